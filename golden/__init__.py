@@ -1,0 +1,1 @@
+"""The specification: the integer graph and its bit-exact arithmetic, in numpy alone."""

@@ -1,0 +1,171 @@
+"""The operators of the integer graph, as data. `clamp` is the lowest and highest output code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .graph import Integers, Layer
+
+Pair = tuple[int, int]
+Padding = tuple[int, int, int, int]  # top, bottom, left, right
+
+
+@dataclass(frozen=True, eq=False)
+class Rescale:
+    """Multiplication by `multiplier * 2**(shift - 31)`, with one entry or one for each channel.
+
+    With `rounding="double"` it is TFLite Micro's rounding high multiply, then a shift whose ties
+    go away from zero. With `"single"` it is `(x * multiplier + half) >> (31 - shift)`, exactly;
+    int16 convolutions and every Qm.n rescale use that one.
+    """
+
+    multiplier: Integers
+    shift: Integers
+    rounding: Literal["double", "single"] = "double"
+
+
+@dataclass(frozen=True)
+class Window:
+    """Where a kernel lies on its input. Pairs are (rows, columns)."""
+
+    kernel: Pair
+    stride: Pair = (1, 1)
+    dilation: Pair = (1, 1)
+    padding: Padding = (0, 0, 0, 0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Conv(Layer):
+    """Full, grouped or depthwise convolution.
+
+    A fully connected layer is one whose kernel covers its whole input.
+    """
+
+    window: Window
+    groups: int
+    weights: Integers  # output channels, kernel rows, kernel columns, input channels / groups
+    bias: Integers
+    rescale: Rescale
+    clamp: Pair
+
+    @property
+    def macs(self) -> int:
+        return self.output.size * int(self.weights[0].size)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MaxPool(Layer):
+    """The largest code among the taps inside the image."""
+
+    window: Window
+    clamp: Pair
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AveragePool(Layer):
+    """The sum of the codes inside the image over their count, ties away from zero."""
+
+    window: Window
+    clamp: Pair
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mean(Layer):
+    """The rescaled sum of `x - zero_point` over each of height and width that becomes 1."""
+
+    rescale: Rescale  # the division by the count is part of it
+    clamp: Pair
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Add(Layer):
+    """Each `(x - zero_point) << left_shift` is rescaled, then their sum or difference is.
+
+    Either input may be a constant, and may have size 1 along any axis.
+    """
+
+    subtract: bool
+    left_shift: int
+    input_rescales: tuple[Rescale, Rescale]
+    rescale: Rescale
+    clamp: Pair
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Multiply(Layer):
+    """The rescaled product of the two `x - zero_point`, which broadcast as in `Add`."""
+
+    rescale: Rescale
+    clamp: Pair
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lookup(Layer):
+    """Any function of one code: `table[x - lowest]`, with an entry for every code."""
+
+    function: str
+    table: Integers
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Concat(Layer):
+    """Codes joined along `axis` (0 height, 1 width, 2 channels), unchanged."""
+
+    axis: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Slice(Layer):
+    """`output[y, x, c] = input[begin + step * (y, x, c)]`, with steps of 1 or more."""
+
+    begin: tuple[int, int, int]
+    step: tuple[int, int, int]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pad(Layer):
+    """The input placed at `before` in an output that is filled with the code `value`."""
+
+    before: tuple[int, int, int]
+    value: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Upsample(Layer):
+    """Nearest-neighbour resize: `output[y, x] = input[rows[y], columns[x]]`."""
+
+    rows: tuple[int, ...]
+    columns: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reshape(Layer):
+    """The same codes in the same order under another shape."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Transpose(Layer):
+    """`output = input.transpose(axes)`, over height, width and channels."""
+
+    axes: tuple[int, int, int]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HostLayer(Layer):
+    """A final operator over the channels, which the host computes from the RTL's scores."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Softmax(HostLayer):
+    beta: float = 1.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LogSoftmax(HostLayer):
+    pass
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ArgMax(HostLayer):
+    """The first channel that holds the largest code."""

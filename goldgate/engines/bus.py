@@ -1,0 +1,48 @@
+"""All that a driver may ask of a board or a simulation. Needs numpy alone: it ships to boards."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+
+class HardwareError(Exception):
+    """The hardware reported an error status, did not finish, or is not the one expected."""
+
+
+class Bus(Protocol):
+    """Registers, the memory that the hardware's AXI4 masters reach, and its interrupt."""
+
+    def read(self, address: int) -> int:
+        """Read a 32-bit register."""
+
+    def write(self, address: int, value: int) -> None:
+        """Write a 32-bit register."""
+
+    def allocate(self, size: int) -> int:
+        """Reserve `size` contiguous bytes of memory, aligned to 4 KiB, and give their address."""
+
+    def release(self, address: int) -> None:
+        """Give back what `allocate` reserved."""
+
+    def store(self, address: int, data: bytes) -> None:
+        """Write memory so that the hardware sees it."""
+
+    def load(self, address: int, size: int) -> bytes:
+        """Read memory as the hardware left it."""
+
+    def wait_for_interrupt(self, cycles: int) -> None:
+        """Return once the interrupt line is high, or raise `HardwareError` after `cycles`."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What a driver returns for one start of the hardware. Cycles come from its counters."""
+
+    outputs: dict[str, NDArray[Any]]  # by tensor name, one sample for each row
+    cycles: int  # from the start to the interrupt
+    first_result_cycles: int  # from the start to the first sample's last output
+    layers: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For the last sample, by layer name: "cycles", and any split of them that the engine has."""
