@@ -1,0 +1,1 @@
+"""Neural-network accelerators for small FPGAs, proved bit for bit under cocotb."""

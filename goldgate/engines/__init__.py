@@ -1,0 +1,1 @@
+"""The engines: each has its configurations, compiler, estimate and driver."""

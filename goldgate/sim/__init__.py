@@ -1,0 +1,1 @@
+"""The cocotb harness, the memory model, the protocol checkers and the scoreboard."""

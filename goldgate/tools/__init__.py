@@ -1,0 +1,1 @@
+"""Finding and installing the tools, source lists, and the build cache."""

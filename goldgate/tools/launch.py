@@ -1,0 +1,75 @@
+"""Starting a built simulator under cocotb."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+import find_libpython
+from cocotb_tools import config as cocotb_config
+
+from goldgate.errors import ToolError
+
+from .simulators import WAVES_FILE, Build
+from .sources import stage
+
+RESULTS_FILE = "results.xml"
+
+
+def launch(
+    build: Build,
+    test_module: str,
+    directory: Path,
+    *,
+    log: IO[bytes] | None,
+    seed: int = 1,
+    waves: bool = False,
+    plusargs: Sequence[str] = (),
+    variables: Mapping[str, str] | None = None,
+    descriptors: Sequence[int] = (),
+) -> subprocess.Popen[bytes]:
+    """Run the cocotb tests of `test_module` in `directory`, where results and waves are left.
+
+    Under Verilator, registers with no initial value start at random ones drawn from `seed`.
+    """
+    libpython = find_libpython.find_libpython()
+    if libpython is None:
+        raise ToolError("cocotb needs a shared libpython: use a Python built with --enable-shared")
+    stage(build.images, directory)
+    (directory / RESULTS_FILE).unlink(missing_ok=True)
+    verilator = build.simulator == "verilator"
+    command = [*build.command, *plusargs]
+    if verilator:
+        command += ["+verilator+rand+reset+2", f"+verilator+seed+{seed % (2**31 - 1) or 1}"]
+    if waves:
+        command += ["--trace", "--trace-file", WAVES_FILE] if verilator else ["+waves"]
+    libraries = [str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH")]
+    environment = {
+        **os.environ,
+        "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
+        "PYGPI_PYTHON_BIN": sys.executable,
+        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "COCOTB_TOPLEVEL": build.top,
+        "COCOTB_TEST_MODULES": test_module,
+        "COCOTB_RANDOM_SEED": str(seed),
+        "COCOTB_RESULTS_FILE": RESULTS_FILE,
+        "COCOTB_REWRITE_ASSERTION_FILES": "",
+        "COCOTB_TRUST_INERTIAL_WRITES": str(int(verilator)),
+        **(variables or {}),
+    }
+    return subprocess.Popen(
+        command,
+        cwd=directory,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=subprocess.STDOUT,
+        pass_fds=descriptors,
+    )

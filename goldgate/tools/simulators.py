@@ -1,0 +1,177 @@
+"""Building a design for Verilator or Icarus, through the cache.
+
+A build is named by its sources' text, its parameters, its flags and the tools' versions, so a
+stale one is never found. cocotb's runner is not used: it decides by time stamps, compiles
+Verilator's runtime again for every design, and lets the environment override its arguments.
+"""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from cocotb_tools import config as cocotb_config
+
+from goldgate.errors import InputError
+
+from .cache import cached, drop_unused, entry_path
+from .programs import require, run
+from .sources import Design, is_hdl, stage
+
+SIMULATORS = ("verilator", "icarus")
+WAVES_FILE = "waves.fst"
+
+_MAKEFILE = Path(__file__).with_name("verilator.mk")
+_MAKE = ["make", "-s", "-C", "obj", "-f", "Vtop.mk", "-f", "../goldgate.mk"]
+_MAKE += ["CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1"]
+_VERILATE = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "-Mdir", "obj", "-O3"]
+_VERILATE += ["--timescale", "1ns/1ps", "--x-assign", "fast", "--x-initial", "unique"]
+_VERILATE += ["--output-split", "0", "--output-split-cfuncs", "2000", "--no-timing"]
+_VERILATE += ["-Wno-lint", "-Wno-style", "-Wno-UNOPTFLAT", "-Wno-MULTIDRIVEN"]
+_VERILATE += ["-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator -Wl,-rpath-link,../cocotb"]
+
+# A second top under Icarus. With +waves it records the whole run.
+_RECORDER = """module goldgate_recorder;
+  initial if ($test$plusargs("waves")) begin $dumpfile("{file}"); $dumpvars(0, {top}); end
+endmodule
+"""
+
+
+@dataclass(frozen=True)
+class Build:
+    """A simulator ready to start, and the memory images that it opens in its own directory."""
+
+    simulator: str
+    top: str
+    command: tuple[str, ...]
+    images: Mapping[str, str]
+
+
+def build(
+    design: Design,
+    simulator: str = "verilator",
+    *,
+    waves: bool = False,
+    public: tuple[str, ...] | None = ("*",),
+    on_build: Callable[[], object] = lambda: None,
+) -> Build:
+    """Give the simulator for a design, calling `on_build` first if it is not in the cache.
+
+    Under Verilator, Python can reach those of the top's signals and parameters whose names match
+    `public`, or with `None` everything in the design, which is slower. `waves` makes recording
+    possible; it starts only when asked for.
+    """
+    if simulator not in SIMULATORS:
+        raise InputError(f"unknown simulator {simulator!r}: choose {' or '.join(SIMULATORS)}")
+    files = design.files()
+    sources = {name: text for name, text in files.items() if is_hdl(name)}
+    images = {name: text for name, text in files.items() if not is_hdl(name)}
+    if simulator == "icarus":
+        command = _icarus(design, sources, on_build)
+    else:
+        command = _verilator(design, sources, waves, public, on_build)
+    return Build(simulator, design.top, command, images)
+
+
+def lint(design: Design) -> None:
+    """Raise `ToolError` unless Verilator's `-Wall` finds nothing."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = stage(design.files(), Path(scratch))
+        command = [require("verilator").path, "--lint-only", "-Wall", *_verilator_top(design)]
+        run([*map(str, command), *sources], Path(scratch), f"lint of {design.top}")
+
+
+def _verilator_top(design: Design) -> list[str]:
+    return ["--top-module", design.top, *(f"-G{k}={v}" for k, v in design.literals().items())]
+
+
+def _cached_build(
+    top: str, key: object, compile_in: Callable[[Path], Path], on_build: Callable[[], object]
+) -> Path:
+    def make(entry: Path) -> None:
+        on_build()
+        drop_unused("builds")
+        with tempfile.TemporaryDirectory(prefix="goldgate-") as scratch:
+            shutil.move(compile_in(Path(scratch)), entry / "simulator")
+
+    return cached(entry_path("builds", top, key), make) / "simulator"
+
+
+def _icarus(
+    design: Design, sources: dict[str, str], on_build: Callable[[], object]
+) -> tuple[str, ...]:
+    iverilog = require("iverilog")
+    recorder = _RECORDER.format(file=WAVES_FILE, top=design.top)
+    sources = sources | {"goldgate_recorder.sv": recorder}
+    flags = ["-g2012", "-f", "timescale.f", "-s", design.top, "-s", "goldgate_recorder"]
+    flags += [f"-P{design.top}.{name}={value}" for name, value in design.literals().items()]
+
+    def compile_in(scratch: Path) -> Path:
+        (scratch / "timescale.f").write_text("+timescale+1ns/1ps\n")
+        command = [str(iverilog.path), "-o", "simulator", *flags, *stage(sources, scratch)]
+        printed = run(command, scratch, f"building {design.top} with Icarus")
+        if "not found in" in printed:  # Icarus only warns of a parameter that the top lacks
+            raise InputError(printed.strip())
+        return scratch / "simulator"
+
+    key = [str(iverilog.path), iverilog.version, flags, sources]
+    image = _cached_build(design.top, key, compile_in, on_build)
+    library = cocotb_config.lib_entry("vpi", "icarus")
+    return (str(iverilog.path.with_name("vvp")), "-n", "-m", library, str(image), "-fst")
+
+
+def _verilator(
+    design: Design,
+    sources: dict[str, str],
+    waves: bool,
+    public: tuple[str, ...] | None,
+    on_build: Callable[[], object],
+) -> tuple[str, ...]:
+    verilator = require("verilator")
+    flags = [str(verilator.path), *_VERILATE]
+    if waves:
+        flags += ["--trace-fst", "--trace-structs", "--trace-max-array", "64"]
+        if prefix := verilator.prefix:
+            flags += ["-CFLAGS", f"-I{prefix}/include"]
+            flags += ["-LDFLAGS", f"-L{prefix}/lib -Wl,-rpath,{prefix}/lib"]
+    toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]
+    toolchain.append(version("cocotb"))
+    arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
+    rules = "".join(f'public_flat_rw -module "{design.top}" -var "{p}"\n' for p in public or ())
+
+    def verilate(scratch: Path, more: list[str], texts: dict[str, str], doing: str) -> None:
+        require("make")
+        shutil.copy(_MAKEFILE, scratch / "goldgate.mk")
+        (scratch / "cocotb").symlink_to(cocotb_config.libs_dir)
+        (scratch / "main").symlink_to(cocotb_config.share_dir / "lib" / "verilator")
+        run([*flags, *more, *stage(texts, scratch)], scratch, doing)
+
+    def compile_runtime(entry: Path) -> None:
+        doing = "building Verilator's runtime"
+        probe = "module probe (input a /*verilator public_flat_rw*/);\nendmodule\n"
+        with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
+            scratch = Path(name)
+            verilate(scratch, [], {"probe.sv": probe}, doing)
+            run([*_MAKE, "runtime"], scratch, doing)
+            for product in ("libruntime.a", "runtime.h", "runtime.h.gch"):
+                shutil.move(scratch / "obj" / product, entry)
+
+    def compile_in(scratch: Path) -> Path:
+        doing = f"building {design.top} with Verilator"
+        (scratch / "public.vlt").write_text(f"`verilator_config\n{rules}")
+        verilate(scratch, [*arguments, "public.vlt"], sources, doing)
+        runtime = cached(entry_path("builds", "runtime", toolchain), compile_runtime)
+        (scratch / "runtime").symlink_to(runtime)
+        run(
+            [*_MAKE, "-j2", "COCOTB_MAIN=../main", "RUNTIME=../runtime", "simulator"],
+            scratch,
+            doing,
+        )
+        return scratch / "obj" / "simulator"
+
+    key = [toolchain, arguments, rules, sources]
+    return (str(_cached_build(design.top, key, compile_in, on_build)),)

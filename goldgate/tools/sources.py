@@ -1,0 +1,105 @@
+"""A design, and its source files, found from the name of its top module."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+
+from goldgate.errors import InputError
+
+RTL = Path(str(files("goldgate") / "rtl")).resolve()
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/|(\"(?:\\.|[^\"\\\n])*\")", re.DOTALL)
+_REFERENCE = re.compile(
+    r"\b(\w+)(?=\s*::|\s*#\s*\(|\s+\w+\s*(?:\[[^\]]*\]\s*)?\()"  # a package or an instance
+    r"|\"([\w.]+)\""  # an included file or a memory image
+)
+_SUFFIXES = (".sv", ".svh", ".hex", ".mem")
+
+
+@dataclass(frozen=True)
+class Design:
+    """A top module and the values of its parameters.
+
+    `generated` holds files that Python wrote, by name: a top that instantiates stages
+    (`name.sv`) or memory images, which the RTL opens by their bare names. Every other module is
+    looked for under `roots`, in a file of its own name.
+    """
+
+    top: str
+    parameters: Mapping[str, int | str] = field(default_factory=dict)
+    generated: Mapping[str, str] = field(default_factory=dict)
+    roots: tuple[Path, ...] = (RTL,)
+
+    def files(self) -> dict[str, str]:
+        """The text of each file that the top needs, by relative path, packages before users."""
+        paths = self._paths()
+        texts: dict[str, str] = {}
+        seen: set[str] = set()
+
+        def visit(name: str) -> None:
+            if name in seen or (name not in self.generated and name not in paths):
+                return
+            seen.add(name)
+            if name in self.generated:
+                label, text = name, self.generated[name]
+            else:
+                label, text = paths[name][0], paths[name][1].read_text(errors="replace")
+            if is_hdl(name):
+                for reference in references(text):
+                    visit(reference)
+            texts[label] = text
+
+        visit(f"{self.top}.sv")
+        if not texts:
+            raise InputError(f"there is no {self.top}.sv under {', '.join(map(str, self.roots))}")
+        for name in [*self.generated, *map(str, self.parameters.values())]:
+            if not is_hdl(name):
+                visit(name)
+        return texts
+
+    def literals(self) -> dict[str, str]:
+        """The parameters as Verilog constants."""
+        return {name: _literal(value) for name, value in sorted(self.parameters.items())}
+
+    def _paths(self) -> dict[str, tuple[str, Path]]:
+        paths: dict[str, tuple[str, Path]] = {}
+        for root in reversed(self.roots):
+            folder = re.sub(r"\W", "_", root.name)
+            for path in root.rglob("*"):
+                if path.suffix in _SUFFIXES:
+                    paths[path.name] = (f"{folder}/{path.relative_to(root).as_posix()}", path)
+        return paths
+
+
+def is_hdl(name: str) -> bool:
+    return name.endswith((".sv", ".svh", ".v"))
+
+
+def references(text: str) -> list[str]:
+    """Names of the files that a source may need. Most match no file."""
+    code = _COMMENT.sub(lambda match: match.group(1) or " ", text)
+    return [quoted or f"{name}.sv" for name, quoted in _REFERENCE.findall(code)]
+
+
+def stage(texts: Mapping[str, str], directory: Path) -> list[str]:
+    """Write files under `directory`, and give the sources among them as a tool's arguments.
+
+    A tool then reads exactly the text that was hashed, by paths that have no spaces.
+    """
+    for label, text in texts.items():
+        path = directory / (label if label.endswith((".sv", ".v")) else Path(label).name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return [label for label in texts if label.endswith((".sv", ".v"))]
+
+
+def _literal(value: int | str) -> str:
+    if isinstance(value, bool):
+        return f"1'b{value:d}"
+    if isinstance(value, str):
+        return value if re.fullmatch(r"\d+'s?[bdh][\da-fA-F_]+", value) else f'"{value}"'
+    return str(value) if value < 2**31 else f"{int(value).bit_length()}'h{value:x}"
