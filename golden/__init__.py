@@ -1,1 +1,6 @@
 """The specification: the integer graph and its bit-exact arithmetic, in numpy alone."""
+
+from .execute import finish_on_host, run, run_layer, trace
+from .ports import decode, encode
+
+__all__ = ["decode", "encode", "finish_on_host", "run", "run_layer", "trace"]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.signedinteger[Any]]
 Shape = tuple[int, int, int]
+Wide = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Format:
     @property
     def dtype(self) -> np.dtype[np.signedinteger[Any]]:
         return np.min_scalar_type(self.lowest)
+
+    @property
+    def accumulator_bits(self) -> int:
+        """Signed bits that every sum of products must be proved to fit."""
+        return 64 if self.fraction_bits is not None else {8: 32, 16: 48}[self.bits]
 
 
 INT8 = Format(8)

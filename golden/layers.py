@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .graph import Integers, Layer
@@ -34,6 +34,30 @@ class Window:
     dilation: Pair = (1, 1)
     padding: Padding = (0, 0, 0, 0)
 
+    @property
+    def span(self) -> Pair:
+        """Rows and columns from the kernel's first tap to its last."""
+        rows, columns = ((k - 1) * d + 1 for k, d in zip(self.kernel, self.dilation, strict=True))
+        return rows, columns
+
+    def positions(self, height: int, width: int) -> Pair:
+        """The height and width of the output, for an input of this size."""
+        top, bottom, left, right = self.padding
+        return (
+            (top + height + bottom - self.span[0]) // self.stride[0] + 1,
+            (left + width + right - self.span[1]) // self.stride[1] + 1,
+        )
+
+    def same(self, height: int, width: int) -> Window:
+        """This window with SAME padding: an odd row or column goes to the bottom or right."""
+        rows, columns = (
+            max((-(-size // stride) - 1) * stride + span - size, 0)
+            for size, stride, span in zip((height, width), self.stride, self.span, strict=True)
+        )
+        return replace(
+            self, padding=(rows // 2, rows - rows // 2, columns // 2, columns - columns // 2)
+        )
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Conv(Layer):
@@ -48,6 +72,7 @@ class Conv(Layer):
     bias: Integers
     rescale: Rescale
     clamp: Pair
+    weight_scales: tuple[float, ...] = ()  # what `rescale` came from; only the export reads them
 
     @property
     def macs(self) -> int:
@@ -106,6 +131,7 @@ class Lookup(Layer):
 
     function: str
     table: Integers
+    alpha: float = 0.0  # the slope of a leaky ReLU; only the export reads it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

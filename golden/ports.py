@@ -1,0 +1,48 @@
+"""Between a user's samples and the codes at the ends of a graph."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .fixed_point import dequantize, quantize
+from .graph import Format, Integers, Port
+
+_UINT8_OFFSET = 128
+
+
+def to_tensor_layout(port: Port, samples: NDArray[Any]) -> NDArray[Any]:
+    moved = samples.reshape(len(samples), *port.shape).transpose(0, *(1 + a for a in port.axes))
+    return moved.reshape(len(samples), *port.tensor.shape)
+
+
+def to_sample_layout(port: Port, values: NDArray[Any]) -> NDArray[Any]:
+    moved = values.reshape(len(values), *(port.shape[axis] for axis in port.axes))
+    return moved.transpose(0, *(1 + port.axes.index(axis) for axis in range(len(port.axes))))
+
+
+def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
+    """Samples of the port's own integer type are codes already; any others are quantized."""
+    values = to_tensor_layout(port, samples)
+    if port.dtype == "float32" or samples.dtype != port.dtype:
+        codes = np.empty(values.shape, format.dtype)
+        step = max((1 << 16) // port.tensor.size, 1)
+        for start in range(0, len(values), step):
+            part = slice(start, start + step)
+            codes[part] = quantize(values[part], port.tensor.scale, port.tensor.zero_point, format)
+        return codes
+    if port.dtype == "uint8":
+        values = values.astype(np.int16) - _UINT8_OFFSET
+    return values.astype(format.dtype, order="C")
+
+
+def decode(port: Port, codes: Integers) -> NDArray[Any]:
+    """Codes in the type and layout of the model's own output."""
+    values = to_sample_layout(port, codes)
+    if port.dtype == "float32":
+        return dequantize(values, port.tensor.scale, port.tensor.zero_point)
+    if port.dtype == "uint8":
+        values = values.astype(np.int16) + _UINT8_OFFSET
+    return values.astype(port.dtype, order="C")

@@ -1,0 +1,88 @@
+"""TFLite Micro's int8 functions of one code, each as a table over -128 to 127."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from . import transcendental
+from .fixed_point import double_rescale, requantize, shift_away
+from .graph import Integers, Tensor, Wide
+
+_CODES = np.arange(-128, 128)
+_single = np.float32
+
+
+def _squashed(function: Callable[[Wide], Wide], source: Tensor, bits: int, offset: int) -> Wide:
+    rescale = double_rescale(source.scale * 2**27)
+    radius = int(15 * 2.0 ** (27 - int(rescale.shift[0])))
+    x = _CODES - source.zero_point
+    inside = shift_away(function(requantize(np.clip(x, -radius, radius), rescale)), bits) + offset
+    return np.select([x <= -radius, x >= radius], [-128, 127], inside)
+
+
+def _sigmoid(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    return _squashed(transcendental.sigmoid, source, 23, -128)
+
+
+def _tanh(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    return _squashed(transcendental.tanh, source, 24, 0)
+
+
+def _scaled(source: Tensor, output: Tensor, ratio: float | np.float32) -> Wide:
+    return requantize(_CODES - source.zero_point, double_rescale(ratio), output.zero_point)
+
+
+def _requantize(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    return _scaled(source, output, source.scale / output.scale)
+
+
+def _relu(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    ratio = _single(source.scale) / _single(output.scale)
+    return np.maximum(_scaled(source, output, ratio), output.zero_point)
+
+
+def _leaky_relu(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    scale_in, scale_out = _single(source.scale), _single(output.scale)
+    return np.where(
+        source.zero_point <= _CODES,
+        _scaled(source, output, scale_in / scale_out),
+        _scaled(source, output, scale_in * _single(alpha) / scale_out),
+    )
+
+
+def _hard_swish(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    """`x * relu6(x + 3) / 6`, in 16-bit steps."""
+
+    def multiplier(ratio: np.float32) -> tuple[int, int]:
+        rescale = double_rescale(ratio)
+        return min((int(rescale.multiplier[0]) + (1 << 15)) >> 16, 0x7FFF), int(rescale.shift[0])
+
+    def saturated(values: Wide) -> Wide:
+        return np.clip(values, -0x8000, 0x7FFF)
+
+    fine_scale = _single(source.scale) / _single(128)
+    output_multiplier, output_shift = multiplier(fine_scale / _single(output.scale))
+    gate_multiplier, gate_shift = multiplier(fine_scale / _single(3 / 32768))
+    fine = (_CODES - source.zero_point) << 7
+    gate = (saturated(fine << max(gate_shift - 1, 0)) * gate_multiplier + (1 << 14)) >> 15
+    gate = saturated(gate << 1) if gate_shift > 0 else shift_away(gate, -gate_shift)
+    product = ((gate + (1 << 15)) >> 1) * ((fine * output_multiplier + (1 << 14)) >> 15)
+    truncated: Wide = np.sign(product) * (np.abs(product) >> 15)
+    return shift_away(truncated << max(output_shift, 0), max(-output_shift, 0)) + output.zero_point
+
+
+FUNCTIONS = {
+    "sigmoid": _sigmoid,
+    "tanh": _tanh,
+    "relu": _relu,
+    "leaky_relu": _leaky_relu,
+    "hard_swish": _hard_swish,
+    "requantize": _requantize,
+}
+FIXED_OUTPUTS = {"sigmoid": (1 / 256, -128), "tanh": (1 / 128, 0)}  # scale and zero point
+
+
+def table(function: str, source: Tensor, output: Tensor, alpha: float = 0.0) -> Integers:
+    return FUNCTIONS[function](source, output, alpha).clip(-128, 127).astype(np.int8)

@@ -1,0 +1,237 @@
+"""Seeded integer networks for benches, with scales that use each tensor's whole range.
+
+net = Network(seed=1, format=INT8)
+x = net.conv(net.input((9, 7, 3)), 20, kernel=3, stride=2, relu=True)
+graph = net.graph(net.dense(net.max_pool(x, 2), 10))
+expected = golden.trace(graph, random_codes(graph, 4))
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from goldgate import golden
+from goldgate.golden import layers, tables
+from goldgate.golden.convolution import accumulators
+from goldgate.golden.graph import INT8, Graph, Port, Tensor
+from goldgate.golden.layers import Window
+from goldgate.models import rules
+
+PROBES = 4
+
+
+def pair(value):
+    return (value, value) if np.isscalar(value) else tuple(value)
+
+
+def _codes(rng, format, shape, extremes):
+    """Wide Qm.n formats stay within +-4.0, as real signals do."""
+    high = format.highest
+    if format.fraction_bits is not None:
+        high = min(high, (4 << format.fraction_bits) - 1)
+    codes = rng.integers(-high - 1, high, shape, endpoint=True)
+    if extremes:
+        codes = np.where(rng.random(shape) < 0.8, rng.choice([-high - 1, high], shape), codes)
+    return codes.astype(format.dtype)
+
+
+def random_codes(graph, count, seed=0, extremes=False):
+    """One array of `count` samples for each input. `extremes` favours the two end codes."""
+    rng = np.random.default_rng(seed)
+    shapes = [(count, *port.tensor.shape) for port in graph.inputs]
+    return [_codes(rng, graph.format, shape, extremes) for shape in shapes]
+
+
+class Network:
+    """Each method adds a layer and returns its output tensor.
+
+    `extremes` puts most weights at their largest magnitude and zero points at the ends.
+    `padding` is "same", "valid" or (top, bottom, left, right).
+    """
+
+    def __init__(self, seed=0, format=INT8, extremes=False):
+        self.rng = np.random.default_rng(seed)
+        self.format = format
+        self.extremes = extremes
+        self.inputs = []
+        self.layers = []
+        self._probes = {}
+
+    def graph(self, *outputs):
+        """The graph with these outputs; by default, the last layer's."""
+
+        def port(tensor):
+            dtype = self._probes[tensor.name].dtype.name
+            return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), dtype)
+
+        outputs = outputs or [self.layers[-1].output]
+        inputs, outputs = tuple(map(port, self.inputs)), tuple(map(port, outputs))
+        return Graph(self.format, inputs, outputs, tuple(self.layers))
+
+    def _name(self, kind):
+        return f"{kind}{len(self._probes)}"
+
+    def _source(self, kind, shape):
+        low = self.rng.choice([0.0, -1.0]) if self.extremes else -self.rng.random()
+        size = self.rng.uniform(2, 8)
+        name = self._name(kind)
+        tensor = rules.tensor_for_range(self.format, name, shape, low * size, (low + 1) * size)
+        count = PROBES if kind == "input" else 1
+        self._probes[name] = _codes(self.rng, self.format, (count, *shape), self.extremes)
+        return tensor
+
+    def input(self, shape, zero_point=None):
+        tensor = self._source("input", tuple(shape))
+        self.inputs.append(tensor if zero_point is None else replace(tensor, zero_point=zero_point))
+        return self.inputs[-1]
+
+    def constant(self, shape):
+        tensor = self._source("constant", tuple(shape))
+        return replace(tensor, data=self._probes[tensor.name][0])
+
+    def _real(self, tensor):
+        return (self._probes[tensor.name].astype(float) - tensor.zero_point) * tensor.scale
+
+    def _covering(self, kind, values, relu=False):
+        """A little narrower than `values`, so that some of them saturate."""
+        low, high = 0.0 if relu else 0.9 * values.min(), 0.9 * max(values.max(), 1e-2)
+        return rules.tensor_for_range(self.format, self._name(kind), values.shape[1:], low, high)
+
+    def _append(self, layer):
+        self.layers.append(layer)
+        self._probes[layer.output.name] = golden.run_layer(layer, self.format, self._probes)
+        return layer.output
+
+    def _same_scale(self, layer_type, sources, shape, **fields):
+        name = self._name(layer_type.__name__.lower())
+        output = Tensor(name, tuple(map(int, shape)), sources[0].scale, sources[0].zero_point)
+        return self._append(layer_type(name=name, inputs=tuple(sources), output=output, **fields))
+
+    @staticmethod
+    def _window(x, kernel, stride, padding, dilation):
+        window = Window(pair(kernel), pair(stride), pair(dilation))
+        if padding == "same":
+            return window.same(*x.shape[:2])
+        return window if padding == "valid" else replace(window, padding=tuple(padding))
+
+    @staticmethod
+    def _limits(relu):
+        return (0, np.inf) if relu else rules.UNLIMITED
+
+    def conv(
+        self, x, channels, kernel=3, stride=1, padding="same", dilation=1, groups=1, relu=False
+    ):
+        rng, format = self.rng, self.format
+        window = self._window(x, kernel, stride, padding, dilation)
+        shape = (channels, *window.kernel, x.shape[2] // groups)
+        depth = np.prod(shape[1:])
+        if format.fraction_bits is None:
+            largest = format.highest
+            scales = (rng.uniform(1, 3, channels) / largest / depth**0.5).astype(np.float32)
+        else:
+            scales = 2.0**-format.fraction_bits
+            largest = min(max(round(2 / scales / depth**0.5), 1), format.highest)
+        weights = rng.integers(-largest, largest, shape, endpoint=True)
+        if self.extremes:
+            weights = np.where(rng.random(shape) < 0.8, np.sign(weights) * largest, weights)
+        typical = np.abs(self._real(x)).mean() / x.scale * largest * depth**0.5
+        bias = np.round(rng.normal(0, 0.3, channels) * typical).astype(np.int64)
+
+        def layer(output):
+            return rules.conv(
+                format,
+                x,
+                output,
+                name=output.name,
+                window=window,
+                weights=weights.astype(format.dtype),
+                weight_scales=scales,
+                bias=bias,
+                limits=self._limits(relu),
+            )
+
+        draft = layer(Tensor("draft", (*window.positions(*x.shape[:2]), channels), 1.0))
+        values = accumulators(draft, format, self._probes[x.name]) * x.scale * scales
+        return self._append(layer(self._covering("conv", values, relu)))
+
+    def depthwise(self, x, kernel=3, multiplier=1, **options):
+        return self.conv(x, x.shape[2] * multiplier, kernel, groups=x.shape[2], **options)
+
+    def dense(self, x, channels, relu=False):
+        return self.conv(x, channels, x.shape[:2], padding="valid", relu=relu)
+
+    def _pool(self, layer_type, x, kernel, stride, padding, dilation, relu):
+        window = self._window(x, kernel, stride or kernel, padding, dilation)
+        shape = (*window.positions(*x.shape[:2]), x.shape[2])
+        clamp = rules.clamp(self.format, x, self._limits(relu))
+        return self._same_scale(layer_type, [x], shape, window=window, clamp=clamp)
+
+    def max_pool(self, x, kernel=2, stride=None, padding="valid", dilation=1, relu=False):
+        return self._pool(layers.MaxPool, x, kernel, stride, padding, dilation, relu)
+
+    def average_pool(self, x, kernel=2, stride=None, padding="valid", relu=False):
+        return self._pool(layers.AveragePool, x, kernel, stride, padding, 1, relu)
+
+    def mean(self, x, axes=(0, 1)):
+        values = self._real(x).mean(axis=tuple(1 + axis for axis in axes), keepdims=True)
+        output = self._covering("mean", values)
+        return self._append(rules.mean(self.format, x, output, name=output.name))
+
+    def add(self, left, right, subtract=False, relu=False):
+        values = self._real(left) + (-1 if subtract else 1) * self._real(right)
+        output = self._covering("add", values, relu)
+        options = {"name": output.name, "subtract": subtract, "limits": self._limits(relu)}
+        return self._append(rules.add(self.format, left, right, output, **options))
+
+    def multiply(self, left, right, relu=False):
+        output = self._covering("multiply", self._real(left) * self._real(right), relu)
+        options = {"name": output.name, "limits": self._limits(relu)}
+        return self._append(rules.multiply(self.format, left, right, output, **options))
+
+    def lookup(self, x, function="random", alpha=0.125):
+        """`function` is "random" or, for int8, one of `golden.tables.FUNCTIONS`."""
+        output = self._covering(function, self._real(x), relu=function == "relu")
+        if function in tables.FIXED_OUTPUTS:
+            output = Tensor(output.name, x.shape, *tables.FIXED_OUTPUTS[function])
+        if function == "random":
+            table = _codes(self.rng, self.format, 1 << self.format.bits, False)
+        else:
+            table = tables.table(function, x, output, alpha)
+        fields = {"function": function, "table": table, "alpha": alpha}
+        return self._append(layers.Lookup(name=output.name, inputs=(x,), output=output, **fields))
+
+    def concat(self, parts, axis=2):
+        shape = list(parts[0].shape)
+        shape[axis] = sum(part.shape[axis] for part in parts)
+        return self._same_scale(layers.Concat, parts, shape, axis=axis)
+
+    def slice(self, x, begin, shape, step=(1, 1, 1)):
+        return self._same_scale(layers.Slice, [x], shape, begin=tuple(begin), step=tuple(step))
+
+    def pad(self, x, before, after, value=None):
+        value = x.zero_point if value is None else value
+        shape = np.add(x.shape, before) + after
+        return self._same_scale(layers.Pad, [x], shape, before=tuple(before), value=value)
+
+    def upsample(self, x, factor=2):
+        rows, columns = (
+            tuple(index // times for index in range(size * times))
+            for size, times in zip(x.shape[:2], pair(factor), strict=True)
+        )
+        shape = (len(rows), len(columns), x.shape[2])
+        return self._same_scale(layers.Upsample, [x], shape, rows=rows, columns=columns)
+
+    def reshape(self, x, shape):
+        return self._same_scale(layers.Reshape, [x], shape)
+
+    def transpose(self, x, axes):
+        return self._same_scale(layers.Transpose, [x], [x.shape[a] for a in axes], axes=tuple(axes))
+
+    def softmax(self, x, log=False):
+        output = rules.softmax_output(self.format, self._name("softmax"), x.shape, log=log)
+        layer_type = layers.LogSoftmax if log else layers.Softmax
+        return self._append(layer_type(name=output.name, inputs=(x,), output=output))
+
+    def argmax(self, x):
+        output = Tensor(self._name("argmax"), (*x.shape[:2], 1), 1.0)
+        return self._append(layers.ArgMax(name=output.name, inputs=(x,), output=output))

@@ -1,0 +1,143 @@
+"""Seeded integer graphs with branches, over every operator or a chosen few."""
+
+import numpy as np
+
+from goldgate.golden import tables
+from goldgate.golden.graph import INT8
+from goldgate.golden.layers import Window
+from tb.networks import Network
+
+
+def _between(net, low, high):
+    return int(net.rng.integers(low, high, endpoint=True))
+
+
+def _chance(net, probability=0.5):
+    return bool(net.rng.random() < probability)
+
+
+def _pick(net, choices):
+    return choices[net.rng.integers(len(choices))]
+
+
+def _window(net, x, dilated=True):
+    """Options for a window that fits `x` and always has a tap inside it."""
+    while True:
+        kernel = tuple(_pick(net, [1, 2, 3, 3, 4, 5]) for _ in "yx")
+        stride = tuple(_pick(net, [1, 1, 2, 3]) for _ in "yx")
+        dilation = tuple(
+            _pick(net, [1, 1, 1, 2, 3]) if dilated and size > 2 else 1 for size in x.shape[:2]
+        )
+        uneven = tuple(_between(net, 0, kernel[side // 2] // 2) for side in range(4))
+        padding = _pick(net, ["same", "valid", uneven])
+        window = Window(kernel, stride, dilation, uneven if padding == uneven else (0, 0, 0, 0))
+        if padding == "same" or min(window.positions(*x.shape[:2])) > 0:
+            options = {"kernel": kernel, "stride": stride, "padding": padding}
+            return options | {"relu": _chance(net)} | ({"dilation": dilation} if dilated else {})
+
+
+def _grouped(net, x):
+    groups = _pick(net, [g for g in range(1, x.shape[2] + 1) if x.shape[2] % g == 0][:4])
+    return net.conv(x, groups * _between(net, 1, 6), groups=groups, **_window(net, x))
+
+
+def _operands(net, x):
+    """`x` and a second tensor, a constant, or one that broadcasts, in either order."""
+    thin = tuple(size if _chance(net) else 1 for size in x.shape)
+    other = _pick(
+        net,
+        [
+            lambda: net.conv(x, x.shape[2], _pick(net, [1, 3])),
+            lambda: _pick(net, [t for t in _tensors(net) if t.shape == x.shape]),
+            lambda: net.constant(thin),
+            lambda: net.mean(x),
+            lambda: net.conv(x, 1, 1),
+        ],
+    )()
+    return (x, other) if _chance(net) else (other, x)
+
+
+def _concat(net, x):
+    axis = _pick(net, [0, 1, 2, 2, 2])
+    channels = [_between(net, 1, 20) if axis == 2 else x.shape[2] for _ in range(2)]
+    others = [net.conv(x, count, 1) for count in channels[: _between(net, 1, 2)]]
+    others.insert(_between(net, 0, len(others)), x)
+    return net.concat(others, axis)
+
+
+def _slice(net, x):
+    begin = [_between(net, 0, size // 2) * _chance(net) for size in x.shape]
+    step = [_pick(net, [1, 1, 1, 2, 3]) for _ in x.shape]
+    most = [len(range(b, size, s)) for b, size, s in zip(begin, x.shape, step, strict=True)]
+    return net.slice(x, begin, [max(size - _between(net, 0, 1), 1) for size in most], step)
+
+
+def _pad(net, x):
+    before, after = ([_pick(net, [0, 0, 1, 2]) for _ in x.shape] for _ in range(2))
+    return net.pad(x, before, after, _pick(net, [None, _between(net, -8, 7)]))
+
+
+def _reshape(net, x):
+    height, width, channels = x.shape
+    shapes = [(1, 1, x.size), (1, height * width, channels), (width, channels, height)]
+    return net.reshape(x, _pick(net, shapes))
+
+
+def _lookup(net, x):
+    return net.lookup(x, _pick(net, ["random", *(tables.FUNCTIONS if net.format == INT8 else [])]))
+
+
+STEPS = {
+    "conv": lambda net, x: net.conv(x, _between(net, 1, 36), **_window(net, x)),
+    "depthwise": lambda net, x: net.depthwise(
+        x, multiplier=_pick(net, [1, 1, 2, 3]), **_window(net, x)
+    ),
+    "grouped": _grouped,
+    "dense": lambda net, x: net.dense(x, _between(net, 1, 40), _chance(net)),
+    "max_pool": lambda net, x: net.max_pool(x, **_window(net, x)),
+    "average_pool": lambda net, x: net.average_pool(x, **_window(net, x, dilated=False)),
+    "mean": lambda net, x: net.mean(x, _pick(net, [(0, 1), (0, 1), (0,), (1,)])),
+    "add": lambda net, x: net.add(*_operands(net, x), _chance(net, 0.3), _chance(net)),
+    "multiply": lambda net, x: net.multiply(*_operands(net, x), _chance(net, 0.2)),
+    "lookup": _lookup,
+    "concat": _concat,
+    "slice": _slice,
+    "pad": _pad,
+    "upsample": lambda net, x: net.upsample(x, (_between(net, 1, 3), _between(net, 1, 3))),
+    "reshape": _reshape,
+    "transpose": lambda net, x: net.transpose(x, net.rng.permutation(3).tolist()),
+}
+ENDINGS = {
+    "softmax": Network.softmax,
+    "log_softmax": lambda net, x: net.softmax(x, log=True),
+    "argmax": Network.argmax,
+}
+OPERATORS = (*STEPS, *ENDINGS)
+
+
+def _tensors(net):
+    return [*net.inputs, *(layer.output for layer in net.layers)]
+
+
+def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False):
+    """`steps` operators in a row, each drawn from `operators`.
+
+    Add, multiply and concat also bring in the convs, means and constants of their side branch.
+    """
+    net = Network(seed, format, extremes)
+    x = net.input((_between(net, 1, 12), _between(net, 2, 12), _between(net, 1, 20)))
+    names = [name for name in operators if name in STEPS]
+    if format.bits > 16 and "lookup" in names:
+        names.remove("lookup")
+    for _ in range(steps):
+        growing = ("upsample", "concat", "depthwise") if x.size > 3000 else ()
+        x = STEPS[_pick(net, [name for name in names if name not in growing] or names)](net, x)
+    endings = [name for name in operators if name in ENDINGS]
+    if endings and x.shape[2] < 256 and _chance(net, 0.3):
+        x = ENDINGS[_pick(net, endings)](net, x)
+    return net.graph(x)
+
+
+def seeds_of(seed, count):
+    """`count` seeds that follow from one."""
+    return np.random.default_rng(seed).integers(1 << 30, size=count).tolist()
