@@ -1,0 +1,91 @@
+"""What the benches of the DMA's two directions share."""
+
+import random
+from dataclasses import asdict, dataclass
+
+from tb.bench import settings, start
+from tb.handshakes import offer, until
+
+MEMORY_BYTES = 0x10000
+BAD_PAGE = 0xF000  # the memories answer SLVERR from here on
+
+
+@dataclass(frozen=True)
+class Command:
+    address: int
+    row_bytes: int
+    rows: int = 1
+    stride: int = 0
+
+    @property
+    def row_addresses(self):
+        rows = self.rows if self.row_bytes else 0
+        return [(self.address + row * self.stride) % 2**32 for row in range(rows)]
+
+    @property
+    def stream_beats(self):
+        return self.rows * -(-self.row_bytes // 8)
+
+    def bursts(self):
+        """The address and AXI length of each burst, when each is as long as it may be."""
+        for address in self.row_addresses:
+            word, end = address // 8, (address + self.row_bytes + 7) // 8
+            while word < end:
+                beats = min(end - word, settings()["MAX_BURST"], 512 - word % 512)
+                yield 8 * word, beats - 1
+                word += beats
+
+
+# Page crossings, a page's exact end, short unaligned rows, rows one beat over a burst, a backward
+# stride, and empty commands.
+CORNERS = [
+    Command(0x0FF8, 64),
+    Command(0x2000, 8192),
+    Command(0x4F00, 256),
+    Command(0x000F, 2),
+    Command(0x1003, 10),
+    Command(0x5000, 136, 3, 200),
+    Command(0x6FFF, 2),
+    Command(0x100, 0, 3),
+    Command(0x100, 8, 0),
+    Command(0x7400, 13, 5, 2**32 - 29),
+]
+EVERY_ALIGNMENT = [
+    Command(0x100 * offset + 0x1000 * (size % 14) + 0x40 * (size // 14) + offset, size, 2, 24)
+    for offset in range(8)
+    for size in range(1, 18)
+]
+
+
+def random_command():
+    row_bytes = random.randint(1, random.choice([8, 40, 300]))
+    address = 0x1000 * random.randint(1, 13) + random.randint(-400, 100)
+    address -= address % random.choice([1, 8])
+    stride = row_bytes + random.choice([0, 8, random.randrange(70)])
+    return Command(address, row_bytes, random.choice([1, 1, 2, 5]), stride)
+
+
+async def begin(dut):
+    dut.cmd_valid.value = dut.abort.value = 0
+    await start(dut)
+
+
+async def issue(dut, commands, share=0.0):
+    await offer(dut, "cmd_", map(asdict, commands), share)
+
+
+async def finish(dut):
+    return await until(dut, lambda: dut.idle.value, 50_000)
+
+
+async def abort(dut, held=False):
+    """Abort with a pulse, or with a level that stays until the DMA is idle."""
+    dut.abort.value = 1
+    await until(dut, lambda: not held or dut.idle.value, 5000)
+    dut.abort.value = 0
+    await finish(dut)
+
+
+def assert_bursts(watcher, commands):
+    expected = [(*burst, 3, 1) for command in commands for burst in command.bursts()]
+    assert watcher.transfers == expected

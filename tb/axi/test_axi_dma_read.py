@@ -1,0 +1,164 @@
+"""The read DMA against slices of a memory: data, bursts, rate, errors and abort."""
+
+import random
+from collections import deque
+
+import cocotb
+import pytest
+from cocotb.triggers import ClockCycles, RisingEdge
+from cocotbext.axi import AxiRamRead, AxiReadBus, AxiStreamBus, AxiStreamSink
+
+from tb.axi import dma
+from tb.axi.dma import Command
+from tb.bench import count, settings, stall
+from tb.handshakes import Watcher, until
+
+LATENCY = 32
+bounded_test = cocotb.test(timeout_time=100, timeout_unit="ms")
+
+
+class Memory(AxiRamRead):
+    async def _read(self, address, length):
+        if address >= dma.BAD_PAGE:
+            raise OSError("no memory here")
+        return await super()._read(address, length)
+
+
+class Reader:
+    @classmethod
+    async def start(cls, dut, share=0.3):
+        self = cls()
+        self.dut, self.contents = dut, random.randbytes(dma.MEMORY_BYTES)
+        bus = AxiReadBus.from_prefix(dut, "m_axi")
+        self.memory = Memory(bus, dut.clk, dut.rst, size=dma.MEMORY_BYTES)
+        self.memory.write(0, self.contents)
+        self.memory.ar_channel.queue_occupancy_limit = 64
+        self.sink = AxiStreamSink(AxiStreamBus.from_prefix(dut, "m_axis"), dut.clk, dut.rst)
+        stall(self.memory, self.sink, share=share)
+        await dma.begin(dut)
+        self.requests = Watcher(dut, "m_axi_ar", ["addr", "len", "size", "burst"])
+        self.stream = Watcher(dut, "m_axis_t", ["data", "keep", "last"], excused=dut.abort)
+        return self
+
+    def beats(self, command):
+        pieces = [
+            self.contents[address : address + command.row_bytes][start : start + 8]
+            for address in command.row_addresses
+            for start in range(0, command.row_bytes, 8)
+        ]
+        return [
+            (int.from_bytes(piece, "little"), 2 ** len(piece) - 1, index == len(pieces) - 1)
+            for index, piece in enumerate(pieces)
+        ]
+
+    async def check(self, commands, share=0.0):
+        self.requests.transfers.clear()
+        self.stream.transfers.clear()
+        await dma.issue(self.dut, commands, share)
+        await dma.finish(self.dut)
+        assert self.stream.transfers == [beat for c in commands for beat in self.beats(c)]
+        dma.assert_bursts(self.requests, commands)
+        assert not self.dut.error_bus.value
+
+
+@bounded_test
+async def reads_corners_and_every_alignment(dut):
+    reader = await Reader.start(dut)
+    await reader.check(dma.CORNERS + dma.EVERY_ALIGNMENT)
+    if settings()["MAX_BURST"] == 16:
+        assert [burst[:2] for burst in reader.requests.transfers[:2]] == [(0xFF8, 0), (0x1000, 6)]
+
+
+@bounded_test
+@cocotb.parametrize(share=[0, 0.5])
+async def reads_random_commands(dut, share):
+    reader = await Reader.start(dut, share)
+    await reader.check([dma.random_command() for _ in range(count(60))], share)
+
+
+@bounded_test
+async def a_bus_error_is_sticky_and_the_stream_still_ends(dut):
+    reader = await Reader.start(dut)
+    await dma.issue(dut, [Command(dma.BAD_PAGE - 20, 40), Command(0, 8)])
+    await dma.finish(dut)
+    assert dut.error_bus.value
+    assert [last for _, _, last in reader.stream.transfers] == [0, 0, 0, 0, 1, 1]
+    await dma.abort(dut)
+    await reader.check([dma.random_command()])
+
+
+@bounded_test
+async def abort_drains_the_bus_and_the_next_job_is_exact(dut):
+    reader = await Reader.start(dut)
+    responses = Watcher(dut, "m_axi_r", ["last"])
+    for trial in range(count(24, icarus=6)):
+        await dma.issue(dut, [Command(random.randrange(16), 30, 2, 64), Command(3, 9000, 2**31, 0)])
+        await ClockCycles(dut.clk, random.randrange(1, 30))
+        await dma.abort(dut, held=trial % 2)
+        assert sum(last for (last,) in responses.transfers) == len(reader.requests.cycles)
+        await reader.check([dma.random_command()])
+
+
+async def slow_memory(dut):
+    """Answers each burst LATENCY cycles after its request, at one beat a cycle."""
+    beats, cycle = deque(), 0
+    dut.m_axi_arready.value = dut.m_axis_tready.value = 1
+    dut.m_axi_rdata.value = dut.m_axi_rresp.value = 0
+    while True:
+        due = bool(beats) and beats[0][0] <= cycle + 1
+        dut.m_axi_rvalid.value = due
+        dut.m_axi_rlast.value = due and beats[0][1]
+        await RisingEdge(dut.clk)
+        cycle += 1
+        if due and dut.m_axi_rready.value:
+            beats.popleft()
+        if dut.m_axi_arvalid.value == 1:
+            last = int(dut.m_axi_arlen.value)
+            beats.extend((cycle + LATENCY, beat == last) for beat in range(last + 1))
+
+
+@bounded_test
+@cocotb.parametrize(
+    commands=[
+        [Command(0xF00, 4096)],
+        [Command(0xF03, 4096)],
+        [Command(0, 40, 30, 64)],
+        [Command(3, 35, 10, 65)],
+        [Command(64 * index, 48) for index in range(30)],
+        [Command(0, 8, 4, 64), *[Command(8, 8)] * 4],
+    ]
+)
+async def pays_the_latency_once(dut, commands):
+    cocotb.start_soon(slow_memory(dut))
+    await dma.begin(dut)
+    taken, requests = Watcher(dut, "cmd_", []), Watcher(dut, "m_axi_ar", [])
+    responses, stream = Watcher(dut, "m_axi_r", ["last"]), Watcher(dut, "m_axis_t", [])
+    await dma.issue(dut, commands)
+    await dma.finish(dut)
+    assert responses.gapless
+    assert requests.cycles[0] - taken.cycles[0] == 2
+    assert stream.cycles[0] - responses.cycles[0] == 2
+    assert stream.cycles[-1] - responses.cycles[-1] <= 2
+    assert len(stream.cycles) == sum(command.stream_beats for command in commands)
+
+
+@bounded_test
+async def keeps_to_its_limit_of_open_bursts(dut):
+    reader = await Reader.start(dut, share=0)
+    reader.memory.r_channel.pause = True
+    await dma.issue(dut, [Command(0, 8, 40, 8)])
+    await until(dut, lambda: len(reader.requests.cycles) == settings()["MAX_OUTSTANDING"], 40)
+    await ClockCycles(dut.clk, 20)
+    assert len(reader.requests.cycles) == settings()["MAX_OUTSTANDING"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "tests"),
+    [
+        ({"MAX_BURST": 16, "MAX_OUTSTANDING": 8}, ""),
+        ({"MAX_BURST": 4, "MAX_OUTSTANDING": 3, "LENGTH_W": 14, "ROWS_W": 6}, "random|limit"),
+    ],
+    ids=["default", "small"],
+)
+def test_axi_dma_read(bench, parameters, tests):
+    bench("axi_dma_read", parameters, tests=tests)
