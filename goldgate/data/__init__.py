@@ -1,0 +1,7 @@
+"""Readers for samples, labels and tables. None of them unpickles."""
+
+from .fitting import InputSpec, fit_samples
+from .samples import Samples, Source, read_samples
+from .table import Table, read_table
+
+__all__ = ["InputSpec", "Samples", "Source", "Table", "fit_samples", "read_samples", "read_table"]

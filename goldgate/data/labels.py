@@ -1,0 +1,40 @@
+"""Labels as class numbers, from numbers, one-hot rows or class names."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.errors import InputError
+
+NAMES = ("y", "y_test", "label", "labels", "class", "target", "targets", "digit")
+
+
+def class_numbers(labels: NDArray[Any], origin: str) -> tuple[NDArray[np.int64], tuple[str, ...]]:
+    """Each sample's class, and the class names if the labels were names (numbered in order)."""
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.dtype.kind in "SU" and labels.ndim == 1:
+        names, numbers = np.unique(labels.astype(str), return_inverse=True)
+        if not all(name.isdecimal() and len(name) < 10 for name in names):
+            return numbers.astype(np.int64), tuple(names.tolist())
+        labels = labels.astype(np.int64)
+    if labels.dtype.kind not in "biuf":
+        raise InputError(f"{origin} has labels of type {labels.dtype}: give class numbers")
+    if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
+        return labels.argmax(axis=1).astype(np.int64), ()
+    if labels.ndim != 1:
+        raise InputError(
+            f"{origin} has labels of shape {labels.shape}: "
+            "give one class number or one one-hot row for each sample"
+        )
+    values = labels.astype(np.float64)
+    wrong = np.flatnonzero(~((values >= 0) & (values < 2**31) & (values == np.floor(values))))
+    if wrong.size:
+        raise InputError(
+            f"{origin}: the label of sample {wrong[0]} is {labels[wrong[0]]}, "
+            "but classes are whole numbers from 0"
+        )
+    return labels.astype(np.int64), ()

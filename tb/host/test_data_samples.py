@@ -1,0 +1,191 @@
+"""Reading samples and labels, and fitting them to a model's inputs."""
+
+import gzip
+import pickle
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from goldgate.data import InputSpec, fit_samples, read_samples
+from goldgate.errors import InputError
+
+PIXELS = np.random.default_rng(0).integers(0, 256, (6, 4, 5), dtype=np.uint8)
+LABELS = np.array([2, 0, 1, 1, 0, 2])
+GREY = InputSpec("image", (1, 4, 5))
+
+
+def idx(array, code=0x08):
+    header = struct.pack(f">HBB{array.ndim}I", 0, code, array.ndim, *array.shape)
+    return header + array.astype(array.dtype.newbyteorder(">")).tobytes()
+
+
+def save(kind, folder):
+    """The same samples in each format, as the arguments of `read_samples`."""
+    x, y = folder / f"x.{kind}", folder / f"y.{kind}"
+    if kind == "npy":
+        np.save(x, np.asfortranarray(PIXELS))
+        np.save(y, np.eye(3)[LABELS])
+    elif kind == "npz":
+        np.savez_compressed(x, x=PIXELS, y=LABELS, extra=np.zeros(2))
+        return x, None
+    elif kind == "csv":
+        header = ",".join(["label", *(f"pixel{index}" for index in range(20))])
+        rows = np.column_stack([LABELS, PIXELS.reshape(6, -1)])
+        np.savetxt(x, rows, "%d", ",", header=header, comments="")
+        return x, None
+    elif kind == "txt":
+        np.savetxt(x, PIXELS.reshape(6, -1), "%d")
+        np.savetxt(y, LABELS)
+    else:
+        pack = gzip.compress if kind == "gz" else bytes
+        x.write_bytes(pack(idx(PIXELS)))
+        y.write_bytes(pack(idx(LABELS.astype(np.int32), 0x0C)))
+    return x, y
+
+
+@pytest.mark.parametrize("limit", [None, 4, 100])
+@pytest.mark.parametrize("kind", ["npy", "npz", "csv", "txt", "idx", "gz"])
+def test_every_format_gives_the_same_samples(tmp_path, kind, limit):
+    samples = fit_samples(read_samples(*save(kind, tmp_path), limit), [GREY])
+    assert samples.inputs["image"].dtype == np.float32
+    assert np.array_equal(samples.inputs["image"], PIXELS[:limit, None] / np.float32(255))
+    assert samples.labels.tolist() == LABELS[:limit].tolist()
+    assert "8-bit pixels scaled to 0..1" in samples.notes
+
+
+def test_a_limit_reads_no_further_and_a_short_file_is_refused(tmp_path):
+    np.save(tmp_path / "x.npy", PIXELS)
+    (tmp_path / "x.idx").write_bytes(idx(PIXELS))
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes()[:-30])
+        assert np.array_equal(read_samples(path, limit=2).inputs["x"], PIXELS[:2])
+        with pytest.raises(InputError, match="cut short"):
+            read_samples(path)
+
+
+@pytest.mark.parametrize("kind", ["npy", "npz", "gz", "idx", "csv"])
+def test_a_damaged_file_is_read_or_refused_without_a_traceback(tmp_path, kind):
+    path, _ = save(kind, tmp_path)
+    whole, random, refused = path.read_bytes(), np.random.default_rng(1), 0
+    for _ in range(60):
+        data = bytearray(whole[: random.integers(1, 2 * len(whole))])
+        data[random.integers(len(data))] = random.integers(256)
+        path.write_bytes(data)
+        try:
+            read_samples(path)
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def test_pickles_are_never_loaded(tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return (tmp_path / "loaded").mkdir, ()
+
+    objects = np.array([Marker()])
+    np.save(tmp_path / "x.npy", objects)
+    np.savez(tmp_path / "x.npz", x=objects)
+    (tmp_path / "x.pkl").write_bytes(pickle.dumps(objects))
+    for name in ("x.npy", "x.npz", "x.pkl"):
+        with pytest.raises(InputError, match="pickle"):
+            read_samples(tmp_path / name)
+    assert not (tmp_path / "loaded").exists()
+
+
+@pytest.mark.parametrize(
+    ("inputs", "labels", "message"),
+    [
+        ([[0.0], [np.nan]], None, "sample 1 holds NaN"),
+        ([[np.inf], [0.0]], None, "sample 0 holds infinity"),
+        (np.zeros((0, 3)), None, "no samples"),
+        (np.zeros((3, 2)), [0, 1], "2 labels .* 3 samples"),
+        (np.zeros((2, 2)), [0, 1, 1], "3 labels .* 2 samples"),
+        (np.zeros((2, 2)), [0, 1.5], "sample 1 is 1.5"),
+        (np.zeros((2, 2)), [-1, 1], "sample 0 is -1"),
+        ({"a": np.zeros((2, 2)), "b": np.zeros((3, 2))}, None, "'a' has 2, 'b' has 3"),
+        ([[1.0], [1.0, 2.0]], None, "not one array"),
+        ("no such file.npy", None, "cannot read no such file.npy"),
+    ],
+)
+def test_bad_samples_are_named(inputs, labels, message):
+    with pytest.raises(InputError, match=message):
+        read_samples(inputs, labels)
+
+
+def test_a_limit_neither_hides_a_wrong_label_count_nor_renumbers_classes(tmp_path):
+    with pytest.raises(InputError, match="5 labels"):
+        read_samples(PIXELS, LABELS[:5], limit=2)
+    (tmp_path / "x.csv").write_text("a,b,class\n1,2,pear\n3,4,fig\n5,6,apple\n")
+    samples = read_samples(tmp_path / "x.csv", limit=2)
+    assert (samples.labels.tolist(), samples.classes) == ([2, 1], ("apple", "fig", "pear"))
+
+
+def save_pictures(folder, names, pictures):
+    for index, (name, picture) in enumerate(zip(names, pictures, strict=True)):
+        (folder / name).mkdir(exist_ok=True)
+        Image.fromarray(picture).save(folder / name / f"{index}.PNG")
+        (folder / name / f"._{index}.png").write_text("left by a file manager")
+
+
+def test_a_folder_of_pictures_takes_its_classes_from_the_subfolders(tmp_path):
+    save_pictures(tmp_path, ["10", "10", "10", "2", "2", "7"], PIXELS)
+    assert read_samples(tmp_path).labels.tolist() == [10, 10, 10, 2, 2, 7]
+    some = fit_samples(read_samples(tmp_path, limit=3), [GREY])
+    assert some.labels.tolist() == [10, 2, 7]
+    assert np.array_equal(some.inputs["image"][:, 0], PIXELS[[0, 3, 5]] / np.float32(255))
+    Image.fromarray(PIXELS[0].T).save(tmp_path / "7" / "turned.png")
+    with pytest.raises(InputError, match=r"turned\.png is 5 high and 4 wide"):
+        read_samples(tmp_path)
+
+
+def test_pictures_take_the_models_layout_with_a_mean_and_std_for_each_channel(tmp_path):
+    colour = PIXELS.reshape(2, 4, 5, 3)
+    save_pictures(tmp_path, ["cat", "dog"], colour)
+    pictures, mean, std = read_samples(tmp_path), [0.1, 0.2, 0.3], [1, 2, 4]
+    expected = (colour / 255 - mean) / std
+    last = fit_samples(pictures, [InputSpec("x", (4, 5, 3))], mean, std)
+    first = fit_samples(pictures, [InputSpec("x", (3, 4, 5))], mean, std)
+    np.testing.assert_allclose(last.inputs["x"], expected, atol=1e-6)
+    np.testing.assert_allclose(first.inputs["x"], expected.transpose(0, 3, 1, 2), atol=1e-6)
+    assert first.notes[-2:] == ("mean 0.1, 0.2, 0.3 subtracted", "divided by std 1, 2, 4")
+    assert "colour pictures turned grey" in fit_samples(pictures, [GREY]).notes
+    with pytest.raises(InputError, match="the mean has 2 values"):
+        fit_samples(pictures, [InputSpec("x", (3, 4, 5))], [0, 0])
+    with pytest.raises(InputError, match="above 0"):
+        fit_samples(pictures, [GREY], std=0)
+
+
+@pytest.mark.parametrize(
+    ("shape", "remedy"),
+    [((2, 4, 5, 3), "Transpose"), ((3, 4, 5), r"x\[None\]"), ((2, 61), "label"), ((2, 7), "row")],
+)
+def test_a_wrong_shape_names_both_shapes(shape, remedy):
+    with pytest.raises(InputError, match=remedy) as error:
+        fit_samples(read_samples(np.zeros(shape)), [InputSpec("x", (3, 4, 5))])
+    assert "(3, 4, 5)" in str(error.value)
+    assert str(shape[1:]) in str(error.value)
+
+
+def test_an_integer_model_takes_its_own_type_as_codes_and_pixels_in_its_own_range():
+    def fitted(values, step):
+        return fit_samples(read_samples(values), [InputSpec("x", (4, 5), "int8", step)]).inputs["x"]
+
+    assert fitted(PIXELS.view(np.int8), 1.0).dtype == np.int8
+    assert np.array_equal(fitted(PIXELS, 1.0), PIXELS)
+    assert np.array_equal(fitted(PIXELS, 1 / 255), PIXELS / np.float32(255))
+
+
+def test_several_inputs_go_by_name_or_in_order():
+    specs = [InputSpec("left", (2,)), InputSpec("right", (2,))]
+    zeros, ones = np.zeros((3, 2)), np.ones((3, 2))
+    for source in ({"right": ones, "y": [0, 1, 0], "left": zeros}, (zeros, ones)):
+        inputs = fit_samples(read_samples(source), specs).inputs
+        assert [(name, array.sum()) for name, array in inputs.items()] == [
+            ("left", 0),
+            ("right", 6),
+        ]
+    with pytest.raises(InputError, match="takes left, right"):
+        fit_samples(read_samples(zeros), specs)
