@@ -21,6 +21,8 @@ from .labels import NAMES as LABEL_NAMES
 from .labels import class_numbers
 from .table import Table, read_table
 
+_INPUT_NAMES: tuple[str, ...] = ("x", "X", "x_test", "X_test")
+
 Source = str | os.PathLike[str] | ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike]
 """A file, a folder of pictures, an array, or a tuple or mapping with an array for each input."""
 
@@ -135,7 +137,7 @@ def _as_array(given: Any, origin: str) -> NDArray[Any]:
 def _choose_arrays(names: list[str]) -> tuple[list[str], str | None]:
     """Which named arrays are inputs, and which one holds the labels."""
     label = next((name for name in LABEL_NAMES if name in names), None)
-    main: list[str] = [name for name in ("x", "X", "x_test", "X_test") if name in names][:1]
+    main = [name for name in _INPUT_NAMES if name in names][:1]
     return main or [name for name in names if name != label], label
 
 
