@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from goldgate.sim.harness import HDL
 from goldgate.tools.launch import RESULTS_FILE, launch
 from goldgate.tools.simulators import WAVES_FILE, build
 from goldgate.tools.sources import RTL, Design
@@ -76,7 +77,7 @@ def bench(request):
         __tracebackhide__ = True
         design = top
         if isinstance(top, str):
-            design = Design(top, parameters or {}, generated or {}, (RTL, TB))
+            design = Design(top, parameters or {}, generated or {}, (RTL, TB, HDL))
         variables = {
             "BENCH_SETTINGS": json.dumps({**design.parameters, **(settings or {})}),
             "COCOTB_REWRITE_ASSERTION_FILES": "test_*.py",

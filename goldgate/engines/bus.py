@@ -36,6 +36,13 @@ class Bus(Protocol):
     def wait_for_interrupt(self, cycles: int) -> None:
         """Return once the interrupt line is high, or raise `HardwareError` after `cycles`."""
 
+    def stream(self, data: bytes, frame_bytes: int, result_bytes: int, cycles: int) -> bytes:
+        """Send `data` to the input stream in frames, and give the result frame of each.
+
+        Both lengths are whole beats, and the first byte is a beat's lowest. Raises
+        `HardwareError` after `cycles`, or if a result has another length.
+        """
+
 
 @dataclass(frozen=True)
 class Batch:

@@ -61,6 +61,10 @@ class Design:
                 visit(name)
         return texts
 
+    def sources(self) -> dict[str, str]:
+        """Those of `files` that are HDL. The top comes last."""
+        return {name: text for name, text in self.files().items() if is_hdl(name)}
+
     def literals(self) -> dict[str, str]:
         """The parameters as Verilog constants."""
         return {name: _literal(value) for name, value in sorted(self.parameters.items())}
@@ -81,8 +85,11 @@ def is_hdl(name: str) -> bool:
 
 def references(text: str) -> list[str]:
     """Names of the files that a source may need. Most match no file."""
-    code = _COMMENT.sub(lambda match: match.group(1) or " ", text)
-    return [quoted or f"{name}.sv" for name, quoted in _REFERENCE.findall(code)]
+    return [quoted or f"{name}.sv" for name, quoted in _REFERENCE.findall(without_comments(text))]
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda match: match.group(1) or " ", text)
 
 
 def stage(texts: Mapping[str, str], directory: Path) -> list[str]:

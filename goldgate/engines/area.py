@@ -1,0 +1,43 @@
+"""Area in the resources of the target device, a Zynq-7020."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+
+DEVICE = "Zynq-7020"
+LUT_SHARE = 0.85  # a fuller device is unlikely to route
+LOGIC_DELAY_LIMIT_NS = 5.0  # half of a 100 MHz period; the rest is left for routing
+
+
+@dataclass(frozen=True)
+class Area:
+    """`lut` counts inverters, shift registers and LUT RAM too. A BRAM18 is half a `bram36`."""
+
+    lut: int = 0
+    ff: int = 0
+    dsp: int = 0
+    bram36: float = 0
+
+    def __add__(self, other: Area) -> Area:
+        return Area(
+            self.lut + other.lut,
+            self.ff + other.ff,
+            self.dsp + other.dsp,
+            self.bram36 + other.bram36,
+        )
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """How much of each resource's limit this takes."""
+        return {name: used / getattr(LIMITS, name) for name, used in asdict(self).items()}
+
+    @property
+    def limiting_resource(self) -> str:
+        return max(self.shares, key=self.shares.__getitem__)
+
+    @property
+    def fits(self) -> bool:
+        return max(self.shares.values()) <= 1
+
+
+LIMITS = Area(lut=int(53_200 * LUT_SHARE), ff=106_400, dsp=220, bram36=140)

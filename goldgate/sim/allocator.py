@@ -1,0 +1,36 @@
+"""Hands out the addresses of the simulated memory."""
+
+from __future__ import annotations
+
+from goldgate.errors import InputError
+
+BASE = 0x1000_0000
+CAPACITY = 512 << 20  # as on a PYNQ-Z2
+_PAGE = 4096
+
+
+class Allocator:
+    def __init__(self) -> None:
+        self._ends: dict[int, int] = {}
+        self.high_water = BASE
+
+    def allocate(self, size: int) -> int:
+        """The lowest page-aligned address with `size` free bytes after it."""
+        size = -(-max(size, 1) // _PAGE) * _PAGE
+        address = BASE
+        for start, end in sorted(self._ends.items()):
+            if address + size <= start:
+                break
+            address = end
+        if address + size > BASE + CAPACITY:
+            raise InputError(f"the model and its samples exceed the memory's {CAPACITY >> 20} MiB")
+        self._ends[address] = address + size
+        self.high_water = max(self.high_water, address + size)
+        return address
+
+    def release(self, address: int) -> None:
+        del self._ends[address]
+
+    def check(self, address: int, size: int) -> None:
+        if not any(start <= address <= end - size for start, end in self._ends.items()):
+            raise ValueError(f"{size} bytes at {address:#x} lie in no allocation")

@@ -1,0 +1,41 @@
+"""Puts a system's top into the throughput harness, `hdl/harness.sv`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from goldgate.tools.sources import Design, without_comments
+
+HDL = Path(__file__).with_name("hdl")
+PERIOD_NS = 10
+PUBLIC = ("clk", "rst", "await_stream", "wake", "s_axil_*", "memory_*", "stream_*")
+
+_PORT = re.compile(r"\b(?:clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+)\b")
+_TIED_LOW = re.compile(r"irq|m[01]_axi_(?:(?:ar|aw|w)valid|[rb]ready|a[rw]id)")
+
+
+def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> Design:
+    """The harness with `design` inside it as `dut`. Ports are joined by name."""
+    nets = _port_names((HDL / "harness.sv").read_text())
+    header = without_comments(list(design.sources().values())[-1]).split(");")[0]
+    ports = [name for name in _port_names(header) if name in nets]
+    parameters = ", ".join(f".{name}({value})" for name, value in design.literals().items())
+    lines = [f"{design.top} {f'#({parameters}) ' if parameters else ''}dut ("]
+    lines += [",\n".join(f"    .{name}({name})" for name in ports), ");"]
+    lines += [f"assign {n} = '0;" for n in nets if n not in ports and _TIED_LOW.fullmatch(n)]
+    in_bytes, out_bytes = stream_bytes or (0, 0)
+    return Design(
+        "harness",
+        {
+            "HAS_MEMORY": any(re.match(r"m\d_axi_", name) for name in ports),
+            "IN_BYTES": in_bytes,
+            "OUT_BYTES": out_bytes,
+        },
+        {**design.generated, "harness_dut.svh": "\n".join(lines) + "\n"},
+        (*design.roots, HDL),
+    )
+
+
+def _port_names(text: str) -> list[str]:
+    return list(dict.fromkeys(_PORT.findall(text)))

@@ -1,0 +1,155 @@
+// Stands around a system's top for throughput runs, so that Python sleeps while the clock runs.
+//
+// "harness_dut.svh" instantiates the top on the nets below, and ties off those that it lacks.
+// With +record_from=CYCLE, waves are recorded from that cycle to the end.
+module harness #(
+    parameter bit HAS_MEMORY = 1,
+    parameter int IN_BYTES   = 0,
+    parameter int OUT_BYTES  = 0
+) (
+    input  logic clk,
+    input  logic rst,
+    input  logic await_stream,
+    output logic wake,  // the awaited interrupt or stream has come, or a rule was broken
+
+    input  logic [31:0] s_axil_awaddr,
+    input  logic        s_axil_awvalid,
+    output logic        s_axil_awready,
+    input  logic [31:0] s_axil_wdata,
+    input  logic [ 3:0] s_axil_wstrb,
+    input  logic        s_axil_wvalid,
+    output logic        s_axil_wready,
+    output logic [ 1:0] s_axil_bresp,
+    output logic        s_axil_bvalid,
+    input  logic        s_axil_bready,
+    input  logic [31:0] s_axil_araddr,
+    input  logic        s_axil_arvalid,
+    output logic        s_axil_arready,
+    output logic [31:0] s_axil_rdata,
+    output logic [ 1:0] s_axil_rresp,
+    output logic        s_axil_rvalid,
+    input  logic        s_axil_rready,
+
+    input  logic [ 2:0] memory_command,
+    input  logic [31:0] memory_word,
+    input  logic [31:0] memory_words,
+    output logic [15:0] memory_in_flight,
+    output logic [ 4:0] memory_violation,
+    output logic [31:0] memory_violation_address,
+
+    input  logic        stream_start,
+    input  logic [31:0] stream_frames,
+    input  logic [31:0] stream_frame_beats,
+    output logic [31:0] stream_frames_sent,
+    output logic [31:0] stream_frames_received
+);
+  localparam int IN_W = IN_BYTES == 0 ? 8 : 8 * IN_BYTES;
+  localparam int OUT_W = OUT_BYTES == 0 ? 8 : 8 * OUT_BYTES;
+
+  wire irq, stream_done;
+  wire m0_axi_arid, m1_axi_arid, m0_axi_arvalid, m1_axi_arvalid, m0_axi_arready;
+  wire m1_axi_arready, m0_axi_rid, m1_axi_rid, m0_axi_rlast, m1_axi_rlast, m0_axi_rvalid;
+  wire m1_axi_rvalid, m0_axi_rready, m1_axi_rready, m0_axi_awid, m1_axi_awid;
+  wire m0_axi_awvalid, m1_axi_awvalid, m0_axi_awready, m1_axi_awready, m0_axi_wlast;
+  wire m1_axi_wlast, m0_axi_wvalid, m1_axi_wvalid, m0_axi_wready, m1_axi_wready;
+  wire m0_axi_bid, m1_axi_bid, m0_axi_bvalid, m1_axi_bvalid, m0_axi_bready, m1_axi_bready;
+  wire [1:0] m0_axi_arburst, m1_axi_arburst, m0_axi_rresp, m1_axi_rresp, m0_axi_awburst;
+  wire [1:0] m1_axi_awburst, m0_axi_bresp, m1_axi_bresp;
+  wire [2:0] m0_axi_arsize, m1_axi_arsize, m0_axi_awsize, m1_axi_awsize;
+  wire [7:0] m0_axi_arlen, m1_axi_arlen, m0_axi_awlen, m1_axi_awlen, m0_axi_wstrb, m1_axi_wstrb;
+  wire [31:0] m0_axi_araddr, m1_axi_araddr, m0_axi_awaddr, m1_axi_awaddr;
+  wire [63:0] m0_axi_rdata, m1_axi_rdata, m0_axi_wdata, m1_axi_wdata;
+  wire [IN_W-1:0] s_axis_tdata;
+  wire [IN_W/8-1:0] s_axis_tkeep = '1;
+  wire [OUT_W-1:0] m_axis_tdata;
+  wire s_axis_tlast, s_axis_tvalid, s_axis_tready, m_axis_tlast, m_axis_tvalid, m_axis_tready;
+
+  logic [63:0] cycle = 0;
+  longint record_from;
+
+  initial if (!$value$plusargs("record_from=%d", record_from)) record_from = -1;
+
+  always @(posedge clk) begin
+    cycle <= cycle + 1;
+    if (cycle == record_from) begin
+      $dumpfile("waves.fst");
+      $dumpvars(0, harness);
+    end
+  end
+
+  assign wake = (await_stream ? stream_done : irq) || memory_violation != 0;
+
+  `include "harness_dut.svh"
+
+  if (HAS_MEMORY) begin : g_memory
+    memory_model memory (
+        .clk,
+        .rst,
+        .cycle,
+        .arid({m1_axi_arid, m0_axi_arid}),
+        .araddr({m1_axi_araddr, m0_axi_araddr}),
+        .arlen({m1_axi_arlen, m0_axi_arlen}),
+        .arsize({m1_axi_arsize, m0_axi_arsize}),
+        .arburst({m1_axi_arburst, m0_axi_arburst}),
+        .arvalid({m1_axi_arvalid, m0_axi_arvalid}),
+        .arready({m1_axi_arready, m0_axi_arready}),
+        .rid({m1_axi_rid, m0_axi_rid}),
+        .rdata({m1_axi_rdata, m0_axi_rdata}),
+        .rresp({m1_axi_rresp, m0_axi_rresp}),
+        .rlast({m1_axi_rlast, m0_axi_rlast}),
+        .rvalid({m1_axi_rvalid, m0_axi_rvalid}),
+        .rready({m1_axi_rready, m0_axi_rready}),
+        .awid({m1_axi_awid, m0_axi_awid}),
+        .awaddr({m1_axi_awaddr, m0_axi_awaddr}),
+        .awlen({m1_axi_awlen, m0_axi_awlen}),
+        .awsize({m1_axi_awsize, m0_axi_awsize}),
+        .awburst({m1_axi_awburst, m0_axi_awburst}),
+        .awvalid({m1_axi_awvalid, m0_axi_awvalid}),
+        .awready({m1_axi_awready, m0_axi_awready}),
+        .wdata({m1_axi_wdata, m0_axi_wdata}),
+        .wstrb({m1_axi_wstrb, m0_axi_wstrb}),
+        .wlast({m1_axi_wlast, m0_axi_wlast}),
+        .wvalid({m1_axi_wvalid, m0_axi_wvalid}),
+        .wready({m1_axi_wready, m0_axi_wready}),
+        .bid({m1_axi_bid, m0_axi_bid}),
+        .bresp({m1_axi_bresp, m0_axi_bresp}),
+        .bvalid({m1_axi_bvalid, m0_axi_bvalid}),
+        .bready({m1_axi_bready, m0_axi_bready}),
+        .command(memory_command),
+        .command_word(memory_word),
+        .command_words(memory_words),
+        .in_flight(memory_in_flight),
+        .violation(memory_violation),
+        .violation_address(memory_violation_address)
+    );
+  end else begin : g_no_memory
+    assign {memory_in_flight, memory_violation, memory_violation_address} = '0;
+  end
+
+  if (IN_BYTES != 0) begin : g_streams
+    stream_files #(
+        .IN_BYTES (IN_BYTES),
+        .OUT_BYTES(OUT_BYTES)
+    ) streams (
+        .clk,
+        .rst,
+        .cycle,
+        .start(stream_start),
+        .frames(stream_frames),
+        .frame_beats(stream_frame_beats),
+        .done(stream_done),
+        .frames_sent(stream_frames_sent),
+        .frames_received(stream_frames_received),
+        .m_axis_tdata(s_axis_tdata),
+        .m_axis_tlast(s_axis_tlast),
+        .m_axis_tvalid(s_axis_tvalid),
+        .m_axis_tready(s_axis_tready),
+        .s_axis_tdata(m_axis_tdata),
+        .s_axis_tlast(m_axis_tlast),
+        .s_axis_tvalid(m_axis_tvalid),
+        .s_axis_tready(m_axis_tready)
+    );
+  end else begin : g_no_streams
+    assign {stream_done, stream_frames_sent, stream_frames_received} = '0;
+  end
+endmodule

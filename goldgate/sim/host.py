@@ -1,0 +1,85 @@
+"""Works the throughput harness's ports for a `Session`, inside the simulator."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cocotb.clock import Clock
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import ClockCycles, FallingEdge, First, RisingEdge, Timer
+
+from goldgate.engines.bus import HardwareError
+
+from .harness import PERIOD_NS
+from .registers import Registers
+
+_CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
+_RULES = {
+    1: "a burst is longer than 16 beats",
+    2: "a burst crosses a 4 KiB boundary",
+    3: "a burst is not INCR with beats of at most 8 bytes",
+    4: "wlast is not on the last beat of a burst",
+}
+
+
+def current_cycle() -> int:
+    return int(get_sim_time("ns")) // PERIOD_NS
+
+
+class HarnessHost(Registers):
+    def __init__(self, dut: Any) -> None:
+        dut.rst.value = 1
+        for idle in (dut.memory_command, dut.stream_start, dut.await_stream):
+            idle.value = 0
+        super().__init__(dut)
+        self.dut = dut
+        Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+
+    async def reset(self) -> None:
+        self.dut.rst.value = 1
+        await ClockCycles(self.dut.clk, 16)
+        self.dut.rst.value = 0
+        await ClockCycles(self.dut.clk, 2)
+
+    async def cycle(self) -> int:
+        return current_cycle()
+
+    async def back_door(self, command: int, word: int, words: int) -> None:
+        self.dut.memory_word.value = word
+        self.dut.memory_words.value = words
+        await self._pulse(self.dut.memory_command, command)
+
+    async def start_stream(self, frames: int, frame_beats: int) -> None:
+        self.dut.stream_frames.value = frames
+        self.dut.stream_frame_beats.value = frame_beats
+        await self._pulse(self.dut.stream_start, 1)
+
+    async def run(self, cycles: int, await_stream: bool) -> tuple[bool, int]:
+        """Let the clock run. Gives whether the awaited thing came, and the cycles that passed."""
+        dut, start = self.dut, current_cycle()
+        dut.await_stream.value = await_stream
+        await FallingEdge(dut.clk)
+        if dut.wake.value != 1:
+            await First(RisingEdge(dut.wake), Timer(cycles * PERIOD_NS, "ns"))
+            await FallingEdge(dut.clk)
+        if violation := int(dut.memory_violation.value):
+            raise HardwareError(
+                f"{_CHANNELS[violation >> 3]}: {_RULES[violation & 7]}, at address "
+                f"{int(dut.memory_violation_address.value):#x} in cycle {current_cycle() - 1}"
+            )
+        return dut.wake.value == 1, current_cycle() - start
+
+    async def in_flight(self) -> list[str]:
+        bursts = int(self.dut.memory_in_flight.value)
+        counts = [(name, bursts >> 4 * index & 15) for index, name in enumerate(_CHANNELS)]
+        lines = [f"{name}: {count} in flight" for name, count in counts if count]
+        if self.dut.await_stream.value:
+            sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value
+            lines.append(f"streams: {int(sent)} frames offered, {int(back)} results received")
+        return lines
+
+    async def _pulse(self, signal: Any, value: int) -> None:
+        await FallingEdge(self.dut.clk)
+        signal.value = value
+        await FallingEdge(self.dut.clk)
+        signal.value = 0

@@ -1,0 +1,104 @@
+"""Holds the RTL's tensors to the golden model's, bit for bit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldgate import golden
+from goldgate.golden.graph import Graph, Integers, Tensor
+from goldgate.golden.layers import HostLayer
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """One sample's tensor, (height, width, channels), in the first layer that differs."""
+
+    layer: str
+    tensor: str
+    sample: int
+    expected: Integers
+    actual: Integers
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        return tuple(np.argwhere(self.expected != self.actual)[0].tolist())
+
+    @property
+    def pattern(self) -> str:
+        """How many elements differ, by how much, and what they have in common."""
+        wrong = self.expected != self.actual
+        error = (self.actual.astype(np.int64) - self.expected)[wrong]
+        traits = [f"{wrong.sum()} of {wrong.size} elements differ"]
+        if (np.abs(error) == 1).all():
+            traits.append("all by one step, as from a wrong rounding")
+        elif len(error) > 1 and (error == error[0]).all():
+            traits.append(f"all by {error[0]:+}")
+        else:
+            traits.append(f"by up to {np.abs(error).max()}")
+        if len(error) > 1:
+            traits += _places(wrong)
+        return ", ".join(traits)
+
+    def __str__(self) -> str:
+        row, column, channel = index = self.index
+        return (
+            f"layer {self.layer}, sample {self.sample}, row {row}, column {column}, "
+            f"channel {channel}: expected {self.expected[index]}, got {self.actual[index]}; "
+            f"{self.pattern}"
+        )
+
+
+def rtl_results(graph: Graph) -> list[Tensor]:
+    """The tensors that a driver must return: the outputs, or what the host makes them from."""
+    on_host = [layer for layer in graph.layers if isinstance(layer, HostLayer)]
+    needed = [port.tensor for port in graph.outputs] + [t for h in on_host for t in h.inputs]
+    made_on_host = {layer.output.name for layer in on_host}
+    return list({t.name: t for t in needed if t.name not in made_on_host}.values())
+
+
+def first_difference(
+    graph: Graph, inputs: Sequence[Integers], actual: Mapping[str, Integers]
+) -> Difference | None:
+    """Compare every tensor in `actual`, and give the earliest layer of the first bad sample."""
+    if missing := [tensor.name for tensor in rtl_results(graph) if tensor.name not in actual]:
+        raise ValueError(f"the driver did not return {', '.join(missing)}")
+    makers = {port.tensor: port.name for port in graph.inputs}
+    makers |= {layer.output: layer.name for layer in graph.layers}
+    compared = [tensor for tensor in makers if tensor.name in actual]
+    expected = golden.run(graph, inputs, compared)
+    found = []
+    for tensor in compared:
+        wanted = expected[tensor.name]
+        got = actual[tensor.name].reshape(wanted.shape)
+        for sample in np.flatnonzero((wanted != got).any(axis=(1, 2, 3)))[:1].tolist():
+            found.append(
+                Difference(makers[tensor], tensor.name, sample, wanted[sample], got[sample])
+            )
+    return min(found, key=lambda difference: difference.sample, default=None)
+
+
+def assert_matches(
+    graph: Graph, inputs: Sequence[Integers], actual: Mapping[str, Integers]
+) -> None:
+    __tracebackhide__ = True
+    if difference := first_difference(graph, inputs, actual):
+        raise AssertionError(str(difference))
+
+
+def _places(wrong: np.typing.NDArray[np.bool_]) -> list[str]:
+    places = []
+    rows, columns, channels = where = np.nonzero(wrong)
+    for name, positions, size in zip(("row", "column", "channel"), where, wrong.shape, strict=True):
+        if size > 1 and (positions == positions[0]).all():
+            places.append(f"all in {name} {positions[0]}")
+    height, width, _ = wrong.shape
+    on_border = np.isin(rows, (0, height - 1)) | np.isin(columns, (0, width - 1))
+    if min(height, width) > 2 and on_border.all():
+        places.append("all on the border")
+    lanes = int(np.gcd.reduce(channels - channels[0]))
+    if lanes > 1 and lanes.bit_count() == 1:
+        places.append(f"all in lane {channels[0] % lanes} of {lanes}")
+    return places

@@ -1,0 +1,186 @@
+"""A running simulation as a driver's `Bus`, with Python out of the clock loop."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.engines.bus import HardwareError
+from goldgate.tools.simulators import Build, build
+from goldgate.tools.sources import Design
+
+from .allocator import BASE, Allocator
+from .harness import PUBLIC, in_harness
+from .remote import Remote
+
+_GROW, _STORE, _LOAD, _LOAD_CYCLES = 1, 2, 3, 4  # the memory model's back door
+_SLICE_SECONDS = 0.2
+
+
+class HangError(HardwareError):
+    """What a driver waited for did not come."""
+
+
+class Session:
+    """One simulator process with `design` in the throughput harness, reset and ready.
+
+        with Session(engine.design(config, program)) as bus:
+            batch = engine.driver(bus, program).run(inputs)
+
+    `on_cycles` hears of the cycles that pass while a driver waits. With `record_from`, waves
+    from that cycle on go to `directory`/waves.fst, which is complete once the session is closed.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        simulator: str = "verilator",
+        *,
+        stream_bytes: tuple[int, int] | None = None,
+        directory: Path | None = None,
+        record_from: int | None = None,
+        seed: int = 1,
+        on_build: Callable[[], object] = lambda: None,
+        on_cycles: Callable[[int], object] = lambda cycles: None,
+    ) -> None:
+        self.on_cycles = on_cycles
+        self.build = build_harness(
+            design, simulator, stream_bytes, record_from is not None, on_build
+        )
+        self._stream_bytes = stream_bytes
+        self._slice_cycles = 200
+        self._remote = Remote(
+            self.build,
+            "goldgate.sim.host:HarnessHost",
+            directory=directory,
+            seed=seed,
+            plusargs=[] if record_from is None else [f"+record_from={record_from}"],
+        )
+        self._memory_file = self._remote.directory / "memory.bin"
+        self._memory_end = BASE
+        self.stream_cycles: NDArray[np.uint64] = np.empty(0, np.uint64)
+        """For each beat that the last `stream` received, its cycle."""
+        self.reset()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._remote.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._remote.process.poll() is None
+
+    @property
+    def cycle(self) -> int:
+        """Clock cycles simulated so far."""
+        return int(self._remote.call("cycle"))
+
+    def reset(self) -> None:
+        """Pulse the hardware's reset and forget every allocation."""
+        self._allocator = Allocator()
+        self._remote.call("reset")
+
+    def read(self, address: int) -> int:
+        return int(self._remote.call("read", int(address)))
+
+    def write(self, address: int, value: int) -> None:
+        self._remote.call("write", int(address), int(value))
+
+    def allocate(self, size: int) -> int:
+        address = self._allocator.allocate(int(size))
+        if self._allocator.high_water > self._memory_end:
+            self._memory_end = self._allocator.high_water
+            self._remote.call("back_door", _GROW, 0, (self._memory_end - BASE) // 8)
+        return address
+
+    def release(self, address: int) -> None:
+        self._allocator.release(address)
+
+    def store(self, address: int, data: bytes) -> None:
+        self._allocator.check(address, len(data))
+        end = address + len(data)
+        whole = self.load(address & ~7, address & 7) + bytes(data) + self.load(end, -end & 7)
+        np.frombuffer(whole, "<u8").astype(">u8").tofile(self._memory_file)
+        self._remote.call("back_door", _STORE, int(address - BASE) // 8, len(whole) // 8)
+
+    def load(self, address: int, size: int) -> bytes:
+        if size == 0:
+            return b""
+        return self._words(_LOAD, address, size).astype("<u8").tobytes()[address & 7 :][:size]
+
+    def written_at(self, address: int) -> int:
+        """The cycle in which the hardware last wrote the word at `address`, or 0."""
+        return int(self._words(_LOAD_CYCLES, address, 1)[0])
+
+    def wait_for_interrupt(self, cycles: int) -> None:
+        self._wait(cycles, await_stream=False)
+
+    def stream(self, data: bytes, frame_bytes: int, result_bytes: int, cycles: int) -> bytes:
+        assert self._stream_bytes, "the session was made without `stream_bytes`"
+        in_bytes, out_bytes = self._stream_bytes
+        directory, frames = self._remote.directory, len(data) // frame_bytes
+        beats = np.frombuffer(data, np.uint8).reshape(-1, in_bytes)
+        (directory / "stream_in.bin").write_bytes(beats[:, ::-1].tobytes())
+        self._remote.call("start_stream", frames, int(frame_bytes) // in_bytes)
+        self._wait(cycles, await_stream=True)
+        record = np.dtype([("cycle", ">u8"), ("last", "u1"), ("data", "u1", (out_bytes,))])
+        received = np.frombuffer(_read_hex(directory / "stream_out.txt", "m_axis"), record)
+        self.stream_cycles = received["cycle"]
+        lengths = np.diff(np.flatnonzero(received["last"]), prepend=-1) * out_bytes
+        if wrong := set(lengths.tolist()) - {result_bytes}:
+            raise HardwareError(f"m_axis: a result has {min(wrong)} bytes, not {result_bytes}")
+        return received["data"][:, ::-1].tobytes()
+
+    def _words(self, command: int, address: int, size: int) -> NDArray[np.uint64]:
+        if not BASE <= address <= self._memory_end - size:
+            raise ValueError(f"{size} bytes at {address:#x} lie outside the memory")
+        first, end = int(address - BASE) // 8, -(-int(address + size - BASE) // 8)
+        self._remote.call("back_door", command, first, end - first)
+        return np.frombuffer(_read_hex(self._memory_file, "memory"), ">u8")
+
+    def _wait(self, cycles: int, *, await_stream: bool) -> None:
+        """Run in slices, so that progress shows and an abandoned simulator soon ends."""
+        left = int(cycles)
+        while left > 0:
+            began = time.monotonic()
+            came, passed = self._remote.call("run", min(self._slice_cycles, left), await_stream)
+            self.on_cycles(passed)
+            if came:
+                return
+            left -= passed
+            if time.monotonic() - began < _SLICE_SECONDS:
+                self._slice_cycles *= 2
+        awaited = "the stream's results" if await_stream else "the interrupt"
+        lines = [
+            f"{awaited} did not come within {cycles:,} cycles",
+            *self._remote.call("in_flight"),
+        ]
+        raise HangError("\n  ".join(lines))
+
+
+def build_harness(
+    design: Design,
+    simulator: str,
+    stream_bytes: tuple[int, int] | None,
+    waves: bool = False,
+    on_build: Callable[[], object] = lambda: None,
+) -> Build:
+    harness = in_harness(design, stream_bytes)
+    return build(harness, simulator, waves=waves, public=PUBLIC, on_build=on_build)
+
+
+def _read_hex(path: Path, origin: str) -> bytes:
+    try:
+        return bytes.fromhex(path.read_text())
+    except ValueError:
+        raise HardwareError(f"{origin}: the data has unknown (X) bits") from None
