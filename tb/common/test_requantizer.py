@@ -1,0 +1,87 @@
+"""The requantizer lane and its clamp against the golden rescale."""
+
+import cocotb
+import numpy as np
+import pytest
+from cocotb.triggers import FallingEdge
+
+from goldgate.golden.fixed_point import requantize
+from goldgate.golden.layers import Rescale
+from tb.bench import count, rng, settings, start
+
+
+def any_magnitude(random, bits):
+    """Mostly of a random length, so that small values and the two ends both come up."""
+    top = 1 << (bits - 1)
+    if random.random() < 0.1:
+        return int(random.choice([-top, top - 1, -1, 0, 1]))
+    return int(random.integers(-top, top)) >> int(random.integers(bits))
+
+
+async def check_pipeline(dut, output, latency, cases):
+    """Each case is (inputs by port name, expected output). `enable` drops at random."""
+    random = rng()
+    await start(dut)
+    await FallingEdge(dut.clk)
+    for index, (inputs, _) in enumerate(cases + cases[:latency]):
+        dut.enable.value = 0
+        while random.random() < 0.2:
+            await FallingEdge(dut.clk)
+        if index >= latency:
+            given, expected = cases[index - latency]
+            assert output.value.to_signed() == expected, given
+        dut.enable.value = 1
+        for name, value in inputs.items():
+            dut[name].value = value
+        await FallingEdge(dut.clk)
+
+
+@cocotb.test(timeout_time=10, timeout_unit="ms")
+async def rescales_as_the_golden_model(dut):
+    random, top = rng(), 1 << (settings()["RESULT_W"] - 1)
+
+    def case(value, multiplier, shift, double):
+        rounding = "double" if double else "single"
+        rescale = Rescale(np.array([abs(multiplier)]), np.array([31 - shift]), rounding)
+        signed = np.array([-value if multiplier < 0 else value])
+        expected = requantize(signed, rescale, 0, (-top, top - 1))[0]
+        inputs = {"value": value, "multiplier": multiplier, "shift": shift}
+        return {**inputs, "double_rounding": double}, expected
+
+    ties = [
+        case(value, 1 << 30, shift, double)
+        for value in range(-9, 10)
+        for shift in (31, 32, 33)
+        for double in (0, 1)
+    ]
+    # Just below, at and above each end of the result's range.
+    ends = [case(end + step, 1, 1, 0) for end in (-2 * top, 2 * top) for step in range(-3, 3)]
+    cases = ties + (ends if 2 * top < 1 << (settings()["VALUE_W"] - 2) else [])
+    for _ in range(count(3000)):
+        double = int(random.integers(2))
+        multiplier = any_magnitude(random, 32)
+        multiplier = multiplier & 0x7FFF_FFFF if double else multiplier
+        value = any_magnitude(random, settings()["VALUE_W"])
+        cases.append(case(value, multiplier, int(random.integers(1, 64)), double))
+    await check_pipeline(dut, dut.result, 8, cases)
+
+
+@cocotb.test(timeout_time=10, timeout_unit="ms")
+async def clamps_after_the_zero_point(dut):
+    random, cases = rng(), []
+    for _ in range(count(2000)):
+        zero_point, *ends = random.integers(-128, 128, 3).tolist()
+        lowest, highest = sorted(ends)
+        value = any_magnitude(random, int(random.choice([10, 32])))
+        inputs = {"value": value, "zero_point": zero_point, "lowest": lowest, "highest": highest}
+        cases.append((inputs, min(max(value + zero_point, lowest), highest)))
+    await check_pipeline(dut, dut.code, 2, cases)
+
+
+@pytest.mark.parametrize(("value_bits", "result_bits"), [(32, 32), (48, 32), (32, 9)])
+def test_requantizer(bench, value_bits, result_bits):
+    bench("requantizer", {"VALUE_W": value_bits, "RESULT_W": result_bits}, tests="rescales")
+
+
+def test_offset_clamp(bench):
+    bench("offset_clamp", tests="clamps")
