@@ -13,6 +13,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from goldgate.sim.harness import HDL
+from goldgate.synthesis import gate_level
 from goldgate.tools.launch import RESULTS_FILE, launch
 from goldgate.tools.simulators import WAVES_FILE, build
 from goldgate.tools.sources import RTL, Design
@@ -72,6 +73,7 @@ def bench(request):
         module=own_module,
         plusargs=(),
         internals=False,
+        netlist=False,
         simulator=SIM,
     ):
         __tracebackhide__ = True
@@ -84,6 +86,8 @@ def bench(request):
             "COCOTB_TEST_FILTER": tests and rf"^{re.escape(module)}\..*({tests})",
             "SIM": simulator,
         }
+        if netlist:
+            design = gate_level(design)
         built = build(design, simulator, waves=WAVES, public=None if internals else ("*",))
         shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir(parents=True)

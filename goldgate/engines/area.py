@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 
 DEVICE = "Zynq-7020"
 LUT_SHARE = 0.85  # a fuller device is unlikely to route
@@ -19,12 +19,10 @@ class Area:
     bram36: float = 0
 
     def __add__(self, other: Area) -> Area:
-        return Area(
-            self.lut + other.lut,
-            self.ff + other.ff,
-            self.dsp + other.dsp,
-            self.bram36 + other.bram36,
-        )
+        return Area(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __mul__(self, count: int) -> Area:
+        return Area(*(used * count for used in astuple(self)))
 
     @property
     def shares(self) -> dict[str, float]:

@@ -1,0 +1,93 @@
+"""Synthesis counts what is there, and its netlist behaves as the RTL does."""
+
+from pathlib import Path
+
+import cocotb
+import numpy as np
+import pytest
+from cocotb.triggers import FallingEdge
+
+from goldgate.engines.area import Area
+from goldgate.errors import ToolError
+from goldgate.synthesis import synthesize
+from goldgate.tools.sources import RTL, Design
+from tb.bench import rng, start
+
+ROM = np.random.default_rng(0).integers(1 << 18, size=1024).tolist()
+RAMS = {  # port: depth, lanes, bits in a lane
+    "wide": (512, 8, 9),
+    "half": (512, 1, 36),
+    "bytes": (2048, 2, 8),
+    "narrow": (8192, 1, 2),
+    "shallow": (32, 1, 8),
+}
+
+
+def assorted_cells():
+    return Design(
+        "assorted_cells",
+        {"ROM_FILE": "rom.hex"},
+        {"rom.hex": "".join(f"{word:x}\n" for word in ROM)},
+        (RTL, Path(__file__).parent),
+    )
+
+
+def signed(value, bits):
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+
+
+@cocotb.test()
+async def stores_and_multiplies(dut):
+    random = rng()
+    addresses = random.integers(8192, size=12).tolist()
+    contents = {name: {} for name in RAMS}
+    dut.write_enable.value = 0
+    await start(dut)
+    await FallingEdge(dut.clk)
+    product = None
+    for step in range(200):
+        filling = step < len(addresses)
+        written = addresses[step] if filling else int(random.choice(addresses))
+        lanes = 255 if filling else int(random.integers(256))
+        read, data = int(random.choice(addresses)), int.from_bytes(random.bytes(9))
+        dut.write_address.value, dut.read_address.value = written, read
+        dut.write_enable.value, dut.write_data.value = lanes, data
+        await FallingEdge(dut.clk)
+        for name, (depth, count, bits) in RAMS.items():
+            words = contents[name]
+            if not filling:
+                assert int(getattr(dut, name).value) == words[read % depth], name
+            mask = sum((1 << bits) - 1 << bits * i for i in range(count) if lanes >> i & 1)
+            words[written % depth] = words.get(written % depth, 0) & ~mask | data & mask
+        assert int(dut.constant.value) == ROM[read % 1024]
+        if product is not None:
+            assert dut.sum.value.to_signed() == product + (signed(data >> 32, 40) >> 17)
+        product = signed(data, 16) * signed(data >> 16, 16)
+
+
+def test_area_is_counted_by_block():
+    result = synthesize(assorted_cells())
+    assert (result.area.dsp, result.area.bram36) == (1, 3.5)
+    assert (result.blocks["wide_ram"].bram36, result.blocks["half_ram"].bram36) == (1, 0.5)
+    assert result.blocks["shallow_ram"] == Area(lut=8, ff=8)
+    assert sum(result.blocks.values(), Area()) == result.area
+    assert result.area.fits
+    assert 2 < result.logic_delay_ns < 5
+    assert result.worst_path[-1].startswith(f"{result.logic_delay_ns:.2f} ns")
+    assert result.fan_outs[0]["driver"] == "port"
+
+
+def test_the_netlist_passes_the_bench_of_its_rtl(bench):
+    bench(assorted_cells())
+    bench(assorted_cells(), netlist=True)
+
+
+def test_a_product_register_that_yosys_would_miscompile_is_refused():
+    with pytest.raises(ToolError, match="has no driver"):
+        synthesize(Design("wide_product", roots=(Path(__file__).parent,)))
+
+
+def test_a_resource_past_its_limit_does_not_fit():
+    assert Area(lut=45_220, dsp=220, bram36=140).fits
+    for area, resource in ((Area(lut=45_221), "lut"), (Area(dsp=221), "dsp")):
+        assert (area.fits, area.limiting_resource) == (False, resource)
