@@ -1,0 +1,33 @@
+"""Works the word clocks and faults of `hdl/ring_cables.sv`, inside the simulator."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from cocotb.clock import Clock
+
+WORD_PERIOD_PS = 6400
+
+
+class Cables:
+    def __init__(self, dut: Any, ppm: float = 0) -> None:
+        """The odd boards' word clock is slower by at least `ppm`, or faster if that is negative.
+
+        A period is a whole number of picoseconds, so the steps are of 156 ppm.
+        """
+        self._dut = dut
+        self.set_faults()
+        drift = int(math.copysign(math.ceil(abs(ppm) * WORD_PERIOD_PS / 1e6), ppm))
+        for signal, extra in ((dut.even_clk, 0), (dut.odd_clk, drift)):
+            high = WORD_PERIOD_PS // 2
+            Clock(signal, WORD_PERIOD_PS + extra, "ps", "gpi", period_high=high).start(False)
+
+    def set_faults(
+        self, error_rate: float = 0, slip: int = 0, noise: int = 0, pulled: int = 0, seed: int = 0
+    ) -> None:
+        """`noise` and `pulled` have a bit for each cable. `slip` is extra delay, in bits."""
+        dut = self._dut
+        dut.error_rate.value = math.ceil(error_rate * 2**32)
+        dut.slip.value, dut.noise.value, dut.pulled.value = slip, noise, pulled
+        dut.seed.value = seed % 2**32

@@ -1,0 +1,11 @@
+// The scrambler, the descrambler and the CRC on one input.
+module codes_bench (
+    input logic clk, rst, enable, first,
+    input logic [63:0] word,
+    output logic [63:0] scrambled, descrambled,
+    output logic [31:0] crc
+);
+  link_scrambler scrambler (.*, .result(scrambled));
+  link_scrambler #(.DESCRAMBLE(1'b1)) descrambler (.*, .result(descrambled));
+  link_crc checksum (.*);
+endmodule
