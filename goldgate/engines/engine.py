@@ -120,6 +120,12 @@ class Engine(Hardware[Program]):
     @abstractmethod
     def driver(self, bus: Bus, program: Program) -> Driver: ...
 
+    def admit(
+        self, graph: Graph, config: Config, inputs: Sequence[Integers]
+    ) -> tuple[Config, Sequence[Integers], list[str]]:
+        """Fit the configuration to these samples' codes, or the codes to it, with notes on how."""
+        return config, inputs, []
+
     def stream_bytes(self, program: Program) -> tuple[int, int] | None:
         """Bytes in a beat of `s_axis_tdata` and of `m_axis_tdata`, if the top has them."""
         return None

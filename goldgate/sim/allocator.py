@@ -9,14 +9,17 @@ CAPACITY = 512 << 20  # as on a PYNQ-Z2
 _PAGE = 4096
 
 
+def whole_pages(size: int) -> int:
+    return -(-max(int(size), 1) // _PAGE) * _PAGE
+
+
 class Allocator:
     def __init__(self) -> None:
         self._ends: dict[int, int] = {}
-        self.high_water = BASE
 
     def allocate(self, size: int) -> int:
         """The lowest page-aligned address with `size` free bytes after it."""
-        size = -(-max(size, 1) // _PAGE) * _PAGE
+        size = whole_pages(size)
         address = BASE
         for start, end in sorted(self._ends.items()):
             if address + size <= start:
@@ -25,7 +28,6 @@ class Allocator:
         if address + size > BASE + CAPACITY:
             raise InputError(f"the model and its samples exceed the memory's {CAPACITY >> 20} MiB")
         self._ends[address] = address + size
-        self.high_water = max(self.high_water, address + size)
         return address
 
     def release(self, address: int) -> None:

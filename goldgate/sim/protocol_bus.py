@@ -13,7 +13,7 @@ from cocotbext import axi
 
 from goldgate.engines.bus import HardwareError
 
-from .allocator import Allocator
+from .allocator import Allocator, whole_pages
 from .harness import PERIOD_NS
 from .registers import Registers
 from .stalls import stall
@@ -59,7 +59,7 @@ class ProtocolBus:
 
     def allocate(self, size: int) -> int:
         address = self._allocator.allocate(int(size))
-        self._pages[address] = bytearray(random.randbytes(-(-int(size) // 4096) * 4096))
+        self._pages[address] = bytearray(random.randbytes(whole_pages(size)))
         return address
 
     def release(self, address: int) -> None:

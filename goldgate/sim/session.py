@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -14,11 +14,11 @@ from goldgate.engines.bus import HardwareError
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
-from .allocator import BASE, Allocator
+from .allocator import BASE, Allocator, whole_pages
 from .harness import PUBLIC, in_harness
 from .remote import Remote
 
-_GROW, _STORE, _LOAD, _LOAD_CYCLES = 1, 2, 3, 4  # the memory model's back door
+_CLAIM, _STORE, _LOAD, _LOAD_CYCLES = 1, 2, 3, 4  # the memory model's back door
 _SLICE_SECONDS = 0.2
 
 
@@ -45,6 +45,7 @@ class Session:
         directory: Path | None = None,
         record_from: int | None = None,
         seed: int = 1,
+        plusargs: Sequence[str] = (),
         on_build: Callable[[], object] = lambda: None,
         on_cycles: Callable[[int], object] = lambda cycles: None,
     ) -> None:
@@ -54,17 +55,17 @@ class Session:
         )
         self._stream_bytes = stream_bytes
         self._slice_cycles = 200
+        self._last_cycle: int | None = None
         self._remote = Remote(
             self.build,
             "goldgate.sim.host:HarnessHost",
             directory=directory,
             seed=seed,
-            plusargs=[] if record_from is None else [f"+record_from={record_from}"],
+            plusargs=[*plusargs, *([] if record_from is None else [f"+record_from={record_from}"])],
         )
         self._memory_file = self._remote.directory / "memory.bin"
-        self._memory_end = BASE
         self.stream_cycles: NDArray[np.uint64] = np.empty(0, np.uint64)
-        """For each beat that the last `stream` received, its cycle."""
+        """For each byte that the last `stream` received, its cycle."""
         self.reset()
 
     def __enter__(self) -> Self:
@@ -90,6 +91,10 @@ class Session:
         self._allocator = Allocator()
         self._remote.call("reset")
 
+    def stop_at(self, cycle: int) -> None:
+        """Make any wait that reaches this cycle raise `HangError`."""
+        self._last_cycle = cycle
+
     def read(self, address: int) -> int:
         return int(self._remote.call("read", int(address)))
 
@@ -98,9 +103,7 @@ class Session:
 
     def allocate(self, size: int) -> int:
         address = self._allocator.allocate(int(size))
-        if self._allocator.high_water > self._memory_end:
-            self._memory_end = self._allocator.high_water
-            self._remote.call("back_door", _GROW, 0, (self._memory_end - BASE) // 8)
+        self._remote.call("back_door", _CLAIM, (address - BASE) // 8, whole_pages(size) // 8)
         return address
 
     def release(self, address: int) -> None:
@@ -118,9 +121,9 @@ class Session:
             return b""
         return self._words(_LOAD, address, size).astype("<u8").tobytes()[address & 7 :][:size]
 
-    def written_at(self, address: int) -> int:
-        """The cycle in which the hardware last wrote the word at `address`, or 0."""
-        return int(self._words(_LOAD_CYCLES, address, 1)[0])
+    def written_at(self, address: int, size: int) -> NDArray[np.uint64]:
+        """For each byte, the cycle in which the hardware last wrote its word, or 0."""
+        return self._words(_LOAD_CYCLES, address, size).repeat(8)[address & 7 :][:size]
 
     def wait_for_interrupt(self, cycles: int) -> None:
         self._wait(cycles, await_stream=False)
@@ -135,22 +138,23 @@ class Session:
         self._wait(cycles, await_stream=True)
         record = np.dtype([("cycle", ">u8"), ("last", "u1"), ("data", "u1", (out_bytes,))])
         received = np.frombuffer(_read_hex(directory / "stream_out.txt", "m_axis"), record)
-        self.stream_cycles = received["cycle"]
+        self.stream_cycles = received["cycle"].repeat(out_bytes)
         lengths = np.diff(np.flatnonzero(received["last"]), prepend=-1) * out_bytes
         if wrong := set(lengths.tolist()) - {result_bytes}:
             raise HardwareError(f"m_axis: a result has {min(wrong)} bytes, not {result_bytes}")
         return received["data"][:, ::-1].tobytes()
 
     def _words(self, command: int, address: int, size: int) -> NDArray[np.uint64]:
-        if not BASE <= address <= self._memory_end - size:
-            raise ValueError(f"{size} bytes at {address:#x} lie outside the memory")
+        self._allocator.check(address, size)
         first, end = int(address - BASE) // 8, -(-int(address + size - BASE) // 8)
         self._remote.call("back_door", command, first, end - first)
         return np.frombuffer(_read_hex(self._memory_file, "memory"), ">u8")
 
     def _wait(self, cycles: int, *, await_stream: bool) -> None:
         """Run in slices, so that progress shows and an abandoned simulator soon ends."""
-        left = int(cycles)
+        left = int(
+            cycles if self._last_cycle is None else min(cycles, self._last_cycle - self.cycle)
+        )
         while left > 0:
             began = time.monotonic()
             came, passed = self._remote.call("run", min(self._slice_cycles, left), await_stream)

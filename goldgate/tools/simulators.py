@@ -156,7 +156,7 @@ def _verilator(
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
             verilate(scratch, [], {"probe.sv": probe}, doing)
-            run([*_MAKE, "runtime"], scratch, doing)
+            run([*_MAKE, "-j2", "runtime"], scratch, doing)
             for product in ("libruntime.a", "runtime.h", "runtime.h.gch"):
                 shutil.move(scratch / "obj" / product, entry)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -37,15 +38,16 @@ class Design:
     def files(self) -> dict[str, str]:
         """The text of each file that the top needs, by relative path, packages before users."""
         paths = self._paths()
+        generated = {Path(label).name: (label, text) for label, text in self.generated.items()}
         texts: dict[str, str] = {}
         seen: set[str] = set()
 
         def visit(name: str) -> None:
-            if name in seen or (name not in self.generated and name not in paths):
+            if name in seen or (name not in generated and name not in paths):
                 return
             seen.add(name)
-            if name in self.generated:
-                label, text = name, self.generated[name]
+            if name in generated:
+                label, text = generated[name]
             else:
                 label, text = paths[name][0], paths[name][1].read_text(errors="replace")
             if is_hdl(name):
@@ -56,7 +58,7 @@ class Design:
         visit(f"{self.top}.sv")
         if not texts:
             raise InputError(f"there is no {self.top}.sv under {', '.join(map(str, self.roots))}")
-        for name in [*self.generated, *map(str, self.parameters.values())]:
+        for name in [*generated, *map(str, self.parameters.values())]:
             if not is_hdl(name):
                 visit(name)
         return texts
@@ -64,6 +66,10 @@ class Design:
     def sources(self) -> dict[str, str]:
         """Those of `files` that are HDL. The top comes last."""
         return {name: text for name, text in self.files().items() if is_hdl(name)}
+
+    def snapshot(self) -> Design:
+        """The same design with its files inside it, safe from edits and able to travel."""
+        return replace(self, generated=self.files(), roots=())
 
     def literals(self) -> dict[str, str]:
         """The parameters as Verilog constants."""
@@ -83,6 +89,7 @@ def is_hdl(name: str) -> bool:
     return name.endswith((".sv", ".svh", ".v"))
 
 
+@functools.lru_cache(maxsize=256)
 def references(text: str) -> list[str]:
     """Names of the files that a source may need. Most match no file."""
     return [quoted or f"{name}.sv" for name, quoted in _REFERENCE.findall(without_comments(text))]

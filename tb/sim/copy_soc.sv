@@ -29,7 +29,11 @@ module copy_soc #(
     output logic [31:0] s_axil_rdata, m0_axi_araddr, m1_axi_awaddr,
     output logic [63:0] m1_axi_wdata
 );
-  logic write_enable, start, busy, write_idle, read_error, write_error;
+  typedef enum logic {IDLE, COPYING} state_t;
+
+  state_t state;
+  wire busy = state == COPYING;
+  logic write_enable, start, write_idle, read_error, write_error;
   logic [11:0] write_address;
   logic [31:0] write_data, source, target, length;
   logic [30:0] cycles;
@@ -77,8 +81,10 @@ module copy_soc #(
     if (write_enable && write_address == 4) target <= write_data;
     if (write_enable && write_address == 8) {length, irq} <= {write_data, 1'b0};
     if (busy) cycles <= cycles + 1;
-    if (busy && cycles > 4 && write_idle) {busy, irq} <= 2'b01;
-    if (start) {busy, cycles} <= {1'b1, 31'd0};
-    if (rst) {start, busy, irq, cycles} <= '0;
+    if (busy && cycles > 4 && write_idle) irq <= 1'b1;
+    if (rst || busy && cycles > 4 && write_idle) state <= IDLE;
+    else if (start) state <= COPYING;
+    if (start) cycles <= '0;
+    if (rst) {start, irq, cycles} <= '0;
   end
 endmodule

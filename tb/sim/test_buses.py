@@ -80,7 +80,9 @@ def test_memory_grows_and_keeps_its_contents():
         before = bus.cycle
         copy(bus, first, far, 8)
         assert bus.load(far, 8) == b"goldgate"
-        assert before < bus.written_at(far) < bus.cycle
+        assert before < bus.written_at(far, 1)[0] < bus.cycle
+        bus.release(first)
+        assert bus.load(bus.allocate(8), 8) not in (b"goldgate", bytes(8))
         with pytest.raises(InputError, match="512 MiB"):
             bus.allocate(1 << 30)
 

@@ -26,6 +26,7 @@ async def set_up(dut, address=BASE, beats=16, burst=1):
         getattr(dut, f"{side}burst").value = on_both(burst, 2)
     dut.cycle.value = 0
     dut.command.value = 1
+    dut.command_word.value = 0
     dut.command_words.value = 1024
     await start(dut)
     dut.command.value = 0

@@ -1,7 +1,8 @@
 // Stands around a system's top for throughput runs, so that Python sleeps while the clock runs.
 //
 // "harness_dut.svh" instantiates the top on the nets below, and ties off those that it lacks.
-// With +record_from=CYCLE, waves are recorded from that cycle to the end.
+// With +record_from=CYCLE, waves are recorded from that cycle to the end. +failure_cycle,
+// +expected and +actual put what the scoreboard found into the waves, beside the RTL's signals.
 module harness #(
     parameter bit HAS_MEMORY = 1,
     parameter int IN_BYTES   = 0,
@@ -65,9 +66,16 @@ module harness #(
   wire s_axis_tlast, s_axis_tvalid, s_axis_tready, m_axis_tlast, m_axis_tvalid, m_axis_tready;
 
   logic [63:0] cycle = 0;
-  longint record_from;
+  longint record_from, failure_cycle;
+  logic signed [63:0] expected, actual;
+  wire failure = cycle == failure_cycle;
 
-  initial if (!$value$plusargs("record_from=%d", record_from)) record_from = -1;
+  initial begin
+    if (!$value$plusargs("record_from=%d", record_from)) record_from = -1;
+    if (!$value$plusargs("failure_cycle=%d", failure_cycle)) failure_cycle = -1;
+    if (!$value$plusargs("expected=%d", expected)) expected = 0;
+    if (!$value$plusargs("actual=%d", actual)) actual = 0;
+  end
 
   always @(posedge clk) begin
     cycle <= cycle + 1;

@@ -57,7 +57,7 @@ module memory_model #(
   localparam logic [7:0] LONGEST_BURST = 16;
   localparam logic [2:0] BEATS_A_CYCLE = 2;
   localparam logic [1:0] OKAY = 2'b00, DECERR = 2'b11, INCR = 2'b01;
-  localparam logic [2:0] GROW = 1, STORE = 2, LOAD = 3, LOAD_CYCLES = 4;
+  localparam logic [2:0] CLAIM = 1, STORE = 2, LOAD = 3, LOAD_CYCLES = 4;
   localparam logic [2:0] TOO_LONG = 1, CROSSES_4K = 2, NOT_INCR = 3, WRONG_LAST = 4;
 
   // Dynamic, so that a simulator starts at once and holds only what the driver asked for.
@@ -156,6 +156,7 @@ module memory_model #(
 
   always_ff @(posedge clk) begin
     if (granted != wants) turn <= turn + 1;
+    if (in_flight == 0) turn <= '0;  // so that no run's cycles depend on the run before it
     for (int c = 0; c < 4; c++) begin
       logic [2:0] rule;
       if (offered[c] && violation == 0) begin
@@ -174,21 +175,26 @@ module memory_model #(
   task automatic back_door;
     int file;
     logic [63:0] word;
-    if (command == GROW) begin
+    int past;
+    past = command_word + command_words;
+    if (command == CLAIM) begin
       if (size_words == 0) begin
-        words = new[command_words];
-        written_at = new[command_words];
-      end else begin
-        words = new[command_words] (words);
-        written_at = new[command_words] (written_at);
+        words = new[past];
+        written_at = new[past];
+      end else if (past > size_words) begin
+        words = new[past] (words);
+        written_at = new[past] (written_at);
       end
-      // Not zeros, on which a design could come to rely.
-      for (int i = size_words; i < command_words; i++) words[i] = ~64'(i) * 64'h9e3779b97f4a7c15;
-      size_words <= command_words;
+      if (past > size_words) size_words <= past;
+      // Neither zeros nor an earlier run's results, on which a design could come to rely.
+      for (int i = command_word; i < past; i++) begin
+        words[i] = ~64'(i) * 64'h9e3779b97f4a7c15;
+        written_at[i] = 0;
+      end
     end else begin
       if (command == STORE) file = $fopen("memory.bin", "rb");
       else file = $fopen("memory.bin", "w");
-      for (int i = command_word; i < command_word + command_words; i++) begin
+      for (int i = command_word; i < past; i++) begin
         if (command == LOAD) $fwrite(file, "%h", words[i]);
         else if (command == LOAD_CYCLES) $fwrite(file, "%h", written_at[i]);
         else if ($fread(word, file) == 8) words[i] = word;

@@ -1,0 +1,59 @@
+"""A graph compiled for an engine, with all that a worker needs to simulate it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from goldgate.engines.engine import Config, Engine
+from goldgate.errors import InputError
+from goldgate.golden.graph import Graph, Tensor
+from goldgate.tools.sources import RTL, Design
+
+from .session import Session
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`rtl` is a user's copy of the RTL. Any module that it lacks comes from goldgate's own."""
+
+    engine: Engine[Any]
+    config: Config
+    graph: Graph
+    program: Any
+    design: Design
+    simulator: str
+    rtl: Path | None
+    identity: str = field(default_factory=lambda: uuid4().hex)
+
+    @classmethod
+    def compile(
+        cls,
+        engine: Engine[Any],
+        config: Config,
+        graph: Graph,
+        simulator: str = "verilator",
+        rtl: Path | None = None,
+        expose: Sequence[Tensor] = (),
+    ) -> Job:
+        program = engine.compile(graph, config, expose)
+        design = from_copy(engine.design(config, program), rtl).snapshot()
+        return cls(engine, config, graph, program, design, simulator, rtl)
+
+    @property
+    def stream_bytes(self) -> tuple[int, int] | None:
+        return self.engine.stream_bytes(self.program)
+
+    def session(self, **options: Any) -> Session:
+        return Session(self.design, self.simulator, stream_bytes=self.stream_bytes, **options)
+
+
+def from_copy(design: Design, rtl: Path | None) -> Design:
+    if rtl is None:
+        return design
+    if not any(rtl.rglob("*.sv")):
+        raise InputError(f"there are no .sv files under {rtl}: start from a copy of {RTL}")
+    return replace(design, roots=(rtl.absolute(), *design.roots))
