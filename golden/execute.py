@@ -20,7 +20,7 @@ def run_layer(layer: Layer, format: Format, values: Mapping[str, Integers]) -> I
     """One layer's output codes, from the values of those inputs that are not constants."""
     count = max((len(values[t.name]) for t in layer.inputs if t.data is None), default=1)
     step = max(_CACHED_ELEMENTS // max(t.size for t in (layer.output, *layer.inputs)), 1)
-    dtype = np.dtype(np.int32) if isinstance(layer, ArgMax) else format.dtype
+    dtype = np.dtype(np.int32) if isinstance(layer, ArgMax) else layer.dtype(format)
     result = np.empty((count, *layer.output.shape), dtype)
     for start in range(0, count, step):
         inputs = (

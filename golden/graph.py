@@ -81,6 +81,10 @@ class Layer:
         """Multiplications by a weight, for one sample."""
         return 0
 
+    def dtype(self, format: Format) -> np.dtype[np.signedinteger[Any]]:
+        """The type that holds the output's codes."""
+        return format.dtype
+
 
 @dataclass(frozen=True, eq=False)
 class Port:

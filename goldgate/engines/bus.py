@@ -53,3 +53,4 @@ class Batch:
     first_result_cycles: int  # from the start to the first sample's last output
     layers: dict[str, dict[str, int]] = field(default_factory=dict)
     """For the last sample, by layer name: "cycles", and any split of them that the engine has."""
+    interval: float | None = None  # between results, if samples do not finish one by one
