@@ -131,6 +131,7 @@ class Lookup(Layer):
 
     function: str
     table: Integers
+    knots: Integers | None = None  # above 8 bits, the 513 that `tables.interpolated` fills in
     alpha: float = 0.0  # the slope of a leaky ReLU; only the export reads it
 
 

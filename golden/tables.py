@@ -1,14 +1,15 @@
-"""TFLite Micro's int8 functions of one code, each as a table over -128 to 127."""
+"""Tables of one code: TFLite Micro's int8 functions, and its interpolation for wider codes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import transcendental
 from .fixed_point import double_rescale, requantize, shift_away
-from .graph import Integers, Tensor, Wide
+from .graph import Format, Integers, Tensor, Wide
 
 _CODES = np.arange(-128, 128)
 _single = np.float32
@@ -86,3 +87,16 @@ FIXED_OUTPUTS = {"sigmoid": (1 / 256, -128), "tanh": (1 / 128, 0)}  # scale and 
 
 def table(function: str, source: Tensor, output: Tensor, alpha: float = 0.0) -> Integers:
     return FUNCTIONS[function](source, output, alpha).clip(-128, 127).astype(np.int8)
+
+
+def knot_codes(format: Format) -> NDArray[np.float64]:
+    """Where the 513 knots lie. The last is one past the highest code."""
+    return np.linspace(format.lowest, -format.lowest, 513)
+
+
+def interpolated(knots: Integers, format: Format) -> Integers:
+    """The entry for every code of a format of up to 16 bits, on straight lines between knots."""
+    position = np.arange(1 << format.bits) << (16 - format.bits)
+    left, right = (knots.astype(np.int64)[(position >> 7) + side] for side in (0, 1))
+    entries: Wide = left + (((right - left) * (position & 127) + 64) >> 7)
+    return entries.astype(format.dtype)

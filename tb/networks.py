@@ -193,11 +193,15 @@ class Network:
         output = self._covering(function, self._real(x), relu=function == "relu")
         if function in tables.FIXED_OUTPUTS:
             output = Tensor(output.name, x.shape, *tables.FIXED_OUTPUTS[function])
-        if function == "random":
+        knots = None
+        if function == "random" and self.format.bits > 8:
+            knots = _codes(self.rng, self.format, 513, False)
+            table = tables.interpolated(knots, self.format)
+        elif function == "random":
             table = _codes(self.rng, self.format, 1 << self.format.bits, False)
         else:
             table = tables.table(function, x, output, alpha)
-        fields = {"function": function, "table": table, "alpha": alpha}
+        fields = {"function": function, "table": table, "knots": knots, "alpha": alpha}
         return self._append(layers.Lookup(name=output.name, inputs=(x,), output=output, **fields))
 
     def concat(self, parts, axis=2):

@@ -1,1 +1,13 @@
-"""Model files in, integer graphs out: importers, the quantizer and the TFLite export."""
+"""Model files in, integer graphs out: importers, the quantizer and the TFLite export.
+
+source = read_model("digits.onnx")
+model = quantize(source, [calibration_samples], "int8")
+print(model.graph.macs, assess(model, [samples]).advice)
+"""
+
+from .model import Model, parse_format, quantize
+from .quality import Quality, assess
+from .reader import read_model
+from .source import Source
+
+__all__ = ["Model", "Quality", "Source", "assess", "parse_format", "quantize", "read_model"]

@@ -1,0 +1,208 @@
+"""Collects a draft's layers, names them, and moves data when a view is needed in another order."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count, permutations
+from math import prod
+from typing import Any
+
+from goldgate.errors import UnsupportedError
+from goldgate.golden import layers
+from goldgate.golden.graph import Layer, Port, Tensor
+
+from .draft import Draft, Scale
+from .views import Index, Layout, View, factors, in_layout, in_order
+
+LARGEST_FILE = 1 << 30  # bytes
+LARGEST_TENSOR = 1 << 24  # values in one sample of one tensor
+
+
+class Refusal(Exception):
+    """Why one operator cannot be imported."""
+
+
+def check_size(shape: Sequence[int]) -> None:
+    if min(shape, default=1) < 1:
+        raise Refusal(f"a tensor of shape {tuple(shape)} is empty")
+    if prod(shape) > LARGEST_TENSOR:
+        raise Refusal(
+            f"a tensor of shape {tuple(shape)} is past the limit of {LARGEST_TENSOR:,} values; "
+            "use a smaller input"
+        )
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    candidates = (f"{name}.{number}" if number else name for number in count())
+    found = next(candidate for candidate in candidates if candidate not in taken)
+    taken.add(found)
+    return found
+
+
+class Assembler:
+    def __init__(self) -> None:
+        self.inputs: list[Port] = []
+        self.outputs: list[Port] = []
+        self.layers: list[Layer] = []
+        self.scales: dict[str, Scale] = {}
+        self.origins: dict[str, View] = {}
+        self.notes: list[str] = []
+        self.reasons: list[str] = []
+        self.name = ""
+        self._names: set[str] = set()
+        self._arranged: dict[object, Tensor] = {}
+
+    @contextmanager
+    def operator(self, name: str, kind: str) -> Iterator[None]:
+        """Layers made inside take this name. A refusal is noted, and the import goes on."""
+        self.name = name
+        try:
+            yield
+        except Refusal as refusal:
+            self.reasons.append(f"{name} ({kind}): {refusal}")
+        except (ValueError, LookupError, ArithmeticError, TypeError) as error:
+            self.reasons.append(f"{name} ({kind}): its shapes or options do not agree ({error})")
+
+    def tensor(self, shape: Sequence[int], suffix: str = "") -> Tensor:
+        height, width, channels = sizes = [int(size) for size in shape]
+        check_size(sizes)
+        return Tensor(_unique(self.name + suffix, self._names), (height, width, channels), 1.0)
+
+    def add(
+        self,
+        layer_type: type[Layer],
+        inputs: Sequence[Tensor],
+        shape: Sequence[int],
+        suffix: str = "",
+        **fields: Any,
+    ) -> Tensor:
+        output = self.tensor(shape, suffix)
+        self.layers.append(
+            layer_type(name=output.name, inputs=tuple(inputs), output=output, **fields)
+        )
+        return output
+
+    def unknown(self, shape: Sequence[int]) -> View:
+        """Stands for the result of a refused operator, so that later ones are still judged."""
+        check_size(shape)
+        return View.of(self.tensor((1, 1, prod(shape))), shape)
+
+    def _moved(
+        self, layer_type: type[Layer], source: Tensor, shape: Sequence[int], **fields: Any
+    ) -> Tensor:
+        output = self.add(layer_type, [source], shape, f".{layer_type.__name__.lower()}", **fields)
+        if source.name in self.scales:
+            self.scales[output.name] = self.scales[source.name]
+        return output
+
+    def _reshaped(self, tensor: Tensor, shape: Sequence[int]) -> Tensor:
+        return (
+            tensor if tensor.shape == tuple(shape) else self._moved(layers.Reshape, tensor, shape)
+        )
+
+    def _transposed(self, tensor: Tensor, axes: Sequence[int]) -> Tensor:
+        shape = [tensor.shape[axis] for axis in axes]
+        return self._moved(layers.Transpose, tensor, shape, axes=tuple(axes))
+
+    def _reordered(self, tensor: Tensor, index: Index) -> Tensor:
+        if in_order(index):
+            return tensor
+        wanted = factors(index)
+        assert wanted is not None, "views are kept to those that transposes can make"
+        own = View.of(tensor).index[0]
+        for axes in permutations(range(3)):
+            if factors(own.transpose(axes)) == wanted:
+                return self._transposed(tensor, axes)
+        present = sorted(wanted, key=lambda factor: -factor[1])
+        for place, factor in enumerate(wanted):
+            if (found := present.index(factor)) != place:
+                blocks = present[:place], present[place:found], present[found:]
+                shape = [prod(size for size, _ in block) for block in blocks]
+                tensor = self._transposed(self._reshaped(tensor, shape), (0, 2, 1))
+                present = blocks[0] + blocks[2] + blocks[1]
+        return tensor
+
+    def arranged(self, view: View) -> Tensor:
+        """A tensor that holds a three-dimensional view's values in that view's shape and order."""
+        key = view.tensor, view.shape, factors(view.index)
+        if key not in self._arranged:
+            moved = self._reordered(view.tensor, view.index)
+            self._arranged[key] = self._reshaped(moved, view.shape)
+        return self._arranged[key]
+
+    def flattened(self, view: View) -> View:
+        """The same values, held in the source's own order."""
+        return View.of(self._reordered(view.tensor, view.index), view.shape)
+
+    def transpose(self, view: View, axes: Sequence[int]) -> View:
+        if factors(view.index.transpose(axes)) is None:
+            view = self.flattened(view)
+        return View(view.tensor, view.index.transpose(axes))
+
+    def layout(
+        self,
+        views: Sequence[View],
+        involved: Collection[int] = (),
+        *,
+        spatial: Collection[int] = (),
+        channels: int | None = None,
+    ) -> Layout:
+        """The layout that moves least data and has a place for every axis named or in use."""
+        axes = {axis for view in views for axis, size in enumerate(view.shape) if size > 1}
+        axes |= {*involved, *spatial, *([] if channels is None else [channels])}
+        if len(axes) > 3:
+            raise Refusal(f"it works on {len(axes)} axes at once, and a tensor has at most three")
+
+        def cost(layout: Layout) -> float:
+            indices = [(view.tensor, in_layout(view.index, layout)) for view in views]
+            return sum(
+                tensor.size * ((tensor.shape != index.shape) + 4 * (not in_order(index)))
+                for tensor, index in indices
+            )
+
+        options: list[int | None] = [None] * (3 - len(axes))
+        allowed = (
+            layout
+            for layout in permutations([*options, *sorted(axes)])
+            if layout[2] not in spatial and channels in (None, layout[2])
+        )
+        return min(allowed, key=cost)
+
+    def placed(self, view: View, layout: Layout) -> Tensor:
+        if factors(in_layout(view.index, layout)) is None:
+            view = self.flattened(view)
+        return self.arranged(View(view.tensor, in_layout(view.index, layout)))
+
+    def input(self, name: str, shape: Sequence[int], dtype: Any, channels_first: bool) -> View:
+        """`shape` is one sample's. The view has no batch axis."""
+        self.name = name
+        axes = [*range(len(shape))]
+        if channels_first:
+            axes = axes[1:] + axes[:1]
+        sizes = [1, 1, 1, *(shape[axis] for axis in axes)]
+        tensor = self.tensor((prod(sizes[:-2]), *sizes[-2:]))
+        self.inputs.append(Port(name, tensor, tuple(shape), tuple(axes), dtype))
+        return View(tensor, View.of(tensor, sizes[3:]).index.transpose(_inverse(axes)))
+
+    def output(self, name: str, view: View, dtype: Any) -> None:
+        """`view` has no batch axis."""
+        self.name = name
+        if any(port.tensor is view.tensor for port in self.inputs):
+            view = View(self._moved(layers.Reshape, view.tensor, view.tensor.shape), view.index)
+        steps = [int(view.index.take(-1, axis).flat[0]) for axis in range(len(view.shape))]
+        axes = sorted(range(len(steps)), key=lambda axis: -steps[axis])
+        if not in_order(view.index.transpose(axes)):
+            view, axes = self.flattened(view), sorted(axes)
+        self.outputs.append(Port(name, view.tensor, view.shape, tuple(axes), dtype))
+
+    def finish(self, **fields: Any) -> Draft:
+        if self.reasons:
+            raise UnsupportedError(self.reasons)
+        ports = tuple(self.inputs), tuple(self.outputs)
+        notes = tuple(dict.fromkeys(self.notes))
+        return Draft(*ports, tuple(self.layers), self.scales, self.origins, notes, **fields)
+
+
+def _inverse(axes: Sequence[int]) -> list[int]:
+    return [axes.index(axis) for axis in range(len(axes))]

@@ -1,0 +1,89 @@
+"""From a source and calibration samples to the integer graph."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from goldgate import golden
+from goldgate.errors import InputError
+from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
+
+from .lowering import Lowering
+from .source import Samples, Source
+from .source_check import Agreement, check
+
+WIDEST = 32  # bits
+CHECKED_SAMPLES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    source: Source
+    graph: Graph
+    notes: tuple[str, ...]  # sentences for the report
+    agreement: Agreement | None = None  # of the float graph with its framework
+    trimmed: frozenset[str] = frozenset()  # tensors that are clipped only where no reader can tell
+
+    def encode(self, samples: Samples) -> list[Integers]:
+        pairs = zip(self.graph.inputs, samples, strict=True)
+        return [golden.encode(port, self.graph.format, values) for port, values in pairs]
+
+    def run_golden(self, samples: Samples) -> list[NDArray[Any]]:
+        """The integer graph's outputs, each in the model's own type and layout."""
+        found = golden.run(self.graph, self.encode(samples))
+        return [golden.decode(port, found[port.tensor.name]) for port in self.graph.outputs]
+
+
+def parse_format(text: str) -> Format:
+    """`int8`, `int16`, or `qM.N` with M integer bits, N fraction bits and a sign."""
+    name = text.strip().lower()
+    if name in ("int8", "int16"):
+        return INT8 if name == "int8" else INT16
+    if not (match := re.fullmatch(r"q([0-9]{1,3})\.([0-9]{1,3})", name)):
+        raise InputError(f"{text!r} is no format; use int8, int16 or qM.N, such as q23.8")
+    integer_bits, fraction_bits = map(int, match.groups())
+    bits = 1 + integer_bits + fraction_bits
+    if not 2 <= bits <= WIDEST:
+        raise InputError(f"{name} has {bits} bits with its sign; a format has 2 to {WIDEST}")
+    return Format(bits, fraction_bits)
+
+
+def quantize(
+    source: Source, calibration: Samples | None = None, format: Format | str | None = None
+) -> Model:
+    """`calibration` is needed only if `source.needs_calibration(format)`.
+
+    The float graph is first compared with its framework, on a few of those samples if given.
+    """
+    model = source.draft
+    format = parse_format(format) if isinstance(format, str) else format or model.format
+    if source.quantized and format != INT8:
+        raise InputError(
+            f"{source.name} is quantized to 8 bits already and keeps its scales; "
+            f"leave out --format, or give the float model for {format.name}"
+        )
+    if model.exact:
+        lowering = Lowering(INT8, model.scales)
+        return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
+
+    from .quantizer import calibration_count, quantize_draft, spread  # needs ONNX Runtime
+
+    agreement, reals, notes = None, None, list(model.notes)
+    if source.needs_calibration(format):
+        if calibration is None or not len(calibration[0]):
+            raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
+        reals = source.reals(spread(calibration, calibration_count(model)))
+        notes.append(f"Calibrated on {len(reals[0]):,} of {len(calibration[0]):,} samples.")
+    if source.framework:
+        samples = source.random_samples(CHECKED_SAMPLES)
+        if calibration is not None and len(calibration[0]):
+            for random, real in zip(samples, spread(calibration, CHECKED_SAMPLES - 1), strict=True):
+                if real.dtype == random.dtype:
+                    random[: len(real)] = real.reshape(-1, *random.shape[1:])
+        agreement = check(source, source.framework, samples)
+    graph, further, trimmed = quantize_draft(model, format, source.every_tensor, reals)
+    return Model(source, graph, (*notes, *further), agreement, frozenset(trimmed))

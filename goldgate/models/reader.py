@@ -1,0 +1,117 @@
+"""Tells a model's kind by its content and hands it to its importer. Runs no code from a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden import layers
+
+from .assembler import LARGEST_FILE
+from .draft import Draft
+from .sample_shapes import Shapes
+from .simplify import moved_values, simplify
+from .source import Framework, Source
+
+_EXPORT_LINES = (
+    "Build the module, load its weights, and export it:\n"
+    "    model.eval()\n"
+    '    torch.onnx.export(model, (example_input,), "model.onnx")'
+)
+
+
+def _host_reasons(model: Draft) -> list[str]:
+    hosted = {x.output: x for x in model.layers if isinstance(x, layers.HostLayer)}
+    return [
+        f"{hosted[tensor].name} ({type(hosted[tensor]).__name__}): it must be the last layer, "
+        f"but {layer.name} reads it; end the model there"
+        for layer in model.layers
+        for tensor in layer.inputs
+        if tensor in hosted
+        and (not isinstance(layer, layers.HostLayer) or isinstance(hosted[tensor], layers.ArgMax))
+    ]
+
+
+def _best_layout(importer: Callable[[bool], Draft], usual: bool) -> Draft:
+    """No file says whether its inputs have their channels first; the right guess moves no data."""
+    model = simplify(importer(usual))
+    if moved_values(model):
+        model = min(model, simplify(importer(not usual)), key=moved_values)
+    if reasons := _host_reasons(model):
+        raise UnsupportedError(reasons)
+    return model
+
+
+def _from_tflite(content: bytes, name: str) -> Source:
+    from . import tflite_file, tflite_import, tflite_runtime
+
+    file = tflite_file.read(content, name)
+    model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
+    if model.exact:
+        return Source(name, model)
+    framework = tflite_runtime.framework(content, file)
+    if framework is None:
+        note = "The float graph was not compared with LiteRT: pip install ai-edge-litert for that."
+        model = replace(model, notes=(*model.notes, note))
+    return Source(name, model, framework)
+
+
+def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:
+    from . import onnx_file, onnx_import
+
+    probe = onnx_file.Probe(model, name, shapes)
+    found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
+    return Source(name, found, Framework("ONNX Runtime", probe.run, probe.tolerance))
+
+
+def _from_file(path: Path, shapes: Shapes | None) -> Source:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path} is past the limit of {LARGEST_FILE >> 20:,} MiB for a model")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from error
+    suffix = path.suffix.lower()
+    if content[4:8] == b"TFL3":
+        return _from_tflite(content, path.name)
+    if content.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is only a Git LFS pointer; fetch the model with `git lfs pull`")
+    if content.startswith(b"\x89HDF") or suffix in (".keras", ".h5", ".pb"):
+        raise InputError(f"{path} is a Keras or TensorFlow file; convert it to .tflite or .onnx")
+    if suffix == ".tflite":
+        return _from_tflite(content, path.name)
+    if suffix in (".npz", ".npy", ".csv"):
+        raise InputError(f"{path} holds data; the model is an .onnx or .tflite file")
+    if content.startswith((b"PK\x03\x04", b"\x80")) or suffix in (".pt", ".pth", ".ckpt", ".pkl"):
+        raise InputError(
+            f"{path} is a pickled checkpoint, and loading one can run any code. {_EXPORT_LINES}"
+        )
+    if suffix == ".safetensors":
+        raise InputError(f"{path} holds weights but no network. {_EXPORT_LINES}")
+
+    from .onnx_file import load
+
+    return _from_onnx(load(content, path), path.name, shapes)
+
+
+def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None) -> Source:
+    """Imports an `.onnx` or `.tflite` file, or a `torch.nn.Module`.
+
+    `shapes`, of one sample of each input as the user has it, are needed for a module and for an
+    ONNX model whose sizes are free. They may lack a channel axis of 1, or have channels last.
+    """
+    if isinstance(model, str | os.PathLike):
+        return _from_file(Path(model), shapes)
+    if not any(kind.__module__.startswith("torch.nn") for kind in type(model).__mro__):
+        raise InputError(f"a model is a path or a torch.nn.Module, not a {type(model).__name__}")
+
+    from .torch_export import Module
+
+    module = Module(model, shapes)
+    source = _from_onnx(module.export(), type(model).__name__, None)
+    framework = Framework("PyTorch", module.run, module.tolerance, source.framework)
+    return replace(source, framework=framework)

@@ -1,0 +1,286 @@
+"""Rewrites of a draft that leave its outputs as they are. A tensor that changes is renamed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from goldgate.golden import layers
+from goldgate.golden.graph import Layer, Tensor
+
+from . import draft
+from .draft import Constant, Draft, Reals, selects
+from .rules import UNLIMITED, Limits
+
+Edit = dict[Layer, list[Layer]]  # each layer that goes, and those that take its place
+_POINTWISE = (draft.Function, draft.Formula, draft.Clip, draft.Add, draft.Multiply)
+
+
+class _Links:
+    def __init__(self, model: Draft) -> None:
+        self.model = model
+        self.scales = model.scales
+        self.readers = model.readers()
+        self.makers = {layer.output: layer for layer in model.layers}
+
+    def private_maker(self, tensor: Tensor) -> Layer | None:
+        """The layer that makes a tensor with a single reader."""
+        return self.makers.get(tensor) if len(self.readers[tensor]) == 1 else None
+
+    def fixed(self, *tensors: Tensor) -> bool:
+        return any(tensor.name in self.scales for tensor in tensors)
+
+    def alike(self, layer: Layer) -> bool:
+        """Whether a layer that only moves or clips values leaves their codes alone too."""
+        scale = self.scales.get(layer.inputs[0].name)
+        return scale is None or scale == self.scales.get(layer.output.name)
+
+
+def _within(limits: Limits, outer: Limits) -> Limits:
+    low, high = np.clip(limits, *outer).tolist()
+    return low, high
+
+
+def _pad_into_window(layer: Layer, links: _Links) -> Edit | None:
+    pad = links.makers.get(layer.inputs[0])
+    if not (isinstance(layer, draft.Conv | draft.Pool) and isinstance(pad, draft.Pad)):
+        return None
+    source = pad.inputs[0]
+    if source.shape[2] != pad.output.shape[2] or not links.alike(pad):
+        return None
+    top, left, _ = pad.before
+    bottom, right, _ = np.subtract(pad.output.shape, source.shape) - pad.before
+    top, bottom, left, right = np.add(layer.window.padding, (top, bottom, left, right)).tolist()
+    window = replace(layer.window, padding=(top, bottom, left, right))
+    if isinstance(layer, draft.Conv):
+        neutral = pad.value == 0
+    else:
+        floor = getattr(links.makers.get(source), "limits", UNLIMITED)[0]
+        touches = max(top, bottom) < window.kernel[0] and max(left, right) < window.kernel[1]
+        neutral = selects(layer) and touches and window.dilation == (1, 1)
+        neutral &= pad.value <= max(floor, -1e30)
+    return {layer: [replace(layer, inputs=(source,), window=window)]} if neutral else None
+
+
+def _clip_into_maker(layer: Layer, links: _Links) -> Edit | None:
+    if not (isinstance(layer, draft.Clip) and links.alike(layer)):
+        return None
+    maker = links.private_maker(layer.inputs[0])
+    if maker is None:
+        return None
+    if selects(maker) and not links.fixed(*maker.inputs) and _reaches_limited(maker, links):
+        # Clipping first lets the layers before spend their codes on the values that remain.
+        clips = [
+            replace(layer, inputs=(source,), output=replace(source, name=f"{source.name} clipped"))
+            for source in maker.inputs
+        ]
+        moved = replace(maker, inputs=tuple(clip.output for clip in clips), output=layer.output)
+        return {maker: [*clips, moved], layer: []}
+    if isinstance(maker, draft.Limited):
+        fused = replace(maker, output=layer.output, limits=_within(maker.limits, layer.limits))
+        return {maker: [fused], layer: []}
+    return None
+
+
+def _reaches_limited(layer: Layer, links: _Links) -> bool:
+    if getattr(layer, "limits", UNLIMITED) != UNLIMITED:
+        return False
+    makers = [links.private_maker(source) for source in layer.inputs]
+    return all(
+        maker is not None
+        and (
+            isinstance(maker, draft.Limited) or (selects(maker) and _reaches_limited(maker, links))
+        )
+        for maker in makers
+    )
+
+
+def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
+    """The input, gains and offsets of a layer that scales and shifts each channel."""
+    if isinstance(layer, draft.Conv):
+        source, weights = layer.inputs[0], layer.weights
+        unit = weights.shape == (source.shape[2], 1, 1, 1) and not any(layer.window.padding)
+        kept = unit and source.shape == layer.output.shape and layer.weight_scales is None
+        return (source, weights.ravel(), layer.bias) if kept else None
+    if not isinstance(layer, draft.Add | draft.Multiply):
+        return None
+    for place, constant in enumerate(layer.inputs):
+        source = layer.inputs[1 - place]
+        if isinstance(constant, Constant) and constant.shape[:2] == (1, 1):
+            if source.shape != layer.output.shape:
+                return None
+            values = np.broadcast_to(constant.values.ravel(), source.shape[2])
+            if isinstance(layer, draft.Multiply):
+                return source, values, np.zeros_like(values)
+            signs = (1, -1 if layer.subtract else 1)
+            return source, np.full_like(values, signs[1 - place]), signs[place] * values
+    return None
+
+
+def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
+    if not (isinstance(layer, draft.Limited) and (found := _affine(layer))):
+        return None
+    source, gain, offset = found
+    conv = links.private_maker(source)
+    if not isinstance(conv, draft.Conv) or conv.limits != UNLIMITED or links.fixed(source):
+        return None
+    scales = None if conv.weight_scales is None else conv.weight_scales * np.abs(gain)
+    fused = replace(
+        conv,
+        output=layer.output,
+        weights=(conv.weights.T * gain).T,
+        bias=conv.bias * gain + offset,
+        weight_scales=scales,
+        limits=layer.limits,
+    )
+    return {conv: [fused], layer: []}
+
+
+def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
+    """Not through padding, where the offset would be added to zeros that never had it."""
+    if not isinstance(layer, draft.Conv) or layer.weight_scales is not None:
+        return None
+    maker = links.private_maker(layer.inputs[0])
+    if not (isinstance(maker, draft.Limited) and (found := _affine(maker))):
+        return None
+    source, gain, offset = found
+    if maker.limits != UNLIMITED or links.fixed(maker.output):
+        return None
+    if any(layer.window.padding) and offset.any():
+        return None
+    filters, *_, depth = layer.weights.shape
+    gain, offset = (
+        np.repeat(values.reshape(layer.groups, 1, 1, depth), filters // layer.groups, axis=0)
+        for values in (gain, offset)
+    )
+    bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
+    return {layer: [replace(layer, inputs=(source,), weights=layer.weights * gain, bias=bias)]}
+
+
+def _affine_as_conv(layer: Layer, links: _Links) -> Edit | None:
+    """A convolution has a scale for each channel, so the constant is not rounded to one."""
+    if isinstance(layer, draft.Add | draft.Multiply) and (found := _affine(layer)):
+        conv = draft.channel_affine(layer.name, found[0], layer.output, *found[1:])
+        return {layer: [replace(conv, limits=layer.limits)]}
+    return None
+
+
+def _pointwise(layer: Layer | None) -> bool:
+    return isinstance(layer, _POINTWISE) and all(
+        tensor.size == 1 if isinstance(tensor, Constant) else tensor.shape == layer.output.shape
+        for tensor in layer.inputs
+    )
+
+
+def _formula(layer: Layer, links: _Links) -> Edit | None:
+    """The longest run of layers up to this one that is a function of one tensor."""
+    if not _pointwise(layer):
+        return None
+    region, best = [layer], None
+    while True:
+        edge = {t for part in region for t in part.inputs if not isinstance(t, Constant)}
+        edge -= {part.output for part in region}
+        curved = (isinstance(part, draft.Function | draft.Formula) for part in region)
+        branched = sum(not isinstance(t, Constant) for part in region for t in part.inputs)
+        if len(edge) == 1 and len(region) > 1 and (any(curved) or branched > len(region)):
+            best = tuple(edge), [part for part in links.model.layers if part in region]
+        inner = [
+            links.makers[tensor]
+            for tensor in edge
+            if _pointwise(links.makers.get(tensor))
+            and all(reader in region for reader in links.readers[tensor])
+            and not links.fixed(tensor)
+        ]
+        if not inner:
+            break
+        region.append(max(inner, key=links.model.layers.index))
+    if best is None or not any(map(_bends, best[1])):
+        return None
+    inputs, parts = best
+    table = draft.Formula(name=layer.name, inputs=inputs, output=layer.output, parts=tuple(parts))
+    return {part: [table] if part is layer else [] for part in parts}
+
+
+def _bends(layer: Layer) -> bool:
+    return not isinstance(layer, draft.Add | draft.Multiply) or layer.limits != UNLIMITED
+
+
+def _whole_average_as_mean(layer: Layer, links: _Links) -> Edit | None:
+    """A mean has an output scale of its own."""
+    if not (isinstance(layer, draft.Pool) and layer.average):
+        return None
+    if layer.window.kernel != layer.inputs[0].shape[:2] or any(layer.window.padding):
+        return None
+    mean = draft.Mean(name=layer.name, inputs=layer.inputs, output=layer.output)
+    return {layer: [replace(mean, limits=layer.limits)]}
+
+
+def _after_softmax(layer: Layer, links: _Links) -> Edit | None:
+    maker = links.makers.get(layer.inputs[0])
+    if isinstance(layer, layers.ArgMax) and isinstance(maker, layers.Softmax | layers.LogSoftmax):
+        return {layer: [replace(layer, inputs=maker.inputs)]}
+    logarithm = isinstance(layer, draft.Function) and layer.operator == "Log"
+    if logarithm and isinstance(maker, layers.Softmax) and maker.beta == 1:
+        return {
+            layer: [layers.LogSoftmax(name=layer.name, inputs=maker.inputs, output=layer.output)]
+        }
+    return None
+
+
+def _without_unread(model: Draft) -> Draft:
+    wanted, kept = {port.tensor for port in model.outputs}, []
+    for layer in reversed(model.layers):
+        if layer.output in wanted:
+            wanted.update(layer.inputs)
+            kept.append(layer)
+    return replace(model, layers=tuple(reversed(kept)))
+
+
+def _rewritten(model: Draft, *rules: Callable[[Layer, _Links], Edit | None]) -> Draft:
+    """Applies the rules until none fits. One sweep makes all the edits that do not touch."""
+    while True:
+        model = _without_unread(model)
+        links, edits, touched = _Links(model), Edit(), set[Tensor]()
+        for layer in model.layers:
+            edit = next(filter(None, (rule(layer, links) for rule in rules)), {})
+            tensors = {tensor for old in edit for tensor in (*old.inputs, old.output)}
+            if not tensors & touched:
+                edits |= edit
+                touched |= tensors
+        if not edits:
+            return model
+        rewritten = (new for old in model.layers for new in edits.get(old, [old]))
+        model = replace(model, layers=tuple(rewritten))
+
+
+def _reshapes_into_ports(model: Draft) -> Draft:
+    links = _Links(model)
+    ends = {port.tensor for port in model.outputs}
+    inputs, absorbed = [], []
+    for port in model.inputs:
+        reader, *others = links.readers[port.tensor] or [port]
+        plain = isinstance(reader, layers.Reshape) and links.alike(reader) and not others
+        if plain and isinstance(reader, Layer) and reader.output not in ends:
+            absorbed.append(reader)
+            port = replace(port, tensor=reader.output)
+        inputs.append(port)
+    kept = tuple(layer for layer in model.layers if layer not in absorbed)
+    return replace(model, inputs=tuple(inputs), layers=kept)
+
+
+def simplify(model: Draft) -> Draft:
+    model = _reshapes_into_ports(_without_unread(model))
+    if model.exact:
+        return _rewritten(model, _pad_into_window, _clip_into_maker)
+    folds = _pad_into_window, _clip_into_maker, _affine_into_maker, _whole_average_as_mean
+    model = _rewritten(model, *folds, _after_softmax)
+    model = _rewritten(model, _formula)
+    return _rewritten(model, *folds, _affine_into_reader, _affine_as_conv)
+
+
+def moved_values(model: Draft) -> int:
+    """A measure of what the draft spends on putting values in another order."""
+    weights = {layers.Transpose: 4, layers.Reshape: 1}
+    return sum(weights.get(type(layer), 0) * layer.output.size for layer in model.layers)

@@ -1,0 +1,129 @@
+"""A model as it was read, before any number is rounded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.golden import encode, layers
+from goldgate.golden.fixed_point import dequantize
+from goldgate.golden.graph import INT8, Format, Port, Tensor
+from goldgate.golden.ports import to_sample_layout, to_tensor_layout
+
+from .draft import Draft, Reals, keeps_codes
+
+if TYPE_CHECKING:
+    from .float_graph import FloatGraph
+
+Samples = Sequence[NDArray[Any]]  # one array for each input, with a row for each sample
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a framework computes. `inner` is keyed as the draft's `origins` are."""
+
+    outputs: list[NDArray[Any]]
+    inner: Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Framework:
+    """What the float graph is held to. `export` is what it was imported through, if anything."""
+
+    name: str
+    run: Callable[[Samples], Results]
+    tolerance: float = 1e-3  # of a tensor's largest value
+    export: Framework | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    draft: Draft
+    framework: Framework | None = None
+
+    @property
+    def inputs(self) -> tuple[Port, ...]:
+        """Only their names, shapes and types mean anything yet."""
+        return self.draft.inputs
+
+    @property
+    def quantized(self) -> bool:
+        """Whether the file fixes scales, which makes int8 the only format."""
+        return bool(self.draft.scales)
+
+    @property
+    def has_float(self) -> bool:
+        return not self.draft.exact
+
+    def needs_calibration(self, format: Format | None = None) -> bool:
+        return (format or self.draft.format).fraction_bits is None and unscaled(self.draft)
+
+    def reals(self, samples: Samples) -> list[Reals]:
+        """The samples as the float graph takes them."""
+        return [
+            dequantize(encode(port, INT8, values), *self.draft.scales[port.tensor.name])
+            if port.dtype != "float32" and values.dtype == port.dtype
+            else to_tensor_layout(port, values)
+            for port, values in zip(self.inputs, samples, strict=True)
+        ]
+
+    def _float_graph(self, wanted: Sequence[Tensor]) -> FloatGraph:
+        from .float_graph import FloatGraph  # an int8 TFLite file never needs ONNX Runtime
+
+        inputs = [port.tensor for port in self.inputs]
+        return FloatGraph(inputs, self.draft.layers, wanted, self.draft.scales)
+
+    @cached_property
+    def every_tensor(self) -> FloatGraph:
+        return self._float_graph(self.draft.tensors)
+
+    @cached_property
+    def _outputs_only(self) -> FloatGraph:
+        return self._float_graph([port.tensor for port in self.draft.outputs])
+
+    def run_float(self, samples: Samples) -> list[NDArray[Any]]:
+        """The float graph's outputs, each in the model's own layout."""
+        found = self._outputs_only.run(self.reals(samples))
+        return [to_sample_layout(port, found[port.tensor.name]) for port in self.draft.outputs]
+
+    def random_samples(self, count: int, seed: int = 0) -> list[NDArray[Any]]:
+        """Normal values for a float input, and any code for an integer one."""
+        rng = np.random.default_rng(seed)
+        return [
+            rng.standard_normal((count, *port.shape), np.float32)
+            if port.dtype == "float32"
+            else rng.integers(256, size=(count, *port.shape)).astype(port.dtype)
+            for port in self.inputs
+        ]
+
+
+def unscaled(model: Draft) -> bool:
+    """Whether some tensor's scale is neither in the file nor that of its layer's input."""
+    known = set(model.scales)
+    for layer in model.layers:
+        passed_on = keeps_codes(layer) and len(layer.inputs) == 1 and layer.inputs[0].name in known
+        if passed_on or isinstance(layer, layers.HostLayer):
+            known.add(layer.output.name)
+    return any(tensor.name not in known for tensor in model.tensors)
+
+
+def run_in_batches(
+    run: Callable[[Samples], Mapping[str, NDArray[Any]]], samples: Samples, batch: int
+) -> dict[str, NDArray[Any]]:
+    """Each result of a model that takes `batch` samples at a time, with a flat row for each."""
+    count = len(samples[0])
+    parts = [
+        run([values.take(range(start, start + batch), axis=0, mode="wrap") for values in samples])
+        for start in range(0, count, batch)
+    ]
+    return {
+        name: np.concatenate([part[name].reshape(batch, -1) for part in parts])[:count]
+        for name, values in parts[0].items()
+        if values.size and values.size % batch == 0
+    }

@@ -1,0 +1,95 @@
+"""A source model's N-dimensional tensors, as views of height x width x channels ones.
+
+A reshape or a transpose changes only the view. Data moves when a later operator needs it in
+another order, and most never do: the transposes that exporters insert cancel here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.golden.graph import Shape, Tensor
+
+Index = NDArray[np.int32]
+Layout = tuple[int | None, ...]  # the source's axis that is the height, the width, the channels
+Factor = tuple[int, int]  # size and stride
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`index` has the source's shape, with a batch of one, and holds positions in `tensor`."""
+
+    tensor: Tensor
+    index: Index
+
+    @staticmethod
+    def of(tensor: Tensor, shape: Sequence[int] | None = None) -> View:
+        """The tensor's values in their own order; by default as NHWC."""
+        index = np.arange(tensor.size, dtype=np.int32)
+        return View(tensor, index.reshape((1, *tensor.shape) if shape is None else shape))
+
+    @staticmethod
+    def laid_out(tensor: Tensor, layout: Layout, rank: int) -> View:
+        """The reverse of `in_layout`."""
+        placed = [axis for axis in layout if axis is not None]
+        order = placed + [axis for axis in range(rank) if axis not in placed]
+        sizes = [size for size, axis in zip(tensor.shape, layout, strict=True) if axis is not None]
+        view = View.of(tensor, sizes + [1] * (rank - len(sizes)))
+        return View(tensor, view.index.transpose(np.argsort(order)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.index.shape
+
+    def reshaped(self, shape: Sequence[int]) -> View:
+        return View(self.tensor, self.index.reshape(shape))
+
+    def read(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A batch of the tensor's values, each sample in the source's shape."""
+        return values.reshape(len(values), -1)[:, self.index]
+
+
+def shape_in(layout: Layout, shape: Sequence[int]) -> Shape:
+    height, width, channels = (1 if axis is None else int(shape[axis]) for axis in layout)
+    return height, width, channels
+
+
+def in_layout(array: NDArray[Any], layout: Layout) -> NDArray[Any]:
+    """`array` as height x width x channels. The axes that `layout` leaves out have size 1."""
+    placed = [axis for axis in layout if axis is not None]
+    return np.moveaxis(array, placed, range(len(placed))).reshape(shape_in(layout, array.shape))
+
+
+def in_order(index: Index) -> bool:
+    return bool((np.diff(index.ravel()) == 1).all())
+
+
+def factors(index: Index) -> tuple[Factor, ...] | None:
+    """The nested loops, outermost first, that visit a permutation; None if no loops do."""
+    found: list[Factor] = []
+    rest = index.ravel()
+    while len(rest) > 1:
+        steady = np.diff(rest) == rest[1]
+        size = len(rest) if steady.all() else int(steady.argmin()) + 1
+        if size == 1 or len(rest) % size:
+            return None
+        blocks = rest.reshape(-1, size)
+        if (blocks - blocks[:, :1] != blocks[0]).any():
+            return None
+        found.insert(0, (size, int(rest[1])))
+        rest = blocks[:, 0]
+    return tuple(found)
+
+
+def without_repeats(values: NDArray[Any]) -> NDArray[Any]:
+    """`values` with each axis along which they do not change cut to size 1."""
+    for axis in range(values.ndim):
+        first = values.take([0], axis)
+        if (values == first).all():
+            values = first
+    return values
