@@ -9,6 +9,7 @@ import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 
+from goldgate.sim.checker import watch_ports
 from goldgate.sim.stalls import pauses, stall
 
 __all__ = [
@@ -51,8 +52,11 @@ def settings():
     return json.loads(os.environ["BENCH_SETTINGS"])
 
 
-async def start(dut, clk=None, rst=None, period_ns=10):
-    """Start the clock and hold reset for four cycles. Create bus models before this."""
+async def start(dut, clk=None, rst=None, period_ns=10, unchecked=()):
+    """Start the clock and hold reset for four cycles. Create bus models before this.
+
+    From then on the protocol checker watches every AXI port but those named in `unchecked`.
+    """
     clk = dut.clk if clk is None else clk
     rst = getattr(dut, "rst", None) if rst is None else rst
     if rst is not None:
@@ -61,4 +65,5 @@ async def start(dut, clk=None, rst=None, period_ns=10):
     await ClockCycles(clk, 4)
     if rst is not None:
         rst.value = 0
+        watch_ports(dut, clk, rst, unchecked)
     await ClockCycles(clk, 1)

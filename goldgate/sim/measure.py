@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -168,6 +168,6 @@ def _client(address: str) -> Any:
     except ImportError:
         raise ToolError('--cluster needs Dask: in a clone, run pip install ".[dask]"') from None
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        return cast(Any, Client)(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
