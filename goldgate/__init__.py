@@ -1,1 +1,36 @@
-"""Neural-network accelerators for small FPGAs, proved bit for bit under cocotb."""
+"""Neural-network accelerators for small FPGAs, proved bit for bit under cocotb.
+
+    result = goldgate.run("digits.onnx", images)
+
+Each verb of the command is a function here, loaded when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .flows.compile import compile
+    from .flows.debug import debug
+    from .flows.doctor import doctor
+    from .flows.estimate import estimate
+    from .flows.run import run
+    from .flows.synth import synth
+
+__all__ = [
+    "compile",
+    "debug",
+    "doctor",
+    "estimate",
+    "run",
+    "synth",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'goldgate' has no attribute {name!r}")
+    return getattr(import_module(f"goldgate.flows.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,12 +6,15 @@ import re
 import shlex
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from goldgate.diagnose.layouts import describe
+from goldgate.diagnose.waves import Waves
 from goldgate.sim.harness import HDL
 from goldgate.synthesis import gate_level
 from goldgate.tools.launch import RESULTS_FILE, launch
@@ -28,12 +31,14 @@ hypothesis_settings.load_profile("goldgate")
 
 
 def pytest_collection_modifyitems(config, items):
-    """Leave out the tests of other tiers, and those that TEST does not name."""
+    """Leave out the tests of other tiers, and those that TEST or SHARD does not name."""
     wanted = os.environ.get("TEST", "")
+    shard, shards = map(int, (os.environ.get("SHARD") or "1/1").split("/"))
 
     def runs(item):
         return (
             wanted in item.nodeid
+            and zlib.crc32(item.nodeid.encode()) % shards == shard - 1
             and (NIGHTLY or not item.get_closest_marker("nightly"))
             and (DATA or not (item.get_closest_marker("data") or "data_dir" in item.fixturenames))
         )
@@ -101,7 +106,10 @@ def bench(request):
             plusargs=plusargs,
             variables=variables,
         )
-        if faults := _faults(process, directory):
+        faults = _faults(process, directory)
+        if WAVES and (directory / WAVES_FILE).exists():
+            describe(Waves(directory / WAVES_FILE))
+        if faults:
             replay = f"make SIM={SIM} SEED={SEED} TEST={shlex.quote(item.nodeid)}"
             replay += " NIGHTLY=1" * NIGHTLY + (f" DATA={shlex.quote(DATA)}" if DATA else "")
             waves = f"waves: {directory / WAVES_FILE}" if WAVES else "add WAVES=1 for waves"

@@ -10,15 +10,16 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, cast
+from pathlib import Path
 
 import numpy as np
 
 from goldgate.engines.bus import Batch, HardwareError
 from goldgate.engines.engine import Estimate
-from goldgate.errors import InputError, ToolError
 from goldgate.golden.graph import Integers
 
+from .checkpoint import Checkpoint
+from .cluster import Cluster
 from .job import Job
 from .scoreboard import Difference, rtl_results
 from .worker import Outcome, run_batches
@@ -28,6 +29,7 @@ _CHUNK_CYCLES = 500_000
 _CHUNK_ELEMENTS = 8 << 20
 _FEWEST_IN_A_CHUNK = 8
 _PAIR_CYCLES = 1_000_000  # up to here, a lone sample also runs as a pair to measure the interval
+_CLUSTER_TASKS = 256  # in flight at once
 
 Rows = Sequence[int]  # the samples of one start of the hardware
 
@@ -81,19 +83,27 @@ def measure(
     jobs: int | None = None,
     cluster: str | None = None,
     on_cycles: Callable[[int], object] = lambda cycles: None,
+    resume: Path | None = None,
 ) -> Measurement:
-    """Stops at the first batch that fails. `jobs` defaults to every core."""
+    """Stops at the first batch that fails. `jobs` defaults to every core.
+
+    Until the run is over, the folder `resume` keeps what it has done.
+    """
     began = time.monotonic()
     result = Measurement()
     batches: list[Batch] = []
     tasks = [plan.opening + plan.chunks[:1], *([rows] for rows in plan.chunks[1:])]
-    with contextlib.closing(_outcomes(job, inputs, tasks, jobs, cluster, on_cycles)) as outcomes:
+    checkpoint = Checkpoint(job, resume) if resume and len(tasks) > 1 else None
+    outcomes = _outcomes(job, inputs, tasks, jobs, cluster, on_cycles, checkpoint)
+    with contextlib.closing(outcomes):
         for rows, outcome in zip([*plan.opening, *plan.chunks], outcomes, strict=False):
             result.simulated_cycles += outcome.simulated
             batches += [outcome.batch] if outcome.batch else []
             if outcome.failure:
                 result.failure = Failure(rows, outcome.failure)
                 break
+    if checkpoint:
+        checkpoint.clear()
     opening, chunks = batches[: len(plan.opening)], batches[len(plan.opening) :]
     result.seconds = time.monotonic() - began
     result.cycles = dict.fromkeys(("cold", "latency", "interval", "batch"))
@@ -101,10 +111,7 @@ def measure(
     if not batches:
         return result
     result.layers = opening[:2][-1].layers
-    sized = list(zip(batches, [*plan.opening, *plan.chunks], strict=False))
-    if gaps := sum(len(rows) - 1 for _, rows in sized):
-        spans = sum(b.cycles - b.first_result_cycles for b, rows in sized if len(rows) > 1)
-        result.cycles["interval"] = round(spans / gaps, 2) if spans % gaps else spans // gaps
+    result.cycles["interval"] = _interval(batches, [*plan.opening, *plan.chunks])
     kept = chunks or (opening[:2] if plan.chunks else opening[:2][-1:])
     if not result.failure:
         result.cycles["batch"] = sum(batch.cycles for batch in kept)
@@ -116,6 +123,19 @@ def measure(
     return result
 
 
+def _interval(batches: list[Batch], rows: list[Rows]) -> float | None:
+    """The mean over every gap between two results of one batch."""
+    spans, gaps = 0.0, 0
+    for batch, count in zip(batches, map(len, rows), strict=False):
+        if count > 1:
+            between = batch.cycles - batch.first_result_cycles
+            spans += between if batch.interval is None else batch.interval * (count - 1)
+            gaps += count - 1
+    if not gaps:
+        return None
+    return round(spans / gaps, 2) if spans % gaps else int(spans // gaps)
+
+
 def _outcomes(
     job: Job,
     inputs: Sequence[Integers],
@@ -123,25 +143,9 @@ def _outcomes(
     jobs: int | None,
     cluster: str | None,
     on_cycles: Callable[[int], object],
+    checkpoint: Checkpoint | None,
 ) -> Generator[Outcome, None, None]:
     """Each batch's outcome in order. Closing the generator stops the work that remains."""
-
-    def arguments(index: int) -> tuple[list[list[Integers]], bool]:
-        return [[codes[list(rows)] for codes in inputs] for rows in tasks[index]], index == 0
-
-    if cluster:
-        with _client(cluster) as client:
-            shared = client.submit(lambda: job, pure=False)
-            futures = [
-                client.submit(run_batches, shared, *arguments(index), pure=False)
-                for index in range(len(tasks))
-            ]
-            for future in futures:
-                for outcome in future.result():
-                    on_cycles(outcome.simulated)
-                    yield outcome
-        return
-
     stopping = threading.Event()
 
     def tick(cycles: int) -> None:
@@ -149,25 +153,28 @@ def _outcomes(
             raise CancelledError
         on_cycles(cycles)
 
-    pool = ThreadPoolExecutor(jobs or _cores())  # the simulators are processes of their own
-    try:
-        for done in pool.map(lambda i: run_batches(job, *arguments(i), tick), range(len(tasks))):
-            yield from done
-    finally:
-        stopping.set()
-        pool.shutdown(cancel_futures=True)
+    def perform(index: int) -> list[Outcome]:
+        batches = [[codes[list(rows)] for codes in inputs] for rows in tasks[index]]
+        resumable = checkpoint if index else None  # the opening is always measured afresh
+        if resumable and (kept := resumable.load(batches[0])):
+            tick(kept.batch.cycles if kept.batch else 0)
+            return [kept]
+        outcomes = (workers.run if workers else run_batches)(job, batches, index == 0, tick)
+        if resumable and outcomes[0].batch and not outcomes[0].failure:
+            resumable.save(batches[0], outcomes[0].batch)
+        return outcomes
+
+    with contextlib.ExitStack() as stack:
+        workers = (
+            stack.enter_context(contextlib.closing(Cluster(cluster, job))) if cluster else None
+        )
+        # Threads are enough: each waits on a simulator, which is a process of its own.
+        pool = ThreadPoolExecutor(jobs or (_CLUSTER_TASKS if workers else _cores()))
+        stack.callback(pool.shutdown, cancel_futures=True)
+        stack.callback(stopping.set)
+        for outcomes in pool.map(perform, range(len(tasks))):
+            yield from outcomes
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _client(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ToolError('--cluster needs Dask: in a clone, run pip install ".[dask]"') from None
-    try:
-        return cast(Any, Client)(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None

@@ -1,0 +1,136 @@
+"""The command line. It parses and prints; each verb is the function of its name in `goldgate`."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+
+import goldgate
+from goldgate.errors import GoldgateError, ToolError
+
+_STATUSES = """exit status: 0 all matched, 1 the RTL and the golden model differ,
+2 bad or unsupported input, 3 a tool is missing or failed"""
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(parser().parse_args(arguments))
+    if "params" in options:
+        options["params"] = dict(options["params"])
+    if arguments is None:  # so that `kill` stops the simulators as Ctrl-C does
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        result = getattr(goldgate, options.pop("verb"))(**options)
+    except (GoldgateError, OSError) as error:
+        from goldgate.report.terminal import printable
+
+        print(f"goldgate: {printable(str(error))}", file=sys.stderr)
+        return getattr(error, "exit_status", ToolError.exit_status)
+    except KeyboardInterrupt:
+        print("goldgate: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    result.show()
+    return int(result.exit_status)
+
+
+def parser() -> argparse.ArgumentParser:
+    """An option that is not given is not passed on, so the flows hold the defaults."""
+    top = argparse.ArgumentParser(prog="goldgate", description=_summary(), epilog=_STATUSES)
+    verbs = top.add_subparsers(dest="verb", required=True, metavar="COMMAND")
+
+    def verb(name: str, summary: str, out: str | None = "out") -> argparse.ArgumentParser:
+        command = verbs.add_parser(
+            name, help=summary, description=summary, argument_default=argparse.SUPPRESS
+        )
+        where = "folder for report.json and the rest" + (f" (default: {out})" if out else "")
+        command.add_argument("--out", metavar="DIR", default=out, help=where)
+        return command
+
+    run = verb("run", "run a model on the RTL and compare every output bit")
+    _model_options(run)
+    _hardware_options(run)
+    _simulation_options(run)
+
+    estimate = verb("estimate", "cycles for each layer and fit, with no simulator")
+    _model_options(estimate)
+    _hardware_options(estimate)
+    estimate.add_argument("--sweep", action="store_true", help="tabulate other sizes too")
+
+    compile = verb("compile", "write what a board needs")
+    _model_options(compile)
+    _hardware_options(compile)
+    compile.add_argument("--tflite", action="store_true", help="also write model.tflite")
+
+    synth = verb("synth", "area and logic delay on a Zynq-7020, from Yosys")
+    _model_options(synth, optional=True)
+    _hardware_options(synth)
+    _rtl_option(synth)
+
+    debug = verb("debug", "replay a failure with waves", out=None)
+    debug.add_argument("run", metavar="DIR", help="the --out folder of the run that failed")
+    debug.add_argument("--window", type=int, metavar="CYCLES", help="how many to record before it")
+    debug.add_argument("--no-view", dest="view", action="store_false", help="open no viewer")
+    debug.set_defaults(view=True)
+
+    doctor = verb("doctor", "say which tools were found", out=None)
+    doctor.add_argument("--install", action="store_true", help="fetch the rest from conda-forge")
+    return top
+
+
+def _summary() -> str:
+    return (goldgate.__doc__ or "").splitlines()[0]
+
+
+def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> None:
+    add = command.add_argument_group("model and data").add_argument
+    add("model", metavar="MODEL", nargs="?" if optional else None, help="an .onnx or .tflite file")
+    add("--inputs", metavar="FILE", help=".npy, .npz, IDX, CSV or a folder of images")
+    add("--labels", metavar="FILE", help="a class for each sample, if the inputs have none")
+    add("--calibrate", metavar="FILE", help="samples that set the scales (default: the inputs)")
+    add("--limit", type=int, metavar="N", help="use only the first N samples")
+    add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
+    add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")
+    add("--format", metavar="int8|int16|qM.N", help="number format (default: int8)")
+
+
+def _hardware_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("hardware").add_argument
+    add("--engine", metavar="NAME", help="array, lstm or stream (default: the first that can)")
+    add("--config", metavar="NAME", help="one of the engine's named configurations")
+    add(
+        "--param",
+        dest="params",
+        type=_assignment,
+        action="append",
+        metavar="NAME=VALUE",
+        help="change one parameter of it; may be repeated",
+    )
+
+
+def _simulation_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("simulation").add_argument
+    add("--sim", choices=("verilator", "icarus"), help="default: verilator")
+    add("--jobs", type=int, metavar="N", help="simulators at once (default: one for each core)")
+    add("--cluster", metavar="ADDRESS", help="run them on this Dask scheduler's workers")
+    add("--waves", action="store_true", help="record the first sample as an FST")
+    _rtl_option(command)
+
+
+def _rtl_option(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--rtl", metavar="DIR", help="build from this changed copy of the RTL")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not numbers with commas between") from None

@@ -1,0 +1,104 @@
+"""Viewer layouts for GTKWave and Surfer, and the AXI log, beside an FST."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from goldgate.sim.checker import axi_channels
+
+from .waves import PERIOD_PS, Waves
+
+GTKWAVE_FILE, SURFER_FILE, AXI_LOG_FILE = "waves.gtkw", "waves.sucl", "axi.log"
+
+_VERDICT = ("cycle", "failure", "expected", "actual")
+_SIGNED = re.compile(r"expected|actual|.*(sum|accumulator|product|result|value|bias|zero_point)")
+# GTKWave's trace flags.
+_HEX, _DECIMAL, _SIGNED_DECIMAL, _BINARY, _ENUM = 0x22, 0x24, 0x420, 0x28, 0x100000000
+_OPEN, _END = 0x800200, 0x1000200
+
+
+def describe(waves: Waves, cycle: int | None = None) -> None:
+    """Write both layouts, with a marker at `cycle`, and the log."""
+    groups = _groups(waves)
+    time = None if cycle is None else cycle * PERIOD_PS
+    directory = waves.path.parent
+    (directory / GTKWAVE_FILE).write_text(_gtkwave(waves, groups, time))
+    (directory / SURFER_FILE).write_text(_surfer(waves, groups, time))
+    (directory / AXI_LOG_FILE).write_text(waves.axi_log())
+
+
+def open_viewer(fst: Path) -> str | None:
+    """Start Surfer or GTKWave if there is one and a screen for it, and give its name."""
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        return None
+    for command in (["surfer", fst.name, "-c", SURFER_FILE], ["gtkwave", fst.name, GTKWAVE_FILE]):
+        if shutil.which(command[0]):
+            quiet = subprocess.DEVNULL
+            subprocess.Popen(
+                command, cwd=fst.parent, stdout=quiet, stderr=quiet, start_new_session=True
+            )
+            return command[0]
+    return None
+
+
+def _groups(waves: Waves) -> dict[str, list[str]]:
+    """The verdict, each port of the top, then each block's states, handshakes and numbers."""
+    top = waves.top
+    groups: dict[str, list[str]] = defaultdict(list)
+    groups["verdict"] = [f"{top}.clk", *(f"harness.{name}" for name in _VERDICT), f"{top}.irq"]
+    for (port, channel), fields in axi_channels(waves.names_in(top)).items():
+        groups[port] += [f"{top}.{port}_{channel}{name}" for name in ("valid", "ready", *fields)]
+    shown = {name for names in groups.values() for name in names}
+    inner = waves.states()
+    inner += [stem + end for stem in waves.handshakes() for end in ("valid", "ready")]
+    inner += [name for name in waves.signals if name.startswith(top) and _is_signed(waves, name)]
+    if top != "harness.dut":  # a block's bench: its ports are what the test is about
+        inner += [f"{top}.{name}" for name in waves.names_in(top)]
+    for name in dict.fromkeys(inner):
+        scope = name.rpartition(".")[0]
+        if name not in shown and not re.search(r"[\[(][1-9]", scope):  # one of each row of copies
+            groups[scope.removeprefix("harness.")].append(name)
+    return {
+        title: [
+            name for name in names if name in waves.signals and waves.signals[name].is_bit_vector
+        ]
+        for title, names in groups.items()
+    }
+
+
+def _is_signed(waves: Waves, name: str) -> bool:
+    var = waves.signals[name]
+    return bool(_SIGNED.fullmatch(var.name) and 1 < (var.bitwidth or 0) <= 64)
+
+
+def _gtkwave(waves: Waves, groups: dict[str, list[str]], time: int | None) -> str:
+    lines = [f'[dumpfile] "{waves.path.name}"', "[size] 1500 900", "[signals_width] 330"]
+    lines.append(f"[timestart] {max((time or 0) - 8 * PERIOD_PS, 0)}")
+    lines.append(f"*-14.5 {-1 if time is None else time}" + " -1" * 26)
+    for title, names in groups.items():
+        lines += [f"@{_OPEN:x}", f"-{title}"]
+        for name in names:
+            var = waves.signals[name]
+            style = _BINARY if var.bitwidth == 1 else _DECIMAL if var.name == "cycle" else _HEX
+            style = _SIGNED_DECIMAL if _is_signed(waves, name) else style
+            lines.append(f"@{_BINARY | _ENUM if var.enum_type else style:x}")
+            lines.append(name + (f"[{var.bitwidth - 1}:0]" if var.bitwidth > 1 else ""))
+        lines += [f"@{_END:x}", f"-{title}"]
+    return "\n".join(lines) + "\n"
+
+
+def _surfer(waves: Waves, groups: dict[str, list[str]], time: int | None) -> str:
+    lines = []
+    for title, names in groups.items():
+        lines.append(f"divider_add {re.sub(r'[^A-Za-z0-9_]', '_', title)}")
+        for name in names:
+            lines.append(f"variable_add {name}")
+    if time is not None:
+        lines += [f"cursor_set {time}", f"marker_set failure {time}"]
+    return "\n".join(lines) + "\n"

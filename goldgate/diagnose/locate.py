@@ -1,0 +1,111 @@
+"""Runs a failing batch again, as small and as exposed as it can be, to find where it goes wrong."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from goldgate.engines.bus import Batch, Bus, HardwareError
+from goldgate.errors import InputError
+from goldgate.golden.graph import Integers
+from goldgate.golden.layers import HostLayer
+from goldgate.sim.job import Job
+from goldgate.sim.measure import Failure, Rows
+from goldgate.sim.scoreboard import Difference, first_difference
+
+from .replay import LONGEST_WINDOW, Replay
+from .transcript import Recorder
+
+_SHORTEST_WINDOW = 1000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`cycle` counts from the start of the replay. Neither is there if the failure went away."""
+
+    cause: Difference | HardwareError
+    cycle: int | None = None
+    replay: Replay | None = None
+
+
+def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> Finding:
+    cause = _renumbered(failure.cause, failure.rows)
+    suspect = cause.sample if isinstance(cause, Difference) else failure.rows[0]
+    histories: list[list[Rows]] = [[[suspect]], [[0], failure.rows]]
+    for variant in _variants(job, cause):
+        for history in histories:
+            finding = _attempt(variant, inputs, history)
+            if finding and isinstance(finding.cause, Difference) == isinstance(cause, Difference):
+                return finding
+    return Finding(cause)
+
+
+def first_sample(job: Job, inputs: Sequence[Integers]) -> Replay:
+    """A replay of the start of a run that passes."""
+    with job.session() as session:
+        recorder = Recorder(session)
+        _drive(job, recorder.bus, inputs, [[0]])
+        end = min(session.cycle, 10 * LONGEST_WINDOW)
+    return Replay.of(job, "the first sample", recorder.calls, cycle=end, window=end)
+
+
+def _variants(job: Job, cause: Difference | HardwareError) -> Iterator[Job]:
+    """Exposing tensors changes the schedule and can hide a fault, so the original follows."""
+    if isinstance(cause, Difference):
+        tensors = [layer.output for layer in job.graph.layers if not isinstance(layer, HostLayer)]
+        with contextlib.suppress(InputError):  # with every tensor kept, it may no longer fit
+            yield Job.compile(job.engine, job.config, job.graph, job.simulator, job.rtl, tensors)
+    yield job
+
+
+def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Finding | None:
+    with job.session() as session:
+        recorder = Recorder(session)
+        try:
+            batch = _drive(job, recorder.bus, inputs, history)
+        except HardwareError as error:
+            cycle = recorder.failed_at or session.cycle - 1
+            replay = Replay.of(
+                job, str(error), recorder.calls, cycle=cycle, window=_SHORTEST_WINDOW
+            )
+            return Finding(error, cycle, replay)
+        end = session.cycle
+    found = first_difference(job.graph, _take(inputs, history[-1]), batch.outputs)
+    if found is None:
+        return None
+    index = found.index
+
+    def element(bus: Bus) -> int:
+        tensor = _drive(job, bus, inputs, history).outputs[found.tensor]
+        return int(tensor[found.sample].reshape(found.actual.shape)[index])
+
+    try:
+        made_at = recorder.cycle_of(element)
+    except (HardwareError, IndexError):  # this driver acts on what it loads
+        made_at = None
+    cause = _renumbered(found, history[-1])
+    layer_cycles = batch.layers.get(found.layer, {}).get("cycles", 0)
+    replay = Replay.of(
+        job,
+        str(cause),
+        recorder.calls,
+        cycle=made_at or end,
+        window=min(max(2 * layer_cycles, _SHORTEST_WINDOW), LONGEST_WINDOW),
+        expected=int(found.expected[index]),
+        actual=int(found.actual[index]),
+    )
+    return Finding(cause, made_at or end, replay)
+
+
+def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> Batch:
+    driver = job.engine.driver(bus, job.program)
+    return [driver.run(_take(inputs, rows)) for rows in history][-1]
+
+
+def _take(inputs: Sequence[Integers], rows: Rows) -> list[Integers]:
+    return [codes[list(rows)] for codes in inputs]
+
+
+def _renumbered(cause: Difference | HardwareError, rows: Rows) -> Difference | HardwareError:
+    return replace(cause, sample=rows[cause.sample]) if isinstance(cause, Difference) else cause

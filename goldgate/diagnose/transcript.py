@@ -1,0 +1,88 @@
+"""A driver's calls on its bus, written down so that they can be played again."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from goldgate.engines.bus import Bus, HardwareError
+from goldgate.sim.session import Session
+
+Call = list[Any]  # the method's name, then its arguments as JSON values
+
+
+class Recorder:
+    """Passes a driver's calls on to a session, and keeps them with their answers."""
+
+    def __init__(self, session: Session) -> None:
+        self.calls: list[Call] = []
+        self.failed_at: int | None = None  # a driver tidies up after a failure
+        self._session = session
+        self._answers: list[Any] = []
+        self._cycles: dict[int, Any] = {}  # for answers that are data: when each byte was made
+
+    @property
+    def bus(self) -> Bus:
+        return cast(Bus, _Proxy(self._call))
+
+    def _call(self, method: str, arguments: Sequence[Any]) -> Any:
+        self.calls.append([method, *map(_to_json, arguments)])
+        try:
+            answer = getattr(self._session, method)(*arguments)
+        except HardwareError:
+            self.failed_at = self.failed_at or self._session.cycle - 1
+            raise
+        if method == "load" and answer:
+            self._cycles[len(self._answers)] = self._session.written_at(*arguments)
+        elif method == "stream":
+            self._cycles[len(self._answers)] = self._session.stream_cycles
+        self._answers.append(answer)
+        return answer
+
+    def cycle_of(self, element: Callable[[Bus], int]) -> int | None:
+        """The cycle in which the hardware made the value that `element` gets from a driver.
+
+        A driver only moves bytes about. So when it runs again and is handed one byte of each
+        datum's cycle in place of the datum, that byte comes out where the value did.
+        """
+        cycle = 0
+        for shift in range(0, 40, 8):
+            answers = list(self._answers)
+            for position, cycles in self._cycles.items():
+                answers[position] = (cycles >> np.uint64(shift)).astype(np.uint8).tobytes()
+            cycle |= (element(_answering(answers)) & 0xFF) << shift
+        made = any(cycle in cycles for cycles in self._cycles.values())
+        return cycle if made and cycle else None
+
+
+def play(calls: Sequence[Call], session: Session) -> None:
+    for method, *arguments in calls:
+        if method not in vars(Bus) or method.startswith("_"):
+            raise ValueError(f"{method!r} is no call of a bus")
+        getattr(session, method)(
+            *(base64.b64decode(a) if isinstance(a, str) else a for a in arguments)
+        )
+
+
+def _answering(answers: list[Any]) -> Bus:
+    return cast(Bus, _Proxy(lambda method, arguments: answers.pop(0)))
+
+
+def _to_json(value: Any) -> int | str:
+    return int(value) if isinstance(value, int | np.integer) else base64.b64encode(value).decode()
+
+
+class _Proxy:
+    def __init__(self, call: Callable[[str, Sequence[Any]], Any]) -> None:
+        self._call = call
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        names = getattr(Bus, method).__code__.co_varnames[1:]
+
+        def forward(*arguments: Any, **named: Any) -> Any:
+            return self._call(method, [*arguments, *(named[n] for n in names if n in named)])
+
+        return forward

@@ -1,0 +1,109 @@
+"""Reads recorded waves: stalled handshakes, states, and the AXI transactions."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pywellen
+
+from goldgate.sim.checker import axi_channels
+from goldgate.sim.harness import PERIOD_NS
+
+PERIOD_PS = 1000 * PERIOD_NS
+_STATE = re.compile(r"(\w+_)?(state|phase)")
+
+
+class Waves:
+    """`signals` are by full name. `top` is the scope whose ports matter: the design's own top."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = pywellen.Waveform(str(path))
+        self.signals: dict[str, Any] = {var.full_name: var for var in self._file.all_vars()}
+        scopes = {name.rpartition(".")[0] for name in self.signals} - {""}
+        self.top = "harness.dut" if "harness.dut" in scopes else min(scopes, key=len)
+
+    def names_in(self, scope: str) -> list[str]:
+        split = (name.rpartition(".") for name in self.signals)
+        return [name for parent, _, name in split if parent == scope]
+
+    def value(self, name: str, time: int) -> int | str | None:
+        """A number, a string of bits if any is X, or None before the recording began."""
+        value: int | str | None = self.signals[name].signal.value_at(time)
+        return value
+
+    def states(self) -> list[str]:
+        return [
+            name
+            for name, var in self.signals.items()
+            if name.startswith(self.top) and _STATE.fullmatch(var.name) and var.bitwidth <= 8
+        ]
+
+    def handshakes(self) -> list[str]:
+        """What comes before `valid` and `ready` in the names of each pair."""
+        stems = [name.removesuffix("valid") for name in self.signals if name.endswith("valid")]
+        return [
+            stem
+            for stem in stems
+            if stem.startswith(self.top)
+            and f"{stem}ready" in self.signals
+            and self.signals[f"{stem}valid"].bitwidth == 1
+        ]
+
+    def standstill(self, cycle: int) -> dict[str, Any]:
+        """Every valid without its ready in that cycle, and the value of every state register."""
+        time, scope = cycle * PERIOD_PS, f"{self.top}."
+        stalled = [
+            f"{stem}valid".removeprefix(scope)
+            for stem in self.handshakes()
+            if (self.value(f"{stem}valid", time), self.value(f"{stem}ready", time)) == (1, 0)
+        ]
+        states = {name.removeprefix(scope): self._state(name, time) for name in self.states()}
+        return {"stalled": stalled, "states": states}
+
+    def axi_log(self) -> str:
+        """A line for each transfer on the top's AXI ports, in order of time."""
+        if f"{self.top}.clk" not in self.signals:
+            return ""
+        edges = [time for time, level in self.signals[f"{self.top}.clk"].signal if level == 1]
+        lines = []
+        for (port, channel), fields in axi_channels(self.names_in(self.top)).items():
+            stem = f"{self.top}.{port}_{channel}"
+            for edge in edges[1:]:
+                if (
+                    self.value(f"{stem}valid", edge - 1)
+                    == self.value(f"{stem}ready", edge - 1)
+                    == 1
+                ):
+                    values = ((field, self.value(stem + field, edge - 1)) for field in fields)
+                    payload = " ".join(f"{field}={_hex(value)}" for field, value in values)
+                    lines.append((edge, f"{port} {channel.upper():2} {payload}"))
+        return "".join(
+            f"{edge // 1000:>10} ns  cycle {edge // PERIOD_PS:>8}  {line}\n"
+            for edge, line in sorted(lines)
+        )
+
+    def around(self, cycle: int, before: int = 14, after: int = 5) -> dict[str, list[Any]]:
+        """The cycles around one, for the top's channels that were offered anything then."""
+        cycles = range(max(cycle - before, 0), cycle + after + 1)
+
+        def row(name: str) -> list[Any]:
+            return [self.value(f"{self.top}.{name}", c * PERIOD_PS) for c in cycles]
+
+        rows: dict[str, list[Any]] = {"cycle": list(cycles)}
+        for (port, channel), fields in axi_channels(self.names_in(self.top)).items():
+            if 1 in row(f"{port}_{channel}valid"):
+                shown = ["valid", "ready", *(f for f in fields if f in ("addr", "data", "last"))]
+                rows |= {f"{port}_{channel}{f}": row(f"{port}_{channel}{f}") for f in shown}
+        return rows
+
+    def _state(self, name: str, time: int) -> str:
+        value, enum = self.value(name, time), self.signals[name].enum_type
+        names = {int(bits, 2): label for bits, label in enum[1]} if enum else {}
+        return str(names.get(value, value)) if isinstance(value, int) else str(value)
+
+
+def _hex(value: int | str | None) -> str:
+    return f"{value:#x}" if isinstance(value, int) else "X"

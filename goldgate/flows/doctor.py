@@ -1,0 +1,30 @@
+"""`goldgate doctor`."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from goldgate.report.result import Folder, Result, make_folder
+from goldgate.tools import programs
+from goldgate.tools.cache import cache_root
+
+_ONLY_FOR_SYNTHESIS = "yosys"
+
+
+def doctor(*, install: bool = False, out: Folder | None = None) -> Result:
+    """Say which tools were found. With `install`, first fetch those that conda-forge has."""
+    tools = []
+    for name, requirement in programs.REQUIREMENTS.items():
+        fetch = install and requirement.packages
+        if found := programs.require(name) if fetch else programs.find(name):
+            tools.append({"tool": name, "version": found.version, "path": str(found.path)})
+            continue
+        state = "missing"
+        if on_path := shutil.which(name):
+            oldest = ".".join(map(str, requirement.oldest))
+            state = f"{programs.version_of(name, Path(on_path))}, older than {oldest}"
+        tools.append({"tool": name, "version": state, "remedy": programs.remedy(name)})
+    ready = all("path" in tool or tool["tool"] == _ONLY_FOR_SYNTHESIS for tool in tools)
+    report = {"tools_ready": ready, "tools": tools, "cache": cache_root()}
+    return Result.of("doctor", report, make_folder(out))

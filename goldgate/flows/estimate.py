@@ -1,0 +1,64 @@
+"""`goldgate estimate`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Unpack
+
+from goldgate import data
+from goldgate.engines.engine import Config
+from goldgate.errors import InputError
+from goldgate.report.result import Folder, Result, make_folder
+
+from .prepare import Options, Target, prepare
+
+if TYPE_CHECKING:
+    from .prepare import ModelSource
+
+
+def estimate(
+    model: ModelSource,
+    inputs: data.Source | None = None,
+    *,
+    sweep: bool = False,
+    out: Folder | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Cycles for each layer, and whether the hardware fits, with no simulator.
+
+        goldgate.estimate("kws.tflite", params={"ROWS": 8}).cycles["latency"]
+
+    A `torch.nn.Module` needs `inputs` for their shape. `sweep` adds the engine's other sizes.
+    """
+    if inputs is None:
+        options.setdefault("limit", 1)
+    prepared = prepare(model, inputs, **options)
+    target = prepared.target
+    found = target.engine.estimate(target.graph, target.config)
+    report = {
+        **prepared.describe(),
+        "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
+        "layers": target.layer_rows(found.layers),
+        "area": asdict(found.area),
+        "fits": found.area.fits,
+        "limiting_resource": found.area.limiting_resource,
+        "notes": list(target.notes),
+    }
+    if sweep:
+        report["sweep"] = [_row(target, config) for config in target.engine.sweep(target.config)]
+    return Result.of("estimate", report, make_folder(out))
+
+
+def _row(target: Target, config: Config) -> dict[str, Any]:
+    changed = [f"{k}={v}" for k, v in config.values.items() if v != target.config.values.get(k)]
+    name = " ".join(changed) if changed and config.name == target.config.name else config.name
+    row = {"name": name, "parameters": dict(config.values), "fits": False}
+    try:
+        if reasons := target.engine.refusals(target.graph, config):
+            return row | {"verdict": reasons[0]}
+        found = target.engine.estimate(target.graph, config)
+    except InputError as error:
+        return row | {"verdict": str(error)}
+    area = found.area
+    verdict = "yes" if area.fits else f"no: {area.limiting_resource.upper()}"
+    return row | {"latency": found.latency, **asdict(area), "fits": area.fits, "verdict": verdict}

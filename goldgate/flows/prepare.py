@@ -1,0 +1,157 @@
+"""From a user's model, data and options to a graph, its input codes and an engine that takes it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from numpy.typing import ArrayLike, NDArray
+
+from goldgate import data
+from goldgate.engines import registry
+from goldgate.engines.engine import Config, Engine, Value
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.layers import Conv, HostLayer
+from goldgate.models import Model, parse_format, quantize, read_model
+
+if TYPE_CHECKING:
+    import torch
+
+    ModelSource = str | os.PathLike[str] | torch.nn.Module
+
+RANDOM_SAMPLES = 8
+
+
+class Options(TypedDict, total=False):
+    """What every verb that takes a model also takes. Each is the command's option of that name."""
+
+    labels: data.Source | None
+    calibrate: data.Source | None
+    limit: int | None
+    mean: ArrayLike | None
+    std: ArrayLike | None
+    format: str | None
+    engine: str | None
+    config: str | None
+    params: Mapping[str, Value] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A graph, the codes of its samples, and an engine that accepts both."""
+
+    graph: Graph
+    codes: Sequence[Integers]
+    engine: Engine[Any]
+    config: Config
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def choose(
+        cls,
+        graph: Graph,
+        codes: Sequence[Integers],
+        engine: str | None = None,
+        config: str | None = None,
+        params: Mapping[str, Value] | None = None,
+    ) -> Target:
+        """With no engine named, the first that takes the graph and the options."""
+        objections: list[InputError] = []
+        for candidate in registry.engines(engine):
+            try:
+                chosen = candidate.configure(config, params, graph.format)
+                admitted, admitted_codes, notes = candidate.admit(graph, chosen, codes)
+                if reasons := candidate.refusals(graph, admitted):
+                    raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
+            except InputError as objection:
+                objections.append(objection)
+                continue
+            return cls(graph, admitted_codes, candidate, admitted, notes)
+        refusals = [error for error in objections if isinstance(error, UnsupportedError)]
+        raise min(refusals, key=lambda error: len(error.reasons), default=objections[0])
+
+    def describe(self) -> dict[str, Any]:
+        return {**describe_hardware(self.engine.name, self.config), "macs": self.graph.macs}
+
+    def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
+        rows = []
+        for layer in self.graph.layers:
+            depthwise = isinstance(layer, Conv) and layer.groups > 1 == layer.weights.shape[3]
+            rows.append(
+                {
+                    "name": layer.name,
+                    "kind": "Depthwise" if depthwise else type(layer).__name__,
+                    "where": "host" if isinstance(layer, HostLayer) else "rtl",
+                    "shape": layer.output.shape,
+                    "macs": layer.macs,
+                    "cycles": cycles.get(layer.name, 0),
+                }
+            )
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """`given` is None if the user gave no samples, and `samples` are then random."""
+
+    model: Model
+    target: Target
+    samples: list[NDArray[Any]]
+    given: data.Samples | None
+    calibrated_on_noise: bool
+    notes: list[str]
+
+    def describe(self) -> dict[str, Any]:
+        return {"model": self.model.source.name, **self.target.describe()}
+
+
+def describe_hardware(engine: str, config: Config) -> dict[str, Any]:
+    return {
+        "engine": engine,
+        "config": config.name,
+        "parameters": dict(config.values),
+        "format": config.format.name,
+    }
+
+
+def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Options]) -> Prepared:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    labels, limit, calibrate = options.get("labels"), options.get("limit"), options.get("calibrate")
+    format = parse_format(name) if (name := options.get("format")) else None
+    if inputs is None and labels is not None:
+        raise InputError("labels need samples: give --inputs too")
+    if limit is not None and limit < 1:
+        raise InputError(f"the limit is {limit}: it must be at least 1")
+    raw = None if inputs is None else data.read_samples(inputs, labels, limit)
+    raw_calibration = raw if calibrate is None else data.read_samples(calibrate)
+    example = raw or raw_calibration
+    shapes = example and [values.shape[1:] for values in example.inputs.values()]
+    source = read_model(model, shapes or None)
+    specs = [data.InputSpec.of(port) for port in source.inputs]
+
+    def fitted(samples: data.Samples | None) -> data.Samples | None:
+        return samples and data.fit_samples(samples, specs, options.get("mean"), options.get("std"))
+
+    given = fitted(raw)
+    calibration = given if calibrate is None else fitted(raw_calibration)
+    samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
+    quantized = quantize(source, _arrays(calibration) if calibration else samples, format)
+    hardware = (options.get("engine"), options.get("config"), options.get("params"))
+    target = Target.choose(quantized.graph, quantized.encode(samples), *hardware)
+
+    on_noise = calibration is None and source.needs_calibration(format)
+    notes = [f"Inputs: {note}." for note in given.notes] if given else []
+    if on_noise:
+        notes.append("The scales were calibrated on random samples: give --calibrate.")
+    elif calibrate is not None and not source.needs_calibration(format):
+        notes.append("--calibrate was not needed: no scale here depends on samples.")
+    notes += [*quantized.notes, *target.notes]
+    return Prepared(quantized, target, samples, given, on_noise, notes)
+
+
+def _arrays(samples: data.Samples) -> list[NDArray[Any]]:
+    return list(samples.inputs.values())

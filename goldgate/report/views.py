@@ -1,0 +1,189 @@
+"""A report as facts and tables of text, which the terminal and the page both show.
+
+A command with a report of its own adds one function to `VIEWS`.
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from goldgate.engines.area import DEVICE, LIMITS, LOGIC_DELAY_LIMIT_NS
+
+Report = Mapping[str, Any]
+Column = tuple[str, str, str]  # heading, key, format
+
+_AREA: list[Column] = [
+    ("LUT", "lut", ","),
+    ("FF", "ff", ","),
+    ("DSP", "dsp", ","),
+    ("BRAM36", "bram36", "g"),
+]
+_LAYERS: list[Column] = [
+    ("layer", "name", ""),
+    ("kind", "kind", ""),
+    ("where", "where", ""),
+    ("MACs", "macs", ","),
+    ("cycles", "cycles", ","),
+    ("use", "utilization", ".0%"),
+    ("cycles spent on", "spent_on", ""),
+    ("SNR dB", "snr_db", ".1f"),
+    ("saturated", "saturated", ".2%"),
+]
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+
+    @classmethod
+    def of(cls, records: Sequence[Report], columns: Sequence[Column]) -> Table:
+        """Columns for which no record has a value are left out."""
+        used = [column for column in columns if any(r.get(column[1]) is not None for r in records)]
+        rows = [
+            [
+                "" if record.get(key) is None else format(record[key], style)
+                for _, key, style in used
+            ]
+            for record in records
+        ]
+        return cls([heading for heading, _, _ in used], [bool(style) for *_, style in used], rows)
+
+
+@dataclass(frozen=True)
+class View:
+    verdict: str
+    good: bool
+    facts: list[tuple[str, str]]
+    tables: list[Table] = field(default_factory=list)
+
+
+def view(report: Report) -> View:
+    shown = VIEWS[report["command"]](report)
+    shown.facts.extend(("Note", note) for note in report.get("notes", ()))
+    return shown
+
+
+def hardware_of(report: Report) -> str:
+    values = ", ".join(f"{name}={value}" for name, value in report["parameters"].items())
+    return f"{report['engine']} engine, {report['config']} ({values}), {report['format']}"
+
+
+def _model_facts(report: Report) -> list[tuple[str, str]]:
+    return [
+        ("Model", f"{report['model']}, {report['macs']:,} MACs"),
+        ("Hardware", hardware_of(report)),
+    ]
+
+
+def _layer_table(report: Report) -> Table:
+    def spent_on(layer: Report) -> str | None:
+        parts = sorted(layer.get("split", {}).items(), key=lambda part: -part[1])
+        total = sum(cycles for _, cycles in parts)
+        return (
+            ", ".join(f"{name} {n / total:.0%}" for name, n in parts[:2] if n > total / 20) or None
+        )
+
+    return Table.of([{**layer, "spent_on": spent_on(layer)} for layer in report["layers"]], _LAYERS)
+
+
+def _fit(report: Report) -> str:
+    area, resource = report.get("area", report), report["limiting_resource"]
+    used = ", ".join(f"{area[key]:{style}} {heading}" for heading, key, style in _AREA)
+    limit = getattr(LIMITS, resource)
+    tightest = f"{resource.upper()} at {area[resource] / limit:.0%} of its limit of {limit:,}"
+    return f"{used}: {'fits' if report['fits'] else 'does not fit'} the {DEVICE}, {tightest}"
+
+
+def _failure_facts(report: Report) -> list[tuple[str, str]]:
+    facts = []
+    failure = report.get("mismatch") or report.get("fault") or {}
+    if failure:
+        facts.append(("First difference" if "mismatch" in report else "Fault", failure["message"]))
+    if failure.get("cycle") is not None:
+        facts.append(("Cycle", f"{failure['cycle']:,} of the replay"))
+    facts += [("Stalled", name) for name in failure.get("stalled", ())]
+    facts += [("State", f"{name} = {state}") for name, state in failure.get("states", {}).items()]
+    if report.get("reproduce"):
+        facts.append(("Reproduce", report["reproduce"]))
+    if report.get("waves"):
+        facts.append(("Waves", f"{report['waves']}; goldgate debug {shlex.quote(report['out'])}"))
+    return facts
+
+
+def _run(report: Report) -> View:
+    facts = _model_facts(report)
+    verdicts = report.get("verdicts", {})
+    for label, key in (("Import", "import"), ("Quantization", "quantization")):
+        if key in verdicts:
+            facts.append((label, verdicts[key]))
+    if accuracy := report.get("accuracy"):
+        names = {"float": "float", "golden": "golden", "rtl": "RTL"}
+        scores = [f"{name} {accuracy[key]:.2%}" for key, name in names.items() if key in accuracy]
+        facts.append(("Accuracy", ", ".join(scores)))
+    cycles = {name: count for name, count in report["cycles"].items() if count is not None}
+    if cycles:
+        facts.append(("Cycles", ", ".join(f"{name} {count:,}" for name, count in cycles.items())))
+    if latency := cycles.get("latency"):
+        use = report["macs"] / report["macs_per_cycle"] / latency
+        multipliers = f"{use:.0%} of {report['macs_per_cycle']} multipliers busy"
+        facts.append(("Latency", f"{latency / 1e5:.3g} ms if clocked at 100 MHz, {multipliers}"))
+    sim = report["sim"]
+    simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
+    facts += [("Simulated", simulated), *_failure_facts(report)]
+    return View(verdicts["rtl"], report["bit_exact"], facts, [_layer_table(report)])
+
+
+def _estimate(report: Report) -> View:
+    facts = [*_model_facts(report), ("Area, estimated", _fit(report))]
+    columns: list[Column] = [("configuration", "name", ""), ("cycles", "latency", ",")]
+    columns += [*_AREA, ("fits", "verdict", "")]
+    sweep = [Table.of(report["sweep"], columns)] if "sweep" in report else []
+    verdict = f"About {report['cycles']['latency']:,} cycles a sample, estimated and not simulated"
+    return View(verdict, report["fits"], facts, [_layer_table(report), *sweep])
+
+
+def _compile(report: Report) -> View:
+    facts = [*_model_facts(report), *(("Wrote", name) for name in report["files"])]
+    return View(f"Compiled into {report['out']}", True, facts)
+
+
+def _synth(report: Report) -> View:
+    timing = "meets" if report["meets_timing"] else "misses"
+    delay = (
+        f"{report['logic_delay_ns']:.2f} ns unrouted: {timing} the {LOGIC_DELAY_LIMIT_NS} ns limit"
+    )
+    facts = [("Hardware", hardware_of(report)), ("Logic delay", delay)]
+    facts.append(("Worst path", "\n".join(report["worst_path"])))
+    loads = [f"{net['loads']:,} pins: {net['net']} ({net['driver']})" for net in report["fan_outs"]]
+    facts.append(("Largest fan-out", "\n".join(loads)))
+    blocks = Table.of(report["blocks"], [("block", "name", ""), *_AREA])
+    return View(_fit(report), report["fits"] and report["meets_timing"], facts, [blocks])
+
+
+def _debug(report: Report) -> View:
+    facts = [("Failure", report["summary"]), ("Cycles", "{:,} to {:,}".format(*report["window"]))]
+    facts += [("Wrote", path) for path in report["files"]]
+    facts.append(("Opened in", report["viewer"]) if report["viewer"] else ("Open", report["open"]))
+    return View("Recorded the waves", True, facts)
+
+
+def _doctor(report: Report) -> View:
+    columns = [(key, key, "") for key in ("tool", "version", "path", "remedy")]
+    ready = report["tools_ready"]
+    verdict = "Ready to simulate" if ready else "Some tools are missing"
+    return View(verdict, ready, [("Cache", report["cache"])], [Table.of(report["tools"], columns)])
+
+
+VIEWS: dict[str, Callable[[Report], View]] = {
+    "run": _run,
+    "estimate": _estimate,
+    "compile": _compile,
+    "synth": _synth,
+    "debug": _debug,
+    "doctor": _doctor,
+}
