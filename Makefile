@@ -1,0 +1,57 @@
+# make run        set up, then classify real digits on the RTL
+# make [test]     set up, then run the regression; takes SIM, TEST, SEED, WAVES, JOBS, DATA, SHARD
+# make lint       format, types, imports and RTL lint
+# make gate       all that a pull request must pass
+# make nightly    the long tests too, from a fresh seed, on both simulators
+# make bench      the published figures; takes BENCH and DATA
+# make debug      waves of the last failure of `goldgate run` in OUT
+
+PYTHON ?= python3
+SIM ?= verilator
+JOBS ?= auto
+OUT ?= out
+BIN := .venv/bin
+
+export SIM SEED TEST WAVES DATA SHARD NIGHTLY
+
+.PHONY: test run lint gate nightly bench debug setup clean
+
+test: setup
+	$(BIN)/pytest -q -ra -n $(JOBS) --dist worksteal --junitxml build/$(SIM).xml
+
+run: .venv/.package
+	$(BIN)/goldgate run examples/mnist_int8.onnx --inputs examples/mnist_500.npz --limit 100 \
+	  --sim $(SIM) --out "$(OUT)" $(if $(filter 1,$(WAVES)),--waves)
+
+lint: setup
+	$(BIN)/python -m ci.gate --lint
+
+gate: setup
+	JOBS=$(JOBS) $(BIN)/python -m ci.gate
+
+nightly: SEED ?= $(shell date +%Y%m%d)
+nightly:
+	$(MAKE) test NIGHTLY=1 SEED=$(SEED) SIM=verilator
+	$(MAKE) test NIGHTLY=1 SEED=$(SEED) SIM=icarus
+
+bench: setup
+	$(BIN)/python -m scripts.bench $(BENCH)
+
+debug: .venv/.package
+	$(BIN)/goldgate debug "$(OUT)"
+
+setup: .venv/.requirements
+
+clean:
+	rm -rf build .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.package: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.requirements: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	touch .venv/.package $@

@@ -1,0 +1,41 @@
+"""Runs the benchmarks. Each is a module of `benchmarks/` with `main(data) -> str`.
+
+`data` is the folder that DATA names, or None. The string is Markdown, which is printed and kept in
+build/bench/. A module that sets `NEEDS_DATA = True` runs only with DATA.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+FOLDER = Path(__file__).with_name("benchmarks")
+
+
+def main() -> int:
+    known = sorted(path.stem for path in FOLDER.glob("[!_]*.py"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; all by default")
+    names = parser.parse_args().names or known
+    if unknown := set(names) - set(known):
+        parser.error(f"no benchmark is named {', '.join(unknown)}: there are {', '.join(known)}")
+    data = Path(os.environ["DATA"]).absolute() if os.environ.get("DATA") else None
+    out = Path("build/bench")
+    out.mkdir(parents=True, exist_ok=True)
+    left_out = []
+    for name in names:
+        benchmark = import_module(f"scripts.benchmarks.{name}")
+        if data is None and getattr(benchmark, "NEEDS_DATA", False):
+            left_out.append(name)
+            continue
+        page = f"## {name}\n\n{benchmark.main(data)}\n"
+        print(page, flush=True)
+        (out / f"{name}.md").write_text(page)
+    if left_out:
+        print(f"Not run, for want of DATA=<folder>: {', '.join(left_out)}", file=sys.stderr)
+    return int(left_out == names)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
