@@ -36,6 +36,8 @@ class Session:
     from that cycle on go to `directory`/waves.fst, which is complete once the session is closed.
     """
 
+    _HOST = "goldgate.sim.host:HarnessHost"
+
     def __init__(
         self,
         design: Design,
@@ -50,15 +52,13 @@ class Session:
         on_cycles: Callable[[int], object] = lambda cycles: None,
     ) -> None:
         self.on_cycles = on_cycles
-        self.build = build_harness(
-            design, simulator, stream_bytes, record_from is not None, on_build
-        )
         self._stream_bytes = stream_bytes
+        self.build = self._build(design, simulator, record_from is not None, on_build)
         self._slice_cycles = 200
         self._last_cycle: int | None = None
         self._remote = Remote(
             self.build,
-            "goldgate.sim.host:HarnessHost",
+            self._HOST,
             directory=directory,
             seed=seed,
             plusargs=[*plusargs, *([] if record_from is None else [f"+record_from={record_from}"])],
@@ -143,6 +143,11 @@ class Session:
         if wrong := set(lengths.tolist()) - {result_bytes}:
             raise HardwareError(f"m_axis: a result has {min(wrong)} bytes, not {result_bytes}")
         return received["data"][:, ::-1].tobytes()
+
+    def _build(
+        self, design: Design, simulator: str, waves: bool, on_build: Callable[[], object]
+    ) -> Build:
+        return build_harness(design, simulator, self._stream_bytes, waves, on_build)
 
     def _words(self, command: int, address: int, size: int) -> NDArray[np.uint64]:
         self._allocator.check(address, size)
