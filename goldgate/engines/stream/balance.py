@@ -1,0 +1,154 @@
+"""Picks each block's parallelism: first the shortest interval, then the shortest latency."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+from goldgate.errors import UnsupportedError
+
+from .blocks import Block
+from .costs import price
+from .layout import Layout, ceil_div
+from .lowering import ELSEWHERE
+from .pipeline import Pipeline
+from .sections import Parallelism, Section
+from .widths import Widths
+
+_LONGEST_INTERVAL = 1 << 31
+_WORTHWHILE = 0.0005  # of the latency, for each DSP or its worth in LUTs
+_TRIALS = 8  # faster forms of a block that are timed in each round
+
+
+def assemble(
+    blocks: Sequence[Block], widths: Sequence[Widths], source: Layout, plan: Sequence[Parallelism]
+) -> Pipeline:
+    sections: list[Section] = []
+    for block, width, parallelism in zip(blocks, widths, plan, strict=True):
+        sections.append(
+            Section(block, width, sections[-1].out if sections else source, parallelism)
+        )
+    return Pipeline(source, tuple(sections))
+
+
+class Balancer:
+    """`fixed` has the parallelism that the user chose, by block index."""
+
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        widths: Sequence[Widths],
+        source: Layout,
+        budget: int,
+        fixed: Mapping[int, Parallelism],
+    ) -> None:
+        self.blocks, self.widths, self.source = blocks, widths, source
+        self.budget, self.fixed = budget, fixed
+        self.options = cache(self._options)
+
+    def best(self) -> Pipeline:
+        slowest = self._cheapest(_LONGEST_INTERVAL)
+        if slowest is None:
+            raise UnsupportedError([f"a frame would take over 2**31 cycles; {ELSEWHERE}"])
+        if (least := slowest.bare_area.dsp) > self.budget:
+            remedy = "lower PARALLELISM" if self.fixed else ELSEWHERE
+            raise UnsupportedError(
+                [f"the stages need at least {least} DSPs and may use {self.budget}: raise --dsp, "
+                 f"or {remedy}"]
+            )  # fmt: skip
+        intervals = range(self.source.beats, slowest.interval + 1)
+        interval = intervals[bisect_left(intervals[:-1], True, key=self._affordable)]
+        pipeline = self._cheapest(interval) if self._affordable(interval) else slowest
+        assert pipeline
+        while faster := self._upgraded(pipeline):
+            pipeline = faster
+        return pipeline
+
+    def _affordable(self, interval: int) -> bool:
+        pipeline = self._cheapest(interval)
+        return pipeline is not None and pipeline.bare_area.dsp <= self.budget
+
+    def _cheapest(self, interval: int) -> Pipeline | None:
+        sections: list[Section] = []
+        for index in range(len(self.blocks)):
+            options = self.options(index, sections[-1].out if sections else self.source)
+            if not (found := next((o for o in options if o.period <= interval), None)):
+                return None
+            sections.append(found)
+        return Pipeline(self.source, tuple(sections))
+
+    def _upgraded(self, pipeline: Pipeline) -> Pipeline | None:
+        """The change to one block that cuts most latency for its price, if any is worthwhile."""
+
+        def gain(trial: Pipeline) -> float:
+            cost = max(price(trial.bare_area) - price(pipeline.bare_area), 1)
+            return (1 - trial.quick_latency / pipeline.quick_latency) / cost
+
+        best = max(self._trials(pipeline), key=gain, default=None)
+        return best if best and gain(best) >= _WORTHWHILE else None
+
+    def _trials(self, pipeline: Pipeline) -> Iterator[Pipeline]:
+        spare = self.budget - pipeline.bare_area.dsp
+        for index, current in enumerate(pipeline.sections):
+            before = pipeline.sections[:index]
+            seen = [_pace(current)]
+            for option in self.options(index, before[-1].out if before else self.source):
+                if option.period > pipeline.interval or option.area.dsp - current.area.dsp > spare:
+                    continue
+                work, output = _pace(option)
+                if len(seen) > _TRIALS or any(work >= w and output >= o for w, o in seen):
+                    continue
+                seen.append((work, output))
+                trial = self._continued((*before, option), pipeline)
+                if trial.interval <= pipeline.interval and trial.bare_area.dsp <= self.budget:
+                    yield trial
+
+    def _continued(self, start: tuple[Section, ...], old: Pipeline) -> Pipeline:
+        sections = list(start)
+        for index in range(len(start), len(self.blocks)):
+            section, source = old.sections[index], sections[-1].out
+            if source != old.sections[index - 1].out:
+                section = Section(section.block, section.widths, source, section.parallelism)
+            sections.append(section)
+        return Pipeline(self.source, tuple(sections))
+
+    def _options(self, index: int, source: Layout) -> list[Section]:
+        """Every sensible form of a block, with the fewest DSPs first."""
+        block, widths = self.blocks[index], self.widths[index]
+        scores = index == len(self.blocks) - 1 and block.shape[:2] == (1, 1)
+        sections = []
+        for parallelism in self._shapes(index, source):
+            sections.append(Section(block, widths, source, parallelism))
+            for lanes in [] if scores else _divisors(sections[-1].sum_lanes)[1:]:
+                sections.append(Section(block, widths, source, replace(parallelism, lanes=lanes)))
+        return sorted(sections, key=lambda section: (section.area.dsp, price(section.area)))
+
+    def _shapes(self, index: int, source: Layout) -> list[Parallelism]:
+        block, packing = self.blocks[index], 1 + self.widths[index].packs
+        if index in self.fixed or not block.multiplies:
+            return [self.fixed.get(index, Parallelism())]
+        dense = block.kind == "dense"
+        taps = 1 if dense else block.window.kernel[0] * block.window.kernel[1]
+        shapes = product(
+            [1] if dense else _divisors(source.pixels),
+            _shares(source.values if dense else block.weights.shape[3]),
+            sorted({1, *(packing * share for share in _shares(ceil_div(block.filters, packing)))}),
+        )
+        limit = max(packing * self.budget, taps)
+        return [Parallelism(w, i, o) for w, i, o in shapes if w * i * o * taps <= limit]
+
+
+def _pace(section: Section) -> tuple[int, int]:
+    return section.worker.period, section.stages[-1].period
+
+
+def _divisors(count: int) -> list[int]:
+    return [part for part in range(1, count + 1) if count % part == 0]
+
+
+def _shares(count: int) -> list[int]:
+    """The least parallelism for each number of passes over `count` maps."""
+    return sorted({ceil_div(count, passes) for passes in range(1, count + 1)})

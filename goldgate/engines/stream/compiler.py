@@ -1,0 +1,125 @@
+"""Turns a plan into a top module, memory images and a program."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from zlib import crc32
+
+import numpy as np
+
+from goldgate.golden.fixed_point import dequantize, quantize
+from goldgate.golden.graph import INT8, Graph, Integers, Tensor, Wide
+from goldgate.tools.sources import Design
+
+from ..registers.reader_registers import SCORE
+from . import tables
+from .layout import Layout
+from .options import Options
+from .planning import Plan, replan
+from .program import Program, StreamPort, Table, tables_checksum
+from .top import TOP, TopWriter
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled(Program):
+    """A program, with what only the host that builds the hardware needs."""
+
+    plan: Plan
+    top: str
+
+    @property
+    def design(self) -> Design:
+        images = {table.file: table.as_mem() for table in self.tables}
+        return Design(TOP, generated={f"{TOP}.sv": self.top, **images})
+
+    def refit(self, graph: Graph) -> Compiled:
+        """Other weights for this hardware, for `driver.load`. Refuses any that it cannot hold."""
+        other = emit(replan(self.plan, graph))
+        if self.pictures:
+            other = replace(other, tables=(*other.tables[:-1], self.tables[-1]))
+        return other
+
+    def with_pictures(self, codes: Integers) -> Compiled:
+        """With these samples in the ROM, repeated or cut to its size."""
+        return emit(self.plan, self.rom(codes[np.arange(self.pictures) % len(codes)]))
+
+
+def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
+    chain, pipeline, config = plan.chain, plan.pipeline, plan.config
+    source, result = pipeline.source, pipeline.sections[-1].out
+    writer = TopWriter()
+    limits = writer.add_constant(tables.constants(plan.limits, source.bits, "input_limits"))
+    writer.add_stream("pixels", source.beat_bits)
+    for number, (section, row) in enumerate(
+        zip(pipeline.sections, pipeline.stages, strict=True), 1
+    ):
+        for stage in row:
+            writer.add_stage(stage, f"layer{number}", counted=stage is section.worker)
+    scores = result.size == (1, 1) and result.values == 1 and result.channels <= SCORE.count
+    element_bytes = config.format.dtype.itemsize
+    reader: dict[str, int | str] = {
+        "ELEMENT_W": 8 * element_bytes,
+        "DATA_W": source.bits,
+        "IN_LANES": source.values,
+        "IN_BEATS": source.beats,
+        "CODE_W": result.bits,
+        "OUT_LANES": result.values,
+        "OUT_BEATS": result.beats,
+        "CLASSES": result.channels * scores,
+        "FRAMES": pipeline.frames_in_flight,
+        "PICTURES": config["PICTURES"],
+        "CAMERA": config["CAMERA"],
+    }
+    if config["CAMERA"]:
+        reader |= {**_crop(plan), **writer.add_table(_camera_codes(plan), "CAMERA_")}
+    if config["PICTURES"]:
+        blank = Table("pictures", source.beat_bits, (0,) * (config["PICTURES"] * source.beats))
+        reader |= writer.add_table(pictures or blank, "PICTURES_")
+    signature = crc32(writer.text(reader, limits).encode())
+    reader["SIGNATURE"] = f"32'h{signature:08x}"
+    reader["WEIGHTS"] = f"32'h{tables_checksum(writer.tables):08x}"
+    return Compiled(
+        signature=signature,
+        tables=tuple(writer.tables),
+        input=_port(chain.input, chain.input_order, source),
+        output=_port(chain.output, chain.output_order, result),
+        element_bytes=element_bytes,
+        input_limits=plan.limits,
+        classes=result.channels * scores,
+        pictures=config["PICTURES"],
+        layers=tuple(section.block.name for section in pipeline.sections),
+        latency=pipeline.latency,
+        interval=pipeline.interval,
+        plan=plan,
+        top=writer.text(reader, limits),
+    )
+
+
+def _port(tensor: Tensor, order: Wide, layout: Layout) -> StreamPort:
+    slots = layout.slots()
+    return StreamPort(tensor.name, tensor.shape, np.where(slots < 0, -1, order[slots]))
+
+
+def _crop(plan: Plan) -> dict[str, int]:
+    """The largest middle part of the camera's frame that scales to the input by a power of two."""
+    config, source = plan.config, plan.pipeline.source
+    height, width = config["CAMERA_HEIGHT"], config["CAMERA_WIDTH"]
+    scale = 1 << (min(height // source.height, width // source.width).bit_length() - 1)
+    return {
+        "CAMERA_HEIGHT": source.height,
+        "CAMERA_SCALE": scale,
+        "CAMERA_TOP": (height - scale * source.height) // 2,
+        "CAMERA_LEFT": (width - scale * source.width) // 2,
+        "CAMERA_LUMA_BYTE": config["CAMERA_LUMA_BYTE"],
+    }
+
+
+def _camera_codes(plan: Plan) -> Table:
+    """Black to white is the declared range, or an int8 input's own if it passes 1, or 0 to 1."""
+    config, tensor = plan.config, plan.chain.input
+    low, high = dequantize(np.array(plan.limits), tensor.scale, tensor.zero_point)
+    normalized = config.format == INT8 and (low < -0.1 or high > 1.1)
+    low, high = Options.of(config).input_range or ((low, high) if normalized else (0, 1))
+    values = np.linspace(low, high, 256)[:: -1 if config["CAMERA_INVERT"] else 1]
+    codes = quantize(values, tensor.scale, tensor.zero_point, config.format).clip(*plan.limits)
+    return Table.of("camera_codes", codes[:, None], [plan.pipeline.source.bits])

@@ -1,0 +1,141 @@
+"""Decides a network's hardware, or fits other weights to hardware that is already decided."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.graph import Graph
+from goldgate.golden.layers import Pair
+
+from ..area import DEVICE, LIMITS
+from ..engine import Config
+from .balance import Balancer, assemble
+from .blocks import Block, Chain
+from .layout import Layout
+from .lowering import ELSEWHERE, lower
+from .options import Options
+from .pipeline import Pipeline
+from .pruning import Kept, prune
+from .sections import Parallelism
+from .widths import input_bits, prove
+
+_ON_CHIP_BYTES = int(LIMITS.bram36) * 36 * 1024 // 8
+_MOST_ROWS = 65_536
+_MOST_BLOCKS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    config: Config
+    chain: Chain  # before pruning
+    kept: Kept
+    limits: Pair
+    pipeline: Pipeline
+
+
+def plan(graph: Graph, config: Config) -> Plan:
+    """Raises `UnsupportedError`."""
+    options, chain = Options.of(config), lower(graph)
+    blocks, kept = prune(chain.blocks)
+    limits = options.input_limits(chain.input, graph.format)
+    widths = prove(blocks, limits, graph.format, config["SPARE_BITS"])
+    height, width, channels = blocks[0].source
+    bits = input_bits(blocks[0], limits)
+    source = Layout(height, width, channels, config["PIXELS"], channels, bits)
+    sizes = {
+        block.name: block.weights.size * each.weight // 8
+        for block, each in zip(blocks, widths, strict=True)
+        if block.multiplies
+    }
+    if reasons := _too_large(sizes, len(blocks)) + _unfit_sources(source, config):
+        raise UnsupportedError(reasons)
+    pipeline = Balancer(blocks, widths, source, config["DSP"], _fixed(blocks, options)).best()
+    if reasons := _too_deep(pipeline):
+        raise UnsupportedError(reasons)
+    return Plan(config, chain, kept, limits, pipeline)
+
+
+def replan(built: Plan, graph: Graph) -> Plan:
+    """The same hardware with another graph's numbers. Raises `UnsupportedError` if they differ."""
+    chain, sections = lower(graph), built.pipeline.sections
+    if graph.format != built.config.format or _outline(chain) != _outline(built.chain):
+        raise UnsupportedError(["its layers, shapes or format are not those built; build again"])
+    blocks, _ = prune(chain.blocks, built.kept)
+    limits = Options.of(built.config).input_limits(chain.input, graph.format)
+    reasons = [
+        f"{block.name}: {shortfall}; build again, with more SPARE_BITS"
+        for block, section, needed in zip(
+            blocks, sections, prove(blocks, limits, graph.format), strict=True
+        )
+        for shortfall in section.widths.shortfalls(needed)
+    ]
+    if input_bits(blocks[0], limits) > built.pipeline.source.bits:
+        reasons.append("its input needs more bits than were built; build again")
+    if reasons:
+        raise UnsupportedError(reasons)
+    pipeline = assemble(
+        blocks,
+        [section.widths for section in sections],
+        built.pipeline.source,
+        [section.parallelism for section in sections],
+    )
+    return replace(built, chain=chain, limits=limits, pipeline=pipeline)
+
+
+def _outline(chain: Chain) -> list[object]:
+    return [
+        (b.kind, b.source, b.window, b.pools, b.shape, b.rounding, b.uniform) for b in chain.blocks
+    ]
+
+
+def _fixed(blocks: tuple[Block, ...], options: Options) -> dict[int, Parallelism]:
+    weighted = [index for index, block in enumerate(blocks) if block.multiplies]
+    if any(options.parallelism[len(weighted) :]):
+        raise InputError(
+            f"PARALLELISM has more entries than the {len(weighted)} layers with weights"
+        )
+    fixed = {i: each for i, each in zip(weighted, options.parallelism, strict=False) if each}
+    for index, each in fixed.items():
+        block = blocks[index]
+        if block.kind == "depthwise" and each.inputs > 1:
+            raise InputError(f"{block.name} is depthwise: in PARALLELISM it has 1 input map")
+        if block.kind == "dense" and each.windows > 1:
+            raise InputError(f"{block.name} is linear: in PARALLELISM it has 1 window")
+    return fixed
+
+
+def _too_large(sizes: dict[str, int], blocks: int) -> list[str]:
+    reasons = []
+    if sum(sizes.values()) > _ON_CHIP_BYTES:
+        name = max(sizes, key=sizes.__getitem__)
+        reasons.append(
+            f"{name}: it has {sizes[name] // 1024:,} of {sum(sizes.values()) // 1024:,} KiB of "
+            f"weights, and a {DEVICE} holds {_ON_CHIP_BYTES // 1024} KiB; {ELSEWHERE}"
+        )
+    if blocks > _MOST_BLOCKS:
+        reasons.append(
+            f"it has {blocks} layers, and a pipeline at most {_MOST_BLOCKS}; {ELSEWHERE}"
+        )
+    return reasons
+
+
+def _unfit_sources(source: Layout, config: Config) -> list[str]:
+    reasons = []
+    if config["PICTURES"] * source.beats > _MOST_ROWS:
+        reasons.append(f"the ROM holds at most {_MOST_ROWS // source.beats} PICTURES of this size")
+    sensor = config["CAMERA_HEIGHT"], config["CAMERA_WIDTH"]
+    fits = source.height <= sensor[0] and source.width <= sensor[1] and source.channels == 1
+    if config["CAMERA"] and not fits:
+        reasons.append(f"the camera gives grey pictures of at most {sensor[0]} x {sensor[1]}")
+    return reasons
+
+
+def _too_deep(pipeline: Pipeline) -> list[str]:
+    return [
+        f"{section.block.name}: its table would have {stage.rows:,} rows of at most "
+        f"{_MOST_ROWS:,}: raise --dsp, or {ELSEWHERE}"
+        for section in pipeline.sections
+        for stage in section.stages
+        if stage.rows > _MOST_ROWS
+    ]

@@ -1,0 +1,78 @@
+"""Removes the maps that need no hardware: those that are constant, and those that nobody reads.
+
+A map runs from the filter that makes it, through any pools and depthwise filters, to the next
+layer that mixes channels. A constant one becomes part of that layer's bias.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.errors import UnsupportedError
+from goldgate.golden.graph import Wide
+
+from .blocks import Block
+
+Kept = Mapping[int, tuple[int, ...]]
+"""The filters that have hardware, by the index of the block that makes them."""
+
+
+def prune(blocks: tuple[Block, ...], built: Kept | None = None) -> tuple[tuple[Block, ...], Kept]:
+    """With `built`, keeps just those filters, and raises `UnsupportedError` if it needs others."""
+    result, kept = list(blocks), {}
+    for maker, reader in reversed(list(_spans(blocks))):
+        constant, codes = _constants(result[maker:reader])
+        consumer = result[reader]
+        foldable = constant & ((codes == consumer.fill) | (not consumer.padded))
+        needed = np.flatnonzero(~foldable & consumer.weights.any(axis=(0, 1, 2))).tolist()
+        keep = list(built[maker]) if built else needed or [0]
+        if missing := sorted(set(needed) - set(keep)):
+            name = blocks[maker].name
+            raise UnsupportedError([f"{name}: filters {missing} were zero, and have no hardware"])
+        kept[maker] = tuple(keep)
+        dropped = np.delete(consumer.weights * codes, keep, axis=3).sum(axis=(1, 2, 3))
+        result[reader] = replace(
+            consumer,
+            source=(*consumer.source[:2], len(keep)),
+            weights=consumer.weights[..., keep],
+            bias=consumer.bias + dropped,
+        )
+        for index in range(maker, reader):
+            result[index] = _with_filters(result[index], keep)
+    return tuple(result), kept
+
+
+def _spans(blocks: tuple[Block, ...]) -> Iterator[tuple[int, int]]:
+    maker = None
+    for index, block in enumerate(blocks):
+        if block.mixes_channels:
+            if maker is not None:
+                yield maker, index
+            maker = index
+        elif block.filters != block.source[2]:
+            maker = None
+
+
+def _constants(blocks: list[Block]) -> tuple[NDArray[np.bool_], Wide]:
+    """Which maps are constant after these blocks, and the code of each that is."""
+    constant, codes = np.zeros(blocks[0].filters, bool), np.zeros(blocks[0].filters, np.int64)
+    for block in blocks:
+        carried = constant & block.uniform & ((codes == block.fill) | (not block.padded))
+        constant = carried | ~block.weights.any(axis=(1, 2, 3))
+        codes = block.codes(block.bias + codes * block.weights.sum(axis=(1, 2, 3)))[0] * constant
+    return constant, codes
+
+
+def _with_filters(block: Block, keep: list[int]) -> Block:
+    return replace(
+        block,
+        source=block.source if block.mixes_channels else (*block.source[:2], len(keep)),
+        weights=block.weights[keep],
+        bias=block.bias[keep],
+        multiplier=block.multiplier[..., keep],
+        shift=block.shift[..., keep],
+    )

@@ -1,0 +1,219 @@
+"""One function for each module of `rtl/stream/`: its parameters, area and schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from goldgate.golden.layers import Window
+
+from ..area import Area
+from . import costs, tables, timing
+from .blocks import Block
+from .layout import Layout, Scan, ceil_div, levels
+from .program import Table
+from .widths import Widths
+
+Contents = Callable[[str], Table]  # made on demand, under the name given
+_LONGEST_PACKED_CHAIN = 4
+
+
+@dataclass(frozen=True)
+class Stage:
+    module: str  # without "stream_"
+    parameters: Mapping[str, int]
+    beat_bits: int  # of its output
+    period: int  # cycles that it needs for a frame
+    area: Area
+    schedule: timing.Schedule
+    stalls: bool = False  # whether it can hold up its input even if its output is free
+    table: Contents | None = None  # inside the module
+    rows: int = 0  # of that table
+    port: tuple[str, Contents | int] | None = None  # an input that holds a constant
+    multipliers: int = 0
+
+
+def fifo(bits: int, depth: int) -> Stage:
+    deep = depth > costs.LUT_RAM_ROWS
+    area = replace(costs.memory(bits, depth), ff=0) + Area(lut=6 * levels(depth), ff=20)
+    return Stage("fifo", {"WIDTH": bits, "DEPTH": depth}, bits, 0, area, timing.delay(1 + deep))
+
+
+def gather(source: Layout) -> tuple[Stage, Layout]:
+    out = replace(source, lanes=source.channels)
+    parameters = {
+        "PIECE_W": source.lanes * source.bits,
+        "PIXELS": source.pixels,
+        "PIXEL_W": source.channels * source.bits,
+    }
+    schedule = timing.reduce(lambda beats: np.arange(source.groups - 1, beats, source.groups))
+    area = Area(lut=10, ff=out.beat_bits)
+    return Stage("gather", parameters, out.beat_bits, source.beats, area, schedule), out
+
+
+def split(source: Layout, out: Layout) -> tuple[Stage, Layout]:
+    """To fewer lanes, or from whole pixels to fewer of them."""
+    fields, record = (out.pixels, out.groups) if out.lanes < source.lanes else (1, out.columns)
+    pieces = source.values // out.values
+    parameters = {
+        "PIECE_W": out.beat_bits // fields,
+        "PIXELS": fields,
+        "PIECES": pieces,
+        "RECORD": record,
+    }
+    area = Area(lut=20 + costs.multiplexer(out.beat_bits, pieces), ff=12)
+    schedule = timing.expand(pieces, record, 0)
+    return Stage("split", parameters, out.beat_bits, out.beats, area, schedule, stalls=True), out
+
+
+def window(
+    source: Layout, shape: Window, out: Layout, fill: Contents | int, hold: int = 1
+) -> Stage:
+    scan = Scan(source, shape, out)
+    parameters = {
+        "DATA_W": source.bits,
+        "LANES": source.lanes,
+        "GROUPS": source.groups,
+        "IN_PIXELS": source.pixels,
+        "HEIGHT": source.height,
+        "WIDTH": source.width,
+        "WINDOWS": out.pixels,
+        "OUT_HEIGHT": out.height,
+        "OUT_WIDTH": out.width,
+        "PAD_TOP": shape.padding[0],
+        "PAD_LEFT": shape.padding[2],
+    }
+    for name in ("kernel", "stride", "dilation"):
+        parameters[f"{name.upper()}_H"], parameters[f"{name.upper()}_W"] = getattr(shape, name)
+    rows, columns = shape.kernel
+    bits = out.pixels * rows * columns * source.lanes * source.bits
+    history = rows * source.beat_bits * scan.ages
+    masks = bits * callable(fill)
+    area = Area(lut=45 + masks + history * (source.groups > 2), ff=30 + bits + history)
+    area += costs.memory(
+        (rows - 1) * source.beat_bits, shape.dilation[0] * scan.steps // source.height
+    )
+    flushes = source.groups > 1 and scan.last >= scan.positions
+    stalls = hold > 1 or scan.steps > source.beats or flushes
+    schedule = timing.window(scan, hold)
+    port = ("fill", fill)
+    return Stage("window", parameters, bits, scan.period(hold), area, schedule, stalls, port=port)
+
+
+def conv(block: Block, widths: Widths, source: Layout, in_maps: int, out: Layout) -> Stage:
+    """`out` has the parallelism in windows and output maps. A linear layer reads any layout."""
+    dense, depthwise = block.kind == "dense", block.kind == "depthwise"
+    rows, columns = (1, 1) if dense else block.window.kernel
+    channels = source.values if dense else source.channels
+    in_groups = 1 if depthwise else ceil_div(channels, in_maps)
+    packing = 2 if widths.packs and out.lanes % 2 == 0 else 1
+    terms = in_maps * rows * columns
+    whole_rows = columns > 1 and (packing == 1 or columns <= _LONGEST_PACKED_CHAIN)
+    chain = columns if whole_rows else ceil_div(terms, ceil_div(terms, _LONGEST_PACKED_CHAIN))
+    chains, positions = ceil_div(terms, chain), source.beats if dense else 1
+    parameters = {
+        "DATA_W": source.bits,
+        "WEIGHT_W": widths.weight,
+        "SUM_W": widths.sum,
+        "TAPS": rows * columns,
+        "CHANNELS": channels,
+        "FILTERS": block.filters,
+        "DEPTHWISE": block.filters // channels if depthwise else 0,
+        "POSITIONS": positions,
+        "WINDOWS": out.pixels,
+        "IN_MAPS": in_maps,
+        "OUT_MAPS": out.lanes,
+        "CHAIN": chain,
+        "PACKING": packing,
+    }
+    fold, multipliers = in_groups * out.groups, out.values * terms
+    operand_bits = out.pixels * rows * columns * (out.lanes if depthwise else in_maps) * source.bits
+    row_bits, adder_bits = out.lanes * terms * widths.weight, out.values * (chains - 1) * widths.sum
+    area = costs.memory(row_bits, positions * fold) + Area(
+        lut=20
+        + adder_bits
+        + costs.multiplexer(operand_bits, out.groups if depthwise else in_groups),
+        ff=adder_bits + operand_bits + row_bits * (chain - 1) // 2,
+        dsp=multipliers // packing * costs.multiplier(source.bits, widths.weight),
+    )
+    latency = (positions * fold > 1) + chain + 2 + levels(chains)
+    return Stage(
+        "conv",
+        parameters,
+        out.beat_bits,
+        positions * in_groups * out.beats,
+        area,
+        timing.expand(fold, fold, latency),
+        stalls=fold > 1,
+        table=partial(tables.weights, block, widths, source, in_maps, out.lanes, packing),
+        rows=positions * fold,
+        multipliers=multipliers,
+    )
+
+
+def accumulator(bits: int, out: Layout, positions: int, parts: int, maximum: bool = False) -> Stage:
+    parameters = {
+        "VALUE_W": bits,
+        "RESULT_W": out.bits,
+        "LANES": out.values,
+        "POSITIONS": positions,
+        "GROUPS": out.groups,
+        "PARTS": parts,
+        "MAXIMUM": int(maximum),
+    }
+    area = Area(lut=20 + out.beat_bits * 3 // 2, ff=20 + out.beat_bits)
+    if positions > 1 and out.groups > 1:
+        area += Area(lut=4 * ceil_div(out.beat_bits, 6) * ceil_div(out.groups, 32))
+    schedule = timing.reduce(lambda beats: np.arange(parts - 1, beats, parts)[-out.beats :])
+    period = positions * parts * out.beats
+    return Stage("accumulator", parameters, out.beat_bits, period, area, schedule)
+
+
+def pool(bits: int, taps: int, out: Layout, maximum: bool) -> Stage:
+    parameters = {
+        "VALUE_W": bits,
+        "RESULT_W": out.bits,
+        "WINDOWS": out.pixels,
+        "TAPS": taps,
+        "LANES": out.lanes,
+        "MAXIMUM": int(maximum),
+    }
+    nodes = (taps - 1) * out.beat_bits
+    area = Area(lut=nodes * (2 if maximum else 1), ff=nodes)
+    return Stage("pool", parameters, out.beat_bits, out.beats, area, timing.delay(levels(taps)))
+
+
+def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Layout]:
+    out, scaled = replace(source, bits=widths.code), widths.shift is None
+    rows = source.groups if block.uniform else source.beats
+    parameters = {
+        "SUM_W": source.bits,
+        "VALUE_W": widths.value,
+        "CODE_W": widths.code,
+        "LANES": source.values,
+        "ROWS": rows,
+        "SCALED": int(scaled),
+        "DOUBLE_ROUNDING": int(block.rounding == "double"),
+        "RECTIFY": int(widths.rectifies),
+        "SHIFT": widths.shift or 0,
+    }
+    lane = Area(lut=widths.value + 4 * widths.code, ff=3 * widths.value)
+    if scaled:
+        lane += Area(lut=190, ff=150, dsp=2 if widths.rectifies else 4)
+    area = sum([lane] * source.values, Area(lut=10, ff=3 * widths.code))
+    area += costs.memory(source.values * sum(tables.entry_widths(widths)), rows)
+    stage = Stage(
+        "requantize",
+        parameters,
+        out.beat_bits,
+        source.beats,
+        area,
+        timing.delay((rows > 1) + (11 if scaled else 3)),
+        table=partial(tables.rescales, block, widths, source, rows),
+        rows=rows,
+        port=("limits", partial(tables.limits, block, widths)),
+    )
+    return stage, out
