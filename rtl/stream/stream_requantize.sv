@@ -2,8 +2,7 @@
 //
 // Beat n takes its constants from row n % ROWS of the table. With SCALED, a lane's constants are
 // {shift, multiplier, bias}, for `requantizer`. Without, they are the bias alone, with the rounding
-// half in it, and the rescale is a SHIFT. RECTIFY takes negative values as zero: that changes
-// nothing when the clamp starts at the zero point, and a narrow lane then needs half the DSPs.
+// half in it, and the rescale is a SHIFT.
 //
 // One beat a cycle. The latency is 3, 8 more if SCALED, and 1 more if the table has several rows.
 // `s_ready` depends on `m_ready`.
@@ -15,12 +14,11 @@ module stream_requantize #(
     parameter  int ROWS            = 2,
     parameter  bit SCALED          = 1,
     parameter  bit DOUBLE_ROUNDING = 1,
-    parameter  bit RECTIFY         = 0,
     parameter  int SHIFT           = 0,
     parameter  int TABLE           = 0,
     parameter      IMAGE           = "",
-    parameter  int LOAD_W          = stream_pkg::LOAD_HEADER_W + LANES * (VALUE_W + 37),
-    localparam int ENTRY_W         = SCALED ? VALUE_W + 31 + 6 : VALUE_W
+    parameter  int LOAD_W          = stream_pkg::LOAD_HEADER_W + LANES * (VALUE_W + 38),
+    localparam int ENTRY_W         = SCALED ? VALUE_W + 32 + 6 : VALUE_W
 ) (
     input  logic                    clk,
     input  logic                    rst,
@@ -87,33 +85,26 @@ module stream_requantize #(
     always_ff @(posedge clk) if (s_ready) value <= VALUE_W'(sum) + entries[lane*ENTRY_W+:VALUE_W];
 
     if (SCALED) begin : g_scaled
-      localparam int OPERAND_W = stream_pkg::larger(VALUE_W, 26);
       localparam int RESULT_W = stream_pkg::smaller(RESCALED_W, 32);
 
-      logic [OPERAND_W-1:0] operand;
       logic signed [RESULT_W-1:0] result;
-      logic [30:0] multiplier;
+      logic [31:0] multiplier;
       logic [5:0] shift;
 
-      if (RECTIFY) begin : g_rectified
-        assign operand = value[VALUE_W-1] ? '0 : OPERAND_W'(value[VALUE_W-2:0]);
-      end else begin : g_signed
-        assign operand = OPERAND_W'(value);
-      end
       assign rescaled = RESCALED_W'(result);
 
       always_ff @(posedge clk) begin
-        if (s_ready) {shift, multiplier} <= entries[lane*ENTRY_W+VALUE_W+:37];
+        if (s_ready) {shift, multiplier} <= entries[lane*ENTRY_W+VALUE_W+:38];
       end
 
       requantizer #(
-          .VALUE_W (OPERAND_W),
+          .VALUE_W (VALUE_W),
           .RESULT_W(RESULT_W)
       ) rescale (
           .clk,
           .enable(s_ready),
-          .value(operand),
-          .multiplier({1'b0, multiplier}),
+          .value,
+          .multiplier,
           .shift,
           .double_rounding(DOUBLE_ROUNDING),
           .result

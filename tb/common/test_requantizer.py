@@ -78,7 +78,7 @@ async def clamps_after_the_zero_point(dut):
     await check_pipeline(dut, dut.code, 2, cases)
 
 
-@pytest.mark.parametrize(("value_bits", "result_bits"), [(32, 32), (48, 32), (32, 9)])
+@pytest.mark.parametrize(("value_bits", "result_bits"), [(32, 32), (48, 32), (32, 9), (25, 9)])
 def test_requantizer(bench, value_bits, result_bits):
     bench("requantizer", {"VALUE_W": value_bits, "RESULT_W": result_bits}, tests="rescales")
 

@@ -197,12 +197,11 @@ def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Lay
         "ROWS": rows,
         "SCALED": int(scaled),
         "DOUBLE_ROUNDING": int(block.rounding == "double"),
-        "RECTIFY": int(widths.rectifies),
         "SHIFT": widths.shift or 0,
     }
     lane = Area(lut=widths.value + 4 * widths.code, ff=3 * widths.value)
     if scaled:
-        lane += Area(lut=190, ff=150, dsp=2 if widths.rectifies else 4)
+        lane += Area(lut=190, ff=150, dsp=2 if widths.value <= 25 else 4)
     area = sum([lane] * source.values, Area(lut=10, ff=3 * widths.code))
     area += costs.memory(source.values * sum(tables.entry_widths(widths)), rows)
     stage = Stage(

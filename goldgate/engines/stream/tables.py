@@ -42,7 +42,7 @@ def weights(
 
 
 def entry_widths(widths: Widths) -> list[int]:
-    return [widths.value] if widths.shift is not None else [widths.value, 31, 6]
+    return [widths.value] if widths.shift is not None else [widths.value, 32, 6]
 
 
 def rescales(block: Block, widths: Widths, source: Layout, rows: int, name: str) -> Table:

@@ -16,7 +16,6 @@ from goldgate.golden.layers import Pair
 from .blocks import Block
 
 _REQUANTIZER_BITS = 49
-_NARROW_REQUANTIZER_BITS = 25
 _EXACT_DIVISION_BITS = 30
 _WORDS = {"weight": "weights", "sum": "sums", "value": "biased sums", "code": "outputs"}
 
@@ -31,7 +30,6 @@ class Widths:
     code: int
     shift: int | None  # if the rescale is no more than this right shift
     packs: bool  # two filters can share a multiplier
-    rectifies: bool  # the requantizer can take negative values as zero, and gains by it
 
     def shortfalls(self, needed: Widths) -> list[str]:
         """Why hardware of these widths cannot take a block that needs those."""
@@ -44,8 +42,6 @@ class Widths:
             reasons.append("a weight of -128 does not fit the shared multipliers")
         if self.shift not in (None, needed.shift):
             reasons.append(f"its rescale was built as a shift by {self.shift}")
-        if self.rectifies and not needed.rectifies:
-            reasons.append("its requantizer was built for narrow sums and a ReLU")
         return reasons
 
 
@@ -72,7 +68,6 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
         fill = following.fill if following and following.padded else 0
         weight = _bits(block.weights.min(), block.weights.max()) + spare
         packs = format.bits <= 8 and block.mixes_channels and block.weights.min() > -128
-        rectifies = block.clamp[0] >= block.zero_point and value <= _NARROW_REQUANTIZER_BITS
         widths.append(
             Widths(
                 weight=8 if packs else min(weight, format.bits),
@@ -81,7 +76,6 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
                 code=min(_bits(low.min(), high.max(), block.zero_point, fill) + spare, format.bits),
                 shift=shift,
                 packs=bool(packs),
-                rectifies=rectifies and shift is None,
             )
         )
         data = widths[-1].code
