@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from goldgate import golden
 from goldgate.diagnose.locate import Finding, first_sample, locate
 from goldgate.diagnose.replay import REPLAY_FILE
+from goldgate.diagnose.shrink import Case, smallest_on_rtl
 from goldgate.errors import InputError
 from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
@@ -69,7 +73,12 @@ def simulate(
         report["out"] = out
     if measured.failure:
         progress.announce("The RTL failed: finding where")
-        _explain(locate(job, codes, measured.failure), simulation, progress, out)
+        finding = locate(job, codes, measured.failure)
+        _explain(finding, simulation, progress, out)
+        if isinstance(finding.cause, Difference) and (
+            case := smallest_on_rtl(job, codes, finding.cause)
+        ):
+            report["mismatch"]["smallest"] = _keep(case, out)
     elif waves and out:
         replay = first_sample(job, codes)
         replay.save(out)
@@ -103,6 +112,18 @@ def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
         },
         "verdicts": {"rtl": verdict},
     }
+
+
+def _keep(case: Case, out: Path | None) -> str:
+    """Describe the case, and leave it as files that `goldgate run` takes if it can be exported."""
+    from goldgate.models.tflite_export import export_tflite
+
+    if out:
+        with contextlib.suppress(InputError):
+            (out / "smallest.tflite").write_bytes(export_tflite(case.graph))
+            np.savez(out / "smallest.npz", *case.inputs)
+            return f"{case}, in {out / 'smallest.tflite'} with inputs in smallest.npz"
+    return str(case)
 
 
 def _explain(

@@ -106,6 +106,8 @@ def _failure_facts(report: Report) -> list[tuple[str, str]]:
         facts.append(("First difference" if "mismatch" in report else "Fault", failure["message"]))
     if failure.get("cycle") is not None:
         facts.append(("Cycle", f"{failure['cycle']:,} of the replay"))
+    if "smallest" in failure:
+        facts.append(("Smallest case", failure["smallest"]))
     facts += [("Stalled", name) for name in failure.get("stalled", ())]
     facts += [("State", f"{name} = {state}") for name, state in failure.get("states", {}).items()]
     if report.get("reproduce"):

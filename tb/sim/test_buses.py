@@ -16,6 +16,7 @@ from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.session import HangError, Session
 from goldgate.tools.sources import RTL, Design
 from tb.bench import SIM, count, rng, start
+from tb.sim.copy_engine import copy
 
 BUS_ERROR = 1 << 31
 
@@ -23,13 +24,6 @@ BUS_ERROR = 1 << 31
 def open_session(max_burst=16, **options):
     design = Design("copy_soc", {"MAX_BURST": max_burst}, roots=(RTL, Path(__file__).parent))
     return Session(design, SIM, stream_bytes=(3, 3), **options)
-
-
-def copy(bus, source, target, size):
-    for register, value in ((0, source), (4, target), (8, size)):
-        bus.write(register, value)
-    bus.wait_for_interrupt(size + 200)
-    return bus.read(0)
 
 
 def copies_and_echoes(bus):

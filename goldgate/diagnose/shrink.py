@@ -1,0 +1,152 @@
+"""Cuts a failing graph down to one layer, and that layer to the smallest that still fails."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from goldgate import golden
+from goldgate.engines.bus import HardwareError
+from goldgate.errors import InputError
+from goldgate.golden import layers
+from goldgate.golden.graph import Format, Graph, Integers, Layer, Port, Shape, Tensor
+from goldgate.sim.job import Job
+from goldgate.sim.scoreboard import Difference, first_difference
+
+_MOST_ATTEMPTS = 60
+_Windowed = layers.Conv | layers.MaxPool | layers.AveragePool
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One layer, and one sample of each of its inputs that is no constant."""
+
+    layer: Layer
+    format: Format
+    inputs: Sequence[Integers]
+
+    @property
+    def graph(self) -> Graph:
+        def port(tensor: Tensor) -> Port:
+            return Port(
+                tensor.name, tensor, tensor.shape, (0, 1, 2), cast(Any, self.format.dtype.name)
+            )
+
+        sources = tuple(map(port, _sources(self.layer)))
+        return Graph(self.format, sources, (port(self.layer.output),), (self.layer,))
+
+    def __str__(self) -> str:
+        def size(shape: Sequence[int]) -> str:
+            return "x".join(map(str, shape))
+
+        layer = self.layer
+        kernel = f" {size(layer.window.kernel)}" if isinstance(layer, _Windowed) else ""
+        sources = " and ".join(size(tensor.shape) for tensor in layer.inputs)
+        return f"{type(layer).__name__}{kernel} from {sources} to {size(layer.output.shape)}"
+
+
+def shrink(case: Case, fails: Callable[[Case], bool]) -> Case | None:
+    """Halve one dimension at a time while `fails` holds. None if `case` itself does not fail."""
+    if not fails(case):
+        return None
+    candidates = _halves(case)
+    for _ in range(_MOST_ATTEMPTS):
+        smaller = next(candidates, None)
+        if smaller is None:
+            break
+        if fails(smaller):
+            case, candidates = smaller, _halves(smaller)
+    return case
+
+
+def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference) -> Case | None:
+    """Only cases that run on the same hardware are tried, so nothing is built."""
+    layer = next((x for x in job.graph.layers if x.name == difference.layer), None)
+    if layer is None:
+        return None
+    sample = [codes[difference.sample][None] for codes in inputs]
+    values = golden.run(job.graph, sample, _sources(layer))
+    with job.session() as session:
+
+        def fails(case: Case) -> bool:
+            graph = case.graph
+            with contextlib.suppress(InputError, HardwareError):
+                if job.engine.refusals(graph, job.config):
+                    return False
+                trial = Job.compile(job.engine, job.config, graph, job.simulator, job.rtl)
+                if trial.design == job.design:
+                    session.reset()
+                    batch = job.engine.driver(session, trial.program).run(case.inputs)
+                    return first_difference(graph, case.inputs, batch.outputs) is not None
+            return False
+
+        return shrink(
+            Case(layer, job.graph.format, [values[t.name] for t in _sources(layer)]), fails
+        )
+
+
+def _sources(layer: Layer) -> list[Tensor]:
+    return list(dict.fromkeys(tensor for tensor in layer.inputs if tensor.data is None))
+
+
+def _halves(case: Case) -> Iterator[Case]:
+    layer = case.layer
+    if not isinstance(layer, _Windowed) or not case.inputs:
+        return
+    cuts: list[tuple[int, Callable[[slice], Case | None]]] = [
+        (layer.output.shape[0], lambda kept: _crop(case, layer, 0, kept)),
+        (layer.output.shape[1], lambda kept: _crop(case, layer, 1, kept)),
+        (layer.output.shape[2], lambda kept: _keep_outputs(case, layer, kept)),
+    ]
+    if isinstance(layer, layers.Conv) and layer.groups == 1:
+        cuts.append((layer.weights.shape[3], lambda kept: _keep_inputs(case, layer, kept)))
+    for size, cut in cuts:
+        if size > 1:
+            yield from filter(None, map(cut, (slice(0, size // 2), slice(size // 2, size))))
+
+
+def _crop(case: Case, layer: _Windowed, axis: int, kept: slice) -> Case | None:
+    window, size = layer.window, layer.inputs[0].shape[axis]
+    first = kept.start * window.stride[axis] - window.padding[2 * axis]
+    end = first + (kept.stop - kept.start - 1) * window.stride[axis] + window.span[axis]
+    if end <= 0 or first >= size:
+        return None
+    padding = list(window.padding)
+    padding[2 * axis : 2 * axis + 2] = max(-first, 0), max(end - size, 0)
+    codes = case.inputs[0].take(range(max(first, 0), min(end, size)), axis + 1)
+    cropped = replace(layer, window=replace(window, padding=cast(layers.Padding, tuple(padding))))
+    return _resized(case, cropped, codes, layer.output.shape[2])
+
+
+def _keep_outputs(case: Case, layer: _Windowed, kept: slice) -> Case | None:
+    codes, count = case.inputs[0], kept.stop - kept.start
+    if not isinstance(layer, layers.Conv):
+        return _resized(case, layer, codes[..., kept], count)
+    if layer.groups not in (1, len(layer.weights)):
+        return None
+    if layer.groups > 1:
+        depth = layer.weights.shape[3]
+        codes = codes[..., kept.start * depth : kept.stop * depth]
+    rescale = layer.rescale
+    fewer = replace(
+        layer,
+        groups=min(layer.groups, count),
+        weights=layer.weights[kept],
+        bias=layer.bias[kept],
+        weight_scales=layer.weight_scales[kept],
+        rescale=replace(rescale, multiplier=rescale.multiplier[kept], shift=rescale.shift[kept]),
+    )
+    return _resized(case, fewer, codes, count)
+
+
+def _keep_inputs(case: Case, layer: layers.Conv, kept: slice) -> Case:
+    fewer = replace(layer, weights=layer.weights[..., kept])
+    return _resized(case, fewer, case.inputs[0][..., kept], len(layer.weights))
+
+
+def _resized(case: Case, layer: _Windowed, codes: Integers, channels: int) -> Case:
+    source = replace(layer.inputs[0], shape=cast(Shape, codes.shape[1:]))
+    output = replace(layer.output, shape=(*layer.window.positions(*source.shape[:2]), channels))
+    return Case(replace(layer, inputs=(source,), output=output), case.format, [codes.copy()])

@@ -1,0 +1,69 @@
+"""`make` and both installs, as a newcomer meets them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from goldgate.diagnose.waves import Waves
+from tb.bench import NIGHTLY, SIM
+
+ROOT = Path(__file__).parents[2]
+SETTINGS = ("SIM", "SEED", "TEST", "WAVES", "DATA", "SHARD", "NIGHTLY", "MAKEFLAGS", "PYTEST_")
+
+
+def call(*command, cwd=ROOT, check=True):
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(SETTINGS)}
+    return subprocess.run(command, cwd=cwd, env=environment, check=check).returncode
+
+
+def make_on_runner_tests(*settings):
+    only = "PYTEST_ADDOPTS=tb/host/test_bench_runner.py"
+    return call("make", "--assume-old=setup", "JOBS=0", only, *settings, check=False)
+
+
+def test_a_name_that_matches_no_test_fails():
+    assert make_on_runner_tests("TEST=misspelt") != 0
+
+
+def test_waves_leave_an_fst_with_its_layouts():
+    simulator = SIM if NIGHTLY else "icarus"
+    assert make_on_runner_tests("TEST=a_good_bench", "WAVES=1", f"SIM={simulator}") == 0
+    [fst] = (ROOT / "build" / simulator).glob("*a_good_bench*/waves.fst")
+    assert Waves(fst).value("echo_register.q", 40_000) == 8
+    assert "echo_register.q[7:0]" in fst.with_suffix(".gtkw").read_text()
+
+
+@pytest.fixture
+def clone(tmp_path):
+    call("git", "clone", "--quiet", ROOT, tmp_path / "my clone")
+    return tmp_path / "my clone"
+
+
+@pytest.mark.nightly
+def test_a_fresh_clone_runs_the_example_without_pytorch(clone):
+    call("make", "run", f"PYTHON={sys.executable}", cwd=clone)
+    assert json.loads((clone / "out/report.json").read_text())["bit_exact"]
+    assert call(clone / ".venv/bin/python", "-c", "import torch", check=False) != 0
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_runs_outside_the_checkout(clone, tmp_path, source):
+    home, pip = tmp_path / "my work", [sys.executable, "-m", "pip", "--quiet"]
+    package = f"git+{clone.as_uri()}"
+    if source == "wheel":
+        call(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+        [package] = tmp_path.glob("*.whl")
+    call(sys.executable, "-m", "venv", tmp_path / "my venv")
+    call(tmp_path / "my venv/bin/python", *pip[1:], "install", package)
+    home.mkdir()
+    (clone / "examples/mnist_int8.onnx").rename(home / "my model.onnx")
+    clone.rename(tmp_path / "gone")
+    call(tmp_path / "my venv/bin/goldgate", "run", "my model.onnx", cwd=home)
+    assert json.loads((home / "out/report.json").read_text())["bit_exact"]
+    assert sorted(path.name for path in home.iterdir()) == ["my model.onnx", "out"]
+    assert list((tmp_path / "my venv").rglob("goldgate/py.typed"))
