@@ -130,7 +130,7 @@ class Linear(Layer):
 
     @property
     def macs(self) -> int:
-        return self.output.shape[1] * self.affine.weights.size
+        return self.output.size * int(self.affine.weights.shape[1])
 
     def apply(self, codes: Integers) -> Wide:
         values = self.affine(codes)

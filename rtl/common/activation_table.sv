@@ -33,9 +33,10 @@ module activation_table (
   logic [7:0] fraction;
   logic [18:0] climb;
   logic [24:0] rounded_start, total;  // Q0.24
-  logic [15:0] height;
+  logic [15:0] centre, height;
 
   assign magnitude = x[15] ? -x : x;
+  assign centre = halved[3] ? 16'h4000 : 16'h0000;
   always_comb begin
     if (halved[3]) height = 16'(total >> 10);
     else height = total[24] ? 16'h7fff : 16'(total >> 9);
@@ -55,7 +56,8 @@ module activation_table (
 
       total <= rounded_start + 25'(climb);
 
-      y <= (halved[3] ? 16'h4000 : 16'h0000) + (negative[3] ? -height : height);
+      // As one sum, Yosys 0.69 would wrongly pull this into the pre-adder of a DSP that reads `y`.
+      y <= negative[3] ? centre - height : centre + height;
     end
   end
 endmodule

@@ -1,0 +1,77 @@
+"""The LSTM engine as the flows see it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.graph import Graph, Tensor
+from goldgate.tools.sources import Design
+
+from ..area import Area
+from ..bus import Bus
+from ..engine import Config, Engine, Estimate
+from .compiler import compile_graph
+from .driver import Driver
+from .program import Program
+
+_LIMITS = {"BANKS": (1, 4), "WEIGHT_DEPTH": (2, 4096)}
+
+
+class LstmEngine(Engine[Program]):
+    name = "lstm"
+    configurations = {  # noqa: RUF012
+        "default": {"BANKS": 3, "WEIGHT_DEPTH": 1536},
+        "small": {"BANKS": 1, "WEIGHT_DEPTH": 512},
+    }
+
+    def check(self, config: Config) -> None:
+        for name, (lowest, highest) in _LIMITS.items():
+            if not lowest <= config[name] <= highest:
+                raise InputError(f"{name} must be {lowest} to {highest}, not {config[name]}")
+
+    def design(self, config: Config, program: Program | None = None) -> Design:
+        return Design("lstm_soc", dict(config.values))
+
+    def refusals(self, graph: Graph, config: Config) -> list[str]:
+        try:
+            self.compile(graph, config)
+        except UnsupportedError as error:
+            return error.reasons
+        return []
+
+    def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
+        return compile_graph(graph, config["BANKS"], config["WEIGHT_DEPTH"], expose)
+
+    def estimate(self, graph: Graph, config: Config) -> Estimate:
+        program = self.compile(graph, config)
+        layers: Counter[str] = Counter()
+        for job in program.passes:
+            for layer, cycles in zip(job.layers, job.layer_cycles, strict=True):
+                layers[layer] += cycles
+        latency = sum(job.cycles for job in program.passes)
+        if len(program.images) > 1:  # each must be loaded again for every batch
+            latency += sum(image.cycles for image in program.images)
+        interval = sum(job.interval for job in program.passes)
+        return Estimate(latency, layers, _area(config), interval)
+
+    def macs_per_cycle(self, config: Config, program: Program) -> int:
+        return 64 * config["BANKS"]
+
+    def driver(self, bus: Bus, program: Program) -> Driver:
+        return Driver(bus, program)
+
+
+def _area(config: Config) -> Area:
+    """A straight line through the two named configurations, as Yosys maps them."""
+    banks, blocks_deep = config["BANKS"], -(-config["WEIGHT_DEPTH"] // 512)
+    return Area(
+        lut=10_000 + 3_000 * banks + 1024 * banks * (blocks_deep > 1),
+        ff=10_000 + 3_000 * banks,
+        dsp=16 + 64 * banks,
+        bram36=-(-1024 * banks * blocks_deep // 72) + banks + 6.5,
+    )
+
+
+ENGINE = LstmEngine()

@@ -1,0 +1,36 @@
+"""The cycles of a pass against the standard memory model, with no simulator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ..registers.lstm_registers import Feedback, InitialState
+from .stages import DRAIN_CYCLES, FIRST_READ_CYCLES, Placed, words
+
+_LAST_WRITE_CYCLES = 4  # from the last result to the interrupt
+_ROW_READ_CYCLES = 4.25  # eight reads are in flight for 34 cycles
+
+
+def stage_cycles(
+    chain: Sequence[Placed], job: Mapping[str, int], steps: int, horizon: int, slots: int = 1
+) -> list[float]:
+    """What each stage takes for each sequence, when `slots` of them are interleaved."""
+    every_step = steps + horizon - 1 if job["feedback"] == Feedback.CARRY else steps * horizon
+    cycles = []
+    for number, placed in enumerate(chain, job["first_stage"]):
+        task = max(placed.cycles, (placed.cycles + DRAIN_CYCLES) / slots)
+        if placed is chain[0]:
+            task = max(task, words(placed.stage.inputs), _ROW_READ_CYCLES)
+        always = job["all_steps"] or number <= job["last_lstm_stage"]
+        cycles.append(task * (every_step if always else horizon))
+        if placed.stage.recurrent:
+            moves = job["store_state"] + (job["initial_state"] == InitialState.LOADED)
+            cycles[-1] += 3 * placed.stage.groups * moves
+    return cycles
+
+
+def pass_cycles(chain: Sequence[Placed], job: Mapping[str, int], steps: int, horizon: int) -> int:
+    """From the start to the interrupt, for one sequence alone."""
+    feeding = horizon * (words(chain[0].stage.inputs) + 1)
+    computing = sum(stage_cycles(chain, job, steps, horizon))
+    return round(FIRST_READ_CYCLES + feeding + computing + _LAST_WRITE_CYCLES)

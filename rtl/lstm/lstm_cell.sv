@@ -1,0 +1,86 @@
+// From one unit's four sums to its new cell and hidden state, one unit a cycle.
+//
+// The gates are input, forget, candidate and output, from the low end. Each has a 32-bit setting:
+// a right shift in the top 5 bits, which brings the sum to 16 fraction bits, and a signed bias at
+// that scale. A linear stage uses the first gate alone. Counting from the cycle of `sums`,
+// `old_cell` is taken at CELL_READ_CYCLE, `new_cell` is given at CELL_WRITE_CYCLE and `result` at
+// CELL_CYCLES. Every narrowing rounds half up and saturates.
+module lstm_cell (
+    input  logic                               clk,
+    input  logic        [                 2:0] kind,
+    input  logic        [                 1:0] hidden_bits,
+    input  logic        [4*lstm_pkg::SUM_W-1:0] sums,
+    input  logic        [               127:0] settings,
+    input  logic signed [lstm_pkg::CELL_W-1:0] old_cell,
+    output logic signed [lstm_pkg::CELL_W-1:0] new_cell,
+    output logic signed [                15:0] result
+);
+  import lstm_pkg::*;
+  import lstm_registers_pkg::*;
+
+  localparam int TABLE_CYCLES = 5;
+
+  logic [2:0] kind_at_table, kind_at_gates;
+
+  delay_line #(3, 2) kind_to_table (clk, kind, kind_at_table);
+  delay_line #(3, TABLE_CYCLES) kind_to_gates (clk, kind_at_table, kind_at_gates);
+
+  for (genvar gate = 0; gate < 4; gate++) begin : g_gate
+    logic signed [SUM_W-1:0] shifted;
+    logic signed [27:0] rounded_bias;
+    logic signed [15:0] argument, value;
+
+    always_ff @(posedge clk) begin
+      shifted <= signed'(sums[SUM_W*gate+:SUM_W]) >>> settings[32*gate+27+:5];
+      rounded_bias <= 28'(signed'(settings[32*gate+:27])) + 28'sd8;
+      argument <= saturate16((shifted + SUM_W'(rounded_bias)) >>> 4);
+    end
+
+    activation_table squash (
+        .clk,
+        .enable(1'b1),
+        .sigmoid(gate == 0 ? kind_at_table != STAGE_KIND_TANH : gate != 2),
+        .x(argument),
+        .y(value)
+    );
+  end
+
+  logic signed [CELL_W+15:0] retained;
+  logic signed [31:0] added, hidden;
+  logic signed [15:0] plain, passed, passed_on, linear_result, cell_argument, squashed_cell;
+  logic recurrent;
+  logic [1:0] dropped_bits;
+
+  // `passed` is an LSTM's output gate or a linear stage's result, which wait equally long.
+  delay_line #(16, TABLE_CYCLES) around_table (clk, g_gate[0].argument, plain);
+  delay_line #(16, TABLE_CYCLES + 3) to_output (clk, passed, passed_on);
+  delay_line #(3, CELL_CYCLES - 1) format_to_output (
+      clk, {kind == STAGE_KIND_LSTM, hidden_bits}, {recurrent, dropped_bits});
+
+  always_comb begin
+    case (kind_at_gates)
+      STAGE_KIND_LSTM: passed = g_gate[3].value;
+      STAGE_KIND_LINEAR: passed = plain;
+      STAGE_KIND_RELU: passed = plain < 0 ? 16'sd0 : plain;
+      default: passed = g_gate[0].value;
+    endcase
+  end
+
+  activation_table squash_cell (
+      .clk,
+      .enable(1'b1),
+      .sigmoid(1'b0),
+      .x(cell_argument),
+      .y(squashed_cell)
+  );
+
+  always_ff @(posedge clk) begin
+    retained <= g_gate[1].value * old_cell;
+    added <= g_gate[0].value * g_gate[2].value;
+    new_cell <= saturate_cell(32'((SUM_W'(retained) + SUM_W'(added) + SUM_W'(16384)) >>> 15));
+    cell_argument <= saturate16((SUM_W'(new_cell) + SUM_W'(4)) >>> 3);
+    hidden <= passed_on * squashed_cell;
+    linear_result <= passed_on;
+    result <= recurrent ? 16'(((hidden >>> dropped_bits) + 32'sd16384) >>> 15) : linear_result;
+  end
+endmodule

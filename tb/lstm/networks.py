@@ -1,0 +1,129 @@
+"""Seeded integer graphs for the LSTM engine."""
+
+import numpy as np
+
+from goldgate.golden.graph import INT16, Graph, Port, Tensor
+from goldgate.golden.recurrent import Affine, Direction, FinalCells, Gather, Linear, Lstm, Rollout
+
+
+class Network:
+    """Each method adds a layer and gives its output. `extremes` drives every sum to its limits."""
+
+    def __init__(self, seed, extremes=False):
+        self.rng, self.extremes = np.random.default_rng(seed), extremes
+        self.inputs, self.layers = [], []
+
+    def codes(self, *shape):
+        if self.extremes:
+            return self.rng.choice(np.array([-32768, -32768, 32767, 0], np.int16), shape)
+        return self.rng.integers(-32768, 32768, shape, np.int16)
+
+    def input(self, steps, features, scale=2.0**-15):
+        self.inputs.append(Tensor(f"x{len(self.inputs)}", (1, steps, features), scale))
+        return self.inputs[-1]
+
+    def affine(self, rows, columns):
+        if self.extremes:
+            shift, bias = self.rng.integers(0, 32, rows), self.rng.integers(-(2**26), 2**26, rows)
+        else:
+            shift = 12 + columns.bit_length() // 2 + self.rng.integers(-1, 2, rows)
+            bias = self.rng.integers(-(2**16), 2**16, rows)
+        return Affine(self.codes(rows, columns), shift, bias)
+
+    def add(self, kind, inputs, steps, features, **fields):
+        name = f"{kind.__name__.lower()}{len(self.layers)}"
+        output = Tensor(name, (1, steps, features), 2.0**-15)
+        self.layers.append(kind(name=name, inputs=tuple(inputs), output=output, **fields))
+        return output
+
+    def lstm(self, x, units, reverses=(False,), initial=None, hidden_bits=0):
+        """`initial` is None, "constant" or "input"."""
+        _, steps, features = x.shape
+        count, state = len(reverses), []
+        if initial == "input":
+            state = [self.input(count, units), self.input(count, units, 2.0**-12)]
+        elif initial == "constant":
+            hidden, cells = self.codes(2, count, units)
+            cells = cells.astype(np.int32) << (8 if self.extremes else 1)
+            state = [Tensor("state", (1, count, units), 2.0**-15, data=d) for d in (hidden, cells)]
+        directions = tuple(Direction(self.affine(4 * units, features + units), r) for r in reverses)
+        return self.add(
+            Lstm, [x, *state], steps, count * units, directions=directions, hidden_bits=hidden_bits
+        )
+
+    def cells(self, output):
+        lstm = next(layer for layer in self.layers if layer.output is output)
+        return self.add(FinalCells, lstm.inputs, len(lstm.directions), lstm.units, lstm=lstm)
+
+    def linear(self, x, outputs, activation="linear"):
+        affine = self.affine(outputs, x.shape[2])
+        return self.add(Linear, [x], x.shape[1], outputs, affine=affine, activation=activation)
+
+    def gather(self, sources, indices):
+        return self.add(Gather, sources, *indices.shape, indices=indices.ravel())
+
+    def step(self, x, step=-1):
+        return self.gather([x], np.arange(x.size).reshape(x.shape[1:])[[step]])
+
+    def final_hidden(self, x):
+        """Of a bidirectional layer."""
+        forward, backward = np.hsplit(np.arange(x.size).reshape(x.shape[1:]), 2)
+        return self.gather([x], np.hstack([forward[-1:], backward[:1]]))
+
+    def rollout(self, x, units, horizon, feedback):
+        inner, values = Network(self.rng), x
+        for size in units:
+            values = inner.lstm(values, size)
+        inner.linear(inner.step(values), x.shape[2])
+        stages = tuple(layer for layer in inner.layers if not isinstance(layer, Gather))
+        return self.add(Rollout, [x], horizon, x.shape[2], stages=stages, feedback=feedback)
+
+    def graph(self, *outputs):
+        def ports(tensors):
+            return tuple(Port(t.name, t, t.shape[1:], (0, 1), "float32") for t in tensors)
+
+        outputs = outputs or [self.layers[-1].output]
+        return Graph(INT16, ports(self.inputs), ports(outputs), tuple(self.layers))
+
+    def samples(self, count):
+        return [self.codes(count, *tensor.shape) for tensor in self.inputs]
+
+
+def forecaster(seed, window=12, units=32):
+    net = Network(seed)
+    net.linear(net.step(net.lstm(net.input(window, 1), units)), 1)
+    return net
+
+
+def random_network(seed, largest=9):
+    """Any mix of the engine's features. Gives the network and its graph."""
+    rng = np.random.default_rng(seed)
+    net = Network(rng, extremes=rng.random() < 0.25)
+
+    def size():
+        return int(rng.integers(1, largest + 1))
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    x = net.input(int(rng.integers(1, 6)), size())
+    if rng.random() < 0.2:
+        units = [size() for _ in range(pick(1, 2))]
+        net.rollout(x, units, pick(1, 2, 4), pick("carry", "slide", "rebase"))
+        return net, net.graph()
+    if rng.random() < 0.25:
+        x = net.linear(x, size(), pick("linear", "relu", "tanh"))
+    extras = []
+    for _ in range(pick(1, 1, 2, 3)):
+        reverses = pick((False,), (False,), (False,), (True,), (False, True))
+        x = net.lstm(x, size(), reverses, pick(None, None, "constant", "input"), pick(0, 0, 1, 3))
+        if rng.random() < 0.3:
+            extras.append(net.cells(x))
+        if rng.random() < 0.3:
+            extras.append(net.step(x, pick(-1, -1, 0)))
+    if rng.random() < 0.6:
+        both_ends = len(reverses) == 2 and rng.random() < 0.5
+        x = net.final_hidden(x) if both_ends else net.step(x, pick(-1, -1, 0))
+    for _ in range(pick(0, 1, 1, 2)):
+        x = net.linear(x, size(), pick("linear", "relu", "sigmoid", "tanh"))
+    return net, net.graph(x, *extras)
