@@ -99,6 +99,7 @@ class Port:
     shape: tuple[int, ...]
     axes: tuple[int, ...]
     dtype: Literal["float32", "int8", "uint8", "int16", "int32", "int64"]
+    own_scale: tuple[float, int] | None = None  # of 8-bit samples at the end of a wider graph
 
 
 @dataclass(frozen=True, eq=False)

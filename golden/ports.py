@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .fixed_point import dequantize, quantize
-from .graph import Format, Integers, Port
+from .graph import INT8, Format, Integers, Port
 
 _UINT8_OFFSET = 128
 
@@ -35,6 +35,9 @@ def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
         return codes
     if port.dtype == "uint8":
         values = values.astype(np.int16) - _UINT8_OFFSET
+    if port.own_scale:
+        reals = dequantize(values, *port.own_scale)
+        values = quantize(reals, port.tensor.scale, port.tensor.zero_point, format)
     return values.astype(format.dtype, order="C")
 
 
@@ -43,6 +46,9 @@ def decode(port: Port, codes: Integers) -> NDArray[Any]:
     values = to_sample_layout(port, codes)
     if port.dtype == "float32":
         return dequantize(values, port.tensor.scale, port.tensor.zero_point)
+    if port.own_scale:
+        reals = dequantize(values, port.tensor.scale, port.tensor.zero_point)
+        values = quantize(reals, *port.own_scale, INT8)
     if port.dtype == "uint8":
         values = values.astype(np.int16) + _UINT8_OFFSET
     return values.astype(port.dtype, order="C")

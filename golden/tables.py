@@ -12,7 +12,6 @@ from .fixed_point import double_rescale, requantize, shift_away
 from .graph import Format, Integers, Tensor, Wide
 
 _CODES = np.arange(-128, 128)
-_single = np.float32
 
 
 def _squashed(function: Callable[[Wide], Wide], source: Tensor, bits: int, offset: int) -> Wide:
@@ -31,7 +30,7 @@ def _tanh(source: Tensor, output: Tensor, alpha: float) -> Wide:
     return _squashed(transcendental.tanh, source, 24, 0)
 
 
-def _scaled(source: Tensor, output: Tensor, ratio: float | np.float32) -> Wide:
+def _scaled(source: Tensor, output: Tensor, ratio: float) -> Wide:
     return requantize(_CODES - source.zero_point, double_rescale(ratio), output.zero_point)
 
 
@@ -40,32 +39,30 @@ def _requantize(source: Tensor, output: Tensor, alpha: float) -> Wide:
 
 
 def _relu(source: Tensor, output: Tensor, alpha: float) -> Wide:
-    ratio = _single(source.scale) / _single(output.scale)
-    return np.maximum(_scaled(source, output, ratio), output.zero_point)
+    return np.maximum(_requantize(source, output, alpha), output.zero_point)
 
 
 def _leaky_relu(source: Tensor, output: Tensor, alpha: float) -> Wide:
-    scale_in, scale_out = _single(source.scale), _single(output.scale)
     return np.where(
         source.zero_point <= _CODES,
-        _scaled(source, output, scale_in / scale_out),
-        _scaled(source, output, scale_in * _single(alpha) / scale_out),
+        _requantize(source, output, alpha),
+        _scaled(source, output, source.scale * alpha / output.scale),
     )
 
 
 def _hard_swish(source: Tensor, output: Tensor, alpha: float) -> Wide:
     """`x * relu6(x + 3) / 6`, in 16-bit steps."""
 
-    def multiplier(ratio: np.float32) -> tuple[int, int]:
+    def multiplier(ratio: float) -> tuple[int, int]:
         rescale = double_rescale(ratio)
         return min((int(rescale.multiplier[0]) + (1 << 15)) >> 16, 0x7FFF), int(rescale.shift[0])
 
     def saturated(values: Wide) -> Wide:
         return np.clip(values, -0x8000, 0x7FFF)
 
-    fine_scale = _single(source.scale) / _single(128)
-    output_multiplier, output_shift = multiplier(fine_scale / _single(output.scale))
-    gate_multiplier, gate_shift = multiplier(fine_scale / _single(3 / 32768))
+    fine_scale = source.scale / 128
+    output_multiplier, output_shift = multiplier(fine_scale / output.scale)
+    gate_multiplier, gate_shift = multiplier(fine_scale / (3 / 32768))
     fine = (_CODES - source.zero_point) << 7
     gate = (saturated(fine << max(gate_shift - 1, 0)) * gate_multiplier + (1 << 14)) >> 15
     gate = saturated(gate << 1) if gate_shift > 0 else shift_away(gate, -gate_shift)

@@ -82,7 +82,7 @@ def logarithm(values: Wide) -> Wide:
     spare = 32 - bit_length(high_multiply(values, root_half))
     second = shift_left(values, spare - 1)
     mantissa = np.minimum(first, second)
-    power = np.maximum(first_power, ((12 - spare) << 25) - quarter)
+    power = np.maximum(first_power, ((13 - spare) << 25) - quarter)
 
     # A rational fit of the mantissa's logarithm.
     middle = (mantissa + fourth_root_half + 1) >> 1

@@ -22,7 +22,7 @@ from .views import Layout, View, in_layout, shape_in, without_repeats
 Operand = View | NDArray[Any]
 
 
-def _finite(values: NDArray[Any], what: str) -> Reals:
+def finite(values: NDArray[Any], what: str) -> Reals:
     if not np.isfinite(values).all():
         raise Refusal(f"NaN or infinity in its {what}; train the model again")
     return values if values.dtype == np.float32 else values.astype(np.float64)
@@ -48,7 +48,7 @@ class Builder(Assembler):
         blank = self.tensor(values.shape, ".constant")
         if scale:
             self.scales[blank.name] = scale
-        return Constant(blank.name, blank.shape, 1.0, values=_finite(values, "constant"))
+        return Constant(blank.name, blank.shape, 1.0, values=finite(values, "constant"))
 
     def _operand(self, operand: Operand, layout: Layout, scale: Scale | None) -> Tensor:
         if isinstance(operand, View):
@@ -66,7 +66,7 @@ class Builder(Assembler):
             )
         bias = np.zeros(filters) if bias is None else np.broadcast_to(bias.ravel(), filters)
         shape = (*window.positions(*source.shape[:2]), filters)
-        fields |= {"weights": _finite(weights, "weights"), "bias": _finite(bias, "bias")}
+        fields |= {"weights": finite(weights, "weights"), "bias": finite(bias, "bias")}
         return self.add(draft.Conv, [source], shape, window=window, **fields)
 
     def conv(

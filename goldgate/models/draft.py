@@ -44,7 +44,6 @@ class Conv(Limited):
     weights: Reals  # output channels, kernel rows, kernel columns, input channels / groups
     bias: Reals
     weight_scales: Reals | None = None  # the file's, one for each output channel
-    per_tensor_dense: bool = False
 
     @property
     def groups(self) -> int:
@@ -100,6 +99,27 @@ class Formula(Layer):
     """Layers that together are a function of one value, such as `x * sigmoid(x)`: one table."""
 
     parts: tuple[Layer, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lstm(Layer):
+    """Its inputs, rows and columns are those of the golden `Lstm`, for each direction."""
+
+    weights: Reals
+    bias: Reals
+    reverses: tuple[bool, ...]
+
+    @property
+    def macs(self) -> int:
+        return self.output.shape[1] * self.weights.size
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FinalCells(Layer):
+    """The last cell state of the LSTM whose output it reads."""
+
+
+ONNX_GATES = (0, 3, 1, 2)  # ONNX has them as input, output, forget, candidate
 
 
 @dataclass(frozen=True, eq=False)

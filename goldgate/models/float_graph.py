@@ -184,6 +184,31 @@ def _transpose(layer: layers.Transpose, out: Emitter, x: str) -> str:
 
 
 @emit.register
+def _lstm(layer: draft.Lstm, out: Emitter, x: str, *state: str) -> str:
+    count, rows, _ = layer.weights.shape
+    order = np.arange(rows).reshape(4, -1)[list(draft.ONNX_GATES)].ravel()
+    weights = map(out.constant, np.split(layer.weights[:, order], [layer.inputs[0].shape[2]], 2))
+    bias = out.constant(np.pad(layer.bias[:, order], ((0, 0), (0, rows))))
+    batch = out.node("Concat", out.node("Shape", x, end=1), out.integers([1] * 3), axis=0)
+    x, *starts = (
+        out.node("Transpose", out.node("Squeeze", values, out.integers([2])), perm=(2, 0, 1))
+        for values in (x, *(out.node("Expand", part, batch) for part in state))
+    )
+    direction = "bidirectional" if count > 1 else "reverse" if layer.reverses[0] else "forward"
+    y = out.node("LSTM", x, *weights, bias, "", *starts, direction=direction, hidden_size=rows // 4)
+    lstm, shape = out.nodes[-1], out.integers([0, -1, 1, layer.output.shape[1]])
+    name = out.node("Reshape", out.node("Transpose", y, perm=(2, 1, 3, 0)), shape)
+    lstm.output.extend(["", f"{name}.cells"])
+    return name
+
+
+@emit.register
+def _final_cells(layer: draft.FinalCells, out: Emitter, x: str) -> str:
+    cells = out.node("Transpose", f"{x}.cells", perm=(1, 2, 0))
+    return out.node("Unsqueeze", cells, out.integers([2]))
+
+
+@emit.register
 def _softmax(layer: layers.Softmax, out: Emitter, x: str) -> str:
     return out.node("Softmax", out.node("Mul", x, out.constant(layer.beta)), axis=1)
 

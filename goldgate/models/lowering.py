@@ -150,7 +150,6 @@ def _conv(layer: draft.Conv, to: Lowering) -> Layer:
         .clip(-(2.0**63), 2.0**63 - 1024)
         .astype(np.int64),
         limits=layer.limits,
-        per_tensor_dense=layer.per_tensor_dense,
     )
 
 

@@ -13,6 +13,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 
 from .lowering import Lowering
+from .lstm_draft import has_lstm
 from .source import Samples, Source
 from .source_check import Agreement, check
 
@@ -61,7 +62,7 @@ def quantize(
     """
     model = source.draft
     format = parse_format(format) if isinstance(format, str) else format or model.format
-    if source.quantized and format != INT8:
+    if source.quantized and format != model.format:
         raise InputError(
             f"{source.name} is quantized to 8 bits already and keeps its scales; "
             f"leave out --format, or give the float model for {format.name}"
@@ -85,5 +86,9 @@ def quantize(
                 if real.dtype == random.dtype:
                     random[: len(real)] = real.reshape(-1, *random.shape[1:])
         agreement = check(source, source.framework, samples)
+    if has_lstm(model):
+        from .lstm_quantizer import quantize_recurrent
+
+        return Model(source, quantize_recurrent(source, format, calibration), (*notes,), agreement)
     graph, further, trimmed = quantize_draft(model, format, source.every_tensor, reals)
     return Model(source, graph, (*notes, *further), agreement, frozenset(trimmed))

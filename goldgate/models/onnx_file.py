@@ -246,9 +246,13 @@ class Probe:
             sizes[axis] //= self.batch
         return tuple(sizes)
 
+    def run_whole(self, inputs: Samples) -> dict[str, NDArray[Any]]:
+        """Every tensor, for inputs of the model's own batch."""
+        return self._session.run(self._feeds(inputs))
+
     def run(self, samples: Samples) -> Results:
         def run_batch(batch: Samples) -> dict[str, NDArray[Any]]:
-            found = self._session.run(self._feeds(batch))
+            found = self.run_whole(batch)
             return {name: values for name, values in found.items() if name in self.varying}
 
         try:

@@ -16,6 +16,7 @@ from . import draft, onnx_windows
 from .assembler import Refusal
 from .builder import Operand
 from .draft import Scale
+from .lstm_operators import onnx_lstm
 from .onnx_node import Node
 from .runtime import Session, model_of
 from .views import View
@@ -319,6 +320,7 @@ OPERATORS: dict[str, Callable[[Node], View | Sequence[View | None]]] = {
     "Conv": onnx_windows.conv,
     "Gemm": onnx_windows.gemm,
     "MatMul": onnx_windows.matmul,
+    "LSTM": onnx_lstm,
     "BatchNormalization": _batch_norm,
     "MaxPool": partial(onnx_windows.pool, average=False),
     "AveragePool": partial(onnx_windows.pool, average=True),

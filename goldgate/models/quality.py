@@ -68,7 +68,9 @@ def _measure(model: Model, samples: Samples) -> Quality:
         done += count
         for tensor in tensors.values():
             scaling, wanted = (tensor.scale, tensor.zero_point), part[tensor.name]
-            low, high = dequantize(np.array([graph.format.lowest, graph.format.highest]), *scaling)
+            wide = codes[tensor.name].dtype != graph.format.dtype  # an LSTM's cell state
+            span = Format(32) if wide else graph.format
+            low, high = dequantize(np.array([span.lowest, span.highest]), *scaling)
             peaks[tensor.name] = max(peaks[tensor.name], float(np.abs(wanted).max()))
             if tensor.name in model.trimmed:
                 wanted = wanted.clip(low, high)

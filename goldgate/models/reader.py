@@ -13,6 +13,7 @@ from goldgate.golden import layers
 
 from .assembler import LARGEST_FILE
 from .draft import Draft
+from .lstm_draft import adopt, has_lstm, without_batch
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
 from .source import Framework, Source
@@ -43,7 +44,7 @@ def _best_layout(importer: Callable[[bool], Draft], usual: bool) -> Draft:
         model = min(model, simplify(importer(not usual)), key=moved_values)
     if reasons := _host_reasons(model):
         raise UnsupportedError(reasons)
-    return model
+    return adopt(model) if has_lstm(model) else model
 
 
 def _from_tflite(content: bytes, name: str) -> Source:
@@ -51,6 +52,8 @@ def _from_tflite(content: bytes, name: str) -> Source:
 
     file = tflite_file.read(content, name)
     model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
+    if has_lstm(model):  # not held to LiteRT, which carries the state from sample to sample
+        return Source(name, replace(model, inputs=tuple(map(without_batch, model.inputs))))
     if model.exact:
         return Source(name, model)
     framework = tflite_runtime.framework(content, file)
@@ -61,9 +64,10 @@ def _from_tflite(content: bytes, name: str) -> Source:
 
 
 def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:
-    from . import onnx_file, onnx_import
+    from . import lstm_onnx, onnx_file, onnx_import
 
-    probe = onnx_file.Probe(model, name, shapes)
+    recurrent = any(node.op_type == "LSTM" for node in model.graph.node)
+    probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
     found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
     return Source(name, found, Framework("ONNX Runtime", probe.run, probe.tolerance))
 
@@ -109,9 +113,10 @@ def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None
     if not any(kind.__module__.startswith("torch.nn") for kind in type(model).__mro__):
         raise InputError(f"a model is a path or a torch.nn.Module, not a {type(model).__name__}")
 
+    from .lstm_torch import with_batch_first
     from .torch_export import Module
 
-    module = Module(model, shapes)
+    module = Module(with_batch_first(model, shapes), shapes)
     source = _from_onnx(module.export(), type(model).__name__, None)
     framework = Framework("PyTorch", module.run, module.tolerance, source.framework)
     return replace(source, framework=framework)

@@ -1,7 +1,6 @@
 """How each operator's integer constants follow from the scales of its tensors.
 
-For int8 these are TFLite Micro's formulas, down to which products it takes in float32. The
-TFLite importer and the quantizer both make their layers here.
+For int8 these are TFLite Micro's formulas: float32 scales, combined in float64.
 """
 
 from __future__ import annotations
@@ -60,12 +59,9 @@ def conv(
     weight_scales: ArrayLike,
     bias: Integers,
     limits: Limits = UNLIMITED,
-    per_tensor_dense: bool = False,
 ) -> layers.Conv:
-    """`per_tensor_dense` is TFLite's fully connected layer with a single weight scale."""
     scales = np.broadcast_to(np.asarray(weight_scales, np.float64), len(weights))
-    products = source.scale * scales
-    ratios = (products.astype(np.float32) if per_tensor_dense else products).astype(np.float64)
+    ratios = source.scale * scales / output.scale
     return layers.Conv(
         name=name,
         inputs=(source,),
@@ -74,7 +70,7 @@ def conv(
         groups=source.shape[2] // weights.shape[3],
         weights=weights,
         bias=bias,
-        rescale=(double_rescale if format == INT8 else single_rescale)(ratios / output.scale),
+        rescale=(double_rescale if format == INT8 else single_rescale)(ratios),
         clamp=clamp(format, output, limits),
         weight_scales=tuple(scales.tolist()),
     )

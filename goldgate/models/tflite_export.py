@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers, tables
-from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import INT8, Graph, Layer, Port, Tensor
 from goldgate.golden.layers import Pair, Window
 
@@ -228,12 +227,8 @@ class Exporter:
     @_layer.register
     def _conv(self, layer: layers.Conv, x: int) -> int:
         source, weights, scales = layer.inputs[0], layer.weights, np.array(layer.weight_scales)
-        per_channel = double_rescale(source.scale * scales / layer.output.scale)
-        dense = not np.array_equal(per_channel.multiplier, layer.rescale.multiplier)
         depthwise = layer.groups == source.shape[2] > 1
-        if dense:
-            weights, scales = weights.reshape(len(weights), -1), scales[:1]
-        elif depthwise:
+        if depthwise:
             weights = weights.transpose(3, 1, 2, 0)
         zeros = [0] * len(scales)
         bias_scales = (source.scale * scales).tolist()
@@ -242,11 +237,6 @@ class Exporter:
             FileTensor("", layer.bias.shape, "int32", bias_scales, zeros, layer.bias),
         ]
         others = [self._tensor(constant) for constant in constants]
-        if dense:
-            inputs = [self._reshaped(x, (1, *layer.output.shape[:2], weights.shape[1])), *others]
-            return self._fused(
-                "FULLY_CONNECTED", inputs, layer.output, layer.clamp, KeepNumDims=True
-            )
         x, options = self._placed(x, source, layer.window, source.zero_point)
         options["DilationHFactor"], options["DilationWFactor"] = layer.window.dilation
         if depthwise:

@@ -37,6 +37,7 @@ class FileTensor:
     zero_points: Sequence[int] = ()
     data: NDArray[Any] | None = None
     quantized_axis: int = 0
+    is_variable: bool = False  # state that an operator keeps
 
 
 @dataclass
@@ -170,6 +171,7 @@ class _Writer:
             Type=getattr(tflite.TensorType, tensor.dtype.upper()),
             Buffer=index + 1,
             Quantization=scaling,
+            IsVariable=tensor.is_variable,
         )
 
     def code(self, kind: str) -> int:

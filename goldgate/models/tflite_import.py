@@ -18,6 +18,9 @@ from .views import View
 # Their other inputs only compute a shape, which the file states anyway.
 _SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR")
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
+_FURTHER_TYPES = dict.fromkeys(_CONVERSIONS, ("uint8",)) | dict.fromkeys(
+    ("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), ("uint8", "int32", "int64")
+)
 
 
 def _needed(file: File) -> list[tuple[int, FileOperator]]:
@@ -74,7 +77,7 @@ def _input(builder: Builder, tensor: FileTensor, name: str, channels_first: bool
 def _apply(step: Step) -> None:
     if step.operator.kind not in OPERATORS:
         raise Refusal("goldgate has no such operator; docs/operators.md lists those it has")
-    allowed = ("float32", "int8", *(["uint8"] * (step.operator.kind in _CONVERSIONS)))
+    allowed = ("float32", "int8", *_FURTHER_TYPES.get(step.operator.kind, ()))
     for index in step.operator.inputs:
         if index in step.views and index not in step.offsets:
             _check_type(step.file.tensors[index], allowed)

@@ -20,6 +20,7 @@ from . import draft
 from .assembler import Refusal
 from .builder import Builder, Operand
 from .draft import Reals, Scale
+from .lstm_operators import tflite_lstm
 from .rules import UNLIMITED, Limits, softmax_output
 from .tflite_file import File, FileOperator, FileTensor
 from .views import View
@@ -139,10 +140,10 @@ def _weights(step: Step, axis: int, *, dense: bool = False) -> dict[str, Any]:
     codes = np.moveaxis(step.data(1), axis, 0).astype(np.float64)
     if tensor.dtype != "int8" or (biased and step.tensor(2).dtype != "int32"):
         raise Refusal("an int8 layer needs int8 weights and an int32 bias")
-    per_tensor_dense = dense and len(tensor.scales) == 1
     if any(tensor.zero_points):
         codes -= tensor.zero_points[0]
-        if not (per_tensor_dense and INT8.lowest <= codes.min() <= codes.max() <= INT8.highest):
+        fits = INT8.lowest <= codes.min() <= codes.max() <= INT8.highest
+        if not (dense and len(tensor.scales) == 1 and fits):
             raise Refusal("its weights have a zero point; quantize them symmetrically")
     scales = np.broadcast_to(np.array(tensor.scales, np.float64), len(codes))
     if not (np.isfinite(scales).all() and scales.min() >= 0):
@@ -151,7 +152,6 @@ def _weights(step: Step, axis: int, *, dense: bool = False) -> dict[str, Any]:
         "weights": (codes.T * scales).T,
         "bias": step.data(2).ravel() * (source_scale[0] * scales) if biased else None,
         "weight_scales": scales,
-        "per_tensor_dense": per_tensor_dense,
     }
 
 
@@ -387,6 +387,7 @@ OPERATORS: dict[str, Callable[[Step], list[View]]] = {
     "DEPTHWISE_CONV_2D": partial(_conv, axis=3),
     "FULLY_CONNECTED": _fully_connected,
     "BATCH_MATMUL": _batch_matmul,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": tflite_lstm,
     "MAX_POOL_2D": partial(_pool, average=False),
     "AVERAGE_POOL_2D": partial(_pool, average=True),
     "MEAN": partial(_reduce, average=True),
