@@ -121,9 +121,12 @@ class Engine(Hardware[Program]):
     def driver(self, bus: Bus, program: Program) -> Driver: ...
 
     def admit(
-        self, graph: Graph, config: Config, inputs: Sequence[Integers]
+        self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool = False
     ) -> tuple[Config, Sequence[Integers], list[str]]:
-        """Fit the configuration to these samples' codes, or the codes to it, with notes on how."""
+        """Fit the configuration to these samples' codes, or the codes to it, with notes on how.
+
+        `random` samples stand in for a user's, and must not shape the hardware.
+        """
         return config, inputs, []
 
     def stream_bytes(self, program: Program) -> tuple[int, int] | None:
@@ -133,6 +136,10 @@ class Engine(Hardware[Program]):
     def sweep(self, config: Config) -> list[Config]:
         """The configurations that `goldgate estimate --sweep` compares."""
         return [self.configure(name, format=config.format) for name in self.configurations]
+
+    def for_board(self, program: Program, inputs: Sequence[Integers]) -> Program:
+        """The program with these samples built in, if its hardware has a place for them."""
+        return program
 
     def board_files(self, program: Program, inputs: Sequence[Integers]) -> Mapping[str, bytes]:
         """What a board needs beside the RTL, by file name. `inputs` are known-answer samples."""

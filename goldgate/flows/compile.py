@@ -35,6 +35,7 @@ def compile(
         raise InputError("this model's scales must come from real samples: give --calibrate")
     target = prepared.target
     program = target.engine.compile(target.graph, target.config)
+    program = target.engine.for_board(program, target.codes)
     design = target.engine.design(target.config, program)
     files = dict(target.engine.board_files(program, target.codes))
     if tflite:

@@ -57,13 +57,14 @@ class Target:
         engine: str | None = None,
         config: str | None = None,
         params: Mapping[str, Value] | None = None,
+        random: bool = False,
     ) -> Target:
         """With no engine named, the first that takes the graph and the options."""
         objections: list[InputError] = []
         for candidate in registry.engines(engine):
             try:
                 chosen = candidate.configure(config, params, graph.format)
-                admitted, admitted_codes, notes = candidate.admit(graph, chosen, codes)
+                admitted, admitted_codes, notes = candidate.admit(graph, chosen, codes, random)
                 if reasons := candidate.refusals(graph, admitted):
                     raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
             except InputError as objection:
@@ -141,7 +142,7 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
     quantized = quantize(source, _arrays(calibration) if calibration else samples, format)
     hardware = (options.get("engine"), options.get("config"), options.get("params"))
-    target = Target.choose(quantized.graph, quantized.encode(samples), *hardware)
+    target = Target.choose(quantized.graph, quantized.encode(samples), *hardware, not given)
 
     on_noise = calibration is None and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []

@@ -112,7 +112,7 @@ module digit_reader #(
   assign busy = in_frame || frame_valid || !between || awaited;
   assign s_axis_tready = source_ready[STREAM_SOURCE];
   assign unused_by_some = &{
-    1'b0, play, chosen, beat, camera_pclk, camera_vsync, camera_href, camera_data
+    1'b0, play, chosen, beat, frames, camera_pclk, camera_vsync, camera_href, camera_data
   };
 
   axil_register_port #(

@@ -88,7 +88,7 @@ module stream_requantize #(
       localparam int RESULT_W = stream_pkg::smaller(RESCALED_W, 32);
 
       logic signed [RESULT_W-1:0] result;
-      logic [31:0] multiplier;
+      logic signed [31:0] multiplier;
       logic [5:0] shift;
 
       assign rescaled = RESCALED_W'(result);

@@ -14,7 +14,7 @@ from goldgate.tools.sources import Design
 from ..registers.reader_registers import SCORE
 from . import tables
 from .layout import Layout
-from .options import Options
+from .options import IMAGE_RANGE, Options
 from .planning import Plan, replan
 from .program import Program, StreamPort, Table, tables_checksum
 from .top import TOP, TopWriter
@@ -119,7 +119,7 @@ def _camera_codes(plan: Plan) -> Table:
     config, tensor = plan.config, plan.chain.input
     low, high = dequantize(np.array(plan.limits), tensor.scale, tensor.zero_point)
     normalized = config.format == INT8 and (low < -0.1 or high > 1.1)
-    low, high = Options.of(config).input_range or ((low, high) if normalized else (0, 1))
+    low, high = Options.of(config).input_range or ((low, high) if normalized else IMAGE_RANGE)
     values = np.linspace(low, high, 256)[:: -1 if config["CAMERA_INVERT"] else 1]
     codes = quantize(values, tensor.scale, tensor.zero_point, config.format).clip(*plan.limits)
     return Table.of("camera_codes", codes[:, None], [plan.pipeline.source.bits])

@@ -18,8 +18,8 @@ from ..engine import Config, Engine, Estimate, Value
 from . import costs
 from .compiler import Compiled, emit
 from .driver import StreamDriver
-from .options import DEFAULTS, Options
-from .planning import Plan, plan
+from .options import DEFAULTS, IMAGE_RANGE, Options
+from .planning import MOST_ROWS, Plan, plan
 
 _SWEPT_BUDGETS = (32, 64, 128, 220)
 
@@ -36,7 +36,7 @@ class StreamEngine(Engine[Compiled]):
         Options.of(config)
 
     def admit(
-        self, graph: Graph, config: Config, inputs: Sequence[Integers]
+        self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool = False
     ) -> tuple[Config, Sequence[Integers], list[str]]:
         """A declared range clamps the samples as the RTL will. Without one, it follows them."""
         options, tensor = Options.of(config), graph.inputs[0].tensor
@@ -45,12 +45,13 @@ class StreamEngine(Engine[Compiled]):
         outside = np.count_nonzero((codes < lowest) | (codes > highest))
         if not outside:
             return config, inputs, []
-        if options.input_range:
-            note = f"{outside:,} input values clamped to the range {config.values['INPUT_RANGE']}"
+        if options.input_range or random:
+            low, high = options.input_range or IMAGE_RANGE
+            note = f"{outside:,} input values were clamped to the input range, {low:g} to {high:g}."
             return config, [codes.clip(lowest, highest), *inputs[1:]], [note]
         ends = min(int(codes.min()), lowest), max(int(codes.max()), highest)
         text = ":".join(str(code * tensor.scale) for code in ends)
-        note = f"built for inputs in the range {text}, which these samples span"
+        note = f"The samples pass 0 to 1, so the hardware is built for INPUT_RANGE={text}."
         return replace(config, values={**config.values, "INPUT_RANGE": text}), inputs, [note]
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
@@ -95,10 +96,13 @@ class StreamEngine(Engine[Compiled]):
             for budget in _SWEPT_BUDGETS
         ]
 
+    def for_board(self, program: Compiled, inputs: Sequence[Integers]) -> Compiled:
+        return program.with_pictures(inputs[0]) if program.pictures else program
+
     def board_files(self, program: Compiled, inputs: Sequence[Integers]) -> Mapping[str, bytes]:
-        """The samples as ROM images. In a reader that has a ROM, they are its contents."""
-        rom = program.with_pictures(inputs[0]).tables[-1] if program.pictures else None
-        rom = rom or program.rom(inputs[0])
+        """The reader's ROM as images or, without one, as many samples as a ROM could hold."""
+        most = max(MOST_ROWS // len(program.input.slots), 1)
+        rom = program.tables[-1] if program.pictures else program.rom(inputs[0][:most])
         return {rom.file: rom.as_mem().encode(), f"{rom.name}.coe": rom.as_coe().encode()}
 
 

@@ -17,6 +17,7 @@ from ..engine import Config, Value
 from .sections import Parallelism
 
 AUTO = "auto"
+IMAGE_RANGE = (0.0, 1.0)
 DEFAULTS: Mapping[str, Value] = {
     "DSP": LIMITS.dsp,
     "PIXELS": 1,
@@ -61,7 +62,7 @@ class Options:
 
     def input_limits(self, tensor: Tensor, format: Format) -> Pair:
         """As codes. int8 and int16 are calibrated to their range, and Qm.n assumes an image."""
-        default = (-math.inf, math.inf) if format.fraction_bits is None else (0.0, 1.0)
+        default = (-math.inf, math.inf) if format.fraction_bits is None else IMAGE_RANGE
         codes = quantize(self.input_range or default, tensor.scale, tensor.zero_point, format)
         return int(codes[0]), int(codes[1])
 

@@ -21,7 +21,7 @@ from .sections import Parallelism
 from .widths import input_bits, prove
 
 _ON_CHIP_BYTES = int(LIMITS.bram36) * 36 * 1024 // 8
-_MOST_ROWS = 65_536
+MOST_ROWS = 65_536
 _MOST_BLOCKS = 256
 
 
@@ -122,8 +122,8 @@ def _too_large(sizes: dict[str, int], blocks: int) -> list[str]:
 
 def _unfit_sources(source: Layout, config: Config) -> list[str]:
     reasons = []
-    if config["PICTURES"] * source.beats > _MOST_ROWS:
-        reasons.append(f"the ROM holds at most {_MOST_ROWS // source.beats} PICTURES of this size")
+    if config["PICTURES"] * source.beats > MOST_ROWS:
+        reasons.append(f"the ROM holds at most {MOST_ROWS // source.beats} PICTURES of this size")
     sensor = config["CAMERA_HEIGHT"], config["CAMERA_WIDTH"]
     fits = source.height <= sensor[0] and source.width <= sensor[1] and source.channels == 1
     if config["CAMERA"] and not fits:
@@ -134,8 +134,8 @@ def _unfit_sources(source: Layout, config: Config) -> list[str]:
 def _too_deep(pipeline: Pipeline) -> list[str]:
     return [
         f"{section.block.name}: its table would have {stage.rows:,} rows of at most "
-        f"{_MOST_ROWS:,}: raise --dsp, or {ELSEWHERE}"
+        f"{MOST_ROWS:,}: raise --dsp, or {ELSEWHERE}"
         for section in pipeline.sections
         for stage in section.stages
-        if stage.rows > _MOST_ROWS
+        if stage.rows > MOST_ROWS
     ]
