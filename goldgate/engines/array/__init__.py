@@ -1,0 +1,1 @@
+"""The programmable conv array: its compiler, estimate and driver."""

@@ -1,0 +1,91 @@
+"""From scheduled instructions to the words that the sequencer reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from goldgate.engines.registers import array_isa as isa
+from goldgate.engines.registers.array_isa import Opcode, VectorKind
+from goldgate.engines.registers.array_registers import LAYER
+from goldgate.errors import UnsupportedError
+
+from .geometry import WORD_BYTES
+from .instructions import Instruction
+
+HEADER_BITS = max(field.lsb + field.width for field in isa.HEADER.fields.values())
+COUNTED_LAYERS = LAYER.fields["value"].highest + 1
+WAITS = ("after_matrix", "after_vector", "after_load", "after_store")
+RECORDS = {Opcode.MATRIX: isa.MATRIX, Opcode.VECTOR: isa.VECTOR}
+
+
+def _is_elementwise(instruction: Instruction) -> bool:
+    return instruction.opcode == Opcode.VECTOR and bool(instruction.reads)
+
+
+def mark_layers(instructions: Sequence[Instruction]) -> tuple[list[Instruction], list[str]]:
+    """Start a set of counters at each layer, and name the sets.
+
+    Marks pass through the matrix unit, so a layer of the vector unit's gets an empty matrix
+    instruction. A fused one starts after its producer's last pass: only those cycles are its own.
+    """
+    last_passes = {each.layer: each for each in instructions if each.opcode == Opcode.MATRIX}
+    marked: list[Instruction] = []
+    names: list[str] = []
+    vectors, producing = 0, False
+    for instruction in instructions:
+        is_matrix = instruction.opcode == Opcode.MATRIX
+        begins = is_matrix or (_is_elementwise(instruction) and not producing)
+        if begins and instruction.layer not in names[-1:] and len(names) < COUNTED_LAYERS:
+            if is_matrix:
+                instruction.mark = bool(names)
+            elif names:
+                waits = [0, vectors, 0, 0]
+                marked.append(
+                    Instruction(
+                        Opcode.MATRIX, instruction.layer, {"skip": 1}, waits=waits, mark=True
+                    )
+                )
+            names.append(instruction.layer)
+        if is_matrix:
+            producing = instruction is not last_passes[instruction.layer]
+        vectors += instruction.opcode == Opcode.VECTOR
+        marked.append(instruction)
+    return marked, names
+
+
+def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:
+    """The lanes keep the parameters that a shorter payload leaves out."""
+    held = b""
+    for instruction in instructions:
+        if (
+            instruction.opcode == Opcode.VECTOR
+            and instruction.fields.get("kind") != VectorKind.FILL_TABLE
+        ):
+            payload, end = instruction.payload, len(instruction.payload)
+            while end and payload[end - WORD_BYTES : end] == held[end - WORD_BYTES : end]:
+                end -= WORD_BYTES
+            instruction.payload, held = payload[:end], payload
+
+
+def encode(instruction: Instruction) -> bytes:
+    try:
+        header = isa.HEADER.pack(
+            opcode=instruction.opcode,
+            mark=instruction.mark,
+            words=instruction.words - 1,
+            **dict(zip(WAITS, instruction.waits, strict=True)),
+        )
+        record = RECORDS.get(instruction.opcode, isa.TRANSFER).pack(**instruction.fields)
+    except ValueError as error:
+        reason = f"it is too large for the array's instructions ({error}); make it smaller"
+        raise UnsupportedError([f"{instruction.layer}: {reason}"]) from None
+    size = instruction.record_words * WORD_BYTES
+    return (header | record << HEADER_BITS).to_bytes(size, "little") + instruction.payload
+
+
+def assemble(instructions: Sequence[Instruction]) -> bytes:
+    """The program as it lies in memory: the low half of every word, then the high half."""
+    words = b"".join(map(encode, [*instructions, Instruction(Opcode.FINISH, "", {})]))
+    return np.frombuffer(words, np.uint8).reshape(-1, 2, WORD_BYTES // 2).swapaxes(0, 1).tobytes()

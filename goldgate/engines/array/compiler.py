@@ -1,0 +1,63 @@
+"""The array's compiler: lower, place, tile, schedule, order and assemble."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from goldgate.engines.registers.array_isa import Region
+from goldgate.golden.graph import Graph, Tensor
+
+from .assembler import assemble, drop_unchanged_parameters, mark_layers
+from .geometry import Geometry
+from .hazards import add_waits
+from .lowering import Lowering
+from .placement import place
+from .program import Place, Program
+from .schedule import schedule
+from .timing import Timing, predict
+from .views import Operand
+
+
+class Compilation:
+    """A graph's `instructions` for one geometry, from which come the program and the estimate."""
+
+    def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
+        self._geometry = geometry
+        self._lowered = lowered = Lowering(graph, geometry, expose)
+        ends = [*lowered.inputs.values(), *lowered.outputs.values()]
+        self._regions = place(lowered.kernels, [operand.buffer for operand in ends], geometry)
+        self.instructions, self._layers = mark_layers(schedule(lowered.kernels, geometry))
+        add_waits(self.instructions, self._regions, geometry)
+        drop_unchanged_parameters(self.instructions)
+
+    def timing(self) -> Timing:
+        return predict(self.instructions, self._layers, self._geometry)
+
+    def program(self) -> Program:
+        geometry = self._geometry
+        size = geometry.element_bytes
+
+        def places(operands: Mapping[str, Operand]) -> tuple[Place, ...]:
+            return tuple(
+                Place(name, operand.shape, (operand.buffer.external or 0) * size)
+                for name, operand in operands.items()
+            )
+
+        buffers = [operand.buffer for kernel in self._lowered.kernels for operand in kernel.inputs]
+        constants = tuple(
+            ((buffer.external or 0) * size, buffer.data.astype(geometry.dtype).tobytes())
+            for buffer in dict.fromkeys(buffers)
+            if buffer.data is not None
+        )
+        return Program(
+            geometry,
+            code=assemble(self.instructions),
+            constants=constants,
+            work_bytes=self._regions[Region.WORK] * size,
+            inputs=places(self._lowered.inputs),
+            input_bytes=self._regions[Region.INPUTS] * size,
+            outputs=places(self._lowered.outputs),
+            output_bytes=self._regions[Region.OUTPUTS] * size,
+            layers=tuple(self._layers),
+            cycles=self.timing().latency,
+        )

@@ -1,0 +1,143 @@
+"""Runs a program on the array, in a simulation or on a board. Needs numpy alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.engines.bus import Batch, Bus, HardwareError
+from goldgate.engines.registers import array_registers as registers
+from goldgate.engines.registers.array_registers import CONTROL, STATUS, Fault
+
+from .geometry import WORD_BYTES, Geometry
+from .program import Place, Program
+
+PATIENCE = 20  # times the estimate, for a slow memory
+STALL_CYCLES = 1 << 17  # more than the hardware's own watchdog waits
+RESET_POLLS = 1000
+SPLIT = {
+    "compute": registers.LAYER_COMPUTE,
+    "weights": registers.LAYER_WEIGHTS,
+    "activations": registers.LAYER_ACTIVATIONS,
+    "drain": registers.LAYER_DRAIN,
+}
+FAULTS = {
+    Fault.BUS: "a memory access got a bad response; check the addresses of its buffers",
+    Fault.INSTRUCTION: "it met an illegal instruction; compile the model again",
+    Fault.STALLED: "nothing moved for 65,536 cycles; check the memory and the program",
+    Fault.SETUP: "it was started with no samples or no program",
+}
+
+
+def read_geometry(bus: Bus) -> Geometry:
+    identity, expected = bus.read(registers.IDENTITY.address), registers.IDENTITY.reset
+    if identity != expected:
+        raise HardwareError(
+            f"the hardware's identity is {identity:#010x}, not this array's {expected:#010x}; "
+            "load the bitstream that belongs to the program"
+        )
+    sizes = registers.GEOMETRY.unpack(bus.read(registers.GEOMETRY.address))
+    depths = registers.DEPTHS.unpack(bus.read(registers.DEPTHS.address))
+    return Geometry(
+        **sizes,
+        activation_depth=1 << depths["activations"],
+        sum_depth=1 << depths["sums"],
+        program_depth=1 << depths["program_words"],
+    )
+
+
+class ArrayDriver:
+    """Several may share one array, as long as one runs at a time."""
+
+    def __init__(self, bus: Bus, program: Program) -> None:
+        if (found := read_geometry(bus)) != program.geometry:
+            raise HardwareError(
+                f"the program is for {program.geometry}, and the hardware is {found}; "
+                "compile the model for this hardware"
+            )
+        self._bus, self._program, self._has_run = bus, program, False
+        self.code_address = bus.allocate(len(program.code) + program.work_bytes + 4096)
+        self._work_address = self.code_address + len(program.code) + -len(program.code) % 4096
+        bus.store(self.code_address, program.code)
+        for offset, data in program.constants:
+            bus.store(self._work_address + offset, data)
+
+    def close(self) -> None:
+        self._bus.release(self.code_address)
+
+    def reset(self) -> None:
+        """Stop whatever runs and clear the status. The next batch fetches its program anew."""
+        self._bus.write(CONTROL.address, CONTROL.pack(soft_reset=1))
+        if all(self._status()["busy"] for _ in range(RESET_POLLS)):
+            raise HardwareError("the array's bursts do not end; reset the memory system")
+
+    def run(self, inputs: Sequence[NDArray[Any]]) -> Batch:
+        bus, program, samples = self._bus, self._program, len(inputs[0])
+        records = np.zeros((samples, program.input_bytes), np.uint8)
+        for place, codes in zip(program.inputs, inputs, strict=True):
+            self._tensor(records, place)[...] = codes
+        with ExitStack() as buffers:
+            input_address = bus.allocate(records.size)
+            buffers.callback(bus.release, input_address)
+            output_address = bus.allocate(samples * program.output_bytes)
+            buffers.callback(bus.release, output_address)
+            bus.store(input_address, records.tobytes())
+            self.start(samples, input_address, output_address)
+            self._wait(samples)
+            loaded = bus.load(output_address, samples * program.output_bytes)
+        records = np.frombuffer(loaded, np.uint8).reshape(samples, -1)
+        low, high, first = (
+            bus.read(register.address)
+            for register in (registers.CYCLES_LOW, registers.CYCLES_HIGH, registers.FIRST_CYCLES)
+        )
+        outputs = {place.name: self._tensor(records, place).copy() for place in program.outputs}
+        return Batch(outputs, high << 32 | low, first, self._layers())
+
+    def start(self, samples: int, input_address: int, output_address: int) -> None:
+        bus, program = self._bus, self._program
+        # Another driver's program, wherever it lies, has another address than this one.
+        same = self._has_run and bus.read(registers.PROGRAM_ADDRESS.address) == self.code_address
+        for register, value in (
+            (registers.PROGRAM_ADDRESS, self.code_address),
+            (registers.PROGRAM_WORDS, len(program.code) // WORD_BYTES),
+            (registers.WORK_ADDRESS, self._work_address),
+            (registers.SAMPLES, samples),
+            (registers.INPUT_ADDRESS, input_address),
+            (registers.INPUT_STRIDE, program.input_bytes),
+            (registers.OUTPUT_ADDRESS, output_address),
+            (registers.OUTPUT_STRIDE, program.output_bytes),
+        ):
+            bus.write(register.address, value)
+        bus.write(CONTROL.address, CONTROL.pack(start=1, same_program=same))
+        self._has_run = True
+
+    def _wait(self, samples: int) -> None:
+        self._bus.wait_for_interrupt(PATIENCE * samples * self._program.cycles + STALL_CYCLES)
+        if fault := self._status()["fault"]:
+            self.reset()
+            raise HardwareError(f"the array stopped: {FAULTS[Fault(fault)]}")
+        self._bus.write(CONTROL.address, CONTROL.pack(acknowledge=1))
+
+    def _status(self) -> dict[str, int]:
+        return STATUS.unpack(self._bus.read(STATUS.address))
+
+    def _tensor(self, records: NDArray[np.uint8], place: Place) -> NDArray[Any]:
+        dtype = self._program.geometry.dtype
+        data = records[:, place.offset : place.offset + prod(place.shape) * dtype.itemsize]
+        return data.view(dtype).reshape(len(records), *place.shape)
+
+    def _layers(self) -> dict[str, dict[str, int]]:
+        layers: dict[str, dict[str, int]] = {}
+        for index, name in enumerate(self._program.layers):
+            self._bus.write(registers.LAYER.address, index)
+            counts = layers.setdefault(name, dict.fromkeys(["cycles", *SPLIT], 0))
+            for kind, register in SPLIT.items():
+                cycles = self._bus.read(register.address)
+                counts[kind] += cycles
+                counts["cycles"] += cycles
+        return layers

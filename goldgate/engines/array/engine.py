@@ -1,0 +1,159 @@
+"""The array as the flows see it: configurations, limits, compiler, estimate and driver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from goldgate.engines.bus import Bus
+from goldgate.engines.engine import Config, Engine, Estimate
+from goldgate.errors import InputError
+from goldgate.golden import bounds, layers
+from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
+from goldgate.tools.sources import Design
+
+from .area import estimate_area
+from .compiler import Compilation
+from .driver import ArrayDriver
+from .geometry import Geometry
+from .lowering import Lowering, rtl_layers
+from .program import Program
+
+LARGEST_TENSOR = 1 << 25  # elements
+MOST_WEIGHTS = 1 << 26
+MOST_MACS = 1 << 35
+LARGEST_AVERAGE_BITS = 27  # of a window's sum, below which the reciprocal divides exactly
+
+_DEFAULT = {
+    "ROWS": 16,
+    "COLS": 16,
+    "PIXELS": 1,
+    "TWIN_DSP_COLS": 2,
+    "ACTIVATION_DEPTH": 1 << 18,
+    "SUM_DEPTH": 512,
+    "PROGRAM_DEPTH": 4096,
+    "MAX_BURST": 16,
+}
+_POWERS_OF_TWO = {
+    "ROWS": (4, 64),
+    "COLS": (4, 64),
+    "PIXELS": (1, 2),
+    "ACTIVATION_DEPTH": (1 << 10, 1 << 19),
+    "SUM_DEPTH": (16, 4096),
+    "PROGRAM_DEPTH": (64, 1 << 16),
+    "MAX_BURST": (2, 16),
+}
+
+
+def geometry_of(config: Config) -> Geometry:
+    return Geometry(
+        rows=config["ROWS"],
+        cols=config["COLS"],
+        data_bits=8 if config.format == INT8 else 16,
+        pixels=config["PIXELS"],
+        activation_depth=config["ACTIVATION_DEPTH"],
+        sum_depth=config["SUM_DEPTH"],
+        program_depth=config["PROGRAM_DEPTH"],
+    )
+
+
+def _layer_refusals(layer: Layer, geometry: Geometry) -> Iterator[str]:
+    if not Lowering.handles(layer):
+        yield f"the array has no {type(layer).__name__}; choose another engine with --engine"
+    for tensor in (*layer.inputs, layer.output):
+        if tensor.size > LARGEST_TENSOR:
+            yield (
+                f"tensor {tensor.name} has {tensor.size:,} elements, and the array's limit is "
+                f"{LARGEST_TENSOR:,}; use a smaller input"
+            )
+    if isinstance(layer, layers.AveragePool):
+        taps = layer.window.kernel[0] * layer.window.kernel[1]
+        if taps > (most := 1 << (LARGEST_AVERAGE_BITS + 1 - geometry.data_bits)):
+            yield f"it averages {taps:,} codes, and the limit is {most:,}; pool in two steps"
+    rescale = getattr(layer, "rescale", None)
+    if rescale is not None and rescale.shift.max() > 30:
+        yield "its output scale is over 2^30 times finer than its sums'; quantize the model again"
+
+
+class ArrayEngine(Engine[Program]):
+    name = "array"
+    configurations = {  # noqa: RUF012
+        "default": _DEFAULT,
+        "large": _DEFAULT | {"PIXELS": 2, "ACTIVATION_DEPTH": 1 << 17},
+        "int16": _DEFAULT | {"COLS": 8, "ACTIVATION_DEPTH": 1 << 17},
+        "small": _DEFAULT
+        | {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
+    }
+
+    def default_configuration(self, format: Format) -> str:
+        return "default" if format == INT8 else "int16"
+
+    def check(self, config: Config) -> None:
+        for name, (lowest, highest) in _POWERS_OF_TWO.items():
+            value = config[name]
+            if not lowest <= value <= highest or value & (value - 1):
+                raise InputError(
+                    f"{name} must be a power of two from {lowest} to {highest}, not {value}"
+                )
+        if config["TWIN_DSP_COLS"] < 0 or config["TWIN_DSP_COLS"] % 2:
+            raise InputError("TWIN_DSP_COLS must be even, and 0 or more")
+        if config.format.bits > 16:
+            raise InputError(
+                f"the array takes formats of up to 16 bits, and {config.format.name} has "
+                f"{config.format.bits}; use --engine stream"
+            )
+
+    def design(self, config: Config, program: Program | None = None) -> Design:
+        return Design("array_soc", {**config.values, "DATA_W": geometry_of(config).data_bits})
+
+    def refusals(self, graph: Graph, config: Config) -> list[str]:
+        geometry, computed = geometry_of(config), rtl_layers(graph)
+        reasons = [
+            f"{layer.name}: {reason}"
+            for layer in computed
+            for reason in _layer_refusals(layer, geometry)
+        ]
+        weights = sum(layer.weights.size for layer in computed if isinstance(layer, layers.Conv))
+        for count, most, what in (
+            (weights, MOST_WEIGHTS, "weights"),
+            (graph.macs, MOST_MACS, "MACs"),
+        ):
+            if count > most:
+                reasons.append(
+                    f"the model has {count:,} {what}, and the array's limit is {most:,}; "
+                    "use a smaller model or input"
+                )
+        return reasons or bounds.overflows(graph, geometry.sum_bits)
+
+    def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
+        return Compilation(graph, geometry_of(config), expose).program()
+
+    def estimate(self, graph: Graph, config: Config) -> Estimate:
+        geometry = geometry_of(config)
+        timing = Compilation(graph, geometry).timing()
+        return Estimate(
+            timing.latency, timing.layers, estimate_area(geometry, config["TWIN_DSP_COLS"])
+        )
+
+    def macs_per_cycle(self, config: Config, program: Program) -> int:
+        return config["ROWS"] * config["COLS"] * config["PIXELS"]
+
+    def driver(self, bus: Bus, program: Program) -> ArrayDriver:
+        return ArrayDriver(bus, program)
+
+    def sweep(self, config: Config) -> list[Config]:
+        """The named builds for the format, then other sizes of this one."""
+        named = ["small", "default", "large"] if config.format == INT8 else ["int16"]
+        configs = [self.configure(name, format=config.format) for name in named]
+        sizes = {(each["ROWS"], each["COLS"]) for each in configs}
+        configs += [
+            replace(
+                config, name=f"{rows}x{cols}", values={**config.values, "ROWS": rows, "COLS": cols}
+            )
+            for rows, cols in ((4, 4), (8, 8), (16, 8), (16, 16), (32, 16), (32, 32))
+            if (rows, cols) not in sizes
+        ]
+        return sorted(configs, key=lambda each: each["ROWS"] * each["COLS"] * each["PIXELS"])
+
+
+ENGINE = ArrayEngine()

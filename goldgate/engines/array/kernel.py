@@ -1,0 +1,148 @@
+"""What the scheduler asks of a lowered layer, and the requantization that ends every one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from goldgate.engines.registers.array_isa import RESCALE, Opcode
+from goldgate.golden.graph import Wide
+from goldgate.golden.layers import Pair, Rescale
+
+from .geometry import Geometry
+from .instructions import Instruction, whole_words
+from .views import Box, Footprint, Operand, View
+
+RESCALE_BYTES = 5
+
+
+def scaling(exponent: int = 0) -> Rescale:
+    """Multiplication by exactly `2**exponent`."""
+    return Rescale(np.array([1 << 30]), np.array([exponent + 1]), "single")
+
+
+@dataclass(frozen=True, eq=False)
+class Finish:
+    """From sums to codes. `bias` and `rescale` have one entry, or one for each channel."""
+
+    clamp: Pair
+    rescale: Rescale = scaling()  # noqa: RUF009
+    bias: ArrayLike = 0
+    zero_point: int = 0
+    table: bytes = b""
+
+    def vector(
+        self,
+        geometry: Geometry,
+        layer: str,
+        channels: Wide,
+        loops: Mapping[str, int],
+        writes: Sequence[Footprint],
+        reads: Sequence[Footprint] = (),
+    ) -> Instruction:
+        """A vector instruction whose lanes hold these channels."""
+        lanes = np.resize(channels, geometry.cols)
+        bias, multiplier, shift = (
+            np.take(values, lanes, mode="wrap").astype("<i8")
+            for values in (self.bias, self.rescale.multiplier, self.rescale.shift)
+        )
+        rescales = multiplier | (31 - shift) << RESCALE.fields["shift"].lsb
+        payload = _low_bytes(bias, geometry.sum_bits // 8) + _low_bytes(rescales, RESCALE_BYTES)
+        fields = {
+            "uses_table": bool(self.table),
+            "double_rounding": self.rescale.rounding == "double",
+            "lanes": len(channels),
+            "zero_point": self.zero_point,
+            "lowest": self.clamp[0],
+            "highest": self.clamp[1],
+            **loops,
+        }
+        return Instruction(Opcode.VECTOR, layer, fields, whole_words(payload), reads, writes)
+
+
+def _low_bytes(values: Wide, count: int) -> bytes:
+    return values.view(np.uint8).reshape(-1, 8)[:, :count].tobytes()
+
+
+class Loop(NamedTuple):
+    """`count` turns, each of which moves every address by its own entry of `steps`."""
+
+    count: int  # type: ignore[assignment]
+    steps: tuple[int, ...]
+
+
+def loop_nests(
+    loops: Sequence[Loop], starts: Sequence[int], most: int
+) -> Iterator[tuple[list[int], Loop, Loop]]:
+    """Cover three loops with the hardware's two: its starts, outer loop and inner loop.
+
+    The hardware takes the two longest, in nests of at most `most` turns.
+    """
+    ranked = sorted(range(3), key=lambda index: loops[index].count)
+    ordered = [loops[index] for index in (ranked[0], *sorted(ranked[1:]))]
+    whole = Box.whole((ordered[1].count, ordered[2].count, ordered[0].count))
+    steps = [ordered[1].steps, ordered[2].steps, ordered[0].steps]
+    for piece in whole.pieces((*whole.pixel_piece(most)[:2], 1)):
+        moved = np.add(starts, np.dot(piece.start, steps)).tolist()
+        outer, inner = (
+            Loop(count, step if count > 1 else (0,) * len(starts))
+            for count, step in zip(piece.size[:2], steps[:2], strict=True)
+        )
+        yield moved, outer, inner
+
+
+def nest_footprint(
+    side: int, starts: Sequence[int], outer: Loop, inner: Loop, lanes: int
+) -> Footprint:
+    strides = outer.steps[side], inner.steps[side], 1
+    return Footprint(starts[side], (outer.count, inner.count, lanes), strides)
+
+
+def nest_fields(name: str, footprint: Footprint) -> dict[str, int]:
+    """A vector instruction's loops, for its output or an operand."""
+    return {
+        "outer_last": footprint.size[0] - 1,
+        "inner_last": footprint.size[1] - 1,
+        f"{name}_start": footprint.address,
+        f"{name}_outer": footprint.strides[0],
+        f"{name}_inner": footprint.strides[1],
+    }
+
+
+@dataclass(eq=False, kw_only=True)
+class Kernel(ABC):
+    """Computes `region` of `output`, in boxes of any size."""
+
+    geometry: Geometry
+    layer: str
+    inputs: tuple[Operand, ...]
+    output: Operand
+    region: Box
+    finish: Finish
+
+    @property
+    def weight_count(self) -> int:
+        """Weights that each box of pixels streams in again."""
+        return 0
+
+    @property
+    def closes(self) -> bool:
+        """It writes its output, which only the last of `halves` does."""
+        return True
+
+    @abstractmethod
+    def needs(self, box: Box) -> list[Box]:
+        """The part of each input that this part of the output is made from."""
+
+    @abstractmethod
+    def emit(self, box: Box, sources: Sequence[View], target: View) -> Iterator[Instruction]:
+        """The instructions for one box. The views cover `needs(box)` and `box`."""
+
+    def halves(self) -> list[Kernel]:
+        """Two kernels that each read less and, run in turn on one pixel's lanes, do its work."""
+        return []

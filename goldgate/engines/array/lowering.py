@@ -1,0 +1,384 @@
+"""From the graph's layers to kernels, and the buffers between them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import singledispatchmethod
+from itertools import groupby, product
+from typing import Any
+
+import numpy as np
+
+from goldgate.engines.registers.array_isa import Region, VectorKind
+from goldgate.golden import layers
+from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
+from goldgate.golden.layers import Rescale, Window
+
+from .elementwise import Elementwise, Fused
+from .geometry import Geometry
+from .kernel import Finish, Kernel, scaling
+from .moves import Move
+from .plans import patches_pay
+from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, triple, with_axis
+from .windows import Windowed, sub_window
+
+TABLE_SEGMENTS = 512
+
+
+def rtl_layers(graph: Graph) -> list[Layer]:
+    """All but the host's layers and what follows them."""
+    on_host: set[str] = set()
+    for layer in graph.layers:
+        if isinstance(layer, layers.HostLayer) or on_host & {each.name for each in layer.inputs}:
+            on_host.add(layer.output.name)
+    return [layer for layer in graph.layers if layer.output.name not in on_host]
+
+
+def returned_tensors(graph: Graph, expose: Sequence[Tensor]) -> list[Tensor]:
+    """What the driver gives back: outputs, inputs of the host's layers, and exposed tensors."""
+    computed = rtl_layers(graph)
+    hosted = [layer for layer in graph.layers if layer not in computed]
+    wanted = [port.tensor for port in graph.outputs]
+    wanted += [tensor for layer in hosted for tensor in layer.inputs]
+    on_host = {layer.output.name for layer in hosted}
+    by_name = {tensor.name: tensor for tensor in [*wanted, *expose]}
+    return [tensor for name, tensor in by_name.items() if name not in on_host]
+
+
+def table_entries(layer: layers.Lookup, geometry: Geometry) -> bytes:
+    """See array_table.sv."""
+    if geometry.data_bits == 8:
+        return layer.table.astype(geometry.dtype).tobytes()
+    if layer.knots is not None:
+        ends = [layer.knots[:-1], layer.knots[1:]]
+    else:
+        ends = [layer.table.repeat(TABLE_SEGMENTS // len(layer.table))] * 2
+    return np.stack(ends, axis=1).astype(geometry.dtype).tobytes()
+
+
+def _reciprocal(count: int) -> Rescale:
+    """A hair above `1 / count`, so that rounding ties up sends them away from zero."""
+    bits = (count - 1).bit_length()
+    return Rescale(np.array([(1 << 29 + bits) // count + 1]), np.array([2 - bits]), "single")
+
+
+class Lowering:
+    """`kernels` compute the graph. `inputs` and `outputs` are its ends, by tensor name."""
+
+    def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
+        self.geometry = geometry
+        self.kernels: list[Kernel] = []
+        self._format = graph.format
+        self._copying = Finish((graph.format.lowest, graph.format.highest))
+        self._layers = rtl_layers(graph)
+        returned = returned_tensors(graph, expose)
+        self._uses = Counter(tensor.name for layer in self._layers for tensor in layer.inputs)
+        self._uses.update(tensor.name for tensor in returned)
+        self.inputs = {
+            port.tensor.name: Operand.fresh(port.tensor.shape, Region.INPUTS)
+            for port in graph.inputs
+        }
+        self._operands = dict(self.inputs)
+        self._producers: dict[str, Kernel] = {}
+        self._place_inside_concats()
+        for layer in self._layers:
+            self._lower(layer)
+        self.outputs = {tensor.name: self._returned(tensor) for tensor in returned}
+
+    def _operand(self, tensor: Tensor) -> Operand:
+        if tensor.name not in self._operands:
+            self._operands[tensor.name] = Operand.fresh(tensor.shape, data=tensor.data)
+        return self._operands[tensor.name]
+
+    def _returned(self, tensor: Tensor) -> Operand:
+        operand = self._operand(tensor)
+        if operand.buffer.is_given:
+            source, operand = operand, Operand.fresh(tensor.shape)
+            self._move(tensor.name, source, operand)
+        operand.buffer.region = Region.OUTPUTS
+        return operand
+
+    @staticmethod
+    def _concat_boxes(layer: layers.Concat) -> Iterator[tuple[Tensor, Box]]:
+        start = 0
+        for tensor in layer.inputs:
+            yield tensor, Box(with_axis((0, 0, 0), layer.axis, start), tensor.shape)
+            start += tensor.shape[layer.axis]
+
+    def _place_inside_concats(self) -> None:
+        """A tensor that only a concat reads is written straight into its place."""
+        computed = {
+            each.output.name for each in self._layers if not isinstance(each, layers.Reshape)
+        }
+        for layer in reversed(self._layers):
+            for tensor, box in (
+                self._concat_boxes(layer) if isinstance(layer, layers.Concat) else ()
+            ):
+                if tensor.name in computed and self._uses[tensor.name] == 1:
+                    self._operands[tensor.name] = self._operand(layer.output).part(box)
+
+    def _add(self, kernel_type: type[Kernel], layer: Layer, **fields: Any) -> Kernel:
+        """Append the one kernel that makes the layer's whole output."""
+        fields.setdefault("inputs", tuple(map(self._operand, layer.inputs)))
+        kernel = kernel_type(
+            geometry=self.geometry,
+            layer=layer.name,
+            output=self._operand(layer.output),
+            region=Box.whole(layer.output.shape),
+            **fields,
+        )
+        self.kernels.append(kernel)
+        self._producers[layer.output.name] = kernel
+        return kernel
+
+    def _private_producer(self, tensor: Tensor) -> Kernel | None:
+        """The kernel that makes a tensor which nothing else reads."""
+        return self._producers.get(tensor.name) if self._uses[tensor.name] == 1 else None
+
+    def _move(
+        self,
+        name: str,
+        source: Operand | None,
+        output: Operand,
+        box: Box | None = None,
+        value: int = 0,
+    ) -> None:
+        """Copy all of `source` to a box of `output`, repeating along its axes of size 1."""
+        box = box or Box.whole(output.shape)
+        shape = source.shape if source else (1, 1, 1)
+        indices = [np.arange(size) % have for size, have in zip(box.size, shape, strict=True)]
+        move = Move(
+            geometry=self.geometry,
+            layer=name,
+            inputs=(source,) if source else (),
+            output=output,
+            region=box,
+            finish=self._copying,
+            indices=indices,
+            value=value,
+        )
+        self.kernels.append(move)
+
+    def _gather(
+        self, layer: Layer, indices: Sequence[Wide] = (), axes: Shape = (0, 1, 2)
+    ) -> Kernel:
+        indices = indices or [np.arange(size) for size in layer.output.shape]
+        return self._add(Move, layer, finish=self._copying, indices=indices, axes=axes)
+
+    @singledispatchmethod
+    def _lower(self, layer: Layer) -> None:
+        raise NotImplementedError(type(layer).__name__)
+
+    @classmethod
+    def handles(cls, layer: Layer) -> bool:
+        return type(layer) in vars(cls)["_lower"].dispatcher.registry
+
+    @_lower.register
+    def _conv(self, layer: layers.Conv) -> None:
+        (tensor,), window, weights = layer.inputs, layer.window, layer.weights
+        source = self._operand(tensor)
+        covers_input = window.kernel == tensor.shape[:2] and window.dilation == (1, 1)
+        if (
+            covers_input
+            and not any(window.padding)
+            and layer.groups == 1
+            and source.is_whole_buffer
+        ):
+            source, window = source.reshaped((1, 1, tensor.size)), Window((1, 1))
+            weights = weights.reshape(len(weights), 1, 1, -1)
+        elif layer.groups == 1 and patches_pay(window, weights.shape, self.geometry):
+            source, window = self._patches(layer), Window((1, 1))
+            weights = weights.reshape(len(weights), 1, 1, -1)
+        # The multipliers take raw codes, and padding reads as the zero point.
+        bias = layer.bias - tensor.zero_point * weights.sum(axis=(1, 2, 3), dtype=np.int64)
+        self._add(
+            Windowed,
+            layer,
+            inputs=(source,),
+            finish=Finish(layer.clamp, layer.rescale, bias, layer.output.zero_point),
+            window=window,
+            weights=weights,
+            groups=layer.groups,
+            pad=tensor.zero_point,
+        )
+
+    def _patches(self, layer: layers.Conv) -> Operand:
+        """Each window's taps as the channels of one pixel, copied a few kernel rows at a time."""
+        (tensor,), window = layer.inputs, layer.window
+        _, kernel_rows, kernel_columns, depth = layer.weights.shape
+        run = kernel_columns * depth
+        patches = Operand.fresh(with_axis(layer.output.shape, CHANNELS, kernel_rows * run))
+        together = self.geometry.cols // run
+        for first in range(0, kernel_rows, together):
+            rows = min(together, kernel_rows - first)
+            output = patches.part(Box.whole(patches.shape).along(CHANNELS, first * run, rows * run))
+            selection = np.eye(rows * run, dtype=np.int8).reshape(-1, rows, kernel_columns, depth)
+            copy = Windowed(
+                geometry=self.geometry,
+                layer=layer.name,
+                inputs=(self._operand(tensor),),
+                output=output,
+                region=Box.whole(output.shape),
+                finish=self._copying,
+                window=sub_window(window, ROWS, first, rows),
+                weights=selection,
+                groups=1,
+                pad=tensor.zero_point,
+            )
+            self.kernels.append(copy)
+        return patches
+
+    def _pool(self, layer: Layer, window: Window, finish: Finish, **fields: Any) -> Kernel:
+        channels = layer.output.shape[CHANNELS]
+        ones = np.broadcast_to(np.int8(1), (channels, *window.kernel, 1))
+        return self._add(
+            Windowed, layer, finish=finish, window=window, weights=ones, groups=channels, **fields
+        )
+
+    @_lower.register
+    def _max_pool(self, layer: layers.MaxPool) -> None:
+        self._pool(layer, layer.window, Finish(layer.clamp), pad=self._format.lowest, maximum=True)
+
+    @_lower.register
+    def _average_pool(self, layer: layers.AveragePool) -> None:
+        """One kernel for each box of outputs that have the same number of taps in the image."""
+        window = layer.window
+
+        def bands(axis: int) -> Iterator[tuple[int, int, int]]:
+            corners = np.arange(layer.output.shape[axis]) * window.stride[axis]
+            taps = np.arange(window.kernel[axis]) * window.dilation[axis] - window.padding[2 * axis]
+            places = np.add.outer(corners, taps)
+            inside = ((places >= 0) & (places < layer.inputs[0].shape[axis])).sum(axis=1)
+            start = 0
+            for count, band in groupby(inside.tolist()):
+                size = len(list(band))
+                yield start, size, count
+                start += size
+
+        for rows, columns in product(bands(ROWS), bands(COLUMNS)):
+            finish = Finish(layer.clamp, _reciprocal(max(rows[2] * columns[2], 1)))
+            kernel = self._pool(layer, window, finish, pad=0)
+            box = kernel.region.along(ROWS, *rows[:2]).along(COLUMNS, *columns[:2])
+            if box != kernel.region:
+                kernel.region = box
+                del self._producers[layer.output.name]
+
+    @_lower.register
+    def _mean(self, layer: layers.Mean) -> None:
+        (tensor,), output = layer.inputs, layer.output
+        kernel = tensor.shape[ROWS] // output.shape[ROWS], tensor.shape[1] // output.shape[1]
+        bias = -tensor.zero_point * kernel[0] * kernel[1]
+        finish = Finish(layer.clamp, layer.rescale, bias, output.zero_point)
+        self._pool(layer, Window(kernel), finish, pad=0)
+
+    def _with_channels(self, tensor: Tensor, layer: Layer) -> Operand:
+        shape = with_axis(tensor.shape, CHANNELS, layer.output.shape[CHANNELS])
+        if shape == tensor.shape:
+            return self._operand(tensor)
+        if tensor.data is not None:
+            return Operand.fresh(shape, data=np.broadcast_to(tensor.data, shape))
+        repeated = Operand.fresh(shape)
+        self._move(layer.name, self._operand(tensor), repeated)
+        return repeated
+
+    def _elementwise(
+        self, layer: layers.Add | layers.Multiply, kind: VectorKind, **fields: int
+    ) -> None:
+        inputs = tuple(self._with_channels(tensor, layer) for tensor in layer.inputs)
+        fields["left_zero_point"], fields["right_zero_point"] = (t.zero_point for t in layer.inputs)
+        finish = Finish(layer.clamp, layer.rescale, zero_point=layer.output.zero_point)
+        fields["kind"] = kind
+        operator = self._add(Elementwise, layer, inputs=inputs, finish=finish, fields=fields)
+
+        # The longer of the two producers moves next to the operator, and hides its cycles.
+        producers = [
+            (producer.weight_count, side, producer)
+            for side, tensor in enumerate(layer.inputs)
+            if isinstance(producer := self._private_producer(tensor), Windowed)
+            and tensor.shape == layer.output.shape
+            and not producer.finish.table
+        ]
+        if producers:
+            _, side, producer = max(producers, key=lambda each: each[:2])
+            self.kernels.remove(producer)
+            self.kernels.remove(operator)
+            fused = {"producer": producer, "operator": operator, "side": side}
+            self._add(
+                Fused, layer, inputs=(*producer.inputs, inputs[1 - side]), finish=finish, **fused
+            )
+            self.kernels[-1].layer = producer.layer
+
+    @_lower.register
+    def _add_layer(self, layer: layers.Add) -> None:
+        fields = {}
+        for name, rescale in zip(("left", "right"), layer.input_rescales, strict=True):
+            fields[f"{name}_multiplier"] = int(rescale.multiplier[0])
+            surplus = self.geometry.headroom - layer.left_shift
+            fields[f"{name}_shift"] = 31 - int(rescale.shift[0]) + surplus
+        self._elementwise(
+            layer, VectorKind.SUBTRACT if layer.subtract else VectorKind.ADD, **fields
+        )
+
+    @_lower.register
+    def _multiply(self, layer: layers.Multiply) -> None:
+        self._elementwise(
+            layer, VectorKind.MULTIPLY, left_shift=1, right_shift=self.geometry.headroom
+        )
+
+    @_lower.register
+    def _lookup(self, layer: layers.Lookup) -> None:
+        table = table_entries(layer, self.geometry)
+        spare_bits = self.geometry.data_bits - self._format.bits
+        producer = self._private_producer(layer.inputs[0])
+        if producer and not producer.finish.table and not spare_bits:
+            producer.output = self._operand(layer.output)
+            self._producers[layer.output.name] = producer
+        else:
+            producer = self._gather(layer)
+            limits = np.iinfo(self.geometry.dtype)
+            producer.finish = Finish((limits.min, limits.max), scaling(spare_bits))
+        producer.finish = replace(producer.finish, table=table)
+
+    @_lower.register
+    def _concat(self, layer: layers.Concat) -> None:
+        output = self._operand(layer.output)
+        for tensor, box in self._concat_boxes(layer):
+            if self._operand(tensor) != output.part(box):
+                self._move(layer.name, self._operand(tensor), output, box)
+
+    @_lower.register
+    def _slice(self, layer: layers.Slice) -> None:
+        ranges = zip(layer.begin, layer.step, layer.output.shape, strict=True)
+        self._gather(layer, [begin + step * np.arange(size) for begin, step, size in ranges])
+
+    @_lower.register
+    def _pad(self, layer: layers.Pad) -> None:
+        output, image = self._operand(layer.output), Box(layer.before, layer.inputs[0].shape)
+        rest = Box.whole(output.shape)
+        for axis in range(3):
+            start, stop = image.span(axis).start, image.span(axis).stop
+            for border in (
+                rest.along(axis, 0, start),
+                rest.along(axis, stop, rest.size[axis] - stop),
+            ):
+                if border.elements:
+                    self._move(layer.name, None, output, border, layer.value)
+            rest = rest.along(axis, start, stop - start)
+        self._move(layer.name, self._operand(layer.inputs[0]), output, image)
+
+    @_lower.register
+    def _upsample(self, layer: layers.Upsample) -> None:
+        channels = np.arange(layer.output.shape[CHANNELS])
+        self._gather(layer, [np.array(layer.rows), np.array(layer.columns), channels])
+
+    @_lower.register
+    def _reshape(self, layer: layers.Reshape) -> None:
+        self._operands[layer.output.name] = self._operand(layer.inputs[0]).reshaped(
+            layer.output.shape
+        )
+
+    @_lower.register
+    def _transpose(self, layer: layers.Transpose) -> None:
+        self._gather(layer, axes=triple(layer.axes))

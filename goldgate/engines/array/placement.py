@@ -1,0 +1,89 @@
+"""Which buffers stay on chip, by their lifetimes, and where the others lie in external memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from goldgate.engines.registers.array_isa import Region
+
+from .geometry import Geometry
+from .kernel import Kernel
+from .views import Buffer
+
+ALIGNMENT = 128  # elements: a burst, so that a transfer starts with a whole one
+
+Lifetime = tuple[int, int]  # the first and last kernel
+
+
+class Claim(NamedTuple):
+    start: int
+    stop: int
+    lifetime: Lifetime
+
+
+def staging_size(geometry: Geometry) -> int:
+    """The top of the activation memory holds two of these while external tensors pass through."""
+    return geometry.activation_depth // 4
+
+
+def _buffers(kernel: Kernel) -> list[Buffer]:
+    return [operand.buffer for operand in (*kernel.inputs, kernel.output)]
+
+
+def _lifetimes(kernels: Sequence[Kernel]) -> dict[Buffer, Lifetime]:
+    lifetimes: dict[Buffer, Lifetime] = {}
+    for step, kernel in enumerate(kernels):
+        for buffer in _buffers(kernel):
+            first = step - buffer.is_given  # its load runs during the kernel before
+            lifetimes[buffer] = lifetimes.get(buffer, (first, step))[0], step
+    return lifetimes
+
+
+def _claim(claims: list[Claim], size: int, lifetime: Lifetime, capacity: float) -> int | None:
+    """The lowest free address for this lifetime, which is then taken."""
+    address = 0
+    for start, stop, (first, last) in sorted(claims):
+        if first <= lifetime[1] and lifetime[0] <= last:
+            if start - address >= size:
+                break
+            address = max(address, stop)
+    if address + size > capacity:
+        return None
+    claims.append(Claim(address, address + size, lifetime))
+    return address
+
+
+def _place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
+    """Largest first. Each buffer that spills takes staging room, which may spill others."""
+    lifetimes, depth = _lifetimes(kernels), geometry.activation_depth
+    staying = sorted(lifetimes, key=lambda buffer: -buffer.size)
+    while True:
+        stays = set(staying)
+        claims = [
+            Claim(depth - 2 * staging_size(geometry), depth, (step - 1, step))
+            for step, kernel in enumerate(kernels)
+            if not stays.issuperset(_buffers(kernel))
+        ]
+        for buffer in staying:
+            buffer.local = _claim(claims, buffer.size, lifetimes[buffer], depth)
+        staying = [buffer for buffer in staying if buffer.local is not None]
+        if len(staying) == len(stays):
+            return
+
+
+def place(
+    kernels: Sequence[Kernel], ends: Iterable[Buffer], geometry: Geometry
+) -> dict[Region, int]:
+    """Give every buffer its addresses, and return the elements in each external region."""
+    _place_on_chip(kernels, geometry)
+    lifetimes = _lifetimes(kernels)
+    claims: dict[Region, list[Claim]] = {region: [] for region in Region}
+    always = (-1, len(kernels))
+    for buffer in dict.fromkeys([*ends, *lifetimes]):
+        lasting = buffer.is_given or buffer.region == Region.OUTPUTS
+        if lasting or buffer.local is None:
+            size = buffer.size + -buffer.size % (8 if buffer.size < ALIGNMENT else ALIGNMENT)
+            lifetime = always if lasting else lifetimes[buffer]
+            buffer.external = _claim(claims[buffer.region], size, lifetime, float("inf"))
+    return {region: max((claim.stop for claim in claims[region]), default=0) for region in Region}

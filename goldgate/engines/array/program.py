@@ -1,0 +1,30 @@
+"""A compiled model as plain data. Needs numpy alone: it ships to boards."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .geometry import Geometry
+
+
+@dataclass(frozen=True)
+class Place:
+    """A tensor's codes, channels last with no gaps, at a byte offset in each sample's record."""
+
+    name: str
+    shape: tuple[int, int, int]
+    offset: int
+
+
+@dataclass(frozen=True)
+class Program:
+    geometry: Geometry
+    code: bytes  # instructions and weights
+    constants: tuple[tuple[int, bytes], ...]  # by byte offset in the work region
+    work_bytes: int
+    inputs: tuple[Place, ...]
+    input_bytes: int
+    outputs: tuple[Place, ...]
+    output_bytes: int
+    layers: tuple[str, ...]  # for each set of cycle counters
+    cycles: int  # estimated, for one sample

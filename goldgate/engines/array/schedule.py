@@ -1,0 +1,129 @@
+"""The order of the instructions: each tile's loads run while the tile before it computes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
+
+from .geometry import Geometry
+from .instructions import Instruction, transfers
+from .kernel import Kernel
+from .placement import staging_size
+from .tiling import Tile, tiles
+from .views import Buffer, Footprint, View
+
+EARLY_STEPS = 3
+BEAT_ELEMENTS = 8  # a load that ends on a whole beat leaves the next one aligned
+
+
+@dataclass
+class Step:
+    loads: list[Instruction] = field(default_factory=list)
+    early_loads: list[Instruction] = field(default_factory=list)
+    work: list[Instruction] = field(default_factory=list)
+    stores: list[Instruction] = field(default_factory=list)
+
+    def feeds(self, later: Step) -> bool:
+        """One of the later step's loads may read what this step stores."""
+        return any(
+            store.fields["region"] == load.fields["region"]
+            and store.external_bytes.start < load.external_bytes.stop
+            and load.external_bytes.start < store.external_bytes.stop
+            for store in self.stores
+            for load in later.loads
+        )
+
+
+class _Scheduler:
+    def __init__(self, kernels: Sequence[Kernel], geometry: Geometry) -> None:
+        self._geometry = geometry
+        self._last_writers = {kernel.output.buffer: kernel for kernel in kernels}
+        self._copied: Counter[Buffer] = Counter()  # elements so far, of those in both memories
+        self._table = b""
+        self._slot = 0
+
+    def steps(self, kernel: Kernel) -> list[Step]:
+        arriving = any(
+            buffer.region == Region.INPUTS and buffer.local is not None and not self._copied[buffer]
+            for buffer in (operand.buffer for operand in kernel.inputs)
+        )
+        steps = [self._step(tile) for tile in tiles(kernel, arriving)]
+        # Loads of a buffer that stays on chip need no staging slot, so they can keep the bus full.
+        for index, step in enumerate(steps):
+            steps[max(index - EARLY_STEPS, 0)].loads += step.early_loads
+        buffer = kernel.output.buffer
+        if self._last_writers[buffer] is kernel:
+            steps[-1].stores += self._copy_up_to(Opcode.STORE, kernel.layer, buffer, buffer.size)
+        return steps
+
+    def _transfers(
+        self, opcode: Opcode, layer: str, buffer: Buffer, part: Footprint, local: int
+    ) -> Iterator[Instruction]:
+        assert buffer.external is not None
+        external = part._replace(address=buffer.external + part.address)
+        return transfers(
+            opcode, layer, buffer.region, external, local, self._geometry.element_bytes
+        )
+
+    def _copy_up_to(
+        self, opcode: Opcode, layer: str, buffer: Buffer, end: int
+    ) -> Iterator[Instruction]:
+        """Bring a buffer that lies in both memories up to date, from its start."""
+        copied = self._copied[buffer]
+        if buffer.local is not None and buffer.external is not None and end > copied:
+            self._copied[buffer] = end
+            part = Footprint(copied, (1, 1, end - copied), (0, 0, 1))
+            yield from self._transfers(opcode, layer, buffer, part, buffer.local + copied)
+
+    def _step(self, tile: Tile) -> Step:
+        kernel, box = tile
+        step, size = Step(), staging_size(self._geometry)
+        self._slot = 1 - self._slot
+        top = self._geometry.activation_depth - self._slot * size
+        free = top - size
+
+        sources = []
+        for operand, needed in zip(kernel.inputs, kernel.needs(box), strict=True):
+            buffer, part = operand.buffer, operand.view.footprint(needed)
+            if buffer.local is None:
+                sources.append(View.packed(needed, free))
+                step.loads += self._transfers(Opcode.LOAD, kernel.layer, buffer, part, free)
+                free += needed.elements
+            else:
+                sources.append(operand.view.moved(buffer.local))
+                if buffer.is_given and needed.elements:
+                    end = min(part.end + -part.end % BEAT_ELEMENTS, buffer.size)
+                    step.early_loads += self._copy_up_to(Opcode.LOAD, kernel.layer, buffer, end)
+
+        if kernel.finish.table and kernel.finish.table != self._table:
+            self._table = kernel.finish.table
+            fields = {"kind": int(VectorKind.FILL_TABLE)}
+            step.work.append(Instruction(Opcode.VECTOR, kernel.layer, fields, self._table))
+
+        buffer, part = kernel.output.buffer, kernel.output.view.footprint(box)
+        staged = top - box.elements
+        target = (
+            View.packed(box, staged)
+            if buffer.local is None
+            else kernel.output.view.moved(buffer.local)
+        )
+        step.work += kernel.emit(box, sources, target)
+        if kernel.closes and buffer.local is None:
+            step.stores += self._transfers(Opcode.STORE, kernel.layer, buffer, part, staged)
+        elif kernel.closes and part.address == self._copied[buffer] == part.end - box.elements:
+            step.stores += self._copy_up_to(Opcode.STORE, kernel.layer, buffer, part.end)
+        return step
+
+
+def schedule(kernels: Sequence[Kernel], geometry: Geometry) -> list[Instruction]:
+    scheduler = _Scheduler(kernels, geometry)
+    instructions: list[Instruction] = []
+    previous = Step()
+    for step in (step for kernel in kernels for step in scheduler.steps(kernel)):
+        done = previous.work + previous.stores
+        instructions += done + step.loads if previous.feeds(step) else step.loads + done
+        previous = step
+    return instructions + previous.work + previous.stores

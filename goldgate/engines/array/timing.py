@@ -1,0 +1,285 @@
+"""The cycles that a program takes, from a model of the array with one process for each unit.
+
+It follows instructions, not cycles. Transfers and the program's fetch are flows that share the
+memory model's bus and the activation memory's port.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import inf, prod
+
+from goldgate.engines.registers.array_isa import Opcode, VectorKind
+
+from .events import SLACK, Flow, Process, Wait, run
+from .geometry import CHAIN, Geometry
+from .instructions import UNITS, Instruction
+
+# Latencies of the RTL and of the memory model, in cycles.
+START = 4
+STEP_TO_RESULT = 19
+READ_TO_RESULT = 16
+WAIT_CHECK = 2
+LOAD_LATENCY = 40
+BEHIND_FETCHES = 30
+STORE_LATENCY = 10
+FINISH = 1
+BURST_CYCLES = 4.6  # eight bursts in flight
+
+VECTOR_QUEUE_WORDS = 64
+TRANSFER_QUEUE = 16
+
+
+@dataclass(frozen=True)
+class Timing:
+    latency: int
+    layers: Mapping[str, int]
+
+
+def _turns(instruction: Instruction, *loops: str) -> int:
+    return prod(instruction.fields.get(f"{loop}_last", 0) + 1 for loop in loops)
+
+
+@dataclass
+class _Transfer(Flow):
+    """Its level counts beats."""
+
+    bus_rate: float = 0  # zero while nothing moves
+    turns_per_beat: float = 1  # at the activation memory's port
+
+
+class _Model:
+    def __init__(self, instructions: Sequence[Instruction], geometry: Geometry) -> None:
+        self.geometry, self.instructions = geometry, instructions
+        self.words = sum(instruction.words for instruction in instructions) + 1
+        fits = self.words <= geometry.program_depth
+        self.kept = self.words if fits else geometry.program_depth // 2
+        self.clock = Flow(rate=1)
+        self.fetched = Flow(self.kept)
+        self.produced, self.drained = Flow(), Flow()  # entries of the results' queue
+        self.load, self.store = _Transfer(), _Transfer()
+        self.queues: dict[Opcode, deque[tuple[Instruction, float]]] = {u: deque() for u in UNITS}
+        self.finish_times: dict[Opcode, list[float]] = {unit: [0] for unit in UNITS}
+        self.in_flight: deque[tuple[Instruction, float]] = deque()  # loads, with their first beat
+        self.dispatched = self.vector_words = self.tiles_loaded = self.tiles_used = 0
+        self.tile_free_at = self.operand_turns = 0.0
+        self.drain_rate, self.turns_per_entry = 0.0, 1
+        self.marks: list[float] = [0]
+
+    @property
+    def now(self) -> float:
+        return self.clock.level
+
+    def after(self, cycles: float) -> Wait:
+        return self.clock, self.now + cycles
+
+    def set_rates(self) -> float:
+        backlog = self.produced.level - self.drained.level
+        self.drained.rate = self.drain_rate / (
+            2 if self.load.bus_rate or self.store.bus_rate else 1
+        )
+        if backlog < SLACK:
+            self.drained.rate = min(self.drained.rate, self.produced.rate)
+        limit = min(max(self.dispatched, self.kept) + self.kept, self.words)
+        fetching = self.fetched.level < limit - SLACK and not self.load.bus_rate
+
+        free = 1 - self.operand_turns - self.drained.rate * self.turns_per_entry
+        for transfer in (self.load, self.store):
+            transfer.rate = min(transfer.bus_rate, max(free, 0) / transfer.turns_per_beat)
+            free -= transfer.rate * transfer.turns_per_beat
+        if fetching:
+            self.store.rate = min(self.store.rate, 2 / 3)
+        self.fetched.rate = fetching * (2 - self.store.rate) / 4
+
+        closing = self.drained.rate - self.produced.rate
+        return min(
+            (limit - self.fetched.level) / self.fetched.rate if fetching else inf,
+            backlog / closing if closing > 0 else inf,
+        )
+
+    def finished(self, unit: Opcode, count: int) -> Process:
+        times = self.finish_times[unit]
+        yield lambda: len(times) > count
+        yield self.clock, times[count] + WAIT_CHECK
+
+    def waits(self, instruction: Instruction) -> Process:
+        for unit, count in zip(UNITS, instruction.waits, strict=True):
+            if count:
+                yield from self.finished(unit, count)
+
+    def words_pass(self, count: int, cycles: float) -> Process:
+        self.dispatched += count
+        yield self.after(cycles)
+        yield self.fetched, min(self.dispatched + 2, self.words)
+
+    def sequencer(self) -> Process:
+        yield self.after(START)
+        for instruction in self.instructions:
+            opcode, queue = instruction.opcode, self.queues[instruction.opcode]
+            if opcode == Opcode.VECTOR:
+                room = VECTOR_QUEUE_WORDS - min(instruction.words, VECTOR_QUEUE_WORDS)
+                yield lambda room=room: self.vector_words <= room  # type: ignore[misc]
+                self.vector_words += instruction.words
+                yield from self.words_pass(1, 1)
+                queue.append((instruction, self.now))
+                yield from self.words_pass(instruction.words - 1, instruction.words - 1)
+                continue
+            depth = 1 if opcode == Opcode.MATRIX else TRANSFER_QUEUE
+            yield lambda queue=queue, depth=depth: len(queue) < depth  # type: ignore[misc]
+            yield from self.words_pass(instruction.record_words, instruction.record_words)
+            queue.append((instruction, self.now))
+            if instruction.payload:
+                yield from self.tiles(instruction)
+        for unit, count in Counter(each.opcode for each in self.instructions).items():
+            yield from self.finished(unit, count)
+        yield self.after(FINISH)
+
+    def tiles(self, instruction: Instruction) -> Process:
+        """Only the first and the last tile are followed: the rest keep the passes' pace."""
+        words = self.geometry.tile_words
+        count = (instruction.words - instruction.record_words) // words
+        period = max(_turns(instruction, "inner", "outer"), self.geometry.tile_cycles)
+        for tiles in (1, count - 1) if count > 1 else (1,):
+            yield lambda: self.tiles_used == self.tiles_loaded
+            yield self.clock, self.tile_free_at
+            yield from self.words_pass(tiles * words, (tiles - 1) * period + words)
+            self.tiles_loaded += 1
+
+    def next_tile(self) -> Process:
+        yield lambda: self.tiles_loaded > self.tiles_used
+
+    def swap(self) -> None:
+        self.tiles_used += 1
+        self.tile_free_at = self.now + self.geometry.tile_cycles - self.geometry.tile_words
+
+    def matrix_unit(self, producing: deque[tuple[float, int, int]]) -> Process:
+        queue, reserved = self.queues[Opcode.MATRIX], 0
+        while True:
+            yield lambda: queue
+            instruction, arrived = queue[0]
+            fields, idle_since = instruction.fields, self.now
+            yield from self.finished(Opcode.VECTOR, instruction.waits[1])
+            if instruction.mark:
+                self.marks.append(self.now)
+            yield from self.waits(instruction)
+            queue.popleft()
+            if self.now > idle_since or arrived == self.now:
+                yield self.after(1)
+            if not fields.get("skip"):
+                steps = _turns(instruction, "inner", "outer")
+                passes = _turns(instruction, "segment", "kernel_column", "kernel_row")
+                one_tile = fields.get("one_tile")
+                shortest = (CHAIN if steps > 1 else 1) if one_tile else self.geometry.tile_cycles
+                yield from self.next_tile()
+                if passes > 1:
+                    self.swap()
+                    yield self.after((passes - 1) * max(steps, shortest))
+                    if not one_tile:
+                        yield from self.next_tile()
+                if fields["closes"]:
+                    reserved += fields["results"]
+                    yield self.drained, reserved - self.geometry.sum_depth
+                    producing.append((self.now + STEP_TO_RESULT, fields["results"], steps))
+                if passes == 1 or not one_tile:
+                    self.swap()
+                yield self.after(steps)
+            self.finish_times[Opcode.MATRIX].append(self.now)
+
+    def grid(self, producing: deque[tuple[float, int, int]]) -> Process:
+        while True:
+            yield lambda: producing
+            start, results, steps = producing.popleft()
+            yield self.clock, start
+            self.produced.rate = results / steps
+            yield self.produced, round(self.produced.level) + results
+            self.produced.rate = 0
+
+    def vector_unit(self) -> Process:
+        queue, times = self.queues[Opcode.VECTOR], self.finish_times[Opcode.VECTOR]
+        to_write = 13 if self.geometry.data_bits == 8 else 16
+        while True:
+            yield lambda: queue
+            instruction, _ = queue.popleft()
+            kind = instruction.fields.get("kind", VectorKind.SUMS)
+            vectors = _turns(instruction, "inner", "outer")
+            yield self.after(2 if kind == VectorKind.FILL_TABLE else instruction.words)
+            self.vector_words -= instruction.words
+            yield from self.waits(instruction)
+            yield self.clock, max(self.now, times[-1] + 1 if kind else 0) + 1
+            if kind == VectorKind.FILL_TABLE:
+                yield self.after((256 if self.geometry.data_bits == 8 else 512) - to_write)
+            elif kind == VectorKind.SUMS:
+                self.turns_per_entry = 1 + instruction.fields.get("twin", 0)
+                self.drain_rate = 1 / self.turns_per_entry
+                yield self.drained, round(self.drained.level) + vectors
+                self.drain_rate = 0
+            else:
+                self.operand_turns = 1
+                yield self.after(3 * vectors - 2)
+                self.operand_turns = 0
+                yield self.after(READ_TO_RESULT)
+            times.append(self.now + to_write)
+
+    def move(self, transfer: _Transfer, instruction: Instruction) -> Process:
+        geometry, fields = self.geometry, instruction.fields
+        length = fields["row_bytes"]
+        beats = -(-length // 8)
+        unaligned = (fields["offset"] | fields["stride"]) % 8 > 0
+        port_bytes = max(max(geometry.rows, geometry.cols) * geometry.element_bytes, 8)
+        transfer.turns_per_beat = -(-length // port_bytes) / beats
+        bus_cycles = (length + 7) / 8 if unaligned else beats
+        transfer.bus_rate = beats / max(bus_cycles, beats, BURST_CYCLES * (fields["rows"] > 8))
+        yield transfer, transfer.level + beats * fields["rows"]
+        transfer.bus_rate = 0
+
+    def load_requests(self) -> Process:
+        queue = self.queues[Opcode.LOAD]
+        while True:
+            yield lambda: queue
+            yield self.after(3)
+            yield from self.waits(queue[0][0])
+            latency = LOAD_LATENCY + BEHIND_FETCHES * (self.fetched.rate > 0)
+            self.in_flight.append((queue.popleft()[0], self.now + latency))
+
+    def load_beats(self) -> Process:
+        while True:
+            yield lambda: self.in_flight
+            instruction, first_beat = self.in_flight.popleft()
+            yield self.clock, first_beat
+            yield from self.move(self.load, instruction)
+            self.finish_times[Opcode.LOAD].append(self.now)
+
+    def store_unit(self) -> Process:
+        queue = self.queues[Opcode.STORE]
+        while True:
+            yield lambda: queue
+            yield from self.waits(queue[0][0])
+            instruction, _ = queue.popleft()
+            yield self.after(STORE_LATENCY)
+            yield from self.move(self.store, instruction)
+            self.finish_times[Opcode.STORE].append(self.now)
+
+
+def predict(
+    instructions: Sequence[Instruction], layers: Sequence[str], geometry: Geometry
+) -> Timing:
+    """For a sample after the first. `layers` name the sets of counters that the marks start."""
+    model = _Model(instructions, geometry)
+    producing: deque[tuple[float, int, int]] = deque()
+    units = [
+        model.matrix_unit(producing),
+        model.grid(producing),
+        model.vector_unit(),
+        model.load_requests(),
+        model.load_beats(),
+        model.store_unit(),
+    ]
+    flows = [model.clock, model.fetched, model.produced, model.drained, model.load, model.store]
+    run(model.sequencer(), units, flows, model.set_rates)
+    cycles: Counter[str] = Counter()
+    for name, (start, end) in zip(layers, pairwise([*model.marks, model.now]), strict=False):
+        cycles[name] += round(end) - round(start)
+    return Timing(round(model.now), dict(cycles))

@@ -1,0 +1,152 @@
+"""Boxes of tensors, and where their elements lie."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from goldgate.engines.registers.array_isa import Region
+from goldgate.golden.graph import Integers, Shape
+
+ROWS, COLUMNS, CHANNELS = 0, 1, 2
+
+
+def triple(values: object) -> Shape:
+    first, second, third = values  # type: ignore[misc]
+    return int(first), int(second), int(third)  # type: ignore[has-type]
+
+
+def with_axis(values: Shape, axis: int, value: int) -> Shape:
+    return triple((*values[:axis], value, *values[axis + 1 :]))
+
+
+def even_piece(total: int, longest: int, multiple: int = 1) -> int:
+    """The length that cuts `total` into the fewest pieces of at most `longest`, most evenly."""
+    units = -(-total // multiple)
+    pieces = -(-units // max(longest // multiple, 1))
+    return min(-(-units // pieces) * multiple, total)
+
+
+class Box(NamedTuple):
+    start: Shape
+    size: Shape
+
+    @classmethod
+    def whole(cls, shape: Shape) -> Box:
+        return cls((0, 0, 0), shape)
+
+    @property
+    def elements(self) -> int:
+        return prod(self.size)
+
+    def span(self, axis: int) -> range:
+        return range(self.start[axis], self.start[axis] + self.size[axis])
+
+    def along(self, axis: int, start: int, size: int) -> Box:
+        return Box(with_axis(self.start, axis, start), with_axis(self.size, axis, size))
+
+    def pieces(self, size: Shape) -> Iterator[Box]:
+        """In row-major order. The last along each axis may be smaller."""
+        cuts = [
+            [(start, min(step, span.stop - start)) for start in span[::step]]
+            for span, step in zip(map(self.span, range(3)), size, strict=True)
+        ]
+        for cut in product(*cuts):
+            yield Box(*map(triple, zip(*cut, strict=True)))
+
+    def pixel_piece(self, pixels: int, multiple: int = 1) -> Shape:
+        """A size of at most `pixels` pixels: whole rows, in a `multiple`, where they fit."""
+        height, width, channels = self.size
+        width = even_piece(width, pixels)
+        rows = pixels // width
+        return even_piece(height, rows, multiple if rows >= multiple else 1), width, channels
+
+
+class Footprint(NamedTuple):
+    """The elements at `address + index . strides`, for every index below `size`."""
+
+    address: int
+    size: Shape
+    strides: Shape
+
+    @property
+    def end(self) -> int:
+        return (
+            self.address
+            + sum((n - 1) * s for n, s in zip(self.size, self.strides, strict=True))
+            + 1
+        )
+
+
+@dataclass(frozen=True)
+class View:
+    """Element (y, x, c) of a tensor lies at `origin + y * row_stride + x * pixel_stride + c`."""
+
+    origin: int
+    row_stride: int
+    pixel_stride: int
+
+    @classmethod
+    def packed(cls, box: Box, address: int = 0) -> View:
+        """Just this box, with no gaps, from `address`."""
+        _, width, channels = box.size
+        view = cls(0, width * channels, channels)
+        return view.moved(address - view.at(box.start))
+
+    @property
+    def strides(self) -> Shape:
+        return self.row_stride, self.pixel_stride, 1
+
+    def at(self, index: Shape) -> int:
+        return self.origin + index[0] * self.row_stride + index[1] * self.pixel_stride + index[2]
+
+    def moved(self, elements: int) -> View:
+        return replace(self, origin=self.origin + elements)
+
+    def footprint(self, box: Box) -> Footprint:
+        return Footprint(self.at(box.start), box.size, self.strides)
+
+
+@dataclass(eq=False)
+class Buffer:
+    """The storage of one or more tensors. It lies on chip, in external memory, or both."""
+
+    size: int
+    region: Region = Region.WORK
+    data: Integers | None = None
+    local: int | None = None  # an address in the activation memory
+    external: int | None = None  # elements from the start of the region
+
+    @property
+    def is_given(self) -> bool:
+        """It is in external memory before the sample starts."""
+        return self.region == Region.INPUTS or self.data is not None
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A tensor in a buffer. `view` counts from the buffer's start."""
+
+    buffer: Buffer
+    shape: Shape
+    view: View
+
+    @classmethod
+    def fresh(
+        cls, shape: Shape, region: Region = Region.WORK, data: Integers | None = None
+    ) -> Operand:
+        return cls(Buffer(prod(shape), region, data), shape, View.packed(Box.whole(shape)))
+
+    @property
+    def is_whole_buffer(self) -> bool:
+        return prod(self.shape) == self.buffer.size
+
+    def reshaped(self, shape: Shape) -> Operand:
+        assert self.is_whole_buffer
+        return Operand(self.buffer, shape, View.packed(Box.whole(shape)))
+
+    def part(self, box: Box) -> Operand:
+        return Operand(self.buffer, box.size, replace(self.view, origin=self.view.at(box.start)))

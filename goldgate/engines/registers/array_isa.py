@@ -1,0 +1,134 @@
+# Written by scripts/generate_registers.py from rtl/array/array_isa.rdl.
+
+from enum import IntEnum
+
+from .layout import Field, Register
+
+
+class Opcode(IntEnum):
+    MATRIX = 1
+    VECTOR = 2
+    LOAD = 3
+    STORE = 4
+    FINISH = 5
+
+
+class VectorKind(IntEnum):
+    SUMS = 0
+    ADD = 1
+    SUBTRACT = 2
+    MULTIPLY = 3
+    FILL_TABLE = 4
+
+
+class Region(IntEnum):
+    WORK = 0
+    INPUTS = 1
+    OUTPUTS = 2
+
+
+HEADER = Register(
+    "header",
+    0x0,
+    128,
+    {
+        "opcode": Field(0, 3),
+        "mark": Field(3, 1),
+        "words": Field(4, 20),
+        "after_matrix": Field(24, 18),
+        "after_vector": Field(42, 18),
+        "after_load": Field(60, 18),
+        "after_store": Field(78, 18),
+    },
+)
+MATRIX = Register(
+    "matrix",
+    0x40,
+    512,
+    {
+        "skip": Field(0, 1),
+        "opens": Field(1, 1),
+        "closes": Field(2, 1),
+        "maximum": Field(3, 1),
+        "one_tile": Field(4, 1),
+        "sliding": Field(5, 1),
+        "inner_is_row": Field(6, 1),
+        "results": Field(7, 13),
+        "base": Field(20, 20),
+        "inner_start": Field(40, 22, signed=True),
+        "outer_start": Field(62, 22, signed=True),
+        "row_limit": Field(84, 21),
+        "column_limit": Field(105, 21),
+        "inner_last": Field(126, 16),
+        "inner_step": Field(142, 20),
+        "outer_last": Field(162, 13),
+        "outer_step": Field(175, 20),
+        "segment_last": Field(195, 16),
+        "last_lanes": Field(211, 7),
+        "kernel_column_last": Field(218, 16),
+        "kernel_column_step": Field(234, 20),
+        "kernel_row_last": Field(254, 16),
+        "kernel_row_step": Field(270, 20),
+        "lead": Field(290, 3),
+        "gap": Field(293, 4),
+        "tail": Field(297, 2),
+        "pad": Field(299, 16, signed=True),
+        "twin_row": Field(315, 20),
+        "twin_column": Field(335, 20),
+    },
+)
+VECTOR = Register(
+    "vector",
+    0x80,
+    512,
+    {
+        "kind": Field(0, 3),
+        "twin": Field(3, 1),
+        "uses_table": Field(4, 1),
+        "double_rounding": Field(5, 1),
+        "lanes": Field(6, 7),
+        "zero_point": Field(13, 16, signed=True),
+        "lowest": Field(29, 16, signed=True),
+        "highest": Field(45, 16, signed=True),
+        "inner_last": Field(61, 16),
+        "outer_last": Field(77, 13),
+        "output_start": Field(90, 20),
+        "output_inner": Field(110, 20),
+        "output_outer": Field(130, 20),
+        "output_twin": Field(150, 20),
+        "left_start": Field(170, 20),
+        "left_inner": Field(190, 20),
+        "left_outer": Field(210, 20),
+        "right_start": Field(230, 20),
+        "right_inner": Field(250, 20),
+        "right_outer": Field(270, 20),
+        "left_zero_point": Field(290, 16, signed=True),
+        "right_zero_point": Field(306, 16, signed=True),
+        "left_multiplier": Field(322, 31),
+        "left_shift": Field(353, 6),
+        "right_multiplier": Field(359, 31),
+        "right_shift": Field(390, 6),
+    },
+)
+RESCALE = Register(
+    "rescale",
+    0xC0,
+    64,
+    {
+        "multiplier": Field(0, 31),
+        "shift": Field(31, 6),
+    },
+)
+TRANSFER = Register(
+    "transfer",
+    0xE0,
+    256,
+    {
+        "region": Field(0, 2),
+        "offset": Field(2, 32),
+        "row_bytes": Field(34, 22),
+        "rows": Field(56, 20),
+        "stride": Field(76, 32),
+        "local_address": Field(108, 20),
+    },
+)

@@ -1,0 +1,73 @@
+// Four multiply-adds in a row for each of two columns, which share their activations.
+//
+// Position k takes its activation k cycles after position 0, and `swap[k]` loads its weights in
+// the cycle of their first activation. The sums follow position 0's activation by seven cycles.
+//
+// Eight-bit columns share one DSP for each position, 17 bits apart, which is exact only for
+// weights of -127 to 127. IN_FABRIC builds the multipliers from LUTs instead.
+module array_mac_chain
+  import array_pkg::*;
+#(
+    parameter int DATA_W = 8,
+    parameter bit IN_FABRIC = 1'b0,
+    localparam int SUM_W = 2 * DATA_W + 1
+) (
+    input  logic                           clk,
+    input  logic        [       CHAIN-1:0] swap,
+    input  logic        [CHAIN*DATA_W-1:0] activations,
+    input  logic        [CHAIN*DATA_W-1:0] even_weights,
+    input  logic        [CHAIN*DATA_W-1:0] odd_weights,
+    output logic signed [       SUM_W-1:0] even_sum,
+    output logic signed [       SUM_W-1:0] odd_sum
+);
+  if (DATA_W == 8 && !IN_FABRIC) begin : g_packed
+    for (genvar k = 0; k < CHAIN; k++) begin : g_position
+      logic signed [7:0] activation, even, odd;
+      logic signed [24:0] pair;
+      logic signed [32:0] product;
+      logic signed [47:0] carried, partial;
+
+      assign even = even_weights[8*k+:8];
+      assign odd  = odd_weights[8*k+:8];
+      if (k == 0) begin : g_first
+        assign carried = '0;
+      end else begin : g_later
+        assign carried = g_position[k-1].partial;
+      end
+
+      always_ff @(posedge clk) begin
+        if (swap[k]) pair <= {odd - 8'(even[7]), 17'(even)};
+        activation <= activations[8*k+:8];
+        product <= pair * activation;
+        partial <= carried + 48'(product);
+      end
+    end
+
+    logic [33:0] both;
+    logic [13:0] unused_sign;
+
+    assign {unused_sign, both} = g_position[CHAIN-1].partial;
+
+    always_ff @(posedge clk) begin
+      even_sum <= both[16:0];
+      odd_sum  <= both[33:17] + 17'(both[16]);  // repays what a negative even sum borrowed
+    end
+  end else begin : g_apart
+    array_column_chain #(
+        .DATA_W(DATA_W),
+        .IN_FABRIC(IN_FABRIC)
+    ) even (
+        .weights(even_weights),
+        .sum(even_sum),
+        .*
+    );
+    array_column_chain #(
+        .DATA_W(DATA_W),
+        .IN_FABRIC(IN_FABRIC)
+    ) odd (
+        .weights(odd_weights),
+        .sum(odd_sum),
+        .*
+    );
+  end
+endmodule
