@@ -17,6 +17,7 @@ from .waves import PERIOD_PS, Waves
 GTKWAVE_FILE, SURFER_FILE, AXI_LOG_FILE = "waves.gtkw", "waves.sucl", "axi.log"
 
 _VERDICT = ("cycle", "failure", "expected", "actual")
+_CONSTANT = ("id", "size", "burst")
 _SIGNED = re.compile(r"expected|actual|.*(sum|accumulator|product|result|value|bias|zero_point)")
 # GTKWave's trace flags.
 _HEX, _DECIMAL, _SIGNED_DECIMAL, _BINARY, _ENUM = 0x22, 0x24, 0x420, 0x28, 0x100000000
@@ -48,12 +49,15 @@ def open_viewer(fst: Path) -> str | None:
 
 
 def _groups(waves: Waves) -> dict[str, list[str]]:
-    """The verdict, each port of the top, then each block's states, handshakes and numbers."""
+    """The verdict, the top's channels with results first, then what each block shows."""
     top = waves.top
     groups: dict[str, list[str]] = defaultdict(list)
     groups["verdict"] = [f"{top}.clk", *(f"harness.{name}" for name in _VERDICT), f"{top}.irq"]
-    for (port, channel), fields in axi_channels(waves.names_in(top)).items():
-        groups[port] += [f"{top}.{port}_{channel}{name}" for name in ("valid", "ready", *fields)]
+    channels = axi_channels(waves.names_in(top))
+    results = [key for key in channels if key[0].startswith("m") and key[1] in ("w", "t")]
+    for port, channel in dict.fromkeys([*results, *channels]):
+        fields = ("valid", "ready", *(f for f in channels[port, channel] if f not in _CONSTANT))
+        groups[f"{port}_{channel}"] = [f"{top}.{port}_{channel}{field}" for field in fields]
     shown = {name for names in groups.values() for name in names}
     inner = waves.states()
     inner += [stem + end for stem in waves.handshakes() for end in ("valid", "ready")]
@@ -63,7 +67,7 @@ def _groups(waves: Waves) -> dict[str, list[str]]:
     for name in dict.fromkeys(inner):
         scope = name.rpartition(".")[0]
         if name not in shown and not re.search(r"[\[(][1-9]", scope):  # one of each row of copies
-            groups[scope.removeprefix("harness.")].append(name)
+            groups[scope.removeprefix("harness.")[-40:]].append(name)
     return {
         title: [
             name for name in names if name in waves.signals and waves.signals[name].is_bit_vector
@@ -78,9 +82,10 @@ def _is_signed(waves: Waves, name: str) -> bool:
 
 
 def _gtkwave(waves: Waves, groups: dict[str, list[str]], time: int | None) -> str:
-    lines = [f'[dumpfile] "{waves.path.name}"', "[size] 1500 900", "[signals_width] 330"]
-    lines.append(f"[timestart] {max((time or 0) - 8 * PERIOD_PS, 0)}")
-    lines.append(f"*-14.5 {-1 if time is None else time}" + " -1" * 26)
+    lines = [f'[dumpfile] "{waves.path.name}"', "[size] 1500 900", "[sst_expanded] 0"]
+    lines += ["[sst_width] 1", "[signals_width] 380"]
+    lines.append(f"[timestart] {max((time or 0) - 10 * PERIOD_PS, 0)}")
+    lines.append(f"*-14.8 {-1 if time is None else time}" + " -1" * 26)
     for title, names in groups.items():
         lines += [f"@{_OPEN:x}", f"-{title}"]
         for name in names:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from goldgate.engines.bus import Batch, Bus, HardwareError
-from goldgate.errors import InputError
+from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Integers
 from goldgate.golden.layers import HostLayer
 from goldgate.sim.job import Job
@@ -15,6 +16,7 @@ from goldgate.sim.measure import Failure, Rows
 from goldgate.sim.scoreboard import Difference, first_difference
 
 from .replay import LONGEST_WINDOW, Replay
+from .shrink import ending_at
 from .transcript import Recorder
 
 _SHORTEST_WINDOW = 1000
@@ -27,6 +29,7 @@ class Finding:
     cause: Difference | HardwareError
     cycle: int | None = None
     replay: Replay | None = None
+    compared: frozenset[str] = frozenset()  # tensors
 
 
 def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> Finding:
@@ -37,7 +40,7 @@ def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> Finding:
         for history in histories:
             finding = _attempt(variant, inputs, history)
             if finding and isinstance(finding.cause, Difference) == isinstance(cause, Difference):
-                return finding
+                return _narrow(job, inputs, history, finding)
     return Finding(cause)
 
 
@@ -59,13 +62,37 @@ def _variants(job: Job, cause: Difference | HardwareError) -> Iterator[Job]:
     yield job
 
 
+def _narrow(job: Job, inputs: Sequence[Integers], history: list[Rows], finding: Finding) -> Finding:
+    """Bisect the earlier layers that the engine could not expose, by ending the graph at each."""
+    if not isinstance(cause := finding.cause, Difference):
+        return finding
+    earlier = takewhile(lambda layer: layer.name != cause.layer, job.graph.layers)
+    suspects = [layer for layer in earlier if layer.output.name not in finding.compared]
+    while suspects:
+        middle = len(suspects) // 2
+        graph = ending_at(job.graph, suspects[middle])
+        try:
+            if reasons := job.engine.refusals(graph, job.config):
+                raise UnsupportedError(reasons)
+            part = Job.compile(job.engine, job.config, graph, job.simulator, job.rtl)
+        except InputError:
+            del suspects[middle]
+            continue
+        found = _attempt(part, inputs, history)
+        if found and isinstance(found.cause, Difference):
+            finding, suspects = found, suspects[:middle]
+        else:
+            suspects = suspects[middle + 1 :]
+    return finding
+
+
 def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Finding | None:
     with job.session() as session:
         recorder = Recorder(session)
         try:
             batch = _drive(job, recorder.bus, inputs, history)
         except HardwareError as error:
-            cycle = recorder.failed_at or session.cycle - 1
+            cycle = recorder.waited_until or session.cycle - 1
             replay = Replay.of(
                 job, str(error), recorder.calls, cycle=cycle, window=_SHORTEST_WINDOW
             )
@@ -95,7 +122,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
         expected=int(found.expected[index]),
         actual=int(found.actual[index]),
     )
-    return Finding(cause, made_at or end, replay)
+    return Finding(cause, made_at or end, replay, frozenset(batch.outputs))
 
 
 def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> Batch:

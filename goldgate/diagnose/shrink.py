@@ -29,13 +29,8 @@ class Case:
 
     @property
     def graph(self) -> Graph:
-        def port(tensor: Tensor) -> Port:
-            return Port(
-                tensor.name, tensor, tensor.shape, (0, 1, 2), cast(Any, self.format.dtype.name)
-            )
-
-        sources = tuple(map(port, _sources(self.layer)))
-        return Graph(self.format, sources, (port(self.layer.output),), (self.layer,))
+        sources = tuple(_port(tensor, self.format) for tensor in _sources(self.layer))
+        return Graph(self.format, sources, (_port(self.layer.output, self.format),), (self.layer,))
 
     def __str__(self) -> str:
         def size(shape: Sequence[int]) -> str:
@@ -85,6 +80,20 @@ def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference
         return shrink(
             Case(layer, job.graph.format, [values[t.name] for t in _sources(layer)]), fails
         )
+
+
+def ending_at(graph: Graph, last: Layer) -> Graph:
+    """The layers that `last` depends on, and itself, with its output as the graph's."""
+    needed, kept = {last.output.name}, []
+    for layer in reversed(graph.layers):
+        if layer.output.name in needed:
+            needed |= {tensor.name for tensor in layer.inputs}
+            kept.append(layer)
+    return replace(graph, outputs=(_port(last.output, graph.format),), layers=tuple(kept[::-1]))
+
+
+def _port(tensor: Tensor, format: Format) -> Port:
+    return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), cast(Any, format.dtype.name))
 
 
 def _sources(layer: Layer) -> list[Tensor]:

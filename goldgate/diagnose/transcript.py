@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from goldgate.engines.bus import Bus, HardwareError
+from goldgate.engines.bus import Bus
 from goldgate.sim.session import Session
 
 Call = list[Any]  # the method's name, then its arguments as JSON values
@@ -19,7 +19,7 @@ class Recorder:
 
     def __init__(self, session: Session) -> None:
         self.calls: list[Call] = []
-        self.failed_at: int | None = None  # a driver tidies up after a failure
+        self.waited_until = 0  # a failure is here, and not after the driver has tidied up
         self._session = session
         self._answers: list[Any] = []
         self._cycles: dict[int, Any] = {}  # for answers that are data: when each byte was made
@@ -32,9 +32,9 @@ class Recorder:
         self.calls.append([method, *map(_to_json, arguments)])
         try:
             answer = getattr(self._session, method)(*arguments)
-        except HardwareError:
-            self.failed_at = self.failed_at or self._session.cycle - 1
-            raise
+        finally:
+            if method in ("wait_for_interrupt", "stream"):
+                self.waited_until = self._session.cycle - 1
         if method == "load" and answer:
             self._cycles[len(self._answers)] = self._session.written_at(*arguments)
         elif method == "stream":

@@ -12,7 +12,8 @@ from goldgate.sim.checker import axi_channels
 from goldgate.sim.harness import PERIOD_NS
 
 PERIOD_PS = 1000 * PERIOD_NS
-_STATE = re.compile(r"(\w+_)?(state|phase)")
+_GIVING_UP_CYCLES = 64  # a watchdog in the hardware clears its stalls before it interrupts
+_STATE = re.compile(r"state|phase|busy|running")
 
 
 class Waves:
@@ -38,7 +39,8 @@ class Waves:
         return [
             name
             for name, var in self.signals.items()
-            if name.startswith(self.top) and _STATE.fullmatch(var.name) and var.bitwidth <= 8
+            if name.startswith(self.top)
+            and (_STATE.fullmatch(var.name) or (var.enum_type and "state" in var.enum_type[0]))
         ]
 
     def handshakes(self) -> list[str]:
@@ -53,8 +55,8 @@ class Waves:
         ]
 
     def standstill(self, cycle: int) -> dict[str, Any]:
-        """Every valid without its ready in that cycle, and the value of every state register."""
-        time, scope = cycle * PERIOD_PS, f"{self.top}."
+        """Every valid without its ready and every state register, shortly before `cycle`."""
+        time, scope = max(cycle - _GIVING_UP_CYCLES, 1) * PERIOD_PS, f"{self.top}."
         stalled = [
             f"{stem}valid".removeprefix(scope)
             for stem in self.handshakes()

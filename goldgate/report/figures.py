@@ -21,18 +21,20 @@ _MOST_MISREAD = 24
 
 
 def timeline(report: Report) -> Figure | None:
-    """One bar for each layer, starting where the last ended, split by what its cycles went to."""
+    """One bar for each layer, split by what its cycles went to."""
     layers = [layer for layer in report["layers"] if layer.get("cycles")]
     if not layers:
         return None
     figure, axes = _by_layer(layers)
     splits = [layer.get("split") or {"cycles": layer["cycles"]} for layer in layers]
-    left = np.cumsum([0] + [layer["cycles"] for layer in layers[:-1]])
+    ends = np.cumsum([0] + [layer["cycles"] for layer in layers])
+    in_turn = ends[-1] <= 1.05 * (report["cycles"]["latency"] or ends[-1])
+    left = ends[:-1] * in_turn
     for part in dict.fromkeys(part for split in splits for part in split):
         widths = [split.get(part, 0) for split in splits]
         axes.barh(range(len(layers)), widths, left=left, label=part)
         left = left + widths
-    axes.set_xlabel("cycles, layer after layer")
+    axes.set_xlabel("cycles, layer after layer" if in_turn else "cycles; the layers work at once")
     axes.legend(loc="upper right")
     return figure
 

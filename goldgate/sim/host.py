@@ -73,6 +73,9 @@ class HarnessHost(Registers):
         bursts = int(self.dut.memory_in_flight.value)
         counts = [(name, bursts >> 4 * index & 15) for index, name in enumerate(_CHANNELS)]
         lines = [f"{name}: {count} in flight" for name, count in counts if count]
+        if hasattr(self.dut, "memory_last_beat") and (last := int(self.dut.memory_last_beat.value)):
+            names = [name for index, name in enumerate(_CHANNELS) if last >> 64 + index & 1]
+            lines.append(f"{' and '.join(names)}: the last beat to move, in cycle {last % 2**64:,}")
         if self.dut.await_stream.value:
             sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value
             lines.append(f"streams: {int(sent)} frames offered, {int(back)} results received")

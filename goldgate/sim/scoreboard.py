@@ -44,10 +44,11 @@ class Difference:
 
     def __str__(self) -> str:
         row, column, channel = index = self.index
+        height, width, _ = self.expected.shape
+        place = f"row {row}, column {column}, " if height > 1 else f"step {column}, " * (width > 1)
         return (
-            f"layer {self.layer}, sample {self.sample}, row {row}, column {column}, "
-            f"channel {channel}: expected {self.expected[index]}, got {self.actual[index]}; "
-            f"{self.pattern}"
+            f"layer {self.layer}, sample {self.sample}, {place}channel {channel}: "
+            f"expected {self.expected[index]}, got {self.actual[index]}; {self.pattern}"
         )
 
 

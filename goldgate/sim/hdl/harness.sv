@@ -37,6 +37,7 @@ module harness #(
     output logic [15:0] memory_in_flight,
     output logic [ 4:0] memory_violation,
     output logic [31:0] memory_violation_address,
+    output logic [67:0] memory_last_beat,  // the channels as in `memory_in_flight`, then the cycle
 
     input  logic        stream_start,
     input  logic [31:0] stream_frames,
@@ -83,6 +84,14 @@ module harness #(
       $dumpfile("waves.fst");
       $dumpvars(0, harness);
     end
+  end
+
+  wire [3:0] moving = {m1_axi_wvalid, m0_axi_wvalid, m1_axi_rvalid, m0_axi_rvalid}
+                    & {m1_axi_wready, m0_axi_wready, m1_axi_rready, m0_axi_rready};
+
+  always @(posedge clk) begin
+    if (moving != 0) memory_last_beat <= {moving, cycle};
+    if (rst) memory_last_beat <= '0;
   end
 
   assign wake = (await_stream ? stream_done : irq) || memory_violation != 0;
