@@ -4,12 +4,13 @@
 // happens on the line and however long the receiver stalls. Beats may enter before the peer is
 // there. The three clocks are unrelated, and all but the transceiver port is on `clk`.
 //
-// The one way to lose beats is a reset of either end. The other end then empties itself too,
-// pulses `restarted`, and the two connect afresh. A change of `loopback` resets this end.
+// The one way to lose beats is `rst` or `flush` at either end. The other end then empties itself
+// too, pulses `restarted`, and the two connect afresh. A change of `loopback` is a flush.
 // `timeout` is high once `connected` has been low for `timeout_cycles`.
 module link (
     input logic clk,
     input logic rst,
+    input logic flush,
 
     input  logic [127:0] s_axis_tdata,
     input  logic         s_axis_tlast,
@@ -44,7 +45,7 @@ module link (
   logic [3:0] levels;
   logic [2:0] received_octets, events;
   logic [1:0] state;
-  logic [95:0] counts;
+  logic [95:0] totals;
   logic user_rst, tx_rst, looping, tx_loopback;
   logic outgoing_last, outgoing_valid, outgoing_ready;
   logic incoming_last, incoming_valid, incoming_ready;
@@ -53,16 +54,16 @@ module link (
   logic block_error, frame_error, rewinding;
 
   assign events = {rewinding, frame_error, block_error};
+  assign {retransmits, frame_errors, block_errors} = totals;
 
   always_ff @(posedge clk) begin
     looping <= loopback;
     {restarted, connected, channel_up, lane_up} <= user_rst ? '0 : levels;
-    {retransmits, frame_errors, block_errors} <= user_rst ? '0 : counts;
   end
 
   reset_bridge bridge (
       .clk,
-      .rst(rst || restarted || looping != loopback),
+      .rst(rst || flush || restarted || looping != loopback),
       .near_rst(user_rst),
       .far_clk(tx_clk),
       .far_rst(tx_rst)
@@ -82,18 +83,28 @@ module link (
       .synchronized(levels)
   );
 
+  // The totals are kept on this side, where they outlast a flush.
   for (genvar index = 0; index < 3; index++) begin : g_counter
-    logic [31:0] unused_count;
+    logic [31:0] total;
+    logic [7:0] unused_count, crossed, counted;
+
+    assign totals[32*index+:32] = total;
+
+    always_ff @(posedge clk) begin
+      counted <= user_rst ? '0 : crossed;
+      if (rst) total <= '0;
+      else if (!user_rst && crossed != counted) total <= total + {24'd0, crossed - counted};
+    end
 
     crossing_counter #(
-        .WIDTH(32)
+        .WIDTH(8)
     ) counter (
         .s_clk(tx_clk),
         .s_rst(tx_rst),
         .s_increment(events[index]),
         .s_count(unused_count),
         .m_clk(clk),
-        .m_count(counts[32*index+:32])
+        .m_count(crossed)
     );
   end
 

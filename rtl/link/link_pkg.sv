@@ -1,5 +1,7 @@
 // What the two ends of a link agree on. Bit 63 of a block goes first, after its header.
 package link_pkg;
+  // No one module uses every constant.
+  // verilator lint_off UNUSEDPARAM
   localparam logic [1:0] DATA_HEADER = 2'b01;
   localparam logic [1:0] CONTROL_HEADER = 2'b10;
 
@@ -22,6 +24,7 @@ package link_pkg;
   localparam logic [1:0] GREETED = 2'd1;  // has heard a peer that is as fresh
   localparam logic [1:0] CONNECTED = 2'd2;
   localparam logic [1:0] DATA_FRAME = 2'd3;
+  // verilator lint_on UNUSEDPARAM
 
   // The three octets before a frame's CRC. `kind` is DATA_FRAME, or its sender's session state in
   // a status frame, which has no data blocks.

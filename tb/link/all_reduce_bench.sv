@@ -54,6 +54,7 @@ module all_reduce_bench #(
           .m_axis_tlast(receive[129*side+128]),
           .m_axis_tvalid(receive_valid[side]),
           .m_axis_tready(receive_ready[side]),
+          .flush(1'b0),
           .loopback(1'b0),
           .timeout_cycles('1),
           .lane_up(),

@@ -41,6 +41,7 @@ module link_pair_bench (
     link link (
         .*,
         .rst(rst[e]),
+        .flush(1'b0),
         .loopback(1'b0),
         .timeout_cycles(32'd1000),
         .lane_up(),

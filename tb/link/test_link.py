@@ -25,6 +25,7 @@ class End:
         self.sink = AxiStreamSink(AxiStreamBus.from_prefix(dut, "m_axis"), dut.clk, dut.rst)
         stall(self.source, self.sink, share=stalls)
         dut.loopback.value, dut.timeout_cycles.value, dut.rst.value = loopback, TIMEOUT_CYCLES, 1
+        dut.flush.value = 0
         self.rx_clock = Clock(dut.rx_clk, 6402, "ps")
         self.rx_clock.start(start_high=False)
         Clock(dut.tx_clk, 6400, "ps").start(start_high=False)

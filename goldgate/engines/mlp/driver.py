@@ -1,0 +1,125 @@
+"""Trains in the fabric of a ring of boards. Needs numpy alone: it ships to boards."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldgate.engines.bus import Bus, HardwareError
+from goldgate.engines.registers.mlp_registers import Fault
+
+from .node import LEFT, RIGHT, TIMEOUT_CYCLES, Node, NodeError
+from .program import Job, Program, Results, Wide
+
+# A beat of the program causes at most a pass over the weights, and a noisy line slows that.
+_CYCLES_FOR_A_BEAT_OF_WEIGHTS = 200
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The samples of one step, over all the boards, and its rate as `golden.mlp.Rate` has it."""
+
+    inputs: Wide
+    targets: Wide
+    multiplier: int
+    shift: int
+
+
+@dataclass(frozen=True)
+class Trained:
+    outputs: list[Wide]  # for each step, before its update
+    weights: list[list[list[Wide]]]  # by board, then by step that was asked for, then by layer
+    timings: Wide  # by board, step and phase
+
+
+class Ring:
+    """Boards in cable order: each one's right port leads to the next one's left.
+
+    The cable from the last back to the first carries no sums, so any one cable can be left out by
+    starting the list after it.
+    """
+
+    def __init__(self, buses: Sequence[Bus], program: Program, timeout: int = TIMEOUT_CYCLES):
+        self.program = program
+        self.nodes = [Node(bus, f"board {rank}", timeout) for rank, bus in enumerate(buses)]
+        for rank, node in enumerate(self.nodes):
+            if node.geometry != program.geometry:
+                raise HardwareError(
+                    f"{node.name} has TILES, ACTIVATIONS and DELTAS of {node.geometry}, and the "
+                    f"program is for {program.geometry}"
+                )
+            node.place(has_left=rank > 0, has_right=rank < len(buses) - 1, root=rank == 0)
+
+    def load(self, weights: Sequence[Wide]) -> None:
+        """Give the weights to the first board, which broadcasts them."""
+        jobs = self._jobs()
+        jobs[0].load(weights)
+        for job in jobs:
+            job.broadcast()
+        self._run(jobs)
+
+    def train(self, batches: Sequence[Batch], every_step: bool = False) -> Trained:
+        """Run steps back to back, and read the weights after the last, or after every one."""
+        self.start(batches, every_step)
+        return self.finish()
+
+    def start(self, batches: Sequence[Batch], every_step: bool = False) -> None:
+        jobs = self._jobs()
+        for number, batch in enumerate(batches, 1):
+            shares = (np.array_split(rows, len(jobs)) for rows in (batch.inputs, batch.targets))
+            for job, inputs, targets in zip(jobs, *shares, strict=True):
+                job.step(inputs, targets, batch.multiplier, batch.shift)
+                if every_step or number == len(batches):
+                    job.store()
+        self._start(jobs)
+
+    def finish(self) -> Trained:
+        results = self._finish()
+        return Trained(
+            _joined_outputs(results),
+            [result.weights for result in results],
+            np.stack([result.timings for result in results]),
+        )
+
+    def infer(self, inputs: Wide) -> Wide:
+        jobs = self._jobs()
+        for job, share in zip(jobs, np.array_split(inputs, len(jobs)), strict=True):
+            job.infer(share)
+        return _joined_outputs(self._run(jobs))[0]
+
+    def _jobs(self) -> list[Job]:
+        return [Job(self.program) for _ in self.nodes]
+
+    def _run(self, jobs: list[Job]) -> list[Results]:
+        self._start(jobs)
+        return self._finish()
+
+    def _start(self, jobs: list[Job]) -> None:
+        for left, right in zip(self.nodes, self.nodes[1:], strict=False):
+            left.await_link(RIGHT)
+            right.await_link(LEFT)
+        for node, job in zip(self.nodes, jobs, strict=True):
+            node.prepare(job)
+        for node in self.nodes:
+            node.start()
+        beats = (len(jobs[0].commands) + jobs[0].result_bytes) // 16
+        self._cycles = beats * len(self.program.order) // 4 * _CYCLES_FOR_A_BEAT_OF_WEIGHTS
+
+    def _finish(self) -> list[Results]:
+        """Wait for every board, even after one has failed, so that none is left running."""
+        results, errors = [], []
+        for node in self.nodes:
+            try:
+                results.append(node.finish(self._cycles))
+            except NodeError as error:
+                errors.append(error)
+        if errors:
+            raise min(errors, key=lambda error: error.fault == Fault.PEER_RESTARTED)
+        return results
+
+
+def _joined_outputs(results: list[Results]) -> list[Wide]:
+    by_pass = zip(*(result.outputs for result in results), strict=True)
+    return [np.concatenate(shares) for shares in by_pass]

@@ -1,0 +1,58 @@
+"""The MLP trainer: its configurations, and the layout of a network in its memories."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from goldgate.engines.engine import Config, Hardware
+from goldgate.engines.registers.mlp_commands import COMMAND
+from goldgate.errors import InputError
+from goldgate.tools.sources import Design
+
+from .program import Program, vectors
+
+MOST_BOARDS = 8
+_LARGEST = {"TILES": 4096, "ACTIVATIONS": 65536, "DELTAS": 65536}
+
+
+class MlpEngine(Hardware[Program]):
+    name = "mlp"
+    configurations = {"default": {"TILES": 512, "ACTIVATIONS": 4096, "DELTAS": 2048}}  # noqa: RUF012
+
+    def check(self, config: Config) -> None:
+        for name, largest in _LARGEST.items():
+            if not 2 <= config[name] <= largest or config[name].bit_count() != 1:
+                raise InputError(f"{name} must be a power of two from 2 to {largest}")
+
+    def design(self, config: Config, program: Program | None = None) -> Design:
+        return Design("mlp_soc", dict(config.values))
+
+    def compile(self, sizes: Sequence[int], config: Config) -> Program:
+        """Lay out a network of these layer sizes, from the inputs to the outputs."""
+        shown = "-".join(map(str, sizes))
+        most_layers = COMMAND.fields["index"].highest + 1
+        widest = COMMAND.fields["inputs"].highest
+        if not 2 <= len(sizes) <= most_layers + 1:
+            raise InputError(f"a network has at most {most_layers - 1} hidden layers: not {shown}")
+        if not all(1 <= size <= widest for size in sizes):
+            raise InputError(f"each layer must have 1 to {widest:,} units: not {shown}")
+        needs = {
+            "TILES": sum(vectors(inputs + 1) * vectors(units) for inputs, units in pairwise(sizes)),
+            "ACTIVATIONS": sum(map(vectors, sizes[:-1])),
+            "DELTAS": sum(map(vectors, sizes[1:])),
+        }
+        for name, need in needs.items():
+            if need > config[name]:
+                larger = 1 << (need - 1).bit_length()
+                remedy = f", or give --param {name}={larger}" if larger <= _LARGEST[name] else ""
+                raise InputError(
+                    f"a {shown} network needs {name} of {need:,}, and the trainer has "
+                    f"{config[name]:,}: use fewer hidden units or inputs{remedy}"
+                )
+        samples = min(config[name] // needs[name] for name in ("ACTIVATIONS", "DELTAS"))
+        geometry = (config["TILES"], config["ACTIVATIONS"], config["DELTAS"])
+        return Program(tuple(sizes), min(samples, COMMAND.fields["samples"].highest), geometry)
+
+
+ENGINE = MlpEngine()

@@ -1,0 +1,165 @@
+// A ring of MLP nodes, each with its own memory, for throughput runs. For simulation only.
+//
+// Its ports are those of `harness`, and reach the node and the memory that `board` selects. A bit
+// of `held` keeps one board in reset. With +record_from=CYCLE, waves are recorded from that cycle.
+module ring_harness #(
+    parameter int BOARDS = 2,
+    parameter int TILES = 512,
+    parameter int ACTIVATIONS = 4096,
+    parameter int DELTAS = 2048
+) (
+    input  logic clk,
+    input  logic rst,
+    input  logic await_stream,  // there are no streams, so this and the next are ignored
+    input  logic stream_start,
+    output logic wake,
+
+    input  logic [31:0] s_axil_awaddr,
+    input  logic        s_axil_awvalid,
+    output logic        s_axil_awready,
+    input  logic [31:0] s_axil_wdata,
+    input  logic [ 3:0] s_axil_wstrb,
+    input  logic        s_axil_wvalid,
+    output logic        s_axil_wready,
+    output logic [ 1:0] s_axil_bresp,
+    output logic        s_axil_bvalid,
+    input  logic        s_axil_bready,
+    input  logic [31:0] s_axil_araddr,
+    input  logic        s_axil_arvalid,
+    output logic        s_axil_arready,
+    output logic [31:0] s_axil_rdata,
+    output logic [ 1:0] s_axil_rresp,
+    output logic        s_axil_rvalid,
+    input  logic        s_axil_rready,
+
+    input  logic [ 2:0] memory_command,
+    input  logic [31:0] memory_word,
+    input  logic [31:0] memory_words,
+    output logic [15:0] memory_in_flight,
+    output logic [ 4:0] memory_violation,
+    output logic [31:0] memory_violation_address,
+
+    input logic [       2:0] board,
+    input logic [BOARDS-1:0] held,
+    input logic              even_clk,
+    input logic              odd_clk,
+    input logic [      31:0] seed,
+    input logic [      31:0] error_rate,
+    input logic [       5:0] slip,
+    input logic [BOARDS-1:0] noise,
+    input logic [BOARDS-1:0] pulled
+);
+  wire [2*BOARDS-1:0] tx_clk, rx_clk;
+  wire [128*BOARDS-1:0] tx_data, rx_data;
+  wire [94:0] answers[BOARDS];
+  bit [63:0] cycle;
+  logic irq;
+  wire unused_streams = await_stream || stream_start;
+  longint record_from;
+
+  initial if (!$value$plusargs("record_from=%d", record_from)) record_from = -1;
+
+  always @(posedge clk) begin
+    cycle <= cycle + 1;
+    if (cycle == record_from) begin
+      $dumpfile("waves.fst");
+      $dumpvars(0, ring_harness);
+    end
+  end
+
+  ring_cables #(.BOARDS(BOARDS)) cables (.*);
+
+  assign wake = irq || memory_violation != 0;
+  assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_bvalid, s_axil_arready,
+      s_axil_rdata, s_axil_rresp, s_axil_rvalid, memory_in_flight, memory_violation,
+      memory_violation_address} = answers[32'(board)];
+
+  for (genvar b = 0; b < BOARDS; b++) begin : g_board
+    wire selected = board == 3'(b);
+    wire [94:0] answer;
+    wire [1:0] arid, arvalid, arready, rid, rlast, rvalid, rready, awid, awvalid, awready, wlast,
+        wvalid, wready, bid, bvalid, bready;
+    wire [3:0] arburst, rresp, awburst, bresp;
+    wire [5:0] arsize, awsize;
+    wire [15:0] arlen, awlen, wstrb;
+    wire [63:0] araddr, awaddr;
+    wire [127:0] rdata, wdata;
+
+    assign answers[b] = answer;
+    // The node uses the first of the memory's two ports.
+    assign {arid[1], araddr[63:32], arlen[15:8], arsize[5:3], arburst[3:2], arvalid[1], rready[1],
+        awid[1], awaddr[63:32], awlen[15:8], awsize[5:3], awburst[3:2], awvalid[1], wdata[127:64],
+        wstrb[15:8], wlast[1], wvalid[1], bready[1]} = '0;
+    wire unused_port = ^{arready[1], rid[1], rdata[127:64], rresp[3:2], rlast[1], rvalid[1],
+        awready[1], wready[1], bid[1], bresp[3:2], bvalid[1]};
+
+    mlp_soc #(
+        .TILES(TILES),
+        .ACTIVATIONS(ACTIVATIONS),
+        .DELTAS(DELTAS)
+    ) node (
+        .*,
+        .rst(rst || held[b]),
+        .irq(answer[94]),
+        .s_axil_awvalid(s_axil_awvalid && selected),
+        .s_axil_awready(answer[93]),
+        .s_axil_wvalid(s_axil_wvalid && selected),
+        .s_axil_wready(answer[92]),
+        .s_axil_bresp(answer[91:90]),
+        .s_axil_bvalid(answer[89]),
+        .s_axil_arvalid(s_axil_arvalid && selected),
+        .s_axil_arready(answer[88]),
+        .s_axil_rdata(answer[87:56]),
+        .s_axil_rresp(answer[55:54]),
+        .s_axil_rvalid(answer[53]),
+        .m0_axi_arid(arid[0]),
+        .m0_axi_araddr(araddr[31:0]),
+        .m0_axi_arlen(arlen[7:0]),
+        .m0_axi_arsize(arsize[2:0]),
+        .m0_axi_arburst(arburst[1:0]),
+        .m0_axi_arvalid(arvalid[0]),
+        .m0_axi_arready(arready[0]),
+        .m0_axi_rid(rid[0]),
+        .m0_axi_rdata(rdata[63:0]),
+        .m0_axi_rresp(rresp[1:0]),
+        .m0_axi_rlast(rlast[0]),
+        .m0_axi_rvalid(rvalid[0]),
+        .m0_axi_rready(rready[0]),
+        .m0_axi_awid(awid[0]),
+        .m0_axi_awaddr(awaddr[31:0]),
+        .m0_axi_awlen(awlen[7:0]),
+        .m0_axi_awsize(awsize[2:0]),
+        .m0_axi_awburst(awburst[1:0]),
+        .m0_axi_awvalid(awvalid[0]),
+        .m0_axi_awready(awready[0]),
+        .m0_axi_wdata(wdata[63:0]),
+        .m0_axi_wstrb(wstrb[7:0]),
+        .m0_axi_wlast(wlast[0]),
+        .m0_axi_wvalid(wvalid[0]),
+        .m0_axi_wready(wready[0]),
+        .m0_axi_bid(bid[0]),
+        .m0_axi_bresp(bresp[1:0]),
+        .m0_axi_bvalid(bvalid[0]),
+        .m0_axi_bready(bready[0]),
+        .left_tx_clk(tx_clk[2*b]),
+        .left_tx_data(tx_data[128*b+:64]),
+        .left_rx_clk(rx_clk[2*b]),
+        .left_rx_data(rx_data[128*b+:64]),
+        .right_tx_clk(tx_clk[2*b+1]),
+        .right_tx_data(tx_data[128*b+64+:64]),
+        .right_rx_clk(rx_clk[2*b+1]),
+        .right_rx_data(rx_data[128*b+64+:64])
+    );
+
+    memory_model memory (
+        .*,
+        .rst(rst || held[b]),
+        .command(selected ? memory_command : '0),
+        .command_word(memory_word),
+        .command_words(memory_words),
+        .in_flight(answer[52:37]),
+        .violation(answer[36:32]),
+        .violation_address(answer[31:0])
+    );
+  end
+endmodule

@@ -1,0 +1,101 @@
+"""A running simulation of several linked boards, each of them a driver's `Bus`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from goldgate.tools.simulators import Build, build
+from goldgate.tools.sources import Design
+
+from .harness import HDL, PUBLIC
+from .session import Session
+
+_PUBLIC = (
+    *PUBLIC,
+    "board",
+    "held",
+    "even_clk",
+    "odd_clk",
+    "seed",
+    "error_rate",
+    "slip",
+    "noise",
+    "pulled",
+)
+
+
+class RingSession(Session):
+    """`boards` copies of the node in one simulator. Neighbours' word clocks differ by `ppm`.
+
+    with RingSession(node, 4) as session:
+        ring = Ring(session.buses, program)
+    """
+
+    _HOST = "goldgate.sim.ring_host:RingHost"
+
+    def __init__(
+        self,
+        node: Design,
+        boards: int,
+        simulator: str = "verilator",
+        *,
+        ppm: float = 0,
+        **options: Any,
+    ) -> None:
+        self.buses = [Board(self, index) for index in range(boards)]
+        self._selected = 0
+        parameters = {**node.parameters, "BOARDS": boards}
+        design = Design("ring_harness", parameters, node.generated, (*node.roots, HDL))
+        super().__init__(design, simulator, plusargs=[f"+ppm={ppm}"], **options)
+
+    def select(self, board: int) -> Session:
+        """This session, with its calls now reaching that board."""
+        if board != self._selected:
+            self._remote.call("select", board)
+            self._selected = board
+        return self
+
+    def set_faults(self, **faults: float) -> None:
+        """Takes the arguments of `Cables.set_faults`. A fault that is left out ends."""
+        self._remote.call("set_faults", faults)
+
+    def hold_in_reset(self, boards: Iterable[int]) -> None:
+        """These boards, and no others."""
+        self._remote.call("hold", sum(1 << board for board in boards))
+
+    def idle(self, cycles: int) -> None:
+        self._remote.call("idle", cycles)
+
+    def _build(
+        self, design: Design, simulator: str, waves: bool, on_build: Callable[[], object]
+    ) -> Build:
+        return build(design, simulator, waves=waves, public=_PUBLIC, on_build=on_build)
+
+
+class Board:
+    """One board's registers, memory and interrupt. Time passes for all the boards together."""
+
+    def __init__(self, session: RingSession, index: int) -> None:
+        self._session, self._index = session, index
+
+    def read(self, address: int) -> int:
+        return self._session.select(self._index).read(address)
+
+    def write(self, address: int, value: int) -> None:
+        self._session.select(self._index).write(address, value)
+
+    def allocate(self, size: int) -> int:
+        return self._session.select(self._index).allocate(size)
+
+    def release(self, address: int) -> None:
+        self._session.release(address)
+
+    def store(self, address: int, data: bytes) -> None:
+        self._session.select(self._index).store(address, data)
+
+    def load(self, address: int, size: int) -> bytes:
+        return self._session.select(self._index).load(address, size)
+
+    def wait_for_interrupt(self, cycles: int) -> None:
+        self._session.select(self._index).wait_for_interrupt(cycles)

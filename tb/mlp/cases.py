@@ -1,0 +1,60 @@
+"""Seeded networks and batches, and the check of a ring's training against the golden model."""
+
+import numpy as np
+
+from goldgate.engines.mlp.driver import Batch
+from goldgate.engines.mlp.engine import ENGINE
+from goldgate.golden import mlp
+
+CONFIG = ENGINE.configure()
+NODE = ENGINE.design(CONFIG)
+XOR_INPUTS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) * mlp.ONE
+XOR_TARGETS = np.array([[0], [1], [1], [0]]) * mlp.ONE
+
+
+def random_weights(rng, program, scale=1.0):
+    limit = min(int(scale * 2**24), 2**28)
+    return [rng.integers(-limit, limit, shape) for shape in program.shapes]
+
+
+def batch_of(inputs, targets, learning_rate):
+    rate = mlp.Rate.of(learning_rate, len(inputs))
+    return Batch(inputs, targets, rate.multiplier, rate.shift)
+
+
+def random_batch(rng, program, samples, learning_rate=2.0, scale=1.0):
+    limit = int(scale * mlp.ONE)
+    inputs = rng.integers(-limit, limit, (samples, program.sizes[0]))
+    targets = rng.integers(0, 2, (samples, program.sizes[-1])) * mlp.ONE
+    return batch_of(inputs, targets, learning_rate)
+
+
+def golden_steps(weights, batches):
+    """On one board: any number of boards must give the same."""
+    steps = []
+    for batch in batches:
+        rate = mlp.Rate(batch.multiplier, batch.shift)
+        steps.append(mlp.step(weights, batch.inputs, batch.targets, rate))
+        weights = steps[-1].weights
+    return steps
+
+
+def assert_equal(found, expected, what):
+    for layer, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
+        np.testing.assert_array_equal(ours, theirs, f"{what}, layer {layer}")
+
+
+def assert_trained(trained, weights, batches):
+    """Every output, and all the weights that were read. Gives the last weights."""
+    steps = golden_steps(weights, batches)
+    assert_equal(trained.outputs, [step.outputs for step in steps], "outputs")
+    for board, snapshots in enumerate(trained.weights):
+        assert snapshots
+        for found, step in zip(snapshots, steps[-len(snapshots) :], strict=True):
+            assert_equal(found, step.weights, f"board {board}")
+    return steps[-1].weights
+
+
+def train_and_check(ring, weights, batches):
+    ring.load(weights)
+    return assert_trained(ring.train(batches, every_step=True), weights, batches)
