@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .flows.debug import debug
     from .flows.doctor import doctor
     from .flows.estimate import estimate
+    from .flows.forecast import forecast
     from .flows.run import run
     from .flows.synth import synth
 
@@ -21,6 +22,7 @@ __all__ = [
     "debug",
     "doctor",
     "estimate",
+    "forecast",
     "run",
     "synth",
 ]

@@ -63,6 +63,11 @@ def parser() -> argparse.ArgumentParser:
     _hardware_options(compile)
     compile.add_argument("--tflite", action="store_true", help="also write model.tflite")
 
+    forecast = verb("forecast", "train an LSTM on a series and run it on the RTL")
+    _series_options(forecast)
+    _hardware_options(forecast)
+    _simulation_options(forecast)
+
     synth = verb("synth", "area and logic delay on a Zynq-7020, from Yosys")
     _model_options(synth, optional=True)
     _hardware_options(synth)
@@ -93,6 +98,17 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")
     add("--format", metavar="int8|int16|qM.N", help="number format (default: int8)")
+
+
+def _series_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("series and model").add_argument
+    add("series", metavar="SERIES.csv", help="a table with one row for each point in time")
+    add("--column", metavar="NAME", help="the series, if several columns could be")
+    add("--window", type=int, metavar="N", help="values that each prediction sees (default: 12)")
+    add("--horizon", type=int, metavar="N", help="steps to predict ahead (default: 1)")
+    add("--hidden", type=int, metavar="N", help="the LSTM's units (default: 32)")
+    add("--seed", type=int, metavar="N", help="for the training (default: 0)")
+    add("--ignore-time", action="store_true", help="take the rows as they are, gaps and all")
 
 
 def _hardware_options(command: argparse.ArgumentParser) -> None:

@@ -40,6 +40,11 @@ class Table:
     def __len__(self) -> int:
         return len(self._cells)
 
+    @property
+    def lines(self) -> NDArray[np.int64]:
+        """Each row's line in the file."""
+        return np.asarray(self._cells.index)
+
     def find(self, name: str) -> str:
         """The column with this name, in any case, or with this number counted from 1."""
         if name in self.names:

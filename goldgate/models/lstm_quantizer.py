@@ -10,49 +10,24 @@ from typing import cast
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import activation, layers, recurrent
+from goldgate.golden import layers, recurrent
 from goldgate.golden.graph import INT16, Format, Graph, Layer, Port, Tensor
 from goldgate.golden.operators import compute
-from goldgate.golden.recurrent import Activation, Affine
+from goldgate.golden.recurrent import Activation
 
 from . import draft, rules
 from .calibration import Statistics, extents
 from .draft import Constant, Draft, Reals, Scale
+from .lstm_affine import GATE_SCALE, UNIT_SCALE, quantize_affine
 from .lstm_draft import MOVERS, RELU, SQUASHES, is_per_step
 from .quantizer import calibration_count, spread
 from .source import Samples, Source
 
 HEADROOM = 4  # a calibrated range is stretched by this, so that later samples do not saturate
-GATE_SCALE = 2.0**-activation.INPUT_FRACTION_BITS
-UNIT_SCALE = 2.0**-activation.OUTPUT_FRACTION_BITS
 _CELL_SCALE = 2.0**-recurrent.CELL_FRACTION_BITS
 _CELL_INTEGER_BITS = recurrent.CELL_BITS - 1 - recurrent.CELL_FRACTION_BITS
 _HIDDEN_INTEGER_BITS = 3
 _TIGHTEST = 8  # a layer's range is at least this fraction of the one that it can never leave
-
-
-def quantize_affine(
-    name: str, weights: Reals, bias: Reals, sources: Sequence[tuple[Tensor, int]], scale: float
-) -> Affine:
-    """`weights @ x + bias` at `scale`, where `x` joins so many features of each source."""
-    widths = [width for _, width in sources]
-    scales = np.repeat([tensor.scale for tensor, _ in sources], widths)
-    zero_points = np.repeat([float(tensor.zero_point) for tensor, _ in sources], widths)
-    gain = 2**recurrent.GUARD_BITS / scale
-    exact = weights.astype(np.float64) * scales * gain
-    with np.errstate(divide="ignore"):
-        room = np.floor(np.log2(INT16.highest / np.abs(exact).max(axis=1)))
-    shift = np.minimum(room, recurrent.LARGEST_SHIFT)
-    codes = np.rint(exact * 2.0 ** shift[:, None])
-    offset = np.rint(bias * gain - codes @ zero_points / 2.0**shift)
-    if shift.min() < 0 or np.abs(offset).max() >= 2 ** (recurrent.BIAS_BITS - 1):
-        reason = (
-            f"{name}: weights up to {np.abs(weights).max():.3g} and biases up to "
-            f"{np.abs(bias).max():.3g} are too large for its inputs' range; "
-            "train it on inputs scaled to about -1..1"
-        )
-        raise UnsupportedError([reason])
-    return Affine(codes.astype(np.int16), shift.astype(np.int64), offset.astype(np.int64))
 
 
 def quantize_recurrent(source: Source, format: Format, calibration: Samples | None) -> Graph:

@@ -140,6 +140,33 @@ def _run(report: Report) -> View:
     return View(verdicts["rtl"], report["bit_exact"], facts, [_layer_table(report)])
 
 
+def _forecast(report: Report) -> View:
+    shown, errors = _run(report), report["rmse"]
+    names = {"float": "LSTM, float", "rtl": "LSTM, RTL", "linear": "linear fit"}
+    rows = [
+        {"name": name, "rmse": errors[key], "share": errors[key] / (errors["persistence"] or 1)}
+        for key, name in {**names, "persistence": "last value"}.items()
+        if key in errors
+    ]
+    columns = [
+        ("forecast", "name", ""),
+        ("RMSE", "rmse", ".5g"),
+        ("of last value's", "share", ".1%"),
+    ]
+    shown.tables.append(Table.of(rows, columns))
+    split = f"{report['training_windows']:,} windows of {report['window']} to train"
+    facts = [
+        ("Series", f"{report['series']['values']:,} values: {split}, {report['samples']:,} to test")
+    ]
+    if (difference := report.get("largest_difference_from_float")) is not None:
+        facts.append(("RTL from float", f"at most {difference:.4%} of the series' range"))
+    if values := report["next_values"]:
+        more = " ..." * (len(values) > 12)
+        facts.append(("Next values", ", ".join(f"{value:.6g}" for value in values[:12]) + more))
+    shown.facts[1:1] = facts
+    return shown
+
+
 def _estimate(report: Report) -> View:
     facts = [*_model_facts(report), ("Area, estimated", _fit(report))]
     columns: list[Column] = [("configuration", "name", ""), ("cycles", "latency", ",")]
@@ -183,6 +210,7 @@ def _doctor(report: Report) -> View:
 
 VIEWS: dict[str, Callable[[Report], View]] = {
     "run": _run,
+    "forecast": _forecast,
     "estimate": _estimate,
     "compile": _compile,
     "synth": _synth,

@@ -58,11 +58,12 @@ def stages_of(layer: Computing, direction: int = 0) -> list[Stage]:
 
 
 def plan(graph: Graph, banks: int, weight_depth: int, expose: Sequence[Tensor] = ()) -> Plan:
-    if not any(isinstance(layer, Computing) for layer in graph.layers):
-        raise UnsupportedError(["the model has no LSTM layer"])
     known = Computing | FinalCells | Gather | HostLayer
-    if foreign := [layer for layer in graph.layers if not isinstance(layer, known)]:
-        raise UnsupportedError([_foreign(layer) for layer in foreign])
+    reasons = [_foreign(layer) for layer in graph.layers if not isinstance(layer, known)]
+    if not any(isinstance(layer, Computing) for layer in graph.layers):
+        reasons.insert(0, "the model has no LSTM layer: choose another --engine")
+    if reasons:
+        raise UnsupportedError(reasons)
     numbers, total = _number(graph)
     on_host = [layer for layer in graph.layers if isinstance(layer, HostLayer)]
     wanted = [*(p.tensor for p in graph.outputs), *(t for h in on_host for t in h.inputs), *expose]

@@ -1,0 +1,86 @@
+"""`goldgate forecast`, and `goldgate run` on an LSTM, from the user's input to the files."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import goldgate
+from goldgate.cli import main
+from goldgate.errors import InputError
+from tb.bench import SEED, SIM, rng
+
+HIDDEN, LENGTH = (8, 300) if SIM == "verilator" else (2, 40)
+
+
+def degrading(length):
+    """It leaves the range of its earlier part, and has a ripple that can be learnt."""
+    time = np.arange(length)
+    return 500 + 0.05 * time + np.sin(time * np.pi / 2.5) + 0.02 * rng().standard_normal(length)
+
+
+def test_forecast_from_a_file(tmp_path, capsys):
+    series, path = degrading(LENGTH), tmp_path / "peak voltage.csv"
+    path.write_text("cycle,<b>peak</b>\n" + "".join(f"{n},{v}\n" for n, v in enumerate(series)))
+    options = ["--hidden", str(HIDDEN), "--window", "6", "--sim", SIM, "--out", str(tmp_path)]
+    assert main(["forecast", str(path), *options]) == 0
+
+    report = json.loads((tmp_path / "report.json").read_text())
+    predicted, later = np.load(tmp_path / "outputs.npy"), series[int(0.7 * LENGTH) - 1 :]
+    rmse = report["rmse"]
+    assert (report["bit_exact"], report["engine"]) == (True, "lstm")
+    assert predicted.shape == (report["samples"], 1) == (len(later) - 1, 1)
+    assert rmse["rtl"] == pytest.approx(np.sqrt(np.square(predicted[:, 0] - later[1:]).mean()))
+    assert rmse["persistence"] == pytest.approx(np.sqrt(np.square(np.diff(later)).mean()))
+    assert rmse["rtl"] == pytest.approx(rmse["float"], rel=0.005)
+    assert max(rmse["rtl"], rmse["linear"]) < 0.5 * rmse["persistence"]
+    assert report["largest_difference_from_float"] < 1e-3
+    assert np.loadtxt(tmp_path / "forecast.csv", delimiter=",", skiprows=1)[:, 2] == pytest.approx(
+        later[1:]
+    )
+    assert (tmp_path / "forecast.png").stat().st_size > 10_000
+    assert "<b>peak" not in (tmp_path / "report.html").read_text()
+    assert "linear fit" in capsys.readouterr().out
+
+
+def test_a_horizon_follows_the_float_roll_out_and_learns_nothing_from_the_later_part():
+    series = degrading(LENGTH + 3)
+    options = {"window": 6, "horizon": 3, "hidden": HIDDEN, "sim": SIM}
+    result = goldgate.forecast(series[:-3], **options)
+    assert result.bit_exact
+    assert result.outputs.shape[1] == len(result.rmse_by_step["rtl"]) == 3
+    assert result.largest_difference_from_float < 1e-3
+    assert result.next_values == pytest.approx(series[-3:], abs=0.3 if SIM == "verilator" else 1.5)
+
+    series[-4] += 1000  # no window of the later part ends with it
+    changed = goldgate.forecast(series[:-3], **options)
+    np.testing.assert_array_equal(changed.outputs, result.outputs)
+
+
+@pytest.mark.parametrize(
+    ("series", "options", "message"),
+    [
+        (np.arange(20.0), {}, "has 20 values, and a window of 12 with a horizon of 1 needs 29"),
+        (np.ones(100), {}, "never changes"),
+        (np.arange(100.0), {"window": 0}, "--window is 0"),
+        (np.arange(100.0), {"hidden": 400}, "weights after padding"),
+        (np.arange(1000.0), {"window": 600, "horizon": 2}, "fed back may have"),
+    ],
+)
+def test_a_forecast_that_cannot_work_is_refused(series, options, message):
+    with pytest.raises(InputError, match=message):
+        goldgate.forecast(series, **options)
+
+
+def test_run_picks_this_engine_and_gives_every_output_of_an_lstm():
+    torch.manual_seed(SEED)
+    lstm = nn.LSTM(2, 3, num_layers=2, bidirectional=True, batch_first=True)
+    x = torch.randn(3, 3, 2)
+    result = goldgate.run(lstm, x.numpy(), sim=SIM)
+    assert (result.engine, result.bit_exact) == ("lstm", True)
+    outputs, states = lstm(x)
+    expected = [outputs, *(state.transpose(0, 1) for state in states)]
+    for found, wanted in zip(result.all_outputs.values(), expected, strict=True):
+        np.testing.assert_allclose(found, wanted.detach(), atol=1e-3)

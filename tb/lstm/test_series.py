@@ -1,0 +1,98 @@
+"""The series reader finds the right column, and names the row of a gap."""
+
+import numpy as np
+import pytest
+
+from goldgate.data.series import read_series
+from goldgate.errors import InputError
+
+VALUES = [3.5, 3.25, 3.75, 2.5, 2.75, 2.0, 2.25, 1.5, 1.25, 1.75, 1.0, 0.5, 0.75, 0.25]
+DAYS = range(1, len(VALUES) + 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reader(header, rows, **options):
+        (tmp_path / "series.csv").write_text("\n".join([header, *rows]) + "\n")
+        return read_series(tmp_path / "series.csv", **options)
+
+    return reader
+
+
+def rows(pattern, days=DAYS):
+    return [pattern.format(day=day, value=VALUES[day - 1], big=day**2) for day in days]
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern"),
+    [
+        ("volts", "{value}"),
+        ("Time (s),volts", "{day}.5,{value}"),
+        ("discharge,volts", "{day},{value}"),
+        ("timestamp,volts", "17000{day:02}.{big:04},{value}"),
+        (",volts", "{day},{value}"),
+        ("date,volts,device", "2024-03-{day:02},{value},7"),
+        ("Datum;volts", "{day:02}.03.2024;{value}"),
+        ("when,volts", "03/{day:02}/2024 10:00,{value}"),
+        ("year,month,day,volts", "2024,3,{day},{value}"),
+    ],
+)
+def test_a_time_or_an_index_is_not_the_series(read, header, pattern):
+    series = read(header, rows(pattern))
+    assert (series.name, [run.tolist() for run in series.runs]) == ("volts", [VALUES])
+
+
+def test_several_candidates_are_listed_and_one_can_be_chosen(read):
+    table = ("cycle,volts,amps", rows("{day},{value},{big}"))
+    with pytest.raises(InputError, match=r"could be the series: volts, amps\. .*--column"):
+        read(*table)
+    assert read(*table, column="Amps").runs[0][:3].tolist() == [1, 4, 9]
+    with pytest.raises(InputError, match="but for time or an index"):
+        read("time", rows("{day}"))
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern"), [("t,volts", "{day},{value}"), ("date,volts", "{day}/3/2024,{value}")]
+)
+def test_a_missing_row_is_named_unless_time_is_ignored(read, header, pattern):
+    table = (header, rows(pattern, [day for day in DAYS if day != 5]))
+    with pytest.raises(InputError, match="line 6: there is a gap before this row"):
+        read(*table)
+    assert read(*table, ignore_time=True).runs[0].tolist() == VALUES[:4] + VALUES[5:]
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern", "hole"),
+    [
+        ("volts", "{value}", ""),
+        ("volts", "{value}", '""'),
+        ("volts", "{value}", "NaN"),
+        ("t,volts", "{day},{value}", "5,"),
+    ],
+)
+def test_a_missing_value_is_named(read, header, pattern, hole):
+    lines = rows(pattern)
+    lines[4] = hole
+    with pytest.raises(InputError, match="line 6"):
+        read(header, lines)
+
+
+def test_rows_that_are_newest_first_are_reversed_and_unsorted_ones_refused(read):
+    series = read("date,volts", rows("2024-03-{day:02},{value}", DAYS[::-1]))
+    assert series.runs[0].tolist() == VALUES
+    assert "reversed" in series.notes[0]
+    with pytest.raises(InputError, match="line 4: 't' is out of order"):
+        read("t,volts", rows("{day},{value}", [1, 3, 2, *DAYS[3:]]))
+
+
+def test_several_devices_in_one_file_are_separate_runs(read):
+    series = read("cell,discharge,volts", rows("A,{day},{value}") + rows("B,{day},{value}"))
+    assert [run.tolist() for run in series.runs] == [VALUES, VALUES]
+
+
+def test_an_array_is_a_series_if_it_is_flat_and_finite():
+    assert read_series(np.array(VALUES)[:, None]).runs[0].tolist() == VALUES
+    with pytest.raises(InputError, match="value 1 of the series is nan"):
+        read_series([1, np.nan])
+    with pytest.raises(InputError, match="one dimension"):
+        read_series(np.ones((3, 2)))
