@@ -3,6 +3,7 @@
 // The controls come two cycles before their `column_sums`, and `totals` follow those by one.
 // A pass visits the pixels in order from `restart`. Passes start at least four cycles apart,
 // unless they have a `single` pixel, whose totals never leave the output register.
+// A maximum counts from the most negative code, so that it too starts from zero.
 module array_accumulator #(
     parameter int COLS   = 16,
     parameter int DATA_W = 8,
@@ -27,7 +28,7 @@ module array_accumulator #(
   logic [ADDRESS_W-1:0] following, address, address_1, address_2, address_3;
   logic [COLS*SUM_W-1:0] stored_1, stored_2;
   logic valid_1, valid_2, keeps_3;
-  logic fresh_1, closing_1, single_1, maximum_1, fresh_2, closing_2, chained_2, maximum_2;
+  logic fresh_1, closing_1, single_1, maximum_1, closing_2, chained_2, maximum_2;
 
   assign address = restart ? '0 : following;
 
@@ -48,7 +49,7 @@ module array_accumulator #(
     following <= address + ADDRESS_W'(valid);
     {address_1, address_2, address_3} <= {address, address_1, address_2};
     {valid_1, fresh_1, closing_1, single_1, maximum_1} <= {valid, fresh, closing, single, maximum};
-    {valid_2, fresh_2, closing_2, maximum_2} <= {valid_1, fresh_1, closing_1, maximum_1};
+    {valid_2, closing_2, maximum_2} <= {valid_1, closing_1, maximum_1};
     chained_2 <= single_1 && !fresh_1;
     stored_2 <= fresh_1 ? '0 : stored_1;
     keeps_3 <= valid_2 && !closing_2;
@@ -57,20 +58,20 @@ module array_accumulator #(
   end
 
   for (genvar column = 0; column < COLS; column++) begin : g_column
-    logic signed [SUM_W-1:0] total, earlier, arriving;
-    logic signed [DATA_W-1:0] earlier_code, arriving_code;
+    logic [SUM_W-1:0] total, earlier;
+    logic signed [IN_W-1:0] arriving;
+    logic [DATA_W-1:0] earlier_code, arriving_code;
 
     assign earlier = chained_2 ? total : stored_2[column*SUM_W+:SUM_W];
-    assign arriving = SUM_W'(signed'(column_sums[column*IN_W+:IN_W]));
+    assign arriving = column_sums[column*IN_W+:IN_W];
     assign earlier_code = earlier[DATA_W-1:0];
-    assign arriving_code = arriving[DATA_W-1:0];
+    assign arriving_code = {!arriving[DATA_W-1], arriving[DATA_W-2:0]};
     assign totals[column*SUM_W+:SUM_W] = total;
 
     always_ff @(posedge clk) begin
       if (valid_2) begin
-        if (!maximum_2) total <= earlier + arriving;
-        else if (fresh_2 || arriving_code > earlier_code) total <= SUM_W'(arriving_code);
-        else total <= SUM_W'(earlier_code);
+        if (!maximum_2) total <= earlier + SUM_W'(arriving);
+        else total <= SUM_W'(arriving_code > earlier_code ? arriving_code : earlier_code);
       end
     end
   end

@@ -10,7 +10,7 @@ module array_core
     parameter int COLS = 16,
     parameter int DATA_W = 8,
     parameter int PIXELS = 1,
-    parameter int TWIN_DSP_COLS = 2,
+    parameter int TWIN_DSPS = 28,
     parameter int ACTIVATION_DEPTH = 262144,
     parameter int SUM_DEPTH = 512,
     localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH,
@@ -102,7 +102,7 @@ module array_core
       .COLS(COLS),
       .DATA_W(DATA_W),
       .PIXELS(PIXELS),
-      .TWIN_DSP_COLS(TWIN_DSP_COLS),
+      .TWIN_DSPS(TWIN_DSPS),
       .SUM_DEPTH(SUM_DEPTH)
   ) matrix (
       .s_word(word),

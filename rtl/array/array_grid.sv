@@ -1,8 +1,9 @@
 // The ROWS x COLS multipliers of one pixel lane: a vector in and a sum for each column out, every
 // cycle, GRID_LATENCY cycles later.
 //
-// `swap` makes `tile` the working weights, from this vector on. Row r reads its part of the tile
-// r / (ROWS / 4) cycles later. Chain q of a pair of columns holds the rows r with
+// A spare tile of weights, row by row, is written in parts while the working one is in use. `swap`
+// makes it the working one, from this vector on. Row r takes its weights r / (ROWS / 4) cycles
+// later. Chain q of a pair of columns holds the rows r with
 // r % (ROWS / 4) == q.
 //
 // With `sliding`, the chains are filters in transposed form. A chain then takes one lane, the same
@@ -14,18 +15,24 @@ module array_grid
     parameter int ROWS = 16,
     parameter int COLS = 16,
     parameter int DATA_W = 8,
-    parameter int DSP_COLS = COLS,  // the other columns multiply in LUTs
+    parameter int PART_W = 256,
+    parameter int DSP_CHAINS = ROWS * COLS / 8,  // the others multiply in LUTs
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
+    localparam int PARTS = ROWS * COLS * DATA_W / PART_W,
+    localparam int INDEX_W = PARTS > 1 ? $clog2(PARTS) : 1,
     localparam int SUM_W = 2 * DATA_W - 1 + $clog2(ROWS)
 ) (
-    input  logic                        clk,
-    input  logic [    LANES*DATA_W-1:0] vector,
-    input  logic                        swap,
-    input  logic                        sliding,
-    input  logic [ROWS*COLS*DATA_W-1:0] tile,
-    output logic [      COLS*SUM_W-1:0] sums
+    input  logic                    clk,
+    input  logic                    part_write,
+    input  logic [     INDEX_W-1:0] part_index,
+    input  logic [      PART_W-1:0] part,
+    input  logic [LANES*DATA_W-1:0] vector,
+    input  logic                    swap,
+    input  logic                    sliding,
+    output logic [  COLS*SUM_W-1:0] sums
 );
   localparam int CHAINS = ROWS / CHAIN;
+  localparam int HALF = (CHAINS + 1) / 2;  // of the chains, which are summed in one cycle
   localparam int VECTOR_W = LANES * DATA_W;
   localparam int CHAIN_SUM_W = 2 * DATA_W + 1;
 
@@ -46,6 +53,26 @@ module array_grid
     older <= vectors[CHAIN*VECTOR_W-1:0];
     older_swaps <= swaps[CHAIN-2:0];
     older_slides <= slides[CHAIN-2:0];
+  end
+
+  function automatic bit in_fabric(input int row, input int column);
+    return column / 2 * CHAINS + row % CHAINS >= DSP_CHAINS;
+  endfunction
+
+  logic [ROWS*COLS*DATA_W-1:0] tile;
+
+  for (genvar p = 0; p < PARTS; p++) begin : g_part
+    always_ff @(posedge clk) begin
+      if (part_write && part_index == INDEX_W'(p)) begin
+        tile[p*PART_W+:PART_W] <= part;
+        // Done here, a packed pair's borrow takes one subtractor for each column, not each DSP.
+        for (int at = 0; at < PART_W; at += 16) begin
+          if (DATA_W == 8 && !in_fabric((p * PART_W + at) / 8 / COLS, (p * PART_W + at) / 8 % COLS)) begin
+            tile[p*PART_W+at+8+:8] <= part[at+8+:8] - 8'(part[at+7]);
+          end
+        end
+      end
+    end
   end
 
   for (genvar column = 0; column < COLS; column += 2) begin : g_pair
@@ -71,13 +98,13 @@ module array_grid
 
       array_mac_chain #(
           .DATA_W(DATA_W),
-          .IN_FABRIC(column >= DSP_COLS)
+          .IN_FABRIC(in_fabric(q, column))
       ) chain (
           .swap(swaps),
           .*
       );
 
-      if (q == 0) begin : g_first
+      if (q % HALF == 0) begin : g_first
         assign even_total = SUM_W'(even_sum);
         assign odd_total  = SUM_W'(odd_sum);
       end else begin : g_later
@@ -86,8 +113,14 @@ module array_grid
       end
     end
 
+    logic [SUM_W-1:0] even_first, even_second, odd_first, odd_second;
+
     always_ff @(posedge clk) begin
-      sums[column*SUM_W+:2*SUM_W] <= {g_chain[CHAINS-1].odd_total, g_chain[CHAINS-1].even_total};
+      even_first <= g_chain[HALF-1].even_total;
+      odd_first <= g_chain[HALF-1].odd_total;
+      even_second <= CHAINS > 1 ? g_chain[CHAINS-1].even_total : '0;
+      odd_second <= CHAINS > 1 ? g_chain[CHAINS-1].odd_total : '0;
+      sums[column*SUM_W+:2*SUM_W] <= {odd_first + odd_second, even_first + even_second};
     end
   end
 endmodule

@@ -4,7 +4,8 @@
 // the cycle of their first activation. The sums follow position 0's activation by seven cycles.
 //
 // Eight-bit columns share one DSP for each position, 17 bits apart, which is exact only for
-// weights of -127 to 127. IN_FABRIC builds the multipliers from LUTs instead.
+// weights of -127 to 127. A negative even weight borrows from the odd one, which must come with
+// that 1 already taken off. IN_FABRIC builds plain multipliers from LUTs instead.
 module array_mac_chain
   import array_pkg::*;
 #(
@@ -30,13 +31,13 @@ module array_mac_chain
       assign even = even_weights[8*k+:8];
       assign odd  = odd_weights[8*k+:8];
       if (k == 0) begin : g_first
-        assign carried = '0;
+        assign carried = 48'sd1 <<< 16;  // keeps the even sum positive, so it borrows nothing
       end else begin : g_later
         assign carried = g_position[k-1].partial;
       end
 
       always_ff @(posedge clk) begin
-        if (swap[k]) pair <= {odd - 8'(even[7]), 17'(even)};
+        if (swap[k]) pair <= {odd, 17'(even)};
         activation <= activations[8*k+:8];
         product <= pair * activation;
         partial <= carried + 48'(product);
@@ -49,8 +50,8 @@ module array_mac_chain
     assign {unused_sign, both} = g_position[CHAIN-1].partial;
 
     always_ff @(posedge clk) begin
-      even_sum <= both[16:0];
-      odd_sum  <= both[33:17] + 17'(both[16]);  // repays what a negative even sum borrowed
+      even_sum <= {!both[16], both[15:0]};
+      odd_sum  <= both[33:17];
     end
   end else begin : g_apart
     array_column_chain #(

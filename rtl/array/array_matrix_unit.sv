@@ -11,7 +11,7 @@ module array_matrix_unit
     parameter int COLS = 16,
     parameter int DATA_W = 8,
     parameter int PIXELS = 1,
-    parameter int TWIN_DSP_COLS = 2,
+    parameter int TWIN_DSPS = 28,
     parameter int SUM_DEPTH = 512,
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
     localparam int SUM_W = sum_width(DATA_W)
@@ -43,6 +43,8 @@ module array_matrix_unit
     output logic marks
 );
   localparam int TILE_W = ROWS * COLS * DATA_W;
+  localparam int PART_W = TILE_W < WORD_W ? TILE_W : WORD_W;
+  localparam int PARTS = TILE_W / PART_W;
   localparam int COLUMN_W = 2 * DATA_W - 1 + $clog2(ROWS);
   localparam int TO_SUMS = READER_LATENCY + GRID_LATENCY - 2;
 
@@ -53,11 +55,12 @@ module array_matrix_unit
   // verilator lint_on UNUSEDSIGNAL
   progress_t next_waits;
   logic [3:0] met;
-  logic [TILE_W-1:0] tile;
+  logic [PART_W-1:0] part;
+  logic [(PARTS > 1 ? $clog2(PARTS) : 1)-1:0] part_index;
   logic [COORDINATE_W-1:0] inner, outer, segment, kernel_column, kernel_row;
   logic next_mark, next_valid, next_taken, tile_full, active, lacks_room, marked;
   logic restart, swap, emits, fresh, closing, single, last_segment;
-  logic grid_swap, grid_sliding;
+  logic part_write, grid_swap, grid_sliding;
   logic sum_restart, sum_fresh, sum_closing, sum_single, sum_maximum;
   logic [PIXELS*COLS*SUM_W-1:0] totals;
   logic [PIXELS-1:0] totals_valid;
@@ -77,7 +80,12 @@ module array_matrix_unit
     if (rst) {marked, emitted} <= '0;
   end
 
-  array_tile_loader #(.TILE_W(TILE_W)) loader (.*);
+  array_tile_loader #(
+      .PART_W(PART_W),
+      .PARTS (PARTS)
+  ) loader (
+      .*
+  );
 
   array_waits waits (
       .wanted(next_waits),
@@ -109,7 +117,9 @@ module array_matrix_unit
     logic [LANES*DATA_W-1:0] vector;
     logic [COLS*COLUMN_W-1:0] column_sums;
     logic [COORDINATE_W-1:0] row_shift;
+    logic [LOCAL_W-1:0] column_shift;
 
+    assign column_shift = pixel == 0 ? '0 : current.twin_column;
     assign row_shift = pixel == 0 ? '0 : COORDINATE_W'(current.twin_row);
 
     array_operand_reader #(
@@ -119,7 +129,6 @@ module array_matrix_unit
         .base(current.base),
         .row_parts({row_shift, kernel_row, current.inner_is_row ? inner : outer}),
         .column_parts({segment, kernel_column, current.inner_is_row ? outer : inner}),
-        .column_shift(pixel == 0 ? '0 : current.twin_column),
         .row_limit(current.row_limit),
         .column_limit(current.column_limit),
         .lanes(last_segment ? current.last_lanes : LANES_W'(ROWS)),
@@ -134,7 +143,8 @@ module array_matrix_unit
         .ROWS(ROWS),
         .COLS(COLS),
         .DATA_W(DATA_W),
-        .DSP_COLS(pixel == 0 || DATA_W != 8 ? COLS : TWIN_DSP_COLS)
+        .PART_W(PART_W),
+        .DSP_CHAINS(pixel == 0 || DATA_W != 8 ? ROWS * COLS / 8 : TWIN_DSPS / CHAIN)
     ) grid (
         .swap(grid_swap),
         .sliding(grid_sliding),

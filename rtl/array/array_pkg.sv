@@ -13,7 +13,7 @@ package array_pkg;
 
   localparam int MEMORY_LATENCY = 4;  // from a read of the activation memory to its data
   localparam int READER_LATENCY = MEMORY_LATENCY + 4;  // from a step to its vector
-  localparam int GRID_LATENCY = 8;  // from a vector to its column sums
+  localparam int GRID_LATENCY = 9;  // from a vector to its column sums
   // verilator lint_on UNUSEDPARAM
 
   // How many instructions each unit has finished. A header's waits have the same layout.

@@ -27,13 +27,11 @@ module array_table #(
   if (DATA_W == 8) begin : g_direct
     // Sixteen lanes would take eight block RAMs, which the large build needs for activations.
     (* ram_style = "distributed" *) logic [7:0] entries[256];
-    logic [7:0] address, entry_1;
-
-    assign address = write_enable ? write_index : index;
+    logic [7:0] entry_1;
 
     always_ff @(posedge clk) begin
-      if (write_enable) entries[address] <= write_entry;
-      if (enable) entry_1 <= entries[address];
+      if (write_enable) entries[write_index] <= write_entry;
+      if (enable) entry_1 <= entries[index];
       result <= enable_1 ? entry_1 : code_1;
     end
   end else begin : g_interpolated

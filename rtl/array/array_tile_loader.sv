@@ -1,13 +1,15 @@
 // Takes the matrix unit's words: holds the next instruction, and fills the spare weight tile while
 // the grid works with the other one.
 //
-// A tile loads at one word a cycle, from the cycle after `swap`. Writes reach `tile` as late as
-// the steps reach the grid, so `tile_full` and `swap` belong to the step's own cycle.
+// A tile loads at one word a cycle, from the cycle after `swap`. Its parts reach the grid as late
+// as the steps do, so `tile_full` and `swap` belong to the step's own cycle.
 module array_tile_loader
   import array_pkg::*;
   import array_isa_pkg::*;
 #(
-    parameter int TILE_W = 2048
+    parameter  int PART_W  = 256,
+    parameter  int PARTS   = 8,
+    localparam int INDEX_W = PARTS > 1 ? $clog2(PARTS) : 1
 ) (
     input logic clk,
     input logic rst,
@@ -23,13 +25,12 @@ module array_tile_loader
     output logic      next_valid,
     input  logic      next_taken,
 
-    output logic [TILE_W-1:0] tile,
-    output logic              tile_full,
-    input  logic              swap
+    output logic               part_write,
+    output logic [INDEX_W-1:0] part_index,
+    output logic [ PART_W-1:0] part,
+    output logic               tile_full,
+    input  logic               swap
 );
-  localparam int PART_W = TILE_W < WORD_W ? TILE_W : WORD_W;
-  localparam int PARTS = TILE_W / PART_W;
-  localparam int INDEX_W = PARTS > 1 ? $clog2(PARTS) : 1;
   // The last rows take their weights three cycles after the swap, and must not be written sooner.
   localparam logic [1:0] GUARD = PARTS == 1 ? 2'b11 : PARTS == 2 ? 2'b01 : 2'b00;
   localparam int LOW_W = WORD_W - HEADER_W;
@@ -42,9 +43,8 @@ module array_tile_loader
 
   state_t state;
   logic [1:0] recent_swaps;
-  logic [INDEX_W-1:0] index, write_index;
-  logic [PART_W-1:0] write_part;
-  logic takes, takes_part, writes;
+  logic [INDEX_W-1:0] index;
+  logic takes, takes_part;
 
   assign s_ready = state == TILES ? !tile_full && (recent_swaps & GUARD) == '0 : !next_valid;
   assign takes = s_valid && s_ready;
@@ -87,12 +87,6 @@ module array_tile_loader
   ) to_grid (
       .clk,
       .data({takes_part, index, s_word[PART_W-1:0]}),
-      .delayed({writes, write_index, write_part})
+      .delayed({part_write, part_index, part})
   );
-
-  for (genvar part = 0; part < PARTS; part++) begin : g_part
-    always_ff @(posedge clk) begin
-      if (writes && write_index == INDEX_W'(part)) tile[part*PART_W+:PART_W] <= write_part;
-    end
-  end
 endmodule

@@ -2,8 +2,8 @@
 //
 // An add sends three values through the one requantizer, each in a cycle of its own: the left
 // operand, the right operand, and later the sum of their results. A multiplication sends the left
-// operand with the right one as its multiplier, and later that product. `array_vector_unit` gives
-// every control in the cycle in which it acts.
+// operand with the right one as its multiplier, and later that product. A subtraction only inverts,
+// so its bias is 1. `array_vector_unit` gives every control in the cycle in which it acts.
 module array_vector_lane
   import array_pkg::*;
   import array_isa_pkg::*;
@@ -53,8 +53,7 @@ module array_vector_lane
 
   always_ff @(posedge clk) begin
     if (taking) total <= sum;
-    else if (combines && subtracts) total <= SUM_W'(scaled_left) - SUM_W'(scaled);
-    else if (combines) total <= SUM_W'(scaled_left) + SUM_W'(scaled);
+    else if (combines) total <= SUM_W'(scaled_left) + SUM_W'(subtracts ? ~scaled : scaled);
 
     if (busy) begin
       centred <= (DATA_W + 1)'(operand) - (DATA_W + 1)'(operand_zero_point);

@@ -9,7 +9,7 @@ module array_soc
     parameter int COLS = 16,
     parameter int DATA_W = 8,
     parameter int PIXELS = 1,  // each has ROWS x COLS multipliers and a copy of the activations
-    parameter int TWIN_DSP_COLS = 2,  // of the second pixel's columns; the rest multiply in LUTs
+    parameter int TWIN_DSPS = 28,  // for the second pixel's 8-bit multipliers; the rest are in LUTs
     parameter int ACTIVATION_DEPTH = 262144,  // elements
     parameter int SUM_DEPTH = 512,  // pixels in one pass
     parameter int PROGRAM_DEPTH = 4096,  // words of 256 bits
@@ -143,12 +143,16 @@ module array_soc
   logic program_read, program_rewind;
 
   for (genvar half = 0; half < 2; half++) begin : g_half
+    logic [31:0] address;
+
+    assign address = half == 0 ? program_low : program_high;
+
     array_program_ring #(
         .DEPTH(PROGRAM_DEPTH)
     ) ring (
         .clk,
         .rst(core_rst),
-        .address(half == 0 ? program_low : program_high),
+        .address,
         .words(program_words),
         .samples,
         .fits(program_fits),
@@ -180,7 +184,7 @@ module array_soc
       .COLS(COLS),
       .DATA_W(DATA_W),
       .PIXELS(PIXELS),
-      .TWIN_DSP_COLS(TWIN_DSP_COLS),
+      .TWIN_DSPS(TWIN_DSPS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH)
   ) core (

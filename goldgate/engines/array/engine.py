@@ -28,7 +28,7 @@ _DEFAULT = {
     "ROWS": 16,
     "COLS": 16,
     "PIXELS": 1,
-    "TWIN_DSP_COLS": 2,
+    "TWIN_DSPS": 28,
     "ACTIVATION_DEPTH": 1 << 18,
     "SUM_DEPTH": 512,
     "PROGRAM_DEPTH": 4096,
@@ -95,8 +95,8 @@ class ArrayEngine(Engine[Program]):
                 raise InputError(
                     f"{name} must be a power of two from {lowest} to {highest}, not {value}"
                 )
-        if config["TWIN_DSP_COLS"] < 0 or config["TWIN_DSP_COLS"] % 2:
-            raise InputError("TWIN_DSP_COLS must be even, and 0 or more")
+        if not 0 <= config["TWIN_DSPS"] <= 4096:
+            raise InputError(f"TWIN_DSPS must be 0 to 4096, not {config['TWIN_DSPS']}")
         if config.format.bits > 16:
             raise InputError(
                 f"the array takes formats of up to 16 bits, and {config.format.name} has "
@@ -131,9 +131,7 @@ class ArrayEngine(Engine[Program]):
     def estimate(self, graph: Graph, config: Config) -> Estimate:
         geometry = geometry_of(config)
         timing = Compilation(graph, geometry).timing()
-        return Estimate(
-            timing.latency, timing.layers, estimate_area(geometry, config["TWIN_DSP_COLS"])
-        )
+        return Estimate(timing.latency, timing.layers, estimate_area(geometry, config["TWIN_DSPS"]))
 
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         return config["ROWS"] * config["COLS"] * config["PIXELS"]

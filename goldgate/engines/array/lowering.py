@@ -239,7 +239,8 @@ class Lowering:
 
     @_lower.register
     def _max_pool(self, layer: layers.MaxPool) -> None:
-        self._pool(layer, layer.window, Finish(layer.clamp), pad=self._format.lowest, maximum=True)
+        lowest = int(np.iinfo(self.geometry.dtype).min)
+        self._pool(layer, layer.window, Finish(layer.clamp, bias=lowest), pad=lowest, maximum=True)
 
     @_lower.register
     def _average_pool(self, layer: layers.AveragePool) -> None:
@@ -288,7 +289,8 @@ class Lowering:
     ) -> None:
         inputs = tuple(self._with_channels(tensor, layer) for tensor in layer.inputs)
         fields["left_zero_point"], fields["right_zero_point"] = (t.zero_point for t in layer.inputs)
-        finish = Finish(layer.clamp, layer.rescale, zero_point=layer.output.zero_point)
+        bias = int(kind == VectorKind.SUBTRACT)
+        finish = Finish(layer.clamp, layer.rescale, bias, layer.output.zero_point)
         fields["kind"] = kind
         operator = self._add(Elementwise, layer, inputs=inputs, finish=finish, fields=fields)
 

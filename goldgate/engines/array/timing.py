@@ -20,7 +20,7 @@ from .instructions import UNITS, Instruction
 
 # Latencies of the RTL and of the memory model, in cycles.
 START = 4
-STEP_TO_RESULT = 19
+STEP_TO_RESULT = 20
 READ_TO_RESULT = 16
 WAIT_CHECK = 2
 LOAD_LATENCY = 40
