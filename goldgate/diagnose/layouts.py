@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from goldgate.sim.checker import axi_channels
+from goldgate.sim.ports import axi_channels
 
 from .waves import PERIOD_PS, Waves
 

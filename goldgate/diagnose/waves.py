@@ -8,8 +8,8 @@ from typing import Any
 
 import pywellen
 
-from goldgate.sim.checker import axi_channels
 from goldgate.sim.harness import PERIOD_NS
+from goldgate.sim.ports import axi_channels
 
 PERIOD_PS = 1000 * PERIOD_NS
 _GIVING_UP_CYCLES = 64  # a watchdog in the hardware clears its stalls before it interrupts

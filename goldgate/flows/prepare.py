@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +18,8 @@ from goldgate.engines.engine import Config, Engine, Value
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Integers
 from goldgate.golden.layers import Conv, HostLayer
-from goldgate.models import Model, parse_format, quantize, read_model
+from goldgate.models import Model, Source, parse_format, quantize, read_model
+from goldgate.tools.digest import remembered
 
 if TYPE_CHECKING:
     import torch
@@ -131,7 +135,7 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     raw_calibration = raw if calibrate is None else data.read_samples(calibrate)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
-    source = read_model(model, shapes or None)
+    source = _read(model, shapes or None)
     specs = [data.InputSpec.of(port) for port in source.inputs]
 
     def fitted(samples: data.Samples | None) -> data.Samples | None:
@@ -152,6 +156,15 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
         notes.append("--calibrate was not needed: no scale here depends on samples.")
     notes += [*quantized.notes, *target.notes]
     return Prepared(quantized, target, samples, given, on_noise, notes)
+
+
+def _read(model: ModelSource, shapes: list[tuple[int, ...]] | None) -> Source:
+    """A .tflite file is whole in itself, so the same content need not be imported twice."""
+    if isinstance(model, str | os.PathLike) and (path := Path(model)).suffix == ".tflite":
+        with contextlib.suppress(OSError), path.open("rb") as file:  # `read_model` explains it
+            key = ["source", path.name, hashlib.file_digest(file, "sha256").hexdigest()]
+            return remembered(key, lambda: read_model(model))
+    return read_model(model, shapes)
 
 
 def _arrays(samples: data.Samples) -> list[NDArray[Any]]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,17 +61,23 @@ def simulate(
     graph, codes, engine, config = target.graph, target.codes, target.engine, target.config
     progress.stage("Compiling")
     job = Job.compile(engine, config, graph, sim, rtl)
-    plan = Plan.of(job, engine.estimate(graph, config), len(codes[0]))
+    plan = Plan.of(job, len(codes[0]))
     if not cluster:
         building = f"Building {job.design.top} for {sim}, once for this hardware"
         build_harness(job.design, sim, job.stream_bytes, False, lambda: progress.announce(building))
     progress.stage("Simulating", plan.expected_cycles)
-    measured = measure(job, codes, plan, jobs, cluster, progress.advance, out and out / ".resume")
+    with ThreadPoolExecutor(1) as background:
+        if out:  # the page's libraries load while the simulator works
+            background.submit(import_module, "goldgate.report.figures")
+        measured = measure(
+            job, codes, plan, jobs, cluster, progress.advance, out and out / ".resume"
+        )
     report = _report(target, job, measured)
     values = golden.finish_on_host(graph, measured.outputs) if measured.outputs else {}
     simulation = Simulation(values, report)
     if out:
-        (out / REPLAY_FILE).unlink(missing_ok=True)
+        for stale in (REPLAY_FILE, "outputs.npy", "outputs.npz"):
+            (out / stale).unlink(missing_ok=True)
         report["out"] = out
     if measured.failure:
         progress.announce("The RTL failed: finding where")

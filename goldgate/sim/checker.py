@@ -2,34 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import cocotb
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge
 
-_VALID = re.compile(r"((?:\w+_)?axi[ls]?)_(ar|aw|r|w|b|t)valid")
-_FIELDS = ("id", "addr", "len", "size", "burst", "data", "strb", "keep", "resp", "last", "user")
+from .ports import axi_channels
+
 _INCR = 1
 
 
 class ProtocolError(AssertionError):
     def __init__(self, port: str, rule: str) -> None:
         super().__init__(f"{port}: {rule}, at {get_sim_time('ns'):.0f} ns")
-
-
-def axi_channels(names: Iterable[str]) -> dict[tuple[str, str], list[str]]:
-    """The payload fields of each (port, channel) among these signal names."""
-    known = set(names)
-    found = sorted(match.groups() for match in map(_VALID.fullmatch, known) if match)
-    return {
-        (port, channel): [name for name in _FIELDS if f"{port}_{channel}{name}" in known]
-        for port, channel in found
-        if f"{port}_{channel}ready" in known
-    }
 
 
 def watch_ports(

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from uuid import uuid4
 
@@ -14,6 +12,7 @@ import numpy as np
 
 from goldgate.engines.bus import Batch
 from goldgate.golden.graph import Integers
+from goldgate.tools.digest import digest
 
 from .job import Job
 from .scoreboard import first_difference
@@ -27,8 +26,7 @@ class Checkpoint:
 
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder = job, folder
-        self._digest = hashlib.sha256()
-        self._absorb([_FORMAT_VERSION, job.design, job.simulator, job.program])
+        self._run = digest([_FORMAT_VERSION, job.design, job.simulator, job.program])
 
     def load(self, inputs: Sequence[Integers]) -> Outcome | None:
         path = self._path(inputs)
@@ -51,22 +49,4 @@ class Checkpoint:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _path(self, inputs: Sequence[Integers]) -> Path:
-        digest = self._digest.copy()
-        for codes in inputs:
-            digest.update(codes.tobytes())
-        return self._folder / f"{digest.hexdigest()[:32]}.npz"
-
-    def _absorb(self, value: object) -> None:
-        """A program is plain data. Whatever else is in one makes a digest that never recurs."""
-        if is_dataclass(value):
-            self._absorb([getattr(value, field.name) for field in fields(value)])
-        elif isinstance(value, dict):
-            self._absorb(list(value.items()))
-        elif isinstance(value, list | tuple):
-            self._digest.update(f"[{len(value)}".encode())
-            for item in value:
-                self._absorb(item)
-        elif isinstance(value, np.ndarray | bytes):
-            self._digest.update(value if isinstance(value, bytes) else value.tobytes())
-        else:
-            self._digest.update(repr(value).encode())
+        return self._folder / f"{digest([self._run, inputs])}.npz"

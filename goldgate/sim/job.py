@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from goldgate.engines.engine import Config, Engine
+from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Tensor
+from goldgate.tools.digest import remembered
 from goldgate.tools.sources import RTL, Design
 
 from .session import Session
@@ -39,13 +40,18 @@ class Job:
         rtl: Path | None = None,
         expose: Sequence[Tensor] = (),
     ) -> Job:
-        program = engine.compile(graph, config, expose)
+        key = ["program", engine.name, config, graph, [tensor.name for tensor in expose]]
+        program = remembered(key, lambda: engine.compile(graph, config, expose))
         design = from_copy(engine.design(config, program), rtl).snapshot()
         return cls(engine, config, graph, program, design, simulator, rtl)
 
     @property
     def stream_bytes(self) -> tuple[int, int] | None:
         return self.engine.stream_bytes(self.program)
+
+    def estimate(self) -> Estimate:
+        key = ["estimate", self.engine.name, self.config, self.graph]
+        return remembered(key, lambda: self.engine.estimate(self.graph, self.config))
 
     def session(self, **options: Any) -> Session:
         return Session(self.design, self.simulator, stream_bytes=self.stream_bytes, **options)

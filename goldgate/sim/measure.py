@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 
 from goldgate.engines.bus import Batch, HardwareError
-from goldgate.engines.engine import Estimate
 from goldgate.golden.graph import Integers
 
 from .checkpoint import Checkpoint
@@ -62,7 +61,8 @@ class Plan:
     expected_cycles: int
 
     @classmethod
-    def of(cls, job: Job, estimate: Estimate, count: int) -> Plan:
+    def of(cls, job: Job, count: int) -> Plan:
+        estimate = job.estimate()
         interval = max(estimate.interval or estimate.latency, 1)
         ends = [port.tensor for port in job.graph.inputs] + rtl_results(job.graph)
         size = max(_CHUNK_CYCLES // interval, _FEWEST_IN_A_CHUNK)

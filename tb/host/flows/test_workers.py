@@ -19,7 +19,7 @@ def run():
 
     def run(count=22, **options):
         job = Job.compile(engine, engine.configure(), graph, SIM)
-        plan = Plan.of(job, engine.estimate(graph, job.config), count)
+        plan = Plan.of(job, count)
         measured = measure(job, [codes[0][:count]], plan, **options)
         assert measured.failure is None
         np.testing.assert_array_equal(
