@@ -45,6 +45,7 @@ class Block:
     zero_point: int
     clamp: Pair
     pools: tuple[Pool, ...] = ()
+    constants: tuple[int, ...] = ()  # channels that the weights read after those of `source`
 
     @property
     def filters(self) -> int:
@@ -65,6 +66,11 @@ class Block:
     @property
     def padded(self) -> bool:
         return any(self.window.padding)
+
+    @property
+    def fixed_codes(self) -> tuple[int, ...]:
+        """Those that it reads beside its input's."""
+        return self.constants + (self.fill,) * self.padded
 
     @property
     def uniform(self) -> bool:

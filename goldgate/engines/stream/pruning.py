@@ -1,7 +1,8 @@
 """Removes the maps that need no hardware: those that are constant, and those that nobody reads.
 
 A map runs from the filter that makes it, through any pools and depthwise filters, to the next
-layer that mixes channels. A constant one becomes part of that layer's bias.
+layer that mixes channels. A constant one becomes part of that layer's bias or, where padding makes
+its borders differ, a constant that is wired to that layer's input.
 """
 
 from __future__ import annotations
@@ -17,8 +18,8 @@ from goldgate.golden.graph import Wide
 
 from .blocks import Block
 
-Kept = Mapping[int, tuple[int, ...]]
-"""The filters that have hardware, by the index of the block that makes them."""
+Kept = Mapping[int, tuple[list[int], list[int]]]
+"""By the index of their block: the filters that have hardware, and those wired in as constants."""
 
 
 def prune(blocks: tuple[Block, ...], built: Kept | None = None) -> tuple[tuple[Block, ...], Kept]:
@@ -28,21 +29,25 @@ def prune(blocks: tuple[Block, ...], built: Kept | None = None) -> tuple[tuple[B
         constant, codes = _constants(result[maker:reader])
         consumer = result[reader]
         foldable = constant & ((codes == consumer.fill) | (not consumer.padded))
-        needed = np.flatnonzero(~foldable & consumer.weights.any(axis=(0, 1, 2))).tolist()
-        keep = list(built[maker]) if built else needed or [0]
-        if missing := sorted(set(needed) - set(keep)):
+        needed = ~foldable & consumer.weights.any(axis=(0, 1, 2))
+        computed = np.flatnonzero(needed & ~constant).tolist() or [0]
+        wired = [index for index in np.flatnonzero(needed).tolist() if index not in computed]
+        computed, wired = kept[maker] = built[maker] if built else (computed, wired)
+        needed[computed] = False
+        needed[wired] &= ~constant[wired]
+        if missing := np.flatnonzero(needed).tolist():
             name = blocks[maker].name
             raise UnsupportedError([f"{name}: filters {missing} were zero, and have no hardware"])
-        kept[maker] = tuple(keep)
-        dropped = np.delete(consumer.weights * codes, keep, axis=3).sum(axis=(1, 2, 3))
+        dropped = np.delete(consumer.weights * codes, computed + wired, axis=3)
         result[reader] = replace(
             consumer,
-            source=(*consumer.source[:2], len(keep)),
-            weights=consumer.weights[..., keep],
-            bias=consumer.bias + dropped,
+            source=(*consumer.source[:2], len(computed)),
+            constants=tuple(codes[wired].tolist()),
+            weights=consumer.weights[..., computed + wired],
+            bias=consumer.bias + dropped.sum(axis=(1, 2, 3)),
         )
         for index in range(maker, reader):
-            result[index] = _with_filters(result[index], keep)
+            result[index] = _with_filters(result[index], computed)
     return tuple(result), kept
 
 

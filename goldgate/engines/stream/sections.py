@@ -83,6 +83,8 @@ class Section:
             pixels = gcd(self.out.pixels, choice.windows * block.window.stride[1])
             if pixels < self.out.pixels:
                 self._add(*stages.split(self.out, replace(self.out, pixels=pixels)))
+            if block.constants:
+                self._add(*stages.append(self.out, block.constants))
             windowed = block.window != POINT or pixels != choice.windows
         if windowed:
             hold = parts * out.groups

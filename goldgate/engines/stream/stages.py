@@ -54,6 +54,15 @@ def gather(source: Layout) -> tuple[Stage, Layout]:
     return Stage("gather", parameters, out.beat_bits, source.beats, area, schedule), out
 
 
+def append(source: Layout, codes: tuple[int, ...]) -> tuple[Stage, Layout]:
+    channels, bits = source.channels + len(codes), len(codes) * source.bits
+    out = replace(source, channels=channels, lanes=channels)
+    parameters = {"PIXELS": out.pixels, "PIXEL_W": source.lanes * out.bits, "CONSTANTS_W": bits}
+    port = ("constants", partial(tables.constants, codes, source.bits))
+    stage = Stage("append", parameters, out.beat_bits, 0, Area(ff=bits), timing.delay(0), port=port)
+    return stage, out
+
+
 def split(source: Layout, out: Layout) -> tuple[Stage, Layout]:
     """To fewer lanes, or from whole pixels to fewer of them."""
     fields, record = (out.pixels, out.groups) if out.lanes < source.lanes else (1, out.columns)

@@ -46,7 +46,7 @@ class Widths:
 
 
 def input_bits(first: Block, limits: Pair) -> int:
-    return _bits(*limits, *[first.fill] * first.padded)
+    return _bits(*limits, *first.fixed_codes)
 
 
 def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 0) -> list[Widths]:
@@ -54,6 +54,7 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
     low, high = (np.full(blocks[0].source[2], limit, object) for limit in limits)
     data, widths = input_bits(blocks[0], limits), []
     for block, following in zip(blocks, (*blocks[1:], None), strict=True):
+        low, high = (np.append(end, np.array(block.constants, object)) for end in (low, high))
         if block.padded:
             low, high = np.minimum(low, block.fill), np.maximum(high, block.fill)
         low, high = _sum_range(block, low, high)
@@ -65,7 +66,7 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
         _check(block, value, shift, format)
         low = block.codes(low.astype(np.int64)).min(axis=0).astype(object)
         high = block.codes(high.astype(np.int64)).max(axis=0).astype(object)
-        fill = following.fill if following and following.padded else 0
+        fixed = (block.zero_point, *(following.fixed_codes if following else ()))
         weight = _bits(block.weights.min(), block.weights.max()) + spare
         packs = format.bits <= 8 and block.mixes_channels and block.weights.min() > -128
         widths.append(
@@ -73,7 +74,7 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
                 weight=8 if packs else min(weight, format.bits),
                 sum=total,
                 value=value,
-                code=min(_bits(low.min(), high.max(), block.zero_point, fill) + spare, format.bits),
+                code=min(_bits(low.min(), high.max(), *fixed) + spare, format.bits),
                 shift=shift,
                 packs=bool(packs),
             )

@@ -1,0 +1,85 @@
+"""Random chains of stages through their bus ports under stalls, and at full speed."""
+
+import cocotb
+import numpy as np
+import pytest
+
+from goldgate import golden
+from goldgate.engines.registers import reader_registers as registers
+from goldgate.engines.stream.engine import ENGINE
+from goldgate.sim.protocol_bus import ProtocolBus
+from goldgate.sim.scoreboard import assert_matches
+from goldgate.tools.simulators import lint
+from tb.bench import SEED, count, rng, settings, start
+from tb.networks import Network, random_codes
+from tb.random_graphs import seeds_of
+from tb.stream.chains import FORMATS, compiled, measure, random_chain
+
+# Icarus builds at once, so it takes more chains than Verilator, whichever SIM is chosen.
+CHAINS = [seed - seed % len(FORMATS) + n for n, seed in enumerate(seeds_of(SEED, 200))]
+
+
+async def attach(dut):
+    graph, parameters = random_chain(settings()["chain"])
+    bus = ProtocolBus(dut)
+    await start(dut)
+    program = compiled(graph, **parameters)
+    return graph, bus, await bus.drive(lambda: ENGINE.driver(bus, program))
+
+
+@cocotb.test(timeout_time=20, timeout_unit="ms")
+async def matches_the_golden_model_under_stalls(dut):
+    graph, bus, driver = await attach(dut)
+    codes = [random_codes(graph, 3, SEED, extremes=True)[0][[0, 1, 0, 2][: count(4, 3, 4)]]]
+    assert_matches(graph, codes, (await bus.drive(lambda: driver.run(codes))).outputs)
+    if driver.program.classes:
+        scores = golden.run(graph, codes)[graph.outputs[0].tensor.name][-1].ravel()
+        read = await bus.drive(driver.read_out)
+        assert (read.scores.tolist(), read.winner) == (scores.tolist(), scores.argmax())
+
+
+@cocotb.test(timeout_time=20, timeout_unit="ms")
+async def recovers_from_a_frame_of_the_wrong_length(dut):
+    graph, bus, driver = await attach(dut)
+    program, codes = driver.program, random_codes(graph, 1, SEED)
+    beats = program.input.to_beats(codes[0])[0].astype(f"<i{program.element_bytes}")
+    source, sink = bus.models["s_axis_t"], bus.models["m_axis_t"]
+    lengths = {"too_short": rng().integers(1, len(beats)), "too_long": len(beats) + 3}
+    for good, (flag, length) in enumerate(lengths.items(), 1):
+        source.send_nowait(np.resize(beats[::-1], (length, beats.shape[1])).tobytes())
+        source.send_nowait(beats.tobytes())
+        await sink.recv()
+        result = np.frombuffer((await sink.recv()).tdata, beats.dtype)
+        assert_matches(graph, codes, {program.output.tensor: program.output.from_beats(result)})
+        status = await bus.registers.read(registers.STATUS.address)
+        assert status == registers.STATUS.pack(result=1, **{flag: 1})
+        assert await bus.registers.read(registers.FRAMES.address) == good
+        await bus.registers.write(registers.STATUS.address, status)
+
+
+@pytest.mark.parametrize("chain", CHAINS[: count(4, icarus=4, nightly=40)])
+def test_chain_under_stalls(bench, chain):
+    graph, parameters = random_chain(chain)
+    design = compiled(graph, **parameters).design
+    lint(design)
+    bench(design, settings={"chain": chain})
+
+
+@pytest.mark.parametrize("chain", CHAINS[40:][: count(10, icarus=10, nightly=160)])
+def test_chain_at_full_speed_on_icarus(chain):
+    graph, parameters = random_chain(chain)
+    program = compiled(graph, **parameters)
+    latency, interval = measure(graph, program, random_codes(graph, 5, SEED), "icarus")
+    assert latency == pytest.approx(program.latency, rel=0.05)
+    assert interval == pytest.approx(program.interval, rel=0.05)
+
+
+def test_two_by_two_by_two_is_eight_times_as_fast():
+    net = Network(SEED)
+    graph = net.graph(net.conv(net.input((6, 8, 4)), 4, kernel=3, padding="same"))
+    codes = random_codes(graph, 5, SEED)
+    slow, fast = (
+        measure(graph, compiled(graph, PIXELS=2, PARALLELISM=parallelism), codes)[1]
+        for parallelism in ("1x1x1", "2x2x2")
+    )
+    assert slow == 8 * fast == 6 * 8 * 4 * 4

@@ -1,0 +1,161 @@
+"""What the streaming compiler decides and refuses."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from goldgate.engines.stream.engine import ENGINE
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.convolution import accumulators
+from goldgate.golden.fixed_point import requantize
+from goldgate.golden.layers import Rescale
+from tb.networks import Network, random_codes
+from tb.stream.chains import Q23_8, compiled, measure, with_layer
+
+
+def classifier(seed=0, padding="valid", **options):
+    net = Network(seed, **options)
+    x = net.max_pool(net.conv(net.input((12, 12, 1)), 6, padding="valid", relu=True))
+    return net.graph(net.dense(net.conv(x, 8, padding=padding, relu=True), 10))
+
+
+def refusals(graph, **parameters):
+    return ENGINE.refusals(graph, ENGINE.configure(None, parameters, graph.format))
+
+
+def sections(program):
+    return program.plan.pipeline.sections
+
+
+def test_every_obstacle_is_listed_with_a_pointer_to_the_array():
+    net = Network()
+    x = net.input((6, 6, 2))
+    y = net.add(net.conv(x, 2), net.conv(x, 2))
+    reasons = refusals(net.graph(net.lookup(y, "tanh"), y))
+    assert [reason.split(":")[0] for reason in reasons] == ["conv2", "add3", "tanh4", "add3"]
+    assert all(reason.endswith("use --engine array") for reason in reasons)
+
+
+def test_a_convolution_of_a_transposed_map_is_refused():
+    net = Network()
+    x = net.transpose(net.conv(net.input((6, 6, 2)), 2), (1, 0, 2))
+    (reason,) = refusals(net.graph(net.conv(x, 2)))
+    assert "conv3: it reads a reshaped map" in reason
+
+
+def test_weights_that_exceed_the_device_are_refused():
+    net = Network()
+    (reason,) = refusals(net.graph(net.dense(net.input((1, 1, 4096)), 256)))
+    assert "1,024 KiB of weights" in reason
+
+
+def test_more_dsps_buy_speed_and_the_budget_holds():
+    graph = classifier()
+    programs = {budget: compiled(graph, DSP=budget) for budget in (26, 40, 220)}
+    assert all(program.plan.pipeline.area.dsp <= dsp for dsp, program in programs.items())
+    assert programs[26].interval > programs[40].interval > programs[220].interval == 12 * 12
+    assert "at least 25 DSPs" in refusals(graph, DSP=24)[0]
+
+
+def test_sums_are_as_narrow_as_the_declared_range_allows():
+    graph = classifier(format=Q23_8)
+    layer = graph.layers[0]
+    unbiased = replace(layer, bias=0 * layer.bias)
+    for declared, low, high in (("0:1", 0, 256), ("-64:64", -16384, 16384)):
+        worst = np.zeros((12, 12, 12, 1), np.int32)
+        worst[:, :3, :3] = np.where(np.r_[layer.weights, -layer.weights] > 0, high, low)
+        sums = accumulators(unbiased, Q23_8, worst)[:, 0, 0]
+        needed = int(max(sums.max(), ~sums.min())).bit_length() + 1
+        assert sections(compiled(graph, INPUT_RANGE=declared))[0].widths.sum == needed
+
+
+def test_the_range_follows_real_samples_unless_it_is_declared():
+    graph = classifier(format=Q23_8)
+    codes = [np.full((1, 12, 12, 1), -640, np.int32)]
+    config = ENGINE.configure(None, {}, Q23_8)
+    widened, same, _ = ENGINE.admit(graph, config, codes)
+    assert (widened.values["INPUT_RANGE"], same) == ("-2.5:1.0", codes)
+    assert ENGINE.admit(graph, config, codes, random=True)[0] is config
+    declared = ENGINE.configure(None, {"INPUT_RANGE": "-1:1"}, Q23_8)
+    _, (clamped,), (note,) = ENGINE.admit(graph, declared, codes)
+    assert (clamped == -256).all()
+    assert note.startswith("144 input values were clamped")
+
+
+def pruned(graph, bias):
+    layer, kept = graph.layers[0], np.array([1, 0, 1, 0, 0, 1])
+    weights = layer.weights * kept[:, None, None, None]
+    return with_layer(graph, 0, weights=weights, bias=np.where(kept, layer.bias, bias))
+
+
+@pytest.mark.parametrize(
+    ("padding", "bias", "wired"), [("valid", 9000, 0), ("same", 0, 0), ("same", 9000, 3)]
+)
+def test_a_zero_filter_has_no_hardware(padding, bias, wired):
+    graph = pruned(classifier(padding=padding), bias)
+    program = compiled(graph, DSP=40)
+    first, second, _ = sections(program)
+    assert (first.block.filters, len(second.block.constants)) == (3, wired)
+    assert first.worker.multipliers <= 9 * 4
+    measure(graph, program, random_codes(graph, 3), "icarus")
+
+
+def test_other_weights_are_refitted_or_refused_with_the_cause():
+    built = compiled(classifier(1), SPARE_BITS=2)
+    refitted = built.refit(classifier(2))
+    assert refitted.signature == built.signature
+    assert refitted.checksum != built.checksum
+    graph = classifier(1)
+    weights = graph.layers[0].weights
+    for hardware, other, cause in [
+        (graph, with_layer(graph, 0, bias=graph.layers[0].bias + 2**22), "biased sums need"),
+        (graph, with_layer(graph, 0, weights=np.minimum(weights, -128)), "-128"),
+        (pruned(graph, 0), graph, r"filters \[1, 3, 4\] were zero"),
+        (graph, classifier(1, padding="same"), "shapes"),
+    ]:
+        with pytest.raises(UnsupportedError, match=cause):
+            compiled(hardware).refit(other)
+
+
+@pytest.mark.parametrize("size", [2, 3, 6, 7, 49, 128])
+def test_an_average_by_multiplication_rounds_as_the_division_does(size):
+    net = Network()
+    graph = net.graph(net.average_pool(net.input((1, size, 1)), (1, size)))
+    block = sections(compiled(graph))[0].block
+    sums = np.r_[-1000:1000, 2**29 - 1000 : 2**29, -(2**29) : 1000 - 2**29][:, None]
+    rescale = Rescale(block.multiplier.ravel(), block.shift.ravel(), block.rounding)
+    assert (requantize(sums, rescale) == np.sign(sums) * ((abs(sums) + size // 2) // size)).all()
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"PARALLELISM": "2x2"},
+        {"PARALLELISM": "auto,auto,2x1x1"},
+        {"PARALLELISM": "auto,auto,auto,1x1x1"},
+        {"INPUT_RANGE": "1:0"},
+        {"PIXELS": 0},
+        {"PIXELS": 2, "CAMERA": 1},
+    ],
+)
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(InputError, match=next(iter(parameters))):
+        compiled(classifier(), **parameters)
+
+
+def test_pictures_become_rom_images():
+    graph = classifier()
+    codes = random_codes(graph, 2)
+    program = ENGINE.for_board(compiled(graph, PICTURES=3), codes)
+    files = ENGINE.board_files(program, codes)
+    words = [f"{code:02x}" for code in codes[0][[0, 1, 0]].view(np.uint8).flat]
+    assert files["pictures.mem"].decode().split() == words
+    assert program.design.files()["pictures.mem"].split() == words
+    header = "memory_initialization_radix=16;\nmemory_initialization_vector=\n"
+    assert files["pictures.coe"].decode() == header + ",\n".join(words) + ";\n"
+
+
+def test_no_text_of_the_model_reaches_the_hdl():
+    graph = with_layer(classifier(), 0, name='x"); $system("ls')
+    assert "$system" not in compiled(graph).top
