@@ -1,4 +1,4 @@
-// `delayed` is `data` from CYCLES cycles ago. It has no reset, so it can lie in shift-register LUTs.
+// `delayed` is `data` from CYCLES cycles ago. It has no reset, so it fits shift-register LUTs.
 module delay_line #(
     parameter int WIDTH  = 8,
     parameter int CYCLES = 2

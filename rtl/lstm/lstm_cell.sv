@@ -22,13 +22,18 @@ module lstm_cell (
 
   logic [2:0] kind_at_table, kind_at_gates;
 
-  delay_line #(3, 2) kind_to_table (clk, kind, kind_at_table);
-  delay_line #(3, TABLE_CYCLES) kind_to_gates (clk, kind_at_table, kind_at_gates);
+  delay_line #(.WIDTH(3), .CYCLES(2)) kind_to_table (
+      .clk, .data(kind), .delayed(kind_at_table));
+  delay_line #(.WIDTH(3), .CYCLES(TABLE_CYCLES)) kind_to_gates (
+      .clk, .data(kind_at_table), .delayed(kind_at_gates));
 
   for (genvar gate = 0; gate < 4; gate++) begin : g_gate
     logic signed [SUM_W-1:0] shifted;
     logic signed [27:0] rounded_bias;
     logic signed [15:0] argument, value;
+    logic sigmoid;
+
+    assign sigmoid = gate == 0 ? kind_at_table != STAGE_KIND_TANH : gate != 2;
 
     always_ff @(posedge clk) begin
       shifted <= signed'(sums[SUM_W*gate+:SUM_W]) >>> settings[32*gate+27+:5];
@@ -39,7 +44,7 @@ module lstm_cell (
     activation_table squash (
         .clk,
         .enable(1'b1),
-        .sigmoid(gate == 0 ? kind_at_table != STAGE_KIND_TANH : gate != 2),
+        .sigmoid,
         .x(argument),
         .y(value)
     );
@@ -48,14 +53,16 @@ module lstm_cell (
   logic signed [CELL_W+15:0] retained;
   logic signed [31:0] added, hidden;
   logic signed [15:0] plain, passed, passed_on, linear_result, cell_argument, squashed_cell;
-  logic recurrent;
+  logic [2:0] kind_at_end;
   logic [1:0] dropped_bits;
 
   // `passed` is an LSTM's output gate or a linear stage's result, which wait equally long.
-  delay_line #(16, TABLE_CYCLES) around_table (clk, g_gate[0].argument, plain);
-  delay_line #(16, TABLE_CYCLES + 3) to_output (clk, passed, passed_on);
-  delay_line #(3, CELL_CYCLES - 1) format_to_output (
-      clk, {kind == STAGE_KIND_LSTM, hidden_bits}, {recurrent, dropped_bits});
+  delay_line #(.WIDTH(16), .CYCLES(TABLE_CYCLES)) around_table (
+      .clk, .data(g_gate[0].argument), .delayed(plain));
+  delay_line #(.WIDTH(16), .CYCLES(TABLE_CYCLES + 3)) to_output (
+      .clk, .data(passed), .delayed(passed_on));
+  delay_line #(.WIDTH(5), .CYCLES(CELL_CYCLES - 1)) to_end (
+      .clk, .data({kind, hidden_bits}), .delayed({kind_at_end, dropped_bits}));
 
   always_comb begin
     case (kind_at_gates)
@@ -76,11 +83,12 @@ module lstm_cell (
 
   always_ff @(posedge clk) begin
     retained <= g_gate[1].value * old_cell;
-    added <= g_gate[0].value * g_gate[2].value;
-    new_cell <= saturate_cell(32'((SUM_W'(retained) + SUM_W'(added) + SUM_W'(16384)) >>> 15));
+    added <= g_gate[0].value * g_gate[2].value + 32'sd16384;  // with the half that rounds the sum
+    new_cell <= saturate_cell(32'((SUM_W'(retained) + SUM_W'(added)) >>> 15));
     cell_argument <= saturate16((SUM_W'(new_cell) + SUM_W'(4)) >>> 3);
     hidden <= passed_on * squashed_cell;
     linear_result <= passed_on;
-    result <= recurrent ? 16'(((hidden >>> dropped_bits) + 32'sd16384) >>> 15) : linear_result;
+    if (kind_at_end != STAGE_KIND_LSTM) result <= linear_result;
+    else result <= 16'(((hidden >>> dropped_bits) + 32'sd16384) >>> 15);
   end
 endmodule

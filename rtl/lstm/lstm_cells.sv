@@ -1,8 +1,8 @@
 // Two cells, with the memories of their gates' settings and of the cell state.
 //
-// A group is announced at cycle 0, at least two cycles after the last. Its pairs of units have their
-// `sums` at cycles 5 and 6, and its four results leave as one word at cycle 23. The state port reads
-// and writes a pair of cells as two 32-bit numbers, and may be used only while no group is inside.
+// A group is announced at cycle 0, at least two cycles after the last. Its pairs of units have
+// their `sums` at cycles 5 and 6, and its four results leave as one word at cycle 23. The state
+// port moves a pair of cells as two 32-bit numbers, and may be used only while no group is inside.
 module lstm_cells (
     input logic clk,
     input logic rst,
@@ -44,11 +44,16 @@ module lstm_cells (
   logic unused_fields;
 
   // `held` lasts for both pairs, from cycle 1.
-  delay_line #(GROUP_W, SETTINGS - 1) to_settings (clk, held, at_settings);
-  delay_line #(GROUP_W, SUMS - SETTINGS) to_sums (clk, at_settings, at_sums);
-  delay_line #(GROUP_W, READ - SUMS) to_read (clk, at_sums, at_read);
-  delay_line #(GROUP_W, WRITE - READ) to_write (clk, at_read, at_write);
-  delay_line #(GROUP_W, RESULT - WRITE) to_word (clk, at_write, word_group);
+  delay_line #(.WIDTH(GROUP_W), .CYCLES(SETTINGS - 1)) to_settings (
+      .clk, .data(held), .delayed(at_settings));
+  delay_line #(.WIDTH(GROUP_W), .CYCLES(SUMS - SETTINGS)) to_sums (
+      .clk, .data(at_settings), .delayed(at_sums));
+  delay_line #(.WIDTH(GROUP_W), .CYCLES(READ - SUMS)) to_read (
+      .clk, .data(at_sums), .delayed(at_read));
+  delay_line #(.WIDTH(GROUP_W), .CYCLES(WRITE - READ)) to_write (
+      .clk, .data(at_read), .delayed(at_write));
+  delay_line #(.WIDTH(GROUP_W), .CYCLES(RESULT - WRITE)) to_word (
+      .clk, .data(at_write), .delayed(word_group));
 
   assign unused_fields = ^{at_settings, at_sums, at_read, at_write};
   assign word_valid = valid_at[RESULT+1];

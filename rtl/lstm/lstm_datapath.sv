@@ -99,7 +99,7 @@ module lstm_datapath #(
       .rst,
       .write_settings,
       .settings_address(model_address[7:0]),
-      .settings_data(model_data[LINE_W-1-:256]),
+      .settings_data(model_data[255:0]),
       .valid(operation.multiplies && operation.ends_group),
       .group,
       .sums,

@@ -12,37 +12,31 @@ module lstm_dot #(
     input  logic        [       64*BANKS-1:0] values,
     output logic signed [lstm_pkg::SUM_W-1:0] sum
 );
-  for (genvar bank = 0; bank < BANKS; bank++) begin : g_bank
-    logic signed [33:0] word_sum;
-    logic signed [35:0] running;
+  localparam int SUM_W = lstm_pkg::SUM_W;
+  localparam int PAIRS = 2 * BANKS;
 
-    for (genvar lane = 0; lane < 4; lane++) begin : g_lane
-      logic signed [31:0] product;  // any wider, and Yosys 0.69 maps it wrongly
-
-      always_ff @(posedge clk) begin
-        if (valid[0]) begin
-          product <= signed'(weights[64*bank+16*lane+:16]) * signed'(values[64*bank+16*lane+:16]);
-        end
-      end
-    end
+  // A pair is two DSPs, one of which adds the other's product.
+  for (genvar pair = 0; pair < PAIRS; pair++) begin : g_pair
+    logic signed [31:0] even, odd;  // any wider, and Yosys 0.69 maps them wrongly
+    logic signed [32:0] both;
+    logic signed [SUM_W-1:0] running;
 
     always_ff @(posedge clk) begin
-      if (valid[1]) begin
-        word_sum <= 34'(g_lane[0].product) + 34'(g_lane[1].product) +
-            34'(g_lane[2].product) + 34'(g_lane[3].product);
+      if (valid[0]) begin
+        even <= signed'(weights[32*pair+:16]) * signed'(values[32*pair+:16]);
+        odd  <= signed'(weights[32*pair+16+:16]) * signed'(values[32*pair+16+:16]);
       end
+      if (valid[1]) both <= 33'(even) + 33'(odd);
     end
 
-    if (bank == 0) begin : g_first
-      assign running = 36'(word_sum);
+    if (pair == 0) begin : g_first
+      assign running = SUM_W'(both);
     end else begin : g_later
-      assign running = g_bank[bank-1].running + 36'(word_sum);
+      assign running = g_pair[pair-1].running + SUM_W'(both);
     end
   end
 
-  localparam int SUM_W = lstm_pkg::SUM_W;
-
   always_ff @(posedge clk) begin
-    if (valid[2]) sum <= (restart ? SUM_W'(0) : sum) + SUM_W'(g_bank[BANKS-1].running);
+    if (valid[2]) sum <= (restart ? SUM_W'(0) : sum) + g_pair[PAIRS-1].running;
   end
 endmodule

@@ -17,7 +17,7 @@ module lstm_loader #(
     input logic        s_axis_tlast,
     input logic        s_axis_tvalid,
 
-    output logic              write_settings,  // the top 256 bits of `data`
+    output logic              write_settings,  // the low 256 bits of `data`
     output logic              write_line,
     output logic [      11:0] address,
     output logic [LINE_W-1:0] data
@@ -32,7 +32,9 @@ module lstm_loader #(
     write_settings <= 1'b0;
     write_line <= 1'b0;
     if (loading && s_axis_tvalid) begin
-      data <= {s_axis_tdata, data[LINE_W-1:64]};
+      for (int place = 0; place < LINE_W / 64; place++) begin
+        if (beat == 6'(place)) data[64*place+:64] <= s_axis_tdata;
+      end
       beat <= ends_item ? '0 : beat + 1'b1;
       address <= item;
       if (ends_item) begin

@@ -60,7 +60,8 @@ module lstm_sequencer #(
   assign unused_mode = ^mode;
   assign loading = step.loads_state && !loaded;
   assign moving = loading || storing;
-  assign skips = moving && window.kind != STAGE_KIND_LSTM;
+  // The last stage ends the frame, so even wrong registers cannot make it be left out.
+  assign skips = moving && window.kind != STAGE_KIND_LSTM && !at_last_stage;
   assign side = step_side ^ stage[0] ^ mode.first_stage[0];
   assign position = group == '0 ? window.own : later_position;
   assign chunk = window.first[7:2] + beat;

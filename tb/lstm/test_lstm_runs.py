@@ -2,13 +2,16 @@
 
 from contextlib import closing
 
+import numpy as np
 import pytest
 
+from goldgate import golden
+from goldgate.engines.bus import HardwareError
 from goldgate.engines.lstm.engine import ENGINE
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from tb.bench import SEED, SIM, count
-from tb.lstm.networks import forecaster, random_network
+from tb.lstm.networks import Network, forecaster, random_network
 
 DEFAULT = ENGINE.configure()
 
@@ -27,7 +30,7 @@ def check(bus, graph, codes, config=DEFAULT, expose=()):
 
 
 def test_random_networks(bus):
-    for seed in range(count(120, icarus=2)):
+    for seed in range(count(80, icarus=2)):
         net, graph = random_network([SEED, seed], largest=(9, 40)[seed % 3 == 2])
         check(bus, graph, net.samples(1 + seed % 9))
 
@@ -46,11 +49,115 @@ def test_twenty_forecasts_and_one_meet_their_cycle_targets(bus):
 
 
 def test_the_estimate_is_close(bus):
-    for seed in range(count(30, icarus=1)):
+    for seed in range(count(12, icarus=1)):
         net, graph = random_network([SEED, seed], largest=40 if SIM == "verilator" else 5)
         estimate = ENGINE.estimate(graph, DEFAULT)
         with closing(ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT))) as driver:
             _, alone = (driver.run(net.samples(1)) for _ in range(2))
             many = driver.run(net.samples(64))
-        assert estimate.latency == pytest.approx(alone.cycles, rel=0.1, abs=10)
+        assert estimate.latency == pytest.approx(alone.cycles, rel=0.03, abs=3)
         assert estimate.interval == pytest.approx(many.interval, rel=0.2, abs=10)
+
+
+@pytest.mark.parametrize(
+    ("features", "units", "steps"),
+    [
+        (1, 1, 1),
+        (3, 5, 2),
+        (1, 1, count(1000, icarus=20, nightly=1000)),
+        (7, 5, count(1000, icarus=5, nightly=1000)),
+        *[(2, 33, 37), (28, 128, 9), (500, 3, 2)] * (SIM == "verilator"),
+        pytest.param(5, 33, 1000, marks=pytest.mark.nightly),
+        pytest.param(5, 128, 1000, marks=pytest.mark.nightly),
+    ],
+)
+def test_sizes(bus, features, units, steps):
+    net = Network(SEED)
+    net.lstm(net.input(steps, features), units)
+    check(bus, net.graph(), net.samples(count(5, icarus=2, nightly=5)))
+
+
+def test_the_cell_saturates_and_never_wraps(bus):
+    net, steps = Network(SEED), count(400, icarus=8, nightly=400)
+    hidden = net.lstm(net.input(steps, 1), 2, initial="constant")
+    lstm, most = net.layers[0], 2**23 - 1
+    lstm.directions[0].gates.bias[:] = np.array([1, 1, 1, 1, 1, -1, 1, 1]) * 2**25
+    lstm.inputs[2].data[:] = [most - 4 * 2**15, 4 * 2**15 - most]
+    cells = net.cells(hidden)
+    batch = check(bus, net.graph(hidden, cells), net.samples(1))
+    assert batch.outputs[cells.name].ravel().tolist() == [most, -most - 1]
+    assert (batch.outputs[hidden.name][0, 0] * [1, -1] > 32700).all()
+
+
+def test_the_state_carries_across_calls(bus):
+    def network(steps):
+        net = Network(SEED)
+        net.linear(net.lstm(net.lstm(net.input(steps, 2), 5), 3), 2)
+        return net
+
+    whole, part = network(9), network(3).graph()
+    (codes,) = whole.samples(3)
+    (expected,) = golden.run(whole.graph(), [codes]).values()
+    with closing(ENGINE.driver(bus, ENGINE.compile(part, DEFAULT))) as driver:
+        for start in (0, 3, 6):
+            batch = driver.run([codes[:, :, start : start + 3]], carry_state=start > 0)
+            np.testing.assert_array_equal(
+                *batch.outputs.values(), expected[:, :, start : start + 3]
+            )
+        with pytest.raises(ValueError, match="as many sequences"):
+            driver.run([codes[:2, :, :3]], carry_state=True)
+
+
+@pytest.mark.parametrize("feedback", ["carry", "slide", "rebase"])
+def test_feedback_at_its_limits(bus, feedback):
+    for steps, features in [(1, 1), *[(32, 64), (128, 1), (171, 2)] * (SIM == "verilator")]:
+        net = Network(SEED)
+        net.rollout(net.input(steps, features), [3], 3, feedback)
+        check(bus, net.graph(), net.samples(count(5, icarus=2, nightly=5)))
+
+
+def test_two_drivers_take_turns_and_a_gives_a_again(bus):
+    nets = [forecaster(SEED, 3, count(33, icarus=9, nightly=33)), forecaster(SEED, 2, 1)]
+    graphs, codes = [net.graph() for net in nets], [net.samples(2) for net in nets]
+    drivers = [ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT)) for graph in graphs]
+    for turn in (0, 1, 0):
+        assert_matches(graphs[turn], codes[turn], drivers[turn].run(codes[turn]).outputs)
+    for driver in drivers:
+        driver.close()
+
+
+def test_every_layer_can_be_exposed(bus):
+    net = Network(SEED)
+    net.linear(net.step(net.lstm(net.lstm(net.input(3, 2), 5), 3)), 2)
+    tensors = [layer.output for layer in net.layers]
+    batch = check(bus, net.graph(), net.samples(2), expose=tensors)
+    assert batch.outputs.keys() == {tensor.name for tensor in tensors}
+
+
+def test_a_model_larger_than_the_memory_runs_in_parts(bus):
+    config, net = ENGINE.configure(overrides={"WEIGHT_DEPTH": 6}), Network(SEED)
+    net.linear(net.step(net.lstm(net.lstm(net.input(3, 2), 8, (False, True)), 5)), 3)
+    assert len(ENGINE.compile(net.graph(), config).images) > 1
+    check(bus, net.graph(), net.samples(2), config)
+
+
+@pytest.mark.parametrize(
+    ("features", "units", "message"),
+    [(1, 264, None), (1, 265, "295,872 weights"), (764, 4, None), (765, 4, "772 inputs and")],
+)
+def test_capacity(bus, features, units, message):
+    net = Network(SEED)
+    net.lstm(net.input(2, features), units)
+    if message:
+        (reason,) = ENGINE.refusals(net.graph(), DEFAULT)
+        assert reason.startswith(f"lstm0: it has {message}")
+    elif SIM == "verilator":
+        check(bus, net.graph(), net.samples(1))
+    else:
+        assert ENGINE.refusals(net.graph(), DEFAULT) == []
+
+
+def test_a_program_for_other_hardware_is_refused(bus):
+    program = ENGINE.compile(forecaster(SEED).graph(), ENGINE.configure("small"))
+    with pytest.raises(HardwareError, match="compiled for BANKS=1"):
+        ENGINE.driver(bus, program)

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from ..registers.lstm_registers import Feedback, InitialState
 from .stages import DRAIN_CYCLES, FIRST_READ_CYCLES, Placed, words
 
-_LAST_WRITE_CYCLES = 4  # from the last result to the interrupt
+_LAST_WRITE_CYCLES = 2  # from the last task's end to the interrupt
+_STORE_CYCLES = 2  # more than its beats, for a stored state
 _ROW_READ_CYCLES = 4.25  # eight reads are in flight for 34 cycles
 
 
@@ -32,5 +33,7 @@ def stage_cycles(
 def pass_cycles(chain: Sequence[Placed], job: Mapping[str, int], steps: int, horizon: int) -> int:
     """From the start to the interrupt, for one sequence alone."""
     feeding = horizon * (words(chain[0].stage.inputs) + 1)
-    computing = sum(stage_cycles(chain, job, steps, horizon))
+    if job["initial_state"] == InitialState.LOADED:  # the first input arrives meanwhile
+        feeding = max(feeding - sum(3 * p.stage.groups for p in chain if p.stage.recurrent), 0)
+    computing = sum(stage_cycles(chain, job, steps, horizon)) + _STORE_CYCLES * job["store_state"]
     return round(FIRST_READ_CYCLES + feeding + computing + _LAST_WRITE_CYCLES)
