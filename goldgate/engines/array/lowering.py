@@ -58,7 +58,7 @@ def table_entries(layer: layers.Lookup, geometry: Geometry) -> bytes:
     return np.stack(ends, axis=1).astype(geometry.dtype).tobytes()
 
 
-def _reciprocal(count: int) -> Rescale:
+def reciprocal(count: int) -> Rescale:
     """A hair above `1 / count`, so that rounding ties up sends them away from zero."""
     bits = (count - 1).bit_length()
     return Rescale(np.array([(1 << 29 + bits) // count + 1]), np.array([2 - bits]), "single")
@@ -259,7 +259,7 @@ class Lowering:
                 start += size
 
         for rows, columns in product(bands(ROWS), bands(COLUMNS)):
-            finish = Finish(layer.clamp, _reciprocal(max(rows[2] * columns[2], 1)))
+            finish = Finish(layer.clamp, reciprocal(max(rows[2] * columns[2], 1)))
             kernel = self._pool(layer, window, finish, pad=0)
             box = kernel.region.along(ROWS, *rows[:2]).along(COLUMNS, *columns[:2])
             if box != kernel.region:

@@ -1,0 +1,131 @@
+"""The builds that the array's benches share, and the layers that they run."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from goldgate.engines.array.engine import ENGINE
+from goldgate.golden.graph import INT8, INT16
+from goldgate.sim.scoreboard import assert_matches
+from tb.networks import Network, random_codes
+
+# Memories so small that every kind of tiling, spilling and refetching happens on tiny layers.
+CRAMPED = {"ACTIVATION_DEPTH": 1024, "SUM_DEPTH": 16, "PROGRAM_DEPTH": 64}
+BUILDS = {
+    "default": ENGINE.configure(),
+    "8x4-twin": ENGINE.configure(
+        overrides=CRAMPED | {"ROWS": 8, "COLS": 4, "PIXELS": 2, "TWIN_DSPS": 4}
+    ),
+    "4x4": ENGINE.configure(overrides=CRAMPED | {"ROWS": 4, "COLS": 4, "MAX_BURST": 4}),
+    "8x16-int16": ENGINE.configure(
+        overrides={"ROWS": 8, "COLS": 16, "ACTIVATION_DEPTH": 4096, "SUM_DEPTH": 32}, format=INT16
+    ),
+    "large": ENGINE.configure("large"),
+    "small": ENGINE.configure("small"),
+    "32x32": ENGINE.configure(overrides={"ROWS": 32, "COLS": 32}),
+    "int16": ENGINE.configure(format=INT16),
+    "16x16-int16": ENGINE.configure("default", format=INT16),
+}
+
+
+def check(bus, config, graph, samples=2, *, codes=None, expose=False, extremes=False):
+    """Run the graph on the RTL and hold every returned tensor to the golden model."""
+    assert ENGINE.refusals(graph, config) == []
+    exposed = [layer.output for layer in graph.layers] if expose else []
+    codes = random_codes(graph, samples, extremes=extremes) if codes is None else codes
+    driver = ENGINE.driver(bus, ENGINE.compile(graph, config, exposed))
+    batch = driver.run(codes)
+    driver.close()
+    assert_matches(graph, codes, batch.outputs)
+    return batch
+
+
+def random_layer(seed, format=INT8, largest=11):
+    """One window operator: odd sizes and channels, any kernel, strides 1 to 3, both paddings."""
+    net = Network(seed, format, extremes=seed % 3 == 0)
+
+    def between(low, high, count=None):
+        return net.rng.integers(low, high, count, endpoint=True).tolist()
+
+    size = between(1, largest, 2)
+    x = net.input((*size, between(1, 3 * largest if seed % 2 else 5)))
+    padding = "same" if between(0, 1) else "valid"
+    kernel = [between(1, 5 if padding == "same" else min(5, side)) for side in size]
+    window = {"stride": between(1, 3, 2), "padding": padding, "relu": bool(between(0, 1))}
+    operators = [
+        lambda: net.conv(x, between(1, 3 * largest), kernel, **window),
+        lambda: net.depthwise(x, kernel, **window),
+        lambda: net.add(y := net.conv(x, between(1, 20), kernel, **window), net.constant(y.shape)),
+        lambda: net.dense(x, between(1, 40)),
+        lambda: net.max_pool(x, kernel, **window),
+        lambda: net.average_pool(x, kernel, **window),
+        lambda: net.mean(x),
+    ]
+    return net.graph(operators[seed % len(operators)]())
+
+
+def _most_negative_weights(net):
+    net.depthwise(net.conv(net.input((5, 6, 7)), 9))
+    for index, layer in enumerate(net.layers):
+        weights = np.where(layer.weights < 0, net.format.lowest, layer.weights)
+        net.layers[index] = replace(layer, weights=weights.astype(layer.weights.dtype))
+
+
+def _any_resize(net):
+    net.upsample(net.input((4, 5, 3)), 2)
+    rows, columns = (2, 1, 0, 1, 2, 3, 3, 0), (0, 0, 1, 1, 2, 2, 2, 3, 4, 4)
+    net.layers[-1] = replace(net.layers[-1], rows=rows, columns=columns)
+
+
+def _tables_in_turn(net):
+    x = net.input((3, 5, 6))
+    net.add(net.lookup(net.conv(x, 6)), net.lookup(net.lookup(x)))
+
+
+def _joined_in_place(net):
+    x = net.input((6, 5, 4))
+    inner = net.concat([net.conv(x, 3), net.max_pool(x, 3, 1, "same")])
+    net.conv(net.concat([inner, x, net.average_pool(x, 3, 1, "same")]), 5)
+
+
+def _gated(net):
+    x = net.conv(net.input((9, 9, 3)), 20)
+    net.multiply(x, net.lookup(net.dense(net.mean(x), 20)))
+
+
+# Each reaches a corner of the compiler that random graphs seldom do.
+CORNERS = {
+    "most negative weights": _most_negative_weights,
+    "tall kernel on one channel": lambda net: net.conv(net.input((21, 6, 1)), 40, (10, 2), (2, 1)),
+    "gangs with a remainder": lambda net: net.depthwise(net.conv(net.input((7, 23, 3)), 3)),
+    "depthwise 9 x 9": lambda net: net.depthwise(net.input((10, 11, 5)), 9),
+    "wide dilation": lambda net: net.depthwise(
+        net.conv(net.input((20, 21, 4)), 5, dilation=9), dilation=4
+    ),
+    "wide stride": lambda net: net.depthwise(net.input((3, 40, 4)), stride=(1, 17)),
+    "groups across strips": lambda net: net.depthwise(net.input((4, 5, 6)), (2, 3), multiplier=3),
+    "only padding": lambda net: net.conv(net.input((2, 2, 3)), 5, 2, padding=(5, 4, 3, 6)),
+    "long dense layer": lambda net: net.dense(net.input((3, 5, 47)), 21),
+    "dense layer after a concat": lambda net: net.dense(
+        net.concat([net.input((2, 3, 5))] * 2, 1), 7
+    ),
+    "large mean": lambda net: net.mean(net.input((17, 17, 6))),
+    "large average": lambda net: net.average_pool(net.input((17, 17, 6)), 17),
+    "long sequence": lambda net: net.max_pool(net.conv(net.input((1, 1100, 2)), 3, (1, 5)), (1, 2)),
+    "any resize": _any_resize,
+    "channels to rows": lambda net: net.transpose(net.input((5, 6, 19)), (2, 0, 1)),
+    "every third channel": lambda net: net.slice(
+        net.input((5, 6, 70)), (1, 0, 2), (2, 3, 22), (2, 2, 3)
+    ),
+    "padded channels": lambda net: net.pad(net.input((3, 4, 5)), (1, 0, 2), (2, 3, 14), 77),
+    "tables in turn": _tables_in_turn,
+    "joined in place": _joined_in_place,
+    "squeeze and excite": _gated,
+    "nothing to compute": lambda net: net.reshape(net.input((2, 3, 5)), (1, 1, 30)),
+}
+
+
+def corner(name, format=INT8):
+    net = Network(7, format)
+    CORNERS[name](net)
+    return net.graph()

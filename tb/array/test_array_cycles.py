@@ -1,0 +1,57 @@
+"""Cycle counts: the estimate against the RTL, and the public models against their targets."""
+
+import numpy as np
+import pytest
+
+from goldgate.engines.array.engine import ENGINE
+from goldgate.models import quantize, read_model
+from goldgate.sim.session import Session
+from tb.array import zoo
+from tb.array.cases import BUILDS, check
+from tb.array.public import MODELS, compare_with_tflite_micro, measure
+from tb.bench import SIM
+
+pytestmark = [pytest.mark.nightly] * (SIM == "icarus")
+
+NETWORKS = {
+    "lenet": zoo.lenet,
+    "resnet": lambda: zoo.resnet(1, (8, 16, 24), 12),
+    "mobilenet": lambda: zoo.mobilenet_v1(0.125, 32, 10),
+}
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize(
+    "build",
+    ["default", *(pytest.param(b, marks=pytest.mark.nightly) for b in ("large", "small", "32x32"))],
+)
+def test_the_estimate_is_within_3_percent(build, network):
+    config, graph = BUILDS[build], NETWORKS[network]()
+    with Session(ENGINE.design(config), SIM) as bus:
+        _, later = measure(bus, config, graph)
+    estimate = ENGINE.estimate(graph, config)
+    assert estimate.latency == pytest.approx(later.cycles, rel=0.03)
+    cycles = {name: layer["cycles"] for name, layer in later.layers.items()}
+    assert estimate.layers == pytest.approx(cycles, rel=0.03, abs=0.01 * later.cycles)
+
+
+def test_a_dense_convolution_keeps_the_multipliers_busy():
+    config, graph = BUILDS["default"], zoo.resnet(1, (32,), 16)
+    with Session(ENGINE.design(config), SIM) as bus:
+        layers = check(bus, config, graph, 1).layers
+    conv = graph.layers[1]
+    assert layers[conv.name]["cycles"] <= 1.01 * conv.macs / 256
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+@pytest.mark.parametrize("build", ["default", pytest.param("large", marks=pytest.mark.nightly)])
+def test_public_model_equals_tflite_micro_within_its_target(data_dir, build, model):
+    config, path = BUILDS[build], model.path(data_dir)
+    graph = quantize(read_model(path)).graph
+    with Session(ENGINE.design(config), SIM) as bus:
+        cold, later = measure(bus, config, graph)
+        samples, _ = model.samples(data_dir, graph, 2)
+        compare_with_tflite_micro(bus, config, path, samples, every_tensor=True)
+    weights = sum(np.size(getattr(layer, "weights", [])) for layer in graph.layers)
+    assert later.cycles <= model.targets[build]
+    assert cold.cycles <= model.targets[build] + weights / 16
