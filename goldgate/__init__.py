@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .flows.forecast import forecast
     from .flows.run import run
     from .flows.synth import synth
+    from .flows.train import train
 
 __all__ = [
     "compile",
@@ -25,6 +26,7 @@ __all__ = [
     "forecast",
     "run",
     "synth",
+    "train",
 ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import goldgate
 from goldgate.errors import GoldgateError, ToolError
@@ -68,6 +68,8 @@ def parser() -> argparse.ArgumentParser:
     _hardware_options(forecast)
     _simulation_options(forecast)
 
+    _training_options(verb("train", "train a perceptron on linked simulated boards"))
+
     synth = verb("synth", "area and logic delay on a Zynq-7020, from Yosys")
     _model_options(synth, optional=True)
     _hardware_options(synth)
@@ -111,10 +113,32 @@ def _series_options(command: argparse.ArgumentParser) -> None:
     add("--ignore-time", action="store_true", help="take the rows as they are, gaps and all")
 
 
+def _training_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("data and training").add_argument
+    add("data", metavar="DATA", help="xor, digits, or a CSV file whose last column is the label")
+    add("--hidden", type=_sizes, metavar="N[,N..]", help="units in each hidden layer (default: 32)")
+    add("--epochs", type=int, metavar="E", help="in all (default: enough for 300 steps)")
+    add("--batch", type=int, metavar="B", help="over all the boards (default: 128)")
+    add("--lr", type=float, metavar="R", help="learning rate (default: 4; less for small batches)")
+    add("--seed", type=int, metavar="S", help="for the split, weights and order (default: 0)")
+    add("--resume", metavar="DIR", help="go on from the checkpoint in this folder or file")
+    add = command.add_argument_group("boards").add_argument
+    add("--boards", type=int, metavar="N", help="1 to 8 (default: 2)")
+    add("--bit-error-rate", type=float, metavar="P", help="on every cable, up to 1e-3 (default: 0)")
+    add("--clock-ppm", type=float, metavar="PPM", help="between neighbours' word clocks")
+    _param_option(add)
+    add("--sim", choices=("verilator", "icarus"), help="default: verilator")
+    _rtl_option(command)
+
+
 def _hardware_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("hardware").add_argument
     add("--engine", metavar="NAME", help="array, lstm or stream (default: the first that can)")
     add("--config", metavar="NAME", help="one of the engine's named configurations")
+    _param_option(add)
+
+
+def _param_option(add: Callable[..., object]) -> None:
     add(
         "--param",
         dest="params",
@@ -143,6 +167,13 @@ def _assignment(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not whole numbers, such as 32,16") from None
 
 
 def _numbers(text: str) -> list[float]:

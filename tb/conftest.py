@@ -108,7 +108,7 @@ def bench(request):
         )
         faults = _faults(process, directory)
         if WAVES and (directory / WAVES_FILE).exists():
-            describe(Waves(directory / WAVES_FILE))
+            describe(Waves(directory / WAVES_FILE, design.top))
         if faults:
             replay = f"make SIM={SIM} SEED={SEED} TEST={shlex.quote(item.nodeid)}"
             replay += " NIGHTLY=1" * NIGHTLY + (f" DATA={shlex.quote(DATA)}" if DATA else "")

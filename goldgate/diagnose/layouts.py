@@ -50,9 +50,13 @@ def open_viewer(fst: Path) -> str | None:
 
 def _groups(waves: Waves) -> dict[str, list[str]]:
     """The verdict, the top's channels with results first, then what each block shows."""
-    top = waves.top
+    top, root = waves.top, waves.top.partition(".")[0]
     groups: dict[str, list[str]] = defaultdict(list)
-    groups["verdict"] = [f"{top}.clk", *(f"harness.{name}" for name in _VERDICT), f"{top}.irq"]
+    groups["verdict"] = [
+        f"{top}.clk",
+        *(f"{root}.recorder.{name}" for name in _VERDICT),
+        f"{top}.irq",
+    ]
     channels = axi_channels(waves.names_in(top))
     results = [key for key in channels if key[0].startswith("m") and key[1] in ("w", "t")]
     for port, channel in dict.fromkeys([*results, *channels]):
@@ -62,12 +66,13 @@ def _groups(waves: Waves) -> dict[str, list[str]]:
     inner = waves.states()
     inner += [stem + end for stem in waves.handshakes() for end in ("valid", "ready")]
     inner += [name for name in waves.signals if name.startswith(top) and _is_signed(waves, name)]
-    if top != "harness.dut":  # a block's bench: its ports are what the test is about
+    if top == root:  # a block's bench: its ports are what the test is about
         inner += [f"{top}.{name}" for name in waves.names_in(top)]
     for name in dict.fromkeys(inner):
         scope = name.rpartition(".")[0]
-        if name not in shown and not re.search(r"[\[(][1-9]", scope):  # one of each row of copies
-            groups[scope.removeprefix("harness.")[-40:]].append(name)
+        is_a_copy = re.search(r"\[[1-9]", scope.removeprefix(top))
+        if name not in shown and not is_a_copy:
+            groups[scope.removeprefix(f"{root}.")[-40:]].append(name)
     return {
         title: [
             name for name in names if name in waves.signals and waves.signals[name].is_bit_vector

@@ -15,11 +15,9 @@ from goldgate.sim.job import Job
 from goldgate.sim.measure import Failure, Rows
 from goldgate.sim.scoreboard import Difference, first_difference
 
-from .replay import LONGEST_WINDOW, Replay
+from .replay import LONGEST_WINDOW, SHORTEST_WINDOW, Replay
 from .shrink import ending_at
 from .transcript import Recorder
-
-_SHORTEST_WINDOW = 1000
 
 
 @dataclass(frozen=True)
@@ -93,9 +91,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
             batch = _drive(job, recorder.bus, inputs, history)
         except HardwareError as error:
             cycle = recorder.waited_until or session.cycle - 1
-            replay = Replay.of(
-                job, str(error), recorder.calls, cycle=cycle, window=_SHORTEST_WINDOW
-            )
+            replay = Replay.of(job, str(error), recorder.calls, cycle=cycle, window=SHORTEST_WINDOW)
             return Finding(error, cycle, replay)
         end = session.cycle
     found = first_difference(job.graph, _take(inputs, history[-1]), batch.outputs)
@@ -107,10 +103,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
         tensor = _drive(job, bus, inputs, history).outputs[found.tensor]
         return int(tensor[found.sample].reshape(found.actual.shape)[index])
 
-    try:
-        made_at = recorder.cycle_of(element)
-    except (HardwareError, IndexError):  # this driver acts on what it loads
-        made_at = None
+    made_at = recorder.cycle_of(element)
     cause = _renumbered(found, history[-1])
     layer_cycles = batch.layers.get(found.layer, {}).get("cycles", 0)
     replay = Replay.of(
@@ -118,7 +111,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
         str(cause),
         recorder.calls,
         cycle=made_at or end,
-        window=min(max(2 * layer_cycles, _SHORTEST_WINDOW), LONGEST_WINDOW),
+        window=min(max(2 * layer_cycles, SHORTEST_WINDOW), LONGEST_WINDOW),
         expected=int(found.expected[index]),
         actual=int(found.actual[index]),
     )

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from goldgate.engines.bus import Bus
+from goldgate.engines.bus import Bus, HardwareError
 from goldgate.sim.session import Session
 
 Call = list[Any]  # the method's name, then its arguments as JSON values
@@ -53,14 +53,17 @@ class Recorder:
             answers = list(self._answers)
             for position, cycles in self._cycles.items():
                 answers[position] = (cycles >> np.uint64(shift)).astype(np.uint8).tobytes()
-            cycle |= (element(_answering(answers)) & 0xFF) << shift
+            try:
+                cycle |= (element(_answering(answers)) & 0xFF) << shift
+            except (HardwareError, IndexError):  # this driver acts on what it loads
+                return None
         made = any(cycle in cycles for cycles in self._cycles.values())
         return cycle if made and cycle else None
 
 
 def play(calls: Sequence[Call], session: Session) -> None:
     for method, *arguments in calls:
-        if method not in vars(Bus) or method.startswith("_"):
+        if method not in [*vars(Bus), "select"] or method.startswith("_"):
             raise ValueError(f"{method!r} is no call of a bus")
         getattr(session, method)(
             *(base64.b64decode(a) if isinstance(a, str) else a for a in arguments)
@@ -78,6 +81,11 @@ def _to_json(value: Any) -> int | str:
 class _Proxy:
     def __init__(self, call: Callable[[str, Sequence[Any]], Any]) -> None:
         self._call = call
+
+    def select(self, board: int) -> _Proxy:
+        """As `RingSession.select`, so that a ring's boards can stand on this bus."""
+        self._call("select", [board])
+        return self
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         names = getattr(Bus, method).__code__.co_varnames[1:]

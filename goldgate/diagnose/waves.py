@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +19,16 @@ _STATE = re.compile(r"state|phase|busy|running")
 
 
 class Waves:
-    """`signals` are by full name. `top` is the scope whose ports matter: the design's own top."""
+    """`signals` are by full name.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    `top` is the scope whose ports matter. `systems` are those to search, if there are several.
+    """
+
+    def __init__(self, path: Path, top: str, systems: Sequence[str] = ()) -> None:
+        self.path, self.top = path, top
+        self.systems = tuple(f"{scope}." for scope in systems or [top])
         self._file = pywellen.Waveform(str(path))
         self.signals: dict[str, Any] = {var.full_name: var for var in self._file.all_vars()}
-        scopes = {name.rpartition(".")[0] for name in self.signals} - {""}
-        self.top = "harness.dut" if "harness.dut" in scopes else min(scopes, key=len)
 
     def names_in(self, scope: str) -> list[str]:
         split = (name.rpartition(".") for name in self.signals)
@@ -39,7 +43,7 @@ class Waves:
         return [
             name
             for name, var in self.signals.items()
-            if name.startswith(self.top)
+            if name.startswith(self.systems)
             and (_STATE.fullmatch(var.name) or (var.enum_type and "state" in var.enum_type[0]))
         ]
 
@@ -49,14 +53,17 @@ class Waves:
         return [
             stem
             for stem in stems
-            if stem.startswith(self.top)
+            if stem.startswith(self.systems)
             and f"{stem}ready" in self.signals
             and self.signals[f"{stem}valid"].bitwidth == 1
         ]
 
     def standstill(self, cycle: int) -> dict[str, Any]:
         """Every valid without its ready and every state register, shortly before `cycle`."""
-        time, scope = max(cycle - _GIVING_UP_CYCLES, 1) * PERIOD_PS, f"{self.top}."
+        time, scope = (
+            max(cycle - _GIVING_UP_CYCLES, 1) * PERIOD_PS,
+            commonprefix(self.systems).rpartition(".")[0] + ".",
+        )
         stalled = [
             f"{stem}valid".removeprefix(scope)
             for stem in self.handshakes()

@@ -39,7 +39,6 @@ def debug(
 
 def record(replay: Replay, folder: Path, progress: Progress) -> Waves:
     progress.stage("Recording waves")
-    fst = replay.record(folder, lambda: progress.announce("Building the simulator with waves"))
-    waves = Waves(fst)
+    waves = replay.record(folder, lambda: progress.announce("Building the simulator with waves"))
     layouts.describe(waves, replay.cycle)
     return waves

@@ -76,7 +76,11 @@ class Target:
                 continue
             return cls(graph, admitted_codes, candidate, admitted, notes)
         refusals = [error for error in objections if isinstance(error, UnsupportedError)]
-        raise min(refusals, key=lambda error: len(error.reasons), default=objections[0])
+        if not refusals:
+            raise objections[0]
+        fewest = min(len(error.reasons) for error in refusals)
+        nearest = [error.reasons for error in refusals if len(error.reasons) == fewest]
+        raise UnsupportedError([reason for reasons in nearest for reason in reasons])
 
     def describe(self) -> dict[str, Any]:
         return {**describe_hardware(self.engine.name, self.config), "macs": self.graph.macs}

@@ -32,6 +32,12 @@ _LAYERS: list[Column] = [
     ("SNR dB", "snr_db", ".1f"),
     ("saturated", "saturated", ".2%"),
 ]
+TRAINING_PHASES = {
+    "forward": "forward",
+    "backward": "backward",
+    "gradient": "gradients",
+    "all_reduce": "waiting for sums",
+}
 
 
 @dataclass(frozen=True)
@@ -176,6 +182,43 @@ def _estimate(report: Report) -> View:
     return View(verdict, report["fits"], facts, [_layer_table(report), *sweep])
 
 
+def _train(report: Report) -> View:
+    boards, samples, losses = report["boards"], report["samples"], report["loss"]
+    split = f"{samples['training']:,} samples to train, {samples['held_out']:,} held out"
+    recipe = f"batch {report['batch']:,}, rate {report['lr']:g}, seed {report['seed']}"
+    facts = [
+        ("Data", f"{report['data']}: {split}"),
+        ("Network", f"{'-'.join(map(str, report['layers']))}, {recipe}"),
+    ]
+    last = len(losses["rtl"]) - 1
+    rows = [
+        {"epoch": at + 1, "rtl": losses["rtl"][at], "float": losses["float"][at]}
+        | {"curve": "#" * round(40 * losses["rtl"][at] / (max(losses["rtl"]) or 1))}
+        for at in sorted({last * tenth // 10 for tenth in range(11) if last >= 0})
+    ]
+    columns = [("epoch", "epoch", ","), ("RTL loss", "rtl", ".5f"), ("float loss", "float", ".5f")]
+    tables = [Table.of(rows, [*columns, ("", "curve", "")])] if rows else []
+    if not report["bit_exact"]:
+        verdict = "The RTL differs from the golden model" if "mismatch" in report else "It failed"
+        return View(verdict, False, [*facts, *_failure_facts(report)], tables)
+    accuracy, cycles, sim = report["accuracy"], report["cycles"], report["sim"]
+    facts.append(("Accuracy", f"RTL {accuracy['rtl']:.2%}, float {accuracy['float']:.2%}"))
+    if step := cycles["step"]:
+        alone = f", {report['speed_up']:.2f} times as fast as one ({cycles['step_on_one_board']:,})"
+        shares = (f"{TRAINING_PHASES[name]} {n / step:.0%}" for name, n in cycles["phases"].items())
+        facts += [
+            ("Step", f"{step:,} cycles{alone * (boards > 1)}"),
+            ("Spent on", ", ".join(shares)),
+        ]
+    counts = (f"{n:,} {name.replace('_', ' ')}" for name, n in report["link"].items())
+    facts += [("Links", ", ".join(counts))] * (boards > 1)
+    facts.append(("Simulated", f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s"))
+    facts += [("Wrote", name) for name in report.get("files", ())]
+    steps = f"{report['steps'] - report['first_step']:,} steps"
+    verdict = f"{steps} on {boards} board{'s' * (boards > 1)} match the golden model bit for bit"
+    return View(verdict, True, facts, tables)
+
+
 def _compile(report: Report) -> View:
     facts = [*_model_facts(report), *(("Wrote", name) for name in report["files"])]
     return View(f"Compiled into {report['out']}", True, facts)
@@ -213,6 +256,7 @@ VIEWS: dict[str, Callable[[Report], View]] = {
     "forecast": _forecast,
     "estimate": _estimate,
     "compile": _compile,
+    "train": _train,
     "synth": _synth,
     "debug": _debug,
     "doctor": _doctor,

@@ -1,8 +1,6 @@
 // Stands around a system's top for throughput runs, so that Python sleeps while the clock runs.
 //
 // "harness_dut.svh" instantiates the top on the nets below, and ties off those that it lacks.
-// With +record_from=CYCLE, waves are recorded from that cycle to the end. +failure_cycle,
-// +expected and +actual put what the scoreboard found into the waves, beside the RTL's signals.
 module harness #(
     parameter bit HAS_MEMORY = 1,
     parameter int IN_BYTES   = 0,
@@ -66,25 +64,9 @@ module harness #(
   wire [OUT_W-1:0] m_axis_tdata;
   wire s_axis_tlast, s_axis_tvalid, s_axis_tready, m_axis_tlast, m_axis_tvalid, m_axis_tready;
 
-  logic [63:0] cycle = 0;
-  longint record_from, failure_cycle;
-  logic signed [63:0] expected, actual;
-  wire failure = cycle == failure_cycle;
+  wire [63:0] cycle;
 
-  initial begin
-    if (!$value$plusargs("record_from=%d", record_from)) record_from = -1;
-    if (!$value$plusargs("failure_cycle=%d", failure_cycle)) failure_cycle = -1;
-    if (!$value$plusargs("expected=%d", expected)) expected = 0;
-    if (!$value$plusargs("actual=%d", actual)) actual = 0;
-  end
-
-  always @(posedge clk) begin
-    cycle <= cycle + 1;
-    if (cycle == record_from) begin
-      $dumpfile("waves.fst");
-      $dumpvars(0, harness);
-    end
-  end
+  recorder recorder (.*);
 
   wire [3:0] moving = {m1_axi_wvalid, m0_axi_wvalid, m1_axi_rvalid, m0_axi_rvalid}
                     & {m1_axi_wready, m0_axi_wready, m1_axi_rready, m0_axi_rready};

@@ -54,16 +54,16 @@ def test_a_wrong_value_is_traced_to_its_layer_element_and_cycle(tmp_path, capsys
 
     assert goldgate.debug(tmp_path, window=20).window == [found["cycle"] - 20, found["cycle"]]
     for folder in (tmp_path, tmp_path / "debug"):
-        waves, time = Waves(folder / "waves.fst"), found["cycle"] * PERIOD_PS
-        assert waves.value("harness.failure", time) == 1
-        assert waves.value("harness.expected", time) == -128 % 2**64
+        waves, time = Waves(folder / "waves.fst", "harness.dut"), found["cycle"] * PERIOD_PS
+        assert waves.value("harness.recorder.failure", time) == 1
+        assert waves.value("harness.recorder.expected", time) == -128 % 2**64
         word = waves.value("harness.dut.m1_axi_wdata", time)
         assert word.to_bytes(8, "little") == bytes([1, 2, 3, 4, 5, 0, 7, 8])
         assert (
             f"cycle {found['cycle']:>8}  m1_axi W  data={word:#x}"
             in (folder / "axi.log").read_text()
         )
-    assert waves.value("harness.cycle", (found["cycle"] - 22) * PERIOD_PS) is None
+    assert waves.value("harness.recorder.cycle", (found["cycle"] - 22) * PERIOD_PS) is None
 
     result = Result.of("run", {"model": "copies", **simulation.report}, tmp_path)
     assert result.exit_status == 1
