@@ -91,12 +91,15 @@ module array_control
         end
       end
     end
-    if (write_enable && write_address == 12'(LAYER_ADDRESS)) layer <= LAYER_VALUE_WIDTH'(write_data);
+    if (write_enable && write_address == 12'(LAYER_ADDRESS)) begin
+      layer <= LAYER_VALUE_WIDTH'(write_data);
+    end
     program_high <= program_low + {4'b0000, program_words, 4'b0000};
     program_fits <= program_words <= 24'(PROGRAM_DEPTH);
     last_sample <= samples_done + 1'b1 == samples;
     bad_setup <= program_words == '0 || samples == '0
-        || (setup_word(setup, PROGRAM_WORDS_ADDRESS) | setup_word(setup, SAMPLES_ADDRESS)) >> 24 != 0;
+        || setup_word(setup, PROGRAM_WORDS_ADDRESS) >> 24 != 0
+        || setup_word(setup, SAMPLES_ADDRESS) >> 24 != 0;
     if (rst) {setup, layer} <= '0;
   end
 

@@ -217,7 +217,8 @@ module array_core
   assign port_free = !vector_read && !vector_write;
   assign shared_read = vector_read || (port_free && !load_write && store_read);
   assign shared_write = vector_write || (port_free && load_write);
-  assign shared_address = !port_free ? vector_address : load_write ? packer_address : reader_address;
+  assign shared_address =
+      !port_free ? vector_address : load_write ? packer_address : reader_address;
   assign shared_lanes = vector_write ? vector_lanes : packer_lanes;
   assign shared_write_data = vector_write ? VECTOR_W'(vector_data) : packer_data;
 

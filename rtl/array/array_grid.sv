@@ -59,6 +59,10 @@ module array_grid
     return column / 2 * CHAINS + row % CHAINS >= DSP_CHAINS;
   endfunction
 
+  function automatic bit is_packed(input int weight);
+    return DATA_W == 8 && !in_fabric(weight / COLS, weight % COLS);
+  endfunction
+
   logic [ROWS*COLS*DATA_W-1:0] tile;
 
   for (genvar p = 0; p < PARTS; p++) begin : g_part
@@ -67,7 +71,7 @@ module array_grid
         tile[p*PART_W+:PART_W] <= part;
         // Done here, a packed pair's borrow takes one subtractor for each column, not each DSP.
         for (int at = 0; at < PART_W; at += 16) begin
-          if (DATA_W == 8 && !in_fabric((p * PART_W + at) / 8 / COLS, (p * PART_W + at) / 8 % COLS)) begin
+          if (is_packed((p * PART_W + at) / DATA_W)) begin
             tile[p*PART_W+at+8+:8] <= part[at+8+:8] - 8'(part[at+7]);
           end
         end

@@ -78,7 +78,9 @@ module array_program_ring #(
     if (beat_valid && &write_beat) writes_ring <= 1'b1;
 
     room <= room + COUNT_W'(read && reads_ring) - COUNT_W'(fetches ? chunk : '0);
-    if (word_arrives != (read && !reuses)) waiting <= word_arrives ? waiting + 1'b1 : waiting - 1'b1;
+    if (word_arrives != (read && !reuses)) begin
+      waiting <= word_arrives ? waiting + 1'b1 : waiting - 1'b1;
+    end
     if (read) begin
       if (reads_ring) ring_index <= ring_index + 1'b1;
       else {reads_ring, kept_index} <= {1'b0, kept_index} + 1'b1;
