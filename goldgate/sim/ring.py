@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from goldgate.engines.bus import HardwareError
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
@@ -41,13 +42,14 @@ class RingSession(Session):
         simulator: str = "verilator",
         *,
         ppm: float = 0,
+        plusargs: Iterable[str] = (),
         **options: Any,
     ) -> None:
         self.buses = [Board(self, index) for index in range(boards)]
         self._selected = 0
         parameters = {**node.parameters, "BOARDS": boards}
         design = Design("ring_harness", parameters, node.generated, (*node.roots, HDL))
-        super().__init__(design, simulator, plusargs=[f"+ppm={ppm}"], **options)
+        super().__init__(design, simulator, plusargs=[f"+ppm={ppm}", *plusargs], **options)
 
     def select(self, board: int) -> Session:
         """This session, with its calls now reaching that board."""
@@ -99,3 +101,6 @@ class Board:
 
     def wait_for_interrupt(self, cycles: int) -> None:
         self._session.select(self._index).wait_for_interrupt(cycles)
+
+    def stream(self, data: bytes, frame_bytes: int, result_bytes: int, cycles: int) -> bytes:
+        raise HardwareError("a node has no stream ports")

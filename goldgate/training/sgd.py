@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
@@ -25,7 +25,7 @@ class FloatNetwork:
         with torch.no_grad():
             return self._forward(inputs).numpy()
 
-    def step(self, inputs: Floats, targets: Floats, learning_rate: float) -> float:
+    def step(self, inputs: Floats, targets: ArrayLike, learning_rate: float) -> float:
         """Gives the loss before the step: half the squared error, averaged over the batch."""
         loss = (self._forward(inputs) - torch.as_tensor(targets)).square().sum() / (2 * len(inputs))
         gradients = torch.autograd.grad(loss, self._layers)

@@ -30,7 +30,7 @@ module ring_sweep #(
   logic [$clog2(DEPTH+1)-1:0] unused_waiting, unused_kept;
   logic [128:0] waiting, sum;
   logic [127:0] given;
-  logic waiting_valid, room, add;
+  logic waiting_valid, room, add, sum_due;
 
   assign given = has_upstream ? upstream[127:0] : '0;
   assign add = waiting_valid && (upstream_valid || !has_upstream) && room
@@ -47,9 +47,11 @@ module ring_sweep #(
   always_ff @(posedge clk) begin
     if (add) downstream <= sum;
     downstream_valid <= add ? has_downstream : downstream_valid && !downstream_ready;
+    sum_due <= add || (sum_due && !room);
     mismatch <= upstream_ready && upstream[128] != waiting[128];
     if (rst) begin
       downstream_valid <= 1'b0;
+      sum_due <= 1'b0;
       mismatch <= 1'b0;
     end
   end
@@ -75,8 +77,8 @@ module ring_sweep #(
   ) kept_words (
       .clk,
       .rst,
-      .s_data (KEEP_OWN ? sum : {waiting[128], given}),
-      .s_valid(add),
+      .s_data (KEEP_OWN ? downstream : {waiting[128], given}),
+      .s_valid(KEEP_OWN ? sum_due : add),
       .s_ready(room),
       .m_data (kept),
       .m_valid(kept_valid),

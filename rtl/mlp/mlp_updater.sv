@@ -38,7 +38,7 @@ module mlp_updater #(
 
   logic [5:1] valid;  // by the cycles since a beat was taken
   logic [5:0] shift_to_half;
-  logic signed [16:0] rate;
+  logic [15:0] rate;
   logic step, unused_tile_ends, unused_walk_ends;
 
   assign step = s_valid && s_ready;
@@ -66,14 +66,15 @@ module mlp_updater #(
   );
 
   always_ff @(posedge clk) begin
-    rate <= replace ? '0 : 17'(multiplier);
+    rate <= replace ? '0 : multiplier;
     shift_to_half <= shift - 1'b1;
     valid <= rst ? '0 : {valid[4:1], step};
   end
 
   for (genvar lane = 0; lane < 4; lane++) begin : g_lane
     logic signed [WEIGHT_W-1:0] given, old_at_product, old_at_shift;
-    logic signed [31:0] high, low, result;
+    logic signed [31:0] high, result;
+    logic [29:0] low;
     logic signed [45:0] product, halves, difference;
     logic [2:0] unused_bits;
 
@@ -94,14 +95,14 @@ module mlp_updater #(
         old_at_shift <= old_at_product;
       end
       if (valid[1]) begin
-        product <= (46'(high) <<< 14) + 46'(low);
+        product <= (46'(high) <<< 14) + $signed(46'(low));
         old_at_product <= replace ? given : weights[32*lane+:WEIGHT_W];
       end
       // A sum is wider than one multiplier takes.
       if (step) begin
         given <= s_data[32*lane+:WEIGHT_W];
-        high  <= $signed(s_data[32*lane+14+:GRADIENT_W-14]) * rate;
-        low   <= $signed({1'b0, s_data[32*lane+:14]}) * rate;
+        high  <= $signed(s_data[32*lane+14+:GRADIENT_W-14]) * $signed({1'b0, rate});
+        low   <= s_data[32*lane+:14] * rate;
       end
     end
   end

@@ -1,7 +1,7 @@
 // A ring of MLP nodes, each with its own memory, for throughput runs. For simulation only.
 //
 // Its ports are those of `harness`, and reach the node and the memory that `board` selects. A bit
-// of `held` keeps one board in reset. With +record_from=CYCLE, waves are recorded from that cycle.
+// of `held` keeps one board in reset.
 module ring_harness #(
     parameter int BOARDS = 2,
     parameter int TILES = 512,
@@ -52,20 +52,11 @@ module ring_harness #(
   wire [2*BOARDS-1:0] tx_clk, rx_clk;
   wire [128*BOARDS-1:0] tx_data, rx_data;
   wire [94:0] answers[BOARDS];
-  bit [63:0] cycle;
+  wire [63:0] cycle;
   logic irq;
   wire unused_streams = await_stream || stream_start;
-  longint record_from;
 
-  initial if (!$value$plusargs("record_from=%d", record_from)) record_from = -1;
-
-  always @(posedge clk) begin
-    cycle <= cycle + 1;
-    if (cycle == record_from) begin
-      $dumpfile("waves.fst");
-      $dumpvars(0, ring_harness);
-    end
-  end
+  recorder recorder (.*);
 
   ring_cables #(.BOARDS(BOARDS)) cables (.*);
 

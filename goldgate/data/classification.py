@@ -1,0 +1,86 @@
+"""Rows of features with a class each: `xor`, scikit-learn's `digits`, a table, or arrays."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from goldgate.errors import InputError
+
+from .table import read_table
+
+Source = str | os.PathLike[str] | tuple[ArrayLike, ArrayLike]
+
+_CLASS_NUMBERS = 100  # whole labels below this are their own class numbers
+_LARGEST_FEATURE = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    name: str
+    features: NDArray[np.float64]
+    labels: NDArray[np.int64]
+    classes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+def read_labelled(source: Source) -> Labelled:
+    """A table's last column is the label. A pair is (features, labels)."""
+    if isinstance(source, tuple):
+        return _of_arrays("the arrays", *source)
+    if source == "xor":
+        return _of_arrays("xor", [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    if source == "digits":
+        from sklearn.datasets import load_digits
+
+        return _of_arrays("digits", *load_digits(return_X_y=True))
+    if not Path(source).exists():
+        raise InputError(f"there is no file {source}: give xor, digits or a CSV file")
+    table = read_table(source)
+    *names, label = table.names
+    if not names:
+        raise InputError(f"{source} has one column: it needs features, and the label last")
+    labels = table.numbers([label])[:, 0] if label in table.numeric_names else table.text(label)
+    notes = (*table.notes, f"The label is the last column, '{label}'.")
+    return _of_arrays(os.fspath(source), table.numbers(names), labels, notes)
+
+
+def _of_arrays(
+    name: str, features: ArrayLike, labels: ArrayLike, notes: tuple[str, ...] = ()
+) -> Labelled:
+    rows, given = np.asarray(features), np.asarray(labels)
+    if rows.ndim < 2 or not rows.size or rows.dtype.kind not in "biuf":
+        raise InputError(f"{name}: the features must be numbers, with a row for each sample")
+    if given.shape != rows.shape[:1]:
+        raise InputError(f"{name}: give one label for each of the {len(rows):,} samples")
+    rows = rows.reshape(len(rows), -1).astype(np.float64)
+    if (wrong := ~(np.abs(rows) <= _LARGEST_FEATURE)).any():
+        sample, feature = np.argwhere(wrong)[0] + 1
+        raise InputError(f"{name}: feature {feature} of sample {sample} is not a finite float32")
+    return Labelled(name, rows, *_classes(name, given), notes)
+
+
+def _classes(name: str, labels: NDArray[Any]) -> tuple[NDArray[np.int64], tuple[str, ...]]:
+    numeric = labels.dtype.kind in "biuf"
+    if numeric and (wrong := ~np.isfinite(labels) | (labels != np.round(labels * 1.0))).any():
+        raise InputError(
+            f"{name}: the label {labels[wrong][0]} is no class. The last column must hold names or "
+            "whole numbers"
+        )
+    values, numbers = np.unique(labels if numeric else labels.astype(str), return_inverse=True)
+    if len(values) < 2:
+        raise InputError(f"{name}: every sample has the same label, so there is nothing to learn")
+    if len(values) > max(len(labels) // 2, 10):
+        raise InputError(
+            f"{name}: {len(labels):,} samples have {len(values):,} different labels. "
+            "Put the class in the last column"
+        )
+    if numeric and values[0] >= 0 and values[-1] < _CLASS_NUMBERS:
+        return labels.astype(np.int64), tuple(map(str, range(int(values[-1]) + 1)))
+    names = (f"{value:.0f}" if numeric else str(value) for value in values)
+    return numbers.astype(np.int64), tuple(names)

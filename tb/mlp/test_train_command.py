@@ -1,0 +1,168 @@
+"""`goldgate train` as a user meets it."""
+
+import json
+import shutil
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import goldgate
+from goldgate.cli import main
+from goldgate.data.classification import read_labelled
+from goldgate.engines.mlp.checkpoint import Checkpoint
+from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
+from goldgate.errors import InputError
+from goldgate.golden import mlp
+from goldgate.tools.sources import RTL
+from tb.bench import SIM, count
+from tb.mlp.cases import golden_steps
+
+NAMES = ("<b>low", "middle", "top")
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    """Three named classes, and features of very different scales, one of them constant."""
+    generator = np.random.default_rng(0)
+    labels = generator.integers(0, 3, 60)
+    features = generator.normal(labels[:, None], 0.2, (60, 3)) * [1, 500, 0] + [0, 9000, 7]
+    path = tmp_path_factory.mktemp("data") / "my data.csv"
+    rows = (
+        f"{a:.3f},{b:.1f},{c},{NAMES[n]}" for (a, b, c), n in zip(features, labels, strict=True)
+    )
+    path.write_text("\n".join(["a,b,c,kind", *rows]))
+    return path
+
+
+def command(out, *arguments):
+    status = main(["train", *map(str, arguments), "--sim", SIM, "--out", str(out)])
+    return status, json.loads((out / "report.json").read_text())
+
+
+def test_xor_is_learnt_and_reported(tmp_path, capsys):
+    epochs = count(150, icarus=3)
+    status, report = command(tmp_path, "xor", "--boards", 2, "--hidden", 3, "--epochs", epochs)
+    assert status == 0 and report["bit_exact"] and report["layers"] == [2, 3, 1]
+    assert report["boards"] == len(report["weights_sha256"]) == 2
+    assert len(set(report["weights_sha256"])) == 1 and report["link"]["retransmits"] == 0
+    cycles = report["cycles"]
+    assert 0 < cycles["allreduce"] <= 50 < cycles["step"] <= cycles["total"] / epochs + 5
+    assert report["loss"]["rtl"] == pytest.approx(report["loss"]["float"], abs=2e-3)
+    assert SIM == "icarus" or report["accuracy"] == {"rtl": 1, "float": 1}
+    assert f"{epochs} steps on 2 boards match" in capsys.readouterr().out
+
+
+def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, table):
+    recipe, epochs = ("--hidden", "5,4", "--batch", 13, "--seed", 3), count(12, icarus=2)
+    _, whole = command(tmp_path / "whole", table, *recipe, "--epochs", epochs)
+    out = tmp_path / "parts"
+    command(out, table, *recipe, "--epochs", 1)
+    noisy = ("--bit-error-rate", 5e-4, "--clock-ppm", 200)
+    _, resumed = command(out, table, "--resume", out, "--epochs", epochs, *noisy)
+    for key in ("weights_sha256", "loss", "accuracy", "steps"):
+        assert resumed[key] == whole[key]
+    assert resumed["first_step"] == 4 and resumed["link"]["retransmits"] > 0
+    assert Checkpoint.load(out / "checkpoint.old.npz").steps == 4
+    assert SIM == "icarus" or whole["accuracy"]["rtl"] == 1
+
+    held_out = np.load(out / "held_out.npz")["x"]
+    scores = onnxruntime.InferenceSession(out / "model.onnx").run(None, {"features": held_out})[0]
+    plan = Plan(read_labelled(table), (5, 4), 13, seed=3)
+    expected = mlp.forward(Checkpoint.load(out).weights, plan.codes(plan.held_out))[-1]
+    assert np.abs(scores - expected / mlp.ONE).max() < 2e-3
+    assert goldgate.estimate(out / "model.onnx").macs == 3 * 5 + 5 * 4 + 4 * 3
+
+
+def test_the_default_recipe_reads_the_digits():
+    """In the golden model, which the other tests hold the RTL to."""
+    plan = Plan(read_labelled("digits"))
+    assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
+    assert not set(plan.held_out) & set(plan.training)
+    assert sorted(np.concatenate([*plan.rows(12, 24)])) == list(plan.training)
+    steps = golden_steps(plan.first_weights(), map(plan.batch, plan.rows(0, USUAL_STEPS)))
+    assert plan.accuracy(mlp.forward(steps[-1].weights, plan.codes(plan.scored))[-1]) >= 0.95
+
+
+@pytest.mark.nightly
+@pytest.mark.skipif(SIM == "icarus", reason="two million cycles")
+def test_the_digits_reach_95_percent_in_the_rtl(tmp_path):
+    accuracy = goldgate.train("digits", out=tmp_path).accuracy
+    assert accuracy["rtl"] >= 0.95 and abs(accuracy["rtl"] - accuracy["float"]) <= 0.005
+    ran = goldgate.run(tmp_path / "model.onnx", tmp_path / "held_out.npz")
+    assert ran.bit_exact and ran.accuracy["rtl"] >= 0.95
+
+
+def test_rtl_that_rounds_wrongly_fails_and_saves_nothing(tmp_path):
+    cell = shutil.copytree(RTL / "mlp", tmp_path / "rtl") / "mlp_cell.sv"
+    cell.write_text(cell.read_text().replace(" + 32'(product[7])", ""))
+    out = tmp_path / "out"
+    result = goldgate.train("xor", boards=1, epochs=2, sim="icarus", rtl=cell.parent, out=out)
+    assert result.exit_status == 1 and result.mismatch["step"] == 1
+    assert {path.name for path in out.iterdir()} == {"report.json", "report.html"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"boards": 9}, "--boards must be 1 to 8"),
+        ({"epochs": 0}, "--epochs must be at least 1"),
+        ({"batch": 2048}, "--batch must be 1 to 2,047"),
+        ({"lr": float("nan")}, "--lr must be"),
+        ({"seed": -1}, "--seed must be"),
+        ({"bit_error_rate": 0.01}, "--bit-error-rate must be 0 to 0.001"),
+        ({"hidden": 0}, "1 to 4,095 units"),
+        ({"hidden": [4, 4, 4, 4]}, "at most 3 hidden layers"),
+        ({"hidden": [300, 300]}, "needs TILES of 1,520.*--param TILES=2048"),
+        ({"params": {"TILES": 100}}, "power of two"),
+        ({"resume": "no such folder"}, "there is no checkpoint"),
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_refused_with_its_remedy(options, message):
+    with pytest.raises(InputError, match=message):
+        goldgate.train("xor", **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\n1\n2\n", "has one column"),
+        ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
+        ("a,y\n1,3\n2,3\n", "the same label"),
+        ("a,y\n1,0\n,1\n", "line 3, 'a': the cell is empty"),
+        ("a,y\n1e300,0\n1,1\n", "feature 1 of sample 1 is not a finite float32"),
+        ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different labels"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "data.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        goldgate.train(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(
+    ("labels", "numbers", "classes"),
+    [([-1, 1, -1], [0, 1, 0], ("-1", "1")), ([2.0, 0, 2], [2, 0, 2], ("0", "1", "2"))],
+)
+def test_small_whole_labels_are_their_own_class_numbers(labels, numbers, classes):
+    data = read_labelled((np.eye(3), labels))
+    assert (data.labels.tolist(), data.classes) == (numbers, classes)
+
+
+def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
+    plan, path = Plan(read_labelled("xor"), 3), tmp_path / "checkpoint.npz"
+    weights = plan.first_weights()
+    Checkpoint(plan.recipe, plan.fingerprint, weights, weights, [(0, 0)] * 5).save(path)
+
+    def refused(message, data="xor", **options):
+        with pytest.raises(InputError, match=message):
+            goldgate.train(data, resume=tmp_path, **options)
+
+    refused("other data", table)
+    refused("has --hidden 3", hidden=4)
+    refused("already has 5 epochs", epochs=5)
+    path.write_bytes(path.read_bytes()[:-100])
+    refused("is damaged")
+    np.savez(path, header=json.dumps({"format_version": 2}))
+    refused("format version 2")
