@@ -28,9 +28,13 @@ def finite(values: NDArray[Any], what: str) -> Reals:
     return values if values.dtype == np.float32 else values.astype(np.float64)
 
 
-def _check_window(window: Window) -> None:
+def _check_window(window: Window, source: Tensor) -> None:
     if min(*window.kernel, *window.stride, *window.dilation) < 1 or min(window.padding) < 0:
-        raise Refusal("its kernel, stride and dilation must be positive, and its padding no less")
+        raise Refusal(
+            "its kernel, stride and dilation must be positive, and its padding not negative"
+        )
+    height, width, channels = source.shape
+    check_size((height + sum(window.padding[:2]), width + sum(window.padding[2:]), channels))
 
 
 def _with_rank(operand: Operand, rank: int) -> Operand:
@@ -58,7 +62,7 @@ class Builder(Assembler):
     def _conv(
         self, source: Tensor, window: Window, weights: Reals, bias: Reals | None, **fields: Any
     ) -> Tensor:
-        _check_window(window)
+        _check_window(window, source)
         filters, depth = weights.shape[0], weights.shape[3]
         if source.shape[2] % depth or filters % (source.shape[2] // depth):
             raise Refusal(
@@ -95,8 +99,8 @@ class Builder(Assembler):
 
     def pool(self, view: View, window: Window, *, average: bool, **fields: Any) -> View:
         """`view` is NHWC. An average leaves the padding out of its count."""
-        _check_window(window)
         source = self._image(view)
+        _check_window(window, source)
         shape = (*window.positions(*source.shape[:2]), source.shape[2])
         check_size(shape)
         for axis in (0, 1):

@@ -17,6 +17,7 @@ Range = tuple[float, float]
 _BINS = 2048
 _SHARES = np.linspace(0.2, 1, 41)  # of each end of a range, tried by the search
 _LEVELS = 255
+_HUGE = 1e30
 
 
 @dataclass
@@ -36,9 +37,9 @@ def extents(graph: FloatGraph, inputs: Sequence[Reals]) -> dict[str, Statistics]
     for part in graph.parts(inputs):
         for name, values in part.items():
             low, high = float(values.min()), float(values.max())
-            if not np.isfinite([low, high]).all():
+            if not -_HUGE < low <= high < _HUGE:
                 raise InputError(
-                    f"{name} is NaN or infinite in the float model on the calibration samples; "
+                    f"{name} is NaN or huge in the float model on the calibration samples; "
                     "check that they are scaled as the training data was"
                 )
             known = found.setdefault(name, Statistics())

@@ -15,6 +15,7 @@ from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.layers import Window
 
 from .assembler import LARGEST_FILE, Refusal, check_size
 from .onnx_operators import OPERATORS, kind_of, missing
@@ -78,6 +79,14 @@ def _sizes(value: onnx.ValueInfoProto) -> list[int | None]:
     return [dim.dim_value if dim.dim_value > 0 else None for dim in dims]
 
 
+def _with_free_sizes(model: onnx.ModelProto) -> Session:
+    """Before opset 22, the sizes inferred after a ceil_mode pool are not those computed."""
+    for value in model.graph.input:
+        for dim in value.type.tensor_type.shape.dim:
+            dim.Clear()
+    return Session(model)
+
+
 class Probe:
     """`values` are from one run; `varying` names the tensors that depend on the inputs' values."""
 
@@ -99,6 +108,7 @@ class Probe:
         try:
             self._set_nodes(graph.node)
             self._inline_branches()
+            self._spell_out_padding()
             self._run_once()
         except (RuntimeFailure, CycleError, onnx.shape_inference.InferenceError) as error:
             self._refuse_unknown(self.nodes)
@@ -196,12 +206,35 @@ class Probe:
     def _zeros(self) -> dict[str, NDArray[Any]]:
         return self._feeds([np.zeros(shape) for shape in self.shapes.values()])
 
+    def _value(self, name: str) -> NDArray[Any]:
+        return _with_free_sizes(self._model_for([name])).run(self._zeros())[name]
+
+    def _spell_out_padding(self) -> None:
+        """ONNX Runtime has no SAME padding for a dilated kernel."""
+        for node in self.nodes:
+            found = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
+            mode, dilations = found.get("auto_pad"), found.get("dilations", [1])
+            if mode not in (b"SAME_UPPER", b"SAME_LOWER") or set(dilations) == {1}:
+                continue
+            sizes = self._value(node.input[0]).shape[2:]
+            kernel = found.get("kernel_shape") or self._value(node.input[1]).shape[2:]
+            strides = found.get("strides", [1] * len(sizes))
+            sides = [
+                Window((taps, 1), (stride, 1), (dilation, 1)).same(size, 1).padding[:2]
+                for size, taps, stride, dilation in zip(
+                    sizes, kernel, strides, dilations, strict=True
+                )
+            ]
+            order = (0, 1) if mode == b"SAME_UPPER" else (1, 0)
+            pads = onnx.helper.make_attribute("pads", [pair[i] for i in order for pair in sides])
+            next(a for a in node.attribute if a.name == "auto_pad").CopyFrom(pads)
+
     def _inline_branches(self) -> None:
         """Exporters guard a squeeze with an If on a size, which is known once the shapes are."""
         while branch := next(
             (n for n in self.nodes if n.op_type == "If" and n.input[0] not in self.varying), None
         ):
-            (condition,) = Session(self._model_for(branch.input)).run(self._zeros()).values()
+            condition = self._value(branch.input[0])
             taken = onnx.helper.get_node_attr_value(
                 branch, "then_branch" if condition else "else_branch"
             )
@@ -221,7 +254,7 @@ class Probe:
         names = [name for node in steps for name in (*node.input, *node.output) if name in made]
         model = self._model_for([*self.outputs, *filter(None, names)])
         self._refuse_large(model)
-        self._session = Session(model)
+        self._session = _with_free_sizes(model)
         feeds = self._zeros()
         self.values = feeds | self._session.run(feeds)
         for tensor in self.model.graph.initializer:

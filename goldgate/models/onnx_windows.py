@@ -105,6 +105,8 @@ def _matrix(values: Reals, vector_shape: Pair) -> Reals:
 def gemm(node: Node) -> View:
     builder, gain, beta = node.builder, node.attribute("alpha", 1.0), node.attribute("beta", 1.0)
     rows = builder.transpose(node.source, (1, 0)) if node.attribute("transA") else node.source
+    if not np.isfinite([gain, beta]).all():
+        raise Refusal("its alpha or beta is not a finite number")
     weights = gain * (node.constant(1) if node.attribute("transB") else node.constant(1).T)
     fields = _weight_scales(node, weights, gain)
     if not node.has(2):

@@ -67,7 +67,10 @@ def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:
     from . import lstm_onnx, onnx_file, onnx_import
 
     recurrent = any(node.op_type == "LSTM" for node in model.graph.node)
-    probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
+    try:
+        probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        raise InputError(f"{name} is no valid ONNX model ({error}); export it again") from error
     found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
     return Source(name, found, Framework("ONNX Runtime", probe.run, probe.tolerance))
 
@@ -118,5 +121,5 @@ def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None
 
     module = Module(with_batch_first(model, shapes), shapes)
     source = _from_onnx(module.export(), type(model).__name__, None)
-    framework = Framework("PyTorch", module.run, module.tolerance, source.framework)
+    framework = Framework("PyTorch", module.run, export=source.framework)
     return replace(source, framework=framework)

@@ -44,6 +44,8 @@ class _Comparison:
         self.values, self.largest_error = 0, 0.0
 
     def _output(self, port: Port, values: NDArray[Any]) -> NDArray[Any]:
+        if values.size != self.count * port.tensor.size:
+            raise InputError(f"output {port.name!r} does not have the shape that the model states")
         values = to_tensor_layout(port, values)
         if port.dtype not in ("int8", "uint8"):
             return values

@@ -295,8 +295,9 @@ def _concat(step: Step, stack: bool) -> list[View]:
         raise Refusal("a fused activation is not supported here")
     parts: list[Operand] = []
     for position in range(len(step.operator.inputs)):
-        shape = step.tensor(position).shape
-        shape = np.expand_dims(np.empty(shape, bool), step.option("Axis")).shape if stack else shape
+        shape = list(step.tensor(position).shape)
+        if stack:
+            shape.insert(range(len(shape) + 1)[step.option("Axis")], 1)
         if step.varies(position):
             parts.append(step.view(position).reshaped(shape))
         else:

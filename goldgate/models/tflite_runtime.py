@@ -6,8 +6,6 @@ import warnings
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-
 from goldgate.errors import InputError
 
 from .source import Framework, Results, Samples, run_in_batches
@@ -47,6 +45,6 @@ def framework(content: bytes, file: File) -> Framework | None:
         return Results(outputs, {str(i): found[str(i)] for i in inner if str(i) in found})
 
     # With int8 weights and float values, LiteRT rounds the values to 8 bits as it goes.
-    weights = (file.tensors[op.inputs[1]] for op in file.operators if op.kind in _WEIGHTED)
-    hybrid = any(np.dtype(tensor.dtype).kind != "f" for tensor in weights)
+    weights = (i for op in file.operators if op.kind in _WEIGHTED for i in op.inputs[1:2])
+    hybrid = any(file.tensors[index].dtype == "int8" for index in weights)
     return Framework("LiteRT", run, 0.15 if hybrid else 1e-3)

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import io
+import logging
+import os
+import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,15 +37,32 @@ def _first_line(error: BaseException) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0]
 
 
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """A failed trace prints its whole graph from C++, and the next way may still succeed."""
+    level, kept = logging.root.manager.disable, os.dup(1)
+    sys.stdout.flush()
+    logging.disable(logging.WARNING)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+        logging.disable(level)
+
+
 class Module:
     def __init__(self, module: torch.nn.Module, shapes: Shapes | None) -> None:
         self._module, self._name = module, type(module).__name__
         if not shapes:
             raise InputError(f"{self._name} does not say what shape its input has; give inputs")
-        self._input_names = list(shapes) if isinstance(shapes, Mapping) else None
-        floats = (tensor for tensor in module.parameters() if tensor.is_floating_point())
-        self._like = next(floats, torch.zeros(()))
-        self.tolerance = 1e-3 if self._like.element_size() >= 4 else 3e-2
+        numbered = [f"input_{n}" for n in range(len(shapes))] if len(shapes) > 1 else ["input"]
+        self._input_names = list(shapes) if isinstance(shapes, Mapping) else numbered
+        stored = (t for t in (*module.parameters(), *module.buffers()) if t.is_floating_point())
+        if any(tensor.dtype != torch.float32 or not tensor.is_cpu for tensor in stored):
+            self._module = deepcopy(module).float().cpu()
         self._example = self._fitting(
             list(shapes.values() if isinstance(shapes, Mapping) else shapes)
         )
@@ -60,7 +83,7 @@ class Module:
         """Two samples are tried first, since PyTorch takes a batch of one for a lone sample."""
         errors: list[Exception] = []
         for batch, reading in product((2, 1), product(*map(readings, shapes))):
-            example = [self._like.new_zeros(batch, *shape) for shape in reading]
+            example = [torch.zeros(batch, *shape) for shape in reading]
             try:
                 with self._evaluating(), torch.no_grad():
                     first = _tensors(self._module(*example))[0]
@@ -74,32 +97,56 @@ class Module:
             f"{', '.join(str(tuple(shape)) for shape in shapes)}: {_first_line(errors[0])}"
         ) from errors[0]
 
-    def export(self) -> onnx.ModelProto:
-        """By tracing, which takes milliseconds; by `torch.export` where tracing lacks a layer."""
-        options: dict[str, Any] = {"opset_version": OPSET, "input_names": self._input_names}
-        with self._evaluating():
-            try:
-                content: Any = io.BytesIO()
-                torch.onnx.export(self._module, self._example, content, dynamo=False, **options)
-                return onnx.load_from_string(content.getvalue())
-            except Exception as error:
-                try:
-                    program = torch.onnx.export(
-                        self._module, self._example, verbose=False, **options
-                    )
-                except Exception:
-                    reason = f"PyTorch cannot export {self._name}: {_first_line(error)}"
-                    raise UnsupportedError([reason]) from error
+    def _traced(self, *, free_sizes: bool) -> onnx.ModelProto:
+        sizes = {
+            name: {axis: f"{name}{axis}" for axis in range(tensor.ndim)}
+            for name, tensor in zip(self._input_names, self._example, strict=True)
+        }
+        content: Any = io.BytesIO()
+        torch.onnx.export(
+            self._module,
+            self._example,
+            content,
+            dynamo=False,
+            opset_version=OPSET,
+            input_names=self._input_names,
+            dynamic_axes=sizes if free_sizes else None,
+        )
+        model = onnx.load_from_string(content.getvalue())
+        # With fixed sizes the tracer folds shapes, and gets those after a ceil_mode pool wrong.
+        attributes = (attribute for node in model.graph.node for attribute in node.attribute)
+        if not free_sizes and any(a.name == "ceil_mode" and a.i for a in attributes):
+            raise ValueError("ceil_mode needs free sizes")
+        for value in model.graph.input:
+            shape = self._example[self._input_names.index(value.name)].shape
+            for dim, size in zip(value.type.tensor_type.shape.dim, shape, strict=True):
+                dim.dim_value = size
+        return model
+
+    def _captured(self) -> onnx.ModelProto:
+        names = self._input_names
+        program = torch.onnx.export(self._module, self._example, verbose=False, input_names=names)
         assert program is not None
         return program.model_proto
+
+    def export(self) -> onnx.ModelProto:
+        """By tracing, which takes milliseconds; by `torch.export`, in seconds, where that fails."""
+        errors: list[Exception] = []
+        ways: list[Callable[[], onnx.ModelProto]]
+        ways = [partial(self._traced, free_sizes=free) for free in (False, True)]
+        with self._evaluating(), _silenced():
+            for way in [*ways, self._captured]:
+                try:
+                    return way()
+                except Exception as error:
+                    errors.append(error)
+        reason = f"PyTorch cannot export {self._name}: {_first_line(errors[1])}"
+        raise UnsupportedError([reason]) from errors[-1]
 
     def run(self, samples: Samples) -> Results:
         rows = []
         with self._evaluating(), torch.no_grad():
             for sample in zip(*samples, strict=True):
-                inputs = (
-                    torch.tensor(np.asarray(values)[None]).to(self._like) for values in sample
-                )
-                outputs = (tensor.cpu() for tensor in _tensors(self._module(*inputs)))
-                rows.append([(t.float() if t.is_floating_point() else t).numpy() for t in outputs])
+                inputs = (torch.tensor(values[None], dtype=torch.float32) for values in sample)
+                rows.append([tensor.numpy() for tensor in _tensors(self._module(*inputs))])
         return Results([np.stack(output) for output in zip(*rows, strict=True)], {})

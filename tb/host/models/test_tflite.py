@@ -1,0 +1,276 @@
+"""TFLite import and export, tensor by tensor against TFLite Micro."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from goldgate import golden
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden import layers, tables
+from goldgate.golden.graph import INT8, INT16, Graph, Port, Tensor
+from goldgate.models import quantize, read_model, rules
+from goldgate.models.tflite_export import export_tflite
+from tb.bench import SEED, count
+from tb.host.models.oracle import Micro, assert_export_matches, assert_import_matches
+from tb.host.models.tflite_cases import CONVERTED, INT8_ONLY
+from tb.host.models.tflite_files import UNIT_STRIDE, Sketch, load
+from tb.networks import Network, random_codes
+from tb.random_graphs import random_graph, seeds_of
+
+EVERY_CODE = np.arange(-128, 128, dtype=np.int8)
+
+
+def graph_of(layer):
+    def ports(tensors):
+        return tuple(Port(t.name, t, t.shape, (0, 1, 2), "int8") for t in tensors)
+
+    return Graph(INT8, ports(layer.inputs), ports([layer.output]), (layer,))
+
+
+def test_random_graphs_equal_tflite_micro_and_come_back(tmp_path):
+    for seed in seeds_of(SEED, count(200)):
+        print("graph", seed)
+        graph = random_graph(seed, extremes=seed % 4 == 0)
+        samples = random_codes(graph, 2, seed, extremes=seed % 3 == 0)
+        content = assert_export_matches(graph, samples)
+        model = load(tmp_path, content)
+        assert model.source.draft.exact and not model.source.needs_calibration()
+        assert_import_matches(model, content, samples)
+
+
+@pytest.mark.parametrize("function", tables.FUNCTIONS)
+def test_tables_equal_tflite_micro_on_every_code(function):
+    rng = np.random.default_rng(SEED)
+    for _ in range(count(60)):
+        scale = np.float32(2 ** rng.uniform(-10, 0))
+        ratio = np.divide(*rng.integers(1, 12, 2))  # near ties, where a multiplier's last bit shows
+        other = float(np.float32(scale * ratio)), int(rng.integers(-128, 128))
+        source = Tensor("x", (1, 1, 256), float(scale), int(rng.integers(-128, 128)))
+        output = Tensor("y", source.shape, *tables.FIXED_OUTPUTS.get(function, other))
+        alpha = float(np.float32(rng.integers(15) / 10))
+        fields = {"function": function, "table": tables.table(function, source, output, alpha)}
+        layer = layers.Lookup(name="y", inputs=(source,), output=output, alpha=alpha, **fields)
+        content = assert_export_matches(graph_of(layer), [EVERY_CODE.reshape(1, 1, 1, -1)], 1 << 16)
+        assert layer.table.tobytes() not in content
+
+
+def test_floats_on_a_tie_are_quantized_as_tflite_micro_does(tmp_path):
+    for scale in np.random.default_rng(SEED).uniform(0.01, 0.2, 5):
+        sketch = Sketch()
+        sketch.add("QUANTIZE", [sketch.input(1, 256, dtype="float32")], (1, 256), scale=(scale, 0))
+        ties = np.float32((EVERY_CODE[None] + 0.5) * np.float32(scale))
+        assert_import_matches(load(tmp_path, sketch.content()), sketch.content(), [ties])
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_softmax_equals_tflite_micro(log):
+    rng = np.random.default_rng(SEED)
+    for _ in range(count(60)):
+        shape = (1, 200, int(rng.choice([1, 2, 10, 100])))
+        source = Tensor("x", shape, float(np.float32(2 ** rng.uniform(-9, 2))), 5)
+        output = rules.softmax_output(INT8, "y", shape, log=log)
+        layer = (layers.LogSoftmax if log else layers.Softmax)(
+            name="y", inputs=(source,), output=output
+        )
+        assert_export_matches(
+            graph_of(layer), [rng.integers(-128, 128, (1, *shape), np.int8)], 1 << 18
+        )
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.parametrize("operator", ["add", "subtract", "multiply"])
+def test_all_pairs_of_codes_with_unequal_scales(operator, swapped):
+    tensors = [Tensor("a", (256, 1, 1), 0.04, -16), Tensor("b", (1, 256, 1), 0.09, 5)]
+    tensors = [replace(t, scale=float(np.float32(t.scale))) for t in tensors][:: 1 - 2 * swapped]
+    output = Tensor("y", (256, 256, 1), float(np.float32(0.1)), 3)
+    if operator == "multiply":
+        layer = rules.multiply(INT8, *tensors, output, name="y")
+    else:
+        layer = rules.add(INT8, *tensors, output, name="y", subtract=operator == "subtract")
+    assert_export_matches(graph_of(layer), [EVERY_CODE.reshape(1, *t.shape) for t in tensors])
+
+
+@pytest.mark.parametrize("kind", ["FULLY_CONNECTED", "BATCH_MATMUL"])
+def test_a_dense_layers_multiplier_is_right_to_its_last_bit(kind, tmp_path):
+    """Large sums on either side of each rounding step show how the scales were multiplied."""
+    for seed in range(2):
+        sketch = Sketch(seed=seed)
+        scale = float(np.float32(sketch.rng.uniform(2e-4, 3e-4)))
+        sums = np.rint(np.arange(0.5, 127)[:, None] / (0.05 * scale)).astype(int) + range(-1, 2)
+        coarse, fine = np.divmod(sums.reshape(-1, 1), 127)
+        codes = np.hstack([(coarse + np.arange(999)) // 999, fine]).astype(np.int8)
+        weights = np.array([127] * 999 + [1]).reshape((-1, 1) if "MATMUL" in kind else (1, -1))
+        inputs = [
+            sketch.input(1, *codes.shape, scale=(0.05, 0)),
+            sketch.tensor(weights.shape, (scale, 0), data=weights),
+        ]
+        options = {"AdjX": False} if "MATMUL" in kind else {"KeepNumDims": True}
+        sketch.add(kind, inputs, (1, len(codes), 1), scale=(1.0, 0), **options)
+        model = load(tmp_path, sketch.content())
+        assert_import_matches(model, sketch.content(), [codes[None]])
+        assert_export_matches(model.graph, [codes[None]])
+
+
+def test_the_int16_rescale_is_tflite_micros():
+    """Its 16-bit convolution has 8-bit weights, so those are used."""
+    sketch = Sketch()
+    x = sketch.input(1, 9, 9, 8, scale=(2.0**-12, 0), dtype="int16")
+    weights, bias = sketch.parameters(16, 3, 3, 8)
+    sketch.file.tensors[bias].dtype = "int64"
+    options = {"scale": (2.0**-11, 0), "dtype": "int16", "Padding": 1, **UNIT_STRIDE}
+    sketch.add("CONV_2D", [x, weights, bias], (1, 7, 7, 16), **options)
+    weights, bias = sketch.file.tensors[weights], sketch.file.tensors[bias]
+    layer = rules.conv(
+        INT16,
+        Tensor("x", (9, 9, 8), 2.0**-12),
+        Tensor("y", (7, 7, 16), 2.0**-11),
+        name="y",
+        window=layers.Window((3, 3)),
+        weights=weights.data,
+        weight_scales=np.float32(weights.scales),
+        bias=bias.data,
+    )
+    codes = sketch.rng.integers(-32768, 32768, (1, 9, 9, 8), np.int16)
+    micro = Micro(sketch.content())
+    micro.invoke(codes)
+    assert np.array_equal(golden.run_layer(layer, INT16, {"x": codes}), micro.output())
+
+
+@pytest.mark.parametrize("case", CONVERTED + INT8_ONLY)
+def test_int8_files_equal_tflite_micro(case, tmp_path):
+    sketch = Sketch(seed=SEED)
+    kinds = case(sketch)
+    model = load(tmp_path, sketch.content())
+    assert not model.source.has_float
+    samples = model.source.random_samples(8)
+    assert_import_matches(model, sketch.content(), samples)
+    assert_export_matches(model.graph, samples)
+    assert kinds in (None, [type(layer).__name__ for layer in model.graph.layers])
+
+
+@pytest.mark.parametrize("case", CONVERTED)
+def test_float_files_match_litert(case, tmp_path):
+    pytest.importorskip("ai_edge_litert")
+    sketch = Sketch("float32", SEED)
+    case(sketch)
+    model = load(tmp_path, sketch.content())
+    assert model.agreement.framework == "LiteRT" and model.agreement.largest_error < 1e-5
+    assert_export_matches(model.graph, model.source.random_samples(2))
+
+
+@pytest.mark.parametrize("stored", ["float16", "int8"])
+def test_float_files_with_narrow_weights(stored, tmp_path):
+    pytest.importorskip("ai_edge_litert")
+    sketch = Sketch("float32", SEED)
+    x = sketch.input(1, 32)
+    weights = sketch.tensor((8, 32), (0.01, 0), stored, sketch.rng.integers(-127, 128, (8, 32)))
+    if stored == "float16":
+        sketch.file.tensors[weights].scales = sketch.file.tensors[weights].zero_points = ()
+        weights = sketch.add("DEQUANTIZE", [weights], (8, 32))
+    sketch.add("FULLY_CONNECTED", [x, weights, -1], (1, 8), FusedActivationFunction=0)
+    model = load(tmp_path, sketch.content())
+    assert model.source.has_float and model.agreement.largest_error < 0.02
+
+
+def test_a_file_made_for_a_batch_runs_one_sample_at_a_time(tmp_path):
+    sketch = Sketch()
+    sketch.conv(sketch.input(3, 4, 4, 2))
+    model, micro = load(tmp_path, sketch.content()), Micro(sketch.content())
+    samples = model.source.random_samples(3)
+    micro.invoke(samples[0])
+    assert np.array_equal(model.run_golden(samples)[0], micro.output())
+
+
+def unsupported_file():
+    sketch = Sketch()
+    shape = (1, 4, 4, 4)
+    x = sketch.add("L2_NORMALIZATION", [sketch.input(*shape)], shape)
+    x = sketch.conv(sketch.conv(x), FusedActivationFunction=4)
+    sketch.add("SIN", [sketch.add("CAST", [x], shape, dtype="float32")], shape, dtype="float32")
+    return sketch.content()
+
+
+def test_every_obstacle_is_listed_at_once(tmp_path):
+    with pytest.raises(UnsupportedError) as caught:
+        load(tmp_path, unsupported_file())
+    names = [reason.split()[0] for reason in caught.value.reasons]
+    assert names == ["l2_normalization_0", "conv_2d_2", "cast_3", "sin_4"]
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("int16", (0.1, 0)), ("uint8", (0.1, 3))])
+def test_other_integer_types_are_refused(dtype, scale, tmp_path):
+    sketch = Sketch(dtype)
+    sketch.add("TANH", [sketch.input(1, 4, scale=scale)], (1, 4), scale=scale)
+    with pytest.raises(UnsupportedError, match=f"{dtype} values; convert the model to int8"):
+        load(tmp_path, sketch.content())
+
+
+def test_a_softmax_in_the_middle_is_refused(tmp_path):
+    net = Network()
+    graph = net.graph(net.dense(net.softmax(net.input((1, 1, 4))), 2))
+    with pytest.raises(UnsupportedError, match=r"softmax_0 .* must be the last layer"):
+        load(tmp_path, export_tflite(graph))
+
+
+def test_an_int8_file_needs_no_heavy_library(tmp_path):
+    net = Network()
+    (tmp_path / "good.tflite").write_bytes(
+        export_tflite(net.graph(net.conv(net.input((4, 4, 2)), 2)))
+    )
+    (tmp_path / "bad.tflite").write_bytes(unsupported_file())
+    script = """
+import contextlib, sys
+from goldgate import errors, models
+models.quantize(models.read_model("good.tflite"))
+with contextlib.suppress(errors.UnsupportedError):
+    models.read_model("bad.tflite")
+print(sorted({"onnx", "onnxruntime", "torch", "ai_edge_litert"} & set(sys.modules)))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.strip() == "[]"
+
+
+def test_a_file_cut_anywhere_is_refused(tmp_path):
+    content = export_tflite(random_graph(SEED))
+    for size in [*range(12), *range(12, len(content), len(content) // 60)]:
+        with pytest.raises(InputError, match="cut short"):
+            load(tmp_path, content[:size])
+
+
+def test_a_damaged_file_gives_a_result_or_a_refusal(tmp_path):
+    rng, outcomes = np.random.default_rng(SEED), set()
+    for case in CONVERTED * count(10):
+        sketch = Sketch()
+        case(sketch)
+        content = np.frombuffer(sketch.content(), np.uint8).copy()
+        content[rng.integers(len(content), size=2)] = rng.choice([0, 1, 2, 3, 127, 128, 255], 2)
+        try:
+            model = load(tmp_path, content.tobytes())
+            model.run_golden(model.source.random_samples(1))
+            outcomes.add("result")
+        except InputError:
+            outcomes.add("refusal")
+    assert outcomes == {"result", "refusal"}
+
+
+def test_only_int8_is_exported_and_an_int8_file_stays_int8(tmp_path):
+    with pytest.raises(InputError, match="use --format int8"):
+        export_tflite(random_graph(SEED, INT16))
+    source = load(tmp_path, export_tflite(random_graph(SEED))).source
+    with pytest.raises(InputError, match="keeps its scales"):
+        quantize(source, None, "int16")
+
+
+@pytest.mark.parametrize(
+    "name", ["kws_ref_model", "pretrainedResnet_quant", "vww_96_int8", "ad01_int8"]
+)
+def test_mlperf_tiny_equals_tflite_micro(name, data_dir):
+    path = data_dir / "mlperf-tiny" / f"{name}.tflite"
+    model = quantize(read_model(path))
+    samples = model.source.random_samples(100, SEED)
+    assert assert_import_matches(model, path.read_bytes(), samples) > len(model.graph.layers)
+    assert_export_matches(model.graph, [samples[0][:3]])
+    assert not any(isinstance(layer, layers.Reshape) for layer in model.graph.layers)
