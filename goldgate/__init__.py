@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .flows.estimate import estimate
     from .flows.forecast import forecast
     from .flows.run import run
+    from .flows.sweep import sweep
     from .flows.synth import synth
     from .flows.train import train
 
@@ -25,6 +26,7 @@ __all__ = [
     "estimate",
     "forecast",
     "run",
+    "sweep",
     "synth",
     "train",
 ]

@@ -63,6 +63,11 @@ def parser() -> argparse.ArgumentParser:
     _hardware_options(compile)
     compile.add_argument("--tflite", action="store_true", help="also write model.tflite")
 
+    sweep = verb("sweep", "accuracy on the RTL against fraction bits, as a table and a plot")
+    _model_options(sweep)
+    _hardware_options(sweep)
+    _sweep_options(sweep)
+
     forecast = verb("forecast", "train an LSTM on a series and run it on the RTL")
     _series_options(forecast)
     _hardware_options(forecast)
@@ -102,6 +107,14 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--format", metavar="int8|int16|qM.N", help="number format (default: int8)")
 
 
+def _sweep_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("sweep").add_argument
+    add("--fractions", type=_span, metavar="FIRST:LAST", help="fraction bits (default: 4:12)")
+    add("--bits", type=int, metavar="N", help="in a word, with the sign (default: 32)")
+    add("--sim", choices=("verilator", "icarus"), help="default: verilator")
+    add("--jobs", type=int, metavar="N", help="simulators at once (default: one for each core)")
+
+
 def _series_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("series and model").add_argument
     add("series", metavar="SERIES.csv", help="a table with one row for each point in time")
@@ -136,6 +149,14 @@ def _hardware_options(command: argparse.ArgumentParser) -> None:
     add("--engine", metavar="NAME", help="array, lstm or stream (default: the first that can)")
     add("--config", metavar="NAME", help="one of the engine's named configurations")
     _param_option(add)
+    add(
+        "--dsp",
+        dest="params",
+        type=lambda budget: ("DSP", budget),
+        action="append",
+        metavar="N",
+        help="DSPs that the streaming engine may use: short for --param DSP=N",
+    )
 
 
 def _param_option(add: Callable[..., object]) -> None:
@@ -167,6 +188,14 @@ def _assignment(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value
+
+
+def _span(text: str) -> range:
+    try:
+        first, last = map(int, text.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not FIRST:LAST, such as 4:12") from None
+    return range(first, last + 1)
 
 
 def _sizes(text: str) -> list[int]:

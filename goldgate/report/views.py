@@ -182,6 +182,18 @@ def _estimate(report: Report) -> View:
     return View(verdict, report["fits"], facts, [_layer_table(report), *sweep])
 
 
+def _sweep(report: Report) -> View:
+    rows = [row | {"exact": "yes" if row["bit_exact"] else "NO"} for row in report["formats"]]
+    columns = [("format", "format", ""), ("fraction bits", "fraction_bits", "d")]
+    columns += [("RTL", "accuracy_rtl", ".2%"), ("float", "accuracy_float", ".2%")]
+    columns += [("SNR dB", "output_snr_db", ".1f"), ("engine", "engine", "")]
+    facts = [("Model", f"{report['model']}, {report['samples']:,} samples")]
+    facts += [("Plot", report["plot"])] * bool(report["plot"])
+    good = report["bit_exact"]
+    verdict = "Bit-exact in every format" if good else "The RTL differs from the golden model"
+    return View(verdict, good, facts, [Table.of(rows, [*columns, ("bit-exact", "exact", "")])])
+
+
 def _train(report: Report) -> View:
     boards, samples, losses = report["boards"], report["samples"], report["loss"]
     split = f"{samples['training']:,} samples to train, {samples['held_out']:,} held out"
@@ -256,6 +268,7 @@ VIEWS: dict[str, Callable[[Report], View]] = {
     "forecast": _forecast,
     "estimate": _estimate,
     "compile": _compile,
+    "sweep": _sweep,
     "train": _train,
     "synth": _synth,
     "debug": _debug,

@@ -1,0 +1,72 @@
+"""`goldgate sweep`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Unpack
+
+from goldgate import data
+from goldgate.errors import InputError
+from goldgate.models import parse_format
+from goldgate.report.result import Folder, Result, make_folder
+
+from .prepare import Options
+from .run import run
+
+if TYPE_CHECKING:
+    from .prepare import ModelSource
+
+PLOT_FILE = "sweep.png"
+_WIDEST_WORD = 32
+
+
+def sweep(
+    model: ModelSource,
+    inputs: data.Source | None = None,
+    *,
+    fractions: Iterable[int] = range(4, 13),
+    bits: int = 32,
+    sim: str = "verilator",
+    jobs: int | None = None,
+    out: Folder | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Accuracy on the RTL in words of `bits` bits, for each number of fraction bits.
+
+    goldgate.sweep("digits.onnx", images, labels=labels, engine="stream").formats
+    """
+    if options.pop("format", None):
+        raise InputError("a sweep chooses the formats: give --fractions and --bits instead")
+    counts = list(islice(fractions, _WIDEST_WORD + 1))
+    if not counts or min(counts) < 0 or max(counts) >= bits:
+        raise InputError(f"--fractions must rise from 0 or more to below the {bits} bits of a word")
+    formats = [parse_format(f"q{bits - 1 - count}.{count}") for count in counts]
+    if inputs is None or data.read_samples(inputs, options.get("labels"), 1).labels is None:
+        raise InputError("a sweep measures accuracy: give --inputs, and --labels if they have none")
+    folder = make_folder(out)
+    rows: list[dict[str, Any]] = []
+    samples = 0
+    for format in formats:
+        options["format"] = format.name
+        report = run(model, inputs, sim=sim, jobs=jobs, **options).report
+        accuracy, samples = report.get("accuracy", {}), max(samples, report["samples"])
+        rows.append(
+            {
+                "format": format.name,
+                "fraction_bits": format.fraction_bits,
+                "engine": report["engine"],
+                "bit_exact": report["bit_exact"],
+                "accuracy_rtl": accuracy.get("rtl"),
+                "accuracy_float": accuracy.get("float"),
+                "output_snr_db": report.get("quantization", {}).get("output_snr_db"),
+            }
+        )
+    summary = {"model": report["model"], "samples": samples}
+    summary |= {"bit_exact": all(row["bit_exact"] for row in rows), "formats": rows}
+    result = Result.of("sweep", summary | {"plot": folder and folder / PLOT_FILE}, folder)
+    if folder:
+        from goldgate.report.sweep import write_sweep
+
+        write_sweep(result.report, folder)
+    return result
