@@ -9,7 +9,7 @@ from goldgate.tools.sources import Design, without_comments
 
 HDL = Path(__file__).with_name("hdl")
 PERIOD_NS = 10
-PUBLIC = ("clk", "rst", "await_stream", "wake", "s_axil_*", "memory_*", "stream_*")
+PUBLIC = ("clk", "reset_asked", "await_stream", "wake", "register_*", "memory_*", "stream_*")
 
 _PORT = re.compile(r"\b(?:clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+)\b")
 _TIED_LOW = re.compile(r"irq|m[01]_axi_(?:(?:ar|aw|w)valid|[rb]ready|a[rw]id)")

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from cocotb.clock import Clock
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import ClockCycles, FallingEdge, First, RisingEdge, Timer
+from cocotb.triggers import FallingEdge, First, RisingEdge, Timer
 
 from goldgate.engines.bus import HardwareError
 
 from .harness import PERIOD_NS
-from .registers import Registers
 
 _CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
+_RESPONSES = {1: "EXOKAY on", 2: "SLVERR on", 3: "DECERR on", 4: "no answer to"}
 _RULES = {
     1: "a burst is longer than 16 beats",
     2: "a burst crosses a 4 KiB boundary",
@@ -26,20 +25,29 @@ def current_cycle() -> int:
     return int(get_sim_time("ns")) // PERIOD_NS
 
 
-class HarnessHost(Registers):
+class HarnessHost:
+    """Inputs change only on the clock's falling edge."""
+
     def __init__(self, dut: Any) -> None:
-        dut.rst.value = 1
-        for idle in (dut.memory_command, dut.stream_start, dut.await_stream):
-            idle.value = 0
-        super().__init__(dut)
         self.dut = dut
-        Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        dut.reset_asked.value = 1
+        for idle in (dut.register_asked, dut.memory_command, dut.stream_start, dut.await_stream):
+            idle.value = 0
 
     async def reset(self) -> None:
-        self.dut.rst.value = 1
-        await ClockCycles(self.dut.clk, 16)
-        self.dut.rst.value = 0
-        await ClockCycles(self.dut.clk, 2)
+        self.dut.reset_asked.value = 1
+        await Timer(16 * PERIOD_NS, "ns")
+        self.dut.reset_asked.value = 0
+        await Timer(3 * PERIOD_NS, "ns")
+
+    async def read(self, address: int) -> int:
+        await self._access(address, None, f"read of register {address:#x}")
+        if not (value := self.dut.register_read.value).is_resolvable:
+            raise HardwareError(f"s_axil: register {address:#x} has unknown (X) bits")
+        return int(value)
+
+    async def write(self, address: int, value: int) -> None:
+        await self._access(address, value & 0xFFFF_FFFF, f"write to register {address:#x}")
 
     async def cycle(self) -> int:
         return current_cycle()
@@ -80,6 +88,16 @@ class HarnessHost(Registers):
             sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value
             lines.append(f"streams: {int(sent)} frames offered, {int(back)} results received")
         return lines
+
+    async def _access(self, address: int, value: int | None, what: str) -> None:
+        dut = self.dut
+        dut.register_address.value = address
+        dut.register_writes.value, dut.register_written.value = value is not None, value or 0
+        dut.register_asked.value = ~dut.register_answered.value
+        await dut.register_answered.value_change
+        await FallingEdge(dut.clk)
+        if response := int(dut.register_response.value):
+            raise HardwareError(f"s_axil: {_RESPONSES[response]} the {what}")
 
     async def _pulse(self, signal: Any, value: int) -> None:
         await FallingEdge(self.dut.clk)

@@ -27,10 +27,10 @@ WAVES_FILE = "waves.fst"
 
 _MAKEFILE = Path(__file__).with_name("verilator.mk")
 _MAKE = ["make", "-s", "-C", "obj", "-f", "Vtop.mk", "-f", "../goldgate.mk"]
-_MAKE += ["CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1"]
+_MAKE += ["CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1", "VM_TIMING=1"]
 _VERILATE = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "-Mdir", "obj", "-O3"]
 _VERILATE += ["--timescale", "1ns/1ps", "--x-assign", "fast", "--x-initial", "unique"]
-_VERILATE += ["--output-split", "0", "--output-split-cfuncs", "2000", "--no-timing"]
+_VERILATE += ["--output-split", "0", "--output-split-cfuncs", "2000", "--timing"]
 _VERILATE += ["-Wno-lint", "-Wno-style", "-Wno-UNOPTFLAT", "-Wno-MULTIDRIVEN"]
 _VERILATE += ["-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator -Wl,-rpath-link,../cocotb"]
 
@@ -81,7 +81,8 @@ def lint(design: Design) -> None:
     """Raise `ToolError` unless Verilator's `-Wall` finds nothing."""
     with tempfile.TemporaryDirectory() as scratch:
         sources = stage(design.files(), Path(scratch))
-        command = [require("verilator").path, "--lint-only", "-Wall", *_verilator_top(design)]
+        command = [require("verilator").path, "--lint-only", "-Wall", "--timing"]
+        command += _verilator_top(design)
         run([*map(str, command), *sources], Path(scratch), f"lint of {design.top}")
 
 
@@ -152,7 +153,7 @@ def _verilator(
 
     def compile_runtime(entry: Path) -> None:
         doing = "building Verilator's runtime"
-        probe = "module probe (input a /*verilator public_flat_rw*/);\nendmodule\n"
+        probe = "module probe (input a /*verilator public_flat_rw*/);\ninitial #1;\nendmodule\n"
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
             verilate(scratch, [], {"probe.sv": probe}, doing)

@@ -6,28 +6,18 @@ module harness #(
     parameter int IN_BYTES   = 0,
     parameter int OUT_BYTES  = 0
 ) (
-    input  logic clk,
-    input  logic rst,
+    output logic clk,
+    input  logic reset_asked,
     input  logic await_stream,
     output logic wake,  // the awaited interrupt or stream has come, or a rule was broken
 
-    input  logic [31:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [31:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
+    input  logic        register_asked,
+    input  logic        register_writes,
+    input  logic [31:0] register_address,
+    input  logic [31:0] register_written,
+    output logic        register_answered,
+    output logic [31:0] register_read,
+    output logic [ 2:0] register_response,
 
     input  logic [ 2:0] memory_command,
     input  logic [31:0] memory_word,
@@ -46,6 +36,11 @@ module harness #(
   localparam int IN_W = IN_BYTES == 0 ? 8 : 8 * IN_BYTES;
   localparam int OUT_W = OUT_BYTES == 0 ? 8 : 8 * OUT_BYTES;
 
+  wire rst, s_axil_awvalid, s_axil_awready, s_axil_wvalid, s_axil_wready, s_axil_bvalid;
+  wire s_axil_bready, s_axil_arvalid, s_axil_arready, s_axil_rvalid, s_axil_rready;
+  wire [1:0] s_axil_bresp, s_axil_rresp;
+  wire [3:0] s_axil_wstrb;
+  wire [31:0] s_axil_awaddr, s_axil_wdata, s_axil_araddr, s_axil_rdata;
   wire irq, stream_done;
   wire m0_axi_arid, m1_axi_arid, m0_axi_arvalid, m1_axi_arvalid, m0_axi_arready;
   wire m1_axi_arready, m0_axi_rid, m1_axi_rid, m0_axi_rlast, m1_axi_rlast, m0_axi_rvalid;
@@ -66,6 +61,7 @@ module harness #(
 
   wire [63:0] cycle;
 
+  host_port host (.*);
   recorder recorder (.*);
 
   wire [3:0] moving = {m1_axi_wvalid, m0_axi_wvalid, m1_axi_rvalid, m0_axi_rvalid}

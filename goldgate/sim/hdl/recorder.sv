@@ -1,6 +1,7 @@
 // Counts a harness's cycles, and with +record_from=CYCLE records waves from that one to the end.
 //
 // +failure_cycle, +expected and +actual put what the scoreboard found beside the RTL's signals.
+/* verilator lint_off PROCASSINIT */  // it runs through every reset
 module recorder (
     input  logic        clk,
     output logic [63:0] cycle = 0

@@ -8,29 +8,19 @@ module ring_harness #(
     parameter int ACTIVATIONS = 4096,
     parameter int DELTAS = 2048
 ) (
-    input  logic clk,
-    input  logic rst,
+    output logic clk,
+    input  logic reset_asked,
     input  logic await_stream,  // there are no streams, so this and the next are ignored
     input  logic stream_start,
     output logic wake,
 
-    input  logic [31:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [31:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
+    input  logic        register_asked,
+    input  logic        register_writes,
+    input  logic [31:0] register_address,
+    input  logic [31:0] register_written,
+    output logic        register_answered,
+    output logic [31:0] register_read,
+    output logic [ 2:0] register_response,
 
     input  logic [ 2:0] memory_command,
     input  logic [31:0] memory_word,
@@ -49,6 +39,11 @@ module ring_harness #(
     input logic [BOARDS-1:0] noise,
     input logic [BOARDS-1:0] pulled
 );
+  wire rst, s_axil_awvalid, s_axil_awready, s_axil_wvalid, s_axil_wready, s_axil_bvalid;
+  wire s_axil_bready, s_axil_arvalid, s_axil_arready, s_axil_rvalid, s_axil_rready;
+  wire [1:0] s_axil_bresp, s_axil_rresp;
+  wire [3:0] s_axil_wstrb;
+  wire [31:0] s_axil_awaddr, s_axil_wdata, s_axil_araddr, s_axil_rdata;
   wire [2*BOARDS-1:0] tx_clk, rx_clk;
   wire [128*BOARDS-1:0] tx_data, rx_data;
   wire [94:0] answers[BOARDS];
@@ -56,6 +51,7 @@ module ring_harness #(
   logic irq;
   wire unused_streams = await_stream || stream_start;
 
+  host_port host (.*);
   recorder recorder (.*);
 
   ring_cables #(.BOARDS(BOARDS)) cables (.*);
