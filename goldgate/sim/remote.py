@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.errors import ToolError
+from goldgate.tools import coverage
 from goldgate.tools.launch import launch
 from goldgate.tools.programs import last_lines
 from goldgate.tools.simulators import Build
@@ -74,7 +75,7 @@ class Remote:
 
 def _stop(process: subprocess.Popen[bytes], connection: Connection, scratch: Path | None) -> None:
     connection.close()
-    if scratch is None:  # let it finish writing its waves
+    if scratch is None or coverage.folder():  # let it finish writing its waves or counts
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(60)
     process.kill()

@@ -14,6 +14,7 @@ from cocotb_tools import config as cocotb_config
 
 from goldgate.errors import ToolError
 
+from . import coverage
 from .simulators import WAVES_FILE, Build
 from .sources import stage
 
@@ -45,6 +46,7 @@ def launch(
     command = [*build.command, *plusargs]
     if verilator:
         command += ["+verilator+rand+reset+2", f"+verilator+seed+{seed % (2**31 - 1) or 1}"]
+        command += coverage.plusargs()
     if waves:
         command += ["--trace", "--trace-file", WAVES_FILE] if verilator else ["+waves"]
     libraries = [str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH")]
