@@ -9,6 +9,7 @@ from goldgate.engines.stream.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.convolution import accumulators
 from goldgate.golden.fixed_point import requantize
+from goldgate.golden.graph import INT8
 from goldgate.golden.layers import Rescale
 from tb.networks import Network, random_codes
 from tb.stream.chains import Q23_8, compiled, measure, with_layer
@@ -52,10 +53,21 @@ def test_weights_that_exceed_the_device_are_refused():
 
 def test_more_dsps_buy_speed_and_the_budget_holds():
     graph = classifier()
-    programs = {budget: compiled(graph, DSP=budget) for budget in (26, 40, 220)}
+    programs = {budget: compiled(graph, DSP=budget) for budget in (9, 26, 40, 220)}
     assert all(program.plan.pipeline.area.dsp <= dsp for dsp, program in programs.items())
-    assert programs[26].interval > programs[40].interval > programs[220].interval == 12 * 12
-    assert "at least 25 DSPs" in refusals(graph, DSP=24)[0]
+    intervals = [program.interval for program in programs.values()]
+    assert intervals == sorted(set(intervals), reverse=True)
+    assert intervals[-1] == 12 * 12
+    assert "at least 9 DSPs" in refusals(graph, DSP=8)[0]
+
+
+@pytest.mark.parametrize("format", [INT8, Q23_8])
+def test_a_budget_below_the_kernels_taps_takes_a_window_in_parts(format):
+    net = Network(format=format)
+    graph = net.graph(net.conv(net.conv(net.input((4, 5, 2)), 3, (2, 5), relu=True), 3))
+    program = compiled(graph, DSP=11)
+    assert all(section.parallelism.serial for section in sections(program))
+    assert measure(graph, program, random_codes(graph, 4), "icarus")[1] == program.interval
 
 
 def test_sums_are_as_narrow_as_the_declared_range_allows():
@@ -118,6 +130,38 @@ def test_other_weights_are_refitted_or_refused_with_the_cause():
             compiled(hardware).refit(other)
 
 
+def built_in(folder, program, codes):
+    for name, content in ENGINE.board_files(program, codes).items():
+        (folder / name).write_bytes(content)
+    return folder / "stages.json"
+
+
+def test_built_hardware_takes_other_weights_over_the_bus(tmp_path):
+    first, second = (pruned(classifier(seed, padding="same"), 9000) for seed in (1, 2))
+    codes = random_codes(second, 3)
+    built = ENGINE.for_board(compiled(first, SPARE_BITS=2, DSP=40, PICTURES=1), codes)
+    built_in(tmp_path, built, codes)
+    program = compiled(second, BUILT=tmp_path, DSP=40)
+    assert program.design.files() == built.design.files()
+    assert program.checksum != built.checksum
+    measure(second, program, codes, "icarus")
+    assert "were zero" in refusals(classifier(2, padding="same"), BUILT=tmp_path)[0]
+    with pytest.raises(InputError, match="BUILT hardware has DSP=40"):
+        compiled(second, BUILT=tmp_path, DSP=220)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [('"sum": ', '"sum": 1', "damaged"), ("{", "[", "damaged"), (": 1,", ": 2,", "format 2")],
+)
+def test_a_changed_blueprint_is_refused(tmp_path, old, new, cause):
+    graph = classifier()
+    path = built_in(tmp_path, compiled(graph), random_codes(graph, 1))
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=cause):
+        compiled(graph, BUILT=path)
+
+
 @pytest.mark.parametrize("size", [2, 3, 6, 7, 49, 128])
 def test_an_average_by_multiplication_rounds_as_the_division_does(size):
     net = Network()
@@ -136,6 +180,7 @@ def test_an_average_by_multiplication_rounds_as_the_division_does(size):
         {"PARALLELISM": "auto,auto,auto,1x1x1"},
         {"INPUT_RANGE": "1:0"},
         {"PIXELS": 0},
+        {"BUILT": "nowhere"},
         {"PIXELS": 2, "CAMERA": 1},
     ],
 )

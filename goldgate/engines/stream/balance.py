@@ -138,7 +138,9 @@ class Balancer:
             sorted({1, *(packing * share for share in _shares(ceil_div(block.filters, packing)))}),
         )
         limit = max(packing * self.budget, taps)
-        return [Parallelism(w, i, o) for w, i, o in shapes if w * i * o * taps <= limit]
+        whole = [Parallelism(w, i, o) for w, i, o in shapes if w * i * o * taps <= limit]
+        values = _shares(block.weights[0].size) if block.kind == "conv" else []
+        return whole + [Parallelism(1, i, packing, serial=True) for i in values if i < taps]
 
 
 def _pace(section: Section) -> tuple[int, int]:

@@ -7,15 +7,17 @@ from zlib import crc32
 
 import numpy as np
 
+from goldgate.errors import InputError
 from goldgate.golden.fixed_point import dequantize, quantize
 from goldgate.golden.graph import INT8, Graph, Integers, Tensor, Wide
 from goldgate.tools.sources import Design
 
 from ..registers.reader_registers import SCORE
 from . import tables
+from .blueprint import Blueprint
 from .layout import Layout
 from .options import IMAGE_RANGE, Options
-from .planning import Plan, replan
+from .planning import Plan, outline, replan
 from .program import Program, StreamPort, Table, tables_checksum
 from .top import TOP, TopWriter
 
@@ -26,18 +28,30 @@ class Compiled(Program):
 
     plan: Plan
     top: str
+    images: tuple[Table, ...]  # what the hardware holds until a driver loads `tables`
 
     @property
     def design(self) -> Design:
-        images = {table.file: table.as_mem() for table in self.tables}
+        images = {table.file: table.as_mem() for table in self.images}
         return Design(TOP, generated={f"{TOP}.sv": self.top, **images})
+
+    @property
+    def blueprint(self) -> Blueprint:
+        plan, sections = self.plan, self.plan.pipeline.sections
+        return plan.built or Blueprint(
+            parameters=dict(plan.config.values),
+            outline=outline(plan.chain, plan.config.format),
+            signature=self.signature,
+            kept=plan.kept,
+            input_bits=plan.pipeline.source.bits,
+            widths=tuple(section.widths for section in sections),
+            parallelism=tuple(section.parallelism for section in sections),
+            images=tuple(table.rows for table in self.images),
+        )
 
     def refit(self, graph: Graph) -> Compiled:
         """Other weights for this hardware, for `driver.load`. Refuses any that it cannot hold."""
-        other = emit(replan(self.plan, graph))
-        if self.pictures:
-            other = replace(other, tables=(*other.tables[:-1], self.tables[-1]))
-        return other
+        return emit(replan(graph, self.plan.config, self.blueprint))
 
     def with_pictures(self, codes: Integers) -> Compiled:
         """With these samples in the ROM, repeated or cut to its size."""
@@ -73,11 +87,13 @@ def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
     if config["CAMERA"]:
         reader |= {**_crop(plan), **writer.add_table(_camera_codes(plan), "CAMERA_")}
     if config["PICTURES"]:
-        blank = Table("pictures", source.beat_bits, (0,) * (config["PICTURES"] * source.beats))
-        reader |= writer.add_table(pictures or blank, "PICTURES_")
+        rows = plan.built.images[-1] if plan.built else (0,) * (config["PICTURES"] * source.beats)
+        pictures = pictures or Table("pictures", source.beat_bits, rows)
+        reader |= writer.add_table(pictures, "PICTURES_")
     signature = crc32(writer.text(reader, limits).encode())
     reader["SIGNATURE"] = f"32'h{signature:08x}"
-    reader["WEIGHTS"] = f"32'h{tables_checksum(writer.tables):08x}"
+    images = _images(plan.built, signature, writer.tables)
+    reader["WEIGHTS"] = f"32'h{tables_checksum(images):08x}"
     return Compiled(
         signature=signature,
         tables=tuple(writer.tables),
@@ -92,7 +108,16 @@ def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
         interval=pipeline.interval,
         plan=plan,
         top=writer.text(reader, limits),
+        images=images,
     )
+
+
+def _images(built: Blueprint | None, signature: int, own: list[Table]) -> tuple[Table, ...]:
+    if built is None:
+        return tuple(own)
+    if signature != built.signature:
+        raise InputError("BUILT: this version of goldgate makes other stages; build again")
+    return tuple(replace(table, rows=rows) for table, rows in zip(own, built.images, strict=True))
 
 
 def _port(tensor: Tensor, order: Wide, layout: Layout) -> StreamPort:

@@ -42,15 +42,8 @@ class StreamDriver:
                 f"these weights need other stages ({program.signature:08x}) than the hardware has "
                 f"({built:08x}): refit them to the built network, or build again"
             )
-        self.program = program
-        if self.bus.read(registers.WEIGHTS.address) == program.checksum:
-            return
-        source = self._pause()
-        self.bus.write(registers.WEIGHTS.address, 0)
-        for number, table in enumerate(program.tables):
-            self._store(number, table)
-        self.bus.write(registers.WEIGHTS.address, program.checksum)
-        self.select(source)
+        self.program, self._checksum = program, program.checksum
+        self._restore_weights()
 
     def run(self, inputs: Sequence[NDArray[Any]]) -> Batch:
         bus, program = self.bus, self.program
@@ -62,6 +55,7 @@ class StreamDriver:
             )
         element = np.dtype(f"<i{program.element_bytes}")
         self._pause()
+        self._restore_weights()
         self.select(ReaderSource.STREAM)
         bus.write(registers.STATUS.address, _FRAME_ERRORS | _RESULT)
         bus.write(registers.COMMAND.address, registers.COMMAND.pack(clear=1))
@@ -130,6 +124,17 @@ class StreamDriver:
                 return source
         self.select(source)
         raise HardwareError("a frame is still under way: stop its source, and take its result")
+
+    def _restore_weights(self) -> None:
+        """Another driver may have loaded its own, or a load may have been cut off."""
+        if self.bus.read(registers.WEIGHTS.address) == self._checksum:
+            return
+        source = self._pause()
+        self.bus.write(registers.WEIGHTS.address, 0)
+        for number, table in enumerate(self.program.tables):
+            self._store(number, table)
+        self.bus.write(registers.WEIGHTS.address, self._checksum)
+        self.select(source)
 
     def _store(self, number: int, table: Table) -> None:
         for index, row in enumerate(table.rows):

@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Integers, Tensor
+from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
+from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
 from ..area import Area
 from ..bus import Bus
 from ..engine import Config, Engine, Estimate, Value
-from . import costs
+from . import blueprint, costs
+from .blueprint import Blueprint
 from .compiler import Compiled, emit
 from .driver import StreamDriver
 from .options import DEFAULTS, IMAGE_RANGE, Options
-from .planning import MOST_ROWS, Plan, plan
+from .planning import MOST_ROWS, Plan, plan, replan
 
 _SWEPT_BUDGETS = (32, 64, 128, 220)
+
+
+@dataclass(frozen=True)
+class _BuiltConfig(Config):
+    """It holds what BUILT names, so that nothing remembered outlives a change to that file."""
+
+    built: Blueprint = field(kw_only=True)
 
 
 class StreamEngine(Engine[Compiled]):
@@ -31,6 +40,22 @@ class StreamEngine(Engine[Compiled]):
         "double": {**DEFAULTS, "PIXELS": 2},
         "reader": {**DEFAULTS, "CAMERA": 1, "PICTURES": 10},
     }
+
+    def configure(
+        self,
+        name: str | None = None,
+        overrides: Mapping[str, Value] | None = None,
+        format: Format = INT8,
+    ) -> Config:
+        config = super().configure(name, overrides, format)
+        if not (path := config.values["BUILT"]):
+            return config
+        built = Blueprint.read(Path(str(path)))
+        values = super().configure(None, {**built.parameters, "BUILT": path}, format).values
+        given = {*(overrides or ()), *(k for k in DEFAULTS if config.values[k] != DEFAULTS[k])}
+        if changed := [f"{k}={values[k]}" for k in sorted(given) if config.values[k] != values[k]]:
+            raise InputError(f"the BUILT hardware has {', '.join(changed)}: leave that as it is")
+        return _BuiltConfig(config.name, values, format, built=built)
 
     def check(self, config: Config) -> None:
         Options.of(config)
@@ -92,7 +117,7 @@ class StreamEngine(Engine[Compiled]):
 
     def sweep(self, config: Config) -> list[Config]:
         return [
-            replace(config, name=f"DSP={budget}", values={**config.values, "DSP": budget})
+            Config(f"DSP={budget}", {**config.values, "DSP": budget, "BUILT": ""}, config.format)
             for budget in _SWEPT_BUDGETS
         ]
 
@@ -100,20 +125,22 @@ class StreamEngine(Engine[Compiled]):
         return program.with_pictures(inputs[0]) if program.pictures else program
 
     def board_files(self, program: Compiled, inputs: Sequence[Integers]) -> Mapping[str, bytes]:
-        """The reader's ROM as images or, without one, as many samples as a ROM could hold."""
+        """The blueprint, and the ROM or, without one, as many samples as a ROM could hold."""
         most = max(MOST_ROWS // len(program.input.slots), 1)
         rom = program.tables[-1] if program.pictures else program.rom(inputs[0][:most])
-        return {rom.file: rom.as_mem().encode(), f"{rom.name}.coe": rom.as_coe().encode()}
+        return {
+            rom.file: rom.as_mem().encode(),
+            f"{rom.name}.coe": rom.as_coe().encode(),
+            blueprint.FILE: program.blueprint.as_json().encode(),
+        }
 
 
 def _plan(graph: Graph, config: Config) -> Plan:
-    return _remembered_plan(graph, config.name, tuple(config.values.items()))
-
-
-@lru_cache(maxsize=4)
-def _remembered_plan(graph: Graph, name: str, values: tuple[tuple[str, Value], ...]) -> Plan:
-    """One run asks for its refusals, its estimate and its program."""
-    return plan(graph, Config(name, dict(values), graph.format))
+    """Remembered, because one run asks for its refusals, its estimate and its program."""
+    config = replace(config, format=graph.format)
+    if isinstance(config, _BuiltConfig):
+        return replan(graph, config, config.built)
+    return remembered(["stream plan", graph, config], lambda: plan(graph, config))
 
 
 ENGINE = StreamEngine()

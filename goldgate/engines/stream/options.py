@@ -24,6 +24,7 @@ DEFAULTS: Mapping[str, Value] = {
     "PARALLELISM": AUTO,
     "INPUT_RANGE": AUTO,
     "SPARE_BITS": 0,
+    "BUILT": "",
     "PICTURES": 0,
     "CAMERA": 0,
     "CAMERA_HEIGHT": 480,

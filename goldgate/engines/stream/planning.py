@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph
+from goldgate.golden.graph import Format, Graph
 from goldgate.golden.layers import Pair
+from goldgate.tools.digest import digest
 
 from ..area import DEVICE, LIMITS
 from ..engine import Config
 from .balance import Balancer, assemble
 from .blocks import Block, Chain
+from .blueprint import Blueprint
 from .layout import Layout
 from .lowering import ELSEWHERE, lower
 from .options import Options
@@ -32,6 +34,7 @@ class Plan:
     kept: Kept
     limits: Pair
     pipeline: Pipeline
+    built: Blueprint | None = None  # the hardware, if it was decided for other weights
 
 
 def plan(graph: Graph, config: Config) -> Plan:
@@ -40,9 +43,7 @@ def plan(graph: Graph, config: Config) -> Plan:
     blocks, kept = prune(chain.blocks)
     limits = options.input_limits(chain.input, graph.format)
     widths = prove(blocks, limits, graph.format, config["SPARE_BITS"])
-    height, width, channels = blocks[0].source
-    bits = input_bits(blocks[0], limits)
-    source = Layout(height, width, channels, config["PIXELS"], channels, bits)
+    source = _source(blocks[0], config, input_bits(blocks[0], limits))
     sizes = {
         block.name: block.weights.size * each.weight // 8
         for block, each in zip(blocks, widths, strict=True)
@@ -56,37 +57,40 @@ def plan(graph: Graph, config: Config) -> Plan:
     return Plan(config, chain, kept, limits, pipeline)
 
 
-def replan(built: Plan, graph: Graph) -> Plan:
-    """The same hardware with another graph's numbers. Raises `UnsupportedError` if they differ."""
-    chain, sections = lower(graph), built.pipeline.sections
-    if graph.format != built.config.format or _outline(chain) != _outline(built.chain):
+def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
+    """Built hardware with another graph's numbers. Raises `UnsupportedError` unless they suit."""
+    chain = lower(graph)
+    if outline(chain, graph.format) != built.outline:
         raise UnsupportedError(["its layers, shapes or format are not those built; build again"])
     blocks, _ = prune(chain.blocks, built.kept)
-    limits = Options.of(built.config).input_limits(chain.input, graph.format)
+    limits = Options.of(config).input_limits(chain.input, graph.format)
     reasons = [
         f"{block.name}: {shortfall}; build again, with more SPARE_BITS"
-        for block, section, needed in zip(
-            blocks, sections, prove(blocks, limits, graph.format), strict=True
+        for block, widths, needed in zip(
+            blocks, built.widths, prove(blocks, limits, graph.format), strict=True
         )
-        for shortfall in section.widths.shortfalls(needed)
+        for shortfall in widths.shortfalls(needed)
     ]
-    if input_bits(blocks[0], limits) > built.pipeline.source.bits:
+    if input_bits(blocks[0], limits) > built.input_bits:
         reasons.append("its input needs more bits than were built; build again")
     if reasons:
         raise UnsupportedError(reasons)
-    pipeline = assemble(
-        blocks,
-        [section.widths for section in sections],
-        built.pipeline.source,
-        [section.parallelism for section in sections],
-    )
-    return replace(built, chain=chain, limits=limits, pipeline=pipeline)
+    source = _source(blocks[0], config, built.input_bits)
+    pipeline = assemble(blocks, built.widths, source, built.parallelism)
+    return Plan(config, chain, built.kept, limits, pipeline, built)
 
 
-def _outline(chain: Chain) -> list[object]:
-    return [
+def outline(chain: Chain, format: Format) -> str:
+    """Equal for networks that differ only in their numbers."""
+    blocks = [
         (b.kind, b.source, b.window, b.pools, b.shape, b.rounding, b.uniform) for b in chain.blocks
     ]
+    return digest([format.name, blocks])
+
+
+def _source(first: Block, config: Config, bits: int) -> Layout:
+    height, width, channels = first.source
+    return Layout(height, width, channels, config["PIXELS"], channels, bits)
 
 
 def _fixed(blocks: tuple[Block, ...], options: Options) -> dict[int, Parallelism]:

@@ -18,12 +18,16 @@ from .widths import Widths
 
 @dataclass(frozen=True)
 class Parallelism:
-    """Neighbouring windows, input maps and output maps at once; then requantizers for a window."""
+    """Neighbouring windows, input maps and output maps at once; then requantizers for a window.
+
+    With `serial`, `inputs` counts single values of a window, and not maps with all their taps.
+    """
 
     windows: int = 1
     inputs: int = 1
     outputs: int = 1
     lanes: int = 1
+    serial: bool = False
 
     def __str__(self) -> str:
         return f"{self.windows}x{self.inputs}x{self.outputs}"
@@ -76,7 +80,7 @@ class Section:
         out = Layout(*block.size, block.filters, choice.windows, choice.outputs, self.widths.sum)
         dense, windowed = block.kind == "dense", False
         channels = self.out.values if dense else block.weights.shape[3]
-        parts = ceil_div(channels, choice.inputs)
+        parts = ceil_div(block.weights[0].size if choice.serial else channels, choice.inputs)
         if not dense:
             if self.out.lanes != self.out.channels:
                 self._add(*stages.gather(self.out))
@@ -90,7 +94,7 @@ class Section:
             hold = parts * out.groups
             self.stages.append(stages.window(self.out, block.window, out, self._fill(), hold))
         positions = self.out.beats if dense else 1
-        conv = stages.conv(block, self.widths, self.out, choice.inputs, out)
+        conv = stages.conv(block, self.widths, self.out, choice.inputs, out, choice.serial)
         self._add(replace(conv, stalls=False) if windowed else conv, out)
         if positions * parts > 1:
             self._add(stages.accumulator(out.bits, out, positions, parts), out)

@@ -12,7 +12,7 @@ from goldgate.golden.layers import Window
 
 from ..area import Area
 from . import costs, tables, timing
-from .blocks import Block
+from .blocks import POINT, Block
 from .layout import Layout, Scan, ceil_div, levels
 from .program import Table
 from .widths import Widths
@@ -112,8 +112,13 @@ def window(
     return Stage("window", parameters, bits, scan.period(hold), area, schedule, stalls, port=port)
 
 
-def conv(block: Block, widths: Widths, source: Layout, in_maps: int, out: Layout) -> Stage:
+def conv(
+    block: Block, widths: Widths, source: Layout, in_maps: int, out: Layout, serial: bool
+) -> Stage:
     """`out` has the parallelism in windows and output maps. A linear layer reads any layout."""
+    if serial:  # a window has the same bits as one pixel with a channel for each of its values
+        block = replace(block, window=POINT, weights=block.weights.reshape(block.filters, 1, 1, -1))
+        source = replace(source, channels=block.weights.shape[3])
     dense, depthwise = block.kind == "dense", block.kind == "depthwise"
     rows, columns = (1, 1) if dense else block.window.kernel
     channels = source.values if dense else source.channels
