@@ -50,22 +50,25 @@ module mlp_peripherals (
   logic [3:0] m_axil_awvalid, m_axil_awready, m_axil_wvalid, m_axil_wready, m_axil_bvalid;
   logic [3:0] m_axil_bready, m_axil_arvalid, m_axil_arready, m_axil_rvalid, m_axil_rready;
   logic [7:0] m_axil_bresp, m_axil_rresp;
-  logic [127:0] m_axil_rdata, pins_in, pins_out, unused_directions;
+  logic [15:0] m_axil_wstrb;
+  logic [127:0] m_axil_awaddr, m_axil_araddr, m_axil_wdata, m_axil_rdata;
+  logic [127:0] pins_in, pins_out, unused_directions;
   logic [31:0] a_write_data, a_read_data;
   logic [10:0] a_address;
   logic [3:0] a_strobes;
   logic [1:0] irqs;
-  logic a_enable, unused_bid, unused_rid, unused_rlast, unused_pins;
+  logic a_enable, unused_bid, unused_rid, unused_rlast, unused_bits;
 
   assign irq = irqs != '0;
   assign pins_in = {64'(landed), 64'(channel_up)};
   assign write_done = pins_out[32];
-  assign unused_pins = ^pins_out;
+  assign unused_bits = ^{pins_out, m_axil_awaddr, m_axil_araddr};
 
-  axil_decoder #(
-      .TARGETS(4),
+  axil_crossbar #(
+      .SLAVES(4),
+      .BASES({32'h8003_0000, 32'h8002_0000, 32'h8001_0000, 32'h8000_0000}),
       .ADDRESS_BITS({8'd7, 8'd13, 8'd9, 8'd9})
-  ) decoder (
+  ) crossbar (
       .*
   );
 
@@ -76,10 +79,10 @@ module mlp_peripherals (
     ) gpio (
         .clk,
         .rst,
-        .s_axil_awaddr(s_axil_awaddr[8:0]),
-        .s_axil_araddr(s_axil_araddr[8:0]),
-        .s_axil_wdata(s_axil_wdata),
-        .s_axil_wstrb(s_axil_wstrb),
+        .s_axil_awaddr(m_axil_awaddr[32*t+:9]),
+        .s_axil_araddr(m_axil_araddr[32*t+:9]),
+        .s_axil_wdata(m_axil_wdata[32*t+:32]),
+        .s_axil_wstrb(m_axil_wstrb[4*t+:4]),
         .s_axil_awvalid(m_axil_awvalid[t]),
         .s_axil_awready(m_axil_awready[t]),
         .s_axil_wvalid(m_axil_wvalid[t]),
@@ -103,10 +106,10 @@ module mlp_peripherals (
   axi_bram_controller controller (
       .clk,
       .rst,
-      .s_axi_awaddr(s_axil_awaddr[12:0]),
-      .s_axi_araddr(s_axil_araddr[12:0]),
-      .s_axi_wdata(s_axil_wdata),
-      .s_axi_wstrb(s_axil_wstrb),
+      .s_axi_awaddr(m_axil_awaddr[32*MAILBOX+:13]),
+      .s_axi_araddr(m_axil_araddr[32*MAILBOX+:13]),
+      .s_axi_wdata(m_axil_wdata[32*MAILBOX+:32]),
+      .s_axi_wstrb(m_axil_wstrb[4*MAILBOX+:4]),
       .s_axi_awvalid(m_axil_awvalid[MAILBOX]),
       .s_axi_awready(m_axil_awready[MAILBOX]),
       .s_axi_wvalid(m_axil_wvalid[MAILBOX]),
@@ -151,10 +154,10 @@ module mlp_peripherals (
   axil_register_port #(
       .ADDRESS_W(7)
   ) port (
-      .s_axil_awaddr(s_axil_awaddr[6:0]),
-      .s_axil_araddr(s_axil_araddr[6:0]),
-      .s_axil_wdata(s_axil_wdata),
-      .s_axil_wstrb(s_axil_wstrb),
+      .s_axil_awaddr(m_axil_awaddr[32*REGISTERS+:7]),
+      .s_axil_araddr(m_axil_araddr[32*REGISTERS+:7]),
+      .s_axil_wdata(m_axil_wdata[32*REGISTERS+:32]),
+      .s_axil_wstrb(m_axil_wstrb[4*REGISTERS+:4]),
       .s_axil_awvalid(m_axil_awvalid[REGISTERS]),
       .s_axil_awready(m_axil_awready[REGISTERS]),
       .s_axil_wvalid(m_axil_wvalid[REGISTERS]),
