@@ -46,7 +46,8 @@ module crossbar_soak
 
   for (genvar p = 0; p < PORTS; p++) begin : g_port
     localparam int R = 32 * p, W = 32 * (PORTS + p);
-    wire [31:0] salted = mix(seed + p), planned;
+    wire [31:0] salted = mix(seed + p);
+    wire [31:0] planned;
     wire plans;
 
     assign {s_axi_arsize[3*p+:3], s_axi_arburst[2*p+:2], s_axi_arlen[8*p+:8]} =
