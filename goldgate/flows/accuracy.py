@@ -13,10 +13,12 @@ _MOST_MISREAD = 100
 
 
 def classes_of(outputs: NDArray[Any], chosen: bool) -> NDArray[Any] | None:
-    """None unless there is a score for each class, or a class already `chosen`."""
+    """None unless there is a score for each class, one probability, or a class already `chosen`."""
     rows = outputs.reshape(len(outputs), -1)
     if chosen:
         return rows[:, 0] if rows.shape[1] == 1 else None
+    if rows.shape[1] == 1 and rows.dtype.kind == "f" and 0 <= rows.min() <= rows.max() <= 1.001:
+        return (rows[:, 0] > 0.5).astype(np.int64)
     return rows.argmax(axis=1) if rows.shape[1] == max(outputs.shape[1:], default=0) > 1 else None
 
 
@@ -27,7 +29,7 @@ def score(
     read = classes_of(outputs["rtl"], chosen)
     if read is None:
         return {"notes": ["No accuracy: the first output is not a score for each class."]}
-    count = int(max(read.max(), labels.max()) + 1) if chosen else outputs["rtl"][0].size
+    count = int(max(read.max(), labels.max()) + 1) if chosen else max(outputs["rtl"][0].size, 2)
     entries: dict[str, Any] = {"notes": []}
     entries["accuracy"] = {
         name: np.mean(classes_of(values, chosen) == labels) for name, values in outputs.items()
