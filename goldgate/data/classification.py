@@ -45,8 +45,13 @@ def read_labelled(source: Source) -> Labelled:
     *names, label = table.names
     if not names:
         raise InputError(f"{source} has one column: it needs features, and the label last")
+    if words := [name for name in names if name not in table.numeric_names]:
+        raise InputError(
+            f"{source}: the column '{words[0]}' does not hold numbers. Remove it, give each of its "
+            "values a column of 0 and 1, or move it to the end if it is the label"
+        )
     labels = table.numbers([label])[:, 0] if label in table.numeric_names else table.text(label)
-    notes = (*table.notes, f"The label is the last column, '{label}'.")
+    notes = (*(f"Data: {note}." for note in table.notes), f"The label is the column '{label}'.")
     return _of_arrays(os.fspath(source), table.numbers(names), labels, notes)
 
 

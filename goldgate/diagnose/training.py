@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
@@ -13,7 +14,7 @@ from goldgate.engines.mlp.driver import Batch, Ring
 from goldgate.engines.mlp.program import Program
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
-from goldgate.sim.ring import Board, RingSession
+from goldgate.sim.ring import Board, RingSession, timeout_for
 
 from .replay import LONGEST_WINDOW, SHORTEST_WINDOW
 from .transcript import Recorder
@@ -21,60 +22,85 @@ from .transcript import Recorder
 Tensors = dict[tuple[str, int], Wide]  # by name and board
 
 
+@dataclass(frozen=True)
+class WrongStep:
+    """`details` are the report's `mismatch` or `fault`, and `replay` the fields of a `Replay`."""
+
+    kind: str
+    details: dict[str, Any]
+    replay: dict[str, Any]
+
+
 def first_wrong_step(
-    session: RingSession,
+    new_session: Callable[[], RingSession],
     program: Program,
-    weights: Sequence[Wide],
+    weights: mlp.Weights,
     batches: Sequence[Batch],
     first_number: int,
-) -> tuple[dict[str, Any], dict[str, Any]] | None:
-    """`weights` were right before `batches`, whose first is step `first_number`.
+) -> WrongStep | None:
+    """`weights` were right before `batches`, whose first is step `first_number`."""
+    with new_session() as searching:
+        for number, batch in enumerate(batches, first_number):
+            rate = mlp.Rate(batch.multiplier, batch.shift)
+            step = mlp.step(weights, batch.inputs, batch.targets, rate)
+            if _try(searching, program, weights, batch, step, number):
+                with new_session() as fresh:  # whose cycles are those of a replay
+                    return _try(fresh, program, weights, batch, step, number)
+            weights = step.weights
+    return None
 
-    Gives the report's entry on the failure, and the fields of its `Replay`.
-    """
-    boards = len(session.buses)
-    for number, batch in enumerate(batches, first_number):
-        rate = mlp.Rate(batch.multiplier, batch.shift)
-        step = mlp.step(weights, batch.inputs, batch.targets, rate)
-        session.reset()
-        recorder = Recorder(session)
-        run = partial(_one_step, boards, program, weights, batch)
-        try:
-            found = run(recorder.bus)
-        except HardwareError as error:
-            cycle = recorder.waited_until or session.cycle - 1
-            details = {"message": f"step {number}: {error}", "cycle": cycle}
-            return details, {"calls": recorder.calls, "cycle": cycle, "window": SHORTEST_WINDOW}
-        for key, expected in _named(step.outputs, [step.weights] * boards).items():
-            if len(wrong := np.argwhere(found[key] != expected)):
-                (name, board), index = key, tuple(wrong[0].tolist())
-                cycle = (
-                    recorder.cycle_of(partial(_element, run, key, index)) or recorder.waited_until
-                )
-                values = {"expected": int(expected[index]), "actual": int(found[key][index])}
-                message = (
-                    f"{name} of board {board} in step {number}, at {list(index)}: "
-                    f"expected {values['expected']}, got {values['actual']}; "
-                    f"{len(wrong):,} of {expected.size:,} differ"
-                )
-                details = {"layer": name, "step": number, "index": index, "message": message}
-                moment = {"cycle": cycle, **values}
-                replay = {"calls": recorder.calls, "window": LONGEST_WINDOW, "board": board}
-                return details | moment, replay | moment
-        weights = step.weights
+
+def difference(found: Wide, expected: Wide, name: str, where: str) -> dict[str, Any] | None:
+    """The report's `mismatch`, if there is one."""
+    if not len(wrong := np.argwhere(found != expected)):
+        return None
+    index = tuple(wrong[0].tolist())
+    values = {"expected": int(expected[index]), "actual": int(found[index])}
+    message = (
+        f"{name} {where}, at {list(index)}: expected {values['expected']}, "
+        f"got {values['actual']}; {len(wrong):,} of {expected.size:,} differ"
+    )
+    return {"layer": name, "index": index, "message": message, **values}
+
+
+def _try(
+    session: RingSession,
+    program: Program,
+    weights: mlp.Weights,
+    batch: Batch,
+    step: mlp.Step,
+    number: int,
+) -> WrongStep | None:
+    boards, recorder = len(session.buses), Recorder(session)
+    run = partial(_one_step, boards, program, weights, batch)
+    try:
+        found = run(recorder.bus)
+    except HardwareError as error:
+        cycle = recorder.waited_until or session.cycle - 1
+        fault = {"message": f"step {number}: {error}", "step": number, "cycle": cycle}
+        replay = {"calls": recorder.calls, "cycle": cycle, "window": SHORTEST_WINDOW}
+        return WrongStep("fault", fault, replay)
+    for key, expected in _named(step.outputs, [step.weights] * boards).items():
+        name, board = key
+        if details := difference(found[key], expected, name, f"of board {board} in step {number}"):
+            element = partial(_element, run, key, details["index"])
+            details |= {"step": number, "board": board}
+            details["cycle"] = recorder.cycle_of(element) or recorder.waited_until
+            replay = {name: details[name] for name in ("cycle", "expected", "actual", "board")}
+            replay |= {"calls": recorder.calls, "window": LONGEST_WINDOW}
+            return WrongStep("mismatch", details, replay)
     return None
 
 
 def _one_step(
-    boards: int, program: Program, weights: Sequence[Wide], batch: Batch, bus: Bus
+    boards: int, program: Program, weights: mlp.Weights, batch: Batch, bus: Bus
 ) -> Tensors:
-    ring = Ring([Board(cast(RingSession, bus), index) for index in range(boards)], program)
-    ring.load(weights)
-    trained = ring.train([batch])
+    buses = [Board(cast(RingSession, bus), index) for index in range(boards)]
+    trained = Ring(buses, program, timeout_for(program)).train([batch], weights=weights)
     return _named(trained.outputs[0], [snapshots[-1] for snapshots in trained.weights])
 
 
-def _named(outputs: Wide, weights_by_board: Sequence[Sequence[Wide]]) -> Tensors:
+def _named(outputs: Wide, weights_by_board: Sequence[mlp.Weights]) -> Tensors:
     shares = np.array_split(outputs, len(weights_by_board))
     tensors = {("the outputs", board): share for board, share in enumerate(shares)}
     for board, weights in enumerate(weights_by_board):

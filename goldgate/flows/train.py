@@ -13,25 +13,26 @@ from typing import Any
 import numpy as np
 
 from goldgate.data.classification import Labelled, Source, read_labelled
+from goldgate.diagnose.replay import REPLAY_FILE
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.engine import Value
 from goldgate.engines.mlp.checkpoint import CHECKPOINT_FILE, Checkpoint
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE, MOST_BOARDS
-from goldgate.engines.mlp.program import Program, flatten
+from goldgate.engines.mlp.program import flatten
 from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
 from goldgate.errors import InputError, ToolError
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
-from goldgate.sim.job import from_copy
-from goldgate.sim.ring import RingSession
+from goldgate.sim.ring import RingSession, timeout_for
 
-from .train_run import DifferenceError, TrainingRun, step_on_one_board
+from .train_failure import Bench, explain
+from .train_run import DifferenceError, TrainingRun
 
 HIGHEST_ERROR_RATE = 1e-3
 _LARGEST_PPM = 10_000
-_TIMEOUT_CYCLES = 1_000_000
+_CLASSES_SHOWN = 10
 _MODEL_FILE, _HELD_OUT_FILE, _REPLACED_FILE = "model.onnx", "held_out.npz", "checkpoint.old.npz"
 
 
@@ -58,7 +59,8 @@ def train(
         print(result.accuracy["rtl"], result.speed_up)
 
     `data` is "xor", "digits", a CSV file whose last column is the label, or (features, labels).
-    With `resume`, `epochs` counts those already done. Without `out`, nothing is written.
+    With `resume`, `epochs` counts those already done, and defaults to what that run was asked for.
+    Without `out`, nothing is written.
     """
     _check(boards, epochs, bit_error_rate, clock_ppm)
     config = ENGINE.configure(None, params)
@@ -67,15 +69,16 @@ def train(
     plan = _plan(read_labelled(data), given, earlier)
     program = ENGINE.compile(plan.sizes, config)
     state = earlier or _first_state(plan)
-    state.recipe = plan.recipe
-    first_step, epochs = state.steps, epochs or -(-USUAL_STEPS // plan.steps_an_epoch)
-    end_step = epochs * plan.steps_an_epoch
+    if [layer.shape for layer in (*state.weights, *state.float_weights)] != 2 * program.shapes:
+        raise InputError(f"the weights in {resume} do not suit its network: train again")
+    state.recipe, state.epochs = plan.recipe, epochs or state.epochs
+    first_step, end_step = state.steps, state.epochs * plan.steps_an_epoch
     if first_step >= end_step:
         done = first_step // plan.steps_an_epoch
         raise InputError(f"{resume} already has {done:,} epochs: give more with --epochs")
     if find_spec("torch") is None:
         raise ToolError('train compares with PyTorch: in a clone, run pip install ".[torch]"')
-    design = from_copy(ENGINE.design(config), None if rtl is None else Path(rtl))
+    bench = Bench(ENGINE.design(config), boards, sim, clock_ppm, None if rtl is None else Path(rtl))
     folder = make_folder(out)
     report: dict[str, Any] = {
         "data": plan.data.name,
@@ -83,7 +86,7 @@ def train(
         "samples": {"training": len(plan.training), "held_out": len(plan.held_out)},
         "layers": plan.sizes,
         **asdict(plan.recipe),
-        "epochs": epochs,
+        "epochs": state.epochs,
         "first_step": first_step,
         "boards": boards,
         "parameters": config.values,
@@ -102,13 +105,18 @@ def train(
         def on_build() -> None:
             progress.announce(f"Building {boards} board{'s' * (boards > 1)} for {sim}, once")
 
-        with RingSession(design, boards, sim, ppm=clock_ppm, on_build=on_build) as session:
+        with bench.session(on_build) as session:
             session.set_faults(error_rate=bit_error_rate, seed=plan.recipe.seed)
             progress.stage("Training", end_step - first_step, "steps")
             began = time.perf_counter()
-            report |= _run(session, plan, program, state, end_step, after_job)
+            run = TrainingRun(plan, program, state)
+            report |= _outcome(run, session, end_step, after_job)
             seconds = time.perf_counter() - began
             report["sim"] = {"simulator": sim, "cycles": session.cycle, "seconds": seconds}
+        if folder:
+            (folder / REPLAY_FILE).unlink(missing_ok=True)
+        if run.under_way:
+            explain(report, run, bench, progress, folder)
     report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
     if folder and report["bit_exact"]:
         report["files"] = _export(plan, state, folder)
@@ -151,11 +159,17 @@ def _plan(data: Labelled, given: Mapping[str, Any], earlier: Checkpoint | None) 
 def _first_state(plan: Plan) -> Checkpoint:
     weights = plan.first_weights()
     floats = [layer / 2**mlp.WEIGHT_FRACTION_BITS for layer in weights]
-    return Checkpoint(plan.recipe, plan.fingerprint, weights, floats)
+    epochs = -(-USUAL_STEPS // plan.steps_an_epoch)
+    return Checkpoint(plan.recipe, plan.fingerprint, epochs, weights, floats)
 
 
 def _notes(plan: Plan, batch: int | None) -> list[str]:
-    notes = []
+    notes, classes = [], plan.data.classes
+    if plan.sizes[-1] == 1:
+        notes.append(f"The output is 0 for the class {classes[0]} and 1 for {classes[1]}.")
+    elif classes != tuple(map(str, range(len(classes)))):
+        shown = ", ".join(classes[:_CLASSES_SHOWN]) + ", ..." * (len(classes) > _CLASSES_SHOWN)
+        notes.append(f"The outputs are, in order: {shown}.")
     if batch and batch > plan.recipe.batch:
         notes.append(f"The batch is cut to the {plan.recipe.batch:,} samples that train.")
     if not len(plan.held_out):
@@ -163,30 +177,24 @@ def _notes(plan: Plan, batch: int | None) -> list[str]:
     return notes
 
 
-def _run(
-    session: RingSession,
-    plan: Plan,
-    program: Program,
-    state: Checkpoint,
-    end_step: int,
-    after_job: Callable[[int], object],
+def _outcome(
+    run: TrainingRun, session: RingSession, end_step: int, after_job: Callable[[int], object]
 ) -> dict[str, Any]:
     """The report's entries that come from the RTL."""
+    timeout, alone = timeout_for(run.program), None
     try:
-        alone = None
-        if len(session.buses) > 1:
-            first = Ring(session.buses[:1], program, _TIMEOUT_CYCLES)
-            alone = step_on_one_board(plan, first, state.weights)
-        run = TrainingRun(plan, Ring(session.buses, program, _TIMEOUT_CYCLES), state)
-        run.run(end_step, after_job)
-        accuracy = run.accuracy()
+        ring = Ring(session.buses, run.program, timeout)
+        run.train(ring, end_step, after_job)
+        accuracy = run.accuracy(ring)
+        counters = [node.counters() for node in ring.nodes]
+        if len(ring.nodes) > 1:
+            alone = run.step_on_one_board(Ring(session.buses[:1], run.program, timeout))
     except DifferenceError as difference:
         return {"bit_exact": False, "mismatch": difference.where}
     except HardwareError as error:
         return {"bit_exact": False, "fault": {"message": str(error)}}
     phases = run.timings.mean_step()
     step = phases.pop("step", None)
-    counters = [node.counters() for node in run.ring.nodes]
     return {
         "bit_exact": True,
         "accuracy": accuracy,

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from goldgate.diagnose.training import difference
 from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Batch, Ring, Trained
-from goldgate.engines.mlp.program import PHASES
+from goldgate.engines.mlp.program import PHASES, Program
 from goldgate.engines.mlp.recipe import Plan
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
@@ -56,26 +57,26 @@ class Timings:
 class TrainingRun:
     """Advances `state`, and its float twin, only by steps that the RTL ran exactly."""
 
-    def __init__(self, plan: Plan, ring: Ring, state: Checkpoint) -> None:
-        self.plan, self.ring, self.state = plan, ring, state
+    def __init__(self, plan: Plan, program: Program, state: Checkpoint) -> None:
+        self.plan, self.program, self.state = plan, program, state
         self.timings = Timings()
         self.board_weights: list[list[Wide]] = []  # as each board last gave them
-        self._weights = len(ring.program.order)
+        self.under_way: list[Batch] = []  # the job that follows `state`, until it is checked
 
-    def run(self, end_step: int, after_job: Callable[[int], object]) -> None:
+    def train(self, ring: Ring, end_step: int, after_job: Callable[[int], object]) -> None:
         from goldgate.training.sgd import FloatNetwork
 
-        plan, state = self.plan, self.state
+        plan, state, weights = self.plan, self.state, len(self.program.order)
         twin = FloatNetwork(state.float_weights)
-        job_steps = min(max(_JOB_PRODUCTS // (plan.recipe.batch * self._weights), 2), _JOB_STEPS)
-        every_step = self._weights <= _FEW_WEIGHTS
+        job_steps = min(max(_JOB_PRODUCTS // (plan.recipe.batch * weights), 2), _JOB_STEPS)
+        every_step = weights <= _FEW_WEIGHTS
         upcoming = plan.rows(state.steps, end_step)
-        self.ring.load(state.weights)
         while job := list(islice(upcoming, job_steps)):
-            batches = [plan.batch(rows) for rows in job]
-            trained = self.ring.train(batches, every_step)
+            self.under_way = batches = [plan.batch(rows) for rows in job]
+            to_load = None if self.board_weights else state.weights
+            trained = ring.train(batches, every_step, to_load)
             self.board_weights = [snapshots[-1] for snapshots in trained.weights]
-            state.weights = self._check(batches, trained)
+            state.weights, self.under_way = self._check(batches, trained), []
             for rows, batch, outputs in zip(job, batches, trained.outputs, strict=True):
                 ours = float(np.square((outputs - batch.targets) / mlp.ONE).sum()) / (2 * len(rows))
                 rate = plan.recipe.lr * len(rows) / plan.recipe.batch
@@ -85,15 +86,23 @@ class TrainingRun:
             self.timings.jobs.append((trained.timings, full))
             after_job(len(job))
 
-    def accuracy(self) -> dict[str, float]:
+    def accuracy(self, ring: Ring) -> dict[str, float]:
         from goldgate.training.sgd import FloatNetwork
 
         plan, state = self.plan, self.state
         codes = plan.codes(plan.scored)
-        outputs = self.ring.infer(codes)
-        _compare(outputs, mlp.forward(state.weights, codes)[-1], "the final outputs")
+        outputs = ring.infer(codes)
+        _compare(outputs, mlp.forward(state.weights, codes)[-1], "the outputs", "after training")
         floats = FloatNetwork(state.float_weights).predict(plan.inputs(plan.scored))
         return {"rtl": plan.accuracy(outputs / mlp.ONE), "float": plan.accuracy(floats)}
+
+    def step_on_one_board(self, alone: Ring) -> int:
+        """The cycles of a full batch, after a short one that gets the job going."""
+        rows = next(self.plan.rows(0, 1))
+        batches = [self.plan.batch(rows[:1]), self.plan.batch(rows)]
+        trained = alone.train(batches, weights=self.state.weights)
+        self._check(batches, trained)
+        return int(trained.timings[0, 1].sum())
 
     def _check(self, batches: Sequence[Batch], trained: Trained) -> list[Wide]:
         weights = self.state.weights
@@ -101,29 +110,17 @@ class TrainingRun:
             number, from_end = self.state.steps + index + 1, len(batches) - index
             rate = mlp.Rate(batch.multiplier, batch.shift)
             step = mlp.step(weights, batch.inputs, batch.targets, rate)
-            _compare(trained.outputs[index], step.outputs, f"the outputs in step {number}", number)
+            _compare(trained.outputs[index], step.outputs, "the outputs", f"in step {number}")
             weights = step.weights
             if from_end > len(trained.weights[0]):
                 continue
             for board, snapshots in enumerate(trained.weights):
                 for layer, found in enumerate(snapshots[-from_end]):
-                    what = f"layer {layer + 1} of board {board} after step {number}"
-                    _compare(found, weights[layer], what, number)
+                    where = f"of board {board} after step {number}"
+                    _compare(found, weights[layer], f"layer {layer + 1}", where)
         return weights
 
 
-def step_on_one_board(plan: Plan, ring: Ring, weights: Sequence[Wide]) -> int:
-    """The cycles of a full batch on a ring of one."""
-    ring.load(weights)
-    batch = plan.batch(next(plan.rows(0, 1)))
-    return Timings([(ring.train([batch, batch]).timings, [True, True])]).mean_step()["step"]
-
-
-def _compare(found: Wide, expected: Wide, what: str, step: int | None = None) -> None:
-    if len(wrong := np.argwhere(found != expected)):
-        index = tuple(wrong[0].tolist())
-        message = (
-            f"{what}, at {list(index)}: expected {expected[index]}, got {found[index]}; "
-            f"{len(wrong):,} of {found.size:,} differ"
-        )
-        raise DifferenceError({"layer": what, "step": step, "index": index, "message": message})
+def _compare(found: Wide, expected: Wide, name: str, where: str) -> None:
+    if details := difference(found, expected, name, where):
+        raise DifferenceError(details)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from goldgate.engines.bus import HardwareError
+from goldgate.engines.mlp.program import Program
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
@@ -24,6 +25,11 @@ _PUBLIC = (
     "noise",
     "pulled",
 )
+
+
+def timeout_for(program: Program) -> int:
+    """A board's default second is too long to simulate. This outlasts the loading of weights."""
+    return 20_000 + len(program.order)
 
 
 class RingSession(Session):

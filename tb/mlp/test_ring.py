@@ -9,10 +9,10 @@ from goldgate.engines.bus import HardwareError
 from goldgate.engines.mlp import mailbox
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE
-from goldgate.engines.mlp.node import NodeError
+from goldgate.engines.mlp.node import BASE, NodeError
 from goldgate.engines.mlp.processor import Processors
 from goldgate.engines.mlp.program import flatten
-from goldgate.engines.registers.mlp_registers import Fault
+from goldgate.engines.registers.mlp_registers import STATUS, Fault
 from goldgate.golden import mlp
 from goldgate.sim.ring import RingSession
 from tb.bench import SEED, SIM, count, rng
@@ -48,6 +48,10 @@ def sessions():
 
 def xor_weights():
     return cases.random_weights(np.random.default_rng(0), XOR)
+
+
+def is_busy(bus):
+    return STATUS.unpack(bus.read(BASE + STATUS.address))["busy"]
 
 
 def has_learnt_xor(weights):
@@ -173,8 +177,7 @@ class Training:
         self.weights = cases.random_weights(generator, SMALL)
         self.batches = [cases.random_batch(generator, SMALL, 5) for _ in range(count(12, 3))]
         self.ring = Ring(buses, SMALL, timeout)
-        self.ring.load(self.weights)
-        self.ring.start(self.batches)
+        self.ring.start(self.batches, weights=self.weights)
 
     def check(self):
         cases.assert_trained(self.ring.finish(), self.weights, self.batches)
@@ -189,7 +192,7 @@ class Training:
 def test_faults_on_the_line_leave_the_weights_unchanged(sessions, harm, cycles):
     session = sessions(3)
     training = Training(session.buses)
-    session.idle(150)
+    session.idle(600)
     session.set_faults(**harm)
     if cycles:
         session.idle(cycles)
@@ -227,6 +230,51 @@ def test_the_reset_of_one_board_fails_the_step_on_all_and_the_next_run_is_right(
         with pytest.raises(NodeError, match="a peer was reset"):
             node.finish(0)
     Training(session.buses).check()
+
+
+def reset(session, boards):
+    session.hold_in_reset(boards)
+    session.idle(2)
+    session.hold_in_reset([])
+
+
+@pytest.mark.parametrize("boards", [[0], [1], [0, 1]], ids=str)
+def test_a_reset_in_the_middle_of_a_job_is_followed_by_a_right_run(sessions, boards):
+    """From the first read of the program to the last steps. The same driver goes on."""
+    session = sessions(2)
+    training = Training(session.buses)
+    for cycles in np.geomspace(10, count(1500, 400, 1500), count(6, icarus=1)) + rng().integers(30):
+        session.idle(int(cycles))
+        assert all(is_busy(bus) for bus in session.buses)
+        reset(session, boards)
+        training.ring.start(training.batches, weights=training.weights)
+        training.check()
+        training.ring.start(training.batches, weights=training.weights)
+
+
+@pytest.mark.parametrize("boards", [[0], [0, 1]], ids=str)
+def test_a_reset_in_the_middle_of_a_mail_is_followed_by_a_right_one(sessions, boards):
+    session, generator = sessions(2), rng()
+
+    def connected():
+        boxes = [mailbox.Mailbox(bus, at, 2) for at, bus in enumerate(session.buses)]
+        for box in boxes:
+            box.connect()
+        return boxes
+
+    for box in connected():
+        box.post(generator.integers(-99, 99, 60))
+    assert all(is_busy(bus) for bus in session.buses)
+    reset(session, boards)
+    words = generator.integers(-(2**31), 2**31, (2, 9))
+    assert (mailbox.gather(connected(), list(words))[0] == words).all()
+
+
+def test_a_new_driver_ends_the_job_that_an_interrupted_one_left(sessions):
+    buses = sessions(2).buses
+    Training(buses)
+    batch = cases.batch_of(XOR_INPUTS, XOR_TARGETS, 4.0)
+    cases.train_and_check(Ring(buses, XOR), xor_weights(), [batch])
 
 
 def test_boards_with_different_networks_report_it(sessions):

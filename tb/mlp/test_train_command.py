@@ -1,19 +1,23 @@
 """`goldgate train` as a user meets it."""
 
 import json
-import shutil
+import signal
 
 import numpy as np
 import onnxruntime
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 import goldgate
 from goldgate.cli import main
 from goldgate.data.classification import read_labelled
+from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
 from goldgate.errors import InputError
+from goldgate.flows.accuracy import score
 from goldgate.golden import mlp
+from goldgate.report.progress import Progress
 from goldgate.tools.sources import RTL
 from tb.bench import SIM, count
 from tb.mlp.cases import golden_steps
@@ -53,6 +57,25 @@ def test_xor_is_learnt_and_reported(tmp_path, capsys):
     assert f"{epochs} steps on 2 boards match" in capsys.readouterr().out
 
 
+def test_one_sigmoid_output_is_scored_as_two_classes():
+    scores, labels = np.array([[0.1], [0.9], [0.6], [0.2]]), np.array([0, 1, 0, 0])
+    assert score({"rtl": scores}, labels, False)["confusion"].tolist() == [[2, 1], [0, 1]]
+    assert "accuracy" not in score({"rtl": 5 * scores}, labels, False)
+
+
+def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(tmp_path, monkeypatch):
+    options = {"hidden": 3, "sim": SIM}
+    whole = goldgate.train("xor", epochs=4, **options)
+    with monkeypatch.context() as patch:
+        patch.setattr("goldgate.flows.train_run._JOB_STEPS", 3)
+        patch.setattr(Progress, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            goldgate.train("xor", epochs=4, out=tmp_path, **options)
+    resumed = goldgate.train("xor", resume=tmp_path, boards=3, sim=SIM)
+    assert (resumed.first_step, resumed.steps) == (3, 4)
+    assert resumed.weights_sha256 == whole.weights_sha256[:1] * 3
+
+
 def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, table):
     recipe, epochs = ("--hidden", "5,4", "--batch", 13, "--seed", 3), count(12, icarus=2)
     _, whole = command(tmp_path / "whole", table, *recipe, "--epochs", epochs)
@@ -84,22 +107,49 @@ def test_the_default_recipe_reads_the_digits():
     assert plan.accuracy(mlp.forward(steps[-1].weights, plan.codes(plan.scored))[-1]) >= 0.95
 
 
-@pytest.mark.nightly
 @pytest.mark.skipif(SIM == "icarus", reason="two million cycles")
 def test_the_digits_reach_95_percent_in_the_rtl(tmp_path):
     accuracy = goldgate.train("digits", out=tmp_path).accuracy
     assert accuracy["rtl"] >= 0.95 and abs(accuracy["rtl"] - accuracy["float"]) <= 0.005
-    ran = goldgate.run(tmp_path / "model.onnx", tmp_path / "held_out.npz")
+    ran = goldgate.run(tmp_path / "model.onnx", tmp_path / "held_out.npz", jobs=1)
     assert ran.bit_exact and ran.accuracy["rtl"] >= 0.95
 
 
-def test_rtl_that_rounds_wrongly_fails_and_saves_nothing(tmp_path):
-    cell = shutil.copytree(RTL / "mlp", tmp_path / "rtl") / "mlp_cell.sv"
-    cell.write_text(cell.read_text().replace(" + 32'(product[7])", ""))
-    out = tmp_path / "out"
-    result = goldgate.train("xor", boards=1, epochs=2, sim="icarus", rtl=cell.parent, out=out)
-    assert result.exit_status == 1 and result.mismatch["step"] == 1
-    assert {path.name for path in out.iterdir()} == {"report.json", "report.html"}
+@pytest.mark.nightly
+@pytest.mark.skipif(SIM == "icarus", reason="half a million cycles")
+def test_a_network_on_raw_features_keeps_its_accuracy_in_goldgate_run(tmp_path):
+    """Two classes, and features that range from thousandths to thousands."""
+    trained = goldgate.train(load_breast_cancer(return_X_y=True), hidden=8, out=tmp_path)
+    ran = goldgate.run(tmp_path / "model.onnx", tmp_path / "held_out.npz", jobs=1)
+    assert ran.bit_exact and ran.accuracy["rtl"] >= trained.accuracy["rtl"] - 0.02 > 0.9
+
+
+def with_a_bug(folder, name, right, wrong, **options):
+    """On Icarus, which needs no time to build."""
+    text = (RTL / "mlp" / name).read_text()
+    assert right in text
+    (folder / name).write_text(text.replace(right, wrong))
+    return goldgate.train("xor", hidden=3, sim="icarus", rtl=folder, out=folder, **options)
+
+
+def test_rtl_that_rounds_wrongly_is_located_and_saves_no_model(tmp_path):
+    result = with_a_bug(tmp_path, "mlp_cell.sv", " + 32'(product[7])", "", boards=1, epochs=2)
+    found = result.mismatch  # the first layer multiplies by 1 and -1, and so rounds nothing
+    assert result.exit_status == 1 and (found["step"], found["layer"]) == (1, "layer 2")
+    assert not [*tmp_path.glob("*.onnx"), *tmp_path.glob("*.npz")]
+    node = "ring_harness.g_board[0].node"
+    waves = Waves(tmp_path / "waves.fst", node)
+    word = waves.value(f"{node}.m0_axi_wdata", found["cycle"] * PERIOD_PS)
+    assert found["actual"] % 2**32 in divmod(word, 2**32)
+
+
+@pytest.mark.nightly
+def test_rtl_that_hangs_is_reported_with_its_states(tmp_path):
+    bug = ("mlp_streamer.sv", "step && tile_ends;", "1'b0;")
+    result = with_a_bug(tmp_path, *bug, boards=1, epochs=1)
+    assert result.exit_status == 1 and result.fault["step"] == 1
+    assert any(name.endswith("sequencer.state") for name in result.fault["states"])
+    assert goldgate.debug(tmp_path).summary == result.fault["message"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +157,7 @@ def test_rtl_that_rounds_wrongly_fails_and_saves_nothing(tmp_path):
     [
         ({"boards": 9}, "--boards must be 1 to 8"),
         ({"epochs": 0}, "--epochs must be at least 1"),
-        ({"batch": 2048}, "--batch must be 1 to 2,047"),
+        ({"batch": 0}, "--batch must be 1 to 2,047"),
         ({"lr": float("nan")}, "--lr must be"),
         ({"seed": -1}, "--seed must be"),
         ({"bit_error_rate": 0.01}, "--bit-error-rate must be 0 to 0.001"),
@@ -130,6 +180,7 @@ def test_a_bad_option_is_refused_with_its_remedy(options, message):
         ("a\n1\n2\n", "has one column"),
         ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
         ("a,y\n1,3\n2,3\n", "the same label"),
+        ("sex,a,y\nf,1,0\nm,2,1\n", "the column 'sex' does not hold numbers"),
         ("a,y\n1,0\n,1\n", "line 3, 'a': the cell is empty"),
         ("a,y\n1e300,0\n1,1\n", "feature 1 of sample 1 is not a finite float32"),
         ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different labels"),
@@ -150,10 +201,17 @@ def test_small_whole_labels_are_their_own_class_numbers(labels, numbers, classes
     assert (data.labels.tolist(), data.classes) == (numbers, classes)
 
 
+def test_a_batch_is_cut_to_the_data_and_then_held_to_its_limit():
+    data = read_labelled((np.arange(3000)[:, None], np.arange(3000) % 2))
+    with pytest.raises(InputError, match="--batch must be 1 to 2,047, not 4,096"):
+        Plan(data, batch=4096)
+    assert Plan(read_labelled("xor"), batch=4096).recipe.batch == 4
+
+
 def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
     plan, path = Plan(read_labelled("xor"), 3), tmp_path / "checkpoint.npz"
     weights = plan.first_weights()
-    Checkpoint(plan.recipe, plan.fingerprint, weights, weights, [(0, 0)] * 5).save(path)
+    Checkpoint(plan.recipe, plan.fingerprint, 5, weights, weights, [(0, 0)] * 5).save(path)
 
     def refused(message, data="xor", **options):
         with pytest.raises(InputError, match=message):
@@ -161,7 +219,9 @@ def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
 
     refused("other data", table)
     refused("has --hidden 3", hidden=4)
-    refused("already has 5 epochs", epochs=5)
+    refused("already has 5 epochs")
+    Checkpoint(plan.recipe, plan.fingerprint, 5, weights[::-1], weights).save(path)
+    refused("do not suit its network")
     path.write_bytes(path.read_bytes()[:-100])
     refused("is damaged")
     np.savez(path, header=json.dumps({"format_version": 2}))

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +22,14 @@ FORMAT_VERSION = 1
 
 @dataclass
 class Checkpoint:
-    """`fingerprint` is the data's. `losses` has, for each step, the RTL's and the float twin's."""
+    """`fingerprint` is the data's, and `epochs` is how many the run was asked for.
+
+    `losses` has, for each step that was done, the RTL's and the float twin's.
+    """
 
     recipe: Recipe
     fingerprint: str
+    epochs: int
     weights: list[Wide]
     float_weights: list[Reals]
     losses: list[tuple[float, float]] = field(default_factory=list)
@@ -39,11 +44,13 @@ class Checkpoint:
             "format_version": FORMAT_VERSION,
             "recipe": asdict(self.recipe),
             "fingerprint": self.fingerprint,
+            "epochs": self.epochs,
         }
         unfinished = path.with_suffix(".part.npz")
-        losses = np.reshape(self.losses, (-1, 2))
-        layers = (*self.weights, *self.float_weights)
-        np.savez(unfinished, *layers, header=json.dumps(header), losses=losses)
+        arrays: dict[str, Any] = {"losses": np.reshape(self.losses, (-1, 2))}
+        for number, pair in enumerate(zip(self.weights, self.float_weights, strict=True), 1):
+            arrays[f"weights{number}"], arrays[f"float_weights{number}"] = pair
+        np.savez(unfinished, header=json.dumps(header), **arrays)
         unfinished.replace(path)
 
     @classmethod
@@ -60,10 +67,16 @@ class Checkpoint:
                         f"{path} has format version {version}, and this goldgate reads version "
                         f"{FORMAT_VERSION}: resume with the goldgate that wrote it"
                     )
-                recipe = Recipe(**header["recipe"] | {"hidden": tuple(header["recipe"]["hidden"])})
-                count = len(recipe.hidden) + 1
-                layers = [stored[f"arr_{index}"] for index in range(2 * count)]
-                losses = [(ours, theirs) for ours, theirs in stored["losses"].tolist()]
-                return cls(recipe, header["fingerprint"], layers[:count], layers[count:], losses)
+                hidden, batch, lr, seed = (header["recipe"][f.name] for f in fields(Recipe))
+                recipe = Recipe(tuple(map(int, hidden)), int(batch), float(lr), int(seed))
+                numbers = range(1, len(recipe.hidden) + 2)
+                return cls(
+                    recipe,
+                    header["fingerprint"],
+                    int(header["epochs"]),
+                    [stored[f"weights{n}"].astype(np.int64, casting="safe") for n in numbers],
+                    [stored[f"float_weights{n}"].astype(np.float64) for n in numbers],
+                    [(float(ours), float(theirs)) for ours, theirs in stored["losses"]],
+                )
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged, or is no checkpoint of goldgate train") from None

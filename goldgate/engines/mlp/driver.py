@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from goldgate.engines.registers.mlp_registers import Fault
 from .node import LEFT, RIGHT, TIMEOUT_CYCLES, Node, NodeError
 from .program import Job, Program, Results, Wide
 
-# A beat of the program causes at most a pass over the weights, and a noisy line slows that.
-_CYCLES_FOR_A_BEAT_OF_WEIGHTS = 200
+Weights = Sequence[Wide]
 
 
 @dataclass(frozen=True)
@@ -44,29 +44,31 @@ class Ring:
     def __init__(self, buses: Sequence[Bus], program: Program, timeout: int = TIMEOUT_CYCLES):
         self.program = program
         self.nodes = [Node(bus, f"board {rank}", timeout) for rank, bus in enumerate(buses)]
-        for rank, node in enumerate(self.nodes):
+        for node in self.nodes:
             if node.geometry != program.geometry:
                 raise HardwareError(
                     f"{node.name} has TILES, ACTIVATIONS and DELTAS of {node.geometry}, and the "
                     f"program is for {program.geometry}"
                 )
-            node.place(has_left=rank > 0, has_right=rank < len(buses) - 1, root=rank == 0)
 
-    def load(self, weights: Sequence[Wide]) -> None:
+    def load(self, weights: Weights) -> None:
         """Give the weights to the first board, which broadcasts them."""
-        jobs = self._jobs()
-        jobs[0].load(weights)
-        for job in jobs:
-            job.broadcast()
-        self._run(jobs)
+        self._run(self._jobs(weights))
 
-    def train(self, batches: Sequence[Batch], every_step: bool = False) -> Trained:
-        """Run steps back to back, and read the weights after the last, or after every one."""
-        self.start(batches, every_step)
+    def train(
+        self, batches: Sequence[Batch], every_step: bool = False, weights: Weights | None = None
+    ) -> Trained:
+        """Run steps back to back, and read the weights after the last, or after every one.
+
+        They start from `weights`, or else from those that the boards hold.
+        """
+        self.start(batches, every_step, weights)
         return self.finish()
 
-    def start(self, batches: Sequence[Batch], every_step: bool = False) -> None:
-        jobs = self._jobs()
+    def start(
+        self, batches: Sequence[Batch], every_step: bool = False, weights: Weights | None = None
+    ) -> None:
+        jobs = self._jobs(weights)
         for number, batch in enumerate(batches, 1):
             shares = (np.array_split(rows, len(jobs)) for rows in (batch.inputs, batch.targets))
             for job, inputs, targets in zip(jobs, *shares, strict=True):
@@ -89,23 +91,31 @@ class Ring:
             job.infer(share)
         return _joined_outputs(self._run(jobs))[0]
 
-    def _jobs(self) -> list[Job]:
-        return [Job(self.program) for _ in self.nodes]
+    def _jobs(self, weights: Weights | None = None) -> list[Job]:
+        jobs = [Job(self.program) for _ in self.nodes]
+        if weights is not None:
+            jobs[0].load(weights)
+            for job in jobs:
+                job.broadcast()
+        return jobs
 
     def _run(self, jobs: list[Job]) -> list[Results]:
         self._start(jobs)
         return self._finish()
 
     def _start(self, jobs: list[Job]) -> None:
-        for left, right in zip(self.nodes, self.nodes[1:], strict=False):
+        # For every job: a board that was reset has lost its place, and would train alone.
+        for rank, node in enumerate(self.nodes):
+            node.take_over()
+            node.place(has_left=rank > 0, has_right=rank < len(jobs) - 1, root=rank == 0)
+        for left, right in pairwise(self.nodes):
             left.await_link(RIGHT)
             right.await_link(LEFT)
         for node, job in zip(self.nodes, jobs, strict=True):
             node.prepare(job)
         for node in self.nodes:
             node.start()
-        beats = (len(jobs[0].commands) + jobs[0].result_bytes) // 16
-        self._cycles = beats * len(self.program.order) // 4 * _CYCLES_FOR_A_BEAT_OF_WEIGHTS
+        self._cycles = max(job.most_cycles for job in jobs)
 
     def _finish(self) -> list[Results]:
         """Wait for every board, even after one has failed, so that none is left running."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from goldgate.engines.bus import Bus, HardwareError
 from goldgate.engines.registers import mlp_registers as registers
 from goldgate.engines.registers.layout import Register
@@ -45,7 +47,16 @@ class Node:
             raise HardwareError(f"{name} is no MLP node of this version: it reads {identity:#010x}")
         logarithms = registers.GEOMETRY.unpack(self._read(registers.GEOMETRY))
         self.geometry = tuple(1 << logarithm for logarithm in logarithms.values())
-        self.write(registers.TIMEOUT, timeout)
+        self.take_over()
+
+    def take_over(self) -> None:
+        """End what an interrupted driver left running, since a busy node ignores its settings."""
+        if self._status()["busy"]:
+            self.cancel()
+            if not self._poll(lambda: not self._status()["busy"]):
+                raise HardwareError(f"{self.name} still waits for its memory: reset both")
+        self.write(registers.STATUS, registers.STATUS.pack(done=1))
+        self.write(registers.TIMEOUT, self.timeout)
 
     def write(self, register: Register, value: int) -> None:
         self.bus.write(BASE + register.address, value)
@@ -66,10 +77,8 @@ class Node:
         }
 
     def await_link(self, side: int) -> None:
-        for _ in range(max(self.timeout // 100, 300)):
-            if self.link(side)["connected"]:
-                return
-        raise HardwareError(f"{self.name} has no peer on its {('left', 'right')[side]} cable")
+        if not self._poll(lambda: self.link(side)["connected"]):
+            raise HardwareError(f"{self.name} has no peer on its {('left', 'right')[side]} cable")
 
     def prepare(self, job: Job) -> None:
         commands = job.commands
@@ -91,6 +100,8 @@ class Node:
     def finish(self, cycles: int) -> Results:
         """Wait for the job, whose own work takes at most `cycles`, and free its memory."""
         self.bus.wait_for_interrupt(cycles + 3 * self.timeout)
+        if not self._status()["done"]:
+            raise HardwareError(f"{self.name} interrupted before its job had ended")
         self.write(registers.STATUS, registers.STATUS.pack(done=1))
         try:
             self.check()
@@ -101,8 +112,14 @@ class Node:
 
     def check(self) -> None:
         """Raise the fault of the last job or exchange, if it had one."""
-        if fault := registers.STATUS.unpack(self._read(registers.STATUS))["fault"]:
+        if fault := self._status()["fault"]:
             raise NodeError(self.name, Fault(fault))
+
+    def _status(self) -> dict[str, int]:
+        return registers.STATUS.unpack(self._read(registers.STATUS))
+
+    def _poll(self, condition: Callable[[], object]) -> bool:
+        return any(condition() for _ in range(max(self.timeout // 50, 300)))
 
     def _read(self, register: Register, index: int = 0) -> int:
         return self.bus.read(BASE + register.at(index))

@@ -18,6 +18,9 @@ BEAT_BYTES = 16
 LANES = 8  # values in a vector, and rows and columns in a tile
 PHASES = tuple(TIMING.fields)
 
+# Bounds, for each beat of the weights: on a very noisy line, and on a very slow memory.
+_CYCLES_A_COMMAND, _CYCLES_A_SAMPLE = 200, 30
+
 
 def vectors(values: int) -> int:
     return -(-values // LANES)
@@ -89,6 +92,7 @@ class Job:
         self._stores: list[int] = []
         self._output_bytes = vectors(program.sizes[-1]) * BEAT_BYTES
         self._offset = 0
+        self.most_cycles = 0  # after which a job that has not ended has hung
         input_base = delta_base = 0
         for index, (inputs, outputs) in enumerate(pairwise(program.sizes)):
             self._command(
@@ -160,10 +164,12 @@ class Job:
     def _samples(self, operation: Operation, rows: NDArray[np.int16], **fields: int) -> None:
         self._command(operation, samples=len(rows), **fields)
         self._commands.append(rows.tobytes())
+        self.most_cycles += _CYCLES_A_SAMPLE * len(rows) * len(self._program.order) // 4
         self._passes[-1].append((self._reserve(len(rows) * self._output_bytes), len(rows)))
 
     def _command(self, operation: Operation, **fields: int) -> None:
         self._commands.append(_beat(operation=operation, **fields))
+        self.most_cycles += _CYCLES_A_COMMAND * len(self._program.order) // 4
 
     def _reserve(self, size: int) -> int:
         self._offset += size

@@ -49,12 +49,15 @@ class Plan:
         lr: float | None = None,
         seed: int | None = None,
     ) -> None:
-        _check(batch, lr, seed)
+        _check(lr, seed)
         self.data, self._seed = data, seed or 0
         order = self._generator(_SPLIT).permutation(len(data.labels))
         held = len(order) // 5 if len(order) >= _FEWEST_TO_SPLIT else 0
         self.held_out, self.training = np.sort(order[:held]), np.sort(order[held:])
-        batch = min(batch or _BATCH, len(self.training))
+        asked = _BATCH if batch is None else batch
+        batch = min(asked, len(self.training))
+        if not 1 <= batch <= mlp.LARGEST_BATCH:
+            raise InputError(f"--batch must be 1 to {mlp.LARGEST_BATCH:,}, not {asked:,}")
         if lr is None:  # a small batch is noisy, unless it is all the data
             lr = _RATE if batch == len(self.training) else _RATE * min(1, sqrt(batch / _BATCH))
         units = tuple(np.ravel(_HIDDEN if hidden is None else hidden).tolist())
@@ -122,9 +125,7 @@ class Plan:
         return np.random.RandomState([self._seed, purpose, epoch])
 
 
-def _check(batch: int | None, lr: float | None, seed: int | None) -> None:
-    if batch is not None and not 1 <= batch <= mlp.LARGEST_BATCH:
-        raise InputError(f"--batch must be 1 to {mlp.LARGEST_BATCH:,}, not {batch:,}")
+def _check(lr: float | None, seed: int | None) -> None:
     if lr is not None and not mlp.LOWEST_RATE <= lr <= mlp.HIGHEST_RATE:
         raise InputError(f"--lr must be {mlp.LOWEST_RATE:g} to {mlp.HIGHEST_RATE:g}, not {lr:g}")
     if seed is not None and not 0 <= seed < 2**32:
