@@ -4,7 +4,7 @@
 # make gate       all that a pull request must pass
 # make nightly    the long tests too, from a fresh seed, on both simulators
 # make bench      the published figures; takes BENCH and DATA
-# make debug      waves of the last failure of `goldgate run` in OUT
+# make debug      waves of the last failure: a test's, or that of a command in OUT
 
 PYTHON ?= python3
 SIM ?= verilator
@@ -38,7 +38,8 @@ bench: setup
 	$(BIN)/python -m scripts.bench $(BENCH)
 
 debug: .venv/.package
-	$(BIN)/goldgate debug "$(OUT)"
+	$(BIN)/goldgate debug "$$(dirname "$$(ls -t "$(OUT)/replay.json" \
+	  "$(or $(BENCH_FOLDER),build)/last_failure/replay.json" 2>/dev/null | head -n 1)")"
 
 setup: .venv/.requirements
 

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import zlib
@@ -21,6 +20,13 @@ from goldgate.tools.launch import RESULTS_FILE, launch
 from goldgate.tools.simulators import WAVES_FILE, build
 from goldgate.tools.sources import RTL, Design
 from tb.bench import NIGHTLY, SEED, SIM, WAVES
+from tb.diagnosis import (  # noqa: F401
+    directory_of,
+    keep_bench,
+    pytest_runtest_makereport,
+    pytest_runtest_setup,
+    pytest_sessionfinish,
+)
 
 TB = Path(__file__).parent
 DATA = os.environ.get("DATA")
@@ -64,8 +70,7 @@ def bench(request):
     they run on what Yosys synthesized. Gives the directory in which the simulator ran.
     """
     item = request.node
-    name = re.sub(r"[^\w.-]+", "_", item.nodeid.removeprefix("tb/")).strip("_")
-    directory = TB.parent / "build" / SIM / name
+    directory = directory_of(item)
     own_module = ".".join(item.path.relative_to(TB.parent).with_suffix("").parts)
 
     def run(
@@ -108,15 +113,24 @@ def bench(request):
         )
         faults = _faults(process, directory)
         if WAVES and (directory / WAVES_FILE).exists():
-            describe(Waves(directory / WAVES_FILE, design.top))
+            describe(Waves(directory / WAVES_FILE, design.top), design=design)
         if faults:
-            replay = f"make SIM={SIM} SEED={SEED} TEST={shlex.quote(item.nodeid)}"
-            replay += " NIGHTLY=1" * NIGHTLY + (f" DATA={shlex.quote(DATA)}" if DATA else "")
-            waves = f"waves: {directory / WAVES_FILE}" if WAVES else "add WAVES=1 for waves"
-            pytest.fail("\n".join([*faults, f"replay: {replay}", waves]), pytrace=False)
+            launched = {"module": module, "plusargs": list(plusargs), "variables": variables}
+            launched |= {"simulator": simulator, "internals": internals}
+            keep_bench(directory, faults, design, _first_failure_ns(directory), **launched)
+            pytest.fail("\n".join(faults), pytrace=False)
         return directory
 
     return run
+
+
+def _first_failure_ns(directory):
+    """0 if no test had failed when the simulator stopped, so that a replay records it all."""
+    if (directory / RESULTS_FILE).exists():
+        for case in ElementTree.parse(directory / RESULTS_FILE).iter("testcase"):
+            if any(outcome.tag in ("failure", "error") for outcome in case):
+                return float(case.find(".//property[@name='sim_time_stop']").get("value"))
+    return 0
 
 
 def _faults(process, directory):
@@ -132,7 +146,7 @@ def _faults(process, directory):
         return [*faults, "the simulator left no results"]
     cases = list(ElementTree.parse(directory / RESULTS_FILE).iter("testcase"))
     faults += [
-        f"{case.get('name')}: {outcome.get('message')}"
+        f"{case.get('name')}: {outcome.get('type')}: {outcome.get('message')}"
         for case in cases
         for outcome in case
         if outcome.tag in ("failure", "error")

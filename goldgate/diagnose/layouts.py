@@ -8,29 +8,43 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from goldgate.sim.ports import axi_channels
+from goldgate.tools.sources import Design
 
+from .signed import SignedNames
 from .waves import PERIOD_PS, Waves
 
 GTKWAVE_FILE, SURFER_FILE, AXI_LOG_FILE = "waves.gtkw", "waves.sucl", "axi.log"
 
 _VERDICT = ("cycle", "failure", "expected", "actual")
 _CONSTANT = ("id", "size", "burst")
-_SIGNED = re.compile(r"expected|actual|.*(sum|accumulator|product|result|value|bias|zero_point)")
 # GTKWave's trace flags.
 _HEX, _DECIMAL, _SIGNED_DECIMAL, _BINARY, _ENUM = 0x22, 0x24, 0x420, 0x28, 0x100000000
 _OPEN, _END = 0x800200, 0x1000200
+_SURFER_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")  # of a row's number
 
 
-def describe(waves: Waves, cycle: int | None = None) -> None:
-    """Write both layouts, with a marker at `cycle`, and the log."""
-    groups = _groups(waves)
+def describe(
+    waves: Waves,
+    cycle: int | None = None,
+    design: Design | None = None,
+    lane: Sequence[int] | None = None,
+) -> None:
+    """Write both layouts, with a marker at `cycle`, and the log.
+
+    `lane` is the first byte and the size of the wrong value in the beat that leaves at `cycle`.
+    """
+    declared = SignedNames(design)
+    signed = {n for n, var in waves.signals.items() if n in declared and (var.bitwidth or 0) > 1}
+    groups = _groups(waves, signed)
     time = None if cycle is None else cycle * PERIOD_PS
+    beside = _lane(waves, cycle, *lane) if lane and cycle else []
     directory = waves.path.parent
-    (directory / GTKWAVE_FILE).write_text(_gtkwave(waves, groups, time))
-    (directory / SURFER_FILE).write_text(_surfer(waves, groups, time))
+    (directory / GTKWAVE_FILE).write_text(_gtkwave(waves, groups, signed, time, beside))
+    (directory / SURFER_FILE).write_text(_surfer(groups, signed, time))
     (directory / AXI_LOG_FILE).write_text(waves.axi_log())
 
 
@@ -48,15 +62,11 @@ def open_viewer(fst: Path) -> str | None:
     return None
 
 
-def _groups(waves: Waves) -> dict[str, list[str]]:
+def _groups(waves: Waves, signed: set[str]) -> dict[str, list[str]]:
     """The verdict, the top's channels with results first, then what each block shows."""
     top, root = waves.top, waves.top.partition(".")[0]
     groups: dict[str, list[str]] = defaultdict(list)
-    groups["verdict"] = [
-        f"{top}.clk",
-        *(f"{root}.recorder.{name}" for name in _VERDICT),
-        f"{top}.irq",
-    ]
+    groups["verdict"] = [f"{top}.clk", f"{top}.irq", *(f"{root}.recorder.{n}" for n in _VERDICT)]
     channels = axi_channels(waves.names_in(top))
     results = [key for key in channels if key[0].startswith("m") and key[1] in ("w", "t")]
     for port, channel in dict.fromkeys([*results, *channels]):
@@ -65,7 +75,7 @@ def _groups(waves: Waves) -> dict[str, list[str]]:
     shown = {name for names in groups.values() for name in names}
     inner = waves.states()
     inner += [stem + end for stem in waves.handshakes() for end in ("valid", "ready")]
-    inner += [name for name in waves.signals if name.startswith(top) and _is_signed(waves, name)]
+    inner += [name for name in waves.signals if name.startswith(top) and name in signed]
     if top == root:  # a block's bench: its ports are what the test is about
         inner += [f"{top}.{name}" for name in waves.names_in(top)]
     for name in dict.fromkeys(inner):
@@ -81,12 +91,23 @@ def _groups(waves: Waves) -> dict[str, list[str]]:
     }
 
 
-def _is_signed(waves: Waves, name: str) -> bool:
-    var = waves.signals[name]
-    return bool(_SIGNED.fullmatch(var.name) and 1 < (var.bitwidth or 0) <= 64)
+def _lane(waves: Waves, cycle: int, first_byte: int, size: int) -> list[str]:
+    """GTKWave's lines for those bits of the bus as a number. It counts bits from the top."""
+    if not (data := waves.result_leaving(cycle)):
+        return []
+    width, low, high = waves.signals[data].bitwidth, 8 * first_byte, 8 * (first_byte + size) - 1
+    bits = (f"({width - 1 - bit}){data}[{width - 1}:0]" for bit in range(high, low - 1, -1))
+    name = f"{data.rpartition('.')[2]}_lane[{high}:{low}]"
+    return [f"@{_SIGNED_DECIMAL:x}", f"#{{{name}}} {' '.join(bits)}"] if high < width else []
 
 
-def _gtkwave(waves: Waves, groups: dict[str, list[str]], time: int | None) -> str:
+def _gtkwave(
+    waves: Waves,
+    groups: dict[str, list[str]],
+    signed: set[str],
+    time: int | None,
+    beside_the_verdict: list[str],
+) -> str:
     lines = [f'[dumpfile] "{waves.path.name}"', "[size] 1500 900", "[sst_expanded] 0"]
     lines += ["[sst_width] 1", "[signals_width] 380"]
     lines.append(f"[timestart] {max((time or 0) - 10 * PERIOD_PS, 0)}")
@@ -96,19 +117,25 @@ def _gtkwave(waves: Waves, groups: dict[str, list[str]], time: int | None) -> st
         for name in names:
             var = waves.signals[name]
             style = _BINARY if var.bitwidth == 1 else _DECIMAL if var.name == "cycle" else _HEX
-            style = _SIGNED_DECIMAL if _is_signed(waves, name) else style
+            style = _SIGNED_DECIMAL if name in signed else style
             lines.append(f"@{_BINARY | _ENUM if var.enum_type else style:x}")
             lines.append(name + (f"[{var.bitwidth - 1}:0]" if var.bitwidth > 1 else ""))
-        lines += [f"@{_END:x}", f"-{title}"]
+        lines += [*beside_the_verdict * (title == "verdict"), f"@{_END:x}", f"-{title}"]
     return "\n".join(lines) + "\n"
 
 
-def _surfer(waves: Waves, groups: dict[str, list[str]], time: int | None) -> str:
-    lines = []
+def _surfer(groups: dict[str, list[str]], signed: set[str], time: int | None) -> str:
+    lines, row = [], 0
     for title, names in groups.items():
         lines.append(f"divider_add {re.sub(r'[^A-Za-z0-9_]', '_', title)}")
+        row += 1
         for name in names:
             lines.append(f"variable_add {name}")
+            if name in signed:
+                label = f"{row:x}".translate(_SURFER_DIGITS)
+                lines += [f"item_focus {label}", "item_set_format Signed", "item_unfocus"]
+            row += 1
     if time is not None:
         lines += [f"cursor_set {time}", f"marker_set failure {time}"]
+        lines.append(f"zoom_to {max(time - 10 * PERIOD_PS, 0)} {time + 5 * PERIOD_PS}")
     return "\n".join(lines) + "\n"

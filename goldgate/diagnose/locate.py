@@ -91,7 +91,8 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
             batch = _drive(job, recorder.bus, inputs, history)
         except HardwareError as error:
             cycle = recorder.waited_until or session.cycle - 1
-            replay = Replay.of(job, str(error), recorder.calls, cycle=cycle, window=SHORTEST_WINDOW)
+            moment = {"cycle": cycle, "window": SHORTEST_WINDOW, "hung": True}
+            replay = Replay.of(job, str(error), recorder.calls, **moment)
             return Finding(error, cycle, replay)
         end = session.cycle
     found = first_difference(job.graph, _take(inputs, history[-1]), batch.outputs)
@@ -114,6 +115,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
         window=min(max(2 * layer_cycles, SHORTEST_WINDOW), LONGEST_WINDOW),
         expected=int(found.expected[index]),
         actual=int(found.actual[index]),
+        lane=made_at and (recorder.byte_of(element), found.actual.itemsize),
     )
     return Finding(cause, made_at or end, replay, frozenset(batch.outputs))
 

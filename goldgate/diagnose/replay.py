@@ -6,7 +6,8 @@ import contextlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from goldgate.sim.session import Session
 from goldgate.tools.simulators import WAVES_FILE
 from goldgate.tools.sources import Design
 
+from .layouts import describe
 from .transcript import Call, play
 from .waves import Waves
 
@@ -28,22 +30,55 @@ _FORMAT_VERSION = 1
 _CYCLES_AFTER = 50
 
 
-@dataclass(frozen=True)
-class Replay:
+@dataclass(frozen=True, kw_only=True)
+class Recording(ABC):
     """It names the RTL and holds none of it, so a replay after an edit runs the edited RTL."""
 
     summary: str
     top: str
     parameters: dict[str, Any]
     generated: dict[str, str]
-    rtl: str | None
     simulator: str
-    stream_bytes: tuple[int, int] | None
-    calls: list[Call]
     cycle: int
     window: int  # cycles to record before `cycle`
+    hung: bool = False
+
+    @property
+    def first_cycle(self) -> int:
+        return max(self.cycle - self.window, 0)
+
+    def save(self, directory: Path) -> None:
+        fields = {"version": _FORMAT_VERSION, "kind": type(self).__name__, **asdict(self)}
+        (directory / REPLAY_FILE).write_text(json.dumps(fields, default=int))
+
+    @abstractmethod
+    def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
+        """Run again, and leave the waves of the window alone, their layouts and the AXI log."""
+
+
+def load(directory: Path, kinds: Sequence[type[Recording]]) -> Recording:
+    path = directory / REPLAY_FILE
+    if not path.is_file():
+        raise InputError(f"there is no {path}: give the folder of a run or a test that failed")
+    try:
+        fields = json.loads(path.read_text())
+        if fields.pop("version") != _FORMAT_VERSION:
+            raise ValueError("another version of goldgate wrote it")
+        return {kind.__name__: kind for kind in kinds}[fields.pop("kind")](**fields)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} cannot be read ({error}): repeat the run") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay(Recording):
+    """A driver's calls on a session."""
+
+    rtl: str | None
+    stream_bytes: tuple[int, int] | None
+    calls: list[Call]
     expected: int | None = None
     actual: int | None = None
+    lane: tuple[int, int] | None = None  # the wrong value's first byte in its beat, and its bytes
     ring: dict[str, Any] | None = None  # for a `RingSession`: its `boards` and `ppm`
     board: int = 0
 
@@ -63,53 +98,42 @@ class Replay:
         stream_bytes: tuple[int, int] | None = None,
         **moment: Any,
     ) -> Replay:
-        named = (design.top, dict(design.parameters), dict(design.generated))
-        copy = str(rtl.absolute()) if rtl else None
-        return cls(summary, *named, copy, simulator, stream_bytes, calls, **moment)
-
-    def save(self, directory: Path) -> None:
-        (directory / REPLAY_FILE).write_text(
-            json.dumps({"version": _FORMAT_VERSION, **asdict(self)}, default=int)
+        return cls(
+            summary=summary,
+            top=design.top,
+            parameters=dict(design.parameters),
+            generated=dict(design.generated),
+            rtl=str(rtl.absolute()) if rtl else None,
+            simulator=simulator,
+            stream_bytes=stream_bytes,
+            calls=calls,
+            **moment,
         )
 
-    @classmethod
-    def load(cls, directory: Path) -> Replay:
-        path = directory / REPLAY_FILE
-        if not path.is_file():
-            raise InputError(f"there is no {path}: give the --out folder of a run that failed")
-        try:
-            fields = json.loads(path.read_text())
-            if fields.pop("version") != _FORMAT_VERSION:
-                raise ValueError("another version of goldgate wrote it")
-            return cls(**fields)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} cannot be read ({error}): repeat the run") from None
-
     def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
-        """Play the calls again, and give the waves of the window alone."""
+        design = Design(self.top, self.parameters, self.generated)
+        design = from_copy(design, Path(self.rtl) if self.rtl else None)
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
-            with self._session(scratch, on_build) as session, contextlib.suppress(HardwareError):
+            with self._session(design, scratch, on_build) as session:
                 session.stop_at(self.cycle + _CYCLES_AFTER)
-                play(self.calls, session)
+                with contextlib.suppress(HardwareError):
+                    play(self.calls, session)
             if not (scratch / WAVES_FILE).exists():
                 raise InputError(
                     "the replay ended before its window: the RTL changed, so run again"
                 )
             shutil.move(scratch / WAVES_FILE, directory / WAVES_FILE)
-        if not self.ring:
-            return Waves(directory / WAVES_FILE, "harness.dut")
-        nodes = [f"ring_harness.g_board[{board}].node" for board in range(self.ring["boards"])]
-        return Waves(directory / WAVES_FILE, nodes[self.board], nodes)
+        waves = Waves.of_harness(directory / WAVES_FILE, self.board)
+        describe(waves, self.cycle, design, self.lane)
+        return waves
 
-    def _session(self, scratch: Path, on_build: Callable[[], object]) -> Session:
-        design = Design(self.top, self.parameters, self.generated)
-        design = from_copy(design, Path(self.rtl) if self.rtl else None)
+    def _session(self, design: Design, scratch: Path, on_build: Callable[[], object]) -> Session:
         notes = {"failure_cycle": self.cycle, "expected": self.expected, "actual": self.actual}
         options: dict[str, Any] = {
             "simulator": self.simulator,
             "directory": scratch,
-            "record_from": max(self.cycle - self.window, 0),
+            "record_from": self.first_cycle,
             "plusargs": [f"+{name}={value}" for name, value in notes.items() if value is not None],
             "on_build": on_build,
         }

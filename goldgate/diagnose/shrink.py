@@ -10,12 +10,15 @@ from typing import Any, cast
 from goldgate import golden
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
-from goldgate.golden import layers
+from goldgate.golden import layers, recurrent
 from goldgate.golden.graph import Format, Graph, Integers, Layer, Port, Shape, Tensor
 from goldgate.sim.job import Job
 from goldgate.sim.scoreboard import Difference, first_difference
+from goldgate.sim.session import Session
 
-_MOST_ATTEMPTS = 60
+_MOST_ATTEMPTS, _MOST_BUILDS = 60, 4
+_BY_STEP = (recurrent.Lstm, recurrent.Linear)
+_BY_ELEMENT = (layers.Add, layers.Multiply, layers.Lookup)
 _Windowed = layers.Conv | layers.MaxPool | layers.AveragePool
 
 
@@ -42,10 +45,17 @@ class Case:
         return f"{type(layer).__name__}{kernel} from {sources} to {size(layer.output.shape)}"
 
 
-def shrink(case: Case, fails: Callable[[Case], bool]) -> Case | None:
-    """Halve one dimension at a time while `fails` holds. None if `case` itself does not fail."""
+def shrink(
+    case: Case, fails: Callable[[Case], bool], wrong: Sequence[int] | None = None
+) -> Case | None:
+    """Cut one dimension at a time while `fails` holds. None if `case` itself does not fail.
+
+    The first cut tried is to the output element `wrong`, and every later one is by half.
+    """
     if not fails(case):
         return None
+    if wrong and (alone := _only(case, wrong)) is not case and fails(alone):
+        case = alone
     candidates = _halves(case)
     for _ in range(_MOST_ATTEMPTS):
         smaller = next(candidates, None)
@@ -57,29 +67,37 @@ def shrink(case: Case, fails: Callable[[Case], bool]) -> Case | None:
 
 
 def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference) -> Case | None:
-    """Only cases that run on the same hardware are tried, so nothing is built."""
+    """Hardware made for one model needs a build for each case, so only a few of those are tried."""
     layer = next((x for x in job.graph.layers if x.name == difference.layer), None)
     if layer is None:
         return None
     sample = [codes[difference.sample][None] for codes in inputs]
     values = golden.run(job.graph, sample, _sources(layer))
+    builds_left = iter(range(_MOST_BUILDS))
+
+    def differs(trial: Job, session: Session, codes: Sequence[Integers]) -> bool:
+        session.reset()
+        batch = job.engine.driver(session, trial.program).run(codes)
+        return first_difference(trial.graph, codes, batch.outputs) is not None
+
     with job.session() as session:
 
         def fails(case: Case) -> bool:
             graph = case.graph
             with contextlib.suppress(InputError, HardwareError):
-                if job.engine.refusals(graph, job.config):
+                config, codes, _ = job.engine.admit(graph, job.config, case.inputs)
+                if job.engine.refusals(graph, config):
                     return False
-                trial = Job.compile(job.engine, job.config, graph, job.simulator, job.rtl)
+                trial = Job.compile(job.engine, config, graph, job.simulator, job.rtl)
                 if trial.design == job.design:
-                    session.reset()
-                    batch = job.engine.driver(session, trial.program).run(case.inputs)
-                    return first_difference(graph, case.inputs, batch.outputs) is not None
+                    return differs(trial, session, codes)
+                if next(builds_left, None) is not None:
+                    with trial.session() as own:
+                        return differs(trial, own, codes)
             return False
 
-        return shrink(
-            Case(layer, job.graph.format, [values[t.name] for t in _sources(layer)]), fails
-        )
+        case = Case(layer, job.graph.format, [values[t.name] for t in _sources(layer)])
+        return shrink(case, fails, difference.index)
 
 
 def ending_at(graph: Graph, last: Layer) -> Graph:
@@ -100,20 +118,57 @@ def _sources(layer: Layer) -> list[Tensor]:
     return list(dict.fromkeys(tensor for tensor in layer.inputs if tensor.data is None))
 
 
+def _only(case: Case, index: Sequence[int]) -> Case:
+    for axis, at in enumerate(index):
+        if case.layer.output.shape[axis] > 1:
+            case = _cut(case, axis, slice(at, at + 1)) or case
+    return case
+
+
 def _halves(case: Case) -> Iterator[Case]:
-    layer = case.layer
-    if not isinstance(layer, _Windowed) or not case.inputs:
-        return
-    cuts: list[tuple[int, Callable[[slice], Case | None]]] = [
-        (layer.output.shape[0], lambda kept: _crop(case, layer, 0, kept)),
-        (layer.output.shape[1], lambda kept: _crop(case, layer, 1, kept)),
-        (layer.output.shape[2], lambda kept: _keep_outputs(case, layer, kept)),
-    ]
+    layer, sizes = case.layer, list(case.layer.output.shape)
     if isinstance(layer, layers.Conv) and layer.groups == 1:
-        cuts.append((layer.weights.shape[3], lambda kept: _keep_inputs(case, layer, kept)))
-    for size, cut in cuts:
-        if size > 1:
-            yield from filter(None, map(cut, (slice(0, size // 2), slice(size // 2, size))))
+        sizes.append(layer.weights.shape[3])
+    for axis, size in enumerate(sizes):
+        for kept in (slice(0, size // 2), slice(size // 2, size)) * (size > 1):
+            if smaller := _cut(case, axis, kept):
+                yield smaller
+
+
+def _cut(case: Case, axis: int, kept: slice) -> Case | None:
+    """Axes 0 to 2 are the output's, and 3 is a convolution's input channels."""
+    layer = case.layer
+    if not case.inputs:
+        return None
+    if isinstance(layer, layers.Conv) and axis == 3:
+        return _keep_inputs(case, layer, kept)
+    if isinstance(layer, _Windowed):
+        return _crop(case, layer, axis, kept) if axis < 2 else _keep_outputs(case, layer, kept)
+    if isinstance(layer, _BY_STEP) and axis == 1:
+        return _slice(case, axis, kept, layer.inputs[:1])
+    alike = all(t.shape == layer.output.shape and t.data is None for t in layer.inputs)
+    if isinstance(layer, _BY_ELEMENT) and alike:
+        return _slice(case, axis, kept, layer.inputs)
+    return None
+
+
+def _slice(case: Case, axis: int, kept: slice, sources: Sequence[Tensor]) -> Case:
+    """The same part of the output and of each of `sources`."""
+    layer, where = case.layer, (*[slice(None)] * (axis + 1), kept)
+
+    def part(tensor: Tensor) -> Tensor:
+        shape = list(tensor.shape)
+        shape[axis] = kept.stop - kept.start
+        return replace(tensor, shape=cast(Shape, tuple(shape)))
+
+    parts = {tensor.name: part(tensor) for tensor in sources}
+    codes = zip(_sources(layer), case.inputs, strict=True)
+    inputs = tuple(parts.get(tensor.name, tensor) for tensor in layer.inputs)
+    return Case(
+        replace(layer, inputs=inputs, output=part(layer.output)),
+        case.format,
+        [values[where].copy() if tensor.name in parts else values for tensor, values in codes],
+    )
 
 
 def _crop(case: Case, layer: _Windowed, axis: int, kept: slice) -> Case | None:

@@ -15,11 +15,13 @@ from goldgate.engines.mlp.program import Program
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
 from goldgate.sim.ring import Board, RingSession, timeout_for
+from goldgate.sim.scoreboard import pattern
 
 from .replay import LONGEST_WINDOW, SHORTEST_WINDOW
 from .transcript import Recorder
 
 Tensors = dict[tuple[str, int], Wide]  # by name and board
+_OUTPUTS = "the outputs"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class WrongStep:
     kind: str
     details: dict[str, Any]
     replay: dict[str, Any]
+    tensors: tuple[Wide, Wide] | None = None  # expected and found
 
 
 def first_wrong_step(
@@ -58,7 +61,7 @@ def difference(found: Wide, expected: Wide, name: str, where: str) -> dict[str, 
     values = {"expected": int(expected[index]), "actual": int(found[index])}
     message = (
         f"{name} {where}, at {list(index)}: expected {values['expected']}, "
-        f"got {values['actual']}; {len(wrong):,} of {expected.size:,} differ"
+        f"got {values['actual']}; {pattern(expected[..., None], found[..., None])}"
     )
     return {"layer": name, "index": index, "message": message, **values}
 
@@ -78,17 +81,22 @@ def _try(
     except HardwareError as error:
         cycle = recorder.waited_until or session.cycle - 1
         fault = {"message": f"step {number}: {error}", "step": number, "cycle": cycle}
-        replay = {"calls": recorder.calls, "cycle": cycle, "window": SHORTEST_WINDOW}
+        replay = {"calls": recorder.calls, "cycle": cycle, "window": SHORTEST_WINDOW, "hung": True}
         return WrongStep("fault", fault, replay)
     for key, expected in _named(step.outputs, [step.weights] * boards).items():
         name, board = key
         if details := difference(found[key], expected, name, f"of board {board} in step {number}"):
             element = partial(_element, run, key, details["index"])
             details |= {"step": number, "board": board}
-            details["cycle"] = recorder.cycle_of(element) or recorder.waited_until
+            made_at = recorder.cycle_of(element)
+            details["cycle"] = made_at or recorder.waited_until
             replay = {name: details[name] for name in ("cycle", "expected", "actual", "board")}
             replay |= {"calls": recorder.calls, "window": LONGEST_WINDOW}
-            return WrongStep("mismatch", details, replay)
+            size = 2 if name == _OUTPUTS else 4
+            replay["lane"] = made_at and (recorder.byte_of(element), size)
+            return WrongStep(
+                "mismatch", details, replay, (expected[..., None], found[key][..., None])
+            )
     return None
 
 
@@ -102,7 +110,7 @@ def _one_step(
 
 def _named(outputs: Wide, weights_by_board: Sequence[mlp.Weights]) -> Tensors:
     shares = np.array_split(outputs, len(weights_by_board))
-    tensors = {("the outputs", board): share for board, share in enumerate(shares)}
+    tensors = {(_OUTPUTS, board): share for board, share in enumerate(shares)}
     for board, weights in enumerate(weights_by_board):
         tensors |= {(f"layer {at}", board): layer for at, layer in enumerate(weights, 1)}
     return tensors

@@ -9,9 +9,11 @@ from typing import Any, cast
 import numpy as np
 
 from goldgate.engines.bus import Bus, HardwareError
+from goldgate.errors import InputError
 from goldgate.sim.session import Session
 
 Call = list[Any]  # the method's name, then its arguments as JSON values
+_WORD_BYTES = 8
 
 
 class Recorder:
@@ -23,6 +25,7 @@ class Recorder:
         self._session = session
         self._answers: list[Any] = []
         self._cycles: dict[int, Any] = {}  # for answers that are data: when each byte was made
+        self._places: dict[int, Any] = {}  # and where it lay in its beat
 
     @property
     def bus(self) -> Bus:
@@ -35,36 +38,46 @@ class Recorder:
         finally:
             if method in ("wait_for_interrupt", "stream"):
                 self.waited_until = self._session.cycle - 1
+        position = len(self._answers)
         if method == "load" and answer:
-            self._cycles[len(self._answers)] = self._session.written_at(*arguments)
-        elif method == "stream":
-            self._cycles[len(self._answers)] = self._session.stream_cycles
+            self._cycles[position] = self._session.written_at(*arguments)
+            self._places[position] = (arguments[0] + np.arange(len(answer))) % _WORD_BYTES
+        elif method == "stream" and (widths := self._session.stream_bytes):
+            self._cycles[position] = self._session.stream_cycles
+            self._places[position] = np.arange(len(answer)) % widths[1]
         self._answers.append(answer)
         return answer
 
     def cycle_of(self, element: Callable[[Bus], int]) -> int | None:
-        """The cycle in which the hardware made the value that `element` gets from a driver.
-
-        A driver only moves bytes about. So when it runs again and is handed one byte of each
-        datum's cycle in place of the datum, that byte comes out where the value did.
-        """
-        cycle = 0
-        for shift in range(0, 40, 8):
-            answers = list(self._answers)
-            for position, cycles in self._cycles.items():
-                answers[position] = (cycles >> np.uint64(shift)).astype(np.uint8).tobytes()
-            try:
-                cycle |= (element(_answering(answers)) & 0xFF) << shift
-            except (HardwareError, IndexError):  # this driver acts on what it loads
-                return None
+        """The cycle in which the hardware made the value that `element` gets from a driver."""
+        try:
+            cycle = self._tag_of(element, self._cycles, 5)
+        except (HardwareError, IndexError):  # this driver acts on what it loads
+            return None
         made = any(cycle in cycles for cycles in self._cycles.values())
         return cycle if made and cycle else None
+
+    def byte_of(self, element: Callable[[Bus], int]) -> int:
+        """Where that value began in the beat that carried it. Only if `cycle_of` found it."""
+        return self._tag_of(element, self._places, 2)
+
+    def _tag_of(self, element: Callable[[Bus], int], tags: dict[int, Any], size: int) -> int:
+        """A driver only moves bytes about. So when it runs again and is handed one byte of each
+        datum's tag in place of the datum, that byte comes out where the value did.
+        """
+        tag = 0
+        for shift in range(0, 8 * size, 8):
+            answers = list(self._answers)
+            for position, numbers in tags.items():
+                answers[position] = (numbers >> shift).astype(np.uint8).tobytes()
+            tag |= (element(_answering(answers)) & 0xFF) << shift
+        return tag
 
 
 def play(calls: Sequence[Call], session: Session) -> None:
     for method, *arguments in calls:
         if method not in [*vars(Bus), "select"] or method.startswith("_"):
-            raise ValueError(f"{method!r} is no call of a bus")
+            raise InputError(f"{method!r} is no call of a bus: the replay is damaged")
         getattr(session, method)(
             *(base64.b64decode(a) if isinstance(a, str) else a for a in arguments)
         )

@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from goldgate.diagnose import layouts
-from goldgate.diagnose.replay import Replay
+from goldgate.diagnose.bench_replay import BenchReplay
+from goldgate.diagnose.replay import Recording, Replay, load
 from goldgate.diagnose.waves import Waves
+from goldgate.errors import InputError
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
 
@@ -20,25 +22,28 @@ def debug(
 
     The waves and their layouts go to `out`, by default a folder `debug` inside `run`.
     """
-    replay = Replay.load(Path(run))
+    if window is not None and window < 1:
+        raise InputError(f"--window is {window}: it must be at least 1")
+    replay = load(Path(run), (Replay, BenchReplay))
     replay = replace(replay, window=window or replay.window)
     folder = make_folder(Path(run) / "debug" if out is None else out)
     assert folder
     with Progress() as progress:
-        fst = record(replay, folder, progress).path
+        waves = record(replay, folder, progress)
+    fst = waves.path
     written = [fst.name, layouts.GTKWAVE_FILE, layouts.SURFER_FILE, layouts.AXI_LOG_FILE]
     report = {
         "summary": replay.summary,
-        "window": [max(replay.cycle - replay.window, 0), replay.cycle],
+        "window": [replay.first_cycle, replay.cycle],
         "files": [folder / name for name in written],
         "viewer": layouts.open_viewer(fst) if view else None,
         "open": shlex.join(["gtkwave", str(fst), str(folder / layouts.GTKWAVE_FILE)]),
     }
+    if replay.hung:
+        report |= waves.standstill(replay.cycle)
     return Result.of("debug", report, folder)
 
 
-def record(replay: Replay, folder: Path, progress: Progress) -> Waves:
+def record(replay: Recording, folder: Path, progress: Progress) -> Waves:
     progress.stage("Recording waves")
-    waves = replay.record(folder, lambda: progress.announce("Building the simulator with waves"))
-    layouts.describe(waves, replay.cycle)
-    return waves
+    return replay.record(folder, lambda: progress.announce("Building the simulator with waves"))

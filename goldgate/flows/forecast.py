@@ -23,6 +23,7 @@ from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
 
 from .prepare import Target
+from .reproduce import command_line
 from .simulate import Simulation, simulate
 
 TRAINING_SHARE = 0.7
@@ -80,6 +81,7 @@ def forecast(
 
     `outputs` has a row of `horizon` predictions for each window of the later part.
     """
+    arguments = dict(locals())
     _check_options(window, horizon, hidden, seed)
     found = read_series(series, column, ignore_time)
     training = Windows.cut(found, window, 1, training=True)
@@ -139,6 +141,8 @@ def forecast(
                 f"{clipped:,} later windows move over {_HEADROOM} times as far as any in training, "
                 "and saturate on the RTL."
             )
+        if not report["bit_exact"]:
+            report["reproduce"] = command_line("forecast", {"series": series} | arguments)
         outputs = {} if predicted is None else {found.name: predicted}
         result = Result.of("forecast", report, folder, outputs)
         if folder:

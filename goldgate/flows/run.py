@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -19,6 +16,7 @@ from goldgate.report.result import Folder, Result, make_folder
 
 from .accuracy import score
 from .prepare import Options, Prepared, prepare
+from .reproduce import command_line
 from .simulate import Simulation, simulate
 
 if TYPE_CHECKING:
@@ -70,8 +68,8 @@ def run(
             )
         _add_quality(report, prepared)
         if not report["bit_exact"]:
-            arguments = {"inputs": inputs, **options, "sim": sim, "rtl": rtl, "out": out}
-            report["reproduce"] = _command_line(model, arguments)
+            arguments = {"model": model, "inputs": inputs, **options, "sim": sim, "rtl": rtl}
+            report["reproduce"] = command_line("run", arguments | {"out": out})
         elif prepared.given and prepared.given.labels is not None:
             _add_accuracy(report, prepared, prepared.given, next(iter(outputs.values())))
         result = Result.of("run", report, folder, outputs)
@@ -116,23 +114,6 @@ def _add_accuracy(
     entries = score(outputs, np.asarray(given.labels), chosen)
     report["notes"] += entries.pop("notes")
     report |= entries | {"classes": given.classes}
-
-
-def _command_line(model: ModelSource, arguments: Mapping[str, Any]) -> str | None:
-    """None if the model or the data came as objects."""
-    if not isinstance(model, str | os.PathLike):
-        return None
-    words = ["goldgate", "run", os.fspath(model)]
-    for name, value in arguments.items():
-        if name == "params":
-            words += [w for key, v in (value or {}).items() for w in ("--param", f"{key}={v}")]
-        elif name in ("mean", "std") and value is not None:
-            words.append(f"--{name}={','.join(map(str, np.ravel(value)))}")
-        elif isinstance(value, str | int | os.PathLike):
-            words += [f"--{name}", str(value)]
-        elif value is not None:
-            return None
-    return shlex.join(words)
 
 
 def _write_page(

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from goldgate import golden
-from goldgate.diagnose.locate import Finding, first_sample, locate
+from goldgate.diagnose.locate import first_sample
 from goldgate.diagnose.replay import REPLAY_FILE
-from goldgate.diagnose.shrink import Case, smallest_on_rtl
 from goldgate.errors import InputError
 from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
 from goldgate.sim.job import Job
 from goldgate.sim.measure import Measurement, Plan, measure
-from goldgate.sim.scoreboard import Difference
-from goldgate.sim.session import HangError, build_harness
+from goldgate.sim.session import build_harness
 
 from .debug import record
+from .explain import explain
 from .prepare import Target
 
 if TYPE_CHECKING:
@@ -80,18 +76,21 @@ def simulate(
             (out / stale).unlink(missing_ok=True)
         report["out"] = out
     if measured.failure:
-        progress.announce("The RTL failed: finding where")
-        finding = locate(job, codes, measured.failure)
-        _explain(finding, simulation, progress, out)
-        if isinstance(finding.cause, Difference) and (
-            case := smallest_on_rtl(job, codes, finding.cause)
-        ):
-            report["mismatch"]["smallest"] = _keep(case, out)
+        found = explain(job, codes, measured.failure, progress, out)
+        report |= found.report
+        report["verdicts"]["rtl"] = _failed(report)
+        simulation.figures.update(found.figures)
     elif waves and out:
         replay = first_sample(job, codes)
         replay.save(out)
         report["waves"] = record(replay, out, progress).path
     return simulation
+
+
+def _failed(report: dict[str, Any]) -> str:
+    if "mismatch" in report:
+        return f"The RTL differs from the golden model in layer {report['mismatch']['layer']}"
+    return "The RTL hung" if report["fault"]["hung"] else "The RTL failed"
 
 
 def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
@@ -120,44 +119,3 @@ def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
         },
         "verdicts": {"rtl": verdict},
     }
-
-
-def _keep(case: Case, out: Path | None) -> str:
-    """Describe the case, and leave it as files that `goldgate run` takes if it can be exported."""
-    from goldgate.models.tflite_export import export_tflite
-
-    if out:
-        with contextlib.suppress(InputError):
-            (out / "smallest.tflite").write_bytes(export_tflite(case.graph))
-            np.savez(out / "smallest.npz", *case.inputs)
-            return f"{case}, in {out / 'smallest.tflite'} with inputs in smallest.npz"
-    return str(case)
-
-
-def _explain(
-    finding: Finding, simulation: Simulation, progress: Progress, out: Path | None
-) -> None:
-    from goldgate.report import figures
-
-    cause, report = finding.cause, simulation.report
-    details: dict[str, Any] = {"message": str(cause), "cycle": finding.cycle}
-    if isinstance(cause, Difference):
-        report["verdicts"]["rtl"] = f"The RTL differs from the golden model in layer {cause.layer}"
-        report["mismatch"] = details
-        details |= {"layer": cause.layer, "sample": cause.sample, "index": cause.index}
-        details |= {"expected": cause.expected[cause.index], "actual": cause.actual[cause.index]}
-        simulation.figures["Differences"] = figures.difference_map(cause.expected, cause.actual)
-    else:
-        hung = isinstance(cause, HangError)
-        report["verdicts"]["rtl"] = "The RTL hung" if hung else "The RTL failed"
-        report["fault"] = details
-    if finding.replay is None:
-        details["message"] += " (it did not happen again on a fresh simulator)"
-    elif out:
-        finding.replay.save(out)
-        recorded, cycle = record(finding.replay, out, progress), finding.replay.cycle
-        report["waves"] = recorded.path
-        if not isinstance(cause, Difference):
-            details |= recorded.standstill(cycle)
-        diagram = figures.timing_diagram(recorded.around(cycle), cycle)
-        simulation.figures["The ports around the failure"] = diagram

@@ -27,6 +27,7 @@ from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
 from goldgate.sim.ring import RingSession, timeout_for
 
+from .reproduce import command_line
 from .train_failure import Bench, explain
 from .train_run import DifferenceError, TrainingRun
 
@@ -62,6 +63,7 @@ def train(
     With `resume`, `epochs` counts those already done, and defaults to what that run was asked for.
     Without `out`, nothing is written.
     """
+    arguments = dict(locals())
     _check(boards, epochs, bit_error_rate, clock_ppm)
     config = ENGINE.configure(None, params)
     given = {"hidden": hidden, "batch": batch, "lr": lr, "seed": seed}
@@ -115,8 +117,10 @@ def train(
             report["sim"] = {"simulator": sim, "cycles": session.cycle, "seconds": seconds}
         if folder:
             (folder / REPLAY_FILE).unlink(missing_ok=True)
-        if run.under_way:
-            explain(report, run, bench, progress, folder)
+        figures = explain(report, run, bench, progress, folder) if run.under_way else {}
+    if not report["bit_exact"]:
+        arguments = {"data": data} | arguments | asdict(plan.recipe)
+        report["reproduce"] = command_line("train", arguments)
     report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
     if folder and report["bit_exact"]:
         report["files"] = _export(plan, state, folder)
@@ -124,7 +128,7 @@ def train(
     if folder:
         from goldgate.report.training import write_training_page
 
-        write_training_page(result.report, folder)
+        write_training_page(result.report, figures, folder)
     return result
 
 

@@ -13,7 +13,7 @@ from goldgate.sim.job import from_copy
 from goldgate.sim.ring import RingSession
 from goldgate.tools.sources import Design
 
-from .debug import record
+from .explain import Explanation
 from .train_run import TrainingRun
 
 
@@ -34,8 +34,11 @@ class Bench:
 
 def explain(
     report: dict[str, Any], run: TrainingRun, bench: Bench, progress: Progress, out: Path | None
-) -> None:
-    """Replace the report's `mismatch` or `fault`, which is of a whole job, by the first one."""
+) -> dict[str, Any]:
+    """Replace the report's `mismatch` or `fault`, which is of a whole job, by the first one.
+
+    Gives the page's figures on it.
+    """
     progress.announce("The RTL failed: finding where")
     state, seen = run.state, "mismatch" if "mismatch" in report else "fault"
     wrong = first_wrong_step(
@@ -43,13 +46,11 @@ def explain(
     )
     if wrong is None:
         report[seen]["message"] += " (it did not happen again one step at a time on clean cables)"
-        return
+        return {}
     del report[seen]
-    report[wrong.kind] = wrong.details
-    if out:
-        replay = bench.replay(wrong.details["message"], **wrong.replay)
-        replay.save(out)
-        waves = record(replay, out, progress)
-        report |= {"waves": waves.path, "out": out}
-        if wrong.kind == "fault":
-            wrong.details.update(waves.standstill(replay.cycle))
+    found = Explanation({wrong.kind: wrong.details})
+    if wrong.tensors:
+        found.add_differences(*wrong.tensors)
+    found.add_replay(bench.replay(wrong.details["message"], **wrong.replay), progress, out)
+    report |= found.report
+    return found.figures

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -10,8 +11,8 @@ from .page import write_page
 from .views import TRAINING_PHASES, Report
 
 
-def write_training_page(report: Report, out: Path) -> None:
-    write_page(report, {"Loss": _loss(report), "Cycles of a step": _cycles(report)}, out)
+def write_training_page(report: Report, figures: Mapping[str, Figure | None], out: Path) -> None:
+    write_page(report, {**figures, "Loss": _loss(report), "Cycles of a step": _cycles(report)}, out)
 
 
 def _loss(report: Report) -> Figure | None:

@@ -105,7 +105,7 @@ def _fit(report: Report) -> str:
     return f"{used}: {'fits' if report['fits'] else 'does not fit'} the {DEVICE}, {tightest}"
 
 
-def _failure_facts(report: Report) -> list[tuple[str, str]]:
+def failure_facts(report: Report) -> list[tuple[str, str]]:
     facts = []
     failure = report.get("mismatch") or report.get("fault") or {}
     if failure:
@@ -114,13 +114,20 @@ def _failure_facts(report: Report) -> list[tuple[str, str]]:
         facts.append(("Cycle", f"{failure['cycle']:,} of the replay"))
     if "smallest" in failure:
         facts.append(("Smallest case", failure["smallest"]))
-    facts += [("Stalled", name) for name in failure.get("stalled", ())]
-    facts += [("State", f"{name} = {state}") for name, state in failure.get("states", {}).items()]
+    facts += standstill_facts(failure)
     if report.get("reproduce"):
         facts.append(("Reproduce", report["reproduce"]))
     if report.get("waves"):
         facts.append(("Waves", f"{report['waves']}; goldgate debug {shlex.quote(report['out'])}"))
     return facts
+
+
+def standstill_facts(found: Report) -> list[tuple[str, str]]:
+    if "stalled" not in found:
+        return []
+    states = [f"{name} = {state}" for name, state in found["states"].items()]
+    stalled = "\n".join(found["stalled"]) or "no valid waits for its ready"
+    return [("Stalled", stalled), *[("States", "\n".join(states))] * bool(states)]
 
 
 def _run(report: Report) -> View:
@@ -142,7 +149,7 @@ def _run(report: Report) -> View:
         facts.append(("Latency", f"{latency / 1e5:.3g} ms if clocked at 100 MHz, {multipliers}"))
     sim = report["sim"]
     simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
-    facts += [("Simulated", simulated), *_failure_facts(report)]
+    facts += [("Simulated", simulated), *failure_facts(report)]
     return View(verdicts["rtl"], report["bit_exact"], facts, [_layer_table(report)])
 
 
@@ -212,7 +219,7 @@ def _train(report: Report) -> View:
     tables = [Table.of(rows, [*columns, ("", "curve", "")])] if rows else []
     if not report["bit_exact"]:
         verdict = "The RTL differs from the golden model" if "mismatch" in report else "It failed"
-        return View(verdict, False, [*facts, *_failure_facts(report)], tables)
+        return View(verdict, False, [*facts, *failure_facts(report)], tables)
     accuracy, cycles, sim = report["accuracy"], report["cycles"], report["sim"]
     facts.append(("Accuracy", f"RTL {accuracy['rtl']:.2%}, float {accuracy['float']:.2%}"))
     if step := cycles["step"]:
@@ -251,7 +258,7 @@ def _synth(report: Report) -> View:
 
 def _debug(report: Report) -> View:
     facts = [("Failure", report["summary"]), ("Cycles", "{:,} to {:,}".format(*report["window"]))]
-    facts += [("Wrote", path) for path in report["files"]]
+    facts += [*standstill_facts(report), *(("Wrote", path) for path in report["files"])]
     facts.append(("Opened in", report["viewer"]) if report["viewer"] else ("Open", report["open"]))
     return View("Recorded the waves", True, facts)
 

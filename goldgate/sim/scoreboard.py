@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goldgate import golden
 from goldgate.golden.graph import Graph, Integers, Tensor
@@ -28,19 +30,7 @@ class Difference:
 
     @property
     def pattern(self) -> str:
-        """How many elements differ, by how much, and what they have in common."""
-        wrong = self.expected != self.actual
-        error = (self.actual.astype(np.int64) - self.expected)[wrong]
-        traits = [f"{wrong.sum()} of {wrong.size} elements differ"]
-        if (np.abs(error) == 1).all():
-            traits.append("all by one step, as from a wrong rounding")
-        elif len(error) > 1 and (error == error[0]).all():
-            traits.append(f"all by {error[0]:+}")
-        else:
-            traits.append(f"by up to {np.abs(error).max()}")
-        if len(error) > 1:
-            traits += _places(wrong)
-        return ", ".join(traits)
+        return pattern(self.expected, self.actual)
 
     def __str__(self) -> str:
         row, column, channel = index = self.index
@@ -50,6 +40,12 @@ class Difference:
             f"layer {self.layer}, sample {self.sample}, {place}channel {channel}: "
             f"expected {self.expected[index]}, got {self.actual[index]}; {self.pattern}"
         )
+
+
+class MismatchError(AssertionError):
+    def __init__(self, difference: Difference) -> None:
+        super().__init__(difference)
+        self.difference = difference
 
 
 def rtl_results(graph: Graph) -> list[Tensor]:
@@ -86,10 +82,26 @@ def assert_matches(
 ) -> None:
     __tracebackhide__ = True
     if difference := first_difference(graph, inputs, actual):
-        raise AssertionError(str(difference))
+        raise MismatchError(difference)
 
 
-def _places(wrong: np.typing.NDArray[np.bool_]) -> list[str]:
+def pattern(expected: NDArray[Any], actual: NDArray[Any]) -> str:
+    """How many elements differ, by how much, and what they have in common."""
+    wrong = expected != actual
+    error = (actual.astype(np.int64) - expected)[wrong]
+    traits = [f"{wrong.sum():,} of {wrong.size:,} elements differ"]
+    if (np.abs(error) == 1).all():
+        traits.append("all by one step, as from a wrong rounding")
+    elif len(error) > 1 and (error == error[0]).all():
+        traits.append(f"all by {error[0]:+}")
+    else:
+        traits.append(f"by up to {np.abs(error).max()}")
+    if len(error) > 1:
+        traits += _places(wrong)
+    return ", ".join(traits)
+
+
+def _places(wrong: NDArray[np.bool_]) -> list[str]:
     places = []
     rows, columns, channels = where = np.nonzero(wrong)
     for name, positions, size in zip(("row", "column", "channel"), where, wrong.shape, strict=True):

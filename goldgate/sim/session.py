@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,6 +22,7 @@ from .remote import Remote
 
 _CLAIM, _STORE, _LOAD, _LOAD_CYCLES = 1, 2, 3, 4  # the memory model's back door
 _SLICE_SECONDS = 0.2
+WAVES_VARIABLE = "GOLDGATE_WAVES"
 
 
 class HangError(HardwareError):
@@ -34,6 +37,7 @@ class Session:
 
     `on_cycles` hears of the cycles that pass while a driver waits. With `record_from`, waves
     from that cycle on go to `directory`/waves.fst, which is complete once the session is closed.
+    With no `directory`, all cycles go to a new one in any folder that `WAVES_VARIABLE` names.
     """
 
     _HOST = "goldgate.sim.host:HarnessHost"
@@ -51,8 +55,11 @@ class Session:
         on_build: Callable[[], object] = lambda: None,
         on_cycles: Callable[[int], object] = lambda cycles: None,
     ) -> None:
+        if directory is None and (folder := os.environ.get(WAVES_VARIABLE)):
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            directory, record_from = Path(tempfile.mkdtemp(prefix="session-", dir=folder)), 0
         self.on_cycles = on_cycles
-        self._stream_bytes = stream_bytes
+        self.stream_bytes = stream_bytes
         self.build = self._build(design, simulator, record_from is not None, on_build)
         self._slice_cycles = 200
         self._last_cycle: int | None = None
@@ -129,8 +136,8 @@ class Session:
         self._wait(cycles, await_stream=False)
 
     def stream(self, data: bytes, frame_bytes: int, result_bytes: int, cycles: int) -> bytes:
-        assert self._stream_bytes, "the session was made without `stream_bytes`"
-        in_bytes, out_bytes = self._stream_bytes
+        assert self.stream_bytes, "the session was made without `stream_bytes`"
+        in_bytes, out_bytes = self.stream_bytes
         directory, frames = self._remote.directory, len(data) // frame_bytes
         beats = np.frombuffer(data, np.uint8).reshape(-1, in_bytes)
         (directory / "stream_in.bin").write_bytes(beats[:, ::-1].tobytes())
@@ -147,7 +154,7 @@ class Session:
     def _build(
         self, design: Design, simulator: str, waves: bool, on_build: Callable[[], object]
     ) -> Build:
-        return build_harness(design, simulator, self._stream_bytes, waves, on_build)
+        return build_harness(design, simulator, self.stream_bytes, waves, on_build)
 
     def _words(self, command: int, address: int, size: int) -> NDArray[np.uint64]:
         self._allocator.check(address, size)

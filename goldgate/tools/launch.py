@@ -15,7 +15,7 @@ from cocotb_tools import config as cocotb_config
 from goldgate.errors import ToolError
 
 from . import coverage
-from .simulators import WAVES_FILE, Build
+from .simulators import Build
 from .sources import stage
 
 RESULTS_FILE = "results.xml"
@@ -32,6 +32,7 @@ def launch(
     plusargs: Sequence[str] = (),
     variables: Mapping[str, str] | None = None,
     descriptors: Sequence[int] = (),
+    module_path: Sequence[str] = (),
 ) -> subprocess.Popen[bytes]:
     """Run the cocotb tests of `test_module` in `directory`, where results and waves are left.
 
@@ -48,13 +49,13 @@ def launch(
         command += ["+verilator+rand+reset+2", f"+verilator+seed+{seed % (2**31 - 1) or 1}"]
         command += coverage.plusargs()
     if waves:
-        command += ["--trace", "--trace-file", WAVES_FILE] if verilator else ["+waves"]
+        command.append("+waves_from=0")
     libraries = [str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH")]
     environment = {
         **os.environ,
         "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        "PYTHONPATH": os.pathsep.join(str(Path(at).absolute()) for at in [*module_path, *sys.path]),
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",

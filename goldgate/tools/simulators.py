@@ -35,9 +35,14 @@ _VERILATE += ["--output-split", "0", "--output-split-cfuncs", "2000", "--timing"
 _VERILATE += ["-Wno-lint", "-Wno-style", "-Wno-UNOPTFLAT", "-Wno-MULTIDRIVEN"]
 _VERILATE += ["-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator -Wl,-rpath-link,../cocotb"]
 
-# A second top under Icarus. With +waves it records the whole run.
+# With +waves_from=NS it records from that time to the end. Under Icarus it is a second top.
 _RECORDER = """module goldgate_recorder;
-  initial if ($test$plusargs("waves")) begin $dumpfile("{file}"); $dumpvars(0, {top}); end
+  longint from;
+  initial if ($value$plusargs("waves_from=%d", from)) begin
+    if (from > 0) #(from);
+    $dumpfile("{file}");
+    $dumpvars(0, {top});
+  end
 endmodule
 """
 
@@ -136,6 +141,9 @@ def _verilator(
     verilator = require("verilator")
     flags = [str(verilator.path), *_VERILATE]
     if waves:
+        recorder = _RECORDER.format(file=WAVES_FILE, top=design.top)
+        recorder += f"bind {design.top} goldgate_recorder goldgate_recorder ();\n"
+        sources = sources | {"goldgate_recorder.sv": recorder}
         flags += ["--trace-fst", "--trace-structs", "--trace-max-array", "64"]
         if prefix := verilator.prefix:
             flags += ["-CFLAGS", f"-I{prefix}/include"]
@@ -146,6 +154,7 @@ def _verilator(
     toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]
     toolchain.append(version("cocotb"))
     arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
+    arguments += ["--no-sched-zero-delay"] * waves  # the recorder's delay is no constant
     rules = "".join(f'public_flat_rw -module "{design.top}" -var "{p}"\n' for p in public or ())
 
     def verilate(scratch: Path, more: list[str], texts: dict[str, str], doing: str) -> None:

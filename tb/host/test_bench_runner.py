@@ -53,6 +53,6 @@ def test_a_good_bench_passes_and_starts_from_unknown_state(bench):
         ("no_such_test", "no cocotb test ran|left no results"),
     ],
 )
-def test_a_bad_bench_fails_with_its_replay_line(bench, tests, message):
-    with pytest.raises(pytest.fail.Exception, match=f"(?s)({message}).*replay: make SIM="):
+def test_a_bad_bench_fails_with_its_cause(bench, tests, message):
+    with pytest.raises(pytest.fail.Exception, match=message):
         bench("echo_register", {"STEP": 3}, tests=tests)

@@ -46,6 +46,6 @@ async def plays(dut, case):
 def test_each_rule_is_named_with_its_port_and_time(bench):
     with pytest.raises(pytest.fail.Exception) as failure:
         bench("axi_probe", simulator="icarus")
-    reported = [line.partition(": ")[2] for line in str(failure.value).splitlines()[:-2]]
+    reported = [line.partition("ProtocolError: ")[2] for line in str(failure.value).splitlines()]
     assert [line.partition(", at ")[0] for line in reported] == [f"s_axi: {r}" for r in CASES if r]
     assert reported[0].endswith("at 65 ns")

@@ -81,7 +81,7 @@ def test_a_wrong_value_is_traced_to_its_layer_element_and_cycle(tmp_path, capsys
 def test_a_hang_lists_stalled_handshakes_and_states(tmp_path):
     report = run_with_fault(tmp_path, ".m_axi_bvalid(m1_axi_bvalid)", ".m_axi_bvalid(1'b0)").report
     assert report["verdicts"]["rtl"] == "The RTL hung"
-    assert report["fault"]["states"] == {"state": "COPYING" if SIMULATOR == "verilator" else "1"}
+    assert report["fault"]["states"]["state"] == ("COPYING" if SIMULATOR == "verilator" else "1")
     shutil.rmtree(tmp_path / "my rtl")
     fault = run_with_fault(tmp_path, ".m_axis_tready(ready)", ".m_axis_tready(1'b0)").report[
         "fault"

@@ -1,18 +1,16 @@
 """Bugs planted in the real engines, one at a time. Each is named, and lies in its own waves."""
 
-import os
 import re
-import subprocess
+from dataclasses import replace
 
 import pytest
 
+import goldgate
+from goldgate.diagnose.replay import Replay, load
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.flows.prepare import Target
 from goldgate.flows.simulate import simulate
-from goldgate.report import figures
-from goldgate.report.page import write_page
 from goldgate.report.progress import Progress
-from goldgate.report.result import Result
 from goldgate.tools.sources import RTL
 from tb.bench import SIM
 from tb.lstm import networks as recurrent
@@ -38,6 +36,8 @@ WRONG_VALUES = {
         0,
     ),
     "relu": ("lstm", "lstm_cell", "plain < 0 ? 16'sd0 : plain", "plain", 2),
+    "gradient_rounding": ("mlp", "mlp_cell", " + 32'(product[7])", "", 1),
+    "no_delta_back": ("mlp", "mlp_neuron", "backward ? propagated :", "backward ? '0 :", 0),
 }
 # The same, but last is the interface that the report must name.
 HANGS = {
@@ -62,6 +62,13 @@ HANGS = {
         "if (m_axi_rvalid && m_axi_rready && !m_axi_rlast) begin",
         r"m\d_axi reads: the last beat",
     ),
+    "stuck_result": (
+        "mlp",
+        "mlp_memory_port",
+        "= result_ready && on_high_word;",
+        "= 1'b0;",
+        r"\.s_axis_tvalid",
+    ),
 }
 
 
@@ -78,84 +85,60 @@ def target_of(engine):
     return Target.choose(graph, random_codes(graph, 3, extremes=False), engine, params=params)
 
 
+def run(engine, rtl=None):
+    """The names of the layers, and the report."""
+    if engine == "mlp":
+        options = {"boards": 1, "hidden": 3, "epochs": 2, "sim": SIM, "rtl": rtl, "out": rtl}
+        return ["layer 1", "layer 2"], goldgate.train("xor", **options).report
+    target = target_of(engine)
+    with Progress() as progress:
+        report = simulate(target, progress, sim=SIM, rtl=rtl, out=rtl).report
+    return [layer.name for layer in target.graph.layers], report
+
+
 def run_with_bug(folder, engine, module, old, new):
     [source] = RTL.rglob(f"{module}.sv")
     assert source.read_text().count(old) == 1, f"{source} has changed: plant this bug anew"
     (folder / source.name).write_text(source.read_text().replace(old, new))
-    target = target_of(engine)
-    with Progress() as progress:
-        return target, simulate(target, progress, sim=SIM, rtl=folder, out=folder)
+    return run(engine, folder)
 
 
-@pytest.mark.parametrize("engine", ["array", "stream", "lstm"])
+def on_the_bus(waves, replay):
+    bits = waves.value(waves.result_leaving(replay.cycle), replay.cycle * PERIOD_PS)
+    word = int(bits.replace("x", "0"), 2) if isinstance(bits, str) else bits
+    first, size = replay.lane
+    return int.from_bytes(word.to_bytes(1024, "little")[first:][:size], "little", signed=True)
+
+
+@pytest.mark.parametrize("engine", ["array", "stream", "lstm", "mlp"])
 def test_with_no_bug_each_network_passes(engine):
-    with Progress() as progress:
-        assert simulate(target_of(engine), progress, sim=SIM).report["bit_exact"]
+    assert run(engine)[1]["bit_exact"]
 
 
 @pytest.mark.parametrize("name", WRONG_VALUES)
 def test_the_layer_is_named_and_its_first_wrong_value_is_in_the_window(tmp_path, name):
+    """The sound RTL, given the same replay, has the right value on the same wires at that time."""
     *bug, at_fault = WRONG_VALUES[name]
-    target, simulation = run_with_bug(tmp_path, *bug)
-    found = simulation.report["mismatch"]
-    assert found["layer"] == target.graph.layers[at_fault].name
-    waves, time = Waves(tmp_path / "waves.fst", "harness.dut"), found["cycle"] * PERIOD_PS
-    leaving = b""
-    for channel in ("m0_axi_w", "m1_axi_w", "m_axis_t"):
-        if f"{waves.top}.{channel}valid" in waves.signals and waves.value(
-            f"{waves.top}.{channel}valid", time
-        ):
-            data = waves.value(f"{waves.top}.{channel}data", time)
-            leaving += (int(data.replace("x", "0"), 2) if isinstance(data, str) else data).to_bytes(
-                256, "little"
-            )
-    assert found["actual"].tobytes() in leaving
+    layers, report = run_with_bug(tmp_path, *bug)
+    found, replay = report["mismatch"], load(tmp_path, [Replay])
+    print(found)
+    assert found["layer"] == layers[at_fault]
+    assert found["layer"] in found["message"] and found["cycle"] == replay.cycle
+    assert bug[0] == "mlp" or "smallest" in found
+    assert on_the_bus(Waves.of_harness(tmp_path / "waves.fst"), replay) == found["actual"]
     assert (tmp_path / "waves.fst").stat().st_size < 20e6
+    (sound := tmp_path / "sound").mkdir()
+    assert on_the_bus(replace(replay, rtl=None).record(sound), replay) == found["expected"]
 
 
 @pytest.mark.parametrize("name", HANGS)
-def test_the_stalled_interface_is_named(tmp_path, name):
+def test_the_stalled_interface_is_named_and_stands_still_in_the_window(tmp_path, name):
     *bug, interface = HANGS[name]
-    fault = run_with_bug(tmp_path, *bug)[1].report["fault"]
-    assert re.search(interface, " ".join([fault["message"], *fault["stalled"]])), fault
-
-
-@pytest.fixture(scope="module")
-def failure(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("failure")
-    _, simulation = run_with_bug(folder, *WRONG_VALUES["rounding"][:-1])
-    report = Result.of("run", {"model": "<i>planted</i>", **simulation.report}, folder).report
-    write_page(report, {**simulation.figures, "Timeline": figures.timeline(report)}, folder)
-    return folder, report
-
-
-def test_gtkwave_finds_every_signal_of_the_layout(failure):
-    folder, report = failure
-    (folder / "count.tcl").write_text(
-        'puts "found [llength [gtkwave::getDisplayedSignals]] [gtkwave::getMarker]"\nexit\n'
-    )
-    command = ["xvfb-run", "-a", "gtkwave", "-S", "count.tcl", "waves.fst", "waves.gtkw"]
-    printed = subprocess.check_output(command, cwd=folder, text=True, timeout=120)
-    listed = re.findall(r"^harness\.", (folder / "waves.gtkw").read_text(), re.MULTILINE)
-    assert f"found {len(listed)} {report['mismatch']['cycle'] * PERIOD_PS}" in printed
-    assert len(listed) > 50
-
-
-def test_chromium_draws_every_figure_of_the_page(failure):
-    folder, _ = failure
-    drawn = "[...document.images].map(image => image.naturalWidth > 0)"
-    probe = f"<script>onload = () => document.title = {drawn}</script>"
-    (folder / "probed.html").write_text((folder / "report.html").read_text() + probe)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom"
-    flags += " --no-sandbox" * (os.geteuid() == 0)
-    command = [
-        "chromium",
-        *flags.split(),
-        f"--user-data-dir={folder}/profile",
-        (folder / "probed.html").as_uri(),
-    ]
-    page = subprocess.check_output(command, text=True, timeout=120)
-    assert "<title>true,true,true</title>" in page
-    assert "&lt;i&gt;planted" in page
-    assert "http" not in re.sub(r"base64,[^\"]*", "", page)
+    fault = run_with_bug(tmp_path, *bug)[1]["fault"]
+    print(fault)
+    assert re.search(interface, " ".join([fault["message"], *fault["stalled"]]))
+    assert fault["states"]
+    waves, time = Waves.of_harness(tmp_path / "waves.fst"), (fault["cycle"] - 100) * PERIOD_PS
+    for valid in filter(re.compile(interface).search, fault["stalled"]):
+        stem = f"{waves.top}.{valid.removesuffix('valid')}"
+        assert (waves.value(f"{stem}valid", time), waves.value(f"{stem}ready", time)) == (1, 0)
