@@ -1,0 +1,119 @@
+"""Each word reaches its unit in order, a sample ends with its last unit, and bad programs stop."""
+
+import random
+from collections import deque
+
+import cocotb
+
+from goldgate.engines.array.assembler import HEADER_BITS
+from goldgate.engines.array.instructions import UNITS
+from goldgate.engines.registers.array_isa import HEADER, Opcode
+from tb.array.blocks.ports import begin, bounded_test, pack, reset, tick, willing
+from tb.array.blocks.surroundings import COUNT_BITS, random_fields
+from tb.bench import count
+
+
+def instruction(opcode, following=0, present=None):
+    header = HEADER.pack(**random_fields(HEADER) | {"opcode": opcode, "words": following})
+    payload = [random.getrandbits(256) for _ in range(following if present is None else present)]
+    return [header | random.getrandbits(256 - HEADER_BITS) << HEADER_BITS, *payload]
+
+
+def random_body(instructions):
+    """Each word with its unit, and whether it ends its instruction."""
+    body = []
+    for unit in random.choices(range(len(UNITS)), k=instructions):
+        has_payload = UNITS[unit] in (Opcode.MATRIX, Opcode.VECTOR)
+        own = instruction(UNITS[unit], random.choice([1, 2, 9]) * has_payload)
+        body += [(unit, word, index == len(own)) for index, word in enumerate(own, 1)]
+    return body
+
+
+async def serve(dut, program, share):
+    """Play the program's memory."""
+    available, index = willing(share), 0
+    while True:
+        await tick(dut, available=next(available))
+        if dut.read.value:
+            assert dut.available.value
+            assert dut.rewind.value == (index == len(program) - 1)
+            dut.read_data.value = program[index]
+            index = (index + 1) % len(program)
+
+
+async def launch(dut, body, ending, share):
+    program = [word for _, word, _ in body] + ending
+    await reset(dut, words=len(program), available=0, m_ready=0, finishes=0)
+    return cocotb.start_soon(serve(dut, program, share))
+
+
+async def sample(dut, body, share):
+    """Play the units up to the end of a sample, or a fault. Gives the cycle of each word."""
+    readies, finishers = ([willing(share) for _ in UNITS] for _ in range(2))
+    expected, cycles, cycle = deque(body), [], 0
+    issued, finished = [0] * len(UNITS), [0] * len(UNITS)
+    while True:
+        ready = [next(each) for each in readies]
+        finishes = [finished[unit] < issued[unit] and next(finishers[unit]) for unit in range(4)]
+        await tick(dut, m_ready=pack(ready, 1), finishes=pack(finishes, 1))
+        if dut.sample_done.value:
+            assert not expected
+            assert finished == issued
+            assert (dut.finishing.value, dut.progress.value) == (1, 0)
+            return cycles
+        assert dut.progress.value == pack(finished, COUNT_BITS)
+        finished, cycle = list(map(sum, zip(finished, finishes, strict=True))), cycle + 1
+        if dut.illegal.value:
+            assert not expected
+            return cycles
+        if valid := int(dut.m_valid.value):
+            unit, word, last = expected[0]
+            assert (valid, int(dut.m_word.value), dut.m_last.value) == (1 << unit, word, last)
+            if ready[unit]:
+                expected.popleft()
+                cycles.append(cycle)
+                issued[unit] += last
+
+
+@bounded_test
+@cocotb.parametrize(share=[0.0, 0.5])
+async def deals_out_every_sample(dut, share):
+    await begin(dut, words=1, available=0, m_ready=0, finishes=0)
+    for instructions in (0, 1, 2, count(80, icarus=15)):
+        body = random_body(instructions)
+        memory = await launch(dut, body, instruction(Opcode.FINISH), share)
+        for _ in range(3):
+            cycles = await sample(dut, body, share)
+            assert not dut.illegal.value
+            assert share or not body or cycles[-1] - cycles[0] + 1 == len(body)
+        memory.cancel()
+
+
+@bounded_test
+async def stops_at_an_illegal_program(dut):
+    finish = instruction(Opcode.FINISH)
+    unknown = [(opcode, 0) for opcode in range(8) if opcode not in list(Opcode)]
+    bad_lengths = [(Opcode.MATRIX, 0), (Opcode.VECTOR, 0), (Opcode.LOAD, 1), (Opcode.STORE, 2)]
+    endings = [(instruction(*header) + finish, 0) for header in unknown + bad_lengths]
+    endings += [
+        (finish + finish, 0),
+        (instruction(Opcode.FINISH, 1, present=0), 0),
+        (instruction(Opcode.LOAD), 0),
+        (instruction(Opcode.MATRIX, 3, present=1), 1),
+    ]
+    await begin(dut, words=1, available=0, m_ready=0, finishes=0)
+    for ending, dealt in endings:
+        body = random_body(2) + [(0, word, False) for word in ending[:dealt]]
+        memory = await launch(dut, body, ending[dealt:], 0.3)
+        await sample(dut, body, 0.3)
+        # A program that only lacks its finish may still hand over its last word.
+        assert len(ending) - dealt == 1 or dut.m_valid.value == 0
+        await tick(dut, m_ready=0b1111, finishes=0)
+        for _ in range(10):
+            await tick(dut)
+            assert (dut.illegal.value, dut.m_valid.value, dut.sample_done.value) == (1, 0, 0)
+        memory.cancel()
+
+
+def test_sequencer(bench):
+    bench("array_sequencer")
