@@ -102,6 +102,10 @@ CORNERS = {
     "wide dilation": lambda net: net.depthwise(
         net.conv(net.input((20, 21, 4)), 5, dilation=9), dilation=4
     ),
+    "split window under an add": lambda net: net.add(
+        x := net.input((3, 31, 12)), net.conv(x, 12, dilation=(1, 12))
+    ),
+    "split depthwise window": lambda net: net.depthwise(net.input((15, 9, 11)), dilation=(7, 4)),
     "wide stride": lambda net: net.depthwise(net.input((3, 40, 4)), stride=(1, 17)),
     "groups across strips": lambda net: net.depthwise(net.input((4, 5, 6)), (2, 3), multiplier=3),
     "only padding": lambda net: net.conv(net.input((2, 2, 3)), 5, 2, padding=(5, 4, 3, 6)),

@@ -129,6 +129,23 @@ def test_layers_beyond_the_counters_share_the_last_set(session):
     assert sum(layer["cycles"] for layer in batch.layers.values()) == batch.cycles
 
 
+@on("default")
+def test_a_batch_left_running_does_not_answer_for_the_next(session):
+    bus, config = session
+    graph = corner("tables in turn")
+    program, codes = ENGINE.compile(graph, config), random_codes(graph, 1)
+    driver = ENGINE.driver(bus, program)
+    driver.start(9, bus.allocate(9 * program.input_bytes), bus.allocate(9 * program.output_bytes))
+    assert_matches(graph, codes, driver.run(codes).outputs)
+
+
+@pytest.mark.nightly
+@on("default")
+def test_a_window_longer_than_a_loop_is_split(session):
+    net = Network()
+    check(*session, net.graph(net.mean(net.input((1, count(70_000, 9, 70_000), 1)))), 1)
+
+
 @on("4x4")
 def test_a_program_for_another_size_is_refused(session):
     bus, _ = session

@@ -9,7 +9,7 @@ from goldgate.engines.array.compiler import Compilation
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.array.lowering import reciprocal
 from goldgate.engines.registers.array_isa import Opcode, Region
-from goldgate.errors import InputError, ToolError
+from goldgate.errors import InputError, ToolError, UnsupportedError
 from goldgate.golden.fixed_point import requantize
 from goldgate.golden.graph import Format
 from goldgate.tools.simulators import build
@@ -58,6 +58,24 @@ def test_every_obstacle_is_listed_with_its_layer():
     assert [reason.split(":")[0] for reason in reasons] == [average.name, pool.name]
     assert "4,000,000 codes" in reasons[0]
     assert "36,000,000 elements" in reasons[1]
+
+
+@pytest.mark.parametrize("verb", [ENGINE.compile, ENGINE.estimate])
+def test_padding_too_far_for_a_coordinate_is_refused(verb):
+    net = Network()
+    x = net.input((2, 256, 256))
+    net.conv(x, 1, (9, 1), stride=(1, 64), dilation=(8, 1), padding=(0, 63, 0, 0))
+    with pytest.raises(UnsupportedError, match=f"{net.layers[0].name}: .*its window reaches"):
+        verb(net.graph(), BUILDS["default"])
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel", "dilation"), [((33, 33, 320), 3, 12), ((1, 6000, 64), (1, 3), (1, 600))]
+)
+def test_a_window_wider_than_the_memory_keeps_the_multipliers_busy(shape, kernel, dilation):
+    net = Network()
+    graph = net.graph(net.conv(net.input(shape), 16, kernel, dilation=dilation))
+    assert ENGINE.estimate(graph, BUILDS["default"]).latency < 3 * graph.macs / 256
 
 
 def test_sums_that_could_overflow_are_refused():

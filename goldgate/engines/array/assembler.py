@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from .instructions import Instruction
 
 HEADER_BITS = max(field.lsb + field.width for field in isa.HEADER.fields.values())
 COUNTED_LAYERS = LAYER.fields["value"].highest + 1
+MOST_WORDS = (1 << 24) - 1
+FARTHEST = isa.MATRIX.fields["inner_start"].highest
 WAITS = ("after_matrix", "after_vector", "after_load", "after_store")
 RECORDS = {Opcode.MATRIX: isa.MATRIX, Opcode.VECTOR: isa.VECTOR}
 
@@ -69,8 +72,24 @@ def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:
             instruction.payload, held = payload[:end], payload
 
 
+def _check_coordinates(fields: Mapping[str, int]) -> None:
+    """A coordinate that wrapped would read the image in place of far padding."""
+
+    def travel(loop: str) -> int:
+        return fields[f"{loop}_last"] * fields[f"{loop}_step"]
+
+    loops = ("inner", "outer") if fields["inner_is_row"] else ("outer", "inner")
+    for axis, loop in zip(("row", "column"), loops, strict=True):
+        farthest = fields[f"{loop}_start"] + travel(loop) + travel(f"kernel_{axis}")
+        farthest += fields[f"twin_{axis}"]
+        if farthest > FARTHEST:
+            raise ValueError(f"its window reaches {farthest:,} elements, past {FARTHEST:,}")
+
+
 def encode(instruction: Instruction) -> bytes:
     try:
+        if instruction.opcode == Opcode.MATRIX:
+            _check_coordinates(defaultdict(int, instruction.fields))
         header = isa.HEADER.pack(
             opcode=instruction.opcode,
             mark=instruction.mark,
@@ -87,5 +106,8 @@ def encode(instruction: Instruction) -> bytes:
 
 def assemble(instructions: Sequence[Instruction]) -> bytes:
     """The program as it lies in memory: the low half of every word, then the high half."""
+    if (count := sum(each.words for each in instructions)) >= MOST_WORDS:
+        reason = f"its program has {count:,} words, and the array's limit is {MOST_WORDS:,}"
+        raise UnsupportedError([f"{reason}; use a smaller model or input"])
     words = b"".join(map(encode, [*instructions, Instruction(Opcode.FINISH, "", {})]))
     return np.frombuffer(words, np.uint8).reshape(-1, 2, WORD_BYTES // 2).swapaxes(0, 1).tobytes()

@@ -29,6 +29,7 @@ class Compilation:
         self.instructions, self._layers = mark_layers(schedule(lowered.kernels, geometry))
         add_waits(self.instructions, self._regions, geometry)
         drop_unchanged_parameters(self.instructions)
+        self._code = assemble(self.instructions)  # so that an estimate refuses what a run does
 
     def timing(self) -> Timing:
         return predict(self.instructions, self._layers, self._geometry)
@@ -51,7 +52,7 @@ class Compilation:
         )
         return Program(
             geometry,
-            code=assemble(self.instructions),
+            code=self._code,
             constants=constants,
             work_bytes=self._regions[Region.WORK] * size,
             inputs=places(self._lowered.inputs),

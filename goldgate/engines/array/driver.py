@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from math import prod
 from typing import Any
 
@@ -30,7 +30,7 @@ FAULTS = {
     Fault.BUS: "a memory access got a bad response; check the addresses of its buffers",
     Fault.INSTRUCTION: "it met an illegal instruction; compile the model again",
     Fault.STALLED: "nothing moved for 65,536 cycles; check the memory and the program",
-    Fault.SETUP: "it was started with no samples or no program",
+    Fault.SETUP: "its samples and its program's words must each number 1 to 16,777,215",
 }
 
 
@@ -87,8 +87,13 @@ class ArrayDriver:
             output_address = bus.allocate(samples * program.output_bytes)
             buffers.callback(bus.release, output_address)
             bus.store(input_address, records.tobytes())
-            self.start(samples, input_address, output_address)
-            self._wait(samples)
+            try:
+                self.start(samples, input_address, output_address)
+                self._wait(samples)
+            except BaseException:
+                with suppress(Exception):  # the first failure is the one to report
+                    self.reset()  # or it would go on writing to released memory
+                raise
             loaded = bus.load(output_address, samples * program.output_bytes)
         records = np.frombuffer(loaded, np.uint8).reshape(samples, -1)
         low, high, first = (
@@ -99,7 +104,10 @@ class ArrayDriver:
         return Batch(outputs, high << 32 | low, first, self._layers())
 
     def start(self, samples: int, input_address: int, output_address: int) -> None:
+        """A batch that is still running, as after a killed process, is stopped first."""
         bus, program = self._bus, self._program
+        if self._status()["busy"]:
+            self.reset()
         # Another driver's program, wherever it lies, has another address than this one.
         same = self._has_run and bus.read(registers.PROGRAM_ADDRESS.address) == self.code_address
         for register, value in (
@@ -119,7 +127,6 @@ class ArrayDriver:
     def _wait(self, samples: int) -> None:
         self._bus.wait_for_interrupt(PATIENCE * samples * self._program.cycles + STALL_CYCLES)
         if fault := self._status()["fault"]:
-            self.reset()
             raise HardwareError(f"the array stopped: {FAULTS[Fault(fault)]}")
         self._bus.write(CONTROL.address, CONTROL.pack(acknowledge=1))
 

@@ -88,10 +88,15 @@ class Fused(Kernel):
     producer: Kernel
     operator: Elementwise
     side: int
+    is_half: bool = False
 
     @property
     def weight_count(self) -> int:
         return self.producer.weight_count
+
+    @property
+    def fits_loops(self) -> bool:
+        return self.producer.fits_loops
 
     def needs(self, box: Box) -> list[Box]:
         return [*self.producer.needs(box), self.operator.needs(box)[1 - self.side]]
@@ -102,10 +107,11 @@ class Fused(Kernel):
         geometry = self.geometry
         rows, columns, channels = box.pixel_piece(FUSED_PIXELS * geometry.pixels, geometry.pixels)
         channels = channels if channels % geometry.cols else geometry.cols
-        for piece in box.pieces(triple((rows, columns, channels))):
+        size = triple((rows, columns, channels))
+        for piece in [box] if self.is_half else box.pieces(size):
             yield from self.producer.emit(piece, sources[:-1], target)
             yield from operator.emit(piece, operands, target)
 
     def halves(self) -> list[Kernel]:
         halves = self.producer.halves()
-        return [halves[0], replace(self, producer=halves[1])] if halves else []
+        return [halves[0], replace(self, producer=halves[1], is_half=True)] if halves else []

@@ -135,6 +135,11 @@ class Kernel(ABC):
         """It writes its output, which only the last of `halves` does."""
         return True
 
+    @property
+    def fits_loops(self) -> bool:
+        """An instruction can count its taps."""
+        return True
+
     @abstractmethod
     def needs(self, box: Box) -> list[Box]:
         """The part of each input that this part of the output is made from."""
@@ -144,5 +149,5 @@ class Kernel(ABC):
         """The instructions for one box. The views cover `needs(box)` and `box`."""
 
     def halves(self) -> list[Kernel]:
-        """Two kernels that each read less and, run in turn on one pixel's lanes, do its work."""
+        """Two kernels that each read less and, run in turn on one strip, do its work."""
         return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 
 from goldgate.engines.registers.array_isa import MATRIX
 from goldgate.golden.graph import Shape
@@ -31,6 +32,7 @@ class Plan:
     taps: int = 0  # that a sliding pass applies along the inner axis
     folded: bool = False  # the kernel's columns and the channels make one run
     one_tile: bool = False
+    shared: bool = False  # by the parts of a split window, which keep their sums in one order
 
     def inner_steps(self, outputs: int, window: Window) -> int:
         return (outputs - 1) * window.stride[self.inner_axis] + self.taps if self.taps else outputs
@@ -38,7 +40,7 @@ class Plan:
     def chunk(self, counts: Pair, geometry: Geometry) -> Pair:
         """Rows and columns of gangs that one instruction takes."""
         # One pass can then fill half of the results' queue while the other half empties.
-        limit = geometry.sum_depth // (2 if self.passes == 1 else 1)
+        limit = geometry.sum_depth // (2 if self.passes == 1 and not self.shared else 1)
         inner, outer = counts[self.inner_axis], counts[1 - self.inner_axis]
         inner = even_piece(inner, limit * (geometry.pixels if outer == 1 else 1))
         outer = even_piece(outer, geometry.pixels * max(limit // inner, 1), geometry.pixels)
@@ -51,6 +53,8 @@ class Plan:
         if geometry.pixels > 1:
             options += [(-(-rows // 2), columns), (rows, -(-columns // 2))]
         fitting = [each for each in options if each[0] * each[1] <= geometry.sum_depth]
+        if self.shared:
+            return min(fitting, key=prod)
         return min(fitting, key=lambda each: self._cycles(each, each != counts, window, geometry))
 
     def _cycles(self, counts: Pair, twin: bool, window: Window, geometry: Geometry) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from .placement import staging_size
 from .views import CHANNELS, Box, Operand, even_piece, triple, with_axis
 
 EARLY_PIXELS = 128  # in a tile whose input is still arriving: few enough to start soon
+MOST_PARTS = 8  # of a window, unless fewer do not fit
 TILE_CYCLES = 60
 BURST_CYCLES = 5  # the least that a row of a transfer takes, with eight bursts in flight
 
@@ -60,11 +61,21 @@ def _traffic_cycles(kernel: Kernel, size: Shape) -> float:
     return prod(counts) * cycles + counts[0] * counts[1] * kernel.weight_count * element_bytes / 16
 
 
-def _tile_size(kernel: Kernel) -> Shape:
+def _fits(parts: Sequence[Kernel], size: Shape) -> bool:
+    room = staging_size(parts[0].geometry)
+    return all(part.fits_loops and _staged_elements(part, size) <= room for part in parts)
+
+
+def _tile_size(parts: Sequence[Kernel]) -> Shape:
     """Shrink the axis that saves room most cheaply, until the tile fits or cannot shrink."""
-    geometry, whole = kernel.geometry, kernel.region.size
+    geometry, whole = parts[0].geometry, parts[0].region.size
+    if len(parts) > 1:  # their sums wait in the accumulators, so they must be those of one strip
+        whole = Box.whole(whole).pixel_piece(geometry.sum_depth)
+        whole = with_axis(whole, CHANNELS, min(whole[CHANNELS], geometry.diagonal))
     size = whole
-    while (elements := _staged_elements(kernel, size)) > staging_size(geometry):
+    kernel = max(parts, key=lambda part: _staged_elements(part, size))
+    while not _fits(parts, size):
+        elements = _staged_elements(kernel, size)
         cycles, options = _traffic_cycles(kernel, size), []
         for axis, multiple in enumerate((1, 1, geometry.cols)):
             if size[axis] > multiple:
@@ -80,24 +91,37 @@ def _tile_size(kernel: Kernel) -> Shape:
     return size
 
 
-def _parts(kernel: Kernel, size: Shape) -> Iterator[Kernel]:
-    if _staged_elements(kernel, size) <= staging_size(kernel.geometry):
-        yield kernel
-    elif halves := kernel.halves():
-        for half in halves:
-            yield from _parts(half, size)
-    else:
-        reason = "the inputs of one output do not fit on chip; raise ACTIVATION_DEPTH with --param"
-        raise UnsupportedError([f"{kernel.layer}: {reason}"])
+def _cuts(kernel: Kernel) -> Iterator[tuple[list[Kernel], Shape]]:
+    """Ways that fit: the whole window, and while tiles have few pixels, ever smaller parts."""
+    enough = min(kernel.geometry.sum_depth // 4, prod(kernel.region.size[:CHANNELS]))
+    parts = [kernel]
+    while True:
+        size = _tile_size(parts)
+        if _fits(parts, size):
+            yield parts, size
+            if prod(size[:CHANNELS]) >= enough or len(parts) >= MOST_PARTS:
+                return
+        finer = [half for part in parts for half in part.halves() or [part]]
+        if len(finer) == len(parts):
+            return
+        parts = finer
+
+
+def _cut_cycles(cut: tuple[list[Kernel], Shape]) -> float:
+    parts, size = cut
+    penalty = 2 if len(parts) > 1 else 1  # parts have only the plainest plan
+    return penalty * sum(_traffic_cycles(part, size) for part in parts)
 
 
 def tiles(kernel: Kernel, input_is_arriving: bool) -> Iterator[Tile]:
-    geometry, size = kernel.geometry, _tile_size(kernel)
-    parts = list(_parts(kernel, size))
-    if len(parts) > 1:  # their sums wait in the accumulators, so they must be those of one strip
-        size = with_axis(size, CHANNELS, min(size[CHANNELS], geometry.diagonal))
-    elif input_is_arriving:
-        size = Box.whole(size).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)
+    geometry, cuts = kernel.geometry, list(_cuts(kernel))
+    if not cuts:
+        reason = "the inputs of one output do not fit on chip; raise ACTIVATION_DEPTH with --param"
+        raise UnsupportedError([f"{kernel.layer}: {reason}"])
+    parts, size = min(cuts, key=_cut_cycles)
+    early = Box.whole(size).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)
+    if input_is_arriving and _fits(parts, early):
+        size = early
     for box in kernel.region.pieces(size):
         for part in parts:
             yield Tile(part, box)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from goldgate.engines.registers.array_isa import Opcode
+from goldgate.engines.registers.array_isa import MATRIX, Opcode
 from goldgate.golden.graph import Integers, Shape, Wide
 from goldgate.golden.layers import Pair, Window
 
@@ -18,6 +18,8 @@ from .kernel import Kernel, nest_fields
 from .plans import Plan, channelwise_plans, dense_plans
 from .tiles import Passes
 from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, View, triple
+
+LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1
 
 
 def sub_window(window: Window, axis: int, first: int, taps: int) -> Window:
@@ -56,6 +58,10 @@ class Windowed(Kernel):
     @property
     def closes(self) -> bool:
         return self.last
+
+    @property
+    def fits_loops(self) -> bool:
+        return max(self.window.kernel) <= LONGEST_KERNEL
 
     @property
     def _channelwise(self) -> bool:
@@ -112,6 +118,8 @@ class Windowed(Kernel):
 
     def _plans(self, size: Shape, box: Box, source: View, target: View) -> Iterator[Plan]:
         channels, geometry = size[CHANNELS], self.geometry
+        if not (self.opens and self.closes):
+            return iter([Plan(channels, 1, one_tile=self._uniform, shared=True)])
         packed_output = target.pixel_stride == channels
         if self._channelwise:
             return channelwise_plans(
