@@ -22,13 +22,17 @@ def tanh(codes: Integers) -> Wide:
     return _every_output(halved=False).take(codes)
 
 
+def knots() -> Wide:
+    """tanh from 0 to 8 in 256 steps, in Q0.16."""
+    return np.minimum(np.floor(np.tanh(np.arange(257) / 32) * 65536 + 0.5), 65535).astype(np.int64)
+
+
 @cache
 def _every_output(halved: bool) -> Wide:
     """Indexed by code: negative ones count from the end."""
     codes = np.arange(1 << 16).astype(np.int16).astype(np.int64)
-    knots = np.minimum(np.floor(np.tanh(np.arange(257) / 32) * 65536 + 0.5), 65535).astype(np.int64)
     segment, fraction = np.divmod(np.minimum(np.abs(codes) << (0 if halved else 1), 65535), 256)
-    value = 256 * knots[segment] + np.diff(knots)[segment] * fraction  # Q0.24
+    value = 256 * knots()[segment] + np.diff(knots())[segment] * fraction  # Q0.24
     height = (value + 512) >> 10 if halved else np.minimum((value + 256) >> 9, 32767)
     outputs: Wide = (16384 if halved else 0) + np.sign(codes) * height
     return outputs

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from goldgate import data
+from goldgate.bundle import folder as bundle_folder
+from goldgate.bundle.model import Bundle
 from goldgate.errors import InputError
 from goldgate.report.result import Folder, Result, make_folder
-from goldgate.tools.sources import stage
 
 from .prepare import Options, prepare
 
@@ -24,42 +26,39 @@ def compile(
     tflite: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """Write the engine's RTL with its file list, and what the engine needs for this model.
+    """Write a bundle: all that a board needs for this model. `run` takes it in the model's place.
 
         goldgate.compile("digits.onnx", calibrate=images, tflite=True, out="digits")
 
-    `tflite` adds the int8 graph as model.tflite.
+    The first few inputs, or else calibration samples, become its self-test. `tflite` adds the int8
+    graph as model.tflite.
     """
+    if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
+        inputs = options["calibrate"]
     prepared = prepare(model, inputs, **options)
     if prepared.calibrated_on_noise:
         raise InputError("this model's scales must come from real samples: give --calibrate")
-    target = prepared.target
-    program = target.engine.compile(target.graph, target.config)
-    program = target.engine.for_board(program, target.codes)
-    design = target.engine.design(target.config, program)
-    files = dict(target.engine.board_files(program, target.codes))
+    target, name = prepared.target, prepared.model.source.name
+    scaling = options.get("mean"), options.get("std")
+    bundle = Bundle.compile(
+        name, target.graph, target.codes, target.engine, target.config, *scaling
+    )
+    files = bundle.files() | dict(target.engine.board_files(bundle.program, target.codes))
     if tflite:
         from goldgate.models.tflite_export import export_tflite
 
         files["model.tflite"] = export_tflite(target.graph)
     folder = make_folder(out)
     assert folder
-    if isinstance(model, str | Path) and Path(model).resolve() in [
-        (folder / n).resolve() for n in files
-    ]:
-        raise InputError(f"{model} would be overwritten: change --out")
-    files["hardware/files.f"] = "".join(
-        f"{name}\n" for name in stage(design.files(), folder / "hardware")
-    ).encode()
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    source = Path(model) if isinstance(model, str | os.PathLike) else None
+    bundle_folder.write(folder, bundle.contents.description(), files, source)
     report = {
         **prepared.describe(),
-        "top": design.top,
-        "top_parameters": dict(design.parameters),
+        "top": bundle.design.top,
+        "top_parameters": dict(bundle.design.parameters),
         "out": folder,
         "files": sorted(files),
+        "self_test_samples": len(bundle.contents.samples[0]),
         "notes": prepared.notes,
     }
     return Result.of("compile", report, folder)

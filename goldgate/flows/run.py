@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -15,6 +16,7 @@ from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
 
 from .accuracy import score
+from .open_bundle import Opened, open_bundle
 from .prepare import Options, Prepared, prepare
 from .reproduce import command_line
 from .simulate import Simulation, simulate
@@ -41,11 +43,16 @@ def run(
         assert result.bit_exact
         print(result.accuracy["rtl"], result.cycles["latency"], result.outputs.shape)
 
+    The model may be the folder of a bundle.
     Without `out`, nothing is written. Bad input raises `InputError`; RTL that differs does not.
     """
     with Progress() as progress:
         progress.stage("Reading the model")
-        prepared = prepare(model, inputs, **options)
+        prepared: Prepared | Opened
+        if isinstance(model, str | os.PathLike) and Path(model).is_dir():
+            prepared = open_bundle(Path(model), inputs, **options)
+        else:
+            prepared = prepare(model, inputs, **options)
         folder = make_folder(out)
         simulation = simulate(
             prepared.target,
@@ -61,12 +68,13 @@ def run(
         ports = prepared.target.graph.outputs if simulation.values else ()
         outputs = {p.name: golden.decode(p, simulation.values[p.tensor.name]) for p in ports}
         report = {**prepared.describe(), **simulation.report, "notes": [*prepared.notes]}
-        report["random_inputs"] = prepared.given is None
-        if prepared.given is None:
+        report["random_inputs"] = prepared.given is None and isinstance(prepared, Prepared)
+        if report["random_inputs"]:
             report["notes"].append(
                 "The samples are random, so there is no accuracy: give --inputs."
             )
-        _add_quality(report, prepared)
+        if isinstance(prepared, Prepared):
+            _add_quality(report, prepared)
         if not report["bit_exact"]:
             arguments = {"model": model, "inputs": inputs, **options, "sim": sim, "rtl": rtl}
             report["reproduce"] = command_line("run", arguments | {"out": out})
@@ -103,12 +111,12 @@ def _add_quality(report: dict[str, Any], prepared: Prepared) -> None:
 
 
 def _add_accuracy(
-    report: dict[str, Any], prepared: Prepared, given: data.Samples, rtl: NDArray[Any]
+    report: dict[str, Any], prepared: Prepared | Opened, given: data.Samples, rtl: NDArray[Any]
 ) -> None:
-    graph, source = prepared.target.graph, prepared.model.source
+    graph = prepared.target.graph
     outputs = {"golden": rtl, "rtl": rtl}  # they were just shown to be equal
-    if source.has_float:
-        outputs["float"] = source.run_float(prepared.samples)[0]
+    if isinstance(prepared, Prepared) and prepared.model.source.has_float:
+        outputs["float"] = prepared.model.source.run_float(prepared.samples)[0]
     first = graph.outputs[0].tensor
     chosen = any(isinstance(layer, ArgMax) and layer.output is first for layer in graph.layers)
     entries = score(outputs, np.asarray(given.labels), chosen)
@@ -117,7 +125,7 @@ def _add_accuracy(
 
 
 def _write_page(
-    report: dict[str, Any], prepared: Prepared, simulation: Simulation, folder: Path
+    report: dict[str, Any], prepared: Prepared | Opened, simulation: Simulation, folder: Path
 ) -> None:
     from goldgate.report import figures
     from goldgate.report.page import write_page

@@ -239,7 +239,8 @@ def _train(report: Report) -> View:
 
 
 def _compile(report: Report) -> View:
-    facts = [*_model_facts(report), *(("Wrote", name) for name in report["files"])]
+    entries = sorted({"".join(name.partition("/")[:2]) for name in report["files"]})
+    facts = [*_model_facts(report), ("Wrote", ", ".join(entries))]
     return View(f"Compiled into {report['out']}", True, facts)
 
 

@@ -162,7 +162,7 @@ def test_estimate_sweeps_with_no_simulator(command, monkeypatch, tmp_path):
 def test_a_compiled_tflite_file_is_a_model_again_and_a_cut_one_is_refused(command):
     assert command("compile", MODEL, "--calibrate", DIGITS, "--tflite", "--out", "my board")[0] == 0
     sources = Path("my board/hardware/files.f").read_text().split()
-    assert sources[-1].endswith("array_soc.sv")
+    assert "rtl/soc/array_soc.sv" in sources
     assert all((Path("my board/hardware") / name).exists() for name in sources)
     exported = Path("my board/model.tflite")
     assert goldgate.estimate(exported).macs == goldgate.estimate(MODEL).macs

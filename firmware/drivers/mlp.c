@@ -1,0 +1,95 @@
+// golden/mlp.py is the specification. Right shifts are arithmetic, as in GCC and Clang.
+#include "mlp.h"
+
+#include <stdbool.h>
+
+enum { FRACTION_BITS = 13, WEIGHT_FRACTION_BITS = 24, GRADIENT_FRACTION_BITS = 18 };
+enum { ARGUMENT_FRACTION_BITS = 12, TABLE_FRACTION_BITS = 15 };
+enum { ARGUMENT_BITS = 16, ERROR_BITS = 18, DELTA_BITS = 14, GRADIENT_BITS = 29, WEIGHT_BITS = 29 };
+enum { ONE = 1 << FRACTION_BITS };
+
+static int64_t rounded(int64_t value, uint32_t bits) {
+  return (value + ((int64_t)1 << (bits - 1))) >> bits;
+}
+
+static int32_t saturated(int64_t value, uint32_t bits) {
+  int32_t limit = (int32_t)1 << (bits - 1);
+  return value < -limit ? -limit : value >= limit ? limit - 1 : (int32_t)value;
+}
+
+static int64_t working(int32_t weight) { return weight >> (WEIGHT_FRACTION_BITS - FRACTION_BITS); }
+
+// The sigmoid is (1 + tanh(x / 2)) / 2, so one table serves both.
+static int32_t activation(const uint16_t *knots, int32_t argument, bool sigmoid) {
+  int32_t position = (argument < 0 ? -argument : argument) * (sigmoid ? 1 : 2);
+  if (position > UINT16_MAX) position = UINT16_MAX;
+  const uint16_t *knot = knots + (position >> 8);
+  int32_t tanh_q24 = 256 * knot[0] + (knot[1] - knot[0]) * (position & 255);
+  int32_t height = saturated(rounded(tanh_q24, sigmoid ? 10 : 9), 16);
+  int32_t middle = sigmoid ? 1 << (TABLE_FRACTION_BITS - 1) : 0;
+  int32_t value = argument < 0 ? middle - height : middle + height;
+  return (int32_t)rounded(value, TABLE_FRACTION_BITS - FRACTION_BITS);
+}
+
+// The slope of tanh is 1 - value^2, and that of the sigmoid value - value^2.
+static int32_t delta_of(int32_t error, int32_t peak, int32_t value) {
+  int64_t slope = peak - rounded(value * value, FRACTION_BITS);
+  return saturated(rounded(error * slope, FRACTION_BITS), DELTA_BITS);
+}
+
+// Fills `values`, and gives the place of the outputs among them.
+static uint32_t forward(const mlp_t *mlp, const int16_t *sample) {
+  const int32_t *weight = mlp->weights;
+  uint32_t first = 0;
+  for (uint32_t at = 0; at < mlp->sizes[0]; at++) mlp->values[at] = sample[at];
+  for (uint32_t layer = 0; layer < mlp->layers; layer++) {
+    uint32_t inputs = mlp->sizes[layer];
+    int32_t *values = mlp->values + first;
+    for (uint32_t unit = 0; unit < mlp->sizes[layer + 1]; unit++) {
+      int64_t sum = 0;
+      for (uint32_t at = 0; at < inputs; at++) sum += working(*weight++) * values[at];
+      sum = rounded(sum + working(*weight++) * ONE, 2 * FRACTION_BITS - ARGUMENT_FRACTION_BITS);
+      values[inputs + unit] =
+          activation(mlp->tanh_knots, saturated(sum, ARGUMENT_BITS), layer + 1 == mlp->layers);
+    }
+    first += inputs;
+  }
+  return first;
+}
+
+void mlp_learn(const mlp_t *mlp, const int16_t *sample) {
+  uint32_t first = forward(mlp, sample), first_weight = mlp->weight_count;
+  for (uint32_t unit = 0; unit < mlp->sizes[mlp->layers]; unit++) {
+    int32_t output = mlp->values[first + unit];
+    mlp->deltas[first + unit] = delta_of(output - sample[mlp->sizes[0] + unit], output, output);
+  }
+  for (uint32_t layer = mlp->layers; layer-- > 0;) {
+    uint32_t inputs = mlp->sizes[layer], units = mlp->sizes[layer + 1];
+    const int32_t *deltas = mlp->deltas + first;
+    first -= inputs;
+    first_weight -= units * (inputs + 1);
+    for (uint32_t at = 0; at <= inputs; at++) {
+      int32_t value = at < inputs ? mlp->values[first + at] : ONE;
+      int64_t error = 0;
+      for (uint32_t unit = 0; unit < units; unit++) {
+        uint32_t index = first_weight + unit * (inputs + 1) + at;
+        mlp->sums[index] +=
+            (int32_t)rounded(deltas[unit] * value, 2 * FRACTION_BITS - GRADIENT_FRACTION_BITS);
+        error += deltas[unit] * working(mlp->weights[index]);
+      }
+      if (layer > 0 && at < inputs) {
+        int32_t narrow = saturated(rounded(error, FRACTION_BITS), ERROR_BITS);
+        mlp->deltas[first + at] = delta_of(narrow, ONE, value);
+      }
+    }
+  }
+}
+
+void mlp_update(const mlp_t *mlp, const mlp_step_t *step) {
+  for (uint32_t index = 0; index < mlp->weight_count; index++) {
+    int64_t sum = saturated(mlp->sums[index], GRADIENT_BITS);
+    int64_t change = rounded(sum * step->multiplier, step->shift);
+    mlp->weights[index] = saturated(mlp->weights[index] - change, WEIGHT_BITS);
+    mlp->sums[index] = 0;
+  }
+}

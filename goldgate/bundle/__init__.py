@@ -1,0 +1,1 @@
+"""What a board needs: writing it, reading it back, and running it under PYNQ."""

@@ -1,0 +1,83 @@
+"""A bundle's firmware folder: one program, the drivers that it needs, and its data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from goldgate.engines.board import Array, Board, Buffer, Fields, Records
+from goldgate.golden.graph import Integers, Tensor
+from goldgate.sim.scoreboard import rtl_results
+
+from .c_source import Struct, define
+from .contents import Contents
+
+FIRMWARE = Path(str(files("goldgate") / "firmware")).resolve()
+KNOWN_SAMPLES = 4  # BATCH in model.h
+
+_FIXED = ("Makefile", "zynq/link.ld", "zynq/start.S", "zynq/platform.c")
+
+
+def sources(program: str) -> dict[str, bytes]:
+    """A program and all that it includes, each header with the source of its name."""
+    found: dict[str, bytes] = {}
+
+    def visit(name: str) -> None:
+        if f"firmware/{name}" in found or not (FIRMWARE / name).exists():
+            return
+        found[f"firmware/{name}"] = content = (FIRMWARE / name).read_bytes()
+        for stem in re.findall(r'^#include "(\w+)\.h"', content.decode(), re.MULTILINE):
+            for candidate in (f"include/{stem}.h", f"drivers/{stem}.h", f"drivers/{stem}.c"):
+                visit(candidate)
+
+    for name in (*_FIXED, f"programs/{program}.c"):
+        visit(name)
+    return found
+
+
+def model_files(board: Board[Any], contents: Contents, program: Any) -> Mapping[str, bytes]:
+    """`program` is as the engine compiled it."""
+    inputs = [port.tensor for port in contents.graph.inputs]
+    outputs = rtl_results(contents.graph)
+    samples = [codes[:KNOWN_SAMPLES] for codes in contents.samples]
+    answers = [contents.answers[tensor.name][:KNOWN_SAMPLES] for tensor in outputs]
+    model = {
+        "name": contents.model,
+        "inputs": _side(inputs, board.inputs(program), samples),
+        "outputs": _side(outputs, board.outputs(program, outputs), answers),
+        "known_samples": len(samples[0]),
+        "answer": Array("int32_t", np.zeros(sum(a.size for a in answers), int), writable=True),
+    }
+    fields = {"model": Struct("model_t", model), **board.c_fields(program)}
+    text = define(f"{board.c_driver}.h", f"{board.c_driver}_program", fields)
+    return sources(board.firmware) | {"firmware/data.c": text.encode()}
+
+
+def _side(tensors: Sequence[Tensor], records: Records, known: Sequence[Integers]) -> Fields:
+    firsts = np.cumsum([0, *(tensor.size for tensor in tensors)]).tolist()
+    described = [
+        {"name": t.name, "first": at, "count": t.size, "scale": t.scale, "zero_point": t.zero_point}
+        for t, at in zip(tensors, firsts, strict=False)
+    ]
+    pieces = [
+        {"first": firsts[piece.tensor] + piece.first}
+        | {key: getattr(piece, key) for key in ("count", "offset", "bytes", "shift")}
+        for piece in records.pieces
+    ]
+    rows = np.hstack([codes.reshape(len(codes), -1) for codes in known])
+    return {
+        "tensors": Array("tensor_t", described),
+        "tensor_count": len(tensors),
+        "codes": firsts[-1],
+        "pieces": Array("piece_t", pieces),
+        "piece_count": len(pieces),
+        "record_bytes": records.size,
+        "constants": Array("uint8_t", records.constants or b""),
+        "records": Buffer(f"BATCH * {records.size}"),
+        "known": Array("int32_t", rows.ravel()),
+    }

@@ -1,0 +1,93 @@
+"""A bundle's hardware folder: the RTL, a plain Verilog top, constraints and Vivado's script.
+
+Nothing from a model's file, not even a name, is written into any of them.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import jinja2
+
+from goldgate.tools.sources import Design, is_hdl, without_comments
+
+from .pynq_bus import ENGINE_BASE
+
+TOP = "goldgate_top"
+
+_PORT = re.compile(r"(input|output)\s+(?:logic|wire)\s*(?:\[\s*(\d+):0\])?\s*(\w+)")
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    undefined=jinja2.StrictUndefined,
+    keep_trailing_newline=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Port:
+    direction: str
+    bits: int
+    name: str
+
+    @property
+    def range(self) -> str:
+        return f"[{self.bits - 1}:0]" if self.bits > 1 else ""
+
+    @property
+    def signal(self) -> str:
+        return self.name.rsplit("_", 1)[-1]
+
+
+def ports_of(design: Design, prefix: str = "") -> list[Port]:
+    """Those of the top's ports that start with `prefix`, and whose widths are plain numbers."""
+    header = without_comments(list(design.sources().values())[-1]).split(");")[0]
+    found = (Port(way, int(high or 0) + 1, name) for way, high, name in _PORT.findall(header))
+    return [port for port in found if port.name.startswith(prefix)]
+
+
+def board_top(engine: Design) -> Design:
+    """The engine in the board's shell, with a stream mover if it has streams."""
+    own = {port.name: port for port in ports_of(engine)}
+    streams = [port for port in own.values() if port.name[1:7] == "_axis_"]
+    mover = ports_of(Design("stream_mover"), "m_axi_") if streams else []
+    memory = [replace(port, name=f"m0_axi_{port.signal}") for port in mover]
+    memory += [port for port in own.values() if re.match(r"m\d_axi_", port.name)]
+    text = _TEMPLATES.get_template("top.v.jinja").render(
+        top=TOP,
+        engine=engine,
+        own=own,
+        registers=ports_of(Design("board_shell"), "s_axil_"),
+        streams=streams,
+        mover=mover,
+        memory=memory,
+        masters=_masters(memory),
+        channels=[port.name.removesuffix("addr") for port in memory if port.signal[2:] == "addr"],
+        camera=[port for port in own.values() if port.name.startswith("camera_")],
+    )
+    return Design(TOP, generated={**engine.generated, f"{TOP}.sv": text}, roots=engine.roots)
+
+
+def hardware_files(engine: Design) -> dict[str, bytes]:
+    top = board_top(engine)
+    texts = {f"{TOP}.v" if name == f"{TOP}.sv" else name: t for name, t in top.files().items()}
+    sources = [name for name in texts if is_hdl(name)]
+    ports = ports_of(top)
+    values = {
+        "top": TOP,
+        "base": f"0x{ENGINE_BASE:08X}",
+        "masters": _masters(ports),
+        "camera": any(port.name.startswith("camera_") for port in ports),
+        "images": [name for name in texts if not is_hdl(name)],
+    }
+    texts["files.f"] = "".join(f"{name}\n" for name in sources)
+    for name in ("build.tcl", "pins.xdc", "timing.xdc"):
+        texts[name] = _TEMPLATES.get_template(f"{name}.jinja").render(values)
+    return {f"hardware/{name}": text.encode() for name, text in texts.items()}
+
+
+def _masters(ports: list[Port]) -> list[str]:
+    return sorted({port.name[:6] for port in ports if re.match(r"m\d_axi_", port.name)})

@@ -1,0 +1,79 @@
+"""bundle.json: a bundle's version, its description and each file's checksum. Ships to boards."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from goldgate.errors import InputError
+
+FILE = "bundle.json"
+FORMAT_VERSION = 1
+REMEDY = "copy the bundle again, or compile the model into an empty folder"
+
+_OWN_PATH = re.compile(r"(\w[\w.]*/)*\w[\w.]*", re.ASCII)
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    description: Mapping[str, Any]
+    files: Mapping[str, str]
+
+    def as_json(self) -> bytes:
+        body = {"format_version": FORMAT_VERSION, **self.description, "files": dict(self.files)}
+        return json.dumps(body | {"checksum": _seal(body)}, indent=2).encode() + b"\n"
+
+    @classmethod
+    def read(cls, folder: Path) -> Manifest:
+        path = folder / FILE
+        if not path.is_file():
+            raise InputError(
+                f"{folder} has no {FILE}: give a model file, or the --out folder of "
+                "goldgate compile"
+            )
+        try:
+            body = json.loads(path.read_bytes())
+            if (version := body["format_version"]) != FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format version {version!r}, and this goldgate reads "
+                    f"{FORMAT_VERSION}: compile the model again"
+                )
+            if body.pop("checksum") != _seal(body):
+                raise ValueError("its checksum differs")
+            files = dict(body.pop("files"))
+            if not all(map(_OWN_PATH.fullmatch, files)):
+                raise ValueError("it lists a file outside the bundle")
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise damaged(path, error) from None
+        del body["format_version"]
+        return cls(body, files)
+
+    def content(self, folder: Path, name: str) -> bytes:
+        """One file, if it is still as it was written."""
+        path = folder / name
+        if name not in self.files or not path.is_file():
+            raise InputError(f"{path} is missing: {REMEDY}")
+        content = path.read_bytes()
+        if checksum(content) != self.files[name]:
+            raise InputError(
+                f"{path} is damaged, edited or from another bundle (its checksum differs): {REMEDY}"
+            )
+        return content
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    return InputError(f"{path} is damaged ({cause}): {REMEDY}")
+
+
+def _seal(body: Mapping[str, Any]) -> str:
+    return checksum(json.dumps(body, sort_keys=True).encode())

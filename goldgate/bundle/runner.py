@@ -1,0 +1,136 @@
+"""Runs a bundle on a PYNQ board. Needs numpy and PYNQ alone."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate import data, golden
+from goldgate.engines.bus import HardwareError
+from goldgate.errors import GoldgateError, InputError, ToolError
+from goldgate.golden.graph import Integers
+
+from .contents import Contents
+from .manifest import Manifest
+from .pynq_bus import PynqBus
+
+BITSTREAM = "goldgate.bit"
+_BATCH_ELEMENTS = 4 << 20  # contiguous memory is scarce
+_MOST_IN_A_BATCH = 256
+
+
+class Accelerator:
+    """Opening one loads the bitstream, checks the hardware's identity, and runs the self-test.
+
+        with Accelerator("bundle") as accelerator:
+            scores = accelerator.run(images)
+
+    With `loaded`, the hardware that is already in the FPGA is used.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], loaded: bool = False) -> None:
+        folder = Path(folder)
+        self.contents = contents = Contents.read(folder, Manifest.read(folder))
+        self.cycles = 0
+        """Of the last `run`, by the hardware's counters."""
+        self.notes: Sequence[str] = ()
+        """What the last `run` applied to its samples."""
+        try:
+            pynq = import_module("pynq")
+        except ImportError:
+            raise ToolError("PYNQ is missing: without a board, use goldgate run DIR") from None
+        if not loaded:
+            if not (folder / BITSTREAM).is_file():
+                raise InputError(
+                    f"{folder / BITSTREAM} is missing: build it with hardware/build.tcl, or give "
+                    "--loaded if the FPGA holds it already"
+                )
+            self._overlay = pynq.Overlay(str((folder / BITSTREAM).absolute()))
+        driver = getattr(
+            import_module(f"goldgate.engines.{contents.engine}.driver"), contents.driver
+        )
+        try:
+            self.driver = driver(PynqBus(pynq), contents.program)
+        except HardwareError as error:
+            raise InputError(str(error)) from None
+        try:
+            self.self_test()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Accelerator:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.driver.close()
+
+    def self_test(self) -> None:
+        """Raise `HardwareError` unless the known samples give the golden model's answers."""
+        found = self.run_codes(self.contents.samples)
+        for name, expected in self.contents.answers.items():
+            for place in np.argwhere(found[name] != expected)[:1].tolist():
+                index = tuple(place)
+                raise HardwareError(
+                    f"the self-test failed: sample {index[0]} of {name!r} at {index[1:]} is "
+                    f"{found[name][index]}, not {expected[index]}"
+                )
+
+    def run(self, inputs: data.Source) -> NDArray[Any]:
+        """The model's first output for each sample, in its own type and layout."""
+        return self.run_all(inputs)[0]
+
+    def run_all(self, inputs: data.Source) -> list[NDArray[Any]]:
+        fitted = self.contents.fit(data.read_samples(inputs))
+        self.notes = fitted.notes
+        found = self.run_codes(self.contents.encode(fitted))
+        return [
+            golden.decode(port, found[port.tensor.name]) for port in self.contents.graph.outputs
+        ]
+
+    def run_codes(self, codes: Sequence[Integers]) -> dict[str, Integers]:
+        """From each input's codes to the engine's and the host layers', by tensor name."""
+        elements = sum(values[0].size for values in (*codes, *self.contents.answers.values()))
+        size = max(min(_BATCH_ELEMENTS // elements, _MOST_IN_A_BATCH), 1)
+        batches = [
+            self.driver.run([values[start : start + size] for values in codes])
+            for start in range(0, len(codes[0]), size)
+        ]
+        self.cycles = sum(batch.cycles for batch in batches)
+        names = batches[0].outputs
+        found = {name: np.concatenate([b.outputs[name] for b in batches]) for name in names}
+        return golden.finish_on_host(self.contents.graph, found)
+
+
+def main(folder: Path) -> int:
+    parser = argparse.ArgumentParser(description="Run the self-test, and then any samples.")
+    parser.add_argument("inputs", nargs="?", help="samples, as goldgate run --inputs takes them")
+    parser.add_argument("--out", metavar="FILE", default="outputs.npy", help="for the first output")
+    parser.add_argument("--loaded", action="store_true", help="use what is in the FPGA already")
+    options = parser.parse_args()
+    try:
+        if options.inputs and Path(options.inputs).resolve() == Path(options.out).resolve():
+            raise InputError(f"{options.inputs} would be overwritten: change --out")
+        with Accelerator(folder, options.loaded) as accelerator:
+            print(f"The self-test passed on {len(accelerator.contents.samples[0])} samples.")
+            if options.inputs:
+                outputs = accelerator.run(options.inputs)
+                with Path(options.out).open("wb") as file:
+                    np.save(file, outputs)
+                print("".join(f"Inputs: {note}.\n" for note in accelerator.notes), end="")
+                print(f"{len(outputs):,} samples in {accelerator.cycles:,} cycles: {options.out}")
+    except (GoldgateError, HardwareError, OSError) as error:
+        print(f"goldgate: {error}", file=sys.stderr)
+        return 1 if isinstance(error, HardwareError) else getattr(error, "exit_status", 3)
+    return 0

@@ -1,0 +1,77 @@
+"""From a bundle and a user's data to what `goldgate run DIR` simulates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from goldgate import data
+from goldgate.errors import InputError
+
+from .prepare import Options, Target
+
+if TYPE_CHECKING:
+    from goldgate.bundle.model import Bundle
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """`given` is None if the user gave no samples, and those of the self-test then run."""
+
+    name: str
+    folder: Path
+    target: Target
+    given: data.Samples | None
+    notes: list[str]
+
+    def describe(self) -> dict[str, Any]:
+        return {"model": self.name, "bundle": self.folder, **self.target.describe()}
+
+
+def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Options]) -> Opened:
+    # Imported here, so that the run of a model file does not wait for them.
+    from goldgate.bundle.hardware import hardware_files
+    from goldgate.bundle.model import Bundle
+
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    bundle, notes = Bundle.read(folder), []
+    _check_options(bundle, inputs, options)
+    own_rtl = hardware_files(bundle.design).items()
+    if any(not (folder / n).exists() or (folder / n).read_bytes() != text for n, text in own_rtl):
+        notes.append(
+            "The bundle's hardware is from another version of goldgate. To simulate its RTL and "
+            f"not this version's, give --rtl {folder / 'hardware'}."
+        )
+    if options.get("config") or options.get("params"):
+        bundle = bundle.on_hardware(options.get("config"), options.get("params") or {})
+    contents, limit, given = bundle.contents, options.get("limit"), None
+    if inputs is None:
+        codes = [values[:limit] for values in contents.samples]
+        notes.append("The samples are the bundle's self-test, and its answers are the golden ones.")
+    else:
+        raw = data.read_samples(inputs, options.get("labels"), limit)
+        given = contents.fit(raw, options.get("mean"), options.get("std"))
+        codes = contents.encode(given)
+        notes += [f"Inputs: {note}." for note in given.notes]
+    # The hardware is built, so these samples may not shape it.
+    _, admitted, clamped = bundle.engine.admit(contents.graph, bundle.config, codes, random=True)
+    target = Target(contents.graph, admitted, bundle.engine, bundle.config)
+    return Opened(contents.model, folder, target, given, notes + clamped)
+
+
+def _check_options(bundle: Bundle, inputs: data.Source | None, options: Options) -> None:
+    fixed = {"engine": bundle.engine.name, "format": bundle.config.format.name}
+    for name, own in fixed.items():
+        if (asked := options.get(name)) and str(asked).lower() != own:
+            raise InputError(
+                f"the bundle's {name} is {own}, not {asked}: leave out --{name}, or compile the "
+                "model with it"
+            )
+    if options.get("calibrate") is not None:
+        raise InputError("a bundle keeps its scales: leave out --calibrate, or compile again")
+    if inputs is None and options.get("labels") is not None:
+        raise InputError("labels need samples: give --inputs too")
+    if (limit := options.get("limit")) is not None and limit < 1:
+        raise InputError(f"the limit is {limit}: it must be at least 1")
