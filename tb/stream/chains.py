@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from cocotb.triggers import RisingEdge
 
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.golden.graph import INT8, INT16, Format
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from tb.bench import SIM
+from tb.diagnosis import diagnosed
 from tb.networks import Network
 from tb.random_graphs import STEPS, _window
 
@@ -28,15 +30,26 @@ def session(program, simulator=SIM):
 
 def measure(graph, program, codes, simulator=SIM):
     """Checks every output, and gives the latency and the interval that the RTL counted."""
-    with session(program, simulator) as bus:
+    case = diagnosed(ENGINE, program.plan.config, graph, codes, simulator)
+    with case, session(program, simulator) as bus:
         driver = ENGINE.driver(bus, program)
         alone = driver.run([codes[0][:1]])
         batch = driver.run(codes)
         ends = bus.stream_cycles.reshape(len(codes[0]), -1)[:, -1]
-    assert_matches(graph, [codes[0][:1]], alone.outputs)
-    assert_matches(graph, codes, batch.outputs)
+        assert_matches(graph, [codes[0][:1]], alone.outputs)
+        assert_matches(graph, codes, batch.outputs)
     assert ends[-1] - ends[0] == batch.cycles - batch.first_result_cycles
     return alone.cycles, int(ends[-2] - ends[-3])
+
+
+async def reset(bus):
+    """For one cycle. Frames that had yet to be sent, or read, are forgotten."""
+    bus.dut.rst.value = 1
+    await RisingEdge(bus.dut.clk)
+    bus.models["s_axis_t"].clear()
+    bus.models["m_axis_t"].clear()
+    bus.dut.rst.value = 0
+    await RisingEdge(bus.dut.clk)
 
 
 def with_layer(graph, index, **fields):
@@ -54,7 +67,17 @@ def _padded(net, x):
     return net.conv(x, 3, kernel, padding="valid")
 
 
+def _activated(net, x):
+    """A function that may fall, one that never does, or a constant for each channel."""
+    kind = net.rng.choice(["random", "tanh", "add", "multiply"])
+    if kind in ("random", "tanh"):
+        return net.lookup(x, kind)
+    return getattr(net, kind)(x, net.constant((1, 1, x.shape[2])))
+
+
 def _step(net, x):
+    if net.format == INT8 and net.rng.random() < 0.3:
+        x = _activated(net, x)
     kind = net.rng.choice(
         ["conv", "pointwise", "depthwise", "grouped", "max_pool", "average_pool", "mean", "pad"],
         p=[0.25, 0.1, 0.15, 0.05, 0.22, 0.1, 0.05, 0.08],

@@ -9,8 +9,9 @@ from goldgate.engines.stream.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.convolution import accumulators
 from goldgate.golden.fixed_point import requantize
-from goldgate.golden.graph import INT8
+from goldgate.golden.graph import INT8, INT16
 from goldgate.golden.layers import Rescale
+from goldgate.tools.simulators import lint
 from tb.networks import Network, random_codes
 from tb.stream.chains import Q23_8, compiled, measure, with_layer
 
@@ -33,8 +34,8 @@ def test_every_obstacle_is_listed_with_a_pointer_to_the_array():
     net = Network()
     x = net.input((6, 6, 2))
     y = net.add(net.conv(x, 2), net.conv(x, 2))
-    reasons = refusals(net.graph(net.lookup(y, "tanh"), y))
-    assert [reason.split(":")[0] for reason in reasons] == ["conv2", "add3", "tanh4", "add3"]
+    reasons = refusals(net.graph(net.upsample(y), y))
+    assert [reason.split(":")[0] for reason in reasons] == ["conv2", "add3", "upsample4", "add3"]
     assert all(reason.endswith("use --engine array") for reason in reasons)
 
 
@@ -43,6 +44,44 @@ def test_a_convolution_of_a_transposed_map_is_refused():
     x = net.transpose(net.conv(net.input((6, 6, 2)), 2), (1, 0, 2))
     (reason,) = refusals(net.graph(net.conv(x, 2)))
     assert "conv3: it reads a reshaped map" in reason
+
+
+def test_an_activation_table_needs_narrow_codes():
+    net = Network(format=INT16)
+    (reason,) = refusals(net.graph(net.lookup(net.conv(net.input((4, 4, 1)), 2))))
+    assert "only in int8" in reason
+
+
+def test_constants_that_vary_within_a_map_are_refused():
+    net = Network()
+    x = net.reshape(net.conv(net.input((2, 2, 1)), 2), (1, 1, 8))
+    (reason,) = refusals(net.graph(net.add(x, net.constant((1, 1, 8)))))
+    assert "vary within a map" in reason
+
+
+def test_activations_and_constants_become_tables():
+    net = Network()
+    x = net.multiply(net.constant((1, 1, 1)), net.input((8, 9, 1)))
+    x = net.max_pool(net.lookup(net.conv(x, 6), "tanh"), relu=True)
+    x = net.conv(x, 5, relu=True)
+    x = net.add(net.multiply(x, net.constant((1, 1, 5))), net.constant((1, 1, 5)))
+    x = net.lookup(net.dense(net.max_pool(net.lookup(x), padding="same"), 3), "sigmoid")
+    graph = net.graph(x)
+    first = graph.layers[1].weights
+    graph = with_layer(graph, 1, weights=first * np.array([1, 0, 1, 1, 0, 1])[:, None, None, None])
+    program = compiled(graph, PIXELS=2, PARALLELISM="auto,1x1x2", DSP=50)
+    assert [len(section.block.pools) for section in sections(program)] == [0, 1, 0, 1, 0]
+    assert sections(program)[1].block.filters == 4
+    lint(program.design)
+    found = measure(graph, program, random_codes(graph, 4), "icarus")
+    assert found == pytest.approx((program.latency, program.interval), rel=0.05)
+
+
+def test_hardware_that_is_too_large_is_noted():
+    graph, note = classifier(), "too many DSPs"
+    for parameters, noted in (({}, False), ({"DSP": 999, "PARALLELISM": "auto,1x6x8"}, True)):
+        config = ENGINE.configure(None, parameters)
+        assert (note in ENGINE.admit(graph, config, random_codes(graph, 1))[2][-1]) == noted
 
 
 def test_weights_that_exceed_the_device_are_refused():
@@ -90,7 +129,7 @@ def test_the_range_follows_real_samples_unless_it_is_declared():
     assert (widened.values["INPUT_RANGE"], same) == ("-2.5:1.0", codes)
     assert ENGINE.admit(graph, config, codes, random=True)[0] is config
     declared = ENGINE.configure(None, {"INPUT_RANGE": "-1:1"}, Q23_8)
-    _, (clamped,), (note,) = ENGINE.admit(graph, declared, codes)
+    _, (clamped,), (note, _) = ENGINE.admit(graph, declared, codes)
     assert (clamped == -256).all()
     assert note.startswith("144 input values were clamped")
 

@@ -28,7 +28,8 @@ class Block:
     """`clip(rescale(max_pools(sums) + bias) + zero_point)`, with sums over raw codes.
 
     Pooling before the rescale is exact, because a rescale never reverses an order. A "sum" block
-    adds up each window, and a "copy" block has only the pools and the clamp.
+    adds up each window, and a "copy" block has only the pools and the clamp. An `activation`
+    table comes last, and no pool that followed it is moved before it unless it never falls.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Block:
     clamp: Pair
     pools: tuple[Pool, ...] = ()
     constants: tuple[int, ...] = ()  # channels that the weights read after those of `source`
+    activation: Wide | None = None  # 1 or `filters` rows of every code's output, lowest first
 
     @property
     def filters(self) -> int:
@@ -76,6 +78,16 @@ class Block:
     def uniform(self) -> bool:
         """Whether every pixel has the same rescale."""
         return self.multiplier.shape[:2] == (1, 1)
+
+    @property
+    def keeps_order(self) -> bool:
+        """Whether a larger sum never gives a smaller output, whichever pixel each belongs to."""
+        falls = self.activation is not None and (np.diff(self.activation) < 0).any()
+        return self.uniform and not falls
+
+    @property
+    def lowest_output(self) -> int:
+        return self.clamp[0] if self.activation is None else int(self.activation.min())
 
     def per_tap(self, by_channel: NDArray[Any]) -> NDArray[Any]:
         """A value for each input channel, arranged to broadcast against `weights`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,13 +14,14 @@ from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
 from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
-from ..area import Area
+from ..area import DEVICE, Area
 from ..bus import Bus
 from ..engine import Config, Engine, Estimate, Value
 from . import blueprint, costs
 from .blueprint import Blueprint
 from .compiler import Compiled, emit
 from .driver import StreamDriver
+from .lowering import ELSEWHERE
 from .options import DEFAULTS, IMAGE_RANGE, Options
 from .planning import MOST_ROWS, Plan, plan, replan
 
@@ -62,6 +64,25 @@ class StreamEngine(Engine[Compiled]):
 
     def admit(
         self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool = False
+    ) -> tuple[Config, Sequence[Integers], list[str]]:
+        config, inputs, notes = self._fit_range(graph, config, inputs, random)
+        with suppress(UnsupportedError):  # `refusals` gives the reasons
+            notes += self._describe(graph, config)
+        return config, inputs, notes
+
+    def _describe(self, graph: Graph, config: Config) -> list[str]:
+        sections = _plan(graph, config).pipeline.sections
+        chosen = ", ".join(str(each.parallelism) for each in sections if each.block.multiplies)
+        notes = [f"Windows x input maps x output maps at once: {chosen}."] * bool(chosen)
+        if not (area := self.estimate(graph, config).area).fits:
+            notes.append(
+                f"By its estimate this hardware has too many {area.limiting_resource.upper()}s "
+                f"for a {DEVICE}: lower --dsp, or {ELSEWHERE}."
+            )
+        return notes
+
+    def _fit_range(
+        self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool
     ) -> tuple[Config, Sequence[Integers], list[str]]:
         """A declared range clamps the samples as the RTL will. Without one, it follows them."""
         options, tensor = Options.of(config), graph.inputs[0].tensor

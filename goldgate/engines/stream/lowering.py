@@ -9,10 +9,11 @@ import numpy as np
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
-from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
+from goldgate.golden.graph import Format, Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.layers import Window
 from goldgate.golden.windows import taps
 
+from .activations import WIDEST_CODE, is_activation, looked_up, tabulated, variables
 from .blocks import POINT, Block, Chain, Pool, covers, cropped
 
 ELSEWHERE = "use --engine array"
@@ -25,7 +26,7 @@ def lower(graph: Graph) -> Chain:
     """Raises `UnsupportedError`."""
     chain = [layer for layer in graph.layers if not isinstance(layer, layers.HostLayer)]
     _refuse(_outside_a_chain(graph, chain))
-    lowering = _Lowering(graph.inputs[0].tensor, graph.format.lowest)
+    lowering = _Lowering(graph.inputs[0].tensor, graph.format)
     for layer in chain:
         lowering.add(layer)
     if lowering.pad or not lowering.blocks:
@@ -52,10 +53,12 @@ def _outside_a_chain(graph: Graph, chain: list[Layer]) -> list[str]:
     reasons *= len(graph.inputs) != 1
     previous = graph.inputs[0].tensor
     for layer in chain:
-        if not isinstance(layer, _SUPPORTED):
-            kind = layer.function if isinstance(layer, layers.Lookup) else type(layer).__name__
+        kind = layer.function if isinstance(layer, layers.Lookup) else type(layer).__name__
+        if not isinstance(layer, _SUPPORTED) and not is_activation(layer):
             reasons.append(f"{layer.name}: the streaming engine has no {kind} stage")
-        elif layer.inputs[0] is not previous:
+        elif is_activation(layer) and graph.format.bits > WIDEST_CODE:
+            reasons.append(f"{layer.name}: the streaming engine has {kind} only in int8")
+        elif variables(layer) != [previous]:
             reasons.append(f"{layer.name}: it starts a branch, and the streaming engine is a chain")
         previous = layer.output
     on_host = [layer for layer in graph.layers if layer not in chain]
@@ -69,12 +72,12 @@ def _outside_a_chain(graph: Graph, chain: list[Layer]) -> list[str]:
 class _Lowering:
     """`order` says where each element of the latest tensor is in the stream, which has `shape`."""
 
-    def __init__(self, source: Tensor, lowest: int) -> None:
+    def __init__(self, source: Tensor, format: Format) -> None:
         self.blocks: list[Block] = []
         self.reasons: list[str] = []
         self.pad: layers.Pad | None = None
         self.input_order = np.arange(source.size)
-        self.lowest = lowest
+        self.format = format
         self._stream(source.shape)
 
     def _stream(self, shape: Shape) -> None:
@@ -82,7 +85,7 @@ class _Lowering:
         self.order: Wide = np.arange(np.prod(shape)).reshape(shape)
 
     def add(self, layer: Layer) -> None:
-        if self.pad and isinstance(layer, (layers.Pad, layers.Mean, *_VIEWS)):
+        if self.pad and not isinstance(layer, layers.Conv | layers.MaxPool | layers.AveragePool):
             self.reasons.append(f"{self.pad.name}: padding must lead into a convolution or pool")
             self._stream(layer.inputs[0].shape)
             self.pad = None
@@ -94,6 +97,8 @@ class _Lowering:
             self.pad = layer
             if layer.output.shape[2] != layer.inputs[0].shape[2]:
                 self.reasons.append(f"{layer.name}: the streaming engine cannot pad channels")
+        elif is_activation(layer):
+            self._activate(layer)
         elif isinstance(layer, layers.MaxPool) and self._only_clamps(layer):
             self._join(layer, ())
         else:
@@ -185,27 +190,57 @@ class _Lowering:
     def _max_pool(self, layer: layers.MaxPool) -> None:
         window = self._window(layer, layer.window)
         self._counts(layer, self.shape, window)
-        if self.pad and self.pad.value > (self.blocks[-1].clamp[0] if self.blocks else self.lowest):
+        lowest = self.blocks[-1].lowest_output if self.blocks else self.format.lowest
+        if self.pad and self.pad.value > lowest:
             self.reasons.append(f"{layer.name}: its padding could be a window's largest value")
-        if not self.blocks or not self.blocks[-1].uniform:
-            channels = self.shape[2]
-            self._append(
-                layer,
+        if not self.blocks or not self.blocks[-1].keeps_order:
+            self._copy(layer)
+        self._join(layer, () if window == POINT else (Pool(window, layer.output.shape[:2]),))
+
+    def _join(self, layer: layers.MaxPool, pools: tuple[Pool, ...]) -> None:
+        block = replace(self.blocks[-1], pools=self.blocks[-1].pools + pools)
+        if block.activation is None:
+            lowest, highest = np.clip(block.clamp, *layer.clamp).tolist()
+            self.blocks[-1] = replace(block, clamp=(lowest, highest))
+        else:
+            self.blocks[-1] = replace(block, activation=block.activation.clip(*layer.clamp))
+
+    def _activate(self, layer: Layer) -> None:
+        table = tabulated(layer, self.format)
+        if not self.blocks:
+            if self.order.shape[:2] != (1, 1):
+                self._window(layer, POINT)
+            elif self.shape[:2] == (1, 1) and len(table) == 1:
+                self.shape = (1, self.order.size, 1)  # as for a linear layer
+            self._copy(layer)
+        if len(table) > 1:
+            streamed, own = self.order % self.shape[2], np.zeros(self.shape[2], np.int64)
+            own[streamed] = np.arange(len(table))
+            if (own[streamed] != np.arange(len(table))).any():
+                self.reasons.append(f"{layer.name}: its constants vary within a map")
+            table = table[own]
+        earlier = self.blocks[-1].activation
+        table = table if earlier is None else looked_up(table, earlier)
+        self.blocks[-1] = replace(self.blocks[-1], activation=table)
+
+    def _copy(self, layer: Layer) -> None:
+        channels = self.shape[2]
+        unchanged = layers.Rescale(np.array([1 << 30]), np.array([1]), "single")
+        self.blocks.append(
+            Block(
+                name=layer.name,
                 kind="copy",
+                source=self.shape,
                 window=POINT,
                 size=self.shape[:2],
                 fill=0,
                 weights=np.ones((channels, 1, 1, 1), np.int64),
                 bias=np.zeros(channels, np.int64),
                 zero_point=0,
-                **_spread(layers.Rescale(np.array([1 << 30]), np.array([1]), "single"), channels),
+                clamp=(self.format.lowest, self.format.highest),
+                **_spread(unchanged, channels),
             )
-        self._join(layer, () if window == POINT else (Pool(window, layer.output.shape[:2]),))
-
-    def _join(self, layer: layers.MaxPool, pools: tuple[Pool, ...]) -> None:
-        block = self.blocks[-1]
-        lowest, highest = np.clip(block.clamp, *layer.clamp).tolist()
-        self.blocks[-1] = replace(block, pools=block.pools + pools, clamp=(lowest, highest))
+        )
 
     def _counts(self, layer: Layer, shape: Shape, window: Window) -> Wide:
         """How many taps of each window lie in the image."""

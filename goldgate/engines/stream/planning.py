@@ -83,7 +83,9 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
 def outline(chain: Chain, format: Format) -> str:
     """Equal for networks that differ only in their numbers."""
     blocks = [
-        (b.kind, b.source, b.window, b.pools, b.shape, b.rounding, b.uniform) for b in chain.blocks
+        (b.kind, b.source, b.window, b.pools, b.shape, b.rounding, b.uniform)
+        + (() if b.activation is None else b.activation.shape)
+        for b in chain.blocks
     ]
     return digest([format.name, blocks])
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Wide
 
+from .activations import looked_up
 from .blocks import Block
 
 Kept = Mapping[int, tuple[list[int], list[int]]]
@@ -68,11 +69,16 @@ def _constants(blocks: list[Block]) -> tuple[NDArray[np.bool_], Wide]:
     for block in blocks:
         carried = constant & block.uniform & ((codes == block.fill) | (not block.padded))
         constant = carried | ~block.weights.any(axis=(1, 2, 3))
-        codes = block.codes(block.bias + codes * block.weights.sum(axis=(1, 2, 3)))[0] * constant
+        codes = block.codes(block.bias + codes * block.weights.sum(axis=(1, 2, 3)))[0]
+        if block.activation is not None:
+            codes = looked_up(block.activation, codes[:, None].astype(np.int64))[:, 0]
+        codes = codes * constant
     return constant, codes
 
 
 def _with_filters(block: Block, keep: list[int]) -> Block:
+    if block.activation is not None and len(block.activation) > 1:
+        block = replace(block, activation=block.activation[keep])
     return replace(
         block,
         source=block.source if block.mixes_channels else (*block.source[:2], len(keep)),

@@ -30,7 +30,8 @@ class Parallelism:
     serial: bool = False
 
     def __str__(self) -> str:
-        return f"{self.windows}x{self.inputs}x{self.outputs}"
+        inputs = f"({self.inputs} taps)" if self.serial else self.inputs
+        return f"{self.windows}x{inputs}x{self.outputs}"
 
 
 class Section:
@@ -52,6 +53,8 @@ class Section:
         if (lanes := gcd(parallelism.lanes, self.out.lanes)) < self.out.lanes:
             self._add(*stages.split(self.out, replace(self.out, lanes=lanes)))
         self._add(*stages.requantize(block, widths, self.out))
+        if block.activation is not None:
+            self.stages.append(stages.lookup(block.activation, self.out))
 
     @cached_property
     def area(self) -> Area:

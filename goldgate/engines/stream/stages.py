@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from goldgate.golden.graph import Wide
 from goldgate.golden.layers import Window
 
 from ..area import Area
@@ -230,3 +231,25 @@ def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Lay
         port=("limits", partial(tables.limits, block, widths)),
     )
     return stage, out
+
+
+def lookup(table: Wide, layout: Layout) -> Stage:
+    channels = layout.groups * layout.lanes if len(table) > 1 else 1
+    parameters = {
+        "CODE_W": layout.bits,
+        "PIXELS": layout.pixels,
+        "LANES": layout.lanes,
+        "GROUPS": layout.groups,
+        "BY_CHANNEL": int(len(table) > 1),
+    }
+    rows = channels << layout.bits
+    return Stage(
+        "lookup",
+        parameters,
+        layout.beat_bits,
+        layout.beats,
+        costs.memory(layout.bits, rows) * layout.values + Area(lut=10),
+        timing.delay(1),
+        table=partial(tables.activation, table, channels, layout.bits),
+        rows=rows,
+    )

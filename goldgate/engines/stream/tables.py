@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from goldgate.golden.graph import Wide
+
 from .blocks import Block
 from .layout import Layout, ceil_div
 from .program import Table
@@ -53,6 +55,12 @@ def rescales(block: Block, widths: Widths, source: Layout, rows: int, name: str)
     slots = source.slots()[:rows]
     fields = np.stack([np.broadcast_to(part, block.shape).flat[slots] for part in parts], axis=-1)
     return Table.of(name, fields.reshape(rows, -1), entry_widths(widths) * source.values)
+
+
+def activation(table: Wide, channels: int, bits: int, name: str) -> Table:
+    """Spare lanes repeat the first channels."""
+    rows = np.roll(table[np.arange(channels) % len(table)], table.shape[1] // 2, axis=1)
+    return Table.of(name, rows.reshape(-1, 1), [bits])
 
 
 def limits(block: Block, widths: Widths, name: str) -> Table:

@@ -67,6 +67,10 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
         low = block.codes(low.astype(np.int64)).min(axis=0).astype(object)
         high = block.codes(high.astype(np.int64)).max(axis=0).astype(object)
         fixed = (block.zero_point, *(following.fixed_codes if following else ()))
+        if block.activation is not None:
+            fixed = (format.lowest, format.highest)  # every code has a row
+            ends = block.activation.min(axis=1), block.activation.max(axis=1)
+            low, high = (np.resize(end, block.filters).astype(object) for end in ends)
         weight = _bits(block.weights.min(), block.weights.max()) + spare
         packs = format.bits <= 8 and block.mixes_channels and block.weights.min() > -128
         widths.append(
