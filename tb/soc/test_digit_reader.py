@@ -17,12 +17,13 @@ from goldgate.tools.simulators import lint
 from tb.bench import count, rng, start
 from tb.networks import Network, random_codes
 from tb.soc.camera import Camera
-from tb.stream.chains import Q23_8, compiled, with_layer
+from tb.stream.chains import Q23_8, compiled, reset, with_layer
 
 HEIGHT, WIDTH, CLASSES, SCALE = 5, 6, 36, 2
 SENSOR = (13, 17)
 ONE = 1 << Q23_8.fraction_bits
 CYCLES = 5000
+STATUS = registers.STATUS.address
 
 
 def network(seed, classes=CLASSES):
@@ -164,16 +165,63 @@ async def loads_other_weights_and_keeps_them_through_a_reset(dut):
     graph = network(2)
     program = PROGRAM.refit(graph)
     await bus.drive(lambda: driver.load(program))
-    await bus.drive(lambda: driver.select(ReaderSource.STREAM))
-    bus.models["s_axis_t"].send_nowait(PICTURES[0].tobytes())
-    await ClockCycles(dut.clk, 25)
-    dut.rst.value = 1
-    await ClockCycles(dut.clk, 2)
-    dut.rst.value = 0
+    await reset(bus)
     assert await bus.registers.read(registers.WEIGHTS.address) == program.checksum
     assert_matches(graph, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
     with pytest.raises(HardwareError, match="need other stages"):
         await bus.drive(lambda: driver.load(compiled(network(2, classes=10), **OPTIONS)))
+
+
+@cocotb.test(timeout_time=20, timeout_unit="ms")
+@cocotb.parametrize(source=[ReaderSource.STREAM, ReaderSource.ROM, ReaderSource.CAMERA])
+async def runs_again_after_a_reset_in_a_frame(dut, source):
+    bus, camera, driver = await attach(dut, 7.0 if source == ReaderSource.CAMERA else None)
+    random = rng()
+    for _ in range(count(3, icarus=1)):
+        frames = random.integers(256, size=(2, *SENSOR))
+        await bus.drive(lambda: driver.select(source))
+        if source == ReaderSource.STREAM:
+            for picture in PICTURES:
+                bus.models["s_axis_t"].send_nowait(picture.tobytes())
+        elif source == ReaderSource.CAMERA:
+            camera.append(frames[0])
+            camera.append(frames[1])
+        while not registers.STATUS.unpack(await bus.registers.read(STATUS))["busy"]:
+            pass
+        bus.registers.master.init_read(registers.SCORE.address, 4 * CLASSES)
+        await ClockCycles(dut.clk, int(random.integers(3, 80)))
+        await reset(bus)
+        assert await bus.registers.read(STATUS) == 0
+        if source == ReaderSource.CAMERA:
+            read = await bus.drive(lambda: driver.wait(CYCLES))
+            assert read.frame == 1
+            assert_read(read, scaled_down(frames)[1])
+        else:
+            await bus.drive(lambda: driver.select(ReaderSource.ROM))
+            await ClockCycles(dut.clk, 300)
+            assert await bus.registers.read(registers.FRAMES.address) == len(PICTURES)
+            assert_read(await bus.drive(driver.read_out), PICTURES[-1])
+        assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
+        await reset(bus)
+
+
+@cocotb.test(timeout_time=5, timeout_unit="ms")
+async def restores_its_weights_after_a_reset_in_a_load(dut):
+    bus, _, driver = await attach(dut, pixel_ns=None)
+    other, writes, write = PROGRAM.refit(network(2)), iter(range(60)), bus.write
+
+    def write_until_cut_off(address, value):
+        if next(writes, None) is None:
+            raise HardwareError("cut off")
+        write(address, value)
+
+    bus.write = write_until_cut_off
+    with pytest.raises(HardwareError, match="cut off"):
+        await bus.drive(lambda: ENGINE.driver(bus, other))
+    bus.write = write
+    await reset(bus)
+    assert await bus.registers.read(registers.WEIGHTS.address) == 0
+    assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
 
 
 def test_digit_reader(bench):

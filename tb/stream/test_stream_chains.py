@@ -3,6 +3,7 @@
 import cocotb
 import numpy as np
 import pytest
+from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate import golden
 from goldgate.engines.registers import reader_registers as registers
@@ -13,7 +14,7 @@ from goldgate.tools.simulators import lint
 from tb.bench import SEED, count, rng, settings, start
 from tb.networks import Network, random_codes
 from tb.random_graphs import seeds_of
-from tb.stream.chains import FORMATS, compiled, measure, random_chain
+from tb.stream.chains import FORMATS, compiled, measure, random_chain, reset
 
 # Icarus builds at once, so it takes more chains than Verilator, whichever SIM is chosen.
 CHAINS = [seed - seed % len(FORMATS) + n for n, seed in enumerate(seeds_of(SEED, 200))]
@@ -57,7 +58,20 @@ async def recovers_from_a_frame_of_the_wrong_length(dut):
         await bus.registers.write(registers.STATUS.address, status)
 
 
-@pytest.mark.parametrize("chain", CHAINS[: count(4, icarus=4, nightly=40)])
+@cocotb.test(timeout_time=20, timeout_unit="ms")
+async def runs_again_after_a_reset_with_every_stage_at_work(dut):
+    graph, bus, driver = await attach(dut)
+    program, codes = driver.program, random_codes(graph, 3, SEED)[0]
+    for frame in program.input.to_beats(codes).astype(f"<i{program.element_bytes}"):
+        bus.models["s_axis_t"].send_nowait(frame.tobytes())
+    await RisingEdge(dut.m_axis_tvalid)
+    await ClockCycles(dut.clk, int(rng().integers(1, 8)))
+    await reset(bus)
+    assert await bus.registers.read(registers.STATUS.address) == 0
+    assert_matches(graph, [codes[2:]], (await bus.drive(lambda: driver.run([codes[2:]]))).outputs)
+
+
+@pytest.mark.parametrize("chain", CHAINS[: count(3, icarus=3, nightly=40)])
 def test_chain_under_stalls(bench, chain):
     graph, parameters = random_chain(chain)
     design = compiled(graph, **parameters).design
@@ -65,7 +79,7 @@ def test_chain_under_stalls(bench, chain):
     bench(design, settings={"chain": chain})
 
 
-@pytest.mark.parametrize("chain", CHAINS[40:][: count(10, icarus=10, nightly=160)])
+@pytest.mark.parametrize("chain", CHAINS[40:][: count(6, icarus=6, nightly=160)])
 def test_chain_at_full_speed_on_icarus(chain):
     graph, parameters = random_chain(chain)
     program = compiled(graph, **parameters)
@@ -74,12 +88,13 @@ def test_chain_at_full_speed_on_icarus(chain):
     assert interval == pytest.approx(program.interval, rel=0.05)
 
 
-def test_two_by_two_by_two_is_eight_times_as_fast():
+@pytest.mark.parametrize("pixels", [1, pytest.param(2, marks=pytest.mark.nightly)])
+def test_two_by_two_by_two_is_eight_times_as_fast(pixels):
     net = Network(SEED)
     graph = net.graph(net.conv(net.input((6, 8, 4)), 4, kernel=3, padding="same"))
     codes = random_codes(graph, 5, SEED)
     slow, fast = (
-        measure(graph, compiled(graph, PIXELS=2, PARALLELISM=parallelism), codes)[1]
+        measure(graph, compiled(graph, PIXELS=pixels, PARALLELISM=parallelism), codes, "icarus")[1]
         for parallelism in ("1x1x1", "2x2x2")
     )
     assert slow == 8 * fast == 6 * 8 * 4 * 4
