@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.signedinteger[Any]]
 Shape = tuple[int, int, int]
 Wide = NDArray[np.int64]
@@ -100,6 +101,7 @@ class Port:
     axes: tuple[int, ...]
     dtype: Literal["float32", "int8", "uint8", "int16", "int32", "int64"]
     own_scale: tuple[float, int] | None = None  # of 8-bit samples at the end of a wider graph
+    channel_scaling: tuple[Floats, Floats] | None = None  # `(x - offset) * gain` is quantized
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,15 @@ def to_sample_layout(port: Port, values: NDArray[Any]) -> NDArray[Any]:
     return moved.transpose(0, *(1 + port.axes.index(axis) for axis in range(len(port.axes))))
 
 
+def channels_scaled(port: Port, values: NDArray[Any]) -> NDArray[Any]:
+    """What the input tensor stands for, given real samples in its layout."""
+    if port.channel_scaling is None:
+        return values
+    offset, gain = port.channel_scaling
+    with np.errstate(over="ignore"):
+        return (values.astype(np.float32) - offset) * gain
+
+
 def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
     """Samples of the port's own integer type are codes already; any others are quantized."""
     values = to_tensor_layout(port, samples)
@@ -31,7 +40,8 @@ def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
         step = max((1 << 16) // port.tensor.size, 1)
         for start in range(0, len(values), step):
             part = slice(start, start + step)
-            codes[part] = quantize(values[part], port.tensor.scale, port.tensor.zero_point, format)
+            reals = channels_scaled(port, values[part])
+            codes[part] = quantize(reals, port.tensor.scale, port.tensor.zero_point, format)
         return codes
     if port.dtype == "uint8":
         values = values.astype(np.int16) - _UINT8_OFFSET

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count, permutations
 from math import prod
@@ -21,6 +21,15 @@ LARGEST_TENSOR = 1 << 24  # values in one sample of one tensor
 
 class Refusal(Exception):
     """Why one operator cannot be imported."""
+
+
+def no_such_operator(kind: str) -> str:
+    remedy = "docs/operators.md lists those it has"
+    if kind in ("ConvTranspose", "TRANSPOSE_CONV"):
+        remedy = "use nearest upsampling and a convolution"
+    elif kind == "GatherND":
+        remedy = "if this is an adaptive pool, give it an output size that divides its input's"
+    return f"goldgate has no such operator; {remedy}"
 
 
 def check_size(shape: Sequence[int]) -> None:
@@ -135,10 +144,14 @@ class Assembler:
         """The same values, held in the source's own order."""
         return View.of(self._reordered(view.tensor, view.index), view.shape)
 
-    def transpose(self, view: View, axes: Sequence[int]) -> View:
-        if factors(view.index.transpose(axes)) is None:
+    def reindexed(self, view: View, change: Callable[[Index], Index]) -> View:
+        """`change` reshapes and transposes. Data moves only if no view can stand for that."""
+        if factors(change(view.index)) is None:
             view = self.flattened(view)
-        return View(view.tensor, view.index.transpose(axes))
+        return View(view.tensor, change(view.index))
+
+    def transpose(self, view: View, axes: Sequence[int]) -> View:
+        return self.reindexed(view, lambda index: index.transpose(axes))
 
     def layout(
         self,
@@ -170,9 +183,7 @@ class Assembler:
         return min(allowed, key=cost)
 
     def placed(self, view: View, layout: Layout) -> Tensor:
-        if factors(in_layout(view.index, layout)) is None:
-            view = self.flattened(view)
-        return self.arranged(View(view.tensor, in_layout(view.index, layout)))
+        return self.arranged(self.reindexed(view, lambda index: in_layout(index, layout)))
 
     def input(self, name: str, shape: Sequence[int], dtype: Any, channels_first: bool) -> View:
         """`shape` is one sample's. The view has no batch axis."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from math import prod
+from dataclasses import replace
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,16 @@ from . import draft
 from .assembler import Assembler, Refusal, check_size
 from .draft import Constant, Reals, Scale
 from .rules import Limits
-from .views import Layout, View, in_layout, shape_in, without_repeats
+from .views import (
+    Layout,
+    View,
+    in_layout,
+    in_order,
+    interleaved,
+    separated,
+    shape_in,
+    without_repeats,
+)
 
 Operand = View | NDArray[Any]
 
@@ -77,7 +87,18 @@ class Builder(Assembler):
         self, view: View, window: Window, weights: Reals, bias: Reals | None, **fields: Any
     ) -> View:
         """`view` is NHWC and `weights` are OHWI."""
-        return View.of(self._conv(self._image(view), window, weights, bias, **fields))
+        count = view.shape[0]
+        if count == 1 or len(view.shape) != 4 or window.stride != (1, 1):
+            return View.of(self._conv(self._image(view), window, weights, bias, **fields))
+        # TensorFlow writes a dilated convolution as a plain one on interleaved images.
+        blocks = [(rows, count // rows) for rows in range(1, count + 1) if count % rows == 0]
+        block = min(blocks, key=lambda block: not in_order(interleaved(view.index, block)))
+        image = self.reindexed(view, lambda index: interleaved(index, block))
+        dilation = np.multiply(window.dilation, block).tolist()
+        padding = np.multiply(window.padding, np.repeat(block, 2)).tolist()
+        window = replace(window, dilation=tuple(dilation), padding=tuple(padding))
+        result = self.conv(image, window, weights, bias, **fields)
+        return View(result.tensor, separated(result.index, block))
 
     def dense(self, view: View, weights: Reals, bias: Reals | None, **fields: Any) -> View:
         """`view @ weights.T + bias`. The weights are reordered, so the data need not be."""
@@ -212,6 +233,29 @@ class Builder(Assembler):
         source = self.placed(view, layout)
         output = self.add(layer_type, [source], shape_in(layout, shape), **fields)
         return View.laid_out(output, layout, len(shape))
+
+    def tile(self, view: View, shape: Sequence[int]) -> View:
+        """The view repeated along each axis until it has `shape`."""
+        check_size(shape)
+        view = view.reshaped((1,) * (len(shape) - len(view.shape)) + view.shape)
+        crowded = sum(size > 1 for size in shape) > 3
+        sizes: list[int] = []
+        picks: list[NDArray[Any]] = []
+        for old, new in zip(view.shape, shape, strict=True):
+            if crowded and old == 1 and picks:  # upsampling, as Keras writes it
+                picks[-1] = picks[-1].repeat(new)
+            else:
+                sizes.append(old)
+                picks.append(np.arange(new) % old)
+        taken = self.take(view.reshaped(sizes), {a: x.tolist() for a, x in enumerate(picks)})
+        return taken.reshaped(shape)
+
+    def prelu(self, view: View, slopes: Reals) -> View:
+        if len(np.unique(slopes)) == 1:
+            attributes = {"alpha": float(slopes.flat[0])}
+            return self.each(draft.Function, view, operator="LeakyRelu", attributes=attributes)
+        below = self.combine(draft.Multiply, self.clip(view, (-inf, 0)), slopes)
+        return self.combine(draft.Add, self.clip(view, (0, inf)), below)
 
     def pad(self, view: View, pads: Sequence[Sequence[int]], value: float | str = 0.0) -> View:
         """`value` is a number or a mode of `numpy.pad`. Negative pads crop."""

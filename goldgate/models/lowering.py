@@ -33,6 +33,7 @@ class Lowering:
     scales: Mapping[str, Scale]
     means: Mapping[str, Reals] = field(default_factory=dict)  # of the float graph's tensors
     codes: Values = field(default_factory=dict)
+    rounded: Mapping[Layer, Reals] = field(default_factory=dict)  # weights, for a Conv's own
     notes: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
     _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
@@ -132,7 +133,7 @@ def _conv(layer: draft.Conv, to: Lowering) -> Layer:
     kept = _kept_scales(layer, to, source)
     scales = _weight_scales(layer, to.format, source, output) if kept is None else kept
     divisors = np.where(scales == 0, 1, scales)
-    weights = np.rint(layer.weights / divisors.reshape(-1, 1, 1, 1))
+    weights = np.rint(to.rounded.get(layer, layer.weights) / divisors.reshape(-1, 1, 1, 1))
     bias = layer.bias
     if kept is None and source.name in to.means:
         seen = (to.codes[source.name].mean(axis=0) - source.zero_point) * source.scale

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from goldgate import golden
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 
+from .input_scaling import scale_input_channels
 from .lowering import Lowering
 from .lstm_draft import has_lstm
 from .source import Samples, Source
@@ -73,12 +74,17 @@ def quantize(
 
     from .quantizer import calibration_count, quantize_draft, spread  # needs ONNX Runtime
 
-    agreement, reals, notes = None, None, list(model.notes)
+    agreement, reals, notes = None, None, []
     if source.needs_calibration(format):
         if calibration is None or not len(calibration[0]):
             raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
-        reals = source.reals(spread(calibration, calibration_count(model)))
+        used = spread(calibration, calibration_count(model))
+        reals = source.reals(used)
+        if not has_lstm(model) and (scaled := scale_input_channels(model, reals)) is not model:
+            model, source = scaled, replace(source, draft=scaled)
+            reals = source.reals(used)
         notes.append(f"Calibrated on {len(reals[0]):,} of {len(calibration[0]):,} samples.")
+    notes[:0] = model.notes
     if source.framework:
         samples = source.random_samples(CHECKED_SAMPLES)
         if calibration is not None and len(calibration[0]):

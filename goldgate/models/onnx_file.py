@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnx.inliner
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from numpy.typing import NDArray
 
 from goldgate.errors import InputError, UnsupportedError
@@ -27,12 +27,23 @@ OLDEST_OPSET = 7
 _INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8")
 
 
+def _is_text(message: Message) -> bool:
+    """Whether every string is UTF-8. Protobuf hands back any other as bytes."""
+    for field, content in message.ListFields():
+        values = content if field.is_repeated else [content]
+        if field.type == field.TYPE_STRING and any(isinstance(v, bytes) for v in values):
+            return False
+        if field.type == field.TYPE_MESSAGE and not all(map(_is_text, values)):
+            return False
+    return True
+
+
 def load(content: bytes, path: Path) -> onnx.ModelProto:
     try:
         model = onnx.load_model_from_string(content)
     except DecodeError:
         model = onnx.ModelProto()
-    if not (model.graph.output and model.opset_import):
+    if not (model.graph.output and model.opset_import and _is_text(model)):
         raise InputError(
             f"{path.name} is cut short, damaged, or neither an ONNX nor a TFLite model "
             f"({len(content):,} bytes); copy or export it again"

@@ -13,7 +13,7 @@ import onnx
 from goldgate.golden import layers
 
 from . import draft, onnx_windows
-from .assembler import Refusal
+from .assembler import Refusal, no_such_operator
 from .builder import Operand
 from .draft import Scale
 from .lstm_operators import onnx_lstm
@@ -63,9 +63,7 @@ def missing(kind: str) -> str:
     """Why an operator that has no entry is refused, and what to do."""
     if "QLinear" in kind or "Integer" in kind or "DynamicQuantize" in kind or "QGemm" in kind:
         return "only the QDQ form of a quantized model is supported; give that, or the float model"
-    if kind == "ConvTranspose":
-        return "goldgate has no such operator; use nearest upsampling and a convolution"
-    return "goldgate has no such operator; docs/operators.md lists those it has"
+    return no_such_operator(kind)
 
 
 def _function(node: Node) -> View:
@@ -80,17 +78,6 @@ def _swish(node: Node) -> View:
     )
     gate = node.builder.each(draft.Function, scaled, operator="Sigmoid")
     return node.builder.combine(draft.Multiply, node.source, gate)
-
-
-def _prelu(node: Node) -> View:
-    builder, slopes = node.builder, node.constant(1)
-    if len(np.unique(slopes)) == 1:
-        attributes = {"alpha": float(slopes.flat[0])}
-        return builder.each(
-            draft.Function, node.source, operator="LeakyRelu", attributes=attributes
-        )
-    below = builder.combine(draft.Multiply, builder.clip(node.source, (-math.inf, 0)), slopes)
-    return builder.combine(draft.Add, builder.clip(node.source, (0, math.inf)), below)
 
 
 def _clip(node: Node) -> View:
@@ -165,13 +152,6 @@ def _reshape(node: Node) -> View:
     if math.prod(node.shape()) != node.source.index.size:
         raise Refusal("it repeats values or mixes samples; let the next operator broadcast instead")
     return node.source.reshaped(node.shape())
-
-
-def _expand(node: Node) -> View:
-    shape = node.shape()
-    view = node.source.reshaped((1,) * (len(shape) - len(node.source.shape)) + node.source.shape)
-    picks = {axis: (np.arange(size) % view.shape[axis]).tolist() for axis, size in enumerate(shape)}
-    return node.builder.take(view, picks)
 
 
 def _transpose(node: Node) -> View:
@@ -340,7 +320,7 @@ OPERATORS: dict[str, Callable[[Node], View | Sequence[View | None]]] = {
     "Clip": _clip,
     "Max": partial(_bound, upper=False),
     "Min": partial(_bound, upper=True),
-    "PRelu": _prelu,
+    "PRelu": lambda node: node.builder.prelu(node.source, node.constant(1)),
     "Swish": _swish,
     **dict.fromkeys(FUNCTIONS, _function),
     "Concat": _concat,
@@ -350,8 +330,7 @@ OPERATORS: dict[str, Callable[[Node], View | Sequence[View | None]]] = {
     "Pad": _pad,
     "Resize": _resize,
     "Upsample": _resize,
-    "Expand": _expand,
-    "Tile": _expand,
+    **dict.fromkeys(("Expand", "Tile"), lambda node: node.builder.tile(node.source, node.shape())),
     "DepthToSpace": onnx_windows.depth_to_space,
     **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"), _reshape),
     "Transpose": _transpose,

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.golden import layers
 from goldgate.golden.fixed_point import dequantize, quantize
-from goldgate.golden.graph import INT8, Format, Graph
+from goldgate.golden.graph import INT8, Format, Graph, Layer
 
 from . import draft
 from .calibration import Statistics, count_values, extents
 from .draft import Draft, Reals
 from .float_graph import FloatGraph
+from .input_scaling import HEADROOM
 from .lowering import Lowering
 from .scaling import Scaling
+from .weight_rounding import WeightRounding
 
 _MOST_SAMPLES = 1024
 _FEWEST_FOR_CORRECTION = 8  # with fewer, a mean error is mostly noise
@@ -38,7 +41,7 @@ def spread(samples: Sequence[NDArray[Any]], count: int) -> list[NDArray[Any]]:
 
 
 def calibration_count(model: Draft) -> int:
-    return affordable(model, _MOST_SAMPLES, 3e11, 32)
+    return affordable(model, _MOST_SAMPLES, 2e11, 32)
 
 
 def _scores(model: Draft) -> list[str]:
@@ -48,36 +51,63 @@ def _scores(model: Draft) -> list[str]:
     return [t.name for t in ends if all(t is not layer.output for layer in hosted)]
 
 
-def _tuned(scaling: Scaling, graph: FloatGraph, inputs: Sequence[Reals]) -> tuple[Graph, list[str]]:
-    """Of the whole ranges and the searched ones, those that bring the outputs closer to float."""
-    model = scaling.model
-    inputs = spread(inputs, affordable(model, 256, 5e10, 16))
-    convolved = {layer.inputs[0].name for layer in model.layers if isinstance(layer, draft.Conv)}
-    sums: dict[str, Any] = dict.fromkeys(convolved - scaling.copies.keys(), 0.0)
-    scores: dict[str, list[Reals]] = {name: [] for name in _scores(model)}
-    for part in graph.parts(inputs):
-        sums = {name: total + part[name].sum(axis=0) for name, total in sums.items()}
-        for name, found in scores.items():
-            found.append(part[name])
-    means = {name: total / len(inputs[0]) for name, total in sums.items()}
+class _Attempt(NamedTuple):
+    error: float
+    corrected: bool
+    graph: Graph
+    notes: list[str]
 
-    def attempt(searched: bool) -> tuple[float, Graph, list[str]]:
-        scales = scaling.scales(searched=searched)
+
+class _Trials:
+    """Ways to quantize to int8, each judged by its outputs on some of the calibration samples."""
+
+    def __init__(self, scaling: Scaling, graph: FloatGraph, inputs: Sequence[Reals]) -> None:
+        self._scaling, model = scaling, scaling.model
+        self._inputs = spread(inputs, affordable(model, 256, 4e10, 16))
+        count = len(self._inputs[0])
+        roundings = {
+            layer: WeightRounding(layer, count)
+            for layer in model.layers
+            if isinstance(layer, draft.Conv) and layer.name not in scaling.copies
+        }
+        sums: dict[str, Any] = {layer.inputs[0].name: 0.0 for layer in roundings}
+        scores: dict[str, list[Reals]] = {name: [] for name in _scores(model)}
+        for part in graph.parts(self._inputs):
+            sums = {name: total + part[name].sum(axis=0) for name, total in sums.items()}
+            for layer, rounding in roundings.items():
+                rounding.observe(part[layer.inputs[0].name])
+            for name, found in scores.items():
+                found.append(part[name])
+        self._means = {name: total / count for name, total in sums.items()}
+        self._scores = {name: np.concatenate(found, dtype=float) for name, found in scores.items()}
+        self._rounded: dict[Layer, Reals] = {
+            layer: each.weights()
+            for layer, each in roundings.items()
+            if layer.weight_scales is None
+        }
+
+    def _attempt(self, *, searched: bool, corrected: bool) -> _Attempt:
+        model, scales = self._scaling.model, self._scaling.scales(searched=searched)
         codes = {
             port.tensor.name: quantize(values, *scales[port.tensor.name], INT8)
-            for port, values in zip(model.inputs, inputs, strict=True)
+            for port, values in zip(model.inputs, self._inputs, strict=True)
         }
-        lowering = Lowering(INT8, scales, means, codes)
-        result = lowering.graph(model)
-        error = 0.0
-        for name, found in scores.items():
-            wanted = np.concatenate(found).astype(np.float64)
-            noise = np.square(dequantize(lowering.codes[name], *scales[name]) - wanted).sum()
-            error += noise / (np.square(wanted).sum() + 1e-30)
+        lowering = Lowering(INT8, scales, self._means if corrected else {}, codes, self._rounded)
+        graph = lowering.graph(model)
+        error = sum(
+            np.square(dequantize(lowering.codes[name], *scales[name]) - wanted).sum()
+            / (np.square(wanted).sum() + 1e-30)
+            for name, wanted in self._scores.items()
+        )
+        biases = "corrected" if corrected else "left as they are"
         ranges = "searched for the least error" if searched else "not clipped"
-        return error, result, [*lowering.notes, f"Biases were corrected and ranges {ranges}."]
+        note = f"Weights were rounded to suit the samples, biases {biases}, and ranges {ranges}."
+        return _Attempt(float(error), corrected, graph, [*lowering.notes, note])
 
-    return min(map(attempt, (False, True)), key=lambda result: result[0])[1:]
+    def best(self) -> _Attempt:
+        error = attrgetter("error")
+        whole = min((self._attempt(searched=False, corrected=c) for c in (False, True)), key=error)
+        return min(whole, self._attempt(searched=True, corrected=whole.corrected), key=error)
 
 
 def quantize_draft(
@@ -88,9 +118,14 @@ def quantize_draft(
     `graph` gives every tensor. `inputs` are None if no scale depends on them.
     """
     found: dict[str, Statistics] = {} if inputs is None else extents(graph, inputs)
+    for port in model.inputs:
+        if port.channel_scaling and found:
+            found[port.tensor.name].low *= HEADROOM
+            found[port.tensor.name].high *= HEADROOM
     scaling = Scaling(model, format, found)
     if inputs is not None and format == INT8 and len(inputs[0]) >= _FEWEST_FOR_CORRECTION:
         count_values(graph, inputs, found)
-        return *_tuned(scaling, graph, inputs), scaling.trimmed
+        best = _Trials(scaling, graph, inputs).best()
+        return best.graph, best.notes, scaling.trimmed
     lowering = Lowering(format, scaling.scales(searched=False))
     return lowering.graph(scaling.model), lowering.notes, scaling.trimmed

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,8 @@ def _best_layout(importer: Callable[[bool], Draft], usual: bool) -> Draft:
     """No file says whether its inputs have their channels first; the right guess moves no data."""
     model = simplify(importer(usual))
     if moved_values(model):
-        model = min(model, simplify(importer(not usual)), key=moved_values)
+        with suppress(UnsupportedError):
+            model = min(model, simplify(importer(not usual)), key=moved_values)
     if reasons := _host_reasons(model):
         raise UnsupportedError(reasons)
     return adopt(model) if has_lstm(model) else model

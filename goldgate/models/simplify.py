@@ -64,6 +64,31 @@ def _pad_into_window(layer: Layer, links: _Links) -> Edit | None:
     return {layer: [replace(layer, inputs=(source,), window=window)]} if neutral else None
 
 
+def _crop_into_window(layer: Layer, links: _Links) -> Edit | None:
+    """A causal convolution is often one padded at both ends, and cut."""
+    conv = links.private_maker(layer.inputs[0])
+    if not (isinstance(layer, layers.Slice) and isinstance(conv, draft.Conv)):
+        return None
+    before = np.array(layer.begin)
+    after = np.subtract(conv.output.shape, layer.output.shape) - before
+    cut = np.column_stack([before, after])[:2].ravel() * np.repeat(conv.window.stride, 2)
+    padding = tuple((conv.window.padding - cut).tolist())
+    if max(layer.step) > 1 or before[2] or after[2] or min(padding) < 0 or not links.alike(layer):
+        return None
+    window = replace(conv.window, padding=padding)
+    return {conv: [replace(conv, output=layer.output, window=window)], layer: []}
+
+
+def _upsamples_as_one(layer: Layer, links: _Links) -> Edit | None:
+    first = links.private_maker(layer.inputs[0])
+    if not (isinstance(layer, layers.Upsample) and isinstance(first, layers.Upsample)):
+        return None
+    rows = tuple(first.rows[row] for row in layer.rows)
+    columns = tuple(first.columns[column] for column in layer.columns)
+    both = replace(layer, inputs=first.inputs, rows=rows, columns=columns)
+    return {layer: [both]} if links.alike(first) and links.alike(layer) else None
+
+
 def _clip_into_maker(layer: Layer, links: _Links) -> Edit | None:
     if not (isinstance(layer, draft.Clip) and links.alike(layer)):
         return None
@@ -150,13 +175,18 @@ def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
         return None
     if any(layer.window.padding) and offset.any():
         return None
+    return {layer: [replace(with_affine_input(layer, gain, offset), inputs=(source,))]}
+
+
+def with_affine_input(layer: draft.Conv, gain: Reals, offset: Reals) -> draft.Conv:
+    """The layer that makes of `x` what this one makes of `gain * x + offset`."""
     filters, *_, depth = layer.weights.shape
     gain, offset = (
         np.repeat(values.reshape(layer.groups, 1, 1, depth), filters // layer.groups, axis=0)
         for values in (gain, offset)
     )
     bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
-    return {layer: [replace(layer, inputs=(source,), weights=layer.weights * gain, bias=bias)]}
+    return replace(layer, weights=layer.weights * gain, bias=bias)
 
 
 def _affine_as_conv(layer: Layer, links: _Links) -> Edit | None:
@@ -272,9 +302,10 @@ def _reshapes_into_ports(model: Draft) -> Draft:
 
 def simplify(model: Draft) -> Draft:
     model = _reshapes_into_ports(_without_unread(model))
+    exact = _pad_into_window, _crop_into_window, _upsamples_as_one, _clip_into_maker
     if model.exact:
-        return _rewritten(model, _pad_into_window, _clip_into_maker)
-    folds = _pad_into_window, _clip_into_maker, _affine_into_maker, _whole_average_as_mean
+        return _rewritten(model, *exact)
+    folds = *exact, _affine_into_maker, _whole_average_as_mean
     model = _rewritten(model, *folds, _after_softmax)
     model = _rewritten(model, _formula)
     return _rewritten(model, *folds, _affine_into_reader, _affine_as_conv)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from goldgate.golden import encode, layers
 from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import INT8, Format, Port, Tensor
-from goldgate.golden.ports import to_sample_layout, to_tensor_layout
+from goldgate.golden.ports import channels_scaled, to_sample_layout, to_tensor_layout
 
 from .draft import Draft, Reals, keeps_codes
 
@@ -69,7 +69,7 @@ class Source:
         return [
             dequantize(encode(port, INT8, values), *self.draft.scales[port.tensor.name])
             if port.dtype != "float32" and values.dtype == port.dtype
-            else to_tensor_layout(port, values)
+            else channels_scaled(port, to_tensor_layout(port, values))
             for port, values in zip(self.inputs, samples, strict=True)
         ]
 

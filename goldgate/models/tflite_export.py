@@ -18,6 +18,7 @@ from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers, tables
 from goldgate.golden.graph import INT8, Graph, Layer, Port, Tensor
 from goldgate.golden.layers import Pair, Window
+from goldgate.golden.ports import to_sample_layout
 
 from . import rules
 from .tflite_file import File, FileOperator, FileTensor, write
@@ -139,6 +140,11 @@ class Exporter:
         x = self._tensor(FileTensor(port.name, (1, *port.shape), port.dtype, *scaling))
         self.file.inputs.append(x)
         self._name = tensor.name
+        for kind, values in zip(("SUB", "MUL"), port.channel_scaling or (), strict=False):
+            spread = to_sample_layout(port, np.broadcast_to(values, (1, *tensor.shape)))
+            constant = self._tensor(FileTensor("", spread.shape, "float32", data=spread))
+            options = {"FusedActivationFunction": 0}
+            x = self._operator(kind, [x, constant], spread.shape, "float32", **options)
         if port.dtype != "int8":
             x = self._operator("QUANTIZE", [x], tensor)
             self.file.tensors[x].shape = (1, *port.shape)

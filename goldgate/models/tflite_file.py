@@ -38,6 +38,11 @@ class FileTensor:
     data: NDArray[Any] | None = None
     quantized_axis: int = 0
     is_variable: bool = False  # state that an operator keeps
+    signature: tuple[int, ...] = ()  # -1 for each size that is free, which `shape` gives as 1
+
+    @property
+    def free(self) -> bool:
+        return -1 in self.signature
 
 
 @dataclass
@@ -80,7 +85,8 @@ def _read_tensor(content: bytes, model: Any, tensor: Any) -> FileTensor:
     scaling = tensor.Quantization()
     axis = scaling.QuantizedDimension() if scaling else 0
     scales, zero_points = _vector(scaling, "Scale"), _vector(scaling, "ZeroPoint")
-    return FileTensor(name, shape, dtype, scales, zero_points, data, axis)
+    signature = tuple(_vector(tensor, "ShapeSignature"))
+    return FileTensor(name, shape, dtype, scales, zero_points, data, axis, signature=signature)
 
 
 def _read_operator(model: Any, operator: Any) -> FileOperator:
@@ -172,6 +178,7 @@ class _Writer:
             Buffer=index + 1,
             Quantization=scaling,
             IsVariable=tensor.is_variable,
+            ShapeSignature=self.numbers(tensor.signature) if tensor.free else 0,
         )
 
     def code(self, kind: str) -> int:

@@ -8,7 +8,7 @@ from math import isfinite
 
 from goldgate.errors import UnsupportedError
 
-from .assembler import Refusal
+from .assembler import Refusal, no_such_operator
 from .builder import Builder
 from .draft import Draft
 from .tflite_file import File, FileOperator, FileTensor
@@ -16,7 +16,7 @@ from .tflite_operators import OPERATORS, Step, scale_of
 from .views import View
 
 # Their other inputs only compute a shape, which the file states anyway.
-_SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR")
+_SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "TILE", "BROADCAST_TO")
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 _FURTHER_TYPES = dict.fromkeys(_CONVERSIONS, ("uint8",)) | dict.fromkeys(
     ("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), ("uint8", "int32", "int64")
@@ -76,7 +76,7 @@ def _input(builder: Builder, tensor: FileTensor, name: str, channels_first: bool
 
 def _apply(step: Step) -> None:
     if step.operator.kind not in OPERATORS:
-        raise Refusal("goldgate has no such operator; docs/operators.md lists those it has")
+        raise Refusal(no_such_operator(step.operator.kind))
     allowed = ("float32", "int8", *_FURTHER_TYPES.get(step.operator.kind, ()))
     for index in step.operator.inputs:
         if index in step.views and index not in step.offsets:
@@ -89,7 +89,10 @@ def _apply(step: Step) -> None:
     for index, view in zip(step.operator.outputs, results, strict=False):
         tensor = step.file.tensors[index]
         if [size for size in view.shape if size != 1] != [n for n in tensor.shape if n != 1]:
-            raise Refusal(f"it makes shape {view.shape}, but the file says {tensor.shape}")
+            if not tensor.free:
+                raise Refusal(f"it makes shape {view.shape}, but the file says {tensor.shape}")
+            ranked = len(view.shape) == len(tensor.shape)
+            tensor.shape = view.shape if ranked else view.reshaped(tensor.signature).shape
         if scale := scale_of(tensor):
             if view.tensor not in made and step.builder.scales.get(view.tensor.name) != scale:
                 view = step.relabelled(view)

@@ -17,15 +17,17 @@ from goldgate.golden.graph import INT8, Tensor
 from goldgate.golden.layers import Pair, Window
 
 from . import draft
-from .assembler import Refusal
+from .assembler import Refusal, check_size
 from .builder import Builder, Operand
 from .draft import Reals, Scale
 from .lstm_operators import tflite_lstm
 from .rules import UNLIMITED, Limits, softmax_output
 from .tflite_file import File, FileOperator, FileTensor
-from .views import View
+from .tflite_sizes import computed_sizes, slices_of
+from .views import View, interleaved, separated
 
 SAME, VALID = 0, 1
+_FLOAT_ONLY = "it is supported only in a float model, which goldgate then quantizes"
 ACTIVATIONS: list[Limits] = [UNLIMITED, (0, math.inf), (-1, 1), (0, 6)]  # by their code
 TABLES = {
     "LOGISTIC": "sigmoid",
@@ -167,7 +169,7 @@ def _fully_connected(step: Step) -> list[View]:
     if step.option("WeightsFormat"):
         raise Refusal("its weights are shuffled; convert the model with the default format")
     fields = _weights(step, 0, dense=True)
-    rows = step.source.reshaped((*step.output.shape[:-1], fields["weights"].shape[1]))
+    rows = step.source.reshaped((-1, *step.output.shape[1:-1], fields["weights"].shape[1]))
     return [step.builder.dense(rows, limits=step.limits, **fields)]
 
 
@@ -221,7 +223,7 @@ def _table(step: Step) -> list[View]:
 def _function(step: Step, operator: str) -> list[View]:
     if scale_of(step.output):
         if step.operator.kind not in TABLES:
-            raise Refusal("it is supported only in a float model, which goldgate then quantizes")
+            raise Refusal(_FLOAT_ONLY)
         return _table(step)
     attributes = {"alpha": step.option("Alpha", 0.0)} if operator == "LeakyRelu" else {}
     if step.option("Approximate"):
@@ -317,16 +319,46 @@ def _slice(step: Step) -> list[View]:
 
 
 def _strided_slice(step: Step) -> list[View]:
-    if step.option("EllipsisMask") or step.option("NewAxisMask") or step.option("Offset"):
-        raise Refusal("ellipsis_mask, new_axis_mask and offset are not supported")
-    slices = []
-    for axis, (begin, end, stride) in enumerate(zip(*map(step.integers, (1, 2, 3)), strict=True)):
-        start = None if step.option("BeginMask") >> axis & 1 else begin
-        if step.option("ShrinkAxisMask") >> axis & 1:
-            slices.append(slice(start, ((start or 0) + 1) or None))
-        else:
-            slices.append(slice(start, None if step.option("EndMask") >> axis & 1 else end, stride))
-    return _sliced(step, slices)
+    return _sliced(step, slices_of(step.operator, *map(step.integers, (1, 2, 3))))
+
+
+def _tile(step: Step) -> list[View]:
+    sizes = computed_sizes(step.file, step.operator.inputs[1])
+    if step.operator.kind == "TILE":
+        sizes = [size * times for size, times in zip(step.source.shape, sizes, strict=True)]
+    return [step.builder.tile(step.source, sizes)]
+
+
+def _blocks(step: Step) -> tuple[View, list[int], list[list[int]]]:
+    """The input as NHWC, the block's sides, and the pads or crops of each axis."""
+    view, block, margins = step.source, step.integers(1), step.data(2).tolist()
+    if len(block) == 1:
+        view = view.reshaped((view.shape[0], 1, view.shape[1], -1))
+        block, margins = [1, *block], [[0, 0], *margins]
+    return view, block, [[0, 0], *margins, [0, 0]]
+
+
+def _as_source(step: Step, images: View) -> list[View]:
+    count, _, width, channels = images.shape
+    return [images.reshaped((count, width, channels)) if len(step.source.shape) == 3 else images]
+
+
+def _space_to_batch(step: Step) -> list[View]:
+    view, block, pads = _blocks(step)
+    padded = step.builder.pad(view, pads)
+    return _as_source(step, step.builder.reindexed(padded, partial(separated, block=block)))
+
+
+def _batch_to_space(step: Step) -> list[View]:
+    view, block, crops = _blocks(step)
+    image = step.builder.reindexed(view, partial(interleaved, block=block))
+    return _as_source(step, step.builder.pad(image, np.negative(crops).tolist()))
+
+
+def _prelu(step: Step) -> list[View]:
+    if scale_of(step.output):
+        raise Refusal(_FLOAT_ONLY)
+    return [step.builder.prelu(step.source, step.reals(1))]
 
 
 def _split(step: Step, source: int, axis_input: int | None) -> list[View]:
@@ -359,7 +391,10 @@ def nearest_positions(size: int, new_size: int, corners: bool, centres: bool) ->
 
 def _resize(step: Step) -> list[View]:
     flags = bool(step.option("AlignCorners")), bool(step.option("HalfPixelCenters"))
-    old, new = step.source.shape, step.builder.unknown(step.output.shape).shape
+    old, new = step.source.shape, step.output.shape
+    if step.output.free:
+        new = (1, *computed_sizes(step.file, step.operator.inputs[1]), old[3])
+    check_size(new)
     picks = {axis: nearest_positions(old[axis], new[axis], *flags) for axis in (1, 2)}
     return [step.builder.take(step.source, picks)]
 
@@ -378,7 +413,12 @@ def _softmax(step: Step, log: bool) -> list[View]:
 
 
 def _reshape(step: Step) -> list[View]:
-    view = step.source.reshaped(step.output.shape)
+    shape: Sequence[int] = step.output.shape
+    if step.output.free and math.prod(shape) != step.source.index.size:
+        shape = step.output.signature
+        if step.operator.kind == "RESHAPE" and shape.count(-1) > 1:
+            shape = computed_sizes(step.file, step.operator.inputs[1])
+    view = step.source.reshaped(shape)
     step.output.shape = view.shape  # TFLite Micro lets one size be -1
     return [view]
 
@@ -409,6 +449,10 @@ OPERATORS: dict[str, Callable[[Step], list[View]]] = {
     "HARD_SWISH": partial(_function, operator="HardSwish"),
     "ELU": partial(_function, operator="Elu"),
     "GELU": partial(_function, operator="Gelu"),
+    "EXP": partial(_function, operator="Exp"),
+    "LOG": partial(_function, operator="Log"),
+    "ABS": partial(_function, operator="Abs"),
+    "PRELU": _prelu,
     "QUANTIZE": _quantize,
     "DEQUANTIZE": _dequantize,
     "CAST": _cast,
@@ -424,6 +468,10 @@ OPERATORS: dict[str, Callable[[Step], list[View]]] = {
     "PADV2": _pad,
     "MIRROR_PAD": _pad,
     "RESIZE_NEAREST_NEIGHBOR": _resize,
+    "TILE": _tile,
+    "BROADCAST_TO": _tile,
+    "SPACE_TO_BATCH_ND": _space_to_batch,
+    "BATCH_TO_SPACE_ND": _batch_to_space,
     "RESHAPE": _reshape,
     "SQUEEZE": _reshape,
     "EXPAND_DIMS": _reshape,

@@ -65,6 +65,20 @@ def in_layout(array: NDArray[Any], layout: Layout) -> NDArray[Any]:
     return np.moveaxis(array, placed, range(len(placed))).reshape(shape_in(layout, array.shape))
 
 
+def interleaved(images: Index, block: Sequence[int]) -> Index:
+    """One NHWC image from as many as a block has pixels: batch to space."""
+    _, height, width, channels = images.shape
+    blocks = images.reshape(*block, height, width, channels).transpose(2, 0, 3, 1, 4)
+    return blocks.reshape(1, height * block[0], width * block[1], channels)
+
+
+def separated(image: Index, block: Sequence[int]) -> Index:
+    """The reverse: space to batch."""
+    _, height, width, channels = image.shape
+    blocks = image.reshape(height // block[0], block[0], width // block[1], block[1], channels)
+    return blocks.transpose(1, 3, 0, 2, 4).reshape(-1, *blocks.shape[::2])
+
+
 def in_order(index: Index) -> bool:
     return bool((np.diff(index.ravel()) == 1).all())
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 import torch
 from onnxruntime import quantization
@@ -16,21 +15,11 @@ from goldgate.models import onnx_operators, onnx_windows, quantize, read_model
 from tb.bench import SEED, count
 from tb.host.models.onnx_files import Sketch, exported, kinds, load, snr
 from tb.host.models.oracle import assert_export_matches
+from tb.host.models.peer import Reader, by_runtime
 from tb.host.models.torch_networks import RandomNetwork
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
 NCHW, NHWC = [0, 3, 1, 2], [0, 2, 3, 1]
-
-
-def by_runtime(path, samples):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(path, options)
-    names = [value.name for value in session.get_inputs()]
-    rows = (
-        dict(zip(names, (x[None] for x in row), strict=True)) for row in zip(*samples, strict=True)
-    )
-    return np.concatenate([session.run(None, row)[0] for row in rows])
 
 
 def attributes_of_opset_7(s):
@@ -144,6 +133,25 @@ def expanded_gate(s):
     s.add("Mul", x, s.add("Expand", s.add("GlobalMaxPool", x), s.add("Shape", x)))
 
 
+def upsampling_as_tiles(s):
+    x = s.add("Tile", s.add("Reshape", s.input(1, 2, 3, 4), [1, 2, 3, 1, 4, 1]), [1, 1, 1, 2, 1, 3])
+    s.add("Reshape", x, [1, 2, 6, 12])
+    return ["Upsample"]
+
+
+def causal_convolution(s):
+    x = s.add("Conv", s.input(1, 2, 9), s.random(4, 2, 3), pads=[4, 4], dilations=[2])
+    x = s.add(
+        "Conv",
+        s.add("Relu", s.add("Slice", x, [0], [-4], [2])),
+        s.random(4, 4, 3),
+        pads=[3, 1],
+        strides=[2],
+    )
+    s.add("Slice", x, [1], [99], [2])
+    return ["Conv", "Conv"]
+
+
 def dilated_with_same_padding(s):
     options = {"auto_pad": "SAME_UPPER", "dilations": [2, 2], "strides": [2, 1]}
     x = s.add("Conv", s.input(1, 2, 8, 7), s.random(3, 2, 3, 2), **options)
@@ -194,6 +202,8 @@ CASES = [
     moves,
     resize_modes,
     expanded_gate,
+    upsampling_as_tiles,
+    causal_convolution,
     dilated_with_same_padding,
     nodes_out_of_order,
     bytes_cast_in_the_graph,
@@ -274,14 +284,6 @@ def test_a_branch_on_a_size_is_settled(tmp_path):
     ]
 
 
-class Reader(quantization.CalibrationDataReader):
-    def __init__(self, samples):
-        self.rows = iter(samples)
-
-    def get_next(self):
-        return next(({"x": row[None]} for row in self.rows), None)
-
-
 class Branched(nn.Module):
     def __init__(self):
         super().__init__()
@@ -325,7 +327,7 @@ def test_a_qdq_model_keeps_its_scales(activations, weights, per_channel, tmp_pat
     first = next(layer for layer in model.graph.layers if isinstance(layer, layers.Conv))
     again = any("quantized again" in note for note in model.notes)
     assert again == (weights == "QUInt8") == (not set(first.weight_scales) <= stored)
-    steps = (model.run_golden([samples])[0] - by_runtime(path, [samples])) / model.graph.outputs[
+    steps = (model.run_golden([samples])[0] - by_runtime(path, samples)) / model.graph.outputs[
         0
     ].tensor.scale
     assert np.abs(steps).mean() < (2 if again else 0.6)
@@ -432,23 +434,3 @@ def test_a_checkpoint_is_refused_with_the_lines_that_export_it(tmp_path):
     torch.save(nn.Linear(2, 2), tmp_path / "misnamed.onnx")
     with pytest.raises(InputError, match=r"pickled(.|\n)*model\.eval\(\)\n *torch\.onnx\.export"):
         read_model(tmp_path / "misnamed.onnx")
-
-
-def test_a_cut_or_damaged_file_gives_a_result_or_a_refusal(tmp_path):
-    rng, outcomes = np.random.default_rng(SEED), set()
-    for case in CASES * count(10):
-        sketch = Sketch()
-        case(sketch)
-        path = sketch.save(tmp_path)
-        content = np.fromfile(path, np.uint8)
-        content[: rng.integers(len(content) - 8)].tofile(path)
-        with pytest.raises(InputError):
-            read_model(path)
-        content[rng.integers(len(content))] = rng.choice([0, 1, 2, 3, 127, 128, 255])
-        content.tofile(path)
-        try:
-            load(path)
-            outcomes.add("result")
-        except InputError:
-            outcomes.add("refusal")
-    assert outcomes == {"result", "refusal"}

@@ -1,5 +1,7 @@
 """The quantizer's scales, its report, and PyTorch modules through the Python API."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -9,8 +11,12 @@ from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import INT16, Format
 from goldgate.models import assess, parse_format, quantize, quantizer, read_model
+from goldgate.models.weight_rounding import WeightRounding
 from tb.host.models.onnx_files import kinds, load, snr
 from tb.host.models.oracle import assert_export_matches
+from tb.host.models.peer import side_by_side
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 class Wrapped(nn.Module):
@@ -52,7 +58,8 @@ def test_each_format_is_as_clear_as_its_width(format, least):
     assert clarity(model, model.source.random_samples(64)) > least
     convs = [layer for layer in model.graph.layers if isinstance(layer, layers.Conv)]
     if format == "int8":
-        assert all((abs(x.weights.astype(int)).max((1, 2, 3)) == 127).all() for x in convs)
+        assert all((abs(x.weights.astype(int)).max((1, 2, 3)) >= 125).all() for x in convs)
+        assert all(x.weights.min() >= -127 for x in convs)
         assert convs[0].output.zero_point == -128  # the ReLU went before the pool
     else:
         assert {layer.output.zero_point for layer in model.graph.layers} == {0}
@@ -91,15 +98,78 @@ def test_a_table_is_refused_in_a_wide_format():
         load(small_cnn(), [(1, 12, 12)], "q23.8")
 
 
-def test_bias_correction_removes_the_mean_error(monkeypatch):
-    dense = nn.Linear(256, 16)
-    dense.weight.data[:, 0] = 3  # coarsens every other weight
-    samples = [np.float32(np.random.default_rng(0).uniform(0.9, 1, (200, 256)))]
-    samples[0][:, 0] = 0
-    source = read_model(dense, [(256,)])
-    corrected = clarity(quantize(source, [samples[0][:100]]), [samples[0][100:]])
+def digits():
+    return np.float32(np.load(EXAMPLES / "mnist_500.npz")["x"]).reshape(-1, 1, 28, 28) / 255
+
+
+def test_bias_correction_removes_the_error_of_a_plain_background(monkeypatch):
+    source = read_model(EXAMPLES / "mnist_minimal_average.onnx")
+    known, fresh = [digits()[:100]], [digits()[100:]]
+    corrected = quantize(source, known)
+    assert "biases corrected" in corrected.notes[-1]
     monkeypatch.setattr(quantizer, "_FEWEST_FOR_CORRECTION", 1000)
-    assert corrected > clarity(quantize(source, [samples[0][:100]]), [samples[0][100:]]) + 10
+    assert clarity(corrected, fresh) > clarity(quantize(source, known), fresh) + 3
+
+
+@pytest.mark.parametrize("groups", [1, 2, 40])
+def test_rounding_errors_of_weights_cancel_on_smooth_inputs(groups):
+    conv = nn.Conv2d(40, 80, 3, groups=groups)
+    conv.weight.data[:, 0, 0, 1] = 0
+    (layer,) = read_model(conv, [(40, 6, 6)]).draft.layers
+    rng = np.random.default_rng(0)
+    images = np.float32(rng.normal(0, 1, (300, 1, 1, 1)) + rng.normal(0, 0.05, (300, 6, 6, 40)))
+    rounding = WeightRounding(layer, len(images))
+    rounding.observe(images)
+    steps = abs(layer.weights).max((1, 2, 3), keepdims=True) / 127
+    ours, nearest = rounding.weights() / steps, np.rint(layer.weights / steps)
+    assert abs(ours - np.rint(ours)).max() < 1e-3 and abs(ours).max() < 127.5
+    assert not ours[:, 0, 1, 0].any()
+    drift = [(codes - layer.weights / steps).sum((1, 2, 3)).std() for codes in (ours, nearest)]
+    assert drift[0] < drift[1] / 2
+
+
+def table_in_unlike_units(count, seed):
+    """A dense layer trained on such columns has weights as unlike."""
+    units = np.float32([1e-3, 0.05, 1, 30, 2000, 0])
+    dense = nn.Linear(6, 16)
+    dense.weight.data /= torch.tensor(units).clamp(min=1e-3)
+    rows = (np.random.default_rng(seed).normal(3, 1, (count, 6)) * units).astype(np.float32)
+    return nn.Sequential(dense, nn.ReLU(), nn.Linear(16, 3)), rows
+
+
+@pytest.mark.parametrize(("format", "least"), [("int8", 32), ("int16", 65)])
+@pytest.mark.parametrize("count", [4, 100])
+def test_columns_in_unlike_units_each_get_a_scale(format, least, count):
+    module, rows = table_in_unlike_units(count, 0)
+    model = quantize(read_model(module, [(6,)]), [rows], format)
+    assert any("has its own scale" in note for note in model.notes)
+    assert snr(model.run_golden([rows])[0], module(torch.tensor(rows)).detach()) > least
+    assert assess(model, [rows]).output_snr_db > least
+    if format == "int8":
+        assert_export_matches(model.graph, [rows[:4]])
+
+
+def test_sensors_in_unlike_units_before_a_padded_convolution():
+    units = np.float32([[0.01], [1], [300]])
+    conv = nn.Conv1d(3, 4, 3, padding=1)
+    conv.weight.data /= torch.tensor(units)
+    series = np.random.default_rng(0).standard_normal((20, 3, 9), np.float32) * units + units
+    model = quantize(read_model(conv, [(3, 9)]), [series])
+    assert snr(model.run_golden([series])[0], conv(torch.tensor(series)).detach()) > 28
+    assert_export_matches(model.graph, [series[:2]])
+
+
+def test_flat_pictures_keep_one_scale():
+    rows = digits().reshape(-1, 784)
+    source = read_model(nn.Linear(784, 10), [(784,)])
+    for count in (1, 8, 500):
+        assert quantize(source, [rows[:count]]).graph.inputs[0].channel_scaling is None
+
+
+@pytest.mark.parametrize("name", ["mnist_int8", "mnist_minimal_average"])
+def test_int8_is_as_close_to_float_as_onnx_runtimes(name, tmp_path):
+    found = side_by_side(EXAMPLES / f"{name}.onnx", digits()[:100], digits()[100:], tmp_path)
+    assert max(found, key=found.get) == "goldgate", found
 
 
 def test_rare_large_values_are_clipped_where_that_helps():

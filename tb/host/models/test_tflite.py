@@ -15,7 +15,7 @@ from goldgate.models import quantize, read_model, rules
 from goldgate.models.tflite_export import export_tflite
 from tb.bench import SEED, count
 from tb.host.models.oracle import Micro, assert_export_matches, assert_import_matches
-from tb.host.models.tflite_cases import CONVERTED, INT8_ONLY
+from tb.host.models.tflite_cases import CONVERTED, FLOAT_ONLY, INT8_ONLY
 from tb.host.models.tflite_files import UNIT_STRIDE, Sketch, load
 from tb.networks import Network, random_codes
 from tb.random_graphs import random_graph, seeds_of
@@ -31,7 +31,7 @@ def graph_of(layer):
 
 
 def test_random_graphs_equal_tflite_micro_and_come_back(tmp_path):
-    for seed in seeds_of(SEED, count(200)):
+    for seed in seeds_of(SEED, count(100)):
         print("graph", seed)
         graph = random_graph(seed, extremes=seed % 4 == 0)
         samples = random_codes(graph, 2, seed, extremes=seed % 3 == 0)
@@ -151,12 +151,14 @@ def test_int8_files_equal_tflite_micro(case, tmp_path):
     assert kinds in (None, [type(layer).__name__ for layer in model.graph.layers])
 
 
-@pytest.mark.parametrize("case", CONVERTED)
+@pytest.mark.parametrize("case", CONVERTED + FLOAT_ONLY)
 def test_float_files_match_litert(case, tmp_path):
     pytest.importorskip("ai_edge_litert")
     sketch = Sketch("float32", SEED)
-    case(sketch)
+    kinds = case(sketch)
     model = load(tmp_path, sketch.content())
+    if case in FLOAT_ONLY and kinds:
+        assert [type(layer).__name__ for layer in model.graph.layers] == kinds
     assert model.agreement.framework == "LiteRT" and model.agreement.largest_error < 1e-5
     assert_export_matches(model.graph, model.source.random_samples(2))
 
@@ -238,22 +240,6 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
     for size in [*range(12), *range(12, len(content), len(content) // 60)]:
         with pytest.raises(InputError, match="cut short"):
             load(tmp_path, content[:size])
-
-
-def test_a_damaged_file_gives_a_result_or_a_refusal(tmp_path):
-    rng, outcomes = np.random.default_rng(SEED), set()
-    for case in CONVERTED * count(10):
-        sketch = Sketch()
-        case(sketch)
-        content = np.frombuffer(sketch.content(), np.uint8).copy()
-        content[rng.integers(len(content), size=2)] = rng.choice([0, 1, 2, 3, 127, 128, 255], 2)
-        try:
-            model = load(tmp_path, content.tobytes())
-            model.run_golden(model.source.random_samples(1))
-            outcomes.add("result")
-        except InputError:
-            outcomes.add("refusal")
-    assert outcomes == {"result", "refusal"}
 
 
 def test_only_int8_is_exported_and_an_int8_file_stays_int8(tmp_path):

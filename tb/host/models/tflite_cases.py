@@ -42,7 +42,7 @@ def mirror_padding(s):
     pads = s.integers([[0, 0], [2, 1], [0, 1], [0, 0]])
     x = s.add("MIRROR_PAD", [s.input(1, 4, 4, 3), pads], (1, 7, 5, 3), Mode=0)
     s.add("MIRROR_PAD", [x, pads], (1, 10, 6, 3), Mode=1)
-    return ["Upsample", "Upsample"]
+    return ["Upsample"]
 
 
 def channels_first_ends(s):
@@ -152,7 +152,29 @@ def largest_and_its_place(s):
     return ["MaxPool", "ArgMax"]
 
 
+def dilation_as_a_batch(s):
+    """As TensorFlow writes a dilation of 2 x 3 with SAME padding."""
+    block, scale = s.integers([2, 3]), (0.05, 0)  # TFLite Micro pads with 0 at any zero point
+    inputs = [s.input(1, 5, 7, 2, scale=scale), block, s.integers([[2, 3], [3, 5]])]
+    x = s.add("SPACE_TO_BATCH_ND", inputs, (6, 5, 5, 2), scale=scale)
+    x = s.add("CONV_2D", [x, *s.parameters(4, 3, 3, 2)], (6, 3, 3, 4), Padding=1, **UNIT_STRIDE)
+    s.add("BATCH_TO_SPACE_ND", [x, block, s.integers([[0, 1], [0, 2]])], (1, 5, 7, 4))
+    return ["Conv"]
+
+
+def sequence_with_dilation_as_a_batch(s):
+    block, none = s.integers([2]), s.integers([[0, 0]])
+    x = s.reshape(
+        s.add("SPACE_TO_BATCH_ND", [s.input(1, 10, 3), block, none], (2, 5, 3)), 2, 1, 5, 3
+    )
+    x = s.add("CONV_2D", [x, *s.parameters(4, 1, 3, 3)], (2, 1, 3, 4), Padding=1, **UNIT_STRIDE)
+    s.add("BATCH_TO_SPACE_ND", [s.reshape(x, 2, 3, 4), block, none], (1, 6, 4))
+    return ["Conv"]
+
+
 CONVERTED = [
+    dilation_as_a_batch,
+    sequence_with_dilation_as_a_batch,
     flatten_then_dense,
     dense_over_rows,
     matrix_product,
@@ -217,3 +239,35 @@ def odd_weights(s):
 
 
 INT8_ONLY = [float_ends, uint8_ends, rescaled_uint8_ends, odd_metadata, odd_weights]
+
+
+def upsampling_as_tiles(s):
+    """As Keras 3 writes `UpSampling2D`."""
+    x = s.reshape(s.conv(s.input(1, 3, 4, 2)), 1, 3, 1, 4, 4)
+    x = s.reshape(s.add("TILE", [x, s.integers([1, 1, 2, 1, 1])], (1, 3, 2, 4, 4)), 1, 6, 4, 1, 4)
+    s.reshape(s.add("TILE", [x, s.integers([1, 1, 1, 3, 1])], (1, 6, 4, 3, 4)), 1, 6, 12, 4)
+    return ["Conv", "Upsample"]
+
+
+def sizes_known_only_at_run_time(s):
+    """With a free batch, the file states each size that depends on a shape as 1."""
+    x, whole = s.input(1, 3, 4, 2), {"scale": None, "dtype": "int32"}
+    bounds = map(s.integers, ([1], [3], [1]))
+    size = s.add("SHAPE", [x], (4,), OutType=2, **whole)
+    size = s.add("STRIDED_SLICE", [size, *bounds], (2,), BeginMask=0, **whole)
+    size = s.add("MUL", [size, s.integers([2, 3])], (2,), FusedActivationFunction=0, **whole)
+    large = s.add("RESIZE_NEAREST_NEIGHBOR", [x, size], (1, 1, 1, 2), AlignCorners=False)
+    rows = s.add("RESHAPE", [large, s.integers([-1, 2])], (1, 2))
+    dense = s.add("FULLY_CONNECTED", [rows, *s.parameters(5, 2)], (1, 5), KeepNumDims=False)
+    s.add("RESHAPE", [dense, s.integers([-1, 72, 5])], (1, 72, 5))
+    for index, signature in ((large, (-1, -1, -1, 2)), (rows, (-1, -1)), (dense, (-1, 5))):
+        s.file.tensors[index].signature = signature
+    return ["Upsample", "Conv"]
+
+
+def slopes(s):
+    x = s.add("PRELU", [s.input(1, 3, 4, 5), s.constant((1, 1, 5))], (1, 3, 4, 5))
+    s.add("LOG", [s.add("EXP", [s.add("ABS", [x], (1, 3, 4, 5))], (1, 3, 4, 5))], (1, 3, 4, 5))
+
+
+FLOAT_ONLY = [upsampling_as_tiles, sizes_known_only_at_run_time, slopes]  # TFLite Micro runs none
