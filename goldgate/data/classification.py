@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,5 +88,18 @@ def _classes(name: str, labels: NDArray[Any]) -> tuple[NDArray[np.int64], tuple[
         )
     if numeric and values[0] >= 0 and values[-1] < _CLASS_NUMBERS:
         return labels.astype(np.int64), tuple(map(str, range(int(values[-1]) + 1)))
-    names = (f"{value:.0f}" if numeric else str(value) for value in values)
-    return numbers.astype(np.int64), tuple(names)
+    names = tuple(f"{value:.0f}" if numeric else str(value) for value in values)
+    _check_spelling(name, names)
+    return numbers.astype(np.int64), names
+
+
+def _check_spelling(name: str, classes: tuple[str, ...]) -> None:
+    """Labels as short as 'a' and 'A' may well be two classes."""
+    spellings: dict[str, str] = {}
+    for label in classes:
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
+        if len(plain) > 2 and (other := spellings.setdefault(plain, label)) != label:
+            raise InputError(
+                f"{name}: the labels '{other}' and '{label}' look like one class. "
+                "Spell them alike, or rename one"
+            )

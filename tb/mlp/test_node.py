@@ -20,6 +20,7 @@ from goldgate.engines.registers.mlp_commands import COMMAND, Operation
 from goldgate.engines.registers.mlp_registers import Fault
 from goldgate.golden import mlp
 from goldgate.sim.protocol_bus import ProtocolBus
+from goldgate.synthesis import synthesize
 from tb.bench import count, rng, settings, start
 from tb.handshakes import until
 from tb.link.line import Peer
@@ -276,4 +277,6 @@ def test_node(bench):
 
 @pytest.mark.nightly
 def test_node_as_a_netlist(bench):
+    found = synthesize(cases.NODE)
+    assert found.area.fits and found.meets_timing
     bench(cases.NODE, tests="trains_alone|cross_the_line|fast_peer", netlist=True)

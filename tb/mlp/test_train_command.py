@@ -181,6 +181,7 @@ def test_a_bad_option_is_refused_with_its_remedy(options, message):
         ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
         ("a,y\n1,3\n2,3\n", "the same label"),
         ("sex,a,y\nf,1,0\nm,2,1\n", "the column 'sex' does not hold numbers"),
+        ("a,y\n1,cat\n2,dog\n3,Cat.\n", "'Cat.' and 'cat' look like one class"),
         ("a,y\n1,0\n,1\n", "line 3, 'a': the cell is empty"),
         ("a,y\n1e300,0\n1,1\n", "feature 1 of sample 1 is not a finite float32"),
         ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different labels"),
@@ -194,9 +195,15 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
 
 @pytest.mark.parametrize(
     ("labels", "numbers", "classes"),
-    [([-1, 1, -1], [0, 1, 0], ("-1", "1")), ([2.0, 0, 2], [2, 0, 2], ("0", "1", "2"))],
+    [
+        ([-1, 1, -1], [0, 1, 0], ("-1", "1")),
+        ([2.0, 0, 2], [2, 0, 2], ("0", "1", "2")),
+        (["a", "A", "a"], [1, 0, 1], ("A", "a")),
+    ],
 )
-def test_small_whole_labels_are_their_own_class_numbers(labels, numbers, classes):
+def test_small_whole_labels_are_class_numbers_and_others_are_numbered_in_order(
+    labels, numbers, classes
+):
     data = read_labelled((np.eye(3), labels))
     assert (data.labels.tolist(), data.classes) == (numbers, classes)
 
