@@ -1,0 +1,1 @@
+from tb.board.fixtures import boards, bundles  # noqa: F401

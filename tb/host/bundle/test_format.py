@@ -1,0 +1,220 @@
+"""Writing a bundle and reading it back: what is kept, what is refused, and what is left alone."""
+
+import json
+import random
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from goldgate.bundle import codec
+from goldgate.bundle.c_source import quoted
+from goldgate.bundle.manifest import FILE, Manifest, checksum
+from goldgate.bundle.model import Bundle
+from goldgate.engines import registry
+from goldgate.errors import InputError
+from goldgate.flows.open_bundle import open_bundle
+from goldgate.golden import graph as graph_module
+from goldgate.golden.graph import INT8, INT16
+from tb.bench import SEED, count
+from tb.board import cases
+from tb.lstm.networks import random_network
+from tb.networks import random_codes
+from tb.random_graphs import random_graph
+
+each_engine = pytest.mark.parametrize("engine", cases.CASES)
+
+
+@pytest.fixture
+def copy(bundles, tmp_path):
+    return lambda engine: shutil.copytree(bundles(engine)[1], tmp_path / "copy")
+
+
+def seal(folder, **changes):
+    """Make the checksums true again, as a faulty writer would have them."""
+    body = json.loads((folder / FILE).read_text()) | changes
+    names = body.pop("files")
+    files = {n: checksum((folder / n).read_bytes()) if n[0] != "." else "" for n in names}
+    del body["checksum"]
+    (folder / FILE).write_bytes(Manifest(body, files).as_json())
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@each_engine
+def test_a_bundle_reads_back_as_it_was_written(bundles, engine):
+    bundle, folder = bundles(engine)
+    assert Bundle.read(folder).files() == bundle.files()
+
+
+def test_random_graphs_read_back(tmp_path):
+    for seed in range(100 * SEED, 100 * SEED + count(4, icarus=1)):
+        net, recurrent = random_network(seed)
+        format = (INT8, INT16)[seed % 2]
+        graph = random_graph(seed, format)
+        config = registry.hardware("array").configure(format=format)
+        for bundle in (
+            cases.bundle_of("lstm", cases.LSTM, recurrent, net.samples(2)),
+            cases.bundle_of("array", config, graph, random_codes(graph, 2)),
+        ):
+            again = Bundle.read(cases.write(bundle, tmp_path)).contents
+            assert again.files() == bundle.contents.files()
+
+
+def test_a_bundle_for_built_hardware_needs_no_other(copy, tmp_path):
+    first = copy("stream")
+    second = cases.write(cases.stream(2, BUILT=str(first)), tmp_path / "second")
+    images = (first / "hardware/stream_top.sv").read_bytes()
+    shutil.rmtree(first)
+    moved = second.rename(tmp_path / "moved")
+    assert Bundle.read(moved).files()["hardware/stream_top.sv"] == images
+    assert str(tmp_path) not in (moved / FILE).read_text()
+
+
+def test_the_codec_keeps_types_and_makes_only_what_it_is_offered():
+    tensor = graph_module.Tensor("x", (1, 1, 1), np.float32(0.1))
+    data = {"big": -(7**9000), "same": (tensor, tensor), "array": np.arange(6, dtype=">i2")[::2]}
+    back = codec.decode(*codec.encode(data), [graph_module])
+    assert back["big"] == data["big"] and back["array"].tolist() == [0, 2, 4]
+    assert back["same"][0] is back["same"][1] and type(back["same"][0].scale) is np.float32
+    with pytest.raises(KeyError):
+        codec.decode(*codec.encode(tensor))
+    with pytest.raises(ValueError, match="not numbers"):
+        codec.decode(b'{"array": "O", "shape": [1], "at": 0}', bytes(8))
+    with pytest.raises(ValueError, match=r"Tensor\.shape"):
+        codec.decode(*codec.encode(replace(tensor, shape=(1, "$system", 1))), [graph_module])
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def other_weights(folder):
+    other = cases.lstm(2).contents.files()
+    for name in ("data/program.json", "data/program.bin"):
+        (folder / name).write_bytes(other[name])
+
+
+DAMAGE = {
+    "program.bin is damaged": lambda folder: flip(folder / "data/program.bin"),
+    "data.c is damaged, edited": lambda folder: flip(folder / "firmware/data.c"),
+    "program.bin is damaged, edited or from another": other_weights,
+    "graph.bin is missing": lambda folder: (folder / "data/graph.bin").unlink(),
+    "has no bundle.json": lambda folder: (folder / FILE).unlink(),
+    "bundle.json is damaged": lambda folder: (folder / FILE).write_text("[" * 100_000),
+    "its checksum differs": lambda folder: (folder / FILE).write_text(
+        (folder / FILE).read_text().replace('"BANKS": 1', '"BANKS": 2')
+    ),
+    "has format version 2": lambda folder: seal(folder, format_version=2),
+    "outside the bundle": lambda folder: seal(folder, files=["../x"]),
+    "names no engine": lambda folder: seal(folder, engine="lstm.engine"),
+    "program.json is not what this goldgate compiles": lambda folder: seal(
+        folder, parameters={"BANKS": 2}
+    ),
+    "program.bin is not what this": lambda folder: (other_weights(folder), seal(folder)),
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGE)
+def test_damage_is_refused_with_its_cause(copy, cause):
+    folder = copy("lstm")
+    DAMAGE[cause](folder)
+    with pytest.raises(InputError, match=cause):
+        Bundle.read(folder)
+
+
+ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 10**30, 1e308, 0.5, "", "x", [], [1], {}, {"same": 0}]
+
+
+def mutated(content, name, choose):
+    if name.endswith(".json") and choose.random() < 0.8:
+        document = node = [json.loads(content)]
+        key = 0
+        while isinstance(node[key], list | dict) and node[key] and choose.random() < 0.93:
+            node = node[key]
+            key = choose.choice(list(node) if isinstance(node, dict) else range(len(node)))
+        node[key] = choose.choice(ODD_VALUES)
+        return json.dumps(document[0], separators=(",", ":")).encode() + b"\n"
+    at = choose.randrange(len(content) or 1)
+    rest = choose.choice([b"", content[at + 1 :], content[at + 1 :], content[at:]])
+    return content[:at] + choose.randbytes(1) + rest
+
+
+@each_engine
+def test_any_mutation_is_refused_or_gives_a_bundle_that_can_run(bundles, copy, engine):
+    """Most have their checksums made true, so that they reach the reader behind those."""
+    folder, choose = copy(engine), random.Random(SEED)
+    manifest = Manifest.read(folder)
+    names = [name for name in manifest.files if name.startswith("data/")]
+    seal(folder, files=names)
+    whole, refused = {name: (folder / name).read_bytes() for name in [*names, FILE]}, 0
+    samples = tuple(cases.random_samples(bundles(engine)[0].contents.graph, 1)[0])
+    for _ in range(trials := count(60, icarus=20, nightly=1000)):
+        name = choose.choice([*whole, "data/graph.json", "data/graph.json"])
+        (folder / name).write_bytes(mutated(whole[name], name, choose))
+        try:
+            seal(folder)
+        except (ValueError, TypeError, KeyError, OSError, IndexError):
+            assert name == FILE
+        try:
+            target = open_bundle(folder, samples).target
+            json.dumps([target.describe(), target.layer_rows({})])
+        except InputError:
+            refused += 1
+        for restored in (name, FILE):
+            (folder / restored).write_bytes(whole[restored])
+    assert refused > trials / 2
+
+
+def test_another_bundle_replaces_only_what_the_first_wrote(bundles, copy):
+    folder = copy("stream")
+    own = {name: folder / name for name in ("notes.txt", "firmware/mine.c", "stages.json")}
+    for path in own.values():
+        path.write_text("mine")
+    cases.write(bundles("array")[0], folder)
+    assert all(path.read_text() == "mine" for path in own.values())
+    expected = {*Manifest.read(folder).files, FILE, *own}
+    left = {path.relative_to(folder).as_posix() for path in snapshot(folder)}
+    assert {name for name in left - expected if not name.startswith("firmware/")} == set()
+    assert not (folder / "firmware/programs/digit_reader.c").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("hardware/pins.xdc", lambda path: path.write_text("edited")),
+        (FILE, lambda path: path.write_text('{"another": "tool"}')),
+        ("python/run.py", lambda path: (path.unlink(), path.mkdir())),
+        ("python/run.py", lambda path: (path.unlink(), path.symlink_to("../../elsewhere"))),
+        ("data", lambda path: (shutil.rmtree(path), path.write_text("mine"))),
+        ("data", lambda path: path.symlink_to(path.rename(path.parents[1] / "elsewhere"))),
+    ],
+)
+def test_nothing_of_a_users_is_overwritten(copy, tmp_path, name, make):
+    folder = copy("lstm")
+    make(folder / name)
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match="would be overwritten"):
+        cases.write(cases.lstm(2), folder)
+    assert snapshot(tmp_path) == before
+
+
+def test_any_text_is_a_c_string_of_itself(tmp_path):
+    texts = ["".join(map(chr, range(1, 128))), cases.NAME, '\\"??/\n1\x017', "\u2028"]
+    strings = ", ".join(map(quoted, texts))
+    program = f"""#include <stdio.h>
+    int main(void) {{
+      const char *texts[] = {{{strings}}};
+      for (int at = 0; at < {len(texts)}; at++) printf("%s%c", texts[at], 0);
+    }}"""
+    command = ["gcc", "-std=c99", "-Wall", "-Werror", "-x", "c", "-", "-o", tmp_path / "texts"]
+    subprocess.run(command, input=program.encode("ascii"), check=True)
+    printed = subprocess.run([Path(command[-1])], capture_output=True).stdout
+    assert printed.decode().split("\0")[:-1] == texts

@@ -1,0 +1,111 @@
+"""A bundle's own run.py, in a Python that has numpy and a stand-in for PYNQ, on its Verilog top.
+
+BOARD_PYTHON names another interpreter, such as one with the versions that a PYNQ image has.
+"""
+
+import os
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from goldgate.bundle.pynq_bus import PynqBus
+from goldgate.engines.bus import HardwareError
+from goldgate.engines.registers import board_registers
+from tb.board import cases
+from tb.board.processor import Processor, serve
+
+STAND_INS = Path(__file__).with_name("stand_ins")
+
+
+def run(folder, board, *arguments, cwd=None):
+    """With -S, nothing is installed: goldgate comes from the bundle or not at all."""
+    python, path = [sys.executable, "-S"], [STAND_INS, Path(np.__file__).parents[1]]
+    if other := os.environ.get("BOARD_PYTHON"):
+        python, path = [other], [STAND_INS]
+    command = [*python, "-B", folder / "python/run.py", *arguments]
+    environment = {"PYTHONPATH": os.pathsep.join(map(str, path))}
+    [(status, printed)] = serve((command, Processor(board)), cwd=cwd, env=environment)
+    assert "Traceback" not in printed, printed
+    return status, printed
+
+
+@pytest.fixture
+def copy(bundles, tmp_path):
+    return lambda engine: shutil.copytree(bundles(engine)[1], tmp_path / "copy")
+
+
+@pytest.mark.parametrize("engine", cases.CASES)
+def test_the_runner_gives_the_golden_outputs(bundles, boards, copy, tmp_path, engine):
+    samples, outputs = cases.random_samples(bundles(engine)[0].contents.graph, 5)
+    np.savez(tmp_path / "x.npz", *samples)
+    folder = copy(engine)
+    (folder / "goldgate.bit").touch()
+    status, printed = run(folder, boards(engine), "x.npz", "--out", "y.npy", cwd=tmp_path)
+    assert (status, "loaded goldgate.bit\nThe self-test passed" in printed) == (0, True), printed
+    found = np.load(tmp_path / "y.npy")
+    assert found.dtype == outputs[0].dtype and np.array_equal(found, outputs[0])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "        buffer.flush()\n",
+        "        buffer.flush()  # or",
+        pytest.param("        buffer.invalidate()\n", marks=pytest.mark.nightly),
+    ],
+    ids=["after_a_store", "of_a_new_buffer", "invalidate"],
+)
+def test_a_missing_flush_fails_the_self_test(boards, copy, line):
+    folder = copy("lstm")
+    source = folder / "python/goldgate/bundle/pynq_bus.py"
+    assert source.read_text().count(line) == 1
+    source.write_text(source.read_text().replace(line, line.replace("buffer.", "#", 1)))
+    status, printed = run(folder, boards("lstm"), "--loaded")
+    assert (status, "the self-test failed" in printed) == (1, True), printed
+
+
+def test_other_hardware_is_refused(bundles, boards, tmp_path):
+    status, printed = run(bundles("lstm")[1], boards("array"), "--loaded")
+    assert (status, "not the LSTM engine" in printed) == (2, True), printed
+    own = bundles("array")[0]
+    config = replace(own.config, values={**own.config.values, "ROWS": 8})
+    other = cases.bundle_of("array", config, own.contents.graph, own.contents.samples)
+    status, printed = run(cases.write(other, tmp_path), boards("array"), "--loaded")
+    assert (status, "rows=8" in printed, "rows=4" in printed) == (2, True, True), printed
+
+
+def test_a_damaged_bundle_never_reaches_the_board(copy):
+    folder = copy("array")
+    status, printed = run(folder, None)
+    assert (status, "build it with hardware/build.tcl" in printed) == (2, True), printed
+    with (folder / "data/program.bin").open("ab") as weights:
+        weights.write(b"\0")
+    status, printed = run(folder, None, "--loaded")
+    assert (status, "program.bin is damaged" in printed) == (2, True), printed
+
+
+class Dead:
+    """PYNQ, for hardware in which nothing ever happens."""
+
+    def __init__(self, identity):
+        self.identity = identity
+
+    def MMIO(self, base, length):
+        return self
+
+    def read(self, offset):
+        return self.identity * (offset == 0x2000)
+
+    def write(self, offset, value):
+        pass
+
+
+def test_the_bus_gives_up():
+    with pytest.raises(HardwareError, match="is not goldgate's"):
+        PynqBus(Dead(0))
+    with pytest.raises(HardwareError, match="did not come within 5,000 cycles"):
+        PynqBus(Dead(board_registers.IDENTITY.reset)).wait_for_interrupt(5000)
