@@ -13,8 +13,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.signedinteger[Any]]
+# Quoted, because PYNQ's numpy 1.21 cannot subscript these two.
+Floats = NDArray["np.floating[Any]"]
+Integers = NDArray["np.signedinteger[Any]"]
 Shape = tuple[int, int, int]
 Wide = NDArray[np.int64]
 
