@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,19 @@ from goldgate.errors import InputError
 NAMES = ("y", "y_test", "label", "labels", "class", "target", "targets", "digit")
 
 
+def _check_spelling(names: list[str], origin: str) -> None:
+    """A class spelled in two ways would renumber every class after it. Letters keep their case."""
+    seen: dict[str, str] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).strip().rstrip(".") or name
+        other = seen.setdefault(plain.casefold() if len(plain) > 1 else plain, name)
+        if other != name:
+            raise InputError(
+                f"{origin} has the classes {other!r} and {name!r}, which look like one: "
+                "spell them alike, or give class numbers"
+            )
+
+
 def class_numbers(labels: NDArray[Any], origin: str) -> tuple[NDArray[np.int64], tuple[str, ...]]:
     """Each sample's class, and the class names if the labels were names (numbered in order)."""
     if labels.ndim == 2 and labels.shape[1] == 1:
@@ -19,6 +33,7 @@ def class_numbers(labels: NDArray[Any], origin: str) -> tuple[NDArray[np.int64],
     if labels.dtype.kind in "SU" and labels.ndim == 1:
         names, numbers = np.unique(labels.astype(str), return_inverse=True)
         if not all(name.isdecimal() and len(name) < 10 for name in names):
+            _check_spelling(names.tolist(), origin)
             return numbers.astype(np.int64), tuple(names.tolist())
         labels = labels.astype(np.int64)
     if labels.dtype.kind not in "biuf":

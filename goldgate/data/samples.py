@@ -182,6 +182,10 @@ def _read_csv(path: Path, limit: int | None) -> _Contents:
         named = label not in table.numeric_names
         contents.labels = _column(read_table(path) if named and limit else table, label)
         contents.notes += (f"labels taken from the column '{label}'",)
+    if table.numeric_names and (text := [n for n in features if n not in table.numeric_names]):
+        features = [name for name in features if name not in text]
+        hint = "" if label else " (a column named 'label' gives the classes)"
+        contents.notes += (f"text left out: {', '.join(map(repr, text))}{hint}",)
     if len(table.names) == 1 and features:
         contents.arrays["x"] = Rows(_column(table, features[0])[:, None], len(table))
     elif features:

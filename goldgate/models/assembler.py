@@ -8,15 +8,19 @@ from itertools import count, permutations
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Port, Tensor
 
-from .draft import Draft, Scale
+from .draft import Conv, Draft, Scale
 from .views import Index, Layout, View, factors, in_layout, in_order
 
 LARGEST_FILE = 1 << 30  # bytes
 LARGEST_TENSOR = 1 << 24  # values in one sample of one tensor
+MOST_WEIGHTS = 1 << 26
+MOST_MACS = 1 << 35  # for one sample
 
 
 class Refusal(Exception):
@@ -40,6 +44,16 @@ def check_size(shape: Sequence[int]) -> None:
             f"a tensor of shape {tuple(shape)} is past the limit of {LARGEST_TENSOR:,} values; "
             "use a smaller input"
         )
+
+
+def check_model_size(weights: int, macs: int = 0) -> None:
+    reasons = [
+        f"it has {found:,} {what}, past the limit of {most:,}; use a smaller model or input"
+        for found, most, what in ((weights, MOST_WEIGHTS, "weights"), (macs, MOST_MACS, "MACs"))
+        if found > most
+    ]
+    if reasons:
+        raise UnsupportedError(reasons)
 
 
 def _unique(name: str, taken: set[str]) -> str:
@@ -67,7 +81,8 @@ class Assembler:
         """Layers made inside take this name. A refusal is noted, and the import goes on."""
         self.name = name
         try:
-            yield
+            with np.errstate(all="ignore"):  # what is not finite is refused where it is used
+                yield
         except Refusal as refusal:
             self.reasons.append(f"{name} ({kind}): {refusal}")
         except (ValueError, LookupError, ArithmeticError, TypeError) as error:
@@ -210,6 +225,8 @@ class Assembler:
     def finish(self, **fields: Any) -> Draft:
         if self.reasons:
             raise UnsupportedError(self.reasons)
+        weights = sum(layer.weights.size for layer in self.layers if isinstance(layer, Conv))
+        check_model_size(weights, sum(layer.macs for layer in self.layers))
         ports = tuple(self.inputs), tuple(self.outputs)
         notes = tuple(dict.fromkeys(self.notes))
         return Draft(*ports, tuple(self.layers), self.scales, self.origins, notes, **fields)

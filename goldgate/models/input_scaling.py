@@ -14,6 +14,7 @@ from goldgate.golden.graph import Port
 
 from . import draft
 from .draft import Draft, Reals
+from .lstm_draft import input_weights, with_affine_sequence
 from .simplify import with_affine_input
 
 HEADROOM = 1.5  # one channel's samples say less about its range than a whole tensor's do
@@ -21,19 +22,24 @@ _WORTH_WHILE = 16  # times less noise after the first layer
 _FEWEST_TO_CENTRE = 8
 _NEGLIGIBLE = 0.25  # of the typical channel's effect: below it, finer steps only risk clipping
 
+Reader = draft.Conv | draft.Lstm
 
-def _sensitivity(layer: draft.Conv) -> Reals:
+
+def _sensitivity(layer: Reader) -> Reals:
     """The power at the output for a unit of noise in each input channel."""
-    grouped = layer.weights.reshape(layer.groups, -1, layer.weights.shape[3])
+    if isinstance(layer, draft.Lstm):
+        grouped = np.concatenate(input_weights(layer))[None]
+    else:
+        grouped = layer.weights.reshape(layer.groups, -1, layer.weights.shape[3])
     power: Reals = np.square(grouped, dtype=np.float64).sum(axis=1).ravel()
     return power
 
 
-def _scaling(readers: list[draft.Conv], values: Reals) -> tuple[Reals, Reals] | None:
+def _scaling(readers: list[Reader], values: Reals) -> tuple[Reals, Reals] | None:
     """The offsets and gains that bring each channel within -1 to 1, if that is worth while."""
     low, high = (end(values, axis=(0, 1, 2)).astype(np.float64) for end in (np.min, np.max))
     whole = max(high.max(), 0) - min(low.min(), 0)
-    padded = any(any(layer.window.padding) for layer in readers)
+    padded = any(any(layer.window.padding) for layer in readers if isinstance(layer, draft.Conv))
     offset = (low + high) / 2 * (not padded and len(values) >= _FEWEST_TO_CENTRE)
     reach = np.maximum(high - offset, offset - low)
     weight = np.sqrt(sum(map(_sensitivity, readers)))
@@ -47,6 +53,12 @@ def _scaling(readers: list[draft.Conv], values: Reals) -> tuple[Reals, Reals] | 
     return offset.astype(np.float32), (1 / reach).astype(np.float32)
 
 
+def _undoing(layer: Reader, gain: Reals, offset: Reals) -> Reader:
+    if isinstance(layer, draft.Lstm):
+        return with_affine_sequence(layer, gain, offset)
+    return with_affine_input(layer, gain, offset)
+
+
 def _free(model: Draft, port: Port) -> bool:
     return port.dtype == "float32" and not (port.channel_scaling or model.scales)
 
@@ -55,7 +67,7 @@ def scale_input_channels(model: Draft, inputs: list[Reals]) -> Draft:
     """The same function of the user's samples. `model` itself if no input gains by it."""
     for port, values in zip(model.inputs, inputs, strict=True):
         readers = model.readers()[port.tensor]
-        convs = [reader for reader in readers if isinstance(reader, draft.Conv)]
+        convs = [r for r in readers if isinstance(r, Reader) and port.tensor not in r.inputs[1:]]
         if not (_free(model, port) and convs and convs == readers):
             continue
         if scaling := _scaling(convs, values):
@@ -66,8 +78,8 @@ def scale_input_channels(model: Draft, inputs: list[Reals]) -> Draft:
                 model,
                 inputs=tuple(scaled if other is port else other for other in model.inputs),
                 layers=tuple(
-                    with_affine_input(layer, 1 / gain, offset)
-                    if isinstance(layer, draft.Conv) and layer in convs
+                    _undoing(layer, 1 / gain, offset)
+                    if isinstance(layer, Reader) and layer in convs
                     else layer
                     for layer in model.layers
                 ),

@@ -80,7 +80,7 @@ def quantize(
             raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
         used = spread(calibration, calibration_count(model))
         reals = source.reals(used)
-        if not has_lstm(model) and (scaled := scale_input_channels(model, reals)) is not model:
+        if (scaled := scale_input_channels(model, reals)) is not model:
             model, source = scaled, replace(source, draft=scaled)
             reals = source.reals(used)
         notes.append(f"Calibrated on {len(reals[0]):,} of {len(calibration[0]):,} samples.")

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.layers import Window
 
-from .assembler import LARGEST_FILE, Refusal, check_size
+from .assembler import LARGEST_FILE, Refusal, check_model_size, check_size
 from .onnx_operators import OPERATORS, kind_of, missing
 from .runtime import RuntimeFailure, Session
 from .sample_shapes import Shapes, readings
@@ -48,10 +48,7 @@ def load(content: bytes, path: Path) -> onnx.ModelProto:
             f"{path.name} is cut short, damaged, or neither an ONNX nor a TFLite model "
             f"({len(content):,} bytes); copy or export it again"
         )
-    if 4 * sum(prod(tensor.dims) for tensor in model.graph.initializer) > LARGEST_FILE:
-        raise InputError(
-            f"the weights of {path.name} are past the limit of {LARGEST_FILE >> 20:,} MiB"
-        )
+    check_model_size(sum(prod(tensor.dims) for tensor in model.graph.initializer))
     try:
         onnx.load_external_data_for_model(model, str(path.parent))
     except (onnx.checker.ValidationError, OSError, ValueError) as error:
@@ -281,6 +278,15 @@ class Probe:
                     check_size(self.for_one_sample(sizes))
             except Refusal as refusal:
                 raise UnsupportedError([f"{value.name}: {refusal}"]) from None
+        shapes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+        for value in (*graph.value_info, *graph.output):
+            shapes.setdefault(value.name, [size or 1 for size in _sizes(value)])
+        macs = sum(
+            prod(shapes.get(node.output[0], [])) * prod(shapes.get(node.input[1], [])[1:])
+            for node in graph.node
+            if node.op_type == "Conv"
+        )
+        check_model_size(0, macs // self.batch)
 
     def for_one_sample(self, shape: Sequence[int]) -> tuple[int, ...]:
         """A varying tensor's shape, had the model been exported for a batch of one."""

@@ -106,8 +106,7 @@ def _combine(node: Node, layer_type: type[draft.Add | draft.Multiply], **fields:
 
 
 def _divide(node: Node) -> View:
-    with np.errstate(divide="ignore"):
-        return node.builder.combine(draft.Multiply, node.source, 1 / node.constant(1).astype(float))
+    return node.builder.combine(draft.Multiply, node.source, 1 / node.constant(1).astype(float))
 
 
 def _power(node: Node) -> View:
@@ -127,8 +126,7 @@ def _batch_norm(node: Node) -> View:
     gamma, beta, mean, variance = (
         node.constant(i).astype(float).reshape(shape) for i in range(1, 5)
     )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        gain = gamma / np.sqrt(variance + node.attribute("epsilon", 1e-5))
+    gain = gamma / np.sqrt(variance + node.attribute("epsilon", 1e-5))
     scaled = node.builder.combine(draft.Multiply, node.source, gain)
     return node.builder.combine(draft.Add, scaled, beta - mean * gain)
 

@@ -204,10 +204,9 @@ def _combine(step: Step, layer_type: type[draft.Add | draft.Multiply], **fields:
 def _divide(step: Step) -> list[View]:
     if scale_of(step.output):
         raise Refusal("int8 division is not supported; multiply by the reciprocal")
-    with np.errstate(divide="ignore"):
-        return [
-            step.builder.combine(draft.Multiply, step.source, 1 / step.reals(1), limits=step.limits)
-        ]
+    return [
+        step.builder.combine(draft.Multiply, step.source, 1 / step.reals(1), limits=step.limits)
+    ]
 
 
 def _table(step: Step) -> list[View]:

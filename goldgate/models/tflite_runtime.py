@@ -6,6 +6,8 @@ import warnings
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
 from goldgate.errors import InputError
 
 from .source import Framework, Results, Samples, run_in_batches
@@ -41,7 +43,7 @@ def framework(content: bytes, file: File) -> Framework | None:
             found = run_in_batches(invoke, samples, batch_of(file))
         except (ValueError, RuntimeError) as error:
             raise InputError(f"LiteRT cannot run this model: {error}") from error
-        outputs = [found[str(index)] for index in file.outputs]
+        outputs = [found.get(str(index), np.empty(0)) for index in file.outputs]
         return Results(outputs, {str(i): found[str(i)] for i in inner if str(i) in found})
 
     # With int8 weights and float values, LiteRT rounds the values to 8 bits as it goes.

@@ -1,4 +1,4 @@
-"""The sizes that a TFLite graph with a free batch computes for itself. The file states them as 1."""
+"""The sizes that a TFLite graph with a free batch computes itself. The file states them as 1."""
 
 from __future__ import annotations
 
@@ -64,8 +64,7 @@ def computed_sizes(file: File, wanted: int) -> list[int]:
         elif operator.kind in _ARITHMETIC and all(
             index in known and known[index].size <= _MOST_SIZES for index in operator.inputs
         ):
-            with np.errstate(all="ignore"):
-                result = _ARITHMETIC[operator.kind](operator, *map(known.get, operator.inputs))
+            result = _ARITHMETIC[operator.kind](operator, *map(known.get, operator.inputs))
             known[operator.outputs[0]] = np.ravel(result)
     if wanted not in known:
         raise Refusal("its sizes are known only when it runs; convert it with a batch of 1")

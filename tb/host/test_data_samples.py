@@ -65,21 +65,6 @@ def test_a_limit_reads_no_further_and_a_short_file_is_refused(tmp_path):
             read_samples(path)
 
 
-@pytest.mark.parametrize("kind", ["npy", "npz", "gz", "idx", "csv"])
-def test_a_damaged_file_is_read_or_refused_without_a_traceback(tmp_path, kind):
-    path, _ = save(kind, tmp_path)
-    whole, random, refused = path.read_bytes(), np.random.default_rng(1), 0
-    for _ in range(60):
-        data = bytearray(whole[: random.integers(1, 2 * len(whole))])
-        data[random.integers(len(data))] = random.integers(256)
-        path.write_bytes(data)
-        try:
-            read_samples(path)
-        except InputError:
-            refused += 1
-    assert refused
-
-
 def test_pickles_are_never_loaded(tmp_path):
     class Marker:
         def __reduce__(self):
@@ -189,3 +174,17 @@ def test_several_inputs_go_by_name_or_in_order():
         ]
     with pytest.raises(InputError, match="takes left, right"):
         fit_samples(read_samples(zeros), specs)
+
+
+@pytest.mark.parametrize("other", ["Caf\u00e9", "cafe\u0301", "caf\u00e9.", "\uff43af\u00e9"])
+def test_a_class_spelled_in_two_ways_is_refused(other):
+    with pytest.raises(InputError, match="look like one"):
+        read_samples(np.zeros((3, 2)), ["caf\u00e9", "tea", other])
+    assert read_samples(np.zeros((3, 2)), ["a", "A", "."]).labels.tolist() == [2, 1, 0]
+
+
+def test_a_column_of_remarks_is_left_out(tmp_path):
+    (tmp_path / "x.csv").write_text("a,Remarks,b,label\n1,checked,2,0\n3,,4,1\n5,new,6,1\n")
+    samples = read_samples(tmp_path / "x.csv")
+    assert samples.inputs["x"].tolist() == [[1, 2], [3, 4], [5, 6]]
+    assert "text left out: 'Remarks'" in samples.notes

@@ -11,10 +11,8 @@ CALIBRATION_SAMPLES = 8
 
 
 def check_network(seed, bus, config, samples=2):
-    """PyTorch, the float graph, TFLite Micro, the golden model and the RTL, each against the next.
+    """The float graph against PyTorch, and the golden model against TFLite Micro and the RTL."""
 
-    Gives the network and its model.
-    """
     network = RandomNetwork(seed)
     source = read_model(network, network.shapes)
     inputs = source.random_samples(CALIBRATION_SAMPLES, seed)
@@ -30,4 +28,4 @@ def check_network(seed, bus, config, samples=2):
     if config.format.name == "int8":
         assert_export_matches(model.graph, fresh, 1 << 22)
     check(bus, config, model.graph, codes=model.encode(fresh))
-    return network, model
+    return model

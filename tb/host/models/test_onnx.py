@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 from onnxruntime import quantization
@@ -409,6 +410,18 @@ def test_a_tensor_past_the_limit_is_refused(size, tmp_path):
     s.add("Resize", s.input(*size), "", [1.0, 1.0, 1000.0, 1000.0])
     with pytest.raises(UnsupportedError, match="past the limit of 16,777,216 values"):
         read_model(s.save(tmp_path))
+
+
+def test_a_model_past_the_limits_is_refused_before_it_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "InferenceSession", None)
+    s = Sketch()
+    s.add("Conv", s.input(1, 64, 512, 512), s.random(64, 64, 7, 7), pads=[3] * 4)
+    with pytest.raises(UnsupportedError, match="52,613,349,376 MACs, past the limit"):
+        read_model(s.save(tmp_path))
+    s.constants[0].dims[0] = 30_000
+    for model in (s.save(tmp_path), nn.Linear(10_000, 9408, bias=False, device="meta")):
+        with pytest.raises(UnsupportedError, match="94,080,000 weights, past the limit"):
+            read_model(model, [(10_000,)])
 
 
 @pytest.mark.parametrize(

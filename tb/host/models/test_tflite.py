@@ -114,6 +114,19 @@ def test_a_dense_layers_multiplier_is_right_to_its_last_bit(kind, tmp_path):
         assert_export_matches(model.graph, [codes[None]])
 
 
+@pytest.mark.parametrize("ratio", [0.25, 0.5])
+def test_small_sums_are_rounded_twice(ratio, tmp_path):
+    sketch, sums = Sketch(), np.arange(-8, 9, dtype=np.int8)[:, None]
+    inputs = [
+        sketch.input(1, 1, scale=(1.0, 0)),
+        sketch.tensor((1, 1), (ratio, 0), data=sums[9:10]),
+    ]
+    sketch.add("FULLY_CONNECTED", inputs, (1, 1), scale=(1.0, 0), KeepNumDims=False)
+    model = load(tmp_path, sketch.content())
+    assert model.run_golden([sums])[0][9] == 1  # a single rounding makes 0 of a quarter
+    assert_import_matches(model, sketch.content(), [sums])
+
+
 def test_the_int16_rescale_is_tflite_micros():
     """Its 16-bit convolution has 8-bit weights, so those are used."""
     sketch = Sketch()
