@@ -13,9 +13,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# Quoted, because PYNQ's numpy 1.21 cannot subscript these two.
-Floats = NDArray["np.floating[Any]"]
-Integers = NDArray["np.signedinteger[Any]"]
+Floats = NDArray[np.floating]  # with no [Any], which PYNQ's numpy 1.21 refuses
+Integers = NDArray[np.signedinteger]
 Shape = tuple[int, int, int]
 Wide = NDArray[np.int64]
 
