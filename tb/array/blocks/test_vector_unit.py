@@ -2,6 +2,7 @@
 
 import random
 from collections import deque
+from dataclasses import replace
 from itertools import accumulate, repeat
 from math import prod
 
@@ -17,6 +18,7 @@ from goldgate.engines.array.lowering import Lowering
 from goldgate.engines.array.views import CHANNELS, Box, View
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
 from goldgate.golden.convolution import accumulators
+from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.layers import Conv
 from tb.array.blocks.ports import begin, bounded_test, codes, pack, reset, tick, unpack, willing
 from tb.array.blocks.surroundings import (
@@ -162,6 +164,19 @@ async def matches_the_golden_model(dut):
     await idle(dut)
     for index in range(count(4, icarus=1)):
         await every_operator().run(dut, 0.3 * (index % 2 == 0), willing(0.5))
+
+
+@bounded_test
+async def rounds_each_operand_of_an_add(dut):
+    """Real scales leave these roundings far below the output's last bit. Here they are that bit."""
+    await idle(dut)
+    for subtract in (False, True):
+        net = Network(random.getrandbits(32), number_format())
+        output = net.add(*(net.input((2, 4, geometry().cols), 0) for _ in range(2)), subtract)
+        (layer,) = net.layers
+        rescales = tuple(double_rescale(ratio / 2**layer.left_shift) for ratio in (0.25, 0.5))
+        net.layers = [replace(layer, input_rescales=rescales, rescale=double_rescale(1.0))]
+        await Work(net, [output]).run(dut, 0, repeat(0))
 
 
 @bounded_test
