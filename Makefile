@@ -1,8 +1,11 @@
 # make run        set up, then classify real digits on the RTL
 # make [test]     set up, then run the regression; takes SIM, TEST, SEED, WAVES, JOBS, DATA, SHARD
 # make lint       format, types, imports and RTL lint
-# make gate       all that a pull request must pass
-# make nightly    the long tests too, from a fresh seed, on both simulators
+# make gate       all that a pull request must pass; STEPS picks a part
+# make accept     take the present cycles, area, tests and coverage as the gate's baselines
+# make nightly    the long tests from a fresh seed on both simulators, then route and mutate
+# make route      place and route the DMA and the sequencer on an ECP5
+# make mutate     test the benches with MUTANTS random mistakes in the RTL; takes SEED and FILES
 # make bench      the published figures; takes BENCH and DATA
 # make debug      waves of the last failure: a test's, or that of a command in OUT
 
@@ -10,11 +13,12 @@ PYTHON ?= python3
 SIM ?= verilator
 JOBS ?= auto
 OUT ?= out
+MUTANTS ?= 300
 BIN := .venv/bin
 
-export SIM SEED TEST WAVES DATA SHARD NIGHTLY
+export SIM SEED TEST WAVES DATA SHARD NIGHTLY JOBS
 
-.PHONY: test run lint gate nightly bench debug setup clean
+.PHONY: test run lint gate accept nightly route mutate bench debug setup clean
 
 test: setup
 	$(BIN)/pytest -q -ra -n $(JOBS) --dist worksteal --junitxml build/$(SIM).xml
@@ -24,15 +28,28 @@ run: .venv/.package
 	  --sim $(SIM) --out "$(OUT)" $(if $(filter 1,$(WAVES)),--waves)
 
 lint: setup
-	$(BIN)/python -m ci.gate --lint
+	$(BIN)/python -m ci.gate lint
 
 gate: setup
-	JOBS=$(JOBS) $(BIN)/python -m ci.gate
+	$(BIN)/python -m ci.gate $(STEPS)
 
-nightly: SEED ?= $(shell date +%Y%m%d)
-nightly:
-	$(MAKE) test NIGHTLY=1 SEED=$(SEED) SIM=verilator
-	$(MAKE) test NIGHTLY=1 SEED=$(SEED) SIM=icarus
+# Coverage is that of the last `make gate`.
+accept: setup
+	for step in $(or $(STEPS),benches cycles area coverage); do \
+	  $(BIN)/python -m ci.$$step --accept || exit; done
+
+nightly: setup
+	$(MAKE) --keep-going nightly-verilator nightly-icarus route mutate \
+	  SEED=$(or $(SEED),$(shell date +%Y%m%d))
+
+nightly-%:
+	$(MAKE) test NIGHTLY=1 SIM=$*
+
+route: setup
+	$(BIN)/python -m ci.route
+
+mutate: setup
+	$(BIN)/python -m scripts.mutate --count $(MUTANTS) --only "$(FILES)"
 
 bench: setup
 	$(BIN)/python -m scripts.bench $(BENCH)

@@ -1,6 +1,7 @@
 """Verilator's -Wall on every top: modules that no other uses, and each engine's configurations."""
 
 import contextlib
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -21,9 +22,20 @@ def tops() -> Iterator[Design]:
                 yield hardware.design(hardware.configure(name))
 
 
+def blanket_waivers(name: str, text: str) -> Iterator[str]:
+    """A waiver names one warning and ends again. Coverage is excluded in the test plans alone."""
+    for waiver in re.finditer(r"verilator +lint_off *(\w*)", text):
+        if not waiver[1] or f"lint_on {waiver[1]}" not in text[waiver.end() :]:
+            yield f"{name}: `{waiver[0]}` needs a warning's name, and a lint_on after it"
+    if "coverage_off" in text or "coverage_block_off" in text:
+        yield f"{name} turns coverage off: give the exclusion and its reason in its test plan"
+
+
 def main() -> int:
-    names = Counter(path.name for path in RTL.rglob("*.sv"))
+    paths = sorted(RTL.rglob("*.sv"))
+    names = Counter(path.name for path in paths)
     faults = [f"{count} files are named {name}" for name, count in names.items() if count > 1]
+    faults += [fault for path in paths for fault in blanket_waivers(path.name, path.read_text())]
     designs = list(tops())
     for design in designs:
         try:

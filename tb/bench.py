@@ -11,6 +11,7 @@ from cocotb.triggers import ClockCycles
 
 from goldgate.sim.checker import watch_ports
 from goldgate.sim.stalls import pauses, stall
+from tb.known_outputs import watch_outputs
 
 __all__ = [
     "NIGHTLY",
@@ -31,6 +32,7 @@ SIM = os.environ.get("SIM") or "verilator"
 SEED = int(os.environ.get("SEED") or 1)
 WAVES = os.environ.get("WAVES") == "1"
 NIGHTLY = os.environ.get("NIGHTLY") == "1"
+SHORT_RUN = os.environ.get("SHORT_RUN") == "1"
 
 
 def count(usual, icarus=None, nightly=None):
@@ -66,4 +68,6 @@ async def start(dut, clk=None, rst=None, period_ns=10, unchecked=()):
     if rst is not None:
         rst.value = 0
         watch_ports(dut, clk, rst, unchecked)
+        if SHORT_RUN:
+            watch_outputs(dut, os.environ["BENCH_OUTPUTS"].split(), clk, rst)
     await ClockCycles(clk, 1)

@@ -27,6 +27,7 @@ from tb.diagnosis import (  # noqa: F401
     pytest_runtest_setup,
     pytest_sessionfinish,
 )
+from tb.known_outputs import outputs_of
 
 TB = Path(__file__).parent
 DATA = os.environ.get("DATA")
@@ -92,6 +93,7 @@ def bench(request):
             design = Design(top, parameters or {}, generated or {}, (RTL, TB, HDL))
         variables = {
             "BENCH_SETTINGS": json.dumps({**design.parameters, **(settings or {})}),
+            "BENCH_OUTPUTS": " ".join(outputs_of(design)) if simulator == "icarus" else "",
             "COCOTB_REWRITE_ASSERTION_FILES": "test_*.py",
             "COCOTB_TEST_FILTER": tests and rf"^{re.escape(module)}\..*({tests})",
             "SIM": simulator,

@@ -13,7 +13,9 @@ from uuid import uuid4
 from .sources import RTL
 
 VARIABLE = "GOLDGATE_COVERAGE"
-FLAGS = ("--coverage-line", "--coverage-toggle", "--coverage-user")
+_HEADER = Path(__file__).with_name("toggles.h")
+FLAGS = ["--coverage-line", "--coverage-toggle", "--coverage-user"]
+FLAGS += ["--compiler-include", f"../{_HEADER.name}"]
 
 
 def folder() -> Path | None:
@@ -23,7 +25,7 @@ def folder() -> Path | None:
 
 def instrument(sources: Mapping[str, str], points: Path) -> dict[str, str]:
     """Only goldgate's own RTL counts: not a bench, a netlist, or a copy with a change in it."""
-    texts = {}
+    texts = {_HEADER.name: _HEADER.read_text()}
     for label, text in sources.items():
         own, covers = RTL.parent / label, points / f"{Path(label).stem}.svh"
         if not (label.startswith("rtl/") and own.exists() and own.read_text() == text):

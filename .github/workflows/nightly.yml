@@ -1,0 +1,27 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  nightly:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 360
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [nightly-verilator, nightly-icarus, route, mutate]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: sudo apt-get update && sudo apt-get install --yes gtkwave xvfb
+      - uses: ./.github/actions/make
+        with:
+          name: ${{ matrix.target }}
+          arguments: ${{ matrix.target }} SEED=${{ github.run_number }}
