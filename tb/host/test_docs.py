@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[2]
         ("command", "python", 0),
         ("debugging", "sh", 1),
         ("debugging", "python", 0),
+        ("training", "sh", 0),
+        ("training", "python", 0),
     ],
 )
 def test_example(tmp_path, page, language, status):
