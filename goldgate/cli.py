@@ -48,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument("--out", metavar="DIR", default=out, help=where)
         return command
 
-    run = verb("run", "run a model on the RTL and compare every output bit")
+    run = verb("run", "run a model, or a bundle's folder, on the RTL and compare every bit")
     _model_options(run)
     _hardware_options(run)
     _simulation_options(run)
@@ -58,7 +58,7 @@ def parser() -> argparse.ArgumentParser:
     _hardware_options(estimate)
     estimate.add_argument("--sweep", action="store_true", help="tabulate other sizes too")
 
-    compile = verb("compile", "write what a board needs")
+    compile = verb("compile", "write a bundle: all that a board needs")
     _model_options(compile)
     _hardware_options(compile)
     compile.add_argument("--tflite", action="store_true", help="also write model.tflite")

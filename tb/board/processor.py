@@ -59,7 +59,7 @@ def serve(*jobs, **options):
 
 def _start(stack, command, options):
     (requests, far_requests), (far_answers, answers) = os.pipe(), os.pipe()
-    log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+    log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
     pipes = {"REQUESTS": str(far_requests), "ANSWERS": str(far_answers)}
     process = subprocess.Popen(
         command,

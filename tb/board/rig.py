@@ -1,4 +1,4 @@
-"""A bundle's Verilog top in the throughput harness, with cocotbext-uart and a camera on its pins."""
+"""A bundle's Verilog top in the throughput harness, with cocotbext-uart and a camera."""
 
 from dataclasses import replace
 

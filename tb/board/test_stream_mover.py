@@ -10,7 +10,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.engines.registers import board_registers as registers
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.tools.sources import Design
-from tb.bench import NIGHTLY, SIM, count, rng, settings, start
+from tb.bench import NIGHTLY, count, rng, settings, start
 from tb.board.rig import with_clk_and_rst
 
 CYCLES = 100_000
@@ -21,7 +21,7 @@ ECHO = """module echo (
   output logic [{out_high}:0] m_axis_tdata, output logic m_axis_tlast,
   output logic m_axis_tvalid, input logic m_axis_tready
 );
-  // A write sets `irq` and the stalls. A read gives the open frame's beats and its busiest run.
+  // A write sets `irq` and `stalls`. A read gives the longest run of beats, and the open frame's.
   logic write_enable, read_enable, stalls;
   logic [11:0] write_address, read_address;
   logic [31:0] write_data, read_data;
@@ -86,6 +86,7 @@ def recovers(bus):
 @cocotb.test(timeout_time=5, timeout_unit="ms")
 async def moves_any_frames_under_stalls(dut):
     bus = await attach(dut)
+    await bus.drive(lambda: bus.write(0, 1))
     for frames, beats in [(1, 1), *rng().integers(1, 12, (count(4, icarus=2), 2)).tolist()]:
         await bus.drive(lambda: echoes(bus, frames, beats))  # noqa: B023
 
@@ -163,7 +164,7 @@ RARE = [pytest.param(sizes, marks=pytest.mark.nightly) for sizes in ((8, 8), (2,
 
 @pytest.mark.parametrize("sizes", [(3, 2), (12, 3), (1, 20), *RARE], ids=str)
 def test_stream_mover(bench, sizes):
-    """By day it runs on Icarus, which needs no build, and only one width meets the faults."""
+    """By day one width meets the faults, and the others run on Icarus, which needs no build."""
     ports = ports_of(Design("array_soc"), "s_axil_")
     text = ECHO.format(
         registers=", ".join(f"{p.direction} logic {p.range} {p.name}" for p in ports),
@@ -171,5 +172,5 @@ def test_stream_mover(bench, sizes):
         out_high=8 * sizes[1] - 1,
     )
     design = with_clk_and_rst(Design("echo", generated={"echo.sv": text}))
-    tests = "" if NIGHTLY or sizes == (3, 2) else "moves_any"
-    bench(design, settings={"bytes": sizes}, tests=tests, simulator=SIM if NIGHTLY else "icarus")
+    short = {} if NIGHTLY or sizes == (3, 2) else {"tests": "moves_any", "simulator": "icarus"}
+    bench(design, settings={"bytes": sizes}, **short)

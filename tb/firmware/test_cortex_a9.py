@@ -2,8 +2,10 @@
 
 The emulator's RAM plays a cache that holds everything: the RTL's memory gets only the lines that
 the firmware cleans through the L2 controller, and gives back only those that it invalidates.
+COMPILER=gcc builds with arm-none-eabi-gcc.
 """
 
+import os
 import struct
 import subprocess
 import sys
@@ -32,7 +34,12 @@ MOST_INSTRUCTIONS = 50_000_000
 
 
 def cross_compiled(folder):
-    command = ["make", "-s", "COMPILER=zig", f"PYTHON={sys.executable}"]
+    command = [
+        "make",
+        "-s",
+        f"COMPILER={os.environ.get('COMPILER', 'zig')}",
+        f"PYTHON={sys.executable}",
+    ]
     subprocess.run(command, cwd=folder / "firmware", check=True)
     return (folder / "firmware/firmware.elf").read_bytes()
 

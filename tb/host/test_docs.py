@@ -15,10 +15,13 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize(
     ("page", "language", "status"),
     [
+        ("board", "sh", 0),
         ("command", "sh", 0),
         ("command", "python", 0),
         ("debugging", "sh", 1),
         ("debugging", "python", 0),
+        ("firmware", "sh", 0),
+        ("firmware", "python", 0),
         ("training", "sh", 0),
         ("training", "python", 0),
     ],

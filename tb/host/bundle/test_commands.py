@@ -48,7 +48,7 @@ def test_a_bundle_runs_as_its_model_does(tmp_path, capsys):
     assert (alone.bit_exact, alone.samples, alone.random_inputs) == (True, 4, False)
 
 
-@pytest.mark.parametrize("engine", ["lstm", "stream"])
+@pytest.mark.parametrize("engine", ["stream", pytest.param("lstm", marks=pytest.mark.nightly)])
 def test_the_self_test_runs_and_nothing_in_the_folder_does(bundles, tmp_path, engine):
     folder = shutil.copytree(bundles(engine)[1], tmp_path / "copy")
     for path in [*folder.rglob("*.py"), *folder.rglob("*.sv"), *folder.rglob("*.v")]:

@@ -49,6 +49,7 @@ def vivado(folder, slack=0.1, boards="pynq-z2"):
 @pytest.mark.nightly
 @each_engine
 def test_the_tcl_connects_every_port_and_pins_every_outer_one(bundles, tmp_path, engine):
+    """The Tcl tests need tclsh, and so are not in the first tier."""
     bundle, original = bundles(engine)
     folder = shutil.copytree(original, tmp_path / original.name)
     done, calls = vivado(folder)
