@@ -69,9 +69,10 @@ module array_vector_unit
   logic [2:0] phase;
   logic [LOCAL_W-1:0] left_address, right_address, operand_address;
   logic [TO_COMBINE-1:0] left_reads, right_reads;  // bit n: the port saw the read n cycles ago
-  logic last_operand, unused_last, multiplies, combines, enters_right;
+  logic last_operand, unused_last, subtracts, multiplies, combines, enters_right;
   rescale_t operand_rescale;
 
+  assign subtracts = instruction.kind == VECTOR_KIND_SUBTRACT;
   assign multiplies = instruction.kind == VECTOR_KIND_MULTIPLY;
   assign memory_read = left_reads[0] || right_reads[0];
   assign enters_right = right_reads[MEMORY_LATENCY+1];
@@ -184,7 +185,6 @@ module array_vector_unit
         .DATA_W(DATA_W)
     ) arithmetic (
         .sum(second_pixel ? sums[TWIN*SUM_W+:SUM_W] : sums[lane*SUM_W+:SUM_W]),
-        .subtracts(instruction.kind == VECTOR_KIND_SUBTRACT),
         .operand(memory_read_data[lane*DATA_W+:DATA_W]),
         .operand_zero_point(
             right_reads[MEMORY_LATENCY] ? instruction.right_zero_point[DATA_W-1:0]

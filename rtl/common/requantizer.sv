@@ -30,7 +30,7 @@ module requantizer #(
   localparam int FINE_W = RESULT_W + 1;
   localparam logic signed [47:0] FIRST_HALF = 48'sd1 <<< 30;
 
-  // Each product register is exactly as wide as its factors: Yosys miscompiles a wider one.
+  // Products, and `low_upper_4`, are no wider than their values: Yosys miscompiles wider ones.
   logic signed [LOW_W-1:0] low, low_1, low_2;
   logic signed [17:0] fraction_1;
   logic signed [14:0] whole_1, whole_2;
@@ -38,7 +38,8 @@ module requantizer #(
   logic signed [47:0] nudge_2;
   logic signed [LOW_W+17:0] low_fraction_2;
   logic signed [LOW_W+14:0] low_whole_3;
-  logic signed [47:0] low_fraction_3, low_upper_4;
+  logic signed [47:0] low_fraction_3;
+  logic signed [LOW_W+15:0] low_upper_4;
   logic [16:0] low_lower_4;
   logic signed [PRODUCT_W-1:0] top_product_4, product_5;
   logic [29:0] kept_shifts;  // `shift - 1` for stages 1 to 5: the last bit is kept for rounding
@@ -103,7 +104,7 @@ module requantizer #(
       low_fraction_3 <= 48'(low_fraction_2) + nudge_2;
       low_whole_3 <= low_2 * whole_2;
 
-      low_upper_4 <= 48'(low_whole_3) + (low_fraction_3 >>> 17);
+      low_upper_4 <= (LOW_W + 16)'(48'(low_whole_3) + (low_fraction_3 >>> 17));
       low_lower_4 <= low_fraction_3[16:0];
 
       product_5 <= (PRODUCT_W'(low_upper_4) << 17 | PRODUCT_W'(low_lower_4)) + top_product_4;

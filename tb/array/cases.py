@@ -7,6 +7,7 @@ import numpy as np
 from goldgate.engines.array.engine import ENGINE
 from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.scoreboard import assert_matches
+from tb.diagnosis import diagnosed
 from tb.networks import Network, random_codes
 
 # Memories so small that every kind of tiling, spilling and refetching happens on tiny layers.
@@ -34,9 +35,10 @@ def check(bus, config, graph, samples=2, *, codes=None, expose=False, extremes=F
     exposed = [layer.output for layer in graph.layers] if expose else []
     codes = random_codes(graph, samples, extremes=extremes) if codes is None else codes
     driver = ENGINE.driver(bus, ENGINE.compile(graph, config, exposed))
-    batch = driver.run(codes)
+    with diagnosed(ENGINE, config, graph, codes):
+        batch = driver.run(codes)
+        assert_matches(graph, codes, batch.outputs)
     driver.close()
-    assert_matches(graph, codes, batch.outputs)
     return batch
 
 
