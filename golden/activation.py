@@ -24,7 +24,8 @@ def tanh(codes: Integers) -> Wide:
 
 def knots() -> Wide:
     """tanh from 0 to 8 in 256 steps, in Q0.16."""
-    return np.minimum(np.floor(np.tanh(np.arange(257) / 32) * 65536 + 0.5), 65535).astype(np.int64)
+    nearest: Wide = np.floor(np.tanh(np.arange(257) / 32) * 65536 + 0.5).astype(np.int64)
+    return np.minimum(nearest, 65535)
 
 
 @cache

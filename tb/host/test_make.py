@@ -67,3 +67,4 @@ def test_an_install_runs_outside_the_checkout(clone, tmp_path, source):
     assert json.loads((home / "out/report.json").read_text())["bit_exact"]
     assert sorted(path.name for path in home.iterdir()) == ["my model.onnx", "out"]
     assert list((tmp_path / "my venv").rglob("goldgate/py.typed"))
+    assert list((tmp_path / "my venv").rglob("goldgate/firmware/zynq/start.S"))
