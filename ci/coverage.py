@@ -29,8 +29,8 @@ def merge(files: Iterable[Path]) -> dict[Point, bool]:
     """Whether each point was hit. A line was if every statement block on it ran."""
     seen: set[bytes] = set()
     hit: set[bytes] = set()
-    for file in files:
-        records = _RECORD.findall(file.read_bytes())
+    for path in files:
+        records = _RECORD.findall(path.read_bytes())
         seen.update(key for key, _ in records)
         hit.update(key for key, count in records if count != b"0")
     points: dict[Point, bool] = defaultdict(bool)

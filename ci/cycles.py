@@ -44,7 +44,7 @@ def training() -> Iterator[tuple[str, int]]:
 
 def main() -> int:
     # With coverage, so that the regression's builds serve. These counts are not used.
-    os.environ.update(plans.prepare(report.OUT / "unused-counts"))
+    os.environ.update(plans.prepare(plans.UNUSED_COUNTS / "cycles"))
     figures = dict([*inference(), *training()])
     return baseline.check("cycles", figures, lambda now, then: now > then * (1 + TOLERANCE))
 

@@ -11,7 +11,7 @@ from .steps import Step, run_lanes, summary
 # The regression keeps every core busy, and the other lanes take turns beside it, longest first.
 LANES = [
     [
-        Step("regression", "regression", "python -m ci.regression verilator", seconds=3000),
+        Step("regression", "regression", "python -m ci.regression regression", seconds=3000),
         Step("coverage", "coverage", "python -m ci.coverage"),
     ],
     [Step("area", "area", "python -m ci.area")],
@@ -19,6 +19,7 @@ LANES = [
     [Step("cycles", "checks", "python -m ci.cycles")],
     [Step("types", "lint", "mypy")],
     [Step("formal", "checks", "python -m ci.formal")],
+    [Step("firmware", "checks", "python -m ci.regression firmware")],
     [Step("rtl", "lint", "python -m ci.lint_rtl")],
     [Step("crossings", "checks", "python -m ci.crossings")],
     [Step("plans", "lint", "python -m ci.plans")],

@@ -19,6 +19,7 @@ from goldgate.tools.sources import RTL, Design, stage, without_comments
 from . import report
 
 COUNTS = report.OUT / "counts"
+UNUSED_COUNTS = report.OUT / "unused-counts"
 FORMAT_VERSION = 1
 _SETTLING_CYCLES = 16  # until then a register may still hold its random initial value
 
@@ -37,7 +38,7 @@ class Plan:
 
 def read() -> dict[str, Plan]:
     """By module. The exclusions of "*" hold for every module."""
-    plans = {}
+    plans: dict[str, Plan] = {}
     for path in sorted(report.ROOT.glob("tb/*/plan.toml")):
         tables = tomllib.loads(path.read_text())
         if tables.pop("format_version", None) != FORMAT_VERSION:

@@ -1,4 +1,4 @@
-"""The regression on Verilator with coverage, or its short form on Icarus.
+"""The steps that run pytest, such as the regression on Verilator with coverage.
 
 pytest's status is not trusted alone: its JUnit file must show tests, and every one as passed.
 """
@@ -15,6 +15,12 @@ from xml.etree import ElementTree
 from . import plans, report
 from .steps import execute
 
+# The settings and pytest's arguments of each step.
+SUITES = {
+    "regression": ({"SIM": "verilator"}, ""),
+    "icarus": ({"SIM": "icarus", "SHORT_RUN": "1"}, "-p ci.short_run"),
+    "firmware": ({"SIM": "verilator", "NIGHTLY": "1"}, "-m nightly tb/firmware/test_cortex_a9.py"),
+}
 RECORDED_FAILURES = 3
 RECORDING_SECONDS = 240
 LISTED_FAILURES = 30
@@ -39,8 +45,9 @@ def read_cases(junit: Path) -> list[Case]:
     return cases
 
 
-def faults_of(cases: list[Case], status: int, simulator: str) -> list[str]:
-    settings = [f"SIM={simulator}", f"SEED={os.environ.get('SEED') or 1}"]
+def faults_of(cases: list[Case], status: int, step: str) -> list[str]:
+    settings = [f"{name}={value}" for name, value in SUITES[step][0].items()]
+    settings.append(f"SEED={os.environ.get('SEED') or 1}")
     settings += [f"DATA={data}"] if (data := os.environ.get("DATA")) else []
     bad = [case for case in cases if case.outcome != "passed"]
     faults = [
@@ -55,36 +62,31 @@ def faults_of(cases: list[Case], status: int, simulator: str) -> list[str]:
     return faults
 
 
-def record_waves(cases: list[Case], variables: dict[str, str]) -> str:
+def record_waves(cases: list[Case], step: str) -> str:
     """Run the first failures again with waves, and say where these are."""
-    folder = report.OUT / "waves"
-    failed = [case.test for case in cases if case.outcome == "failure"][:RECORDED_FAILURES]
-    if failed:
-        variables = variables | {"WAVES": "1", "BENCH_FOLDER": str(folder)}
-        log = report.OUT / f"waves-{variables['SIM']}.log"
+    folder = report.OUT / "waves" / step
+    shutil.rmtree(folder, ignore_errors=True)
+    if failed := [case.test for case in cases if case.outcome == "failure"][:RECORDED_FAILURES]:
+        variables = SUITES[step][0] | {"WAVES": "1", "BENCH_FOLDER": str(folder)}
+        log = report.OUT / f"{step}-waves.log"
         execute(["pytest", "-q", *failed], log, RECORDING_SECONDS, variables)
-    found = sorted((folder / variables["SIM"]).rglob("*.fst"))
+    found = sorted(folder.rglob("*.fst"))
     return "".join(f"\nWaves: `{path.relative_to(report.ROOT)}`\n" for path in found)
 
 
-def main(simulator: str) -> int:
-    junit = report.OUT / f"{simulator}.xml"
+def main(step: str) -> int:
+    variables, arguments = SUITES[step]
+    junit = report.OUT / f"{step}.xml"
     junit.unlink(missing_ok=True)
-    shutil.rmtree(report.OUT / "waves" / simulator, ignore_errors=True)
     command = [sys.executable, "-m", "pytest", "-q", "-ra", "--junitxml", str(junit)]
-    command += ["-n", os.environ.get("JOBS") or "auto", "--dist", "worksteal"]
-    variables = {"SIM": simulator}
-    if simulator == "icarus":
-        step, covering = "icarus", {}
-        variables["SHORT_RUN"] = "1"
-        command += ["-p", "ci.short_run"]
-    else:
-        step, covering = "regression", plans.prepare(plans.COUNTS)
+    command += ["-n", os.environ.get("JOBS") or "auto", "--dist", "worksteal", *arguments.split()]
+    # Every suite builds with coverage, so that they share their builds.
+    covering = plans.prepare(plans.COUNTS if step == "regression" else plans.UNUSED_COUNTS / step)
     status = subprocess.run(command, env=os.environ | variables | covering).returncode
     cases = read_cases(junit)
     passed = sum(case.outcome == "passed" for case in cases)
-    markdown = f"{passed:,} of {len(cases):,} tests passed.\n{record_waves(cases, variables)}"
-    return report.conclude(step, markdown, faults_of(cases, status, simulator))
+    markdown = f"{passed:,} of {len(cases):,} tests passed.\n{record_waves(cases, step)}"
+    return report.conclude(step, markdown, faults_of(cases, status, step))
 
 
 if __name__ == "__main__":

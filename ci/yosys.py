@@ -37,7 +37,7 @@ def elaborate(
     """Run `script` in `directory` on the flattened design."""
     values = [f"-G {name}={value}" for name, value in design.literals().items()]
     arguments = "\n".join([*values, *stage(design.files(), directory)])
-    (directory / "slang.f").write_text(arguments.replace('"', r"\""))
+    (directory / "slang.f").write_text(re.sub("['\"]", r"\\\g<0>", arguments))
     read = f"read_slang -j 1 --unroll-limit 100000 {flags} --top {design.top} -f slang.f\n"
     (directory / "script.ys").write_text(read + script)
     # With -q, slang's errors would not be printed.
@@ -58,7 +58,7 @@ def to_gates(design: Design, directory: Path) -> str:
 
 def abc(commands: str, directory: Path, seconds: float) -> str:
     """What ABC printed, or nothing if it outlasted `seconds`."""
-    command = [require("yosys").path.with_name("yosys-abc"), "-c", commands]
+    command = [str(require("yosys").path.with_name("yosys-abc")), "-c", commands]
     try:
         return subprocess.check_output(command, cwd=directory, text=True, timeout=seconds)
     except subprocess.TimeoutExpired:

@@ -72,7 +72,7 @@ def synthesize(design: Design, on_start: Callable[[], object] = lambda: None) ->
             scratch = Path(name)
             arguments = [f"-G {key}={value}" for key, value in design.literals().items()]
             (scratch / "slang.f").write_text(
-                "\n".join([*arguments, *stage(files, scratch)]).replace('"', r"\"")
+                re.sub("['\"]", r"\\\g<0>", "\n".join([*arguments, *stage(files, scratch)]))
             )
             fields = {"top": design.top, "arguments": "-f slang.f", "netlist": NETLIST_FILE}
             for log, script in (("synthesis.log", _SYNTHESIZE), ("timing.log", _TIME)):

@@ -55,7 +55,7 @@ def pytest_runtestloop(session: pytest.Session) -> bool:
     tests = {name: found for survey in RECORDS.read("surveys") for name, found in survey.items()}
     items = {item.nodeid: item for item in session.items}
     numbered = [(n, m) for n, m in RECORDS.mutants().items() if not RECORDS.has("verdicts", str(n))]
-    _share(numbered, lambda pair: _judge(*pair, tests, items))
+    _share(numbered, lambda pair: _judge(pair[0], pair[1], tests, items))
     return True
 
 

@@ -51,7 +51,7 @@ def test_a_step_that_fails_crashes_hangs_or_is_missing_is_red(tmp_path):
         (
             "<testcase classname='tb.test_a' name='test_b[1.5]'><failure/></testcase>",
             0,
-            r"replay: make SIM=icarus SEED=\d+ .*'TEST=tb/test_a.py::test_b\[1.5\]'",
+            r"replay: make SIM=icarus SHORT_RUN=1 SEED=\d+ .*'TEST=tb/test_a.py::test_b\[1.5\]'",
         ),
     ],
 )
