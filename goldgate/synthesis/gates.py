@@ -9,6 +9,7 @@ from goldgate.errors import ToolError
 from goldgate.tools.cache import cached, entry_path
 from goldgate.tools.sources import Design
 
+from .compaction import compact
 from .netlist import Cell
 from .yosys import NETLIST_FILE, run_script, synthesize
 
@@ -21,6 +22,7 @@ opt_clean -purge
 write_verilog -noattr gates.v
 write_file cells.v +/xilinx/cells_sim.v
 """
+_FLIP_FLOP_BANK = Path(__file__).with_name("flip_flop_bank.sv")
 _BLOCK_RAM = Path(__file__).with_name("block_ram_model.sv")
 # What Verilator says of generated code and of Yosys's cell models is of no use to anyone.
 _QUIET = "".join(
@@ -29,8 +31,11 @@ _QUIET = "".join(
 )
 
 
-def gate_level(design: Design) -> Design:
-    """A design with the same top and ports, made of the cells that `synthesize` counted."""
+def gate_level(design: Design, compacted: bool = False) -> Design:
+    """A design with the same top and ports, made of the cells that `synthesize` counted.
+
+    `compacted` loses the nets' names, and builds far sooner if there are thousands of flip-flops.
+    """
     synthesis = synthesize(design)
 
     def make(entry: Path) -> None:
@@ -38,13 +43,18 @@ def gate_level(design: Design) -> Design:
         for cell in netlist["modules"][design.top]["cells"].values():
             if cell["type"].startswith("RAMB"):
                 _use_ram_model(cell)
+        if compacted:
+            compact(netlist["modules"][design.top])
         (entry / "gates.json").write_text(json.dumps(netlist))
-        run_script(_WRITE, entry, "gates.log", f"writing the netlist of {design.top}")
+        script = _WRITE.replace("splitnets\nopt_clean -purge\n", "") if compacted else _WRITE
+        run_script(script, entry, "gates.log", f"writing the netlist of {design.top}")
         (entry / "gates.json").unlink()
 
     key = [synthesis.directory.name, Path(__file__).read_text()]
+    key += [Path(__file__).with_name("compaction.py").read_text()] * compacted
     entry = cached(entry_path("syntheses", f"{design.top}-gates", key), make)
     texts = [path.read_text() for path in (entry / "gates.v", entry / "cells.v", _BLOCK_RAM)]
+    texts += [_FLIP_FLOP_BANK.read_text()] * compacted
     return Design(design.top, generated={f"{design.top}.sv": _QUIET + "".join(texts)}, roots=())
 
 
