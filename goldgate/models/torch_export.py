@@ -7,10 +7,9 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,9 @@ from .assembler import check_model_size
 from .runtime import OPSET
 from .sample_shapes import Shapes, readings
 from .source import Results, Samples
+from .torch_tracing import traceable
+
+_CAPTURED_OPSET = 22  # the first that infers the right sizes after a ceil_mode pool
 
 
 def _tensors(result: Any) -> list[torch.Tensor]:
@@ -99,50 +101,40 @@ class Module:
             f"{', '.join(str(tuple(shape)) for shape in shapes)}: {_first_line(errors[0])}"
         ) from errors[0]
 
-    def _traced(self, *, free_sizes: bool) -> onnx.ModelProto:
-        sizes = {
-            name: {axis: f"{name}{axis}" for axis in range(tensor.ndim)}
-            for name, tensor in zip(self._input_names, self._example, strict=True)
-        }
+    def _traced(self) -> onnx.ModelProto:
         content: Any = io.BytesIO()
-        torch.onnx.export(
-            self._module,
-            self._example,
-            content,
-            dynamo=False,
-            opset_version=OPSET,
-            input_names=self._input_names,
-            dynamic_axes=sizes if free_sizes else None,
-        )
-        model = onnx.load_from_string(content.getvalue())
-        # With fixed sizes the tracer folds shapes, and gets those after a ceil_mode pool wrong.
-        attributes = (attribute for node in model.graph.node for attribute in node.attribute)
-        if not free_sizes and any(a.name == "ceil_mode" and a.i for a in attributes):
-            raise ValueError("ceil_mode needs free sizes")
-        for value in model.graph.input:
-            shape = self._example[self._input_names.index(value.name)].shape
-            for dim, size in zip(value.type.tensor_type.shape.dim, shape, strict=True):
-                dim.dim_value = size
-        return model
+        with traceable(self._module):
+            torch.onnx.export(
+                self._module,
+                self._example,
+                content,
+                dynamo=False,
+                opset_version=OPSET,
+                input_names=self._input_names,
+            )
+        return onnx.load_from_string(content.getvalue())
 
     def _captured(self) -> onnx.ModelProto:
-        names = self._input_names
-        program = torch.onnx.export(self._module, self._example, verbose=False, input_names=names)
+        program = torch.onnx.export(
+            self._module,
+            self._example,
+            verbose=False,
+            input_names=self._input_names,
+            opset_version=_CAPTURED_OPSET,
+        )
         assert program is not None
         return program.model_proto
 
     def export(self) -> onnx.ModelProto:
         """By tracing, which takes milliseconds; by `torch.export`, in seconds, where that fails."""
         errors: list[Exception] = []
-        ways: list[Callable[[], onnx.ModelProto]]
-        ways = [partial(self._traced, free_sizes=free) for free in (False, True)]
         with self._evaluating(), _silenced():
-            for way in [*ways, self._captured]:
+            for way in (self._traced, self._captured):
                 try:
                     return way()
                 except Exception as error:
                     errors.append(error)
-        reason = f"PyTorch cannot export {self._name}: {_first_line(errors[1])}"
+        reason = f"PyTorch cannot export {self._name}: {_first_line(errors[0])}"
         raise UnsupportedError([reason]) from errors[-1]
 
     def run(self, samples: Samples) -> Results:

@@ -94,6 +94,13 @@ def test_ceil_mode_drops_a_window_that_would_start_in_the_padding(dynamo, tmp_pa
     assert_gives(exported(module, (1, 3, 3), tmp_path, dynamo=dynamo), np.ones((1, 3, 3)), [2.25])
 
 
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact"])
+def test_nearest_on_the_boundary_between_two_pixels(mode):
+    module, sample = nn.Upsample((16, 8), mode=mode), np.arange(84).reshape(1, 14, 6)
+    assert_gives(module, sample, by_torch(module, sample))
+    assert kinds(load(module, [sample.shape])) == ["Upsample"]
+
+
 @pytest.mark.parametrize(
     ("pool", "value", "wanted"),
     [
@@ -131,6 +138,15 @@ def test_batch_norm_after_a_relu_folds_forward_unless_padding_follows():
     for module, sample, count in ((dense, np.array([1, -2, 3, 0.5]), 2), (padded, RAMP / 8, 3)):
         assert_gives(module, sample, by_torch(module, sample))
         assert kinds(load(module, [sample.shape])) == ["Conv"] * count
+        assert module[2].weight is None
+
+
+def test_a_dropped_window_changes_the_sizes_that_later_layers_see():
+    pool = nn.AvgPool2d(1, 3, ceil_mode=True)
+    module = nn.Sequential(
+        nn.Flatten(), nn.Unflatten(1, (1, 5, 5)), pool, filled(nn.Linear(2, 1), 1)
+    )
+    assert_gives(module, np.ones((1, 5, 5)), np.full((1, 2, 1), 2))
 
 
 class Viewed(nn.Module):
