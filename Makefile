@@ -18,6 +18,10 @@ BIN := .venv/bin
 
 export SIM SEED TEST WAVES DATA SHARD NIGHTLY JOBS
 
+# Tests already run one on each core, where more threads only get in each other's way.
+test gate mutate: export OMP_NUM_THREADS = 1
+test gate mutate: export OPENBLAS_NUM_THREADS = 1
+
 .PHONY: test run lint gate accept nightly route mutate bench debug setup clean
 
 test: setup

@@ -43,7 +43,8 @@ def merge(files: Iterable[Path]) -> dict[Point, bool]:
         elif file.startswith("rtl/") and line < len(_source(file)):  # cover statements follow
             point = Point(kind, file, line, name if kind == "toggle" else f"{name}@{fields['n']}")
             points[point] |= key in hit
-            spans[point] = fields.get("S", "")
+            if not name.startswith("cond_"):  # an arm of `?:` is a branch, but no statement
+                spans[point] = fields.get("S", "")
     merged = {point: was_hit for point, was_hit in points.items() if point.kind != "line"}
     for point, span in spans.items():
         for first, last in re.findall(r"(\d+)(?:-(\d+))?", span):
