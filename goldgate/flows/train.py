@@ -169,11 +169,9 @@ def _first_state(plan: Plan) -> Checkpoint:
 
 def _notes(plan: Plan, batch: int | None) -> list[str]:
     notes, classes = [], plan.data.classes
-    if plan.sizes[-1] == 1:
-        notes.append(f"The output is 0 for the class {classes[0]} and 1 for {classes[1]}.")
-    elif classes != tuple(map(str, range(len(classes)))):
+    if classes != tuple(map(str, range(len(classes)))):
         shown = ", ".join(classes[:_CLASSES_SHOWN]) + ", ..." * (len(classes) > _CLASSES_SHOWN)
-        notes.append(f"The outputs are, in order: {shown}.")
+        notes.append(f"The classes are numbered from 0 in this order: {shown}.")
     if batch and batch > plan.recipe.batch:
         notes.append(f"The batch is cut to the {plan.recipe.batch:,} samples that train.")
     if not len(plan.held_out):

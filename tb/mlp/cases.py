@@ -1,13 +1,16 @@
 """Seeded networks and batches, and the check of a ring's training against the golden model."""
 
 import numpy as np
+import pytest
 
 from goldgate.engines.mlp.driver import Batch
 from goldgate.engines.mlp.engine import ENGINE
 from goldgate.golden import mlp
+from tb.bench import SIM
 
 CONFIG = ENGINE.configure()
 NODE = ENGINE.design(CONFIG)
+LONG_ON_ICARUS = pytest.mark.nightly if SIM == "icarus" else lambda test: test
 XOR_INPUTS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) * mlp.ONE
 XOR_TARGETS = np.array([[0], [1], [1], [0]]) * mlp.ONE
 

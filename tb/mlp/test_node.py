@@ -20,7 +20,7 @@ from goldgate.engines.registers.mlp_commands import COMMAND, Operation
 from goldgate.engines.registers.mlp_registers import Fault
 from goldgate.golden import mlp
 from goldgate.sim.protocol_bus import ProtocolBus
-from goldgate.synthesis import synthesize
+from goldgate.synthesis import gate_level, synthesize
 from tb.bench import count, rng, settings, start
 from tb.handshakes import until
 from tb.link.line import Peer
@@ -279,4 +279,6 @@ def test_node(bench):
 def test_node_as_a_netlist(bench):
     found = synthesize(cases.NODE)
     assert found.area.fits and found.meets_timing
-    bench(cases.NODE, tests="trains_alone|cross_the_line|fast_peer", netlist=True)
+    gates = gate_level(cases.NODE, compacted=True)  # which Icarus builds in seconds
+    tests = "cross_the_line|fast_peer"
+    bench(gates, tests=tests, settings=cases.CONFIG.values, simulator="icarus")

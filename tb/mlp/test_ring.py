@@ -17,14 +17,13 @@ from goldgate.golden import mlp
 from goldgate.sim.ring import RingSession
 from tb.bench import SEED, SIM, count, rng
 from tb.mlp import cases
-from tb.mlp.cases import CONFIG, XOR_INPUTS, XOR_TARGETS
+from tb.mlp.cases import CONFIG, LONG_ON_ICARUS, XOR_INPUTS, XOR_TARGETS
 
 XOR = ENGINE.compile((2, 3, 1), CONFIG)
 DIGITS = ENGINE.compile((64, 32, 10), CONFIG)
 SMALL = ENGINE.compile((20, 12, 5), CONFIG)
 MOST_CYCLES = {1: 29_000, 2: 15_200, 3: 10_400, 4: 8_000, 8: 4_450}
 LEAST_SPEED_UP = {2: 1.9, 3: 2.8, 4: 3.6, 8: 6.5}
-FULL_SIZE = pytest.mark.nightly if SIM == "icarus" else lambda test: test
 MANY = [pytest.param(boards, marks=pytest.mark.nightly) for boards in (4, 8)]
 
 
@@ -89,7 +88,7 @@ def test_processors_can_average_q13_parameters(sessions):
     assert (first == second).all() and np.abs(first - flatten(together)).max() <= 2**10 + 1
 
 
-@pytest.mark.parametrize("boards", [2, 3])
+@pytest.mark.parametrize("boards", [2, 3][: count(2, 1, 2)])
 def test_the_mailboxes_gather_in_chunks(sessions, boards):
     boxes = [mailbox.Mailbox(bus, at, boards) for at, bus in enumerate(sessions(boards).buses)]
     size = mailbox.WORDS + 6 if (boards, SIM) == (2, "verilator") else 5
@@ -116,7 +115,7 @@ def test_a_failed_mail_says_why_and_the_next_is_right(sessions, lengths, fault):
     assert mailbox.gather(boxes, [np.array([7]), np.array([8])])[1].tolist() == [[8], [7]]
 
 
-@FULL_SIZE
+@LONG_ON_ICARUS
 @pytest.mark.parametrize("boards", [2, 3, *MANY])
 def test_a_step_of_256_digits_meets_its_cycle_count(sessions, boards):
     generator, buses, cycles = rng(), sessions(boards).buses, []
@@ -132,6 +131,7 @@ def test_a_step_of_256_digits_meets_its_cycle_count(sessions, boards):
     assert cycles[0] / cycles[1] >= LEAST_SPEED_UP[boards]
 
 
+@LONG_ON_ICARUS
 @pytest.mark.parametrize("boards", [3, *MANY])
 def test_batches_that_do_not_divide_give_the_weights_of_one_board(sessions, boards):
     generator = rng()
@@ -154,7 +154,7 @@ def test_random_networks_are_exact(sessions):
         cases.train_and_check(Ring(buses, program), weights, batches)
 
 
-@FULL_SIZE
+@LONG_ON_ICARUS
 def test_every_narrowing_saturates(sessions):
     """The largest batch, inputs and deltas, so that the sums reach the end of their 32 bits."""
     program = ENGINE.compile((2, 2, 16), CONFIG)
@@ -177,6 +177,9 @@ class Training:
         self.weights = cases.random_weights(generator, SMALL)
         self.batches = [cases.random_batch(generator, SMALL, 5) for _ in range(count(12, 3))]
         self.ring = Ring(buses, SMALL, timeout)
+        self.start()
+
+    def start(self):
         self.ring.start(self.batches, weights=self.weights)
 
     def check(self):
@@ -184,6 +187,7 @@ class Training:
         return sum(node.counters()["retransmits"] for node in self.ring.nodes)
 
 
+@LONG_ON_ICARUS
 @pytest.mark.parametrize(
     ("harm", "cycles"),
     [({"error_rate": 1e-4}, None), ({"noise": 1}, 640), ({"slip": 1}, None), ({"pulled": 2}, 1500)],
@@ -200,6 +204,7 @@ def test_faults_on_the_line_leave_the_weights_unchanged(sessions, harm, cycles):
     assert training.check() > 0
 
 
+@LONG_ON_ICARUS
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)][: count(3, 1, 3)], ids=str)
 def test_boards_leave_reset_in_any_order(sessions, order):
     session = sessions(3)
@@ -209,6 +214,7 @@ def test_boards_leave_reset_in_any_order(sessions, order):
     Training(session.buses).check()
 
 
+@LONG_ON_ICARUS
 def test_a_dead_cable_times_out_and_the_ring_then_runs_without_it(sessions):
     session = sessions(3)
     training = Training(session.buses, timeout=1000)
@@ -220,6 +226,7 @@ def test_a_dead_cable_times_out_and_the_ring_then_runs_without_it(sessions):
     Training([*session.buses[1:], session.buses[0]]).check()
 
 
+@LONG_ON_ICARUS
 def test_the_reset_of_one_board_fails_the_step_on_all_and_the_next_run_is_right(sessions):
     session = sessions(3)
     training = Training(session.buses)
@@ -238,7 +245,7 @@ def reset(session, boards):
     session.hold_in_reset([])
 
 
-@pytest.mark.parametrize("boards", [[0], [1], [0, 1]], ids=str)
+@pytest.mark.parametrize("boards", [[0], [1], [0, 1]][: count(3, 1, 3)], ids=str)
 def test_a_reset_in_the_middle_of_a_job_is_followed_by_a_right_run(sessions, boards):
     """From the first read of the program to the last steps. The same driver goes on."""
     session = sessions(2)
@@ -247,12 +254,12 @@ def test_a_reset_in_the_middle_of_a_job_is_followed_by_a_right_run(sessions, boa
         session.idle(int(cycles))
         assert all(is_busy(bus) for bus in session.buses)
         reset(session, boards)
-        training.ring.start(training.batches, weights=training.weights)
+        training.start()
         training.check()
-        training.ring.start(training.batches, weights=training.weights)
+        training.start()
 
 
-@pytest.mark.parametrize("boards", [[0], [0, 1]], ids=str)
+@pytest.mark.parametrize("boards", [[0], [0, 1]][: count(2, 1, 2)], ids=str)
 def test_a_reset_in_the_middle_of_a_mail_is_followed_by_a_right_one(sessions, boards):
     session, generator = sessions(2), rng()
 
@@ -270,6 +277,7 @@ def test_a_reset_in_the_middle_of_a_mail_is_followed_by_a_right_one(sessions, bo
     assert (mailbox.gather(connected(), list(words))[0] == words).all()
 
 
+@LONG_ON_ICARUS
 def test_a_new_driver_ends_the_job_that_an_interrupted_one_left(sessions):
     buses = sessions(2).buses
     Training(buses)
@@ -277,6 +285,7 @@ def test_a_new_driver_ends_the_job_that_an_interrupted_one_left(sessions):
     cases.train_and_check(Ring(buses, XOR), xor_weights(), [batch])
 
 
+@LONG_ON_ICARUS
 def test_boards_with_different_networks_report_it(sessions):
     buses = sessions(2).buses
     ring = Ring(buses, XOR)

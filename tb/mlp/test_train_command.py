@@ -20,7 +20,7 @@ from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.tools.sources import RTL
 from tb.bench import SIM, count
-from tb.mlp.cases import golden_steps
+from tb.mlp.cases import LONG_ON_ICARUS, golden_steps
 
 NAMES = ("<b>low", "middle", "top")
 
@@ -63,6 +63,7 @@ def test_one_sigmoid_output_is_scored_as_two_classes():
     assert "accuracy" not in score({"rtl": 5 * scores}, labels, False)
 
 
+@LONG_ON_ICARUS
 def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(tmp_path, monkeypatch):
     options = {"hidden": 3, "sim": SIM}
     whole = goldgate.train("xor", epochs=4, **options)
@@ -76,6 +77,7 @@ def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(tmp_path
     assert resumed.weights_sha256 == whole.weights_sha256[:1] * 3
 
 
+@LONG_ON_ICARUS
 def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, table):
     recipe, epochs = ("--hidden", "5,4", "--batch", 13, "--seed", 3), count(12, icarus=2)
     _, whole = command(tmp_path / "whole", table, *recipe, "--epochs", epochs)

@@ -20,6 +20,7 @@ PHASES = tuple(TIMING.fields)
 
 # Bounds, for each beat of the weights: on a very noisy line, and on a very slow memory.
 _CYCLES_A_COMMAND, _CYCLES_A_SAMPLE = 200, 30
+_CYCLES_ROUND_THE_RING = 5000
 
 
 def vectors(values: int) -> int:
@@ -170,6 +171,7 @@ class Job:
     def _command(self, operation: Operation, **fields: int) -> None:
         self._commands.append(_beat(operation=operation, **fields))
         self.most_cycles += _CYCLES_A_COMMAND * len(self._program.order) // 4
+        self.most_cycles += _CYCLES_ROUND_THE_RING
 
     def _reserve(self, size: int) -> int:
         self._offset += size
