@@ -55,7 +55,8 @@ def encode(data: object) -> tuple[bytes, bytes]:
             numbers[id(value)] = len(numbers)
         return {"type": type(value).__name__, "fields": node}
 
-    return json.dumps(plain(data), separators=(",", ":")).encode() + b"\n", bytes(block)
+    # With no line ending, which a checkout on Windows could change.
+    return json.dumps(plain(data), separators=(",", ":")).encode(), bytes(block)
 
 
 def decode(text: bytes, block: bytes, modules: Iterable[ModuleType] = ()) -> Any:
@@ -112,7 +113,7 @@ def _suits(value: object, annotation: str) -> bool:
 
 
 def _is_shared(kind: type) -> bool:
-    return bool(kind.__eq__ is object.__eq__)
+    return not any("__eq__" in vars(base) for base in kind.__mro__[:-1])
 
 
 def _numeric(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -3,6 +3,7 @@
 import cocotb
 import numpy as np
 import pytest
+from cocotb.triggers import ClockCycles
 
 from goldgate.bundle.hardware import ports_of
 from goldgate.engines import mover
@@ -139,6 +140,19 @@ async def a_cancel_ends_the_open_frame(dut):
         recovers(bus)
 
     await bus.drive(work)
+
+
+@cocotb.test(timeout_time=5, timeout_unit="ms")
+async def works_after_a_reset_in_mid_transfer(dut):
+    bus = await attach(dut)
+    await bus.drive(lambda: begin(bus, 1, 5000))
+    await ClockCycles(dut.clk, 60)
+    assert await bus.drive(lambda: bus.read(0)) & 0xFFFF > 0
+    dut.rst.value = 1
+    await ClockCycles(dut.clk, 4)
+    dut.rst.value = 0
+    await ClockCycles(dut.clk, 2)
+    await bus.drive(lambda: recovers(bus))
 
 
 @cocotb.test(timeout_time=5, timeout_unit="ms")

@@ -7,6 +7,7 @@ from goldgate.bundle.training import write_training
 from goldgate.engines.mlp import mailbox
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE
+from goldgate.engines.mlp.node import Node, NodeError
 from goldgate.engines.mlp.program import flatten
 from goldgate.errors import InputError
 from goldgate.golden import mlp
@@ -50,6 +51,18 @@ def test_the_mailbox_gives_the_weights_of_the_fabric(tmp_path, boards, sizes, st
     in_fabric = flatten(cases.assert_trained(trained, weights, batches))
     assert printed == [in_fabric.tolist()] * boards
     assert (in_fabric != flatten(weights)).mean() > 0.9
+
+
+@pytest.mark.nightly
+def test_a_peer_that_never_starts_is_reported(tmp_path):
+    weights = cases.random_weights(rng(), ENGINE.compile((2, 3, 1), cases.CONFIG))
+    write_training(tmp_path, weights, [cases.batch_of(cases.XOR_INPUTS, cases.XOR_TARGETS, 4)], 2)
+    with RingSession(cases.NODE, 2, SIM, seed=SEED) as session:
+        console = Console(session.buses[0])
+        [(status, _)] = serve((for_host(tmp_path, "host", "-DPEER_CYCLES=1500"), console))
+        with pytest.raises(NodeError, match="sent nothing"):
+            Node(session.buses[0]).check()
+    assert status > 0 and "a peer is missing" in console.text
 
 
 class Alone:

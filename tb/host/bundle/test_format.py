@@ -141,7 +141,7 @@ def mutated(content, name, choose):
             node = node[key]
             key = choose.choice(list(node) if isinstance(node, dict) else range(len(node)))
         node[key] = choose.choice(ODD_VALUES)
-        return json.dumps(document[0], separators=(",", ":")).encode() + b"\n"
+        return json.dumps(document[0], separators=(",", ":")).encode()
     at = choose.randrange(len(content) or 1)
     rest = choose.choice([b"", content[at + 1 :], content[at + 1 :], content[at:]])
     return content[:at] + choose.randbytes(1) + rest
