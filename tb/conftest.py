@@ -115,7 +115,7 @@ def bench(request):
         )
         faults = _faults(process, directory)
         if WAVES and (directory / WAVES_FILE).exists():
-            describe(Waves(directory / WAVES_FILE, design.top), design=design)
+            describe(Waves(directory / WAVES_FILE, design.top, design))
         if faults:
             launched = {"module": module, "plusargs": list(plusargs), "variables": variables}
             launched |= {"simulator": simulator, "internals": internals}

@@ -55,6 +55,6 @@ class BenchReplay(Recording):
             if not (scratch / WAVES_FILE).exists():
                 raise InputError(f"the bench ended before its window: see {log.name}")
             shutil.move(scratch / WAVES_FILE, directory / WAVES_FILE)
-        waves = Waves(directory / WAVES_FILE, self.top)
-        describe(waves, self.cycle, design)
+        waves = Waves(directory / WAVES_FILE, self.top, design)
+        describe(waves, self.cycle)
         return waves

@@ -12,14 +12,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goldgate.sim.ports import axi_channels
-from goldgate.tools.sources import Design
 
-from .signed import SignedNames
 from .waves import PERIOD_PS, Waves
 
 GTKWAVE_FILE, SURFER_FILE, AXI_LOG_FILE = "waves.gtkw", "waves.sucl", "axi.log"
 
-_VERDICT = ("cycle", "failure", "expected", "actual")
+_VALUES = ("expected", "actual")
+_VERDICT = ("cycle", "failure", *_VALUES)
 _CONSTANT = ("id", "size", "burst")
 # GTKWave's trace flags.
 _HEX, _DECIMAL, _SIGNED_DECIMAL, _BINARY, _ENUM = 0x22, 0x24, 0x420, 0x28, 0x100000000
@@ -27,19 +26,13 @@ _OPEN, _END = 0x800200, 0x1000200
 _SURFER_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")  # of a row's number
 
 
-def describe(
-    waves: Waves,
-    cycle: int | None = None,
-    design: Design | None = None,
-    lane: Sequence[int] | None = None,
-) -> None:
+def describe(waves: Waves, cycle: int | None = None, lane: Sequence[int] | None = None) -> None:
     """Write both layouts, with a marker at `cycle`, and the log.
 
     `lane` is the first byte and the size of the wrong value in the beat that leaves at `cycle`.
     """
-    declared = SignedNames(design)
-    signed = {n for n, var in waves.signals.items() if n in declared and (var.bitwidth or 0) > 1}
-    groups = _groups(waves, signed)
+    groups = _groups(waves)
+    signed = {*waves.numbers(), *(name for name in groups["verdict"] if name.endswith(_VALUES))}
     time = None if cycle is None else cycle * PERIOD_PS
     beside = _lane(waves, cycle, *lane) if lane and cycle else []
     directory = waves.path.parent
@@ -62,7 +55,7 @@ def open_viewer(fst: Path) -> str | None:
     return None
 
 
-def _groups(waves: Waves, signed: set[str]) -> dict[str, list[str]]:
+def _groups(waves: Waves) -> dict[str, list[str]]:
     """The verdict, the top's channels with results first, then what each block shows."""
     top, root = waves.top, waves.top.partition(".")[0]
     groups: dict[str, list[str]] = defaultdict(list)
@@ -75,13 +68,13 @@ def _groups(waves: Waves, signed: set[str]) -> dict[str, list[str]]:
     shown = {name for names in groups.values() for name in names}
     inner = waves.states()
     inner += [stem + end for stem in waves.handshakes() for end in ("valid", "ready")]
-    inner += [name for name in waves.signals if name.startswith(top) and name in signed]
+    inner += waves.numbers()
     if top == root:  # a block's bench: its ports are what the test is about
         inner += [f"{top}.{name}" for name in waves.names_in(top)]
     for name in dict.fromkeys(inner):
         scope = name.rpartition(".")[0]
         is_a_copy = re.search(r"\[[1-9]", scope.removeprefix(top))
-        if name not in shown and not is_a_copy:
+        if name.startswith(top) and name not in shown and not is_a_copy:
             groups[scope.removeprefix(f"{root}.")[-40:]].append(name)
     return {
         title: [

@@ -124,8 +124,8 @@ class Replay(Recording):
                     "the replay ended before its window: the RTL changed, so run again"
                 )
             shutil.move(scratch / WAVES_FILE, directory / WAVES_FILE)
-        waves = Waves.of_harness(directory / WAVES_FILE, self.board)
-        describe(waves, self.cycle, design, self.lane)
+        waves = Waves.of_harness(directory / WAVES_FILE, design, self.board)
+        describe(waves, self.cycle, self.lane)
         return waves
 
     def _session(self, design: Design, scratch: Path, on_build: Callable[[], object]) -> Session:

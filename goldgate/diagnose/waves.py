@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,34 +10,39 @@ import numpy as np
 import pywellen
 from numpy.typing import NDArray
 
-from goldgate.sim.harness import PERIOD_NS
+from goldgate.sim.harness import PERIOD_NS, bursts_in_flight
 from goldgate.sim.ports import axi_channels
+from goldgate.tools.sources import Design
+
+from .declarations import Declarations
 
 PERIOD_PS = 1000 * PERIOD_NS
 _GIVING_UP_CYCLES = 64  # a watchdog in the hardware clears its stalls before it interrupts
+_STALL_CYCLES = 32  # a handshake that waits for less is taken to be working
 _HANDSHAKE = ("valid", "ready")
-_STATE = re.compile(r"state|phase|busy|running")
+_WIDEST_STATE = {"state": 8, "phase": 4, "busy": 1, "running": 1}  # wider ones hold data
+_NODE_CLOCK = re.compile(r"(ring_harness\.[^.]+\.node)\.clk")
 
 
 class Waves:
-    """`signals` are by full name.
+    """`signals` are by full name. `top` is the scope whose ports matter."""
 
-    `top` is the scope whose ports matter. `systems` are those to search, if there are several.
-    """
-
-    def __init__(self, path: Path, top: str, systems: Sequence[str] = ()) -> None:
+    def __init__(self, path: Path, top: str, design: Design | None = None) -> None:
         self.path, self.top = path, top
-        self.systems = tuple(f"{scope}." for scope in systems or [top])
+        self.systems: tuple[str, ...] = (f"{top}.",)  # the scopes to search
+        self._declarations = Declarations(design)
         self._file = pywellen.Waveform(str(path))
         self.signals: dict[str, Any] = {var.full_name: var for var in self._file.all_vars()}
 
     @classmethod
-    def of_harness(cls, path: Path, board: int = 0) -> Waves:
+    def of_harness(cls, path: Path, design: Design | None = None, board: int = 0) -> Waves:
         """The top is the design in a `Session`, or one of the nodes in a `RingSession`."""
-        waves = cls(path, "harness.dut")
-        clocks = (name for name in waves.signals if re.fullmatch(r"[^.]+\.[^.]+\.node\.clk", name))
-        nodes = sorted(name.removesuffix(".clk") for name in clocks if name.startswith("ring_"))
-        return cls(path, nodes[board], nodes) if nodes else waves
+        waves = cls(path, "harness.dut", design)
+        if nodes := sorted(
+            found[1] for found in map(_NODE_CLOCK.fullmatch, waves.signals) if found
+        ):
+            waves.top, waves.systems = nodes[board], tuple(f"{node}." for node in nodes)
+        return waves
 
     def names_in(self, scope: str) -> list[str]:
         split = (name.rpartition(".") for name in self.signals)
@@ -50,11 +54,27 @@ class Waves:
         return value
 
     def states(self) -> list[str]:
+        """State registers and busy flags, and every register of a sequencer."""
+        sequences = self._declarations.sequencers_registers()
         return [
             name
             for name, var in self.signals.items()
             if name.startswith(self.systems)
-            and (_STATE.fullmatch(var.name) or (var.enum_type and "state" in var.enum_type[0]))
+            and var.is_bit_vector
+            and (
+                var.bitwidth <= _WIDEST_STATE.get(var.name, 0)
+                or (var.enum_type and "state" in var.enum_type[0])
+                or sequences(name)
+            )
+        ]
+
+    def numbers(self) -> list[str]:
+        """Those that are declared signed."""
+        signed = self._declarations.signed()
+        return [
+            name
+            for name, var in self.signals.items()
+            if name.startswith(self.systems) and (var.bitwidth or 0) > 1 and signed(name)
         ]
 
     def handshakes(self) -> list[str]:
@@ -65,20 +85,32 @@ class Waves:
             for stem in stems
             if stem.startswith(self.systems)
             and f"{stem}ready" in self.signals
-            and self.signals[f"{stem}valid"].bitwidth == 1
+            and self.signals[f"{stem}valid"].bitwidth == self.signals[f"{stem}ready"].bitwidth
         ]
 
     def standstill(self, cycle: int) -> dict[str, Any]:
-        """Every valid without its ready and every state register, shortly before `cycle`."""
-        time = max(cycle - _GIVING_UP_CYCLES, 1) * PERIOD_PS
-        scope = self.systems[0] if len(self.systems) == 1 else f"{self.top.partition('.')[0]}."
-        stalled = [
-            f"{stem}valid".removeprefix(scope)
-            for stem in self.handshakes()
-            if (self.value(f"{stem}valid", time), self.value(f"{stem}ready", time)) == (1, 0)
-        ]
-        states = {name.removeprefix(scope): self._state(name, time) for name in self.states()}
-        return {"stalled": stalled, "states": states}
+        """Every valid without its ready, every state and the bursts, shortly before `cycle`."""
+        last = max(cycle - _GIVING_UP_CYCLES, 1)
+        times = [c * PERIOD_PS for c in range(last, max(last - _STALL_CYCLES, 0), -1)]
+        alone = len(self.systems) == 1
+        scope = self.systems[0] if alone else f"{self.top.partition('.')[0]}."
+
+        def waits(stem: str, time: int) -> bool:
+            valid, ready = (self.value(stem + end, time) for end in _HANDSHAKE)
+            return isinstance(valid, int) and isinstance(ready, int) and bool(valid & ~ready)
+
+        stalled = [stem for stem in self.handshakes() if all(waits(stem, t) for t in times)]
+        memories = [name for name in self.signals if name.endswith(".memory.in_flight")]
+        return {
+            "stalled": [f"{stem}valid".removeprefix(scope) for stem in stalled],
+            "states": {n.removeprefix(scope): self._state(n, times[0]) for n in self.states()},
+            "in_flight": [
+                line if len(memories) == 1 else f"{name.split('.')[1]}: {line}"
+                for name in memories
+                if isinstance(counts := self.value(name, times[0]), int)
+                for line in bursts_in_flight(counts)
+            ],
+        }
 
     def axi_log(self) -> str:
         """A line for each transfer on the top's AXI ports, in order of time."""

@@ -125,9 +125,16 @@ def failure_facts(report: Report) -> list[tuple[str, str]]:
 def standstill_facts(found: Report) -> list[tuple[str, str]]:
     if "stalled" not in found:
         return []
-    states = [f"{name} = {state}" for name, state in found["states"].items()]
-    stalled = "\n".join(found["stalled"]) or "no valid waits for its ready"
-    return [("Stalled", stalled), *[("States", "\n".join(states))] * bool(states)]
+    blocks: dict[str, list[str]] = {}
+    for path, state in found["states"].items():
+        block, _, name = path.rpartition(".")
+        blocks.setdefault(block or "the top", []).append(f"{name} {state}")
+    facts = {
+        "Stalled": found["stalled"] or ["no valid waits for its ready"],
+        "In flight": [line for line in found["in_flight"] if line not in found.get("message", "")],
+        "States": [f"{block}: {', '.join(states)}" for block, states in blocks.items()],
+    }
+    return [(label, "\n".join(lines)) for label, lines in facts.items() if lines]
 
 
 def _run(report: Report) -> View:

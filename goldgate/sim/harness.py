@@ -10,6 +10,7 @@ from goldgate.tools.sources import Design, without_comments
 HDL = Path(__file__).with_name("hdl")
 PERIOD_NS = 10
 PUBLIC = ("clk", "reset_asked", "await_stream", "wake", "register_*", "memory_*", "stream_*")
+CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
 
 _PORT = re.compile(r"\b(?:clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+)\b")
 _TIED_LOW = re.compile(r"irq|m[01]_axi_(?:(?:ar|aw|w)valid|[rb]ready|a[rw]id)")
@@ -35,6 +36,12 @@ def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> D
         {**design.generated, "harness_dut.svh": "\n".join(lines) + "\n"},
         (*design.roots, HDL),
     )
+
+
+def bursts_in_flight(counts: int) -> list[str]:
+    """The memory model's `in_flight` in words."""
+    by_name = {name: counts >> 4 * index & 15 for index, name in enumerate(CHANNELS)}
+    return [f"{name}: {count} in flight" for name, count in by_name.items() if count]
 
 
 def _port_names(text: str) -> list[str]:

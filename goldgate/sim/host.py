@@ -9,9 +9,8 @@ from cocotb.triggers import FallingEdge, First, RisingEdge, Timer
 
 from goldgate.engines.bus import HardwareError
 
-from .harness import PERIOD_NS
+from .harness import CHANNELS, PERIOD_NS, bursts_in_flight
 
-_CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
 _RESPONSES = {1: "EXOKAY on", 2: "SLVERR on", 3: "DECERR on", 4: "no answer to"}
 _RULES = {
     1: "a burst is longer than 16 beats",
@@ -72,17 +71,15 @@ class HarnessHost:
             await FallingEdge(dut.clk)
         if violation := int(dut.memory_violation.value):
             raise HardwareError(
-                f"{_CHANNELS[violation >> 3]}: {_RULES[violation & 7]}, at address "
+                f"{CHANNELS[violation >> 3]}: {_RULES[violation & 7]}, at address "
                 f"{int(dut.memory_violation_address.value):#x} in cycle {current_cycle() - 1}"
             )
         return dut.wake.value == 1, current_cycle() - start
 
     async def in_flight(self) -> list[str]:
-        bursts = int(self.dut.memory_in_flight.value)
-        counts = [(name, bursts >> 4 * index & 15) for index, name in enumerate(_CHANNELS)]
-        lines = [f"{name}: {count} in flight" for name, count in counts if count]
+        lines = bursts_in_flight(int(self.dut.memory_in_flight.value))
         if hasattr(self.dut, "memory_last_beat") and (last := int(self.dut.memory_last_beat.value)):
-            names = [name for index, name in enumerate(_CHANNELS) if last >> 64 + index & 1]
+            names = [name for index, name in enumerate(CHANNELS) if last >> 64 + index & 1]
             lines.append(f"{' and '.join(names)}: the last beat to move, in cycle {last % 2**64:,}")
         if self.dut.await_stream.value:
             sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value

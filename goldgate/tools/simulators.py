@@ -7,6 +7,7 @@ Verilator's runtime again for every design, and lets the environment override it
 
 from __future__ import annotations
 
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
@@ -16,7 +17,7 @@ from pathlib import Path
 
 from cocotb_tools import config as cocotb_config
 
-from goldgate.errors import InputError
+from goldgate.errors import InputError, ToolError
 
 from . import coverage
 from .cache import cached, drop_unused, entry_path
@@ -114,7 +115,8 @@ def _icarus(
     iverilog = require("iverilog")
     recorder = _RECORDER.format(file=WAVES_FILE, top=design.top)
     sources = sources | {"goldgate_recorder.sv": recorder}
-    flags = ["-g2012", "-f", "timescale.f", "-s", design.top, "-s", "goldgate_recorder"]
+    flags = ["-g2012", "-Wimplicit", "-f", "timescale.f"]
+    flags += ["-s", design.top, "-s", "goldgate_recorder"]
     flags += [f"-P{design.top}.{name}={value}" for name, value in design.literals().items()]
 
     def compile_in(scratch: Path) -> Path:
@@ -123,6 +125,8 @@ def _icarus(
         printed = run(command, scratch, f"building {design.top} with Icarus")
         if "not found in" in printed:  # Icarus only warns of a parameter that the top lacks
             raise InputError(printed.strip())
+        if implicit := re.findall(r".*implicit definition.*", printed):  # it would be X
+            raise ToolError("\n".join([f"Icarus misread a name in {design.top}:", *implicit]))
         return scratch / "simulator"
 
     key = [str(iverilog.path), iverilog.version, flags, sources]

@@ -99,6 +99,13 @@ def test_a_broken_source_or_unknown_parameter_fails_every_time(design, simulator
             build(design, simulator)
 
 
+def test_a_name_that_icarus_takes_for_a_new_wire_is_an_error(design):
+    edit(design, "parts/leaf.sv", "= 0) ()", "= 0) (input wire a)")
+    edit(design, "top.sv", "leaf ()", "leaf (misspelt)")
+    with pytest.raises(ToolError, match="misspelt"):
+        build(design, "icarus")
+
+
 def test_processes_that_want_one_entry_make_it_once(tmp_path):
     script = """
 import sys, time

@@ -62,12 +62,12 @@ HANGS = {
         "if (m_axi_rvalid && m_axi_rready && !m_axi_rlast) begin",
         r"m\d_axi reads: the last beat",
     ),
-    "stuck_result": (
+    "stuck_memory_ready": (
         "mlp",
         "mlp_memory_port",
-        "= result_ready && on_high_word;",
-        "= 1'b0;",
-        r"\.s_axis_tvalid",
+        "word_ready = !has_low_word || !m_axis_tvalid || m_axis_tready;",
+        "word_ready = 1'b0;",
+        "m0_axi_rvalid",
     ),
 }
 
@@ -121,7 +121,6 @@ def test_the_layer_is_named_and_its_first_wrong_value_is_in_the_window(tmp_path,
     *bug, at_fault = WRONG_VALUES[name]
     layers, report = run_with_bug(tmp_path, *bug)
     found, replay = report["mismatch"], load(tmp_path, [Replay])
-    print(found)
     assert found["layer"] == layers[at_fault]
     assert found["layer"] in found["message"] and found["cycle"] == replay.cycle
     assert bug[0] == "mlp" or "smallest" in found
@@ -135,9 +134,9 @@ def test_the_layer_is_named_and_its_first_wrong_value_is_in_the_window(tmp_path,
 def test_the_stalled_interface_is_named_and_stands_still_in_the_window(tmp_path, name):
     *bug, interface = HANGS[name]
     fault = run_with_bug(tmp_path, *bug)[1]["fault"]
-    print(fault)
     assert re.search(interface, " ".join([fault["message"], *fault["stalled"]]))
-    assert fault["states"]
+    assert bug[0] == "stream" or any(".sequencer." in name for name in fault["states"])
+    assert "rvalid" not in interface or "reads" in fault["in_flight"][0]
     waves, time = Waves.of_harness(tmp_path / "waves.fst"), (fault["cycle"] - 100) * PERIOD_PS
     for valid in filter(re.compile(interface).search, fault["stalled"]):
         stem = f"{waves.top}.{valid.removesuffix('valid')}"
