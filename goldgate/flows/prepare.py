@@ -72,7 +72,8 @@ class Target:
                 if reasons := candidate.refusals(graph, admitted):
                     raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
             except InputError as objection:
-                objections.append(objection)
+                known = next(iter(candidate.configurations.values())).keys() >= set(params or ())
+                objections.insert(0 if params and known else len(objections), objection)
                 continue
             return cls(graph, admitted_codes, candidate, admitted, notes)
         refusals = [error for error in objections if isinstance(error, UnsupportedError)]

@@ -164,6 +164,7 @@ def test_other_weights_are_refitted_or_refused_with_the_cause():
         (graph, with_layer(graph, 0, weights=np.minimum(weights, -128)), "-128"),
         (pruned(graph, 0), graph, r"filters \[1, 3, 4\] were zero"),
         (graph, classifier(1, padding="same"), "shapes"),
+        (graph, classifier(1, format=INT16), "--format int8"),
     ]:
         with pytest.raises(UnsupportedError, match=cause):
             compiled(hardware).refit(other)

@@ -69,6 +69,12 @@ def test_sweep_gives_a_table_and_a_plot(tmp_path, capsys):
     assert main(["sweep", model, *options, "--fractions", "9:40"]) == 2
 
 
+def test_a_bad_budget_is_named_with_no_engine_given(tmp_path, capsys):
+    model = str(EXAMPLES / "mnist_minimal_average.onnx")
+    assert main(["estimate", model, "--dsp", "0", "--out", str(tmp_path)]) == 2
+    assert "DSP is 0" in capsys.readouterr().err
+
+
 def test_compile_puts_pictures_in_the_rom(tmp_path):
     from PIL import Image
 

@@ -25,9 +25,10 @@ Images = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Blueprint:
-    """`outline` names the layers' kinds and shapes with the number format."""
+    """`outline` names the layers' kinds and shapes."""
 
     parameters: Mapping[str, Value]
+    format: str
     outline: str
     signature: int
     kept: Kept
@@ -70,6 +71,7 @@ class Blueprint:
 
         return cls(
             parameters=dict(body["parameters"]),
+            format=str(body["format"]),
             outline=str(body["outline"]),
             signature=int(body["signature"]),
             kept={int(index): (own, wired) for index, (own, wired) in body["kept"].items()},

@@ -40,7 +40,8 @@ class Compiled(Program):
         plan, sections = self.plan, self.plan.pipeline.sections
         return plan.built or Blueprint(
             parameters=dict(plan.config.values),
-            outline=outline(plan.chain, plan.config.format),
+            format=plan.config.format.name,
+            outline=outline(plan.chain),
             signature=self.signature,
             kept=plan.kept,
             input_bits=plan.pipeline.source.bits,

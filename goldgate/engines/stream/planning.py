@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Format, Graph
+from goldgate.golden.graph import Graph
 from goldgate.golden.layers import Pair
 from goldgate.tools.digest import digest
 
@@ -60,8 +60,10 @@ def plan(graph: Graph, config: Config) -> Plan:
 def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
     """Built hardware with another graph's numbers. Raises `UnsupportedError` unless they suit."""
     chain = lower(graph)
-    if outline(chain, graph.format) != built.outline:
-        raise UnsupportedError(["its layers, shapes or format are not those built; build again"])
+    if graph.format.name != built.format:
+        raise UnsupportedError([f"the hardware was built for --format {built.format}"])
+    if outline(chain) != built.outline:
+        raise UnsupportedError(["its layers or shapes are not those built; build again"])
     blocks, _ = prune(chain.blocks, built.kept)
     limits = Options.of(config).input_limits(chain.input, graph.format)
     reasons = [
@@ -80,14 +82,14 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
     return Plan(config, chain, built.kept, limits, pipeline, built)
 
 
-def outline(chain: Chain, format: Format) -> str:
+def outline(chain: Chain) -> str:
     """Equal for networks that differ only in their numbers."""
     blocks = [
         (b.kind, b.source, b.window, b.pools, b.shape, b.rounding, b.uniform)
         + (() if b.activation is None else b.activation.shape)
         for b in chain.blocks
     ]
-    return digest([format.name, blocks])
+    return digest(blocks)
 
 
 def _source(first: Block, config: Config, bits: int) -> Layout:
