@@ -5,6 +5,7 @@
 Each verb of the command is a function here, loaded when it is first used.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from .flows.sweep import sweep
     from .flows.synth import synth
     from .flows.train import train
+
+# ONNX Runtime otherwise stores a device identifier and reports its use over the network.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "compile",

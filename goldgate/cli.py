@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -19,8 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     if "params" in options:
         options["params"] = dict(options["params"])
-    if arguments is None:  # so that `kill` stops the simulators as Ctrl-C does
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if arguments is None:
+        _own_the_process()
     try:
         result = getattr(goldgate, options.pop("verb"))(**options)
     except (GoldgateError, OSError) as error:
@@ -89,6 +90,13 @@ def parser() -> argparse.ArgumentParser:
     doctor = verb("doctor", "say which tools were found", out=None)
     doctor.add_argument("--install", action="store_true", help="fetch the rest from conda-forge")
     return top
+
+
+def _own_the_process() -> None:
+    from goldgate.tools.cache import cache_root
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the simulators as on Ctrl-C
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))  # and not in ~/.config
 
 
 def _summary() -> str:

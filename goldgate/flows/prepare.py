@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -18,7 +18,7 @@ from goldgate.engines.engine import Config, Engine, Value
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Integers
 from goldgate.golden.layers import Conv, HostLayer
-from goldgate.models import Model, Source, parse_format, quantize, read_model
+from goldgate.models import Model, parse_format, quantize, read_model
 from goldgate.tools.digest import remembered
 
 if TYPE_CHECKING:
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     ModelSource = str | os.PathLike[str] | torch.nn.Module
 
 RANDOM_SAMPLES = 8
+_LARGEST_REMEMBERED = 32 << 20  # bytes of a model file
+_EXTERNAL_DATA = b"location"  # the key under which ONNX names a file of weights
+
+Made = TypeVar("Made")
 
 
 class Options(TypedDict, total=False):
@@ -140,7 +144,8 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     raw_calibration = raw if calibrate is None else data.read_samples(calibrate)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
-    source = _read(model, shapes or None)
+    content = _content_key(model)
+    source = _once(content, shapes, lambda: read_model(model, shapes or None))
     specs = [data.InputSpec.of(port) for port in source.inputs]
 
     def fitted(samples: data.Samples | None) -> data.Samples | None:
@@ -149,7 +154,12 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     given = fitted(raw)
     calibration = given if calibrate is None else fitted(raw_calibration)
     samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
-    quantized = quantize(source, _arrays(calibration) if calibration else samples, format)
+    scaling = _arrays(calibration) if calibration else samples
+    quantized = _once(
+        None if calibrate is None else content,  # or the next call's inputs set other scales
+        [shapes, format, scaling],
+        lambda: quantize(source, scaling, format),
+    )
     hardware = (options.get("engine"), options.get("config"), options.get("params"))
     target = Target.choose(quantized.graph, quantized.encode(samples), *hardware, not given)
 
@@ -163,13 +173,19 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     return Prepared(quantized, target, samples, given, on_noise, notes)
 
 
-def _read(model: ModelSource, shapes: list[tuple[int, ...]] | None) -> Source:
-    """A .tflite file is whole in itself, so the same content need not be imported twice."""
-    if isinstance(model, str | os.PathLike) and (path := Path(model)).suffix == ".tflite":
-        with contextlib.suppress(OSError), path.open("rb") as file:  # `read_model` explains it
-            key = ["source", path.name, hashlib.file_digest(file, "sha256").hexdigest()]
-            return remembered(key, lambda: read_model(model))
-    return read_model(model, shapes)
+def _content_key(model: ModelSource) -> list[str] | None:
+    """Names a model file that is whole in itself, so that a further call need not import it."""
+    if isinstance(model, str | os.PathLike):
+        with contextlib.suppress(OSError):  # `read_model` explains it
+            if (path := Path(model)).is_file() and path.stat().st_size < _LARGEST_REMEMBERED:
+                content = path.read_bytes()
+                if _EXTERNAL_DATA not in content:
+                    return [path.name, hashlib.sha256(content).hexdigest()]
+    return None
+
+
+def _once(model: list[str] | None, key: object, make: Callable[[], Made]) -> Made:
+    return remembered([model, key], make) if model else make()
 
 
 def _arrays(samples: data.Samples) -> list[NDArray[Any]]:

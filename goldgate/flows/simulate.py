@@ -17,6 +17,7 @@ from goldgate.report.progress import Progress
 from goldgate.sim.job import Job
 from goldgate.sim.measure import Measurement, Plan, measure
 from goldgate.sim.session import build_harness
+from goldgate.sim.worker import is_running
 
 from .debug import record
 from .explain import explain
@@ -58,7 +59,7 @@ def simulate(
     progress.stage("Compiling")
     job = Job.compile(engine, config, graph, sim, rtl)
     plan = Plan.of(job, len(codes[0]))
-    if not cluster:
+    if not cluster and not is_running(job):
         building = f"Building {job.design.top} for {sim}, once for this hardware"
         build_harness(job.design, sim, job.stream_bytes, False, lambda: progress.announce(building))
     progress.stage("Simulating", plan.expected_cycles)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
-from goldgate.errors import InputError, ToolError
+from goldgate.errors import GoldgateError, InputError, ToolError
 from goldgate.golden.graph import Integers
 
 from .job import Job
@@ -45,6 +45,13 @@ class Cluster:
                 outcomes: list[Outcome] = future.result(timeout=1)
             except TimeoutError:
                 on_cycles(0)  # raises once the run is abandoned
+            except GoldgateError:
+                raise
+            except Exception as error:  # a worker's own, or Dask's for a lost scheduler
+                raise ToolError(
+                    f"the cluster failed ({error!r}): each worker needs this version of goldgate. "
+                    "Run the same command again to resume"
+                ) from error
             else:
                 on_cycles(sum(outcome.simulated for outcome in outcomes))
                 return outcomes

@@ -81,15 +81,24 @@ def stop_idle_simulators() -> None:
             _idle.pop().session.close()
 
 
+def is_running(job: Job) -> bool:
+    """Whether an idle simulator has the job's hardware, so that nothing needs building."""
+    with _lock:
+        return bool(_with_hardware_of(job))
+
+
+def _with_hardware_of(job: Job) -> list[_Worker]:
+    return [
+        worker
+        for worker in _idle
+        if (worker.job.design, worker.job.simulator) == (job.design, job.simulator)
+        and worker.session.alive
+    ]
+
+
 def _take(job: Job) -> _Worker:
     with _lock:
-        same_hardware = [
-            worker
-            for worker in _idle
-            if (worker.job.design, worker.job.simulator) == (job.design, job.simulator)
-            and worker.session.alive
-        ]
-        if same_hardware:
+        if same_hardware := _with_hardware_of(job):
             worker = max(same_hardware, key=lambda worker: worker.job.identity == job.identity)
             _idle[:] = [other for other in _idle if other is not worker]
             return worker

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -49,7 +50,7 @@ class Design:
             if name in generated:
                 label, text = generated[name]
             else:
-                label, text = paths[name][0], paths[name][1].read_text(errors="replace")
+                label, text = paths[name][0], Path(paths[name][1], name).read_text(errors="replace")
             if is_hdl(name):
                 for reference in references(text):
                     visit(reference)
@@ -75,13 +76,16 @@ class Design:
         """The parameters as Verilog constants."""
         return {name: _literal(value) for name, value in sorted(self.parameters.items())}
 
-    def _paths(self) -> dict[str, tuple[str, Path]]:
-        paths: dict[str, tuple[str, Path]] = {}
+    def _paths(self) -> dict[str, tuple[str, str]]:
+        """Each file's label and folder, by its name."""
+        paths: dict[str, tuple[str, str]] = {}
         for root in reversed(self.roots):
             folder = re.sub(r"\W", "_", root.name)
-            for path in root.rglob("*"):
-                if path.suffix in _SUFFIXES:
-                    paths[path.name] = (f"{folder}/{path.relative_to(root).as_posix()}", path)
+            for parent, _, names in os.walk(root):  # several times as fast as `rglob`
+                label = (folder / Path(parent).relative_to(root)).as_posix()
+                for name in names:
+                    if name.endswith(_SUFFIXES):
+                        paths[name] = (f"{label}/{name}", parent)
         return paths
 
 

@@ -1,6 +1,7 @@
 """The user's contract: files, keys and exit statuses."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,9 @@ from onnx import helper
 import goldgate
 from goldgate import cli
 from goldgate.engines import registry
+from goldgate.errors import UnsupportedError
 from goldgate.flows.accuracy import score
+from goldgate.flows.prepare import prepare
 from tb.bench import SIM, count
 from tb.sim.copy_engine import CopyEngine
 
@@ -82,6 +85,26 @@ def test_random_samples_are_declared_and_get_no_accuracy(tmp_path, monkeypatch):
     assert "accuracy" not in result.report
     assert sum("random" in note for note in result.notes) == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_a_further_call_reuses_a_model_only_while_its_file_and_calibration_stay(tmp_path):
+    model, images = shutil.copy(MODEL, tmp_path), np.load(DIGITS)["x"]
+
+    def graph(inputs, calibrate):
+        return prepare(model, images[inputs], calibrate=images[calibrate]).target.graph
+
+    first = graph([0], [2, 3])
+    assert graph([1], [2, 3]) is first is not graph([1], [2, 4])
+    shutil.copy(EXAMPLES / "mnist_minimal_flatten.onnx", model)
+    assert graph([1], [2, 3]).macs != first.macs
+
+
+def test_engines_that_are_equally_near_all_give_their_reasons(monkeypatch):
+    first, second = CopyEngine(), CopyEngine()
+    second.name = "other"
+    monkeypatch.setattr(registry, "engines", lambda name: [first, second])
+    with pytest.raises(UnsupportedError, match=r"(?s)copy engine: conv1.*other engine: conv1"):
+        goldgate.estimate(MODEL)
 
 
 def test_every_unsupported_operator_is_listed(command):
