@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,11 +12,15 @@ from numpy.typing import NDArray
 
 from .views import Report
 
-matplotlib.rcParams["text.parse_math"] = False  # a layer's name stays text
-
 _WIDTH = 9.0
 _MOST_LABELLED = 60
 _MOST_MISREAD = 24
+_PLACE_IN_A_LAYER = {"compute": 1, "drain": 2}  # waiting for loads comes before both
+
+
+def literal(text: str) -> str:
+    """A user's text, which Matplotlib would read as a formula between two dollar signs."""
+    return text.replace("$", r"\$")
 
 
 def timeline(report: Report) -> Figure | None:
@@ -30,12 +33,14 @@ def timeline(report: Report) -> Figure | None:
     ends = np.cumsum([0] + [layer["cycles"] for layer in layers])
     in_turn = ends[-1] <= 1.05 * (report["cycles"]["latency"] or ends[-1])
     left = ends[:-1] * in_turn
-    for part in dict.fromkeys(part for split in splits for part in split):
+    parts = dict.fromkeys(part for split in splits for part in split)
+    for part in sorted(parts, key=lambda part: _PLACE_IN_A_LAYER.get(part, 0)):
         widths = [split.get(part, 0) for split in splits]
         axes.barh(range(len(layers)), widths, left=left, label=part)
         left = left + widths
     axes.set_xlabel("cycles, layer after layer" if in_turn else "cycles; the layers work at once")
-    axes.legend(loc="upper right")
+    if len(parts) > 1:
+        figure.legend(loc="outside right upper")
     return figure
 
 
@@ -57,7 +62,9 @@ def confusion(report: Report) -> Figure | None:
     axes.imshow(counts, cmap="Blues")
     axes.set(xlabel="the RTL's class", ylabel="label")
     if len(counts) <= 20:
-        names = [name[:12] for name in report.get("classes") or map(str, range(len(counts)))]
+        names = [
+            literal(name[:12]) for name in report.get("classes") or map(str, range(len(counts)))
+        ]
         axes.set_xticks(range(len(names)), names, rotation=90 * (max(map(len, names)) > 2))
         axes.set_yticks(range(len(names)), names)
         for row, column in np.argwhere(counts):
@@ -142,6 +149,8 @@ def _figure(height: float, width: float = _WIDTH) -> tuple[Figure, Axes]:
 def _by_layer(layers: Sequence[Report]) -> tuple[Figure, Axes]:
     figure, axes = _figure(1.2 + 0.2 * min(len(layers), _MOST_LABELLED))
     if len(layers) <= _MOST_LABELLED:
-        axes.set_yticks(range(len(layers)), [layer["name"][-30:] for layer in layers], size=8)
+        axes.set_yticks(
+            range(len(layers)), [literal(layer["name"][-30:]) for layer in layers], size=8
+        )
     axes.set_ylim(len(layers) - 0.4, -0.6)
     return figure, axes

@@ -61,7 +61,7 @@ def _plot(
     for axes, shown in ((whole, everything), (close, ending)):
         for line, label, colour, style, width in lines:
             axes.plot(shown, line[shown], style, color=colour, linewidth=width, label=label)
-        axes.set_ylabel(name[:40])
+        axes.set_ylabel(figures.literal(name[:40]))
     whole.set_title(f"Predicted {horizon} step{'s' * (horizon > 1)} ahead, after training")
     whole.legend(loc="upper left", ncols=3)
     close.set_xlabel("position in the series")

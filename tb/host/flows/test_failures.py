@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import replace
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -74,6 +75,7 @@ def test_a_wrong_value_is_traced_to_its_layer_element_and_cycle(tmp_path, capsys
     assert "<b onload" not in page
     assert "&lt;b onload" in page
     assert page.count("<img") == 3
+    assert matplotlib.rcParams["text.parse_math"], "the ticks of a logarithmic axis need it"
     result.show()
     assert "$[red]?, sample 9, row 1, column 5, channel 5" in capsys.readouterr().out
 
