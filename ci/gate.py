@@ -20,6 +20,7 @@ LANES = [
     [Step("types", "lint", "mypy")],
     [Step("formal", "checks", "python -m ci.formal")],
     [Step("firmware", "checks", "python -m ci.regression firmware")],
+    [Step("install", "checks", "python -m ci.regression install")],
     [Step("rtl", "lint", "python -m ci.lint_rtl")],
     [Step("crossings", "checks", "python -m ci.crossings")],
     [Step("plans", "lint", "python -m ci.plans")],

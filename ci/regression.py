@@ -20,6 +20,7 @@ SUITES = {
     "regression": ({"SIM": "verilator"}, ""),
     "icarus": ({"SIM": "icarus", "SHORT_RUN": "1"}, "-p ci.short_run"),
     "firmware": ({"SIM": "verilator", "NIGHTLY": "1"}, "-m nightly tb/firmware/test_cortex_a9.py"),
+    "install": ({"SIM": "verilator", "NIGHTLY": "1"}, "tb/host/test_install.py"),
 }
 RECORDED_FAILURES = 3
 RECORDING_SECONDS = 240
