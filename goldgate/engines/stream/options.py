@@ -77,7 +77,8 @@ def _parallelism(text: str) -> Parallelism | None:
             f"PARALLELISM has {text!r}: give windows x input maps x output maps, each 1 to "
             f"{_WIDEST}, for each layer with weights, as in 2x2x2,auto"
         )
-    return Parallelism(*map(int, match.groups()))
+    windows, inputs, outputs = map(int, match.groups())
+    return Parallelism(windows, inputs, outputs)
 
 
 def _range(text: str) -> tuple[float, float] | None:
