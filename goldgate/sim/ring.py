@@ -13,6 +13,7 @@ from goldgate.tools.sources import Design
 from .harness import HDL, PUBLIC
 from .session import Session
 
+_PATIENCE_CYCLES = 20_000
 _PUBLIC = (
     *PUBLIC,
     "board",
@@ -29,7 +30,7 @@ _PUBLIC = (
 
 def timeout_for(program: Program) -> int:
     """A board's default second is too long to simulate. This outlasts the loading of weights."""
-    return 20_000 + len(program.order)
+    return _PATIENCE_CYCLES + len(program.order)
 
 
 class RingSession(Session):

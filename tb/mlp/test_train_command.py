@@ -109,6 +109,7 @@ def test_the_default_recipe_reads_the_digits():
     assert plan.accuracy(mlp.forward(steps[-1].weights, plan.codes(plan.scored))[-1]) >= 0.95
 
 
+@pytest.mark.nightly
 @pytest.mark.skipif(SIM == "icarus", reason="two million cycles")
 def test_the_digits_reach_95_percent_in_the_rtl(tmp_path):
     accuracy = goldgate.train("digits", out=tmp_path).accuracy
@@ -146,7 +147,8 @@ def test_rtl_that_rounds_wrongly_is_located_and_saves_no_model(tmp_path):
 
 
 @pytest.mark.nightly
-def test_rtl_that_hangs_is_reported_with_its_states(tmp_path):
+def test_rtl_that_hangs_is_reported_with_its_states(tmp_path, monkeypatch):
+    monkeypatch.setattr("goldgate.sim.ring._PATIENCE_CYCLES", 500)
     bug = ("mlp_streamer.sv", "step && tile_ends;", "1'b0;")
     result = with_a_bug(tmp_path, *bug, boards=1, epochs=1)
     assert result.exit_status == 1 and result.fault["step"] == 1
