@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import INT16, Layer, Port
 
 from . import draft
-from .draft import Draft
+from .draft import Draft, Reals
 from .rules import UNLIMITED
 
 MOVERS = (layers.Slice, layers.Upsample, layers.Reshape, layers.Transpose, layers.Concat)
@@ -44,6 +46,19 @@ def adopt(model: Draft) -> Draft:
 def is_per_step(layer: draft.Conv) -> bool:
     window = layer.window
     return window.kernel == window.stride == (1, 1) and not any(window.padding)
+
+
+def input_weights(lstm: draft.Lstm) -> Reals:
+    """Directions x rows x features."""
+    return lstm.weights[:, :, : lstm.inputs[0].shape[2]]
+
+
+def with_affine_sequence(lstm: draft.Lstm, gain: Reals, offset: Reals) -> draft.Lstm:
+    """The layer that makes of `x` what this one makes of `gain * x + offset`."""
+    gains = np.pad(gain, (0, lstm.weights.shape[2] - len(gain)), constant_values=1)
+    return replace(
+        lstm, weights=lstm.weights * gains, bias=lstm.bias + input_weights(lstm) @ offset
+    )
 
 
 def _obstacle(layer: Layer) -> str | None:

@@ -193,18 +193,23 @@ class _Quantizer:
             if isinstance(reader, draft.Function) and not others and layer.limits != RELU:
                 last = reader
 
+        centre = 0.0
         if isinstance(last, draft.Function):
             assert last.operator in SQUASHES
             kind, scale, output_scale = last.operator.lower(), GATE_SCALE, UNIT_SCALE
         else:
             kind = "relu" if getattr(layer, "limits", None) == RELU else "linear"
-            centred = bias - weights.sum(axis=1) * source.scale * source.zero_point
+            middles = bias - weights.sum(axis=1) * source.scale * source.zero_point
             reach = np.abs(weights).sum(axis=1) * source.scale * -INT16.lowest
-            bound = float((np.abs(centred) + reach).max()) or 1.0
+            if kind == "linear" and abs(middles.mean()) > 2 * (np.ptp(middles) + reach.max()):
+                centre = float(middles.mean())  # as when a head gives volts near 600
+            bound = float((np.abs(middles - centre) + reach).max()) or 1.0
             wanted = min(max(HEADROOM * self.peak(layer.output), bound / _TIGHTEST), bound)
             scale = output_scale = wanted / INT16.highest
+        zero_point = -round(centre / scale)
+        bias = bias.astype(np.float64) + zero_point * scale
         affine = quantize_affine(layer.name, weights, bias, [(source, source.shape[2])], scale)
-        output = replace(last.output, scale=output_scale)
+        output = replace(last.output, scale=output_scale, zero_point=zero_point)
         fields = {"affine": affine, "activation": cast(Activation, kind)}
         self.tensors[last.output] = self.add(
             recurrent.Linear, layer.name, [source], output, **fields

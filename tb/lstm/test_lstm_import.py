@@ -184,6 +184,25 @@ def test_inputs_far_from_zero_keep_their_precision():
     assert_close(read_model(model, [x.shape[1:]]), [x], reference(model, x))
 
 
+@pytest.mark.parametrize("normalizes", [False, True])
+def test_features_in_unlike_units_keep_their_precision(normalizes):
+    torch.manual_seed(SEED)
+    spread, mean = torch.tensor([500, 1e-3]), torch.tensor([2e3, 0])
+    model = Model(last, linear(), before=(lambda x: (x - mean) / spread) if normalizes else None)
+    with torch.no_grad():
+        model.lstm.weight_ih_l0 /= 1 if normalizes else spread
+    x = mean.numpy() + spread.numpy() * samples(STEPS, FEATURES)
+    assert_close(read_model(model.eval(), [x.shape[1:]]), [x], reference(model, x))
+
+
+def test_outputs_far_from_zero_keep_their_precision():
+    torch.manual_seed(SEED)
+    model = Model(lambda head, y, h, c: head(y[:, -1]) + 600, linear()).eval()
+    x = samples(STEPS, FEATURES)
+    (found,) = quantize(read_model(model, [x.shape[1:]]), [x]).run_golden([x])
+    np.testing.assert_allclose(found, reference(model, x)[0], atol=BOUND, rtol=0)
+
+
 def test_a_long_sequence_with_large_cells_stays_close():
     model, x = made("last step"), samples(200, FEATURES)
     with torch.no_grad():
