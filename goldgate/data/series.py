@@ -23,6 +23,7 @@ _TIME_NAME = re.compile(
     r"(date ?)?time( ?stamp)?|ts|date|zeit|year|quarter|month|week|day|hour|minute|second|milli)s?"
     r"( (no|nr|number|index|count|ms|us|ns|s|sec|min|h|utc))?"
 )
+_DAY_SECONDS = 86_400
 _GAP = 1.75  # times the usual step
 _IRREGULAR = 0.1  # with gaps after this share of the rows, there is no usual step
 _REMEDY = "or give --ignore-time to take the rows as they are"
@@ -43,7 +44,7 @@ def read_series(
     """From a text table, or from an array of one dimension."""
     if not isinstance(source, str | os.PathLike):
         return Series("series", [_from_array(source)])
-    table = read_table(source)
+    table = read_table(source, keep_row_numbers=True)
     times = [name for name in table.numeric_names if _counts_time(table, name)]
     name = _only_candidate(table, times) if column is None else table.find(column)
     values = table.numbers([name])[:, 0]
@@ -52,6 +53,7 @@ def read_series(
 
     clocks = [*_dates(table), *((n, _column(table, n)) for n in times if n != name)]
     clocks = [(n, clock) for n, clock in clocks if np.isfinite(clock).all() and len(clock) > 2]
+    clocks.sort(key=lambda each: bool((np.abs(np.diff(each[1])) == 1).all()))  # counters hide gaps
     starts, notes = _run_starts(table, clocks), list(table.notes)
     if len(starts):
         notes.append(
@@ -83,10 +85,14 @@ def _column(table: Table, name: str) -> Reals:
         return np.full(len(table), np.nan)
 
 
+def _is_named_as_time(name: str) -> bool:
+    words = " ".join(re.findall(r"[a-z0-9]+", re.sub(r"[(\[].*", "", name.lower())))
+    return bool(_TIME_NAME.fullmatch(words))
+
+
 def _counts_time(table: Table, name: str) -> bool:
     """By its name without any unit, or because nearly all its steps are the same."""
-    words = " ".join(re.findall(r"[a-z0-9]+", re.sub(r"[(\[].*", "", name.lower())))
-    if _TIME_NAME.fullmatch(words):
+    if _is_named_as_time(name) or (name == table.row_numbers and len(table.numeric_names) > 1):
         return True
     steps = np.diff(_column(table, name))
     if len(table.numeric_names) == 1 or not len(steps) or not (usual := np.median(steps)):
@@ -96,6 +102,7 @@ def _counts_time(table: Table, name: str) -> bool:
 
 def _only_candidate(table: Table, times: list[str]) -> str:
     names = [name for name in table.numeric_names if name not in times]
+    names = names or [name for name in times[1:] if not _is_named_as_time(name)]
     names = [name for name in names if np.ptp(_column(table, name)) != 0] or names
     if len(names) > 1:
         raise InputError(
@@ -120,10 +127,15 @@ def _texts(table: Table) -> Iterator[tuple[str, NDArray[np.str_]]]:
 
 
 def _dates(table: Table) -> Iterator[tuple[str, Reals]]:
-    """Each column of dates in seconds. Of day first and month first, the more even reading."""
+    """Each column of dates or times, in seconds. Of day first and month first, the more even."""
     import pandas as pd
 
     for name, cells in _texts(table):
+        if re.fullmatch(r"\d\d?:\d\d(:\d\d(\.\d+)?)?", cells[0]):
+            full = cells if cells[0].count(":") == 2 else np.char.add(cells, ":00")
+            seconds = np.asarray(pd.to_timedelta(full, errors="coerce").total_seconds())
+            yield name, np.unwrap(seconds, period=_DAY_SECONDS)
+            continue
         if not re.search(r"\d{4}|\d+[-/.]\w+[-/.]\d+", cells[0]):
             continue
         readings = []

@@ -36,6 +36,7 @@ class Table:
     notes: tuple[str, ...]
     _cells: Any  # a pandas DataFrame whose index is the line number
     _decimal_comma: bool
+    row_numbers: str | None = None  # the column that numbers the rows, if it was kept
 
     def __len__(self) -> int:
         return len(self._cells)
@@ -94,7 +95,9 @@ class Table:
         return InputError(f"{self.path}, line {line}, '{name}': {problem}")
 
 
-def read_table(path: str | os.PathLike[str], limit: int | None = None) -> Table:
+def read_table(
+    path: str | os.PathLike[str], limit: int | None = None, keep_row_numbers: bool = False
+) -> Table:
     """The first `limit` rows of a table, without titles, comments, blank rows or row numbers."""
     path = Path(path)
     with open_data(path) as file:
@@ -108,7 +111,7 @@ def read_table(path: str | os.PathLike[str], limit: int | None = None) -> Table:
         rows = dict(islice(lines.items(), layout.start, limit and layout.start + limit))
         comma = _has_decimal_comma(path, head, rows, layout)
         cells = _parse_rows(path, rows, layout, comma)
-    return _name_columns(path, cells, layout, comma)
+    return _name_columns(path, cells, layout, comma, keep_row_numbers)
 
 
 def _content_lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
@@ -184,7 +187,9 @@ def _check_row(path: Path, number: int, line: str, layout: Layout) -> None:
         )
 
 
-def _name_columns(path: Path, cells: Any, layout: Layout, decimal_comma: bool) -> Table:
+def _name_columns(
+    path: Path, cells: Any, layout: Layout, decimal_comma: bool, keep_row_numbers: bool
+) -> Table:
     header = layout.header or []
     if any(header[layout.width :]):
         raise InputError(
@@ -196,7 +201,8 @@ def _name_columns(path: Path, cells: Any, layout: Layout, decimal_comma: bool) -
     notes = []
     if layout.start > bool(header):
         notes.append(f"rows read from line {cells.index[0]}, below the titles")
-    if header and len(kept) > 1 and given[kept[0]].lower() in _ROW_NUMBERS:
+    numbered = header and len(kept) > 1 and given[kept[0]].lower() in _ROW_NUMBERS
+    if numbered and not keep_row_numbers:
         notes.append("the first column left out, as it numbers the rows")
         kept.pop(0)
     names: dict[str, int] = {}
@@ -205,4 +211,5 @@ def _name_columns(path: Path, cells: Any, layout: Layout, decimal_comma: bool) -
         names[f"{name} ({len(names) + 1})" if name in names else name] = index
     numeric = tuple(name for name, index in names.items() if layout.numeric[index])
     cells = cells[kept].set_axis(list(names), axis=1)
-    return Table(path, tuple(names), numeric, tuple(notes), cells, decimal_comma)
+    first = next(iter(names)) if numbered and keep_row_numbers else None
+    return Table(path, tuple(names), numeric, tuple(notes), cells, decimal_comma, first)

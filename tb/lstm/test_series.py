@@ -42,6 +42,18 @@ def test_a_time_or_an_index_is_not_the_series(read, header, pattern):
     assert (series.name, [run.tolist() for run in series.runs]) == ("volts", [VALUES])
 
 
+def test_a_straight_line_is_a_series_too(read):
+    assert read("t,wear", rows("{day},{day}.5")).name == "wear"
+
+
+def test_a_row_counter_does_not_hide_a_gap_and_midnight_is_none(read):
+    lines = rows("{day}0,{value}", [day for day in DAYS if day != 5])
+    with pytest.raises(InputError, match="line 6: there is a gap before this row, as 'time'"):
+        read("sample,time,volts", [f"{number},{line}" for number, line in enumerate(lines)])
+    lines = [f"{(day + 17) % 24}:00:00,{value}" for day, value in enumerate(VALUES)]
+    assert read("time,volts", lines).runs[0].tolist() == VALUES
+
+
 def test_several_candidates_are_listed_and_one_can_be_chosen(read):
     table = ("cycle,volts,amps", rows("{day},{value},{big}"))
     with pytest.raises(InputError, match=r"could be the series: volts, amps\. .*--column"):
@@ -52,7 +64,15 @@ def test_several_candidates_are_listed_and_one_can_be_chosen(read):
 
 
 @pytest.mark.parametrize(
-    ("header", "pattern"), [("t,volts", "{day},{value}"), ("date,volts", "{day}/3/2024,{value}")]
+    ("header", "pattern"),
+    [
+        ("t,volts", "{day},{value}"),
+        ("date,volts", "{day}/3/2024,{value}"),
+        (",volts", "2024-03-{day:02},{value}"),
+        (",volts", "{day},{value}"),
+        ("Date,Time,volts", "2024-03-01,09:{day:02}:30,{value}"),
+        ("clock,volts", "{day}:15,{value}"),
+    ],
 )
 def test_a_missing_row_is_named_unless_time_is_ignored(read, header, pattern):
     table = (header, rows(pattern, [day for day in DAYS if day != 5]))
