@@ -18,7 +18,7 @@ from goldgate.data.series import Reals, Series, read_series
 from goldgate.engines.engine import Value
 from goldgate.errors import InputError, ToolError
 from goldgate.golden.graph import Graph, Wide
-from goldgate.models.lstm_forecast import forecast_graph
+from goldgate.models.lstm_forecast import choose_reaches, forecast_graph, narrowest_reach
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
 
@@ -27,7 +27,6 @@ from .reproduce import command_line
 from .simulate import Simulation, simulate
 
 TRAINING_SHARE = 0.7
-_HEADROOM = 8  # later windows may move this many times as far as any in training
 _FEWEST_TRAINING_WINDOWS = 8
 _MOST_UNITS = 512
 
@@ -88,31 +87,39 @@ def forecast(
     later = Windows.cut(found, window, horizon, training=False)
     relative = _relative(np.hstack([training.past, training.future]), window)
     _check_series(found, relative, later)
-    unit = float(np.sqrt(np.square(relative).mean()))
-    reach = _HEADROOM * float(np.abs(relative).max()) / unit
+    unit = _usual_movement(relative)
 
-    def target_of(graph: Graph, past: Reals) -> Target:
-        codes = golden.encode(graph.inputs[0], graph.format, _relative(past, window) / unit)
+    def target_of(graph: Graph, windows: Reals) -> Target:
+        codes = golden.encode(graph.inputs[0], graph.format, windows)
         return Target.choose(graph, [codes], engine, config, params)
 
     shapes = (4 * hidden, 1 + hidden), (4 * hidden,), (1, hidden), (1,)
-    blank = forecast_graph([np.zeros(shape) for shape in shapes], window, horizon, reach)
-    target_of(blank, later.past[:1])  # sizes that the hardware refuses are not worth training
+    blank = forecast_graph([np.zeros(shape) for shape in shapes], window, horizon, 1)
+    target_of(blank, np.zeros((1, window)))  # sizes that are refused are not worth training
     folder = make_folder(out)
 
     with Progress() as progress:
         progress.stage("Training", 100, "%")
         predict, arrays = _train(relative / unit, hidden, seed, progress)
-        graph = forecast_graph(arrays, window, horizon, reach)
+        narrowest = narrowest_reach(relative[:, :-1] / unit, predict(relative[:, :-1] / unit))
 
         def on_rtl(past: Reals, **options: Any) -> tuple[Simulation, Reals | None]:
             copy = None if rtl is None else Path(rtl)
             options |= {"sim": sim, "rtl": copy, "jobs": jobs, "cluster": cluster, "out": folder}
-            run = simulate(target_of(graph, past), progress, **options)
-            if not run.report["bit_exact"]:
-                return run, None
-            changes = golden.decode(graph.outputs[0], run.values[graph.outputs[0].tensor.name])
-            return run, past[:, -1:] + unit * changes.cumsum(axis=1, dtype=np.float64)
+            windows, changes, runs = (
+                _relative(past, window) / unit,
+                np.zeros((len(past), horizon)),
+                [],
+            )
+            reaches = choose_reaches(arrays, windows, narrowest)
+            for reach in np.unique(reaches):
+                graph, chosen = forecast_graph(arrays, window, horizon, reach), reaches == reach
+                runs.append(simulate(target_of(graph, windows[chosen]), progress, **options))
+                if not runs[-1].report["bit_exact"]:
+                    return runs[-1], None
+                (port,) = graph.outputs
+                changes[chosen] = golden.decode(port, runs[-1].values[port.tensor.name])
+            return _joined(runs), past[:, -1:] + unit * changes.cumsum(axis=1)
 
         simulation, predicted = on_rtl(later.past, waves=waves)
         beyond = None
@@ -136,10 +143,12 @@ def forecast(
             "next_values": None if beyond is None else beyond[0],
             "notes": [f"Series: {note}." for note in found.notes],
         }
-        if clipped := (np.abs(_relative(later.past, window)) > reach * unit).any(axis=1).sum():
+        windows = _relative(later.past, window) / unit
+        reaches = choose_reaches(arrays, windows, narrowest)
+        if clipped := (np.abs(windows).max(axis=1) > reaches).sum():
             report["notes"].append(
-                f"{clipped:,} later windows move over {_HEADROOM} times as far as any in training, "
-                "and saturate on the RTL."
+                f"{clipped:,} later windows move over {reaches.max():,.0f} times as far as is "
+                "usual in training, and saturate on the RTL."
             )
         if not report["bit_exact"]:
             report["reproduce"] = command_line("forecast", {"series": series} | arguments)
@@ -190,6 +199,24 @@ def _check_series(series: Series, relative: Reals, later: Windows) -> None:
 def _relative(rows: Reals, window: int) -> Reals:
     """A degrading series leaves the range it was trained on, but its changes do not."""
     return rows - rows[:, window - 1 : window]
+
+
+def _usual_movement(rows: Reals) -> float:
+    """A median, so that one spike does not shrink everything else to nothing."""
+    movements = np.sqrt(np.square(rows).mean(axis=1))
+    return float(np.median(movements[movements > 0]))
+
+
+def _joined(runs: list[Simulation]) -> Simulation:
+    """The first run, with the counts of the others added."""
+    report, *others = (run.report for run in runs)
+    for other in others:
+        report["samples"] += other["samples"]
+        for table, key in (("cycles", "batch"), ("sim", "cycles"), ("sim", "seconds")):
+            report[table][key] += other[table][key]
+    if more := sum(other["samples"] for other in others):
+        report["verdicts"]["rtl"] += f", and on those of {more:,} more that needed a wider range"
+    return runs[0]
 
 
 def _train(

@@ -17,6 +17,12 @@ GATE_SCALE = 2.0**-activation.INPUT_FRACTION_BITS
 UNIT_SCALE = 2.0**-activation.OUTPUT_FRACTION_BITS
 
 
+def widest_input(weights: Reals, scale: float) -> float:
+    """The largest power of two that a 16-bit input may span, for `quantize_affine` to take it."""
+    widest = INT16.highest**2 * scale / 2**recurrent.GUARD_BITS / float(np.abs(weights).max())
+    return float(2 ** np.floor(np.log2(widest)))
+
+
 def quantize_affine(
     name: str, weights: Reals, bias: Reals, sources: Sequence[tuple[Tensor, int]], scale: float
 ) -> Affine:

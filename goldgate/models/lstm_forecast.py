@@ -11,7 +11,27 @@ from goldgate.golden.graph import INT16, Graph, Layer, Port, Tensor
 from goldgate.golden.recurrent import Direction, Gather, Linear, Lstm, Rollout
 
 from .draft import Reals
-from .lstm_affine import GATE_SCALE, UNIT_SCALE, quantize_affine
+from .lstm_affine import GATE_SCALE, UNIT_SCALE, quantize_affine, widest_input
+
+_NARROWEST = 16
+_WIDENING = 4
+
+
+def narrowest_reach(windows: Reals, changes: Reals) -> float:
+    """Room for the changes that the model predicts after these windows, if they are calm."""
+    calm = 2 * np.abs(windows).max(axis=1) <= _NARROWEST
+    return max(_NARROWEST, _WIDENING * float(np.abs(changes[calm]).max(initial=0)))
+
+
+def choose_reaches(arrays: Sequence[Reals], windows: Reals, narrowest: float) -> Reals:
+    """For each window, the narrowest of a few ranges that holds it twice over.
+
+    A part that starts to fail moves far more than it did in training, and one range wide enough
+    for that would cost every other window its precision. Feeding back may double a value.
+    """
+    needed = np.maximum(2 * np.abs(windows).max(axis=1) / narrowest, 1)
+    reaches: Reals = narrowest * _WIDENING ** np.ceil(np.log(needed) / np.log(_WIDENING))
+    return np.minimum(reaches, widest_input(arrays[0][:, 0], GATE_SCALE))
 
 
 def forecast_graph(arrays: Sequence[Reals], window: int, horizon: int, reach: float) -> Graph:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import deepcopy
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from .fitting import fit
+from .fitting import fit, predict
 
 _UPDATES = 800
-_MOST_EPOCHS = 60  # a short series would be learnt by heart
+_MOST_EPOCHS = 60
+_ONE_ASIDE_IN = 6
+_MOST_ASIDE = 1024
 _LARGEST_BATCH = 128
 _LEARNING_RATE = 0.02
+_OUTLIER = 2.0  # beyond this an error counts linearly, so that a spike cannot drown the rest
 
 
 class Forecaster(nn.Module):
@@ -45,22 +49,32 @@ class Forecaster(nn.Module):
         seed: int,
         on_progress: Callable[[float], object],
     ) -> None:
-        """A fixed number of updates, however long the series. Progress comes as shares of 1."""
-        picks = np.random.default_rng(seed).permutation(len(windows))[: _UPDATES * _LARGEST_BATCH]
+        """A fixed number of updates, however long the series. Progress comes as shares of 1.
+
+        It keeps the epoch that does best on windows set aside, or it would learn the noise.
+        """
+        order = np.random.default_rng(seed).permutation(len(windows))
+        aside, picks = np.split(order, [min(len(order) // _ONE_ASIDE_IN, _MOST_ASIDE)])
+        picks = picks[: _UPDATES * _LARGEST_BATCH]
         batch_size = int(np.clip(len(picks) // 8, 16, _LARGEST_BATCH))
         epochs = int(np.clip(_UPDATES * batch_size // len(picks), 1, _MOST_EPOCHS))
+        loss, wanted = nn.HuberLoss(delta=_OUTLIER), torch.as_tensor(changes[aside]).float()
+        trials: list[tuple[float, dict[str, Tensor]]] = []
 
-        def on_epoch(epoch: int, loss: float) -> None:
+        def on_epoch(epoch: int, training_loss: float) -> None:
+            score = float(loss(predict(self, windows[aside]), wanted))
+            trials.append((score, deepcopy(self.state_dict())))
             on_progress(1 / epochs)
 
         fit(
             self,
             windows[picks],
             changes[picks],
-            loss=nn.functional.mse_loss,
+            loss=loss,
             epochs=epochs,
             batch_size=batch_size,
             learning_rate=_LEARNING_RATE,
             seed=seed,
             on_epoch=on_epoch,
         )
+        self.load_state_dict(min(trials, key=lambda trial: trial[0])[1])

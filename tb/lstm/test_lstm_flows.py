@@ -59,6 +59,19 @@ def test_a_horizon_follows_the_float_roll_out_and_learns_nothing_from_the_later_
     np.testing.assert_array_equal(changed.outputs, result.outputs)
 
 
+def test_a_spike_in_training_and_a_sudden_failure_after_it_cost_no_accuracy():
+    series = degrading(LENGTH)
+    series[10] += 60
+    series[-5:] -= 300
+    result = goldgate.forecast(series, window=6, horizon=2, hidden=HIDDEN, sim=SIM)
+    assert result.bit_exact and "wider range" in result.verdicts["rtl"]
+    assert result.samples == len(result.outputs)
+    assert result.largest_difference_from_float < 1e-3
+    if SIM == "verilator":  # the other is given too little to learn from
+        truth = series[int(0.7 * LENGTH) : -6]
+        assert np.abs(result.outputs[: len(truth), 0] - truth).mean() < 0.2
+
+
 @pytest.mark.parametrize(
     ("series", "options", "message"),
     [
