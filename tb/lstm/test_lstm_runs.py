@@ -8,9 +8,11 @@ import pytest
 from goldgate import golden
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.lstm.engine import ENGINE
+from goldgate.engines.registers import lstm_registers as registers
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from tb.bench import SEED, SIM, count
+from tb.diagnosis import diagnosed
 from tb.lstm.networks import Network, forecaster, random_network
 
 DEFAULT = ENGINE.configure()
@@ -23,9 +25,10 @@ def bus():
 
 
 def check(bus, graph, codes, config=DEFAULT, expose=()):
-    with closing(ENGINE.driver(bus, ENGINE.compile(graph, config, expose))) as driver:
+    driver = ENGINE.driver(bus, ENGINE.compile(graph, config, expose))
+    with diagnosed(ENGINE, config, graph, codes), closing(driver):
         batch = driver.run(codes)
-    assert_matches(graph, codes, batch.outputs)
+        assert_matches(graph, codes, batch.outputs)
     return batch
 
 
@@ -124,6 +127,19 @@ def test_two_drivers_take_turns_and_a_gives_a_again(bus):
         assert_matches(graphs[turn], codes[turn], drivers[turn].run(codes[turn]).outputs)
     for driver in drivers:
         driver.close()
+
+
+def test_a_job_that_a_dead_program_left_running_is_cancelled(bus):
+    net = forecaster(SEED, 2, 2)
+    check(bus, net.graph(), net.samples(1))
+    for register in (registers.SAMPLES_SEQUENCE_STRIDE, registers.RESULTS_SEQUENCE_STRIDE):
+        bus.write(register.address, 0)
+    bus.write(registers.SEQUENCES.address, 1_000_000)
+    pages = [bus.allocate(1) for _ in range(3)]  # where that job's registers still point
+    bus.write(registers.CONTROL.address, registers.CONTROL.pack(run=1))
+    check(bus, net.graph(), net.samples(2))
+    for page in pages:
+        bus.release(page)
 
 
 def test_every_layer_can_be_exposed(bus):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..registers import lstm_registers as registers
 from .program import Pass, Program
 
 _PATIENCE = 4  # times the estimate, for a busy memory
+_CANCEL_POLLS = 1000
 _ERRORS = {
     "bus_error": "the memory gave a bad response",
     "framing_error": "a stream's frame ended early or late",
@@ -92,6 +94,8 @@ class Driver:
 
     def _notice_other_users(self) -> None:
         """After a reset or another driver's run, nothing of ours is on chip."""
+        if self._status()["busy"]:  # it would ignore our registers, and end with another's job
+            self._cancel()
         loaded_from = self._bus.read(registers.MODEL_ADDRESS.address)
         if self._resident is None or loaded_from != self._frames[self._resident]:
             self._resident, self._written, self._kept_sequences = None, {}, 0
@@ -148,16 +152,26 @@ class Driver:
             self._bus.write(address, value)
             self._written[address] = value
 
+    def _status(self) -> dict[str, int]:
+        return registers.STATUS.unpack(self._bus.read(registers.STATUS.address))
+
+    def _cancel(self) -> None:
+        self._resident = None
+        self._bus.write(registers.CONTROL.address, registers.CONTROL.pack(cancel=1))
+        if all(self._status()["busy"] for _ in range(_CANCEL_POLLS)):
+            raise HardwareError("the LSTM engine's bursts do not end: reset the memory system")
+
     def _order(self, kind: str, expected_cycles: int) -> int:
         """Give an order, wait for its end, and return the cycles that it took."""
         bus = self._bus
         bus.write(registers.CONTROL.address, registers.CONTROL.pack(**{kind: 1}))
         try:
             bus.wait_for_interrupt(_PATIENCE * expected_cycles + 1000)
-        except HardwareError:  # its buffers are about to be released
-            bus.write(registers.CONTROL.address, registers.CONTROL.pack(cancel=1))
+        except BaseException:  # its buffers are about to be released
+            with suppress(Exception):  # the first failure is the one to report
+                self._cancel()
             raise
-        status = registers.STATUS.unpack(bus.read(registers.STATUS.address))
+        status = self._status()
         bus.write(registers.STATUS.address, registers.STATUS.pack(done=1))
         if causes := [cause for field, cause in _ERRORS.items() if status[field]]:
             raise HardwareError(f"the LSTM engine failed to {kind}: {'; '.join(causes)}")
