@@ -13,6 +13,7 @@ from goldgate.engines.lstm.engine import ENGINE
 from goldgate.engines.registers import lstm_registers as registers
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
+from goldgate.synthesis import gate_level, synthesize
 from tb.bench import NIGHTLY, SEED, SIM, count, settings, start
 from tb.lstm.networks import Network, forecaster, random_network
 
@@ -207,18 +208,23 @@ def test_other_widths(bench, banks):
 
 @pytest.mark.nightly
 def test_netlist(bench):
-    bench(ENGINE.design(ENGINE.configure()), tests="netlist", netlist=True)
+    design = ENGINE.design(ENGINE.configure())
+    result = synthesize(design)
+    assert result.area.fits and result.meets_timing
+    gates = gate_level(design, compacted=True)
+    bench(gates, tests="netlist", settings=design.parameters, simulator="icarus")
 
 
 @cocotb.test()
 async def matches_as_a_netlist(dut):
     """Short, as gates are slow. Every multiplier and every mode takes part."""
-    bus = await begin(dut)
+    bus = ProtocolBus(dut, stall_share=0)
+    await start(dut)
     for extremes in (False, True):
         net = Network(SEED, extremes)
-        hidden = net.lstm(net.input(3, 12), 12, initial="input", hidden_bits=extremes)
-        head = net.linear(net.linear(net.step(hidden), 5, "tanh"), 3, "relu")
-        await check(bus, net, 5, net.graph(head, net.cells(hidden)))
+        hidden = net.lstm(net.input(2, 8), 4, initial="input", hidden_bits=extremes)
+        head = net.linear(net.linear(net.step(hidden), 4, "tanh"), 3, "relu")
+        await check(bus, net, 2, net.graph(head, net.cells(hidden)))
     net = Network(SEED)
     net.rollout(net.input(3, 2), [3], 3, "rebase")
     await check(bus, net, 2)

@@ -13,7 +13,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.engines.lstm.engine import ENGINE as LSTM
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
-from goldgate.synthesis import synthesize
+from goldgate.synthesis import gate_level, synthesize
 from goldgate.tools.sources import Design
 from tb import networks
 from tb.bench import SEED, count, start
@@ -129,4 +129,4 @@ def test_combined_soc(bench):
 def test_it_fits_and_its_netlist_runs(bench):
     result = synthesize(Design("combined_soc"))
     assert result.area.fits and result.meets_timing
-    bench("combined_soc", tests="at_once", netlist=True)
+    bench(gate_level(Design("combined_soc"), compacted=True), tests="at_once", simulator="icarus")

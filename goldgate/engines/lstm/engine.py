@@ -67,10 +67,10 @@ def _area(config: Config) -> Area:
     """A straight line through the two named configurations, as Yosys maps them."""
     banks, blocks_deep = config["BANKS"], -(-config["WEIGHT_DEPTH"] // 512)
     return Area(
-        lut=10_000 + 3_000 * banks + 1024 * banks * (blocks_deep > 1),
-        ff=10_000 + 3_000 * banks,
+        lut=6_900 + 3_330 * banks,
+        ff=6_090 + 1_030 * banks,
         dsp=16 + 64 * banks,
-        bram36=-(-1024 * banks * blocks_deep // 72) + banks + 6.5,
+        bram36=-(-1024 * banks * blocks_deep // 72) + (7 * banks + 22) // 2 / 2,
     )
 
 
