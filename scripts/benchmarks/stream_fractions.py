@@ -4,16 +4,13 @@ from pathlib import Path
 
 import goldgate
 from scripts.benchmarks import table
-from scripts.benchmarks.stream import EXAMPLES, mnist
-
-NEEDS_DATA = True
+from scripts.benchmarks.stream import EXAMPLES
 
 
-def main(data: Path) -> str:
-    images, labels = mnist(data, "t10k")
+def main(data: Path | None) -> str:
     model, out = EXAMPLES / "mnist_minimal_flatten.onnx", "build/bench/stream_fractions"
-    result = goldgate.sweep(model, images, labels=labels, engine="stream", out=out)
+    result = goldgate.sweep(model, EXAMPLES / "mnist_500.npz", engine="stream", out=out)
     assert result.bit_exact
     bits = [str(row["fraction_bits"]) for row in result.formats]
-    scores = [f"{row['accuracy_rtl']:.2%}" for row in result.formats]
+    scores = [f"{row['accuracy_rtl']:.1%}" for row in result.formats]
     return table(["Fraction bits", *bits], [["Accuracy on the RTL", *scores]])
