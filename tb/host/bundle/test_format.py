@@ -28,11 +28,6 @@ from tb.random_graphs import random_graph
 each_engine = pytest.mark.parametrize("engine", cases.CASES)
 
 
-@pytest.fixture
-def copy(bundles, tmp_path):
-    return lambda engine: shutil.copytree(bundles(engine)[1], tmp_path / "copy")
-
-
 def seal(folder, **changes):
     """Make the checksums true again, as a faulty writer would have them."""
     body = json.loads((folder / FILE).read_text()) | changes

@@ -4,7 +4,6 @@ BOARD_PYTHON names another interpreter, such as one with the versions that a PYN
 """
 
 import os
-import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -31,11 +30,6 @@ def run(folder, board, *arguments, cwd=None):
     [(status, printed)] = serve((command, Processor(board)), cwd=cwd, env=environment)
     assert "Traceback" not in printed, printed
     return status, printed
-
-
-@pytest.fixture
-def copy(bundles, tmp_path):
-    return lambda engine: shutil.copytree(bundles(engine)[1], tmp_path / "copy")
 
 
 @pytest.mark.parametrize("engine", cases.CASES)
