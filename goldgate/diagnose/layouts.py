@@ -75,7 +75,7 @@ def _groups(waves: Waves) -> dict[str, list[str]]:
         scope = name.rpartition(".")[0]
         is_a_copy = re.search(r"\[[1-9]", scope.removeprefix(top))
         if name.startswith(top) and name not in shown and not is_a_copy:
-            groups[scope.removeprefix(f"{root}.")[-40:]].append(name)
+            groups[scope.removeprefix(f"{top}.")].append(name)
     return {
         title: [
             name for name in names if name in waves.signals and waves.signals[name].is_bit_vector

@@ -25,7 +25,7 @@ from .transcript import Call, play
 from .waves import Waves
 
 REPLAY_FILE = "replay.json"
-SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 6000
+SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 4000
 _FORMAT_VERSION = 1
 _CYCLES_AFTER = 50
 

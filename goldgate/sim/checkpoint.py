@@ -22,11 +22,11 @@ _FORMAT_VERSION = 1
 
 
 class Checkpoint:
-    """A batch is found again only for the same RTL, program and samples, and is checked again."""
+    """A batch is found again only for the same RTL, graph and samples, and is checked again."""
 
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder = job, folder
-        self._run = digest([_FORMAT_VERSION, job.design, job.simulator, job.program])
+        self._run = digest([_FORMAT_VERSION, job.design, job.simulator, job.config, job.graph])
 
     def load(self, inputs: Sequence[Integers]) -> Outcome | None:
         path = self._path(inputs)

@@ -1,41 +1,68 @@
-"""The examples in the docs run as they are written."""
+"""The examples in the docs run as they are written, and their links lead somewhere."""
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from goldgate import cli
+
 ROOT = Path(__file__).parents[2]
+PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+BLOCKS = {
+    f"{name}-{language}-{number}": text
+    for name, page in PAGES.items()
+    for language in ("sh", "python")
+    for number, text in enumerate(re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()), 1)
+}
+STATUSES = {"debugging-sh-1": 1}
+NOT_RUN = {"simulation-python-1": "it needs SLURM", "testing-python-1": "it needs the reader's RTL"}
+SETS_UP = re.compile(
+    r"(?m)^(make(?! -C)|git|cd|pip|\.venv/bin/pip)\b.*\n"
+)  # other tests cover these
+
+
+def test_every_command_parses_and_every_script_compiles():
+    for name, text in BLOCKS.items():
+        if "-python-" in name:
+            compile(text, name, "exec")
+        for line in re.findall(r"(?m)^(?:\.venv/bin/)?goldgate (.*)", text.replace("\\\n", "")):
+            cli.parser().parse_args(shlex.split(line, comments=True))
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES.values():
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            text = target.read_text() if anchor and target.exists() else ""
+            headings = re.findall(r"(?m)^#+ (.*)", text)
+            anchors = {re.sub(r"[^\w -]", "", line.lower()).replace(" ", "-") for line in headings}
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
 
 
 @pytest.mark.nightly
 @pytest.mark.parametrize(
-    ("page", "language", "status"),
-    [
-        ("board", "sh", 0),
-        ("command", "sh", 0),
-        ("command", "python", 0),
-        ("debugging", "sh", 1),
-        ("debugging", "python", 0),
-        ("firmware", "sh", 0),
-        ("firmware", "python", 0),
-        ("training", "sh", 0),
-        ("training", "python", 0),
-    ],
+    "name", [name for name in BLOCKS if name not in NOT_RUN and SETS_UP.sub("", BLOCKS[name])]
 )
-def test_example(tmp_path, page, language, status):
-    text = (ROOT / "docs" / f"{page}.md").read_text()
-    [example] = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+def test_example(tmp_path, name):
+    example = BLOCKS[name]
     for folder in ("examples", "rtl"):
         (tmp_path / folder).symlink_to(ROOT / folder)
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    (tmp_path / "series.csv").write_text("value\n1\n2\n3\n")
     (tmp_path / "my_bench.py").write_text(example)
-    command = ["sh", "-ec", example] if language == "sh" else [sys.executable, "my_bench.py"]
+    script = ["sh", "-ec", SETS_UP.sub("", example)]
+    command = script if "-sh-" in name else [sys.executable, "my_bench.py"]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
         command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
     )
-    assert done.returncode == status, done.stdout + done.stderr
+    assert done.returncode == STATUSES.get(name, 0), done.stdout + done.stderr
     assert b"Traceback" not in done.stderr

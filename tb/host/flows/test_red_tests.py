@@ -37,7 +37,7 @@ def test_each_failure_is_explained_and_replayed(tmp_path):
     goldgate = Path(sys.executable).with_name("goldgate")
     assert "goes_wrong_late: AssertionError" in run(tmp_path, goldgate, "debug", late)
     waves = Waves(late / "debug/waves.fst", "echo_register")
-    values = [waves.value("echo_register.q", c * PERIOD_PS) for c in (13_000, 15_000, 20_012)]
+    values = [waves.value("echo_register.q", c * PERIOD_PS) for c in (15_000, 17_000, 20_012)]
     assert values == [None, 4, 5]
 
     make = ["make", "-o", ".venv/.package", f"BIN={goldgate.parent}", f"OUT={tmp_path}"]

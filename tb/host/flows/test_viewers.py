@@ -57,7 +57,7 @@ def test_gtkwave_finds_every_signal_of_the_layout(failed):
     printed = subprocess.check_output(
         [*command, "waves.fst", "waves.gtkw"], cwd=folder, env=variables, text=True, timeout=600
     )
-    listed = re.findall(r"\bharness\.", layout)
+    listed = re.findall(r"(?m)(?:^|\))harness\.", layout)
     assert f"found {len(listed)} {mismatch['cycle'] * PERIOD_PS}" in printed, printed
     assert len(listed) > 50 and "control.state[1:0] = RUNNING" in printed
     assert re.search(rf"expected\S* = {mismatch['expected']}\n", printed), printed
