@@ -61,7 +61,8 @@ class Module:
         self._module, self._name = module, type(module).__name__
         if not shapes:
             raise InputError(f"{self._name} does not say what shape its input has; give inputs")
-        check_model_size(sum(weights.numel() for weights in module.parameters()))
+        sized = (x for x in module.parameters() if not torch.nn.parameter.is_lazy(x))
+        check_model_size(sum(weights.numel() for weights in sized))
         numbered = [f"input_{n}" for n in range(len(shapes))] if len(shapes) > 1 else ["input"]
         self._input_names = list(shapes) if isinstance(shapes, Mapping) else numbered
         stored = (t for t in (*module.parameters(), *module.buffers()) if t.is_floating_point())
