@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import asdict, astuple, dataclass
+from math import ceil
 
 DEVICE = "Zynq-7020"
 LUT_SHARE = 0.85  # a fuller device is unlikely to route
 LOGIC_DELAY_LIMIT_NS = 5.0  # half of a 100 MHz period; the rest is left for routing
+_BRAM18_SHAPES = ((36, 512), (18, 1024), (9, 2048), (4, 4096), (2, 8192), (1, 16384))
+LUTS_FOR_A_BRAM18 = 64
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,14 @@ class Area:
 
 
 LIMITS = Area(lut=int(53_200 * LUT_SHARE), ff=106_400, dsp=220, bram36=140)
+
+
+def memory(bits: int, rows: int) -> Area:
+    """In flip-flops, LUT RAM or block RAM, whichever is cheapest."""
+    if rows == 1:
+        return Area(ff=bits)
+    luts = 4 * (ceil(bits / 6) if rows <= 32 else ceil(bits / 3) * ceil(rows / 64))
+    halves = min(ceil(bits / wide) * ceil(rows / deep) for wide, deep in _BRAM18_SHAPES)
+    if luts <= halves * LUTS_FOR_A_BRAM18:
+        return Area(lut=luts, ff=bits)
+    return Area(bram36=halves / 2)

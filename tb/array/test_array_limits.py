@@ -112,3 +112,12 @@ def test_external_memory_is_reused_by_lifetime():
     for _ in range(10):
         x = net.max_pool(x, 1)
     assert ENGINE.compile(net.graph(), BUILDS["4x4"]).work_bytes == 2 * x.size
+
+
+@pytest.mark.parametrize(
+    ("overrides", "short_of"),
+    [({"ROWS": 32}, "dsp"), ({"PIXELS": 2}, "bram36"), ({"ROWS": 8, "COLS": 4}, None)],
+)
+def test_the_estimate_names_what_does_not_fit(overrides, short_of):
+    area = ENGINE.estimate(zoo.lenet(), ENGINE.configure(overrides=overrides)).area
+    assert (None if area.fits else area.limiting_resource) == short_of

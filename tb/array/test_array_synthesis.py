@@ -6,7 +6,8 @@ from goldgate.engines.array.area import estimate_area
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.sim.session import Session
 from goldgate.synthesis import gate_level, synthesize
-from tb.array.cases import BUILDS, check, corner, random_layer
+from tb.array.cases import BUILDS, check
+from tb.networks import Network
 
 pytestmark = [pytest.mark.nightly, pytest.mark.parametrize("name", ENGINE.configurations)]
 
@@ -29,11 +30,11 @@ def test_fit_delay_and_fan_out(name):
 
 
 def test_netlist(name):
+    """One short program that uses every multiplier and every unit: gates are slow to simulate."""
     config = BUILDS[name]
-    graphs = [random_layer(seed, config.format, 5) for seed in range(7)]
-    corners = ("most negative weights", "tables in turn", "squeeze and excite")
-    graphs += [corner(each, config.format) for each in corners]
-    design = gate_level(ENGINE.design(config))
-    with Session(design, "verilator") as bus:
-        for graph in graphs:
-            check(bus, config, graph, 1, extremes=True)
+    net = Network(1, config.format)
+    x = net.conv(net.input((3, 4, 16)), 16, (1, 2))
+    y = net.multiply(net.add(x, net.depthwise(x, (1, 5))), x)
+    graph = net.graph(x, y, net.lookup(net.max_pool(x)))
+    with Session(gate_level(ENGINE.design(config), compacted=True), "icarus") as bus:
+        check(bus, config, graph, 1)

@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from ..area import Area
+from ..area import LUTS_FOR_A_BRAM18, Area
 from .layout import ceil_div
 
 READER = Area(lut=620, ff=520)
 WORK_COUNTER = Area(lut=20, ff=33)
 CAMERA = Area(lut=300, ff=200)
 LUT_RAM_ROWS = 64
-_BRAM18_SHAPES = ((36, 512), (18, 1024), (9, 2048), (4, 4096), (2, 8192), (1, 16384))
-_LUTS_FOR_A_BRAM18 = 64
 _LUTS_FOR_A_DSP = 150
 
 
 def price(area: Area) -> float:
     """In DSPs."""
-    return area.dsp + (area.lut + area.bram36 * 2 * _LUTS_FOR_A_BRAM18) / _LUTS_FOR_A_DSP
-
-
-def memory(bits: int, rows: int) -> Area:
-    if rows == 1:
-        return Area(ff=bits)
-    luts = 4 * (ceil_div(bits, 6) if rows <= 32 else ceil_div(bits, 3) * ceil_div(rows, 64))
-    halves = min(ceil_div(bits, wide) * ceil_div(rows, deep) for wide, deep in _BRAM18_SHAPES)
-    if luts <= halves * _LUTS_FOR_A_BRAM18:
-        return Area(lut=luts, ff=bits)
-    return Area(bram36=halves / 2)
+    return area.dsp + (area.lut + area.bram36 * 2 * LUTS_FOR_A_BRAM18) / _LUTS_FOR_A_DSP
 
 
 def multiplexer(bits: int, choices: int) -> int:

@@ -122,7 +122,7 @@ class StreamEngine(Engine[Compiled]):
         area, source = pipeline.area, pipeline.source
         area += costs.CAMERA if config["CAMERA"] else Area()
         if config["PICTURES"]:
-            area += costs.memory(source.beat_bits, config["PICTURES"] * source.beats)
+            area += memory(source.beat_bits, config["PICTURES"] * source.beats)
         cycles = {section.block.name: section.worker.period for section in pipeline.sections}
         return Estimate(pipeline.latency, cycles, area, pipeline.interval)
 

@@ -11,7 +11,7 @@ import numpy as np
 from goldgate.golden.graph import Wide
 from goldgate.golden.layers import Window
 
-from ..area import Area
+from ..area import Area, memory
 from . import costs, tables, timing
 from .blocks import POINT, Block
 from .layout import Layout, Scan, ceil_div, levels
@@ -39,7 +39,7 @@ class Stage:
 
 def fifo(bits: int, depth: int) -> Stage:
     deep = depth > costs.LUT_RAM_ROWS
-    area = replace(costs.memory(bits, depth), ff=0) + Area(lut=6 * levels(depth), ff=20)
+    area = replace(memory(bits, depth), ff=0) + Area(lut=6 * levels(depth), ff=20)
     return Stage("fifo", {"WIDTH": bits, "DEPTH": depth}, bits, 0, area, timing.delay(1 + deep))
 
 
@@ -103,9 +103,7 @@ def window(
     history = rows * source.beat_bits * scan.ages
     masks = bits * callable(fill)
     area = Area(lut=45 + masks + history * (source.groups > 2), ff=30 + bits + history)
-    area += costs.memory(
-        (rows - 1) * source.beat_bits, shape.dilation[0] * scan.steps // source.height
-    )
+    area += memory((rows - 1) * source.beat_bits, shape.dilation[0] * scan.steps // source.height)
     flushes = source.groups > 1 and scan.last >= scan.positions
     stalls = hold > 1 or scan.steps > source.beats or flushes
     schedule = timing.window(scan, hold)
@@ -147,7 +145,7 @@ def conv(
     fold, multipliers = in_groups * out.groups, out.values * terms
     operand_bits = out.pixels * rows * columns * (out.lanes if depthwise else in_maps) * source.bits
     row_bits, adder_bits = out.lanes * terms * widths.weight, out.values * (chains - 1) * widths.sum
-    area = costs.memory(row_bits, positions * fold) + Area(
+    area = memory(row_bits, positions * fold) + Area(
         lut=20
         + adder_bits
         + costs.multiplexer(operand_bits, out.groups if depthwise else in_groups),
@@ -218,7 +216,7 @@ def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Lay
     if scaled:
         lane += Area(lut=190, ff=150, dsp=2 if widths.value <= 25 else 4)
     area = sum([lane] * source.values, Area(lut=10, ff=3 * widths.code))
-    area += costs.memory(source.values * sum(tables.entry_widths(widths)), rows)
+    area += memory(source.values * sum(tables.entry_widths(widths)), rows)
     stage = Stage(
         "requantize",
         parameters,
@@ -248,7 +246,7 @@ def lookup(table: Wide, layout: Layout) -> Stage:
         parameters,
         layout.beat_bits,
         layout.beats,
-        costs.memory(layout.bits, rows) * layout.values + Area(lut=10),
+        memory(layout.bits, rows) * layout.values + Area(lut=10),
         timing.delay(1),
         table=partial(tables.activation, table, channels, layout.bits),
         rows=rows,
