@@ -14,7 +14,7 @@ from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
 from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
-from ..area import DEVICE, Area
+from ..area import DEVICE, Area, memory
 from ..bus import Bus
 from ..engine import Config, Engine, Estimate, Value
 from . import blueprint, costs
