@@ -152,14 +152,12 @@ def largest_and_its_place(s):
     return ["MaxPool", "ArgMax"]
 
 
-def dilation_as_a_batch(s):
-    """As TensorFlow writes a dilation of 2 x 3 with SAME padding."""
-    block, scale = s.integers([2, 3]), (0.05, 0)  # TFLite Micro pads with 0 at any zero point
-    inputs = [s.input(1, 5, 7, 2, scale=scale), block, s.integers([[2, 3], [3, 5]])]
-    x = s.add("SPACE_TO_BATCH_ND", inputs, (6, 5, 5, 2), scale=scale)
+def dilation_as_a_batch(s, size=(10, 15), pads=((0, 0), (0, 0))):
+    """As TensorFlow writes a dilation of 2 x 3."""
+    block = s.integers([2, 3])
+    x = s.add("SPACE_TO_BATCH_ND", [s.input(1, *size, 2), block, s.integers(pads)], (6, 5, 5, 2))
     x = s.add("CONV_2D", [x, *s.parameters(4, 3, 3, 2)], (6, 3, 3, 4), Padding=1, **UNIT_STRIDE)
     s.add("BATCH_TO_SPACE_ND", [x, block, s.integers([[0, 1], [0, 2]])], (1, 5, 7, 4))
-    return ["Conv"]
 
 
 def sequence_with_dilation_as_a_batch(s):
@@ -265,9 +263,16 @@ def sizes_known_only_at_run_time(s):
     return ["Upsample", "Conv"]
 
 
+def padded_dilation_as_a_batch(s):
+    """TFLite Micro leaves the value of this padding undefined."""
+    dilation_as_a_batch(s, (5, 7), [[2, 3], [3, 5]])
+    return ["Conv"]
+
+
 def slopes(s):
     x = s.add("PRELU", [s.input(1, 3, 4, 5), s.constant((1, 1, 5))], (1, 3, 4, 5))
     s.add("LOG", [s.add("EXP", [s.add("ABS", [x], (1, 3, 4, 5))], (1, 3, 4, 5))], (1, 3, 4, 5))
 
 
-FLOAT_ONLY = [upsampling_as_tiles, sizes_known_only_at_run_time, slopes]  # TFLite Micro runs none
+# TFLite Micro can judge none of these.
+FLOAT_ONLY = [upsampling_as_tiles, sizes_known_only_at_run_time, padded_dilation_as_a_batch, slopes]
