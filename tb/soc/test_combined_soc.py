@@ -92,11 +92,13 @@ async def an_engine_that_stalls_its_ports_does_not_slow_the_other(dut):
     array, lstm = await begin(dut, stall_share=0)
     job = array_job(SEED, 2)
     alone = await array.check(*job)
+    refusal = cocotb.start_soon(FallingEdge(dut.m1_axi_rready))
     slow = cocotb.start_soon(lstm.check(*lstm_job(SEED, 4, steps=8, features=40)))
     await RisingEdge(dut.m1_axi_awvalid)
     assert await array.check(*job) < 1.25 * alone
     assert not slow.done()
     await slow
+    assert not refusal.done(), "the memory had to wait with read data"
 
 
 @cocotb.test(timeout_time=10, timeout_unit="ms")
