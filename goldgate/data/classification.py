@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from goldgate.errors import InputError
 
+from .labels import check_spelling
 from .table import read_table
 
 Source = str | os.PathLike[str] | tuple[ArrayLike, ArrayLike]
@@ -27,6 +27,7 @@ class Labelled:
     features: NDArray[np.float64]
     labels: NDArray[np.int64]
     classes: tuple[str, ...]
+    columns: tuple[str, ...]  # the features' names, then the label's
     notes: tuple[str, ...] = ()
 
 
@@ -53,12 +54,11 @@ def read_labelled(source: Source) -> Labelled:
         )
     labels = table.numbers([label])[:, 0] if label in table.numeric_names else table.text(label)
     notes = (*(f"Data: {note}." for note in table.notes), f"The label is the column '{label}'.")
-    return _of_arrays(os.fspath(source), table.numbers(names), labels, notes)
+    found = _of_arrays(os.fspath(source), table.numbers(names), labels)
+    return replace(found, columns=table.names, notes=notes)
 
 
-def _of_arrays(
-    name: str, features: ArrayLike, labels: ArrayLike, notes: tuple[str, ...] = ()
-) -> Labelled:
+def _of_arrays(name: str, features: ArrayLike, labels: ArrayLike) -> Labelled:
     rows, given = np.asarray(features), np.asarray(labels)
     if rows.ndim < 2 or not rows.size or rows.dtype.kind not in "biuf":
         raise InputError(f"{name}: the features must be numbers, with a row for each sample")
@@ -68,7 +68,8 @@ def _of_arrays(
     if (wrong := ~(np.abs(rows) <= _LARGEST_FEATURE)).any():
         sample, feature = np.argwhere(wrong)[0] + 1
         raise InputError(f"{name}: feature {feature} of sample {sample} is not a finite float32")
-    return Labelled(name, rows, *_classes(name, given), notes)
+    columns = tuple(f"column {number + 1}" for number in range(rows.shape[1] + 1))
+    return Labelled(name, rows, *_classes(name, given), columns)
 
 
 def _classes(name: str, labels: NDArray[Any]) -> tuple[NDArray[np.int64], tuple[str, ...]]:
@@ -89,17 +90,5 @@ def _classes(name: str, labels: NDArray[Any]) -> tuple[NDArray[np.int64], tuple[
     if numeric and values[0] >= 0 and values[-1] < _CLASS_NUMBERS:
         return labels.astype(np.int64), tuple(map(str, range(int(values[-1]) + 1)))
     names = tuple(f"{value:.0f}" if numeric else str(value) for value in values)
-    _check_spelling(name, names)
+    check_spelling(names, name)
     return numbers.astype(np.int64), names
-
-
-def _check_spelling(name: str, classes: tuple[str, ...]) -> None:
-    """Labels as short as 'a' and 'A' may well be two classes."""
-    spellings: dict[str, str] = {}
-    for label in classes:
-        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
-        if len(plain) > 2 and (other := spellings.setdefault(plain, label)) != label:
-            raise InputError(
-                f"{name}: the labels '{other}' and '{label}' look like one class. "
-                "Spell them alike, or rename one"
-            )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from goldgate.errors import InputError
 NAMES = ("y", "y_test", "label", "labels", "class", "target", "targets", "digit")
 
 
-def _check_spelling(names: list[str], origin: str) -> None:
+def check_spelling(names: Sequence[str], origin: str) -> None:
     """A class spelled in two ways would renumber every class after it. Letters keep their case."""
     seen: dict[str, str] = {}
     for name in names:
@@ -33,7 +34,7 @@ def class_numbers(labels: NDArray[Any], origin: str) -> tuple[NDArray[np.int64],
     if labels.dtype.kind in "SU" and labels.ndim == 1:
         names, numbers = np.unique(labels.astype(str), return_inverse=True)
         if not all(name.isdecimal() and len(name) < 10 for name in names):
-            _check_spelling(names.tolist(), origin)
+            check_spelling(names.tolist(), origin)
             return numbers.astype(np.int64), tuple(names.tolist())
         labels = labels.astype(np.int64)
     if labels.dtype.kind not in "biuf":

@@ -22,6 +22,7 @@ from .labels import class_numbers
 from .table import Table, read_table
 
 _INPUT_NAMES: tuple[str, ...] = ("x", "X", "x_test", "X_test")
+_NPY, _ZIP, _PICKLE = b"\x93NUMPY", b"PK", b"\x80"
 
 Source = str | os.PathLike[str] | ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike]
 """A file, a folder of pictures, an array, or a tuple or mapping with an array for each input."""
@@ -71,6 +72,14 @@ def read_samples(source: Source, labels: Source | None = None, limit: int | None
         _check_count(contents.labels, origin, total, samples.origin)
     numbers, classes = class_numbers(contents.labels, origin)
     return _labelled(samples, numbers[: len(samples)], classes)
+
+
+def holds_table(source: Source) -> bool:
+    if not isinstance(source, str | os.PathLike) or _holds_pictures(Path(source)):
+        return False
+    with open_data(Path(source)) as file:
+        start = file.read(6)
+    return not (is_idx(start) or start.startswith((_NPY, _ZIP, _PICKLE)))
 
 
 def _origin(source: Source, otherwise: str) -> str:
@@ -145,13 +154,13 @@ def _read_file(path: Path, limit: int | None) -> _Contents:
     with open_data(path) as file:
         start = file.read(6)
         file.seek(0)
-        if start == b"\x93NUMPY":
+        if start == _NPY:
             return _Contents({"x": read_npy(file, str(path), limit)})
         if is_idx(start):
             return _Contents({"x": read_idx(file, str(path), limit)})
-        if start.startswith(b"PK"):
+        if start.startswith(_ZIP):
             return _read_npz(file, path, limit)
-        if start.startswith(b"\x80"):
+        if start.startswith(_PICKLE):
             raise InputError(f"{path} is a pickle, which is never loaded: save it with np.save")
     return _read_csv(path, limit)
 

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate import data
+from goldgate.data.columns import Columns
 from goldgate.engines import registry
 from goldgate.engines.engine import Config, Engine, Value
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Integers
 from goldgate.golden.layers import Conv, HostLayer
 from goldgate.models import Model, parse_format, quantize, read_model
+from goldgate.models.trained_columns import read_metadata
 from goldgate.tools.digest import remembered
 
 if TYPE_CHECKING:
@@ -140,8 +142,9 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
         raise InputError("labels need samples: give --inputs too")
     if limit is not None and limit < 1:
         raise InputError(f"the limit is {limit}: it must be at least 1")
-    raw = None if inputs is None else data.read_samples(inputs, labels, limit)
-    raw_calibration = raw if calibrate is None else data.read_samples(calibrate)
+    read = Columns(*noted).read_samples if (noted := read_metadata(model)) else data.read_samples
+    raw = None if inputs is None else read(inputs, labels, limit)
+    raw_calibration = raw if calibrate is None else read(calibrate)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
     content = _content_key(model)

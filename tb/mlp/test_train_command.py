@@ -13,9 +13,11 @@ from goldgate.cli import main
 from goldgate.data.classification import read_labelled
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.engines.mlp.checkpoint import Checkpoint
+from goldgate.engines.mlp.export import to_onnx
 from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
 from goldgate.errors import InputError
 from goldgate.flows.accuracy import score
+from goldgate.flows.prepare import prepare
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.tools.sources import RTL
@@ -97,6 +99,54 @@ def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, tabl
     expected = mlp.forward(Checkpoint.load(out).weights, plan.codes(plan.held_out))[-1]
     assert np.abs(scores - expected / mlp.ONE).max() < 2e-3
     assert goldgate.estimate(out / "model.onnx").macs == 3 * 5 + 5 * 4 + 4 * 3
+
+
+def read_for_model(folder, training, inputs, **options):
+    """The samples that `goldgate run` takes from one table, for a model trained on another."""
+    for name, text in (("training.csv", training), ("inputs.csv", inputs)):
+        (folder / name).write_text(text.replace(" ", "\n"))
+    plan = Plan(read_labelled(folder / "training.csv"), 2)
+    (folder / "model.onnx").write_bytes(to_onnx(plan, plan.first_weights()).SerializeToString())
+    return prepare(folder / "model.onnx", folder / "inputs.csv", **options).given
+
+
+PETS = "a,class,pet 1,2,cat 3,4,dog 5,7,emu"
+
+
+@pytest.mark.parametrize(
+    ("training", "inputs", "labels"),
+    [
+        (PETS, "a,class,pet 1,2,cat 3,4,dog", [0, 1]),
+        (PETS, "a,class,pet 1,2,emu 3,4,dog", [2, 1]),
+        (PETS, "pet,class,more,a emu,2,9,1 dog,4,9,3", [2, 1]),
+        (PETS, "1,2,emu 3,4,dog", [2, 1]),
+        (PETS, "class,a 2,1 4,3", None),
+        ("a,b,sign 1,2,-1 3,5,1", "a,b,sign 1,2,1 3,4,-1", [1, 0]),
+        ("1,2,100 3,5,200 4,4,300", "a,b,c 1,2,300 3,4,200", [2, 1]),
+        ("a,b,grade 1,2,3 3,5,5", "a,b,grade 1,2,5 3,4,3.0", [5, 3]),
+    ],
+)
+def test_a_trained_model_reads_a_table_as_its_training_did(tmp_path, training, inputs, labels):
+    given = read_for_model(tmp_path, training, inputs)
+    assert given.inputs["features"].tolist() == [[1, 2], [3, 4]]
+    assert labels == (None if given.labels is None else given.labels.tolist())
+
+
+def test_labels_from_another_file_keep_the_numbers_of_training(tmp_path):
+    given = read_for_model(tmp_path, PETS, "a,class 1,2 3,4", labels=["emu", "dog"], limit=1)
+    assert (given.labels.tolist(), given.classes) == ([2], ("cat", "dog", "emu"))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ("a,class,pet 1,2,fox 3,4,dog", "not trained on the label 'fox'.*cat, dog, emu"),
+        ("a,pet 1,cat 3,dog", "has 2 columns, and none named 'class'"),
+    ],
+)
+def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs, message):
+    with pytest.raises(InputError, match=message):
+        read_for_model(tmp_path, PETS, inputs)
 
 
 def test_the_default_recipe_reads_the_digits():
@@ -185,7 +235,7 @@ def test_a_bad_option_is_refused_with_its_remedy(options, message):
         ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
         ("a,y\n1,3\n2,3\n", "the same label"),
         ("sex,a,y\nf,1,0\nm,2,1\n", "the column 'sex' does not hold numbers"),
-        ("a,y\n1,cat\n2,dog\n3,Cat.\n", "'Cat.' and 'cat' look like one class"),
+        ("a,y\n1,cat\n2,dog\n3,Cat.\n", "'Cat.' and 'cat', which look like one"),
         ("a,y\n1,0\n,1\n", "line 3, 'a': the cell is empty"),
         ("a,y\n1e300,0\n1,1\n", "feature 1 of sample 1 is not a finite float32"),
         ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different labels"),

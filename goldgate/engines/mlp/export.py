@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
-
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from goldgate.golden import mlp
+from goldgate.models.trained_columns import PRODUCER, metadata
 
 from .recipe import Plan
 
@@ -16,7 +15,7 @@ _OPSET, _IR_VERSION = 17, 8
 
 
 def to_onnx(plan: Plan, weights: mlp.Weights) -> onnx.ModelProto:
-    """The scaling of the features is folded into the first layer. The classes are in metadata."""
+    """The scaling of the features is folded into the first layer. Metadata names the data."""
     nodes, constants, value = [], [], "features"
     for number, codes in enumerate(weights, 1):
         layer = codes / 2**mlp.WEIGHT_FRACTION_BITS
@@ -38,9 +37,9 @@ def to_onnx(plan: Plan, weights: mlp.Weights) -> onnx.ModelProto:
     )
     model = helper.make_model(
         helper.make_graph(nodes, "perceptron", [features], [scores], constants),
-        producer_name="goldgate",
+        producer_name=PRODUCER,
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
     )
-    helper.set_model_props(model, {"classes": json.dumps(plan.data.classes)})
+    helper.set_model_props(model, metadata(plan.data.columns, plan.data.classes))
     return model
