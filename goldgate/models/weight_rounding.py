@@ -7,6 +7,8 @@ blocks that know nothing of each other, which keeps the work in proportion to th
 
 from __future__ import annotations
 
+from math import prod
+
 import numpy as np
 
 from goldgate.golden.graph import INT8
@@ -43,8 +45,8 @@ class WeightRounding:
     def observe(self, inputs: Reals) -> None:
         view = taps(inputs, self._layer.window, 0, np.float32)
         places = view.shape[:3]
-        count = min(len(inputs) * self._each, np.prod(places))
-        picks = np.unravel_index(self._rng.choice(np.prod(places), count, replace=False), places)
+        count = min(len(inputs) * self._each, prod(places))
+        picks = np.unravel_index(self._rng.choice(prod(places), count, replace=False), places)
         self._patches.append(view[picks])
         if sum(map(len, self._patches)) >= self._size:
             self._absorb()
@@ -65,7 +67,8 @@ class WeightRounding:
         damping = _DAMPING + self._size / self._seen / 4
         damped = moments / (power + 1e-300) + damping * np.eye(self._size)
         factor = np.linalg.cholesky(damped[:, ::-1, ::-1])[:, ::-1, ::-1].mT
-        return (factor / np.diagonal(factor, axis1=1, axis2=2)[..., None]).astype(np.float32)
+        shares: Reals = factor / np.diagonal(factor, axis1=1, axis2=2)[..., None]
+        return shares.astype(np.float32)
 
     def weights(self) -> Reals:
         """Real values on each filter's int8 grid. A weight of zero stays zero."""
