@@ -269,10 +269,15 @@ def test_a_reset_in_the_middle_of_a_mail_is_followed_by_a_right_one(sessions, bo
             box.connect()
         return boxes
 
-    for box in connected():
+    boxes = connected()
+    for box in reversed(boxes):  # so that the second board has only a part of the first's words
         box.post(generator.integers(-99, 99, 60))
     assert all(is_busy(bus) for bus in session.buses)
     reset(session, boards)
+    assert not any(is_busy(session.buses[board]) for board in boards)
+    if 1 not in boards:
+        with pytest.raises(NodeError, match="a peer was reset"):
+            boxes[1].collect()
     words = generator.integers(-(2**31), 2**31, (2, 9))
     assert (mailbox.gather(connected(), list(words))[0] == words).all()
 
