@@ -2,6 +2,7 @@
 //
 // A sample is the codes of each tensor in turn, by height, width and channels. A code `q` stands
 // for `scale * (q - zero_point)`. The outputs are the engine's: a final softmax is left out.
+// If an input has `gains`, it is `(x - offsets[channel]) * gains[channel]` that a code stands for.
 #ifndef MODEL_H
 #define MODEL_H
 
@@ -17,6 +18,8 @@ typedef struct {
   uint32_t first, count;  // among a sample's codes
   double scale;
   int32_t zero_point;
+  uint32_t channels;
+  const float *offsets, *gains;  // one for each channel, or NULL
 } tensor_t;
 
 // Codes that lie side by side in a record, each shifted left and in so many bytes, lowest first.

@@ -58,7 +58,7 @@ def define(header: str, name: str, fields: Fields) -> str:
         if not len(value.items):
             return "0"
         declaration = f"{'' if value.writable else 'const '}{value.type} @[{len(value.items)}]"
-        if isinstance(value.items[0], Mapping):
+        if isinstance(value.items[0], Mapping | np.floating):
             return pointer(label, declaration, [literal(label, item) for item in value.items])
         blank = value.writable and not np.any(value.items)
         return pointer(label, declaration, None if blank else _numbers(value.items))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from goldgate.engines.board import Array, Board, Buffer, Fields, Records
-from goldgate.golden.graph import Integers, Tensor
+from goldgate.golden.graph import Integers, Port, Tensor
 from goldgate.sim.scoreboard import rtl_results
 
 from .c_source import Struct, define
@@ -42,14 +42,14 @@ def sources(program: str) -> dict[str, bytes]:
 
 def model_files(board: Board[Any], contents: Contents, program: Any) -> Mapping[str, bytes]:
     """`program` is as the engine compiled it."""
-    inputs = [port.tensor for port in contents.graph.inputs]
+    inputs = [_described(port.tensor) | _scaling(port) for port in contents.graph.inputs]
     outputs = rtl_results(contents.graph)
     samples = [codes[:KNOWN_SAMPLES] for codes in contents.samples]
     answers = [contents.answers[tensor.name][:KNOWN_SAMPLES] for tensor in outputs]
     model = {
         "name": contents.model,
         "inputs": _side(inputs, board.inputs(program), samples),
-        "outputs": _side(outputs, board.outputs(program, outputs), answers),
+        "outputs": _side([*map(_described, outputs)], board.outputs(program, outputs), answers),
         "known_samples": len(samples[0]),
         "answer": Array("int32_t", np.zeros(sum(a.size for a in answers), int), writable=True),
     }
@@ -58,12 +58,19 @@ def model_files(board: Board[Any], contents: Contents, program: Any) -> Mapping[
     return sources(board.firmware) | {"firmware/data.c": text.encode()}
 
 
-def _side(tensors: Sequence[Tensor], records: Records, known: Sequence[Integers]) -> Fields:
-    firsts = np.cumsum([0, *(tensor.size for tensor in tensors)]).tolist()
-    described = [
-        {"name": t.name, "first": at, "count": t.size, "scale": t.scale, "zero_point": t.zero_point}
-        for t, at in zip(tensors, firsts, strict=False)
-    ]
+def _described(tensor: Tensor) -> dict[str, Any]:
+    own = {key: getattr(tensor, key) for key in ("name", "scale", "zero_point")}
+    return own | {"count": tensor.size, "channels": tensor.shape[2]}
+
+
+def _scaling(port: Port) -> dict[str, Any]:
+    pairs = zip(("offsets", "gains"), port.channel_scaling or (), strict=False)
+    return {key: Array("float", values) for key, values in pairs}
+
+
+def _side(tensors: list[dict[str, Any]], records: Records, known: Sequence[Integers]) -> Fields:
+    firsts = np.cumsum([0, *(tensor["count"] for tensor in tensors)]).tolist()
+    described = [tensor | {"first": at} for tensor, at in zip(tensors, firsts, strict=False)]
     pieces = [
         {"first": firsts[piece.tensor] + piece.first}
         | {key: getattr(piece, key) for key in ("count", "offset", "bytes", "shift")}

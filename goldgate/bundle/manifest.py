@@ -45,7 +45,7 @@ class Manifest:
             if (version := body["format_version"]) != FORMAT_VERSION:
                 raise InputError(
                     f"{path} has format version {version!r}, and this goldgate reads "
-                    f"{FORMAT_VERSION}: compile the model again"
+                    f"{FORMAT_VERSION}: install a later goldgate, or compile the model again"
                 )
             if body.pop("checksum") != _seal(body):
                 raise ValueError("its checksum differs")

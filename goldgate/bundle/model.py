@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,17 @@ from numpy.typing import ArrayLike
 
 from goldgate import golden
 from goldgate.engines import registry
+from goldgate.engines.area import Area
 from goldgate.engines.board import Board
-from goldgate.engines.engine import Config, Engine, Value
+from goldgate.engines.engine import Config, Engine, Estimate, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers
+from goldgate.sim.job import Stored
 from goldgate.sim.scoreboard import rtl_results
 from goldgate.tools.sources import Design
 
-from . import codec, firmware
+from . import firmware
+from .consistency import check_graph, check_program
 from .contents import Contents
 from .hardware import hardware_files
 from .manifest import Manifest, damaged
@@ -31,12 +34,16 @@ _KNOWN_ELEMENTS = 1 << 20  # above this the self-test has fewer samples, to keep
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """`program` is as the engine compiled it, and `contents` has only what a driver needs of it."""
+    """`program` is as the engine compiled it, and `contents` has only what a driver needs of it.
+
+    `built` is `config`, with all else that a stored bundle has settled about its hardware.
+    """
 
     contents: Contents
     engine: Engine[Any]
     config: Config
     program: Any
+    built: Config
 
     @classmethod
     def compile(
@@ -71,13 +78,13 @@ class Bundle:
             samples=samples,
             answers=golden.run(graph, samples, results),
         )
-        return cls(contents, engine, config, program)
+        return cls(contents, engine, config, program, config)
 
     @classmethod
     def read(cls, folder: Path) -> Bundle:
-        """Refuses it unless every file is whole, and its program is what this goldgate compiles.
+        """Refuses it unless every file is whole and they belong together. Runs none of them.
 
-        So a run of its graph is a run of its very program, on RTL that the folder had no say in.
+        The program is the stored one, whatever this version would compile from the graph.
         """
         manifest = Manifest.read(folder)
         if "engine" not in manifest.description:
@@ -87,34 +94,35 @@ class Bundle:
         stored = Contents.read(folder, manifest)
         try:
             [engine] = registry.engines(stored.engine)
-            values = _board(engine).parameters(stored.parameters, folder)
+            board = _board(engine)
+            values = board.parameters(stored.parameters, folder)
             config = engine.configure(stored.config, values, stored.graph.format)
-            again = cls._again(stored, engine, config)
-            _check_ports(stored)
+            built = board.as_built(config, folder)
+            check_graph(stored)
+            program = board.restore(stored.program, stored.graph, built)
+            check_program(board, stored, program)
+            bundle = cls(stored, engine, config, program, built)
+            if mismatch := bundle._mismatch(config):
+                raise ValueError(f"its {mismatch}")
         except Exception as error:  # whatever the files hold, the cause is the files
             raise damaged(folder, error) from None
-        for name, content in again.contents.files().items():
-            if content != manifest.content(folder, name):
-                raise InputError(
-                    f"{folder / name} is not what this goldgate compiles from the bundle's graph "
-                    "and parameters: it is from another version, so compile the model again"
-                )
-        return again
+        return bundle
 
     def on_hardware(self, name: str | None, overrides: Mapping[str, Value]) -> Bundle:
         """The same on another configuration. Refuses one that its program does not suit."""
-        own, format = self.config.values, self.config.format
-        values = overrides if name else {**own, **overrides}
-        config = self.engine.configure(name or self.config.name, values, format)
-        other = self._again(self.contents, self.engine, config)
-        if codec.encode(other.contents.program) != codec.encode(self.contents.program):
-            changed = [key for key in own if config.values[key] != own[key]]
-            built, asked = (", ".join(f"{k}={v[k]}" for k in changed) for v in (own, config.values))
+        values = overrides if name else {**self.config.values, **overrides}
+        config = self.engine.configure(name or self.config.name, values, self.config.format)
+        if mismatch := self._mismatch(config):
             raise InputError(
-                f"the bundle's program is for hardware with {built}, not {asked}: leave out "
-                "--config and --param, or compile the model with them"
+                f"the bundle's {mismatch}: leave out --config and --param, or compile the model "
+                "with them"
             )
-        return other
+        return replace(self, config=config)
+
+    @property
+    def stored(self) -> Stored:
+        latency, interval = _board(self.engine).timing(self.program)
+        return Stored(self.program, Estimate(latency, {}, Area(), interval))
 
     @property
     def design(self) -> Design:
@@ -129,27 +137,14 @@ class Bundle:
             **python_files(board.driver.__module__),
         }
 
-    @classmethod
-    def _again(cls, stored: Contents, engine: Engine[Any], config: Config) -> Bundle:
-        if reasons := engine.refusals(stored.graph, config):
-            raise InputError(f"the bundle's model cannot run on this hardware: {reasons[0]}")
-        return cls.compile(
-            stored.model, stored.graph, stored.samples, engine, config, stored.mean, stored.std
-        )
+    def _mismatch(self, config: Config) -> str | None:
+        needed = _board(self.engine).needs(self.program, config)
+        if not (changed := [key for key in needed if config.values[key] != needed[key]]):
+            return None
+        own, asked = (", ".join(f"{k}={v[k]}" for k in changed) for v in (needed, config.values))
+        return f"program is for hardware with {own}, not {asked}"
 
 
 def _board(engine: Engine[Any]) -> Board[Any]:
     board: Board[Any] = import_module(f"goldgate.engines.{engine.name}.board").BOARD
     return board
-
-
-def _check_ports(contents: Contents) -> None:
-    """The compiler does not look at them, so they are tried here."""
-    graph = contents.graph
-    for port, codes in zip(graph.inputs, contents.samples, strict=True):
-        blank = golden.encode(port, graph.format, np.zeros((1, *port.shape), np.float32))
-        if (blank.shape[1:], blank.dtype) != (codes.shape[1:], codes.dtype) or not len(codes):
-            raise ValueError(f"the known samples do not suit the input {port.name!r}")
-        np.dtype(port.dtype)
-    for port in graph.outputs:
-        golden.decode(port, contents.answers[port.tensor.name])

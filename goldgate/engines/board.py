@@ -11,9 +11,9 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from goldgate.golden.graph import Tensor
+from goldgate.golden.graph import Graph, Tensor
 
-from .engine import Program, Value
+from .engine import Config, Program, Value
 
 Fields = Mapping[str, object]
 """A C struct. A value is a number, a text, `Fields`, or one of the classes below."""
@@ -74,6 +74,23 @@ class Board(ABC, Generic[Program]):
     @abstractmethod
     def c_fields(self, program: Program) -> Fields:
         """Those of `NAME_program` but its model."""
+
+    @abstractmethod
+    def needs(self, program: Program, config: Config) -> Mapping[str, Value]:
+        """The parameters that it depends on, each as near to `config` as it allows."""
+
+    @abstractmethod
+    def timing(self, program: Program) -> tuple[int, int]:
+        """The latency and the interval that its compiler expected."""
+
+    def as_built(self, config: Config, folder: Path) -> Config:
+        """With whatever else the bundle in `folder` has settled about its hardware."""
+        return config
+
+    def restore(self, stored: Any, graph: Graph, built: Config) -> Program:
+        """A stored `program`, with what the engine needs beside it to build its hardware."""
+        program: Program = stored
+        return program
 
     def samples_built_in(self, program: Program) -> int:
         """How many of its samples `Engine.for_board` takes."""

@@ -39,7 +39,10 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     bundle, notes = Bundle.read(folder), []
     _check_options(bundle, inputs, options)
     own_rtl = hardware_files(bundle.design).items()
-    if any(not (folder / n).exists() or (folder / n).read_bytes() != text for n, text in own_rtl):
+    if (folder / "hardware").is_dir() and any(
+        not (folder / name).exists() or (folder / name).read_bytes() != text
+        for name, text in own_rtl
+    ):
         notes.append(
             "The bundle's hardware is from another version of goldgate. To simulate its RTL and "
             f"not this version's, give --rtl {folder / 'hardware'}."
@@ -56,8 +59,8 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         codes = contents.encode(given)
         notes += [f"Inputs: {note}." for note in given.notes]
     # The hardware is built, so these samples may not shape it.
-    _, admitted, clamped = bundle.engine.admit(contents.graph, bundle.config, codes, random=True)
-    target = Target(contents.graph, admitted, bundle.engine, bundle.config)
+    _, admitted, clamped = bundle.engine.admit(contents.graph, bundle.built, codes, random=True)
+    target = Target(contents.graph, admitted, bundle.engine, bundle.config, stored=bundle.stored)
     return Opened(contents.model, folder, target, given, notes + clamped)
 
 

@@ -26,6 +26,8 @@ from goldgate.tools.digest import remembered
 if TYPE_CHECKING:
     import torch
 
+    from goldgate.sim.job import Stored
+
     ModelSource = str | os.PathLike[str] | torch.nn.Module
 
 RANDOM_SAMPLES = 8
@@ -58,6 +60,7 @@ class Target:
     engine: Engine[Any]
     config: Config
     notes: Sequence[str] = ()
+    stored: Stored | None = None  # runs in place of what the engine would compile
 
     @classmethod
     def choose(

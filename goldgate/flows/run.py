@@ -78,6 +78,11 @@ def run(
         if not report["bit_exact"]:
             arguments = {"model": model, "inputs": inputs, **options, "sim": sim, "rtl": rtl}
             report["reproduce"] = command_line("run", arguments | {"out": out})
+            if isinstance(prepared, Opened):
+                report["notes"].append(
+                    "This was the bundle's stored program. If the model itself runs bit-exact, "
+                    "the fault is in that program: compile the model again."
+                )
         elif prepared.given and prepared.given.labels is not None:
             _add_accuracy(report, prepared, prepared.given, next(iter(outputs.values())))
         result = Result.of("run", report, folder, outputs)

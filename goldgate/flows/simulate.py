@@ -57,7 +57,7 @@ def simulate(
         raise InputError("waves need a folder: give `out`")
     graph, codes, engine, config = target.graph, target.codes, target.engine, target.config
     progress.stage("Compiling")
-    job = Job.compile(engine, config, graph, sim, rtl)
+    job = Job.compile(engine, config, graph, sim, rtl, stored=target.stored)
     plan = Plan.of(job, len(codes[0]))
     if not cluster and not is_running(job):
         building = f"Building {job.design.top} for {sim}, once for this hardware"

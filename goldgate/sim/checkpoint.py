@@ -26,7 +26,9 @@ class Checkpoint:
 
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder = job, folder
-        self._run = digest([_FORMAT_VERSION, job.design, job.simulator, job.config, job.graph])
+        self._run = digest(
+            [_FORMAT_VERSION, job.design, job.simulator, job.config, job.graph, job.stored]
+        )
 
     def load(self, inputs: Sequence[Integers]) -> Outcome | None:
         path = self._path(inputs)

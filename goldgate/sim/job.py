@@ -18,6 +18,14 @@ from .session import Session
 
 
 @dataclass(frozen=True, eq=False)
+class Stored:
+    """A program that was compiled earlier, perhaps by another version, and its own timing."""
+
+    program: Any
+    estimate: Estimate
+
+
+@dataclass(frozen=True, eq=False)
 class Job:
     """`rtl` is a user's copy of the RTL. Any module that it lacks comes from goldgate's own."""
 
@@ -29,6 +37,7 @@ class Job:
     simulator: str
     rtl: Path | None
     identity: str = field(default_factory=lambda: uuid4().hex)
+    stored: Stored | None = None
 
     @classmethod
     def compile(
@@ -39,17 +48,23 @@ class Job:
         simulator: str = "verilator",
         rtl: Path | None = None,
         expose: Sequence[Tensor] = (),
+        stored: Stored | None = None,
     ) -> Job:
         key = ["program", engine.name, config, graph, [tensor.name for tensor in expose]]
-        program = remembered(key, lambda: engine.compile(graph, config, expose))
+        if stored:
+            program = stored.program
+        else:
+            program = remembered(key, lambda: engine.compile(graph, config, expose))
         design = from_copy(engine.design(config, program), rtl).snapshot()
-        return cls(engine, config, graph, program, design, simulator, rtl)
+        return cls(engine, config, graph, program, design, simulator, rtl, stored=stored)
 
     @property
     def stream_bytes(self) -> tuple[int, int] | None:
         return self.engine.stream_bytes(self.program)
 
     def estimate(self) -> Estimate:
+        if self.stored:
+            return self.stored.estimate
         key = ["estimate", self.engine.name, self.config, self.graph]
         return remembered(key, lambda: self.engine.estimate(self.graph, self.config))
 

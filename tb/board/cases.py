@@ -37,8 +37,8 @@ def array(seed=1):
     return bundle_of("array", BUILDS["4x4"], graph, random_codes(graph, 3, seed))
 
 
-def lstm(seed=1):
-    net = forecaster(seed, window=5, units=6)
+def lstm(seed=1, window=5):
+    net = forecaster(seed, window=window, units=6)
     graph = net.graph()
     graph = replace(graph, inputs=(replace(graph.inputs[0], name=NAME),))
     return bundle_of("lstm", LSTM, graph, net.samples(3))

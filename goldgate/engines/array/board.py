@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 
 from goldgate.engines.board import Array, Board, Buffer, Fields, Piece, Records
+from goldgate.engines.engine import Config
 from goldgate.engines.registers.array_registers import DEPTHS, GEOMETRY
 from goldgate.golden.graph import Tensor
 
@@ -46,6 +47,13 @@ class ArrayBoard(Board[Program]):
             "constant_count": len(constants),
             "cycles": min(program.cycles, 2**32 - 1),
         }
+
+    def needs(self, program: Program, config: Config) -> Mapping[str, int]:
+        names = ("ROWS", "COLS", "PIXELS", "ACTIVATION_DEPTH", "SUM_DEPTH", "PROGRAM_DEPTH")
+        return {name: getattr(program.geometry, name.lower()) for name in names}
+
+    def timing(self, program: Program) -> tuple[int, int]:
+        return program.cycles, program.cycles
 
 
 def _pieces(program: Program, places: Sequence[Place]) -> list[Piece]:

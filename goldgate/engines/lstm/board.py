@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from goldgate.golden.graph import Tensor
 
 from ..board import Array, Board, Buffer, Fields, Records, pieces
+from ..engine import Config
 from ..registers import lstm_registers as registers
 from .driver import Driver
 from .program import Image, Pass, Program
@@ -41,6 +42,14 @@ class LstmBoard(Board[Program]):
             "passes": Array("lstm_pass_t", [_pass(job) for job in program.passes]),
             "pass_count": len(program.passes),
         }
+
+    def needs(self, program: Program, config: Config) -> Mapping[str, int]:
+        depth = max(program.weight_depth, config["WEIGHT_DEPTH"])
+        return {"BANKS": program.banks, "WEIGHT_DEPTH": depth}
+
+    def timing(self, program: Program) -> tuple[int, int]:
+        passes = program.passes
+        return sum(job.cycles for job in passes), sum(job.interval for job in passes)
 
 
 def _image(image: Image) -> Fields:

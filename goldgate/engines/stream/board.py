@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from goldgate.golden.graph import Tensor
+from goldgate.golden.graph import Graph, Tensor
 
 from ..board import Array, Board, Fields, Records, pieces
-from ..engine import Value
+from ..engine import Config, Value
 from ..mover import slot_bytes
 from .compiler import Compiled
 from .driver import StreamDriver
+from .engine import ENGINE
 from .program import Program, StreamPort, Table
 
 
@@ -41,12 +43,36 @@ class StreamBoard(Board[Compiled]):
             "interval": program.interval,
         }
 
+    def needs(self, program: Compiled, config: Config) -> Mapping[str, Value]:
+        return {key: value for key, value in program.plan.config.values.items() if key != "BUILT"}
+
+    def timing(self, program: Compiled) -> tuple[int, int]:
+        return program.latency, program.interval
+
+    def as_built(self, config: Config, folder: Path) -> Config:
+        return ENGINE.configure(config.name, {**config.values, "BUILT": str(folder)}, config.format)
+
+    def restore(self, stored: Program, graph: Graph, built: Config) -> Compiled:
+        """The stages come from the blueprint, which holds only numbers, and from no planner."""
+        stages = ENGINE.compile(graph, built)
+        if _outline(stored) != _outline(stages):
+            raise ValueError("its program is for other stages than those in its blueprint")
+        return replace(stages, **vars(stored))
+
     def samples_built_in(self, program: Compiled) -> int:
         return program.pictures
 
     def parameters(self, values: Mapping[str, Value], folder: Path) -> Mapping[str, Value]:
         """The bundle has its own copy of the blueprint that BUILT named."""
         return {**values, "BUILT": str(folder)} if values.get("BUILT") else values
+
+
+def _outline(program: Program) -> object:
+    ports = [
+        (port.tensor, port.shape, port.slots.shape) for port in (program.input, program.output)
+    ]
+    tables = [(table.bits, len(table.rows)) for table in program.tables]
+    return program.signature, program.element_bytes, ports, tables
 
 
 def _records(port: StreamPort, element_bytes: int) -> Records:

@@ -91,16 +91,16 @@ def flip(path):
     path.write_bytes(content)
 
 
-def other_weights(folder):
-    other = cases.lstm(2).contents.files()
-    for name in ("data/program.json", "data/program.bin"):
+def other_model(folder, part="graph", window=5):
+    other = cases.lstm(2, window).contents.files()
+    for name in (f"data/{part}.json", f"data/{part}.bin"):
         (folder / name).write_bytes(other[name])
 
 
 DAMAGE = {
     "program.bin is damaged": lambda folder: flip(folder / "data/program.bin"),
     "data.c is damaged, edited": lambda folder: flip(folder / "firmware/data.c"),
-    "program.bin is damaged, edited or from another": other_weights,
+    "program.bin is damaged, edited or from another": lambda folder: other_model(folder, "program"),
     "graph.bin is missing": lambda folder: (folder / "data/graph.bin").unlink(),
     "has no bundle.json": lambda folder: (folder / FILE).unlink(),
     "bundle.json is damaged": lambda folder: (folder / FILE).write_text("[" * 100_000),
@@ -110,10 +110,11 @@ DAMAGE = {
     "has format version 2": lambda folder: seal(folder, format_version=2),
     "outside the bundle": lambda folder: seal(folder, files=["../x"]),
     "names no engine": lambda folder: seal(folder, engine="lstm.engine"),
-    "program.json is not what this goldgate compiles": lambda folder: seal(
-        folder, parameters={"BANKS": 2}
+    "for hardware with BANKS=1, not BANKS=2": lambda folder: seal(
+        folder, parameters={"BANKS": 2, "WEIGHT_DEPTH": 512}
     ),
-    "program.bin is not what this": lambda folder: (other_weights(folder), seal(folder)),
+    "answers for .* are not its graph's": lambda folder: (other_model(folder), seal(folder)),
+    "for other inputs or outputs": lambda folder: (other_model(folder, "program", 9), seal(folder)),
 }
 
 
