@@ -1,13 +1,18 @@
 """How long a failure five million cycles into a batch takes to give its waves."""
 
+import os
 import tempfile
 import time
 from pathlib import Path
+from uuid import uuid4
 
 import goldgate
+from goldgate.flows.explain import explain
 from goldgate.flows.prepare import Target
-from goldgate.flows.simulate import simulate
 from goldgate.report.progress import Progress
+from goldgate.sim.job import Job
+from goldgate.sim.measure import Plan, measure
+from goldgate.sim.worker import stop_idle_simulators
 from goldgate.tools.sources import RTL
 from scripts.benchmarks import table
 from tb.networks import Network, random_codes
@@ -16,6 +21,11 @@ CYCLES = 5_000_000
 # Reads the code -128 as 0. Only the last sample holds that code.
 SOUND = "? read_data[lane*DATA_W+:DATA_W] :"
 PLANTED = "? (read_data[lane*DATA_W+:DATA_W] == 'h80 ? '0 : read_data[lane*DATA_W+:DATA_W]) :"
+
+
+def timed(work):
+    began, used = time.perf_counter(), sum(os.times()[:4])
+    return work(), f"{time.perf_counter() - began:.1f}", f"{sum(os.times()[:4]) - used:.1f}"
 
 
 def main(data):
@@ -29,23 +39,17 @@ def main(data):
         folder = Path(name)
         [source] = RTL.rglob("array_operand_reader.sv")
         assert SOUND in source.read_text(), f"{source} has changed: plant the bug anew"
-        (folder / source.name).write_text(source.read_text().replace(SOUND, PLANTED))
-        for samples in (codes[-1:], codes):  # the first builds both simulators
-            began = time.perf_counter()
-            report = simulate(
-                Target.choose(graph, [samples], "array"), progress, rtl=folder, out=folder
-            ).report
-        found = time.perf_counter() - began - report["sim"]["seconds"]
-        assert report["mismatch"]["sample"] == count - 1
-        began = time.perf_counter()
-        goldgate.debug(folder)
-        again, size = time.perf_counter() - began, (folder / "waves.fst").stat().st_size
-    headings = [
-        "cycles before the failure",
-        "s to locate, shrink and record",
-        "s for `debug`",
-        "FST, MB",
-    ]
-    return table(
-        headings, [[report["sim"]["cycles"], f"{found:.1f}", f"{again:.1f}", f"{size / 1e6:.1f}"]]
-    )
+        # A new comment, so that the time includes building the simulator with waves.
+        planted = source.read_text().replace(SOUND, PLANTED) + f"// {uuid4()}\n"
+        (folder / source.name).write_text(planted)
+        job = Job.compile(target.engine, target.config, graph, rtl=folder)
+        measured = measure(job, [codes], Plan.of(job, count))
+        assert measured.simulated_cycles > CYCLES
+        stop_idle_simulators()  # or their CPU time could count below
+        found, *locating = timed(lambda: explain(job, [codes], measured.failure, progress, folder))
+        assert found.report["mismatch"]["sample"] == count - 1
+        _, *again = timed(lambda: goldgate.debug(folder))
+        size = f"{(folder / 'waves.fst').stat().st_size / 1e6:.1f} MB"
+    rows = [["locate, shrink, build and record", *locating], ["`goldgate debug` again", *again]]
+    heading = f"a failure after {measured.simulated_cycles:,} cycles; its FST has {size}"
+    return table([heading, "wall s", "CPU s"], rows)

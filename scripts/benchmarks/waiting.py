@@ -1,6 +1,9 @@
-"""How long a user waits for each verb, with the simulator already built."""
+"""How long a user waits for each verb, and its peak memory, with its builds in the cache.
 
-import os
+The models are generated here, and the second of each pair of rows is ten times the first.
+"""
+
+import json
 import subprocess
 import sys
 import tempfile
@@ -8,69 +11,140 @@ import time
 from pathlib import Path
 
 import numpy as np
+import onnx
+from onnx import numpy_helper, parser
 
 import goldgate
+from goldgate.models.tflite_export import export_tflite
 from scripts.benchmarks import table
+from tb.networks import Network
 
-MODEL, DIGITS = (
-    Path("examples/mnist_int8.onnx").absolute(),
-    Path("examples/mnist_500.npz").absolute(),
-)
+ROOT = Path(__file__).parents[2]
+GOLDGATE = Path(sys.executable).with_name("goldgate")
+DIGITS = ROOT / "examples/mnist_500.npz"
+MODELS = {"array": "small.tflite", "stream": "small.tflite", "lstm": "lstm.onnx"}
+SAMPLES, SHARED_SAMPLES = 200, 4000
+_LSTM = """<ir_version: 8, opset_import: ["": 17]>
+lstm (float[N, 10, 3] x) => (float[N, 4] y) {
+  steps = Transpose<perm = [1, 0, 2]>(x)
+  all, last = LSTM<hidden_size = 24>(steps, W, R)
+  state = Squeeze(last, first)
+  y = MatMul(state, head)
+}"""
 
 
-def timed(folder, *words, status=0):
+def write_inputs(folder):
+    rng = np.random.default_rng(7)
+    for name, channels in (("small", 6), ("large", 25)):
+        net = Network(seed=7)
+        x = net.max_pool(net.conv(net.input((16, 16, 3)), channels, relu=True))
+        x = net.max_pool(net.conv(x, 2 * channels, relu=True))
+        (folder / f"{name}.tflite").write_bytes(export_tflite(net.graph(net.dense(x, 7))))
+    model = parser.parse_model(_LSTM)
+    shapes = {"W": (1, 96, 3), "R": (1, 96, 24), "head": (24, 4)}
+    arrays = {name: rng.normal(0, 0.3, shape).astype("f") for name, shape in shapes.items()}
+    for name, values in {**arrays, "first": np.array([0])}.items():
+        model.graph.initializer.append(numpy_helper.from_array(values, name))
+    onnx.save(model, folder / "lstm.onnx")
+    for count in (2, SAMPLES, 10 * SAMPLES, SHARED_SAMPLES):
+        np.save(folder / f"small{count}.npy", rng.integers(-128, 128, (count, 16, 16, 3), np.int8))
+        np.save(folder / f"lstm{count}.npy", rng.normal(size=(count, 10, 3)).astype("f"))
+    for count in (200, 2000):
+        values = np.sin(np.arange(count) / 7) + rng.normal(0, 0.1, count)
+        np.savetxt(folder / f"series{count}.csv", values, header="value", comments="")
+    (folder / "cut.tflite").write_bytes((folder / "small.tflite").read_bytes()[:900])
+    odd = "odd (float[1, 4] x) => (float[1, 4] y) { y = Sin(x) }"
+    onnx.save(parser.parse_model(f"{_LSTM.splitlines()[0]} {odd}"), folder / "odd.onnx")
+
+
+def timed(folder, command, status=0):
     """Wall seconds, CPU seconds, and the largest process's peak memory."""
-    command = [Path(sys.executable).with_name("goldgate"), *map(str, words)]
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    # A child's peak starts from its parent's size, so a small process is the one that waits.
+    waiter = (
+        "import os, subprocess as s, sys, time; began = time.perf_counter(); "
+        "_, code, used = os.wait4(s.Popen(sys.argv[1:], stdout=2).pid, 0); "
+        "print(os.waitstatus_to_exitcode(code), time.perf_counter() - began, "
+        "used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
-    _, code, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(code) == status, words
-    seconds = (time.perf_counter() - began, usage.ru_utime + usage.ru_stime)
-    return [*(f"{value:.2f}" for value in seconds), usage.ru_maxrss // 1024]
+    words = [sys.executable, "-S", "-c", waiter, *map(str, command)]
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+    code, wall, cpu, kibibytes = map(float, done.stdout.split())
+    assert code == status, f"{command}\n{done.stderr}"
+    return [f"{wall:.2f}", f"{cpu:.2f}", int(kibibytes) // 1024]
 
 
-def further_call(folder):
-    model, image = folder / "board/model.tflite", np.load(DIGITS)["x"][:1]
-    goldgate.run(model, image)
-    beside = []
-    for _ in range(9):
-        began, used = time.perf_counter(), time.thread_time()
-        result = goldgate.run(model, image)
-        beside.append(
-            (time.perf_counter() - began - result.sim["seconds"], time.thread_time() - used)
-        )
-    return [*(f"{value:.3f}" for value in np.median(beside, axis=0)), ""]
+def run_line(engine, count):
+    model = MODELS[engine]
+    return f"run {model} --engine {engine} --inputs {Path(model).stem}{count}.npy"
+
+
+def commands(folder):
+    builds = [*(run_line(engine, 2) for engine in MODELS), "train xor --epochs 1"]
+    builds.append(f"{run_line('stream', 2)} --waves --out kept")
+    sweep = "sweep minimal.onnx --inputs digits.npz --limit 50 --fractions 8:8"
+    builds += [sweep, "synth small.tflite --engine stream"]
+    (folder / "digits.npz").symlink_to(DIGITS)
+    (folder / "minimal.onnx").symlink_to(ROOT / "examples/mnist_minimal_flatten.onnx")
+    for line in builds:
+        timed(folder, [GOLDGATE, *line.split()])
+    lines = ["--help", "doctor"]
+    for verb in ("estimate", "compile", "run"):
+        lines += [f"{verb} {size}.tflite --inputs small2.npy" for size in ("small", "large")]
+    lines += [run_line(engine, n) for engine in MODELS for n in (SAMPLES, 10 * SAMPLES)]
+    lines += [f"forecast series{count}.csv" for count in (200, 2000)]
+    lines += [f"train digits --epochs {count}" for count in (1, 10)]
+    lines += [*builds[-2:], "debug kept --no-view"]
+    refused = ["run cut.tflite", "run odd.onnx", "run small.tflite --inputs lstm2.npy"]
+    for line in lines + refused:
+        status = 2 * (line in refused)
+        label = f"`goldgate {line}`" + ", refused" * bool(status)
+        yield [label, *timed(folder, [GOLDGATE, *line.split()], status)]
+    for target, out in (("run", folder / "made"), ("debug", folder / "kept")):
+        make = ["env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "make", target, f"OUT={out}"]
+        make += ["-o", ".venv/.package", f"BIN={GOLDGATE.parent}", f"BENCH_FOLDER={folder}"]
+        yield [f"`make {target}`", *timed(ROOT, make)]
+
+
+def further_calls(folder):
+    """The median of nine, less the time in which the simulator worked."""
+    for engine, name in MODELS.items():
+        samples, beside = np.load(folder / f"{Path(name).stem}{SAMPLES}.npy"), []
+        calibrate = samples if name.endswith(".onnx") else None
+        for sample in samples[:10, None]:
+            began, used = time.perf_counter(), time.thread_time()
+            result = goldgate.run(folder / name, sample, engine=engine, calibrate=calibrate)
+            wall = time.perf_counter() - began - result.sim["seconds"]
+            beside.append((wall, time.thread_time() - used))
+        label = f"a further `goldgate.run` of {name} on {engine}, beside its simulation"
+        yield [label, *(f"{value:.3f}" for value in np.median(beside[1:], axis=0)), ""]
+
+
+def workers(folder):
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    line, alone = f"run large.tflite --inputs small{SHARED_SAMPLES}.npy", None
+
+    def row(name, option):
+        nonlocal alone
+        whole = float(timed(folder, [GOLDGATE, *line.split(), *option])[0])
+        simulating = json.loads((folder / "out/report.json").read_text())["sim"]["seconds"]
+        alone = alone or (whole, simulating)
+        gains = (f"{one / this:.2f}" for one, this in zip(alone, (whole, simulating), strict=True))
+        return [name, f"{whole:.1f}", f"{simulating:.1f}", *gains]
+
+    yield from (row(f"`--jobs {count}`", ["--jobs", count]) for count in (1, 2))
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        yield row("`--cluster`, two new workers", ["--cluster", cluster.scheduler_address])
 
 
 def main(data):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        digits = np.load(DIGITS)
-        np.savez(folder / "many.npz", x=digits["x"].repeat(10, axis=0), y=digits["y"].repeat(10))
-        np.save(folder / "small.npy", np.zeros((3, 8, 8), np.float32))
-        (folder / "cut.onnx").write_bytes(MODEL.read_bytes()[:9000])
-        run = ["run", MODEL, "--inputs"]
-        timed(folder, *run, DIGITS, "--limit", 2)
-        commands = {
-            "`--help`": (["--help"], 0),
-            "`doctor`": (["doctor"], 0),
-            "`estimate`": (["estimate", MODEL], 0),
-            "`compile --tflite`": (
-                ["compile", MODEL, "--calibrate", DIGITS, "--tflite", "--out", "board"],
-                0,
-            ),
-            "`run`, a truncated model": (["run", "cut.onnx"], 2),
-            "`run`, inputs of the wrong shape": ([*run, "small.npy"], 2),
-            "`run`, 10 digits": ([*run, DIGITS, "--limit", 10], 0),
-            "`run`, 500 digits": ([*run, DIGITS], 0),
-            "`run`, 5,000 digits, `--jobs 1`": ([*run, "many.npz", "--jobs", 1], 0),
-            "`run`, 5,000 digits, `--jobs 2`": ([*run, "many.npz", "--jobs", 2], 0),
-        }
-        rows = [
-            [what, *timed(folder, *words, status=status)]
-            for what, (words, status) in commands.items()
-        ]
-        rows.append(["a further `goldgate.run`, beside its simulation", *further_call(folder)])
-    return table(["command", "wall s", "CPU s", "peak MiB"], rows)
+        write_inputs(folder)
+        verbs = table(
+            ["what", "wall s", "CPU s", "peak MiB"], [*commands(folder), *further_calls(folder)]
+        )
+        headings = [f"{SHARED_SAMPLES:,} samples", "s in all", "s simulating"]
+        headings += ["times as fast in all", "simulating"]
+        return f"{verbs}\n\n{table(headings, workers(folder))}"
