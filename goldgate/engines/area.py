@@ -22,7 +22,13 @@ class Area:
     bram36: float = 0
 
     def __add__(self, other: Area) -> Area:
-        return Area(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        # Spelt out, because planners add areas by the hundred thousand and `astuple` is slow.
+        return Area(
+            self.lut + other.lut,
+            self.ff + other.ff,
+            self.dsp + other.dsp,
+            self.bram36 + other.bram36,
+        )
 
     def __mul__(self, count: int) -> Area:
         return Area(*(used * count for used in astuple(self)))
