@@ -121,11 +121,17 @@ class Engine(Hardware[Program]):
     def driver(self, bus: Bus, program: Program) -> Driver: ...
 
     def admit(
-        self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool = False
+        self,
+        graph: Graph,
+        config: Config,
+        inputs: Sequence[Integers],
+        random: bool = False,
+        foreseen: Sequence[Integers] = (),
     ) -> tuple[Config, Sequence[Integers], list[str]]:
         """Fit the configuration to these samples' codes, or the codes to it, with notes on how.
 
-        `random` samples stand in for a user's, and must not shape the hardware.
+        `random` samples stand in for a user's, and must not shape the hardware. `foreseen` has
+        more codes of the first input, which do not run but which the hardware must take.
         """
         return config, inputs, []
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate import data
@@ -71,13 +72,16 @@ class Target:
         config: str | None = None,
         params: Mapping[str, Value] | None = None,
         random: bool = False,
+        foreseen: Sequence[Integers] = (),
     ) -> Target:
         """With no engine named, the first that takes the graph and the options."""
         objections: list[InputError] = []
         for candidate in registry.engines(engine):
             try:
                 chosen = candidate.configure(config, params, graph.format)
-                admitted, admitted_codes, notes = candidate.admit(graph, chosen, codes, random)
+                admitted, admitted_codes, notes = candidate.admit(
+                    graph, chosen, codes, random, foreseen
+                )
                 if reasons := candidate.refusals(graph, admitted):
                     raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
             except InputError as objection:
@@ -153,9 +157,10 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     content = _content_key(model)
     source = _once(content, shapes, lambda: read_model(model, shapes or None))
     specs = [data.InputSpec.of(port) for port in source.inputs]
+    mean, std = options.get("mean"), options.get("std")
 
     def fitted(samples: data.Samples | None) -> data.Samples | None:
-        return samples and data.fit_samples(samples, specs, options.get("mean"), options.get("std"))
+        return samples and data.fit_samples(samples, specs, mean, std)
 
     given = fitted(raw)
     calibration = given if calibrate is None else fitted(raw_calibration)
@@ -167,14 +172,20 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
         lambda: quantize(source, scaling, format),
     )
     hardware = (options.get("engine"), options.get("config"), options.get("params"))
-    target = Target.choose(quantized.graph, quantized.encode(samples), *hardware, not given)
+    bounds = [] if calibrate is None else [[_extremes(values) for values in scaling]]
+    normalized = mean is not None or std is not None
+    if normalized and (example is None or _arrays(example)[0].dtype == np.uint8):
+        bounds.append(_arrays(data.fit_samples(_black_and_white(specs), specs, mean, std)))
+    foreseen = [quantized.encode(each)[0] for each in bounds]
+    codes = quantized.encode(samples)
+    target = Target.choose(quantized.graph, codes, *hardware, not given, foreseen)
 
     on_noise = calibration is None and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []
     if on_noise:
         notes.append("The scales were calibrated on random samples: give --calibrate.")
     elif calibrate is not None and not source.needs_calibration(format):
-        notes.append("--calibrate was not needed: no scale here depends on samples.")
+        notes.append("--calibrate was not needed for the scales: none here depends on samples.")
     notes += [*quantized.notes, *target.notes]
     return Prepared(quantized, target, samples, given, on_noise, notes)
 
@@ -192,6 +203,15 @@ def _content_key(model: ModelSource) -> list[str] | None:
 
 def _once(model: list[str] | None, key: object, make: Callable[[], Made]) -> Made:
     return remembered([model, key], make) if model else make()
+
+
+def _extremes(values: NDArray[Any]) -> NDArray[Any]:
+    return np.stack([values.min(axis=0), values.max(axis=0)])
+
+
+def _black_and_white(specs: Sequence[data.InputSpec]) -> data.Samples:
+    ends = {spec.name: np.stack([np.zeros(spec.shape), np.ones(spec.shape)]) for spec in specs}
+    return data.Samples("the inputs", ends)
 
 
 def _arrays(samples: data.Samples) -> list[NDArray[Any]]:

@@ -20,7 +20,7 @@ TARGETS = {
     "int8": ("int8", 1, 1200, 16_700, 0.98),
     "minimal_flatten": ("q23.8", 1, 850, 8000, 0.96),
     "minimal_average": ("q23.8", 1, 850, 8000, 0.45),
-    "minimal_flatten-double": ("q23.8", 2, 850, 45_220, 0.96),
+    "minimal_flatten-double": ("q23.8", 2, 850, 8000, 0.96),
 }
 WORTH_A_BUILD = ("int8", "minimal_flatten")
 
@@ -73,6 +73,26 @@ def test_a_bad_budget_is_named_with_no_engine_given(tmp_path, capsys):
     model = str(EXAMPLES / "mnist_minimal_average.onnx")
     assert main(["estimate", model, "--dsp", "0", "--out", str(tmp_path)]) == 2
     assert "DSP is 0" in capsys.readouterr().err
+
+
+GREY = np.full((1, 1, 28, 28), 128, np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"mean": 0.5, "std": 0.25}, "-2.0:2.0"),
+        ({"inputs": GREY, "mean": 0.5}, "-0.5:1.0"),
+        ({"inputs": GREY, "mean": 0.5, "params": {"CAMERA": 1}}, "-0.5:0.5"),
+        ({"inputs": GREY, "calibrate": np.r_[GREY / -64, GREY / 32]}, "-2.0:4.0"),
+        ({"mean": 0.5, "params": {"INPUT_RANGE": "0:2"}}, "0:2"),
+        ({}, "auto"),
+    ],
+)
+def test_the_input_range_covers_what_a_board_will_be_given(options, expected):
+    arguments = {"inputs": None, "engine": "stream", "format": "q23.8", **options}
+    target = prepare(EXAMPLES / "mnist_minimal_average.onnx", **arguments).target
+    assert target.config.values["INPUT_RANGE"] == expected
 
 
 def test_compile_puts_pictures_in_the_rom(tmp_path):

@@ -63,9 +63,23 @@ class StreamEngine(Engine[Compiled]):
         Options.of(config)
 
     def admit(
-        self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool = False
+        self,
+        graph: Graph,
+        config: Config,
+        inputs: Sequence[Integers],
+        random: bool = False,
+        foreseen: Sequence[Integers] = (),
     ) -> tuple[Config, Sequence[Integers], list[str]]:
-        config, inputs, notes = self._fit_range(graph, config, inputs, random)
+        config, notes = _widened(graph, config, [*foreseen, *([] if random else inputs[:1])])
+        options = Options.of(config)
+        clamped = inputs[0].clip(*options.input_limits(graph.inputs[0].tensor, graph.format))
+        if outside := np.count_nonzero(clamped != inputs[0]):
+            low, high = options.input_range or IMAGE_RANGE
+            inputs = [clamped, *inputs[1:]]
+            notes.append(
+                f"{outside:,} input values were clamped to the input range, {low:g} to {high:g}. "
+                "For another range, build with --param INPUT_RANGE=LOW:HIGH."
+            )
         with suppress(UnsupportedError):  # `refusals` gives the reasons
             notes += self._describe(graph, config)
         return config, inputs, notes
@@ -80,25 +94,6 @@ class StreamEngine(Engine[Compiled]):
                 f"for a {DEVICE}: lower --dsp, or {ELSEWHERE}."
             )
         return notes
-
-    def _fit_range(
-        self, graph: Graph, config: Config, inputs: Sequence[Integers], random: bool
-    ) -> tuple[Config, Sequence[Integers], list[str]]:
-        """A declared range clamps the samples as the RTL will. Without one, it follows them."""
-        options, tensor = Options.of(config), graph.inputs[0].tensor
-        lowest, highest = options.input_limits(tensor, graph.format)
-        codes = inputs[0]
-        outside = np.count_nonzero((codes < lowest) | (codes > highest))
-        if not outside:
-            return config, inputs, []
-        if options.input_range or random:
-            low, high = options.input_range or IMAGE_RANGE
-            note = f"{outside:,} input values were clamped to the input range, {low:g} to {high:g}."
-            return config, [codes.clip(lowest, highest), *inputs[1:]], [note]
-        ends = min(int(codes.min()), lowest), max(int(codes.max()), highest)
-        text = ":".join(str(code * tensor.scale) for code in ends)
-        note = f"The samples pass 0 to 1, so the hardware is built for INPUT_RANGE={text}."
-        return replace(config, values={**config.values, "INPUT_RANGE": text}), inputs, [note]
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         try:
@@ -154,6 +149,22 @@ class StreamEngine(Engine[Compiled]):
             f"{rom.name}.coe": rom.as_coe().encode(),
             blueprint.FILE: program.blueprint.as_json().encode(),
         }
+
+
+def _widened(graph: Graph, config: Config, real: Sequence[Integers]) -> tuple[Config, list[str]]:
+    """With an input range that covers these codes, unless one was declared."""
+    options, tensor = Options.of(config), graph.inputs[0].tensor
+    if options.input_range or not real:
+        return config, []
+    lowest, highest = options.input_limits(tensor, graph.format)
+    low, high = min(int(codes.min()) for codes in real), max(int(codes.max()) for codes in real)
+    if lowest <= low and high <= highest:
+        return config, []
+    if not config["CAMERA"] or low == high:  # a camera's black and white are the range's ends
+        low, high = min(low, lowest), max(high, highest)
+    text = f"{low * tensor.scale}:{high * tensor.scale}"
+    note = f"The inputs pass 0 to 1, so the hardware is built for INPUT_RANGE={text}."
+    return replace(config, values={**config.values, "INPUT_RANGE": text}), [note]
 
 
 def _plan(graph: Graph, config: Config) -> Plan:
