@@ -7,12 +7,15 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate.errors import InputError
 
+from .samples import holds_table
 from .table import Table, read_table
 
 Reals = NDArray[np.float64]
@@ -23,9 +26,13 @@ _TIME_NAME = re.compile(
     r"(date ?)?time( ?stamp)?|ts|date|zeit|year|quarter|month|week|day|hour|minute|second|milli)s?"
     r"( (no|nr|number|index|count|ms|us|ns|s|sec|min|h|utc))?"
 )
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?")
+_DATE = re.compile(r"\d{4}|\d+[-/.]\w+[-/.]\d+|^[A-Za-z]{3}-\d\d$")
+_DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(\d\d){1,5}")  # 202403 to 20240315093000
 _DAY_SECONDS = 86_400
 _GAP = 1.75  # times the usual step
 _IRREGULAR = 0.1  # with gaps after this share of the rows, there is no usual step
+_SHARED_TIMES = 0.4  # of the rows, when two sensors take turns
 _REMEDY = "or give --ignore-time to take the rows as they are"
 
 
@@ -44,6 +51,8 @@ def read_series(
     """From a text table, or from an array of one dimension."""
     if not isinstance(source, str | os.PathLike):
         return Series("series", [_from_array(source)])
+    if not holds_table(source):
+        raise InputError(f"{source} is no CSV file: save the series as a column of one")
     table = read_table(source, keep_row_numbers=True)
     times = [name for name in table.numeric_names if _counts_time(table, name)]
     name = _only_candidate(table, times) if column is None else table.find(column)
@@ -51,9 +60,10 @@ def read_series(
     if ignore_time:
         return Series(name, [values], table.notes)
 
-    clocks = [*_dates(table), *((n, _column(table, n)) for n in times if n != name)]
+    clocks, parts = _clocks(table, [n for n in times if n != name])
     clocks = [(n, clock) for n, clock in clocks if np.isfinite(clock).all() and len(clock) > 2]
     clocks.sort(key=lambda each: bool((np.abs(np.diff(each[1])) == 1).all()))  # counters hide gaps
+    _check_one_source(table, clocks, {name, *parts})
     starts, notes = _run_starts(table, clocks), list(table.notes)
     if len(starts):
         notes.append(
@@ -91,12 +101,14 @@ def _is_named_as_time(name: str) -> bool:
 
 
 def _counts_time(table: Table, name: str) -> bool:
-    """By its name without any unit, or because nearly all its steps are the same."""
+    """By its name without any unit, as dates in digits, or as nearly all its steps are alike."""
     if _is_named_as_time(name) or (name == table.row_numbers and len(table.numeric_names) > 1):
         return True
     steps = np.diff(_column(table, name))
     if len(table.numeric_names) == 1 or not len(steps) or not (usual := np.median(steps)):
         return False
+    if (digits := _date_digits(table, name)) is not None and _seconds(digits) is not None:
+        return True
     return bool(np.isclose(steps, usual, rtol=1e-3, atol=0).mean() >= 1 - _IRREGULAR)
 
 
@@ -126,28 +138,74 @@ def _texts(table: Table) -> Iterator[tuple[str, NDArray[np.str_]]]:
                 continue
 
 
-def _dates(table: Table) -> Iterator[tuple[str, Reals]]:
-    """Each column of dates or times, in seconds. Of day first and month first, the more even."""
+def _clocks(table: Table, times: list[str]) -> tuple[list[tuple[str, Reals]], set[str]]:
+    """Every way to tell a row's time, and the columns that they use. Dates are in seconds."""
+    clocks, used = [], set[str]()
+    for names, cells in _possible_dates(table, times):
+        if used.isdisjoint(names) and (seconds := _seconds(cells)) is not None:
+            clocks.append((" ".join(names), seconds))
+            used.update(names)
+    return clocks + [(n, _column(table, n)) for n in times if n not in used], used | {*times}
+
+
+def _possible_dates(table: Table, times: list[str]) -> Iterator[tuple[list[str], NDArray[np.str_]]]:
+    """A date that is spread over columns comes first, as no one part shows every gap."""
+    texts = dict(_texts(table))
+    for day, hour in pairwise(table.names):
+        if day in texts and hour in texts and _TIME_OF_DAY.fullmatch(texts[hour][0]):
+            yield [day, hour], np.char.add(np.char.add(texts[day], " "), texts[hour])
+    named = {name.lower(): name for name in times}
+    if "year" in named and "month" in named:
+        parts = [named[part] for part in ("year", "month", "day") if part in named]
+        rows = zip(*(_column(table, part) for part in parts), strict=True)
+        yield parts, np.array(["".join(f"{value:02.0f}" for value in row) for row in rows])
+    yield from (([name], cells) for name, cells in texts.items())
+    for name in times:
+        if (digits := _date_digits(table, name)) is not None:
+            yield [name], digits
+
+
+def _date_digits(table: Table, name: str) -> NDArray[np.str_] | None:
+    values = _column(table, name)
+    return np.char.mod("%.15g", values) if _DIGITS_OF_DATE.fullmatch(f"{values[0]:.15g}") else None
+
+
+def _seconds(cells: NDArray[np.str_]) -> Reals | None:
+    """None if they are no dates or times. Of day first and month first, the more even."""
     import pandas as pd
 
-    for name, cells in _texts(table):
-        if re.fullmatch(r"\d\d?:\d\d(:\d\d(\.\d+)?)?", cells[0]):
-            full = cells if cells[0].count(":") == 2 else np.char.add(cells, ":00")
-            seconds = np.asarray(pd.to_timedelta(full, errors="coerce").total_seconds())
-            yield name, np.unwrap(seconds, period=_DAY_SECONDS)
-            continue
-        if not re.search(r"\d{4}|\d+[-/.]\w+[-/.]\d+", cells[0]):
-            continue
-        readings = []
-        for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}):
-            with warnings.catch_warnings(action="ignore"):
-                dates = pd.to_datetime(cells, errors="coerce", utc=True, **options)
-            if not dates.hasnans:
-                readings.append(np.asarray((dates - dates[0]).total_seconds()))
-                if "format" in options:
-                    break
-        if readings:
-            yield name, min(readings, key=lambda seconds: int(_uneven(np.diff(seconds)).sum()))
+    if _TIME_OF_DAY.fullmatch(cells[0]):
+        full = cells if cells[0].count(":") == 2 else np.char.add(cells, ":00")
+        seconds = np.asarray(pd.to_timedelta(full, errors="coerce").total_seconds())
+        return np.unwrap(seconds, period=_DAY_SECONDS)
+    if not _DATE.search(cells[0]):
+        return None
+    ways: list[dict[str, Any]]
+    ways = [{"format": "ISO8601"}, {"format": "%b-%y"}, {"dayfirst": False}, {"dayfirst": True}]
+    if _DIGITS_OF_DATE.fullmatch(cells[0]):
+        ways = [{"format": "%Y%m%d%H%M%S"[: len(cells[0]) - 2]}]
+    readings = []
+    for options in ways:
+        with warnings.catch_warnings(action="ignore"):
+            dates = pd.to_datetime(cells, errors="coerce", utc=True, **options)
+        if not dates.hasnans:
+            readings.append(np.asarray((dates - dates[0]).total_seconds()))
+            if "format" in options:
+                break
+    return min(readings, key=lambda seconds: int(_uneven(np.diff(seconds)).sum()), default=None)
+
+
+def _check_one_source(table: Table, clocks: list[tuple[str, Reals]], known: set[str]) -> None:
+    """Stops if time stands still while a label changes: several sensors take turns."""
+    if not clocks or (still := np.diff(clocks[0][1]) == 0).mean() < _SHARED_TIMES:
+        return
+    for name, cells in (*_texts(table), *((n, _column(table, n)) for n in table.numeric_names)):
+        turns = (cells[1:] != cells[:-1])[still].all()
+        if name not in known and turns and len(set(cells.tolist())) <= len(cells) // 10:
+            raise InputError(
+                f"{table.path}, line {table.lines[still.argmax() + 1]}: rows with another '{name}' "
+                f"share one time, so there are several series. Keep the rows of one, {_REMEDY}"
+            )
 
 
 def _uneven(steps: Reals) -> NDArray[np.bool_]:

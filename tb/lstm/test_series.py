@@ -1,6 +1,7 @@
 """The series reader finds the right column, and names the row of a gap."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from goldgate.data.series import read_series
@@ -108,6 +109,36 @@ def test_rows_that_are_newest_first_are_reversed_and_unsorted_ones_refused(read)
 def test_several_devices_in_one_file_are_separate_runs(read):
     series = read("cell,discharge,volts", rows("A,{day},{value}") + rows("B,{day},{value}"))
     assert [run.tolist() for run in series.runs] == [VALUES, VALUES]
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern", "step", "missing"),
+    [
+        ("Period", "%Y%m", "MS", 1),
+        ("Date", "%Y%m%d", "D", 1),
+        ("timestamp", "%Y%m%d%H", "h", 1),
+        ("Month", "%b-%y", "MS", 1),
+        ("Year,Month", "%Y,%m", "MS", 12),
+        ("Day,Month,Year", "%d,%m,%Y", "D", 1),
+        ("Date,Time", "%d/%m/%Y,%H:%M", "h", 24),
+    ],
+)
+def test_a_date_in_digits_or_in_parts_shows_its_gaps_and_order(
+    read, header, pattern, step, missing
+):
+    values = np.sin(np.arange(100)).round(3)
+    dates = pd.date_range("2019-12-01", periods=100, freq=step).strftime(pattern)
+    lines = [f"{date},{value}" for date, value in zip(dates, values, strict=True)]
+    for ordered in (lines, lines[::-1]):
+        np.testing.assert_array_equal(*read(f"{header},v", ordered).runs, values)
+    with pytest.raises(InputError, match="line 42: there is a gap"):
+        read(f"{header},v", lines[:40] + lines[40 + missing :])
+
+
+def test_sensors_that_take_turns_are_refused_and_a_coarse_clock_is_not(read):
+    with pytest.raises(InputError, match="line 3: rows with another 'sensor' share one time"):
+        read("t,sensor,v", [f"{n // 2},{'ab'[n % 2]},{np.sin(n)}" for n in range(60)])
+    assert read("t,state,v", [f"{n // 3},{'ab'[n // 40]},{np.sin(n)}" for n in range(60)]).runs
 
 
 def test_an_array_is_a_series_if_it_is_flat_and_finite():
