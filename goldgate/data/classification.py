@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from goldgate.errors import InputError
 
 from .labels import check_spelling
+from .samples import holds_table
 from .table import read_table
 
 Source = str | os.PathLike[str] | tuple[ArrayLike, ArrayLike]
@@ -43,6 +44,8 @@ def read_labelled(source: Source) -> Labelled:
         return _of_arrays("digits", *load_digits(return_X_y=True))
     if not Path(source).exists():
         raise InputError(f"there is no file {source}: give xor, digits or a CSV file")
+    if not holds_table(source):
+        raise InputError(f"{source} is no CSV file: save it as one, with the label last")
     table = read_table(source)
     *names, label = table.names
     if not names:

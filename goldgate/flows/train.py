@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -97,11 +98,13 @@ def train(
         "notes": [*plan.data.notes, *_notes(plan, batch)],
     }
 
+    saves = count()
+
     with Progress() as progress:
 
         def after_job(steps: int) -> None:
-            if folder:
-                _keep(state, folder, is_first=state.steps == first_step + steps)
+            if folder and state.steps < end_step:  # the last waits for the model's export
+                _keep(state, folder, is_first=next(saves) == 0)
             progress.advance(steps)
 
         def on_build() -> None:
@@ -124,6 +127,7 @@ def train(
     report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
     if folder and report["bit_exact"]:
         report["files"] = _export(plan, state, folder)
+        _keep(state, folder, is_first=next(saves) == 0)
     result = Result.of("train", report, folder)
     if folder:
         from goldgate.report.training import write_training_page

@@ -18,6 +18,7 @@ from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
 from goldgate.errors import InputError
 from goldgate.flows.accuracy import score
 from goldgate.flows.prepare import prepare
+from goldgate.flows.train_run import TrainingRun
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.tools.sources import RTL
@@ -66,12 +67,15 @@ def test_one_sigmoid_output_is_scored_as_two_classes():
 
 
 @LONG_ON_ICARUS
-def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(tmp_path, monkeypatch):
+@pytest.mark.parametrize("during", [(Progress, "advance"), (TrainingRun, "accuracy")])
+def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(
+    tmp_path, monkeypatch, during
+):
     options = {"hidden": 3, "sim": SIM}
     whole = goldgate.train("xor", epochs=4, **options)
     with monkeypatch.context() as patch:
         patch.setattr("goldgate.flows.train_run._JOB_STEPS", 3)
-        patch.setattr(Progress, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(*during, lambda *_: signal.raise_signal(signal.SIGINT))
         with pytest.raises(KeyboardInterrupt):
             goldgate.train("xor", epochs=4, out=tmp_path, **options)
     resumed = goldgate.train("xor", resume=tmp_path, boards=3, sim=SIM)
@@ -231,6 +235,7 @@ def test_a_bad_option_is_refused_with_its_remedy(options, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("PK\x03\x04", "is no CSV file"),
         ("a\n1\n2\n", "has one column"),
         ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
         ("a,y\n1,3\n2,3\n", "the same label"),
