@@ -26,7 +26,8 @@ def quantize(values: ArrayLike, scale: float, zero_point: int, format: Format) -
 
 
 def dequantize(codes: Integers, scale: float, zero_point: int) -> NDArray[np.float32]:
-    return ((codes.astype(np.float64) - zero_point) * scale).astype(np.float32)
+    with np.errstate(over="ignore"):
+        return ((codes.astype(np.float64) - zero_point) * scale).astype(np.float32)
 
 
 def double_rescale(ratios: ArrayLike) -> Rescale:

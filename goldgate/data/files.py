@@ -19,7 +19,7 @@ _DAMAGE = (
     EOFError,
     SyntaxError,
     TokenError,
-    NotImplementedError,
+    RuntimeError,  # a zip member that is encrypted, or packed in an unknown way
     csv.Error,
     gzip.BadGzipFile,
     zipfile.BadZipFile,

@@ -72,5 +72,5 @@ def _read_picture(path: Path) -> NDArray[np.uint8]:
                 raise InputError(f"{path} has more than 8 bits a pixel: save the set as .npy")
             mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
             return np.atleast_3d(np.asarray(ImageOps.exif_transpose(image).convert(mode)))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SyntaxError, MemoryError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read the picture {path}: {error}") from error

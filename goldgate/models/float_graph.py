@@ -10,13 +10,14 @@ import numpy as np
 import onnx
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from goldgate.errors import InputError
 from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Tensor
 
 from . import draft
 from .draft import Constant, Reals, Scale
 from .rules import UNLIMITED
-from .runtime import Session, model_of
+from .runtime import RuntimeFailure, Session, model_of
 
 _AXES = (2, 3, 1)  # where height, width and channels are in NCHW
 _TO_NHWC, _TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
@@ -34,7 +35,8 @@ class Emitter:
 
     def constant(self, values: ArrayLike, dtype: DTypeLike = np.float32) -> str:
         name = f"constant{len(self.constants)}"
-        self.constants.append(onnx.numpy_helper.from_array(np.asarray(values, dtype), name))
+        with np.errstate(over="ignore"):  # calibration refuses what is not finite
+            self.constants.append(onnx.numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
     def integers(self, values: ArrayLike) -> str:
@@ -103,7 +105,7 @@ def _pool(layer: draft.Pool, out: Emitter, x: str) -> str:
 @emit.register
 def _mean(layer: draft.Mean, out: Emitter, x: str) -> str:
     axes = [_AXES[axis] for axis in (0, 1) if layer.output.shape[axis] == 1]
-    return out.node("ReduceMean", x, out.integers(axes))
+    return out.node("ReduceMean", x, out.integers(axes), noop_with_empty_axes=1)
 
 
 @emit.register
@@ -252,7 +254,10 @@ class FloatGraph:
                 name: values[start : start + self._step].transpose(_TO_NCHW).astype("f4", order="C")
                 for name, values in zip(self._inputs, inputs, strict=True)
             }
-            found = self._session.run(feeds)
+            try:
+                found = self._session.run(feeds)
+            except RuntimeFailure as error:
+                raise InputError(f"ONNX Runtime cannot run the float graph: {error}") from error
             yield {name: found[key].transpose(_TO_NHWC) for name, key in self._names.items()}
 
     def run(self, inputs: Sequence[Reals]) -> dict[str, NDArray[Any]]:

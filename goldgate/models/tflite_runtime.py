@@ -20,6 +20,9 @@ _WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "BATCH_MATMUL")
 def framework(content: bytes, file: File) -> Framework | None:
     if find_spec("ai_edge_litert") is None:
         return None
+    for operator in file.operators:  # LiteRT would crash
+        if -1 in operator.inputs[: 2 if operator.kind in _WEIGHTED else None]:
+            raise InputError(f"a {operator.kind} of this model lacks an input; convert it again")
     inner = {i for operator in file.operators for i in operator.outputs}
     inner = {i for i in inner if file.tensors[i].dtype == "float32"}
 

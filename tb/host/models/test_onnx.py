@@ -140,6 +140,10 @@ def upsampling_as_tiles(s):
     return ["Upsample"]
 
 
+def mean_of_a_single_channel(s):
+    s.add("ReduceMean", s.input(1, 1, 4, 5), axes=[1])
+
+
 def causal_convolution(s):
     x = s.add("Conv", s.input(1, 2, 9), s.random(4, 2, 3), pads=[4, 4], dilations=[2])
     x = s.add(
@@ -205,6 +209,7 @@ CASES = [
     expanded_gate,
     upsampling_as_tiles,
     causal_convolution,
+    mean_of_a_single_channel,
     dilated_with_same_padding,
     nodes_out_of_order,
     bytes_cast_in_the_graph,
