@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-_SCALARS: dict[str, tuple[type, ...]] = {
+_KINDS: dict[str, tuple[type, ...]] = {
     "str": (str,),
     "bytes": (bytes,),
     "bool": (bool, np.bool_),
     "int": (int, np.integer),
     "float": (int, float, np.number),
+    "tuple": (tuple, np.ndarray),
 }
 
 
@@ -106,10 +107,15 @@ def decode(text: bytes, block: bytes, modules: Iterable[ModuleType] = ()) -> Any
 
 def _suits(value: object, annotation: str) -> bool:
     """Above all, no text may stand among numbers, which become parameters in HDL."""
+    if value is None and annotation.endswith(" | None"):
+        return True
     items = value if isinstance(value, tuple) else ()
     if "str" not in annotation and any(isinstance(item, str) for item in items):
         return False
-    return isinstance(value, _SCALARS.get(annotation, object))
+    if annotation.startswith("tuple[int, int") and not all(_suits(n, "int") for n in items):
+        return False
+    outermost = annotation.removesuffix(" | None").partition("[")[0]
+    return isinstance(value, _KINDS.get(outermost, object))
 
 
 def _is_shared(kind: type) -> bool:

@@ -63,7 +63,9 @@ class Contents:
             if not re.fullmatch("[a-z]+", given["engine"]):
                 raise ValueError("it names no engine")
             program = import_module(f"goldgate.engines.{given['engine']}.program")
-            mean, std = (given[key] and [*map(float, given[key])] for key in ("mean", "std"))
+            mean, std = (
+                None if given[key] is None else [*map(float, given[key])] for key in ("mean", "std")
+            )
             values = []
             for name, (text, block) in zip(_DOCUMENTS, stored, strict=True):
                 path = folder / f"data/{name}.json"

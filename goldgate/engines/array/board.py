@@ -8,7 +8,7 @@ from math import prod
 from goldgate.engines.board import Array, Board, Buffer, Fields, Piece, Records
 from goldgate.engines.engine import Config
 from goldgate.engines.registers.array_registers import DEPTHS, GEOMETRY
-from goldgate.golden.graph import Tensor
+from goldgate.golden.graph import Graph, Tensor
 
 from .driver import ArrayDriver
 from .geometry import WORD_BYTES
@@ -51,6 +51,11 @@ class ArrayBoard(Board[Program]):
     def needs(self, program: Program, config: Config) -> Mapping[str, int]:
         names = ("ROWS", "COLS", "PIXELS", "ACTIVATION_DEPTH", "SUM_DEPTH", "PROGRAM_DEPTH")
         return {name: getattr(program.geometry, name.lower()) for name in names}
+
+    def restore(self, stored: Program, graph: Graph, built: Config) -> Program:
+        if not all(0 <= at <= stored.work_bytes - len(data) for at, data in stored.constants):
+            raise ValueError("a constant lies outside its program's memory")
+        return stored
 
     def timing(self, program: Program) -> tuple[int, int]:
         return program.cycles, program.cycles

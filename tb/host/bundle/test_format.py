@@ -83,6 +83,8 @@ def test_the_codec_keeps_types_and_makes_only_what_it_is_offered():
         codec.decode(b'{"array": "O", "shape": [1], "at": 0}', bytes(8))
     with pytest.raises(ValueError, match=r"Tensor\.shape"):
         codec.decode(*codec.encode(replace(tensor, shape=(1, "$system", 1))), [graph_module])
+    with pytest.raises(ValueError, match=r"Format\.fraction_bits"):
+        codec.decode(*codec.encode(graph_module.Format(8, "x")), [graph_module])
 
 
 def flip(path):
@@ -95,6 +97,13 @@ def other_model(folder, part="graph", window=5):
     other = cases.lstm(2, window).contents.files()
     for name in (f"data/{part}.json", f"data/{part}.bin"):
         (folder / name).write_bytes(other[name])
+
+
+def huge_shift(folder):
+    graph = cases.stream().contents.graph
+    graph.layers[0].rescale.shift[0] = -1000
+    for suffix, content in zip(("json", "bin"), codec.encode(graph), strict=True):
+        (folder / f"data/graph.{suffix}").write_bytes(content)
 
 
 DAMAGE = {
@@ -114,6 +123,7 @@ DAMAGE = {
         folder, parameters={"BANKS": 2, "WEIGHT_DEPTH": 512}
     ),
     "answers for .* are not its graph's": lambda folder: (other_model(folder), seal(folder)),
+    "impossible shape or shift": lambda folder: (huge_shift(folder), seal(folder)),
     "for other inputs or outputs": lambda folder: (other_model(folder, "program", 9), seal(folder)),
 }
 
