@@ -24,7 +24,7 @@ async def beats_in_mid_burst(dut, channel, beats):
 
 @cocotb.test(timeout_time=5, timeout_unit="ms")
 async def a_reset_in_the_middle_of_a_burst_is_followed_by_a_right_run(dut):
-    """The same driver goes on, and must not take the program to be on chip still."""
+    """The same driver goes on, though its program is no longer on chip."""
     bus, random = ProtocolBus(dut), rng()
     await start(dut)
     graph, program, codes = small_model(CONFIG)
