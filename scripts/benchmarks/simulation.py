@@ -1,6 +1,6 @@
 """Simulated cycles a CPU second for each engine, beside the same RTL driven in two other ways.
 
-The baselines' builds go into the cache. They take about 40 CPU seconds each the first time.
+The baselines' builds go into the cache. The first time, they take over five CPU minutes.
 """
 
 import base64

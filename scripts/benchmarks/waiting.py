@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 GOLDGATE = Path(sys.executable).with_name("goldgate")
 DIGITS = ROOT / "examples/mnist_500.npz"
 MODELS = {"array": "small.tflite", "stream": "small.tflite", "lstm": "lstm.onnx"}
-SAMPLES, SHARED_SAMPLES = 200, 4000
+SAMPLES, SHARED_SAMPLES = 200, 2000
 _LSTM = """<ir_version: 8, opset_import: ["": 17]>
 lstm (float[N, 10, 3] x) => (float[N, 4] y) {
   steps = Transpose<perm = [1, 0, 2]>(x)
@@ -46,7 +46,7 @@ def write_inputs(folder):
     for name, values in {**arrays, "first": np.array([0])}.items():
         model.graph.initializer.append(numpy_helper.from_array(values, name))
     onnx.save(model, folder / "lstm.onnx")
-    for count in (2, SAMPLES, 10 * SAMPLES, SHARED_SAMPLES):
+    for count in sorted({2, SAMPLES, 10 * SAMPLES, SHARED_SAMPLES}):
         np.save(folder / f"small{count}.npy", rng.integers(-128, 128, (count, 16, 16, 3), np.int8))
         np.save(folder / f"lstm{count}.npy", rng.normal(size=(count, 10, 3)).astype("f"))
     for count in (200, 2000):
