@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from goldgate import data
 from goldgate.errors import InputError
 
-from .prepare import Options, Target
+from .prepare import Options, Target, check_options
 
 if TYPE_CHECKING:
     from goldgate.bundle.model import Bundle
@@ -34,10 +34,9 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     from goldgate.bundle.hardware import hardware_files
     from goldgate.bundle.model import Bundle
 
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    check_options(inputs, options)
     bundle, notes = Bundle.read(folder), []
-    _check_options(bundle, inputs, options)
+    _refuse_changes(bundle, options)
     own_rtl = hardware_files(bundle.design).items()
     if (folder / "hardware").is_dir() and any(
         not (folder / name).exists() or (folder / name).read_bytes() != text
@@ -64,7 +63,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     return Opened(contents.model, folder, target, given, notes + clamped)
 
 
-def _check_options(bundle: Bundle, inputs: data.Source | None, options: Options) -> None:
+def _refuse_changes(bundle: Bundle, options: Options) -> None:
     fixed = {"engine": bundle.engine.name, "format": bundle.config.format.name}
     for name, own in fixed.items():
         if (asked := options.get(name)) and str(asked).lower() != own:
@@ -74,7 +73,3 @@ def _check_options(bundle: Bundle, inputs: data.Source | None, options: Options)
             )
     if options.get("calibrate") is not None:
         raise InputError("a bundle keeps its scales: leave out --calibrate, or compile again")
-    if inputs is None and options.get("labels") is not None:
-        raise InputError("labels need samples: give --inputs too")
-    if (limit := options.get("limit")) is not None and limit < 1:
-        raise InputError(f"the limit is {limit}: it must be at least 1")

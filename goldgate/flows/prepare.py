@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 from goldgate import data
 from goldgate.data.columns import Columns
 from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Value
+from goldgate.engines.engine import Config, Engine, Hardware, Value
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.graph import Graph, Integers, Layer
 from goldgate.golden.layers import Conv, HostLayer
 from goldgate.models import Model, parse_format, quantize, read_model
 from goldgate.models.trained_columns import read_metadata
@@ -97,23 +97,20 @@ class Target:
         raise UnsupportedError([reason for reasons in nearest for reason in reasons])
 
     def describe(self) -> dict[str, Any]:
-        return {**describe_hardware(self.engine.name, self.config), "macs": self.graph.macs}
+        return {**describe_hardware(self.engine, self.config), "macs": self.graph.macs}
 
     def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
-        rows = []
-        for layer in self.graph.layers:
-            depthwise = isinstance(layer, Conv) and layer.groups > 1 == layer.weights.shape[3]
-            rows.append(
-                {
-                    "name": layer.name,
-                    "kind": "Depthwise" if depthwise else type(layer).__name__,
-                    "where": "host" if isinstance(layer, HostLayer) else "rtl",
-                    "shape": layer.output.shape,
-                    "macs": layer.macs,
-                    "cycles": cycles.get(layer.name, 0),
-                }
-            )
-        return rows
+        return [
+            {
+                "name": layer.name,
+                "kind": _kind(layer),
+                "where": "host" if isinstance(layer, HostLayer) else "rtl",
+                "shape": layer.output.shape,
+                "macs": layer.macs,
+                "cycles": cycles.get(layer.name, 0),
+            }
+            for layer in self.graph.layers
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,24 +128,30 @@ class Prepared:
         return {"model": self.model.source.name, **self.target.describe()}
 
 
-def describe_hardware(engine: str, config: Config) -> dict[str, Any]:
+def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]:
+    named = hardware.configurations[config.name]
     return {
-        "engine": engine,
+        "engine": hardware.name,
         "config": config.name,
         "parameters": dict(config.values),
+        "changed_parameters": [key for key in named if config.values[key] != named[key]],
         "format": config.format.name,
     }
 
 
-def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Options]) -> Prepared:
+def check_options(inputs: data.Source | None, options: Options) -> None:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if inputs is None and options.get("labels") is not None:
+        raise InputError("labels need samples: give --inputs too")
+    if (limit := options.get("limit")) is not None and limit < 1:
+        raise InputError(f"the limit is {limit}: it must be at least 1")
+
+
+def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Options]) -> Prepared:
+    check_options(inputs, options)
     labels, limit, calibrate = options.get("labels"), options.get("limit"), options.get("calibrate")
     format = parse_format(name) if (name := options.get("format")) else None
-    if inputs is None and labels is not None:
-        raise InputError("labels need samples: give --inputs too")
-    if limit is not None and limit < 1:
-        raise InputError(f"the limit is {limit}: it must be at least 1")
     read = Columns(*noted).read_samples if (noted := read_metadata(model)) else data.read_samples
     raw = None if inputs is None else read(inputs, labels, limit)
     raw_calibration = raw if calibrate is None else read(calibrate)
@@ -188,6 +191,16 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
         notes.append("--calibrate was not needed for the scales: none here depends on samples.")
     notes += [*quantized.notes, *target.notes]
     return Prepared(quantized, target, samples, given, on_noise, notes)
+
+
+def _kind(layer: Layer) -> str:
+    """As a user knows it: in the graph, linear and depthwise layers are convolutions too."""
+    if isinstance(layer, Conv):
+        if layer.weights.shape[1:] == layer.inputs[0].shape and layer.output.shape[:2] == (1, 1):
+            return "Linear"
+        if layer.groups > 1 == layer.weights.shape[3]:
+            return "Depthwise"
+    return type(layer).__name__
 
 
 def _content_key(model: ModelSource) -> list[str] | None:

@@ -48,7 +48,7 @@ def synth(
     with Progress() as progress:
         found = synthesize(design, lambda: progress.announce(f"Synthesizing {design.top}"))
     report = {
-        **describe_hardware(hardware.name, config),
+        **describe_hardware(hardware, config),
         "top": design.top,
         **asdict(found.area),
         "fits": found.area.fits,

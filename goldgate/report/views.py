@@ -75,8 +75,9 @@ def view(report: Report) -> View:
 
 
 def hardware_of(report: Report) -> str:
-    values = ", ".join(f"{name}={value}" for name, value in report["parameters"].items())
-    return f"{report['engine']} engine, {report['config']} ({values}), {report['format']}"
+    values = [f"{name}={report['parameters'][name]}" for name in report["changed_parameters"]]
+    changes = f" ({', '.join(values)})" if values else ""
+    return f"{report['engine']} engine, {report['config']}{changes}, {report['format']}"
 
 
 def _model_facts(report: Report) -> list[tuple[str, str]]:

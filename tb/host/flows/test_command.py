@@ -175,8 +175,12 @@ def test_doctor_names_what_is_missing(command, monkeypatch, tmp_path):
 
 def test_estimate_sweeps_with_no_simulator(command, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert command("estimate", MODEL, "--sweep", "--param", "COLS=8")[0] == 0
+    status, printed = command("estimate", MODEL, "--sweep", "--param", "COLS=8")
+    assert status == 0 and "array engine, default (COLS=8), int8" in printed
     found = report()
+    assert found["parameters"]["ROWS"] == 16
+    kinds = [layer["kind"] for layer in found["layers"] if layer["macs"]]
+    assert kinds == ["Conv", "Conv", "Conv", "Linear"]
     assert found["cycles"]["latency"] > found["macs"] / 128
     assert all(layer["cycles"] for layer in found["layers"] if layer["macs"])
     assert found["sweep"][0]["latency"] > found["sweep"][-1]["latency"]
