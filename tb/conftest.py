@@ -47,7 +47,7 @@ def pytest_collection_modifyitems(config, items):
             wanted in item.nodeid
             and zlib.crc32(item.nodeid.encode()) % shards == shard - 1
             and (NIGHTLY or not item.get_closest_marker("nightly"))
-            and (DATA or not (item.get_closest_marker("data") or "data_dir" in item.fixturenames))
+            and (DATA or "data_dir" not in item.fixturenames)
         )
 
     config.hook.pytest_deselected(items=[item for item in items if not runs(item)])

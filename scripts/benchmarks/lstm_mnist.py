@@ -8,7 +8,7 @@ import torch
 from goldgate.data import read_samples
 from goldgate.flows.run import run
 from goldgate.training import fit
-from scripts.benchmarks import table
+from scripts.benchmarks import mnist, table
 from scripts.benchmarks.lstm import LastStep
 
 NEEDS_DATA = True
@@ -16,11 +16,7 @@ UNITS = 64
 
 
 def main(data: Path) -> str:
-    def files(part: str) -> list[Path]:
-        kinds = "images-idx3", "labels-idx1"
-        return [data / "mnist" / f"{part}-{kind}-ubyte.gz" for kind in kinds]
-
-    training = read_samples(*files("train"))
+    training = read_samples(*mnist(data, "train"))
     (pixels,) = training.inputs.values()
     torch.manual_seed(0)
     model = LastStep(28, UNITS, 1, 10)
@@ -33,7 +29,7 @@ def main(data: Path) -> str:
         batch_size=128,
         learning_rate=0.02,
     )
-    images, labels = files("t10k")
+    images, labels = mnist(data, "t10k")
     result = run(model, images, labels=labels)
     assert result.bit_exact, result.verdicts["rtl"]
     scores = (f"{result.accuracy[name]:.2%}" for name in ("float", "rtl"))

@@ -4,17 +4,15 @@ from pathlib import Path
 
 import goldgate
 from goldgate.data import read_samples
-from scripts.benchmarks import table
+from scripts.benchmarks import mnist, table
 
 NEEDS_DATA = True
 MODEL = Path(__file__).parents[2] / "examples" / "mnist_int8.onnx"
 
 
 def main(data: Path) -> str:
-    images, labels, training = (
-        next((data / "mnist").glob(f"{stem}*"))
-        for stem in ("t10k-images", "t10k-labels", "train-images")
-    )
+    images, labels = mnist(data, "t10k")
+    training, _ = mnist(data, "train")
     calibration, rows = read_samples(training, limit=1000).inputs, []
     for format in ("int8", "int16"):
         result = goldgate.run(

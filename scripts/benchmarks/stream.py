@@ -5,7 +5,7 @@ from time import perf_counter
 
 import goldgate
 from goldgate.data import read_samples
-from scripts.benchmarks import table
+from scripts.benchmarks import mnist, table
 
 NEEDS_DATA = True
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -16,11 +16,6 @@ CASES = {
     "minimal, average": ("minimal_average", "q23.8", "default"),
 }
 CALIBRATION_IMAGES = 1000
-
-
-def mnist(data: Path, split: str) -> tuple[Path, Path]:
-    folder = data / "mnist"
-    return folder / f"{split}-images-idx3-ubyte.gz", folder / f"{split}-labels-idx1-ubyte.gz"
 
 
 def main(data: Path) -> str:
