@@ -9,7 +9,9 @@ from pathlib import Path
 
 from goldgate.tools.sources import Design, without_comments
 
-_SIGNED = re.compile(r"(?m)^\s*(?:input|output)?\s*(?:logic|wire)\s+signed\s*\[[^\]]*\]\s*((?:\w+\s*,\s*)*\w+)")
+_SIGNED = re.compile(
+    r"(?m)^\s*(?:input|output)?\s*(?:logic|wire)\s+signed\s*\[[^\]]*\]\s*((?:\w+\s*,\s*)*\w+)"
+)
 _REGISTER = re.compile(r"(?m)(?:^|\)|else)\s*(\w+|\{[\w, ]+\})(?:\[[^\]]*\])?\s*<= [^;]*;")
 
 
