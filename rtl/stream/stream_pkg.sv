@@ -6,7 +6,9 @@
 // last channel, and pixels past the end of a row, hold values that mean nothing.
 package stream_pkg;
   // The low bits of a table-loading bus: a strobe, 15 bits of table number and 16 of row.
-  localparam int LOAD_HEADER_W = 32;
+  // verilator lint_off UNUSEDPARAM
+  localparam int LOAD_HEADER_W = 32;  // stages with no table do not use it
+  // verilator lint_on UNUSEDPARAM
 
   function automatic int index_bits(input int count);
     return count > 1 ? $clog2(count) : 1;
