@@ -48,7 +48,7 @@ def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
     if port.own_scale:
         reals = dequantize(values, *port.own_scale)
         values = quantize(reals, port.tensor.scale, port.tensor.zero_point, format)
-    return values.astype(format.dtype, order="C")
+    return values.astype(format.dtype, order="C", copy=False)
 
 
 def decode(port: Port, codes: Integers) -> NDArray[Any]:

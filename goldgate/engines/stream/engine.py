@@ -72,8 +72,10 @@ class StreamEngine(Engine[Compiled]):
     ) -> tuple[Config, Sequence[Integers], list[str]]:
         config, notes = _widened(graph, config, [*foreseen, *([] if random else inputs[:1])])
         options = Options.of(config)
-        clamped = inputs[0].clip(*options.input_limits(graph.inputs[0].tensor, graph.format))
-        if outside := np.count_nonzero(clamped != inputs[0]):
+        lowest, highest = options.input_limits(graph.inputs[0].tensor, graph.format)
+        if inputs[0].size and not lowest <= inputs[0].min() <= inputs[0].max() <= highest:
+            clamped = inputs[0].clip(lowest, highest)
+            outside = np.count_nonzero(clamped != inputs[0])
             low, high = options.input_range or IMAGE_RANGE
             inputs = [clamped, *inputs[1:]]
             notes.append(
