@@ -18,6 +18,8 @@ class Cables:
         """
         self._dut = dut
         self.set_faults()
+        if len(dut.pulled) == 1:  # one board has no cable, and idle clocks cost more than it does
+            return
         drift = int(math.copysign(math.ceil(abs(ppm) * WORD_PERIOD_PS / 1e6), ppm))
         for signal, extra in ((dut.even_clk, 0), (dut.odd_clk, drift)):
             high = WORD_PERIOD_PS // 2
