@@ -9,6 +9,10 @@ from .fixed_point import double_rescale, high_multiply, quantize, requantize, sh
 from .graph import INT8, Format, Integers, Tensor, Wide
 from .transcendental import ONE, bit_length, exp_of_negative, logarithm, one_over_one_plus
 
+# TFLite's int8 log-softmax has a fixed scale and so ends at -16, which a trained classifier
+# passes. A coarser step than `WIDE_LOG_STEP` marks one that has its scores' own step instead.
+LOG_SCALE, WIDE_LOG_STEP = (1 / 16, 127), 1 / 15
+
 
 class _Exponentials:
     """Each code's distance below its row's largest, and what int8 softmax makes of it."""
@@ -48,4 +52,11 @@ def log_softmax(codes: Integers, scale: float, output: Tensor, format: Format) -
     representable = -requantize(log_sum - (1 << 31), double_rescale(1 / exponentials.step))
     result = np.clip(shift_away(exponentials.arguments - log_sum, 22) + 127, -128, 127)
     counted = exponentials.below < np.minimum(exponentials.radius + 1, representable)
-    return np.where(counted, result, -128)
+    result = np.where(counted, result, -128)
+    if output.scale <= WIDE_LOG_STEP:
+        return result
+    step, zero_point = LOG_SCALE
+    best = result.max(axis=-1, keepdims=True) - zero_point
+    best = requantize(best, double_rescale(step / output.scale), output.zero_point)
+    widened: Wide = np.maximum(best - exponentials.below, -128)
+    return widened

@@ -14,6 +14,7 @@ from goldgate.golden import layers
 from goldgate.golden.fixed_point import double_rescale, quantize, single_rescale
 from goldgate.golden.graph import INT8, Format, Integers, Shape, Tensor
 from goldgate.golden.layers import Pair, Rescale, Window
+from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
 
 Limits = tuple[float, float]
 UNLIMITED: Limits = (-math.inf, math.inf)
@@ -42,9 +43,15 @@ def tensor_for_range(format: Format, name: str, shape: Shape, low: float, high: 
     return Tensor(name, shape, scale, round(-128 - low / scale))
 
 
-def softmax_output(format: Format, name: str, shape: Shape, *, log: bool) -> Tensor:
+def softmax_output(
+    format: Format, name: str, shape: Shape, *, log: bool, step: float = 0.0
+) -> Tensor:
+    """`step` is the scale of the scores, which a log-softmax keeps if they spread far."""
+    if format == INT8 and log:
+        fixed, zero_point = LOG_SCALE
+        return Tensor(name, shape, step if step > WIDE_LOG_STEP else fixed, zero_point)
     if format == INT8:
-        return Tensor(name, shape, 1 / 16, 127) if log else Tensor(name, shape, 1 / 256, -128)
+        return Tensor(name, shape, 1 / 256, -128)
     return tensor_for_range(format, name, shape, 0, 64 if log else 1)
 
 

@@ -172,8 +172,9 @@ class Scaling:
             if isinstance(layer, layers.ArgMax):
                 named[layer.output.name] = 1.0, 0
             elif isinstance(layer, layers.HostLayer):
-                log = isinstance(layer, layers.LogSoftmax)
-                tensor = rules.softmax_output(self.format, "", layer.output.shape, log=log)
+                log, (step, _) = isinstance(layer, layers.LogSoftmax), named[layer.inputs[0].name]
+                shape = layer.output.shape
+                tensor = rules.softmax_output(self.format, "", shape, log=log, step=step)
                 named[layer.output.name] = tensor.scale, tensor.zero_point
         return named
 

@@ -19,6 +19,7 @@ from goldgate.golden import layers, tables
 from goldgate.golden.graph import INT8, Graph, Layer, Port, Tensor
 from goldgate.golden.layers import Pair, Window
 from goldgate.golden.ports import to_sample_layout
+from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
 
 from . import rules
 from .tflite_file import File, FileOperator, FileTensor, write
@@ -31,6 +32,7 @@ _OPTIONS = {
     "MAX_POOL_2D": "Pool2DOptions",
     "AVERAGE_POOL_2D": "Pool2DOptions",
     "MEAN": "ReducerOptions",
+    "REDUCE_MAX": "ReducerOptions",
 }
 
 
@@ -369,7 +371,19 @@ class Exporter:
 
     @_layer.register
     def _log_softmax(self, layer: layers.LogSoftmax, x: int) -> int:
-        return self._operator("LOG_SOFTMAX", [x], layer.output)
+        output = layer.output
+        if output.scale <= WIDE_LOG_STEP:
+            return self._operator("LOG_SOFTMAX", [x], output)
+        # Each score less the best, plus the best one's logarithm. The importer knows this form.
+        logs = self._operator("LOG_SOFTMAX", [x], Tensor("", output.shape, *LOG_SCALE))
+        one = replace(output, shape=(*output.shape[:2], 1))
+        top, best = (
+            self._operator("REDUCE_MAX", [row, self._integers([3])], (1, *one.shape), KeepDims=True)
+            for row in (x, logs)
+        )
+        below = self._operator("SUB", [x, top], output, FusedActivationFunction=0)
+        inputs = [below, self._operator("QUANTIZE", [best], one)]
+        return self._operator("ADD", inputs, output, FusedActivationFunction=0)
 
     @_layer.register(layers.ArgMax)
     def _argmax(self, layer: Layer | None, x: int) -> int:

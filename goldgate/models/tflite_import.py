@@ -12,6 +12,7 @@ from .assembler import Refusal, no_such_operator
 from .builder import Builder
 from .draft import Draft
 from .tflite_file import File, FileOperator, FileTensor
+from .tflite_log_softmax import with_wide_log_softmax
 from .tflite_operators import OPERATORS, Step, scale_of
 from .views import View
 
@@ -104,7 +105,7 @@ def _apply(step: Step) -> None:
 
 def import_tflite(file: File, channels_first: bool = False) -> Draft:
     """`origins` are keyed by the tensors' numbers in the file."""
-    file = _for_one_sample(file)
+    file = with_wide_log_softmax(_for_one_sample(file))
     builder = Builder()
     views: dict[int, View] = {}
     offsets: dict[int, tuple[int, int]] = {}

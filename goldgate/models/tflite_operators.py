@@ -400,7 +400,7 @@ def _resize(step: Step) -> list[View]:
 
 def _softmax(step: Step, log: bool) -> list[View]:
     wanted = softmax_output(INT8, "", (1, 1, 1), log=log)
-    scale = scale_of(step.output)
+    scale = None if step.option("Wide", False) else scale_of(step.output)
     if scale and (scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > 0.01):
         raise Refusal(f"its output must have scale {wanted.scale}, zero point {wanted.zero_point}")
     if log:

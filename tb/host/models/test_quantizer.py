@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from torch import nn
@@ -170,6 +171,19 @@ def test_flat_pictures_keep_one_scale():
 def test_int8_is_as_close_to_float_as_onnx_runtimes(name, tmp_path):
     found = side_by_side(EXAMPLES / f"{name}.onnx", digits()[:100], digits()[100:], tmp_path)
     assert max(found, key=found.get) == "goldgate", found
+
+
+def test_a_trained_classifiers_log_probabilities_are_not_cut_off(tmp_path):
+    classifier = onnx.load(EXAMPLES / "mnist_int8.onnx")
+    (output,) = classifier.graph.output
+    classifier.graph.node.append(onnx.helper.make_node("LogSoftmax", [output.name], ["logs"]))
+    output.name = "logs"
+    onnx.save(classifier, path := tmp_path / "classifier.onnx")
+    model = quantize(read_model(path), [digits()[:100]])
+    samples = [digits()[100:120]]
+    (found,), (wanted,) = model.run_golden(samples), model.source.run_float(samples)
+    assert wanted.min() < -40 and snr(found, wanted) > 38
+    assert_export_matches(model.graph, samples)
 
 
 def test_rare_large_values_are_clipped_where_that_helps():

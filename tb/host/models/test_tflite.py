@@ -80,6 +80,23 @@ def test_softmax_equals_tflite_micro(log):
         )
 
 
+def test_a_log_softmax_of_wide_scores_reaches_below_minus_16_and_comes_back(tmp_path):
+    rng = np.random.default_rng(SEED)
+    for _ in range(count(30)):
+        shape = (int(rng.choice([1, 3])), 50, int(rng.choice([1, 2, 10, 100])))
+        step = float(np.float32(2 ** rng.uniform(-3.9, 7)))
+        source = Tensor("x", shape, step, int(rng.integers(-128, 128)))
+        output = rules.softmax_output(INT8, "y", shape, log=True, step=step)
+        graph = graph_of(layers.LogSoftmax(name="y", inputs=(source,), output=output))
+        codes = rng.integers(-128, 128, (1, *shape), np.int8)
+        content = assert_export_matches(graph, [codes], 1 << 19)
+        assert_import_matches(load(tmp_path, content), content, [codes])
+        scores = codes * np.float64(step)
+        wanted = (scores - np.logaddexp.reduce(scores, -1, keepdims=True)).clip(-255 * step)
+        found = (golden.run(graph, [codes])["y"] - 127.0) * step
+        assert abs(found - wanted).max() <= step + 1 / 16
+
+
 @pytest.mark.parametrize("swapped", [False, True])
 @pytest.mark.parametrize("operator", ["add", "subtract", "multiply"])
 def test_all_pairs_of_codes_with_unequal_scales(operator, swapped):
