@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -66,11 +67,16 @@ def _size(picture: NDArray[np.uint8]) -> str:
 def _read_picture(path: Path) -> NDArray[np.uint8]:
     from PIL import Image, ImageOps
 
+    damaged = (OSError, ValueError, TypeError, SyntaxError, MemoryError, OverflowError)
+    huge = (Image.DecompressionBombError, Image.DecompressionBombWarning)
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", Image.DecompressionBombWarning)
+            opened = Image.open(path, formats=_FORMATS)
+        with opened as image:
             if image.mode.startswith(("I", "F")):
                 raise InputError(f"{path} has more than 8 bits a pixel: save the set as .npy")
             mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
             return np.atleast_3d(np.asarray(ImageOps.exif_transpose(image).convert(mode)))
-    except (OSError, ValueError, SyntaxError, MemoryError, Image.DecompressionBombError) as error:
+    except (*damaged, *huge) as error:
         raise InputError(f"cannot read the picture {path}: {error}") from error

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
-NAMES = ("y", "y_test", "label", "labels", "class", "target", "targets", "digit")
+NAMES = ("y", "y_test", "label", "labels", "class", "target", "targets", "digit", "Y", "Y_test")
 
 
 def check_spelling(names: Sequence[str], origin: str) -> None:

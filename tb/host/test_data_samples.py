@@ -188,3 +188,24 @@ def test_a_column_of_remarks_is_left_out(tmp_path):
     samples = read_samples(tmp_path / "x.csv")
     assert samples.inputs["x"].tolist() == [[1, 2], [3, 4], [5, 6]]
     assert "text left out: 'Remarks'" in samples.notes
+
+
+def test_a_tiff_whose_offset_is_text_is_refused(tmp_path):
+    Image.fromarray(PIXELS[0]).save(path := tmp_path / "picture.tif")
+    as_number, as_text = (struct.pack("<HH", 273, kind) for kind in (4, 2))  # StripOffsets
+    path.write_bytes(path.read_bytes().replace(as_number, as_text))
+    with pytest.raises(InputError, match="cannot read the picture") as caught:
+        read_samples(path)
+    assert isinstance(caught.value.__cause__, TypeError)
+
+
+def test_a_picture_that_claims_a_hundred_million_pixels_is_refused_unread(tmp_path):
+    (path := tmp_path / "picture.pgm").write_bytes(b"P5 10000 10000 255 ")
+    with pytest.raises(InputError, match="exceeds limit"):
+        read_samples(path)
+
+
+@pytest.mark.parametrize("names", [("X", "Y"), ("X_test", "Y_test")])
+def test_arrays_named_in_capitals_keep_their_labels(names):
+    given = dict(zip(names, (np.zeros((3, 4)), [2, 0, 1]), strict=True))
+    assert read_samples(given).labels.tolist() == [2, 0, 1]
