@@ -10,6 +10,7 @@ from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.errors import InputError
 from goldgate.golden import bounds, layers
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
+from goldgate.models.assembler import MOST_MACS, MOST_WEIGHTS
 from goldgate.tools.sources import Design
 
 from .area import estimate_area
@@ -20,8 +21,6 @@ from .lowering import Lowering, rtl_layers
 from .program import Program
 
 LARGEST_TENSOR = 1 << 25  # elements
-MOST_WEIGHTS = 1 << 26
-MOST_MACS = 1 << 35
 LARGEST_AVERAGE_BITS = 27  # of a window's sum, below which the reciprocal divides exactly
 
 _DEFAULT = {
