@@ -1,5 +1,7 @@
 """Random chains of stages through their bus ports under stalls, and at full speed."""
 
+from dataclasses import replace
+
 import cocotb
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from goldgate.engines.stream.engine import ENGINE
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.tools.simulators import lint
-from tb.bench import SEED, count, rng, settings, start
+from tb.bench import SEED, SIM, count, rng, settings, start
 from tb.networks import Network, random_codes
 from tb.random_graphs import seeds_of
 from tb.stream.chains import FORMATS, compiled, measure, random_chain, reset
@@ -98,3 +100,16 @@ def test_two_by_two_by_two_is_eight_times_as_fast(pixels):
         for parallelism in ("1x1x1", "2x2x2")
     )
     assert slow == 8 * fast == 6 * 8 * 4 * 4
+
+
+def test_a_pruned_filter_before_padding_is_wired_in_as_a_constant():
+    net = Network(SEED)
+    net.conv(net.conv(net.input((4, 4, 1)), 3, kernel=1), 2, padding="same")
+    first = net.layers[0]
+    weights, bias = first.weights.copy(), first.bias.copy()
+    weights[1], bias[1] = 0, 1 << 20
+    net.layers[0] = replace(first, weights=weights, bias=bias)
+    graph = net.graph()
+    program = compiled(graph, PIXELS=2)
+    assert any(name.endswith("stream_append.sv") for name in program.design.sources())
+    measure(graph, program, random_codes(graph, 3, SEED), SIM)
