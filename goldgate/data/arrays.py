@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 16  # small, as each is in memory twice
 
 
 @dataclass(frozen=True)

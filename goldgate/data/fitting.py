@@ -136,7 +136,7 @@ def _scale(
         applied.append(f"{spec.dtype} samples taken as already quantized")
         return values
     with np.errstate(over="ignore"):
-        real = values.astype(np.float32)
+        real = values.astype(np.float32, copy=normalized)  # pixels are integers, and so copied
         if not _holds_pixels(values, spec):
             if not normalized:
                 applied.append(f"values used as they are, from {real.min():g} to {real.max():g}")
@@ -158,7 +158,7 @@ def _scale(
                 raise InputError(f"the std is {_listed(std)}: it must be above 0")
             real /= divisor
             applied.append(f"divided by std {_listed(std)}")
-    if not np.isfinite(real).all():
+    if real.size and not np.isfinite([real.min(), real.max()]).all():
         raise InputError(f"the samples for '{spec.name}' exceed float32: scale them down")
     return real
 

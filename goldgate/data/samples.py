@@ -247,7 +247,7 @@ def _check_arrays(arrays: dict[str, Rows], origin: str) -> int:
         values = rows.values
         if values.dtype.kind not in "biuf":
             raise InputError(f"{origin}: samples must be real numbers, not {values.dtype}")
-        if values.dtype.kind == "f" and not np.isfinite(values).all():
+        if values.dtype.kind == "f" and not np.isfinite([values.min(), values.max()]).all():
             first = np.unravel_index(np.argmin(np.isfinite(values)), values.shape)
             kind = "NaN" if np.isnan(values[first]) else "infinity"
             raise InputError(f"{origin}: sample {first[0]} holds {kind}. Remove or fill it")

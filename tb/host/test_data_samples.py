@@ -3,6 +3,7 @@
 import gzip
 import pickle
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -209,3 +210,22 @@ def test_a_picture_that_claims_a_hundred_million_pixels_is_refused_unread(tmp_pa
 def test_arrays_named_in_capitals_keep_their_labels(names):
     given = dict(zip(names, (np.zeros((3, 4)), [2, 0, 1]), strict=True))
     assert read_samples(given).labels.tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_samples_of_the_models_own_type_are_in_memory_once(tmp_path, dtype):
+    values = np.ones((2000, 1000), dtype)
+    np.save(tmp_path / "x.npy", values)
+    tracemalloc.start()
+    try:
+        fit_samples(read_samples(tmp_path / "x.npy"), [InputSpec("x", (1000,), dtype)])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.2 * values.nbytes  # a bytearray reserves an eighth more than it holds
+
+
+def test_the_mean_and_std_leave_the_callers_array_alone():
+    values = np.ones((2, 3), np.float32)
+    fitted = fit_samples(read_samples(values), [InputSpec("x", (3,))], mean=3, std=2)
+    assert (fitted.inputs["x"] == -1).all() and (values == 1).all()
