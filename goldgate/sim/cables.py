@@ -1,4 +1,4 @@
-"""Works the word clocks and faults of `hdl/ring_cables.sv`, inside the simulator."""
+"""Works the faults and word clocks of `hdl/ring_cables.sv`, inside the simulator."""
 
 from __future__ import annotations
 
@@ -10,20 +10,18 @@ from cocotb.clock import Clock
 WORD_PERIOD_PS = 6400
 
 
-class Cables:
-    def __init__(self, dut: Any, ppm: float = 0) -> None:
-        """The odd boards' word clock is slower by at least `ppm`, or faster if that is negative.
+def drift_ps(ppm: float) -> int:
+    """Makes the odd boards' word clock slower by at least `ppm`, or faster if that is negative.
 
-        A period is a whole number of picoseconds, so the steps are of 156 ppm.
-        """
+    A period is a whole number of picoseconds, so the steps are of 156 ppm.
+    """
+    return int(math.copysign(math.ceil(abs(ppm) * WORD_PERIOD_PS / 1e6), ppm))
+
+
+class Faults:
+    def __init__(self, dut: Any) -> None:
         self._dut = dut
         self.set_faults()
-        if len(dut.pulled) == 1:  # one board has no cable, and idle clocks cost more than it does
-            return
-        drift = int(math.copysign(math.ceil(abs(ppm) * WORD_PERIOD_PS / 1e6), ppm))
-        for signal, extra in ((dut.even_clk, 0), (dut.odd_clk, drift)):
-            high = WORD_PERIOD_PS // 2
-            Clock(signal, WORD_PERIOD_PS + extra, "ps", "gpi", period_high=high).start(False)
 
     def set_faults(
         self, error_rate: float = 0, slip: int = 0, noise: int = 0, pulled: int = 0, seed: int = 0
@@ -33,3 +31,13 @@ class Cables:
         dut.error_rate.value = math.ceil(error_rate * 2**32)
         dut.slip.value, dut.noise.value, dut.pulled.value = slip, noise, pulled
         dut.seed.value = seed % 2**32
+
+
+class Cables(Faults):
+    """For a bench whose tests each start their own clocks. A ring's harness has them in HDL."""
+
+    def __init__(self, dut: Any, ppm: float = 0) -> None:
+        super().__init__(dut)
+        for signal, extra in ((dut.even_clk, 0), (dut.odd_clk, drift_ps(ppm))):
+            high = WORD_PERIOD_PS // 2
+            Clock(signal, WORD_PERIOD_PS + extra, "ps", "gpi", period_high=high).start(False)

@@ -10,22 +10,12 @@ from goldgate.engines.mlp.program import Program
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
+from .cables import drift_ps
 from .harness import HDL, PUBLIC
 from .session import Session
 
 _PATIENCE_CYCLES = 20_000
-_PUBLIC = (
-    *PUBLIC,
-    "board",
-    "held",
-    "even_clk",
-    "odd_clk",
-    "seed",
-    "error_rate",
-    "slip",
-    "noise",
-    "pulled",
-)
+_PUBLIC = (*PUBLIC, "board", "held", "seed", "error_rate", "slip", "noise", "pulled")
 
 
 def timeout_for(program: Program) -> int:
@@ -56,7 +46,8 @@ class RingSession(Session):
         self._selected = 0
         parameters = {**node.parameters, "BOARDS": boards}
         design = Design("ring_harness", parameters, node.generated, (*node.roots, HDL))
-        super().__init__(design, simulator, plusargs=[f"+ppm={ppm}", *plusargs], **options)
+        plusargs = [f"+drift_ps={drift_ps(ppm)}", *plusargs]
+        super().__init__(design, simulator, plusargs=plusargs, **options)
 
     def select(self, board: int) -> Session:
         """This session, with its calls now reaching that board."""
@@ -66,7 +57,7 @@ class RingSession(Session):
         return self
 
     def set_faults(self, **faults: float) -> None:
-        """Takes the arguments of `Cables.set_faults`. A fault that is left out ends."""
+        """Takes the arguments of `Faults.set_faults`. A fault that is left out ends."""
         self._remote.call("set_faults", faults)
 
     def hold_in_reset(self, boards: Iterable[int]) -> None:
@@ -79,7 +70,9 @@ class RingSession(Session):
     def _build(
         self, design: Design, simulator: str, waves: bool, on_build: Callable[[], object]
     ) -> Build:
-        return build(design, simulator, waves=waves, public=_PUBLIC, on_build=on_build)
+        return build(
+            design, simulator, waves=waves, public=_PUBLIC, varying_delays=True, on_build=on_build
+        )
 
 
 class Board:

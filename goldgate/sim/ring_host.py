@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-import cocotb
 from cocotb.triggers import FallingEdge, Timer
 
-from .cables import Cables
+from .cables import Faults
 from .harness import PERIOD_NS
 from .host import HarnessHost
 
@@ -15,7 +14,7 @@ from .host import HarnessHost
 class RingHost(HarnessHost):
     def __init__(self, dut: Any) -> None:
         dut.board.value = dut.held.value = 0
-        self._cables = Cables(dut, float(cocotb.plusargs["ppm"]))
+        self._faults = Faults(dut)
         super().__init__(dut)
 
     async def select(self, board: int) -> None:
@@ -26,7 +25,7 @@ class RingHost(HarnessHost):
         self.dut.held.value = boards
 
     async def set_faults(self, faults: dict[str, Any]) -> None:
-        self._cables.set_faults(**faults)
+        self._faults.set_faults(**faults)
 
     async def idle(self, cycles: int) -> None:
         await Timer(cycles * PERIOD_NS, "ns")

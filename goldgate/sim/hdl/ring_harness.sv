@@ -31,8 +31,6 @@ module ring_harness #(
 
     input logic [       2:0] board,
     input logic [BOARDS-1:0] held,
-    input logic              even_clk,
-    input logic              odd_clk,
     input logic [      31:0] seed,
     input logic [      31:0] error_rate,
     input logic [       5:0] slip,
@@ -48,11 +46,18 @@ module ring_harness #(
   wire [128*BOARDS-1:0] tx_data, rx_data;
   wire [94:0] answers[BOARDS];
   wire [63:0] cycle;
+  wire even_clk, odd_clk;
   logic irq;
   wire unused_streams = await_stream || stream_start;
 
   host_port host (.*);
   recorder recorder (.*);
+
+  if (BOARDS > 1) begin : g_clocks
+    word_clocks clocks (.*);
+  end else begin : g_alone  // there is no cable, and idle clocks cost more than the board does
+    assign {even_clk, odd_clk} = '0;
+  end
 
   ring_cables #(.BOARDS(BOARDS)) cables (.*);
 
