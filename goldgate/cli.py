@@ -29,8 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         print(f"goldgate: {printable(str(error))}", file=sys.stderr)
         return getattr(error, "exit_status", ToolError.exit_status)
-    except KeyboardInterrupt:
-        print("goldgate: interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        hints = getattr(interrupt, "__notes__", ())
+        print("goldgate: interrupted", *hints, sep=". ", file=sys.stderr)
         return _INTERRUPTED
     result.show()
     return int(result.exit_status)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -98,13 +98,13 @@ def train(
         "notes": [*plan.data.notes, *_notes(plan, batch)],
     }
 
-    saves = count()
+    saved = _Saved(folder)
 
-    with Progress() as progress:
+    with saved, Progress() as progress:
 
         def after_job(steps: int) -> None:
-            if folder and state.steps < end_step:  # the last waits for the model's export
-                _keep(state, folder, is_first=next(saves) == 0)
+            if state.steps < end_step:  # the last waits for the model's export
+                saved.keep(state)
             progress.advance(steps)
 
         def on_build() -> None:
@@ -126,8 +126,9 @@ def train(
         report["reproduce"] = command_line("train", arguments)
     report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
     if folder and report["bit_exact"]:
-        report["files"] = _export(plan, state, folder)
-        _keep(state, folder, is_first=next(saves) == 0)
+        with saved:
+            report["files"] = _export(plan, state, folder)
+        saved.keep(state)
     result = Result.of("train", report, folder)
     if folder:
         from goldgate.report.training import write_training_page
@@ -220,11 +221,29 @@ def _outcome(
     }
 
 
-def _keep(state: Checkpoint, folder: Path, is_first: bool) -> None:
-    """The checkpoint that an earlier run left here is set aside, not lost."""
-    if is_first and (folder / CHECKPOINT_FILE).exists():
-        (folder / _REPLACED_FILE).write_bytes((folder / CHECKPOINT_FILE).read_bytes())
-    state.save(folder / CHECKPOINT_FILE)
+class _Saved:
+    """This run's checkpoint. As a context, it tells one who interrupts how to go on from it."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder, self._steps = folder, 0
+
+    def keep(self, state: Checkpoint) -> None:
+        """The checkpoint that an earlier run left here is set aside, not lost."""
+        if self._folder is None:
+            return
+        path = self._folder / CHECKPOINT_FILE
+        if not self._steps and path.exists():
+            (self._folder / _REPLACED_FILE).write_bytes(path.read_bytes())
+        state.save(path)
+        self._steps = state.steps
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, KeyboardInterrupt) and self._steps:
+            option = f"--resume {shlex.quote(str(self._folder))}"
+            error.add_note(f"To go on from step {self._steps:,}, run it again with {option}")
 
 
 def _epoch_losses(plan: Plan, state: Checkpoint) -> dict[str, list[float]]:

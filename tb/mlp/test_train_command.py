@@ -69,15 +69,16 @@ def test_one_sigmoid_output_is_scored_as_two_classes():
 @LONG_ON_ICARUS
 @pytest.mark.parametrize("during", [(Progress, "advance"), (TrainingRun, "accuracy")])
 def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(
-    tmp_path, monkeypatch, during
+    tmp_path, monkeypatch, capsys, during
 ):
     options = {"hidden": 3, "sim": SIM}
     whole = goldgate.train("xor", epochs=4, **options)
     with monkeypatch.context() as patch:
         patch.setattr("goldgate.flows.train_run._JOB_STEPS", 3)
         patch.setattr(*during, lambda *_: signal.raise_signal(signal.SIGINT))
-        with pytest.raises(KeyboardInterrupt):
-            goldgate.train("xor", epochs=4, out=tmp_path, **options)
+        words = ["train", "xor", "--epochs=4", "--hidden=3", f"--sim={SIM}", f"--out={tmp_path}"]
+        assert main(words) == 130
+    assert f"from step 3, run it again with --resume {tmp_path}\n" in capsys.readouterr().err
     resumed = goldgate.train("xor", resume=tmp_path, boards=3, sim=SIM)
     assert (resumed.first_step, resumed.steps) == (3, 4)
     assert resumed.weights_sha256 == whole.weights_sha256[:1] * 3
