@@ -122,7 +122,7 @@ class Bundle:
     @property
     def stored(self) -> Stored:
         latency, interval = _board(self.engine).timing(self.program)
-        return Stored(self.program, Estimate(latency, {}, Area(), interval))
+        return Stored(self.program, Estimate(latency, {}, Area(), interval), self.contents.program)
 
     @property
     def design(self) -> Design:

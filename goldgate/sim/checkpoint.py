@@ -26,8 +26,9 @@ class Checkpoint:
 
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder = job, folder
+        stored = job.stored and job.stored.as_read
         self._run = digest(
-            [_FORMAT_VERSION, job.design, job.simulator, job.config, job.graph, job.stored]
+            [_FORMAT_VERSION, job.design, job.simulator, job.config, job.graph, stored]
         )
 
     def load(self, inputs: Sequence[Integers]) -> Outcome | None:

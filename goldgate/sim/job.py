@@ -23,6 +23,7 @@ class Stored:
 
     program: Any
     estimate: Estimate
+    as_read: Any  # `program` as plain data, which is the same in every process
 
 
 @dataclass(frozen=True, eq=False)
