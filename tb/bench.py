@@ -54,10 +54,10 @@ def settings():
     return json.loads(os.environ["BENCH_SETTINGS"])
 
 
-async def start(dut, clk=None, rst=None, period_ns=10, unchecked=()):
+async def start(dut, clk=None, rst=None, period_ns=10, **checks):
     """Start the clock and hold reset for four cycles. Create bus models before this.
 
-    From then on the protocol checker watches every AXI port but those named in `unchecked`.
+    From then on the protocol checker watches every AXI port. `checks` go to `watch_ports`.
     """
     clk = dut.clk if clk is None else clk
     rst = getattr(dut, "rst", None) if rst is None else rst
@@ -67,7 +67,7 @@ async def start(dut, clk=None, rst=None, period_ns=10, unchecked=()):
     await ClockCycles(clk, 4)
     if rst is not None:
         rst.value = 0
-        watch_ports(dut, clk, rst, unchecked)
+        watch_ports(dut, clk, rst, **checks)
         if SHORT_RUN:
             watch_outputs(dut, os.environ["BENCH_OUTPUTS"].split(), clk, rst)
     await ClockCycles(clk, 1)

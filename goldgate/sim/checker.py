@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Collection
-from typing import Any
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from itertools import count
+from typing import Any, Literal
 
 import cocotb
 from cocotb.simtime import get_sim_time
@@ -14,6 +15,8 @@ from .ports import axi_channels
 
 _INCR = 1
 
+Waiver = Literal["withdrawal", "4 KiB"]  # valid may fall early; a burst may cross a boundary
+
 
 class ProtocolError(AssertionError):
     def __init__(self, port: str, rule: str) -> None:
@@ -21,28 +24,32 @@ class ProtocolError(AssertionError):
 
 
 def watch_ports(
-    dut: Any, clk: Any = None, rst: Any = None, unchecked: Collection[str] = ()
+    dut: Any,
+    clk: Any = None,
+    rst: Any = None,
+    waived: Mapping[str, Waiver] | None = None,
+    cycles: int | None = None,
 ) -> None:
     """Fail the running test when a port of `dut` breaks a rule. Ports are found by their names.
 
     An offer holds until it is taken; valid, and the payload that it covers, have no X; a burst
-    stays inside 4 KiB; and last marks the beat that the burst's length names. Ports that are
-    side by side in vectors, and those named in `unchecked`, are left alone.
+    stays inside 4 KiB; and last marks the beat that the burst's length names. Ports that lie side
+    by side in vectors are watched one by one. `waived` frees a port of one rule, and `cycles`
+    ends the watch early.
     """
-    channels = []
-    bursts: dict[str, _Bursts] = {}
-    for (port, name), fields in axi_channels(key for key, _ in dut._items()).items():
-        if port not in unchecked and len(getattr(dut, f"{port}_{name}valid")) == 1:
-            channels.append(_Channel(dut, port, name, fields, bursts.setdefault(port, _Bursts())))
+    bursts: dict[str, _Bursts] = defaultdict(_Bursts)
+    channels = [
+        _Channel(dut, port, name, fields, bursts, (waived or {}).get(port))
+        for (port, name), fields in axi_channels(key for key, _ in dut._items()).items()
+    ]
     if channels:
-        cocotb.start_soon(
-            _watch(channels, dut.clk if clk is None else clk, dut.rst if rst is None else rst)
-        )
+        clk, rst = dut.clk if clk is None else clk, dut.rst if rst is None else rst
+        cocotb.start_soon(_watch(channels, clk, rst, cycles))
 
 
-async def _watch(channels: list[_Channel], clk: Any, rst: Any) -> None:
+async def _watch(channels: list[_Channel], clk: Any, rst: Any, cycles: int | None) -> None:
     edge = RisingEdge(clk)
-    while True:
+    for _ in count() if cycles is None else range(cycles):
         await edge
         in_reset = str(rst.value) != "0"
         for channel in channels:
@@ -60,14 +67,14 @@ class _Bursts:
         self.finished: deque[int] = deque()  # write data may come before its address
         self.beats: dict[str, int] = {}
 
-    def check(self, channel: str, payload: dict[str, str]) -> str | None:
+    def check(self, channel: str, payload: dict[str, str], waiver: Waiver | None) -> str | None:
         key = "w" if channel[-1] == "w" else f"r{payload.get('id')}"
         announced = self.announced.setdefault(key, deque())
         if "len" in payload:
             beats, size = int(payload["len"], 2) + 1, int(payload.get("size", "0"), 2)
             announced.append(beats)
             last = int(payload["addr"], 2) % 4096 + ((beats - 1) << size)
-            if int(payload.get("burst", "1"), 2) == _INCR and last >= 4096:
+            if int(payload.get("burst", "1"), 2) == _INCR and last >= 4096 and waiver != "4 KiB":
                 return "a burst crosses a 4 KiB boundary"
         elif "last" in payload and channel != "t":
             seen = self.beats[key] = self.beats.get(key, 0) + 1
@@ -86,10 +93,49 @@ class _Bursts:
 
 
 class _Channel:
-    def __init__(self, dut: Any, port: str, name: str, fields: list[str], bursts: _Bursts) -> None:
-        self.port, self.name, self.bursts = port, name, bursts
+    """One channel's signals, each read once a cycle however many ports share it."""
+
+    def __init__(
+        self,
+        dut: Any,
+        port: str,
+        name: str,
+        fields: list[str],
+        bursts: dict[str, _Bursts],
+        waiver: Waiver | None,
+    ) -> None:
         self.valid, self.ready = (getattr(dut, f"{port}_{name}{end}") for end in ("valid", "ready"))
         self.fields = {field: getattr(dut, f"{port}_{name}{field}") for field in fields}
+        width = len(self.valid)
+        ports = [f"{port}[{index}]" for index in reversed(range(width))] if width > 1 else [port]
+        self.slices = [_Slice(each, name, bursts[each], waiver) for each in ports]
+        self.idle = self.last_valid = "0" * width
+
+    def forget(self) -> None:
+        for each in self.slices:
+            each.forget()
+
+    def sample(self) -> None:
+        valid = str(self.valid.value)
+        if valid == self.last_valid == self.idle:
+            return
+        self.last_valid, ready = valid, str(self.ready.value)
+        vectors = {f: str(signal.value) for f, signal in self.fields.items() if "1" in valid}
+        for place, each in enumerate(self.slices):
+            if valid[place] != "0" or each.waiting is not None:
+                payload = {
+                    field: bits[len(bits) * place // len(valid) :][: len(bits) // len(valid)]
+                    for field, bits in vectors.items()
+                }
+                if rule := each.broken_rule(valid[place], ready[place], payload):
+                    raise ProtocolError(each.port, rule)
+
+
+class _Slice:
+    """One port's part of a channel."""
+
+    def __init__(self, port: str, name: str, bursts: _Bursts, waiver: Waiver | None) -> None:
+        self.port, self.name, self.bursts, self.waiver = port, name, bursts, waiver
         self.waiting: dict[str, str] | None = None
 
     def forget(self) -> None:
@@ -97,22 +143,19 @@ class _Channel:
         for record in (self.bursts.announced, self.bursts.finished, self.bursts.beats):
             record.clear()
 
-    def sample(self) -> None:
-        valid = str(self.valid.value)
-        if (valid != "0" or self.waiting is not None) and (rule := self._broken_rule(valid)):
-            raise ProtocolError(self.port, rule)
-
-    def _broken_rule(self, valid: str) -> str | None:
+    def broken_rule(self, valid: str, ready: str, payload: dict[str, str]) -> str | None:
+        if valid == "0" and self.waiver == "withdrawal":
+            self.waiting = None
+            return None
         if valid != "1":
             return f"{self.name}valid " + ("fell before its transfer" if valid == "0" else "is X")
-        payload = {field: str(signal.value) for field, signal in self.fields.items()}
         if self.waiting is None:
             if unknown := _unknown_field(payload):
                 return f"{self.name}{unknown} has X bits while valid"
         elif changed := [field for field in payload if payload[field] != self.waiting[field]]:
             return f"{self.name}{changed[0]} changed while stalled"
-        self.waiting = None if str(self.ready.value) == "1" else payload
-        return None if self.waiting is not None else self.bursts.check(self.name, payload)
+        self.waiting = None if ready == "1" else payload
+        return self.bursts.check(self.name, payload, self.waiver) if ready == "1" else None
 
 
 def _unknown_field(payload: dict[str, str]) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-_VALID = re.compile(r"((?:\w+_)?axi[ls]?)_(ar|aw|r|w|b|t)valid")
+_VALID = re.compile(r"((?:\w+_)?axi[ls]?(?:_\w+)?)_(ar|aw|r|w|b|t)valid")
 _FIELDS = ("id", "addr", "len", "size", "burst", "data", "strb", "keep", "resp", "last", "user")
 
 

@@ -67,7 +67,7 @@ def random_command():
 
 async def begin(dut):
     dut.cmd_valid.value = dut.abort.value = 0
-    await start(dut, unchecked=["s_axis", "m_axis"])  # an abort withdraws a beat
+    await start(dut, waived={"s_axis": "withdrawal", "m_axis": "withdrawal"})  # by an abort
 
 
 async def issue(dut, commands, share=0.0):

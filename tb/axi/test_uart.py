@@ -25,11 +25,11 @@ class Port:
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.WARNING)
 
     @classmethod
-    async def begin(cls, dut, unchecked=()):
+    async def begin(cls, dut, stalls=True):
         port = cls(dut)
-        if not unchecked:
+        if stalls:
             stall(port.master)
-        await start(dut, unchecked=unchecked)
+        await start(dut)
         port.sink = UartSink(dut.tx, port.baud)
         return port
 
@@ -50,7 +50,7 @@ class Port:
 
 @cocotb.test(timeout_time=1, timeout_unit="ms")
 async def both_directions_at_once(dut):
-    port, sent, heard = await Port.begin(dut, ["s_axil"]), b"\x55\x00", b"\xff\xa3"
+    port, sent, heard = await Port.begin(dut, stalls=False), b"\x55\x00", b"\xff\xa3"
     assert await port.read(STATUS) == TX_EMPTY
     for character in sent:
         await port.write(TX, character)

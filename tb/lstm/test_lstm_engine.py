@@ -26,7 +26,8 @@ async def streams_frames_and_checks_their_ends(dut):
     results = port(AxiStreamSink, "m_axis_results")
     stall(control.master, weights, samples, results)
     dut.movers_idle.value, dut.movers_bus_error.value, dut.movers_framing_error.value = 1, 0, 0
-    await start(dut, unchecked=["s_axis_samples", "m_axis_results"])  # an error withdraws both
+    cleared_by_an_error = {"s_axis_samples": "withdrawal", "m_axis_results": "withdrawal"}
+    await start(dut, waived=cleared_by_an_error)
 
     async def write(register, **fields):
         await control.write(register.address, register.pack(**fields))

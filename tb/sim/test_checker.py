@@ -4,6 +4,7 @@ import cocotb
 import pytest
 from cocotb.triggers import RisingEdge
 
+from goldgate.tools.sources import Design
 from tb.bench import start
 
 AW, W, AR, R = ({f"{name}valid": 1, f"{name}ready": 1} for name in ("aw", "w", "ar", "r"))
@@ -25,12 +26,40 @@ CASES = {
     ],
 }
 
+PAIR = """
+module axi_pair (
+    input logic clk, rst,
+    input logic [1:0] s_axi_pair_arvalid, s_axi_pair_arready,
+    input logic [1:0] s_axi_pair_rvalid, s_axi_pair_rready, s_axi_pair_rlast,
+    input logic [31:0] s_axi_pair_araddr,
+    input logic [15:0] s_axi_pair_arlen,
+    output logic any
+);
+  assign any = ^{clk, rst, s_axi_pair_arvalid, s_axi_pair_arready, s_axi_pair_rvalid,
+                 s_axi_pair_rready, s_axi_pair_rlast, s_axi_pair_araddr, s_axi_pair_arlen};
+endmodule
+"""
+BOTH_ASK, BOTH_READ = ({f"{name}valid": 3, f"{name}ready": 3} for name in ("ar", "r"))
+WITHDRAWN = [{"arvalid": 3}, {"arvalid": 1, "arready": 1}]
+CROSSING = [BOTH_ASK | {"araddr": 4095 << 16, "arlen": 0x0101}]
+SIDE_BY_SIDE = [
+    ("[1]: arvalid fell before its transfer", "4 KiB", WITHDRAWN),
+    ("[1]: a burst crosses a 4 KiB boundary", "withdrawal", CROSSING),
+    ("[0]: araddr changed while stalled", "withdrawal", [{"arvalid": 3}, BOTH_ASK | {"araddr": 8}]),
+    ("[0]: rlast is missing from the last beat of a burst", None, [BOTH_ASK, R | {"rlast": 2}]),
+    ("[1]: arvalid is X", None, [{"arvalid": "X0"}]),
+    (None, "withdrawal", WITHDRAWN),
+    (None, "4 KiB", CROSSING),
+    (None, None, [BOTH_ASK | {"arlen": 1}, BOTH_READ | {"rlast": 2}, R | {"rlast": 1}]),
+    (None, None, [{"arvalid": 1}, AR | {"araddr": "X" * 16 + "0" * 16}]),
+]
 
-async def play(dut, cycles):
-    signals = {name[6:]: signal for name, signal in dut._items() if name.startswith("s_axi_")}
+
+async def play(dut, cycles, prefix="s_axi_", **checks):
+    signals = {name[len(prefix) :]: each for name, each in dut._items() if name.startswith(prefix)}
     for signal in signals.values():
         signal.value = 0
-    await start(dut)
+    await start(dut, **checks)
     for values in [*cycles, {}]:
         for name, signal in signals.items():
             signal.value = values.get(name, 0)
@@ -43,9 +72,26 @@ async def plays(dut, case):
     await play(dut, list(CASES.values())[case])
 
 
-def test_each_rule_is_named_with_its_port_and_time(bench):
+@cocotb.test()
+@cocotb.parametrize(case=range(len(SIDE_BY_SIDE)))
+async def slices(dut, case):
+    _, waiver, cycles = SIDE_BY_SIDE[case]
+    await play(dut, cycles, "s_axi_pair_", waived={"s_axi_pair": waiver})
+
+
+def errors_of(bench, design, tests):
     with pytest.raises(pytest.fail.Exception) as failure:
-        bench("axi_probe", simulator="icarus")
-    reported = [line.partition("ProtocolError: ")[2] for line in str(failure.value).splitlines()]
+        bench(design, simulator="icarus", tests=tests)
+    return [line.partition("ProtocolError: ")[2] for line in str(failure.value).splitlines()]
+
+
+def test_each_port_of_a_vector_is_watched_and_a_waiver_lifts_one_rule(bench):
+    reported = errors_of(bench, Design("axi_pair", generated={"axi_pair.sv": PAIR}), "slices")
+    expected = [f"s_axi_pair{error}" for error, _, _ in SIDE_BY_SIDE if error]
+    assert [line.partition(", at ")[0] for line in reported] == expected
+
+
+def test_each_rule_is_named_with_its_port_and_time(bench):
+    reported = errors_of(bench, "axi_probe", "plays")
     assert [line.partition(", at ")[0] for line in reported] == [f"s_axi: {r}" for r in CASES if r]
     assert reported[0].endswith("at 65 ns")

@@ -32,7 +32,7 @@ class Port:
     async def start(self):
         idle = {"fetch_valid": 0, "load_valid": 0, "load_stride": 0, "load_tag": 0}
         drive(self.dut, core_rst=1, dma_abort=1, **idle)
-        await start(self.dut, unchecked=["m_axis"])  # an abort withdraws a beat
+        await start(self.dut, waived={"m_axis": "withdrawal"})  # by an abort
         await tick(self.dut, core_rst=0, dma_abort=0)
         cocotb.start_soon(self._watch())
         return self
