@@ -15,7 +15,6 @@ module array_column_chain
 );
   for (genvar k = 0; k < CHAIN; k++) begin : g_position
     logic signed [DATA_W-1:0] weight;
-    logic signed [2*DATA_W-1:0] product;
     logic signed [SUM_W-1:0] carried, partial;
 
     if (k == 0) begin : g_first
@@ -24,23 +23,37 @@ module array_column_chain
       assign carried = g_position[k-1].partial;
     end
 
-    always_ff @(posedge clk) begin
-      if (swap[k]) weight <= weights[DATA_W*k+:DATA_W];
-      partial <= carried + SUM_W'(product);
-    end
+    always_ff @(posedge clk) if (swap[k]) weight <= weights[DATA_W*k+:DATA_W];
 
     if (IN_FABRIC) begin : g_fabric
+      logic signed [2*DATA_W-1:0] product;
+
       array_fabric_multiplier multiplier (
           .activation(activations[DATA_W*k+:DATA_W]),
           .*
       );
+
+      always_ff @(posedge clk) partial <= carried + SUM_W'(product);
     end else begin : g_dsp
       logic signed [DATA_W-1:0] activation;
+      logic signed [2*DATA_W-1:0] unused_product;
 
-      always_ff @(posedge clk) begin
-        activation <= activations[DATA_W*k+:DATA_W];
-        product <= weight * activation;
-      end
+      always_ff @(posedge clk) activation <= activations[DATA_W*k+:DATA_W];
+
+      mac #(
+          .A_W  (DATA_W),
+          .B_W  (DATA_W),
+          .SUM_W(SUM_W)
+      ) multiply_add (
+          .clk,
+          .multiply(1'b1),
+          .a(weight),
+          .b(activation),
+          .product(unused_product),
+          .add(1'b1),
+          .carried,
+          .sum(partial)
+      );
     end
   end
 

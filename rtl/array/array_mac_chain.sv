@@ -25,7 +25,7 @@ module array_mac_chain
     for (genvar k = 0; k < CHAIN; k++) begin : g_position
       logic signed [7:0] activation, even, odd;
       logic signed [24:0] pair;
-      logic signed [32:0] product;
+      logic signed [32:0] unused_product;
       logic signed [47:0] carried, partial;
 
       assign even = even_weights[8*k+:8];
@@ -39,9 +39,22 @@ module array_mac_chain
       always_ff @(posedge clk) begin
         if (swap[k]) pair <= {odd, 17'(even)};
         activation <= activations[8*k+:8];
-        product <= pair * activation;
-        partial <= carried + 48'(product);
       end
+
+      mac #(
+          .A_W  (25),
+          .B_W  (8),
+          .SUM_W(48)
+      ) multiply_add (
+          .clk,
+          .multiply(1'b1),
+          .a(pair),
+          .b(activation),
+          .product(unused_product),
+          .add(1'b1),
+          .carried,
+          .sum(partial)
+      );
     end
 
     logic [33:0] both;

@@ -103,12 +103,14 @@ module array_matrix_unit
 
   delay_line #(2, READER_LATENCY) to_grid (
       .clk,
+      .enable(1'b1),
       .data({swap, current.sliding}),
       .delayed({grid_swap, grid_sliding})
   );
 
   delay_line #(5, TO_SUMS) to_accumulators (
       .clk,
+      .enable(1'b1),
       .data({restart, fresh, closing, single, current.maximum}),
       .delayed({sum_restart, sum_fresh, sum_closing, sum_single, sum_maximum})
   );

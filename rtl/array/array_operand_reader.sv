@@ -42,6 +42,7 @@ module array_operand_reader
 
   delay_line #(DATA_W, 7) pad_delay (
       .clk,
+      .enable(1'b1),
       .data(pad),
       .delayed(pad_7)
   );

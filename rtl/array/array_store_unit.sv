@@ -59,6 +59,7 @@ module array_store_unit
 
   delay_line #(1 + BEAT_W, MEMORY_LATENCY) to_data (
       .clk,
+      .enable(1'b1),
       .data({ends, BEAT_W'(last_byte >> 3)}),
       .delayed({arriving_ends, arriving_last_beat})
   );

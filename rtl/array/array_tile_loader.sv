@@ -86,6 +86,7 @@ module array_tile_loader
       .CYCLES(READER_LATENCY)
   ) to_grid (
       .clk,
+      .enable(1'b1),
       .data({takes_part, index, s_word[PART_W-1:0]}),
       .delayed({part_write, part_index, part})
   );

@@ -158,6 +158,7 @@ module array_vector_unit
 
   delay_line #(3 * DATA_W, TO_CLAMP) to_clamp (
       .clk,
+      .enable(1'b1),
       .data({
         instruction.zero_point[DATA_W-1:0],
         instruction.lowest[DATA_W-1:0],
@@ -167,11 +168,13 @@ module array_vector_unit
   );
   delay_line #(1, TO_TABLE) to_table (
       .clk,
+      .enable(1'b1),
       .data(produces && instruction.uses_table),
       .delayed(uses_table)
   );
   delay_line #(1 + LANES_W + LOCAL_W, TO_WRITE) to_write (
       .clk,
+      .enable(1'b1),
       .data({
         ends, instruction.lanes, output_address + (second_pixel ? instruction.output_twin : '0)
       }),

@@ -23,9 +23,9 @@ module lstm_cell (
   logic [2:0] kind_at_table, kind_at_gates;
 
   delay_line #(.WIDTH(3), .CYCLES(2)) kind_to_table (
-      .clk, .data(kind), .delayed(kind_at_table));
+      .clk, .enable(1'b1), .data(kind), .delayed(kind_at_table));
   delay_line #(.WIDTH(3), .CYCLES(TABLE_CYCLES)) kind_to_gates (
-      .clk, .data(kind_at_table), .delayed(kind_at_gates));
+      .clk, .enable(1'b1), .data(kind_at_table), .delayed(kind_at_gates));
 
   for (genvar gate = 0; gate < 4; gate++) begin : g_gate
     logic signed [SUM_W-1:0] shifted;
@@ -58,11 +58,11 @@ module lstm_cell (
 
   // `passed` is an LSTM's output gate or a linear stage's result, which wait equally long.
   delay_line #(.WIDTH(16), .CYCLES(TABLE_CYCLES)) around_table (
-      .clk, .data(g_gate[0].argument), .delayed(plain));
+      .clk, .enable(1'b1), .data(g_gate[0].argument), .delayed(plain));
   delay_line #(.WIDTH(16), .CYCLES(TABLE_CYCLES + 3)) to_output (
-      .clk, .data(passed), .delayed(passed_on));
+      .clk, .enable(1'b1), .data(passed), .delayed(passed_on));
   delay_line #(.WIDTH(5), .CYCLES(CELL_CYCLES - 1)) to_end (
-      .clk, .data({kind, hidden_bits}), .delayed({kind_at_end, dropped_bits}));
+      .clk, .enable(1'b1), .data({kind, hidden_bits}), .delayed({kind_at_end, dropped_bits}));
 
   always_comb begin
     case (kind_at_gates)

@@ -45,15 +45,15 @@ module lstm_cells (
 
   // `held` lasts for both pairs, from cycle 1.
   delay_line #(.WIDTH(GROUP_W), .CYCLES(SETTINGS - 1)) to_settings (
-      .clk, .data(held), .delayed(at_settings));
+      .clk, .enable(1'b1), .data(held), .delayed(at_settings));
   delay_line #(.WIDTH(GROUP_W), .CYCLES(SUMS - SETTINGS)) to_sums (
-      .clk, .data(at_settings), .delayed(at_sums));
+      .clk, .enable(1'b1), .data(at_settings), .delayed(at_sums));
   delay_line #(.WIDTH(GROUP_W), .CYCLES(READ - SUMS)) to_read (
-      .clk, .data(at_sums), .delayed(at_read));
+      .clk, .enable(1'b1), .data(at_sums), .delayed(at_read));
   delay_line #(.WIDTH(GROUP_W), .CYCLES(WRITE - READ)) to_write (
-      .clk, .data(at_read), .delayed(at_write));
+      .clk, .enable(1'b1), .data(at_read), .delayed(at_write));
   delay_line #(.WIDTH(GROUP_W), .CYCLES(RESULT - WRITE)) to_word (
-      .clk, .data(at_write), .delayed(word_group));
+      .clk, .enable(1'b1), .data(at_write), .delayed(word_group));
 
   assign unused_fields = ^{at_settings, at_sums, at_read, at_write};
   assign word_valid = valid_at[RESULT+1];

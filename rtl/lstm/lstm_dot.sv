@@ -17,17 +17,28 @@ module lstm_dot #(
 
   // A pair is two DSPs, one of which adds the other's product.
   for (genvar pair = 0; pair < PAIRS; pair++) begin : g_pair
-    logic signed [31:0] even, odd;  // any wider, and Yosys 0.69 maps them wrongly
+    logic signed [31:0] even, unused_odd;  // any wider, and Yosys 0.69 maps it wrongly
     logic signed [32:0] both;
     logic signed [SUM_W-1:0] running;
 
     always_ff @(posedge clk) begin
-      if (valid[0]) begin
-        even <= signed'(weights[32*pair+:16]) * signed'(values[32*pair+:16]);
-        odd  <= signed'(weights[32*pair+16+:16]) * signed'(values[32*pair+16+:16]);
-      end
-      if (valid[1]) both <= 33'(even) + 33'(odd);
+      if (valid[0]) even <= signed'(weights[32*pair+:16]) * signed'(values[32*pair+:16]);
     end
+
+    mac #(
+        .A_W  (16),
+        .B_W  (16),
+        .SUM_W(33)
+    ) odd (
+        .clk,
+        .multiply(valid[0]),
+        .a(weights[32*pair+16+:16]),
+        .b(values[32*pair+16+:16]),
+        .product(unused_odd),
+        .add(valid[1]),
+        .carried(33'(even)),
+        .sum(both)
+    );
 
     if (pair == 0) begin : g_first
       assign running = SUM_W'(both);

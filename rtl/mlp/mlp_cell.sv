@@ -19,8 +19,22 @@ module mlp_cell (
 
   always_ff @(posedge clk) begin
     if (capture) gradient <= sum;
-    if (accumulate) sum <= (restart ? '0 : sum) + 32'($signed(product[33:8])) + 32'(product[7]);
-    if (multiply) product <= factor * value;
     if (load) factor <= coefficient;
   end
+
+  mac #(
+      .A_W  (18),
+      .B_W  (16),
+      .SUM_W(32),
+      .DROP (8)
+  ) multiply_add (
+      .clk,
+      .multiply,
+      .a(factor),
+      .b(value),
+      .product,
+      .add(accumulate),
+      .carried(restart ? '0 : sum),
+      .sum
+  );
 endmodule

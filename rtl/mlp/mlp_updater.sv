@@ -61,6 +61,7 @@ module mlp_updater #(
       .CYCLES(5)
   ) place (
       .clk,
+      .enable(1'b1),
       .data({tile, bank}),
       .delayed({write_tile, write_bank})
   );

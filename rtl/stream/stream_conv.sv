@@ -150,14 +150,14 @@ module stream_conv #(
         assign choices = (CHOICES * CHOICE_W)'(s_data[PIXEL*PIXEL_W+:PIXEL_W]);
       end
 
-      stream_delay #(
+      delay_line #(
           .WIDTH (CHOICE_W),
           .CYCLES(FETCH)
       ) fetch (
           .clk,
           .enable(works),
-          .s_data(choices[choice]),
-          .m_data(chosen)
+          .data(choices[choice]),
+          .delayed(chosen)
       );
 
       for (genvar map = 0; map < MAPS; map++) begin : g_map

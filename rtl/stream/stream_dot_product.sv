@@ -73,14 +73,14 @@ module stream_dot_product #(
         .sum    (early_sum)
     );
 
-    stream_delay #(
+    delay_line #(
         .WIDTH (CHAIN_W),
         .CYCLES(CHAIN - TAPS)
     ) short_row (
         .clk,
         .enable,
-        .s_data(early_sum),
-        .m_data(sum)
+        .data(early_sum),
+        .delayed(sum)
     );
   end
 

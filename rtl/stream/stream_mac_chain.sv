@@ -16,33 +16,32 @@ module stream_mac_chain #(
     input  logic [TAPS*WEIGHT_W-1:0] weights,
     output logic [        SUM_W-1:0] sum
 );
-  // Exactly as wide as the product or narrower: Yosys miscompiles a wider register.
   localparam int PRODUCT_W = stream_pkg::smaller(DATA_W + WEIGHT_W, SUM_W);
 
   for (genvar tap = 0; tap < TAPS; tap++) begin : g_tap
     logic signed [DATA_W-1:0] value;
     logic signed [WEIGHT_W-1:0] weight;
-    logic signed [PRODUCT_W-1:0] product;
+    logic signed [PRODUCT_W-1:0] unused_product;
     logic signed [SUM_W-1:0] incoming, partial;
 
-    stream_delay #(
+    delay_line #(
         .WIDTH (DATA_W),
         .CYCLES(tap + 1)
     ) value_skew (
         .clk,
         .enable,
-        .s_data(values[tap*DATA_W+:DATA_W]),
-        .m_data(value)
+        .data(values[tap*DATA_W+:DATA_W]),
+        .delayed(value)
     );
 
-    stream_delay #(
+    delay_line #(
         .WIDTH (WEIGHT_W),
         .CYCLES(tap + 1)
     ) weight_skew (
         .clk,
         .enable,
-        .s_data(weights[tap*WEIGHT_W+:WEIGHT_W]),
-        .m_data(weight)
+        .data(weights[tap*WEIGHT_W+:WEIGHT_W]),
+        .delayed(weight)
     );
 
     if (tap == 0) begin : g_first
@@ -51,12 +50,20 @@ module stream_mac_chain #(
       assign incoming = g_tap[tap-1].partial;
     end
 
-    always_ff @(posedge clk) begin
-      if (enable) begin
-        product <= PRODUCT_W'(value) * PRODUCT_W'(weight);
-        partial <= incoming + SUM_W'(product);
-      end
-    end
+    mac #(
+        .A_W  (DATA_W),
+        .B_W  (WEIGHT_W),
+        .SUM_W(SUM_W)
+    ) multiply_add (
+        .clk,
+        .multiply(enable),
+        .a(value),
+        .b(weight),
+        .product(unused_product),
+        .add(enable),
+        .carried(incoming),
+        .sum(partial)
+    );
   end
 
   assign sum = g_tap[TAPS-1].partial;

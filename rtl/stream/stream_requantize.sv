@@ -72,14 +72,14 @@ module stream_requantize #(
     logic signed [VALUE_W-1:0] value;
     logic signed [RESCALED_W-1:0] rescaled;
 
-    stream_delay #(
+    delay_line #(
         .WIDTH (SUM_W),
         .CYCLES(FETCH)
     ) fetch (
         .clk,
         .enable(takes),
-        .s_data(s_data[lane*SUM_W+:SUM_W]),
-        .m_data(sum)
+        .data(s_data[lane*SUM_W+:SUM_W]),
+        .delayed(sum)
     );
 
     always_ff @(posedge clk) if (s_ready) value <= VALUE_W'(sum) + entries[lane*ENTRY_W+:VALUE_W];

@@ -105,14 +105,14 @@ module stream_window #(
           .column
       );
     end else begin : g_older
-      stream_delay #(
+      delay_line #(
           .WIDTH (KERNEL_H * BEAT_W),
           .CYCLES(GROUPS)
       ) history (
           .clk,
           .enable(step),
-          .s_data(g_age[age-1].column),
-          .m_data(column)
+          .data(g_age[age-1].column),
+          .delayed(column)
       );
     end
   end

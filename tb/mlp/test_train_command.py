@@ -184,14 +184,15 @@ def test_a_network_on_raw_features_keeps_its_accuracy_in_goldgate_run(tmp_path):
 
 def with_a_bug(folder, name, right, wrong, **options):
     """On Icarus, which needs no time to build."""
-    text = (RTL / "mlp" / name).read_text()
+    [source] = RTL.rglob(name)
+    text = source.read_text()
     assert right in text
     (folder / name).write_text(text.replace(right, wrong))
     return goldgate.train("xor", hidden=3, sim="icarus", rtl=folder, out=folder, **options)
 
 
 def test_rtl_that_rounds_wrongly_is_located_and_saves_no_model(tmp_path):
-    result = with_a_bug(tmp_path, "mlp_cell.sv", " + 32'(product[7])", "", boards=1, epochs=2)
+    result = with_a_bug(tmp_path, "mac.sv", " + SUM_W'(product[DROP-1])", "", boards=1, epochs=2)
     found = result.mismatch  # the first layer multiplies by 1 and -1, and so rounds nothing
     assert result.exit_status == 1 and (found["step"], found["layer"]) == (1, "layer 2")
     assert not [*tmp_path.glob("*.onnx"), *tmp_path.glob("*.npz")]

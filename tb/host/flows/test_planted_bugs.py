@@ -36,7 +36,7 @@ WRONG_VALUES = {
         0,
     ),
     "relu": ("lstm", "lstm_cell", "plain < 0 ? 16'sd0 : plain", "plain", 2),
-    "gradient_rounding": ("mlp", "mlp_cell", " + 32'(product[7])", "", 1),
+    "gradient_rounding": ("mlp", "mac", " + SUM_W'(product[DROP-1])", "", 1),
     "no_delta_back": ("mlp", "mlp_neuron", "backward ? propagated :", "backward ? '0 :", 0),
 }
 # The same, but last is the interface that the report must name.
