@@ -15,7 +15,7 @@ module mlp_cell (
     output logic        [31:0] gradient
 );
   logic signed [17:0] factor;
-  logic [31:0] sum;
+  logic signed [31:0] sum;
 
   always_ff @(posedge clk) begin
     if (capture) gradient <= sum;
