@@ -25,7 +25,9 @@ def compiled(graph):
 
 async def begin(dut):
     bus = ProtocolBus(dut)
-    await start(dut)
+    # The streams inside are watched too, and an error clears them.
+    inside = ("s_axis_weights", "s_axis_samples", "m_axis_results")
+    await start(dut, waived=dict.fromkeys(inside, "withdrawal"))
     return bus
 
 
