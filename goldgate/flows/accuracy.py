@@ -3,36 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate.golden import layers, recurrent
+from goldgate.golden.graph import Graph
+
 _LARGEST_CONFUSION = 100
 _MOST_MISREAD = 100
+_MOVES = (layers.Reshape, layers.Transpose, layers.Slice, recurrent.Gather)
+
+Meaning = Literal["class", "probability", "logit"]
 
 
-def classes_of(outputs: NDArray[Any], chosen: bool) -> NDArray[Any] | None:
-    """None unless there is a score for each class, one probability, or a class already `chosen`."""
+def meaning_of(graph: Graph) -> Meaning:
+    """What a value of the first output is. The graph decides, so that the samples cannot."""
+    makers = {layer.output: layer for layer in graph.layers}
+    last = makers.get(graph.outputs[0].tensor)
+    while isinstance(last, _MOVES):
+        last = makers.get(last.inputs[0])
+    if isinstance(last, layers.ArgMax):
+        return "class"
+    if isinstance(last, layers.Lookup):
+        values = last.output.scale * (last.table.astype(np.int64) - last.output.zero_point)
+        return "probability" if 0 <= values.min() <= values.max() < 1.01 else "logit"
+    squashed = isinstance(last, recurrent.Linear) and last.activation == "sigmoid"
+    return "probability" if squashed or isinstance(last, layers.Softmax) else "logit"
+
+
+def classes_of(outputs: NDArray[Any], meaning: Meaning) -> NDArray[Any] | None:
+    """None unless there is a score for each class, one for two classes, or the class itself."""
     rows = outputs.reshape(len(outputs), -1)
-    if chosen:
+    if meaning == "class":
         return rows[:, 0] if rows.shape[1] == 1 else None
-    if rows.shape[1] == 1 and rows.dtype.kind == "f" and 0 <= rows.min() <= rows.max() <= 1.001:
-        return (rows[:, 0] > 0.5).astype(np.int64)
-    return rows.argmax(axis=1) if rows.shape[1] == max(outputs.shape[1:], default=0) > 1 else None
+    if rows.shape[1] == 1:
+        return (rows[:, 0] > (0.5 if meaning == "probability" else 0)).astype(np.int64)
+    return rows.argmax(axis=1) if rows.shape[1] == max(outputs.shape[1:]) else None
 
 
 def score(
-    outputs: Mapping[str, NDArray[Any]], labels: NDArray[Any], chosen: bool
+    outputs: Mapping[str, NDArray[Any]], labels: NDArray[Any], meaning: Meaning
 ) -> dict[str, Any]:
     """The report's entries on accuracy. `outputs` has "rtl", and any others to set beside it."""
-    read = classes_of(outputs["rtl"], chosen)
-    if read is None:
+    read, width = classes_of(outputs["rtl"], meaning), outputs["rtl"][0].size
+    lone_logit = meaning == "logit" and width == 1
+    if read is None or (lone_logit and not np.isin(labels, (0, 1)).all()):
         return {"notes": ["No accuracy: the first output is not a score for each class."]}
-    count = int(max(read.max(), labels.max()) + 1) if chosen else max(outputs["rtl"][0].size, 2)
+    count = int(max(read.max(), labels.max()) + 1) if meaning == "class" else max(width, 2)
     entries: dict[str, Any] = {"notes": []}
+    if lone_logit:
+        entries["notes"].append("The one output is read as a logit: class 1 where it is above 0.")
     entries["accuracy"] = {
-        name: np.mean(classes_of(values, chosen) == labels) for name, values in outputs.items()
+        name: np.mean(classes_of(values, meaning) == labels) for name, values in outputs.items()
     }
     entries["misread"] = [
         {"sample": sample, "label": labels[sample], "read": read[sample]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate import data, golden
-from goldgate.golden.layers import ArgMax
 from goldgate.models import assess
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
 
-from .accuracy import score
+from .accuracy import meaning_of, score
 from .open_bundle import Opened, open_bundle
 from .prepare import Options, Prepared, prepare
 from .reproduce import command_line
@@ -84,7 +84,7 @@ def run(
                     "the fault is in that program: compile the model again."
                 )
         elif prepared.given and prepared.given.labels is not None:
-            _add_accuracy(report, prepared, prepared.given, next(iter(outputs.values())))
+            _add_accuracy(report, prepared, prepared.given, simulation.values[ports[0].tensor.name])
         result = Result.of("run", report, folder, outputs)
         if folder:
             _write_page(result.report, prepared, simulation, folder)
@@ -116,15 +116,15 @@ def _add_quality(report: dict[str, Any], prepared: Prepared) -> None:
 
 
 def _add_accuracy(
-    report: dict[str, Any], prepared: Prepared | Opened, given: data.Samples, rtl: NDArray[Any]
+    report: dict[str, Any], prepared: Prepared | Opened, given: data.Samples, codes: NDArray[Any]
 ) -> None:
     graph = prepared.target.graph
+    port, meaning = graph.outputs[0], meaning_of(graph)
+    rtl = golden.decode(port if meaning == "class" else replace(port, dtype="float32"), codes)
     outputs = {"golden": rtl, "rtl": rtl}  # they were just shown to be equal
     if isinstance(prepared, Prepared) and prepared.model.source.has_float:
         outputs["float"] = prepared.model.source.run_float(prepared.samples)[0]
-    first = graph.outputs[0].tensor
-    chosen = any(isinstance(layer, ArgMax) and layer.output is first for layer in graph.layers)
-    entries = score(outputs, np.asarray(given.labels), chosen)
+    entries = score(outputs, np.asarray(given.labels), meaning)
     report["notes"] += entries.pop("notes")
     report |= entries | {"classes": given.classes}
 

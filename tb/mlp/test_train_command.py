@@ -62,8 +62,7 @@ def test_xor_is_learnt_and_reported(tmp_path, capsys):
 
 def test_one_sigmoid_output_is_scored_as_two_classes():
     scores, labels = np.array([[0.1], [0.9], [0.6], [0.2]]), np.array([0, 1, 0, 0])
-    assert score({"rtl": scores}, labels, False)["confusion"].tolist() == [[2, 1], [0, 1]]
-    assert "accuracy" not in score({"rtl": 5 * scores}, labels, False)
+    assert score({"rtl": scores}, labels, "probability")["confusion"].tolist() == [[2, 1], [0, 1]]
 
 
 @LONG_ON_ICARUS

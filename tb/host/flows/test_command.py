@@ -12,12 +12,14 @@ import pytest
 from onnx import helper
 
 import goldgate
-from goldgate import cli
+from goldgate import cli, golden
 from goldgate.engines import registry
 from goldgate.errors import UnsupportedError
 from goldgate.flows.accuracy import score
 from goldgate.flows.prepare import prepare
+from goldgate.models.tflite_export import export_tflite
 from tb.bench import SIM, count
+from tb.networks import Network
 from tb.sim.copy_engine import CopyEngine
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -210,13 +212,34 @@ def test_synth_reports_the_contract_keys(command, monkeypatch):
 
 def test_accuracy_needs_a_score_for_each_class():
     scores, labels = np.eye(3)[[0, 1, 1, 2]], np.array([0, 1, 2, 2])
-    entries = score({"rtl": scores}, labels, chosen=False)
+    entries = score({"rtl": scores}, labels, "logit")
     assert entries["accuracy"] == {"rtl": 0.75}
     assert entries["confusion"].tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 1]]
     assert entries["misread"] == [{"sample": 2, "label": 2, "read": 1}]
-    assert score({"rtl": labels[:, None]}, labels, chosen=True)["accuracy"] == {"rtl": 1}
-    assert "count as wrong" in score({"rtl": scores}, labels + 1, chosen=False)["notes"][0]
-    assert "accuracy" not in score({"rtl": np.zeros((4, 5, 3))}, labels, chosen=False)
+    assert score({"rtl": labels[:, None]}, labels, "class")["accuracy"] == {"rtl": 1}
+    assert "count as wrong" in score({"rtl": scores}, labels + 1, "logit")["notes"][0]
+    assert "accuracy" not in score({"rtl": np.zeros((4, 5, 3))}, labels, "logit")
+
+
+@pytest.mark.parametrize("squashed", [False, True])
+def test_one_int8_output_is_scored_as_two_classes(tmp_path, squashed):
+    net = Network(seed=3)
+    logit = net.dense(net.input((1, 1, 8)), 1)
+    graph = net.graph(net.lookup(logit, "sigmoid") if squashed else logit)
+    (tmp_path / "binary.tflite").write_bytes(export_tflite(graph))
+    samples = np.random.default_rng(3).integers(-128, 128, (12, 1, 1, 8), np.int8)
+    codes = golden.run(net.graph(logit), [samples])[logit.name].ravel()
+    labels = (codes > logit.zero_point).astype(int)
+    assert 0 < labels.sum() < 12
+    result = goldgate.run(tmp_path / "binary.tflite", samples, labels=labels, sim=SIM)
+    assert result.accuracy["rtl"] == 1
+    assert any("logit" in note for note in result.report["notes"]) != squashed
+
+
+def test_a_logit_is_cut_at_zero_whatever_its_range_and_a_regression_is_not_scored():
+    logits = np.array([[0.1], [0.9], [0.3]])
+    assert score({"rtl": logits}, np.array([1, 1, 1]), "logit")["accuracy"] == {"rtl": 1}
+    assert "accuracy" not in score({"rtl": logits}, np.array([0, 1, 2]), "logit")
 
 
 def test_help_loads_nothing_heavy():
