@@ -14,7 +14,7 @@ import resource
 import signal
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -156,18 +156,29 @@ def _judge(
         if mutant.file in test["files"] and "fails" not in test:
             files[name.partition("::")[0]].append(name)
     costs = {file: sum(tests[name]["seconds"] for name in names) for file, names in files.items()}
-    earlier = [v for v in RECORDS.read("verdicts") if v["file"] == mutant.file]
-    kills = Counter(verdict["by"].partition("::")[0] for verdict in earlier)
     verdict = {"number": number, "file": mutant.file, "outcome": "survived", "by": "", "why": ""}
-    for file in sorted(files, key=lambda file: (-kills[file], costs[file])):
-        if killer := _attempt(number, [items[name] for name in files[file]], 30 + 4 * costs[file]):
-            verdict |= {"outcome": "killed", **killer}
+    for file in _likeliest_first(mutant, costs):
+        started = time.monotonic()
+        if killer := _attempt(number, [items[name] for name in files[file]], 10 + 4 * costs[file]):
+            verdict |= {"outcome": "killed", "to_kill": time.monotonic() - started, **killer}
             break
     else:
         if is_equivalent(number, mutant, RECORDS.folder / "designs"):
             verdict["outcome"] = "equivalent"
     RECORDS.write("verdicts", str(number), verdict | {"seconds": sum(os.times()[:4]) - began})
     print(f"{number} {verdict['outcome']}: {mutant}"[:160], flush=True)
+
+
+def _likeliest_first(mutant: Mutant, costs: dict[str, float]) -> list[str]:
+    """Test files by their seconds for each hoped-for kill. Some are slow to notice a hang."""
+    hope = {file: 1.0 + 2 * (Path(file).parent.name in Path(mutant.file).parts) for file in costs}
+    seconds = dict(costs)
+    for verdict in RECORDS.read("verdicts"):
+        if (file := verdict["by"].partition("::")[0]) in costs:
+            hope[file] += 3 * (verdict["file"] == mutant.file)
+            hope[file] += Path(verdict["file"]).parent == Path(mutant.file).parent
+            seconds[file] = max(seconds[file], verdict["to_kill"])
+    return sorted(costs, key=lambda file: (1 + seconds[file]) / hope[file])
 
 
 def _attempt(number: int, items: list[pytest.Item], seconds: float) -> dict[str, str] | None:
