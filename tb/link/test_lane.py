@@ -107,6 +107,7 @@ async def is_up_only_while_both_ends_are_ready(dut):
     lane = Lane(dut)
     lane.driver.filler = (0, 0)
     await lane.start()
+    cocotb.start_soon(lane.send([b"early"]))
     await ClockCycles(lane.clk, 300)
     assert not dut.lane_up.value and lane.monitor.idles[line.IDLE] == 0
     assert lane.monitor.idles[line.NOT_READY] > 50
@@ -114,11 +115,11 @@ async def is_up_only_while_both_ends_are_ready(dut):
     await until(lane, lambda: dut.lane_up.value, 1000)
     await ClockCycles(lane.clk, 50)
     assert lane.monitor.idles[line.IDLE] > 40
-    assert not dut.channel_up.value and not dut.s_ready.value
+    assert not dut.channel_up.value and not dut.s_ready.value and lane.sent == []
     lane.driver.filler = line.IDLE
     await lane.up()
     await lane.driver.send([line.NOT_READY] * 15 + [line.IDLE] * 12)
-    assert dut.channel_up.value
+    assert dut.channel_up.value and lane.sent == [b"early"]
     await lane.driver.send([line.NOT_READY] * 16 + [line.IDLE] * 12)
     assert dut.lane_up.value and not dut.channel_up.value
 

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from tb.array.blocks.ports import Timeline, bounded_test, codes, pack
 from tb.bench import count, rng, settings
+from tb.ports import Timeline, bounded_test, codes, pack
 
 TO_SUMS, TO_TOTALS, PASS_SPACING = 2, 3, 4
 

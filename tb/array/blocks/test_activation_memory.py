@@ -5,9 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from tb.array.blocks.ports import Timeline, bounded_test, codes, pack
 from tb.array.blocks.surroundings import LOCAL_BITS, MEMORY_LATENCY
 from tb.bench import count, rng, settings
+from tb.ports import Timeline, bounded_test, codes, pack
 
 
 @bounded_test

@@ -12,9 +12,9 @@ from goldgate.golden.convolution import accumulators
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
 from goldgate.golden.layers import Conv, Window
-from tb.array.blocks.ports import Timeline, bounded_test, codes, pack
 from tb.array.blocks.surroundings import GRID_LATENCY, geometry, number_format
 from tb.bench import count, rng, settings
+from tb.ports import Timeline, bounded_test, codes, pack
 
 
 def golden_sums(vectors, weights):

@@ -7,7 +7,6 @@ import pytest
 
 from goldgate.golden.layers import Window
 from goldgate.golden.windows import padded
-from tb.array.blocks.ports import Timeline, bounded_test, codes, pack
 from tb.array.blocks.surroundings import (
     COORDINATE_BITS,
     LOCAL_BITS,
@@ -15,6 +14,7 @@ from tb.array.blocks.surroundings import (
     READER_LATENCY,
 )
 from tb.bench import count, rng, settings
+from tb.ports import Timeline, bounded_test, codes, pack
 
 TO_DATA = READER_LATENCY - 1
 TO_READ = TO_DATA - MEMORY_LATENCY

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from tb.array.blocks.ports import Timeline, bounded_test
 from tb.bench import count, rng
+from tb.ports import Timeline, bounded_test
 
 LAYERS = 8
 READ_LATENCY = 2

@@ -6,8 +6,8 @@ from collections import deque
 import cocotb
 from cocotb.triggers import FallingEdge
 
-from tb.array.blocks.ports import begin, bounded_test, reset, tick, willing
 from tb.bench import count
+from tb.ports import begin, bounded_test, reset, tick, willing
 
 DEPTH = 64
 HALF_WORD_BYTES = 16

@@ -7,11 +7,11 @@ import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge, gather
 from cocotbext.axi import AxiReadBus, AxiSlaveRead, AxiStreamBus, AxiStreamSink, MemoryRegion
 
-from tb.array.blocks.ports import bounded_test, drive, tick
 from tb.array.blocks.surroundings import LOCAL_BITS
 from tb.axi.dma import MEMORY_BYTES, Command, random_command
 from tb.bench import count, stall, start
 from tb.handshakes import offer, until
+from tb.ports import bounded_test, drive, tick
 
 MOST_OPEN = 5
 

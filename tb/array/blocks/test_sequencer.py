@@ -8,9 +8,9 @@ import cocotb
 from goldgate.engines.array.assembler import HEADER_BITS
 from goldgate.engines.array.instructions import UNITS
 from goldgate.engines.registers.array_isa import HEADER, Opcode
-from tb.array.blocks.ports import begin, bounded_test, pack, reset, tick, willing
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields
 from tb.bench import count
+from tb.ports import begin, bounded_test, pack, reset, tick, willing
 
 
 def instruction(opcode, following=0, present=None):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from cocotbext.axi import AxiStreamBus, AxiStreamSink
 
-from tb.array.blocks.ports import begin, bounded_test, drive, tick, willing
 from tb.array.blocks.surroundings import LOCAL_BITS, SharedPort, random_rows
 from tb.bench import count, rng, settings, stall
+from tb.ports import begin, bounded_test, drive, tick, willing
 
 
 @bounded_test

@@ -10,10 +10,10 @@ import pytest
 from goldgate.engines.array.lowering import table_entries
 from goldgate.golden.operators import compute
 from goldgate.golden.tables import interpolated
-from tb.array.blocks.ports import Timeline, bounded_test, codes, pack
 from tb.array.blocks.surroundings import geometry, number_format
 from tb.bench import SEED, count, rng
 from tb.networks import Network
+from tb.ports import Timeline, bounded_test, codes, pack
 
 LATENCY = {8: 2, 16: 5}
 

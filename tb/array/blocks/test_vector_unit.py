@@ -20,7 +20,6 @@ from goldgate.engines.registers.array_isa import Opcode, VectorKind
 from goldgate.golden.convolution import accumulators
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.layers import Conv
-from tb.array.blocks.ports import begin, bounded_test, codes, pack, reset, tick, unpack, willing
 from tb.array.blocks.surroundings import (
     COUNT_BITS,
     LOCAL_BITS,
@@ -32,6 +31,7 @@ from tb.array.blocks.surroundings import (
 from tb.bench import count, rng
 from tb.handshakes import offer, until
 from tb.networks import Network, random_codes
+from tb.ports import begin, bounded_test, codes, pack, reset, tick, unpack, willing
 
 HELD_CYCLES = 40
 

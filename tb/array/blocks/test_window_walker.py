@@ -7,9 +7,9 @@ from itertools import product
 import cocotb
 
 from goldgate.engines.registers.array_isa import MATRIX
-from tb.array.blocks.ports import begin, bounded_test, tick, willing
 from tb.array.blocks.surroundings import COORDINATE_BITS, random_fields
 from tb.bench import count
+from tb.ports import begin, bounded_test, tick, willing
 
 ROWS, SUM_DEPTH, PASS_SPACING = 8, 16, 4
 
