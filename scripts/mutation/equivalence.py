@@ -17,7 +17,7 @@ from ci.yosys import abc, elaborate, to_gates
 from goldgate.errors import ToolError
 from goldgate.tools.sources import Design
 
-from .mutants import PACKAGE_FILE, Mutant
+from .mutants import PACKAGE_FILE, Mutant, choosing
 
 SECONDS = 20
 
@@ -40,10 +40,6 @@ def is_equivalent(number: int, mutant: Mutant, designs: Path) -> bool:
 
 
 def _proves(design: Design, number: int) -> bool:
-    def choosing(chosen: int) -> Design:
-        package = f"package mutation_pkg;\n  localparam int chosen = {chosen};\nendpackage\n"
-        return replace(design, generated={PACKAGE_FILE: package})
-
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         gold = _ALONE.format(top=design.top, name="gold") + "write_rtlil gold.il\n"
@@ -51,10 +47,13 @@ def _proves(design: Design, number: int) -> bool:
         gate += "write_aiger -zinit miter.aig\n"
         try:
             for chosen, script in ((0, gold), (number, gate)):
-                elaborate(choosing(chosen), script, scratch, "--ignore-assertions", SECONDS)
+                one = replace(design, generated={PACKAGE_FILE: choosing(chosen)})
+                elaborate(one, script, scratch, "--ignore-assertions", SECONDS)
         except ToolError:
             return False
-        return "Networks are equivalent" in abc("read miter.aig; strash; dprove", scratch, SECONDS)
+        # Merging the registers that match settles most at once, and may leave none.
+        printed = abc("read miter.aig; strash; lcorr; dprove", scratch, SECONDS)
+        return "Networks are equivalent" in printed or "UNSATISFIABLE" in printed
 
 
 @cache
@@ -79,7 +78,9 @@ def _instances(designs: Path) -> dict[str, dict[Parameters, set[int]]]:
             members = list(_members(body))
             pending += [m for m in members if isinstance(m, ast.InstanceSymbol)]
             blocks = [m for m in members if isinstance(m, ast.GenerateBlockSymbol)]
-            unbuilt = {n for b in blocks if b.isUninstantiated for n in _lines(b, manager)}
+            # In a generate loop, one turn may build what another leaves out.
+            built = {_lines(b, manager) for b in blocks if not b.isUninstantiated}
+            unbuilt = {n for span in {_lines(b, manager) for b in blocks} - built for n in span}
             values = tuple(
                 (p.name, _literal(p.value)) for p in body.parameters if not p.isLocalParam
             )

@@ -13,7 +13,7 @@ from pyslang.syntax import SyntaxNode, SyntaxTree
 from goldgate.tools.sources import without_comments
 
 PACKAGE_FILE = "mutation_pkg.sv"
-# Under Verilator the environment chooses, as a simulator starts. Other tools see no mutant.
+# Under Verilator the environment chooses, as a simulator starts. For Icarus, `choosing` does.
 SWITCH = """package mutation_pkg;
 `ifdef VERILATOR
   int chosen = $c32("std::atoi(std::getenv(\\"MUTANT\\"))");
@@ -65,6 +65,11 @@ class Mutant:
     def __str__(self) -> str:
         change = f"becomes `{self.changed}`" if self.changed else "is dropped"
         return f"{self.file}:{self.line}: `{self.original}` {change}"
+
+
+def choosing(number: int) -> str:
+    """The package with its choice as a constant."""
+    return SWITCH.replace("chosen = 0", f"chosen = {number}")
 
 
 def find_all(sources: Mapping[str, str]) -> list[Mutant]:

@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from goldgate.tools.sources import Design
 from tb import diagnosis
 
 from .equivalence import is_equivalent
-from .mutants import Mutant
+from .mutants import SWITCH, Mutant, choosing
 from .records import Records
 
 RECORDS = Records(Path.cwd().parent)
@@ -88,6 +89,7 @@ def _in_fork(body: Callable[[], None], number: int, seconds: float) -> int | Non
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         os.environ.update(MUTANT=str(number), TMPDIR=scratch, COCOTB_MAX_FAILURES="1")
         tempfile.tempdir, diagnosis.BUILD = scratch, Path(scratch)
+        _choose_on_icarus(number)
         # The limit is on CPU time, so that a busy machine kills no mutant.
         resource.setrlimit(resource.RLIMIT_CPU, (int(seconds), int(seconds)))
         body()
@@ -105,6 +107,16 @@ def _in_fork(body: Callable[[], None], number: int, seconds: float) -> int | Non
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def _choose_on_icarus(number: int) -> None:
+    build = simulators._icarus
+
+    def chosen(design: Design, sources: dict[str, str], *rest: Any) -> tuple[str, ...]:
+        texts = {name: text.replace(SWITCH, choosing(number)) for name, text in sources.items()}
+        return build(design, texts, *rest)
+
+    simulators._icarus = chosen  # type: ignore[assignment]
+
+
 def _run(item: pytest.Item, following: pytest.Item | None) -> None:
     item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
 
@@ -114,20 +126,21 @@ def _survey(items: list[pytest.Item]) -> None:
 
     def body() -> None:
         global _failed
-        build, shared = simulators._verilator, set[str]()
+        shared = set[str]()
         found: dict[str, dict[str, Any]] = {}
         _failed = lambda item, why: found[item.nodeid].update(fails=why)  # noqa: E731
 
-        def noting(design: Design, sources: dict[str, str], *rest: Any) -> tuple[str, ...]:
+        def noting(build: Any, once: bool, design: Design, sources: Any, *rest: Any) -> Any:
             began = time.monotonic()
             command = build(design, sources, *rest)
-            test["seconds"] -= time.monotonic() - began
+            test["seconds"] -= once * (time.monotonic() - began)
             test["files"] += sources
             built = {"top": design.top, "values": design.literals(), "sources": sources}
-            RECORDS.write("designs", hashlib.sha256(command[0].encode()).hexdigest(), built)
+            RECORDS.write("designs", hashlib.sha256(str(command).encode()).hexdigest(), built)
             return command
 
-        simulators._verilator = noting  # type: ignore[assignment]
+        simulators._verilator = partial(noting, simulators._verilator, True)
+        simulators._icarus = partial(noting, simulators._icarus, False)
         for item, following in zip_longest(items, items[1:]):
             test = found[item.nodeid] = {"seconds": -time.monotonic(), "files": []}
             _run(item, following)
