@@ -35,6 +35,20 @@ def test_the_estimate_is_within_3_percent(build, network):
     assert estimate.layers == pytest.approx(cycles, rel=0.03, abs=0.01 * later.cycles)
 
 
+@pytest.mark.parametrize(
+    ("network", "expected"),
+    [("resnet", [2126, 80, 70, 607]), ("mobilenet", [2964, 2187, 242, 648])],
+)
+def test_each_cycle_is_booked_to_its_cause(network, expected):
+    """A change to the schedule moves these, and one to the booking should not."""
+    config = BUILDS["default"]
+    with Session(ENGINE.design(config), SIM) as bus:
+        _, later = measure(bus, config, NETWORKS[network]())
+    causes = ("compute", "weights", "activations", "drain")
+    assert [sum(layer[cause] for layer in later.layers.values()) for cause in causes] == expected
+    assert sum(expected) == later.cycles
+
+
 def test_a_dense_convolution_keeps_the_multipliers_busy():
     config, graph = BUILDS["default"], zoo.resnet(1, (32,), 16)
     with Session(ENGINE.design(config), SIM) as bus:

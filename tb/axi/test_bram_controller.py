@@ -46,20 +46,22 @@ async def other_port(dut, word, strobes=0, data=0):
     return dut.b_read_data.value
 
 
-async def toggle(dut, ready):
+async def toggle(dut, ready, valid, waits):
+    """A master that `waits` raises ready only for what is already offered, as AXI allows."""
     while True:
         await FallingEdge(dut.clk)
-        ready.value = random.random() < 0.6
+        ready.value = random.random() < 0.6 and (bool(valid.value) or not waits)
 
 
 @cocotb.test(timeout_time=5, timeout_unit="ms")
-async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut):
+@cocotb.parametrize(waits=[False, True])
+async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
     for idle in ("awvalid", "wvalid", "arvalid", "bready", "rready"):
         getattr(dut, f"s_axi_{idle}").value = 0
     dut.b_enable.value = 0
     await start(dut)
-    cocotb.start_soon(toggle(dut, dut.s_axi_bready))
-    cocotb.start_soon(toggle(dut, dut.s_axi_rready))
+    cocotb.start_soon(toggle(dut, dut.s_axi_bready, dut.s_axi_bvalid, waits))
+    cocotb.start_soon(toggle(dut, dut.s_axi_rready, dut.s_axi_rvalid, waits))
     answers, reads = (
         Watcher(dut, "s_axi_b", ["id"]),
         Watcher(dut, "s_axi_r", ["id", "data", "last"]),
@@ -69,7 +71,7 @@ async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut):
         memory[at : at + 4] = random.randbytes(4)
         await other_port(dut, at // 4, 0xF, int.from_bytes(memory[at : at + 4], "little"))
     ids, expected = [], []
-    for _ in range(count(40)):
+    for _ in range(count(20)):
         halves.reverse()  # one is read while the other is written
         writes, fetches = ([random_burst(base) for _ in range(4)] for base in halves)
         beats = []

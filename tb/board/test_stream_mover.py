@@ -109,6 +109,8 @@ async def reports_each_fault_and_then_works(dut):
     bus = await attach(dut)
 
     def work():
+        bus.write(mover.SHELL + registers.CONTROL.address, registers.CONTROL.pack(start=1))
+        assert errors(bus) == {"length_error"}, "a start with the settings as reset left them"
         for rooms in ((8, None), (None, 8), (None, 40), (0, None), (None, 0)):
             begin(bus, 2, 11, *rooms)
             assert errors(bus) == {"length_error"}, rooms

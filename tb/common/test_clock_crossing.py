@@ -105,6 +105,23 @@ async def stays_in_reset_while_the_far_clock_is_stopped(dut):
     assert min(near.received, far.received) > 30
 
 
+@cocotb.test()
+@cocotb.parametrize(periods=PERIODS[:2])
+async def a_second_reset_reaches_the_far_side_whenever_it_comes(dut, periods):
+    await start(dut, periods)
+    for gap in range(1, 16):
+        for wait in (gap, 1):
+            dut.rst.value = 1
+            await RisingEdge(dut.near_clk)
+            dut.rst.value = 0
+            await ClockCycles(dut.near_clk, wait)
+        far_was_reset = False
+        while dut.near_rst.value:
+            far_was_reset |= bool(dut.far_rst.value)
+            await RisingEdge(dut.near_clk)
+        assert far_was_reset and not dut.far_rst.value, gap
+
+
 def test_clock_crossing(bench):
     bench("clock_crossing_bench", {"DEPTH": 8})
 

@@ -43,11 +43,16 @@ def test_twenty_forecasts_and_one_meet_their_cycle_targets(bus):
     graph, codes = net.graph(), net.samples(20)
     with closing(ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT))) as driver:
         cold, alone = (driver.run([codes[0][:1]]) for _ in range(2))
+        one_set = driver.run([codes[0][:4]])
         began = bus.cycle
         twenty = driver.run(codes)
     assert_matches(graph, codes, twenty.outputs)
     assert alone.cycles <= 750 < cold.cycles
     assert twenty.cycles <= 8500
+    assert one_set.first_result_cycles == one_set.cycles
+    assert (
+        0 <= one_set.cycles - twenty.first_result_cycles < 80
+    )  # its results have yet to be stored
     assert 0 < bus.cycle - began - twenty.cycles < 100  # the counter is true to the simulator
 
 

@@ -34,8 +34,8 @@ def compiled(sizes):
     return ENGINE.compile(sizes, ENGINE.configure(None, {name: settings()[name] for name in SMALL}))
 
 
-async def begin(dut, with_peer=False):
-    bus = ProtocolBus(dut)
+async def begin(dut, with_peer=False, **stalls):
+    bus = ProtocolBus(dut, **stalls)
     for port in ("left_tx_clk", "left_rx_clk", "left_rx_data", "right_rx_data"):
         getattr(dut, port).value = 0
     if with_peer:
@@ -61,6 +61,15 @@ async def trains_alone_in_parts_that_fit_its_memories(dut):
             assert (ring.infer(inputs) == mlp.forward(weights, inputs)[-1]).all()
 
     await bus.drive(work)
+
+
+@cocotb.test(timeout_time=5, timeout_unit="ms")
+async def every_kind_of_progress_holds_off_a_time_limit_shorter_than_its_phase(dut):
+    bus, _ = await begin(dut, stall_share=0)
+    generator, program = rng(), compiled((24, 16, 8))
+    weights = cases.random_weights(generator, program)
+    batches = [cases.random_batch(generator, program, 5)]
+    await bus.drive(lambda: cases.train_and_check(Ring([bus], program, 100), weights, batches))
 
 
 @cocotb.test(timeout_time=5, timeout_unit="ms")
@@ -178,6 +187,28 @@ class Tampered(Job):
 def inserted(at, **fields):
     beat = COMMAND.pack(**fields).to_bytes(16, "little")
     return lambda commands: commands[: 16 * at] + beat + commands[16 * at :]
+
+
+@cocotb.test(timeout_time=5, timeout_unit="ms")
+async def the_fields_of_other_commands_are_ignored(dut):
+    bus, _ = await begin(dut)
+    program = compiled((2, 3, 1))
+    weights = cases.random_weights(rng(), program)
+    of_a_step = COMMAND.pack(carry=1, keep=1, samples=3, multiplier=9, shift=1)
+
+    def littered(commands):
+        beats = [int.from_bytes(commands[at:][:16], "little") for at in range(0, len(commands), 16)]
+        for at in (0, 1, 2, -2, -1):  # the layers, the load, the store and the finish
+            beats[at] |= of_a_step
+        return b"".join(beat.to_bytes(16, "little") for beat in beats)
+
+    def work():
+        node = Node(bus, timeout=TIMEOUT)
+        node.prepare(Tampered(program, weights, littered))
+        node.start()
+        cases.assert_equal(node.finish(1000).weights[0], weights, "weights")
+
+    await bus.drive(work)
 
 
 @cocotb.test(timeout_time=5, timeout_unit="ms")

@@ -1,0 +1,116 @@
+"""The two blocks that walk the weights: the streamer out, and the updater in."""
+
+import random
+from collections import deque
+from itertools import product
+
+import cocotb
+import numpy as np
+
+from goldgate.golden import mlp
+from tb.ports import pack
+from tb.scripts import chance, follow, joined
+
+
+def network():
+    """Its inputs to a block, and each layer's beats as (tile, bank, whether the tile ends)."""
+    sizes = [random.choices([1, 3, 4, 8, 9], k=2) for _ in range(random.randint(1, 3))]
+    walk, tile = [], 0
+    for inputs, outputs in sizes:
+        walk.append([])
+        for top, left in product(range(0, outputs, 8), range(0, inputs + 1, 8)):
+            banks = [b for b in range(16) if top + b // 2 < outputs and left + b % 2 * 4 <= inputs]
+            walk[-1] += [(tile, bank, bank == banks[-1]) for bank in banks]
+            tile += 1
+    layers = joined([outputs << 12 | inputs for inputs, outputs in sizes], 56)
+    return {"layers": layers, "last_layer": len(sizes) - 1, "start": 0}, walk
+
+
+def words(bits, size=4):
+    return np.array([random.randint(-(2**bits), 2**bits - 1) for _ in range(size)])
+
+
+def updates():
+    while True:
+        given, walk = network()
+        rate = mlp.Rate(random.getrandbits(16), random.choice([1, 16, 30, 46]))
+        given |= {"replace": chance(0.3), "multiplier": rate.multiplier, "shift": rate.shift}
+        yield given | {"start": 1}, {"busy": 0, "s_ready": 0, "write": 0}
+        beats = deque(beat for layer in walk for beat in [None, *layer])
+        writes, answer = deque([{}] * 5), {}
+        while beats or any(writes):
+            ready, offered = bool(beats and beats[0]), chance(0.7)
+            takes, sums = ready and offered, words(random.choice([8, 28]))
+            outputs = {"busy": 1, "receiving": bool(beats), "s_ready": ready, "write": 0}
+            outputs |= {"read": takes and not given["replace"]} | writes.popleft()
+            outputs |= {"tile": beats[0][0], "bank": beats[0][1]} if takes else {}
+            yield given | answer | {"s_valid": offered, "s_data": pack(sums, 32)}, outputs
+            old, write = words(28), {}
+            answer = {"weights": pack(old, 32)} if takes else {}
+            if takes:
+                new = sums if given["replace"] else mlp.update([old], [sums], rate)[0]
+                write = {"write": 1, "write_tile": beats[0][0], "write_bank": beats[0][1]}
+                write["write_beat"] = pack(new, 32)
+            writes.append(write)
+            if beats and (takes or not ready):
+                beats.popleft()
+
+
+def one_stream(given, walk, kept):
+    beats = deque(beat for layer in walk for beat in [None, *layer])
+    picked, offered, tile, answer = {}, {}, None, {}
+    while beats or picked or offered:
+        arrives = not given["of_weights"] and tile is None and bool(beats) and chance(0.5)
+        tile = words(31, 64) if arrives else tile
+        inputs = {"gradients_valid": arrives, "m_ready": chance(0.7)} | answer
+        inputs |= {} if tile is None else {"gradients": pack(tile, 32)}
+        sends = bool(offered) and not given["keep"]
+        advances = inputs["m_ready"] or not sends
+        steps = advances and bool(beats and beats[0]) and (given["of_weights"] or tile is not None)
+        outputs = {"busy": 1, "m_valid": sends, "read": steps and given["of_weights"]} | offered
+        outputs |= {"gradients_taken": steps and beats[0][2]}
+        yield (
+            given | inputs,
+            outputs | ({"tile": beats[0][0], "bank": beats[0][1]} if steps else {}),
+        )
+        if advances:
+            offered, picked = picked, {}
+        if steps:
+            number, bank, ends_tile = beats.popleft()
+            beat = words(31) if given["of_weights"] else tile[4 * bank :][:4]
+            answer = {"weights": pack(beat, 32)} if given["of_weights"] else {}
+            beat = beat + kept[number, bank] if given["carry"] else beat
+            kept |= {(number, bank): beat} if given["keep"] else {}
+            picked = {"m_data": pack(beat, 32), "m_last": not beats}
+            tile = None if ends_tile else tile
+        elif beats and not beats[0]:
+            beats.popleft()
+
+
+def streams():
+    while True:
+        (given, walk), kept = network(), {}
+        for _ in range(4):
+            of_weights = chance(0.25)
+            given |= {"of_weights": of_weights, "keep": not of_weights and chance(0.6)}
+            given["carry"] = bool(kept) and not of_weights and chance(0.7)
+            yield given | {"start": 1, "gradients_valid": 0}, {"busy": 0, "m_valid": 0}
+            yield from one_stream(given, walk, kept)
+
+
+@cocotb.test()
+async def updater_writes_the_golden_weights(dut):
+    await follow(dut, updates, "s_data s_valid weights", cycles=1500, life=60)
+
+
+@cocotb.test()
+async def streamer_sends_keeps_and_carries(dut):
+    await follow(dut, streams, "gradients weights m_ready", cycles=2000, life=120)
+
+
+def test_updater(bench):
+    bench("mlp_updater", tests="updater")
+
+
+def test_streamer(bench):
+    bench("mlp_streamer", {"TILES": 16}, tests="streamer")
