@@ -3,7 +3,6 @@
 The models are generated here, and the second of each pair of rows is ten times the first.
 """
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -120,22 +119,21 @@ def further_calls(folder):
 
 
 def workers(folder):
+    """The best of three turns each, as a shared machine's speed wanders."""
     from distributed import LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    line, alone = f"run large.tflite --inputs small{SHARED_SAMPLES}.npy", None
-
-    def row(name, option):
-        nonlocal alone
-        whole = float(timed(folder, [GOLDGATE, *line.split(), *option])[0])
-        simulating = json.loads((folder / "out/report.json").read_text())["sim"]["seconds"]
-        alone = alone or (whole, simulating)
-        gains = (f"{one / this:.2f}" for one, this in zip(alone, (whole, simulating), strict=True))
-        return [name, f"{whole:.1f}", f"{simulating:.1f}", *gains]
-
-    yield from (row(f"`--jobs {count}`", ["--jobs", count]) for count in (1, 2))
+    line = f"run large.tflite --inputs small{SHARED_SAMPLES}.npy".split()
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
-        yield row("`--cluster`, two new workers", ["--cluster", cluster.scheduler_address])
+        ways = {f"`--jobs {count}`": ["--jobs", count] for count in (1, 2)}
+        ways["`--cluster`, two workers"] = ["--cluster", cluster.scheduler_address]
+        turns = [
+            [float(timed(folder, [GOLDGATE, *line, *way])[0]) for way in ways.values()]
+            for _ in range(3)
+        ]
+    best, worst = np.min(turns, axis=0), np.max(turns, axis=0)
+    for name, least, most in zip(ways, best, worst, strict=True):
+        yield [name, f"{least:.1f}", f"{most:.1f}", f"{best[0] / least:.2f}"]
 
 
 def main(data):
@@ -145,6 +143,5 @@ def main(data):
         verbs = table(
             ["what", "wall s", "CPU s", "peak MiB"], [*commands(folder), *further_calls(folder)]
         )
-        headings = [f"{SHARED_SAMPLES:,} samples", "s in all", "s simulating"]
-        headings += ["times as fast in all", "simulating"]
+        headings = [f"{SHARED_SAMPLES:,} samples", "best s", "worst s", "times as fast"]
         return f"{verbs}\n\n{table(headings, workers(folder))}"
