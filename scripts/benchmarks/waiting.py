@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 GOLDGATE = Path(sys.executable).with_name("goldgate")
 DIGITS = ROOT / "examples/mnist_500.npz"
 MODELS = {"array": "small.tflite", "stream": "small.tflite", "lstm": "lstm.onnx"}
-SAMPLES, SHARED_SAMPLES = 200, 2000
+SAMPLES, SHARED_SAMPLES, MANY = 200, 2000, (6000, 60000)
 _LSTM = """<ir_version: 8, opset_import: ["": 17]>
 lstm (float[N, 10, 3] x) => (float[N, 4] y) {
   steps = Transpose<perm = [1, 0, 2]>(x)
@@ -45,7 +45,7 @@ def write_inputs(folder):
     for name, values in {**arrays, "first": np.array([0])}.items():
         model.graph.initializer.append(numpy_helper.from_array(values, name))
     onnx.save(model, folder / "lstm.onnx")
-    for count in sorted({2, SAMPLES, 10 * SAMPLES, SHARED_SAMPLES}):
+    for count in sorted({2, SAMPLES, 10 * SAMPLES, SHARED_SAMPLES, *MANY}):
         np.save(folder / f"small{count}.npy", rng.integers(-128, 128, (count, 16, 16, 3), np.int8))
         np.save(folder / f"lstm{count}.npy", rng.normal(size=(count, 10, 3)).astype("f"))
     for count in (200, 2000):
@@ -90,6 +90,7 @@ def commands(folder):
     for verb in ("estimate", "compile", "run"):
         lines += [f"{verb} {size}.tflite --inputs small2.npy" for size in ("small", "large")]
     lines += [run_line(engine, n) for engine in MODELS for n in (SAMPLES, 10 * SAMPLES)]
+    lines += [run_line("stream", count) for count in MANY]
     lines += [f"forecast series{count}.csv" for count in (200, 2000)]
     lines += [f"train digits --epochs {count}" for count in (1, 10)]
     lines += [*builds[-2:], "debug kept --no-view"]
