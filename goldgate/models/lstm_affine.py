@@ -36,7 +36,7 @@ def quantize_affine(
         room = np.floor(np.log2(INT16.highest / np.abs(exact).max(axis=1)))
     shift = np.minimum(room, recurrent.LARGEST_SHIFT)
     codes = np.rint(exact * 2.0 ** shift[:, None])
-    offset = np.rint(bias * gain - codes @ zero_points / 2.0**shift)
+    offset = np.rint(bias.astype(np.float64) * gain - codes @ zero_points / 2.0**shift)
     if shift.min() < 0 or np.abs(offset).max() >= 2 ** (recurrent.BIAS_BITS - 1):
         reason = (
             f"{name}: weights up to {np.abs(weights).max():.3g} and biases up to "

@@ -76,7 +76,8 @@ def _batch_axes(
             yield from _batch_axes(source, axis, makers)
     elif node.op_type == "Transpose" and axis is not None:
         perm = next((list(a.ints) for a in node.attribute if a.name == "perm"), [2, 1, 0])
-        yield from _batch_axes(node.input[0], perm[axis], makers)
+        if sorted(perm) == list(range(len(perm))):  # any other is refused when the model is run
+            yield from _batch_axes(node.input[0], perm[axis], makers)
     elif node.op_type == "Unsqueeze" and axis is not None:
         given = [a.ints for a in node.attribute if a.name == "axes"]
         given += [numpy_helper.to_array(makers[n].attribute[0].t) for n in node.input[1:]]

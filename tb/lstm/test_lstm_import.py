@@ -10,8 +10,10 @@ from onnx import helper, numpy_helper
 from torch import nn
 
 from goldgate.engines.lstm.engine import ENGINE
-from goldgate.errors import UnsupportedError
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.graph import Tensor
 from goldgate.models import assess, quantize, read_model
+from goldgate.models.lstm_affine import quantize_affine
 from tb.bench import SEED
 
 STEPS, FEATURES, UNITS, SAMPLES = 3, 2, 3, 6
@@ -265,6 +267,23 @@ def test_gate_order_both_biases_and_layout(layout, batch, direction, tmp_path):
 def test_a_variant_of_the_operator_is_refused_by_name(options, message, tmp_path):
     with pytest.raises(UnsupportedError, match=rf"cell \(LSTM\): .*{message}"):
         read_model(onnx_lstm(tmp_path / "model.onnx", made("last step").lstm, **options))
+
+
+@pytest.mark.parametrize("axis", [-(2**62), -1, 7])
+def test_a_transpose_with_an_impossible_axis_is_refused(axis, tmp_path):
+    path = export(made("last step"), (torch.zeros(1, STEPS, FEATURES),), tmp_path / "model.onnx")
+    model = onnx.load(path)
+    next(n for n in model.graph.node if n.op_type == "Transpose").attribute[0].ints[1] = axis
+    onnx.save(model, path)
+    with pytest.raises(InputError, match="perm"):
+        read_model(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_bias_at_the_end_of_float32_is_refused():
+    weights, bias = np.ones((1, 1), "f4"), np.full(1, 3e38, "f4")
+    with pytest.raises(UnsupportedError, match=r"biases up to 3e\+38"):
+        quantize_affine("head", weights, bias, [(Tensor("x", (1, 1, 1), 1e-4), 1)], 1e-3)
 
 
 def test_other_layers_are_refused_by_name_and_at_once():

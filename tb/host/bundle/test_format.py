@@ -1,9 +1,8 @@
 """Writing a bundle and reading it back: what is kept, what is refused, and what is left alone."""
 
-import json
-import random
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,29 +11,21 @@ import pytest
 
 from goldgate.bundle import codec
 from goldgate.bundle.c_source import quoted
-from goldgate.bundle.manifest import FILE, Manifest, checksum
+from goldgate.bundle.manifest import FILE, Manifest
 from goldgate.bundle.model import Bundle
 from goldgate.engines import registry
 from goldgate.errors import InputError
-from goldgate.flows.open_bundle import open_bundle
 from goldgate.golden import graph as graph_module
 from goldgate.golden.graph import INT8, INT16
 from tb.bench import SEED, count
 from tb.board import cases
+from tb.host.bundle import fuzz
+from tb.host.bundle.fuzz import seal
 from tb.lstm.networks import random_network
 from tb.networks import random_codes
 from tb.random_graphs import random_graph
 
 each_engine = pytest.mark.parametrize("engine", cases.CASES)
-
-
-def seal(folder, **changes):
-    """Make the checksums true again, as a faulty writer would have them."""
-    body = json.loads((folder / FILE).read_text()) | changes
-    names = body.pop("files")
-    files = {n: checksum((folder / n).read_bytes()) if n[0] != "." else "" for n in names}
-    del body["checksum"]
-    (folder / FILE).write_bytes(Manifest(body, files).as_json())
 
 
 def snapshot(folder):
@@ -136,47 +127,14 @@ def test_damage_is_refused_with_its_cause(copy, cause):
         Bundle.read(folder)
 
 
-ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 10**30, 1e308, 0.5, "", "x", [], [1], {}, {"same": 0}]
-
-
-def mutated(content, name, choose):
-    if name.endswith(".json") and choose.random() < 0.8:
-        document = node = [json.loads(content)]
-        key = 0
-        while isinstance(node[key], list | dict) and node[key] and choose.random() < 0.93:
-            node = node[key]
-            key = choose.choice(list(node) if isinstance(node, dict) else range(len(node)))
-        node[key] = choose.choice(ODD_VALUES)
-        return json.dumps(document[0], separators=(",", ":")).encode()
-    at = choose.randrange(len(content) or 1)
-    rest = choose.choice([b"", content[at + 1 :], content[at + 1 :], content[at:]])
-    return content[:at] + choose.randbytes(1) + rest
-
-
 @each_engine
-def test_any_mutation_is_refused_or_gives_a_bundle_that_can_run(bundles, copy, engine):
-    """Most have their checksums made true, so that they reach the reader behind those."""
-    folder, choose = copy(engine), random.Random(SEED)
-    manifest = Manifest.read(folder)
-    names = [name for name in manifest.files if name.startswith("data/")]
-    seal(folder, files=names)
-    whole, refused = {name: (folder / name).read_bytes() for name in [*names, FILE]}, 0
-    samples = tuple(cases.random_samples(bundles(engine)[0].contents.graph, 1)[0])
-    for _ in range(trials := count(60, icarus=20, nightly=1000)):
-        name = choose.choice([*whole, "data/graph.json", "data/graph.json"])
-        (folder / name).write_bytes(mutated(whole[name], name, choose))
-        try:
-            seal(folder)
-        except (ValueError, TypeError, KeyError, OSError, IndexError):
-            assert name == FILE
-        try:
-            target = open_bundle(folder, samples).target
-            json.dumps([target.describe(), target.layer_rows({})])
-        except InputError:
-            refused += 1
-        for restored in (name, FILE):
-            (folder / restored).write_bytes(whole[restored])
-    assert refused > trials / 2
+def test_any_mutation_is_refused_or_gives_a_bundle_that_can_run(bundles, copy, engine, tmp_path):
+    samples, trials = tmp_path / "samples.npz", count(60, icarus=20, nightly=1000)
+    np.savez(samples, *cases.random_samples(bundles(engine)[0].contents.graph, 1)[0])
+    command = [sys.executable, "-m", fuzz.__name__, copy(engine), samples, str(SEED), str(trials)]
+    done = subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert trials / 2 < int(done.stdout) < trials
 
 
 def test_another_bundle_replaces_only_what_the_first_wrote(bundles, copy):

@@ -19,6 +19,8 @@ import numpy as np
 import onnx
 
 from goldgate.data import InputSpec, fit_samples, read_samples
+from goldgate.data.classification import read_labelled
+from goldgate.data.series import read_series
 from goldgate.errors import InputError
 from goldgate.models import quantize, read_model, tflite_file
 
@@ -98,10 +100,25 @@ def use_data(path):
 
 
 NUMBERS = {".onnx": with_an_onnx_number_changed, ".tflite": with_a_tflite_number_changed}
+TABLE_READERS = {"series": read_series, "classes": read_labelled}
+
+
+def reader_of(original):
+    if original.suffix in NUMBERS:
+        return use_model
+    return TABLE_READERS.get(original.stem.partition("_")[0], use_data)
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+
+
+def cap_time():
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
 
 
 def main(folder, seed, count):
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    cap_memory()
     warnings.simplefilter("error", RuntimeWarning)
     originals, outcomes = sorted(folder.glob("*.*")), Counter()
     shutil.rmtree(folder / "faults", ignore_errors=True)
@@ -111,9 +128,9 @@ def main(folder, seed, count):
         mutate = NUMBERS.get(original.suffix) if rng.random() < 0.6 else None
         copy = folder / "faults" / f"{number}-{original.name}"
         copy.write_bytes((mutate or with_bytes_changed)(original.read_bytes(), rng))
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        cap_time()
         try:
-            (use_model if original.suffix in NUMBERS else use_data)(copy)
+            reader_of(original)(copy)
             outcomes["result"] += 1
         except InputError:
             outcomes["refusal"] += 1
