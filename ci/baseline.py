@@ -15,17 +15,21 @@ Figures = Mapping[str, float]
 def read(name: str) -> dict[str, float]:
     stored = json.loads((FOLDER / f"{name}.json").read_text())
     if stored.get("format_version") != FORMAT_VERSION:
-        sys.exit(f"ci/baselines/{name}.json is not of format {FORMAT_VERSION}: run `make accept`")
+        sys.exit(f"ci/baselines/{name}.json is not of format {FORMAT_VERSION}: restore it with git")
     return dict(stored["figures"])
 
 
 def accepted(name: str, figures: Figures) -> dict[str, float]:
-    """The baseline's wanted figures, which are `figures` from now on if --accept was given."""
+    """The baseline's measured or wanted figures: `figures` from now on, with --accept."""
+
+    def counts(key: str) -> bool:
+        return key in figures or report.is_wanted(key)
+
     if "--accept" in sys.argv:
-        others = {key: value for key, value in read(name).items() if not report.is_wanted(key)}
+        others = {key: value for key, value in read(name).items() if not counts(key)}
         stored = {"format_version": FORMAT_VERSION, "figures": {**others, **figures}}
         (FOLDER / f"{name}.json").write_text(json.dumps(stored, indent=2, sort_keys=True) + "\n")
-    return {key: value for key, value in read(name).items() if report.is_wanted(key)}
+    return {key: value for key, value in read(name).items() if counts(key)}
 
 
 def compare(

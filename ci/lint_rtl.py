@@ -25,7 +25,7 @@ def tops() -> Iterator[Design]:
 def blanket_waivers(name: str, text: str) -> Iterator[str]:
     """A waiver names one warning and ends again. Coverage is excluded in the test plans alone."""
     for waiver in re.finditer(r"verilator +lint_off *(\w*)", text):
-        if not waiver[1] or f"lint_on {waiver[1]}" not in text[waiver.end() :]:
+        if not waiver[1] or not re.search(rf"lint_on +{waiver[1]}\b", text[waiver.end() :]):
             yield f"{name}: `{waiver[0]}` needs a warning's name, and a lint_on after it"
     if "coverage_off" in text or "coverage_block_off" in text:
         yield f"{name} turns coverage off: give the exclusion and its reason in its test plan"

@@ -86,7 +86,10 @@ def main(step: str) -> int:
     status = subprocess.run(command, env=os.environ | variables | covering).returncode
     cases = read_cases(junit)
     passed = sum(case.outcome == "passed" for case in cases)
-    markdown = f"{passed:,} of {len(cases):,} tests passed.\n{record_waves(cases, step)}"
+    markdown = f"{passed:,} of {len(cases):,} tests passed.\n"
+    if step == "regression" and not os.environ.get("DATA"):
+        markdown += "The tests of public models and data sets were left out: they need `DATA=`.\n"
+    markdown += record_waves(cases, step)
     return report.conclude(step, markdown, faults_of(cases, status, step))
 
 

@@ -148,11 +148,11 @@ def _faults(process, directory):
         return [*faults, "the simulator left no results"]
     cases = list(ElementTree.parse(directory / RESULTS_FILE).iter("testcase"))
     faults += [
-        f"{case.get('name')}: {outcome.get('type')}: {outcome.get('message')}"
+        f"{case.get('name')}: {outcome.get('type', outcome.tag)}: {outcome.get('message')}"
         for case in cases
         for outcome in case
-        if outcome.tag in ("failure", "error")
+        if outcome.tag in ("failure", "error", "skipped")
     ]
-    if all(case.find("skipped") is not None for case in cases):
+    if not cases:
         faults.append("no cocotb test ran")
     return faults

@@ -40,6 +40,11 @@ async def dies(dut):
     os._exit(0)
 
 
+@cocotb.test()
+async def skips_itself(dut):
+    pytest.skip("not today")
+
+
 def test_a_good_bench_passes_and_starts_from_unknown_state(bench):
     bench("echo_register", {"STEP": 3}, tests="adds_its_step")
 
@@ -50,6 +55,7 @@ def test_a_good_bench_passes_and_starts_from_unknown_state(bench):
         ("expects_the_wrong_value", "assert 8 == 0"),
         ("stops_in_hdl", "ended with status"),
         ("dies", "left no results"),
+        ("adds_its_step|skips_itself", "skips_itself: .*skipped"),
         ("no_such_test", "no cocotb test ran|left no results"),
     ],
 )

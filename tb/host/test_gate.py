@@ -71,6 +71,11 @@ def test_a_loss_or_a_lost_figure_fails_and_a_gain_or_a_new_one_is_shown():
     assert "| new | none | 7 | new, not compared |" in table
 
 
+def test_a_narrowed_step_keeps_the_baselines_of_what_it_measured(monkeypatch):
+    monkeypatch.setenv("TEST", "fifo")
+    assert set(baseline.accepted("coverage", {"line": 1, "toggle": 1})) == {"line", "toggle"}
+
+
 def test_coverage_is_merged_over_runs_and_instances(tmp_path):
     def record(kind, line, name, instance, count, span=""):
         fields = {"f": "rtl/common/fifo.sv", "l": line, "n": 1, "t": kind, "page": instance}
@@ -99,7 +104,8 @@ def test_a_target_once_met_is_the_floor():
 def test_a_waiver_must_name_its_warning_and_end():
     narrow = "// verilator lint_off WIDTH\n// verilator lint_on WIDTH\n"
     assert not list(blanket_waivers("a.sv", narrow))
-    for text in ("// verilator lint_off\n", narrow + "// verilator lint_off WIDTH\n"):
+    another = narrow.replace("on WIDTH", "on WIDTHEXPAND")
+    for text in ("// verilator lint_off\n", narrow + "// verilator lint_off WIDTH\n", another):
         assert list(blanket_waivers("a.sv", text))
 
 
