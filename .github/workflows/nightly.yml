@@ -20,7 +20,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: sudo apt-get update && sudo apt-get install --yes gtkwave xvfb
+      # Chromium comes with the runner's image.
+      - run: sudo apt-get update && sudo apt-get install --yes gtkwave tcl xvfb
       - uses: ./.github/actions/make
         with:
           name: ${{ matrix.target }}

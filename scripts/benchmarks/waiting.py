@@ -81,7 +81,7 @@ def commands(folder):
     builds = [*(run_line(engine, 2) for engine in MODELS), "train xor --epochs 1"]
     builds.append(f"{run_line('stream', 2)} --waves --out kept")
     sweep = "sweep minimal.onnx --inputs digits.npz --limit 50 --fractions 8:8"
-    builds += [sweep, "synth small.tflite --engine stream"]
+    builds += ["doctor --install", sweep, "synth small.tflite --engine stream"]
     (folder / "digits.npz").symlink_to(DIGITS)
     (folder / "minimal.onnx").symlink_to(ROOT / "examples/mnist_minimal_flatten.onnx")
     for line in builds:
@@ -89,11 +89,13 @@ def commands(folder):
     lines = ["--help", "doctor"]
     for verb in ("estimate", "compile", "run"):
         lines += [f"{verb} {size}.tflite --inputs small2.npy" for size in ("small", "large")]
+    for verb in ("estimate", "compile"):
+        lines += [run_line(engine, 2).replace("run", verb, 1) for engine in ("stream", "lstm")]
     lines += [run_line(engine, n) for engine in MODELS for n in (SAMPLES, 10 * SAMPLES)]
     lines += [run_line("stream", count) for count in MANY]
     lines += [f"forecast series{count}.csv" for count in (200, 2000)]
     lines += [f"train digits --epochs {count}" for count in (1, 10)]
-    lines += [*builds[-2:], "debug kept --no-view"]
+    lines += [sweep, sweep.replace("--limit 50", "--limit 500"), builds[-1], "debug kept --no-view"]
     refused = ["run cut.tflite", "run odd.onnx", "run small.tflite --inputs lstm2.npy"]
     for line in lines + refused:
         status = 2 * (line in refused)
@@ -103,6 +105,21 @@ def commands(folder):
         make = ["env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "make", target, f"OUT={out}"]
         make += ["-o", ".venv/.package", f"BIN={GOLDGATE.parent}", f"BENCH_FOLDER={folder}"]
         yield [f"`make {target}`", *timed(ROOT, make)]
+
+
+def first_calls(folder):
+    """Each verb in a new interpreter, on what `commands` has built."""
+    calls = ["doctor()", "estimate('small.tflite')", "compile('small.tflite', out='bundle')"]
+    for engine, name in MODELS.items():
+        files = (f"{Path(name).stem}{count}.npy" for count in (SAMPLES, 10 * SAMPLES))
+        calls += [f"run({name!r}, {file!r}, engine={engine!r})" for file in files]
+    calls += [f"forecast('series{count}.csv')" for count in (200, 2000)]
+    calls += [f"train('digits', epochs={count})" for count in (1, 10)]
+    calls.append("sweep('minimal.onnx', 'digits.npz', limit=50, fractions=[8])")
+    calls += ["synth('small.tflite', engine='stream')", "debug('kept')"]
+    for call in calls:
+        command = [sys.executable, "-c", f"import goldgate; goldgate.{call}"]
+        yield [f"`goldgate.{call}`", *timed(folder, command)]
 
 
 def further_calls(folder):
@@ -141,8 +158,7 @@ def main(data):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
-        verbs = table(
-            ["what", "wall s", "CPU s", "peak MiB"], [*commands(folder), *further_calls(folder)]
-        )
+        rows = [*commands(folder), *first_calls(folder), *further_calls(folder)]
+        verbs = table(["what", "wall s", "CPU s", "peak MiB"], rows)
         headings = [f"{SHARED_SAMPLES:,} samples", "best s", "worst s", "times as fast"]
         return f"{verbs}\n\n{table(headings, workers(folder))}"
