@@ -14,8 +14,8 @@ bounded_test = cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us
 
 def pack(lanes, bits):
     """Lane 0 is lowest. Each is cut to `bits`."""
-    mask = (1 << bits) - 1
-    return sum((lane & mask) << index * bits for index, lane in enumerate(np.ravel(lanes).tolist()))
+    lanes = np.array(lanes, object).flat  # NumPy's own types cannot hold every 64-bit lane
+    return sum(int(lane) % 2**bits << index * bits for index, lane in enumerate(lanes))
 
 
 def unpack(signal, bits, lanes):

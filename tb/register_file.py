@@ -4,11 +4,9 @@ import random
 
 from tb.scripts import chance
 
-PORTS = "write_address write_data read_address"
 
-
-def write(register, index=0, **fields):
-    word = {"write_address": register.at(index), "write_data": register.pack(**fields)}
+def write(register, **fields):
+    word = {"write_address": register.address, "write_data": register.pack(**fields)}
     return word | {"write_enable": 1, "write_strobes": 15}
 
 

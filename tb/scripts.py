@@ -9,6 +9,8 @@ import random
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from tb.bench import count, start
 from tb.ports import drive, tick
 
@@ -24,9 +26,9 @@ def chance(share):
     return random.random() < share
 
 
-def joined(words, bits):
-    """The first word is lowest."""
-    return sum(word % 2**bits << bits * place for place, word in enumerate(words))
+def signed(magnitude_bits, *shape):
+    half = 2**magnitude_bits
+    return np.reshape([random.randrange(-half, half) for _ in range(np.prod(shape))], shape)
 
 
 def handshake(signal, inputs, outputs, share=0.4):

@@ -72,9 +72,9 @@ def timed(folder, command, status=0):
     return [f"{wall:.2f}", f"{cpu:.2f}", int(kibibytes) // 1024]
 
 
-def run_line(engine, count):
+def run_line(engine, count, verb="run"):
     model = MODELS[engine]
-    return f"run {model} --engine {engine} --inputs {Path(model).stem}{count}.npy"
+    return f"{verb} {model} --engine {engine} --inputs {Path(model).stem}{count}.npy"
 
 
 def commands(folder):
@@ -90,7 +90,7 @@ def commands(folder):
     for verb in ("estimate", "compile", "run"):
         lines += [f"{verb} {size}.tflite --inputs small2.npy" for size in ("small", "large")]
     for verb in ("estimate", "compile"):
-        lines += [run_line(engine, 2).replace("run", verb, 1) for engine in ("stream", "lstm")]
+        lines += [run_line(engine, 2, verb) for engine in ("stream", "lstm")]
     lines += [run_line(engine, n) for engine in MODELS for n in (SAMPLES, 10 * SAMPLES)]
     lines += [run_line("stream", count) for count in MANY]
     lines += [f"forecast series{count}.csv" for count in (200, 2000)]

@@ -4,7 +4,8 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow, joined
+from tb.ports import pack
+from tb.scripts import chance, follow
 
 PARTS = 3
 
@@ -20,17 +21,17 @@ def joins():
         if beat["s_valid"] and room:
             gathered.append(beat["s_data"])
             if beat["s_last"] or len(gathered) == PARTS:
-                gathered, word = [], {"m_data": joined(gathered, 8), "m_last": beat["s_last"]}
+                gathered, word = [], {"m_data": pack(gathered, 8), "m_last": beat["s_last"]}
 
 
 def splits():
     while True:
         while chance(0.3):
             yield {"s_valid": 0}, {"m_valid": 0}
-        beats, last = random.randbytes(PARTS), chance(0.5)
+        beats, last = list(random.randbytes(PARTS)), chance(0.5)
         for left, beat in zip(reversed(range(PARTS)), beats, strict=True):
             for taken in [0] * random.randrange(3) + [1]:
-                inputs = {"s_data": joined(beats, 8), "s_last": last, "s_valid": 1}
+                inputs = {"s_data": pack(beats, 8), "s_last": last, "s_valid": 1}
                 outputs = {"m_data": beat, "m_last": last and not left, "m_valid": 1}
                 yield inputs | {"m_ready": taken}, outputs | {"s_ready": taken and not left}
 

@@ -141,6 +141,11 @@ class Frame:
         body = _mirrored(self.payload)
         return body + fields + _checksum(body, fields)
 
+    def words(self):
+        """Eight octets each, but for the last."""
+        octets = self.encode()
+        return [int.from_bytes(octets[at:][:8]) for at in range(0, len(octets), 8)]
+
     @classmethod
     def decode(cls, octets):
         body, fields, checksum = octets[:-7], octets[-7:-4], octets[-4:]

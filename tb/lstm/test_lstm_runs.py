@@ -50,9 +50,7 @@ def test_twenty_forecasts_and_one_meet_their_cycle_targets(bus):
     assert alone.cycles <= 750 < cold.cycles
     assert twenty.cycles <= 8500
     assert one_set.first_result_cycles == one_set.cycles
-    assert (
-        0 <= one_set.cycles - twenty.first_result_cycles < 80
-    )  # its results have yet to be stored
+    assert 0 <= one_set.cycles - twenty.first_result_cycles < 80  # its results are not yet stored
     assert 0 < bus.cycle - began - twenty.cycles < 100  # the counter is true to the simulator
 
 

@@ -5,8 +5,9 @@ import random
 import cocotb
 
 from goldgate.engines.registers import reader_registers as registers
+from tb.ports import pack
 from tb.register_file import RegisterFile, any_write
-from tb.scripts import Masked, chance, follow, joined
+from tb.scripts import Masked, chance, follow
 
 PARAMETERS = {"STAGES": 2, "LOAD_W": 80, "FIRST_SOURCE": "2'd2", "SIGNATURE": 0x1234_5678}
 EVENTS = ("publish", "too_short", "too_long")
@@ -35,12 +36,12 @@ def accesses():
         outputs = {"source": source, "frames": frames, "irq": irq, "load": load}
         outputs |= registers.COMMAND.unpack(command)
         outputs |= {} if words.get(address) is None else {"read_data": words[address]}
-        yield inputs | {"score": score, "busy": busy, "work": joined(work, 32)}, outputs
+        yield inputs | {"score": score, "busy": busy, "work": pack(work, 32)}, outputs
 
         address = inputs["read_address"] if inputs["read_enable"] else address
         given = {access["write_address"]: access["write_data"]} if access["write_enable"] else {}
         irq, frames = bool(events & enabled), frames + raised[0]
-        events = events & ~given.get(registers.STATUS.address, 0) | joined(raised, 1)
+        events = events & ~given.get(registers.STATUS.address, 0) | pack(raised, 1)
         source = given.get(registers.CONTROL.address, source) % 4
         enabled = given.get(registers.INTERRUPTS.address, enabled) % 8
         weights = given.get(registers.WEIGHTS.address, weights)
@@ -48,7 +49,7 @@ def accesses():
         if registers.LOAD_DATA.address in given:
             row = [access["write_data"], *row[:1]]
         if registers.LOAD_ROW.address in given:
-            load = Masked(joined([access["write_data"], *row], 32), 2 ** (32 + 32 * len(row)) - 1)
+            load = Masked(pack([access["write_data"], *row], 32), 2 ** (32 + 32 * len(row)) - 1)
             load = load._replace(mask=load.mask % 2 ** PARAMETERS["LOAD_W"])
 
 

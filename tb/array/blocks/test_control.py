@@ -6,8 +6,9 @@ import cocotb
 
 from goldgate.engines.registers import array_registers as registers
 from goldgate.engines.registers.array_registers import CONTROL, Fault
+from tb.ports import pack
 from tb.register_file import RegisterFile, any_write, near_miss, write, written
-from tb.scripts import chance, follow, joined
+from tb.scripts import chance, follow
 
 SIZES = {"ROWS": 8, "COLS": 4, "DATA_W": 16, "PIXELS": 2}
 DEPTHS = {"ACTIVATION_DEPTH": 2**12, "SUM_DEPTH": 2**5, "PROGRAM_DEPTH": 2**6}
@@ -15,7 +16,7 @@ SETUP = range(registers.PROGRAM_ADDRESS.address, registers.OUTPUT_STRIDE.address
 ADDRESSES = [*range(0, 128, 4), 0x810, 0x820]
 FIXED = {
     registers.IDENTITY.address: registers.IDENTITY.reset,
-    registers.GEOMETRY.address: joined(SIZES.values(), 8),
+    registers.GEOMETRY.address: pack(list(SIZES.values()), 8),
     registers.DEPTHS.address: registers.DEPTHS.pack(activations=12, sums=5, program_words=6),
     **dict.fromkeys(range(registers.LAYER_COMPUTE.address, registers.LAYER_DRAIN.address + 4, 4)),
 }
@@ -50,7 +51,7 @@ class Control:
             **{"program_low": low, "program_high": low + 16 * words, "program_words": words},
             **{"program_fits": words <= 64, "program_resident": self.resident},
             "samples": file[registers.SAMPLES],
-            "regions": joined([file[registers.WORK_ADDRESS], given, result], 32),
+            "regions": pack([file[registers.WORK_ADDRESS], given, result], 32),
         }
 
     def _counters(self):

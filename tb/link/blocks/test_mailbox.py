@@ -4,7 +4,8 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow, handshake, joined
+from tb.ports import pack
+from tb.scripts import chance, follow, handshake
 
 QUIET = {"ram_enable": 0, "ram_strobes": 0, "m_axis_tvalid": 0, "s_axis_tready": 0, "mismatch": 0}
 INBOX = 1024
@@ -18,11 +19,11 @@ def exchange(words):
             yield answer, {"ram_enable": 1, "ram_address": place}
             answer = {"ram_read_data": value}
         yield answer, {}
-        beat = {"m_axis_tdata": joined(values, 32), "m_axis_tlast": places is beats[-1]}
+        beat = {"m_axis_tdata": pack(values, 32), "m_axis_tlast": places is beats[-1]}
         yield from handshake("m_axis_tready", {}, beat | {"m_axis_tvalid": 1})
     for places in beats:
         values, wrong = [random.getrandbits(32) for _ in range(4)], chance(0.15)
-        beat = {"s_axis_tdata": joined(values, 32), "s_axis_tlast": (places is beats[-1]) != wrong}
+        beat = {"s_axis_tdata": pack(values, 32), "s_axis_tlast": (places is beats[-1]) != wrong}
         for place, value in zip(places, values, strict=False):
             while chance(0.3):
                 yield {"s_axis_tvalid": 0}, {}

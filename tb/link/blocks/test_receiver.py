@@ -51,8 +51,7 @@ def frames():
         position += beats
         turn, payload = receiver.round ^ chance(0.15), random.randbytes(BEAT_BYTES * beats)
         frame = Frame(kind, position, random.randrange(1024), turn, chance(0.5), payload)
-        octets = frame.encode()
-        words = [int.from_bytes(octets[at:][:8]) for at in range(0, len(octets), 8)]
+        words = frame.words()
         damage = random.choice(["bit", "short", "half a beat", *[None] * 9])
         words[random.randrange(len(words))] ^= (damage == "bit") << random.randrange(56)
         words = [1] * (damage == "half a beat") + words

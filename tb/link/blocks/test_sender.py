@@ -12,11 +12,6 @@ from tb.scripts import chance, follow
 REPEAT_CYCLES, LONGEST, AFTER_ERROR = 64, 32, 2
 
 
-def words_of(frame):
-    octets = frame.encode()
-    return [int.from_bytes(octets[at:][:8]) for at in range(0, len(octets), 8)]
-
-
 class Sender:
     def __init__(self):
         self.beats, self.position, self.round, self.limit = [], 0, 0, LONGEST
@@ -38,7 +33,7 @@ class Sender:
             has_data = self.beat_waits() or self.probe_due
             if (self.status_due or self.status != sent) and not (datas_turn and has_data):
                 sent, self.status_due, datas_turn = self.status, False, True
-                yield words_of(sent)[-1], True, True
+                yield sent.words()[-1], True, True
             elif has_data:
                 datas_turn = False
                 yield from self._data_frame()
@@ -55,7 +50,7 @@ class Sender:
             payload += beat.to_bytes(BEAT_BYTES, "little")
         self.probe_due, self.limit = False, min(self.limit + bool(payload), LONGEST)
         frame = Frame(DATA_FRAME, self.position, 0, self.round, last, payload)
-        yield words_of(frame)[-1], True, not payload
+        yield frame.words()[-1], True, not payload
 
     def move_the_peer(self):
         peer = self.peer

@@ -8,14 +8,10 @@ import numpy as np
 
 from goldgate.engines.registers.lstm_registers import JOB, SIZES, Feedback, InitialState
 from tb.ports import pack
-from tb.scripts import chance, follow, struct
+from tb.scripts import chance, follow, signed, struct
 
 BANKS = 2
 FIFO_CYCLES = 4  # a prediction never comes sooner after its window
-
-
-def vectors(*shape):
-    return np.reshape([random.randint(-32768, 32767) for _ in range(np.prod(shape))], shape)
 
 
 class Feeder:
@@ -51,14 +47,14 @@ class Feeder:
         self.order, slots = struct(*fields).value, 1 << mode["slots_log2"]
         yield from self.cycle({"start": 1}, {})
         for left in range(sequences, 0, -slots):
-            window = vectors(steps, min(left, slots), -(-features // 4), 4)
+            window = signed(15, steps, min(left, slots), -(-features // 4), 4)
             yield from self._set(mode, window, horizon, left <= slots)
 
     def _set(self, mode, window, horizon, is_last):
         slides, initial = mode["feedback"] != Feedback.CARRY, mode["initial_state"]
         for turn in range(horizon):
             if turn:
-                prediction = vectors(*window.shape[1:])
+                prediction = signed(15, *window.shape[1:])
                 self._predict(prediction)
                 window = np.concatenate([window[1:] if slides else window[:0], [prediction]])
                 if mode["feedback"] == Feedback.REBASE:

@@ -4,7 +4,8 @@ import random
 
 import cocotb
 
-from tb.scripts import Masked, follow, handshake, joined
+from tb.ports import pack
+from tb.scripts import Masked, follow, handshake
 
 LINE_BEATS, DEPTH = 6, 3
 QUIET = {"write_settings": 0, "write_line": 0}
@@ -31,7 +32,7 @@ def frames():
                     yield inputs, outputs | shown
                     shown = {}
             if len(beats) == length:
-                data = Masked(joined(beats, 64), 2 ** (64 * length) - 1)
+                data = Masked(pack(beats, 64), 2 ** (64 * length) - 1)
                 shown = {strobe: 1, "address": address, "data": data}
             if left == 0:
                 break

@@ -7,7 +7,8 @@ from itertools import product
 import cocotb
 
 from goldgate.engines.registers.lstm_registers import JOB, STAGE_STORAGE, STAGE_WINDOW
-from tb.scripts import chance, follow, joined, struct
+from tb.ports import pack
+from tb.scripts import chance, follow, struct
 
 BANKS, CREDITS, LSTM = 3, 2, 0
 FLAGS = ("fresh", "loads_state", "gives_result", "feeds_back", "ends_set", "in_last_set")
@@ -56,7 +57,7 @@ def operation(work, window, storage, step, side, emits):
     words = window["own"] // 4 * BANKS + window["own"] % 4 + work.group
     position, chunk = words // BANKS * 4 + words % BANKS, window["first"] // 4 + work.beat
     read = range(window["first"], window["own"] if step["fresh"] else window["last"] + 1)
-    banks = joined([4 * chunk + bank in read for bank in range(4)], 1)
+    banks = pack([4 * chunk + bank in read for bank in range(4)], 1)
     computes = work.action == "multiplies"
     return struct(
         *((work.action == action, 1) for action in ("multiplies", "loads", "stores")),

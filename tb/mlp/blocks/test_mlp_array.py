@@ -7,20 +7,16 @@ import cocotb
 import numpy as np
 
 from goldgate.golden import mlp
+from tb.mlp.blocks.package import BACKWARD, FORWARD, GRADIENT
 from tb.ports import pack
-from tb.scripts import chance, follow, struct
+from tb.scripts import chance, follow, signed, struct
 
-FORWARD, BACKWARD, GRADIENT = range(3)
 QUIET = {"sums_valid": 0, "gradients_valid": 0, "busy": 0}
-
-
-def codes(bits, *shape):
-    return np.random.default_rng(random.getrandbits(32)).integers(-(2**bits), 2**bits, shape)
 
 
 def term(mode, last):
     """One issue's inputs, and what it adds to the sums."""
-    tile, activations, deltas = codes(28, 8, 8), codes(15, 8), codes(13, 8)
+    tile, activations, deltas = signed(28, 8, 8), signed(15, 8), signed(13, 8)
     lanes = random.randrange(9)
     bias = lanes < 8 and mode != BACKWARD and chance(0.5)
     inputs = {

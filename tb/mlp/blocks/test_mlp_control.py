@@ -6,11 +6,11 @@ from collections import Counter
 import cocotb
 
 from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, Operation
-from tb.scripts import Masked, chance, follow, handshake, joined
+from tb.mlp.blocks.package import BACKWARD, FORWARD, LAYER_BITS
+from tb.ports import pack
+from tb.scripts import Masked, chance, follow, handshake
 
-FORWARD, BACKWARD, GRADIENT = range(3)
 QUIET = {"s_ready": 0, "start": 0, "illegal": 0, "m_valid": 0}
-LAYER_BITS = 56
 
 
 def next_command(next_layer, described):
@@ -53,7 +53,7 @@ def commands():
             layers[fields["index"]] = word >> COMMAND.fields["inputs"].lsb
             masks = [-(index in layers) for index in range(4)]
             words = [layers.get(index, 0) for index in range(4)]
-            kept["layers"] = Masked(joined(words, LAYER_BITS), joined(masks, LAYER_BITS))
+            kept["layers"] = Masked(pack(words, LAYER_BITS), pack(masks, LAYER_BITS))
             kept["last_layer"] = fields["index"]
         for working in [1] * random.randrange(6) + [0]:
             mode, computing, awaiting = random.randrange(3), chance(0.7), chance(0.25)

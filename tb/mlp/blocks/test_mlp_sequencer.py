@@ -6,9 +6,10 @@ from itertools import pairwise, product
 
 import cocotb
 
-from tb.scripts import chance, follow, joined, struct
+from tb.mlp.blocks.package import BACKWARD, FORWARD, GRADIENT, LAYER_BITS, layer_word
+from tb.ports import pack
+from tb.scripts import chance, follow, struct
 
-FORWARD, BACKWARD, GRADIENT = range(3)
 NO_ISSUE = struct((0, 1), (None, 6))
 
 
@@ -68,11 +69,8 @@ class Sequencer:
 
     def command(self):
         layers, samples, training = random_layers(), random.randrange(4), chance(0.7)
-        words = [
-            struct((a.delta_base, 16), (a.input_base, 16), (a.outputs, 12), (a.inputs, 12)).value
-            for a in layers
-        ]
-        self.given = {"layers": joined(words, 56), "last_layer": len(layers) - 1}
+        words = [layer_word(a.inputs, a.outputs, a.input_base, a.delta_base) for a in layers]
+        self.given = {"layers": pack(words, LAYER_BITS), "last_layer": len(layers) - 1}
         self.given |= {"samples": samples, "training": training}
         for start in [0] * random.randrange(3) + [1]:
             yield from self.cycle({"start": start}, {"busy": 0})

@@ -5,8 +5,9 @@ import random
 import cocotb
 
 from goldgate.engines.registers import mlp_registers as registers
+from tb.ports import pack
 from tb.register_file import RegisterFile, any_write, written
-from tb.scripts import chance, follow, joined
+from tb.scripts import chance, follow
 
 GEOMETRY = 0x0B0C09
 NAMES = "ring timeout mail_words program_address program_bytes result_address result_bytes"
@@ -21,7 +22,7 @@ def accesses():
         status = {"busy": chance(0.3), "done": chance(0.5), "fault": random.randrange(8)}
         cycles, *links = (random.getrandbits(32) for _ in range(9))
         inputs = any_write([*ADDRESSES, *[registers.CONTROL.address, registers.STATUS.address] * 4])
-        inputs |= file.any_read() | status | {"cycles": cycles, "links": joined(links, 32)}
+        inputs |= file.any_read() | status | {"cycles": cycles, "links": pack(links, 32)}
         values = {name: each.pack(**file.fields(each)) for name, each in SETTINGS.items()}
         outputs = {"timeout_cycles" if n == "timeout" else n: v for n, v in values.items()}
         words = outputs.pop("mail_words")

@@ -4,9 +4,9 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow, struct
+from tb.mlp.blocks.package import BACKWARD, FORWARD, layer_word
+from tb.scripts import chance, follow
 
-FORWARD, BACKWARD = 0, 1
 DEPTH = 16
 
 
@@ -16,8 +16,8 @@ def load():
     inputs, outputs = random.choices([1, 8, 9, 17], k=2)
     bases = {"activations": random.randrange(DEPTH), "deltas": random.randrange(DEPTH)}
     settings = {"samples": samples, "with_targets": with_targets}
-    settings["first"] = struct((0, 16), (bases["activations"], 16), (0, 12), (inputs, 12)).value
-    settings["last"] = struct((bases["deltas"], 16), (0, 16), (outputs, 12), (0, 12)).value
+    settings["first"] = layer_word(inputs=inputs, input_base=bases["activations"])
+    settings["last"] = layer_word(outputs=outputs, delta_base=bases["deltas"])
     names = ["activations"] * -(-inputs // 8) + ["deltas"] * -(-outputs // 8) * with_targets
     beats = []
     for _ in range(samples):

@@ -5,11 +5,11 @@ from collections import deque
 from itertools import product
 
 import cocotb
-import numpy as np
 
 from goldgate.golden import mlp
+from tb.mlp.blocks.package import LAYER_BITS, layer_word
 from tb.ports import pack
-from tb.scripts import chance, follow, joined
+from tb.scripts import chance, follow, signed
 
 
 def network():
@@ -22,12 +22,8 @@ def network():
             banks = [b for b in range(16) if top + b // 2 < outputs and left + b % 2 * 4 <= inputs]
             walk[-1] += [(tile, bank, bank == banks[-1]) for bank in banks]
             tile += 1
-    layers = joined([outputs << 12 | inputs for inputs, outputs in sizes], 56)
+    layers = pack([layer_word(*size) for size in sizes], LAYER_BITS)
     return {"layers": layers, "last_layer": len(sizes) - 1, "start": 0}, walk
-
-
-def words(bits, size=4):
-    return np.array([random.randint(-(2**bits), 2**bits - 1) for _ in range(size)])
 
 
 def updates():
@@ -40,12 +36,12 @@ def updates():
         writes, answer = deque([{}] * 5), {}
         while beats or any(writes):
             ready, offered = bool(beats and beats[0]), chance(0.7)
-            takes, sums = ready and offered, words(random.choice([8, 28]))
+            takes, sums = ready and offered, signed(random.choice([8, 28]), 4)
             outputs = {"busy": 1, "receiving": bool(beats), "s_ready": ready, "write": 0}
             outputs |= {"read": takes and not given["replace"]} | writes.popleft()
             outputs |= {"tile": beats[0][0], "bank": beats[0][1]} if takes else {}
             yield given | answer | {"s_valid": offered, "s_data": pack(sums, 32)}, outputs
-            old, write = words(28), {}
+            old, write = signed(28, 4), {}
             answer = {"weights": pack(old, 32)} if takes else {}
             if takes:
                 new = sums if given["replace"] else mlp.update([old], [sums], rate)[0]
@@ -61,7 +57,7 @@ def one_stream(given, walk, kept):
     picked, offered, tile, answer = {}, {}, None, {}
     while beats or picked or offered:
         arrives = not given["of_weights"] and tile is None and bool(beats) and chance(0.5)
-        tile = words(31, 64) if arrives else tile
+        tile = signed(31, 64) if arrives else tile
         inputs = {"gradients_valid": arrives, "m_ready": chance(0.7)} | answer
         inputs |= {} if tile is None else {"gradients": pack(tile, 32)}
         sends = bool(offered) and not given["keep"]
@@ -77,7 +73,7 @@ def one_stream(given, walk, kept):
             offered, picked = picked, {}
         if steps:
             number, bank, ends_tile = beats.popleft()
-            beat = words(31) if given["of_weights"] else tile[4 * bank :][:4]
+            beat = signed(31, 4) if given["of_weights"] else tile[4 * bank :][:4]
             answer = {"weights": pack(beat, 32)} if given["of_weights"] else {}
             beat = beat + kept[number, bank] if given["carry"] else beat
             kept |= {(number, bank): beat} if given["keep"] else {}

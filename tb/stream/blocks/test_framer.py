@@ -4,7 +4,8 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow, joined
+from tb.ports import pack
+from tb.scripts import chance, follow
 
 BEATS, LANES, ELEMENT_W, DATA_W = 3, 2, 6, 4
 LOWEST, HIGHEST = -5, 6
@@ -19,9 +20,9 @@ def frames():
             fills, drops, moves = beat >= length, beat >= BEATS, False
             while not moves:
                 inputs = {name: chance(0.7) for name in ("s_valid", "m_ready", "room")}
-                inputs["limits"] = joined([LOWEST, HIGHEST], DATA_W)
+                inputs["limits"] = pack([LOWEST, HIGHEST], DATA_W)
                 if inputs["s_valid"] and not fills:
-                    inputs |= {"s_data": joined(values, ELEMENT_W), "s_last": beat == length - 1}
+                    inputs |= {"s_data": pack(values, ELEMENT_W), "s_last": beat == length - 1}
                 free = drops or (inputs["room"] and (inputs["m_ready"] or not offered))
                 moves = free and (fills or inputs["s_valid"])
                 ends = moves and beat == BEATS - 1
@@ -31,7 +32,7 @@ def frames():
                 offered = {} if inputs["m_ready"] else offered
             if not drops:
                 codes = [LOWEST if fills else min(max(each, LOWEST), HIGHEST) for each in values]
-                offered = {"m_data": joined(codes, DATA_W)}
+                offered = {"m_data": pack(codes, DATA_W)}
 
 
 @cocotb.test()

@@ -4,7 +4,8 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow, joined
+from tb.ports import pack
+from tb.scripts import chance, follow
 
 STAGES = 2
 
@@ -16,7 +17,7 @@ def cycles():
         work = [sum(bits >> stage & 1 for bits in worked[:-1]) for stage in range(STAGES)]
         first, last = (results[0], results[-1]) if results else (0, 0)
         worked.append(random.getrandbits(STAGES))
-        outputs = {"first_result": first, "last_result": last, "work": joined(work, 32)}
+        outputs = {"first_result": first, "last_result": last, "work": pack(work, 32)}
         yield inputs | {"working": worked[-1]}, outputs
         elapsed += elapsed > 0 or inputs["beat_in"]
         results += [elapsed] * inputs["result_out"]

@@ -4,7 +4,8 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow, joined
+from tb.ports import pack
+from tb.scripts import chance, follow
 
 SOURCES = 3
 
@@ -16,7 +17,7 @@ def beats():
         data, last, valid = random.randbytes(SOURCES), *(random.getrandbits(SOURCES) for _ in "lv")
         idle, taken, mark = chance(0.4), chance(0.6), (1 << chosen) % 2**SOURCES
         ready = mark * (is_open and len(queue) < 2)
-        inputs = {"wanted": wanted, "idle": idle, "m_ready": taken, "s_data": joined(data, 8)}
+        inputs = {"wanted": wanted, "idle": idle, "m_ready": taken, "s_data": pack(list(data), 8)}
         outputs = {"chosen": mark, "in_frame": in_frame, "s_ready": ready, "m_valid": bool(queue)}
         yield inputs | {"s_last": last, "s_valid": valid}, outputs | (queue[0] if queue else {})
         queue = queue[taken:]
