@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from goldgate.diagnose.simulate import simulate
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE
-from goldgate.flows.simulate import simulate
 from goldgate.report.progress import Progress
 from goldgate.sim.ring import RingSession
 from tb.mlp import cases

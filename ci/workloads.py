@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from goldgate.engines import registry
 from goldgate.errors import InputError
-from goldgate.flows.prepare import Target
 from goldgate.golden.graph import Graph
+from goldgate.runs.target import Target
 from goldgate.tools.sources import Design
 from tb.array import zoo
 from tb.lstm.networks import forecaster

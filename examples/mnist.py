@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from goldgate.apps.fitting import fit, predict
 from goldgate.data import InputSpec, Samples, fit_samples, read_samples
 from goldgate.errors import InputError
-from goldgate.training import fit, predict
 
 HERE = Path(__file__).parent
 IMAGE = InputSpec("image", (1, 28, 28))

@@ -10,15 +10,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from goldgate.apps.forecast.flow import forecast
+    from goldgate.apps.train.flow import train
+
     from .flows.compile import compile
     from .flows.debug import debug
     from .flows.doctor import doctor
     from .flows.estimate import estimate
-    from .flows.forecast import forecast
     from .flows.run import run
     from .flows.sweep import sweep
     from .flows.synth import synth
-    from .flows.train import train
 
 # ONNX Runtime otherwise stores a device identifier and reports its use over the network.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -34,12 +35,14 @@ __all__ = [
     "synth",
     "train",
 ]
+_APPS = ("forecast", "train")
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'goldgate' has no attribute {name!r}")
-    return getattr(import_module(f"goldgate.flows.{name}"), name)
+    module = f"apps.{name}.flow" if name in _APPS else f"flows.{name}"
+    return getattr(import_module(f"goldgate.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -11,8 +11,10 @@ from torch.nn import functional
 
 from goldgate.engines import registry
 from goldgate.errors import InputError
-from goldgate.flows.prepare import Target
-from goldgate.models import onnx_operators, quantize, read_model, tflite_operators
+from goldgate.models import quantize, read_model
+from goldgate.models.onnx import operators as onnx_operators
+from goldgate.models.tflite import operators as tflite_operators
+from goldgate.runs.target import Target
 from scripts.benchmarks import table
 
 PAGE = Path(__file__).parents[1] / "docs" / "operators.md"

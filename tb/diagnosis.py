@@ -86,7 +86,7 @@ def pytest_sessionfinish():
     if _recorded_into:
         from goldgate.diagnose.layouts import describe
         from goldgate.diagnose.waves import Waves
-        from goldgate.sim.worker import stop_idle_simulators
+        from goldgate.runs.worker import stop_idle_simulators
 
         stop_idle_simulators()
         for fst in (fst for at in _recorded_into for fst in at.glob("session-*/waves.fst")):
@@ -114,10 +114,10 @@ def diagnose(item, error):
 
 
 def _explain(error, directory):
-    from goldgate.flows.explain import explain
+    from goldgate.diagnose.explain import explain
     from goldgate.report.progress import Progress
-    from goldgate.sim.job import Job
-    from goldgate.sim.measure import Failure
+    from goldgate.runs.job import Job
+    from goldgate.runs.measure import Failure
 
     job, codes = error.case
     failure = Failure(range(len(codes[0])), getattr(error, "difference", error))

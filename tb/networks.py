@@ -15,7 +15,7 @@ from goldgate.golden import layers, tables
 from goldgate.golden.convolution import accumulators
 from goldgate.golden.graph import INT8, Graph, Port, Tensor
 from goldgate.golden.layers import Window
-from goldgate.models import rules
+from goldgate.models.quantization import rules
 
 PROBES = 4
 

@@ -18,7 +18,7 @@ from goldgate.engines.board import Board
 from goldgate.engines.engine import Config, Engine, Estimate, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers
-from goldgate.sim.job import Stored
+from goldgate.runs.job import Stored
 from goldgate.sim.scoreboard import rtl_results
 from goldgate.tools.sources import Design
 

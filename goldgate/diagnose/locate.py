@@ -11,8 +11,8 @@ from goldgate.engines.bus import Batch, Bus, HardwareError
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Integers
 from goldgate.golden.layers import HostLayer
-from goldgate.sim.job import Job
-from goldgate.sim.measure import Failure, Rows
+from goldgate.runs.job import Job
+from goldgate.runs.measure import Failure, Rows
 from goldgate.sim.scoreboard import Difference, first_difference
 
 from .replay import LONGEST_WINDOW, SHORTEST_WINDOW, Replay

@@ -14,7 +14,7 @@ from typing import Any
 
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
-from goldgate.sim.job import Job, from_copy
+from goldgate.runs.job import Job, from_copy
 from goldgate.sim.ring import RingSession
 from goldgate.sim.session import Session
 from goldgate.tools.simulators import WAVES_FILE

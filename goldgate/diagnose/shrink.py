@@ -12,7 +12,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
 from goldgate.golden import layers, recurrent
 from goldgate.golden.graph import Format, Graph, Integers, Layer, Port, Shape, Tensor
-from goldgate.sim.job import Job
+from goldgate.runs.job import Job
 from goldgate.sim.scoreboard import Difference, first_difference
 from goldgate.sim.session import Session
 

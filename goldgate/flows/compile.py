@@ -45,7 +45,7 @@ def compile(
     )
     files = bundle.files() | dict(target.engine.board_files(bundle.program, target.codes))
     if tflite:
-        from goldgate.models.tflite_export import export_tflite
+        from goldgate.models.tflite.export import export_tflite
 
         files["model.tflite"] = export_tflite(target.graph)
     folder = make_folder(out)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from goldgate.diagnose import layouts
 from goldgate.diagnose.bench_replay import BenchReplay
-from goldgate.diagnose.replay import Recording, Replay, load
-from goldgate.diagnose.waves import Waves
+from goldgate.diagnose.explain import record
+from goldgate.diagnose.replay import Replay, load
 from goldgate.errors import InputError
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
@@ -42,8 +42,3 @@ def debug(
     if replay.hung:
         report |= waves.standstill(replay.cycle)
     return Result.of("debug", report, folder)
-
-
-def record(replay: Recording, folder: Path, progress: Progress) -> Waves:
-    progress.stage("Recording waves")
-    return replay.record(folder, lambda: progress.announce("Building the simulator with waves"))

@@ -9,8 +9,9 @@ from goldgate import data
 from goldgate.engines.engine import Config
 from goldgate.errors import InputError
 from goldgate.report.result import Folder, Result, make_folder
+from goldgate.runs.target import Target
 
-from .prepare import Options, Target, prepare
+from .prepare import Options, prepare
 
 if TYPE_CHECKING:
     from .prepare import ModelSource

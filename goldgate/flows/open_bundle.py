@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
 from goldgate.errors import InputError
+from goldgate.runs.target import Target
 
-from .prepare import Options, Target, check_options
+from .prepare import Options, check_options
 
 if TYPE_CHECKING:
     from goldgate.bundle.model import Bundle

@@ -15,19 +15,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from goldgate import data
 from goldgate.data.columns import Columns
-from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Hardware, Value
-from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Integers, Layer
-from goldgate.golden.layers import Conv, HostLayer
+from goldgate.engines.engine import Value
+from goldgate.errors import InputError
 from goldgate.models import Model, parse_format, quantize, read_model
-from goldgate.models.trained_columns import read_metadata
+from goldgate.models.onnx.trained_columns import read_metadata
+from goldgate.runs.target import Target
 from goldgate.tools.digest import remembered
 
 if TYPE_CHECKING:
     import torch
-
-    from goldgate.sim.job import Stored
 
     ModelSource = str | os.PathLike[str] | torch.nn.Module
 
@@ -53,67 +49,6 @@ class Options(TypedDict, total=False):
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """A graph, the codes of its samples, and an engine that accepts both."""
-
-    graph: Graph
-    codes: Sequence[Integers]
-    engine: Engine[Any]
-    config: Config
-    notes: Sequence[str] = ()
-    stored: Stored | None = None  # runs in place of what the engine would compile
-
-    @classmethod
-    def choose(
-        cls,
-        graph: Graph,
-        codes: Sequence[Integers],
-        engine: str | None = None,
-        config: str | None = None,
-        params: Mapping[str, Value] | None = None,
-        random: bool = False,
-        foreseen: Sequence[Integers] = (),
-    ) -> Target:
-        """With no engine named, the first that takes the graph and the options."""
-        objections: list[InputError] = []
-        for candidate in registry.engines(engine):
-            try:
-                chosen = candidate.configure(config, params, graph.format)
-                admitted, admitted_codes, notes = candidate.admit(
-                    graph, chosen, codes, random, foreseen
-                )
-                if reasons := candidate.refusals(graph, admitted):
-                    raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
-            except InputError as objection:
-                known = next(iter(candidate.configurations.values())).keys() >= set(params or ())
-                objections.insert(0 if params and known else len(objections), objection)
-                continue
-            return cls(graph, admitted_codes, candidate, admitted, notes)
-        refusals = [error for error in objections if isinstance(error, UnsupportedError)]
-        if not refusals:
-            raise objections[0]
-        fewest = min(len(error.reasons) for error in refusals)
-        nearest = [error.reasons for error in refusals if len(error.reasons) == fewest]
-        raise UnsupportedError([reason for reasons in nearest for reason in reasons])
-
-    def describe(self) -> dict[str, Any]:
-        return {**describe_hardware(self.engine, self.config), "macs": self.graph.macs}
-
-    def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
-        return [
-            {
-                "name": layer.name,
-                "kind": _kind(layer),
-                "where": "host" if isinstance(layer, HostLayer) else "rtl",
-                "shape": layer.output.shape,
-                "macs": layer.macs,
-                "cycles": cycles.get(layer.name, 0),
-            }
-            for layer in self.graph.layers
-        ]
-
-
-@dataclass(frozen=True, eq=False)
 class Prepared:
     """`given` is None if the user gave no samples, and `samples` are then random."""
 
@@ -126,17 +61,6 @@ class Prepared:
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.model.source.name, **self.target.describe()}
-
-
-def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]:
-    named = hardware.configurations[config.name]
-    return {
-        "engine": hardware.name,
-        "config": config.name,
-        "parameters": dict(config.values),
-        "changed_parameters": [key for key in named if config.values[key] != named[key]],
-        "format": config.format.name,
-    }
 
 
 def check_options(inputs: data.Source | None, options: Options) -> None:
@@ -191,16 +115,6 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
         notes.append("--calibrate was not needed for the scales: none here depends on samples.")
     notes += [*quantized.notes, *target.notes]
     return Prepared(quantized, target, samples, given, on_noise, notes)
-
-
-def _kind(layer: Layer) -> str:
-    """As a user knows it: in the graph, linear and depthwise layers are convolutions too."""
-    if isinstance(layer, Conv):
-        if layer.weights.shape[1:] == layer.inputs[0].shape and layer.output.shape[:2] == (1, 1):
-            return "Linear"
-        if layer.groups > 1 == layer.weights.shape[3]:
-            return "Depthwise"
-    return type(layer).__name__
 
 
 def _content_key(model: ModelSource) -> list[str] | None:

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate import data, golden
+from goldgate.diagnose.reproduce import command_line
+from goldgate.diagnose.simulate import Simulation, simulate
 from goldgate.models import assess
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
@@ -18,8 +20,6 @@ from goldgate.report.result import Folder, Result, make_folder
 from .accuracy import meaning_of, score
 from .open_bundle import Opened, open_bundle
 from .prepare import Options, Prepared, prepare
-from .reproduce import command_line
-from .simulate import Simulation, simulate
 
 if TYPE_CHECKING:
     from .prepare import ModelSource

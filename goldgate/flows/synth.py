@@ -13,10 +13,11 @@ from goldgate.golden.graph import INT8
 from goldgate.models import parse_format
 from goldgate.report.progress import Progress
 from goldgate.report.result import Folder, Result, make_folder
-from goldgate.sim.job import from_copy
+from goldgate.runs.job import from_copy
+from goldgate.runs.target import describe_hardware
 from goldgate.synthesis import synthesize
 
-from .prepare import Options, describe_hardware, prepare
+from .prepare import Options, prepare
 
 if TYPE_CHECKING:
     from .prepare import ModelSource

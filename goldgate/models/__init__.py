@@ -6,7 +6,7 @@ print(model.graph.macs, assess(model, [samples]).advice)
 """
 
 from .model import Model, parse_format, quantize
-from .quality import Quality, assess
+from .quantization.quality import Quality, assess
 from .reader import read_model
 from .source import Source
 

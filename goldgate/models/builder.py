@@ -17,7 +17,7 @@ from goldgate.golden.layers import Window
 from . import draft
 from .assembler import Assembler, Refusal, check_size
 from .draft import Constant, Reals, Scale
-from .rules import Limits
+from .quantization.rules import Limits
 from .views import (
     Layout,
     View,

@@ -19,7 +19,7 @@ from goldgate.golden import layers
 from goldgate.golden.graph import INT8, Format, Layer, Port, Tensor
 from goldgate.golden.layers import Window
 
-from .rules import UNLIMITED, Limits
+from .quantization.rules import UNLIMITED, Limits
 from .views import View
 
 Reals = NDArray[np.floating[Any]]

@@ -14,8 +14,8 @@ from .draft import Reals
 from .views import View
 
 if TYPE_CHECKING:
-    from .onnx_node import Node
-    from .tflite_operators import Step
+    from .onnx.node import Node
+    from .tflite.operators import Step
 
 _DIRECTIONS = {"forward": (False,), "reverse": (True,), "bidirectional": (False, True)}
 _TFLITE_TANH = 4

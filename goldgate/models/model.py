@@ -12,9 +12,9 @@ from goldgate import golden
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 
-from .input_scaling import scale_input_channels
-from .lowering import Lowering
-from .lstm_draft import has_lstm
+from .quantization.input_scaling import scale_input_channels
+from .quantization.lowering import Lowering
+from .quantization.lstm_draft import has_lstm
 from .source import Samples, Source
 from .source_check import Agreement, check
 
@@ -72,7 +72,7 @@ def quantize(
         lowering = Lowering(INT8, model.scales)
         return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
 
-    from .quantizer import calibration_count, quantize_draft, spread  # needs ONNX Runtime
+    from .quantization.quantizer import calibration_count, quantize_draft, spread
 
     agreement, reals, notes = None, None, []
     if source.needs_calibration(format):
@@ -93,7 +93,7 @@ def quantize(
                     random[: len(real)] = real.reshape(-1, *random.shape[1:])
         agreement = check(source, source.framework, samples)
     if has_lstm(model):
-        from .lstm_quantizer import quantize_recurrent
+        from .quantization.lstm_quantizer import quantize_recurrent
 
         return Model(source, quantize_recurrent(source, format, calibration), (*notes,), agreement)
     graph, further, trimmed = quantize_draft(model, format, source.every_tensor, reals)

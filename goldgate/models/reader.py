@@ -14,7 +14,7 @@ from goldgate.golden import layers
 
 from .assembler import LARGEST_FILE
 from .draft import Draft
-from .lstm_draft import adopt, has_lstm, without_batch
+from .quantization.lstm_draft import adopt, has_lstm, without_batch
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
 from .source import Framework, Source
@@ -50,7 +50,9 @@ def _best_layout(importer: Callable[[bool], Draft], usual: bool) -> Draft:
 
 
 def _from_tflite(content: bytes, name: str) -> Source:
-    from . import tflite_file, tflite_import, tflite_runtime
+    from .tflite import file as tflite_file
+    from .tflite import importer as tflite_import
+    from .tflite import runtime as tflite_runtime
 
     file = tflite_file.read(content, name)
     model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
@@ -66,7 +68,9 @@ def _from_tflite(content: bytes, name: str) -> Source:
 
 
 def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:
-    from . import lstm_onnx, onnx_file, onnx_import
+    from .onnx import file as onnx_file
+    from .onnx import importer as onnx_import
+    from .onnx import recurrent_batch as lstm_onnx
 
     recurrent = any(node.op_type == "LSTM" for node in model.graph.node)
     try:
@@ -102,7 +106,7 @@ def _from_file(path: Path, shapes: Shapes | None) -> Source:
     if suffix == ".safetensors":
         raise InputError(f"{path} holds weights but no network. {_EXPORT_LINES}")
 
-    from .onnx_file import load
+    from .onnx.file import load
 
     return _from_onnx(load(content, path), path.name, shapes)
 
@@ -118,8 +122,8 @@ def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None
     if not any(kind.__module__.startswith("torch.nn") for kind in type(model).__mro__):
         raise InputError(f"a model is a path or a torch.nn.Module, not a {type(model).__name__}")
 
-    from .lstm_torch import with_batch_first
-    from .torch_export import Module
+    from .torch.batch_first import with_batch_first
+    from .torch.export import Module
 
     module = Module(with_batch_first(model, shapes), shapes)
     source = _from_onnx(module.export(), type(model).__name__, None)

@@ -12,7 +12,7 @@ from goldgate.golden.graph import Layer, Tensor
 
 from . import draft
 from .draft import Constant, Draft, Reals, selects
-from .rules import UNLIMITED, Limits
+from .quantization.rules import UNLIMITED, Limits
 
 Edit = dict[Layer, list[Layer]]  # each layer that goes, and those that take its place
 _POINTWISE = (draft.Function, draft.Formula, draft.Clip, draft.Add, draft.Multiply)

@@ -18,7 +18,7 @@ from goldgate.golden.ports import channels_scaled, to_sample_layout, to_tensor_l
 from .draft import Draft, Reals, keeps_codes
 
 if TYPE_CHECKING:
-    from .float_graph import FloatGraph
+    from .onnx.export import FloatGraph
 
 Samples = Sequence[NDArray[Any]]  # one array for each input, with a row for each sample
 
@@ -74,7 +74,7 @@ class Source:
         ]
 
     def _float_graph(self, wanted: Sequence[Tensor]) -> FloatGraph:
-        from .float_graph import FloatGraph  # an int8 TFLite file never needs ONNX Runtime
+        from .onnx.export import FloatGraph
 
         inputs = [port.tensor for port in self.inputs]
         return FloatGraph(inputs, self.draft.layers, wanted, self.draft.scales)

@@ -7,10 +7,11 @@ import torch
 from torch import nn
 
 import goldgate
-from goldgate.flows.prepare import Target, prepare
-from goldgate.flows.simulate import simulate
+from goldgate.diagnose.simulate import simulate
+from goldgate.flows.prepare import prepare
 from goldgate.golden.layers import Conv, MaxPool, Reshape
 from goldgate.report.progress import Progress
+from goldgate.runs.target import Target
 from scripts.benchmarks import table
 from tb.lstm.networks import forecaster
 

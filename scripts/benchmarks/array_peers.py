@@ -9,7 +9,7 @@ from statistics import mean
 
 from goldgate.engines.array.engine import ENGINE
 from goldgate.golden.graph import Graph
-from goldgate.models.tflite_export import export_tflite
+from goldgate.models.tflite.export import export_tflite
 from goldgate.sim.session import Session
 from scripts.benchmarks import table
 from tb.array.public import measure

@@ -7,12 +7,12 @@ from pathlib import Path
 from uuid import uuid4
 
 import goldgate
-from goldgate.flows.explain import explain
-from goldgate.flows.prepare import Target
+from goldgate.diagnose.explain import explain
 from goldgate.report.progress import Progress
-from goldgate.sim.job import Job
-from goldgate.sim.measure import Plan, measure
-from goldgate.sim.worker import stop_idle_simulators
+from goldgate.runs.job import Job
+from goldgate.runs.measure import Plan, measure
+from goldgate.runs.target import Target
+from goldgate.runs.worker import stop_idle_simulators
 from goldgate.tools.sources import RTL
 from scripts.benchmarks import table
 from tb.networks import Network, random_codes

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from goldgate.apps.forecast.flow import forecast
 from goldgate.data.series import read_series
-from goldgate.flows.forecast import forecast
 from scripts.benchmarks import table
 
 NEEDS_DATA = True

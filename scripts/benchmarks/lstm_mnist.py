@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from goldgate.apps.fitting import fit
 from goldgate.data import read_samples
 from goldgate.flows.run import run
-from goldgate.training import fit
 from scripts.benchmarks import mnist, table
 from scripts.benchmarks.lstm import LastStep
 

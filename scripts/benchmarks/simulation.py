@@ -19,10 +19,11 @@ import psutil
 from cocotb_tools.runner import get_runner
 
 from goldgate.diagnose.transcript import Recorder
-from goldgate.flows.prepare import Target, prepare
+from goldgate.flows.prepare import prepare
+from goldgate.runs.job import Job
+from goldgate.runs.target import Target
 from goldgate.sim.allocator import BASE, Allocator
 from goldgate.sim.harness import HDL, in_harness
-from goldgate.sim.job import Job
 from goldgate.sim.ring import RingSession
 from goldgate.tools import programs
 from goldgate.tools.cache import cached, entry_path

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from goldgate.engines.stream.engine import ENGINE
-from goldgate.flows.prepare import Target, prepare
+from goldgate.flows.prepare import prepare
+from goldgate.runs.target import Target
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from goldgate.synthesis import Synthesis, gate_level, synthesize

@@ -14,7 +14,7 @@ import onnx
 from onnx import numpy_helper, parser
 
 import goldgate
-from goldgate.models.tflite_export import export_tflite
+from goldgate.models.tflite.export import export_tflite
 from scripts.benchmarks import table
 from tb.networks import Network
 

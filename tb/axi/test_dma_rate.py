@@ -5,11 +5,13 @@ from pathlib import Path
 from goldgate.sim.session import Session
 from goldgate.tools.sources import RTL, Design
 from tb.bench import SIM, count, rng
-from tb.sim.copy_engine import copy
+from tb.host.sim.copy_engine import copy
 
 
 def test_a_long_copy_holds_the_bus():
-    design = Design("copy_soc", {"MAX_BURST": 16}, roots=(RTL, Path(__file__).parents[1] / "sim"))
+    design = Design(
+        "copy_soc", {"MAX_BURST": 16}, roots=(RTL, Path(__file__).parents[1] / "host/sim")
+    )
     data = rng().bytes(count(65536, icarus=8192))
     with Session(design, SIM, stream_bytes=(3, 3)) as bus:
         for read_offset, write_offset in ((0, 0), (3, 5)):

@@ -21,7 +21,7 @@ def call(*command, cwd=ROOT, check=True):
 
 
 def make_on_runner_tests(*settings):
-    only = "PYTEST_ADDOPTS=tb/host/test_bench_runner.py"
+    only = "PYTEST_ADDOPTS=tb/host/verify/test_bench_runner.py"
     return call("make", "--assume-old=setup", "JOBS=0", only, *settings, check=False)
 
 

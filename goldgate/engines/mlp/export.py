@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from goldgate.golden import mlp
-from goldgate.models.trained_columns import PRODUCER, metadata
+from goldgate.models.onnx.trained_columns import PRODUCER, metadata
 
 from .recipe import Plan
 

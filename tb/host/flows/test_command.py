@@ -17,10 +17,10 @@ from goldgate.engines import registry
 from goldgate.errors import UnsupportedError
 from goldgate.flows.accuracy import score
 from goldgate.flows.prepare import prepare
-from goldgate.models.tflite_export import export_tflite
+from goldgate.models.tflite.export import export_tflite
 from tb.bench import SIM, count
+from tb.host.sim.copy_engine import CopyEngine
 from tb.networks import Network
-from tb.sim.copy_engine import CopyEngine
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 MODEL, DIGITS = EXAMPLES / "mnist_int8.onnx", EXAMPLES / "mnist_500.npz"

@@ -22,7 +22,8 @@ from goldgate.data import InputSpec, fit_samples, read_samples
 from goldgate.data.classification import read_labelled
 from goldgate.data.series import read_series
 from goldgate.errors import InputError
-from goldgate.models import quantize, read_model, tflite_file
+from goldgate.models import quantize, read_model
+from goldgate.models.tflite import file as tflite_file
 
 CPU_SECONDS = 20  # for each copy; the timer's signal ends the process even inside a library
 MEMORY = 4 << 30

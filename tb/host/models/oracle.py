@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from goldgate import golden
-from goldgate.models.tflite_export import Exporter
-from goldgate.models.tflite_file import write
+from goldgate.models.tflite.export import Exporter
+from goldgate.models.tflite.file import write
 
 
 class Micro:

@@ -10,12 +10,12 @@ import torch
 from PIL import Image
 
 from tb.bench import SEED, count
+from tb.host.data.test_samples import PIXELS, save
 from tb.host.models import onnx_files, tflite_files
+from tb.host.models import test_lstm_import as lstms
+from tb.host.models.test_lstm_tflite import lstm_file
 from tb.host.models.test_onnx import CASES
 from tb.host.models.tflite_cases import CONVERTED, FLOAT_ONLY, INT8_ONLY
-from tb.host.test_data_samples import PIXELS, save
-from tb.lstm import test_lstm_import as lstms
-from tb.lstm.test_lstm_tflite import lstm_file
 
 
 def onnx_models(folder):

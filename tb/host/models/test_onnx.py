@@ -12,7 +12,9 @@ from torch import nn
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers
-from goldgate.models import onnx_operators, onnx_windows, quantize, read_model
+from goldgate.models import quantize, read_model
+from goldgate.models.onnx import operators as onnx_operators
+from goldgate.models.onnx import windows as onnx_windows
 from tb.bench import SEED, count
 from tb.host.models.onnx_files import Sketch, exported, kinds, load, snr
 from tb.host.models.oracle import assert_export_matches

@@ -11,8 +11,9 @@ from torch import nn
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import INT16, Format
-from goldgate.models import assess, parse_format, quantize, quantizer, read_model
-from goldgate.models.weight_rounding import WeightRounding
+from goldgate.models import assess, parse_format, quantize, read_model
+from goldgate.models.quantization import quantizer
+from goldgate.models.quantization.weight_rounding import WeightRounding
 from tb.host.models.onnx_files import kinds, load, snr
 from tb.host.models.oracle import assert_export_matches
 from tb.host.models.peer import side_by_side

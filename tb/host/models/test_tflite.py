@@ -11,8 +11,9 @@ from goldgate import golden
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers, tables
 from goldgate.golden.graph import INT8, INT16, Graph, Port, Tensor
-from goldgate.models import quantize, read_model, rules
-from goldgate.models.tflite_export import export_tflite
+from goldgate.models import quantize, read_model
+from goldgate.models.quantization import rules
+from goldgate.models.tflite.export import export_tflite
 from tb.bench import SEED, count
 from tb.host.models.oracle import Micro, assert_export_matches, assert_import_matches
 from tb.host.models.tflite_cases import CONVERTED, FLOAT_ONLY, INT8_ONLY

@@ -3,7 +3,7 @@
 import numpy as np
 
 from goldgate.models import quantize, read_model
-from goldgate.models.tflite_file import File, FileOperator, FileTensor, write
+from goldgate.models.tflite.file import File, FileOperator, FileTensor, write
 
 OPTIONS = {
     "CONV_2D": "Conv2DOptions",

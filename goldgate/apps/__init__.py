@@ -1,0 +1,1 @@
+"""Whole applications on the engines: each has its flow, fitting, diagnosis and report."""

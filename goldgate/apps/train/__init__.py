@@ -1,0 +1,1 @@
+"""`goldgate train`: a perceptron trained in the fabric of linked boards."""

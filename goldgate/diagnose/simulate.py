@@ -1,0 +1,121 @@
+"""Runs a graph's samples on the RTL, compares them, and explains a failure."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from goldgate import golden
+from goldgate.errors import InputError
+from goldgate.golden.graph import Integers
+from goldgate.report.progress import Progress
+from goldgate.runs.job import Job
+from goldgate.runs.measure import Measurement, Plan, measure
+from goldgate.runs.target import Target
+from goldgate.runs.worker import is_running
+from goldgate.sim.session import build_harness
+
+from .explain import explain, record
+from .locate import first_sample
+from .replay import REPLAY_FILE
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """`values` are the RTL's codes by tensor name, with the host layers' outputs added.
+
+    `report` has the keys that `run` and `forecast` share, and `figures` those of a failure.
+    """
+
+    values: dict[str, Integers]
+    report: dict[str, Any]
+    figures: dict[str, Figure | None] = field(default_factory=dict)
+
+
+def simulate(
+    target: Target,
+    progress: Progress,
+    *,
+    sim: str = "verilator",
+    rtl: Path | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    waves: bool = False,
+    out: Path | None = None,
+) -> Simulation:
+    """A failure's replay and waves go to `out`, as do the first sample's with `waves`."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs is {jobs}: it must be at least 1")
+    if waves and out is None:
+        raise InputError("waves need a folder: give `out`")
+    graph, codes, engine, config = target.graph, target.codes, target.engine, target.config
+    progress.stage("Compiling")
+    job = Job.compile(engine, config, graph, sim, rtl, stored=target.stored)
+    plan = Plan.of(job, len(codes[0]))
+    if not cluster and not is_running(job):
+        building = f"Building {job.design.top} for {sim}, once for this hardware"
+        build_harness(job.design, sim, job.stream_bytes, False, lambda: progress.announce(building))
+    progress.stage("Simulating", plan.expected_cycles)
+    with ThreadPoolExecutor(1) as background:
+        if out:  # the page's libraries load while the simulator works
+            background.submit(import_module, "goldgate.report.figures")
+        measured = measure(
+            job, codes, plan, jobs, cluster, progress.advance, out and out / ".resume"
+        )
+    report = _report(target, job, measured)
+    values = golden.finish_on_host(graph, measured.outputs) if measured.outputs else {}
+    simulation = Simulation(values, report)
+    if out:
+        for stale in (REPLAY_FILE, "outputs.npy", "outputs.npz"):
+            (out / stale).unlink(missing_ok=True)
+        report["out"] = out
+    if measured.failure:
+        found = explain(job, codes, measured.failure, progress, out)
+        report |= found.report
+        report["verdicts"]["rtl"] = _failed(report)
+        simulation.figures.update(found.figures)
+    elif waves and out:
+        replay = first_sample(job, codes)
+        replay.save(out)
+        report["waves"] = record(replay, out, progress).path
+    return simulation
+
+
+def _failed(report: dict[str, Any]) -> str:
+    if "mismatch" in report:
+        return f"The RTL differs from the golden model in layer {report['mismatch']['layer']}"
+    return "The RTL hung" if report["fault"]["hung"] else "The RTL failed"
+
+
+def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
+    multipliers = job.engine.macs_per_cycle(job.config, job.program)
+    layers = target.layer_rows({name: c["cycles"] for name, c in measured.layers.items()})
+    for row in layers:
+        if row["macs"] and row["cycles"]:
+            row["utilization"] = row["macs"] / multipliers / row["cycles"]
+        counters = measured.layers.get(row["name"], {})
+        if split := {name: count for name, count in counters.items() if name != "cycles"}:
+            row |= {"split": split, "bottleneck": max(split, key=split.__getitem__)}
+    values = sum(codes.size for codes in measured.outputs.values())
+    verdict = f"Bit-exact: the RTL equals the golden model on all {values:,} output values"
+    verdict += f" of {measured.samples:,} sample{'s' * (measured.samples != 1)}"
+    return {
+        **target.describe(),
+        "bit_exact": measured.failure is None,
+        "samples": measured.samples,
+        "macs_per_cycle": multipliers,
+        "cycles": measured.cycles,
+        "layers": layers,
+        "sim": {
+            "simulator": job.simulator,
+            "cycles": measured.simulated_cycles,
+            "seconds": round(measured.seconds, 3),
+        },
+        "verdicts": {"rtl": verdict},
+    }

@@ -1,0 +1,317 @@
+"""Loads an ONNX model and runs it once, which gives every shape and folds every constant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnx.inliner
+from google.protobuf.message import DecodeError, Message
+from numpy.typing import NDArray
+
+from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.layers import Window
+
+from ..assembler import LARGEST_FILE, Refusal, check_model_size, check_size
+from ..sample_shapes import Shapes, readings
+from ..source import Results, Samples, run_in_batches
+from .operators import OPERATORS, kind_of, missing
+from .runtime import RuntimeFailure, Session
+
+OLDEST_OPSET = 7
+_INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8")
+
+
+def _is_text(message: Message) -> bool:
+    """Whether every string is UTF-8. Protobuf hands back any other as bytes."""
+    for field, content in message.ListFields():
+        values = content if field.is_repeated else [content]
+        if field.type == field.TYPE_STRING and any(isinstance(v, bytes) for v in values):
+            return False
+        if field.type == field.TYPE_MESSAGE and not all(map(_is_text, values)):
+            return False
+    return True
+
+
+def load(content: bytes, path: Path) -> onnx.ModelProto:
+    try:
+        model = onnx.load_model_from_string(content)
+    except DecodeError:
+        model = onnx.ModelProto()
+    if not (model.graph.output and model.opset_import and _is_text(model)):
+        raise InputError(
+            f"{path.name} is cut short, damaged, or neither an ONNX nor a TFLite model "
+            f"({len(content):,} bytes); copy or export it again"
+        )
+    check_model_size(sum(prod(tensor.dims) for tensor in model.graph.initializer))
+    try:
+        onnx.load_external_data_for_model(model, str(path.parent))
+    except (onnx.checker.ValidationError, OSError, ValueError) as error:
+        entries = (entry for tensor in model.graph.initializer for entry in tensor.external_data)
+        files = ", ".join(sorted({entry.value for entry in entries if entry.key == "location"}))
+        raise InputError(
+            f"{path.name} keeps its weights in {files}, which is missing or cut short; "
+            f"put it beside the model, in {path.parent}"
+        ) from error
+    return model
+
+
+def _needed(nodes: Iterable[onnx.NodeProto], outputs: Iterable[str]) -> list[onnx.NodeProto]:
+    """Those that the outputs depend on, in the file's order if that is one in which they run."""
+    nodes = list(nodes)
+    maker = {name: number for number, node in enumerate(nodes) for name in node.output if name}
+    before: dict[int, set[int]] = {}
+    waiting = [maker[name] for name in outputs if name in maker]
+    while waiting:
+        if (number := waiting.pop()) not in before:
+            before[number] = {maker[name] for name in _reads(nodes[number]) if name in maker}
+            waiting += before[number]
+    ordered = all(earlier < number for number in before for earlier in before[number])
+    return [
+        nodes[n] for n in (sorted(before) if ordered else TopologicalSorter(before).static_order())
+    ]
+
+
+def _reads(node: onnx.NodeProto) -> list[str]:
+    inner = (part for attribute in node.attribute for part in attribute.g.node)
+    return [*node.input, *(name for part in inner for name in _reads(part))]
+
+
+def _sizes(value: onnx.ValueInfoProto) -> list[int | None]:
+    dims = value.type.tensor_type.shape.dim
+    return [dim.dim_value if dim.dim_value > 0 else None for dim in dims]
+
+
+def _with_free_sizes(model: onnx.ModelProto) -> Session:
+    """Before opset 22, the sizes inferred after a ceil_mode pool are not those computed."""
+    for value in model.graph.input:
+        for dim in value.type.tensor_type.shape.dim:
+            dim.Clear()
+    return Session(model)
+
+
+class Probe:
+    """`values` are from one run; `varying` names the tensors that depend on the inputs' values."""
+
+    def __init__(self, model: onnx.ModelProto, name: str, shapes: Shapes | None) -> None:
+        self.name = name
+        self.notes: list[str] = []
+        self.model = onnx.inliner.inline_local_functions(model) if model.functions else model
+        graph = self.model.graph
+        versions = (o.version for o in model.opset_import if o.domain in ("", "ai.onnx"))
+        self.opset = max(versions, default=0)
+        if self.opset < OLDEST_OPSET:
+            raise InputError(
+                f"{name} uses opset {self.opset}; export it with opset {OLDEST_OPSET} or later"
+            )
+        self.outputs = [output.name for output in graph.output]
+        stored = {tensor.name for tensor in graph.initializer}
+        self._set_inputs([value for value in graph.input if value.name not in stored], shapes)
+        self.tolerance = 3e-2 if np.float16 in self.dtypes.values() else 1e-3
+        try:
+            self._set_nodes(graph.node)
+            self._inline_branches()
+            self._spell_out_padding()
+            self._run_once()
+        except (RuntimeFailure, CycleError, onnx.shape_inference.InferenceError) as error:
+            self._refuse_unknown(self.nodes)
+            raise InputError(f"ONNX Runtime cannot run {name}: {error}") from error
+
+    def _set_inputs(self, inputs: list[onnx.ValueInfoProto], shapes: Shapes | None) -> None:
+        """`shapes` has each input's whole shape, and `sample_shapes` that without the batch."""
+        if not inputs:
+            raise InputError(f"{self.name} has no input")
+        if not isinstance(shapes, Mapping) or len(shapes) == len(inputs) == 1:
+            listed = shapes.values() if isinstance(shapes, Mapping) else shapes or ()
+            shapes = {value.name: shape for value, shape in zip(inputs, listed, strict=False)}
+        self.batch = 1
+        self.dtypes: dict[str, np.dtype[Any]] = {}
+        self.shapes: dict[str, tuple[int, ...]] = {}
+        self.sample_shapes: dict[str, tuple[int, ...]] = {}
+        for value in inputs:
+            code = value.type.tensor_type.elem_type
+            known = code in onnx.helper.get_all_tensor_dtypes()
+            dtype = onnx.helper.tensor_dtype_to_np_dtype(code) if known else np.dtype(object)
+            if dtype.name not in _INPUT_TYPES:
+                reason = f"input {value.name!r} holds {dtype.name}; it must be float, int8 or uint8"
+                raise UnsupportedError([reason])
+            sizes = _sizes(value)
+            batch = [] if len(sizes) == 1 and sizes[0] else [(sizes or [1])[0] or 1]
+            sample = self._sample_shape(value, sizes[len(batch) :], shapes.get(value.name))
+            try:
+                check_size([*batch, *sample])
+            except Refusal as refusal:
+                raise UnsupportedError([f"input {value.name!r}: {refusal}"]) from None
+            self.dtypes[value.name], self.sample_shapes[value.name] = dtype, sample
+            self.shapes[value.name] = (*batch, *sample)
+            self.batch = max([self.batch, *batch])
+            if batch and sizes[:1] != [1]:
+                self.notes.append("The batch axis is fixed at 1: samples run one after another.")
+            value.CopyFrom(onnx.helper.make_tensor_value_info(value.name, code, (*batch, *sample)))
+
+    def _sample_shape(
+        self, value: onnx.ValueInfoProto, sizes: list[int | None], given: Sequence[int] | None
+    ) -> tuple[int, ...]:
+        if not value.type.tensor_type.HasField("shape") and given is not None:
+            return tuple(given)
+        if None not in sizes:
+            return tuple(filter(None, sizes))
+        for shape in [] if given is None else readings(given):
+            if len(shape) == len(sizes) and all(
+                size in (None, found) for size, found in zip(sizes, shape, strict=True)
+            ):
+                return shape
+        wanted = " x ".join(str(size or "any") for size in sizes)
+        remedy = "give --inputs to fix them" if given is None else f"the samples are {tuple(given)}"
+        raise InputError(f"input {value.name!r} of {self.name} has sizes {wanted}; {remedy}")
+
+    def _set_nodes(self, nodes: Iterable[onnx.NodeProto]) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.varying = set(self.shapes)
+        self.nodes = _needed(nodes, self.outputs)
+        for node in self.nodes:
+            if node.op_type not in ("Shape", "Size") and self.varying.intersection(_reads(node)):
+                self.varying.update(filter(None, node.output))
+
+    def _refuse_unknown(self, nodes: Sequence[onnx.NodeProto]) -> None:
+        reasons = [
+            f"{self.name_of(node)} ({kind_of(node)}): {missing(kind_of(node))}"
+            for node in nodes
+            if kind_of(node) not in OPERATORS
+            and (self.varying.intersection(node.output) or node.op_type in ("Loop", "Scan"))
+        ]
+        if reasons:
+            raise UnsupportedError(reasons)
+
+    def name_of(self, node: onnx.NodeProto) -> str:
+        name = node.name.strip("/") or next(iter(node.output), "")
+        return name if name and not name.isdigit() else f"{node.op_type.lower()}_{name}"
+
+    def _model_for(self, wanted: Sequence[str]) -> onnx.ModelProto:
+        graph = self.model.graph
+        nodes = _needed(self.nodes, wanted)
+        parts = (part for node in nodes for a in node.attribute for part in a.g.node)
+        if any(node.op_type in ("Loop", "Scan") for node in (*nodes, *parts)):
+            raise RuntimeFailure("it has a loop, which may never end")
+        outputs = [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(wanted)]
+        return onnx.helper.make_model(
+            onnx.helper.make_graph(nodes, "probe", graph.input, outputs, graph.initializer),
+            opset_imports=self.model.opset_import,
+            ir_version=min(self.model.ir_version, 10),
+        )
+
+    def _feeds(self, samples: Samples) -> dict[str, NDArray[Any]]:
+        return {
+            name: values.reshape(shape).astype(self.dtypes[name])
+            for (name, shape), values in zip(self.shapes.items(), samples, strict=True)
+        }
+
+    def _zeros(self) -> dict[str, NDArray[Any]]:
+        return self._feeds([np.zeros(shape) for shape in self.shapes.values()])
+
+    def _value(self, name: str) -> NDArray[Any]:
+        return _with_free_sizes(self._model_for([name])).run(self._zeros())[name]
+
+    def _spell_out_padding(self) -> None:
+        """ONNX Runtime has no SAME padding for a dilated kernel."""
+        for node in self.nodes:
+            found = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
+            mode, dilations = found.get("auto_pad"), found.get("dilations", [1])
+            if mode not in (b"SAME_UPPER", b"SAME_LOWER") or set(dilations) == {1}:
+                continue
+            sizes = self._value(node.input[0]).shape[2:]
+            kernel = found.get("kernel_shape") or self._value(node.input[1]).shape[2:]
+            strides = found.get("strides", [1] * len(sizes))
+            sides = [
+                Window((taps, 1), (stride, 1), (dilation, 1)).same(size, 1).padding[:2]
+                for size, taps, stride, dilation in zip(
+                    sizes, kernel, strides, dilations, strict=True
+                )
+            ]
+            order = (0, 1) if mode == b"SAME_UPPER" else (1, 0)
+            pads = onnx.helper.make_attribute("pads", [pair[i] for i in order for pair in sides])
+            next(a for a in node.attribute if a.name == "auto_pad").CopyFrom(pads)
+
+    def _inline_branches(self) -> None:
+        """Exporters guard a squeeze with an If on a size, which is known once the shapes are."""
+        while branch := next(
+            (n for n in self.nodes if n.op_type == "If" and n.input[0] not in self.varying), None
+        ):
+            condition = self._value(branch.input[0])
+            taken = onnx.helper.get_node_attr_value(
+                branch, "then_branch" if condition else "else_branch"
+            )
+            self.model.graph.initializer.extend(taken.initializer)
+            ends = [
+                onnx.helper.make_node("Identity", [inner.name], [outer])
+                for inner, outer in zip(taken.output, branch.output, strict=True)
+                if inner.name != outer
+            ]
+            place = self.nodes.index(branch)
+            self._set_nodes([*self.nodes[:place], *taken.node, *ends, *self.nodes[place + 1 :]])
+
+    def _run_once(self) -> None:
+        steps = [node for node in self.nodes if self.varying.intersection(node.output)]
+        made = {name for node in self.nodes for name in node.output}
+        steps += [node for node in self.nodes if node.op_type == "DequantizeLinear"]
+        names = [name for node in steps for name in (*node.input, *node.output) if name in made]
+        model = self._model_for([*self.outputs, *filter(None, names)])
+        self._refuse_large(model)
+        self._session = _with_free_sizes(model)
+        feeds = self._zeros()
+        self.values = feeds | self._session.run(feeds)
+        for tensor in self.model.graph.initializer:
+            self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
+
+    def _refuse_large(self, model: onnx.ModelProto) -> None:
+        """Before anything runs, so that the refusal is quick."""
+        graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+        for value in (*graph.value_info, *graph.output):
+            sizes = [size or 1 for size in _sizes(value)]
+            try:
+                if value.name in self.varying or prod(sizes) > LARGEST_FILE // 4:
+                    check_size(self.for_one_sample(sizes))
+            except Refusal as refusal:
+                raise UnsupportedError([f"{value.name}: {refusal}"]) from None
+        shapes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+        for value in (*graph.value_info, *graph.output):
+            shapes.setdefault(value.name, [size or 1 for size in _sizes(value)])
+        macs = sum(
+            prod(shapes.get(node.output[0], [])) * prod(shapes.get(node.input[1], [])[1:])
+            for node in graph.node
+            if node.op_type == "Conv"
+        )
+        check_model_size(0, macs // self.batch)
+
+    def for_one_sample(self, shape: Sequence[int]) -> tuple[int, ...]:
+        """A varying tensor's shape, had the model been exported for a batch of one."""
+        sizes = list(shape)
+        found = [axis for axis, size in enumerate(sizes) if size % self.batch == 0]
+        for axis in sorted(found, key=lambda axis: axis > 0 and sizes[axis] != self.batch)[:1]:
+            sizes[axis] //= self.batch
+        return tuple(sizes)
+
+    def run_whole(self, inputs: Samples) -> dict[str, NDArray[Any]]:
+        """Every tensor, for inputs of the model's own batch."""
+        return self._session.run(self._feeds(inputs))
+
+    def run(self, samples: Samples) -> Results:
+        def run_batch(batch: Samples) -> dict[str, NDArray[Any]]:
+            found = self.run_whole(batch)
+            return {name: values for name, values in found.items() if name in self.varying}
+
+        try:
+            found = run_in_batches(run_batch, samples, self.batch)
+        except RuntimeFailure as error:
+            raise InputError(f"ONNX Runtime cannot run {self.name}: {error}") from error
+        inner = {
+            name: values
+            for name, values in found.items()
+            if values.dtype.kind == "f" and (self.values[name].shape or (1,))[0] % self.batch == 0
+        }
+        return Results([found[name] for name in self.outputs], inner)

@@ -1,0 +1,1 @@
+"""From the float graph and calibration samples to the integer graph."""

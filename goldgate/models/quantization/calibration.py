@@ -1,0 +1,75 @@
+"""What each tensor of the float graph holds on the calibration samples, and a range for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from goldgate.errors import InputError
+
+from ..draft import Reals
+from ..onnx.export import FloatGraph
+
+Range = tuple[float, float]
+
+_BINS = 2048
+_SHARES = np.linspace(0.2, 1, 41)  # of each end of a range, tried by the search
+_LEVELS = 255
+_HUGE = 1e30
+
+
+@dataclass
+class Statistics:
+    low: float = 0.0
+    high: float = 0.0
+    counts: Reals = field(default_factory=lambda: np.zeros(_BINS))  # of the non-zero values
+
+    @property
+    def centres(self) -> Reals:
+        return self.low + (np.arange(_BINS) + 0.5) * ((self.high - self.low) / _BINS)
+
+
+def extents(graph: FloatGraph, inputs: Sequence[Reals]) -> dict[str, Statistics]:
+    """Each tensor's lowest and highest value, with zero between them."""
+    found: dict[str, Statistics] = {}
+    for part in graph.parts(inputs):
+        for name, values in part.items():
+            low, high = float(values.min()), float(values.max())
+            if not -_HUGE < low <= high < _HUGE:
+                raise InputError(
+                    f"{name} is NaN or huge in the float model on the calibration samples; "
+                    "check that they are scaled as the training data was"
+                )
+            known = found.setdefault(name, Statistics())
+            known.low, known.high = min(known.low, low), max(known.high, high)
+    return found
+
+
+def count_values(graph: FloatGraph, inputs: Sequence[Reals], found: dict[str, Statistics]) -> None:
+    """Fills the histograms. Zero always has a code, so zeros are left out."""
+    for part in graph.parts(inputs):
+        for name, values in part.items():
+            known = found[name]
+            if known.high - known.low > 1e-20:
+                flat = values.ravel("K")
+                per_value = np.float32((_BINS - 0.01) / (known.high - known.low))
+                bins = ((flat - np.float32(known.low)) * per_value).astype(np.intp)
+                known.counts += np.bincount(bins, minlength=_BINS)[:_BINS]
+                zero = int(np.float32(-known.low) * per_value)
+                known.counts[zero] -= flat.size - np.count_nonzero(flat)
+
+
+def least_error_range(tensors: Sequence[Statistics], whole: Range) -> Range:
+    """The part of `whole` in which 8-bit rounding and clipping cost the least squared error."""
+    lows, highs = whole[0] * _SHARES, whole[1] * _SHARES
+    centres = np.concatenate([tensor.centres for tensor in tensors])
+    counts = np.concatenate([tensor.counts for tensor in tensors])
+    # Values outside `whole` are clipped at no cost: nothing that reads them can tell.
+    centres = centres.clip(*whole)
+    below = np.maximum(lows[:, None] - centres, 0) ** 2 @ counts
+    above = np.maximum(centres - highs[:, None], 0) ** 2 @ counts
+    rounding = ((highs - lows[:, None]) / _LEVELS) ** 2 / 12 * counts.sum()
+    low, high = divmod(int((below[:, None] + above + rounding).argmin()), len(_SHARES))
+    return (float(lows[low]), float(highs[high])) if counts.sum() else whole

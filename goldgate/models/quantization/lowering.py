@@ -1,0 +1,229 @@
+"""Each draft layer's quantization rule: its integer layer, given the scales of its tensors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from goldgate.errors import UnsupportedError
+from goldgate.golden import bounds, layers, run_layer, tables
+from goldgate.golden.execute import Values
+from goldgate.golden.fixed_point import quantize
+from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
+from goldgate.golden.layers import Window
+from goldgate.golden.windows import taps
+
+from .. import draft
+from ..draft import Constant, Draft, Reals, Scale
+from . import rules
+
+WIDEST_TABLE = 16  # bits
+_SMALLEST_RATIO = {8: 2.0**-20, 16: 2.0**-30}  # of a sum's step to an output's
+
+
+@dataclass
+class Lowering:
+    """With `means` and the inputs' `codes` on the same samples, biases are corrected."""
+
+    format: Format
+    scales: Mapping[str, Scale]
+    means: Mapping[str, Reals] = field(default_factory=dict)  # of the float graph's tensors
+    codes: Values = field(default_factory=dict)
+    rounded: Mapping[Layer, Reals] = field(default_factory=dict)  # weights, for a Conv's own
+    notes: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
+
+    def tensor(self, real: Tensor) -> Tensor:
+        if real not in self._tensors:
+            scale, zero_point = self.scales.get(real.name, (1.0, 0))
+            data = None
+            if isinstance(real, Constant):
+                self.require_fit(real.name, "constant", real.values)
+                data = quantize(real.values, scale, zero_point, self.format)
+            self._tensors[real] = Tensor(real.name, real.shape, scale, zero_point, data)
+        return self._tensors[real]
+
+    def ends(self, layer: Layer) -> dict[str, Any]:
+        inputs = tuple(map(self.tensor, layer.inputs))
+        return {"name": layer.name, "inputs": inputs, "output": self.tensor(layer.output)}
+
+    def require_fit(self, name: str, what: str, values: Reals) -> None:
+        """Qm.n has no scale to stretch, and a parameter is never clipped."""
+        if (fraction := self.format.fraction_bits) is not None:
+            codes = (round(float(end) * 2**fraction) for end in (values.min(), values.max()))
+            if (needed := bounds.signed_bits(*codes)) > self.format.bits:
+                self.reasons.append(
+                    f"{name}: a {what} of {np.abs(values).max():.4g} does not fit "
+                    f"{self.format.name}; use {Format(needed, fraction).name} or int16"
+                )
+
+    def graph(self, model: Draft) -> Graph:
+        """Afterwards `codes` holds those of the outputs and of what the host layers read."""
+        kept = {port.tensor for port in model.outputs}
+        kept |= {t for x in model.layers if isinstance(x, layers.HostLayer) for t in x.inputs}
+        last_use = {tensor: layer for layer in model.layers for tensor in layer.inputs}
+        made = []
+        for layer in model.layers:
+            made.append(lower(layer, self))
+            if self.codes and not self.reasons:
+                self.codes[layer.output.name] = run_layer(made[-1], self.format, self.codes)
+                for tensor in {t for t in layer.inputs if last_use[t] is layer} - kept:
+                    self.codes.pop(tensor.name, None)
+        inputs, outputs = (
+            tuple(replace(port, tensor=self.tensor(port.tensor)) for port in ports)
+            for ports in (model.inputs, model.outputs)
+        )
+        graph = Graph(self.format, inputs, outputs, tuple(made))
+        if reasons := self.reasons or bounds.overflows(graph):
+            raise UnsupportedError(reasons)
+        return graph
+
+
+@singledispatch
+def lower(layer: Layer, to: Lowering) -> Layer:
+    """A golden layer only takes the scaled tensors. A new draft layer registers its own rule."""
+    return replace(layer, **to.ends(layer))
+
+
+def _kept_scales(layer: draft.Conv, to: Lowering, source: Tensor) -> Reals | None:
+    """The file's weight scales, if its weights are int8 on them and its biases fit."""
+    if layer.weight_scales is None:
+        return None
+    scales = layer.weight_scales
+    with np.errstate(divide="ignore", invalid="ignore"):
+        codes = np.nan_to_num(layer.weights.T / scales)
+        bias = np.nan_to_num(layer.bias / (source.scale * scales))
+    if np.abs(codes + 0.5).max() < 128 and np.abs(bias).max() <= 2**31:
+        return scales
+    to.notes.append(f"{layer.name}: its weights were quantized again, so that its biases fit.")
+    return None
+
+
+def _weight_scales(layer: draft.Conv, format: Format, source: Tensor, output: Tensor) -> Reals:
+    if format.fraction_bits is not None:
+        return np.full(len(layer.weights), 2.0**-format.fraction_bits)
+    # A channel with next to no weights takes a coarser scale, which leaves room for its bias.
+    floors = (
+        np.abs(layer.weights).max(axis=(1, 2, 3)) / format.highest,
+        np.abs(layer.bias) / (source.scale * 2.0 ** (format.accumulator_bits - 2)),
+        np.full(len(layer.weights), output.scale / source.scale * _SMALLEST_RATIO[format.bits]),
+    )
+    scales: Reals = np.max(floors, axis=0).astype(np.float32).astype(np.float64)
+    return scales
+
+
+def _mean_sums(layer: draft.Conv, weights: Reals, mean_input: Reals) -> Reals:
+    """Each channel's sum of products, averaged over samples and positions."""
+    patch = taps(mean_input[None], layer.window, 0, np.float32).mean(axis=(0, 1, 2), dtype=float)
+    by_group = np.moveaxis(patch.reshape(*layer.window.kernel, layer.groups, -1), 2, 0)
+    matrices = weights.reshape(layer.groups, len(weights) // layer.groups, -1)
+    sums: Reals = (matrices @ by_group.reshape(layer.groups, -1, 1)).ravel()
+    return sums
+
+
+@lower.register
+def _conv(layer: draft.Conv, to: Lowering) -> Layer:
+    source, output = to.tensor(layer.inputs[0]), to.tensor(layer.output)
+    to.require_fit(layer.name, "weight", layer.weights)
+    kept = _kept_scales(layer, to, source)
+    scales = _weight_scales(layer, to.format, source, output) if kept is None else kept
+    divisors = np.where(scales == 0, 1, scales)
+    weights = np.rint(to.rounded.get(layer, layer.weights) / divisors.reshape(-1, 1, 1, 1))
+    bias = layer.bias
+    if kept is None and source.name in to.means:
+        seen = (to.codes[source.name].mean(axis=0) - source.zero_point) * source.scale
+        wanted = _mean_sums(layer, layer.weights, to.means[source.name])
+        bias = bias + wanted - _mean_sums(layer, weights, seen) * scales
+    return rules.conv(
+        to.format,
+        source,
+        output,
+        name=layer.name,
+        window=layer.window,
+        weights=weights.clip(to.format.lowest, to.format.highest).astype(to.format.dtype),
+        weight_scales=scales,
+        bias=np.rint(bias / (source.scale * divisors))
+        .clip(-(2.0**63), 2.0**63 - 1024)
+        .astype(np.int64),
+        limits=layer.limits,
+    )
+
+
+@lower.register
+def _pool(layer: draft.Pool, to: Lowering) -> Layer:
+    clamp = rules.clamp(to.format, to.tensor(layer.output), layer.limits)
+    layer_type = layers.AveragePool if layer.average else layers.MaxPool
+    return layer_type(**to.ends(layer), window=layer.window, clamp=clamp)
+
+
+@lower.register
+def _clip(layer: draft.Clip, to: Lowering) -> Layer:
+    clamp = rules.clamp(to.format, to.tensor(layer.inputs[0]), layer.limits)
+    return layers.MaxPool(**to.ends(layer), window=Window((1, 1)), clamp=clamp)
+
+
+@lower.register
+def _mean(layer: draft.Mean, to: Lowering) -> Layer:
+    source, output = to.tensor(layer.inputs[0]), to.tensor(layer.output)
+    return rules.mean(to.format, source, output, name=layer.name, limits=layer.limits)
+
+
+@lower.register
+def _add(layer: draft.Add, to: Lowering) -> Layer:
+    left, right, output = map(to.tensor, (*layer.inputs, layer.output))
+    return rules.add(
+        to.format,
+        left,
+        right,
+        output,
+        name=layer.name,
+        subtract=layer.subtract,
+        limits=layer.limits,
+    )
+
+
+@lower.register
+def _multiply(layer: draft.Multiply, to: Lowering) -> Layer:
+    left, right, output = map(to.tensor, (*layer.inputs, layer.output))
+    return rules.multiply(to.format, left, right, output, name=layer.name, limits=layer.limits)
+
+
+@lower.register
+def _pad(layer: draft.Pad, to: Lowering) -> Layer:
+    value, _ = rules.clamp(to.format, to.tensor(layer.output), (layer.value, math.inf))
+    return layers.Pad(**to.ends(layer), before=layer.before, value=value)
+
+
+def _function_name(layer: Layer) -> str:
+    if isinstance(layer, draft.Formula):
+        return "+".join(map(_function_name, layer.parts))
+    return (layer.operator if isinstance(layer, draft.Function) else type(layer).__name__).lower()
+
+
+@lower.register
+def _table(layer: draft.Function | draft.Formula, to: Lowering) -> Layer:
+    from ..onnx.export import evaluate
+
+    format, source, output = to.format, to.tensor(layer.inputs[0]), to.tensor(layer.output)
+    if format.bits > WIDEST_TABLE:
+        to.reasons.append(
+            f"{layer.name}: {_function_name(layer)} needs a table, and {format.name} has too many "
+            f"codes for one; use int8, int16 or a Qm.n of at most {WIDEST_TABLE} bits"
+        )
+        return layer
+    wide = format.bits > INT8.bits
+    codes = tables.knot_codes(format) if wide else np.arange(format.lowest, format.highest + 1.0)
+    values = np.nan_to_num(evaluate(layer, (codes - source.zero_point) * source.scale))
+    entries = quantize(values, output.scale, output.zero_point, format)
+    return layers.Lookup(
+        **to.ends(layer),
+        function=_function_name(layer),
+        table=tables.interpolated(entries, format) if wide else entries,
+        knots=entries if wide else None,
+    )

@@ -1,0 +1,131 @@
+"""Post-training quantization of a float draft."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.golden import layers
+from goldgate.golden.fixed_point import dequantize, quantize
+from goldgate.golden.graph import INT8, Format, Graph, Layer
+
+from .. import draft
+from ..draft import Draft, Reals
+from ..onnx.export import FloatGraph
+from .calibration import Statistics, count_values, extents
+from .input_scaling import HEADROOM
+from .lowering import Lowering
+from .scaling import Scaling
+from .weight_rounding import WeightRounding
+
+_MOST_SAMPLES = 1024
+_FEWEST_FOR_CORRECTION = 8  # with fewer, a mean error is mostly noise
+
+
+def affordable(model: Draft, most: int, macs: float, fewest: int) -> int:
+    """How many samples fit a budget of work, in which a tensor's value counts as 100 MACs."""
+    each = sum(layer.macs + 100 * layer.output.size for layer in model.layers)
+    return int(min(max(macs // each, fewest), most))
+
+
+def spread(samples: Sequence[NDArray[Any]], count: int) -> list[NDArray[Any]]:
+    """At most `count` samples from all over the set, which may be sorted by class."""
+    if len(samples[0]) <= count:
+        return list(samples)
+    picks = np.sort(np.random.default_rng(0).choice(len(samples[0]), count, replace=False))
+    return [values[picks] for values in samples]
+
+
+def calibration_count(model: Draft) -> int:
+    return affordable(model, _MOST_SAMPLES, 2e11, 32)
+
+
+def _scores(model: Draft) -> list[str]:
+    """The last tensors that an engine computes."""
+    hosted = [layer for layer in model.layers if isinstance(layer, layers.HostLayer)]
+    ends = [*(port.tensor for port in model.outputs), *(layer.inputs[0] for layer in hosted)]
+    return [t.name for t in ends if all(t is not layer.output for layer in hosted)]
+
+
+class _Attempt(NamedTuple):
+    error: float
+    corrected: bool
+    graph: Graph
+    notes: list[str]
+
+
+class _Trials:
+    """Ways to quantize to int8, each judged by its outputs on some of the calibration samples."""
+
+    def __init__(self, scaling: Scaling, graph: FloatGraph, inputs: Sequence[Reals]) -> None:
+        self._scaling, model = scaling, scaling.model
+        self._inputs = spread(inputs, affordable(model, 256, 4e10, 16))
+        count = len(self._inputs[0])
+        roundings = {
+            layer: WeightRounding(layer, count)
+            for layer in model.layers
+            if isinstance(layer, draft.Conv) and layer.name not in scaling.copies
+        }
+        sums: dict[str, Any] = {layer.inputs[0].name: 0.0 for layer in roundings}
+        scores: dict[str, list[Reals]] = {name: [] for name in _scores(model)}
+        for part in graph.parts(self._inputs):
+            sums = {name: total + part[name].sum(axis=0) for name, total in sums.items()}
+            for layer, rounding in roundings.items():
+                rounding.observe(part[layer.inputs[0].name])
+            for name, found in scores.items():
+                found.append(part[name])
+        self._means = {name: total / count for name, total in sums.items()}
+        self._scores = {name: np.concatenate(found, dtype=float) for name, found in scores.items()}
+        self._rounded: dict[Layer, Reals] = {
+            layer: each.weights()
+            for layer, each in roundings.items()
+            if layer.weight_scales is None
+        }
+
+    def _attempt(self, *, searched: bool, corrected: bool) -> _Attempt:
+        model, scales = self._scaling.model, self._scaling.scales(searched=searched)
+        codes = {
+            port.tensor.name: quantize(values, *scales[port.tensor.name], INT8)
+            for port, values in zip(model.inputs, self._inputs, strict=True)
+        }
+        lowering = Lowering(INT8, scales, self._means if corrected else {}, codes, self._rounded)
+        graph = lowering.graph(model)
+        error = sum(
+            np.square(dequantize(lowering.codes[name], *scales[name]) - wanted).sum()
+            / (np.square(wanted).sum() + 1e-30)
+            for name, wanted in self._scores.items()
+        )
+        biases = "corrected" if corrected else "left as they are"
+        ranges = "searched for the least error" if searched else "not clipped"
+        note = f"Weights were rounded to suit the samples, biases {biases}, and ranges {ranges}."
+        return _Attempt(float(error), corrected, graph, [*lowering.notes, note])
+
+    def best(self) -> _Attempt:
+        error = attrgetter("error")
+        whole = min((self._attempt(searched=False, corrected=c) for c in (False, True)), key=error)
+        return min(whole, self._attempt(searched=True, corrected=whole.corrected), key=error)
+
+
+def quantize_draft(
+    model: Draft, format: Format, graph: FloatGraph, inputs: Sequence[Reals] | None
+) -> tuple[Graph, list[str], set[str]]:
+    """The integer graph, notes, and the tensors that are clipped only where no reader can tell.
+
+    `graph` gives every tensor. `inputs` are None if no scale depends on them.
+    """
+    found: dict[str, Statistics] = {} if inputs is None else extents(graph, inputs)
+    for port in model.inputs:
+        if port.channel_scaling and found:
+            found[port.tensor.name].low *= HEADROOM
+            found[port.tensor.name].high *= HEADROOM
+    scaling = Scaling(model, format, found)
+    if inputs is not None and format == INT8 and len(inputs[0]) >= _FEWEST_FOR_CORRECTION:
+        count_values(graph, inputs, found)
+        best = _Trials(scaling, graph, inputs).best()
+        return best.graph, best.notes, scaling.trimmed
+    lowering = Lowering(format, scaling.scales(searched=False))
+    return lowering.graph(scaling.model), lowering.notes, scaling.trimmed

@@ -1,0 +1,1 @@
+"""TFLite files: reading and writing them, and their runtimes."""

@@ -1,0 +1,1 @@
+"""PyTorch modules, which come in through their ONNX export."""

@@ -1,0 +1,55 @@
+"""Lets a module whose LSTM has `batch_first=False` take samples on the first axis."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from itertools import count, product
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..sample_shapes import Shapes
+
+
+class BatchFirst(nn.Module):
+    """Moves each input's first axis to where `model` wants its batch."""
+
+    def __init__(self, model: nn.Module, axes: Sequence[int]) -> None:
+        super().__init__()
+        self.model, self.axes = model, axes
+
+    def forward(self, *inputs: Tensor) -> Any:
+        first, *rest = (x.transpose(0, a) for x, a in zip(inputs, self.axes, strict=True))
+        if isinstance(self.model, nn.LSTM) and rest:
+            return self.model(first, tuple(rest))
+        return self.model(first, *rest)
+
+
+def with_batch_first(module: nn.Module, shapes: Shapes | None) -> nn.Module:
+    """The module itself, unless its LSTMs only see the batch when some input has it second."""
+    lstms = [part for part in module.modules() if isinstance(part, nn.LSTM)]
+    if not (lstms and shapes):
+        return module
+    sizes = list(shapes.values() if isinstance(shapes, Mapping) else shapes)
+    batch = next(n for n in count(2) if all(n not in shape for shape in sizes))
+    seen: list[int] = []
+
+    def watch(lstm: nn.LSTM, arguments: tuple[Any, ...]) -> None:
+        seen.append(arguments[0].shape[0 if lstm.batch_first else 1])
+
+    like = next(module.parameters())
+    with ExitStack() as stack, torch.no_grad():
+        for part in module.modules():  # a run in training mode would change batch norms
+            stack.callback(setattr, part, "training", part.training)
+        module.eval()
+        for lstm in lstms:
+            stack.enter_context(lstm.register_forward_pre_hook(watch))
+        for axes in product((0, 1), repeat=len(sizes)):
+            seen.clear()
+            with suppress(Exception):  # the user's code, on inputs that may not suit it
+                BatchFirst(module, axes)(*(like.new_zeros(batch, *shape) for shape in sizes))
+                if set(seen) == {batch}:
+                    return BatchFirst(module, axes) if any(axes) else module
+    return module

@@ -1,0 +1,147 @@
+"""A `torch.nn.Module` comes in through PyTorch's own ONNX export, so operators are mapped once."""
+
+from __future__ import annotations
+
+import io
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+
+from goldgate.errors import InputError, UnsupportedError
+
+from ..assembler import check_model_size
+from ..onnx.runtime import OPSET
+from ..sample_shapes import Shapes, readings
+from ..source import Results, Samples
+from .tracing import traceable
+
+_CAPTURED_OPSET = 22  # the first that infers the right sizes after a ceil_mode pool
+
+
+def _tensors(result: Any) -> list[torch.Tensor]:
+    if isinstance(result, torch.Tensor):
+        return [result]
+    parts = result.values() if isinstance(result, Mapping) else result
+    return [tensor for part in parts if part is not None for tensor in _tensors(part)]
+
+
+def _first_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0]
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """A failed trace prints its whole graph from C++, and the next way may still succeed."""
+    level, kept = logging.root.manager.disable, os.dup(1)
+    sys.stdout.flush()
+    logging.disable(logging.WARNING)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+        logging.disable(level)
+
+
+class Module:
+    def __init__(self, module: torch.nn.Module, shapes: Shapes | None) -> None:
+        self._module, self._name = module, type(module).__name__
+        if not shapes:
+            raise InputError(f"{self._name} does not say what shape its input has; give inputs")
+        sized = (x for x in module.parameters() if not torch.nn.parameter.is_lazy(x))
+        check_model_size(sum(weights.numel() for weights in sized))
+        numbered = [f"input_{n}" for n in range(len(shapes))] if len(shapes) > 1 else ["input"]
+        self._input_names = list(shapes) if isinstance(shapes, Mapping) else numbered
+        stored = (t for t in (*module.parameters(), *module.buffers()) if t.is_floating_point())
+        if any(tensor.dtype != torch.float32 or not tensor.is_cpu for tensor in stored):
+            self._module = deepcopy(module).float().cpu()
+        self._example = self._fitting(
+            list(shapes.values() if isinstance(shapes, Mapping) else shapes)
+        )
+
+    @contextmanager
+    def _evaluating(self) -> Iterator[None]:
+        """The user's module is left in the mode that it came in."""
+        modes = {part: part.training for part in self._module.modules()}
+        self._module.eval()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                yield
+        finally:
+            for part, training in modes.items():
+                part.training = training
+
+    def _fitting(self, shapes: list[Sequence[int]]) -> tuple[torch.Tensor, ...]:
+        """Two samples are tried first, since PyTorch takes a batch of one for a lone sample."""
+        errors: list[Exception] = []
+        for batch, reading in product((2, 1), product(*map(readings, shapes))):
+            example = [torch.zeros(batch, *shape) for shape in reading]
+            try:
+                with self._evaluating(), torch.no_grad():
+                    first = _tensors(self._module(*example))[0]
+            except Exception as error:
+                errors.append(error)
+            else:
+                if batch == 1 or batch in first.shape[:2]:
+                    return tuple(tensor[:1] for tensor in example)
+        raise InputError(
+            f"{self._name} does not run on samples of shape "
+            f"{', '.join(str(tuple(shape)) for shape in shapes)}: {_first_line(errors[0])}"
+        ) from errors[0]
+
+    def _traced(self) -> onnx.ModelProto:
+        content: Any = io.BytesIO()
+        with traceable(self._module):
+            torch.onnx.export(
+                self._module,
+                self._example,
+                content,
+                dynamo=False,
+                opset_version=OPSET,
+                input_names=self._input_names,
+            )
+        return onnx.load_from_string(content.getvalue())
+
+    def _captured(self) -> onnx.ModelProto:
+        program = torch.onnx.export(
+            self._module,
+            self._example,
+            verbose=False,
+            input_names=self._input_names,
+            opset_version=_CAPTURED_OPSET,
+        )
+        assert program is not None
+        return program.model_proto
+
+    def export(self) -> onnx.ModelProto:
+        """By tracing, which takes milliseconds; by `torch.export`, in seconds, where that fails."""
+        errors: list[Exception] = []
+        with self._evaluating(), _silenced():
+            for way in (self._traced, self._captured):
+                try:
+                    return way()
+                except Exception as error:
+                    errors.append(error)
+        reason = f"PyTorch cannot export {self._name}: {_first_line(errors[0])}"
+        raise UnsupportedError([reason]) from errors[-1]
+
+    def run(self, samples: Samples) -> Results:
+        rows = []
+        with self._evaluating(), torch.no_grad():
+            for sample in zip(*samples, strict=True):
+                inputs = (torch.tensor(values[None], dtype=torch.float32) for values in sample)
+                rows.append([tensor.numpy() for tensor in _tensors(self._module(*inputs))])
+        return Results([np.stack(output) for output in zip(*rows, strict=True)], {})

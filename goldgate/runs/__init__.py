@@ -1,0 +1,1 @@
+"""A data set over simulators: jobs, workers, a cluster, and resuming."""

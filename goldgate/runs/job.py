@@ -1,0 +1,80 @@
+"""A graph compiled for an engine, with all that a worker needs to simulate it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from goldgate.engines.engine import Config, Engine, Estimate
+from goldgate.errors import InputError
+from goldgate.golden.graph import Graph, Tensor
+from goldgate.sim.session import Session
+from goldgate.tools.digest import remembered
+from goldgate.tools.sources import RTL, Design
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """A program that was compiled earlier, perhaps by another version, and its own timing."""
+
+    program: Any
+    estimate: Estimate
+    as_read: Any  # `program` as plain data, which is the same in every process
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`rtl` is a user's copy of the RTL. Any module that it lacks comes from goldgate's own."""
+
+    engine: Engine[Any]
+    config: Config
+    graph: Graph
+    program: Any
+    design: Design
+    simulator: str
+    rtl: Path | None
+    identity: str = field(default_factory=lambda: uuid4().hex)
+    stored: Stored | None = None
+
+    @classmethod
+    def compile(
+        cls,
+        engine: Engine[Any],
+        config: Config,
+        graph: Graph,
+        simulator: str = "verilator",
+        rtl: Path | None = None,
+        expose: Sequence[Tensor] = (),
+        stored: Stored | None = None,
+    ) -> Job:
+        key = ["program", engine.name, config, graph, [tensor.name for tensor in expose]]
+        if stored:
+            program = stored.program
+        else:
+            program = remembered(key, lambda: engine.compile(graph, config, expose))
+        design = from_copy(engine.design(config, program), rtl).snapshot()
+        return cls(engine, config, graph, program, design, simulator, rtl, stored=stored)
+
+    @property
+    def stream_bytes(self) -> tuple[int, int] | None:
+        return self.engine.stream_bytes(self.program)
+
+    def estimate(self) -> Estimate:
+        if self.stored:
+            return self.stored.estimate
+        key = ["estimate", self.engine.name, self.config, self.graph]
+        return remembered(key, lambda: self.engine.estimate(self.graph, self.config))
+
+    def session(self, **options: Any) -> Session:
+        return Session(self.design, self.simulator, stream_bytes=self.stream_bytes, **options)
+
+
+def from_copy(design: Design, rtl: Path | None) -> Design:
+    if rtl is None:
+        return design
+    if not any(rtl.rglob("*.sv")):
+        raise InputError(f"there are no .sv files under {rtl}: start from a copy of {RTL}")
+    return replace(design, roots=(rtl.absolute(), *design.roots))

@@ -1,0 +1,295 @@
+"""`goldgate train` as a user meets it."""
+
+import json
+import signal
+
+import numpy as np
+import onnxruntime
+import pytest
+from sklearn.datasets import load_breast_cancer
+
+import goldgate
+from goldgate.apps.train.run import TrainingRun
+from goldgate.cli import main
+from goldgate.data.classification import read_labelled
+from goldgate.diagnose.waves import PERIOD_PS, Waves
+from goldgate.engines.mlp.checkpoint import Checkpoint
+from goldgate.engines.mlp.export import to_onnx
+from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
+from goldgate.errors import InputError
+from goldgate.flows.accuracy import score
+from goldgate.flows.prepare import prepare
+from goldgate.golden import mlp
+from goldgate.report.progress import Progress
+from goldgate.tools.sources import RTL
+from tb.bench import SIM, count
+from tb.mlp.cases import LONG_ON_ICARUS, golden_steps
+
+NAMES = ("<b>low", "middle", "top")
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    """Three named classes, and features of very different scales, one of them constant."""
+    generator = np.random.default_rng(0)
+    labels = generator.integers(0, 3, 60)
+    features = generator.normal(labels[:, None], 0.2, (60, 3)) * [1, 500, 0] + [0, 9000, 7]
+    path = tmp_path_factory.mktemp("data") / "my data.csv"
+    rows = (
+        f"{a:.3f},{b:.1f},{c},{NAMES[n]}" for (a, b, c), n in zip(features, labels, strict=True)
+    )
+    path.write_text("\n".join(["a,b,c,kind", *rows]))
+    return path
+
+
+def command(out, *arguments):
+    status = main(["train", *map(str, arguments), "--sim", SIM, "--out", str(out)])
+    return status, json.loads((out / "report.json").read_text())
+
+
+def test_xor_is_learnt_and_reported(tmp_path, capsys):
+    epochs = count(150, icarus=3)
+    status, report = command(tmp_path, "xor", "--boards", 2, "--hidden", 3, "--epochs", epochs)
+    assert status == 0 and report["bit_exact"] and report["layers"] == [2, 3, 1]
+    assert report["boards"] == len(report["weights_sha256"]) == 2
+    assert len(set(report["weights_sha256"])) == 1 and report["link"]["retransmits"] == 0
+    cycles = report["cycles"]
+    assert 0 < cycles["allreduce"] <= 50 < cycles["step"] <= cycles["total"] / epochs + 5
+    assert report["loss"]["rtl"] == pytest.approx(report["loss"]["float"], abs=2e-3)
+    assert SIM == "icarus" or report["accuracy"] == {"rtl": 1, "float": 1}
+    assert f"{epochs} steps on 2 boards match" in capsys.readouterr().out
+
+
+def test_one_sigmoid_output_is_scored_as_two_classes():
+    scores, labels = np.array([[0.1], [0.9], [0.6], [0.2]]), np.array([0, 1, 0, 0])
+    assert score({"rtl": scores}, labels, "probability")["confusion"].tolist() == [[2, 1], [0, 1]]
+
+
+@LONG_ON_ICARUS
+@pytest.mark.parametrize("during", [(Progress, "advance"), (TrainingRun, "accuracy")])
+def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(
+    tmp_path, monkeypatch, capsys, during
+):
+    options = {"hidden": 3, "sim": SIM}
+    whole = goldgate.train("xor", epochs=4, **options)
+    with monkeypatch.context() as patch:
+        patch.setattr("goldgate.apps.train.run._JOB_STEPS", 3)
+        patch.setattr(*during, lambda *_: signal.raise_signal(signal.SIGINT))
+        words = ["train", "xor", "--epochs=4", "--hidden=3", f"--sim={SIM}", f"--out={tmp_path}"]
+        assert main(words) == 130
+    assert f"from step 3, run it again with --resume {tmp_path}\n" in capsys.readouterr().err
+    resumed = goldgate.train("xor", resume=tmp_path, boards=3, sim=SIM)
+    assert (resumed.first_step, resumed.steps) == (3, 4)
+    assert resumed.weights_sha256 == whole.weights_sha256[:1] * 3
+
+
+@LONG_ON_ICARUS
+def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, table):
+    recipe, epochs = ("--hidden", "5,4", "--batch", 13, "--seed", 3), count(12, icarus=2)
+    _, whole = command(tmp_path / "whole", table, *recipe, "--epochs", epochs)
+    out = tmp_path / "parts"
+    command(out, table, *recipe, "--epochs", 1)
+    noisy = ("--bit-error-rate", 5e-4, "--clock-ppm", 200)
+    _, resumed = command(out, table, "--resume", out, "--epochs", epochs, *noisy)
+    for key in ("weights_sha256", "loss", "accuracy", "steps"):
+        assert resumed[key] == whole[key]
+    assert resumed["first_step"] == 4 and resumed["link"]["retransmits"] > 0
+    assert Checkpoint.load(out / "checkpoint.old.npz").steps == 4
+    assert SIM == "icarus" or whole["accuracy"]["rtl"] == 1
+
+    held_out = np.load(out / "held_out.npz")["x"]
+    scores = onnxruntime.InferenceSession(out / "model.onnx").run(None, {"features": held_out})[0]
+    plan = Plan(read_labelled(table), (5, 4), 13, seed=3)
+    expected = mlp.forward(Checkpoint.load(out).weights, plan.codes(plan.held_out))[-1]
+    assert np.abs(scores - expected / mlp.ONE).max() < 2e-3
+    assert goldgate.estimate(out / "model.onnx").macs == 3 * 5 + 5 * 4 + 4 * 3
+
+
+def read_for_model(folder, training, inputs, **options):
+    """The samples that `goldgate run` takes from one table, for a model trained on another."""
+    for name, text in (("training.csv", training), ("inputs.csv", inputs)):
+        (folder / name).write_text(text.replace(" ", "\n"))
+    plan = Plan(read_labelled(folder / "training.csv"), 2)
+    (folder / "model.onnx").write_bytes(to_onnx(plan, plan.first_weights()).SerializeToString())
+    return prepare(folder / "model.onnx", folder / "inputs.csv", **options).given
+
+
+PETS = "a,class,pet 1,2,cat 3,4,dog 5,7,emu"
+
+
+@pytest.mark.parametrize(
+    ("training", "inputs", "labels"),
+    [
+        (PETS, "a,class,pet 1,2,cat 3,4,dog", [0, 1]),
+        (PETS, "a,class,pet 1,2,emu 3,4,dog", [2, 1]),
+        (PETS, "pet,class,more,a emu,2,9,1 dog,4,9,3", [2, 1]),
+        (PETS, "1,2,emu 3,4,dog", [2, 1]),
+        (PETS, "class,a 2,1 4,3", None),
+        ("a,b,sign 1,2,-1 3,5,1", "a,b,sign 1,2,1 3,4,-1", [1, 0]),
+        ("1,2,100 3,5,200 4,4,300", "a,b,c 1,2,300 3,4,200", [2, 1]),
+        ("a,b,grade 1,2,3 3,5,5", "a,b,grade 1,2,5 3,4,3.0", [5, 3]),
+    ],
+)
+def test_a_trained_model_reads_a_table_as_its_training_did(tmp_path, training, inputs, labels):
+    given = read_for_model(tmp_path, training, inputs)
+    assert given.inputs["features"].tolist() == [[1, 2], [3, 4]]
+    assert labels == (None if given.labels is None else given.labels.tolist())
+
+
+def test_labels_from_another_file_keep_the_numbers_of_training(tmp_path):
+    given = read_for_model(tmp_path, PETS, "a,class 1,2 3,4", labels=["emu", "dog"], limit=1)
+    assert (given.labels.tolist(), given.classes) == ([2], ("cat", "dog", "emu"))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ("a,class,pet 1,2,fox 3,4,dog", "not trained on the label 'fox'.*cat, dog, emu"),
+        ("a,pet 1,cat 3,dog", "has 2 columns, and none named 'class'"),
+    ],
+)
+def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs, message):
+    with pytest.raises(InputError, match=message):
+        read_for_model(tmp_path, PETS, inputs)
+
+
+def test_the_default_recipe_reads_the_digits():
+    """In the golden model, which the other tests hold the RTL to."""
+    plan = Plan(read_labelled("digits"))
+    assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
+    assert not set(plan.held_out) & set(plan.training)
+    assert sorted(np.concatenate([*plan.rows(12, 24)])) == list(plan.training)
+    steps = golden_steps(plan.first_weights(), map(plan.batch, plan.rows(0, USUAL_STEPS)))
+    assert plan.accuracy(mlp.forward(steps[-1].weights, plan.codes(plan.scored))[-1]) >= 0.95
+
+
+@pytest.mark.nightly
+@pytest.mark.skipif(SIM == "icarus", reason="two million cycles")
+def test_the_digits_reach_95_percent_in_the_rtl(tmp_path):
+    accuracy = goldgate.train("digits", out=tmp_path).accuracy
+    assert accuracy["rtl"] >= 0.95 and abs(accuracy["rtl"] - accuracy["float"]) <= 0.005
+    ran = goldgate.run(tmp_path / "model.onnx", tmp_path / "held_out.npz", jobs=1)
+    assert ran.bit_exact and ran.accuracy["rtl"] >= 0.95
+
+
+@pytest.mark.nightly
+@pytest.mark.skipif(SIM == "icarus", reason="half a million cycles")
+def test_a_network_on_raw_features_keeps_its_accuracy_in_goldgate_run(tmp_path):
+    """Two classes, and features that range from thousandths to thousands."""
+    trained = goldgate.train(load_breast_cancer(return_X_y=True), hidden=8, out=tmp_path)
+    ran = goldgate.run(tmp_path / "model.onnx", tmp_path / "held_out.npz", jobs=1)
+    assert ran.bit_exact and ran.accuracy["rtl"] >= trained.accuracy["rtl"] - 0.02 > 0.9
+
+
+def with_a_bug(folder, name, right, wrong, **options):
+    """On Icarus, which needs no time to build."""
+    [source] = RTL.rglob(name)
+    text = source.read_text()
+    assert right in text
+    (folder / name).write_text(text.replace(right, wrong))
+    return goldgate.train("xor", hidden=3, sim="icarus", rtl=folder, out=folder, **options)
+
+
+def test_rtl_that_rounds_wrongly_is_located_and_saves_no_model(tmp_path):
+    result = with_a_bug(tmp_path, "mac.sv", " + SUM_W'(product[DROP-1])", "", boards=1, epochs=2)
+    found = result.mismatch  # the first layer multiplies by 1 and -1, and so rounds nothing
+    assert result.exit_status == 1 and (found["step"], found["layer"]) == (1, "layer 2")
+    assert not [*tmp_path.glob("*.onnx"), *tmp_path.glob("*.npz")]
+    node = "ring_harness.g_board[0].node"
+    waves = Waves(tmp_path / "waves.fst", node)
+    word = waves.value(f"{node}.m0_axi_wdata", found["cycle"] * PERIOD_PS)
+    assert found["actual"] % 2**32 in divmod(word, 2**32)
+
+
+@pytest.mark.nightly
+def test_rtl_that_hangs_is_reported_with_its_states(tmp_path, monkeypatch):
+    monkeypatch.setattr("goldgate.sim.ring._PATIENCE_CYCLES", 500)
+    bug = ("mlp_streamer.sv", "step && tile_ends;", "1'b0;")
+    result = with_a_bug(tmp_path, *bug, boards=1, epochs=1)
+    assert result.exit_status == 1 and result.fault["step"] == 1
+    assert any(name.endswith("sequencer.state") for name in result.fault["states"])
+    assert goldgate.debug(tmp_path).summary == result.fault["message"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"boards": 9}, "--boards must be 1 to 8"),
+        ({"epochs": 0}, "--epochs must be at least 1"),
+        ({"batch": 0}, "--batch must be 1 to 2,047"),
+        ({"lr": float("nan")}, "--lr must be"),
+        ({"seed": -1}, "--seed must be"),
+        ({"bit_error_rate": 0.01}, "--bit-error-rate must be 0 to 0.001"),
+        ({"hidden": 0}, "1 to 4,095 units"),
+        ({"hidden": [4, 4, 4, 4]}, "at most 3 hidden layers"),
+        ({"hidden": [300, 300]}, "needs TILES of 1,520.*--param TILES=2048"),
+        ({"params": {"TILES": 100}}, "power of two"),
+        ({"resume": "no such folder"}, "there is no checkpoint"),
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_refused_with_its_remedy(options, message):
+    with pytest.raises(InputError, match=message):
+        goldgate.train("xor", **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("PK\x03\x04", "is no CSV file"),
+        ("a\n1\n2\n", "has one column"),
+        ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
+        ("a,y\n1,3\n2,3\n", "the same label"),
+        ("sex,a,y\nf,1,0\nm,2,1\n", "the column 'sex' does not hold numbers"),
+        ("a,y\n1,cat\n2,dog\n3,Cat.\n", "'Cat.' and 'cat', which look like one"),
+        ("a,y\n1,0\n,1\n", "line 3, 'a': the cell is empty"),
+        ("a,y\n1e300,0\n1,1\n", "feature 1 of sample 1 is not a finite float32"),
+        ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different labels"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "data.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        goldgate.train(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(
+    ("labels", "numbers", "classes"),
+    [
+        ([-1, 1, -1], [0, 1, 0], ("-1", "1")),
+        ([2.0, 0, 2], [2, 0, 2], ("0", "1", "2")),
+        (["a", "A", "a"], [1, 0, 1], ("A", "a")),
+    ],
+)
+def test_small_whole_labels_are_class_numbers_and_others_are_numbered_in_order(
+    labels, numbers, classes
+):
+    data = read_labelled((np.eye(3), labels))
+    assert (data.labels.tolist(), data.classes) == (numbers, classes)
+
+
+def test_a_batch_is_cut_to_the_data_and_then_held_to_its_limit():
+    data = read_labelled((np.arange(3000)[:, None], np.arange(3000) % 2))
+    with pytest.raises(InputError, match="--batch must be 1 to 2,047, not 4,096"):
+        Plan(data, batch=4096)
+    assert Plan(read_labelled("xor"), batch=4096).recipe.batch == 4
+
+
+def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
+    plan, path = Plan(read_labelled("xor"), 3), tmp_path / "checkpoint.npz"
+    weights = plan.first_weights()
+    Checkpoint(plan.recipe, plan.fingerprint, 5, weights, weights, [(0, 0)] * 5).save(path)
+
+    def refused(message, data="xor", **options):
+        with pytest.raises(InputError, match=message):
+            goldgate.train(data, resume=tmp_path, **options)
+
+    refused("other data", table)
+    refused("has --hidden 3", hidden=4)
+    refused("already has 5 epochs")
+    Checkpoint(plan.recipe, plan.fingerprint, 5, weights[::-1], weights).save(path)
+    refused("do not suit its network")
+    path.write_bytes(path.read_bytes()[:-100])
+    refused("is damaged")
+    np.savez(path, header=json.dumps({"format_version": 2}))
+    refused("format version 2")

@@ -1,0 +1,85 @@
+"""A TFLite LSTM runs from its dequantized weights, close to TFLite Micro."""
+
+import numpy as np
+import pytest
+
+from goldgate.engines.lstm.engine import ENGINE
+from goldgate.errors import UnsupportedError
+from goldgate.models import quantize, read_model
+from goldgate.models.tflite import file as tflite_file
+from goldgate.models.tflite.file import File, FileOperator, FileTensor
+from tb.bench import rng
+
+STEPS, FEATURES, UNITS, CLASSES = 5, 3, 6, 4
+
+
+def lstm_file(path, integer, time_major=False, peepholes=False, **options):
+    """As the Keras converter writes LSTM, Flatten and Dense."""
+    file, generator = File(), rng()
+
+    def tensor(shape, dtype, scale, zero_point=0, values=None, **fields):
+        if values is not None:
+            values = np.rint(values / scale).astype(dtype) if integer else values.astype("f4")
+        kind = (dtype, [scale], [zero_point]) if integer else ("float32", [], [])
+        file.tensors.append(FileTensor(f"t{len(file.tensors)}", shape, *kind, values, **fields))
+        return len(file.tensors) - 1
+
+    def weights(*shape):
+        return tensor(shape, "int8", 1 / 127, values=generator.uniform(-1, 1, shape))
+
+    def bias(size, input_scale):
+        return tensor((size,), "int32", input_scale / 127, values=generator.uniform(-1, 1, size))
+
+    sequence = (STEPS, 1) if time_major else (1, STEPS)
+    x = tensor((*sequence, FEATURES), "int8", 1 / 100, -20)
+    inputs = [x, *(weights(UNITS, size) for size in (FEATURES, UNITS) for _ in range(4))]
+    inputs += [weights(UNITS) if peepholes else -1 for _ in range(3)]
+    inputs += [*(bias(UNITS, 1 / 100) for _ in range(4)), -1, -1]
+    inputs += [tensor((1, UNITS), "int8", 1 / 128, 3, is_variable=True)]
+    inputs += [tensor((1, UNITS), "int16", 2**-12, is_variable=True), -1, -1, -1, -1]
+    hidden = tensor((*sequence, UNITS), "int8", 1 / 128, 3)
+    scores = tensor((1, CLASSES), "int8", 1 / 25, 7)
+    options = {"FusedActivationFunction": 4, "CellClip": 10.0, "TimeMajor": time_major, **options}
+    kind, dense = "UNIDIRECTIONAL_SEQUENCE_LSTM", [weights(CLASSES, STEPS * UNITS)]
+    file.operators = [
+        FileOperator(kind, inputs, [hidden], "UnidirectionalSequenceLSTMOptions", options),
+        FileOperator(
+            "FULLY_CONNECTED",
+            [hidden, *dense, bias(CLASSES, 1 / 128)],
+            [scores],
+            "FullyConnectedOptions",
+        ),
+    ]
+    file.inputs, file.outputs = [x], [scores]
+    path.write_bytes(tflite_file.write(file))
+    return path
+
+
+@pytest.mark.parametrize("time_major", [False, True])
+@pytest.mark.parametrize("integer", [False, True])
+def test_it_is_close_to_tflite_micro(integer, time_major, tmp_path):
+    runtime = pytest.importorskip("tflite_micro.python.tflite_micro.runtime")
+    path = lstm_file(tmp_path / "lstm.tflite", integer, time_major)
+    x = rng().integers(-128, 128, (20, STEPS, FEATURES), np.int8)
+    x = x if integer else x.astype("f4") / 100
+    interpreter, expected = runtime.Interpreter.from_file(str(path)), []
+    for sample in x:
+        interpreter.reset()
+        interpreter.set_input(np.expand_dims(sample, int(time_major)), 0)
+        interpreter.invoke()
+        expected.append(interpreter.get_output(0)[0])
+
+    model = quantize(read_model(path), [x])
+    (found,) = model.run_golden([x])
+    assert model.graph.inputs[0].shape == (STEPS, FEATURES)
+    assert found.dtype == x.dtype
+    assert np.abs(found - np.array(expected, float)).max() <= (2 if integer else 2e-3)
+    assert np.ptp(found.astype(float)) > (50 if integer else 2)
+    assert any("close to TFLite Micro, not identical" in note for note in model.notes)
+    assert ENGINE.refusals(model.graph, ENGINE.configure()) == []
+
+
+def test_every_unsupported_feature_is_named(tmp_path):
+    options = {"peepholes": True, "CellClip": 3.0, "FusedActivationFunction": 1}
+    with pytest.raises(UnsupportedError, match=r"peepholes, an activation other.*cell clip of 3"):
+        read_model(lstm_file(tmp_path / "lstm.tflite", integer=False, **options))
