@@ -1,6 +1,6 @@
 """On the netlist, every path between two clocks must go through a module that is made for it.
 
-That is either straight from a register into `synchronizer`, or through the memory of `async_fifo`.
+That is straight from a register into `gg_synchronizer`, or through the memory of `gg_async_fifo`.
 A port `x_name` belongs to the clock `x_clk` or `x_pclk` if there is one, and otherwise to `clk`.
 """
 
@@ -72,7 +72,7 @@ class Domains:
 
     def sources(self, cell: Cell) -> set[str]:
         found = self.behind(_bits(cell, "input"))
-        if cell["type"].startswith("$memrd") and not _is_in(cell, "async_fifo"):
+        if cell["type"].startswith("$memrd") and not _is_in(cell, "gg_async_fifo"):
             found |= self.writers.get(cell["parameters"]["MEMID"], set())
         return found
 
@@ -103,7 +103,7 @@ def check(design: Design) -> tuple[int, list[str]]:
         if foreign := ", ".join(sorted(domains.sources(cell) - {clock})):
             name = domains.names.get(next(_bits(cell, "output"), -1), "a memory")
             where = f"{name} ({cell['attributes'].get('src', '').partition('.sv')[0]}.sv)"
-            if not _is_in(cell, "synchronizer"):
+            if not _is_in(cell, "gg_synchronizer"):
                 faults.append(f"{where} on {clock} depends on {foreign} with no synchronizer")
             elif not all(map(domains.is_registered, _bits(cell, "input"))):
                 faults.append(f"{where} takes logic of {foreign}, which can glitch: register it")

@@ -17,15 +17,15 @@ FOLDER = report.ROOT / "tb/formal"
 SECONDS = 300
 COVER_CYCLES = 400
 PROOFS: list[tuple[str, dict[str, int]]] = [
-    ("skid_buffer", {}),
-    *(("fifo", {"DEPTH": depth}) for depth in (2, 5, 16, 65)),
-    ("async_fifo", {"DEPTH": 2}),
-    *(("round_robin_arbiter", {"REQUESTERS": count}) for count in (2, 3, 4)),
-    ("axil_register_port", {}),
-    ("axi_dma_read", {}),
-    ("axi_dma_write", {}),
-    ("link_sender", {}),
-    ("link_receiver", {}),
+    ("gg_skid_buffer", {}),
+    *(("gg_fifo", {"DEPTH": depth}) for depth in (2, 5, 16, 65)),
+    ("gg_async_fifo", {"DEPTH": 2}),
+    *(("gg_round_robin_arbiter", {"REQUESTERS": count}) for count in (2, 3, 4)),
+    ("gg_axil_register_port", {}),
+    ("gg_axi_dma_read", {}),
+    ("gg_axi_dma_write", {}),
+    ("gg_link_sender", {}),
+    ("gg_link_receiver", {}),
 ]
 
 # A cover statement is reached when the assertion of its opposite fails.

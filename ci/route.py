@@ -15,7 +15,7 @@ from goldgate.tools.sources import Design
 from . import report
 from .yosys import elaborate
 
-BLOCKS = ("axi_dma_read", "axi_dma_write", "array_sequencer")
+BLOCKS = ("gg_axi_dma_read", "gg_axi_dma_write", "gg_array_sequencer")
 LEAST_MHZ = 100
 _ROUTE = "--85k --speed 8 --package CABGA756 --out-of-context --seed 1 --timing-allow-fail"
 

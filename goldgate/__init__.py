@@ -10,9 +10,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from goldgate.apps.forecast.flow import forecast
-    from goldgate.apps.train.flow import train
-
+    from .apps.forecast.flow import forecast
+    from .apps.train.flow import train
     from .flows.compile import compile
     from .flows.debug import debug
     from .flows.doctor import doctor

@@ -1,6 +1,6 @@
 """Write the constants of every register map from its one source, `rtl/**/NAME.rdl`.
 
-Each gives `NAME_pkg.sv` beside it, `goldgate/engines/registers/NAME.py`,
+Each gives `gg_NAME_pkg.sv` beside it, `goldgate/engines/registers/NAME.py`,
 `firmware/include/NAME.h` and `docs/registers/NAME.md`. See docs/register-maps.md.
 """
 
@@ -99,7 +99,7 @@ def describe(node: Node) -> str:
 
 
 def systemverilog(top: AddrmapNode, name: str, notice: str) -> str:
-    lines = [f"// {notice}", f"package {name}_pkg;"]
+    lines = [f"// {notice}", f"package gg_{name}_pkg;"]
     lines += ["  // No one module uses every constant.", "  // verilator lint_off UNUSEDPARAM"]
     lines.append(f"  localparam int {name.upper()}_ADDRESS_W = {(top.size - 1).bit_length()};")
     for enum, width in enums(top).items():
@@ -209,7 +209,7 @@ def generate(root: Path, source: Path) -> dict[Path, str]:
     name = source.stem
     notice = f"{NOTICE} {source.relative_to(root).as_posix()}."
     return {
-        source.with_name(f"{name}_pkg.sv"): systemverilog(top, name, notice),
+        source.with_name(f"gg_{name}_pkg.sv"): systemverilog(top, name, notice),
         root / f"goldgate/engines/registers/{name}.py": python(top, notice),
         root / f"firmware/include/{name}.h": c_header(top, name, notice),
         root / f"docs/registers/{name}.md": markdown(top, notice),

@@ -1,4 +1,4 @@
-"""The block's side of `axil_register_port`, for scripts: random accesses, and what is stored."""
+"""The block's side of `gg_axil_register_port`, for scripts: random accesses, and what is stored."""
 
 import random
 

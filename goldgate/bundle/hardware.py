@@ -53,14 +53,14 @@ def board_top(engine: Design) -> Design:
     """The engine in the board's shell, with a stream mover if it has streams."""
     own = {port.name: port for port in ports_of(engine)}
     streams = [port for port in own.values() if port.name[1:7] == "_axis_"]
-    mover = ports_of(Design("stream_mover"), "m_axi_") if streams else []
+    mover = ports_of(Design("gg_stream_mover"), "m_axi_") if streams else []
     memory = [replace(port, name=f"m0_axi_{port.signal}") for port in mover]
     memory += [port for port in own.values() if re.match(r"m\d_axi_", port.name)]
     text = _TEMPLATES.get_template("top.v.jinja").render(
         top=TOP,
         engine=engine,
         own=own,
-        registers=ports_of(Design("board_shell"), "s_axil_"),
+        registers=ports_of(Design("gg_board_shell"), "s_axil_"),
         streams=streams,
         mover=mover,
         memory=memory,

@@ -9,7 +9,7 @@ from scripts.benchmarks import table
 
 def main(data: Path | None) -> str:
     rows = []
-    for design in (Design("board_shell"), Design("stream_mover")):
+    for design in (Design("gg_board_shell"), Design("gg_stream_mover")):
         found = synthesize(design)
         used, delay = found.area, f"{found.logic_delay_ns:.2f} ns"
         rows.append([design.top, used.lut, used.ff, used.dsp, used.bram36, delay])

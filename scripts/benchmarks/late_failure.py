@@ -37,7 +37,7 @@ def main(data):
     codes[-1, 20, 20] = -128
     with tempfile.TemporaryDirectory() as name, Progress() as progress:
         folder = Path(name)
-        [source] = RTL.rglob("array_operand_reader.sv")
+        [source] = RTL.rglob("gg_array_operand_reader.sv")
         assert SOUND in source.read_text(), f"{source} has changed: plant the bug anew"
         # A new comment, so that the time includes building the simulator with waves.
         planted = source.read_text().replace(SOUND, PLANTED) + f"// {uuid4()}\n"

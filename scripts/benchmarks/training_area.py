@@ -13,7 +13,7 @@ from scripts.benchmarks import table
 
 def main(data: Path | None) -> str:
     rows = []
-    for design in (ENGINE.design(ENGINE.configure()), Design("link")):
+    for design in (ENGINE.design(ENGINE.configure()), Design("gg_link")):
         found = synthesize(design)
         used, delay = found.area, f"{found.logic_delay_ns:.2f} ns"
         fits = "yes" if used.fits else "no"

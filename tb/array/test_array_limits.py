@@ -38,8 +38,8 @@ def test_an_illegal_parameter_is_refused_by_name(name, value):
 @pytest.mark.parametrize(("name", "value"), [*ILLEGAL, ("DATA_W", 12)])
 def test_an_illegal_parameter_stops_elaboration(name, value):
     parameters = {**ENGINE.design(BUILDS["4x4"]).parameters, name: value}
-    with pytest.raises(ToolError, match=f"array_soc: .*{name}.* must be"):
-        build(Design("array_soc", parameters), SIM)
+    with pytest.raises(ToolError, match=f"gg_array_soc: .*{name}.* must be"):
+        build(Design("gg_array_soc", parameters), SIM)
 
 
 def test_a_wide_format_is_sent_to_the_streaming_engine():

@@ -25,7 +25,7 @@ module bram_controller_bench (
   wire [10:0] a_address;
   wire [31:0] a_write_data, a_read_data;
 
-  axi_bram_controller #(.ID_W(4)) controller (
+  gg_axi_bram_controller #(.ID_W(4)) controller (
       .*,
       .ram_enable(a_enable),
       .ram_strobes(a_strobes),
@@ -34,5 +34,5 @@ module bram_controller_bench (
       .ram_read_data(a_read_data)
   );
 
-  dual_port_ram ram (.*);
+  gg_dual_port_ram ram (.*);
 endmodule

@@ -161,4 +161,4 @@ async def keeps_to_its_limit_of_open_bursts(dut):
     ids=["default", "small"],
 )
 def test_axi_dma_read(bench, parameters, tests):
-    bench("axi_dma_read", parameters, tests=tests)
+    bench("gg_axi_dma_read", parameters, tests=tests)

@@ -185,4 +185,4 @@ async def abort_finishes_open_bursts_and_writes_nothing_false(dut):
     ids=["default", "small"],
 )
 def test_axi_dma_write(bench, parameters, tests):
-    bench("axi_dma_write", parameters, tests=tests)
+    bench("gg_axi_dma_write", parameters, tests=tests)

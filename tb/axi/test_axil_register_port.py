@@ -76,4 +76,4 @@ async def a_late_channel_delays_the_write(dut, late):
 
 
 def test_axil_register_port(bench):
-    bench("axil_register_port", {"ADDRESS_W": 6})
+    bench("gg_axil_register_port", {"ADDRESS_W": 6})

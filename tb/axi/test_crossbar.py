@@ -28,7 +28,7 @@ def with_named_ports(crossbar):
     values = f".MASTERS({MASTERS}), .SLAVES(3), .ADDRESS_BITS({{3{{8'd{WINDOW_BITS}}}}})"
     values += f", .BASES(96'h{''.join(f'{base:08x}' for base in reversed(BASES))})"
     ties = ""
-    if crossbar == "axi_crossbar":  # cocotbext-axi's memory wants IDs, and so is given 0
+    if crossbar == "gg_axi_crossbar":  # cocotbext-axi's memory wants IDs, and so is given 0
         values += ", .ID_W(ID_W), .DATA_W(DATA_W)"
         for port in (f"m{index}_axi" for index in range(len(BASES))):
             ports += [f"output {port}_awid, {port}_arid", f"input {port}_bid, {port}_rid"]
@@ -108,6 +108,6 @@ async def a_stuck_slave_holds_up_only_the_id_that_waits_for_it(dut):
     assert stuck.done()
 
 
-@pytest.mark.parametrize("crossbar", ["axi_crossbar", "axil_crossbar"])
+@pytest.mark.parametrize("crossbar", ["gg_axi_crossbar", "gg_axil_crossbar"])
 def test_crossbar(bench, crossbar):
-    bench(with_named_ports(crossbar), settings={"lite": crossbar == "axil_crossbar"})
+    bench(with_named_ports(crossbar), settings={"lite": crossbar == "gg_axil_crossbar"})

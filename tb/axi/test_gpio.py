@@ -68,4 +68,4 @@ async def a_changed_input_interrupts_only_when_enabled(dut):
 
 
 def test_gpio(bench):
-    bench("axil_gpio", {"INPUTS": 0xFF00_FFFF_0FFF_00FF, "OUTPUTS": 0xFFFF_FF00_00FF_FFF0})
+    bench("gg_axil_gpio", {"INPUTS": 0xFF00_FFFF_0FFF_00FF, "OUTPUTS": 0xFFFF_FF00_00FF_FFF0})

@@ -124,4 +124,4 @@ async def control_empties_the_fifos_and_enables_the_interrupt(dut):
     ids=["115200", "fast"],
 )
 def test_uart(bench, parameters, tests):
-    bench("axil_uart", parameters, tests=tests)
+    bench("gg_axil_uart", parameters, tests=tests)

@@ -28,7 +28,7 @@ ECHO = """module echo (
   logic [31:0] write_data, read_data;
   logic [15:0] noise, beats, run, longest;
   logic [3:0] write_strobes;
-  axil_register_port port (.*);
+  gg_axil_register_port port (.*);
   assign read_data = {{longest, beats}};
   assign s_axis_tready = (!m_axis_tvalid || m_axis_tready) && !(stalls && noise[0]);
   always_ff @(posedge clk) begin
@@ -181,7 +181,7 @@ RARE = [pytest.param(sizes, marks=pytest.mark.nightly) for sizes in ((8, 8), (2,
 @pytest.mark.parametrize("sizes", [(3, 2), (12, 3), (1, 20), *RARE], ids=str)
 def test_stream_mover(bench, sizes):
     """By day one width meets the faults, and the others run on Icarus, which needs no build."""
-    ports = ports_of(Design("array_soc"), "s_axil_")
+    ports = ports_of(Design("gg_array_soc"), "s_axil_")
     text = ECHO.format(
         registers=", ".join(f"{p.direction} logic {p.range} {p.name}" for p in ports),
         in_high=8 * sizes[0] - 1,

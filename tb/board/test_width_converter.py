@@ -43,8 +43,8 @@ async def keeps_every_beat_in_its_place(dut):
 
 
 def test_wider(bench):
-    bench("width_converter", {"S_WIDTH": 8, "M_WIDTH": 8 * PARTS})
+    bench("gg_width_converter", {"S_WIDTH": 8, "M_WIDTH": 8 * PARTS})
 
 
 def test_narrower(bench):
-    bench("width_converter", {"S_WIDTH": 8 * PARTS, "M_WIDTH": 8})
+    bench("gg_width_converter", {"S_WIDTH": 8 * PARTS, "M_WIDTH": 8})

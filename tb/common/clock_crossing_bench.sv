@@ -14,12 +14,12 @@ module clock_crossing_bench #(
     output logic near_m_valid, far_m_valid,
     input logic near_m_ready, far_m_ready
 );
-  reset_bridge bridge (
+  gg_reset_bridge bridge (
       .clk(near_clk),
       .*
   );
 
-  async_fifo #(
+  gg_async_fifo #(
       .WIDTH(16),
       .DEPTH(DEPTH)
   ) outward (
@@ -35,7 +35,7 @@ module clock_crossing_bench #(
       .m_ready(far_m_ready)
   );
 
-  async_fifo #(
+  gg_async_fifo #(
       .WIDTH(16),
       .DEPTH(DEPTH)
   ) inward (

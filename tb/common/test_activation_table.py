@@ -49,4 +49,4 @@ async def changes_function_every_cycle_and_stalls(dut):
 
 
 def test_activation_table(bench):
-    bench("activation_table")
+    bench("gg_activation_table")

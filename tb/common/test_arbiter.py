@@ -28,4 +28,4 @@ async def grants_go_round_and_stand_until_done(dut):
 
 
 def test_arbiter(bench):
-    bench("round_robin_arbiter", {"REQUESTERS": REQUESTERS})
+    bench("gg_round_robin_arbiter", {"REQUESTERS": REQUESTERS})

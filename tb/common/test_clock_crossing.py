@@ -128,4 +128,4 @@ def test_clock_crossing(bench):
 
 def test_the_depth_must_be_a_power_of_two():
     with pytest.raises(ToolError, match="power of two"):
-        lint(Design("async_fifo", {"DEPTH": 12}))
+        lint(Design("gg_async_fifo", {"DEPTH": 12}))

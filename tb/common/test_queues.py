@@ -69,13 +69,13 @@ async def reset_empties_it(dut):
 @pytest.mark.parametrize(("depth", "latency"), [(2, 1), (5, 1), (70, 2)])
 def test_fifo(bench, depth, latency):
     expected = {"capacity": depth, "latency": latency}
-    bench("fifo", {"WIDTH": WIDTH, "DEPTH": depth}, settings=expected)
+    bench("gg_fifo", {"WIDTH": WIDTH, "DEPTH": depth}, settings=expected)
 
 
 def test_skid_buffer(bench):
-    bench("skid_buffer", {"WIDTH": WIDTH}, settings={"capacity": 2, "latency": 1})
+    bench("gg_skid_buffer", {"WIDTH": WIDTH}, settings={"capacity": 2, "latency": 1})
 
 
 def test_an_illegal_depth_stops_elaboration():
     with pytest.raises(ToolError, match="DEPTH must be at least 2"):
-        build(Design("fifo", {"DEPTH": 1}), SIM)
+        build(Design("gg_fifo", {"DEPTH": 1}), SIM)

@@ -35,4 +35,4 @@ async def reads_the_old_word_and_holds_it(dut):
 
 
 def test_ram(bench):
-    bench("ram", {"WIDTH": LANES * LANE_W, "LANE_W": LANE_W, "DEPTH": DEPTH})
+    bench("gg_ram", {"WIDTH": LANES * LANE_W, "LANE_W": LANE_W, "DEPTH": DEPTH})

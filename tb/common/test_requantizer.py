@@ -80,8 +80,8 @@ async def clamps_after_the_zero_point(dut):
 
 @pytest.mark.parametrize(("value_bits", "result_bits"), [(32, 32), (48, 32), (32, 9), (25, 9)])
 def test_requantizer(bench, value_bits, result_bits):
-    bench("requantizer", {"VALUE_W": value_bits, "RESULT_W": result_bits}, tests="rescales")
+    bench("gg_requantizer", {"VALUE_W": value_bits, "RESULT_W": result_bits}, tests="rescales")
 
 
 def test_offset_clamp(bench):
-    bench("offset_clamp", tests="clamps")
+    bench("gg_offset_clamp", tests="clamps")

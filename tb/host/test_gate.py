@@ -72,13 +72,13 @@ def test_a_loss_or_a_lost_figure_fails_and_a_gain_or_a_new_one_is_shown():
 
 
 def test_a_narrowed_step_keeps_the_baselines_of_what_it_measured(monkeypatch):
-    monkeypatch.setenv("TEST", "fifo")
+    monkeypatch.setenv("TEST", "gg_fifo")
     assert set(baseline.accepted("coverage", {"line": 1, "toggle": 1})) == {"line", "toggle"}
 
 
 def test_coverage_is_merged_over_runs_and_instances(tmp_path):
     def record(kind, line, name, instance, count, span=""):
-        fields = {"f": "rtl/common/fifo.sv", "l": line, "n": 1, "t": kind, "page": instance}
+        fields = {"f": "rtl/common/gg_fifo.sv", "l": line, "n": 1, "t": kind, "page": instance}
         fields |= {"o": name, "S": span, "h": instance}
         return "C '" + "".join(f"\x01{k}\x02{v}" for k, v in fields.items()) + f"' {count}\n"
 
@@ -91,9 +91,9 @@ def test_coverage_is_merged_over_runs_and_instances(tmp_path):
     points = coverage.merge(tmp_path.glob("*.dat"))
     lines = {point.line: hit for point, hit in points.items() if point.kind == "line"}
     assert lines == {40: True, 41: True, 43: False}
-    assert "fifo.sv:13: toggle: s_data (1)" in coverage.holes(points)
+    assert "gg_fifo.sv:13: toggle: s_data (1)" in coverage.holes(points)
     for pattern, excluded in (("s_data", 1), (r"s_data\[1\]", 1), ("data", 0), ("s_dat", 0)):
-        plans = {"fifo": Plan(exclude_toggles={pattern: "a reason"})}
+        plans = {"gg_fifo": Plan(exclude_toggles={pattern: "a reason"})}
         assert sum(bool(coverage.exclusion(point, plans)) for point in points) == excluded
 
 
@@ -116,18 +116,26 @@ def night(*case):
 @pytest.mark.parametrize(
     ("block", "parameters", "module", "old", "new"),
     [
-        ("skid_buffer", {}, "skid_buffer", "m_data <= spare", "m_data <= s_data"),
-        ("round_robin_arbiter", {}, "round_robin_arbiter", "previous < ", "previous <= "),
-        night("fifo", {"DEPTH": 5}, "fifo", "count != COUNT_W'(DEPTH - 1)", "count != DEPTH"),
-        night("fifo", {"DEPTH": 65}, "fifo", " && (!m_valid || m_ready);", ";"),
-        night("async_fifo", {}, "async_fifo", "(ADDRESS_W + 1)'(DEPTH)", "'1"),
-        night("async_fifo", {}, "reset_bridge", " || wanted || request || acknowledged;", ";"),
-        night("axil_register_port", {}, "axil_register_port", " && !s_axil_bvalid;", ";"),
-        night("axi_dma_read", {}, "axi_burst_planner", "&word[PAGE_W-1:BURST_W]", "1'b0"),
-        night("axi_dma_write", {}, "axi_dma_write", "beat == last_beat", "beat >= last_beat - 1"),
-        night("link_sender", {}, "link_sender", " && position != peer_credit", ""),
+        ("gg_skid_buffer", {}, "gg_skid_buffer", "m_data <= spare", "m_data <= s_data"),
+        ("gg_round_robin_arbiter", {}, "gg_round_robin_arbiter", "previous < ", "previous <= "),
+        night("gg_fifo", {"DEPTH": 5}, "gg_fifo", "count != COUNT_W'(DEPTH - 1)", "count != DEPTH"),
+        night("gg_fifo", {"DEPTH": 65}, "gg_fifo", " && (!m_valid || m_ready);", ";"),
+        night("gg_async_fifo", {}, "gg_async_fifo", "(ADDRESS_W + 1)'(DEPTH)", "'1"),
         night(
-            "link_receiver", {}, "link_receiver", "current && trailer.position == stored", "current"
+            "gg_async_fifo", {}, "gg_reset_bridge", " || wanted || request || acknowledged;", ";"
+        ),
+        night("gg_axil_register_port", {}, "gg_axil_register_port", " && !s_axil_bvalid;", ";"),
+        night("gg_axi_dma_read", {}, "gg_axi_burst_planner", "&word[PAGE_W-1:BURST_W]", "1'b0"),
+        night(
+            "gg_axi_dma_write", {}, "gg_axi_dma_write", "beat == last_beat", "beat >= last_beat - 1"
+        ),
+        night("gg_link_sender", {}, "gg_link_sender", " && position != peer_credit", ""),
+        night(
+            "gg_link_receiver",
+            {},
+            "gg_link_receiver",
+            "current && trailer.position == stored",
+            "current",
         ),
     ],
 )
@@ -137,7 +145,7 @@ def test_a_proof_finds_a_planted_bug(block, parameters, module, old, new):
 
 
 def test_a_proof_passes_unless_it_is_vacuous():
-    design = formal.proof_of("skid_buffer", {})
+    design = formal.proof_of("gg_skid_buffer", {})
     assert formal.prove(design) == formal.Outcome(assertions=6, covers=3, faults=[])
     text = (formal.FOLDER / "power_up.sv").read_text().replace("started || rst", "rst")
     faults = formal.prove(replace(design, generated={"power_up.sv": text})).faults
@@ -148,11 +156,11 @@ def test_a_proof_passes_unless_it_is_vacuous():
 @pytest.mark.parametrize(
     ("module", "old", "new", "fault"),
     [
-        ("crossing_counter", "from_gray(m_gray)", "from_gray(s_gray)", "with no synchronizer"),
-        ("crossing_counter", ".source(s_gray)", ".source(following)", "can glitch"),
-        ("async_fifo", "if (m_rst)", "if (s_rst)", "m_valid .* on m_clk depends on s_clk"),
+        ("gg_crossing_counter", "from_gray(m_gray)", "from_gray(s_gray)", "with no synchronizer"),
+        ("gg_crossing_counter", ".source(s_gray)", ".source(following)", "can glitch"),
+        ("gg_async_fifo", "if (m_rst)", "if (s_rst)", "m_valid .* on m_clk depends on s_clk"),
         (
-            "async_fifo",
+            "gg_async_fifo",
             "= !s_rst &&",
             "= !m_valid &&",
             "the port s_ready of s_clk depends on m_clk",
@@ -160,8 +168,8 @@ def test_a_proof_passes_unless_it_is_vacuous():
     ],
 )
 def test_a_crossing_outside_a_synchronizer_is_found(module, old, new, fault):
-    assert crossings.check(Design("async_fifo")) == (10, [])
-    found = crossings.check(planted(Design("async_fifo"), module, old, new))[1]
+    assert crossings.check(Design("gg_async_fifo")) == (10, [])
+    found = crossings.check(planted(Design("gg_async_fifo"), module, old, new))[1]
     assert re.search(fault, "\n".join(found))
 
 
@@ -174,7 +182,7 @@ async def idles(dut):
 
 def test_an_x_on_an_output_fails_the_short_run(bench, monkeypatch):
     monkeypatch.setenv("SHORT_RUN", "1")
-    design = planted(Design("skid_buffer"), "skid_buffer", "m_valid <= 1'b0;", "")
+    design = planted(Design("gg_skid_buffer"), "gg_skid_buffer", "m_valid <= 1'b0;", "")
     with pytest.raises(pytest.fail.Exception, match="the output m_valid is X"):
         bench(design, simulator="icarus")
 

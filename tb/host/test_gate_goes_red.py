@@ -12,26 +12,30 @@ pytestmark = pytest.mark.nightly
 # The step, the TEST that narrows it, the file, its text, what that becomes, and what must be said.
 MISTAKES = {
     "wrong_rounding": (
-        *("regression", "test_requantizer.py::test_requantizer[32-32", "rtl/common/requantizer.sv"),
+        *(
+            "regression",
+            "test_requantizer.py::test_requantizer[32-32",
+            "rtl/common/gg_requantizer.sv",
+        ),
         *(" + RESULT_W'(fine_7[0])", "", "replay: make SIM=verilator"),
     ),
     "broken_handshake": (
-        *("regression", "test_queues.py::test_skid", "rtl/common/skid_buffer.sv"),
+        *("regression", "test_queues.py::test_skid", "rtl/common/gg_skid_buffer.sv"),
         *("if (!m_valid || m_ready) begin", "if (!m_valid || m_ready || s_valid) begin", ".fst`"),
     ),
     "broken_handshake_in_a_proof": (
-        *("formal", "skid_buffer", "rtl/common/skid_buffer.sv"),
+        *("formal", "gg_skid_buffer", "rtl/common/gg_skid_buffer.sv"),
         *("s_valid || !s_ready;", "s_valid;", "fails in step"),
     ),
     "slowdown_of_5_percent": (
-        *("cycles", "lstm 96", "rtl/lstm/lstm_sequencer.sv", "assign issues = step_valid &&"),
+        *("cycles", "lstm 96", "rtl/lstm/gg_lstm_sequencer.sv", "assign issues = step_valid &&"),
         "logic [4:0] beat_of_20;\n"
         "always_ff @(posedge clk) beat_of_20 <= rst || beat_of_20 == 19 ? 0 : beat_of_20 + 1;\n"
         "assign issues = step_valid && (moving || beat_of_20 != 0) &&",
         "lstm 96 units batch went from",
     ),
     "missing_synchronizer": (
-        *("crossings", "mlp_soc", "rtl/link/link.sv"),
+        *("crossings", "gg_mlp_soc", "rtl/link/gg_link.sv"),
         *(".loopback(tx_loopback)", ".loopback(looping)", "with no synchronizer"),
     ),
     "deleted_bench": (
@@ -39,7 +43,7 @@ MISTAKES = {
         *(None, None, "tb/common/test_ram.py is gone"),
     ),
     "crashing_simulator": (
-        *("regression", "test_queues.py::test_skid", "rtl/common/skid_buffer.sv", "endmodule"),
+        *("regression", "test_queues.py::test_skid", "rtl/common/gg_skid_buffer.sv", "endmodule"),
         'final $c("std::abort();");\nendmodule',
         "the simulator ended with status -6",
     ),

@@ -25,8 +25,8 @@ addrmap demo {
 };
 """
 # Elaboration stops unless the package holds what the source says.
-USER = """module user (input demo_pkg::instruction_t word, output logic parity);
-  import demo_pkg::*;
+USER = """module user (input gg_demo_pkg::instruction_t word, output logic parity);
+  import gg_demo_pkg::*;
   assign parity = ^word;
   if ($bits(word) != 72 || INSTRUCTION_BASE_LSB != 8 || INSTRUCTION_BASE_WIDTH != 32 ||
       OPCODE_CONV != 5 || CONTROL_RESET != 'h30 || LAYER_CYCLES_STRIDE != 8 ||

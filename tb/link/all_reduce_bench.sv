@@ -26,7 +26,7 @@ module all_reduce_bench #(
 
     assign m_data[128*b+:128] = m_valid[b] ? sum : '0;
 
-    ring_all_reduce #(.DEPTH(DEPTH)) all_reduce (
+    gg_ring_all_reduce #(.DEPTH(DEPTH)) all_reduce (
         .*,
         .has_left(has_left[b]),
         .has_right(has_right[b]),
@@ -43,7 +43,7 @@ module all_reduce_bench #(
     );
 
     for (genvar side = 0; side < 2; side++) begin : g_link
-      link link (
+      gg_link link (
           .clk,
           .rst,
           .s_axis_tdata(send[129*side+:128]),

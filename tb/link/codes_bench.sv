@@ -5,7 +5,7 @@ module codes_bench (
     output logic [63:0] scrambled, descrambled,
     output logic [31:0] crc
 );
-  link_scrambler scrambler (.*, .result(scrambled));
-  link_scrambler #(.DESCRAMBLE(1'b1)) descrambler (.*, .result(descrambled));
-  link_crc checksum (.*);
+  gg_link_scrambler scrambler (.*, .result(scrambled));
+  gg_link_scrambler #(.DESCRAMBLE(1'b1)) descrambler (.*, .result(descrambled));
+  gg_link_crc checksum (.*);
 endmodule

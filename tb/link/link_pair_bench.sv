@@ -38,7 +38,7 @@ module link_pair_bench (
         .wrong(wrong[32*e+:32])
     );
 
-    link link (
+    gg_link link (
         .*,
         .rst(rst[e]),
         .flush(1'b0),

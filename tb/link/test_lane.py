@@ -139,4 +139,4 @@ async def loops_back_with_no_receive_clock_and_keeps_compensating(dut):
 
 
 def test_lane(bench):
-    bench("link_lane")
+    bench("gg_link_lane")

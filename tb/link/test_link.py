@@ -131,4 +131,4 @@ async def talks_to_itself_in_loopback(dut):
 
 
 def test_link(bench):
-    bench("link")
+    bench("gg_link")

@@ -74,4 +74,4 @@ async def streams_frames_and_checks_their_ends(dut):
 
 
 def test_lstm_engine(bench):
-    bench("lstm_engine", dict(CONFIG.values))
+    bench("gg_lstm_engine", dict(CONFIG.values))

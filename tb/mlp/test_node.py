@@ -303,7 +303,7 @@ async def registers_keep_their_values_and_gaps_in_the_map_give_decerr(dut):
 
 
 def test_node(bench):
-    bench("mlp_soc", SMALL)
+    bench("gg_mlp_soc", SMALL)
 
 
 @pytest.mark.nightly

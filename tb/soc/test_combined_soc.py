@@ -124,11 +124,13 @@ async def a_reset_in_the_middle_of_a_transfer_is_followed_by_a_correct_run(dut):
 
 
 def test_combined_soc(bench):
-    bench("combined_soc", tests="at_once|" + "stalls_its|" * count(1, icarus=0) + "reset")
+    bench("gg_combined_soc", tests="at_once|" + "stalls_its|" * count(1, icarus=0) + "reset")
 
 
 @pytest.mark.nightly
 def test_it_fits_and_its_netlist_runs(bench):
-    result = synthesize(Design("combined_soc"))
+    result = synthesize(Design("gg_combined_soc"))
     assert result.area.fits and result.meets_timing
-    bench(gate_level(Design("combined_soc"), compacted=True), tests="at_once", simulator="icarus")
+    bench(
+        gate_level(Design("gg_combined_soc"), compacted=True), tests="at_once", simulator="icarus"
+    )

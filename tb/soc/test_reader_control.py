@@ -59,4 +59,4 @@ async def follows_its_map(dut):
 
 
 def test_reader_control(bench):
-    bench("reader_control", PARAMETERS)
+    bench("gg_reader_control", PARAMETERS)

@@ -68,11 +68,11 @@ async def scales_a_vga_frame(dut):
 def test_camera_overflow(bench):
     crop = {"HEIGHT": 7, "WIDTH": 8, "SCALE": 1, "TOP": 0, "LEFT": 1, "IMAGE": "codes.mem"}
     sensor = {"sensor": (7, 9)}
-    bench("stream_camera", crop, tests="overflows", settings=sensor, generated=SAME_CODES)
+    bench("gg_stream_camera", crop, tests="overflows", settings=sensor, generated=SAME_CODES)
 
 
 @pytest.mark.nightly
 def test_camera_at_full_size(bench):
     crop = {"HEIGHT": 28, "WIDTH": 28, "SCALE": 16, "TOP": 16, "LEFT": 96, "IMAGE": "codes.mem"}
     sensor = {"sensor": (480, 640)}
-    bench("stream_camera", crop, tests="vga", settings=sensor, generated=SAME_CODES)
+    bench("gg_stream_camera", crop, tests="vga", settings=sensor, generated=SAME_CODES)

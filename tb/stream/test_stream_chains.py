@@ -111,5 +111,5 @@ def test_a_pruned_filter_before_padding_is_wired_in_as_a_constant():
     net.layers[0] = replace(first, weights=weights, bias=bias)
     graph = net.graph()
     program = compiled(graph, PIXELS=2)
-    assert any(name.endswith("stream_append.sv") for name in program.design.sources())
+    assert any(name.endswith("gg_stream_append.sv") for name in program.design.sources())
     measure(graph, program, random_codes(graph, 3, SEED), SIM)

@@ -47,4 +47,6 @@ async def sums_the_products(dut):
 
 @pytest.mark.parametrize(("terms", "chain", "filters"), [(10, 4, 2), (10, 5, 1)])
 def test_stream_dot_product(bench, terms, chain, filters):
-    bench("stream_dot_product", {"TERMS": terms, "CHAIN": chain, "FILTERS": filters, "SUM_W": 19})
+    bench(
+        "gg_stream_dot_product", {"TERMS": terms, "CHAIN": chain, "FILTERS": filters, "SUM_W": 19}
+    )

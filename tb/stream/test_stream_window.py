@@ -91,4 +91,4 @@ async def leaves_no_gap_between_frames(dut):
 
 @pytest.mark.parametrize("case", CASES)
 def test_stream_window(bench, case):
-    bench("stream_window", stages.window(*parts(case), FILL).parameters, settings={"case": case})
+    bench("gg_stream_window", stages.window(*parts(case), FILL).parameters, settings={"case": case})

@@ -103,7 +103,7 @@ class ArrayEngine(Engine[Program]):
             )
 
     def design(self, config: Config, program: Program | None = None) -> Design:
-        return Design("array_soc", {**config.values, "DATA_W": geometry_of(config).data_bits})
+        return Design("gg_array_soc", {**config.values, "DATA_W": geometry_of(config).data_bits})
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         geometry, computed = geometry_of(config), rtl_layers(graph)

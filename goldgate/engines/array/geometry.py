@@ -12,7 +12,7 @@ CHAIN = 4
 
 @dataclass(frozen=True)
 class Geometry:
-    """The parameters of `array_soc` that a program depends on."""
+    """The parameters of `gg_array_soc` that a program depends on."""
 
     rows: int
     cols: int

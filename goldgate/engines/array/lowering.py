@@ -48,7 +48,7 @@ def returned_tensors(graph: Graph, expose: Sequence[Tensor]) -> list[Tensor]:
 
 
 def table_entries(layer: layers.Lookup, geometry: Geometry) -> bytes:
-    """See array_table.sv."""
+    """See gg_array_table.sv."""
     if geometry.data_bits == 8:
         return layer.table.astype(geometry.dtype).tobytes()
     if layer.knots is not None:

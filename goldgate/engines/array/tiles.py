@@ -73,7 +73,7 @@ def diagonal_passes(weights: Integers, plan: Plan, window: Window, geometry: Geo
 
 
 def sliding_passes(weights: Integers, plan: Plan, window: Window, geometry: Geometry) -> Passes:
-    """`weights` are (lane, kernel row, kernel column). array_grid.sv says where the taps lie."""
+    """`weights` are (lane, kernel row, kernel column). gg_array_grid.sv says where the taps lie."""
     axis, lanes = plan.inner_axis, np.arange(len(weights))
     pieces = -(-window.span[axis] // plan.taps)
     spread = _spread(weights, axis, window.dilation[axis], pieces * plan.taps)

@@ -32,7 +32,7 @@ class LstmEngine(Engine[Program]):
                 raise InputError(f"{name} must be {lowest} to {highest}, not {config[name]}")
 
     def design(self, config: Config, program: Program | None = None) -> Design:
-        return Design("lstm_soc", dict(config.values))
+        return Design("gg_lstm_soc", dict(config.values))
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         try:

@@ -1,6 +1,6 @@
 """A chain of stages as the engine holds it: positions in the joined vector, weights and cycles.
 
-rtl/lstm/lstm_pkg.sv defines words, chunks, groups, lines and tasks.
+rtl/lstm/gg_lstm_pkg.sv defines words, chunks, groups, lines and tasks.
 """
 
 from __future__ import annotations

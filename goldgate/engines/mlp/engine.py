@@ -26,7 +26,7 @@ class MlpEngine(Hardware[Program]):
                 raise InputError(f"{name} must be a power of two from 2 to {largest}")
 
     def design(self, config: Config, program: Program | None = None) -> Design:
-        return Design("mlp_soc", dict(config.values))
+        return Design("gg_mlp_soc", dict(config.values))
 
     def compile(self, sizes: Sequence[int], config: Config) -> Program:
         """Lay out a network of these layer sizes, from the inputs to the outputs."""

@@ -1,4 +1,4 @@
-"""How a frame lies in the beats between two stages. `rtl/stream/stream_pkg.sv` has the rules."""
+"""How a frame lies in the beats between two stages. `rtl/stream/gg_stream_pkg.sv` has the rules."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class Layout:
 
 
 class Scan:
-    """The walk of `stream_scanner` over a frame, for windows that make a map laid out as `out`."""
+    """The walk of `gg_stream_scanner` over a frame, for windows whose map is laid out as `out`."""
 
     def __init__(self, source: Layout, window: Window, out: Layout) -> None:
         self.source, self.out = source, out

@@ -24,7 +24,7 @@ _LONGEST_PACKED_CHAIN = 4
 
 @dataclass(frozen=True)
 class Stage:
-    module: str  # without "stream_"
+    module: str  # without "gg_stream_"
     parameters: Mapping[str, int]
     beat_bits: int  # of its output
     period: int  # cycles that it needs for a frame

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from .program import Table
 from .stages import Stage
 
-TOP = "stream_top"
+TOP = "gg_stream_top"
 _LOAD_HEADER_BITS = 32
 _AXIL_INPUTS = {"awaddr": 12, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1}
 _AXIL_INPUTS |= {"araddr": 12, "arvalid": 1, "rready": 1}
@@ -54,7 +54,9 @@ class TopWriter:
         self._nets[table.name] = table.bits
         parameters = {"WIDTH": table.bits, "ROWS": 1, "LOAD_W": "LOAD_W", **self.add_table(table)}
         ports = {"clk": "clk", "load": "load", "enable": "1'b0", "row": "1'b0", "data": table.name}
-        self._instances.append(_instance("stream_table", f"{table.name}_table", parameters, ports))
+        self._instances.append(
+            _instance("gg_stream_table", f"{table.name}_table", parameters, ports)
+        )
         return table.name
 
     def add_stream(self, name: str, bits: int) -> None:
@@ -84,10 +86,10 @@ class TopWriter:
                 ports[port] = f"{bits}'h{value % (1 << bits):x}"
         self.add_stream(name, stage.beat_bits)
         self._workers += [name] * counted
-        self._instances.append(_instance(f"stream_{stage.module}", name, parameters, ports))
+        self._instances.append(_instance(f"gg_stream_{stage.module}", name, parameters, ports))
 
     def text(self, reader: Values, limits: str) -> str:
-        """`reader` has the parameters of `digit_reader`."""
+        """`reader` has the parameters of `gg_digit_reader`."""
         element = int(reader["ELEMENT_W"])
         inputs = {"clk": 1, "rst": 1, **{f"s_axil_{n}": bits for n, bits in _AXIL_INPUTS.items()}}
         inputs |= {"s_axis_tdata": element * int(reader["IN_LANES"]), "s_axis_tlast": 1}
@@ -113,7 +115,7 @@ class TopWriter:
                 "  logic [LOAD_W-1:0] load;",
                 *(_declared("  logic", name, bits) + ";" for name, bits in self._nets.items()),
                 "",
-                _instance("digit_reader", "reader", reader, ports),
+                _instance("gg_digit_reader", "reader", reader, ports),
                 *self._instances,
                 "endmodule\n",
             ]

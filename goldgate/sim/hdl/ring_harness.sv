@@ -85,7 +85,7 @@ module ring_harness #(
     wire unused_port = ^{arready[1], rid[1], rdata[127:64], rresp[3:2], rlast[1], rvalid[1],
         awready[1], wready[1], bid[1], bresp[3:2], bvalid[1]};
 
-    mlp_soc #(
+    gg_mlp_soc #(
         .TILES(TILES),
         .ACTIVATIONS(ACTIVATIONS),
         .DELTAS(DELTAS)

@@ -1,4 +1,4 @@
-"""What the blocks expect around them: the constants of array_pkg.sv, words, and a memory."""
+"""What the blocks expect around them: the constants of gg_array_pkg.sv, words, and a memory."""
 
 import random
 from collections import deque

@@ -59,4 +59,4 @@ async def a_reset_drops_the_totals_on_their_way(dut):
 )
 def test_accumulator(bench, bits, sum_bits):
     widths = {"DATA_W": bits, "IN_W": 2 * bits + 3, "SUM_W": sum_bits}
-    bench("array_accumulator", widths | {"COLS": 3, "DEPTH": 16})
+    bench("gg_array_accumulator", widths | {"COLS": 3, "DEPTH": 16})

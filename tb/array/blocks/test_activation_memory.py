@@ -58,4 +58,4 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
 )
 def test_activation_memory(bench, lanes, bits, readers):
     sizes = {"LANES": lanes, "DATA_W": bits, "DEPTH": 128, "READERS": readers}
-    bench("array_activation_memory", sizes)
+    bench("gg_array_activation_memory", sizes)

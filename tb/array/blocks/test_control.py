@@ -123,4 +123,4 @@ async def keeps_its_registers_and_sees_runs_through(dut):
 
 
 def test_control(bench):
-    bench("array_control", SIZES | DEPTHS)
+    bench("gg_array_control", SIZES | DEPTHS)

@@ -118,4 +118,4 @@ async def mixes_dense_and_sliding_passes(dut):
 )
 def test_grid(bench, rows, cols, bits, dsp_chains):
     sizes = {"ROWS": rows, "COLS": cols, "DATA_W": bits, "PART_W": min(256, rows * cols * bits)}
-    bench("array_grid", sizes | {"DSP_CHAINS": dsp_chains})
+    bench("gg_array_grid", sizes | {"DSP_CHAINS": dsp_chains})

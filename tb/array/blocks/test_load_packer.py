@@ -63,4 +63,4 @@ async def writes_each_load_from_its_start(dut, share):
     ("lanes", "bits"), [(16, 16), pytest.param(8, 8, marks=pytest.mark.nightly)]
 )
 def test_load_packer(bench, lanes, bits):
-    bench("array_load_packer", {"LANES": lanes, "DATA_W": bits})
+    bench("gg_array_load_packer", {"LANES": lanes, "DATA_W": bits})

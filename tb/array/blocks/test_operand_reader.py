@@ -70,4 +70,4 @@ async def pads_what_lies_outside_the_image(dut):
     ("lanes", "bits"), [(8, 8), pytest.param(64, 16, marks=pytest.mark.nightly)]
 )
 def test_operand_reader(bench, lanes, bits):
-    bench("array_operand_reader", {"LANES": lanes, "DATA_W": bits})
+    bench("gg_array_operand_reader", {"LANES": lanes, "DATA_W": bits})

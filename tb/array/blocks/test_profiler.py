@@ -36,4 +36,4 @@ async def counts_each_layer_of_the_last_sample(dut):
 
 
 def test_profiler(bench):
-    bench("array_profiler", {"LAYERS": LAYERS})
+    bench("gg_array_profiler", {"LAYERS": LAYERS})

@@ -62,4 +62,4 @@ async def replays_programs_of_every_length(dut, shares):
 
 
 def test_program_ring(bench):
-    bench("array_program_ring", {"DEPTH": DEPTH})
+    bench("gg_array_program_ring", {"DEPTH": DEPTH})

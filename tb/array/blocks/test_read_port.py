@@ -101,4 +101,4 @@ async def recovers_from_a_bad_response_with_commands_open(dut):
 
 
 def test_read_port(bench):
-    bench("array_read_port", {"MAX_BURST": 4})
+    bench("gg_array_read_port", {"MAX_BURST": 4})

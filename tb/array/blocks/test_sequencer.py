@@ -116,4 +116,4 @@ async def stops_at_an_illegal_program(dut):
 
 
 def test_sequencer(bench):
-    bench("array_sequencer")
+    bench("gg_array_sequencer")

@@ -46,4 +46,4 @@ async def streams_each_store(dut, bus_share, port_share):
     ("lanes", "bits"), [(16, 16), pytest.param(8, 8, marks=pytest.mark.nightly)]
 )
 def test_store_unit(bench, lanes, bits):
-    bench("array_store_unit", {"LANES": lanes, "DATA_W": bits})
+    bench("gg_array_store_unit", {"LANES": lanes, "DATA_W": bits})

@@ -49,4 +49,4 @@ def with_steepest_slopes(layer, generator):
 
 @pytest.mark.parametrize("bits", [8, 16])
 def test_table(bench, bits):
-    bench("array_table", {"DATA_W": bits})
+    bench("gg_array_table", {"DATA_W": bits})

@@ -80,4 +80,4 @@ async def loads_a_word_a_cycle(dut):
     ],
 )
 def test_tile_loader(bench, part_bits, parts):
-    bench("array_tile_loader", {"PART_W": part_bits, "PARTS": parts})
+    bench("gg_array_tile_loader", {"PART_W": part_bits, "PARTS": parts})

@@ -60,4 +60,4 @@ async def gives_one_every_three_cycles(dut):
 
 
 def test_transfer_queue(bench):
-    bench("array_transfer_queue")
+    bench("gg_array_transfer_queue")

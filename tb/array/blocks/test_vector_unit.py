@@ -203,4 +203,4 @@ async def reports_a_wait_for_a_load_and_an_unknown_kind(dut):
 
 @pytest.mark.parametrize(("cols", "bits", "pixels"), [(4, 8, 2), (4, 16, 1)])
 def test_vector_unit(bench, cols, bits, pixels):
-    bench("array_vector_unit", {"COLS": cols, "DATA_W": bits, "PIXELS": pixels})
+    bench("gg_array_vector_unit", {"COLS": cols, "DATA_W": bits, "PIXELS": pixels})

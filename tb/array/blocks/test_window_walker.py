@@ -101,4 +101,4 @@ async def steps_whenever_it_has_a_tile_and_room(dut, share):
 
 
 def test_window_walker(bench):
-    bench("array_window_walker", {"ROWS": ROWS, "SUM_DEPTH": SUM_DEPTH})
+    bench("gg_array_window_walker", {"ROWS": ROWS, "SUM_DEPTH": SUM_DEPTH})

@@ -34,7 +34,7 @@ module crossbar_soak
 
   always @(posedge clk) done <= !rst && answered == {2 * PORTS{quota}};
 
-  axi_crossbar #(
+  gg_axi_crossbar #(
       .MASTERS(PORTS),
       .SLAVES(PORTS),
       .ID_W(ID_W),

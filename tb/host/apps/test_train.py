@@ -191,7 +191,7 @@ def with_a_bug(folder, name, right, wrong, **options):
 
 
 def test_rtl_that_rounds_wrongly_is_located_and_saves_no_model(tmp_path):
-    result = with_a_bug(tmp_path, "mac.sv", " + SUM_W'(product[DROP-1])", "", boards=1, epochs=2)
+    result = with_a_bug(tmp_path, "gg_mac.sv", " + SUM_W'(product[DROP-1])", "", boards=1, epochs=2)
     found = result.mismatch  # the first layer multiplies by 1 and -1, and so rounds nothing
     assert result.exit_status == 1 and (found["step"], found["layer"]) == (1, "layer 2")
     assert not [*tmp_path.glob("*.onnx"), *tmp_path.glob("*.npz")]
@@ -204,7 +204,7 @@ def test_rtl_that_rounds_wrongly_is_located_and_saves_no_model(tmp_path):
 @pytest.mark.nightly
 def test_rtl_that_hangs_is_reported_with_its_states(tmp_path, monkeypatch):
     monkeypatch.setattr("goldgate.sim.ring._PATIENCE_CYCLES", 500)
-    bug = ("mlp_streamer.sv", "step && tile_ends;", "1'b0;")
+    bug = ("gg_mlp_streamer.sv", "step && tile_ends;", "1'b0;")
     result = with_a_bug(tmp_path, *bug, boards=1, epochs=1)
     assert result.exit_status == 1 and result.fault["step"] == 1
     assert any(name.endswith("sequencer.state") for name in result.fault["states"])

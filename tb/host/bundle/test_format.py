@@ -55,10 +55,10 @@ def test_random_graphs_read_back(tmp_path):
 def test_a_bundle_for_built_hardware_needs_no_other(copy, tmp_path):
     first = copy("stream")
     second = cases.write(cases.stream(2, BUILT=str(first)), tmp_path / "second")
-    images = (first / "hardware/stream_top.sv").read_bytes()
+    images = (first / "hardware/gg_stream_top.sv").read_bytes()
     shutil.rmtree(first)
     moved = second.rename(tmp_path / "moved")
-    assert Bundle.read(moved).files()["hardware/stream_top.sv"] == images
+    assert Bundle.read(moved).files()["hardware/gg_stream_top.sv"] == images
     assert str(tmp_path) not in (moved / FILE).read_text()
 
 

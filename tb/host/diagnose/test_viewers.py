@@ -37,7 +37,7 @@ CHROMIUM = [
 @pytest.fixture(scope="module")
 def failed(tmp_path_factory):
     """The failure of docs/debugging.md."""
-    folder, source = tmp_path_factory.mktemp("failed"), RTL / "common/requantizer.sv"
+    folder, source = tmp_path_factory.mktemp("failed"), RTL / "common/gg_requantizer.sv"
     (folder / source.name).write_text(source.read_text().replace(" + RESULT_W'(fine_7[0])", ""))
     SHOTS.mkdir(parents=True, exist_ok=True)
     return folder, goldgate.run(MODEL, DIGITS, limit=20, rtl=folder, out=folder).mismatch

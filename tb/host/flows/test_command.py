@@ -161,9 +161,9 @@ def test_bad_input_exits_2_with_its_cause(command, words, message):
 
 def test_rtl_that_does_not_build_exits_3(command):
     Path("mine").mkdir()
-    Path("mine/fifo.sv").write_text("module fifo (;\n")
+    Path("mine/gg_fifo.sv").write_text("module gg_fifo (;\n")
     status, printed = command("run", MODEL, "--rtl", "mine", "--sim", SIM)
-    assert (status, "mine/fifo.sv:1" in printed) == (3, True)
+    assert (status, "mine/gg_fifo.sv:1" in printed) == (3, True)
 
 
 def test_doctor_names_what_is_missing(command, monkeypatch, tmp_path):
@@ -191,7 +191,7 @@ def test_estimate_sweeps_with_no_simulator(command, monkeypatch, tmp_path):
 def test_a_compiled_tflite_file_is_a_model_again_and_a_cut_one_is_refused(command):
     assert command("compile", MODEL, "--calibrate", DIGITS, "--tflite", "--out", "my board")[0] == 0
     sources = Path("my board/hardware/files.f").read_text().split()
-    assert "rtl/soc/array_soc.sv" in sources
+    assert "rtl/soc/gg_array_soc.sv" in sources
     assert all((Path("my board/hardware") / name).exists() for name in sources)
     exported = Path("my board/model.tflite")
     assert goldgate.estimate(exported).macs == goldgate.estimate(MODEL).macs

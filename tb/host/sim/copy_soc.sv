@@ -41,12 +41,12 @@ module copy_soc #(
   logic [ 7:0] keep;
   logic last, valid, ready;
 
-  axil_register_port port (
+  gg_axil_register_port port (
       .write_strobes(), .read_enable(), .read_address(),
       .read_data({read_error || write_error, cycles}), .*
   );
 
-  axi_dma_read #(.MAX_BURST(MAX_BURST)) reader (
+  gg_axi_dma_read #(.MAX_BURST(MAX_BURST)) reader (
       .clk, .rst, .abort(1'b0), .idle(), .error_bus(read_error),
       .m_axi_arid(m0_axi_arid), .m_axi_araddr(m0_axi_araddr), .m_axi_arlen(m0_axi_arlen),
       .m_axi_arsize(m0_axi_arsize), .m_axi_arburst(m0_axi_arburst), .m_axi_arvalid(m0_axi_arvalid),
@@ -58,7 +58,7 @@ module copy_soc #(
       .m_axis_tlast(last), .m_axis_tvalid(valid), .m_axis_tready(ready)
   );
 
-  axi_dma_write writer (
+  gg_axi_dma_write writer (
       .clk, .rst, .abort(1'b0), .idle(write_idle), .error_bus(write_error),
       .error_early(), .error_late(),
       .m_axi_awid(m1_axi_awid), .m_axi_awaddr(m1_axi_awaddr), .m_axi_awlen(m1_axi_awlen),

@@ -17,17 +17,17 @@ module assorted_cells #(
 );
   wire read_enable = 1'b1;
 
-  ram #(.WIDTH(72), .DEPTH(512), .LANE_W(9)) wide_ram (
+  gg_ram #(.WIDTH(72), .DEPTH(512), .LANE_W(9)) wide_ram (
       .write_address(write_address[8:0]), .read_address(read_address[8:0]), .read_data(wide), .*);
-  ram #(.WIDTH(36), .DEPTH(512)) half_ram (
+  gg_ram #(.WIDTH(36), .DEPTH(512)) half_ram (
       .write_enable(write_enable[0]), .write_address(write_address[8:0]),
       .write_data(write_data[35:0]), .read_address(read_address[8:0]), .read_data(half), .*);
-  ram #(.WIDTH(16), .DEPTH(2048), .LANE_W(8)) byte_ram (
+  gg_ram #(.WIDTH(16), .DEPTH(2048), .LANE_W(8)) byte_ram (
       .write_enable(write_enable[1:0]), .write_address(write_address[10:0]),
       .write_data(write_data[15:0]), .read_address(read_address[10:0]), .read_data(bytes), .*);
-  ram #(.WIDTH(2), .DEPTH(8192)) narrow_ram (
+  gg_ram #(.WIDTH(2), .DEPTH(8192)) narrow_ram (
       .write_enable(write_enable[0]), .write_data(write_data[1:0]), .read_data(narrow), .*);
-  ram #(.WIDTH(8), .DEPTH(32)) shallow_ram (
+  gg_ram #(.WIDTH(8), .DEPTH(32)) shallow_ram (
       .write_enable(write_enable[0]), .write_address(write_address[4:0]),
       .write_data(write_data[7:0]), .read_address(read_address[4:0]), .read_data(shallow), .*);
 

@@ -35,4 +35,4 @@ async def follows_the_rule_of_10gbase_r(dut):
 
 
 def test_block_lock(bench):
-    bench("link_block_lock")
+    bench("gg_link_block_lock")

@@ -51,4 +51,4 @@ async def sends_the_right_block_in_every_slot(dut):
 
 
 def test_lane_tx(bench):
-    bench("link_lane_tx")
+    bench("gg_link_lane_tx")

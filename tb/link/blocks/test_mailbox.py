@@ -64,4 +64,4 @@ async def sends_receives_and_gives_up(dut):
 
 
 def test_mailbox(bench):
-    bench("link_mailbox")
+    bench("gg_link_mailbox")

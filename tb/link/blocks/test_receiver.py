@@ -69,4 +69,4 @@ async def releases_only_sound_frames_in_order(dut):
 
 
 def test_receiver(bench):
-    bench("link_receiver")
+    bench("gg_link_receiver")

@@ -93,4 +93,4 @@ async def shares_the_line_between_status_and_data(dut):
 
 
 def test_sender(bench):
-    bench("link_sender")
+    bench("gg_link_sender")

@@ -47,4 +47,4 @@ async def gives_up_on_a_silent_peer(dut):
 
 
 def test_session(bench):
-    bench("link_session")
+    bench("gg_link_session")

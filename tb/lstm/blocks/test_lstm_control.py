@@ -121,4 +121,4 @@ async def keeps_its_registers_and_sees_orders_through(dut):
 
 
 def test_lstm_control(bench):
-    bench("lstm_control", {"BANKS": BANKS, "WEIGHT_DEPTH": DEPTH})
+    bench("gg_lstm_control", {"BANKS": BANKS, "WEIGHT_DEPTH": DEPTH})

@@ -117,4 +117,4 @@ async def feeds_each_word_as_soon_as_it_may(dut):
 
 
 def test_lstm_feeder(bench):
-    bench("lstm_feeder", {"BANKS": BANKS})
+    bench("gg_lstm_feeder", {"BANKS": BANKS})

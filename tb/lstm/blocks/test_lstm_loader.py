@@ -46,4 +46,4 @@ async def stores_each_item_and_checks_the_length(dut):
 
 
 def test_lstm_loader(bench):
-    bench("lstm_loader", {"LINE_W": 64 * LINE_BEATS, "WEIGHT_DEPTH": DEPTH})
+    bench("gg_lstm_loader", {"LINE_W": 64 * LINE_BEATS, "WEIGHT_DEPTH": DEPTH})

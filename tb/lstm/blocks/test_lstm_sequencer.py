@@ -150,4 +150,4 @@ async def issues_each_operation_as_soon_as_it_may(dut):
 
 
 def test_lstm_sequencer(bench):
-    bench("lstm_sequencer", {"BANKS": BANKS, "CREDITS": CREDITS})
+    bench("gg_lstm_sequencer", {"BANKS": BANKS, "CREDITS": CREDITS})

@@ -1,4 +1,4 @@
-"""The types of `mlp_pkg` that its blocks have as ports."""
+"""The types of `gg_mlp_pkg` that its blocks have as ports."""
 
 from tb.scripts import struct
 

@@ -58,4 +58,4 @@ async def sums_products_and_gradients(dut):
 
 
 def test_mlp_array(bench):
-    bench("mlp_array")
+    bench("gg_mlp_array")

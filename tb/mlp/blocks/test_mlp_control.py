@@ -77,4 +77,4 @@ async def takes_legal_commands_and_times_each_step(dut):
 
 
 def test_mlp_control(bench):
-    bench("mlp_control")
+    bench("gg_mlp_control")

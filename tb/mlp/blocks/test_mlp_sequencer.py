@@ -117,4 +117,4 @@ async def issues_each_tile_as_soon_as_it_may(dut):
 
 
 def test_mlp_sequencer(bench):
-    bench("mlp_sequencer")
+    bench("gg_mlp_sequencer")

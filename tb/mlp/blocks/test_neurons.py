@@ -60,4 +60,4 @@ async def matches_the_golden_model(dut):
 
 
 def test_neurons(bench):
-    bench("mlp_neurons")
+    bench("gg_mlp_neurons")

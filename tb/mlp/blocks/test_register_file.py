@@ -45,4 +45,4 @@ async def follows_its_map(dut):
 
 
 def test_register_file(bench):
-    bench("mlp_register_file", {"GEOMETRY": f"24'h{GEOMETRY:x}"})
+    bench("gg_mlp_register_file", {"GEOMETRY": f"24'h{GEOMETRY:x}"})

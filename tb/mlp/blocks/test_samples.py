@@ -68,4 +68,4 @@ async def stores_samples_and_results_and_reads_them_back(dut):
 
 
 def test_samples(bench):
-    bench("mlp_samples", {"ACTIVATIONS": DEPTH, "DELTAS": DEPTH})
+    bench("gg_mlp_samples", {"ACTIVATIONS": DEPTH, "DELTAS": DEPTH})

@@ -60,4 +60,4 @@ async def ranks_faults_and_always_interrupts(dut):
 
 
 def test_supervisor(bench):
-    bench("mlp_supervisor")
+    bench("gg_mlp_supervisor")

@@ -105,8 +105,8 @@ async def streamer_sends_keeps_and_carries(dut):
 
 
 def test_updater(bench):
-    bench("mlp_updater", tests="updater")
+    bench("gg_mlp_updater", tests="updater")
 
 
 def test_streamer(bench):
-    bench("mlp_streamer", {"TILES": 16}, tests="streamer")
+    bench("gg_mlp_streamer", {"TILES": 16}, tests="streamer")

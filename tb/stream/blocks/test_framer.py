@@ -41,4 +41,4 @@ async def fills_short_frames_and_cuts_long_ones(dut):
 
 
 def test_framer(bench):
-    bench("stream_framer", {"BEATS": BEATS, "LANES": LANES, "ELEMENT_W": 6, "DATA_W": DATA_W})
+    bench("gg_stream_framer", {"BEATS": BEATS, "LANES": LANES, "ELEMENT_W": 6, "DATA_W": DATA_W})

@@ -29,4 +29,4 @@ async def counts_from_the_first_beat(dut):
 
 
 def test_meter(bench):
-    bench("stream_meter", {"STAGES": STAGES})
+    bench("gg_stream_meter", {"STAGES": STAGES})

@@ -33,4 +33,4 @@ async def waits_for_each_verdict(dut):
 
 
 def test_results(bench):
-    bench("stream_results", {"BEATS": BEATS, "CODE_W": 4, "FRAMES": FRAMES})
+    bench("gg_stream_results", {"BEATS": BEATS, "CODE_W": 4, "FRAMES": FRAMES})

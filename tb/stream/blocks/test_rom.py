@@ -28,4 +28,6 @@ async def plays_its_pictures(dut):
 
 def test_rom(bench):
     image = {"rom.mem": "".join(f"{code:02x}\n" for code in CODES)}
-    bench("stream_rom", {"BEATS": BEATS, "PICTURES": PICTURES, "IMAGE": "rom.mem"}, generated=image)
+    bench(
+        "gg_stream_rom", {"BEATS": BEATS, "PICTURES": PICTURES, "IMAGE": "rom.mem"}, generated=image
+    )

@@ -35,4 +35,4 @@ async def never_mixes_two_frames(dut):
 
 
 def test_scores(bench):
-    bench("stream_scores", {"CLASSES": CLASSES})
+    bench("gg_stream_scores", {"CLASSES": CLASSES})

@@ -34,4 +34,4 @@ async def changes_source_between_frames(dut):
 
 
 def test_select(bench):
-    bench("stream_select", {"SOURCES": SOURCES})
+    bench("gg_stream_select", {"SOURCES": SOURCES})

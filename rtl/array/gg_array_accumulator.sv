@@ -1,0 +1,78 @@
+// Running sums, or maxima, of COLS columns for up to DEPTH pixels, over the passes of a layer.
+//
+// The controls come two cycles before their `column_sums`, and `totals` follow those by one.
+// A pass visits the pixels in order from `restart`. Passes start at least four cycles apart,
+// unless they have a `single` pixel, whose totals never leave the output register.
+// A maximum counts from the most negative code, so that it too starts from zero.
+module gg_array_accumulator #(
+    parameter int COLS   = 16,
+    parameter int DATA_W = 8,
+    parameter int IN_W   = 19,
+    parameter int SUM_W  = 32,
+    parameter int DEPTH  = 512
+) (
+    input  logic                  clk,
+    input  logic                  rst,
+    input  logic                  restart,
+    input  logic                  valid,
+    input  logic                  fresh,
+    input  logic                  closing,
+    input  logic                  single,
+    input  logic                  maximum,
+    input  logic [ COLS*IN_W-1:0] column_sums,
+    output logic [COLS*SUM_W-1:0] totals,
+    output logic                  totals_valid  // in a closing pass
+);
+  localparam int ADDRESS_W = $clog2(DEPTH);
+
+  logic [ADDRESS_W-1:0] following, address, address_1, address_2, address_3;
+  logic [COLS*SUM_W-1:0] stored_1, stored_2;
+  logic valid_1, valid_2, keeps_3;
+  logic fresh_1, closing_1, single_1, maximum_1, closing_2, chained_2, maximum_2;
+
+  assign address = restart ? '0 : following;
+
+  gg_ram #(
+      .WIDTH(COLS * SUM_W),
+      .DEPTH(DEPTH)
+  ) memory (
+      .clk,
+      .write_enable (keeps_3),
+      .write_address(address_3),
+      .write_data   (totals),
+      .read_enable  (valid && !fresh),
+      .read_address (address),
+      .read_data    (stored_1)
+  );
+
+  always_ff @(posedge clk) begin
+    following <= address + ADDRESS_W'(valid);
+    {address_1, address_2, address_3} <= {address, address_1, address_2};
+    {valid_1, fresh_1, closing_1, single_1, maximum_1} <= {valid, fresh, closing, single, maximum};
+    {valid_2, closing_2, maximum_2} <= {valid_1, closing_1, maximum_1};
+    chained_2 <= single_1 && !fresh_1;
+    stored_2 <= fresh_1 ? '0 : stored_1;
+    keeps_3 <= valid_2 && !closing_2;
+    totals_valid <= valid_2 && closing_2;
+    if (rst) {valid_1, valid_2, keeps_3, totals_valid} <= '0;
+  end
+
+  for (genvar column = 0; column < COLS; column++) begin : g_column
+    logic [SUM_W-1:0] total, earlier;
+    logic signed [IN_W-1:0] arriving;
+    logic [DATA_W-1:0] earlier_code, arriving_code;
+
+    assign earlier = chained_2 ? total : stored_2[column*SUM_W+:SUM_W];
+    assign arriving = column_sums[column*IN_W+:IN_W];
+    assign earlier_code = earlier[DATA_W-1:0];
+    assign arriving_code = {!arriving[DATA_W-1], arriving[DATA_W-2:0]};
+    assign totals[column*SUM_W+:SUM_W] = total;
+
+    always_ff @(posedge clk) begin
+      if (valid_2) begin
+        if (!maximum_2) total <= earlier + SUM_W'(arriving);
+        else total <= SUM_W'(arriving_code > earlier_code ? arriving_code : earlier_code);
+      end
+    end
+  end
+endmodule

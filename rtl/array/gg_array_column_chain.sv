@@ -1,0 +1,66 @@
+// One column of `gg_array_mac_chain`, with a multiplier of its own at each position, and the same
+// timing. Weights must lie above the most negative code, so that four products fit the sum.
+module gg_array_column_chain
+  import gg_array_pkg::*;
+#(
+    parameter int DATA_W = 16,
+    parameter bit IN_FABRIC = 1'b0,
+    localparam int SUM_W = 2 * DATA_W + 1
+) (
+    input  logic                           clk,
+    input  logic        [       CHAIN-1:0] swap,
+    input  logic        [CHAIN*DATA_W-1:0] activations,
+    input  logic        [CHAIN*DATA_W-1:0] weights,
+    output logic signed [       SUM_W-1:0] sum
+);
+  for (genvar k = 0; k < CHAIN; k++) begin : g_position
+    logic signed [DATA_W-1:0] weight;
+    logic signed [SUM_W-1:0] carried, partial;
+
+    if (k == 0) begin : g_first
+      assign carried = '0;
+    end else begin : g_later
+      assign carried = g_position[k-1].partial;
+    end
+
+    always_ff @(posedge clk) if (swap[k]) weight <= weights[DATA_W*k+:DATA_W];
+
+    if (IN_FABRIC) begin : g_fabric
+      logic signed [2*DATA_W-1:0] product;
+
+      gg_array_fabric_multiplier multiplier (
+          .activation(activations[DATA_W*k+:DATA_W]),
+          .*
+      );
+
+      always_ff @(posedge clk) partial <= carried + SUM_W'(product);
+    end else begin : g_dsp
+      logic signed [DATA_W-1:0] activation;
+      logic signed [2*DATA_W-1:0] unused_product;
+
+      always_ff @(posedge clk) activation <= activations[DATA_W*k+:DATA_W];
+
+      gg_mac #(
+          .A_W  (DATA_W),
+          .B_W  (DATA_W),
+          .SUM_W(SUM_W)
+      ) multiply_add (
+          .clk,
+          .multiply(1'b1),
+          .a(weight),
+          .b(activation),
+          .product(unused_product),
+          .add(1'b1),
+          .carried,
+          .sum(partial)
+      );
+    end
+  end
+
+  // The fabric's multiplier is one stage longer.
+  if (IN_FABRIC) begin : g_direct
+    assign sum = g_position[CHAIN-1].partial;
+  end else begin : g_delayed
+    always_ff @(posedge clk) sum <= g_position[CHAIN-1].partial;
+  end
+endmodule

@@ -1,0 +1,250 @@
+// The array between its program words and its DMA streams: four units that run at the same time
+// around one activation memory, kept in order only by the waits in their instructions.
+//
+// It runs from the end of reset, and goes on from one sample to the next.
+module gg_array_core
+  import gg_array_pkg::*;
+  import gg_array_isa_pkg::*;
+#(
+    parameter int ROWS = 16,
+    parameter int COLS = 16,
+    parameter int DATA_W = 8,
+    parameter int PIXELS = 1,
+    parameter int TWIN_DSPS = 28,
+    parameter int ACTIVATION_DEPTH = 262144,
+    parameter int SUM_DEPTH = 512,
+    localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH,
+    localparam int ROWS_W = TRANSFER_ROWS_WIDTH
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic [      23:0] program_words,
+    input  logic              program_available,
+    output logic              program_read,
+    output logic              program_rewind,
+    input  logic [WORD_W-1:0] program_word,
+    input  logic [      95:0] regions,
+
+    output logic               load_valid,
+    input  logic               load_ready,
+    output logic [       31:0] load_address,
+    output logic [BYTES_W-1:0] load_row_bytes,
+    output logic [ ROWS_W-1:0] load_rows,
+    output logic [       31:0] load_stride,
+    output logic [LOCAL_W-1:0] load_tag,       // comes back with the load's beats
+    input  logic [LOCAL_W-1:0] s_axis_tuser,
+    input  logic [       63:0] s_axis_tdata,
+    input  logic [        7:0] s_axis_tkeep,
+    input  logic               s_axis_tlast,
+    input  logic               s_axis_tvalid,
+    output logic               s_axis_tready,
+
+    output logic               store_valid,
+    input  logic               store_ready,
+    output logic [       31:0] store_address,
+    output logic [BYTES_W-1:0] store_row_bytes,
+    output logic [ ROWS_W-1:0] store_rows,
+    output logic [       31:0] store_stride,
+    input  logic               store_idle,
+    output logic [       63:0] m_axis_tdata,
+    output logic               m_axis_tlast,
+    output logic               m_axis_tvalid,
+    input  logic               m_axis_tready,
+
+    output logic       sample_done,
+    output logic       illegal,
+    output logic       moves,
+    output logic       mark,
+    output logic [1:0] activity
+);
+  localparam int GRID_LANES = ROWS > COLS ? ROWS : COLS;
+  localparam int LANES = GRID_LANES * DATA_W < 64 ? 64 / DATA_W : GRID_LANES;  // a beat at least
+  localparam int VECTOR_W = LANES * DATA_W;
+  localparam logic [1:0] COMPUTE = 2'd0, WEIGHTS = 2'd1, ACTIVATIONS = 2'd2, DRAIN = 2'd3;
+
+  progress_t progress;
+  logic [WORD_W-1:0] word;
+  logic [3:0] word_valid, word_ready, finishes;
+  logic word_last, finishing, illegal_header, illegal_vector;
+
+  gg_array_sequencer sequencer (
+      .words(program_words),
+      .available(program_available),
+      .read(program_read),
+      .rewind(program_rewind),
+      .read_data(program_word),
+      .m_word(word),
+      .m_last(word_last),
+      .m_valid(word_valid),
+      .m_ready(word_ready),
+      .illegal(illegal_header),
+      .*
+  );
+
+  logic [PIXELS-1:0] read_enable;
+  logic [PIXELS*LOCAL_W-1:0] read_address;
+  logic [PIXELS*GRID_LANES*DATA_W-1:0] grid_data;
+  logic [PIXELS*COLS*sum_width(DATA_W)-1:0] sums;
+  logic sums_valid, sums_ready, step, awaits_tile, awaits_load, awaits_drain;
+  // The memory of a 4 x 4 array is wider than its vectors.
+  // verilator lint_off UNUSEDSIGNAL
+  logic [PIXELS*VECTOR_W-1:0] read_data;
+  // verilator lint_on UNUSEDSIGNAL
+
+  for (genvar pixel = 0; pixel < PIXELS; pixel++) begin : g_pixel
+    localparam int WIDTH = GRID_LANES * DATA_W;
+    assign grid_data[pixel*WIDTH+:WIDTH] = read_data[pixel*VECTOR_W+:WIDTH];
+  end
+
+  gg_array_matrix_unit #(
+      .ROWS(ROWS),
+      .COLS(COLS),
+      .DATA_W(DATA_W),
+      .PIXELS(PIXELS),
+      .TWIN_DSPS(TWIN_DSPS),
+      .SUM_DEPTH(SUM_DEPTH)
+  ) matrix (
+      .s_word(word),
+      .s_last(word_last),
+      .s_valid(word_valid[0]),
+      .s_ready(word_ready[0]),
+      .finishes(finishes[0]),
+      .read_data(grid_data),
+      .m_sums(sums),
+      .m_valid(sums_valid),
+      .m_ready(sums_ready),
+      .marks(mark),
+      .*
+  );
+
+  logic vector_read, vector_write, vector_awaits_load, load_write, store_read, port_free;
+  logic [LOCAL_W-1:0] vector_address, packer_address, reader_address, store_local_address;
+  logic [LANES_W-1:0] vector_lanes, packer_lanes;
+  logic [COLS*DATA_W-1:0] vector_data;
+  logic [VECTOR_W-1:0] packer_data, shared_read_data;
+  logic store_offered, store_busy, port_wanted;
+
+  gg_array_vector_unit #(
+      .COLS  (COLS),
+      .DATA_W(DATA_W),
+      .PIXELS(PIXELS)
+  ) vector (
+      .s_word(word),
+      .s_last(word_last),
+      .s_valid(word_valid[1]),
+      .s_ready(word_ready[1]),
+      .finishes(finishes[1]),
+      .awaits_load(vector_awaits_load),
+      .illegal(illegal_vector),
+      .memory_read(vector_read),
+      .memory_write(vector_write),
+      .memory_address(vector_address),
+      .memory_lanes(vector_lanes),
+      .memory_write_data(vector_data),
+      .memory_read_data(shared_read_data[COLS*DATA_W-1:0]),
+      .*
+  );
+
+  gg_array_transfer_queue loads (
+      .s_word(word),
+      .s_valid(word_valid[2]),
+      .s_ready(word_ready[2]),
+      .address(load_address),
+      .row_bytes(load_row_bytes),
+      .rows(load_rows),
+      .stride(load_stride),
+      .local_address(load_tag),
+      .valid(load_valid),
+      .ready(load_ready),
+      .*
+  );
+
+  gg_array_load_packer #(
+      .LANES (LANES),
+      .DATA_W(DATA_W)
+  ) packer (
+      .start(s_axis_tuser),
+      .write(load_write),
+      .granted(port_free),
+      .address(packer_address),
+      .lanes(packer_lanes),
+      .data(packer_data),
+      .finishes(finishes[2]),
+      .*
+  );
+
+  assign store_valid = store_offered && !store_busy;
+
+  gg_array_transfer_queue stores (
+      .s_word(word),
+      .s_valid(word_valid[3]),
+      .s_ready(word_ready[3]),
+      .address(store_address),
+      .row_bytes(store_row_bytes),
+      .rows(store_rows),
+      .stride(store_stride),
+      .local_address(store_local_address),
+      .valid(store_offered),
+      .ready(store_ready && !store_busy),
+      .*
+  );
+
+  gg_array_store_unit #(
+      .LANES (LANES),
+      .DATA_W(DATA_W)
+  ) store (
+      .starts(store_valid && store_ready),
+      .row_bytes(store_row_bytes),
+      .rows(store_rows),
+      .local_address(store_local_address),
+      .dma_idle(store_idle),
+      .busy(store_busy),
+      .finishes(finishes[3]),
+      .read(store_read),
+      .granted(port_free && !load_write),
+      .address(reader_address),
+      .read_data(shared_read_data),
+      .*
+  );
+
+  // The vector unit has the shared port first, then loads, then stores.
+  logic shared_read, shared_write;
+  logic [LOCAL_W-1:0] shared_address;
+  logic [LANES_W-1:0] shared_lanes;
+  logic [VECTOR_W-1:0] shared_write_data;
+
+  assign port_free = !vector_read && !vector_write;
+  assign shared_read = vector_read || (port_free && !load_write && store_read);
+  assign shared_write = vector_write || (port_free && load_write);
+  assign shared_address =
+      !port_free ? vector_address : load_write ? packer_address : reader_address;
+  assign shared_lanes = vector_write ? vector_lanes : packer_lanes;
+  assign shared_write_data = vector_write ? VECTOR_W'(vector_data) : packer_data;
+
+  gg_array_activation_memory #(
+      .LANES  (LANES),
+      .DATA_W (DATA_W),
+      .DEPTH  (ACTIVATION_DEPTH),
+      .READERS(PIXELS)
+  ) activations (
+      .*
+  );
+
+  logic held_by_load, held_by_drain;
+
+  assign held_by_load = awaits_load || (word_valid[2] && !word_ready[2]);
+  assign held_by_drain = awaits_drain || (!awaits_tile && (finishing
+      || (word_valid[1] && !word_ready[1]) || (word_valid[3] && !word_ready[3])));
+
+  always_ff @(posedge clk) begin
+    port_wanted <= s_axis_tvalid || store_busy;
+    illegal <= (illegal_header || illegal_vector) && !rst;
+    moves   <= step || shared_read || shared_write || program_read || finishes != '0;
+    if (step) activity <= COMPUTE;
+    else if (held_by_load || (held_by_drain && vector_awaits_load)) activity <= ACTIVATIONS;
+    else if (held_by_drain) activity <= DRAIN;
+    else activity <= WEIGHTS;
+    if (rst) activity <= WEIGHTS;
+  end
+endmodule

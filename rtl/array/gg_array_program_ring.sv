@@ -1,0 +1,99 @@
+// Fetches one half of every program word through one read port, far ahead of its use.
+//
+// A program that fits in DEPTH words is fetched once. Of a longer one, the first DEPTH / 2 words
+// stay, and the rest pass through the other half of the memory, as a ring, for each sample. With
+// `resident`, what stays is there already. Room is reserved before a fetch, so the beats are never
+// refused. `read_data` follows `read` by one cycle, and holds.
+module gg_array_program_ring #(
+    parameter int DEPTH = 4096
+) (
+    input logic clk,
+    input logic rst,
+
+    input logic [31:0] address,
+    input logic [23:0] words,
+    input logic [23:0] samples,
+    input logic        fits,
+    input logic        resident,
+
+    output logic        fetch_valid,
+    input  logic        fetch_ready,
+    output logic [31:0] fetch_address,
+    output logic [ 7:0] fetch_bytes,
+    input  logic        beat_valid,
+    input  logic [63:0] beat,
+
+    output logic         available,
+    input  logic         read,
+    input  logic         rewind,     // with `read`: this is the program's last word
+    output logic [127:0] read_data
+);
+  localparam int HALF = DEPTH / 2;
+  localparam int HALF_W = $clog2(HALF);
+  localparam int COUNT_W = $clog2(DEPTH + 1);
+  localparam int CHUNK = 8;  // words in a fetch: one burst
+
+  logic [31:0] ring_address;
+  logic [23:0] ring_words, words_left, samples_left;
+  logic [COUNT_W-1:0] room, waiting;
+  logic [HALF_W:0] write_beat;
+  logic [HALF_W-1:0] kept_index, ring_index;
+  logic [3:0] chunk;
+  logic wanted, planned, ends, fetches, word_arrives, writes_ring, reads_ring, has_kept, reuses;
+
+  assign ring_address = address + 32'(16 * HALF);
+  assign ring_words = words - 24'(HALF);
+  assign fetch_valid = planned && (fits || room >= COUNT_W'(CHUNK));
+  assign fetch_bytes = {chunk, 4'b0000};
+  assign fetches = fetch_valid && fetch_ready;
+  assign word_arrives = beat_valid && write_beat[0];
+  assign reuses = has_kept && (fits || !reads_ring);
+  assign available = reuses || waiting != '0;
+
+  gg_ram #(
+      .WIDTH (128),
+      .DEPTH (DEPTH),
+      .LANE_W(64)
+  ) memory (
+      .clk,
+      .write_enable({word_arrives, beat_valid && !write_beat[0]}),
+      .write_address({writes_ring, write_beat[HALF_W:1]}),
+      .write_data({beat, beat}),
+      .read_enable(read),
+      .read_address({reads_ring, reads_ring ? ring_index : kept_index}),
+      .read_data
+  );
+
+  always_ff @(posedge clk) begin
+    planned <= wanted && !fetches;
+    ends <= words_left <= 24'(CHUNK);
+    chunk <= words_left < 24'(CHUNK) ? words_left[3:0] : 4'(CHUNK);
+    if (fetches) begin
+      fetch_address <= ends ? ring_address : fetch_address + 32'(16 * CHUNK);
+      words_left <= ends ? ring_words : words_left - 24'(CHUNK);
+      if (ends) samples_left <= samples_left - 1'b1;
+      if (ends && (fits || samples_left == 24'd1)) wanted <= 1'b0;
+    end
+    if (beat_valid) write_beat <= write_beat + 1'b1;
+    if (beat_valid && &write_beat) writes_ring <= 1'b1;
+
+    room <= room + COUNT_W'(read && reads_ring) - COUNT_W'(fetches ? chunk : '0);
+    if (word_arrives != (read && !reuses)) begin
+      waiting <= word_arrives ? waiting + 1'b1 : waiting - 1'b1;
+    end
+    if (read) begin
+      if (reads_ring) ring_index <= ring_index + 1'b1;
+      else {reads_ring, kept_index} <= {1'b0, kept_index} + 1'b1;
+      if (rewind) {has_kept, reads_ring, kept_index} <= {2'b10, HALF_W'(0)};
+      if (rewind && fits) ring_index <= '0;
+    end
+
+    if (rst) begin
+      {fetch_address, words_left} <= resident ? {ring_address, ring_words} : {address, words};
+      samples_left <= samples;
+      room <= COUNT_W'(resident ? HALF : DEPTH);
+      {wanted, has_kept, writes_ring} <= {!(resident && fits), resident, resident};
+      {planned, waiting, write_beat, reads_ring, kept_index, ring_index} <= '0;
+    end
+  end
+endmodule

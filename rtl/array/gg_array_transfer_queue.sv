@@ -1,0 +1,62 @@
+// Queues loads or stores, and offers each in order once its waits are met, with its address in
+// external memory worked out. One leaves every three cycles at most.
+module gg_array_transfer_queue
+  import gg_array_pkg::*;
+  import gg_array_isa_pkg::*;
+(
+    input logic clk,
+    input logic rst,
+
+    input  logic [WORD_W-1:0] s_word,
+    input  logic              s_valid,
+    output logic              s_ready,
+
+    input progress_t        progress,
+    input logic      [95:0] regions,   // the addresses of the work, input and output regions
+
+    output logic [                        31:0] address,
+    output logic [TRANSFER_ROW_BYTES_WIDTH-1:0] row_bytes,
+    output logic [     TRANSFER_ROWS_WIDTH-1:0] rows,
+    output logic [                        31:0] stride,
+    output logic [                 LOCAL_W-1:0] local_address,
+    output logic                                valid,
+    input  logic                                ready
+);
+  localparam int DEPTH = 16;
+  localparam int ENTRY_W = $bits(progress_t) + $bits(transfer_t);
+
+  transfer_t head;
+  progress_t wanted;
+  logic [3:0] met;
+  logic [31:0] region;
+  logic head_valid;
+  logic [1:0] settled;  // `met` and `address` belong to the head
+  logic [$clog2(DEPTH+1)-1:0] unused_count;
+  logic unused_word;
+
+  assign unused_word = ^s_word;
+  assign valid = settled[1] && &met;
+  assign {row_bytes, rows, stride} = {head.row_bytes, head.rows, head.stride};
+  assign local_address = head.local_address;
+
+  gg_fifo #(
+      .WIDTH(ENTRY_W),
+      .DEPTH(DEPTH)
+  ) queue (
+      .s_data (s_word[HEADER_AFTER_MATRIX_LSB+:ENTRY_W]),
+      .m_data ({head, wanted}),
+      .m_valid(head_valid),
+      .m_ready(valid && ready),
+      .count  (unused_count),
+      .*
+  );
+
+  gg_array_waits waits (.*);
+
+  always_ff @(posedge clk) begin
+    if (head.region == REGION_WORK) region <= regions[31:0];
+    else region <= head.region == REGION_INPUTS ? regions[63:32] : regions[95:64];
+    address <= region + head.offset;
+    settled <= rst || (valid && ready) ? '0 : {settled[0], head_valid};
+  end
+endmodule

@@ -1,0 +1,133 @@
+// Queues the vector unit's words, and holds one instruction with its lanes' parameters until it
+// ends. It fills the activation tables itself, at one entry a cycle.
+//
+// `starts` comes once the waits are met. Anything but plain sums also waits until the unit is
+// `drained`, because it needs the memory port or the table for itself.
+module gg_array_vector_decoder
+  import gg_array_pkg::*;
+  import gg_array_isa_pkg::*;
+#(
+    parameter int PARAMETERS_W = 1152,
+    parameter int INDEX_W = 8,
+    parameter int ENTRY_W = 8
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic [WORD_W-1:0] s_word,
+    input  logic              s_last,
+    input  logic              s_valid,
+    output logic              s_ready,
+
+    input  progress_t                    progress,
+    input  logic                         drained,
+    output vector_t                      instruction,
+    output logic      [PARAMETERS_W-1:0] parameters,
+    output logic                         starts,
+    input  logic                         ends,
+    output logic                         awaits_load,
+    output logic                         illegal,
+
+    output logic               table_write,
+    output logic [INDEX_W-1:0] table_index,
+    output logic [ENTRY_W-1:0] table_entry,
+    output logic               table_filled
+);
+  localparam int QUEUE_DEPTH = 64;
+  localparam int LOW_W = WORD_W - HEADER_W;
+  localparam int PARTS = (PARAMETERS_W + WORD_W - 1) / WORD_W;
+  localparam int SLOT_W = $clog2(WORD_W / ENTRY_W);
+
+  typedef enum logic [2:0] {
+    FIRST_WORD,
+    SECOND_WORD,
+    PARAMETERS,
+    WAITING,
+    RUNNING,
+    FILLING
+  } state_t;
+
+  state_t state;
+  progress_t wanted;
+  logic [3:0] met;
+  logic [WORD_W-1:0] word;
+  logic [PARTS-1:0] part;  // one-hot
+  logic [INDEX_W-1:0] index;
+  logic word_last, word_valid, word_ready, fills, may_start;
+  logic [$clog2(QUEUE_DEPTH+1)-1:0] unused_count;
+
+  gg_fifo #(
+      .WIDTH(WORD_W + 1),
+      .DEPTH(QUEUE_DEPTH)
+  ) queue (
+      .s_data ({s_last, s_word}),
+      .m_data ({word_last, word}),
+      .m_valid(word_valid),
+      .m_ready(word_ready),
+      .count  (unused_count),
+      .*
+  );
+
+  gg_array_waits waits (.*);
+
+  assign word_ready = state == FILLING ? &index[SLOT_W-1:0] : state != WAITING && state != RUNNING;
+  assign fills = instruction.kind == VECTOR_KIND_FILL_TABLE;
+  assign may_start = state == WAITING && &met && (drained || instruction.kind == VECTOR_KIND_SUMS);
+  assign starts = may_start && !fills;
+  assign awaits_load = state == WAITING && !met[2];
+  assign illegal = state == WAITING && instruction.kind > VECTOR_KIND_FILL_TABLE;
+
+  always_ff @(posedge clk) begin
+    {table_write, table_filled} <= '0;
+    case (state)
+      FIRST_WORD:
+      if (word_valid) begin
+        instruction[LOW_W-1:0] <= word[HEADER_W+:LOW_W];
+        wanted <= word[HEADER_AFTER_MATRIX_LSB+:$bits(progress_t)];
+        state <= SECOND_WORD;
+      end
+      SECOND_WORD:
+      if (word_valid) begin
+        instruction[$bits(vector_t)-1:LOW_W] <= word[$bits(vector_t)-LOW_W-1:0];
+        part <= PARTS'(1);
+        if (word_last || fills) state <= WAITING;
+        else state <= PARAMETERS;
+      end
+      PARAMETERS:
+      if (word_valid) begin
+        part <= part << 1;
+        if (word_last) state <= WAITING;
+      end
+      WAITING: begin
+        index <= '0;
+        if (starts) state <= RUNNING;
+        else if (may_start) state <= FILLING;
+      end
+      RUNNING: if (ends) state <= FIRST_WORD;
+      default:
+      if (word_valid) begin
+        {table_write, table_index} <= {1'b1, index};
+        table_entry <= word[index[SLOT_W-1:0]*ENTRY_W+:ENTRY_W];
+        index <= index + 1'b1;
+        if (word_ready && word_last) begin
+          table_filled <= 1'b1;
+          state <= FIRST_WORD;
+        end
+      end
+    endcase
+    if (rst) begin
+      state <= FIRST_WORD;
+      {table_write, table_filled} <= '0;
+    end
+  end
+
+  for (genvar p = 0; p < PARTS; p++) begin : g_part
+    localparam int WIDTH = p == PARTS - 1 ? PARAMETERS_W - p * WORD_W : WORD_W;
+
+    always_ff @(posedge clk) begin
+      if (state == PARAMETERS && word_valid && part[p]) begin
+        parameters[p*WORD_W+:WIDTH] <= word[WIDTH-1:0];
+      end
+    end
+  end
+endmodule

@@ -1,0 +1,52 @@
+// Gives a 32-bit AXI4 slave the address of each beat of one burst: fixed, incrementing or wrapping,
+// and of any size. `active` rises a cycle after `valid`, and falls after the `step` that is `last`.
+module gg_axi_burst_follower #(
+    parameter int ADDRESS_W = 13,
+    parameter int ID_W = 1
+) (
+    input logic clk,
+    input logic rst,
+
+    input logic                 valid,  // taken while `active` is low
+    input logic [     ID_W-1:0] first_id,
+    input logic [ADDRESS_W-1:0] first_address,
+    input logic [          7:0] len,
+    input logic [          2:0] size,
+    input logic [          1:0] burst,
+
+    input  logic                 step,
+    output logic                 active,
+    output logic [     ID_W-1:0] id,
+    output logic [ADDRESS_W-1:0] address,
+    output logic                 last
+);
+  localparam logic [1:0] FIXED = 2'b00;
+  localparam logic [1:0] WRAP = 2'b10;
+
+  logic [ADDRESS_W-1:0] moving, following;  // `moving` marks the address bits that may change
+  logic [7:0] beats_after;
+  logic [1:0] within_beat;
+
+  assign last = beats_after == '0;
+  assign following = (address | ADDRESS_W'(within_beat)) + 1'b1;
+
+  always_ff @(posedge clk) begin
+    if (!active) begin
+      active <= valid;
+      if (valid) begin
+        id <= first_id;
+        address <= first_address;
+        beats_after <= len;
+        within_beat <= {size > 3'd1, size > 3'd0};
+        if (burst == FIXED) moving <= '0;
+        else if (burst == WRAP) moving <= ADDRESS_W'({len[3:0], 2'b11} >> (3'd2 - size));
+        else moving <= '1;
+      end
+    end else if (step) begin
+      active <= !last;
+      address <= (following & moving) | (address & ~moving);
+      beats_after <= beats_after - 1'b1;
+    end
+    if (rst) active <= 1'b0;
+  end
+endmodule

@@ -1,0 +1,58 @@
+// Lets an AR pass only when there is room here for all its data, so that a master which stalls R
+// holds up nobody else on a shared slave. It adds a cycle to R. The rest of AR needs only wires.
+module gg_axi_read_buffer #(
+    parameter int WIDTH = 64,  // of all that R carries
+    parameter int MAX_BURST = 16,
+    parameter int DEPTH = 64
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic [7:0] arlen,
+    input  logic       s_arvalid,
+    output logic       s_arready,
+    output logic       m_arvalid,
+    input  logic       m_arready,
+
+    input  logic [WIDTH-1:0] m_r,
+    input  logic             m_rvalid,
+    output logic             m_rready,
+    output logic [WIDTH-1:0] s_r,
+    output logic             s_rvalid,
+    input  logic             s_rready
+);
+  localparam int COUNT_W = $clog2(DEPTH + 1);
+
+  if (DEPTH < MAX_BURST) begin : g_illegal
+    $error("gg_axi_read_buffer: DEPTH must be at least MAX_BURST");
+  end
+
+  logic [COUNT_W-1:0] unpromised, unused_count;
+  logic has_room, unused_len;
+
+  assign unused_len = ^arlen;
+  assign has_room   = unpromised >= COUNT_W'(MAX_BURST);
+  assign m_arvalid  = s_arvalid && has_room;
+  assign s_arready  = m_arready && has_room;
+
+  gg_fifo #(
+      .WIDTH(WIDTH),
+      .DEPTH(DEPTH)
+  ) beats (
+      .clk,
+      .rst,
+      .s_data (m_r),
+      .s_valid(m_rvalid),
+      .s_ready(m_rready),
+      .m_data (s_r),
+      .m_valid(s_rvalid),
+      .m_ready(s_rready),
+      .count  (unused_count)
+  );
+
+  always_ff @(posedge clk) begin
+    unpromised <= unpromised + COUNT_W'(s_rvalid && s_rready) +
+        (m_arvalid && m_arready ? ~(COUNT_W'(arlen)) : '0);
+    if (rst) unpromised <= COUNT_W'(DEPTH);
+  end
+endmodule

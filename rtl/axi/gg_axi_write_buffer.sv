@@ -1,0 +1,68 @@
+// Lets an AW pass only when all its data is here, so that a master which is slow to send W holds
+// up nobody else on a shared slave.
+module gg_axi_write_buffer #(
+    parameter int AW_W = 32,  // of all that AW carries
+    parameter int W_W = 64,  // of all that W carries but `wlast`
+    parameter int MAX_BURST = 16
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic [AW_W-1:0] s_aw,
+    input  logic            s_awvalid,
+    output logic            s_awready,
+    input  logic [ W_W-1:0] s_w,
+    input  logic            s_wlast,
+    input  logic            s_wvalid,
+    output logic            s_wready,
+
+    output logic [AW_W-1:0] m_aw,
+    output logic            m_awvalid,
+    input  logic            m_awready,
+    output logic [ W_W-1:0] m_w,
+    output logic            m_wlast,
+    output logic            m_wvalid,
+    input  logic            m_wready
+);
+  localparam int DEPTH = 2 * MAX_BURST;  // one burst fills while the last drains
+  localparam int COUNT_W = $clog2(DEPTH + 1);
+
+  logic [COUNT_W-1:0] whole_bursts, unused_count;  // those whose AW has not left
+  logic waiting;
+
+  assign m_awvalid = waiting && whole_bursts != '0;
+
+  gg_skid_buffer #(
+      .WIDTH(AW_W)
+  ) addresses (
+      .clk,
+      .rst,
+      .s_data (s_aw),
+      .s_valid(s_awvalid),
+      .s_ready(s_awready),
+      .m_data (m_aw),
+      .m_valid(waiting),
+      .m_ready(m_awvalid && m_awready)
+  );
+
+  gg_fifo #(
+      .WIDTH(1 + W_W),
+      .DEPTH(DEPTH)
+  ) beats (
+      .clk,
+      .rst,
+      .s_data ({s_wlast, s_w}),
+      .s_valid(s_wvalid),
+      .s_ready(s_wready),
+      .m_data ({m_wlast, m_w}),
+      .m_valid(m_wvalid),
+      .m_ready(m_wready),
+      .count  (unused_count)
+  );
+
+  always_ff @(posedge clk) begin
+    whole_bursts <= whole_bursts + COUNT_W'(s_wvalid && s_wready && s_wlast) -
+        COUNT_W'(m_awvalid && m_awready);
+    if (rst) whole_bursts <= '0;
+  end
+endmodule

@@ -1,0 +1,123 @@
+// An 8N1 serial port with the register layout of the AXI UART Lite core: see uart_registers.rdl.
+module gg_axil_uart #(
+    parameter int CLOCK_HZ = 100_000_000,
+    parameter int BAUD = 115_200
+) (
+    input  logic clk,
+    input  logic rst,
+    output logic irq,
+
+    input  logic rx,
+    output logic tx,
+
+    input  logic [ 3:0] s_axil_awaddr,
+    input  logic        s_axil_awvalid,
+    output logic        s_axil_awready,
+    input  logic [31:0] s_axil_wdata,
+    input  logic [ 3:0] s_axil_wstrb,
+    input  logic        s_axil_wvalid,
+    output logic        s_axil_wready,
+    output logic [ 1:0] s_axil_bresp,
+    output logic        s_axil_bvalid,
+    input  logic        s_axil_bready,
+    input  logic [ 3:0] s_axil_araddr,
+    input  logic        s_axil_arvalid,
+    output logic        s_axil_arready,
+    output logic [31:0] s_axil_rdata,
+    output logic [ 1:0] s_axil_rresp,
+    output logic        s_axil_rvalid,
+    input  logic        s_axil_rready
+);
+  import gg_uart_registers_pkg::*;
+
+  localparam int BIT_CYCLES = (CLOCK_HZ + BAUD / 2) / BAUD;
+  localparam int DEPTH = 16;
+
+  if (BIT_CYCLES < 16) begin : g_illegal
+    $error("gg_axil_uart: CLOCK_HZ must be at least 16 times BAUD");
+  end
+
+  logic [31:0] write_data, read_data;
+  logic [3:0] write_address, read_address, write_strobes;
+  logic write_enable, read_enable, writes_control, reads_status, unused_bits;
+
+  gg_axil_register_port #(.ADDRESS_W(UART_REGISTERS_ADDRESS_W)) port (.*);
+
+  logic [7:0] to_send, arrived, oldest;
+  logic [$clog2(DEPTH):0] unused_tx_count, unused_rx_count;
+  logic tx_room, tx_waits, tx_free, tx_waited, rx_room, rx_valid, rx_was_valid, received, misframed;
+  logic interrupt_enabled, overrun, frame_error;
+  status_t status;
+
+  assign unused_bits = ^{write_data[31:8], write_strobes[3:1]};
+  assign writes_control = write_enable && write_strobes[0] && write_address == 4'(CONTROL_ADDRESS);
+  assign reads_status = read_enable && read_address == 4'(STATUS_ADDRESS);
+
+  assign status.rx_valid = rx_valid;
+  assign status.rx_full = !rx_room;
+  assign status.tx_empty = !tx_waits;
+  assign status.tx_full = !tx_room;
+  assign status.interrupt_enabled = interrupt_enabled;
+  assign status.overrun = overrun;
+  assign status.frame_error = frame_error;
+  assign status.parity_error = 1'b0;
+
+  gg_fifo #(
+      .DEPTH(DEPTH)
+  ) tx_fifo (
+      .clk,
+      .rst(rst || (writes_control && write_data[CONTROL_RESET_TX_LSB])),
+      .s_data(write_data[7:0]),
+      .s_valid(write_enable && write_strobes[0] && write_address == 4'(TRANSMIT_ADDRESS)),
+      .s_ready(tx_room),
+      .m_data(to_send),
+      .m_valid(tx_waits),
+      .m_ready(tx_free),
+      .count(unused_tx_count)
+  );
+
+  gg_uart_transmitter #(
+      .BIT_CYCLES(BIT_CYCLES)
+  ) transmitter (
+      .s_data (to_send),
+      .s_valid(tx_waits),
+      .s_ready(tx_free),
+      .*
+  );
+
+  gg_uart_receiver #(
+      .BIT_CYCLES(BIT_CYCLES)
+  ) receiver (
+      .data(arrived),
+      .frame_error(misframed),
+      .*
+  );
+
+  gg_fifo #(
+      .DEPTH(DEPTH)
+  ) rx_fifo (
+      .clk,
+      .rst(rst || (writes_control && write_data[CONTROL_RESET_RX_LSB])),
+      .s_data(arrived),
+      .s_valid(received),
+      .s_ready(rx_room),
+      .m_data(oldest),
+      .m_valid(rx_valid),
+      .m_ready(read_enable && read_address == 4'(RECEIVE_ADDRESS)),
+      .count(unused_rx_count)
+  );
+
+  always_ff @(posedge clk) begin
+    overrun <= (overrun && !reads_status) || (received && !rx_room);
+    frame_error <= (frame_error && !reads_status) || misframed;
+    if (writes_control) interrupt_enabled <= write_data[CONTROL_ENABLE_INTERRUPT_LSB];
+
+    {rx_was_valid, tx_waited} <= {rx_valid, tx_waits};
+    irq <= interrupt_enabled && ((rx_valid && !rx_was_valid) || (tx_waited && !tx_waits));
+
+    if (reads_status) read_data <= 32'(status);
+    else read_data <= read_address == 4'(RECEIVE_ADDRESS) && rx_valid ? 32'(oldest) : '0;
+
+    if (rst) {overrun, frame_error, interrupt_enabled, irq} <= '0;
+  end
+endmodule

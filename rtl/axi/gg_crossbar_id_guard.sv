@@ -1,0 +1,42 @@
+// Keeps one master's responses in order by ID: while an ID has transactions open at one target, it
+// may open none at another. IDs that agree in their two lowest bits are ordered as one.
+module gg_crossbar_id_guard #(
+    parameter int ID_W = 1,
+    parameter int TARGET_W = 2,
+    parameter int MAX_OPEN = 8
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic [    ID_W-1:0] id,
+    input  logic [TARGET_W-1:0] target,
+    output logic                allowed,
+    input  logic                opens,
+
+    input logic [ID_W-1:0] closed_id,
+    input logic            closes
+);
+  localparam int THREADS = ID_W > 1 ? 4 : 2;
+  localparam int COUNT_W = $clog2(MAX_OPEN + 1);
+
+  logic [THREADS-1:0] blocked;
+
+  assign allowed = blocked == '0;
+
+  for (genvar thread = 0; thread < THREADS; thread++) begin : g_thread
+    logic [COUNT_W-1:0] count;
+    logic [TARGET_W-1:0] bound_to;
+    logic named, grows, shrinks;
+
+    assign named = 32'(id) % THREADS == thread;
+    assign grows = opens && named;
+    assign shrinks = closes && 32'(closed_id) % THREADS == thread;
+    assign blocked[thread] = named && count != '0 && bound_to != target;
+
+    always_ff @(posedge clk) begin
+      if (grows) bound_to <= target;
+      if (grows != shrinks) count <= grows ? count + 1'b1 : count - 1'b1;
+      if (rst) count <= '0;
+    end
+  end
+endmodule

@@ -1,0 +1,172 @@
+// One direction of a crossbar: requests (AR or AW) out to the targets, and responses (R or B) back.
+//
+// A target sees no IDs, so it answers in order, and a queue beside it says whose answer is next.
+module gg_crossbar_path #(
+    parameter  int MASTERS    = 2,
+    parameter  int TARGETS    = 2,
+    parameter  int ID_W       = 1,
+    parameter  int REQUEST_W  = 32,
+    parameter  int RESPONSE_W = 2,
+    parameter  int MAX_OPEN   = 8,
+    localparam int MASTER_W   = MASTERS > 1 ? $clog2(MASTERS) : 1,
+    localparam int TARGET_W   = $clog2(TARGETS)
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic [MASTERS*REQUEST_W-1:0] s_request,
+    input  logic [     MASTERS*ID_W-1:0] s_request_id,
+    input  logic [ MASTERS*TARGET_W-1:0] s_request_target,
+    input  logic [          MASTERS-1:0] s_request_valid,
+    output logic [          MASTERS-1:0] s_request_ready,
+
+    output logic [TARGETS*REQUEST_W-1:0] m_request,
+    output logic [ TARGETS*MASTER_W-1:0] m_request_master,
+    output logic [          TARGETS-1:0] m_request_is_new,  // the first cycle of an offer
+    output logic [          TARGETS-1:0] m_request_valid,
+    input  logic [          TARGETS-1:0] m_request_ready,
+
+    input  logic [TARGETS*RESPONSE_W-1:0] m_response,
+    input  logic [           TARGETS-1:0] m_response_last,
+    input  logic [           TARGETS-1:0] m_response_valid,
+    output logic [           TARGETS-1:0] m_response_ready,
+
+    output logic [MASTERS*RESPONSE_W-1:0] s_response,
+    output logic [      MASTERS*ID_W-1:0] s_response_id,
+    output logic [           MASTERS-1:0] s_response_last,
+    output logic [           MASTERS-1:0] s_response_valid,
+    input  logic [           MASTERS-1:0] s_response_ready
+);
+  localparam int ASK_W = ID_W + REQUEST_W, ANSWER_W = ID_W + 1 + RESPONSE_W;
+
+  logic [MASTERS*ASK_W-1:0] asks;
+  logic [MASTERS*TARGET_W-1:0] ask_targets, unused_answerers;
+  logic [MASTERS-1:0] ask_valid, ask_taken;
+  logic [TARGETS*ASK_W-1:0] offers;
+  logic [TARGETS-1:0] offered, has_room;
+
+  logic [TARGETS*ANSWER_W-1:0] answers;
+  logic [TARGETS*MASTER_W-1:0] answer_masters;
+  logic [TARGETS-1:0] answer_last, answer_valid, answer_taken;
+  logic [MASTERS*ANSWER_W-1:0] replies;
+
+  for (genvar m = 0; m < MASTERS; m++) begin : g_master
+    logic [TARGET_W-1:0] target;
+    logic [ID_W-1:0] id, closed_id;
+    logic [REQUEST_W-1:0] request;
+    logic waiting, allowed;
+
+    gg_skid_buffer #(
+        .WIDTH(TARGET_W + ASK_W)
+    ) slice (
+        .clk,
+        .rst,
+        .s_data({
+          s_request_target[m*TARGET_W+:TARGET_W],
+          s_request_id[m*ID_W+:ID_W],
+          s_request[m*REQUEST_W+:REQUEST_W]
+        }),
+        .s_valid(s_request_valid[m]),
+        .s_ready(s_request_ready[m]),
+        .m_data({target, id, request}),
+        .m_valid(waiting),
+        .m_ready(ask_taken[m])
+    );
+
+    gg_crossbar_id_guard #(
+        .ID_W(ID_W),
+        .TARGET_W(TARGET_W),
+        .MAX_OPEN(MAX_OPEN)
+    ) guard (
+        .opens (ask_taken[m]),
+        .closes(s_response_valid[m] && s_response_ready[m] && s_response_last[m]),
+        .*
+    );
+
+    assign asks[m*ASK_W+:ASK_W] = {id, request};
+    assign ask_targets[m*TARGET_W+:TARGET_W] = target;
+    assign ask_valid[m] = waiting && allowed;
+    assign {closed_id, s_response_last[m], s_response[m*RESPONSE_W+:RESPONSE_W]} =
+        replies[m*ANSWER_W+:ANSWER_W];
+    assign s_response_id[m*ID_W+:ID_W] = closed_id;
+  end
+
+  assign m_request_valid = offered & has_room;
+
+  gg_crossbar_switch #(
+      .SOURCES(MASTERS),
+      .SINKS  (TARGETS),
+      .WIDTH  (ASK_W)
+  ) outward (
+      .clk,
+      .rst,
+      .s_data  (asks),
+      .s_sink  (ask_targets),
+      .s_last  ({MASTERS{1'b1}}),
+      .s_valid (ask_valid),
+      .s_ready (ask_taken),
+      .m_data  (offers),
+      .m_source(m_request_master),
+      .m_valid (offered),
+      .m_ready (m_request_ready & has_room)
+  );
+
+  for (genvar t = 0; t < TARGETS; t++) begin : g_target
+    logic [ID_W-1:0] offered_id, answered_id;
+    logic [RESPONSE_W-1:0] response;
+    logic [$clog2(MAX_OPEN+1)-1:0] unused_count;
+    logic stalled, unused_open;
+
+    assign {offered_id, m_request[t*REQUEST_W+:REQUEST_W]} = offers[t*ASK_W+:ASK_W];
+    assign m_request_is_new[t] = m_request_valid[t] && !stalled;
+    assign answers[t*ANSWER_W+:ANSWER_W] = {answered_id, answer_last[t], response};
+
+    always_ff @(posedge clk) stalled <= !rst && m_request_valid[t] && !m_request_ready[t];
+
+    gg_fifo #(
+        .WIDTH(MASTER_W + ID_W),
+        .DEPTH(MAX_OPEN)
+    ) askers (
+        .clk,
+        .rst,
+        .s_data ({m_request_master[t*MASTER_W+:MASTER_W], offered_id}),
+        .s_valid(offered[t] && m_request_ready[t]),
+        .s_ready(has_room[t]),
+        .m_data ({answer_masters[t*MASTER_W+:MASTER_W], answered_id}),
+        .m_valid(unused_open),
+        .m_ready(answer_taken[t] && answer_last[t]),
+        .count  (unused_count)
+    );
+
+    gg_skid_buffer #(
+        .WIDTH(1 + RESPONSE_W)
+    ) slice (
+        .clk,
+        .rst,
+        .s_data ({m_response_last[t], m_response[t*RESPONSE_W+:RESPONSE_W]}),
+        .s_valid(m_response_valid[t]),
+        .s_ready(m_response_ready[t]),
+        .m_data ({answer_last[t], response}),
+        .m_valid(answer_valid[t]),
+        .m_ready(answer_taken[t])
+    );
+  end
+
+  gg_crossbar_switch #(
+      .SOURCES(TARGETS),
+      .SINKS  (MASTERS),
+      .WIDTH  (ANSWER_W)
+  ) homeward (
+      .clk,
+      .rst,
+      .s_data  (answers),
+      .s_sink  (answer_masters),
+      .s_last  (answer_last),
+      .s_valid (answer_valid),
+      .s_ready (answer_taken),
+      .m_data  (replies),
+      .m_source(unused_answerers),
+      .m_valid (s_response_valid),
+      .m_ready (s_response_ready)
+  );
+endmodule

@@ -1,0 +1,37 @@
+// Joins PARTS beats into a word, the first lowest. `s_last` ends a word early, with zeros above.
+//
+// One beat a cycle. The outputs are registers, and `s_ready` depends on `m_ready`.
+module gg_word_joiner #(
+    parameter int WIDTH = 8,
+    parameter int PARTS = 8
+) (
+    input  logic                   clk,
+    input  logic                   rst,
+    input  logic [      WIDTH-1:0] s_data,
+    input  logic                   s_last,
+    input  logic                   s_valid,
+    output logic                   s_ready,
+    output logic [PARTS*WIDTH-1:0] m_data,
+    output logic                   m_last,
+    output logic                   m_valid,
+    input  logic                   m_ready
+);
+  logic [$clog2(PARTS+1)-1:0] part;
+  logic completes;
+
+  assign s_ready   = !m_valid || m_ready;
+  assign completes = s_last || int'(part) == PARTS - 1;
+
+  always_ff @(posedge clk) begin
+    if (m_ready) m_valid <= 1'b0;
+    if (s_valid && s_ready) begin
+      if (part == '0) m_data <= '0;
+      for (int index = 0; index < PARTS; index++) begin
+        if (int'(part) == index) m_data[index*WIDTH+:WIDTH] <= s_data;
+      end
+      {m_last, m_valid} <= {s_last, completes};
+      part <= completes ? '0 : part + 1'b1;
+    end
+    if (rst) {m_valid, part} <= '0;
+  end
+endmodule

@@ -1,0 +1,29 @@
+// Gives each word as PARTS beats, the lowest first, one a cycle and with no register between.
+module gg_word_splitter #(
+    parameter int WIDTH = 8,
+    parameter int PARTS = 8
+) (
+    input  logic                   clk,
+    input  logic                   rst,
+    input  logic [PARTS*WIDTH-1:0] s_data,
+    input  logic                   s_last,
+    input  logic                   s_valid,
+    output logic                   s_ready,
+    output logic [      WIDTH-1:0] m_data,
+    output logic                   m_last,
+    output logic                   m_valid,
+    input  logic                   m_ready
+);
+  logic [$clog2(PARTS+1)-1:0] part;
+  logic ends_word;
+
+  assign ends_word = int'(part) == PARTS - 1;
+  assign m_data = s_data[int'(part)*WIDTH+:WIDTH];
+  assign {m_last, m_valid} = {s_last && ends_word, s_valid};
+  assign s_ready = m_ready && ends_word;
+
+  always_ff @(posedge clk) begin
+    if (m_valid && m_ready) part <= ends_word ? '0 : part + 1'b1;
+    if (rst) part <= '0;
+  end
+endmodule

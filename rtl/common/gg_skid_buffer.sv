@@ -1,0 +1,33 @@
+// Register slice: every output is a register, so it cuts the data, valid and ready paths.
+//
+// One word a cycle, with one cycle of latency. It holds up to two words.
+module gg_skid_buffer #(
+    parameter int WIDTH = 8
+) (
+    input  logic             clk,
+    input  logic             rst,
+    input  logic [WIDTH-1:0] s_data,
+    input  logic             s_valid,
+    output logic             s_ready,
+    output logic [WIDTH-1:0] m_data,
+    output logic             m_valid,
+    input  logic             m_ready
+);
+  logic [WIDTH-1:0] spare;  // holds a word while `s_ready` is low
+
+  always_ff @(posedge clk) begin
+    if (!m_valid || m_ready) begin
+      if (!s_ready) m_data <= spare;
+      else if (s_valid) m_data <= s_data;
+      m_valid <= s_valid || !s_ready;
+      s_ready <= 1'b1;
+    end else if (s_valid && s_ready) begin
+      spare   <= s_data;
+      s_ready <= 1'b0;
+    end
+    if (rst) begin
+      m_valid <= 1'b0;
+      s_ready <= 1'b1;
+    end
+  end
+endmodule

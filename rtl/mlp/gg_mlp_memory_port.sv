@@ -1,0 +1,127 @@
+// Reads the trainer's program from memory and writes its results, joining 64-bit words into beats.
+//
+// `start` begins both transfers. `stop`, held until `idle`, ends them and clears the errors.
+// `finished` rises once the beat with `tlast` is in memory.
+module gg_mlp_memory_port (
+    input logic clk,
+    input logic rst,
+
+    input  logic        start,
+    input  logic        stop,
+    input  logic [31:0] program_address,
+    input  logic [31:0] program_bytes,
+    input  logic [31:0] result_address,
+    input  logic [31:0] result_bytes,
+    output logic        idle,
+    output logic        finished,
+    output logic        bus_error,
+    output logic        size_error,
+
+    output logic [127:0] m_axis_tdata,
+    output logic         m_axis_tvalid,
+    input  logic         m_axis_tready,
+    input  logic [127:0] s_axis_tdata,
+    input  logic         s_axis_tlast,
+    input  logic         s_axis_tvalid,
+    output logic         s_axis_tready,
+
+    output logic        m_axi_arid,
+    output logic [31:0] m_axi_araddr,
+    output logic [ 7:0] m_axi_arlen,
+    output logic [ 2:0] m_axi_arsize,
+    output logic [ 1:0] m_axi_arburst,
+    output logic        m_axi_arvalid,
+    input  logic        m_axi_arready,
+    input  logic        m_axi_rid,
+    input  logic [63:0] m_axi_rdata,
+    input  logic [ 1:0] m_axi_rresp,
+    input  logic        m_axi_rlast,
+    input  logic        m_axi_rvalid,
+    output logic        m_axi_rready,
+    output logic        m_axi_awid,
+    output logic [31:0] m_axi_awaddr,
+    output logic [ 7:0] m_axi_awlen,
+    output logic [ 2:0] m_axi_awsize,
+    output logic [ 1:0] m_axi_awburst,
+    output logic        m_axi_awvalid,
+    input  logic        m_axi_awready,
+    output logic [63:0] m_axi_wdata,
+    output logic [ 7:0] m_axi_wstrb,
+    output logic        m_axi_wlast,
+    output logic        m_axi_wvalid,
+    input  logic        m_axi_wready,
+    input  logic        m_axi_bid,
+    input  logic [ 1:0] m_axi_bresp,
+    input  logic        m_axi_bvalid,
+    output logic        m_axi_bready
+);
+  logic [63:0] word, low_word;
+  logic [7:0] unused_keep;
+  logic word_valid, word_ready, has_low_word, result_ready, on_high_word, ended, unused_last;
+  logic read_due, read_taken, write_due, write_taken, read_idle, write_idle;
+  logic read_error, write_error, ended_early, ended_late;
+
+  assign word_ready = !has_low_word || !m_axis_tvalid || m_axis_tready;
+  assign s_axis_tready = result_ready && on_high_word;
+  assign idle = read_idle && write_idle;
+  assign finished = ended && write_idle;
+  assign bus_error = read_error || write_error;
+  assign size_error = ended_early || ended_late;
+
+  always_ff @(posedge clk) begin
+    read_due  <= start || (read_due && !read_taken);
+    write_due <= start || (write_due && !write_taken);
+
+    if (m_axis_tready) m_axis_tvalid <= 1'b0;
+    if (word_valid && word_ready) begin
+      has_low_word <= !has_low_word;
+      if (has_low_word) {m_axis_tvalid, m_axis_tdata} <= {1'b1, word, low_word};
+      else low_word <= word;
+    end
+
+    if (s_axis_tvalid && result_ready) on_high_word <= !on_high_word;
+    if (s_axis_tvalid && s_axis_tready && s_axis_tlast) ended <= 1'b1;
+    if (rst || stop) {read_due, write_due, m_axis_tvalid, has_low_word, on_high_word, ended} <= '0;
+  end
+
+  gg_axi_dma_read #(
+      .ROWS_W(2)
+  ) reader (
+      .abort(stop),
+      .idle(read_idle),
+      .error_bus(read_error),
+      .cmd_valid(read_due),
+      .cmd_ready(read_taken),
+      .cmd_address(program_address),
+      .cmd_row_bytes(program_bytes),
+      .cmd_rows(2'd1),
+      .cmd_stride(32'd0),
+      .m_axis_tdata(word),
+      .m_axis_tkeep(unused_keep),
+      .m_axis_tlast(unused_last),
+      .m_axis_tvalid(word_valid),
+      .m_axis_tready(word_ready),
+      .*
+  );
+
+  gg_axi_dma_write #(
+      .ROWS_W(2)
+  ) writer (
+      .abort(stop),
+      .idle(write_idle),
+      .error_bus(write_error),
+      .error_early(ended_early),
+      .error_late(ended_late),
+      .cmd_valid(write_due),
+      .cmd_ready(write_taken),
+      .cmd_address(result_address),
+      .cmd_row_bytes(result_bytes),
+      .cmd_rows(2'd1),
+      .cmd_stride(32'd0),
+      .s_axis_tdata(on_high_word ? s_axis_tdata[127:64] : s_axis_tdata[63:0]),
+      .s_axis_tkeep(8'hff),
+      .s_axis_tlast(s_axis_tlast && on_high_word),
+      .s_axis_tready(result_ready),
+      .*
+  );
+endmodule

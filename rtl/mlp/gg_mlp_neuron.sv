@@ -1,0 +1,62 @@
+// One lane of `gg_mlp_neurons`: a sum's activation, and the delta that goes with it.
+//
+// Each stage works when its bit of `stage` is high. Forward, `stored` is the target and the delta
+// is the output's. Backward, `stored` is the unit's activation, and the table is passed by.
+module gg_mlp_neuron (
+    input  logic                             clk,
+    input  logic                             backward,
+    input  logic                             sigmoid,
+    input  logic                             table_enable,
+    input  logic        [               5:0] stage,
+    input  logic signed [gg_mlp_pkg::SUM_W-1:0] sum,
+    input  logic signed [              15:0] stored,
+    output logic signed [              15:0] value,
+    output logic signed [              15:0] delta
+);
+  import gg_mlp_pkg::*;
+
+  logic signed [15:0] argument, looked_up, activated, slope, peak;
+  logic signed [17:0] propagated, error, error_at_square, error_at_slope;
+  logic signed [31:0] square;
+  logic signed [33:0] product;
+
+  function automatic logic signed [17:0] saturated(input logic signed [SUM_W-1:0] wide,
+                                                   input int bits);
+    logic signed [SUM_W-1:0] highest;
+    highest = (SUM_W'(1) <<< (bits - 1)) - SUM_W'(1);
+    if (((wide ^ {SUM_W{wide[SUM_W-1]}}) & ~highest) == '0) return 18'(wide);
+    return 18'(wide[SUM_W-1] ? ~highest : highest);
+  endfunction
+
+  assign activated = 16'((17'(looked_up) + 17'sd2) >>> 2);
+
+  gg_activation_table lookup (
+      .clk,
+      .enable(table_enable),
+      .sigmoid,
+      .x(argument),
+      .y(looked_up)
+  );
+
+  always_ff @(posedge clk) begin
+    if (stage[5]) delta <= 16'(saturated((SUM_W'(product) + SUM_W'(4096)) >>> FRACTION, 14));
+    if (stage[4]) product <= error_at_slope * slope;
+    if (stage[3]) begin
+      slope <= peak - 16'((square + 32'sd4096) >>> FRACTION);
+      error_at_slope <= error_at_square;
+    end
+    if (stage[2]) begin
+      square <= value * value;
+      peak <= backward ? ONE : value;
+      error_at_square <= error;
+    end
+    if (stage[1]) begin
+      value <= backward ? stored : activated;
+      error <= backward ? propagated : 18'(activated) - 18'(stored);
+    end
+    if (stage[0]) begin
+      argument   <= 16'(saturated(sum >>> (FRACTION + 1), 16));
+      propagated <= saturated(sum >>> FRACTION, 18);
+    end
+  end
+endmodule

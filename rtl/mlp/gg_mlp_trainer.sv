@@ -1,0 +1,213 @@
+// Trains a perceptron of up to four layers: a program comes in, and its results go out.
+//
+// `mlp_commands.rdl` has the commands. A step's gradients leave for the all-reduce tile by tile
+// while later ones are computed, and each sum updates its weights as it returns. A sample costs one
+// cycle for each tile of 8 x 8 weights in each of the forward, backward and gradient passes.
+//
+// The weights outlast a reset; the layers must be described again. `active` is high in any cycle
+// that makes progress, and `exchanging` while the trainer depends on the other boards.
+module gg_mlp_trainer #(
+    parameter int TILES = 512,
+    parameter int ACTIVATIONS = 4096,
+    parameter int DELTAS = 2048
+) (
+    input  logic clk,
+    input  logic rst,
+    output logic illegal,
+    output logic active,
+    output logic exchanging,
+
+    input  logic [127:0] s_axis_tdata,
+    input  logic         s_axis_tvalid,
+    output logic         s_axis_tready,
+    output logic [127:0] m_axis_tdata,
+    output logic         m_axis_tlast,
+    output logic         m_axis_tvalid,
+    input  logic         m_axis_tready,
+
+    output logic         broadcast,
+    output logic [127:0] own_data,
+    output logic         own_last,
+    output logic         own_valid,
+    input  logic         own_ready,
+    input  logic [127:0] sum_data,
+    input  logic         sum_valid,
+    output logic         sum_ready
+);
+  import gg_mlp_pkg::*;
+  import gg_mlp_commands_pkg::*;
+
+  localparam int TILE_W = $clog2(TILES);
+  localparam int RESULT_DEPTH = 32;
+  localparam int RESULTS_IN_FLIGHT = 18;  // from the sequencer to the queue
+
+  if (TILES < 2 || TILES > 4096 || TILES != 2 ** TILE_W) begin : g_illegal_tiles
+    $error("gg_mlp_trainer: TILES must be a power of two from 2 to 4096");
+  end
+  if (ACTIVATIONS < 2 || ACTIVATIONS > 65536 || ACTIVATIONS != 2 ** $clog2(ACTIVATIONS)
+      || DELTAS < 2 || DELTAS > 65536 || DELTAS != 2 ** $clog2(DELTAS)) begin : g_illegal_memory
+    $error("gg_mlp_trainer: ACTIVATIONS and DELTAS must be powers of two from 2 to 65536");
+  end
+
+  command_t command;
+  layer_t first, last;
+  issue_t issue;
+  logic [LAYERS*$bits(layer_t)-1:0] layers;
+  logic [2047:0] tile, gradients;
+  logic [8*SUM_W-1:0] sums;
+  logic [127:0] activations, deltas, values, new_deltas, weights, write_beat, report, outputs;
+  logic [15:0] result_base, stored_base, activation_address, delta_address;
+  logic [11:0] samples_loaded, outputs_left;
+  logic [TILE_W-1:0] tile_address, streamer_tile, updater_tile, write_tile;
+  logic [$clog2(RESULT_DEPTH+1)-1:0] results_waiting;
+  logic [3:0] streamer_bank, updater_bank, write_bank;
+  logic [1:0] last_layer, mode;
+  logic start, loading, storing, training, with_samples, sends, updates, backward, gradient;
+  logic command_ready, sample_ready, updater_ready, result_ready;
+  logic computing, streaming, updating, receiving, array_busy, neurons_busy;
+  logic output_layer, phase_start, read, fetch, streamer_read, updater_read, write;
+  logic sums_valid, gradients_valid, gradients_taken, values_valid, deltas_valid;
+  logic streamed_valid, outputs_valid, report_last, report_valid, unused_fields;
+
+  assign backward = mode == BACKWARD;
+  assign gradient = mode == GRADIENT;
+  assign loading = command.operation == OPERATION_LOAD;
+  assign storing = command.operation == OPERATION_STORE;
+  assign broadcast = command.operation == OPERATION_BROADCAST;
+  assign training = command.operation == OPERATION_STEP;
+  assign with_samples = training || command.operation == OPERATION_INFER;
+  assign sends = storing || broadcast || training;
+  assign updates = loading || broadcast || (training && !command.keep);
+  assign unused_fields = ^command;
+
+  assign first = layers[0+:$bits(first)];
+  assign s_axis_tready = command_ready || sample_ready || (loading && updater_ready);
+  assign own_valid = streamed_valid && !storing;
+  assign sum_ready = updater_ready && !loading;
+  assign outputs_valid = values_valid && output_layer;
+
+  always_ff @(posedge clk) begin
+    last <= layers[$bits(last)*last_layer+:$bits(last)];
+    active <= read || write || gradients_taken || (s_axis_tvalid && s_axis_tready);
+    exchanging <= receiving && !loading && (broadcast || gradient);
+    if (outputs_valid) outputs_left <= outputs_left > 12'd8 ? outputs_left - 12'd8 : last.outputs;
+    if (start) outputs_left <= last.outputs;
+  end
+
+  for (genvar lane = 0; lane < 8; lane++) begin : g_output
+    assign outputs[16*lane+:16] = 12'(lane) < outputs_left ? values[16*lane+:16] : '0;
+  end
+
+  gg_mlp_control control (
+      .s_data(s_axis_tdata),
+      .s_valid(s_axis_tvalid),
+      .s_ready(command_ready),
+      .working(computing || streaming || updating),
+      .awaiting_sums(receiving && !streaming),
+      .m_data(report),
+      .m_last(report_last),
+      .m_valid(report_valid),
+      .m_ready(result_ready),
+      .*
+  );
+
+  gg_mlp_sequencer #(
+      .TILE_W(TILE_W)
+  ) sequencer (
+      .start(start && with_samples),
+      .samples(command.samples),
+      .busy(computing),
+      .output_room(32'(results_waiting) < RESULT_DEPTH - RESULTS_IN_FLIGHT),
+      .pipeline_busy(array_busy || neurons_busy),
+      .*
+  );
+
+  gg_mlp_samples #(
+      .ACTIVATIONS(ACTIVATIONS),
+      .DELTAS(DELTAS)
+  ) memories (
+      .start(start && with_samples),
+      .with_targets(training),
+      .samples(command.samples),
+      .loaded(samples_loaded),
+      .s_data(s_axis_tdata),
+      .s_valid(s_axis_tvalid),
+      .s_ready(sample_ready),
+      .new_activations(values),
+      .write_activations(values_valid && !output_layer),
+      .write_deltas(deltas_valid),
+      .*
+  );
+
+  gg_mlp_weights #(
+      .TILES(TILES)
+  ) master (
+      .read((read && !gradient) || streamer_read || updater_read),
+      .read_tile(!with_samples ? streamer_tile : gradient ? updater_tile : tile_address),
+      .read_bank(with_samples ? updater_bank : streamer_bank),
+      .beat(weights),
+      .*
+  );
+
+  gg_mlp_array array (
+      .busy(array_busy),
+      .*
+  );
+
+  gg_mlp_neurons neurons (
+      .busy(neurons_busy),
+      .stored(backward ? activations : deltas),
+      .deltas(new_deltas),
+      .*
+  );
+
+  gg_mlp_streamer #(
+      .TILES(TILES)
+  ) streamer (
+      .start(start && sends),
+      .of_weights(!training),
+      .carry(command.carry),
+      .keep(training && command.keep),
+      .busy(streaming),
+      .read(streamer_read),
+      .tile(streamer_tile),
+      .bank(streamer_bank),
+      .m_data(own_data),
+      .m_last(own_last),
+      .m_valid(streamed_valid),
+      .m_ready(storing ? result_ready : own_ready),
+      .*
+  );
+
+  gg_mlp_updater #(
+      .TILE_W(TILE_W)
+  ) updater (
+      .start(start && updates),
+      .replace(!training),
+      .multiplier(command.multiplier),
+      .shift(command.shift),
+      .busy(updating),
+      .s_data(loading ? s_axis_tdata : sum_data),
+      .s_valid(loading ? s_axis_tvalid : sum_valid),
+      .s_ready(updater_ready),
+      .read(updater_read),
+      .tile(updater_tile),
+      .bank(updater_bank),
+      .*
+  );
+
+  gg_fifo #(
+      .WIDTH(129),
+      .DEPTH(RESULT_DEPTH)
+  ) results (
+      .clk,
+      .rst,
+      .s_data ({report_valid && report_last, report_valid ? report : storing ? own_data : outputs}),
+      .s_valid(report_valid || outputs_valid || (storing && streamed_valid)),
+      .s_ready(result_ready),
+      .m_data ({m_axis_tlast, m_axis_tdata}),
+      .m_valid(m_axis_tvalid),
+      .m_ready(m_axis_tready),
+      .count  (results_waiting)
+  );
+endmodule

@@ -1,0 +1,42 @@
+// The master weights, in sixteen banks: a whole tile is read at once, and written a beat at a time.
+//
+// One cycle after `read`, `tile` holds the tile and `beat` its `read_bank`. Both hold until the
+// next read.
+module gg_mlp_weights #(
+    parameter  int TILES  = 512,
+    localparam int TILE_W = $clog2(TILES)
+) (
+    input logic clk,
+
+    input logic              write,
+    input logic [TILE_W-1:0] write_tile,
+    input logic [       3:0] write_bank,
+    input logic [     127:0] write_beat,
+
+    input  logic              read,
+    input  logic [TILE_W-1:0] read_tile,
+    input  logic [       3:0] read_bank,
+    output logic [    2047:0] tile,
+    output logic [     127:0] beat
+);
+  logic [3:0] selected;
+
+  assign beat = tile[{selected, 7'd0}+:128];
+
+  always_ff @(posedge clk) if (read) selected <= read_bank;
+
+  for (genvar bank = 0; bank < 16; bank++) begin : g_bank
+    gg_ram #(
+        .WIDTH(128),
+        .DEPTH(TILES)
+    ) storage (
+        .clk,
+        .write_enable(write && write_bank == 4'(bank)),
+        .write_address(write_tile),
+        .write_data(write_beat),
+        .read_enable(read),
+        .read_address(read_tile),
+        .read_data(tile[128*bank+:128])
+    );
+  end
+endmodule

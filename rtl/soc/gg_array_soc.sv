@@ -1,0 +1,317 @@
+// The programmable conv array as a board sees it: registers, an interrupt, and two 64-bit AXI4
+// ports. Each port reads one half of every program word. Port 0 also loads tensors, and port 1
+// stores them. docs/array.md describes the design, and array_registers.rdl the registers.
+module gg_array_soc
+  import gg_array_pkg::*;
+  import gg_array_isa_pkg::*;
+#(
+    parameter int ROWS = 16,
+    parameter int COLS = 16,
+    parameter int DATA_W = 8,
+    parameter int PIXELS = 1,  // each has ROWS x COLS multipliers and a copy of the activations
+    parameter int TWIN_DSPS = 28,  // for the second pixel's 8-bit multipliers; the rest are in LUTs
+    parameter int ACTIVATION_DEPTH = 262144,  // elements
+    parameter int SUM_DEPTH = 512,  // pixels in one pass
+    parameter int PROGRAM_DEPTH = 4096,  // words of 256 bits
+    parameter int MAX_BURST = 16
+) (
+    input  logic clk,
+    input  logic rst,
+    output logic irq,
+
+    input  logic [11:0] s_axil_awaddr,
+    input  logic        s_axil_awvalid,
+    output logic        s_axil_awready,
+    input  logic [31:0] s_axil_wdata,
+    input  logic [ 3:0] s_axil_wstrb,
+    input  logic        s_axil_wvalid,
+    output logic        s_axil_wready,
+    output logic [ 1:0] s_axil_bresp,
+    output logic        s_axil_bvalid,
+    input  logic        s_axil_bready,
+    input  logic [11:0] s_axil_araddr,
+    input  logic        s_axil_arvalid,
+    output logic        s_axil_arready,
+    output logic [31:0] s_axil_rdata,
+    output logic [ 1:0] s_axil_rresp,
+    output logic        s_axil_rvalid,
+    input  logic        s_axil_rready,
+
+    output logic        m0_axi_arid,
+    output logic [31:0] m0_axi_araddr,
+    output logic [ 7:0] m0_axi_arlen,
+    output logic [ 2:0] m0_axi_arsize,
+    output logic [ 1:0] m0_axi_arburst,
+    output logic        m0_axi_arvalid,
+    input  logic        m0_axi_arready,
+    input  logic        m0_axi_rid,
+    input  logic [63:0] m0_axi_rdata,
+    input  logic [ 1:0] m0_axi_rresp,
+    input  logic        m0_axi_rlast,
+    input  logic        m0_axi_rvalid,
+    output logic        m0_axi_rready,
+
+    output logic        m1_axi_arid,
+    output logic [31:0] m1_axi_araddr,
+    output logic [ 7:0] m1_axi_arlen,
+    output logic [ 2:0] m1_axi_arsize,
+    output logic [ 1:0] m1_axi_arburst,
+    output logic        m1_axi_arvalid,
+    input  logic        m1_axi_arready,
+    input  logic        m1_axi_rid,
+    input  logic [63:0] m1_axi_rdata,
+    input  logic [ 1:0] m1_axi_rresp,
+    input  logic        m1_axi_rlast,
+    input  logic        m1_axi_rvalid,
+    output logic        m1_axi_rready,
+    output logic        m1_axi_awid,
+    output logic [31:0] m1_axi_awaddr,
+    output logic [ 7:0] m1_axi_awlen,
+    output logic [ 2:0] m1_axi_awsize,
+    output logic [ 1:0] m1_axi_awburst,
+    output logic        m1_axi_awvalid,
+    input  logic        m1_axi_awready,
+    output logic [63:0] m1_axi_wdata,
+    output logic [ 7:0] m1_axi_wstrb,
+    output logic        m1_axi_wlast,
+    output logic        m1_axi_wvalid,
+    input  logic        m1_axi_wready,
+    input  logic        m1_axi_bid,
+    input  logic [ 1:0] m1_axi_bresp,
+    input  logic        m1_axi_bvalid,
+    output logic        m1_axi_bready
+);
+  function automatic bit is_power_of_two(input int value, input int lowest, input int highest);
+    return value >= lowest && value <= highest && (value & (value - 1)) == 0;
+  endfunction
+
+  if (!is_power_of_two(ROWS, 4, 64) || !is_power_of_two(COLS, 4, 64)) begin : g_illegal_size
+    $error("gg_array_soc: ROWS and COLS must be powers of two from 4 to 64");
+  end
+  if (DATA_W != 8 && DATA_W != 16) begin : g_illegal_width
+    $error("gg_array_soc: DATA_W must be 8 or 16");
+  end
+  if (PIXELS != 1 && PIXELS != 2) begin : g_illegal_pixels
+    $error("gg_array_soc: PIXELS must be 1 or 2");
+  end
+  if (!is_power_of_two(ACTIVATION_DEPTH, 1024, 2 ** 19)) begin : g_illegal_activations
+    $error("gg_array_soc: ACTIVATION_DEPTH must be a power of two from 1024 to 524288");
+  end
+  if (!is_power_of_two(SUM_DEPTH, 16, 4096)) begin : g_illegal_sums
+    $error("gg_array_soc: SUM_DEPTH must be a power of two from 16 to 4096");
+  end
+  if (!is_power_of_two(PROGRAM_DEPTH, 64, 65536)) begin : g_illegal_program
+    $error("gg_array_soc: PROGRAM_DEPTH must be a power of two from 64 to 65536");
+  end
+
+  localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH;
+  localparam int ROWS_W = TRANSFER_ROWS_WIDTH;
+
+  logic write_enable, read_enable;
+  logic [11:0] write_address, read_address;
+  logic [31:0] write_data, read_data;
+  logic [3:0] write_strobes;
+
+  gg_axil_register_port #(.ADDRESS_W(12)) register_port (.*);
+
+  logic core_rst, dma_abort, program_fits, program_resident, illegal, moves, sample_done, mark;
+  logic [31:0] program_low, program_high;
+  logic [23:0] program_words, samples;
+  logic [95:0] regions;
+  logic [1:0] activity;
+  logic [2:0] idle, errors;
+
+  gg_array_control #(
+      .ROWS(ROWS),
+      .COLS(COLS),
+      .DATA_W(DATA_W),
+      .PIXELS(PIXELS),
+      .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
+      .SUM_DEPTH(SUM_DEPTH),
+      .PROGRAM_DEPTH(PROGRAM_DEPTH)
+  ) control (
+      .dma_idle (&idle),
+      .bus_error(|errors),
+      .*
+  );
+
+  logic [1:0] available, fetch_valid, fetch_ready, fetch_beat;
+  logic [63:0] fetch_address;
+  logic [15:0] fetch_bytes;
+  logic [127:0] beats;
+  logic [WORD_W-1:0] program_word;
+  logic program_read, program_rewind;
+
+  for (genvar half = 0; half < 2; half++) begin : g_half
+    logic [31:0] address;
+
+    assign address = half == 0 ? program_low : program_high;
+
+    gg_array_program_ring #(
+        .DEPTH(PROGRAM_DEPTH)
+    ) ring (
+        .clk,
+        .rst(core_rst),
+        .address,
+        .words(program_words),
+        .samples,
+        .fits(program_fits),
+        .resident(program_resident),
+        .fetch_valid(fetch_valid[half]),
+        .fetch_ready(fetch_ready[half]),
+        .fetch_address(fetch_address[32*half+:32]),
+        .fetch_bytes(fetch_bytes[8*half+:8]),
+        .beat_valid(fetch_beat[half]),
+        .beat(beats[64*half+:64]),
+        .available(available[half]),
+        .read(program_read),
+        .rewind(program_rewind),
+        .read_data(program_word[128*half+:128])
+    );
+  end
+
+  logic load_valid, load_ready, store_valid, store_ready;
+  logic [31:0] load_address, load_stride, store_address, store_stride;
+  logic [BYTES_W-1:0] load_row_bytes, store_row_bytes;
+  logic [ROWS_W-1:0] load_rows, store_rows;
+  logic [LOCAL_W-1:0] load_tag, loaded_tag;
+  logic [7:0] loaded_keep;
+  logic [63:0] stored_data;
+  logic loaded_last, loaded_valid, loaded_ready, stored_last, stored_valid, stored_ready;
+
+  gg_array_core #(
+      .ROWS(ROWS),
+      .COLS(COLS),
+      .DATA_W(DATA_W),
+      .PIXELS(PIXELS),
+      .TWIN_DSPS(TWIN_DSPS),
+      .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
+      .SUM_DEPTH(SUM_DEPTH)
+  ) core (
+      .rst(core_rst),
+      .program_available(&available),
+      .s_axis_tuser(loaded_tag),
+      .s_axis_tdata(beats[63:0]),
+      .s_axis_tkeep(loaded_keep),
+      .s_axis_tlast(loaded_last),
+      .s_axis_tvalid(loaded_valid),
+      .s_axis_tready(loaded_ready),
+      .store_idle(idle[2]),
+      .m_axis_tdata(stored_data),
+      .m_axis_tlast(stored_last),
+      .m_axis_tvalid(stored_valid),
+      .m_axis_tready(stored_ready),
+      .*
+  );
+
+  gg_array_read_port #(
+      .MAX_BURST(MAX_BURST)
+  ) port0 (
+      .idle(idle[0]),
+      .error_bus(errors[0]),
+      .fetch_valid(fetch_valid[0]),
+      .fetch_ready(fetch_ready[0]),
+      .fetch_address(fetch_address[31:0]),
+      .fetch_bytes(fetch_bytes[7:0]),
+      .fetch_beat(fetch_beat[0]),
+      .m_axis_tuser(loaded_tag),
+      .m_axis_tdata(beats[63:0]),
+      .m_axis_tkeep(loaded_keep),
+      .m_axis_tlast(loaded_last),
+      .m_axis_tvalid(loaded_valid),
+      .m_axis_tready(loaded_ready),
+      .m_axi_arid(m0_axi_arid),
+      .m_axi_araddr(m0_axi_araddr),
+      .m_axi_arlen(m0_axi_arlen),
+      .m_axi_arsize(m0_axi_arsize),
+      .m_axi_arburst(m0_axi_arburst),
+      .m_axi_arvalid(m0_axi_arvalid),
+      .m_axi_arready(m0_axi_arready),
+      .m_axi_rid(m0_axi_rid),
+      .m_axi_rdata(m0_axi_rdata),
+      .m_axi_rresp(m0_axi_rresp),
+      .m_axi_rlast(m0_axi_rlast),
+      .m_axi_rvalid(m0_axi_rvalid),
+      .m_axi_rready(m0_axi_rready),
+      .*
+  );
+
+  logic [LOCAL_W-1:0] unused_tag;
+  logic [7:0] unused_keep;
+  logic unused_load_ready, unused_last, unused_valid, unused_early, unused_late;
+
+  gg_array_read_port #(
+      .MAX_BURST(MAX_BURST)
+  ) port1 (
+      .idle(idle[1]),
+      .error_bus(errors[1]),
+      .fetch_valid(fetch_valid[1]),
+      .fetch_ready(fetch_ready[1]),
+      .fetch_address(fetch_address[63:32]),
+      .fetch_bytes(fetch_bytes[15:8]),
+      .fetch_beat(fetch_beat[1]),
+      .load_valid(1'b0),
+      .load_ready(unused_load_ready),
+      .m_axis_tuser(unused_tag),
+      .m_axis_tdata(beats[127:64]),
+      .m_axis_tkeep(unused_keep),
+      .m_axis_tlast(unused_last),
+      .m_axis_tvalid(unused_valid),
+      .m_axis_tready(1'b1),
+      .m_axi_arid(m1_axi_arid),
+      .m_axi_araddr(m1_axi_araddr),
+      .m_axi_arlen(m1_axi_arlen),
+      .m_axi_arsize(m1_axi_arsize),
+      .m_axi_arburst(m1_axi_arburst),
+      .m_axi_arvalid(m1_axi_arvalid),
+      .m_axi_arready(m1_axi_arready),
+      .m_axi_rid(m1_axi_rid),
+      .m_axi_rdata(m1_axi_rdata),
+      .m_axi_rresp(m1_axi_rresp),
+      .m_axi_rlast(m1_axi_rlast),
+      .m_axi_rvalid(m1_axi_rvalid),
+      .m_axi_rready(m1_axi_rready),
+      .*
+  );
+
+  gg_axi_dma_write #(
+      .MAX_BURST(MAX_BURST),
+      .LENGTH_W (BYTES_W),
+      .ROWS_W   (ROWS_W)
+  ) store_dma (
+      .clk,
+      .rst,
+      .abort(dma_abort),
+      .idle(idle[2]),
+      .error_bus(errors[2]),
+      .error_early(unused_early),  // the store unit counts the same bytes as the DMA
+      .error_late(unused_late),
+      .cmd_valid(store_valid),
+      .cmd_ready(store_ready),
+      .cmd_address(store_address),
+      .cmd_row_bytes(store_row_bytes),
+      .cmd_rows(store_rows),
+      .cmd_stride(store_stride),
+      .s_axis_tdata(stored_data),
+      .s_axis_tkeep(8'hff),
+      .s_axis_tlast(stored_last),
+      .s_axis_tvalid(stored_valid),
+      .s_axis_tready(stored_ready),
+      .m_axi_awid(m1_axi_awid),
+      .m_axi_awaddr(m1_axi_awaddr),
+      .m_axi_awlen(m1_axi_awlen),
+      .m_axi_awsize(m1_axi_awsize),
+      .m_axi_awburst(m1_axi_awburst),
+      .m_axi_awvalid(m1_axi_awvalid),
+      .m_axi_awready(m1_axi_awready),
+      .m_axi_wdata(m1_axi_wdata),
+      .m_axi_wstrb(m1_axi_wstrb),
+      .m_axi_wlast(m1_axi_wlast),
+      .m_axi_wvalid(m1_axi_wvalid),
+      .m_axi_wready(m1_axi_wready),
+      .m_axi_bid(m1_axi_bid),
+      .m_axi_bresp(m1_axi_bresp),
+      .m_axi_bvalid(m1_axi_bvalid),
+      .m_axi_bready(m1_axi_bready)
+  );
+endmodule

@@ -1,0 +1,104 @@
+// The digit reader's registers (reader_registers.rdl), its interrupt, and the tables' load bus.
+module gg_reader_control
+  import gg_reader_registers_pkg::*;
+#(
+    parameter int          STAGES       = 1,
+    parameter int          LOAD_W       = 64,
+    parameter logic [ 1:0] FIRST_SOURCE = READER_SOURCE_STREAM,
+    parameter logic [31:0] SIGNATURE    = 0,
+    parameter logic [31:0] WEIGHTS      = 0
+) (
+    input logic clk,
+    input logic rst,
+
+    input  logic        write_enable,
+    input  logic [11:0] write_address,
+    input  logic [31:0] write_data,
+    input  logic        read_enable,
+    input  logic [11:0] read_address,
+    output logic [31:0] read_data,
+    output logic        irq,
+
+    output logic [       1:0] source,
+    output logic              clear,
+    output logic              play,
+    output logic [LOAD_W-1:0] load,
+    output logic [      31:0] frames,
+
+    input logic                 publish,
+    input logic                 too_short,
+    input logic                 too_long,
+    input logic                 busy,
+    input logic [         31:0] score,
+    input logic [          7:0] held_class,
+    input logic [         31:0] held_frame,
+    input logic [          7:0] newest_class,
+    input logic [         31:0] first_result,
+    input logic [         31:0] last_result,
+    input logic [STAGES*32-1:0] work
+);
+  localparam int ROW_W = LOAD_W - gg_stream_pkg::LOAD_HEADER_W;
+
+  if (STAGES > WORK_COUNT || ROW_W < 1) begin : g_illegal
+    $error("gg_reader_control: too many STAGES, or no room for a row in LOAD_W");
+  end
+
+  logic [11:0] address;
+  logic [2:0] events, enabled;
+  logic [ROW_W-1:0] row;
+  load_row_t destination;
+  command_t command;
+  // The tables keep their contents through a reset, so their checksum must too.
+  // verilator lint_off PROCASSINIT
+  logic [31:0] weights = WEIGHTS;
+  // verilator lint_on PROCASSINIT
+
+  assign load  = {row, destination[31:1], destination.store && !rst};
+  assign clear = command.clear;
+  assign play  = command.play;
+
+  always_ff @(posedge clk) begin
+    destination.store <= 1'b0;
+    command <= '0;
+    events <= events | {too_long, too_short, publish};
+    irq <= (events & enabled) != '0;
+    if (publish) frames <= frames + 1;
+    if (read_enable) address <= read_address;
+    if (write_enable) begin
+      case (int'(write_address))
+        CONTROL_ADDRESS: source <= write_data[1:0];
+        STATUS_ADDRESS: events <= events & ~write_data[2:0] | {too_long, too_short, publish};
+        INTERRUPTS_ADDRESS: enabled <= write_data[2:0];
+        COMMAND_ADDRESS: command <= write_data[1:0];
+        WEIGHTS_ADDRESS: if (!rst) weights <= write_data;
+        LOAD_DATA_ADDRESS: row <= ROW_W'({row, write_data});
+        LOAD_ROW_ADDRESS: destination <= write_data;
+        default: ;
+      endcase
+    end
+    if (rst) begin
+      {events, enabled, irq, frames, command, destination} <= '0;
+      source <= FIRST_SOURCE;
+    end
+  end
+
+  always_comb begin
+    case (int'(address))
+      HELD_CLASS_ADDRESS: read_data = 32'(held_class);
+      HELD_FRAME_ADDRESS: read_data = held_frame;
+      NEWEST_CLASS_ADDRESS: read_data = 32'(newest_class);
+      FRAMES_ADDRESS: read_data = frames;
+      CONTROL_ADDRESS: read_data = 32'(source);
+      STATUS_ADDRESS: read_data = 32'({busy, events});
+      INTERRUPTS_ADDRESS: read_data = 32'(enabled);
+      SIGNATURE_ADDRESS: read_data = SIGNATURE;
+      WEIGHTS_ADDRESS: read_data = weights;
+      FIRST_RESULT_ADDRESS: read_data = first_result;
+      LAST_RESULT_ADDRESS: read_data = last_result;
+      default: read_data = score;
+    endcase
+    for (int stage = 0; stage < STAGES; stage++) begin
+      if (int'(address) == WORK_ADDRESS + WORK_STRIDE * stage) read_data = work[32*stage+:32];
+    end
+  end
+endmodule

@@ -1,0 +1,99 @@
+// Adds up beats lane by lane, or keeps their MAXIMUM.
+//
+// Beats come as POSITIONS runs of GROUPS groups of PARTS beats. Each group has its own totals,
+// which leave one cycle after its last part at the last position. One beat a cycle. Sums wrap at
+// RESULT_W bits. `s_ready` depends on `m_ready`.
+module gg_stream_accumulator #(
+    parameter int VALUE_W   = 8,
+    parameter int RESULT_W  = 12,
+    parameter int LANES     = 1,
+    parameter int POSITIONS = 2,
+    parameter int GROUPS    = 2,
+    parameter int PARTS     = 2,
+    parameter bit MAXIMUM   = 0
+) (
+    input  logic                      clk,
+    input  logic                      rst,
+    input  logic [ LANES*VALUE_W-1:0] s_data,
+    input  logic                      s_valid,
+    output logic                      s_ready,
+    output logic [LANES*RESULT_W-1:0] m_data,
+    output logic                      m_valid,
+    input  logic                      m_ready
+);
+  logic [gg_stream_pkg::index_bits(PARTS)-1:0] unused_part;
+  logic [gg_stream_pkg::index_bits(GROUPS)-1:0] group;
+  logic [gg_stream_pkg::index_bits(POSITIONS)-1:0] unused_position;
+  logic takes, first_part, last_part, last_group, first_position, last_position, unused_first_group;
+  logic unused_group;
+
+  assign takes = s_valid && s_ready;
+  assign unused_group = &{1'b0, group};
+
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+    logic signed [RESULT_W-1:0] value, earlier, total, result;
+
+    assign value = RESULT_W'(signed'(s_data[lane*VALUE_W+:VALUE_W]));
+    assign m_data[lane*RESULT_W+:RESULT_W] = result;
+
+    if (MAXIMUM) begin : g_maximum
+      assign total = (first_part && first_position) || value > earlier ? value : earlier;
+    end else begin : g_sum
+      assign total = value + (first_part && first_position ? '0 : earlier);
+    end
+
+    always_ff @(posedge clk) if (takes) result <= total;
+
+    if (POSITIONS > 1 && GROUPS > 1) begin : g_interleaved
+      logic [RESULT_W-1:0] totals[GROUPS];
+
+      assign earlier = totals[group];
+
+      always_ff @(posedge clk) if (takes) totals[group] <= total;
+    end else begin : g_consecutive
+      assign earlier = result;
+    end
+  end
+
+  gg_stream_valid_pipe handshake (
+      .clk,
+      .rst,
+      .s_valid(s_valid && last_part && last_position),
+      .s_ready,
+      .m_valid,
+      .m_ready
+  );
+
+  gg_stream_counter #(
+      .COUNT(PARTS)
+  ) parts (
+      .clk,
+      .rst,
+      .step (takes),
+      .value(unused_part),
+      .first(first_part),
+      .last (last_part)
+  );
+
+  gg_stream_counter #(
+      .COUNT(GROUPS)
+  ) groups (
+      .clk,
+      .rst,
+      .step (takes && last_part),
+      .value(group),
+      .first(unused_first_group),
+      .last (last_group)
+  );
+
+  gg_stream_counter #(
+      .COUNT(POSITIONS)
+  ) positions (
+      .clk,
+      .rst,
+      .step (takes && last_part && last_group),
+      .value(unused_position),
+      .first(first_position),
+      .last (last_position)
+  );
+endmodule

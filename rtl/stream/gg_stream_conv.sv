@@ -1,0 +1,185 @@
+// Multiplies windows by weights: full, pointwise or depthwise convolution, or a linear layer.
+//
+// A beat in is WINDOWS windows of TAPS pixels of CHANNELS values. It is worked on for one cycle for
+// each group of OUT_MAPS filters and, inside that, each group of IN_MAPS channels. Every such cycle
+// gives a beat of [window][filter] partial sums, for `gg_stream_accumulator` to add up. With
+// DEPTHWISE = n, filter f reads channel f / n alone. The weights change from beat to beat over
+// POSITIONS beats, which makes a linear layer.
+//
+// A row of the table is one cycle's weights, as [multiplier column][channel][tap][filter], where a
+// column serves PACKING filters. The latency is that of `gg_stream_dot_product`, and one more if the
+// table has several rows. `s_ready` depends on `m_ready`.
+module gg_stream_conv #(
+    parameter int DATA_W    = 8,
+    parameter int WEIGHT_W  = 8,
+    parameter int SUM_W     = 20,
+    parameter int TAPS      = 9,
+    parameter int CHANNELS  = 2,
+    parameter int FILTERS   = 2,
+    parameter int DEPTHWISE = 0,
+    parameter int POSITIONS = 1,
+    parameter int WINDOWS   = 1,
+    parameter int IN_MAPS   = 1,
+    parameter int OUT_MAPS  = 1,
+    parameter int CHAIN     = 3,
+    parameter int PACKING   = 1,
+    parameter int TABLE     = 0,
+    parameter     IMAGE     = "",
+    parameter int LOAD_W    = gg_stream_pkg::LOAD_HEADER_W + OUT_MAPS * IN_MAPS * TAPS * WEIGHT_W
+) (
+    input  logic                                    clk,
+    input  logic                                    rst,
+    input  logic [                      LOAD_W-1:0] load,
+    input  logic [WINDOWS*TAPS*CHANNELS*DATA_W-1:0] s_data,
+    input  logic                                    s_valid,
+    output logic                                    s_ready,
+    output logic [      WINDOWS*OUT_MAPS*SUM_W-1:0] m_data,
+    output logic                                    m_valid,
+    input  logic                                    m_ready
+);
+  localparam int IN_GROUPS = DEPTHWISE != 0 ? 1 : gg_stream_pkg::ceil_div(CHANNELS, IN_MAPS);
+  localparam int OUT_GROUPS = gg_stream_pkg::ceil_div(FILTERS, OUT_MAPS);
+  localparam int ROWS = POSITIONS * OUT_GROUPS * IN_GROUPS;
+  localparam int TERMS = IN_MAPS * TAPS;
+  localparam int COLUMN_W = TERMS * PACKING * WEIGHT_W;
+  localparam int FETCH = ROWS > 1 ? 1 : 0;
+  // Each cycle takes one of CHOICES sets of MAPS channels from the window.
+  localparam int MAPS = DEPTHWISE != 0 ? OUT_MAPS : IN_MAPS;
+  localparam int CHOICES = DEPTHWISE != 0 ? OUT_GROUPS : IN_GROUPS;
+  localparam int PIXEL_W = CHANNELS * DATA_W;
+  localparam int CHOICE_W = MAPS * DATA_W;
+
+  if (OUT_MAPS % PACKING != 0 || (DEPTHWISE != 0 && IN_MAPS * PACKING != 1)) begin : g_illegal
+    $error("gg_stream_conv: PACKING must divide OUT_MAPS; depthwise needs IN_MAPS = PACKING = 1");
+  end
+
+  logic [gg_stream_pkg::index_bits(IN_GROUPS)-1:0] in_group;
+  logic [gg_stream_pkg::index_bits(OUT_GROUPS)-1:0] out_group;
+  logic [gg_stream_pkg::index_bits(CHOICES)-1:0] choice;
+  logic [gg_stream_pkg::index_bits(ROWS)-1:0] row;
+  logic [OUT_MAPS/PACKING*COLUMN_W-1:0] weights;
+  logic enable, works, last_in_group, last_out_group, unused_groups;
+  logic unused_first_in_group, unused_first_out_group, unused_first_row, unused_last_row;
+
+  assign works = s_valid && enable;
+  assign s_ready = enable && last_in_group && last_out_group;
+  assign unused_groups = &{1'b0, in_group, out_group};
+
+  if (DEPTHWISE != 0) begin : g_by_filter
+    assign choice = out_group;
+  end else begin : g_by_channel
+    assign choice = in_group;
+  end
+
+  gg_stream_valid_pipe #(
+      .STAGES(FETCH + CHAIN + 2 + $clog2(gg_stream_pkg::ceil_div(TERMS, CHAIN)))
+  ) handshake (
+      .clk,
+      .rst,
+      .s_valid,
+      .s_ready(enable),
+      .m_valid,
+      .m_ready
+  );
+
+  gg_stream_counter #(
+      .COUNT(IN_GROUPS)
+  ) in_groups (
+      .clk,
+      .rst,
+      .step (works),
+      .value(in_group),
+      .first(unused_first_in_group),
+      .last (last_in_group)
+  );
+
+  gg_stream_counter #(
+      .COUNT(OUT_GROUPS)
+  ) out_groups (
+      .clk,
+      .rst,
+      .step (works && last_in_group),
+      .value(out_group),
+      .first(unused_first_out_group),
+      .last (last_out_group)
+  );
+
+  gg_stream_counter #(
+      .COUNT(ROWS)
+  ) rows (
+      .clk,
+      .rst,
+      .step (works),
+      .value(row),
+      .first(unused_first_row),
+      .last (unused_last_row)
+  );
+
+  gg_stream_table #(
+      .WIDTH (OUT_MAPS / PACKING * COLUMN_W),
+      .ROWS  (ROWS),
+      .TABLE (TABLE),
+      .IMAGE (IMAGE),
+      .LOAD_W(LOAD_W)
+  ) weight_table (
+      .clk,
+      .load,
+      .enable(works),
+      .row,
+      .data  (weights)
+  );
+
+  for (genvar window = 0; window < WINDOWS; window++) begin : g_window
+    logic [MAPS*TAPS*DATA_W-1:0] operands;  // [map][tap]
+
+    for (genvar tap = 0; tap < TAPS; tap++) begin : g_tap
+      localparam int PIXEL = window * TAPS + tap;
+
+      logic [CHOICES-1:0][CHOICE_W-1:0] choices;
+      logic [CHOICE_W-1:0] chosen;
+
+      if (DEPTHWISE > 1) begin : g_repeated
+        logic [FILTERS*DATA_W-1:0] repeated;
+
+        for (genvar channel = 0; channel < CHANNELS; channel++) begin : g_channel
+          assign repeated[channel*DEPTHWISE*DATA_W+:DEPTHWISE*DATA_W] =
+              {DEPTHWISE{s_data[PIXEL*PIXEL_W+channel*DATA_W+:DATA_W]}};
+        end
+        assign choices = (CHOICES * CHOICE_W)'(repeated);
+      end else begin : g_direct
+        assign choices = (CHOICES * CHOICE_W)'(s_data[PIXEL*PIXEL_W+:PIXEL_W]);
+      end
+
+      gg_delay_line #(
+          .WIDTH (CHOICE_W),
+          .CYCLES(FETCH)
+      ) fetch (
+          .clk,
+          .enable(works),
+          .data(choices[choice]),
+          .delayed(chosen)
+      );
+
+      for (genvar map = 0; map < MAPS; map++) begin : g_map
+        assign operands[(map*TAPS+tap)*DATA_W+:DATA_W] = chosen[map*DATA_W+:DATA_W];
+      end
+    end
+
+    for (genvar column = 0; column < OUT_MAPS / PACKING; column++) begin : g_column
+      gg_stream_dot_product #(
+          .TERMS(TERMS),
+          .CHAIN(CHAIN),
+          .FILTERS(PACKING),
+          .DATA_W(DATA_W),
+          .WEIGHT_W(WEIGHT_W),
+          .SUM_W(SUM_W)
+      ) dot_product (
+          .clk,
+          .enable,
+          .values (operands[(DEPTHWISE != 0 ? column : 0)*TERMS*DATA_W+:TERMS*DATA_W]),
+          .weights(weights[column*COLUMN_W+:COLUMN_W]),
+          .sums   (m_data[(window*OUT_MAPS+column*PACKING)*SUM_W+:PACKING*SUM_W])
+      );
+    end
+  end
+endmodule

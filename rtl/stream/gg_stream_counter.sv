@@ -1,0 +1,30 @@
+// Counts `step` pulses from 0 to COUNT - 1, and again. `first` and `last` mark those two values.
+module gg_stream_counter #(
+    parameter  int COUNT   = 4,
+    localparam int VALUE_W = gg_stream_pkg::index_bits(COUNT)
+) (
+    input  logic               clk,
+    input  logic               rst,
+    input  logic               step,
+    output logic [VALUE_W-1:0] value,
+    output logic               first,
+    output logic               last
+);
+  if (COUNT < 1) begin : g_illegal
+    $error("gg_stream_counter: COUNT must be at least 1");
+  end else if (COUNT == 1) begin : g_constant
+    logic unused;
+
+    assign unused = clk || rst || step;
+    assign {value, first, last} = 3'b011;
+  end else begin : g_counting
+    always_ff @(posedge clk) begin
+      if (step) begin
+        value <= last ? '0 : value + 1'b1;
+        first <= last;
+        last  <= value == VALUE_W'(COUNT - 2);
+      end
+      if (rst) {value, first, last} <= {VALUE_W'(0), 2'b10};
+    end
+  end
+endmodule

@@ -1,0 +1,68 @@
+// Replaces each code by its entry in a table, which makes any activation function.
+//
+// The table has a row for each code, read as unsigned. With BY_CHANNEL it has those rows for each
+// of the GROUPS x LANES channels in turn. Every lane keeps a copy, and one load writes them all.
+//
+// One beat a cycle, with one cycle of latency. `s_ready` depends on `m_ready`.
+module gg_stream_lookup #(
+    parameter int CODE_W     = 8,
+    parameter int PIXELS     = 1,
+    parameter int LANES      = 1,
+    parameter int GROUPS     = 2,
+    parameter bit BY_CHANNEL = 1,
+    parameter int TABLE      = 0,
+    parameter     IMAGE      = "",
+    parameter int LOAD_W     = gg_stream_pkg::LOAD_HEADER_W + CODE_W
+) (
+    input  logic                           clk,
+    input  logic                           rst,
+    input  logic [             LOAD_W-1:0] load,
+    input  logic [PIXELS*LANES*CODE_W-1:0] s_data,
+    input  logic                           s_valid,
+    output logic                           s_ready,
+    output logic [PIXELS*LANES*CODE_W-1:0] m_data,
+    output logic                           m_valid,
+    input  logic                           m_ready
+);
+  localparam int ROWS = (BY_CHANNEL ? GROUPS * LANES : 1) << CODE_W;
+  localparam int ROW_W = gg_stream_pkg::index_bits(ROWS);
+
+  logic [gg_stream_pkg::index_bits(GROUPS)-1:0] group;
+  logic takes, unused_first_group, unused_last_group;
+
+  assign takes = s_valid && s_ready;
+
+  gg_stream_valid_pipe handshake (.*);
+
+  gg_stream_counter #(
+      .COUNT(GROUPS)
+  ) groups (
+      .clk,
+      .rst,
+      .step (takes),
+      .value(group),
+      .first(unused_first_group),
+      .last (unused_last_group)
+  );
+
+  for (genvar index = 0; index < PIXELS * LANES; index++) begin : g_lane
+    logic [ROW_W-1:0] channel, row;
+
+    assign channel = BY_CHANNEL ? ROW_W'(int'(group) * LANES + index % LANES) : '0;
+    assign row = channel << CODE_W | ROW_W'(s_data[index*CODE_W+:CODE_W]);
+
+    gg_stream_table #(
+        .WIDTH (CODE_W),
+        .ROWS  (ROWS),
+        .TABLE (TABLE),
+        .IMAGE (IMAGE),
+        .LOAD_W(LOAD_W)
+    ) entries (
+        .clk,
+        .load,
+        .enable(takes),
+        .row,
+        .data  (m_data[index*CODE_W+:CODE_W])
+    );
+  end
+endmodule

@@ -1,0 +1,78 @@
+// Sends its PICTURES frames of BEATS beats once after reset, and once more after each `play`.
+//
+// One beat a cycle. A `play` that comes before the last beat has been read is ignored.
+module gg_stream_rom #(
+    parameter int WIDTH    = 8,
+    parameter int BEATS    = 4,
+    parameter int PICTURES = 2,
+    parameter int TABLE    = 0,
+    parameter     IMAGE    = "",
+    parameter int LOAD_W   = gg_stream_pkg::LOAD_HEADER_W + WIDTH
+) (
+    input  logic              clk,
+    input  logic              rst,
+    input  logic [LOAD_W-1:0] load,
+    input  logic              play,
+    input  logic              enable,   // nothing is read without it
+    output logic [ WIDTH-1:0] m_data,
+    output logic              m_last,
+    output logic              m_valid,
+    input  logic              m_ready
+);
+  logic [gg_stream_pkg::index_bits(PICTURES*BEATS)-1:0] row;
+  logic [gg_stream_pkg::index_bits(BEATS)-1:0] unused_beat;
+  logic playing, advances, reads, last_row, last_beat, unused_first_row, unused_first_beat;
+
+  assign reads = playing && enable && advances;
+
+  always_ff @(posedge clk) begin
+    playing <= playing ? !(reads && last_row) : play;
+    if (reads) m_last <= last_beat;
+    if (rst) playing <= 1'b1;
+  end
+
+  gg_stream_valid_pipe handshake (
+      .clk,
+      .rst,
+      .s_valid(playing && enable),
+      .s_ready(advances),
+      .m_valid,
+      .m_ready
+  );
+
+  gg_stream_counter #(
+      .COUNT(PICTURES * BEATS)
+  ) rows (
+      .clk,
+      .rst,
+      .step (reads),
+      .value(row),
+      .first(unused_first_row),
+      .last (last_row)
+  );
+
+  gg_stream_counter #(
+      .COUNT(BEATS)
+  ) beats (
+      .clk,
+      .rst,
+      .step (reads),
+      .value(unused_beat),
+      .first(unused_first_beat),
+      .last (last_beat)
+  );
+
+  gg_stream_table #(
+      .WIDTH (WIDTH),
+      .ROWS  (PICTURES * BEATS),
+      .TABLE (TABLE),
+      .IMAGE (IMAGE),
+      .LOAD_W(LOAD_W)
+  ) pictures (
+      .clk,
+      .load,
+      .enable(reads),
+      .row,
+      .data  (m_data)
+  );
+endmodule

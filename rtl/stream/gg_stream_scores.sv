@@ -1,0 +1,70 @@
+// Keeps the newest frame's scores and class for a reader who must never see two frames mixed.
+//
+// Three banks take turns: one is being written, one has the newest whole frame, and one is held
+// for the reader. Reading class 0 holds the newest frame, and every read until the next such one
+// comes from it. `score` and the `held_` outputs follow `read` by a cycle, and are zero before the
+// first frame. A frame becomes the newest if `publish` comes with its last score.
+module gg_stream_scores #(
+    parameter  int CLASSES = 10,
+    parameter  int SCORE_W = 8,
+    localparam int CLASS_W = gg_stream_pkg::index_bits(CLASSES)
+) (
+    input  logic               clk,
+    input  logic               rst,
+    input  logic               s_valid,
+    input  logic [CLASS_W-1:0] s_class,
+    input  logic [SCORE_W-1:0] s_score,
+    input  logic               publish,
+    input  logic [       31:0] frames,       // counts `publish`
+    input  logic               read,
+    input  logic [CLASS_W-1:0] read_class,
+    output logic [SCORE_W-1:0] score,
+    output logic [CLASS_W-1:0] held_class,
+    output logic [       31:0] held_frame,
+    output logic [CLASS_W-1:0] newest_class
+);
+  logic [1:0] writing, newest, held, reading;
+  logic [CLASS_W-1:0] winner, kept_winner;
+  logic [SCORE_W-1:0] stored;
+  logic holds, published, any, held_any;
+
+  assign holds = read && read_class == '0;
+  assign reading = holds ? newest : held;
+  assign newest_class = published ? winner : kept_winner;
+  assign score = held_any ? stored : '0;
+
+  always_ff @(posedge clk) begin
+    published   <= publish;
+    kept_winner <= newest_class;
+    if (publish) {any, newest, writing} <= {1'b1, writing, 2'd3 - writing - reading};
+    if (holds) {held_any, held, held_class, held_frame} <= {any, newest, newest_class, frames};
+    if (rst) begin
+      {writing, newest, held} <= {2'd0, 2'd1, 2'd1};
+      {published, kept_winner, any, held_any, held_class, held_frame} <= '0;
+    end
+  end
+
+  gg_stream_argmax #(
+      .SCORE_W(SCORE_W),
+      .CLASS_W(CLASS_W)
+  ) argmax (
+      .clk,
+      .valid(s_valid),
+      .index(s_class),
+      .score(s_score),
+      .winner
+  );
+
+  gg_ram #(
+      .WIDTH(SCORE_W),
+      .DEPTH(3 << CLASS_W)
+  ) banks (
+      .clk,
+      .write_enable (s_valid),
+      .write_address({writing, s_class}),
+      .write_data   (s_score),
+      .read_enable  (read),
+      .read_address ({reading, read_class}),
+      .read_data    (stored)
+  );
+endmodule

@@ -1,0 +1,41 @@
+// The arbiter grants only on request, keeps a grant until `done`, and starves nobody.
+module gg_round_robin_arbiter_proof #(
+    parameter int REQUESTERS = 4
+) (
+    input logic clk, rst, done,
+    input logic [REQUESTERS-1:0] requests
+);
+  localparam int INDEX_W = $clog2(REQUESTERS);
+
+  logic started, granted, standing;
+  logic [INDEX_W-1:0] winner, holder;
+
+  power_up power (.*);
+  gg_round_robin_arbiter #(REQUESTERS) dut (.*);
+
+  always @(posedge clk) {standing, holder} <= {granted && !done && !rst, winner};
+
+  always_comb begin
+    if (started && standing) grant_stands : assert (granted && winner == holder);
+    if (started && !standing) begin
+      never_idles : assert (granted == (requests != '0));
+      grants_a_requester : assert (!granted || (winner < REQUESTERS && requests[winner]));
+    end
+  end
+
+  for (genvar index = 0; index < REQUESTERS; index++) begin : g_requester
+    logic [INDEX_W:0] passed_over;
+
+    always @(posedge clk) begin
+      if (granted && !standing) passed_over <= winner == index ? '0 : passed_over + 1'b1;
+      if (rst || !requests[index]) passed_over <= '0;
+    end
+
+    always_comb begin
+      if (started) begin
+        is_not_starved : assert (passed_over < REQUESTERS);
+        waits_for_all_others : cover (passed_over == REQUESTERS - 1 && winner == index);
+      end
+    end
+  end
+endmodule

@@ -1,0 +1,14 @@
+// The skid buffer is a queue of two words.
+module gg_skid_buffer_proof #(
+    parameter int WIDTH = 8
+) (
+    input logic clk, rst, pick, s_valid, m_ready,
+    input logic [WIDTH-1:0] s_data
+);
+  logic started, s_ready, m_valid;
+  logic [WIDTH-1:0] m_data;
+
+  power_up power (.*);
+  gg_skid_buffer #(WIDTH) dut (.*);
+  queue_rules #(WIDTH, 2) rules (.held(), .ahead(), .tracking(), .picked(), .*);
+endmodule
