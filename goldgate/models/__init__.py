@@ -6,8 +6,8 @@ print(model.graph.macs, assess(model, [samples]).advice)
 """
 
 from .model import Model, parse_format, quantize
+from .model_files import read_model
 from .quantization.quality import Quality, assess
-from .reader import read_model
-from .source import Source
+from .source_model import Source
 
 __all__ = ["Model", "Quality", "Source", "assess", "parse_format", "quantize", "read_model"]

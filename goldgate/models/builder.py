@@ -14,13 +14,19 @@ from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Tensor
 from goldgate.golden.layers import Window
 
-from . import draft
-from .assembler import Assembler, Refusal, check_size
-from .draft import Constant, Reals, Scale
-from .quantization.rules import Limits
+from .float_graph import Constant, Limits, Reals, Scale
+from .graph_builder import GraphBuilder, Refusal, check_size
+from .ops.add import FloatAdd
+from .ops.clip import Clip
+from .ops.conv import FloatConv
+from .ops.function import Function
+from .ops.mean import FloatMean
+from .ops.multiply import FloatMultiply
+from .ops.pad import FloatPad
+from .ops.pool import FloatPool
 from .views import (
     Layout,
-    View,
+    TensorView,
     in_layout,
     in_order,
     interleaved,
@@ -29,7 +35,7 @@ from .views import (
     without_repeats,
 )
 
-Operand = View | NDArray[Any]
+Operand = TensorView | NDArray[Any]
 
 
 def finite(values: NDArray[Any], what: str) -> Reals:
@@ -49,11 +55,11 @@ def _check_window(window: Window, source: Tensor) -> None:
 
 def _with_rank(operand: Operand, rank: int) -> Operand:
     shape = (1,) * (rank - len(operand.shape)) + operand.shape
-    return operand.reshaped(shape) if isinstance(operand, View) else operand.reshape(shape)
+    return operand.reshaped(shape) if isinstance(operand, TensorView) else operand.reshape(shape)
 
 
-class Builder(Assembler):
-    def _image(self, view: View) -> Tensor:
+class Builder(GraphBuilder):
+    def _image(self, view: TensorView) -> Tensor:
         if len(view.shape) != 4 or view.shape[0] != 1:
             raise Refusal(f"its input of shape {view.shape} is not one image for each sample")
         return self.arranged(view.reshaped(view.shape[1:]))
@@ -65,7 +71,7 @@ class Builder(Assembler):
         return Constant(blank.name, blank.shape, 1.0, values=finite(values, "constant"))
 
     def _operand(self, operand: Operand, layout: Layout, scale: Scale | None) -> Tensor:
-        if isinstance(operand, View):
+        if isinstance(operand, TensorView):
             return self.placed(operand, layout)
         return self.constant(in_layout(operand, layout), scale)
 
@@ -81,15 +87,15 @@ class Builder(Assembler):
         bias = np.zeros(filters) if bias is None else np.broadcast_to(bias.ravel(), filters)
         shape = (*window.positions(*source.shape[:2]), filters)
         fields |= {"weights": finite(weights, "weights"), "bias": finite(bias, "bias")}
-        return self.add(draft.Conv, [source], shape, window=window, **fields)
+        return self.add(FloatConv, [source], shape, window=window, **fields)
 
     def conv(
-        self, view: View, window: Window, weights: Reals, bias: Reals | None, **fields: Any
-    ) -> View:
+        self, view: TensorView, window: Window, weights: Reals, bias: Reals | None, **fields: Any
+    ) -> TensorView:
         """`view` is NHWC and `weights` are OHWI."""
         count = view.shape[0]
         if count == 1 or len(view.shape) != 4 or window.stride != (1, 1):
-            return View.of(self._conv(self._image(view), window, weights, bias, **fields))
+            return TensorView.of(self._conv(self._image(view), window, weights, bias, **fields))
         # TensorFlow writes a dilated convolution as a plain one on interleaved images.
         blocks = [(rows, count // rows) for rows in range(1, count + 1) if count % rows == 0]
         block = min(blocks, key=lambda block: not in_order(interleaved(view.index, block)))
@@ -98,9 +104,11 @@ class Builder(Assembler):
         padding = np.multiply(window.padding, np.repeat(block, 2)).tolist()
         window = replace(window, dilation=tuple(dilation), padding=tuple(padding))
         result = self.conv(image, window, weights, bias, **fields)
-        return View(result.tensor, separated(result.index, block))
+        return TensorView(result.tensor, separated(result.index, block))
 
-    def dense(self, view: View, weights: Reals, bias: Reals | None, **fields: Any) -> View:
+    def dense(
+        self, view: TensorView, weights: Reals, bias: Reals | None, **fields: Any
+    ) -> TensorView:
         """`view @ weights.T + bias`. The weights are reordered, so the data need not be."""
         filters, depth = weights.shape
         rows = view.index.reshape(-1, depth)
@@ -109,16 +117,16 @@ class Builder(Assembler):
         if len(rows) == 1:
             kernel = weights[:, np.argsort(rows[0])].reshape(filters, *source.shape)
             output = self._conv(source, Window(source.shape[:2]), kernel, bias, **fields)
-            return View.of(output, shape)
+            return TensorView.of(output, shape)
         if source.shape[2] != depth or (rows[:, 0] % depth).any() or (np.diff(rows) != 1).any():
             height = view.shape[-3] if len(view.shape) > 2 else 1
             source = self.arranged(view.reshaped((height, -1, depth)))
-            rows = View.of(source, rows.shape).index
+            rows = TensorView.of(source, rows.shape).index
         output = self._conv(source, Window((1, 1)), weights[:, None, None], bias, **fields)
         index = rows[:, :1] // depth * filters + np.arange(filters, dtype=np.int32)
-        return View(output, index.reshape(shape))
+        return TensorView(output, index.reshape(shape))
 
-    def pool(self, view: View, window: Window, *, average: bool, **fields: Any) -> View:
+    def pool(self, view: TensorView, window: Window, *, average: bool, **fields: Any) -> TensorView:
         """`view` is NHWC. An average leaves the padding out of its count."""
         source = self._image(view)
         _check_window(window, source)
@@ -131,10 +139,10 @@ class Builder(Assembler):
             )
             if (first >= np.minimum(source.shape[axis], starts + window.span[axis])).any():
                 raise Refusal("one of its windows lies wholly in the padding")
-        output = self.add(draft.Pool, [source], shape, window=window, average=average, **fields)
-        return View.of(output)
+        output = self.add(FloatPool, [source], shape, window=window, average=average, **fields)
+        return TensorView.of(output)
 
-    def reduce(self, view: View, axes: Collection[int], *, average: bool) -> View:
+    def reduce(self, view: TensorView, axes: Collection[int], *, average: bool) -> TensorView:
         """The mean or the maximum over `axes`, which keep size 1."""
         shape = [1 if axis in axes else size for axis, size in enumerate(view.shape)]
         reduced = [axis for axis in sorted(axes) if view.shape[axis] > 1]
@@ -145,33 +153,35 @@ class Builder(Assembler):
         layout = self.layout([view], spatial=reduced)
         source, result = self.placed(view, layout), shape_in(layout, shape)
         if average:
-            output = self.add(draft.Mean, [source], result)
+            output = self.add(FloatMean, [source], result)
         else:
             window = Window((source.shape[0] // result[0], source.shape[1] // result[1]))
-            output = self.add(draft.Pool, [source], result, window=window, average=False)
-        return View.laid_out(output, layout, len(shape))
+            output = self.add(FloatPool, [source], result, window=window, average=False)
+        return TensorView.laid_out(output, layout, len(shape))
 
-    def each(self, layer_type: type[Layer], view: View, **fields: Any) -> View:
+    def each(self, layer_type: type[Layer], view: TensorView, **fields: Any) -> TensorView:
         """A layer that treats every value alike."""
-        return View(self.add(layer_type, [view.tensor], view.tensor.shape, **fields), view.index)
+        return TensorView(
+            self.add(layer_type, [view.tensor], view.tensor.shape, **fields), view.index
+        )
 
-    def clip(self, view: View, limits: Limits) -> View:
+    def clip(self, view: TensorView, limits: Limits) -> TensorView:
         if np.isnan(limits).any():
             raise Refusal("one of its limits is NaN")
-        return self.each(draft.Clip, view, limits=(min(limits), limits[1]))
+        return self.each(Clip, view, limits=(min(limits), limits[1]))
 
     def combine(
         self,
-        layer_type: type[draft.Add | draft.Multiply],
+        layer_type: type[FloatAdd | FloatMultiply],
         left: Operand,
         right: Operand,
         constant_scale: Scale | None = None,
         **fields: Any,
-    ) -> View:
+    ) -> TensorView:
         shape = np.broadcast_shapes(left.shape, right.shape)
         check_size(shape)
         operands = [_with_rank(operand, len(shape)) for operand in (left, right)]
-        views = [operand for operand in operands if isinstance(operand, View)]
+        views = [operand for operand in operands if isinstance(operand, TensorView)]
         lead = views[0]
         if lead.shape == shape and all(
             view.tensor.shape == lead.tensor.shape and np.array_equal(view.index, lead.index)
@@ -179,29 +189,29 @@ class Builder(Assembler):
         ):
             inputs = [
                 operand.tensor
-                if isinstance(operand, View)
+                if isinstance(operand, TensorView)
                 else self.constant(_beside(lead, operand), constant_scale)
                 for operand in operands
             ]
-            return View(self.add(layer_type, inputs, lead.tensor.shape, **fields), lead.index)
+            return TensorView(self.add(layer_type, inputs, lead.tensor.shape, **fields), lead.index)
         layout = self.layout(views, [axis for axis, size in enumerate(shape) if size > 1])
         inputs = [self._operand(operand, layout, constant_scale) for operand in operands]
         output = self.add(layer_type, inputs, shape_in(layout, shape), **fields)
-        return View.laid_out(output, layout, len(shape))
+        return TensorView.laid_out(output, layout, len(shape))
 
-    def concat(self, parts: Sequence[Operand], axis: int, scale: Scale | None = None) -> View:
+    def concat(self, parts: Sequence[Operand], axis: int, scale: Scale | None = None) -> TensorView:
         parts = [part for part in parts if 0 not in part.shape]
         shape = list(parts[0].shape)
         axis = range(len(shape))[axis]
         if len({(*part.shape[:axis], *part.shape[axis + 1 :]) for part in parts}) > 1:
             raise Refusal(f"shapes {[part.shape for part in parts]} cannot be joined")
         shape[axis] = sum(part.shape[axis] for part in parts)
-        layout = self.layout([part for part in parts if isinstance(part, View)], [axis])
+        layout = self.layout([part for part in parts if isinstance(part, TensorView)], [axis])
         inputs = [self._operand(part, layout, scale) for part in parts]
         output = self.add(layers.Concat, inputs, shape_in(layout, shape), axis=layout.index(axis))
-        return View.laid_out(output, layout, len(shape))
+        return TensorView.laid_out(output, layout, len(shape))
 
-    def take(self, view: View, picks: Mapping[int, Sequence[int]]) -> View:
+    def take(self, view: TensorView, picks: Mapping[int, Sequence[int]]) -> TensorView:
         """The given positions along each given axis: a slice if they rise evenly."""
         changed = {
             axis: [range(view.shape[axis])[position] for position in positions]
@@ -232,9 +242,9 @@ class Builder(Assembler):
             fields, layer_type = {"rows": rows, "columns": columns}, layers.Upsample
         source = self.placed(view, layout)
         output = self.add(layer_type, [source], shape_in(layout, shape), **fields)
-        return View.laid_out(output, layout, len(shape))
+        return TensorView.laid_out(output, layout, len(shape))
 
-    def tile(self, view: View, shape: Sequence[int]) -> View:
+    def tile(self, view: TensorView, shape: Sequence[int]) -> TensorView:
         """The view repeated along each axis until it has `shape`."""
         check_size(shape)
         view = view.reshaped((1,) * (len(shape) - len(view.shape)) + view.shape)
@@ -250,14 +260,16 @@ class Builder(Assembler):
         taken = self.take(view.reshaped(sizes), {a: x.tolist() for a, x in enumerate(picks)})
         return taken.reshaped(shape)
 
-    def prelu(self, view: View, slopes: Reals) -> View:
+    def prelu(self, view: TensorView, slopes: Reals) -> TensorView:
         if len(np.unique(slopes)) == 1:
             attributes = {"alpha": float(slopes.flat[0])}
-            return self.each(draft.Function, view, operator="LeakyRelu", attributes=attributes)
-        below = self.combine(draft.Multiply, self.clip(view, (-inf, 0)), slopes)
-        return self.combine(draft.Add, self.clip(view, (0, inf)), below)
+            return self.each(Function, view, operator="LeakyRelu", attributes=attributes)
+        below = self.combine(FloatMultiply, self.clip(view, (-inf, 0)), slopes)
+        return self.combine(FloatAdd, self.clip(view, (0, inf)), below)
 
-    def pad(self, view: View, pads: Sequence[Sequence[int]], value: float | str = 0.0) -> View:
+    def pad(
+        self, view: TensorView, pads: Sequence[Sequence[int]], value: float | str = 0.0
+    ) -> TensorView:
         """`value` is a number or a mode of `numpy.pad`. Negative pads crop."""
         sides = list(enumerate(zip(view.shape, pads, strict=True)))
         crops = {axis: range(max(-a, 0), size + min(b, 0)) for axis, (size, (a, b)) in sides}
@@ -277,10 +289,12 @@ class Builder(Assembler):
         layout = self.layout([view], grown)
         before = tuple(grown[axis][0] if axis in grown else 0 for axis in layout)
         source = self.placed(view, layout)
-        output = self.add(draft.Pad, [source], shape_in(layout, shape), before=before, value=value)
-        return View.laid_out(output, layout, len(shape))
+        output = self.add(FloatPad, [source], shape_in(layout, shape), before=before, value=value)
+        return TensorView.laid_out(output, layout, len(shape))
 
-    def depth_to_space(self, view: View, block: int, *, channels_outermost: bool) -> View:
+    def depth_to_space(
+        self, view: TensorView, block: int, *, channels_outermost: bool
+    ) -> TensorView:
         """`view` is NHWC."""
         _, height, width, _ = view.shape
         inner = (-1, block, block) if channels_outermost else (block, block, -1)
@@ -289,17 +303,17 @@ class Builder(Assembler):
         return spread.reshaped((1, height * block, width * block, -1))
 
     def on_host(
-        self, layer_type: type[layers.HostLayer], view: View, axis: int, **fields: Any
-    ) -> View:
+        self, layer_type: type[layers.HostLayer], view: TensorView, axis: int, **fields: Any
+    ) -> TensorView:
         """Softmax, log-softmax or argmax along `axis`, which an argmax keeps with size 1."""
         layout = self.layout([view], channels=range(len(view.shape))[axis])
         source = self.placed(view, layout)
         shape = (*source.shape[:2], 1) if layer_type is layers.ArgMax else source.shape
         output = self.add(layer_type, [source], shape, **fields)
-        return View.laid_out(output, layout, len(view.shape))
+        return TensorView.laid_out(output, layout, len(view.shape))
 
 
-def _beside(view: View, values: NDArray[Any]) -> NDArray[Any]:
+def _beside(view: TensorView, values: NDArray[Any]) -> NDArray[Any]:
     """`values`, which broadcast against `view`, made to broadcast against its tensor."""
     if values.size == 1:
         return values.reshape(1, 1, 1)

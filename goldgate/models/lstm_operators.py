@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from . import draft
-from .assembler import Refusal
 from .builder import Builder, Operand, finite
-from .draft import Reals
-from .views import View
+from .float_graph import Reals
+from .graph_builder import Refusal
+from .ops.lstm import ONNX_GATES, FinalCells, FloatLstm
+from .views import TensorView
 
 if TYPE_CHECKING:
     from .onnx.node import Node
@@ -29,33 +29,33 @@ _HARMLESS_CLIP = 8.0  # tanh is flat from here on
 
 def _lstm(
     builder: Builder,
-    sequence: View,
+    sequence: TensorView,
     weights: Reals,
     bias: Reals,
     reverses: tuple[bool, ...],
     state: Sequence[Operand] = (),
-) -> View:
+) -> TensorView:
     """`sequence` is steps x features, and the result steps x directions x units."""
     steps, features = sequence.shape
     count, units = len(reverses), weights.shape[1] // 4
     if weights.shape != (count, 4 * units, features + units) or bias.shape != weights.shape[:2]:
         raise Refusal(f"its weights do not suit {features} features and {units} units")
     inputs = [builder.arranged(sequence.reshaped((1, steps, features)))]
-    if any(isinstance(part, View) or part.any() for part in state):
+    if any(isinstance(part, TensorView) or part.any() for part in state):
         inputs += [
             builder.arranged(part.reshaped((1, count, units)))
-            if isinstance(part, View)
+            if isinstance(part, TensorView)
             else builder.constant(part.reshape(1, count, units))
             for part in state
         ]
     weights, bias = finite(weights, "weights"), finite(bias, "bias")
     output = builder.add(
-        draft.Lstm, inputs, (1, steps, count * units), weights=weights, bias=bias, reverses=reverses
+        FloatLstm, inputs, (1, steps, count * units), weights=weights, bias=bias, reverses=reverses
     )
-    return View.of(output, (steps, count, units))
+    return TensorView.of(output, (steps, count, units))
 
 
-def onnx_lstm(node: Node) -> list[View]:
+def onnx_lstm(node: Node) -> list[TensorView]:
     builder, (steps, batch, features) = node.builder, node.source.shape
     reverses = _DIRECTIONS[node.require("direction", *_DIRECTIONS)]
     count, units = len(reverses), node.constant(2).shape[2]
@@ -75,7 +75,7 @@ def onnx_lstm(node: Node) -> list[View]:
     weights = np.concatenate([node.constant(1), node.constant(2)], axis=2)
     biases = node.constant(3) if node.has(3) else np.zeros((count, 8 * units))
     bias = biases.reshape(count, 2, -1).sum(axis=1, dtype=np.float64)
-    rows = np.arange(4 * units).reshape(4, units)[np.argsort(draft.ONNX_GATES)].ravel()
+    rows = np.arange(4 * units).reshape(4, units)[np.argsort(ONNX_GATES)].ravel()
     state = [node.operand(i) if node.has(i) else np.zeros((count, units)) for i in (5, 6)]
     sequence = node.source.reshaped((steps, features))
     outputs = _lstm(builder, sequence, weights[:, rows], bias[:, rows], reverses, state)
@@ -85,15 +85,15 @@ def onnx_lstm(node: Node) -> list[View]:
         for index, reverse in enumerate(reverses)
     ]
     hidden = builder.concat(ends, 1) if count > 1 else ends[0]
-    cells = builder.add(draft.FinalCells, [outputs.tensor], (1, count, units), ".cells")
+    cells = builder.add(FinalCells, [outputs.tensor], (1, count, units), ".cells")
     return [
         outputs.reshaped((steps, count, 1, units)),
         hidden.reshaped((count, 1, units)),
-        View.of(cells, (count, 1, units)),
+        TensorView.of(cells, (count, 1, units)),
     ]
 
 
-def tflite_lstm(step: Step) -> list[View]:
+def tflite_lstm(step: Step) -> list[TensorView]:
     extras = [name for name, inputs in _TFLITE_EXTRAS.items() if any(map(step.has, inputs))]
     extras += ["coupled input and forget gates"] * (not step.has(1))
     extras += ["diagonal recurrent weights"] * bool(step.option("DiagonalRecurrentTensors"))

@@ -15,8 +15,8 @@ from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 from .quantization.input_scaling import scale_input_channels
 from .quantization.lowering import Lowering
 from .quantization.lstm_draft import has_lstm
-from .source import Samples, Source
 from .source_check import Agreement, check
+from .source_model import Samples, Source
 
 WIDEST = 32  # bits
 CHECKED_SAMPLES = 3
@@ -61,7 +61,7 @@ def quantize(
 
     The float graph is first compared with its framework, on a few of those samples if given.
     """
-    model = source.draft
+    model = source.float_graph
     format = parse_format(format) if isinstance(format, str) else format or model.format
     if source.quantized and format != model.format:
         raise InputError(
@@ -72,7 +72,7 @@ def quantize(
         lowering = Lowering(INT8, model.scales)
         return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
 
-    from .quantization.quantizer import calibration_count, quantize_draft, spread
+    from .quantization.quantizer import calibration_count, quantize_float_graph, spread
 
     agreement, reals, notes = None, None, []
     if source.needs_calibration(format):
@@ -81,7 +81,7 @@ def quantize(
         used = spread(calibration, calibration_count(model))
         reals = source.reals(used)
         if (scaled := scale_input_channels(model, reals)) is not model:
-            model, source = scaled, replace(source, draft=scaled)
+            model, source = scaled, replace(source, float_graph=scaled)
             reals = source.reals(used)
         notes.append(f"Calibrated on {len(reals[0]):,} of {len(calibration[0]):,} samples.")
     notes[:0] = model.notes
@@ -96,5 +96,5 @@ def quantize(
         from .quantization.lstm_quantizer import quantize_recurrent
 
         return Model(source, quantize_recurrent(source, format, calibration), (*notes,), agreement)
-    graph, further, trimmed = quantize_draft(model, format, source.every_tensor, reals)
+    graph, further, trimmed = quantize_float_graph(model, format, source.every_tensor, reals)
     return Model(source, graph, (*notes, *further), agreement, frozenset(trimmed))

@@ -1,4 +1,4 @@
-"""Rewrites of a draft that leave its outputs as they are. A tensor that changes is renamed."""
+"""Rewrites of a float graph that keep its outputs. A tensor that changes is renamed."""
 
 from __future__ import annotations
 
@@ -10,16 +10,23 @@ import numpy as np
 from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Tensor
 
-from . import draft
-from .draft import Constant, Draft, Reals, selects
-from .quantization.rules import UNLIMITED, Limits
+from .float_graph import UNLIMITED, Constant, FloatGraph, Limited, Limits, Reals
+from .ops.add import FloatAdd
+from .ops.clip import Clip
+from .ops.conv import FloatConv, channel_affine
+from .ops.function import Formula, Function
+from .ops.mean import FloatMean
+from .ops.multiply import FloatMultiply
+from .ops.pad import FloatPad
+from .ops.pool import FloatPool
+from .ops.registry import selects
 
 Edit = dict[Layer, list[Layer]]  # each layer that goes, and those that take its place
-_POINTWISE = (draft.Function, draft.Formula, draft.Clip, draft.Add, draft.Multiply)
+_POINTWISE = (Function, Formula, Clip, FloatAdd, FloatMultiply)
 
 
 class _Links:
-    def __init__(self, model: Draft) -> None:
+    def __init__(self, model: FloatGraph) -> None:
         self.model = model
         self.scales = model.scales
         self.readers = model.readers()
@@ -45,7 +52,7 @@ def _within(limits: Limits, outer: Limits) -> Limits:
 
 def _pad_into_window(layer: Layer, links: _Links) -> Edit | None:
     pad = links.makers.get(layer.inputs[0])
-    if not (isinstance(layer, draft.Conv | draft.Pool) and isinstance(pad, draft.Pad)):
+    if not (isinstance(layer, FloatConv | FloatPool) and isinstance(pad, FloatPad)):
         return None
     source = pad.inputs[0]
     if source.shape[2] != pad.output.shape[2] or not links.alike(pad):
@@ -54,7 +61,7 @@ def _pad_into_window(layer: Layer, links: _Links) -> Edit | None:
     bottom, right, _ = np.subtract(pad.output.shape, source.shape) - pad.before
     top, bottom, left, right = np.add(layer.window.padding, (top, bottom, left, right)).tolist()
     window = replace(layer.window, padding=(top, bottom, left, right))
-    if isinstance(layer, draft.Conv):
+    if isinstance(layer, FloatConv):
         neutral = pad.value == 0
     else:
         floor = getattr(links.makers.get(source), "limits", UNLIMITED)[0]
@@ -67,7 +74,7 @@ def _pad_into_window(layer: Layer, links: _Links) -> Edit | None:
 def _crop_into_window(layer: Layer, links: _Links) -> Edit | None:
     """A causal convolution is often one padded at both ends, and cut."""
     conv = links.private_maker(layer.inputs[0])
-    if not (isinstance(layer, layers.Slice) and isinstance(conv, draft.Conv)):
+    if not (isinstance(layer, layers.Slice) and isinstance(conv, FloatConv)):
         return None
     before = np.array(layer.begin)
     after = np.subtract(conv.output.shape, layer.output.shape) - before
@@ -90,7 +97,7 @@ def _upsamples_as_one(layer: Layer, links: _Links) -> Edit | None:
 
 
 def _clip_into_maker(layer: Layer, links: _Links) -> Edit | None:
-    if not (isinstance(layer, draft.Clip) and links.alike(layer)):
+    if not (isinstance(layer, Clip) and links.alike(layer)):
         return None
     maker = links.private_maker(layer.inputs[0])
     if maker is None:
@@ -103,7 +110,7 @@ def _clip_into_maker(layer: Layer, links: _Links) -> Edit | None:
         ]
         moved = replace(maker, inputs=tuple(clip.output for clip in clips), output=layer.output)
         return {maker: [*clips, moved], layer: []}
-    if isinstance(maker, draft.Limited):
+    if isinstance(maker, Limited):
         fused = replace(maker, output=layer.output, limits=_within(maker.limits, layer.limits))
         return {maker: [fused], layer: []}
     return None
@@ -115,21 +122,19 @@ def _reaches_limited(layer: Layer, links: _Links) -> bool:
     makers = [links.private_maker(source) for source in layer.inputs]
     return all(
         maker is not None
-        and (
-            isinstance(maker, draft.Limited) or (selects(maker) and _reaches_limited(maker, links))
-        )
+        and (isinstance(maker, Limited) or (selects(maker) and _reaches_limited(maker, links)))
         for maker in makers
     )
 
 
 def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
     """The input, gains and offsets of a layer that scales and shifts each channel."""
-    if isinstance(layer, draft.Conv):
+    if isinstance(layer, FloatConv):
         source, weights = layer.inputs[0], layer.weights
         unit = weights.shape == (source.shape[2], 1, 1, 1) and not any(layer.window.padding)
         kept = unit and source.shape == layer.output.shape and layer.weight_scales is None
         return (source, weights.ravel(), layer.bias) if kept else None
-    if not isinstance(layer, draft.Add | draft.Multiply):
+    if not isinstance(layer, FloatAdd | FloatMultiply):
         return None
     for place, constant in enumerate(layer.inputs):
         source = layer.inputs[1 - place]
@@ -137,7 +142,7 @@ def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
             if source.shape != layer.output.shape:
                 return None
             values = np.broadcast_to(constant.values.ravel(), source.shape[2])
-            if isinstance(layer, draft.Multiply):
+            if isinstance(layer, FloatMultiply):
                 return source, values, np.zeros_like(values)
             signs = (1, -1 if layer.subtract else 1)
             return source, np.full_like(values, signs[1 - place]), signs[place] * values
@@ -145,11 +150,11 @@ def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
 
 
 def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
-    if not (isinstance(layer, draft.Limited) and (found := _affine(layer))):
+    if not (isinstance(layer, Limited) and (found := _affine(layer))):
         return None
     source, gain, offset = found
     conv = links.private_maker(source)
-    if not isinstance(conv, draft.Conv) or conv.limits != UNLIMITED or links.fixed(source):
+    if not isinstance(conv, FloatConv) or conv.limits != UNLIMITED or links.fixed(source):
         return None
     scales = None if conv.weight_scales is None else conv.weight_scales * np.abs(gain)
     fused = replace(
@@ -165,10 +170,10 @@ def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
 
 def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     """Not through padding, where the offset would be added to zeros that never had it."""
-    if not isinstance(layer, draft.Conv) or layer.weight_scales is not None:
+    if not isinstance(layer, FloatConv) or layer.weight_scales is not None:
         return None
     maker = links.private_maker(layer.inputs[0])
-    if not (isinstance(maker, draft.Limited) and (found := _affine(maker))):
+    if not (isinstance(maker, Limited) and (found := _affine(maker))):
         return None
     source, gain, offset = found
     if maker.limits != UNLIMITED or links.fixed(maker.output):
@@ -178,7 +183,7 @@ def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     return {layer: [replace(with_affine_input(layer, gain, offset), inputs=(source,))]}
 
 
-def with_affine_input(layer: draft.Conv, gain: Reals, offset: Reals) -> draft.Conv:
+def with_affine_input(layer: FloatConv, gain: Reals, offset: Reals) -> FloatConv:
     """The layer that makes of `x` what this one makes of `gain * x + offset`."""
     filters, *_, depth = layer.weights.shape
     gain, offset = (
@@ -191,8 +196,8 @@ def with_affine_input(layer: draft.Conv, gain: Reals, offset: Reals) -> draft.Co
 
 def _affine_as_conv(layer: Layer, links: _Links) -> Edit | None:
     """A convolution has a scale for each channel, so the constant is not rounded to one."""
-    if isinstance(layer, draft.Add | draft.Multiply) and (found := _affine(layer)):
-        conv = draft.channel_affine(layer.name, found[0], layer.output, *found[1:])
+    if isinstance(layer, FloatAdd | FloatMultiply) and (found := _affine(layer)):
+        conv = channel_affine(layer.name, found[0], layer.output, *found[1:])
         return {layer: [replace(conv, limits=layer.limits)]}
     return None
 
@@ -212,7 +217,7 @@ def _formula(layer: Layer, links: _Links) -> Edit | None:
     while True:
         edge = {t for part in region for t in part.inputs if not isinstance(t, Constant)}
         edge -= {part.output for part in region}
-        curved = (isinstance(part, draft.Function | draft.Formula) for part in region)
+        curved = (isinstance(part, Function | Formula) for part in region)
         branched = sum(not isinstance(t, Constant) for part in region for t in part.inputs)
         if len(edge) == 1 and len(region) > 1 and (any(curved) or branched > len(region)):
             best = tuple(edge), [part for part in links.model.layers if part in region]
@@ -229,21 +234,21 @@ def _formula(layer: Layer, links: _Links) -> Edit | None:
     if best is None or not any(map(_bends, best[1])):
         return None
     inputs, parts = best
-    table = draft.Formula(name=layer.name, inputs=inputs, output=layer.output, parts=tuple(parts))
+    table = Formula(name=layer.name, inputs=inputs, output=layer.output, parts=tuple(parts))
     return {part: [table] if part is layer else [] for part in parts}
 
 
 def _bends(layer: Layer) -> bool:
-    return not isinstance(layer, draft.Add | draft.Multiply) or layer.limits != UNLIMITED
+    return not isinstance(layer, FloatAdd | FloatMultiply) or layer.limits != UNLIMITED
 
 
 def _whole_average_as_mean(layer: Layer, links: _Links) -> Edit | None:
     """A mean has an output scale of its own."""
-    if not (isinstance(layer, draft.Pool) and layer.average):
+    if not (isinstance(layer, FloatPool) and layer.average):
         return None
     if layer.window.kernel != layer.inputs[0].shape[:2] or any(layer.window.padding):
         return None
-    mean = draft.Mean(name=layer.name, inputs=layer.inputs, output=layer.output)
+    mean = FloatMean(name=layer.name, inputs=layer.inputs, output=layer.output)
     return {layer: [replace(mean, limits=layer.limits)]}
 
 
@@ -251,7 +256,7 @@ def _after_softmax(layer: Layer, links: _Links) -> Edit | None:
     maker = links.makers.get(layer.inputs[0])
     if isinstance(layer, layers.ArgMax) and isinstance(maker, layers.Softmax | layers.LogSoftmax):
         return {layer: [replace(layer, inputs=maker.inputs)]}
-    logarithm = isinstance(layer, draft.Function) and layer.operator == "Log"
+    logarithm = isinstance(layer, Function) and layer.operator == "Log"
     if logarithm and isinstance(maker, layers.Softmax) and maker.beta == 1:
         return {
             layer: [layers.LogSoftmax(name=layer.name, inputs=maker.inputs, output=layer.output)]
@@ -259,7 +264,7 @@ def _after_softmax(layer: Layer, links: _Links) -> Edit | None:
     return None
 
 
-def _without_unread(model: Draft) -> Draft:
+def _without_unread(model: FloatGraph) -> FloatGraph:
     wanted, kept = {port.tensor for port in model.outputs}, []
     for layer in reversed(model.layers):
         if layer.output in wanted:
@@ -268,7 +273,7 @@ def _without_unread(model: Draft) -> Draft:
     return replace(model, layers=tuple(reversed(kept)))
 
 
-def _rewritten(model: Draft, *rules: Callable[[Layer, _Links], Edit | None]) -> Draft:
+def _rewritten(model: FloatGraph, *rules: Callable[[Layer, _Links], Edit | None]) -> FloatGraph:
     """Applies the rules until none fits. One sweep makes all the edits that do not touch."""
     while True:
         model = _without_unread(model)
@@ -285,7 +290,7 @@ def _rewritten(model: Draft, *rules: Callable[[Layer, _Links], Edit | None]) -> 
         model = replace(model, layers=tuple(rewritten))
 
 
-def _reshapes_into_ports(model: Draft) -> Draft:
+def _reshapes_into_ports(model: FloatGraph) -> FloatGraph:
     links = _Links(model)
     ends = {port.tensor for port in model.outputs}
     inputs, absorbed = [], []
@@ -300,7 +305,7 @@ def _reshapes_into_ports(model: Draft) -> Draft:
     return replace(model, inputs=tuple(inputs), layers=kept)
 
 
-def simplify(model: Draft) -> Draft:
+def simplify(model: FloatGraph) -> FloatGraph:
     model = _reshapes_into_ports(_without_unread(model))
     exact = _pad_into_window, _crop_into_window, _upsamples_as_one, _clip_into_maker
     if model.exact:
@@ -311,7 +316,7 @@ def simplify(model: Draft) -> Draft:
     return _rewritten(model, *folds, _affine_into_reader, _affine_as_conv)
 
 
-def moved_values(model: Draft) -> int:
-    """A measure of what the draft spends on putting values in another order."""
+def moved_values(model: FloatGraph) -> int:
+    """A measure of what the float graph spends on putting values in another order."""
     weights = {layers.Transpose: 4, layers.Reshape: 1}
     return sum(weights.get(type(layer), 0) * layer.output.size for layer in model.layers)

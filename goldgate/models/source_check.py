@@ -13,7 +13,7 @@ from goldgate.golden import layers
 from goldgate.golden.graph import Port, Tensor
 from goldgate.golden.ports import to_tensor_layout
 
-from .source import Framework, Results, Samples, Source
+from .source_model import Framework, Results, Samples, Source
 
 _ROUNDING = 1e-6  # of the largest value anywhere, which a cancellation can leave behind
 _DRIFT = 0.15  # rounding ties differ between runtimes, and deep quantized networks amplify them
@@ -35,7 +35,7 @@ class Agreement:
 
 class _Comparison:
     def __init__(self, source: Source, samples: Samples) -> None:
-        self.model = source.draft
+        self.model = source.float_graph
         self.found = source.every_tensor.run(source.reals(samples))
         self.count = len(samples[0])
         self.makers = {layer.output: layer for layer in self.model.layers}

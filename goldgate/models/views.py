@@ -21,33 +21,33 @@ Factor = tuple[int, int]  # size and stride
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class TensorView:
     """`index` has the source's shape, with a batch of one, and holds positions in `tensor`."""
 
     tensor: Tensor
     index: Index
 
     @staticmethod
-    def of(tensor: Tensor, shape: Sequence[int] | None = None) -> View:
+    def of(tensor: Tensor, shape: Sequence[int] | None = None) -> TensorView:
         """The tensor's values in their own order; by default as NHWC."""
         index = np.arange(tensor.size, dtype=np.int32)
-        return View(tensor, index.reshape((1, *tensor.shape) if shape is None else shape))
+        return TensorView(tensor, index.reshape((1, *tensor.shape) if shape is None else shape))
 
     @staticmethod
-    def laid_out(tensor: Tensor, layout: Layout, rank: int) -> View:
+    def laid_out(tensor: Tensor, layout: Layout, rank: int) -> TensorView:
         """The reverse of `in_layout`."""
         placed = [axis for axis in layout if axis is not None]
         order = placed + [axis for axis in range(rank) if axis not in placed]
         sizes = [size for size, axis in zip(tensor.shape, layout, strict=True) if axis is not None]
-        view = View.of(tensor, sizes + [1] * (rank - len(sizes)))
-        return View(tensor, view.index.transpose(np.argsort(order)))
+        view = TensorView.of(tensor, sizes + [1] * (rank - len(sizes)))
+        return TensorView(tensor, view.index.transpose(np.argsort(order)))
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.index.shape
 
-    def reshaped(self, shape: Sequence[int]) -> View:
-        return View(self.tensor, self.index.reshape(shape))
+    def reshaped(self, shape: Sequence[int]) -> TensorView:
+        return TensorView(self.tensor, self.index.reshape(shape))
 
     def read(self, values: NDArray[Any]) -> NDArray[Any]:
         """A batch of the tensor's values, each sample in the source's shape."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from goldgate.golden.graph import INT16, Graph, Layer, Port, Tensor
 from goldgate.golden.recurrent import Direction, Gather, Linear, Lstm, Rollout
-from goldgate.models.draft import Reals
+from goldgate.models.float_graph import Reals
 from goldgate.models.quantization.lstm_affine import (
     GATE_SCALE,
     UNIT_SCALE,

@@ -10,7 +10,7 @@ from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.errors import InputError
 from goldgate.golden import bounds, layers
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
-from goldgate.models.assembler import MOST_MACS, MOST_WEIGHTS
+from goldgate.models.graph_builder import MOST_MACS, MOST_WEIGHTS
 from goldgate.tools.sources import Design
 
 from .area import estimate_area

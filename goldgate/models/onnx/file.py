@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.layers import Window
 
-from ..assembler import LARGEST_FILE, Refusal, check_model_size, check_size
+from ..graph_builder import LARGEST_FILE, Refusal, check_model_size, check_size
 from ..sample_shapes import Shapes, readings
-from ..source import Results, Samples, run_in_batches
+from ..source_model import Results, Samples, run_in_batches
 from .operators import OPERATORS, kind_of, missing
-from .runtime import RuntimeFailure, Session
+from .session import RuntimeFailure, Session
 
 OLDEST_OPSET = 7
 _INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8")

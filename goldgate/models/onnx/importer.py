@@ -1,4 +1,4 @@
-"""Walks an ONNX graph, float or QDQ, and makes its draft."""
+"""Walks an ONNX graph, float or QDQ, and makes its float graph."""
 
 from __future__ import annotations
 
@@ -7,23 +7,23 @@ from math import prod
 
 from goldgate.golden import layers
 
-from ..assembler import Refusal
 from ..builder import Builder
-from ..draft import Draft
-from ..views import View
+from ..float_graph import FloatGraph
+from ..graph_builder import Refusal
+from ..views import TensorView
 from .file import Probe
 from .node import Node
 from .operators import OPERATORS, kind_of, missing
 
 
-def _apply(node: Node) -> dict[str, View]:
+def _apply(node: Node) -> dict[str, TensorView]:
     kind = kind_of(node.proto)
     if kind not in OPERATORS:
         raise Refusal(missing(kind))
     result = OPERATORS[kind](node)
     if node.unread:
         raise Refusal(f"its attribute {', '.join(node.unread)} is not understood")
-    results = [result] if isinstance(result, View) else result
+    results = [result] if isinstance(result, TensorView) else result
     made = {}
     for position, name in enumerate(node.proto.output):
         view = results[position] if position < len(results) else None
@@ -37,10 +37,10 @@ def _apply(node: Node) -> dict[str, View]:
     return made
 
 
-def import_onnx(probe: Probe, channels_first: bool) -> Draft:
+def import_onnx(probe: Probe, channels_first: bool) -> FloatGraph:
     builder = Builder()
     builder.notes += probe.notes
-    views: dict[str, View] = {}
+    views: dict[str, TensorView] = {}
     for name, shape in probe.sample_shapes.items():
         dtype = "float32" if probe.dtypes[name].kind == "f" else probe.dtypes[name].name
         view = builder.input(name, shape, dtype, channels_first)

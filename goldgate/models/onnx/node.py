@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import onnx
 from numpy.typing import NDArray
 
-from ..assembler import Refusal
 from ..builder import Builder, Operand
-from ..views import View
+from ..graph_builder import Refusal
+from ..views import TensorView
 
 if TYPE_CHECKING:
     from .file import Probe
@@ -19,7 +19,7 @@ class Node:
     """An attribute counts as understood once it is asked for; any other refuses the node."""
 
     def __init__(
-        self, proto: onnx.NodeProto, probe: Probe, builder: Builder, views: dict[str, View]
+        self, proto: onnx.NodeProto, probe: Probe, builder: Builder, views: dict[str, TensorView]
     ) -> None:
         self.proto, self.probe, self.builder, self._views = proto, probe, builder, views
         self.unread = {attribute.name: attribute for attribute in proto.attribute}
@@ -50,10 +50,10 @@ class Node:
         return self.proto.input[position] in self.probe.varying
 
     @property
-    def source(self) -> View:
+    def source(self) -> TensorView:
         return self.view(0)
 
-    def view(self, position: int) -> View:
+    def view(self, position: int) -> TensorView:
         if not self.varies(position):
             raise Refusal(f"its input {position} must be computed from the model's inputs")
         return self._views[self.proto.input[position]]

@@ -12,15 +12,17 @@ import onnx
 
 from goldgate.golden import layers
 
-from .. import draft
-from ..assembler import Refusal, no_such_operator
 from ..builder import Operand
-from ..draft import Scale
+from ..float_graph import Scale
+from ..graph_builder import Refusal, no_such_operator
 from ..lstm_operators import onnx_lstm
-from ..views import View
+from ..ops.add import FloatAdd
+from ..ops.function import Function
+from ..ops.multiply import FloatMultiply
+from ..views import TensorView
 from . import windows as onnx_windows
 from .node import Node
-from .runtime import Session, model_of
+from .session import Session, model_of
 
 # Functions of one value, which become tables, and their attributes.
 FUNCTIONS = {
@@ -67,26 +69,26 @@ def missing(kind: str) -> str:
     return no_such_operator(kind)
 
 
-def _function(node: Node) -> View:
+def _function(node: Node) -> TensorView:
     operator = node.proto.op_type
     attributes = {name: node.attribute(name) for name in FUNCTIONS[operator] if name in node.unread}
-    return node.builder.each(draft.Function, node.source, operator=operator, attributes=attributes)
+    return node.builder.each(Function, node.source, operator=operator, attributes=attributes)
 
 
-def _swish(node: Node) -> View:
+def _swish(node: Node) -> TensorView:
     scaled = node.builder.combine(
-        draft.Multiply, node.source, np.array(node.attribute("alpha", 1.0))
+        FloatMultiply, node.source, np.array(node.attribute("alpha", 1.0))
     )
-    gate = node.builder.each(draft.Function, scaled, operator="Sigmoid")
-    return node.builder.combine(draft.Multiply, node.source, gate)
+    gate = node.builder.each(Function, scaled, operator="Sigmoid")
+    return node.builder.combine(FloatMultiply, node.source, gate)
 
 
-def _clip(node: Node) -> View:
+def _clip(node: Node) -> TensorView:
     low, high = node.setting("min", 1, -math.inf), node.setting("max", 2, math.inf)
     return node.builder.clip(node.source, (np.ravel(low).item(), np.ravel(high).item()))
 
 
-def _bound(node: Node, upper: bool) -> View:
+def _bound(node: Node, upper: bool) -> TensorView:
     varying = int(not node.varies(0))
     if len(node.proto.input) != 2 or len(values := np.unique(node.constant(1 - varying))) != 1:
         raise Refusal("only one constant limit for all values is supported")
@@ -94,32 +96,32 @@ def _bound(node: Node, upper: bool) -> View:
     return node.builder.clip(node.view(varying), limits)
 
 
-def _combine(node: Node, layer_type: type[draft.Add | draft.Multiply], **fields: Any) -> View:
-    def pair(left: Operand, right: Operand) -> View:
+def _combine(node: Node, layer_type: type[FloatAdd | FloatMultiply], **fields: Any) -> TensorView:
+    def pair(left: Operand, right: Operand) -> TensorView:
         return node.builder.combine(layer_type, left, right, **fields)
 
     operands = [node.operand(position) for position in range(len(node.proto.input))]
     if len(operands) != 2:
-        operands.sort(key=lambda operand: not isinstance(operand, View))
+        operands.sort(key=lambda operand: not isinstance(operand, TensorView))
     result = reduce(pair, operands)
-    assert isinstance(result, View)
+    assert isinstance(result, TensorView)
     return result
 
 
-def _divide(node: Node) -> View:
-    return node.builder.combine(draft.Multiply, node.source, 1 / node.constant(1).astype(float))
+def _divide(node: Node) -> TensorView:
+    return node.builder.combine(FloatMultiply, node.source, 1 / node.constant(1).astype(float))
 
 
-def _power(node: Node) -> View:
+def _power(node: Node) -> TensorView:
     if np.unique(node.constant(1)).tolist() not in ([1], [2], [3]):
         raise Refusal("only the powers 1, 2 and 3 are supported")
     result = node.source
     for _ in range(1, int(node.constant(1).flat[0])):
-        result = node.builder.combine(draft.Multiply, result, node.source)
+        result = node.builder.combine(FloatMultiply, result, node.source)
     return result
 
 
-def _batch_norm(node: Node) -> View:
+def _batch_norm(node: Node) -> TensorView:
     node.require("training_mode", 0)
     node.require("spatial", 1)
     node.settled("momentum")
@@ -128,11 +130,11 @@ def _batch_norm(node: Node) -> View:
         node.constant(i).astype(float).reshape(shape) for i in range(1, 5)
     )
     gain = gamma / np.sqrt(variance + node.attribute("epsilon", 1e-5))
-    scaled = node.builder.combine(draft.Multiply, node.source, gain)
-    return node.builder.combine(draft.Add, scaled, beta - mean * gain)
+    scaled = node.builder.combine(FloatMultiply, node.source, gain)
+    return node.builder.combine(FloatAdd, scaled, beta - mean * gain)
 
 
-def _reduce(node: Node, average: bool, total: bool = False) -> View:
+def _reduce(node: Node, average: bool, total: bool = False) -> TensorView:
     view, every = node.source, range(len(node.source.shape))
     axes = [node.axis(axis) for axis in node.setting("axes", 1, [])]
     if node.proto.op_type.startswith("Global"):
@@ -141,36 +143,36 @@ def _reduce(node: Node, average: bool, total: bool = False) -> View:
         view = node.builder.reduce(view, axes or every, average=average)
     if total:
         count = np.array(node.source.index.size / view.index.size)
-        view = node.builder.combine(draft.Multiply, view, count)
+        view = node.builder.combine(FloatMultiply, view, count)
     node.settled("keepdims")
     return view.reshaped(node.shape())
 
 
-def _reshape(node: Node) -> View:
+def _reshape(node: Node) -> TensorView:
     node.settled("axis", "axes", "allowzero")
     if math.prod(node.shape()) != node.source.index.size:
         raise Refusal("it repeats values or mixes samples; let the next operator broadcast instead")
     return node.source.reshaped(node.shape())
 
 
-def _transpose(node: Node) -> View:
+def _transpose(node: Node) -> TensorView:
     reverse = range(len(node.source.shape))[::-1]
     return node.builder.transpose(node.source, node.attribute("perm", reverse))
 
 
-def _dropout(node: Node) -> View:
+def _dropout(node: Node) -> TensorView:
     node.settled("ratio", "seed")
     if node.has(2) and node.constant(2).any():
         raise Refusal("it is in training mode; call model.eval() before the export")
     return node.source
 
 
-def _concat(node: Node) -> View:
+def _concat(node: Node) -> TensorView:
     parts = [node.operand(position) for position in range(len(node.proto.input))]
     return node.builder.concat(parts, node.attribute("axis"))
 
 
-def _slice(node: Node) -> View:
+def _slice(node: Node) -> TensorView:
     starts, ends = node.setting("starts", 1), node.setting("ends", 2)
     axes = map(node.axis, node.setting("axes", 3, range(len(starts))))
     steps = node.setting("steps", 4, [1] * len(starts))
@@ -181,7 +183,7 @@ def _slice(node: Node) -> View:
     return node.builder.take(node.source, picks)
 
 
-def _split(node: Node) -> list[View]:
+def _split(node: Node) -> list[TensorView]:
     axis = node.axis(node.attribute("axis", 0))
     node.settled("split", "num_outputs")
     sizes = [node.shape(position)[axis] for position in range(len(node.proto.output))]
@@ -191,12 +193,12 @@ def _split(node: Node) -> list[View]:
     ]
 
 
-def _gather(node: Node) -> View:
+def _gather(node: Node) -> TensorView:
     picks = {node.axis(node.attribute("axis", 0)): node.constant(1).ravel().tolist()}
     return node.builder.take(node.source, picks).reshaped(node.shape())
 
 
-def _pad(node: Node) -> View:
+def _pad(node: Node) -> TensorView:
     mode = node.require("mode", "constant", "reflect", "edge", "wrap")
     sizes, value = node.setting("pads", 1), np.ravel(node.setting("value", 2, 0.0))
     axes = node.setting("axes", 3, range(len(node.source.shape)))
@@ -207,7 +209,7 @@ def _pad(node: Node) -> View:
     return node.builder.pad(node.source, pads, fill if mode == "constant" else mode)
 
 
-def _resize(node: Node) -> View:
+def _resize(node: Node) -> TensorView:
     """The node itself, run on positions, shows where each value comes from in any of its modes."""
     node.require("mode", "nearest")
     node.settled(*_RESIZE_ATTRIBUTES)
@@ -229,7 +231,7 @@ def _resize(node: Node) -> View:
     return node.builder.take(node.source, picks)
 
 
-def _softmax(node: Node, layer_type: type[layers.HostLayer]) -> View:
+def _softmax(node: Node, layer_type: type[layers.HostLayer]) -> TensorView:
     view = node.source
     if node.probe.opset >= 13:
         return node.builder.on_host(layer_type, view, node.attribute("axis", -1))
@@ -238,7 +240,7 @@ def _softmax(node: Node, layer_type: type[layers.HostLayer]) -> View:
     return node.builder.on_host(layer_type, rows, -1).reshaped(view.shape)
 
 
-def _argmax(node: Node) -> View:
+def _argmax(node: Node) -> TensorView:
     node.require("select_last_index", 0)
     node.settled("keepdims")
     result = node.builder.on_host(layers.ArgMax, node.source, node.attribute("axis", 0))
@@ -260,7 +262,7 @@ def _scale(node: Node, codes: str) -> Scale:
     return float(scale.flat[0]), int(zero_point.flat[0]) - 128 * (dtype.name == "uint8")
 
 
-def _quantize(node: Node) -> View:
+def _quantize(node: Node) -> TensorView:
     scale, view = _scale(node, node.proto.output[0]), node.source
     known = node.builder.scales.get(view.tensor.name)
     shared = any(
@@ -270,18 +272,18 @@ def _quantize(node: Node) -> View:
         isinstance(x, layers.HostLayer) and x.output is view.tensor for x in node.builder.layers
     )
     if known != scale and (known or shared) and not hosted:
-        view = node.builder.combine(draft.Multiply, view, np.ones(()))
+        view = node.builder.combine(FloatMultiply, view, np.ones(()))
     node.builder.scales[view.tensor.name] = scale
     return view
 
 
-def _read_as(node: Node, scale: Scale) -> View:
+def _read_as(node: Node, scale: Scale) -> TensorView:
     if node.builder.scales.setdefault(node.source.tensor.name, scale) != scale:
         raise Refusal("it reads codes with another scale than they were made with")
     return node.source
 
 
-def _cast(node: Node) -> View:
+def _cast(node: Node) -> TensorView:
     node.settled("to", "saturate")
     before, after = (
         node.probe.values[n].dtype for n in (node.proto.input[0], node.proto.output[0])
@@ -295,7 +297,7 @@ def _cast(node: Node) -> View:
 
 
 # A result may be None for an output that the operator does not support.
-OPERATORS: dict[str, Callable[[Node], View | Sequence[View | None]]] = {
+OPERATORS: dict[str, Callable[[Node], TensorView | Sequence[TensorView | None]]] = {
     "Conv": onnx_windows.conv,
     "Gemm": onnx_windows.gemm,
     "MatMul": onnx_windows.matmul,
@@ -308,13 +310,13 @@ OPERATORS: dict[str, Callable[[Node], View | Sequence[View | None]]] = {
     "ReduceMax": partial(_reduce, average=False),
     "ReduceMean": partial(_reduce, average=True),
     "ReduceSum": partial(_reduce, average=True, total=True),
-    "Add": partial(_combine, layer_type=draft.Add),
-    "Sum": partial(_combine, layer_type=draft.Add),
-    "Sub": partial(_combine, layer_type=draft.Add, subtract=True),
-    "Mul": partial(_combine, layer_type=draft.Multiply),
+    "Add": partial(_combine, layer_type=FloatAdd),
+    "Sum": partial(_combine, layer_type=FloatAdd),
+    "Sub": partial(_combine, layer_type=FloatAdd, subtract=True),
+    "Mul": partial(_combine, layer_type=FloatMultiply),
     "Div": _divide,
     "Pow": _power,
-    "Neg": lambda node: node.builder.combine(draft.Multiply, node.source, -np.ones(())),
+    "Neg": lambda node: node.builder.combine(FloatMultiply, node.source, -np.ones(())),
     "Relu": lambda node: node.builder.clip(node.source, (0, math.inf)),
     "Clip": _clip,
     "Max": partial(_bound, upper=False),

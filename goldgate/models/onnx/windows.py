@@ -11,10 +11,11 @@ import numpy as np
 
 from goldgate.golden.layers import Pair, Window
 
-from .. import draft
-from ..assembler import Refusal
-from ..draft import Reals
-from ..views import View
+from ..float_graph import Reals
+from ..graph_builder import Refusal
+from ..ops.add import FloatAdd
+from ..ops.multiply import FloatMultiply
+from ..views import TensorView
 from .node import Node
 
 _PASSED_ON = ("Transpose", "Identity", "Reshape", "Cast", "Unsqueeze", "Squeeze")
@@ -25,7 +26,7 @@ def _pair(values: Sequence[int], first: int) -> Pair:
     return rows, columns
 
 
-def _image(node: Node) -> View:
+def _image(node: Node) -> TensorView:
     """The NCHW or NCL input, as NHWC."""
     shape = node.source.shape
     if len(shape) not in (3, 4):
@@ -34,11 +35,11 @@ def _image(node: Node) -> View:
     return node.builder.transpose(planes, (0, 2, 3, 1))
 
 
-def _channels_first(node: Node, image: View) -> View:
+def _channels_first(node: Node, image: TensorView) -> TensorView:
     return node.builder.transpose(image, (0, 3, 1, 2)).reshaped(node.shape())
 
 
-def _window(node: Node, image: View, kernel: Sequence[int]) -> Window:
+def _window(node: Node, image: TensorView, kernel: Sequence[int]) -> Window:
     ones = [1] * len(kernel)
     stride, dilation = (_pair(node.attribute(name, ones), 1) for name in ("strides", "dilations"))
     window = Window(_pair(kernel, 1), stride, dilation)
@@ -72,7 +73,7 @@ def _weight_scales(node: Node, weights: Reals, gain: float = 1.0) -> dict[str, A
     return {}
 
 
-def conv(node: Node) -> View:
+def conv(node: Node) -> TensorView:
     image, kernel = _image(node), node.constant(1)
     node.settled("kernel_shape", "group")
     weights = kernel.reshape(*kernel.shape[:2], *_pair(kernel.shape[2:], 1)).transpose(0, 2, 3, 1)
@@ -82,7 +83,7 @@ def conv(node: Node) -> View:
     return _channels_first(node, node.builder.conv(image, window, weights, bias, **fields))
 
 
-def matmul(node: Node) -> View:
+def matmul(node: Node) -> TensorView:
     if node.varies(0) and node.varies(1):
         raise Refusal("a product of two computed matrices is not supported; one must be constant")
     if node.varies(1):  # W @ x is the transpose of x.T @ W.T
@@ -102,7 +103,7 @@ def _matrix(values: Reals, vector_shape: Pair) -> Reals:
     return values.reshape(values.shape[-2:] if values.ndim > 1 else vector_shape)
 
 
-def gemm(node: Node) -> View:
+def gemm(node: Node) -> TensorView:
     builder, gain, beta = node.builder, node.attribute("alpha", 1.0), node.attribute("beta", 1.0)
     rows = builder.transpose(node.source, (1, 0)) if node.attribute("transA") else node.source
     if not np.isfinite([gain, beta]).all():
@@ -116,14 +117,14 @@ def gemm(node: Node) -> View:
     addend = node.operand(2)
     if beta != 1:
         addend = (
-            builder.combine(draft.Multiply, addend, np.array(beta))
+            builder.combine(FloatMultiply, addend, np.array(beta))
             if node.varies(2)
             else beta * node.constant(2)
         )
-    return builder.combine(draft.Add, builder.dense(rows, weights, None, **fields), addend)
+    return builder.combine(FloatAdd, builder.dense(rows, weights, None, **fields), addend)
 
 
-def pool(node: Node, average: bool) -> View:
+def pool(node: Node, average: bool) -> TensorView:
     image = _image(node)
     window = _window(node, image, node.attribute("kernel_shape"))
     node.settled("ceil_mode", "storage_order")
@@ -149,7 +150,7 @@ def pool(node: Node, average: bool) -> View:
     return _channels_first(node, node.builder.pool(image, window, average=average))
 
 
-def depth_to_space(node: Node) -> View:
+def depth_to_space(node: Node) -> TensorView:
     block, outermost = node.attribute("blocksize"), node.require("mode", "DCR", "CRD") == "CRD"
     spread = node.builder.depth_to_space(_image(node), block, channels_outermost=outermost)
     return _channels_first(node, spread)

@@ -9,8 +9,8 @@ import numpy as np
 
 from goldgate.errors import InputError
 
-from ..draft import Reals
-from ..onnx.export import FloatGraph
+from ..float_graph import Reals
+from ..onnx.float_runner import FloatRunner
 
 Range = tuple[float, float]
 
@@ -31,7 +31,7 @@ class Statistics:
         return self.low + (np.arange(_BINS) + 0.5) * ((self.high - self.low) / _BINS)
 
 
-def extents(graph: FloatGraph, inputs: Sequence[Reals]) -> dict[str, Statistics]:
+def extents(graph: FloatRunner, inputs: Sequence[Reals]) -> dict[str, Statistics]:
     """Each tensor's lowest and highest value, with zero between them."""
     found: dict[str, Statistics] = {}
     for part in graph.parts(inputs):
@@ -47,7 +47,7 @@ def extents(graph: FloatGraph, inputs: Sequence[Reals]) -> dict[str, Statistics]
     return found
 
 
-def count_values(graph: FloatGraph, inputs: Sequence[Reals], found: dict[str, Statistics]) -> None:
+def count_values(graph: FloatRunner, inputs: Sequence[Reals], found: dict[str, Statistics]) -> None:
     """Fills the histograms. Zero always has a code, so zeros are left out."""
     for part in graph.parts(inputs):
         for name, values in part.items():

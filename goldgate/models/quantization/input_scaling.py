@@ -12,8 +12,9 @@ import numpy as np
 
 from goldgate.golden.graph import Port
 
-from .. import draft
-from ..draft import Draft, Reals
+from ..float_graph import FloatGraph, Reals
+from ..ops.conv import FloatConv
+from ..ops.lstm import FloatLstm
 from ..simplify import with_affine_input
 from .lstm_draft import input_weights, with_affine_sequence
 
@@ -22,12 +23,12 @@ _WORTH_WHILE = 16  # times less noise after the first layer
 _FEWEST_TO_CENTRE = 8
 _NEGLIGIBLE = 0.25  # of the typical channel's effect: below it, finer steps only risk clipping
 
-Reader = draft.Conv | draft.Lstm
+Reader = FloatConv | FloatLstm
 
 
 def _sensitivity(layer: Reader) -> Reals:
     """The power at the output for a unit of noise in each input channel."""
-    if isinstance(layer, draft.Lstm):
+    if isinstance(layer, FloatLstm):
         grouped = np.concatenate(input_weights(layer))[None]
     else:
         grouped = layer.weights.reshape(layer.groups, -1, layer.weights.shape[3])
@@ -39,7 +40,7 @@ def _scaling(readers: list[Reader], values: Reals) -> tuple[Reals, Reals] | None
     """The offsets and gains that bring each channel within -1 to 1, if that is worth while."""
     low, high = (end(values, axis=(0, 1, 2)).astype(np.float64) for end in (np.min, np.max))
     whole = max(high.max(), 0) - min(low.min(), 0)
-    padded = any(any(layer.window.padding) for layer in readers if isinstance(layer, draft.Conv))
+    padded = any(any(layer.window.padding) for layer in readers if isinstance(layer, FloatConv))
     offset = (low + high) / 2 * (not padded and len(values) >= _FEWEST_TO_CENTRE)
     reach = np.maximum(high - offset, offset - low)
     weight = np.sqrt(sum(map(_sensitivity, readers)))
@@ -54,16 +55,16 @@ def _scaling(readers: list[Reader], values: Reals) -> tuple[Reals, Reals] | None
 
 
 def _undoing(layer: Reader, gain: Reals, offset: Reals) -> Reader:
-    if isinstance(layer, draft.Lstm):
+    if isinstance(layer, FloatLstm):
         return with_affine_sequence(layer, gain, offset)
     return with_affine_input(layer, gain, offset)
 
 
-def _free(model: Draft, port: Port) -> bool:
+def _free(model: FloatGraph, port: Port) -> bool:
     return port.dtype == "float32" and not (port.channel_scaling or model.scales)
 
 
-def scale_input_channels(model: Draft, inputs: list[Reals]) -> Draft:
+def scale_input_channels(model: FloatGraph, inputs: list[Reals]) -> FloatGraph:
     """The same function of the user's samples. `model` itself if no input gains by it."""
     for port, values in zip(model.inputs, inputs, strict=True):
         readers = model.readers()[port.tensor]

@@ -1,4 +1,4 @@
-"""Each draft layer's quantization rule: its integer layer, given the scales of its tensors."""
+"""Each float layer's quantization rule: its integer layer, given the scales of its tensors."""
 
 from __future__ import annotations
 
@@ -18,8 +18,15 @@ from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
 from goldgate.golden.layers import Window
 from goldgate.golden.windows import taps
 
-from .. import draft
-from ..draft import Constant, Draft, Reals, Scale
+from ..float_graph import Constant, FloatGraph, Reals, Scale
+from ..ops.add import FloatAdd
+from ..ops.clip import Clip
+from ..ops.conv import FloatConv
+from ..ops.function import Formula, Function
+from ..ops.mean import FloatMean
+from ..ops.multiply import FloatMultiply
+from ..ops.pad import FloatPad
+from ..ops.pool import FloatPool
 from . import rules
 
 WIDEST_TABLE = 16  # bits
@@ -63,7 +70,7 @@ class Lowering:
                     f"{self.format.name}; use {Format(needed, fraction).name} or int16"
                 )
 
-    def graph(self, model: Draft) -> Graph:
+    def graph(self, model: FloatGraph) -> Graph:
         """Afterwards `codes` holds those of the outputs and of what the host layers read."""
         kept = {port.tensor for port in model.outputs}
         kept |= {t for x in model.layers if isinstance(x, layers.HostLayer) for t in x.inputs}
@@ -87,11 +94,11 @@ class Lowering:
 
 @singledispatch
 def lower(layer: Layer, to: Lowering) -> Layer:
-    """A golden layer only takes the scaled tensors. A new draft layer registers its own rule."""
+    """A golden layer only takes the scaled tensors. A new float layer registers its own rule."""
     return replace(layer, **to.ends(layer))
 
 
-def _kept_scales(layer: draft.Conv, to: Lowering, source: Tensor) -> Reals | None:
+def _kept_scales(layer: FloatConv, to: Lowering, source: Tensor) -> Reals | None:
     """The file's weight scales, if its weights are int8 on them and its biases fit."""
     if layer.weight_scales is None:
         return None
@@ -105,7 +112,7 @@ def _kept_scales(layer: draft.Conv, to: Lowering, source: Tensor) -> Reals | Non
     return None
 
 
-def _weight_scales(layer: draft.Conv, format: Format, source: Tensor, output: Tensor) -> Reals:
+def _weight_scales(layer: FloatConv, format: Format, source: Tensor, output: Tensor) -> Reals:
     if format.fraction_bits is not None:
         return np.full(len(layer.weights), 2.0**-format.fraction_bits)
     # A channel with next to no weights takes a coarser scale, which leaves room for its bias.
@@ -118,7 +125,7 @@ def _weight_scales(layer: draft.Conv, format: Format, source: Tensor, output: Te
     return scales
 
 
-def _mean_sums(layer: draft.Conv, weights: Reals, mean_input: Reals) -> Reals:
+def _mean_sums(layer: FloatConv, weights: Reals, mean_input: Reals) -> Reals:
     """Each channel's sum of products, averaged over samples and positions."""
     patch = taps(mean_input[None], layer.window, 0, np.float32).mean(axis=(0, 1, 2), dtype=float)
     by_group = np.moveaxis(patch.reshape(*layer.window.kernel, layer.groups, -1), 2, 0)
@@ -128,7 +135,7 @@ def _mean_sums(layer: draft.Conv, weights: Reals, mean_input: Reals) -> Reals:
 
 
 @lower.register
-def _conv(layer: draft.Conv, to: Lowering) -> Layer:
+def _conv(layer: FloatConv, to: Lowering) -> Layer:
     source, output = to.tensor(layer.inputs[0]), to.tensor(layer.output)
     to.require_fit(layer.name, "weight", layer.weights)
     kept = _kept_scales(layer, to, source)
@@ -156,26 +163,26 @@ def _conv(layer: draft.Conv, to: Lowering) -> Layer:
 
 
 @lower.register
-def _pool(layer: draft.Pool, to: Lowering) -> Layer:
+def _pool(layer: FloatPool, to: Lowering) -> Layer:
     clamp = rules.clamp(to.format, to.tensor(layer.output), layer.limits)
     layer_type = layers.AveragePool if layer.average else layers.MaxPool
     return layer_type(**to.ends(layer), window=layer.window, clamp=clamp)
 
 
 @lower.register
-def _clip(layer: draft.Clip, to: Lowering) -> Layer:
+def _clip(layer: Clip, to: Lowering) -> Layer:
     clamp = rules.clamp(to.format, to.tensor(layer.inputs[0]), layer.limits)
     return layers.MaxPool(**to.ends(layer), window=Window((1, 1)), clamp=clamp)
 
 
 @lower.register
-def _mean(layer: draft.Mean, to: Lowering) -> Layer:
+def _mean(layer: FloatMean, to: Lowering) -> Layer:
     source, output = to.tensor(layer.inputs[0]), to.tensor(layer.output)
     return rules.mean(to.format, source, output, name=layer.name, limits=layer.limits)
 
 
 @lower.register
-def _add(layer: draft.Add, to: Lowering) -> Layer:
+def _add(layer: FloatAdd, to: Lowering) -> Layer:
     left, right, output = map(to.tensor, (*layer.inputs, layer.output))
     return rules.add(
         to.format,
@@ -189,26 +196,26 @@ def _add(layer: draft.Add, to: Lowering) -> Layer:
 
 
 @lower.register
-def _multiply(layer: draft.Multiply, to: Lowering) -> Layer:
+def _multiply(layer: FloatMultiply, to: Lowering) -> Layer:
     left, right, output = map(to.tensor, (*layer.inputs, layer.output))
     return rules.multiply(to.format, left, right, output, name=layer.name, limits=layer.limits)
 
 
 @lower.register
-def _pad(layer: draft.Pad, to: Lowering) -> Layer:
+def _pad(layer: FloatPad, to: Lowering) -> Layer:
     value, _ = rules.clamp(to.format, to.tensor(layer.output), (layer.value, math.inf))
     return layers.Pad(**to.ends(layer), before=layer.before, value=value)
 
 
 def _function_name(layer: Layer) -> str:
-    if isinstance(layer, draft.Formula):
+    if isinstance(layer, Formula):
         return "+".join(map(_function_name, layer.parts))
-    return (layer.operator if isinstance(layer, draft.Function) else type(layer).__name__).lower()
+    return (layer.operator if isinstance(layer, Function) else type(layer).__name__).lower()
 
 
 @lower.register
-def _table(layer: draft.Function | draft.Formula, to: Lowering) -> Layer:
-    from ..onnx.export import evaluate
+def _table(layer: Function | Formula, to: Lowering) -> Layer:
+    from ..onnx.float_runner import evaluate
 
     format, source, output = to.format, to.tensor(layer.inputs[0]), to.tensor(layer.output)
     if format.bits > WIDEST_TABLE:

@@ -11,7 +11,7 @@ from goldgate.golden import activation, recurrent
 from goldgate.golden.graph import INT16, Tensor
 from goldgate.golden.recurrent import Affine
 
-from ..draft import Reals
+from ..float_graph import Reals
 
 GATE_SCALE = 2.0**-activation.INPUT_FRACTION_BITS
 UNIT_SCALE = 2.0**-activation.OUTPUT_FRACTION_BITS

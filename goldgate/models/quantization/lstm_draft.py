@@ -1,4 +1,4 @@
-"""A draft that has an LSTM runs whole on 16-bit data, whatever its file's format."""
+"""A float graph that has an LSTM runs whole on 16-bit data, whatever its file's format."""
 
 from __future__ import annotations
 
@@ -11,20 +11,22 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import INT16, Layer, Port
 
-from .. import draft
-from ..draft import Draft, Reals
-from .rules import UNLIMITED
+from ..float_graph import UNLIMITED, Constant, FloatGraph, Limited, Reals
+from ..ops.clip import Clip
+from ..ops.conv import FloatConv
+from ..ops.function import Function
+from ..ops.lstm import FinalCells, FloatLstm
 
 MOVERS = (layers.Slice, layers.Upsample, layers.Reshape, layers.Transpose, layers.Concat)
 SQUASHES = ("Sigmoid", "Tanh")
 RELU = (0, math.inf)
 
 
-def has_lstm(model: Draft) -> bool:
-    return any(isinstance(layer, draft.Lstm) for layer in model.layers)
+def has_lstm(model: FloatGraph) -> bool:
+    return any(isinstance(layer, FloatLstm) for layer in model.layers)
 
 
-def adopt(model: Draft) -> Draft:
+def adopt(model: FloatGraph) -> FloatGraph:
     """Of the file's scales, only those of its integer inputs and outputs stay."""
     reasons = [
         f"{layer.name} ({getattr(layer, 'operator', type(layer).__name__)}): {reason}"
@@ -43,17 +45,17 @@ def adopt(model: Draft) -> Draft:
     )
 
 
-def is_per_step(layer: draft.Conv) -> bool:
+def is_per_step(layer: FloatConv) -> bool:
     window = layer.window
     return window.kernel == window.stride == (1, 1) and not any(window.padding)
 
 
-def input_weights(lstm: draft.Lstm) -> Reals:
+def input_weights(lstm: FloatLstm) -> Reals:
     """Directions x rows x features."""
     return lstm.weights[:, :, : lstm.inputs[0].shape[2]]
 
 
-def with_affine_sequence(lstm: draft.Lstm, gain: Reals, offset: Reals) -> draft.Lstm:
+def with_affine_sequence(lstm: FloatLstm, gain: Reals, offset: Reals) -> FloatLstm:
     """The layer that makes of `x` what this one makes of `gain * x + offset`."""
     gains = np.pad(gain, (0, lstm.weights.shape[2] - len(gain)), constant_values=1)
     return replace(
@@ -62,17 +64,17 @@ def with_affine_sequence(lstm: draft.Lstm, gain: Reals, offset: Reals) -> draft.
 
 
 def _obstacle(layer: Layer) -> str | None:
-    if isinstance(layer, draft.Limited) and layer.limits not in (UNLIMITED, RELU):
+    if isinstance(layer, Limited) and layer.limits not in (UNLIMITED, RELU):
         return f"beside an LSTM, a ReLU can run but not a clip to {layer.limits}"
-    if isinstance(layer, draft.Conv):
+    if isinstance(layer, FloatConv):
         whole = layer.window.kernel == layer.inputs[0].shape[:2] and not any(layer.window.padding)
         fits = is_per_step(layer) or (whole and layer.groups == 1)
-    elif isinstance(layer, draft.Function):
+    elif isinstance(layer, Function):
         fits = layer.operator in SQUASHES
     elif isinstance(layer, MOVERS):
-        fits = not any(isinstance(tensor, draft.Constant) for tensor in layer.inputs)
+        fits = not any(isinstance(tensor, Constant) for tensor in layer.inputs)
     else:
-        fits = isinstance(layer, draft.Lstm | draft.FinalCells | draft.Clip | layers.HostLayer)
+        fits = isinstance(layer, FloatLstm | FinalCells | Clip | layers.HostLayer)
     if fits:
         return None
     return (

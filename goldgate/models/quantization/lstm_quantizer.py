@@ -1,4 +1,4 @@
-"""From a draft that has an LSTM to the 16-bit layers of `golden/recurrent.py`."""
+"""From a float graph that has an LSTM to the 16-bit layers of `golden/recurrent.py`."""
 
 from __future__ import annotations
 
@@ -15,9 +15,12 @@ from goldgate.golden.graph import INT16, Format, Graph, Layer, Port, Tensor
 from goldgate.golden.operators import compute
 from goldgate.golden.recurrent import Activation
 
-from .. import draft
-from ..draft import Constant, Draft, Reals, Scale
-from ..source import Samples, Source
+from ..float_graph import Constant, FloatGraph, Reals, Scale
+from ..ops.clip import Clip
+from ..ops.conv import FloatConv
+from ..ops.function import Function
+from ..ops.lstm import FinalCells, FloatLstm
+from ..source_model import Samples, Source
 from . import rules
 from .calibration import Statistics, extents
 from .lstm_affine import GATE_SCALE, UNIT_SCALE, quantize_affine
@@ -32,7 +35,7 @@ _TIGHTEST = 8  # a layer's range is at least this fraction of the one that it ca
 
 
 def quantize_recurrent(source: Source, format: Format, calibration: Samples | None) -> Graph:
-    model = source.draft
+    model = source.float_graph
     if format != INT16:
         reason = f"a model with an LSTM runs on 16-bit data, not {format.name}; leave out --format"
         raise UnsupportedError([reason])
@@ -46,7 +49,7 @@ def quantize_recurrent(source: Source, format: Format, calibration: Samples | No
 
 
 class _Quantizer:
-    def __init__(self, model: Draft, ranges: Mapping[str, Statistics]) -> None:
+    def __init__(self, model: FloatGraph, ranges: Mapping[str, Statistics]) -> None:
         self.model, self.ranges = model, ranges
         self.makers = {layer.output: layer for layer in model.layers}
         self.readers = model.readers()
@@ -54,7 +57,7 @@ class _Quantizer:
         self.layers: dict[Tensor, Layer] = {}
 
         # Every layer has one hidden scale, so that their final states can be stacked.
-        started = [x for x in model.layers if isinstance(x, draft.Lstm) and len(x.inputs) > 1]
+        started = [x for x in model.layers if isinstance(x, FloatLstm) and len(x.inputs) > 1]
         self.hidden_bits = self.integer_bits(started, 1, _HIDDEN_INTEGER_BITS)
         self.hidden_scale = UNIT_SCALE * 2**self.hidden_bits
         cell_bits = self.integer_bits(started, 2, _CELL_INTEGER_BITS)
@@ -68,7 +71,7 @@ class _Quantizer:
             return float(np.abs(tensor.values).max())
         return max(abs(self.ranges[tensor.name].low), abs(self.ranges[tensor.name].high))
 
-    def integer_bits(self, lstms: Sequence[draft.Lstm], position: int, most: int) -> int:
+    def integer_bits(self, lstms: Sequence[FloatLstm], position: int, most: int) -> int:
         peaks = {x.name: self.peak(x.inputs[position]) for x in lstms}
         what = ("hidden", "cell")[position - 1]
         if reasons := [
@@ -133,12 +136,12 @@ class _Quantizer:
 
     def lower(self, layer: Layer) -> None:
         inputs = [self.tensors[tensor] for tensor in layer.inputs]
-        if isinstance(layer, draft.Conv | draft.Clip | draft.Function):
+        if isinstance(layer, FloatConv | Clip | Function):
             self.linear(layer, inputs[0])
             return
-        if isinstance(layer, draft.Lstm):
+        if isinstance(layer, FloatLstm):
             output = self.lstm(layer, inputs)
-        elif isinstance(layer, draft.FinalCells):
+        elif isinstance(layer, FinalCells):
             lstm, cells = self.layers[inputs[0]], replace(layer.output, scale=_CELL_SCALE)
             output = self.add(recurrent.FinalCells, layer.name, lstm.inputs, cells, lstm=lstm)
         elif isinstance(layer, layers.HostLayer):
@@ -150,7 +153,7 @@ class _Quantizer:
             output = self.gather(layer, inputs)
         self.tensors[layer.output] = output
 
-    def lstm(self, layer: draft.Lstm, inputs: list[Tensor]) -> Tensor:
+    def lstm(self, layer: FloatLstm, inputs: list[Tensor]) -> Tensor:
         output = replace(layer.output, scale=self.hidden_scale)
         sources = (inputs[0], inputs[0].shape[2]), (output, layer.weights.shape[1] // 4)
         directions = tuple(
@@ -179,23 +182,23 @@ class _Quantizer:
         fields = {"indices": compute(layer, INT16, *positions).ravel(), "of_cells": of_cells.pop()}
         return self.add(recurrent.Gather, layer.name, inputs, output, **fields)
 
-    def linear(self, layer: draft.Conv | draft.Clip | draft.Function, source: Tensor) -> None:
+    def linear(self, layer: FloatConv | Clip | Function, source: Tensor) -> None:
         """A lone activation is a linear layer that changes nothing before it."""
         weights: Reals = np.eye(source.shape[2])
         bias: Reals = np.zeros(source.shape[2])
         last: Layer = layer
-        if isinstance(layer, draft.Conv):
+        if isinstance(layer, FloatConv):
             weights, bias = _matrix(layer), layer.bias
             if not is_per_step(layer):
                 flat = replace(source, name=f"{layer.name}.flat", shape=(1, 1, source.size))
                 indices = np.arange(source.size)
                 source = self.add(recurrent.Gather, flat.name, [source], flat, indices=indices)
             reader, *others = self.readers[layer.output]
-            if isinstance(reader, draft.Function) and not others and layer.limits != RELU:
+            if isinstance(reader, Function) and not others and layer.limits != RELU:
                 last = reader
 
         centre = 0.0
-        if isinstance(last, draft.Function):
+        if isinstance(last, Function):
             assert last.operator in SQUASHES
             kind, scale, output_scale = last.operator.lower(), GATE_SCALE, UNIT_SCALE
         else:
@@ -217,7 +220,7 @@ class _Quantizer:
         )
 
 
-def _matrix(layer: draft.Conv) -> Reals:
+def _matrix(layer: FloatConv) -> Reals:
     """Outputs x inputs, with zeros between a grouped convolution's groups."""
     rows = layer.weights.reshape(len(layer.weights), 1, -1)
     own_group = np.repeat(np.eye(layer.groups), len(rows) // layer.groups, axis=0)

@@ -15,7 +15,7 @@ from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import INT8, INT16, Format
 
 from ..model import Model, quantize
-from ..source import Samples
+from ..source_model import Samples
 
 _CLEAREST = 200.0  # dB, which stands for no error at all
 _RECOVERED = 40.0  # dB
@@ -57,7 +57,7 @@ def _measure(model: Model, samples: Samples) -> Quality:
     source, graph = model.source, model.graph
     tensors = {port.name: port.tensor for port in graph.inputs}
     tensors |= {x.name: x.output for x in graph.layers if not isinstance(x, layers.ArgMax)}
-    real = {tensor.name for tensor in source.draft.tensors}
+    real = {tensor.name for tensor in source.float_graph.tensors}
     tensors = {name: tensor for name, tensor in tensors.items() if tensor.name in real}
     sums = {tensor.name: np.zeros(3) for tensor in tensors.values()}
     peaks = dict.fromkeys(sums, 0.0)
@@ -124,7 +124,7 @@ def assess(model: Model, samples: Samples) -> Quality | None:
         return None
     from .quantizer import affordable, spread
 
-    samples = spread(samples, affordable(model.source.draft, 256, 1e10, 2))
+    samples = spread(samples, affordable(model.source.float_graph, 256, 1e10, 2))
     quality = best = _measure(model, samples)
     for format in _wider_formats(model.graph.format, quality):
         if (best.remedy_snr_db or quality.worst.snr_db) >= _RECOVERED + 20 * (not best.remedy):

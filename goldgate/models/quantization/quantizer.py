@@ -1,4 +1,4 @@
-"""Post-training quantization of a float draft."""
+"""Post-training quantization of a float graph."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from goldgate.golden import layers
 from goldgate.golden.fixed_point import dequantize, quantize
 from goldgate.golden.graph import INT8, Format, Graph, Layer
 
-from .. import draft
-from ..draft import Draft, Reals
-from ..onnx.export import FloatGraph
+from ..float_graph import FloatGraph, Reals
+from ..onnx.float_runner import FloatRunner
+from ..ops.conv import FloatConv
 from .calibration import Statistics, count_values, extents
 from .input_scaling import HEADROOM
 from .lowering import Lowering
@@ -26,7 +26,7 @@ _MOST_SAMPLES = 1024
 _FEWEST_FOR_CORRECTION = 8  # with fewer, a mean error is mostly noise
 
 
-def affordable(model: Draft, most: int, macs: float, fewest: int) -> int:
+def affordable(model: FloatGraph, most: int, macs: float, fewest: int) -> int:
     """How many samples fit a budget of work, in which a tensor's value counts as 100 MACs."""
     each = sum(layer.macs + 100 * layer.output.size for layer in model.layers)
     return int(min(max(macs // each, fewest), most))
@@ -40,11 +40,11 @@ def spread(samples: Sequence[NDArray[Any]], count: int) -> list[NDArray[Any]]:
     return [values[picks] for values in samples]
 
 
-def calibration_count(model: Draft) -> int:
+def calibration_count(model: FloatGraph) -> int:
     return affordable(model, _MOST_SAMPLES, 2e11, 32)
 
 
-def _scores(model: Draft) -> list[str]:
+def _scores(model: FloatGraph) -> list[str]:
     """The last tensors that an engine computes."""
     hosted = [layer for layer in model.layers if isinstance(layer, layers.HostLayer)]
     ends = [*(port.tensor for port in model.outputs), *(layer.inputs[0] for layer in hosted)]
@@ -61,14 +61,14 @@ class _Attempt(NamedTuple):
 class _Trials:
     """Ways to quantize to int8, each judged by its outputs on some of the calibration samples."""
 
-    def __init__(self, scaling: Scaling, graph: FloatGraph, inputs: Sequence[Reals]) -> None:
+    def __init__(self, scaling: Scaling, graph: FloatRunner, inputs: Sequence[Reals]) -> None:
         self._scaling, model = scaling, scaling.model
         self._inputs = spread(inputs, affordable(model, 256, 4e10, 16))
         count = len(self._inputs[0])
         roundings = {
             layer: WeightRounding(layer, count)
             for layer in model.layers
-            if isinstance(layer, draft.Conv) and layer.name not in scaling.copies
+            if isinstance(layer, FloatConv) and layer.name not in scaling.copies
         }
         sums: dict[str, Any] = {layer.inputs[0].name: 0.0 for layer in roundings}
         scores: dict[str, list[Reals]] = {name: [] for name in _scores(model)}
@@ -110,8 +110,8 @@ class _Trials:
         return min(whole, self._attempt(searched=True, corrected=whole.corrected), key=error)
 
 
-def quantize_draft(
-    model: Draft, format: Format, graph: FloatGraph, inputs: Sequence[Reals] | None
+def quantize_float_graph(
+    model: FloatGraph, format: Format, graph: FloatRunner, inputs: Sequence[Reals] | None
 ) -> tuple[Graph, list[str], set[str]]:
     """The integer graph, notes, and the tensors that are clipped only where no reader can tell.
 

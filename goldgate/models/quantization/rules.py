@@ -5,8 +5,6 @@ For int8 these are TFLite Micro's formulas: float32 scales, combined in float64.
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,8 +14,7 @@ from goldgate.golden.graph import INT8, Format, Integers, Shape, Tensor
 from goldgate.golden.layers import Pair, Rescale, Window
 from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
 
-Limits = tuple[float, float]
-UNLIMITED: Limits = (-math.inf, math.inf)
+from ..float_graph import UNLIMITED, Limits
 
 
 def clamp(format: Format, output: Tensor, limits: Limits = UNLIMITED) -> Pair:

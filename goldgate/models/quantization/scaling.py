@@ -10,9 +10,15 @@ import numpy as np
 from goldgate.golden import layers
 from goldgate.golden.graph import INT8, Format, Layer, Tensor
 
-from .. import draft
-from ..draft import Constant, Draft, Scale, keeps_codes, selects
-from ..onnx.export import evaluate
+from ..float_graph import Constant, FloatGraph, Scale
+from ..onnx.float_runner import evaluate
+from ..ops.add import FloatAdd
+from ..ops.conv import FloatConv, channel_affine
+from ..ops.function import Formula, Function
+from ..ops.mean import FloatMean
+from ..ops.multiply import FloatMultiply
+from ..ops.pool import FloatPool
+from ..ops.registry import keeps_codes, selects
 from . import rules
 from .calibration import Range, Statistics, least_error_range
 
@@ -21,9 +27,9 @@ _WORTH_SHARING = 0.5  # of a concat's range, below which an input read elsewhere
 
 
 class Scaling:
-    """`model` is the draft with a rescaling layer wherever two groups meet."""
+    """`model` is the float graph with a rescaling layer wherever two groups meet."""
 
-    def __init__(self, model: Draft, format: Format, found: dict[str, Statistics]) -> None:
+    def __init__(self, model: FloatGraph, format: Format, found: dict[str, Statistics]) -> None:
         self.format = format
         self.found = dict(found)
         self._leader = {tensor: tensor for tensor in model.tensors}
@@ -58,7 +64,7 @@ class Scaling:
 
     def _can_share(self, layer: Layer, source: Tensor) -> bool:
         inner, outer = (self._fixed.get(self._group(t)) for t in (source, layer.output))
-        if outer and (inner or (isinstance(layer, draft.Pool) and layer.average)):
+        if outer and (inner or (isinstance(layer, FloatPool) and layer.average)):
             return inner == outer
         if not isinstance(layer, layers.Concat) or self.format != INT8:
             return True
@@ -92,12 +98,12 @@ class Scaling:
                 self._share(source, layer.output)
             elif isinstance(layer, layers.Concat):
                 inputs[place] = copy = self._copy(source)
-                added.append(draft.channel_affine(copy.name, source, copy, one, zero))
+                added.append(channel_affine(copy.name, source, copy, one, zero))
                 self._share(copy, layer.output)
             else:
                 copy = self._copy(layer.output)
                 self._share(copy, source)
-                rescaler = draft.channel_affine(copy.name, copy, layer.output, one, zero)
+                rescaler = channel_affine(copy.name, copy, layer.output, one, zero)
                 return [replace(layer, output=copy), rescaler]
         return [*added, replace(layer, inputs=tuple(inputs))]
 
@@ -109,7 +115,7 @@ class Scaling:
         known = self.found[tensor.name]
         headroom = 1.0 if self.format == INT8 else _HEADROOM
         low, high = headroom * known.low, headroom * known.high
-        if len(readers) > 1 or not isinstance(readers[0], draft.Function | draft.Formula):
+        if len(readers) > 1 or not isinstance(readers[0], Function | Formula):
             return low, high
         points = np.linspace(low, high, 4097)
         values = np.nan_to_num(evaluate(readers[0], points), posinf=0, neginf=0)
@@ -141,13 +147,13 @@ class Scaling:
             else scales[self._group(tensor)][0]
             for tensor in layer.inputs
         ]
-        if isinstance(layer, draft.Conv):
+        if isinstance(layer, FloatConv):
             return steps[0] * float(np.abs(layer.weights).max()) / self.format.highest
-        if isinstance(layer, draft.Multiply):
+        if isinstance(layer, FloatMultiply):
             return steps[0] * steps[1]
-        if isinstance(layer, draft.Mean):
+        if isinstance(layer, FloatMean):
             return steps[0] * layer.output.size / layer.inputs[0].size
-        return max(steps) / 2**12 if isinstance(layer, draft.Add) else 0.0
+        return max(steps) / 2**12 if isinstance(layer, FloatAdd) else 0.0
 
     def scales(self, *, searched: bool) -> dict[str, Scale]:
         """By tensor name. With `searched`, ranges are clipped where that lowers the error."""
@@ -180,7 +186,7 @@ class Scaling:
         return named
 
 
-def _constant_scale(constant: Constant, format: Format, model: Draft) -> Scale:
+def _constant_scale(constant: Constant, format: Format, model: FloatGraph) -> Scale:
     limits = float(constant.values.min()), float(constant.values.max())
     tensor = rules.tensor_for_range(format, "", constant.shape, *limits)
     return model.scales.get(constant.name, (tensor.scale, tensor.zero_point))

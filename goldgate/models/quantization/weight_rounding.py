@@ -14,8 +14,8 @@ import numpy as np
 from goldgate.golden.graph import INT8
 from goldgate.golden.windows import taps
 
-from .. import draft
-from ..draft import Reals
+from ..float_graph import Reals
+from ..ops.conv import FloatConv
 
 _LARGEST_BLOCK = 256
 _MOST_MOMENTS = 1 << 23
@@ -26,7 +26,7 @@ _DAMPING = 0.01  # of the mean power; it bounds the error on inputs unlike the s
 class WeightRounding:
     """Shown a layer's inputs by `observe`, `samples` of them in all."""
 
-    def __init__(self, layer: draft.Conv, samples: int) -> None:
+    def __init__(self, layer: FloatConv, samples: int) -> None:
         self._layer, self._depth = layer, layer.weights[0].size
         largest = int(np.clip(_MOST_MOMENTS // (layer.groups * self._depth), 1, _LARGEST_BLOCK))
         blocks = -(-self._depth // largest)

@@ -1,4 +1,4 @@
-"""Walks a TFLite graph, float or int8, and makes its draft."""
+"""Walks a TFLite graph, float or int8, and makes its float graph."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from math import isfinite
 
 from goldgate.errors import UnsupportedError
 
-from ..assembler import Refusal, no_such_operator
 from ..builder import Builder
-from ..draft import Draft
-from ..views import View
+from ..float_graph import FloatGraph
+from ..graph_builder import Refusal, no_such_operator
+from ..views import TensorView
 from .file import File, FileOperator, FileTensor
 from .log_softmax import with_wide_log_softmax
 from .operators import OPERATORS, Step, scale_of
@@ -67,7 +67,7 @@ def _check_type(tensor: FileTensor, allowed: tuple[str, ...]) -> None:
             raise Refusal(f"tensor {tensor.name!r} has no usable scale and zero point")
 
 
-def _input(builder: Builder, tensor: FileTensor, name: str, channels_first: bool) -> View:
+def _input(builder: Builder, tensor: FileTensor, name: str, channels_first: bool) -> TensorView:
     _check_type(tensor, ("float32", "int8", "uint8"))
     view = builder.input(name, _sample_shape(tensor.shape), tensor.dtype, channels_first)
     if scale := scale_of(tensor):
@@ -103,11 +103,11 @@ def _apply(step: Step) -> None:
         step.views[index] = view.reshaped(tensor.shape)
 
 
-def import_tflite(file: File, channels_first: bool = False) -> Draft:
+def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
     """`origins` are keyed by the tensors' numbers in the file."""
     file = with_wide_log_softmax(_for_one_sample(file))
     builder = Builder()
-    views: dict[int, View] = {}
+    views: dict[int, TensorView] = {}
     offsets: dict[int, tuple[int, int]] = {}
     names = [file.tensors[index].name for index in file.inputs]
     for number, (index, name) in enumerate(zip(file.inputs, names, strict=True)):

@@ -16,13 +16,15 @@ from goldgate.golden.fixed_point import round_half_away
 from goldgate.golden.graph import INT8, Tensor
 from goldgate.golden.layers import Pair, Window
 
-from .. import draft
-from ..assembler import Refusal, check_size
 from ..builder import Builder, Operand
-from ..draft import Reals, Scale
+from ..float_graph import UNLIMITED, Limits, Reals, Scale
+from ..graph_builder import Refusal, check_size
 from ..lstm_operators import tflite_lstm
-from ..quantization.rules import UNLIMITED, Limits, softmax_output
-from ..views import View, interleaved, separated
+from ..ops.add import FloatAdd
+from ..ops.function import Function
+from ..ops.multiply import FloatMultiply
+from ..quantization.rules import softmax_output
+from ..views import TensorView, interleaved, separated
 from .file import File, FileOperator, FileTensor
 from .sizes import computed_sizes, slices_of
 
@@ -54,7 +56,7 @@ class Step:
     builder: Builder
     file: File
     operator: FileOperator
-    views: dict[int, View]
+    views: dict[int, TensorView]
     offsets: dict[int, tuple[int, int]]  # integer tensors that are another's codes plus a number
 
     @property
@@ -62,7 +64,7 @@ class Step:
         return self.file.tensors[self.operator.outputs[0]]
 
     @property
-    def source(self) -> View:
+    def source(self) -> TensorView:
         return self.view(0)
 
     @property
@@ -86,7 +88,7 @@ class Step:
     def varies(self, position: int) -> bool:
         return self.operator.inputs[position] in self.views
 
-    def view(self, position: int) -> View:
+    def view(self, position: int) -> TensorView:
         if not self.varies(position) or self.operator.inputs[position] in self.offsets:
             raise Refusal(f"its input {position} must be computed from the model's inputs")
         return self.views[self.operator.inputs[position]]
@@ -120,7 +122,7 @@ class Step:
         scale, zero_point = scale_of(tensor) or (1.0, 0)
         return (self.data(position).astype(np.float64) - zero_point) * scale
 
-    def relabelled(self, view: View) -> View:
+    def relabelled(self, view: TensorView) -> TensorView:
         """The same codes in a tensor of their own, which can have another scale."""
         return self.builder.each(layers.Reshape, view)
 
@@ -157,7 +159,7 @@ def _weights(step: Step, axis: int, *, dense: bool = False) -> dict[str, Any]:
     }
 
 
-def _conv(step: Step, axis: int) -> list[View]:
+def _conv(step: Step, axis: int) -> list[TensorView]:
     fields = _weights(step, axis)
     if axis == 3:
         fields["weights"] = np.moveaxis(fields["weights"], 1, 3)
@@ -165,7 +167,7 @@ def _conv(step: Step, axis: int) -> list[View]:
     return [step.builder.conv(step.source, window, limits=step.limits, **fields)]
 
 
-def _fully_connected(step: Step) -> list[View]:
+def _fully_connected(step: Step) -> list[TensorView]:
     if step.option("WeightsFormat"):
         raise Refusal("its weights are shuffled; convert the model with the default format")
     fields = _weights(step, 0, dense=True)
@@ -173,7 +175,7 @@ def _fully_connected(step: Step) -> list[View]:
     return [step.builder.dense(rows, limits=step.limits, **fields)]
 
 
-def _batch_matmul(step: Step) -> list[View]:
+def _batch_matmul(step: Step) -> list[TensorView]:
     if step.option("AdjX") or math.prod(step.data(1).shape[:-2]) > 1:
         raise Refusal("only a product with one constant matrix on the right is supported")
     fields = _weights(step, -2 if step.option("AdjY") else -1, dense=True)
@@ -181,17 +183,19 @@ def _batch_matmul(step: Step) -> list[View]:
     return [step.builder.dense(step.source, **fields)]
 
 
-def _pool(step: Step, average: bool) -> list[View]:
+def _pool(step: Step, average: bool) -> list[TensorView]:
     window = _window(step, (step.option("FilterHeight"), step.option("FilterWidth")))
     return [step.builder.pool(step.source, window, average=average, limits=step.limits)]
 
 
-def _reduce(step: Step, average: bool) -> list[View]:
+def _reduce(step: Step, average: bool) -> list[TensorView]:
     axes = {range(len(step.source.shape))[axis] for axis in step.integers(1)}
     return [step.builder.reduce(step.source, axes, average=average)]
 
 
-def _combine(step: Step, layer_type: type[draft.Add | draft.Multiply], **fields: Any) -> list[View]:
+def _combine(
+    step: Step, layer_type: type[FloatAdd | FloatMultiply], **fields: Any
+) -> list[TensorView]:
     constant = next((step.tensor(i) for i in (0, 1) if not step.varies(i)), None)
     if step.operator.kind == "ADD" and step.operator.inputs[0] in step.offsets:
         codes, offset = step.offsets[step.operator.inputs[0]]
@@ -201,15 +205,13 @@ def _combine(step: Step, layer_type: type[draft.Add | draft.Multiply], **fields:
     return [step.builder.combine(layer_type, *operands, scale, limits=step.limits, **fields)]
 
 
-def _divide(step: Step) -> list[View]:
+def _divide(step: Step) -> list[TensorView]:
     if scale_of(step.output):
         raise Refusal("int8 division is not supported; multiply by the reciprocal")
-    return [
-        step.builder.combine(draft.Multiply, step.source, 1 / step.reals(1), limits=step.limits)
-    ]
+    return [step.builder.combine(FloatMultiply, step.source, 1 / step.reals(1), limits=step.limits)]
 
 
-def _table(step: Step) -> list[View]:
+def _table(step: Step) -> list[TensorView]:
     function, alpha = TABLES[step.operator.kind], step.option("Alpha", 0.0)
     scale_in, scale_out = scale_of(step.tensor(0)), scale_of(step.output)
     if not (scale_in and scale_out):
@@ -219,7 +221,7 @@ def _table(step: Step) -> list[View]:
     return [step.builder.each(layers.Lookup, step.source, alpha=alpha, **fields)]
 
 
-def _function(step: Step, operator: str) -> list[View]:
+def _function(step: Step, operator: str) -> list[TensorView]:
     if scale_of(step.output):
         if step.operator.kind not in TABLES:
             raise Refusal(_FLOAT_ONLY)
@@ -227,12 +229,10 @@ def _function(step: Step, operator: str) -> list[View]:
     attributes = {"alpha": step.option("Alpha", 0.0)} if operator == "LeakyRelu" else {}
     if step.option("Approximate"):
         attributes["approximate"] = "tanh"
-    return [
-        step.builder.each(draft.Function, step.source, operator=operator, attributes=attributes)
-    ]
+    return [step.builder.each(Function, step.source, operator=operator, attributes=attributes)]
 
 
-def _clip(step: Step, limits: Limits) -> list[View]:
+def _clip(step: Step, limits: Limits) -> list[TensorView]:
     if step.operator.kind == "RELU6" or scale_of(step.tensor(0)) == scale_of(step.output):
         return [step.builder.clip(step.source, limits)]
     if step.operator.kind == "RELU":
@@ -240,7 +240,7 @@ def _clip(step: Step, limits: Limits) -> list[View]:
     raise Refusal("its input and output must have one scale")
 
 
-def _bound(step: Step, upper: bool) -> list[View]:
+def _bound(step: Step, upper: bool) -> list[TensorView]:
     varying = int(not step.varies(0))
     values = np.unique(step.as_code_of(1 - varying, step.tensor(varying)))
     if len(values) != 1:
@@ -249,7 +249,7 @@ def _bound(step: Step, upper: bool) -> list[View]:
     return [step.builder.clip(step.view(varying), limits)]
 
 
-def _quantize(step: Step) -> list[View]:
+def _quantize(step: Step) -> list[TensorView]:
     scale = scale_of(step.output)
     if scale is None:
         raise Refusal(f"it makes {step.output.dtype} values")
@@ -259,17 +259,17 @@ def _quantize(step: Step) -> list[View]:
         return _table(step)
     if any(port.tensor is step.source.tensor for port in step.builder.inputs):
         raise Refusal("one input is quantized with two different scales")
-    return [step.builder.combine(draft.Multiply, step.source, np.ones(()))]
+    return [step.builder.combine(FloatMultiply, step.source, np.ones(()))]
 
 
-def _dequantize(step: Step) -> list[View]:
+def _dequantize(step: Step) -> list[TensorView]:
     if step.varies(0):
         return [step.source]
     step.output.data = step.reals(0).astype(np.float32)
     return []
 
 
-def _cast(step: Step) -> list[View]:
+def _cast(step: Step) -> list[TensorView]:
     """int8 to int32 begins a table lookup: CAST, ADD, GATHER."""
     if (step.tensor(0).dtype, step.output.dtype) == ("int8", "int32"):
         step.offsets[step.operator.outputs[0]] = step.operator.inputs[0], 0
@@ -278,7 +278,7 @@ def _cast(step: Step) -> list[View]:
     return [step.source]
 
 
-def _gather(step: Step) -> list[View]:
+def _gather(step: Step) -> list[TensorView]:
     if step.operator.inputs[1] in step.offsets:
         codes, offset = step.offsets[step.operator.inputs[1]]
         if (offset, step.data(0).shape, step.tensor(0).dtype) != (128, (256,), "int8"):
@@ -291,7 +291,7 @@ def _gather(step: Step) -> list[View]:
     return [step.builder.take(step.source, {axis: step.integers(1)}).reshaped(step.output.shape)]
 
 
-def _concat(step: Step, stack: bool) -> list[View]:
+def _concat(step: Step, stack: bool) -> list[TensorView]:
     if step.limits != UNLIMITED:
         raise Refusal("a fused activation is not supported here")
     parts: list[Operand] = []
@@ -306,29 +306,29 @@ def _concat(step: Step, stack: bool) -> list[View]:
     return [step.builder.concat(parts, step.option("Axis"), scale_of(step.output))]
 
 
-def _sliced(step: Step, slices: Sequence[slice]) -> list[View]:
+def _sliced(step: Step, slices: Sequence[slice]) -> list[TensorView]:
     shape = step.source.shape
     picks = {axis: range(shape[axis])[part] for axis, part in enumerate(slices)}
     return [step.builder.take(step.source, picks)]
 
 
-def _slice(step: Step) -> list[View]:
+def _slice(step: Step) -> list[TensorView]:
     bounds = zip(step.integers(1), step.integers(2), strict=True)
     return _sliced(step, [slice(at, None if size < 0 else at + size) for at, size in bounds])
 
 
-def _strided_slice(step: Step) -> list[View]:
+def _strided_slice(step: Step) -> list[TensorView]:
     return _sliced(step, slices_of(step.operator, *map(step.integers, (1, 2, 3))))
 
 
-def _tile(step: Step) -> list[View]:
+def _tile(step: Step) -> list[TensorView]:
     sizes = computed_sizes(step.file, step.operator.inputs[1])
     if step.operator.kind == "TILE":
         sizes = [size * times for size, times in zip(step.source.shape, sizes, strict=True)]
     return [step.builder.tile(step.source, sizes)]
 
 
-def _blocks(step: Step) -> tuple[View, list[int], list[list[int]]]:
+def _blocks(step: Step) -> tuple[TensorView, list[int], list[list[int]]]:
     """The input as NHWC, the block's sides, and the pads or crops of each axis."""
     view, block, margins = step.source, step.integers(1), step.data(2).tolist()
     if len(block) == 1:
@@ -337,30 +337,30 @@ def _blocks(step: Step) -> tuple[View, list[int], list[list[int]]]:
     return view, block, [[0, 0], *margins, [0, 0]]
 
 
-def _as_source(step: Step, images: View) -> list[View]:
+def _as_source(step: Step, images: TensorView) -> list[TensorView]:
     count, _, width, channels = images.shape
     return [images.reshaped((count, width, channels)) if len(step.source.shape) == 3 else images]
 
 
-def _space_to_batch(step: Step) -> list[View]:
+def _space_to_batch(step: Step) -> list[TensorView]:
     view, block, pads = _blocks(step)
     padded = step.builder.pad(view, pads)
     return _as_source(step, step.builder.reindexed(padded, partial(separated, block=block)))
 
 
-def _batch_to_space(step: Step) -> list[View]:
+def _batch_to_space(step: Step) -> list[TensorView]:
     view, block, crops = _blocks(step)
     image = step.builder.reindexed(view, partial(interleaved, block=block))
     return _as_source(step, step.builder.pad(image, np.negative(crops).tolist()))
 
 
-def _prelu(step: Step) -> list[View]:
+def _prelu(step: Step) -> list[TensorView]:
     if scale_of(step.output):
         raise Refusal(_FLOAT_ONLY)
     return [step.builder.prelu(step.source, step.reals(1))]
 
 
-def _split(step: Step, source: int, axis_input: int | None) -> list[View]:
+def _split(step: Step, source: int, axis_input: int | None) -> list[TensorView]:
     view = step.view(source)
     axis = step.option("Axis") if axis_input is None else step.integers(axis_input)[0]
     axis = range(len(view.shape))[axis]
@@ -373,7 +373,7 @@ def _split(step: Step, source: int, axis_input: int | None) -> list[View]:
     ]
 
 
-def _pad(step: Step) -> list[View]:
+def _pad(step: Step) -> list[TensorView]:
     value: float | str = float(step.as_code_of(2, step.output).item()) if step.has(2) else 0.0
     if step.operator.kind == "MIRROR_PAD":
         value = "symmetric" if step.option("Mode") else "reflect"
@@ -388,7 +388,7 @@ def nearest_positions(size: int, new_size: int, corners: bool, centres: bool) ->
     return [min(int(at), size - 1) for at in (round_half_away if corners else np.floor)(exact)]
 
 
-def _resize(step: Step) -> list[View]:
+def _resize(step: Step) -> list[TensorView]:
     flags = bool(step.option("AlignCorners")), bool(step.option("HalfPixelCenters"))
     old, new = step.source.shape, step.output.shape
     if step.output.free:
@@ -398,7 +398,7 @@ def _resize(step: Step) -> list[View]:
     return [step.builder.take(step.source, picks)]
 
 
-def _softmax(step: Step, log: bool) -> list[View]:
+def _softmax(step: Step, log: bool) -> list[TensorView]:
     wanted = softmax_output(INT8, "", (1, 1, 1), log=log)
     scale = None if step.option("Wide", False) else scale_of(step.output)
     if scale and (scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > 0.01):
@@ -411,7 +411,7 @@ def _softmax(step: Step, log: bool) -> list[View]:
     return [step.builder.on_host(layers.Softmax, step.source, -1, beta=beta)]
 
 
-def _reshape(step: Step) -> list[View]:
+def _reshape(step: Step) -> list[TensorView]:
     shape: Sequence[int] = step.output.shape
     if step.output.free and math.prod(shape) != step.source.index.size:
         shape = step.output.signature
@@ -422,7 +422,7 @@ def _reshape(step: Step) -> list[View]:
     return [view]
 
 
-OPERATORS: dict[str, Callable[[Step], list[View]]] = {
+OPERATORS: dict[str, Callable[[Step], list[TensorView]]] = {
     "CONV_2D": partial(_conv, axis=0),
     "DEPTHWISE_CONV_2D": partial(_conv, axis=3),
     "FULLY_CONNECTED": _fully_connected,
@@ -432,9 +432,9 @@ OPERATORS: dict[str, Callable[[Step], list[View]]] = {
     "AVERAGE_POOL_2D": partial(_pool, average=True),
     "MEAN": partial(_reduce, average=True),
     "REDUCE_MAX": partial(_reduce, average=False),
-    "ADD": partial(_combine, layer_type=draft.Add),
-    "SUB": partial(_combine, layer_type=draft.Add, subtract=True),
-    "MUL": partial(_combine, layer_type=draft.Multiply),
+    "ADD": partial(_combine, layer_type=FloatAdd),
+    "SUB": partial(_combine, layer_type=FloatAdd, subtract=True),
+    "MUL": partial(_combine, layer_type=FloatMultiply),
     "DIV": _divide,
     "RELU": partial(_clip, limits=ACTIVATIONS[1]),
     "RELU_N1_TO_1": partial(_clip, limits=ACTIVATIONS[2]),

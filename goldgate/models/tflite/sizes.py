@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..assembler import Refusal
+from ..graph_builder import Refusal
 from .file import File, FileOperator
 
 _MOST_SIZES = 64

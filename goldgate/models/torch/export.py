@@ -20,10 +20,10 @@ import torch
 
 from goldgate.errors import InputError, UnsupportedError
 
-from ..assembler import check_model_size
-from ..onnx.runtime import OPSET
+from ..graph_builder import check_model_size
+from ..onnx.session import OPSET
 from ..sample_shapes import Shapes, readings
-from ..source import Results, Samples
+from ..source_model import Results, Samples
 from .tracing import traceable
 
 _CAPTURED_OPSET = 22  # the first that infers the right sizes after a ceil_mode pool

@@ -55,7 +55,7 @@ def assert_import_matches(model, content, samples):
     outputs = model.run_golden(samples)
     kept = {
         int(number): view.read(values[view.tensor.name])
-        for number, view in model.source.draft.origins.items()
+        for number, view in model.source.float_graph.origins.items()
         if view.tensor.name in values
     }
     for row, sample in enumerate(zip(*samples, strict=True)):

@@ -117,7 +117,7 @@ def test_bias_correction_removes_the_error_of_a_plain_background(monkeypatch):
 def test_rounding_errors_of_weights_cancel_on_smooth_inputs(groups):
     conv = nn.Conv2d(40, 80, 3, groups=groups)
     conv.weight.data[:, 0, 0, 1] = 0
-    (layer,) = read_model(conv, [(40, 6, 6)]).draft.layers
+    (layer,) = read_model(conv, [(40, 6, 6)]).float_graph.layers
     rng = np.random.default_rng(0)
     images = np.float32(rng.normal(0, 1, (300, 1, 1, 1)) + rng.normal(0, 0.05, (300, 6, 6, 40)))
     rounding = WeightRounding(layer, len(images))

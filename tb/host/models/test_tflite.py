@@ -38,7 +38,7 @@ def test_random_graphs_equal_tflite_micro_and_come_back(tmp_path):
         samples = random_codes(graph, 2, seed, extremes=seed % 3 == 0)
         content = assert_export_matches(graph, samples)
         model = load(tmp_path, content)
-        assert model.source.draft.exact and not model.source.needs_calibration()
+        assert model.source.float_graph.exact and not model.source.needs_calibration()
         assert_import_matches(model, content, samples)
 
 

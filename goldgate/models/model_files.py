@@ -12,12 +12,12 @@ from typing import Any
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers
 
-from .assembler import LARGEST_FILE
-from .draft import Draft
+from .float_graph import FloatGraph
+from .graph_builder import LARGEST_FILE
 from .quantization.lstm_draft import adopt, has_lstm, without_batch
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
-from .source import Framework, Source
+from .source_model import Framework, Source
 
 _EXPORT_LINES = (
     "Build the module, load its weights, and export it:\n"
@@ -26,7 +26,7 @@ _EXPORT_LINES = (
 )
 
 
-def _host_reasons(model: Draft) -> list[str]:
+def _host_reasons(model: FloatGraph) -> list[str]:
     hosted = {x.output: x for x in model.layers if isinstance(x, layers.HostLayer)}
     return [
         f"{hosted[tensor].name} ({type(hosted[tensor]).__name__}): it must be the last layer, "
@@ -38,7 +38,7 @@ def _host_reasons(model: Draft) -> list[str]:
     ]
 
 
-def _best_layout(importer: Callable[[bool], Draft], usual: bool) -> Draft:
+def _best_layout(importer: Callable[[bool], FloatGraph], usual: bool) -> FloatGraph:
     """No file says whether its inputs have their channels first; the right guess moves no data."""
     model = simplify(importer(usual))
     if moved_values(model):
@@ -52,7 +52,7 @@ def _best_layout(importer: Callable[[bool], Draft], usual: bool) -> Draft:
 def _from_tflite(content: bytes, name: str) -> Source:
     from .tflite import file as tflite_file
     from .tflite import importer as tflite_import
-    from .tflite import runtime as tflite_runtime
+    from .tflite import interpreter as tflite_runtime
 
     file = tflite_file.read(content, name)
     model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)

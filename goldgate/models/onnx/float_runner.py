@@ -1,4 +1,4 @@
-"""The float graph: a draft written as a normalized ONNX model, which ONNX Runtime runs."""
+"""The float graph: a float graph written as a normalized ONNX model, which ONNX Runtime runs."""
 
 from __future__ import annotations
 
@@ -14,10 +14,17 @@ from goldgate.errors import InputError
 from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Tensor
 
-from .. import draft
-from ..draft import Constant, Reals, Scale
-from ..quantization.rules import UNLIMITED
-from .runtime import RuntimeFailure, Session, model_of
+from ..float_graph import UNLIMITED, Constant, Limited, Reals, Scale
+from ..ops.add import FloatAdd
+from ..ops.clip import Clip
+from ..ops.conv import FloatConv
+from ..ops.function import Formula, Function
+from ..ops.lstm import ONNX_GATES, FinalCells, FloatLstm
+from ..ops.mean import FloatMean
+from ..ops.multiply import FloatMultiply
+from ..ops.pad import FloatPad
+from ..ops.pool import FloatPool
+from .session import RuntimeFailure, Session, model_of
 
 _AXES = (2, 3, 1)  # where height, width and channels are in NCHW
 _TO_NHWC, _TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
@@ -65,7 +72,7 @@ class Emitter:
             for t in layer.inputs
         ]
         name = emit(layer, self, *inputs)
-        if isinstance(layer, draft.Limited) and layer.limits != UNLIMITED:
+        if isinstance(layer, Limited) and layer.limits != UNLIMITED:
             name = self.node("Clip", name, *map(self.constant, layer.limits))
         self.define(layer.output, name)
         return self.names[layer.output]
@@ -73,7 +80,7 @@ class Emitter:
 
 @singledispatch
 def emit(layer: Layer, out: Emitter, *inputs: str) -> str:
-    """Adds a layer's nodes and names its result. A new draft layer registers its own."""
+    """Adds a layer's nodes and names its result. A new float layer registers its own."""
     raise NotImplementedError(f"{type(layer).__name__} has no float form")
 
 
@@ -86,14 +93,14 @@ def _pads(window: layers.Window) -> tuple[int, ...]:
 
 
 @emit.register
-def _conv(layer: draft.Conv, out: Emitter, x: str) -> str:
+def _conv(layer: FloatConv, out: Emitter, x: str) -> str:
     constants = out.constant(layer.weights.transpose(_TO_NCHW)), out.constant(layer.bias)
     options = _window(layer.window)
     return out.node("Conv", x, *constants, group=layer.groups, pads=_pads(layer.window), **options)
 
 
 @emit.register
-def _pool(layer: draft.Pool, out: Emitter, x: str) -> str:
+def _pool(layer: FloatPool, out: Emitter, x: str) -> str:
     if layer.average:
         return out.node("AveragePool", x, pads=_pads(layer.window), **_window(layer.window))
     if any(layer.window.padding):  # MaxPool itself takes no padding as wide as its kernel
@@ -103,33 +110,33 @@ def _pool(layer: draft.Pool, out: Emitter, x: str) -> str:
 
 
 @emit.register
-def _mean(layer: draft.Mean, out: Emitter, x: str) -> str:
+def _mean(layer: FloatMean, out: Emitter, x: str) -> str:
     axes = [_AXES[axis] for axis in (0, 1) if layer.output.shape[axis] == 1]
     return out.node("ReduceMean", x, out.integers(axes), noop_with_empty_axes=1)
 
 
 @emit.register
-def _add(layer: draft.Add, out: Emitter, *inputs: str) -> str:
+def _add(layer: FloatAdd, out: Emitter, *inputs: str) -> str:
     return out.node("Sub" if layer.subtract else "Add", *inputs)
 
 
 @emit.register
-def _multiply(layer: draft.Multiply, out: Emitter, *inputs: str) -> str:
+def _multiply(layer: FloatMultiply, out: Emitter, *inputs: str) -> str:
     return out.node("Mul", *inputs)
 
 
 @emit.register
-def _clip(layer: draft.Clip, out: Emitter, x: str) -> str:
+def _clip(layer: Clip, out: Emitter, x: str) -> str:
     return out.node("Identity", x)
 
 
 @emit.register
-def _function(layer: draft.Function, out: Emitter, x: str) -> str:
+def _function(layer: Function, out: Emitter, x: str) -> str:
     return out.node(layer.operator, x, **layer.attributes)
 
 
 @emit.register
-def _formula(layer: draft.Formula, out: Emitter, x: str) -> str:
+def _formula(layer: Formula, out: Emitter, x: str) -> str:
     return [out.layer(part) for part in layer.parts][-1]
 
 
@@ -144,7 +151,7 @@ def _lookup(layer: layers.Lookup, out: Emitter, x: str) -> str:
 
 
 @emit.register
-def _pad(layer: draft.Pad, out: Emitter, x: str) -> str:
+def _pad(layer: FloatPad, out: Emitter, x: str) -> str:
     after = np.subtract(layer.output.shape, layer.inputs[0].shape) - layer.before
     pads = out.integers([*layer.before, *after])
     return out.node("Pad", x, pads, out.constant(layer.value), out.integers(_AXES))
@@ -186,9 +193,9 @@ def _transpose(layer: layers.Transpose, out: Emitter, x: str) -> str:
 
 
 @emit.register
-def _lstm(layer: draft.Lstm, out: Emitter, x: str, *state: str) -> str:
+def _lstm(layer: FloatLstm, out: Emitter, x: str, *state: str) -> str:
     count, rows, _ = layer.weights.shape
-    order = np.arange(rows).reshape(4, -1)[list(draft.ONNX_GATES)].ravel()
+    order = np.arange(rows).reshape(4, -1)[list(ONNX_GATES)].ravel()
     weights = map(out.constant, np.split(layer.weights[:, order], [layer.inputs[0].shape[2]], 2))
     bias = out.constant(np.pad(layer.bias[:, order], ((0, 0), (0, rows))))
     batch = out.node("Concat", out.node("Shape", x, end=1), out.integers([1] * 3), axis=0)
@@ -205,7 +212,7 @@ def _lstm(layer: draft.Lstm, out: Emitter, x: str, *state: str) -> str:
 
 
 @emit.register
-def _final_cells(layer: draft.FinalCells, out: Emitter, x: str) -> str:
+def _final_cells(layer: FinalCells, out: Emitter, x: str) -> str:
     cells = out.node("Transpose", f"{x}.cells", perm=(1, 2, 0))
     return out.node("Unsqueeze", cells, out.integers([2]))
 
@@ -225,7 +232,7 @@ def _argmax(layer: layers.ArgMax, out: Emitter, x: str) -> str:
     return out.node("ArgMax", x, axis=1)
 
 
-class FloatGraph:
+class FloatRunner:
     """Gives the `wanted` tensors' values by name, each as (samples, height, width, channels)."""
 
     def __init__(
@@ -265,7 +272,7 @@ class FloatGraph:
         return {name: np.concatenate([part[name] for part in parts]) for name in self._names}
 
 
-def evaluate(layer: draft.Function | draft.Formula, points: Reals) -> Reals:
+def evaluate(layer: Function | Formula, points: Reals) -> Reals:
     """The layer's function at these points."""
-    graph = FloatGraph(layer.inputs, [layer], [layer.output], {})
+    graph = FloatRunner(layer.inputs, [layer], [layer.output], {})
     return graph.run([points.reshape(1, 1, 1, -1)])[layer.output.name].ravel()

@@ -15,17 +15,18 @@ from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import INT8, Format, Port, Tensor
 from goldgate.golden.ports import channels_scaled, to_sample_layout, to_tensor_layout
 
-from .draft import Draft, Reals, keeps_codes
+from .float_graph import FloatGraph, Reals
+from .ops.registry import keeps_codes
 
 if TYPE_CHECKING:
-    from .onnx.export import FloatGraph
+    from .onnx.float_runner import FloatRunner
 
 Samples = Sequence[NDArray[Any]]  # one array for each input, with a row for each sample
 
 
 @dataclass(frozen=True)
 class Results:
-    """What a framework computes. `inner` is keyed as the draft's `origins` are."""
+    """What a framework computes. `inner` is keyed as the float graph's `origins` are."""
 
     outputs: list[NDArray[Any]]
     inner: Mapping[str, NDArray[Any]]
@@ -44,53 +45,57 @@ class Framework:
 @dataclass(frozen=True, eq=False)
 class Source:
     name: str
-    draft: Draft
+    float_graph: FloatGraph
     framework: Framework | None = None
 
     @property
     def inputs(self) -> tuple[Port, ...]:
         """Only their names, shapes and types mean anything yet."""
-        return self.draft.inputs
+        return self.float_graph.inputs
 
     @property
     def quantized(self) -> bool:
         """Whether the file fixes scales, which makes int8 the only format."""
-        return bool(self.draft.scales)
+        return bool(self.float_graph.scales)
 
     @property
     def has_float(self) -> bool:
-        return not self.draft.exact
+        return not self.float_graph.exact
 
     def needs_calibration(self, format: Format | None = None) -> bool:
-        return (format or self.draft.format).fraction_bits is None and unscaled(self.draft)
+        return (format or self.float_graph.format).fraction_bits is None and unscaled(
+            self.float_graph
+        )
 
     def reals(self, samples: Samples) -> list[Reals]:
         """The samples as the float graph takes them."""
         return [
-            dequantize(encode(port, INT8, values), *self.draft.scales[port.tensor.name])
+            dequantize(encode(port, INT8, values), *self.float_graph.scales[port.tensor.name])
             if port.dtype != "float32" and values.dtype == port.dtype
             else channels_scaled(port, to_tensor_layout(port, values))
             for port, values in zip(self.inputs, samples, strict=True)
         ]
 
-    def _float_graph(self, wanted: Sequence[Tensor]) -> FloatGraph:
-        from .onnx.export import FloatGraph
+    def _runner(self, wanted: Sequence[Tensor]) -> FloatRunner:
+        from .onnx.float_runner import FloatRunner
 
         inputs = [port.tensor for port in self.inputs]
-        return FloatGraph(inputs, self.draft.layers, wanted, self.draft.scales)
+        return FloatRunner(inputs, self.float_graph.layers, wanted, self.float_graph.scales)
 
     @cached_property
-    def every_tensor(self) -> FloatGraph:
-        return self._float_graph(self.draft.tensors)
+    def every_tensor(self) -> FloatRunner:
+        return self._runner(self.float_graph.tensors)
 
     @cached_property
-    def _outputs_only(self) -> FloatGraph:
-        return self._float_graph([port.tensor for port in self.draft.outputs])
+    def _outputs_only(self) -> FloatRunner:
+        return self._runner([port.tensor for port in self.float_graph.outputs])
 
     def run_float(self, samples: Samples) -> list[NDArray[Any]]:
         """The float graph's outputs, each in the model's own layout."""
         found = self._outputs_only.run(self.reals(samples))
-        return [to_sample_layout(port, found[port.tensor.name]) for port in self.draft.outputs]
+        return [
+            to_sample_layout(port, found[port.tensor.name]) for port in self.float_graph.outputs
+        ]
 
     def random_samples(self, count: int, seed: int = 0) -> list[NDArray[Any]]:
         """Normal values for a float input, and any code for an integer one."""
@@ -103,7 +108,7 @@ class Source:
         ]
 
 
-def unscaled(model: Draft) -> bool:
+def unscaled(model: FloatGraph) -> bool:
     """Whether some tensor's scale is neither in the file nor that of its layer's input."""
     known = set(model.scales)
     for layer in model.layers:

@@ -1,4 +1,4 @@
-"""Collects a draft's layers, names them, and moves data when a view is needed in another order."""
+"""Collects and names a float graph's layers, and moves data that is needed in another order."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Port, Tensor
 
-from .draft import Conv, Draft, Scale
-from .views import Index, Layout, View, factors, in_layout, in_order
+from .float_graph import FloatGraph, Scale
+from .ops.conv import FloatConv
+from .views import Index, Layout, TensorView, factors, in_layout, in_order
 
 LARGEST_FILE = 1 << 30  # bytes
 LARGEST_TENSOR = 1 << 24  # values in one sample of one tensor
@@ -63,13 +64,13 @@ def _unique(name: str, taken: set[str]) -> str:
     return found
 
 
-class Assembler:
+class GraphBuilder:
     def __init__(self) -> None:
         self.inputs: list[Port] = []
         self.outputs: list[Port] = []
         self.layers: list[Layer] = []
         self.scales: dict[str, Scale] = {}
-        self.origins: dict[str, View] = {}
+        self.origins: dict[str, TensorView] = {}
         self.notes: list[str] = []
         self.reasons: list[str] = []
         self.name = ""
@@ -107,10 +108,10 @@ class Assembler:
         )
         return output
 
-    def unknown(self, shape: Sequence[int]) -> View:
+    def unknown(self, shape: Sequence[int]) -> TensorView:
         """Stands for the result of a refused operator, so that later ones are still judged."""
         check_size(shape)
-        return View.of(self.tensor((1, 1, prod(shape))), shape)
+        return TensorView.of(self.tensor((1, 1, prod(shape))), shape)
 
     def _moved(
         self, layer_type: type[Layer], source: Tensor, shape: Sequence[int], **fields: Any
@@ -134,7 +135,7 @@ class Assembler:
             return tensor
         wanted = factors(index)
         assert wanted is not None, "views are kept to those that transposes can make"
-        own = View.of(tensor).index[0]
+        own = TensorView.of(tensor).index[0]
         for axes in permutations(range(3)):
             if factors(own.transpose(axes)) == wanted:
                 return self._transposed(tensor, axes)
@@ -147,7 +148,7 @@ class Assembler:
                 present = blocks[0] + blocks[2] + blocks[1]
         return tensor
 
-    def arranged(self, view: View) -> Tensor:
+    def arranged(self, view: TensorView) -> Tensor:
         """A tensor that holds a three-dimensional view's values in that view's shape and order."""
         key = view.tensor, view.shape, factors(view.index)
         if key not in self._arranged:
@@ -155,22 +156,22 @@ class Assembler:
             self._arranged[key] = self._reshaped(moved, view.shape)
         return self._arranged[key]
 
-    def flattened(self, view: View) -> View:
+    def flattened(self, view: TensorView) -> TensorView:
         """The same values, held in the source's own order."""
-        return View.of(self._reordered(view.tensor, view.index), view.shape)
+        return TensorView.of(self._reordered(view.tensor, view.index), view.shape)
 
-    def reindexed(self, view: View, change: Callable[[Index], Index]) -> View:
+    def reindexed(self, view: TensorView, change: Callable[[Index], Index]) -> TensorView:
         """`change` reshapes and transposes. Data moves only if no view can stand for that."""
         if factors(change(view.index)) is None:
             view = self.flattened(view)
-        return View(view.tensor, change(view.index))
+        return TensorView(view.tensor, change(view.index))
 
-    def transpose(self, view: View, axes: Sequence[int]) -> View:
+    def transpose(self, view: TensorView, axes: Sequence[int]) -> TensorView:
         return self.reindexed(view, lambda index: index.transpose(axes))
 
     def layout(
         self,
-        views: Sequence[View],
+        views: Sequence[TensorView],
         involved: Collection[int] = (),
         *,
         spatial: Collection[int] = (),
@@ -197,10 +198,12 @@ class Assembler:
         )
         return min(allowed, key=cost)
 
-    def placed(self, view: View, layout: Layout) -> Tensor:
+    def placed(self, view: TensorView, layout: Layout) -> Tensor:
         return self.arranged(self.reindexed(view, lambda index: in_layout(index, layout)))
 
-    def input(self, name: str, shape: Sequence[int], dtype: Any, channels_first: bool) -> View:
+    def input(
+        self, name: str, shape: Sequence[int], dtype: Any, channels_first: bool
+    ) -> TensorView:
         """`shape` is one sample's. The view has no batch axis."""
         self.name = name
         axes = [*range(len(shape))]
@@ -209,27 +212,29 @@ class Assembler:
         sizes = [1, 1, 1, *(shape[axis] for axis in axes)]
         tensor = self.tensor((prod(sizes[:-2]), *sizes[-2:]))
         self.inputs.append(Port(name, tensor, tuple(shape), tuple(axes), dtype))
-        return View(tensor, View.of(tensor, sizes[3:]).index.transpose(_inverse(axes)))
+        return TensorView(tensor, TensorView.of(tensor, sizes[3:]).index.transpose(_inverse(axes)))
 
-    def output(self, name: str, view: View, dtype: Any) -> None:
+    def output(self, name: str, view: TensorView, dtype: Any) -> None:
         """`view` has no batch axis."""
         self.name = name
         if any(port.tensor is view.tensor for port in self.inputs):
-            view = View(self._moved(layers.Reshape, view.tensor, view.tensor.shape), view.index)
+            view = TensorView(
+                self._moved(layers.Reshape, view.tensor, view.tensor.shape), view.index
+            )
         steps = [int(view.index.take(-1, axis).flat[0]) for axis in range(len(view.shape))]
         axes = sorted(range(len(steps)), key=lambda axis: -steps[axis])
         if not in_order(view.index.transpose(axes)):
             view, axes = self.flattened(view), sorted(axes)
         self.outputs.append(Port(name, view.tensor, view.shape, tuple(axes), dtype))
 
-    def finish(self, **fields: Any) -> Draft:
+    def finish(self, **fields: Any) -> FloatGraph:
         if self.reasons:
             raise UnsupportedError(self.reasons)
-        weights = sum(layer.weights.size for layer in self.layers if isinstance(layer, Conv))
+        weights = sum(layer.weights.size for layer in self.layers if isinstance(layer, FloatConv))
         check_model_size(weights, sum(layer.macs for layer in self.layers))
         ports = tuple(self.inputs), tuple(self.outputs)
         notes = tuple(dict.fromkeys(self.notes))
-        return Draft(*ports, tuple(self.layers), self.scales, self.origins, notes, **fields)
+        return FloatGraph(*ports, tuple(self.layers), self.scales, self.origins, notes, **fields)
 
 
 def _inverse(axes: Sequence[int]) -> list[int]:

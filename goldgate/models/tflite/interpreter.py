@@ -10,7 +10,7 @@ import numpy as np
 
 from goldgate.errors import InputError
 
-from ..source import Framework, Results, Samples, run_in_batches
+from ..source_model import Framework, Results, Samples, run_in_batches
 from .file import File
 from .importer import batch_of
 
