@@ -13,12 +13,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .schema import stored
+
 Floats = NDArray[np.floating]  # with no [Any], which PYNQ's numpy 1.21 refuses
 Integers = NDArray[np.signedinteger]
 Shape = tuple[int, int, int]
 Wide = NDArray[np.int64]
 
 
+@stored("format", "bits fraction_bits")
 @dataclass(frozen=True)
 class Format:
     """How activations and weights are stored: int8, int16, or Qm.n with `fraction_bits`."""
@@ -54,6 +57,7 @@ INT8 = Format(8)
 INT16 = Format(16)
 
 
+@stored("tensor", "name shape scale zero_point data")
 @dataclass(frozen=True, eq=False)
 class Tensor:
     """A code `q` stands for `scale * (q - zero_point)`. A constant carries its `data`."""
@@ -69,6 +73,7 @@ class Tensor:
         return prod(self.shape)
 
 
+@stored("layer", "name inputs output")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layer:
     """One operator. Its subclasses in `layers.py` add the operator's own fields."""
@@ -87,6 +92,7 @@ class Layer:
         return format.dtype
 
 
+@stored("port", "name tensor shape axes dtype own_scale channel_scaling")
 @dataclass(frozen=True, eq=False)
 class Port:
     """One end of the model as its user sees it, and the tensor behind it.
@@ -104,6 +110,7 @@ class Port:
     channel_scaling: tuple[Floats, Floats] | None = None  # `(x - offset) * gain` is quantized
 
 
+@stored("graph", "format inputs outputs layers")
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Layers in an order in which they can run."""

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from .graph import Integers, Layer
+from .schema import stored
 
 Pair = tuple[int, int]
 Padding = tuple[int, int, int, int]  # top, bottom, left, right
 
 
+@stored("rescale", "multiplier shift rounding")
 @dataclass(frozen=True, eq=False)
 class Rescale:
     """Multiplication by `multiplier * 2**(shift - 31)`, with one entry or one for each channel.
@@ -25,6 +27,7 @@ class Rescale:
     rounding: Literal["double", "single"] = "double"
 
 
+@stored("window", "kernel stride dilation padding")
 @dataclass(frozen=True)
 class Window:
     """Where a kernel lies on its input. Pairs are (rows, columns)."""
@@ -59,6 +62,7 @@ class Window:
         )
 
 
+@stored("conv", "window groups weights bias rescale clamp weight_scales")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Conv(Layer):
     """Full, grouped or depthwise convolution.
@@ -79,6 +83,7 @@ class Conv(Layer):
         return self.output.size * int(self.weights[0].size)
 
 
+@stored("max_pool", "window clamp")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MaxPool(Layer):
     """The largest code among the taps inside the image."""
@@ -87,6 +92,7 @@ class MaxPool(Layer):
     clamp: Pair
 
 
+@stored("average_pool", "window clamp")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AveragePool(Layer):
     """The sum of the codes inside the image over their count, ties away from zero."""
@@ -95,6 +101,7 @@ class AveragePool(Layer):
     clamp: Pair
 
 
+@stored("mean", "rescale clamp")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mean(Layer):
     """The rescaled sum of `x - zero_point` over each of height and width that becomes 1."""
@@ -103,6 +110,7 @@ class Mean(Layer):
     clamp: Pair
 
 
+@stored("add", "subtract left_shift input_rescales rescale clamp")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Add(Layer):
     """Each `(x - zero_point) << left_shift` is rescaled, then their sum or difference is.
@@ -117,6 +125,7 @@ class Add(Layer):
     clamp: Pair
 
 
+@stored("multiply", "rescale clamp")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Multiply(Layer):
     """The rescaled product of the two `x - zero_point`, which broadcast as in `Add`."""
@@ -125,6 +134,7 @@ class Multiply(Layer):
     clamp: Pair
 
 
+@stored("lookup", "function table knots alpha")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lookup(Layer):
     """Any function of one code: `table[x - lowest]`, with an entry for every code."""
@@ -135,6 +145,7 @@ class Lookup(Layer):
     alpha: float = 0.0  # the slope of a leaky ReLU; only the export reads it
 
 
+@stored("concat", "axis")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Concat(Layer):
     """Codes joined along `axis` (0 height, 1 width, 2 channels), unchanged."""
@@ -142,6 +153,7 @@ class Concat(Layer):
     axis: int
 
 
+@stored("slice", "begin step")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Slice(Layer):
     """`output[y, x, c] = input[begin + step * (y, x, c)]`, with steps of 1 or more."""
@@ -150,6 +162,7 @@ class Slice(Layer):
     step: tuple[int, int, int]
 
 
+@stored("pad", "before value")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pad(Layer):
     """The input placed at `before` in an output that is filled with the code `value`."""
@@ -158,6 +171,7 @@ class Pad(Layer):
     value: int
 
 
+@stored("upsample", "rows columns")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Upsample(Layer):
     """Nearest-neighbour resize: `output[y, x] = input[rows[y], columns[x]]`."""
@@ -166,11 +180,13 @@ class Upsample(Layer):
     columns: tuple[int, ...]
 
 
+@stored("reshape")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Reshape(Layer):
     """The same codes in the same order under another shape."""
 
 
+@stored("transpose", "axes")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Transpose(Layer):
     """`output = input.transpose(axes)`, over height, width and channels."""
@@ -183,16 +199,19 @@ class HostLayer(Layer):
     """A final operator over the channels, which the host computes from the RTL's scores."""
 
 
+@stored("softmax", "beta")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Softmax(HostLayer):
     beta: float = 1.0
 
 
+@stored("log_softmax")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LogSoftmax(HostLayer):
     pass
 
 
+@stored("arg_max")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ArgMax(HostLayer):
     """The first channel that holds the largest code."""

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from .activation import sigmoid, tanh
 from .graph import Format, Integers, Layer, Wide
 from .operators import compute
+from .schema import stored
 
 CELL_BITS = 24
 CELL_FRACTION_BITS = 15
@@ -37,6 +38,7 @@ def _round(values: Wide, bits: int) -> Wide:
     return (values + (1 << (bits - 1))) >> bits
 
 
+@stored("affine", "weights shift bias")
 @dataclass(frozen=True, eq=False)
 class Affine:
     """`(weights @ x >> shift) + bias` for each row, which then loses GUARD_BITS."""
@@ -54,6 +56,7 @@ class Affine:
         return saturate(_round((sums >> self.shift) + self.bias, GUARD_BITS))
 
 
+@stored("direction", "gates reverse")
 @dataclass(frozen=True, eq=False)
 class Direction:
     """Rows are the input, forget, candidate and output gates; columns the input, then hidden."""
@@ -62,6 +65,7 @@ class Direction:
     reverse: bool = False
 
 
+@stored("lstm", "directions hidden_bits")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lstm(Layer):
     """The hidden state after each step, with the directions side by side.
@@ -111,6 +115,7 @@ class Lstm(Layer):
         ]
 
 
+@stored("final_cells", "lstm")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FinalCells(Layer):
     """The cell state in which `lstm` ends, 1 x directions x units. It has `lstm`'s inputs."""
@@ -121,6 +126,7 @@ class FinalCells(Layer):
         return np.dtype(np.int32)
 
 
+@stored("linear", "affine activation")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Linear(Layer):
     """A fully connected layer on each step. Sigmoid and tanh take its result as Q3.12."""
@@ -141,6 +147,7 @@ class Linear(Layer):
         return sigmoid(values) if self.activation == "sigmoid" else tanh(values)
 
 
+@stored("gather", "indices of_cells")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Gather(Layer):
     """`output.flat[i]` is element `indices[i]` of the inputs, flattened and joined."""
@@ -152,6 +159,7 @@ class Gather(Layer):
         return np.dtype(np.int32) if self.of_cells else format.dtype
 
 
+@stored("rollout", "stages feedback")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rollout(Layer):
     """A forecast of several steps: each prediction of `stages` is fed back as their next input.

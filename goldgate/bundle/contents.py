@@ -12,25 +12,33 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from goldgate import data, golden
-from goldgate.golden import graph, layers, recurrent
 from goldgate.golden.graph import Graph, Integers
 
-from . import codec
+from . import codec, version_1
 from .manifest import FILE, Manifest, damaged
 
 _DOCUMENTS = ("graph", "program", "self_test")
-_DESCRIPTION = {"model": str, "engine": str, "config": str, "parameters": dict, "driver": str}
+_DESCRIPTION = {
+    "model": str,
+    "engine": str,
+    "instruction_set": int,
+    "config": str,
+    "parameters": dict,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """`answers` are the golden model's codes for `samples`, by tensor name."""
+    """`answers` are the golden model's codes for `samples`, by tensor name.
+
+    `program` is None if it was stored for another instruction set than the engine has now.
+    """
 
     model: str
     engine: str
+    instruction_set: int
     config: str
     parameters: Mapping[str, int | str]
-    driver: str  # a class in the engine's driver.py
     mean: Sequence[float] | None
     std: Sequence[float] | None
     graph: Graph
@@ -51,38 +59,53 @@ class Contents:
     @classmethod
     def read(cls, folder: Path, manifest: Manifest) -> Contents:
         """Classes come from the goldgate that is running, and never from the folder."""
-        given = manifest.description
-        stored = [
-            [manifest.content(folder, f"data/{name}.{suffix}") for suffix in ("json", "bin")]
+        old = manifest.version == 1
+        given = version_1.description(manifest.description) if old else manifest.description
+        stored = {
+            name: [manifest.content(folder, f"data/{name}.{suffix}") for suffix in ("json", "bin")]
             for name in _DOCUMENTS
-        ]
+        }
         path = folder / FILE
         try:
             if not all(isinstance(given[key], kind) for key, kind in _DESCRIPTION.items()):
                 raise ValueError("an entry has the wrong type")
-            if not re.fullmatch("[a-z]+", given["engine"]):
+            if not re.fullmatch("[a-z]+", engine := given["engine"]):
                 raise ValueError("it names no engine")
-            program = import_module(f"goldgate.engines.{given['engine']}.program")
+            if given["instruction_set"] != instruction_set(engine):
+                del stored["program"]
             mean, std = (
                 None if given[key] is None else [*map(float, given[key])] for key in ("mean", "std")
             )
-            values = []
-            for name, (text, block) in zip(_DOCUMENTS, stored, strict=True):
+            documents = {}
+            for name, (text, block) in stored.items():
                 path = folder / f"data/{name}.json"
-                modules = [program] if name == "program" else [graph, layers, recurrent]
-                values.append(codec.decode(text, block, modules))
-            own_graph, own_program, (samples, answers) = values
+                documents[name] = codec.build(
+                    version_1.document(name, text, block, engine)
+                    if old
+                    else codec.parse(text, block)
+                )
+            samples, answers = documents["self_test"]
             return cls(
                 **{key: given[key] for key in _DESCRIPTION},
                 mean=mean,
                 std=std,
-                graph=own_graph,
-                program=own_program,
+                graph=documents["graph"],
+                program=documents.get("program"),
                 samples=samples,
                 answers=answers,
             )
         except Exception as error:  # whatever the file holds, the cause is the file
             raise damaged(path, error) from None
+
+    @property
+    def outdated(self) -> str | None:
+        """Why this goldgate cannot run the stored program, if it cannot."""
+        if self.instruction_set == (own := instruction_set(self.engine)):
+            return None
+        return (
+            f"program is for version {self.instruction_set} of the {self.engine} engine's "
+            f"instruction set, and this goldgate has version {own}"
+        )
 
     def fit(
         self, samples: data.Samples, mean: ArrayLike | None = None, std: ArrayLike | None = None
@@ -97,3 +120,8 @@ class Contents:
     def encode(self, fitted: data.Samples) -> list[Integers]:
         pairs = zip(self.graph.inputs, fitted.inputs.values(), strict=True)
         return [golden.encode(port, self.graph.format, values) for port, values in pairs]
+
+
+def instruction_set(engine: str) -> int:
+    """The version of the programs that an engine runs. This also declares their classes."""
+    return int(import_module(f"goldgate.engines.{engine}.program").INSTRUCTION_SET)

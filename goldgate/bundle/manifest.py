@@ -13,7 +13,7 @@ from typing import Any
 from goldgate.errors import InputError
 
 FILE = "bundle.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REMEDY = "copy the bundle again, or compile the model into an empty folder"
 
 _OWN_PATH = re.compile(r"(\w[\w.]*/)*\w[\w.]*", re.ASCII)
@@ -27,9 +27,10 @@ def checksum(content: bytes) -> str:
 class Manifest:
     description: Mapping[str, Any]
     files: Mapping[str, str]
+    version: int = FORMAT_VERSION
 
     def as_json(self) -> bytes:
-        body = {"format_version": FORMAT_VERSION, **self.description, "files": dict(self.files)}
+        body = {"format_version": self.version, **self.description, "files": dict(self.files)}
         return json.dumps(body | {"checksum": _seal(body)}, indent=2).encode() + b"\n"
 
     @classmethod
@@ -42,9 +43,9 @@ class Manifest:
             )
         try:
             body = json.loads(path.read_bytes())
-            if (version := body["format_version"]) != FORMAT_VERSION:
+            if (version := body["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise InputError(
-                    f"{path} has format version {version!r}, and this goldgate reads "
+                    f"{path} has format version {version!r}, and this goldgate reads 1 to "
                     f"{FORMAT_VERSION}: install a later goldgate, or compile the model again"
                 )
             if body.pop("checksum") != _seal(body):
@@ -55,7 +56,7 @@ class Manifest:
         except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise damaged(path, error) from None
         del body["format_version"]
-        return cls(body, files)
+        return cls(body, files, version)
 
     def content(self, folder: Path, name: str) -> bytes:
         """One file, if it is still as it was written."""

@@ -24,7 +24,7 @@ from goldgate.tools.sources import Design
 
 from . import firmware
 from .consistency import check_graph, check_program
-from .contents import Contents
+from .contents import Contents, instruction_set
 from .hardware import hardware_files
 from .manifest import Manifest, damaged
 from .shipping import python_files
@@ -44,6 +44,7 @@ class Bundle:
     config: Config
     program: Any
     built: Config
+    notes: Sequence[str] = ()
 
     @classmethod
     def compile(
@@ -66,9 +67,9 @@ class Bundle:
         contents = Contents(
             model=name,
             engine=engine.name,
+            instruction_set=instruction_set(engine.name),
             config=config.name,
             parameters=dict(board.parameters(config.values, Path())),
-            driver=board.driver.__name__,
             mean=None if mean is None else np.ravel(mean).astype(float).tolist(),
             std=None if std is None else np.ravel(std).astype(float).tolist(),
             graph=graph,
@@ -84,7 +85,8 @@ class Bundle:
     def read(cls, folder: Path) -> Bundle:
         """Refuses it unless every file is whole and they belong together. Runs none of them.
 
-        The program is the stored one, whatever this version would compile from the graph.
+        The program is the stored one, whatever this version would compile from the graph. Only
+        one for another instruction set is compiled again, and `notes` then says so.
         """
         manifest = Manifest.read(folder)
         if "engine" not in manifest.description:
@@ -95,10 +97,12 @@ class Bundle:
         try:
             [engine] = registry.engines(stored.engine)
             board = _board(engine)
-            values = board.parameters(stored.parameters, folder)
+            values = board.parameters(stored.parameters, None if stored.outdated else folder)
             config = engine.configure(stored.config, values, stored.graph.format)
-            built = board.as_built(config, folder)
             check_graph(stored)
+            if stored.outdated:
+                return cls._recompiled(stored, engine, config)
+            built = board.as_built(config, folder)
             program = board.restore(stored.program, stored.graph, built)
             check_program(board, stored, program)
             bundle = cls(stored, engine, config, program, built)
@@ -107,6 +111,16 @@ class Bundle:
         except Exception as error:  # whatever the files hold, the cause is the files
             raise damaged(folder, error) from None
         return bundle
+
+    @classmethod
+    def _recompiled(cls, stored: Contents, engine: Engine[Any], config: Config) -> Bundle:
+        scaling = stored.mean, stored.std
+        bundle = cls.compile(stored.model, stored.graph, stored.samples, engine, config, *scaling)
+        note = (
+            f"The bundle's {stored.outdated}, so its stored graph was compiled again. The outputs "
+            "are the same, but the cycles may differ from those of the bundle's own hardware."
+        )
+        return replace(bundle, notes=[note])
 
     def on_hardware(self, name: str | None, overrides: Mapping[str, Value]) -> Bundle:
         """The same on another configuration. Refuses one that its program does not suit."""

@@ -39,6 +39,11 @@ class Accelerator:
     def __init__(self, folder: str | os.PathLike[str], loaded: bool = False) -> None:
         folder = Path(folder)
         self.contents = contents = Contents.read(folder, Manifest.read(folder))
+        if contents.outdated:
+            raise InputError(
+                f"the bundle's {contents.outdated}: use the bundle's own python/run.py, or "
+                "compile the model again"
+            )
         self.cycles = 0
         """Of the last `run`, by the hardware's counters."""
         self.notes: Sequence[str] = ()
@@ -54,9 +59,7 @@ class Accelerator:
                     "--loaded if the FPGA holds it already"
                 )
             self._overlay = pynq.Overlay(str((folder / BITSTREAM).absolute()))
-        driver = getattr(
-            import_module(f"goldgate.engines.{contents.engine}.driver"), contents.driver
-        )
+        driver = import_module(f"goldgate.engines.{contents.engine}.driver").DRIVER
         try:
             self.driver = driver(PynqBus(pynq), contents.program)
         except HardwareError as error:

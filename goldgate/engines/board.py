@@ -96,8 +96,8 @@ class Board(ABC, Generic[Program]):
         """How many of its samples `Engine.for_board` takes."""
         return 0
 
-    def parameters(self, values: Mapping[str, Value], folder: Path) -> Mapping[str, Value]:
-        """The parameters of a bundle that now lies in `folder`."""
+    def parameters(self, values: Mapping[str, Value], folder: Path | None) -> Mapping[str, Value]:
+        """The parameters of a bundle that is now in `folder`, or with none, of new hardware."""
         return values
 
 

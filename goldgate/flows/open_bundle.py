@@ -36,7 +36,8 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     from goldgate.bundle.model import Bundle
 
     check_options(inputs, options)
-    bundle, notes = Bundle.read(folder), []
+    bundle = Bundle.read(folder)
+    notes = list(bundle.notes)
     _refuse_changes(bundle, options)
     own_rtl = hardware_files(bundle.design).items()
     if (folder / "hardware").is_dir() and any(

@@ -148,3 +148,6 @@ class ArrayDriver:
                 counts[kind] += cycles
                 counts["cycles"] += cycles
         return layers
+
+
+DRIVER = ArrayDriver  # the runner on a board finds it by this name

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from goldgate.golden.schema import stored
+
 WORD_BYTES = 32
 CHAIN = 4
 
 
+@stored("array.geometry", "rows cols data_bits pixels activation_depth sum_depth program_depth")
 @dataclass(frozen=True)
 class Geometry:
     """The parameters of `gg_array_soc` that a program depends on."""

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from goldgate.golden.schema import stored
+
 from .geometry import Geometry
 
+INSTRUCTION_SET = 1  # raise it when the RTL can no longer run the programs stored before
 
+
+@stored("array.place", "name shape offset")
 @dataclass(frozen=True)
 class Place:
     """A tensor's codes, channels last with no gaps, at a byte offset in each sample's record."""
@@ -16,6 +21,10 @@ class Place:
     offset: int
 
 
+@stored(
+    "array.program",
+    "geometry code constants work_bytes inputs input_bytes outputs output_bytes layers cycles",
+)
 @dataclass(frozen=True)
 class Program:
     geometry: Geometry

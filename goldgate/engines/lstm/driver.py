@@ -176,3 +176,6 @@ class Driver:
         if causes := [cause for field, cause in _ERRORS.items() if status[field]]:
             raise HardwareError(f"the LSTM engine failed to {kind}: {'; '.join(causes)}")
         return bus.read(registers.CYCLES.address)
+
+
+DRIVER = Driver  # the runner on a board finds it by this name

@@ -12,11 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+from goldgate.golden.schema import stored
+
+INSTRUCTION_SET = 1  # raise it when the RTL can no longer run the programs stored before
 
 Offsets = NDArray[np.int64]
 
 
+@stored("lstm.image", "frame groups stages cycles")
 @dataclass(frozen=True)
 class Image:
     """What the engine holds at one time: the model's frame, and two registers for each stage."""
@@ -27,6 +30,7 @@ class Image:
     cycles: int  # an estimate, to load it
 
 
+@stored("lstm.steps", "offset stride")
 @dataclass(frozen=True)
 class Walk:
     """Where a pass's first step lies in a record, and how far on each next one does."""
@@ -35,6 +39,11 @@ class Walk:
     stride: int
 
 
+@stored(
+    "lstm.pass",
+    "image job sizes steps horizon reads_results samples results initial_state final_state "
+    "layers cycles layer_cycles interval",
+)
 @dataclass(frozen=True)
 class Pass:
     """One job: a chain of stages over every sequence of a batch."""
@@ -56,6 +65,7 @@ class Pass:
     interval: int
 
 
+@stored("lstm.placement", "input elements offsets cell_shift")
 @dataclass(frozen=True, eq=False)
 class Placement:
     """Elements of a graph input, and their places in the host's record."""
@@ -66,6 +76,7 @@ class Placement:
     cell_shift: int | None = None  # if set, each is shifted left and takes 32 bits
 
 
+@stored("lstm.output", "offsets is_cells")
 @dataclass(frozen=True, eq=False)
 class Output:
     """A tensor's places in the engine's record, as height x width x channels."""
@@ -74,6 +85,10 @@ class Output:
     is_cells: bool = False  # each takes 32 bits
 
 
+@stored(
+    "lstm.program",
+    "banks weight_depth images passes constants placements result_size outputs keeps_state",
+)
 @dataclass(frozen=True, eq=False)
 class Program:
     banks: int
@@ -85,4 +100,3 @@ class Program:
     result_size: int  # of the engine's record
     outputs: Mapping[str, Output]
     keeps_state: bool  # a run leaves on chip the state after each sequence's last step
-    version: int = FORMAT_VERSION

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+import numpy as np
+
 from goldgate.errors import InputError
+from goldgate.golden.layers import Window
+from goldgate.golden.schema import BY_TYPE, stored
 
 from ..engine import Value
+from .blocks import Block
+from .program import INSTRUCTION_SET
 from .pruning import Kept
 from .sections import Parallelism
 from .widths import Widths
@@ -23,9 +30,12 @@ Images = tuple[tuple[int, ...], ...]
 """The rows that each table holds before any are loaded."""
 
 
+@stored(
+    "stream.stages", "parameters format outline signature kept input_bits widths parallelism images"
+)
 @dataclass(frozen=True)
 class Blueprint:
-    """`outline` names the layers' kinds and shapes."""
+    """`outline` names the layers' kinds and shapes. `signature` is what the hardware reports."""
 
     parameters: Mapping[str, Value]
     format: str
@@ -39,10 +49,10 @@ class Blueprint:
 
     def as_json(self) -> str:
         images = [" ".join(f"{row:x}" for row in rows) for rows in self.images]
-        body = {**vars(self), "images": images}
-        checksum = crc32(json.dumps(body, default=asdict).encode())
+        body = {"instruction_set": INSTRUCTION_SET, **stored_values(self), "images": images}
+        checksum = crc32(json.dumps(body, default=stored_values).encode())
         header = {"format_version": FORMAT_VERSION, "checksum": checksum}
-        return json.dumps(header | body, default=asdict) + "\n"
+        return json.dumps(header | body, default=stored_values) + "\n"
 
     @classmethod
     def read(cls, path: Path) -> Blueprint:
@@ -55,6 +65,11 @@ class Blueprint:
                 raise InputError(f"BUILT: {path} has format {version}, not {FORMAT_VERSION}")
             if body.pop("checksum") != crc32(json.dumps(body).encode()):
                 raise ValueError
+            if (version := body.get("instruction_set", 1)) != INSTRUCTION_SET:
+                raise InputError(
+                    f"BUILT: {path} is for version {version} of the stages, and this goldgate "
+                    f"makes version {INSTRUCTION_SET}: leave out BUILT, and build again"
+                )
             return cls._of(body)
         except OSError as error:
             raise InputError(f"BUILT: cannot read {path} ({error.strerror}): {remedy}") from None
@@ -63,11 +78,11 @@ class Blueprint:
 
     @classmethod
     def _of(cls, body: dict[str, Any]) -> Blueprint:
-        def numbers(fields: dict[str, Any]) -> dict[str, Any]:
+        def of_numbers(kind: type, fields: dict[str, Any]) -> Any:
             """These become parameters in HDL, so none may be text."""
             if not all(isinstance(value, int | None) for value in fields.values()):
                 raise ValueError
-            return fields
+            return BY_TYPE[kind].make(fields)
 
         return cls(
             parameters=dict(body["parameters"]),
@@ -76,7 +91,35 @@ class Blueprint:
             signature=int(body["signature"]),
             kept={int(index): (own, wired) for index, (own, wired) in body["kept"].items()},
             input_bits=int(body["input_bits"]),
-            widths=tuple(Widths(**numbers(each)) for each in body["widths"]),
-            parallelism=tuple(Parallelism(**numbers(each)) for each in body["parallelism"]),
+            widths=tuple(of_numbers(Widths, each) for each in body["widths"]),
+            parallelism=tuple(of_numbers(Parallelism, each) for each in body["parallelism"]),
             images=tuple(tuple(int(row, 16) for row in rows.split()) for rows in body["images"]),
         )
+
+
+def stored_values(instance: object) -> dict[str, Any]:
+    """A dataclass's fields, under the names that a file gives them."""
+    return BY_TYPE[type(instance)].values(instance)
+
+
+def outline(blocks: Sequence[Block]) -> str:
+    """Equal for networks that differ only in their numbers.
+
+    stages.json stores it, so the text that is hashed must never change, labels included.
+    """
+
+    def window(shape: Window) -> object:
+        return "Window", shape.kernel, shape.stride, shape.dilation, shape.padding
+
+    def described(block: Block) -> object:
+        pools = [("Pool", window(pool.window), pool.size) for pool in block.pools]
+        table = () if block.activation is None else block.activation.shape
+        shapes = block.source, window(block.window), pools, block.shape
+        return block.kind, *shapes, block.rounding, block.uniform, *table
+
+    def text(value: object) -> str:
+        if isinstance(value, list | tuple):
+            return f"[{len(value)}" + "".join(map(text, value))
+        return f"{value.item() if isinstance(value, np.generic) else value!r},"
+
+    return hashlib.sha256(text([*map(described, blocks)]).encode()).hexdigest()[:32]

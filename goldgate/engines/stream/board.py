@@ -62,9 +62,9 @@ class StreamBoard(Board[Compiled]):
     def samples_built_in(self, program: Compiled) -> int:
         return program.pictures
 
-    def parameters(self, values: Mapping[str, Value], folder: Path) -> Mapping[str, Value]:
+    def parameters(self, values: Mapping[str, Value], folder: Path | None) -> Mapping[str, Value]:
         """The bundle has its own copy of the blueprint that BUILT named."""
-        return {**values, "BUILT": str(folder)} if values.get("BUILT") else values
+        return {**values, "BUILT": str(folder or "")} if values.get("BUILT") else values
 
 
 def _outline(program: Program) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, replace
 from zlib import crc32
 
@@ -14,11 +15,11 @@ from goldgate.tools.sources import Design
 
 from ..registers.reader_registers import SCORE
 from . import tables
-from .blueprint import Blueprint
+from .blueprint import Blueprint, outline, stored_values
 from .layout import Layout
 from .options import IMAGE_RANGE, Options
-from .planning import Plan, outline, replan
-from .program import Program, StreamPort, Table, tables_checksum
+from .planning import Plan, replan
+from .program import INSTRUCTION_SET, Program, StreamPort, Table, tables_checksum
 from .top import TOP, TopWriter
 
 
@@ -41,7 +42,7 @@ class Compiled(Program):
         return plan.built or Blueprint(
             parameters=dict(plan.config.values),
             format=plan.config.format.name,
-            outline=outline(plan.chain),
+            outline=outline(plan.chain.blocks),
             signature=self.signature,
             kept=plan.kept,
             input_bits=plan.pipeline.source.bits,
@@ -91,9 +92,9 @@ def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
         rows = plan.built.images[-1] if plan.built else (0,) * (config["PICTURES"] * source.beats)
         pictures = pictures or Table("pictures", source.beat_bits, rows)
         reader |= writer.add_table(pictures, "PICTURES_")
-    signature = crc32(writer.text(reader, limits).encode())
+    signature = plan.built.signature if plan.built else _signature(plan)
     reader["SIGNATURE"] = f"32'h{signature:08x}"
-    images = _images(plan.built, signature, writer.tables)
+    images = _images(plan.built, writer.tables)
     reader["WEIGHTS"] = f"32'h{tables_checksum(images):08x}"
     return Compiled(
         signature=signature,
@@ -113,11 +114,24 @@ def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
     )
 
 
-def _images(built: Blueprint | None, signature: int, own: list[Table]) -> tuple[Table, ...]:
+def _signature(plan: Plan) -> int:
+    """From all that decides what the tables mean, and from no name or text in the HDL."""
+    config, source = plan.config, plan.pipeline.source
+    sections = [
+        (outline([each.block]), len(each.block.constants), each.widths, each.parallelism)
+        for each in plan.pipeline.sections
+    ]
+    inputs = source.bits, source.pixels, config["PICTURES"]
+    camera = [*_crop(plan).values()] if config["CAMERA"] else None
+    structure = INSTRUCTION_SET, config.format.name, inputs, camera, sections
+    return crc32(json.dumps(structure, default=stored_values, sort_keys=True).encode())
+
+
+def _images(built: Blueprint | None, own: list[Table]) -> tuple[Table, ...]:
     if built is None:
         return tuple(own)
-    if signature != built.signature:
-        raise InputError("BUILT: this version of goldgate makes other stages; build again")
+    if [len(rows) for rows in built.images] != [len(table.rows) for table in own]:
+        raise InputError("BUILT: its tables are not those of this network's stages; build again")
     return tuple(replace(table, rows=rows) for table, rows in zip(own, built.images, strict=True))
 
 

@@ -142,3 +142,6 @@ class StreamDriver:
                 self.bus.write(registers.LOAD_DATA.address, row >> lowest & 0xFFFF_FFFF)
             destination = registers.LOAD_ROW.pack(store=1, table_id=number, row=index)
             self.bus.write(registers.LOAD_ROW.address, destination)
+
+
+DRIVER = StreamDriver  # the runner on a board finds it by this name

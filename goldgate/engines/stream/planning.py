@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph
 from goldgate.golden.layers import Pair
-from goldgate.tools.digest import digest
 
 from ..area import DEVICE, LIMITS
 from ..engine import Config
 from .balance import Balancer, assemble
 from .blocks import Block, Chain
-from .blueprint import Blueprint
+from .blueprint import Blueprint, outline
 from .layout import Layout
 from .lowering import ELSEWHERE, lower
 from .options import Options
@@ -62,7 +61,7 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
     chain = lower(graph)
     if graph.format.name != built.format:
         raise UnsupportedError([f"the hardware was built for --format {built.format}"])
-    if outline(chain) != built.outline:
+    if outline(chain.blocks) != built.outline:
         raise UnsupportedError(["its layers or shapes are not those built; build again"])
     blocks, _ = prune(chain.blocks, built.kept)
     limits = Options.of(config).input_limits(chain.input, graph.format)
@@ -80,16 +79,6 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
     source = _source(blocks[0], config, built.input_bits)
     pipeline = assemble(blocks, built.widths, source, built.parallelism)
     return Plan(config, chain, built.kept, limits, pipeline, built)
-
-
-def outline(chain: Chain) -> str:
-    """Equal for networks that differ only in their numbers."""
-    blocks = [
-        (b.kind, b.source, b.window, b.pools, b.shape, b.rounding, b.uniform)
-        + (() if b.activation is None else b.activation.shape)
-        for b in chain.blocks
-    ]
-    return digest(blocks)
 
 
 def _source(first: Block, config: Config, bits: int) -> Layout:

@@ -10,7 +10,13 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate.golden.schema import stored
 
+# Raise it when the same compiler decisions give other stages, or another layout of their tables.
+INSTRUCTION_SET = 1
+
+
+@stored("stream.table", "name bits rows")
 @dataclass(frozen=True)
 class Table:
     """The contents of one on-chip memory. Its number on the load bus is its place in the list."""
@@ -43,6 +49,7 @@ class Table:
         return f"memory_initialization_radix=16;\nmemory_initialization_vector=\n{vector};\n"
 
 
+@stored("stream.port", "tensor shape slots")
 @dataclass(frozen=True, eq=False)
 class StreamPort:
     """One end of the pipeline. `slots` is beats x lanes of flat tensor indices, or -1 for none."""
@@ -59,6 +66,11 @@ class StreamPort:
         return beats.reshape(-1, self.slots.size)[:, places].reshape(-1, *self.shape)
 
 
+@stored(
+    "stream.program",
+    "signature tables input output element_bytes input_limits classes pictures layers latency "
+    "interval",
+)
 @dataclass(frozen=True, eq=False)
 class Program:
     """`signature` identifies the stages, and two programs that share it differ only in `tables`."""

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from math import gcd
 
 from goldgate.golden.layers import Pair, Window
+from goldgate.golden.schema import stored
 
 from ..area import Area
 from . import stages, tables
@@ -16,6 +17,7 @@ from .stages import Contents, Stage
 from .widths import Widths
 
 
+@stored("stream.parallelism", "windows inputs outputs lanes serial")
 @dataclass(frozen=True)
 class Parallelism:
     """Neighbouring windows, input maps and output maps at once; then requantizers for a window.

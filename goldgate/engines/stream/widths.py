@@ -12,6 +12,7 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden.bounds import signed_bits
 from goldgate.golden.graph import Format
 from goldgate.golden.layers import Pair
+from goldgate.golden.schema import stored
 
 from .blocks import Block
 
@@ -20,6 +21,7 @@ _EXACT_DIVISION_BITS = 30
 _WORDS = {"weight": "weights", "sum": "sums", "value": "biased sums", "code": "outputs"}
 
 
+@stored("stream.widths", "weight sum value code shift packs")
 @dataclass(frozen=True)
 class Widths:
     """Signed bits of one block's numbers, and the short cuts that they allow."""

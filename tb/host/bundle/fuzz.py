@@ -17,7 +17,7 @@ from goldgate.errors import InputError
 from goldgate.flows.open_bundle import open_bundle
 from tb.host.models.fuzz import cap_memory, cap_time
 
-ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 10**30, 1e308, 0.5, "", "x", [], [1], {}, {"same": 0}]
+ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 10**30, 1e308, 0.5, "", "x", [], [1], {}, {"$ref": 0}]
 
 
 def seal(folder, **changes):

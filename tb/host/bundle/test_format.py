@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,6 @@ from goldgate.bundle.manifest import FILE, Manifest
 from goldgate.bundle.model import Bundle
 from goldgate.engines import registry
 from goldgate.errors import InputError
-from goldgate.golden import graph as graph_module
 from goldgate.golden.graph import INT8, INT16
 from tb.bench import SEED, count
 from tb.board import cases
@@ -62,22 +60,6 @@ def test_a_bundle_for_built_hardware_needs_no_other(copy, tmp_path):
     assert str(tmp_path) not in (moved / FILE).read_text()
 
 
-def test_the_codec_keeps_types_and_makes_only_what_it_is_offered():
-    tensor = graph_module.Tensor("x", (1, 1, 1), np.float32(0.1))
-    data = {"big": -(7**9000), "same": (tensor, tensor), "array": np.arange(6, dtype=">i2")[::2]}
-    back = codec.decode(*codec.encode(data), [graph_module])
-    assert back["big"] == data["big"] and back["array"].tolist() == [0, 2, 4]
-    assert back["same"][0] is back["same"][1] and type(back["same"][0].scale) is np.float32
-    with pytest.raises(KeyError):
-        codec.decode(*codec.encode(tensor))
-    with pytest.raises(ValueError, match="not numbers"):
-        codec.decode(b'{"array": "O", "shape": [1], "at": 0}', bytes(8))
-    with pytest.raises(ValueError, match=r"Tensor\.shape"):
-        codec.decode(*codec.encode(replace(tensor, shape=(1, "$system", 1))), [graph_module])
-    with pytest.raises(ValueError, match=r"Format\.fraction_bits"):
-        codec.decode(*codec.encode(graph_module.Format(8, "x")), [graph_module])
-
-
 def flip(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
@@ -107,7 +89,7 @@ DAMAGE = {
     "its checksum differs": lambda folder: (folder / FILE).write_text(
         (folder / FILE).read_text().replace('"BANKS": 1', '"BANKS": 2')
     ),
-    "has format version 2": lambda folder: seal(folder, format_version=2),
+    "has format version 3": lambda folder: seal(folder, format_version=3),
     "outside the bundle": lambda folder: seal(folder, files=["../x"]),
     "names no engine": lambda folder: seal(folder, engine="lstm.engine"),
     "for hardware with BANKS=1, not BANKS=2": lambda folder: seal(

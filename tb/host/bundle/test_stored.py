@@ -1,14 +1,21 @@
 """`goldgate run DIR` runs the stored program, whatever today's compiler would make of the graph.
 
 version_1/ has the data files of bundles as they were first written. Never write them again: a
-change that fails here would refuse what users have stored.
+change that fails here would refuse what users have stored. Each archive there was written by
+goldgate 0.1.0 too, and has expected.npz: samples, and the codes and values of each output.
 """
 
+import json
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import goldgate
+from goldgate import golden
+from goldgate.bundle.model import Bundle
+from goldgate.bundle.runner import Accelerator
 from goldgate.engines.array import engine as array
 from goldgate.engines.lstm import engine as lstm
 from goldgate.engines.stream import engine as stream
@@ -20,6 +27,91 @@ from tb.board import cases
 from tb.host.bundle.test_format import other_model, seal
 
 VERSION_1 = Path(__file__).with_name("version_1")
+ARCHIVES = sorted(path.stem for path in VERSION_1.glob("*.zip"))
+
+
+def unpacked(name, folder):
+    """The samples of an archive, and what goldgate 0.1.0 gave for them."""
+    with zipfile.ZipFile(VERSION_1 / f"{name}.zip") as archive:
+        archive.extractall(folder)
+    with np.load(folder / "expected.npz") as arrays:
+        return [tuple(arrays[key] for key in arrays if key[0] == letter) for letter in "xcy"]
+
+
+def assert_same(found, expected):
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_a_version_1_graph_gives_the_same_codes_and_is_stored_as_version_2(tmp_path, name):
+    samples, codes, values = unpacked(name, tmp_path / "old")
+    old = Bundle.read(tmp_path / "old")
+    assert not old.notes
+    cases.write(old, tmp_path / "new")
+    assert json.loads((tmp_path / "new/bundle.json").read_text())["format_version"] == 2
+    for folder in ("old", "new"):
+        target = open_bundle(tmp_path / folder, samples).target
+        found, ports = golden.run(target.graph, target.codes), target.graph.outputs
+        assert_same([found[port.tensor.name] for port in ports], codes)
+        assert_same([golden.decode(port, found[port.tensor.name]) for port in ports], values)
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_a_version_1_graph_still_compiles(tmp_path, name):
+    """It must, for the day when its program's instruction set is gone."""
+    unpacked(name, tmp_path)
+    old = Bundle.read(tmp_path)
+    assert not old.engine.refusals(old.contents.graph, old.config)
+    new = cases.bundle_of(old.engine.name, old.config, old.contents.graph, old.contents.samples)
+    assert new.contents.answers.keys() == old.contents.answers.keys()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.nightly] * name.startswith("stream"))
+        for name in ARCHIVES
+    ],
+)
+def test_a_version_1_program_gives_the_same_outputs_on_the_rtl(tmp_path, name):
+    samples, _, values = unpacked(name, tmp_path)
+    result = goldgate.run(tmp_path, samples, sim=SIM, jobs=1)
+    assert result.bit_exact
+    assert_same(result.all_outputs.values(), values)
+
+
+@pytest.mark.parametrize("engine", cases.CASES)
+def test_a_program_for_another_instruction_set_is_compiled_again(bundles, copy, engine):
+    folder = copy(engine)
+    for name in ("data/program.json", "stages.json"):
+        (folder / name).write_text("what no goldgate of today can read")
+    seal(folder, instruction_set=0)
+    result = goldgate.run(folder, sim="icarus" if engine == "stream" else SIM, limit=1)
+    assert result.bit_exact and "stored graph was compiled again" in " ".join(result.notes)
+    assert Bundle.read(folder).contents.files() == bundles(engine)[0].contents.files()
+    with pytest.raises(InputError, match=r"version 0 of .* instruction set"):
+        Accelerator(folder)
+
+
+def test_new_weights_suit_hardware_that_was_built_from_a_version_1_stages_file(tmp_path):
+    """The driver loads a program only if it has the signature that the hardware reports."""
+    old = Bundle.read(VERSION_1 / "stream").program
+    first = cases.stream(2, BUILT=str(VERSION_1 / "stream"))
+    second = cases.stream(3, BUILT=str(cases.write(first, tmp_path)))
+    for new in (first.program, second.program):
+        assert new.signature == old.signature == 2915549562 and new.checksum != old.checksum
+    assert cases.stream(1, BUILT=str(VERSION_1 / "stream")).program.tables == old.tables
+
+
+def test_a_signature_comes_from_the_stages_and_not_from_their_names(monkeypatch):
+    signature = cases.stream().program.signature
+    monkeypatch.setattr("goldgate.engines.stream.top.TOP", "renamed")
+    renamed = cases.stream().program
+    assert "module renamed" in renamed.top and renamed.signature == signature
+    changes = [{"DSP": 40}, {"SPARE_BITS": 3}, {"PICTURES": 3}, {"CAMERA_WIDTH": 30}]
+    others = {cases.stream(**cases.READER | change).program.signature for change in changes}
+    assert len(others - {signature}) == len(changes)
 
 
 @pytest.mark.parametrize("engine", cases.CASES)
