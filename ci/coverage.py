@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from goldgate.tools.sources import RTL, without_comments
+from goldgate.tools.hdl import outline
+from goldgate.tools.sources import RTL
 
 from . import baseline, plans, report
 
@@ -113,7 +114,7 @@ def main() -> int:
         f"no test simulates {file}"
         for path in sorted(RTL.rglob("*.sv"))
         if (file := path.relative_to(RTL.parent).as_posix()) not in simulated
-        and "endmodule" in without_comments(path.read_text())
+        and outline(path.read_text()).modules
     ]
     points = dict.fromkeys(planned(by_module), False) | points
     excluded = {point: found for point in points if (found := exclusion(point, by_module))}

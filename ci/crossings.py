@@ -13,12 +13,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from goldgate.synthesis.formal import has_several_clocks
+from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.sources import Design
 
 from . import report
 from .lint_rtl import tops
 from .workloads import systems
-from .yosys import elaborate, has_several_clocks
 
 Cell = dict[str, Any]
 _SCRIPT = "opt_clean\nwrite_json netlist.json\n"

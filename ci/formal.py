@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from goldgate.synthesis.formal import abc, to_gates
+from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.sources import RTL, Design
 
 from . import report
-from .yosys import abc, elaborate, to_gates
 
 FOLDER = report.ROOT / "tb/formal"
 SECONDS = 300

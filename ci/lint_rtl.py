@@ -8,14 +8,15 @@ from collections.abc import Iterator
 
 from goldgate.engines import registry
 from goldgate.errors import InputError, ToolError
+from goldgate.tools.hdl import outline
 from goldgate.tools.simulators import lint
-from goldgate.tools.sources import RTL, Design, references
+from goldgate.tools.sources import RTL, Design
 
 
 def tops() -> Iterator[Design]:
-    paths = sorted(RTL.rglob("*.sv"))
-    used = {name for path in paths for name in references(path.read_text()) if name != path.name}
-    yield from (Design(p.stem) for p in paths if p.name not in used and not p.stem.endswith("_pkg"))
+    outlines = [outline(path.read_text()) for path in sorted(RTL.rglob("*.sv*"))]
+    used = {name for found in outlines for name in found.uses}
+    yield from (Design(name) for found in outlines for name in found.modules if name not in used)
     for hardware in map(registry.hardware, registry.names()):
         for name in hardware.configurations:
             with contextlib.suppress(InputError):  # it needs a model, and its tests lint it
@@ -32,7 +33,7 @@ def blanket_waivers(name: str, text: str) -> Iterator[str]:
 
 
 def main() -> int:
-    paths = sorted(RTL.rglob("*.sv"))
+    paths = sorted(RTL.rglob("*.sv*"))
     names = Counter(path.name for path in paths)
     faults = [f"{count} files are named {name}" for name, count in names.items() if count > 1]
     faults += [fault for path in paths for fault in blanket_waivers(path.name, path.read_text())]

@@ -9,11 +9,11 @@ import tempfile
 from pathlib import Path
 
 from goldgate.synthesis import synthesize
+from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.programs import run
 from goldgate.tools.sources import Design
 
 from . import report
-from .yosys import elaborate
 
 BLOCKS = ("gg_axi_dma_read", "gg_axi_dma_write", "gg_array_sequencer")
 LEAST_MHZ = 100

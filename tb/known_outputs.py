@@ -6,14 +6,12 @@ import cocotb
 from cocotb.triggers import RisingEdge
 
 from goldgate.sim.ports import axi_channels
-from goldgate.tools.sources import without_comments
 
 _CONTROL = re.compile(r"(\w+_)?(\w?valid|ready|irq|idle|busy|enable)|error\w*|\w+_error")
 
 
 def outputs_of(design):
-    header = without_comments(list(design.sources().values())[-1]).split(");")[0]
-    return re.findall(r"\boutput\b[^,]*?(\w+)\s*(?:=[^,]*)?(?=,|$)", header.rstrip())
+    return [port.name for port in design.ports() if port.direction == "output"]
 
 
 def watch_outputs(dut, names, clk, rst):

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import jinja2
 
-from goldgate.tools.sources import Design, is_hdl, without_comments
+from goldgate.tools.file_set import FileSet, is_hdl
+from goldgate.tools.sources import Design
 
 from .pynq_bus import ENGINE_BASE
 
 TOP = "goldgate_top"
 
-_PORT = re.compile(r"(input|output)\s+(?:logic|wire)\s*(?:\[\s*(\d+):0\])?\s*(\w+)")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     undefined=jinja2.StrictUndefined,
@@ -43,9 +43,8 @@ class Port:
 
 
 def ports_of(design: Design, prefix: str = "") -> list[Port]:
-    """Those of the top's ports that start with `prefix`, and whose widths are plain numbers."""
-    header = without_comments(list(design.sources().values())[-1]).split(");")[0]
-    found = (Port(way, int(high or 0) + 1, name) for way, high, name in _PORT.findall(header))
+    """Those of the top's ports that start with `prefix`."""
+    found = (Port(port.direction, port.bits, port.name) for port in design.ports())
     return [port for port in found if port.name.startswith(prefix)]
 
 
@@ -74,16 +73,18 @@ def board_top(engine: Design) -> Design:
 def hardware_files(engine: Design) -> dict[str, bytes]:
     top = board_top(engine)
     texts = {f"{TOP}.v" if name == f"{TOP}.sv" else name: t for name, t in top.files().items()}
-    sources = [name for name in texts if is_hdl(name)]
+    files = FileSet.by_suffix(texts)
     ports = ports_of(top)
     values = {
         "top": TOP,
         "base": f"0x{ENGINE_BASE:08X}",
         "masters": _masters(ports),
         "camera": any(port.name.startswith("camera_") for port in ports),
+        "headers": [name for name in files.texts if name not in files.units],
         "images": [name for name in texts if not is_hdl(name)],
     }
-    texts["files.f"] = "".join(f"{name}\n" for name in sources)
+    listed = [*(f"+incdir+{folder}" for folder in files.include_folders), *files.units]
+    texts["files.f"] = "".join(f"{line}\n" for line in listed)
     for name in ("build.tcl", "pins.xdc", "timing.xdc"):
         texts[name] = _TEMPLATES.get_template(f"{name}.jinja").render(values)
     return {f"hardware/{name}": text.encode() for name, text in texts.items()}

@@ -2,50 +2,75 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
 
-from goldgate.tools.sources import Design, without_comments
+from goldgate.tools import hdl
+from goldgate.tools.sources import Design
 
-_SIGNED = re.compile(
-    r"(?m)^\s*(?:input|output)?\s*(?:logic|wire)\s+signed\s*\[[^\]]*\]\s*((?:\w+\s*,\s*)*\w+)"
-)
-_REGISTER = re.compile(r"(?m)(?:^|\)|else)\s*(\w+|\{[\w, ]+\})(?:\[[^\]]*\])?\s*<= [^;]*;")
+_TOP = ""  # in place of an instance's name, as a harness may give the top any
 
 
 class Declarations:
     """An FST names instances and not modules, so modules with one instance name are merged."""
 
     def __init__(self, design: Design | None = None) -> None:
-        sources = design.sources() if design else {}
-        self._texts = {Path(name).stem: without_comments(text) for name, text in sources.items()}
-        self._top = {design.top} if design else set()
-        self._modules: dict[str, set[str]] = defaultdict(set)  # by instance
-        instance = rf"(?ms)^\s*({'|'.join(self._texts)})\s+(?:#\(.*?\)\s+)?(\w+)\s*\("
-        for text in self._texts.values():
-            for module, name in re.findall(instance, text):
-                self._modules[name].add(module)
+        self._design = design
 
     def signed(self) -> Callable[[str], bool]:
-        return self._matching(_SIGNED, "")
+        """A test of a signal's full name: whether it is declared `signed`."""
+        return self._matching(_signed_signals)
 
     def sequencers_registers(self) -> Callable[[str], bool]:
-        return self._matching(_REGISTER, "sequencer")
+        """A test of a signal's full name: whether it is a register of a sequencer module."""
+        return self._matching(_sequencer_registers)
 
-    def _matching(self, pattern: re.Pattern[str], ending: str) -> Callable[[str], bool]:
-        """A test of full names, for what `pattern` finds in the modules whose names end so."""
-        found = {
-            (module, name)
-            for module, text in self._texts.items()
-            if module.endswith(ending)
-            for name in re.findall(r"\w+", " ".join(pattern.findall(text)))
-        }
+    @cached_property
+    def _compilation(self) -> Any:
+        design = self._design
+        return design and hdl.elaborate(design.file_set(), design.top, design.literals())
+
+    def _matching(self, find: Callable[[Any], Iterator[str]]) -> Callable[[str], bool]:
+        names: dict[str, set[str]] = defaultdict(set)  # by instance
+        for instance in hdl.instances(self._compilation) if self._compilation else ():
+            names[instance.name if names else _TOP].update(find(instance.body))
 
         def matches(full_name: str) -> bool:
             *scopes, name = full_name.split(".")
-            nested = [self._top, *(self._modules[s] for s in scopes if s in self._modules)]
-            return any((module, name) in found for module in nested[-1])
+            return name in names[next((s for s in reversed(scopes) if s in names), _TOP)]
 
         return matches
+
+
+def _signed_signals(body: Any) -> Iterator[str]:
+    for member in hdl.members(body):
+        if member.kind.name in ("Net", "Variable"):
+            element = member.type.canonicalType
+            while element.isUnpackedArray:
+                element = element.elementType.canonicalType
+            if element.isSigned and not element.isPredefinedInteger:
+                yield member.name
+
+
+def _sequencer_registers(body: Any) -> Iterator[str]:
+    """The targets of its nonblocking assignments."""
+    if not body.definition.name.endswith("sequencer"):
+        return
+    targets: list[Any] = []
+
+    def note(node: Any) -> None:
+        if getattr(node, "isNonBlocking", False):
+            targets.append(node.left)
+
+    for member in hdl.members(body):
+        if member.kind.name == "ProceduralBlock":
+            member.visit(note)
+    for target in targets:  # grows as it is read
+        if target.kind.name == "Concatenation":
+            targets += target.operands
+        elif target.kind.name in ("ElementSelect", "RangeSelect", "MemberAccess"):
+            targets.append(target.value)
+        elif symbol := target.getSymbolReference():
+            yield symbol.name

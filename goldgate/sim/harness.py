@@ -5,22 +5,22 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from goldgate.tools.sources import Design, without_comments
+from goldgate.tools.sources import RTL, Design
 
 HDL = Path(__file__).with_name("hdl")
 PERIOD_NS = 10
 PUBLIC = ("clk", "reset_asked", "await_stream", "wake", "register_*", "memory_*", "stream_*")
 CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
 
-_PORT = re.compile(r"\b(?:clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+)\b")
+_PORT = re.compile(r"clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+")
 _TIED_LOW = re.compile(r"irq|m[01]_axi_(?:(?:ar|aw|w)valid|[rb]ready|a[rw]id)")
 
 
 def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> Design:
     """The harness with `design` inside it as `dut`. Ports are joined by name."""
-    nets = _port_names((HDL / "harness.sv").read_text())
-    header = without_comments(list(design.sources().values())[-1]).split(");")[0]
-    ports = [name for name in _port_names(header) if name in nets]
+    empty = Design("harness", generated={"harness_dut.svh": ""}, roots=(RTL, HDL))
+    nets = [name for name in empty.signals().nets if _PORT.fullmatch(name)]
+    ports = [port.name for port in design.ports() if port.name in nets]
     parameters = ", ".join(f".{name}({value})" for name, value in design.literals().items())
     lines = [f"{design.top} {f'#({parameters}) ' if parameters else ''}dut ("]
     lines += [",\n".join(f"    .{name}({name})" for name in ports), ");"]
@@ -42,7 +42,3 @@ def bursts_in_flight(counts: int) -> list[str]:
     """The memory model's `in_flight` in words."""
     by_name = {name: counts >> 4 * index & 15 for index, name in enumerate(CHANNELS)}
     return [f"{name}: {count} in flight" for name, count in by_name.items() if count]
-
-
-def _port_names(text: str) -> list[str]:
-    return list(dict.fromkeys(_PORT.findall(text)))

@@ -12,19 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.engines.area import LOGIC_DELAY_LIMIT_NS, Area
-from goldgate.errors import ToolError
+from goldgate.errors import InputError, ToolError
 from goldgate.tools.cache import cached, drop_unused, entry_path
 from goldgate.tools.programs import require, run
-from goldgate.tools.sources import Design, stage
+from goldgate.tools.sources import Design
 
 from .netlist import Netlist
 
 NETLIST_FILE = "netlist.json"
 
+_READ = "read_slang -j 1 --single-unit --unroll-limit 100000 {flags} --top {top} -f slang.f\n"
+# What simulators and vendors' tools accept in a user's Verilog, and the standard does not.
+_LENIENT = "--compat vcs --ignore-timing --timescale 1ns/1ps -Wnone"
+
 # The check between the two halves catches a known miscompile: Yosys leaves undriven the top bits
 # of a signed product register that is wider than the product.
 _SYNTHESIZE = """
-read_slang -j 1 --ignore-assertions --unroll-limit 100000 --top {top} {arguments}
 tee -q -o registers.txt select -list c:$driver$*
 synth_xilinx -family xc7 -top {top} -flatten -noiopad -noclkbuf -run :coarse
 opt_clean
@@ -63,28 +66,47 @@ class Synthesis:
 def synthesize(design: Design, on_start: Callable[[], object] = lambda: None) -> Synthesis:
     """Synthesize for the 7 series, calling `on_start` first unless the result is in the cache."""
     yosys = require("yosys")
-    files = design.files()
+    files = design.file_set()
 
     def make(entry: Path) -> None:
         on_start()
         drop_unused("syntheses")
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
-            arguments = [f"-G {key}={value}" for key, value in design.literals().items()]
-            (scratch / "slang.f").write_text(
-                re.sub("['\"]", r"\\\g<0>", "\n".join([*arguments, *stage(files, scratch)]))
-            )
-            fields = {"top": design.top, "arguments": "-f slang.f", "netlist": NETLIST_FILE}
-            for log, script in (("synthesis.log", _SYNTHESIZE), ("timing.log", _TIME)):
-                run_script(script.format(**fields), scratch, log, f"synthesis of {design.top}")
+            fields = {"top": design.top, "netlist": NETLIST_FILE}
+            elaborate(design, _SYNTHESIZE.format(**fields), scratch, "--ignore-assertions", None)
+            run_script(_TIME.format(**fields), scratch, "timing.log", f"timing of {design.top}")
             for product in ("synthesis.log", "timing.log", "registers.txt", NETLIST_FILE):
                 shutil.move(scratch / product, entry)
 
-    key = [yosys.version, _SYNTHESIZE, _TIME, design.top, design.literals(), files]
+    key = [yosys.version, _SYNTHESIZE, _TIME, design.top, design.literals(), _READ, _LENIENT]
+    key += [files.arguments(), files.texts, files.images]
     return _read(cached(entry_path("syntheses", design.top, key), make), design.top)
 
 
+def elaborate(
+    design: Design, script: str, directory: Path, flags: str = "", seconds: float | None = 600
+) -> None:
+    """Run `script` in `directory` on the flattened design. `flags` go to `read_slang`."""
+    files = design.file_set()
+    values = [f"-G{name}={value}" for name, value in design.literals().items()]
+    arguments = [*values, *files.stage(directory)]
+    quoted = (re.sub(r"[\s'\"\\#$]", r"\\\g<0>", argument) for argument in arguments)
+    (directory / "slang.f").write_text("\n".join(quoted))
+    read = _READ.format(flags=f"{flags} {_LENIENT if files.origin else ''}", top=design.top)
+    (directory / "script.ys").write_text(read + script)
+    # With -q, slang's errors would not be printed.
+    command = [str(require("yosys").path), "-l", "synthesis.log", "-s", "script.ys"]
+    try:
+        run(command, directory, f"Yosys on {design.top}", seconds=seconds)
+    except ToolError as error:
+        if files.origin is None:
+            raise
+        raise InputError(files.with_user_paths(str(error))) from None
+
+
 def run_script(script: str, directory: Path, log: str, doing: str) -> None:
+    """Run Yosys in `directory`, and keep what it prints in `log`."""
     (directory / "script.ys").write_text(script)
     run([require("yosys").path, "-q", "-l", log, "-s", "script.ys"], directory, doing)
 

@@ -6,36 +6,45 @@ Each leaves its counts in that folder. Cover statements in FOLDER/MODULE.svh joi
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
+from .file_set import FileSet, read_text
 from .sources import RTL
 
 VARIABLE = "GOLDGATE_COVERAGE"
-_HEADER = Path(__file__).with_name("toggles.h")
+TOGGLES_HEADER = Path(__file__).with_name("toggles.h")
 FLAGS = ["--coverage-line", "--coverage-toggle", "--coverage-user"]
-FLAGS += ["--compiler-include", f"../{_HEADER.name}"]
+FLAGS += ["--compiler-include", f"../{TOGGLES_HEADER.name}"]
 
 
 def folder() -> Path | None:
+    """Where simulations leave their counts, if they are to count."""
     named = os.environ.get(VARIABLE)
     return Path(named).absolute() if named else None
 
 
-def instrument(sources: Mapping[str, str], points: Path) -> dict[str, str]:
-    """Only goldgate's own RTL counts: not a bench, a netlist, or a copy with a change in it."""
-    texts = {_HEADER.name: _HEADER.read_text()}
-    for label, text in sources.items():
+def instrument(files: FileSet, points: Path) -> FileSet:
+    """The files as a coverage build compiles them.
+
+    A user's files count under their absolute paths, and goldgate's RTL under its labels. A
+    testbench, a netlist or a changed copy of goldgate's RTL does not count.
+    """
+    texts = {}
+    for label, text in files.texts.items():
         own, covers = RTL.parent / label, points / f"{Path(label).stem}.svh"
-        if not (label.startswith("rtl/") and own.exists() and own.read_text() == text):
-            text = text if label.endswith(".svh") else f"/*verilator coverage_off*/ {text}"
+        if files.origin:
+            text = f'`line 1 "{Path(files.origin, label)}" 0\n{text}'
+        elif not (label.startswith("rtl/") and own.exists() and read_text(own) == text):
+            text = f"/*verilator coverage_off*/ {text}" if label in files.units else text
         elif covers.exists():
             text = text.replace("\nendmodule", f"\n{covers.read_text()}endmodule")
         texts[label] = text
-    return texts
+    return replace(files, texts=texts)
 
 
 def plusargs() -> list[str]:
+    """What makes a Verilator simulation write its counts."""
     counts = folder()
     return [f"+verilator+coverage+file+{counts / uuid4().hex}.dat"] if counts else []

@@ -15,8 +15,8 @@ from cocotb_tools import config as cocotb_config
 from goldgate.errors import ToolError
 
 from . import coverage
+from .file_set import stage
 from .simulators import Build
-from .sources import stage
 
 RESULTS_FILE = "results.xml"
 

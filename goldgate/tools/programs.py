@@ -28,7 +28,7 @@ class Requirement:
 
 
 @dataclass(frozen=True)
-class Program:
+class Executable:
     path: Path
     version: str
     prefix: Path | None = None  # set if goldgate installed it
@@ -47,20 +47,20 @@ REQUIREMENTS = {
 }
 
 
-def find(name: str) -> Program | None:
+def find(name: str) -> Executable | None:
     """The program if it is there and recent enough. Installs nothing."""
     if on_path := shutil.which(name):
         version = version_of(name, Path(on_path))
         if tuple(map(int, re.findall(r"\d+", version))) >= REQUIREMENTS[name].oldest:
-            return Program(Path(on_path), version)
+            return Executable(Path(on_path), version)
     prefix = _prefix(name)
     if is_complete(prefix):
         path = prefix / "bin" / name
-        return Program(path, version_of(name, path), prefix)
+        return Executable(path, version_of(name, path), prefix)
     return None
 
 
-def require(name: str) -> Program:
+def require(name: str) -> Executable:
     """The program, installed first if need be."""
     program = find(name)
     if program is None and REQUIREMENTS[name].packages:
@@ -90,21 +90,31 @@ def version_of(name: str, path: Path) -> str:
     return number.group() if number else ""
 
 
-def run(command: Sequence[str | Path], directory: Path, doing: str, **variables: str) -> str:
+def run(
+    command: Sequence[str | Path],
+    directory: Path,
+    doing: str,
+    seconds: float | None = None,
+    **variables: str,
+) -> str:
     """Run a tool and give what it printed. If it fails, raise `ToolError` with the end of that."""
     # An enclosing make would pass its own variables and job server on to Verilator's make.
     environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "VERILATOR_ROOT")}
-    done = subprocess.run(
-        command,
-        cwd=directory,
-        env=environment | variables,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    try:
+        done = subprocess.run(
+            command,
+            cwd=directory,
+            env=environment | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=seconds,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise ToolError(f"{doing} did not end in {seconds} s") from None
     if done.returncode:
         raise ToolError(f"{doing} failed:\n{last_lines(done.stdout)}")
     return done.stdout

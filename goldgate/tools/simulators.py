@@ -10,8 +10,8 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -21,8 +21,9 @@ from goldgate.errors import InputError, ToolError
 
 from . import coverage
 from .cache import cached, drop_unused, entry_path
+from .file_set import FileSet
 from .programs import require, run
-from .sources import Design, is_hdl, stage
+from .sources import Design
 
 SIMULATORS = ("verilator", "icarus")
 WAVES_FILE = "waves.fst"
@@ -30,14 +31,19 @@ WAVES_FILE = "waves.fst"
 _MAKEFILE = Path(__file__).with_name("verilator.mk")
 _MAKE = ["make", "-s", "-C", "obj", "-f", "Vtop.mk", "-f", "../goldgate.mk"]
 _MAKE += ["CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1", "VM_TIMING=1"]
-_VERILATE = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "-Mdir", "obj", "-O3"]
+_VERILATE = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "-Mdir", "../obj", "-O3"]
 _VERILATE += ["--timescale", "1ns/1ps", "--x-assign", "fast", "--x-initial", "unique"]
 _VERILATE += ["--output-split", "0", "--output-split-cfuncs", "2000", "--timing"]
 _VERILATE += ["-Wno-lint", "-Wno-style", "-Wno-UNOPTFLAT", "-Wno-MULTIDRIVEN"]
 _VERILATE += ["-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator -Wl,-rpath-link,../cocotb"]
+_VERILATE += ["--relative-includes", "--no-MMD"]
+# In a user's files a warning does not stop the build, but a parameter check that fails does.
+_LENIENT = ["-Wno-fatal", "-Wno-BLKANDNBLK", "-Werror-USERERROR", "-Werror-USERFATAL"]
+_SOURCES = "sources"  # the folder in which a tool runs, so that no user's file meets ours
 
 # With +waves_from=NS it records from that time to the end. Under Icarus it is a second top.
-_RECORDER = """module goldgate_recorder;
+_RECORDER = """`timescale 1ns/1ps
+module goldgate_recorder;
   longint from;
   initial if ($value$plusargs("waves_from=%d", from)) begin
     if (from > 0) #(from);
@@ -65,6 +71,7 @@ def build(
     waves: bool = False,
     public: tuple[str, ...] | None = ("*",),
     varying_delays: bool = False,
+    extra_args: Sequence[str] = (),
     on_build: Callable[[], object] = lambda: None,
 ) -> Build:
     """Give the simulator for a design, calling `on_build` first if it is not in the cache.
@@ -72,27 +79,41 @@ def build(
     Under Verilator, Python can reach those of the top's signals and parameters whose names match
     `public`, or with `None` everything in the design, which is slower. `waves` makes recording
     possible; it starts only when asked for. `varying_delays` promises that delays which are no
-    constants are never 0, as Verilator is a third slower if they may be.
+    constants are never 0, as Verilator is a third slower if they may be. `extra_args` go to
+    `verilator` or `iverilog` as they are.
     """
     if simulator not in SIMULATORS:
         raise InputError(f"unknown simulator {simulator!r}: choose {' or '.join(SIMULATORS)}")
-    files = design.files()
-    sources = {name: text for name, text in files.items() if is_hdl(name)}
-    images = {name: text for name, text in files.items() if not is_hdl(name)}
+    files = design.file_set()
     if simulator == "icarus":
-        command = _icarus(design, sources, on_build)
+        command = _icarus(design, files, extra_args, on_build)
     else:
-        command = _verilator(design, sources, waves, public, varying_delays, on_build)
-    return Build(simulator, design.top, command, images)
+        command = _verilator(design, files, waves, public, varying_delays, extra_args, on_build)
+    return Build(simulator, design.top, command, files.images)
 
 
 def lint(design: Design) -> None:
     """Raise `ToolError` unless Verilator's `-Wall` finds nothing."""
+    command = [str(require("verilator").path), "--lint-only", "-Wall", "--timing"]
     with tempfile.TemporaryDirectory() as scratch:
-        sources = stage(design.files(), Path(scratch))
-        command = [require("verilator").path, "--lint-only", "-Wall", "--timing"]
-        command += _verilator_top(design)
-        run([*map(str, command), *sources], Path(scratch), f"lint of {design.top}")
+        command += ["--relative-includes", *_verilator_top(design)]
+        _compile(command, design.file_set(), Path(scratch), f"lint of {design.top}")
+
+
+def _compile(command: Sequence[str], files: FileSet, scratch: Path, doing: str) -> str:
+    """Run a compiler on the files. If they are a user's, its errors are errors in the input."""
+    try:
+        return run([*command, *files.stage(scratch / _SOURCES)], scratch / _SOURCES, doing)
+    except ToolError as error:
+        if files.origin is None:
+            raise
+        raise InputError(files.with_user_paths(str(error))) from None
+
+
+def _with_recorder(files: FileSet, top: str, bind: bool) -> FileSet:
+    name, text = "goldgate_recorder.sv", _RECORDER.format(file=WAVES_FILE, top=top)
+    text += f"bind {top} goldgate_recorder goldgate_recorder ();\n" * bind
+    return replace(files, texts={**files.texts, name: text}, units=[*files.units, name])
 
 
 def _verilator_top(design: Design) -> list[str]:
@@ -112,26 +133,26 @@ def _cached_build(
 
 
 def _icarus(
-    design: Design, sources: dict[str, str], on_build: Callable[[], object]
+    design: Design, files: FileSet, extra_args: Sequence[str], on_build: Callable[[], object]
 ) -> tuple[str, ...]:
     iverilog = require("iverilog")
-    recorder = _RECORDER.format(file=WAVES_FILE, top=design.top)
-    sources = sources | {"goldgate_recorder.sv": recorder}
-    flags = ["-g2012", "-Wimplicit", "-f", "timescale.f"]
-    flags += ["-s", design.top, "-s", "goldgate_recorder"]
+    files = _with_recorder(files, design.top, bind=False)
+    flags = ["-g2012", "-grelative-include", "-Wimplicit", "-f", "../timescale.f"]
+    flags += ["-s", design.top, "-s", "goldgate_recorder", *extra_args]
     flags += [f"-P{design.top}.{name}={value}" for name, value in design.literals().items()]
 
     def compile_in(scratch: Path) -> Path:
         (scratch / "timescale.f").write_text("+timescale+1ns/1ps\n")
-        command = [str(iverilog.path), "-o", "simulator", *flags, *stage(sources, scratch)]
-        printed = run(command, scratch, f"building {design.top} with Icarus")
+        command = [str(iverilog.path), "-o", "../simulator", *flags]
+        printed = _compile(command, files, scratch, f"building {design.top} with Icarus")
         if "not found in" in printed:  # Icarus only warns of a parameter that the top lacks
             raise InputError(printed.strip())
-        if implicit := re.findall(r".*implicit definition.*", printed):  # it would be X
+        implicit = re.findall(r".*implicit definition.*", printed)  # it would be X
+        if implicit and files.origin is None:  # a user's Verilog may mean to declare a net so
             raise ToolError("\n".join([f"Icarus misread a name in {design.top}:", *implicit]))
         return scratch / "simulator"
 
-    key = [str(iverilog.path), iverilog.version, flags, sources]
+    key = [str(iverilog.path), iverilog.version, flags, files.arguments(), files.compiled()]
     image = _cached_build(design.top, key, compile_in, on_build)
     library = cocotb_config.lib_entry("vpi", "icarus")
     return (str(iverilog.path.with_name("vvp")), "-n", "-m", library, str(image), "-fst")
@@ -139,44 +160,45 @@ def _icarus(
 
 def _verilator(
     design: Design,
-    sources: dict[str, str],
+    files: FileSet,
     waves: bool,
     public: tuple[str, ...] | None,
     varying_delays: bool,
+    extra_args: Sequence[str],
     on_build: Callable[[], object],
 ) -> tuple[str, ...]:
     verilator = require("verilator")
     flags = [str(verilator.path), *_VERILATE]
     if waves:
-        recorder = _RECORDER.format(file=WAVES_FILE, top=design.top)
-        recorder += f"bind {design.top} goldgate_recorder goldgate_recorder ();\n"
-        sources = sources | {"goldgate_recorder.sv": recorder}
+        files = _with_recorder(files, design.top, bind=True)
         flags += ["--trace-fst", "--trace-structs", "--trace-max-array", "64"]
         if prefix := verilator.prefix:
             flags += ["-CFLAGS", f"-I{prefix}/include"]
             flags += ["-LDFLAGS", f"-L{prefix}/lib -Wl,-rpath,{prefix}/lib"]
     elif points := coverage.folder():
         flags += coverage.FLAGS
-        sources = coverage.instrument(sources, points)
+        files = coverage.instrument(files, points)
     toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]
-    toolchain.append(version("cocotb"))
+    toolchain += [version("cocotb"), coverage.TOGGLES_HEADER.read_text()]
     arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
     arguments += ["--no-sched-zero-delay"] * (varying_delays or waves)  # the recorder's varies
+    arguments += [*(_LENIENT if files.origin else ()), *extra_args]
     rules = "".join(f'public_flat_rw -module "{design.top}" -var "{p}"\n' for p in public or ())
 
-    def verilate(scratch: Path, more: list[str], texts: dict[str, str], doing: str) -> None:
+    def verilate(scratch: Path, more: list[str], sources: FileSet, doing: str) -> None:
         require("make")
         shutil.copy(_MAKEFILE, scratch / "goldgate.mk")
         (scratch / "cocotb").symlink_to(cocotb_config.libs_dir)
         (scratch / "main").symlink_to(cocotb_config.share_dir / "lib" / "verilator")
-        run([*flags, *more, *stage(texts, scratch)], scratch, doing)
+        shutil.copy(coverage.TOGGLES_HEADER, scratch)
+        _compile([*flags, *more], sources, scratch, doing)
 
     def compile_runtime(entry: Path) -> None:
         doing = "building Verilator's runtime"
         probe = "module probe (input a /*verilator public_flat_rw*/);\ninitial #1;\nendmodule\n"
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
-            verilate(scratch, [], {"probe.sv": probe}, doing)
+            verilate(scratch, [], FileSet.by_suffix({"probe.sv": probe}), doing)
             run([*_MAKE, "-j2", "runtime"], scratch, doing)
             for product in ("libruntime.a", "runtime.h", "runtime.h.gch"):
                 shutil.move(scratch / "obj" / product, entry)
@@ -184,7 +206,7 @@ def _verilator(
     def compile_in(scratch: Path) -> Path:
         doing = f"building {design.top} with Verilator"
         (scratch / "public.vlt").write_text(f"`verilator_config\n{rules}")
-        verilate(scratch, [*arguments, "public.vlt"], sources, doing)
+        verilate(scratch, [*arguments, "../public.vlt"], files, doing)
         runtime = cached(entry_path("builds", "runtime", toolchain), compile_runtime)
         (scratch / "runtime").symlink_to(runtime)
         run(
@@ -194,5 +216,5 @@ def _verilator(
         )
         return scratch / "obj" / "simulator"
 
-    key = [toolchain, arguments, rules, sources]
+    key = [toolchain, arguments, rules, files.arguments(), files.compiled()]
     return (str(_cached_build(design.top, key, compile_in, on_build)),)

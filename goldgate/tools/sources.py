@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from goldgate.errors import InputError
 
+from . import hdl
+from .file_set import FileSet, is_hdl, read_text
+
 RTL = Path(str(files("goldgate") / "rtl")).resolve()
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/|(\"(?:\\.|[^\"\\\n])*\")", re.DOTALL)
-_REFERENCE = re.compile(
-    r"\b(\w+)(?=\s*::|\s*#\s*\(|\s+\w+\s*(?:\[[^\]]*\]\s*)?\()"  # a package or an instance
-    r"|\"([\w.]+)\""  # an included file or a memory image
-)
 _SUFFIXES = (".sv", ".svh", ".hex", ".mem")
 
 
@@ -28,16 +26,24 @@ class Design:
 
     `generated` holds files that Python wrote, by name: a top that instantiates stages
     (`name.sv`) or memory images, which the RTL opens by their bare names. Every other module is
-    looked for under `roots`, in a file of its own name.
+    looked for under `roots`, in a file of its own name. A user's design has its files `listed`
+    instead, and `user_design.read_design` makes it.
     """
 
     top: str
     parameters: Mapping[str, int | str] = field(default_factory=dict)
     generated: Mapping[str, str] = field(default_factory=dict)
     roots: tuple[Path, ...] = (RTL,)
+    listed: FileSet | None = None
+
+    def file_set(self) -> FileSet:
+        """All that a tool needs to read the design."""
+        return self.listed or FileSet.by_suffix(self.files())
 
     def files(self) -> dict[str, str]:
         """The text of each file that the top needs, by relative path, packages before users."""
+        if self.listed:
+            return {**self.listed.images, **self.listed.texts}
         paths = self._paths()
         generated = {Path(label).name: (label, text) for label, text in self.generated.items()}
         texts: dict[str, str] = {}
@@ -50,10 +56,11 @@ class Design:
             if name in generated:
                 label, text = generated[name]
             else:
-                label, text = paths[name][0], Path(paths[name][1], name).read_text(errors="replace")
+                label, text = paths[name][0], read_text(Path(paths[name][1], name))
             if is_hdl(name):
-                for reference in references(text):
-                    visit(reference)
+                found = hdl.outline(text)
+                for other in [*found.includes, *(f"{n}.sv" for n in found.uses), *found.strings]:
+                    visit(other)
             texts[label] = text
 
         visit(f"{self.top}.sv")
@@ -65,12 +72,30 @@ class Design:
         return texts
 
     def sources(self) -> dict[str, str]:
-        """Those of `files` that are HDL. The top comes last."""
-        return {name: text for name, text in self.files().items() if is_hdl(name)}
+        """Those of `files` that are HDL."""
+        return dict(self.file_set().texts)
+
+    def signals(self) -> hdl.ModuleSignals:
+        """The top's ports and nets."""
+        return hdl.signals(self.file_set(), self.top, self.literals())
+
+    def ports(self) -> list[hdl.Port]:
+        """The top's ports, with their widths at the design's parameter values."""
+        return self.signals().ports
 
     def snapshot(self) -> Design:
         """The same design with its files inside it, safe from edits and able to travel."""
-        return replace(self, generated=self.files(), roots=())
+        return self if self.listed else replace(self, generated=self.files(), roots=())
+
+    def as_json(self) -> dict[str, Any]:
+        """A snapshot as plain data, which `from_json` reads."""
+        return {key: value for key, value in asdict(self.snapshot()).items() if key != "roots"}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Design:
+        """The design that `as_json` stored."""
+        listed = FileSet(**data["listed"]) if data["listed"] else None
+        return cls(data["top"], data["parameters"], data["generated"], (), listed)
 
     def literals(self) -> dict[str, str]:
         """The parameters as Verilog constants."""
@@ -87,32 +112,6 @@ class Design:
                     if name.endswith(_SUFFIXES):
                         paths[name] = (f"{label}/{name}", parent)
         return paths
-
-
-def is_hdl(name: str) -> bool:
-    return name.endswith((".sv", ".svh", ".v"))
-
-
-@functools.lru_cache(maxsize=256)
-def references(text: str) -> list[str]:
-    """Names of the files that a source may need. Most match no file."""
-    return [quoted or f"{name}.sv" for name, quoted in _REFERENCE.findall(without_comments(text))]
-
-
-def without_comments(text: str) -> str:
-    return _COMMENT.sub(lambda match: match.group(1) or " ", text)
-
-
-def stage(texts: Mapping[str, str], directory: Path) -> list[str]:
-    """Write files under `directory`, and give the sources among them as a tool's arguments.
-
-    A tool then reads exactly the text that was hashed, by paths that have no spaces.
-    """
-    for label, text in texts.items():
-        path = directory / (label if label.endswith((".sv", ".v")) else Path(label).name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    return [label for label in texts if label.endswith((".sv", ".v"))]
 
 
 def _literal(value: int | str) -> str:

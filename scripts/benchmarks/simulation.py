@@ -27,7 +27,7 @@ from goldgate.sim.harness import HDL, in_harness
 from goldgate.sim.ring import RingSession
 from goldgate.tools import programs
 from goldgate.tools.cache import cached, entry_path
-from goldgate.tools.sources import Design, stage
+from goldgate.tools.sources import Design
 from scripts.benchmarks import _usual_way, _workloads, table
 from tb.lstm.networks import forecaster
 from tb.mlp.cases import NODE
@@ -77,11 +77,13 @@ def built(kind, design, make):
 
 def with_bus_models(work, design, folder):
     """cocotb's runner with its default flags, every signal public, and cocotbext-axi."""
-    runner = get_runner("verilator")
+    runner, files = get_runner("verilator"), design.file_set()
 
     def make(entry):
+        files.stage(entry)
         runner.build(
-            sources=[entry / name for name in stage(design.files(), entry)],
+            sources=[entry / name for name in files.units],
+            includes=[entry / name for name in files.include_folders],
             hdl_toplevel=design.top,
             parameters=design.literals(),
             build_args=["-Wno-fatal", "-Wno-lint"],
@@ -90,7 +92,7 @@ def with_bus_models(work, design, folder):
             log_file=entry / "build.log",
         )
 
-    stage(design.files(), folder)
+    design.file_set().stage(folder)
     (folder / "work.pickle").write_bytes(cloudpickle.dumps(work))
     places = {"build_dir": built("usual", design, make), "test_dir": folder}
     log = folder / "test.log"
@@ -141,10 +143,10 @@ def with_no_python(harness, ports, calls, cycles, folder):
         command += ["--x-assign", "fast", "--x-initial", "fast", "--timescale", "1ns/1ps"]
         command += ["-MAKEFLAGS", f"{MAKE_VARIABLES} OPT_FAST=-O1 OPT_GLOBAL=-O1"]
         command += ["-MAKEFLAGS", "VM_PARALLEL_BUILDS=0", "--top-module", design.top]
-        programs.run([*command, *stage(design.files(), entry)], entry, "building the baseline")
+        programs.run([*command, *design.file_set().stage(entry)], entry, "building the baseline")
 
     player = built("binary", design, make) / "obj_dir/player"
-    stage(design.files(), folder)
+    design.file_set().stage(folder)
     write_script(calls, harness.parameters.get("IN_BYTES"), folder)
     before = sum(os.times()[2:4])
     printed = programs.run([player], folder, "the baseline")

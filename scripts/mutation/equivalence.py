@@ -13,8 +13,9 @@ import pyslang
 from pyslang import ast
 from pyslang.syntax import SyntaxTree
 
-from ci.yosys import abc, elaborate, to_gates
 from goldgate.errors import ToolError
+from goldgate.synthesis.formal import abc, to_gates
+from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.sources import Design
 
 from .mutants import PACKAGE_FILE, Mutant, choosing

@@ -8,9 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pyslang.syntax import SyntaxNode, SyntaxTree
-
-from goldgate.tools.sources import without_comments
+from pyslang.syntax import SyntaxNode, SyntaxPrinter, SyntaxTree
 
 PACKAGE_FILE = "mutation_pkg.sv"
 # Under Verilator the environment chooses, as a simulator starts. For Icarus, `choosing` does.
@@ -97,7 +95,7 @@ def _span(node: Any, text: str) -> tuple[int, int]:
 
 
 def _text(node: Any) -> str:
-    return " ".join(without_comments(str(node)).split())
+    return " ".join(SyntaxPrinter().setIncludeComments(False).print(node).str().split())
 
 
 def _open_nodes(node: Any, constant_names: set[str]) -> Iterator[Any]:

@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -110,9 +111,9 @@ def _in_fork(body: Callable[[], None], number: int, seconds: float) -> int | Non
 def _choose_on_icarus(number: int) -> None:
     build = simulators._icarus
 
-    def chosen(design: Design, sources: dict[str, str], *rest: Any) -> tuple[str, ...]:
-        texts = {name: text.replace(SWITCH, choosing(number)) for name, text in sources.items()}
-        return build(design, texts, *rest)
+    def chosen(design: Design, files: Any, *rest: Any) -> tuple[str, ...]:
+        texts = {name: text.replace(SWITCH, choosing(number)) for name, text in files.texts.items()}
+        return build(design, replace(files, texts=texts), *rest)
 
     simulators._icarus = chosen  # type: ignore[assignment]
 
@@ -134,6 +135,7 @@ def _survey(items: list[pytest.Item]) -> None:
             began = time.monotonic()
             command = build(design, sources, *rest)
             test["seconds"] -= once * (time.monotonic() - began)
+            sources = sources.texts
             test["files"] += sources
             built = {"top": design.top, "values": design.literals(), "sources": sources}
             RECORDS.write("designs", hashlib.sha256(str(command).encode()).hexdigest(), built)

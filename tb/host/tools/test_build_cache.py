@@ -141,6 +141,6 @@ def test_a_tool_on_path_is_used_only_if_recent(tmp_path, monkeypatch, version, u
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("GOLDGATE_CACHE", str(tmp_path / "cache"))
-    assert programs.find("verilator") == (programs.Program(tool, version) if used else None)
+    assert programs.find("verilator") == (programs.Executable(tool, version) if used else None)
     with pytest.raises(ToolError, match=r"apt install g\+\+"):
         programs.require("g++")

@@ -1,11 +1,12 @@
-"""Reading a design into Yosys, and asking ABC about it."""
+"""A design as a netlist of gates, and questions about it for ABC."""
 
-import re
+from __future__ import annotations
+
 import subprocess
 from pathlib import Path
 
-from goldgate.tools.programs import require, run
-from goldgate.tools.sources import Design, stage, without_comments
+from goldgate.tools.programs import require
+from goldgate.tools.sources import Design
 
 # A register with no initial value starts at any, an X is any value in every step. Of several
 # clocks, each ticks in the steps in which it is high, so they keep no order among themselves.
@@ -31,23 +32,9 @@ endmodule
 """
 
 
-def elaborate(
-    design: Design, script: str, directory: Path, flags: str = "", seconds: float = 600
-) -> None:
-    """Run `script` in `directory` on the flattened design."""
-    values = [f"-G {name}={value}" for name, value in design.literals().items()]
-    arguments = "\n".join([*values, *stage(design.files(), directory)])
-    (directory / "slang.f").write_text(re.sub("['\"]", r"\\\g<0>", arguments))
-    read = f"read_slang -j 1 --unroll-limit 100000 {flags} --top {design.top} -f slang.f\n"
-    (directory / "script.ys").write_text(read + script)
-    # With -q, slang's errors would not be printed.
-    command = ["timeout", str(seconds), str(require("yosys").path), "-s", "script.ys"]
-    run(command, directory, f"Yosys on {design.top}")
-
-
 def has_several_clocks(design: Design) -> bool:
-    header = without_comments(list(design.sources().values())[-1]).split(");")[0]
-    return len(set(re.findall(r"\b\w*clk\b", header))) > 1
+    """Judged by the names of the top's ports."""
+    return sum(port.name.lower().endswith(("clk", "clock")) for port in design.ports()) > 1
 
 
 def to_gates(design: Design, directory: Path) -> str:
