@@ -5,36 +5,28 @@ from __future__ import annotations
 import argparse
 import os
 import signal
-import sys
 from collections.abc import Callable, Sequence
 
 import goldgate
-from goldgate.errors import GoldgateError, ToolError
+from goldgate.exit_status import run_command, show_result
 
 _STATUSES = """exit status: 0 all matched, 1 the RTL and the golden model differ,
 2 bad or unsupported input, 3 a tool is missing or failed"""
-_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     if "params" in options:
         options["params"] = dict(options["params"])
-    if arguments is None:
-        _own_the_process()
-    try:
-        result = getattr(goldgate, options.pop("verb"))(**options)
-    except (GoldgateError, OSError) as error:
-        from goldgate.report.terminal import printable
 
-        print(f"goldgate: {printable(str(error))}", file=sys.stderr)
-        return getattr(error, "exit_status", ToolError.exit_status)
-    except KeyboardInterrupt as interrupt:
-        hints = getattr(interrupt, "__notes__", ())
-        print("goldgate: interrupted", *hints, sep=". ", file=sys.stderr)
-        return _INTERRUPTED
-    result.show()
-    return int(result.exit_status)
+    def command() -> int:
+        if arguments is None:
+            _own_the_process()
+        result = getattr(goldgate, options.pop("verb"))(**options)
+        show_result(result.show)
+        return int(result.exit_status)
+
+    return run_command(command)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -15,8 +14,10 @@ from numpy.typing import NDArray
 
 from goldgate import data, golden
 from goldgate.engines.bus import HardwareError
-from goldgate.errors import GoldgateError, InputError, ToolError
+from goldgate.errors import InputError, ToolError
+from goldgate.exit_status import report_failure, run_command, show_result
 from goldgate.golden.graph import Integers
+from goldgate.runs.output import output_folder
 
 from .contents import Contents
 from .manifest import Manifest
@@ -122,18 +123,21 @@ def main(folder: Path) -> int:
     parser.add_argument("--out", metavar="FILE", default="outputs.npy", help="for the first output")
     parser.add_argument("--loaded", action="store_true", help="use what is in the FPGA already")
     options = parser.parse_args()
+    return run_command(lambda: _run(folder, options.inputs, Path(options.out), options.loaded))
+
+
+def _run(folder: Path, inputs: str | None, out: Path, loaded: bool) -> int:
+    output = output_folder(out.parent if inputs else None, [out.name], [inputs], product=out.name)
     try:
-        if options.inputs and Path(options.inputs).resolve() == Path(options.out).resolve():
-            raise InputError(f"{options.inputs} would be overwritten: change --out")
-        with Accelerator(folder, options.loaded) as accelerator:
-            print(f"The self-test passed on {len(accelerator.contents.samples[0])} samples.")
-            if options.inputs:
-                outputs = accelerator.run(options.inputs)
-                with Path(options.out).open("wb") as file:
+        with output as staging, Accelerator(folder, loaded) as accelerator:
+            lines = [f"The self-test passed on {len(accelerator.contents.samples[0])} samples."]
+            if staging and inputs:
+                outputs = accelerator.run(inputs)
+                with (staging / out.name).open("wb") as file:
                     np.save(file, outputs)
-                print("".join(f"Inputs: {note}.\n" for note in accelerator.notes), end="")
-                print(f"{len(outputs):,} samples in {accelerator.cycles:,} cycles: {options.out}")
-    except (GoldgateError, HardwareError, OSError) as error:
-        print(f"goldgate: {error}", file=sys.stderr)
-        return 1 if isinstance(error, HardwareError) else getattr(error, "exit_status", 3)
+                lines += [f"Inputs: {note}." for note in accelerator.notes]
+                lines.append(f"{len(outputs):,} samples in {accelerator.cycles:,} cycles: {out}")
+    except HardwareError as error:
+        return report_failure(str(error), 1)
+    show_result(lambda: print(*lines, sep="\n"))
     return 0

@@ -13,7 +13,11 @@ _SCRIPT = b'''"""python3 run.py [INPUTS] [--out FILE] [--loaded], on a PYNQ boar
 import sys
 from pathlib import Path
 
-from goldgate.bundle.runner import main
+try:
+    from goldgate.bundle.runner import main
+except Exception as error:  # Python's own status for this is 1, which would blame the hardware
+    print(f"goldgate: the runner cannot start: {error!r}", file=sys.stderr)
+    sys.exit(3)
 
 sys.exit(main(Path(__file__).absolute().parents[1]))
 '''

@@ -55,8 +55,8 @@ def write_training(
     }
     files = firmware.sources("mlp_training")
     files["firmware/data.c"] = define("mlp.h", "mlp_training", training).encode()
-    Path(out).mkdir(parents=True, exist_ok=True)
-    folder.write(Path(out), {"boards": boards}, files)
+    with folder.staging(out) as staging:
+        folder.write(staging, {"boards": boards}, files)
 
 
 def _check(sizes: list[int], weights: mlp.Weights, batches: Sequence[Batch], boards: int) -> None:

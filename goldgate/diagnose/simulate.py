@@ -14,13 +14,13 @@ from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Measurement, Plan, measure
+from goldgate.runs.output import published
 from goldgate.runs.target import Target
 from goldgate.runs.worker import is_running
 from goldgate.sim.session import build_harness
 
 from .explain import explain, record
 from .locate import first_sample
-from .replay import REPLAY_FILE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,15 +65,12 @@ def simulate(
     with ThreadPoolExecutor(1) as background:
         if out:  # the page's libraries load while the simulator works
             background.submit(import_module, "goldgate.report.figures")
-        measured = measure(
-            job, codes, plan, jobs, cluster, progress.advance, out and out / ".resume"
-        )
+        resume = out and Path(published(out), ".resume")
+        measured = measure(job, codes, plan, jobs, cluster, progress.advance, resume)
     report = _report(target, job, measured)
     values = golden.finish_on_host(graph, measured.outputs) if measured.outputs else {}
     simulation = Simulation(values, report)
     if out:
-        for stale in (REPLAY_FILE, "outputs.npy", "outputs.npz"):
-            (out / stale).unlink(missing_ok=True)
         report["out"] = out
     if measured.failure:
         found = explain(job, codes, measured.failure, progress, out)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from goldgate import data
 from goldgate.bundle import folder as bundle_folder
 from goldgate.bundle.model import Bundle
 from goldgate.errors import InputError
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import Folder
 
 from .prepare import Options, prepare
 
@@ -35,30 +34,29 @@ def compile(
     """
     if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
         inputs = options["calibrate"]
-    prepared = prepare(model, inputs, **options)
-    if prepared.calibrated_on_noise:
-        raise InputError("this model's scales must come from real samples: give --calibrate")
-    target, name = prepared.target, prepared.model.source.name
-    scaling = options.get("mean"), options.get("std")
-    bundle = Bundle.compile(
-        name, target.graph, target.codes, target.engine, target.config, *scaling
-    )
-    files = bundle.files() | dict(target.engine.board_files(bundle.program, target.codes))
-    if tflite:
-        from goldgate.models.tflite.export import export_tflite
+    sources = [model, inputs, *options.values()]
+    with bundle_folder.staging(out, sources, ["model.tflite"] * tflite) as folder:
+        prepared = prepare(model, inputs, **options)
+        if prepared.calibrated_on_noise:
+            raise InputError("this model's scales must come from real samples: give --calibrate")
+        target, name = prepared.target, prepared.model.source.name
+        scaling = options.get("mean"), options.get("std")
+        bundle = Bundle.compile(
+            name, target.graph, target.codes, target.engine, target.config, *scaling
+        )
+        files = bundle.files() | dict(target.engine.board_files(bundle.program, target.codes))
+        if tflite:
+            from goldgate.models.tflite.export import export_tflite
 
-        files["model.tflite"] = export_tflite(target.graph)
-    folder = make_folder(out)
-    assert folder
-    source = Path(model) if isinstance(model, str | os.PathLike) else None
-    bundle_folder.write(folder, bundle.contents.description(), files, source)
-    report = {
-        **prepared.describe(),
-        "top": bundle.design.top,
-        "top_parameters": dict(bundle.design.parameters),
-        "out": folder,
-        "files": sorted(files),
-        "self_test_samples": len(bundle.contents.samples[0]),
-        "notes": prepared.notes,
-    }
-    return Result.of("compile", report, folder)
+            files["model.tflite"] = export_tflite(target.graph)
+        bundle_folder.write(folder, bundle.contents.description(), files)
+        report = {
+            **prepared.describe(),
+            "top": bundle.design.top,
+            "top_parameters": dict(bundle.design.parameters),
+            "out": folder,
+            "files": sorted(files),
+            "self_test_samples": len(bundle.contents.samples[0]),
+            "notes": prepared.notes,
+        }
+        return Result.of("compile", report, folder)

@@ -9,10 +9,11 @@ from pathlib import Path
 from goldgate.diagnose import layouts
 from goldgate.diagnose.bench_replay import BenchReplay
 from goldgate.diagnose.explain import record
-from goldgate.diagnose.replay import Replay, load
+from goldgate.diagnose.replay import REPLAY_FILE, Replay, load
 from goldgate.errors import InputError
 from goldgate.report.progress import Progress
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import DEBUG_FOLDER, REPORT_FILE, WAVE_FILES, Folder, OutputFolder
 
 
 def debug(
@@ -26,19 +27,19 @@ def debug(
         raise InputError(f"--window is {window}: it must be at least 1")
     replay = load(Path(run), (Replay, BenchReplay))
     replay = replace(replay, window=window or replay.window)
-    folder = make_folder(Path(run) / "debug" if out is None else out)
-    assert folder
-    with Progress() as progress:
+    out = Path(run, DEBUG_FOLDER) if out is None else Path(out)
+    output = OutputFolder(out, (REPORT_FILE, *WAVE_FILES), [Path(run, REPLAY_FILE)])
+    with output as folder, Progress() as progress:
         waves = record(replay, folder, progress)
-    fst = waves.path
-    written = [fst.name, layouts.GTKWAVE_FILE, layouts.SURFER_FILE, layouts.AXI_LOG_FILE]
-    report = {
-        "summary": replay.summary,
-        "window": [replay.first_cycle, replay.cycle],
-        "files": [folder / name for name in written],
-        "viewer": layouts.open_viewer(fst) if view else None,
-        "open": shlex.join(["gtkwave", str(fst), str(folder / layouts.GTKWAVE_FILE)]),
-    }
-    if replay.hung:
-        report |= waves.standstill(replay.cycle)
-    return Result.of("debug", report, folder)
+        fst = out / waves.path.name
+        report = {
+            "summary": replay.summary,
+            "window": [replay.first_cycle, replay.cycle],
+            "files": [out / name for name in WAVE_FILES],
+            "open": shlex.join(["gtkwave", str(fst), str(out / layouts.GTKWAVE_FILE)]),
+        }
+        if replay.hung:
+            report |= waves.standstill(replay.cycle)
+        output.publish()
+        report["viewer"] = layouts.open_viewer(fst) if view else None
+        return Result.of("debug", report, folder)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import Folder, output_folder
 from goldgate.tools import programs
 from goldgate.tools.cache import cache_root
 
@@ -27,4 +28,5 @@ def doctor(*, install: bool = False, out: Folder | None = None) -> Result:
         tools.append({"tool": name, "version": state, "remedy": programs.remedy(name)})
     ready = all("path" in tool or tool["tool"] == _ONLY_FOR_SYNTHESIS for tool in tools)
     report = {"tools_ready": ready, "tools": tools, "cache": cache_root()}
-    return Result.of("doctor", report, make_folder(out))
+    with output_folder(out) as folder:
+        return Result.of("doctor", report, folder)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from goldgate import data
 from goldgate.engines.engine import Config
 from goldgate.errors import InputError
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import Folder, output_folder
 from goldgate.runs.target import Target
 
 from .prepare import Options, prepare
@@ -33,21 +34,24 @@ def estimate(
     """
     if inputs is None:
         options.setdefault("limit", 1)
-    prepared = prepare(model, inputs, **options)
-    target = prepared.target
-    found = target.engine.estimate(target.graph, target.config)
-    report = {
-        **prepared.describe(),
-        "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
-        "layers": target.layer_rows(found.layers),
-        "area": asdict(found.area),
-        "fits": found.area.fits,
-        "limiting_resource": found.area.limiting_resource,
-        "notes": list(target.notes),
-    }
-    if sweep:
-        report["sweep"] = [_row(target, config) for config in target.engine.sweep(target.config)]
-    return Result.of("estimate", report, make_folder(out))
+    with output_folder(out, inputs=[model, inputs, *options.values()]) as folder:
+        prepared = prepare(model, inputs, **options)
+        target = prepared.target
+        found = target.engine.estimate(target.graph, target.config)
+        report = {
+            **prepared.describe(),
+            "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
+            "layers": target.layer_rows(found.layers),
+            "area": asdict(found.area),
+            "fits": found.area.fits,
+            "limiting_resource": found.area.limiting_resource,
+            "notes": list(target.notes),
+        }
+        if sweep:
+            report["sweep"] = [
+                _row(target, config) for config in target.engine.sweep(target.config)
+            ]
+        return Result.of("estimate", report, folder)
 
 
 def _row(target: Target, config: Config) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
 from goldgate.models import assess
 from goldgate.report.progress import Progress
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import RUN_FILES, Folder, output_folder
 
 from .accuracy import meaning_of, score
 from .open_bundle import Opened, open_bundle
@@ -46,14 +47,14 @@ def run(
     The model may be the folder of a bundle.
     Without `out`, nothing is written. Bad input raises `InputError`; RTL that differs does not.
     """
-    with Progress() as progress:
+    sources = [model, inputs, *options.values()]
+    with output_folder(out, RUN_FILES, sources) as folder, Progress() as progress:
         progress.stage("Reading the model")
         prepared: Prepared | Opened
         if isinstance(model, str | os.PathLike) and Path(model).is_dir():
             prepared = open_bundle(Path(model), inputs, **options)
         else:
             prepared = prepare(model, inputs, **options)
-        folder = make_folder(out)
         simulation = simulate(
             prepared.target,
             progress,

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from goldgate import data
 from goldgate.errors import InputError
 from goldgate.models import parse_format
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import PAGE_FILES, Folder, output_folder
 
 from .prepare import Options
 from .run import run
@@ -44,29 +45,30 @@ def sweep(
     formats = [parse_format(f"q{bits - 1 - count}.{count}") for count in counts]
     if inputs is None or data.read_samples(inputs, options.get("labels"), 1).labels is None:
         raise InputError("a sweep measures accuracy: give --inputs, and --labels if they have none")
-    folder = make_folder(out)
-    rows: list[dict[str, Any]] = []
-    samples = 0
-    for format in formats:
-        options["format"] = format.name
-        report = run(model, inputs, sim=sim, jobs=jobs, **options).report
-        accuracy, samples = report.get("accuracy", {}), max(samples, report["samples"])
-        rows.append(
-            {
-                "format": format.name,
-                "fraction_bits": format.fraction_bits,
-                "engine": report["engine"],
-                "bit_exact": report["bit_exact"],
-                "accuracy_rtl": accuracy.get("rtl"),
-                "accuracy_float": accuracy.get("float"),
-                "output_snr_db": report.get("quantization", {}).get("output_snr_db"),
-            }
-        )
-    summary = {"model": report["model"], "samples": samples}
-    summary |= {"bit_exact": all(row["bit_exact"] for row in rows), "formats": rows}
-    result = Result.of("sweep", summary | {"plot": folder and folder / PLOT_FILE}, folder)
-    if folder:
-        from goldgate.report.sweep import write_sweep
+    sources = [model, inputs, *options.values()]
+    with output_folder(out, (*PAGE_FILES, PLOT_FILE), sources) as folder:
+        rows: list[dict[str, Any]] = []
+        samples = 0
+        for format in formats:
+            options["format"] = format.name
+            report = run(model, inputs, sim=sim, jobs=jobs, **options).report
+            accuracy, samples = report.get("accuracy", {}), max(samples, report["samples"])
+            rows.append(
+                {
+                    "format": format.name,
+                    "fraction_bits": format.fraction_bits,
+                    "engine": report["engine"],
+                    "bit_exact": report["bit_exact"],
+                    "accuracy_rtl": accuracy.get("rtl"),
+                    "accuracy_float": accuracy.get("float"),
+                    "output_snr_db": report.get("quantization", {}).get("output_snr_db"),
+                }
+            )
+        summary = {"model": report["model"], "samples": samples}
+        summary |= {"bit_exact": all(row["bit_exact"] for row in rows), "formats": rows}
+        result = Result.of("sweep", summary | {"plot": folder and folder / PLOT_FILE}, folder)
+        if folder:
+            from goldgate.report.sweep import write_sweep
 
-        write_sweep(result.report, folder)
-    return result
+            write_sweep(result.report, folder / PLOT_FILE)
+        return result

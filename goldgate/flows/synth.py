@@ -12,8 +12,9 @@ from goldgate.engines.engine import Hardware
 from goldgate.golden.graph import INT8
 from goldgate.models import parse_format
 from goldgate.report.progress import Progress
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
 from goldgate.runs.job import from_copy
+from goldgate.runs.output import Folder, output_folder
 from goldgate.runs.target import describe_hardware
 from goldgate.synthesis import synthesize
 
@@ -45,19 +46,18 @@ def synth(
         hardware, config = target.engine, target.config
         program = target.engine.compile(target.graph, config)
     design = from_copy(hardware.design(config, program), None if rtl is None else Path(rtl))
-    folder = make_folder(out)
-    with Progress() as progress:
+    with output_folder(out) as folder, Progress() as progress:
         found = synthesize(design, lambda: progress.announce(f"Synthesizing {design.top}"))
-    report = {
-        **describe_hardware(hardware, config),
-        "top": design.top,
-        **asdict(found.area),
-        "fits": found.area.fits,
-        "limiting_resource": found.area.limiting_resource,
-        "logic_delay_ns": found.logic_delay_ns,
-        "meets_timing": found.meets_timing,
-        "worst_path": found.worst_path,
-        "fan_outs": found.fan_outs,
-        "blocks": [{"name": name, **asdict(area)} for name, area in found.blocks.items()],
-    }
-    return Result.of("synth", report, folder)
+        report = {
+            **describe_hardware(hardware, config),
+            "top": design.top,
+            **asdict(found.area),
+            "fits": found.area.fits,
+            "limiting_resource": found.area.limiting_resource,
+            "logic_delay_ns": found.logic_delay_ns,
+            "meets_timing": found.meets_timing,
+            "worst_path": found.worst_path,
+            "fan_outs": found.fan_outs,
+            "blocks": [{"name": name, **asdict(area)} for name, area in found.blocks.items()],
+        }
+        return Result.of("synth", report, folder)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.errors import InputError
+from goldgate.runs.output import REPORT_FILE, published
 
 FORMAT_VERSION = 1
-REPORT_FILE = "report.json"
-
-Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Result:
         out: Path | None,
         outputs: dict[str, NDArray[Any]] | None = None,
     ) -> Result:
-        """Make a command's result, and write its report and outputs into `out` if there is one."""
+        """Make a command's result, and write its report and outputs into `out`, if given."""
         whole = {"command": command, "format_version": FORMAT_VERSION, **report}
         text = json.dumps(_plain(whole), indent=2, allow_nan=False)
         result = cls(json.loads(text), outputs or {})
@@ -71,19 +67,6 @@ class Result:
         show(self.report)
 
 
-def make_folder(out: Folder | None) -> Path | None:
-    """Call this before long work, so that a folder that cannot be written wastes none."""
-    if out is None:
-        return None
-    try:
-        Path(out).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {out} ({error.strerror}): change --out") from None
-    if not os.access(out, os.W_OK):
-        raise InputError(f"cannot write to the folder {out}: change --out")
-    return Path(out)
-
-
 def _plain(value: Any) -> Any:
     """JSON has no arrays of numpy's, no paths, and no infinity."""
     if isinstance(value, np.ndarray | np.generic):
@@ -94,4 +77,4 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, float) and not np.isfinite(value):
         return None
-    return str(value) if isinstance(value, Path) else value
+    return published(value) if isinstance(value, str | Path) else value

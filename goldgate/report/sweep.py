@@ -11,7 +11,8 @@ from .page import write_page
 from .views import Report
 
 
-def write_sweep(report: Report, out: Path) -> None:
+def write_sweep(report: Report, plot: Path) -> None:
+    """Write the plot, and the page beside it."""
     rows = [row for row in report["formats"] if row["accuracy_rtl"] is not None]
     bits = [row["fraction_bits"] for row in rows]
     figure = Figure((6.5, 3.6), layout="constrained")
@@ -23,5 +24,5 @@ def write_sweep(report: Report, out: Path) -> None:
     axes.set_xticks(bits)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="lower right")
-    figure.savefig(report["plot"], dpi=150)
-    write_page(report, {"Accuracy against fraction bits": figure}, out)
+    figure.savefig(plot, dpi=150)
+    write_page(report, {"Accuracy against fraction bits": figure}, plot.parent)

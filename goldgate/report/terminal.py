@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from goldgate.exit_status import printable
 
 from .views import Report, view
 
@@ -34,11 +34,6 @@ def show(report: Report) -> None:
     console.print(
         printable(shown.verdict), style="bold green" if shown.good else "bold red", soft_wrap=True
     )
-
-
-def printable(text: str) -> str:
-    """Names come from users' files, and may not steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 def _shortened(name: str) -> str:

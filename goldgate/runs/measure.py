@@ -20,7 +20,7 @@ from goldgate.sim.scoreboard import Difference, rtl_results
 
 from .cluster import Cluster
 from .job import Job
-from .resume import Checkpoint
+from .resume import FinishedBatches
 from .worker import Outcome, run_batches
 
 # Chunks depend on the model alone, so that no result depends on the number of workers.
@@ -93,7 +93,7 @@ def measure(
     result = Measurement()
     batches: list[Batch] = []
     tasks = [plan.opening + plan.chunks[:1], *([rows] for rows in plan.chunks[1:])]
-    checkpoint = Checkpoint(job, resume) if resume and len(tasks) > 1 else None
+    checkpoint = FinishedBatches(job, resume) if resume and len(tasks) > 1 else None
     outcomes = _outcomes(job, inputs, tasks, jobs, cluster, on_cycles, checkpoint)
     with contextlib.closing(outcomes):
         for rows, outcome in zip([*plan.opening, *plan.chunks], outcomes, strict=False):
@@ -143,7 +143,7 @@ def _outcomes(
     jobs: int | None,
     cluster: str | None,
     on_cycles: Callable[[int], object],
-    checkpoint: Checkpoint | None,
+    checkpoint: FinishedBatches | None,
 ) -> Generator[Outcome, None, None]:
     """Each batch's outcome in order. Closing the generator stops the work that remains."""
     stopping = threading.Event()

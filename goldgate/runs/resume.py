@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-import shutil
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
@@ -19,9 +20,10 @@ from .job import Job
 from .worker import Outcome
 
 _FORMAT_VERSION = 1
+_BATCH_FILE = re.compile(r"[0-9a-f]{16,}(\.[0-9a-f]{32})?\.npz")
 
 
-class Checkpoint:
+class FinishedBatches:
     """A batch is found again only for the same RTL, graph and samples, and is checked again."""
 
     def __init__(self, job: Job, folder: Path) -> None:
@@ -32,24 +34,34 @@ class Checkpoint:
         )
 
     def load(self, inputs: Sequence[Integers]) -> Outcome | None:
-        path = self._path(inputs)
-        if not path.exists():
+        """None if the batch was not kept, or is damaged: it is then simulated again."""
+        try:
+            with self._path(inputs).open("rb") as file, np.lib.npyio.NpzFile(file) as kept:
+                counts = json.loads(str(kept["counts"]))
+                outputs = {name: kept[f"arr_{at}"] for at, name in enumerate(counts["outputs"])}
+            batch = Batch(**counts | {"outputs": outputs})
+            differs = first_difference(self._job.graph, inputs, outputs)
+        except Exception:  # whatever the file holds, simulating gives the answer
             return None
-        with np.load(path) as kept:
-            counts = json.loads(str(kept["counts"]))
-            outputs = {name: kept[f"arr_{at}"] for at, name in enumerate(counts["outputs"])}
-        batch = Batch(**counts | {"outputs": outputs})
-        return Outcome(batch, first_difference(self._job.graph, inputs, outputs))
+        # Only batches that matched are saved, so a difference is the file's fault.
+        return None if differs else Outcome(batch, None)
 
     def save(self, inputs: Sequence[Integers], batch: Batch) -> None:
-        self._folder.mkdir(exist_ok=True)
+        """Keep a batch that matched. A run that cannot do so goes on, and only cannot resume."""
         counts = json.dumps(vars(batch) | {"outputs": list(batch.outputs)}, default=int)
         unfinished = self._path(inputs).with_suffix(f".{uuid4().hex}.npz")
-        np.savez(unfinished, *batch.outputs.values(), counts=counts)
-        unfinished.replace(self._path(inputs))
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(exist_ok=True)
+            np.savez(unfinished, *batch.outputs.values(), counts=counts)
+            unfinished.replace(self._path(inputs))
 
     def clear(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """Remove every run's batches, and nothing else that the folder holds."""
+        with contextlib.suppress(OSError):
+            for path in self._folder.iterdir():
+                if _BATCH_FILE.fullmatch(path.name) and path.is_file():
+                    path.unlink()
+            self._folder.rmdir()
 
     def _path(self, inputs: Sequence[Integers]) -> Path:
         return self._folder / f"{digest([self._run, inputs])}.npz"

@@ -58,8 +58,8 @@ CASES = {"array": array, "lstm": lstm, "stream": stream}
 def write(bundle, out):
     """As `goldgate compile` would."""
     extras = bundle.engine.board_files(bundle.program, bundle.contents.samples)
-    out.mkdir(parents=True, exist_ok=True)
-    folder.write(out, bundle.contents.description(), bundle.files() | dict(extras))
+    with folder.staging(out) as staging:
+        folder.write(staging, bundle.contents.description(), bundle.files() | dict(extras))
     return out
 
 

@@ -21,7 +21,8 @@ from goldgate.engines.engine import Value
 from goldgate.errors import InputError, ToolError
 from goldgate.golden.graph import Graph, Wide
 from goldgate.report.progress import Progress
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import RUN_FILES, Folder, output_folder
 from goldgate.runs.target import Target
 
 from .graph import choose_reaches, forecast_graph, narrowest_reach
@@ -29,6 +30,7 @@ from .graph import choose_reaches, forecast_graph, narrowest_reach
 TRAINING_SHARE = 0.7
 _FEWEST_TRAINING_WINDOWS = 8
 _MOST_UNITS = 512
+_FILES = {*RUN_FILES, "forecast.csv", "forecast.png"} - {"outputs.npz"}
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,8 @@ def forecast(
     shapes = (4 * hidden, 1 + hidden), (4 * hidden,), (1, hidden), (1,)
     blank = forecast_graph([np.zeros(shape) for shape in shapes], window, horizon, 1)
     target_of(blank, np.zeros((1, window)))  # sizes that are refused are not worth training
-    folder = make_folder(out)
 
-    with Progress() as progress:
+    with output_folder(out, _FILES, [series]) as folder, Progress() as progress:
         progress.stage("Training", 100, "%")
         predict, arrays = _train(relative / unit, hidden, seed, progress)
         narrowest = narrowest_reach(relative[:, :-1] / unit, predict(relative[:, :-1] / unit))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,11 +14,10 @@ from typing import Any
 import numpy as np
 
 from goldgate.data.classification import Labelled, Source, read_labelled
-from goldgate.diagnose.replay import REPLAY_FILE
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.engine import Value
-from goldgate.engines.mlp.checkpoint import CHECKPOINT_FILE, Checkpoint
+from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE, MOST_BOARDS
 from goldgate.engines.mlp.program import flatten
@@ -26,16 +25,17 @@ from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
 from goldgate.errors import InputError, ToolError
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
-from goldgate.report.result import Folder, Result, make_folder
+from goldgate.report.result import Result
+from goldgate.runs.output import Folder
 from goldgate.sim.ring import RingSession, timeout_for
 
 from .failure import Bench, explain
+from .folder import TrainingFolder, write_model
 from .run import DifferenceError, TrainingRun
 
 HIGHEST_ERROR_RATE = 1e-3
 _LARGEST_PPM = 10_000
 _CLASSES_SHOWN = 10
-_MODEL_FILE, _HELD_OUT_FILE, _REPLACED_FILE = "model.onnx", "held_out.npz", "checkpoint.old.npz"
 
 
 def train(
@@ -82,7 +82,6 @@ def train(
     if find_spec("torch") is None:
         raise ToolError('train compares with PyTorch: in a clone, run pip install ".[torch]"')
     bench = Bench(ENGINE.design(config), boards, sim, clock_ppm, None if rtl is None else Path(rtl))
-    folder = make_folder(out)
     report: dict[str, Any] = {
         "data": plan.data.name,
         "classes": plan.data.classes,
@@ -97,14 +96,12 @@ def train(
         "clock_ppm": clock_ppm,
         "notes": [*plan.data.notes, *_notes(plan, batch)],
     }
-
-    saved = _Saved(folder)
-
-    with saved, Progress() as progress:
+    output = None if out is None else TrainingFolder(out, data, resume)
+    with output or nullcontext() as folder, Progress() as progress:
 
         def after_job(steps: int) -> None:
-            if state.steps < end_step:  # the last waits for the model's export
-                saved.keep(state)
+            if output and state.steps < end_step:  # the last is saved with the model
+                output.keep(state)
             progress.advance(steps)
 
         def on_build() -> None:
@@ -118,23 +115,19 @@ def train(
             report |= _outcome(run, session, end_step, after_job)
             seconds = time.perf_counter() - began
             report["sim"] = {"simulator": sim, "cycles": session.cycle, "seconds": seconds}
-        if folder:
-            (folder / REPLAY_FILE).unlink(missing_ok=True)
         figures = explain(report, run, bench, progress, folder) if run.under_way else {}
-    if not report["bit_exact"]:
-        arguments = {"data": data} | arguments | asdict(plan.recipe)
-        report["reproduce"] = command_line("train", arguments)
-    report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
-    if folder and report["bit_exact"]:
-        with saved:
-            report["files"] = _export(plan, state, folder)
-        saved.keep(state)
-    result = Result.of("train", report, folder)
-    if folder:
-        from .report import write_training_page
+        if not report["bit_exact"]:
+            arguments = {"data": data} | arguments | asdict(plan.recipe)
+            report["reproduce"] = command_line("train", arguments)
+        report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
+        if folder and report["bit_exact"]:
+            report["files"] = write_model(plan, state, folder)
+        result = Result.of("train", report, folder)
+        if folder:
+            from .report import write_training_page
 
-        write_training_page(result.report, figures, folder)
-    return result
+            write_training_page(result.report, figures, folder)
+        return result
 
 
 def _check(boards: int, epochs: int | None, bit_error_rate: float, clock_ppm: float) -> None:
@@ -221,31 +214,6 @@ def _outcome(
     }
 
 
-class _Saved:
-    """This run's checkpoint. As a context, it tells one who interrupts how to go on from it."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self._folder, self._steps = folder, 0
-
-    def keep(self, state: Checkpoint) -> None:
-        """The checkpoint that an earlier run left here is set aside, not lost."""
-        if self._folder is None:
-            return
-        path = self._folder / CHECKPOINT_FILE
-        if not self._steps and path.exists():
-            (self._folder / _REPLACED_FILE).write_bytes(path.read_bytes())
-        state.save(path)
-        self._steps = state.steps
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, KeyboardInterrupt) and self._steps:
-            option = f"--resume {shlex.quote(str(self._folder))}"
-            error.add_note(f"To go on from step {self._steps:,}, run it again with {option}")
-
-
 def _epoch_losses(plan: Plan, state: Checkpoint) -> dict[str, list[float]]:
     """The mean over each whole epoch's samples."""
     steps, batch = plan.steps_an_epoch, plan.recipe.batch
@@ -253,12 +221,3 @@ def _epoch_losses(plan: Plan, state: Checkpoint) -> dict[str, list[float]]:
     sizes = np.minimum(batch, len(plan.training) - batch * np.arange(steps))
     ours, theirs = (sizes @ losses / sizes.sum()).T.tolist()
     return {"rtl": ours, "float": theirs}
-
-
-def _export(plan: Plan, state: Checkpoint, folder: Path) -> list[Path]:
-    from goldgate.engines.mlp.export import to_onnx
-
-    (folder / _MODEL_FILE).write_bytes(to_onnx(plan, state.weights).SerializeToString())
-    features, labels = plan.data.features[plan.scored], plan.data.labels[plan.scored]
-    np.savez(folder / _HELD_OUT_FILE, x=features.astype(np.float32), y=labels)
-    return [folder / name for name in (_MODEL_FILE, _HELD_OUT_FILE, CHECKPOINT_FILE)]

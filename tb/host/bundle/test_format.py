@@ -121,12 +121,12 @@ def test_any_mutation_is_refused_or_gives_a_bundle_that_can_run(bundles, copy, e
 
 def test_another_bundle_replaces_only_what_the_first_wrote(bundles, copy):
     folder = copy("stream")
-    own = {name: folder / name for name in ("notes.txt", "firmware/mine.c", "stages.json")}
+    own = {name: folder / name for name in ("notes.txt", "firmware/mine.c")}
     for path in own.values():
         path.write_text("mine")
     cases.write(bundles("array")[0], folder)
     assert all(path.read_text() == "mine" for path in own.values())
-    expected = {*Manifest.read(folder).files, FILE, *own}
+    expected = {*Manifest.read(folder).files, FILE, ".goldgate.json", *own}
     left = {path.relative_to(folder).as_posix() for path in snapshot(folder)}
     assert {name for name in left - expected if not name.startswith("firmware/")} == set()
     assert not (folder / "firmware/programs/digit_reader.c").exists()

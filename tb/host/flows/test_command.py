@@ -73,6 +73,7 @@ def test_the_bundled_example_runs_without_pytorch(tmp_path, monkeypatch):
     )
     assert all(layer["where"] == "rtl" and layer["snr_db"] > 20 for layer in found["layers"])
     assert {path.name for path in Path("out").iterdir()} == {
+        ".goldgate.json",
         "report.json",
         "report.html",
         "outputs.npy",

@@ -4,11 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pytest
+
 from goldgate import golden
 from goldgate.engines.bus import Batch
 from goldgate.flows.open_bundle import open_bundle
 from goldgate.runs.job import Job
-from goldgate.runs.resume import Checkpoint
+from goldgate.runs.resume import FinishedBatches
 
 ROOT = Path(__file__).parents[3]
 
@@ -19,7 +22,7 @@ def checkpoints(folder):
         target = open_bundle(ROOT / "tb/host/bundle/version_1" / engine, None).target
         for stored in (target.stored, None):
             job = Job.compile(target.engine, target.config, target.graph, stored=stored)
-            yield Checkpoint(job, Path(folder)), target
+            yield FinishedBatches(job, Path(folder)), target
 
 
 def keep(folder):
@@ -38,3 +41,19 @@ def test_another_process_finds_each_batch_and_no_other(tmp_path):
         assert (kept.batch.cycles, kept.failure) == (number, None)
         assert checkpoint.load([codes[:1] for codes in target.codes]) is None
     assert number == 5
+
+
+@pytest.mark.parametrize("damage", ["empty", "cut", "no archive", "other values", "other shape"])
+def test_a_damaged_batch_is_not_found_and_a_users_file_is_not_cleared(tmp_path, damage):
+    kept, target = next(checkpoints(tmp_path))
+    outputs = golden.trace(target.graph, target.codes)
+    change = {"other values": lambda codes: codes ^ 1, "other shape": lambda codes: codes[:0]}
+    outputs = {name: change.get(damage, np.copy)(codes) for name, codes in outputs.items()}
+    kept.save(target.codes, Batch(outputs, 1, 1, {}))
+    [path] = tmp_path.iterdir()
+    content = path.read_bytes()
+    path.write_bytes({"empty": b"", "cut": content[:-99], "no archive": b"x"}.get(damage, content))
+    assert kept.load(target.codes) is None
+    (tmp_path / "mine.npz").touch()
+    kept.clear()
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.npz"]

@@ -1,0 +1,70 @@
+"""Turns however a command ends into its exit status. Ships to boards.
+
+Status 1 means that the RTL failed. Python and some libraries exit with 1 for their own reasons,
+so every other ending is caught here and given another status.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+import traceback
+from collections.abc import Callable
+
+from goldgate.errors import GoldgateError, ToolError
+
+_INTERRUPTED = 130
+
+
+def run_command(command: Callable[[], int]) -> int:
+    """The command's status, or that of its failure, of which one message is printed."""
+    try:
+        return command()
+    except GoldgateError as error:
+        return report_failure(str(error), error.exit_status)
+    except KeyboardInterrupt as interrupt:
+        hints = getattr(interrupt, "__notes__", ())
+        return report_failure(". ".join(["interrupted", *hints]), _INTERRUPTED)
+    except OSError as error:
+        return report_failure(str(error))
+    except MemoryError:
+        return report_failure("out of memory: give fewer samples with --limit, or lower --jobs")
+    except BaseException as error:  # also SystemExit, which rich raises on a closed pipe
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return report_failure(
+            f"unexpected {error!r} at {place.filename}:{place.lineno}. This is a fault of "
+            "goldgate or its installation, not of the RTL: please report it"
+        )
+
+
+def show_result(show: Callable[[], object]) -> None:
+    """Print a result. A reader that has left, such as `head`, does not change the status."""
+    try:
+        show()
+        print(end="", flush=True)
+    except (OSError, SystemExit) as error:
+        _discard(1)
+        if not isinstance(error, BrokenPipeError | SystemExit):
+            raise
+
+
+def report_failure(message: str, status: int = ToolError.exit_status) -> int:
+    """Print the message if that is possible, and give `status`."""
+    try:
+        print(f"goldgate: {printable(message)}", file=sys.stderr, flush=True)
+    except OSError:
+        _discard(2)
+    return status
+
+
+def printable(text: str) -> str:
+    """Names come from users' files, and may not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def _discard(descriptor: int) -> None:
+    """Python flushes its streams again at exit, and would change the status if that failed."""
+    with contextlib.suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
