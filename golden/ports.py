@@ -32,6 +32,15 @@ def channels_scaled(port: Port, values: NDArray[Any]) -> NDArray[Any]:
         return (values.astype(np.float32) - offset) * gain
 
 
+def channels_unscaled(port: Port, values: NDArray[Any]) -> NDArray[Any]:
+    """The model's own values, given those that an output tensor stands for."""
+    if port.channel_scaling is None:
+        return values
+    offset, gain = port.channel_scaling
+    unscaled: NDArray[Any] = values / gain + offset
+    return unscaled
+
+
 def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
     """Samples of the port's own integer type are codes already; any others are quantized."""
     values = to_tensor_layout(port, samples)
@@ -53,9 +62,10 @@ def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
 
 def decode(port: Port, codes: Integers) -> NDArray[Any]:
     """Codes in the type and layout of the model's own output."""
-    values = to_sample_layout(port, codes)
     if port.dtype == "float32":
-        return dequantize(values, port.tensor.scale, port.tensor.zero_point)
+        reals = dequantize(codes, port.tensor.scale, port.tensor.zero_point)
+        return to_sample_layout(port, channels_unscaled(port, reals))
+    values = to_sample_layout(port, codes)
     if port.own_scale:
         reals = dequantize(values, port.tensor.scale, port.tensor.zero_point)
         values = quantize(reals, *port.own_scale, INT8)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import transcendental
 from .fixed_point import double_rescale, requantize, shift_away
@@ -86,13 +85,11 @@ def table(function: str, source: Tensor, output: Tensor, alpha: float = 0.0) -> 
     return FUNCTIONS[function](source, output, alpha).clip(-128, 127).astype(np.int8)
 
 
-def knot_codes(format: Format) -> NDArray[np.float64]:
-    """Where the 513 knots lie. The last is one past the highest code."""
-    return np.linspace(format.lowest, -format.lowest, 513)
-
-
 def interpolated(knots: Integers, format: Format) -> Integers:
-    """The entry for every code of a format of up to 16 bits, on straight lines between knots."""
+    """The entry for every code of a format of up to 16 bits, on straight lines between knots.
+
+    The 513 knots are evenly spaced, from the lowest code to one past the highest.
+    """
     position = np.arange(1 << format.bits) << (16 - format.bits)
     left, right = (knots.astype(np.int64)[(position >> 7) + side] for side in (0, 1))
     entries: Wide = left + (((right - left) * (position & 127) + 64) >> 7)

@@ -72,10 +72,18 @@ status_t model_check(const model_t *model) {
   return STATUS_OK;
 }
 
-uint32_t best_class(const int32_t *scores, uint32_t count) {
+double tensor_value(const tensor_t *tensor, const int32_t *codes, uint32_t index) {
+  double value = tensor->scale * ((double)codes[index] - tensor->zero_point);
+  if (!tensor->gains) return value;
+  // The Cortex-A9 has no integer division, and the firmware links no library that has.
+  uint32_t n = index - (uint32_t)((double)index / tensor->gain_count) * tensor->gain_count;
+  return value / tensor->gains[n] + tensor->offsets[n];
+}
+
+uint32_t best_class(const tensor_t *tensor, const int32_t *scores) {
   uint32_t best = 0;
-  for (uint32_t index = 1; index < count; index++) {
-    if (scores[index] > scores[best]) best = index;
+  for (uint32_t index = 1; index < tensor->count; index++) {
+    if (tensor_value(tensor, scores, index) > tensor_value(tensor, scores, best)) best = index;
   }
   return best;
 }

@@ -2,7 +2,8 @@
 //
 // A sample is the codes of each tensor in turn, by height, width and channels. A code `q` stands
 // for `scale * (q - zero_point)`. The outputs are the engine's: a final softmax is left out.
-// If an input has `gains`, it is `(x - offsets[channel]) * gains[channel]` that a code stands for.
+// If a tensor has `gains`, its code number `i` stands for `(x - offsets[n]) * gains[n]`, where `n` is
+// `i % gain_count`. That count is the number of channels, unless positions have scales of their own.
 #ifndef MODEL_H
 #define MODEL_H
 
@@ -19,7 +20,8 @@ typedef struct {
   double scale;
   int32_t zero_point;
   uint32_t channels;
-  const float *offsets, *gains;  // one for each channel, or NULL
+  const float *offsets, *gains;  // or NULL
+  uint32_t gain_count;
 } tensor_t;
 
 // Codes that lie side by side in a record, each shifted left and in so many bytes, lowest first.
@@ -58,7 +60,9 @@ void model_take(const model_t *model, uint32_t samples, int32_t *outputs);
 
 // Holds `answer` to the known outputs, and prints the first that differs.
 status_t model_check(const model_t *model);
-// The first of the largest.
-uint32_t best_class(const int32_t *scores, uint32_t count);
+// What a tensor's code number `index` stands for, in the model's own units.
+double tensor_value(const tensor_t *tensor, const int32_t *codes, uint32_t index);
+// The first of a tensor's largest values.
+uint32_t best_class(const tensor_t *tensor, const int32_t *scores);
 
 #endif

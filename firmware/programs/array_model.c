@@ -9,7 +9,7 @@ static status_t classify(array_t *array, uint32_t sample) {
   status_t status = array_run(array, inputs, 1, outputs);
   if (status != STATUS_OK) return status;
   console_text("class ");
-  console_unsigned(best_class(outputs, model->outputs.tensors[0].count));
+  console_unsigned(best_class(model->outputs.tensors, outputs));
   console_text(" in ");
   console_unsigned(array->cycles);
   console_text(" cycles");

@@ -12,7 +12,7 @@ static uint32_t print_class(const char *source) {
   if (program->classes > 0) {
     console_text(source);
     console_text(": ");
-    console_unsigned(best_class(scores, program->classes));
+    console_unsigned(best_class(program->model->outputs.tensors, scores));
     console_end_line();
   }
   return frame;

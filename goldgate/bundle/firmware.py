@@ -44,12 +44,14 @@ def model_files(board: Board[Any], contents: Contents, program: Any) -> Mapping[
     """`program` is as the engine compiled it."""
     inputs = [_described(port.tensor) | _scaling(port) for port in contents.graph.inputs]
     outputs = rtl_results(contents.graph)
+    scalings = {port.tensor.name: _scaling(port) for port in contents.graph.outputs}
+    results = [_described(tensor) | scalings.get(tensor.name, {}) for tensor in outputs]
     samples = [codes[:KNOWN_SAMPLES] for codes in contents.samples]
     answers = [contents.answers[tensor.name][:KNOWN_SAMPLES] for tensor in outputs]
     model = {
         "name": contents.model,
         "inputs": _side(inputs, board.inputs(program), samples),
-        "outputs": _side([*map(_described, outputs)], board.outputs(program, outputs), answers),
+        "outputs": _side(results, board.outputs(program, outputs), answers),
         "known_samples": len(samples[0]),
         "answer": Array("int32_t", np.zeros(sum(a.size for a in answers), int), writable=True),
     }
@@ -64,8 +66,10 @@ def _described(tensor: Tensor) -> dict[str, Any]:
 
 
 def _scaling(port: Port) -> dict[str, Any]:
-    pairs = zip(("offsets", "gains"), port.channel_scaling or (), strict=False)
-    return {key: Array("float", values) for key, values in pairs}
+    if port.channel_scaling is None:
+        return {}
+    offsets, gains = (Array("float", values.ravel()) for values in port.channel_scaling)
+    return {"offsets": offsets, "gains": gains, "gain_count": port.channel_scaling[1].size}
 
 
 def _side(tensors: list[dict[str, Any]], records: Records, known: Sequence[Integers]) -> Fields:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from goldgate import golden
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 
-from .quantization.input_scaling import scale_input_channels
 from .quantization.lowering import Lowering
 from .quantization.lstm_draft import has_lstm
 from .source_check import Agreement, check
@@ -61,6 +60,7 @@ def quantize(
 
     The float graph is first compared with its framework, on a few of those samples if given.
     """
+    source = source.unscaled or source
     model = source.float_graph
     format = parse_format(format) if isinstance(format, str) else format or model.format
     if source.quantized and format != model.format:
@@ -72,19 +72,14 @@ def quantize(
         lowering = Lowering(INT8, model.scales)
         return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
 
+    from .quantization.calibration import Statistics
+    from .quantization.channel_scaling import calibrate
     from .quantization.quantizer import calibration_count, quantize_float_graph, spread
 
+    if source.needs_calibration(format) and (calibration is None or not len(calibration[0])):
+        raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
     agreement, reals, notes = None, None, []
-    if source.needs_calibration(format):
-        if calibration is None or not len(calibration[0]):
-            raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
-        used = spread(calibration, calibration_count(model))
-        reals = source.reals(used)
-        if (scaled := scale_input_channels(model, reals)) is not model:
-            model, source = scaled, replace(source, float_graph=scaled)
-            reals = source.reals(used)
-        notes.append(f"Calibrated on {len(reals[0]):,} of {len(calibration[0]):,} samples.")
-    notes[:0] = model.notes
+    found: dict[str, Statistics] = {}
     if source.framework:
         samples = source.random_samples(CHECKED_SAMPLES)
         if calibration is not None and len(calibration[0]):
@@ -92,9 +87,15 @@ def quantize(
                 if real.dtype == random.dtype:
                     random[: len(real)] = real.reshape(-1, *random.shape[1:])
         agreement = check(source, source.framework, samples)
+    if calibration is not None and source.needs_calibration(format):
+        used = spread(calibration, calibration_count(model))
+        source, found = calibrate(source, used)
+        model, reals = source.float_graph, source.reals(used)
+        notes.append(f"Calibrated on {len(used[0]):,} of {len(calibration[0]):,} samples.")
+    notes[:0] = model.notes
     if has_lstm(model):
         from .quantization.lstm_quantizer import quantize_recurrent
 
         return Model(source, quantize_recurrent(source, format, calibration), (*notes,), agreement)
-    graph, further, trimmed = quantize_float_graph(model, format, source.every_tensor, reals)
+    graph, further, trimmed = quantize_float_graph(model, format, source.every_tensor, reals, found)
     return Model(source, graph, (*notes, *further), agreement, frozenset(trimmed))

@@ -13,7 +13,12 @@ from numpy.typing import NDArray
 from goldgate.golden import encode, layers
 from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import INT8, Format, Port, Tensor
-from goldgate.golden.ports import channels_scaled, to_sample_layout, to_tensor_layout
+from goldgate.golden.ports import (
+    channels_scaled,
+    channels_unscaled,
+    to_sample_layout,
+    to_tensor_layout,
+)
 
 from .float_graph import FloatGraph, Reals
 from .ops.registry import keeps_codes
@@ -47,6 +52,7 @@ class Source:
     name: str
     float_graph: FloatGraph
     framework: Framework | None = None
+    unscaled: Source | None = None  # the model as read, if calibration has scaled its channels
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -94,7 +100,8 @@ class Source:
         """The float graph's outputs, each in the model's own layout."""
         found = self._outputs_only.run(self.reals(samples))
         return [
-            to_sample_layout(port, found[port.tensor.name]) for port in self.float_graph.outputs
+            to_sample_layout(port, channels_unscaled(port, found[port.tensor.name]))
+            for port in self.float_graph.outputs
         ]
 
     def random_samples(self, count: int, seed: int = 0) -> list[NDArray[Any]]:

@@ -22,8 +22,10 @@ _HUGE = 1e30
 
 @dataclass
 class Statistics:
-    low: float = 0.0
+    low: float = 0.0  # of all channels, and zero
     high: float = 0.0
+    channel_low: Reals = field(default_factory=lambda: np.full(1, np.inf))
+    channel_high: Reals = field(default_factory=lambda: np.full(1, -np.inf))
     counts: Reals = field(default_factory=lambda: np.zeros(_BINS))  # of the non-zero values
 
     @property
@@ -32,17 +34,20 @@ class Statistics:
 
 
 def extents(graph: FloatRunner, inputs: Sequence[Reals]) -> dict[str, Statistics]:
-    """Each tensor's lowest and highest value, with zero between them."""
+    """Each tensor's lowest and highest value, for each channel and for all."""
     found: dict[str, Statistics] = {}
     for part in graph.parts(inputs):
         for name, values in part.items():
-            low, high = float(values.min()), float(values.max())
+            lows, highs = (end(values, axis=(0, 1, 2)).astype(float) for end in (np.min, np.max))
+            low, high = float(lows.min()), float(highs.max())
             if not -_HUGE < low <= high < _HUGE:
                 raise InputError(
                     f"{name} is NaN or huge in the float model on the calibration samples; "
                     "check that they are scaled as the training data was"
                 )
             known = found.setdefault(name, Statistics())
+            known.channel_low = np.minimum(known.channel_low, lows)
+            known.channel_high = np.maximum(known.channel_high, highs)
             known.low, known.high = min(known.low, low), max(known.high, high)
     return found
 

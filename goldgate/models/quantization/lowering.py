@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import bounds, layers, run_layer, tables
+from goldgate.golden import bounds, layers, run_layer
 from goldgate.golden.execute import Values
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
@@ -28,6 +28,7 @@ from ..ops.multiply import FloatMultiply
 from ..ops.pad import FloatPad
 from ..ops.pool import FloatPool
 from . import rules
+from .wide_tables import wide_tables
 
 WIDEST_TABLE = 16  # bits
 _SMALLEST_RATIO = {8: 2.0**-20, 16: 2.0**-30}  # of a sum's step to an output's
@@ -44,6 +45,7 @@ class Lowering:
     rounded: Mapping[Layer, Reals] = field(default_factory=dict)  # weights, for a Conv's own
     notes: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
+    made: list[Layer] = field(default_factory=list)  # a rule adds here what must run before it
     _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
 
     def tensor(self, real: Tensor) -> Tensor:
@@ -75,18 +77,17 @@ class Lowering:
         kept = {port.tensor for port in model.outputs}
         kept |= {t for x in model.layers if isinstance(x, layers.HostLayer) for t in x.inputs}
         last_use = {tensor: layer for layer in model.layers for tensor in layer.inputs}
-        made = []
         for layer in model.layers:
-            made.append(lower(layer, self))
+            self.made.append(lower(layer, self))
             if self.codes and not self.reasons:
-                self.codes[layer.output.name] = run_layer(made[-1], self.format, self.codes)
+                self.codes[layer.output.name] = run_layer(self.made[-1], self.format, self.codes)
                 for tensor in {t for t in layer.inputs if last_use[t] is layer} - kept:
                     self.codes.pop(tensor.name, None)
         inputs, outputs = (
             tuple(replace(port, tensor=self.tensor(port.tensor)) for port in ports)
             for ports in (model.inputs, model.outputs)
         )
-        graph = Graph(self.format, inputs, outputs, tuple(made))
+        graph = Graph(self.format, inputs, outputs, tuple(self.made))
         if reasons := self.reasons or bounds.overflows(graph):
             raise UnsupportedError(reasons)
         return graph
@@ -224,13 +225,17 @@ def _table(layer: Function | Formula, to: Lowering) -> Layer:
             f"codes for one; use int8, int16 or a Qm.n of at most {WIDEST_TABLE} bits"
         )
         return layer
-    wide = format.bits > INT8.bits
-    codes = tables.knot_codes(format) if wide else np.arange(format.lowest, format.highest + 1.0)
-    values = np.nan_to_num(evaluate(layer, (codes - source.zero_point) * source.scale))
-    entries = quantize(values, output.scale, output.zero_point, format)
-    return layers.Lookup(
-        **to.ends(layer),
-        function=_function_name(layer),
-        table=tables.interpolated(entries, format) if wide else entries,
-        knots=entries if wide else None,
-    )
+
+    def function(points: Reals) -> Reals:
+        return np.nan_to_num(evaluate(layer, points))
+
+    if format.bits > INT8.bits:
+        *stretch, last = wide_tables(
+            Layer(**to.ends(layer)), _function_name(layer), format, function
+        )
+        to.made += stretch
+        return last
+    codes = np.arange(format.lowest, format.highest + 1.0)
+    values = function((codes - source.zero_point) * source.scale)
+    table = quantize(values, output.scale, output.zero_point, format)
+    return layers.Lookup(**to.ends(layer), function=_function_name(layer), table=table)

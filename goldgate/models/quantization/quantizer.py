@@ -16,8 +16,7 @@ from goldgate.golden.graph import INT8, Format, Graph, Layer
 from ..float_graph import FloatGraph, Reals
 from ..onnx.float_runner import FloatRunner
 from ..ops.conv import FloatConv
-from .calibration import Statistics, count_values, extents
-from .input_scaling import HEADROOM
+from .calibration import Statistics, count_values
 from .lowering import Lowering
 from .scaling import Scaling
 from .weight_rounding import WeightRounding
@@ -111,17 +110,17 @@ class _Trials:
 
 
 def quantize_float_graph(
-    model: FloatGraph, format: Format, graph: FloatRunner, inputs: Sequence[Reals] | None
+    model: FloatGraph,
+    format: Format,
+    graph: FloatRunner,
+    inputs: Sequence[Reals] | None,
+    found: dict[str, Statistics],
 ) -> tuple[Graph, list[str], set[str]]:
     """The integer graph, notes, and the tensors that are clipped only where no reader can tell.
 
-    `graph` gives every tensor. `inputs` are None if no scale depends on them.
+    `graph` gives every tensor. `inputs` are None if no scale depends on them, and `found` has
+    the tensors' extents on them.
     """
-    found: dict[str, Statistics] = {} if inputs is None else extents(graph, inputs)
-    for port in model.inputs:
-        if port.channel_scaling and found:
-            found[port.tensor.name].low *= HEADROOM
-            found[port.tensor.name].high *= HEADROOM
     scaling = Scaling(model, format, found)
     if inputs is not None and format == INT8 and len(inputs[0]) >= _FEWEST_FOR_CORRECTION:
         count_values(graph, inputs, found)

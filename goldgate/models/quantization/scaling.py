@@ -66,7 +66,7 @@ class Scaling:
         inner, outer = (self._fixed.get(self._group(t)) for t in (source, layer.output))
         if outer and (inner or (isinstance(layer, FloatPool) and layer.average)):
             return inner == outer
-        if not isinstance(layer, layers.Concat) or self.format != INT8:
+        if not isinstance(layer, layers.Concat) or self.format.fraction_bits is not None:
             return True
         if inner:
             return False

@@ -135,6 +135,13 @@ class Exporter:
             return self._reshaped(x, shape)
         return self._operator("TRANSPOSE", [x, self._integers(order)], shape)
 
+    def _in_float(self, kind: str, x: int, port: Port, values: ArrayLike) -> int:
+        """An operator between a sample and constants in the layout of the port's tensor."""
+        spread = to_sample_layout(port, np.broadcast_to(values, (1, *port.tensor.shape)))
+        constant = self._tensor(FileTensor("", spread.shape, "float32", data=spread))
+        options = {"FusedActivationFunction": 0}
+        return self._operator(kind, [x, constant], spread.shape, "float32", **options)
+
     def _input(self, port: Port) -> None:
         self._name, tensor = port.name, port.tensor
         zero_point = tensor.zero_point + 128 * (port.dtype == "uint8")
@@ -142,11 +149,9 @@ class Exporter:
         x = self._tensor(FileTensor(port.name, (1, *port.shape), port.dtype, *scaling))
         self.file.inputs.append(x)
         self._name = tensor.name
-        for kind, values in zip(("SUB", "MUL"), port.channel_scaling or (), strict=False):
-            spread = to_sample_layout(port, np.broadcast_to(values, (1, *tensor.shape)))
-            constant = self._tensor(FileTensor("", spread.shape, "float32", data=spread))
-            options = {"FusedActivationFunction": 0}
-            x = self._operator(kind, [x, constant], spread.shape, "float32", **options)
+        if port.channel_scaling:
+            offset, gain = port.channel_scaling
+            x = self._in_float("MUL", self._in_float("SUB", x, port, offset), port, gain)
         if port.dtype != "int8":
             x = self._operator("QUANTIZE", [x], tensor)
             self.file.tensors[x].shape = (1, *port.shape)
@@ -165,6 +170,9 @@ class Exporter:
             if port.dtype != "int8":
                 kind = "DEQUANTIZE" if port.dtype == "float32" else "QUANTIZE"
                 x = self._operator(kind, [x], shape, port.dtype)
+            if port.channel_scaling:
+                offset, gain = port.channel_scaling
+                x = self._in_float("ADD", self._in_float("DIV", x, port, gain), port, offset)
         self.file.tensors[x].name = port.name
         self.file.outputs.append(x)
 

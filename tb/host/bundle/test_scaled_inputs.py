@@ -1,4 +1,4 @@
-"""An input with a scale for each channel gives the same outputs by every way to run a bundle."""
+"""Ports with a scale for each channel give the same outputs by every way to run a bundle."""
 
 import subprocess
 from dataclasses import replace
@@ -33,7 +33,9 @@ def test_goldgate_run_the_runner_and_the_firmware_agree(boards, tmp_path):
     net = Network(1)
     plain = net.graph(net.dense(net.input((1, 1, 3)), 5))
     (port,), (output,) = plain.inputs, plain.outputs
-    graph = replace(plain, inputs=(replace(port, channel_scaling=(OFFSETS, GAINS)),))
+    output = replace(output, channel_scaling=(np.float32([0, 9, 0, 0, 0]), np.float32([1] * 5) * 4))
+    scaled = replace(port, channel_scaling=(OFFSETS, GAINS))
+    graph = replace(plain, inputs=(scaled,), outputs=(output,))
     codes = rng().integers(-100, 100, (3, 1, 1, 3), np.int8)
     reals = (codes.astype(int) - port.tensor.zero_point) * port.tensor.scale
     samples = np.float32(reals / GAINS + OFFSETS).reshape(3, *port.shape)
@@ -50,7 +52,8 @@ def test_goldgate_run_the_runner_and_the_firmware_agree(boards, tmp_path):
     console = Console(Processor(boards("array")))
     assert serve((for_host(folder), console)) == [(0, "")]
     classes = [int(line.split()[1]) for line in console.text.splitlines()[1:-1]]
-    assert classes == scores.reshape(3, -1).argmax(axis=1).tolist()
+    assert classes == expected.reshape(3, -1).argmax(axis=1).tolist()
+    assert classes != scores.reshape(3, -1).argmax(axis=1).tolist()
 
     firmware, program = folder / "firmware", tmp_path / "codes"
     (firmware / "codes.c").write_text(PRINT_CODES)

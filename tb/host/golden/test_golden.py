@@ -154,7 +154,7 @@ def test_interpolation_passes_through_its_knots():
     knots = np.random.default_rng(SEED).integers(-32768, 32768, 513)
     table = tables.interpolated(knots, INT16)
     assert np.array_equal(table[::128], knots[:-1])
-    line = np.interp(np.arange(-32768, 32768), tables.knot_codes(INT16), knots)
+    line = np.interp(np.arange(-32768, 32768), np.linspace(-32768, 32768, 513), knots)
     assert np.abs(table - line).max() <= 0.5
 
 

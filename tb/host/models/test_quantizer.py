@@ -130,44 +130,6 @@ def test_rounding_errors_of_weights_cancel_on_smooth_inputs(groups):
     assert drift[0] < drift[1] / 2
 
 
-def table_in_unlike_units(count, seed):
-    """A dense layer trained on such columns has weights as unlike."""
-    units = np.float32([1e-3, 0.05, 1, 30, 2000, 0])
-    dense = nn.Linear(6, 16)
-    dense.weight.data /= torch.tensor(units).clamp(min=1e-3)
-    rows = (np.random.default_rng(seed).normal(3, 1, (count, 6)) * units).astype(np.float32)
-    return nn.Sequential(dense, nn.ReLU(), nn.Linear(16, 3)), rows
-
-
-@pytest.mark.parametrize(("format", "least"), [("int8", 32), ("int16", 65)])
-@pytest.mark.parametrize("count", [4, 100])
-def test_columns_in_unlike_units_each_get_a_scale(format, least, count):
-    module, rows = table_in_unlike_units(count, 0)
-    model = quantize(read_model(module, [(6,)]), [rows], format)
-    assert any("has its own scale" in note for note in model.notes)
-    assert snr(model.run_golden([rows])[0], module(torch.tensor(rows)).detach()) > least
-    assert assess(model, [rows]).output_snr_db > least
-    if format == "int8":
-        assert_export_matches(model.graph, [rows[:4]])
-
-
-def test_sensors_in_unlike_units_before_a_padded_convolution():
-    units = np.float32([[0.01], [1], [300]])
-    conv = nn.Conv1d(3, 4, 3, padding=1)
-    conv.weight.data /= torch.tensor(units)
-    series = np.random.default_rng(0).standard_normal((20, 3, 9), np.float32) * units + units
-    model = quantize(read_model(conv, [(3, 9)]), [series])
-    assert snr(model.run_golden([series])[0], conv(torch.tensor(series)).detach()) > 28
-    assert_export_matches(model.graph, [series[:2]])
-
-
-def test_flat_pictures_keep_one_scale():
-    rows = digits().reshape(-1, 784)
-    source = read_model(nn.Linear(784, 10), [(784,)])
-    for count in (1, 8, 500):
-        assert quantize(source, [rows[:count]]).graph.inputs[0].channel_scaling is None
-
-
 @pytest.mark.parametrize("name", ["mnist_int8", "mnist_minimal_average"])
 def test_int8_is_as_close_to_float_as_onnx_runtimes(name, tmp_path):
     found = side_by_side(EXAMPLES / f"{name}.onnx", digits()[:100], digits()[100:], tmp_path)

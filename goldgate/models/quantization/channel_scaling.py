@@ -1,0 +1,294 @@
+"""A scale of its own for each channel that one scale for the whole tensor would round away.
+
+That happens to columns in unlike units at an input or an output, and to branches of unlike size
+that are joined. Each channel gets an offset and a gain where it is made: by the host at an input,
+or in a layer's weights. They are undone where it is read: in weights, or by the host at an output.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from goldgate.golden.graph import Floats, Layer, Port, Tensor, Wide
+
+from ..float_graph import UNLIMITED, FloatGraph, Reals
+from ..ops.conv import FloatConv, channel_affine
+from ..ops.function import Formula
+from ..ops.lstm import FloatLstm
+from ..simplify import with_affine_input
+from ..source_model import Samples, Source
+from .calibration import Range, Statistics, extents
+from .lstm_draft import input_weights, with_affine_sequence
+from .regions import Region, is_per_channel, regions_at_joins
+
+_HEADROOM = 1.5  # one channel's samples say less about its range than a whole tensor's do
+_LESS_NOISE = 16  # by this factor in power after the layer that reads the channels, or no scaling
+_SMALL_OUTPUT = 8  # times smaller than the largest output value: it would lose three bits
+_NARROW_OUTPUT = 64  # times narrower than the output's range: it would keep four codes
+_WORTH_A_LAYER = 4  # a smaller gain is left out where it would take a layer of its own
+_FEWEST_TO_CENTRE = 8
+_NEGLIGIBLE = 0.25  # of the typical channel's effect: below it, finer steps only risk clipping
+_RELU = (0, math.inf)
+
+Numbers = Mapping[Tensor, Wide]  # see Region.channel_numbers
+
+
+def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Statistics]]:
+    """The same function with its channels scaled where that helps, and each tensor's range."""
+    found = extents(source.every_tensor, source.reals(samples))
+    if source.float_graph.scales:
+        return source, found
+    model, ranges = _scale_channels(source.float_graph, found, len(samples[0]))
+    if not ranges:
+        return source, found
+    source = replace(source, float_graph=model, unscaled=source)
+    found = extents(source.every_tensor, source.reals(samples))
+    for name, (low, high) in ranges.items():
+        known = found[name]
+        known.low = min(known.low, low) if known.low else 0.0  # nothing is spent below a ReLU
+        known.high = max(known.high, high)
+    return source, found
+
+
+def _scale_channels(
+    model: FloatGraph, found: Mapping[str, Statistics], samples: int
+) -> tuple[FloatGraph, dict[str, Range]]:
+    """With the range, headroom included, to which each scaled source was brought."""
+    settled: set[Tensor] = set()
+    ranges: dict[str, Range] = {}
+    while True:
+        regions = list(regions_at_joins(model))
+        shown = {t for x in regions if any(isinstance(s, Port) for s in x.sinks) for t in x.sources}
+        for region in regions:
+            if region.tensors & settled:
+                continue
+            settled |= region.tensors
+            if rewrite := _choose(region, found, samples, shown):
+                model = rewrite.of(model)
+                free = [
+                    t for t, maker in region.sources.items() if _takes_a_gain_per_channel(maker)
+                ]
+                ranges |= {tensor.name: rewrite.range for tensor in free}
+                break
+        else:
+            return model, ranges
+
+
+def _takes_a_gain_per_channel(maker: Layer | Port) -> bool:
+    if isinstance(maker, FloatConv):
+        return maker.limits in (UNLIMITED, _RELU)
+    return isinstance(maker, Port)
+
+
+def _undoes_in_weights(sink: Layer | Port, region: Region) -> bool:
+    return isinstance(sink, FloatConv | FloatLstm) and region.tensors.isdisjoint(sink.inputs[1:])
+
+
+def _is_dense(layer: Layer) -> bool:
+    whole = isinstance(layer, FloatConv) and layer.weights.shape[1:] == layer.inputs[0].shape
+    return whole and layer.output.shape[:2] == (1, 1)
+
+
+def _can_undo(sink: Layer | Port, region: Region, numbers: Numbers) -> bool:
+    if isinstance(sink, Port):
+        return sink.dtype == "float32"
+    if isinstance(sink, FloatLstm) and not _undoes_in_weights(sink, region):
+        return False  # a state has the scale of the cell
+    inside = region.tensors.intersection(sink.inputs)
+    return _is_dense(sink) or all(is_per_channel(numbers[tensor]) for tensor in inside)
+
+
+def _reaches(maker: Layer | Port, known: Statistics, centred: bool) -> tuple[Reals, Reals]:
+    """The offset of each channel of a source, and how far its values may go from that."""
+    low, high = known.channel_low, known.channel_high
+    shifts = isinstance(maker, Port) or (isinstance(maker, FloatConv) and maker.limits != _RELU)
+    offset = (low + high) / 2 * (centred and shifts and _takes_a_gain_per_channel(maker))
+    reach = np.maximum(high - offset, offset - low)
+    if not _takes_a_gain_per_channel(maker):
+        return offset, np.full_like(reach, reach.max())
+    if isinstance(maker, FloatConv):
+        # A filter that these samples leave small can answer others as strongly as the largest does.
+        norms = np.sqrt(np.square(maker.weights, dtype=np.float64).sum(axis=(1, 2, 3)))
+        if strongest := norms[reach.argmax()]:
+            reach = np.maximum(reach, _NEGLIGIBLE * reach.max() * norms / strongest)
+    return offset, reach
+
+
+def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) -> Reals:
+    """The power at a layer's output for a unit of noise in each channel.
+
+    With `each_filter`, a filter's noise counts against its own signal and not the layer's.
+    """
+    if isinstance(sink, FloatLstm):
+        power, numbers = np.square(np.concatenate(input_weights(sink)))[None], numbers[0, :1]
+    elif isinstance(sink, FloatConv) and _is_dense(sink):
+        power = np.square(sink.weights, dtype=np.float64).reshape(1, len(sink.weights), -1)
+        numbers = numbers.reshape(1, -1)
+    else:
+        assert isinstance(sink, FloatConv)
+        power = np.square(sink.weights, dtype=np.float64).sum(axis=(1, 2))
+        power = power.reshape(sink.groups, -1, power.shape[1])
+        numbers = numbers[0, 0].reshape(sink.groups, -1)
+    if each_filter:
+        signal = power @ np.square(reach[numbers])[:, :, None]
+        power = power / np.where(signal > 0, signal, np.inf)
+    summed = np.bincount(numbers.ravel(), power.sum(axis=1).ravel(), len(reach))
+    return np.sqrt(summed)
+
+
+def _choose(
+    region: Region, found: Mapping[str, Statistics], samples: int, shown: set[Tensor]
+) -> _Rewrite | None:
+    """The channels' offsets and gains, if some reader is much the better for them.
+
+    `shown` has the tensors that reach an output unmixed.
+    """
+    makers = list(region.sources.values())
+    if any(isinstance(maker, Port) and maker.dtype != "float32" for maker in makers):
+        return None
+    if len(makers) == 1 and not _takes_a_gain_per_channel(makers[0]):
+        return None
+    numbers = region.channel_numbers()
+    if numbers is None or not all(_can_undo(sink, region, numbers) for sink in region.sinks):
+        return None
+    known = [found[source.name] for source in region.sources]
+    whole = max(each.high for each in known) - min(each.low for each in known)
+    padded = any(isinstance(x, FloatConv) and any(x.window.padding) for x in region.sinks)
+
+    def reaches(centred: bool) -> list[Reals]:
+        each = [_reaches(maker, seen, centred) for maker, seen in zip(makers, known, strict=True)]
+        return [np.concatenate(parts) for parts in zip(*each, strict=True)]
+
+    offset, reach = reaches(centred=samples >= _FEWEST_TO_CENTRE and not padded)
+    _, size = reaches(centred=False)
+    enough = np.full_like(reach, whole / 2)  # a reach that no reader would want any finer
+    worth_while = False
+    for sink in region.sinks:
+        if isinstance(sink, Port):
+            own = np.unique(numbers[sink.tensor])
+            own = own[reach[own] > 1e-6 * size[own]]  # constants have nothing to resolve
+            enough[own] = 0
+            worth_while |= bool((size[own] * _SMALL_OUTPUT < size.max()).any())
+            worth_while |= bool((2 * reach[own] * _NARROW_OUTPUT < whole).any())
+        elif _undoes_in_weights(sink, region):
+            weight = _sensitivity(sink, numbers[sink.inputs[0]], reach, sink.output in shown)
+            typical = np.linalg.norm(weight * reach) / math.sqrt(sink.inputs[0].shape[2])
+            if 1e-20 < typical < 1e20:
+                enough = np.minimum(enough, _NEGLIGIBLE * typical / (weight + 1e-30))
+                spans = (whole, 2 * _HEADROOM * np.maximum(reach, enough))
+                before, after = (np.square(weight * span).sum() for span in spans)
+                worth_while |= bool(before >= _LESS_NOISE * after)
+    if not worth_while:
+        return None
+    return _levelled(region, numbers, found, offset, np.maximum(reach, enough))
+
+
+def _levelled(
+    region: Region, numbers: Numbers, found: Mapping[str, Statistics], offset: Reals, reach: Reals
+) -> _Rewrite:
+    """Brings every channel into one range.
+
+    A source that takes only one gain needs a layer for it, so the largest such sets the range.
+    """
+    rigid = {
+        source: numbers[source][0, 0]
+        for source, maker in region.sources.items()
+        if not _takes_a_gain_per_channel(maker)
+    }
+    low, high = -_HEADROOM, _HEADROOM
+    if rigid:
+        largest = max((found[source.name] for source in rigid), key=lambda x: x.high - x.low)
+        if largest.high - largest.low > 1e-20:
+            low, high = largest.low, largest.high
+    centred = offset != 0
+    gain = np.where(centred, (high - low) / 2, max(high, -low)) / (_HEADROOM * reach)
+    offset = offset - centred * (high + low) / 2 / gain
+    for channels in rigid.values():
+        shared = _HEADROOM * gain[channels].max()
+        gain[channels] = shared if shared >= _WORTH_A_LAYER else 1
+    offset, gain = (part.astype(np.float32).astype(np.float64) for part in (offset, gain))
+    return _Rewrite(region, numbers, offset, gain, (low, high))
+
+
+@dataclass(frozen=True, eq=False)
+class _Rewrite:
+    """Makes each tensor of a region hold `(x - offset) * gain` in place of `x`."""
+
+    region: Region
+    numbers: Numbers
+    offset: Reals
+    gain: Reals
+    range: Range
+
+    def of(self, model: FloatGraph) -> FloatGraph:
+        inputs = [self._port(x) if x.tensor in self.region.sources else x for x in model.inputs]
+        outputs = [self._port(x) if x in self.region.sinks else x for x in model.outputs]
+        ports = [x.name for x in (*model.inputs, *model.outputs) if x.tensor in self.region.tensors]
+        names = ", ".join(ports or [source.name for source in self.region.sources])
+        note = f"Each channel of {names} has its own scale, as their ranges differ widely."
+        changed = self.region.tensors
+        return replace(
+            model,
+            inputs=tuple(inputs),
+            outputs=tuple(outputs),
+            layers=tuple(new for layer in model.layers for new in self._layers(layer)),
+            origins={k: view for k, view in model.origins.items() if view.tensor not in changed},
+            notes=(*model.notes, note),
+        )
+
+    def _port(self, port: Port) -> Port:
+        numbers = self.numbers[port.tensor]
+        while numbers.ndim > 1 and (numbers == numbers[:1]).all():
+            numbers = numbers[0]
+        scaling: list[Floats] = [x[numbers].astype(np.float32) for x in (self.offset, self.gain)]
+        return replace(port, channel_scaling=(scaling[0], scaling[1]))
+
+    def _layers(self, layer: Layer) -> list[Layer]:
+        before: list[Layer] = []
+        if layer in self.region.sinks:
+            *before, layer = self._undoing(layer)
+        return before + (self._scaling(layer) if layer.output in self.region.sources else [layer])
+
+    def _undoing(self, layer: Layer) -> list[Layer]:
+        def inverse(numbers: Wide) -> tuple[Reals, Reals]:
+            return 1 / self.gain[numbers], self.offset[numbers]
+
+        if isinstance(layer, FloatLstm):
+            return [with_affine_sequence(layer, *inverse(self.numbers[layer.inputs[0]][0, 0]))]
+        if isinstance(layer, FloatConv):
+            numbers = self.numbers[layer.inputs[0]]
+            if not _is_dense(layer):
+                return [with_affine_input(layer, *inverse(numbers[0, 0]))]
+            gain, offset = inverse(numbers)
+            bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
+            return [replace(layer, weights=layer.weights * gain, bias=bias)]
+        added: dict[Tensor, Layer] = {}
+        for tensor in filter(self.region.tensors.__contains__, layer.inputs):
+            gain, offset = inverse(self.numbers[tensor][0, 0])
+            if (gain != 1).any() or offset.any():
+                plain = replace(tensor, name=f"{tensor.name} unscaled for {layer.name}")
+                added[tensor] = channel_affine(plain.name, tensor, plain, gain, offset)
+        return [*added.values(), _reading(layer, {t: new.output for t, new in added.items()})]
+
+    def _scaling(self, layer: Layer) -> list[Layer]:
+        numbers = self.numbers[layer.output][0, 0]
+        offset, gain = self.offset[numbers], self.gain[numbers]
+        if isinstance(layer, FloatConv) and _takes_a_gain_per_channel(layer):
+            weights, bias = (layer.weights.T * gain).T, (layer.bias - offset) * gain
+            return [replace(layer, weights=weights, bias=bias)]
+        if (gain == 1).all():
+            return [layer]
+        plain = replace(layer.output, name=f"{layer.output.name} unscaled")
+        scaler = channel_affine(f"{layer.name} scaled", plain, layer.output, gain, offset)
+        return [replace(layer, output=plain), scaler]
+
+
+def _reading(layer: Layer, others: Mapping[Tensor, Tensor]) -> Layer:
+    """The layer with some of its inputs replaced."""
+    if isinstance(layer, Formula):
+        layer = replace(layer, parts=tuple(_reading(part, others) for part in layer.parts))
+    return replace(layer, inputs=tuple(others.get(tensor, tensor) for tensor in layer.inputs))

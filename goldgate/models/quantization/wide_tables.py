@@ -1,0 +1,77 @@
+"""Tables for codes of over 8 bits, which run on straight lines between 513 evenly spaced knots.
+
+An activation such as hard-swish bends near zero only. If its input has a wide range, few knots
+fall on the bend. A first table then stretches that part over half of the codes, exactly, and a
+second holds the function. The straight parts give up one bit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from goldgate.golden import layers, tables
+from goldgate.golden.fixed_point import quantize
+from goldgate.golden.graph import Format, Integers, Layer, Tensor
+
+from ..float_graph import Reals
+
+_SEGMENTS = 512
+_PROBES = 8  # in each segment
+_TOLERANCE = 0.4  # RMS error on the bend, in steps of the output
+
+
+def wide_tables(
+    layer: Layer, name: str, format: Format, function: Callable[[Reals], Reals]
+) -> list[Layer]:
+    """One or two tables that compute `function` from the input of `layer` to its output."""
+    (source,), output = layer.inputs, layer.output
+    knots = np.arange(_SEGMENTS + 1.0)
+    width = 2**format.bits / _SEGMENTS
+
+    def values(positions: Reals) -> Reals:
+        """Positions count segments from the lowest code."""
+        return function((format.lowest + positions * width - source.zero_point) * source.scale)
+
+    def lookup(reads: Tensor, positions: Reals) -> Layer:
+        entries = quantize(values(positions), output.scale, output.zero_point, format)
+        return _lookup(layer.name, reads, output, name, entries, format)
+
+    probed = values(np.arange(_SEGMENTS * _PROBES + 1) / _PROBES) / output.scale
+    bend = _coarse_bend(probed + output.zero_point, format) if width >= _PROBES else None
+    if bend is None:
+        return [lookup(source, knots)]
+    first, last = bend
+    zoom = _SEGMENTS // 2 // (last - first)
+    # Both corners land on knots of the second table, so its straight lines stay straight.
+    start = -(-first // 2)
+    stretched = start + (knots - first) / 2 + (zoom - 0.5) * (knots.clip(first, last) - first)
+    middle = replace(source, name=f"{output.name} stretched")
+    codes = np.minimum(format.lowest + stretched * width, format.highest).astype(format.dtype)
+    stretch = _lookup(f"{layer.name} stretch", source, middle, "stretch", codes, format)
+    return [stretch, lookup(middle, np.interp(knots, stretched, knots))]
+
+
+def _coarse_bend(codes: Reals, format: Format) -> tuple[int, int] | None:
+    """The knots between which straight lines miss these exact codes, if a stretch would help."""
+    probes = np.arange(len(codes))
+    lines = np.interp(probes, probes[::_PROBES], codes[::_PROBES])
+    in_range = (format.lowest <= lines) & (lines <= format.highest)
+    errors = np.square((lines - codes) * in_range)[:-1].reshape(_SEGMENTS, _PROBES).mean(axis=1)
+    (missed,) = np.nonzero(errors > _TOLERANCE**2 / 4)
+    if not len(missed):
+        return None
+    first, last = int(missed[0]), int(missed[-1]) + 1
+    narrow = last - first <= _SEGMENTS // 4
+    return (first, last) if narrow and errors[first:last].mean() > _TOLERANCE**2 else None
+
+
+def _lookup(
+    name: str, source: Tensor, output: Tensor, function: str, knots: Integers, format: Format
+) -> Layer:
+    table = tables.interpolated(knots, format)
+    return layers.Lookup(
+        name=name, inputs=(source,), output=output, function=function, table=table, knots=knots
+    )
