@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from goldgate.errors import InputError
+from goldgate.golden.schema import stored
 from goldgate.sim.harness import PERIOD_NS
 from goldgate.tools.launch import launch
 from goldgate.tools.simulators import WAVES_FILE, build
@@ -19,6 +20,7 @@ from .replay import Recording
 from .waves import Waves
 
 
+@stored("replay.bench", "roots module module_root seed plusargs variables internals")
 @dataclass(frozen=True, kw_only=True)
 class BenchReplay(Recording):
     """The same tests from the same seed do the same again. A cycle here is `PERIOD_NS` long."""

@@ -8,28 +8,31 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
+from goldgate.golden.schema import BY_TYPE, stored
 from goldgate.runs.job import Job, from_copy
 from goldgate.sim.ring import RingSession
 from goldgate.sim.session import Session
 from goldgate.tools.simulators import WAVES_FILE
 from goldgate.tools.sources import Design
 
+from . import version_1
 from .layouts import describe
 from .transcript import Call, play
 from .waves import Waves
 
 REPLAY_FILE = "replay.json"
 SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 4000
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _CYCLES_AFTER = 50
 
 
+@stored("replay", "summary top parameters generated simulator cycle window hung")
 @dataclass(frozen=True, kw_only=True)
 class Recording(ABC):
     """It names the RTL and holds none of it, so a replay after an edit runs the edited RTL."""
@@ -48,7 +51,8 @@ class Recording(ABC):
         return max(self.cycle - self.window, 0)
 
     def save(self, directory: Path) -> None:
-        fields = {"version": _FORMAT_VERSION, "kind": type(self).__name__, **asdict(self)}
+        schema = BY_TYPE[type(self)]
+        fields = {"version": _FORMAT_VERSION, "kind": schema.kind, **schema.values(self)}
         (directory / REPLAY_FILE).write_text(json.dumps(fields, default=int))
 
     @abstractmethod
@@ -62,13 +66,18 @@ def load(directory: Path, kinds: Sequence[type[Recording]]) -> Recording:
         raise InputError(f"there is no {path}: give the folder of a run or a test that failed")
     try:
         fields = json.loads(path.read_text())
-        if fields.pop("version") != _FORMAT_VERSION:
-            raise ValueError("another version of goldgate wrote it")
-        return {kind.__name__: kind for kind in kinds}[fields.pop("kind")](**fields)
+        if (version := fields.pop("version")) == 1:
+            fields = version_1.migrate(fields)
+        elif version != _FORMAT_VERSION:
+            raise ValueError("a later version of goldgate wrote it")
+        schemas = {BY_TYPE[kind].kind: BY_TYPE[kind] for kind in kinds}
+        recording: Recording = schemas[fields.pop("kind")].make(fields)
+        return recording
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} cannot be read ({error}): repeat the run") from None
 
 
+@stored("replay.session", "rtl stream_bytes calls expected actual lane ring board")
 @dataclass(frozen=True, kw_only=True)
 class Replay(Recording):
     """A driver's calls on a session."""

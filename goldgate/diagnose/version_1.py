@@ -1,0 +1,61 @@
+"""The migration of a version 1 replay, which names RTL and benches as goldgate 0.1.0 did."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from goldgate.tools.sources import RTL
+
+_KINDS = {"Replay": "replay.session", "BenchReplay": "replay.bench"}
+_PREFIX = "gg_"
+# The name in a declaration, before `::`, or in an instance with or without parameters.
+_MODULE_NAME = re.compile(
+    r"(?:(?<=\bmodule )|(?<=\bpackage ))\w+|\b\w+(?=::|\s+#\s*\(|[ \t]+\w+\s*(?:\[[^\]]*\]\s*)?\()"
+)
+
+
+def migrate(old: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a version 2 replay. No file that the old one names is changed."""
+    new = old | {"kind": _KINDS[old["kind"]]}
+    if old["kind"] == "Replay":
+        copy = list(Path(old["rtl"]).rglob("*.sv")) if old["rtl"] else []
+        if copy and not any(path.name.startswith(_PREFIX) for path in copy):
+            # The user's copy of the RTL still has the old names, so it is renamed in memory.
+            texts = {path.name: path.read_text(errors="replace") for path in copy}
+            new |= {"rtl": None, "generated": texts | old["generated"]}
+        return _prefixed(new)
+    if not any(any(Path(root).rglob(f"{old['top']}.sv")) for root in old["roots"]):
+        new = _prefixed(new)
+    return _with_moved_bench(new)
+
+
+def _prefixed(fields: dict[str, Any]) -> dict[str, Any]:
+    own = {path.stem.removeprefix(_PREFIX) for path in RTL.rglob("*.sv")} | {"stream_top"}
+
+    def renamed(name: str) -> str:
+        return _PREFIX + name if name.removesuffix(".sv") in own else name
+
+    generated = {
+        renamed(name): _MODULE_NAME.sub(lambda match: renamed(match[0]), text)
+        if name.endswith(".sv")
+        else text
+        for name, text in fields["generated"].items()
+    }
+    return fields | {"top": renamed(fields["top"]), "generated": generated}
+
+
+def _with_moved_bench(fields: dict[str, Any]) -> dict[str, Any]:
+    """A test module that has moved to another folder of its tree is found by its file's name."""
+    root, old = Path(fields["module_root"]), fields["module"]
+    parts = old.split(".")
+    found = list((root / parts[0]).rglob(f"{parts[-1]}.py"))
+    if len(found) != 1:
+        return fields
+    new = ".".join(found[0].relative_to(root).with_suffix("").parts)
+    variables = {
+        name: value.replace(re.escape(old), re.escape(new))
+        for name, value in fields["variables"].items()
+    }
+    return fields | {"module": new, "variables": variables}

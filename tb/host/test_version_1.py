@@ -1,0 +1,78 @@
+"""Replays, checkpoints and reports that goldgate 0.1.0 wrote open, and give the same results.
+
+Never write the archives in version_1/ again: a change that fails here would refuse what users have
+stored. In them, @FOLDER@ stands for the user's folder and @ROOT@ for the checkout.
+bundle/test_stored.py has the bundles.
+"""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import goldgate
+from goldgate.diagnose.replay import Replay, load
+from goldgate.diagnose.waves import PERIOD_PS, Waves
+from goldgate.report.result import Result
+from tb.host.diagnose.test_planted_bugs import on_the_bus
+
+ROOT = Path(__file__).parents[2]
+
+
+def unpack(name, folder):
+    with zipfile.ZipFile(Path(__file__).with_name("version_1") / f"{name}.zip") as archive:
+        archive.extractall(folder)
+    for path in folder.glob("replay.json"):
+        text = path.read_text().replace("@FOLDER@", str(folder))
+        path.write_text(text.replace("@ROOT@", str(ROOT)))
+
+
+@pytest.mark.parametrize("name", ["array_run", "stream_run", "training"])
+def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, name):
+    """The bug is in the user's copy of one module, which has no gg_ prefix."""
+    unpack(name, tmp_path)
+    stored = json.loads((tmp_path / "report.json").read_text())["mismatch"]
+
+    def replayed():
+        assert goldgate.debug(tmp_path).window[1] == stored["cycle"]
+        return on_the_bus(Waves.of_harness(tmp_path / "debug/waves.fst"), load(tmp_path, [Replay]))
+
+    assert replayed() == stored["actual"]
+    [faulty] = (tmp_path / "mine").iterdir()
+    [mended] = (ROOT / "rtl").rglob(f"gg_{faulty.name}")
+    faulty.rename(faulty.with_name(mended.name)).write_text(mended.read_text())
+    assert replayed() == stored["expected"]
+
+
+def test_the_replay_of_a_bench_finds_its_moved_module(tmp_path):
+    unpack("moved_bench", tmp_path)
+    assert "goes_wrong_late" in goldgate.debug(tmp_path).summary
+    waves = Waves(tmp_path / "debug/waves.fst", "echo_register")
+    values = [waves.value("echo_register.q", c * PERIOD_PS) for c in (15_000, 17_000, 20_012)]
+    assert values == [None, 4, 5]
+
+
+def test_the_replay_of_a_bench_finds_its_renamed_top(tmp_path):
+    unpack("bench_of_rtl", tmp_path)
+    goldgate.debug(tmp_path)
+    waves = Waves(tmp_path / "debug/waves.fst", "gg_round_robin_arbiter")
+    winners = {waves.value(f"{waves.top}.winner", cycle * PERIOD_PS) for cycle in range(10, 100)}
+    assert winners == set(range(5))
+
+
+def test_a_checkpoint_resumes_to_the_same_weights_and_report(tmp_path):
+    unpack("checkpoint", tmp_path)
+    whole, half = json.loads((tmp_path / "whole/report.json").read_text()), tmp_path / "half"
+    resumed = goldgate.train("xor", resume=half, out=half, epochs=4, boards=1, sim="icarus").report
+    assert resumed.keys() >= whole.keys() and resumed["format_version"] == whole["format_version"]
+    for key in ("weights_sha256", "loss", "accuracy", "steps"):
+        assert resumed[key] == whole[key]
+
+
+@pytest.mark.parametrize("name", ["array_run", "training"])
+def test_a_report_is_still_shown(tmp_path, capsys, name):
+    unpack(name, tmp_path)
+    result = Result(json.loads((tmp_path / "report.json").read_text()))
+    result.show()
+    assert result.exit_status == 1 and result.mismatch["layer"] in capsys.readouterr().out
