@@ -33,7 +33,8 @@ def test_goldgate_run_the_runner_and_the_firmware_agree(boards, tmp_path):
     net = Network(1)
     plain = net.graph(net.dense(net.input((1, 1, 3)), 5))
     (port,), (output,) = plain.inputs, plain.outputs
-    output = replace(output, channel_scaling=(np.float32([0, 9, 0, 0, 0]), np.float32([1] * 5) * 4))
+    output_scaling = np.float32([0, 9, 0, 0, 0]), np.float32([4, 4, 4, 4, 4])
+    output = replace(output, dtype="float32", channel_scaling=output_scaling)
     scaled = replace(port, channel_scaling=(OFFSETS, GAINS))
     graph = replace(plain, inputs=(scaled,), outputs=(output,))
     codes = rng().integers(-100, 100, (3, 1, 1, 3), np.int8)

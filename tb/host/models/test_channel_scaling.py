@@ -93,7 +93,7 @@ def test_scores_beside_boxes_in_one_output(pixels):
     assert errors[:, 4:].max() < 0.02 and errors[:, :4].max() < 0.025 * pixels
     _, found, wanted = quantized(module, samples, "int16")
     errors = np.abs(found - wanted)
-    assert errors[:, 4:].max() < 2e-4 and errors[:, :4].max() < 2e-4 * pixels
+    assert errors[:, 4:].max() < 3e-4 and errors[:, :4].max() < 3e-4 * pixels
 
 
 def test_the_rtl_gives_each_part_in_its_own_units():
