@@ -73,6 +73,7 @@ def parser() -> argparse.ArgumentParser:
     _model_options(synth, optional=True)
     _hardware_options(synth)
     _rtl_option(synth)
+    _verilog_options(synth, "synthesize this module of your own files, given in place of MODEL")
 
     debug = verb("debug", "replay a failure with waves", out=None)
     debug.add_argument("run", metavar="DIR", help="the --out folder of the run that failed")
@@ -98,7 +99,7 @@ def _summary() -> str:
 
 def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> None:
     add = command.add_argument_group("model and data").add_argument
-    add("model", metavar="MODEL", nargs="?" if optional else None, help="an .onnx or .tflite file")
+    add("model", metavar="MODEL", nargs="*" if optional else None, help="an .onnx or .tflite file")
     add("--inputs", metavar="FILE", help=".npy, .npz, IDX, CSV or a folder of images")
     add("--labels", metavar="FILE", help="a class for each sample, if the inputs have none")
     add("--calibrate", metavar="FILE", help="samples that set the scales (default: the inputs)")
@@ -178,6 +179,16 @@ def _simulation_options(command: argparse.ArgumentParser) -> None:
     add("--cluster", metavar="ADDRESS", help="run them on this Dask scheduler's workers")
     add("--waves", action="store_true", help="record the first sample as an FST")
     _rtl_option(command)
+
+
+def _verilog_options(command: argparse.ArgumentParser, top: str, required: bool = False) -> None:
+    add = command.add_argument_group("your own Verilog").add_argument
+    add("--top", metavar="NAME", required=required, help=top)
+    add(
+        "-I", "--include", dest="includes", action="append", metavar="DIR", help="find headers here"
+    )
+    add("-D", "--define", dest="defines", action="append", metavar="NAME[=VALUE]", help="a macro")
+    add("--image", dest="images", action="append", metavar="FILE", help="a file for $readmemh")
 
 
 def _rtl_option(command: argparse.ArgumentParser) -> None:

@@ -18,6 +18,7 @@ from goldgate.runs.output import published
 from goldgate.runs.target import Target
 from goldgate.runs.worker import is_running
 from goldgate.sim.session import build_harness
+from goldgate.tools.rtl_copy import describe_copy
 
 from .explain import explain, record
 from .locate import first_sample
@@ -57,6 +58,7 @@ def simulate(
     graph, codes, engine, config = target.graph, target.codes, target.engine, target.config
     progress.stage("Compiling")
     job = Job.compile(engine, config, graph, sim, rtl, stored=target.stored)
+    rtl_files = describe_copy(engine.design(config, job.program), rtl)
     plan = Plan.of(job, len(codes[0]))
     if not cluster and not is_running(job):
         building = f"Building {job.design.top} for {sim}, once for this hardware"
@@ -67,7 +69,7 @@ def simulate(
             background.submit(import_module, "goldgate.report.figures")
         resume = out and Path(published(out), ".resume")
         measured = measure(job, codes, plan, jobs, cluster, progress.advance, resume)
-    report = _report(target, job, measured)
+    report = _report(target, job, measured) | rtl_files
     values = golden.finish_on_host(graph, measured.outputs) if measured.outputs else {}
     simulation = Simulation(values, report)
     if out:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from goldgate import data
 from goldgate.engines import registry
 from goldgate.engines.engine import Hardware
+from goldgate.errors import InputError
 from goldgate.golden.graph import INT8
 from goldgate.models import parse_format
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
-from goldgate.runs.job import from_copy
 from goldgate.runs.output import Folder, output_folder
 from goldgate.runs.target import describe_hardware
 from goldgate.synthesis import synthesize
+from goldgate.tools.file_lists import Defines, PathNames, find_sources, is_source
+from goldgate.tools.rtl_copy import describe_copy, from_copy
+from goldgate.tools.sources import Design
+from goldgate.tools.user_design import check_parameters, read_design
 
 from .prepare import Options, prepare
 
@@ -25,31 +29,42 @@ if TYPE_CHECKING:
 
 
 def synth(
-    model: ModelSource | None = None,
+    model: ModelSource | PathNames | None = None,
     inputs: data.Source | None = None,
     *,
+    top: str | None = None,
+    includes: PathNames = (),
+    defines: Defines = None,
+    images: PathNames = (),
     rtl: Folder | None = None,
     out: Folder | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Area and unrouted logic delay on a Zynq-7020. Hardware made for one model needs it.
 
-    goldgate.synth(engine="array", params={"ROWS": 8}).fits
+        goldgate.synth(engine="array", params={"ROWS": 8}).fits
+
+    With `top`, it is of your own Verilog: files, globs, folders or .f lists in place of a model.
+
+        goldgate.synth(["core.v", "lib"], top="core", params={"DEPTH": 16}).lut
     """
-    hardware: Hardware[Any]
-    if model is None:
-        hardware, program = registry.hardware(options.get("engine")), None
-        format = parse_format(name) if (name := options.get("format")) else INT8
-        config = hardware.configure(options.get("config"), options.get("params"), format)
+    given = list(model) if isinstance(model, list | tuple) else [] if model is None else [model]
+    if top:
+        unrelated = {"inputs": inputs, "rtl": rtl, **options, "params": None}
+        if name := next((name for name, value in unrelated.items() if value is not None), None):
+            raise InputError(f"--{name} does not go with --top, which takes your own Verilog")
+        sources = find_sources(cast(PathNames, given), includes, defines, images)
+        design = check_parameters(read_design(top, sources, options.get("params")))
+        subject = {"parameters": design.parameters, "sources": design.file_set().paths()}
+    elif len(given) > 1 or any(map(is_source, given)) or includes or defines or images:
+        raise InputError("to synthesize your own Verilog, name its top module with --top")
     else:
-        target = prepare(model, inputs, **options).target
-        hardware, config = target.engine, target.config
-        program = target.engine.compile(target.graph, config)
-    design = from_copy(hardware.design(config, program), None if rtl is None else Path(rtl))
+        copy = None if rtl is None else Path(rtl)
+        design, subject = _engine_design(next(iter(given), None), inputs, copy, options)
     with output_folder(out) as folder, Progress() as progress:
         found = synthesize(design, lambda: progress.announce(f"Synthesizing {design.top}"))
         report = {
-            **describe_hardware(hardware, config),
+            **subject,
             "top": design.top,
             **asdict(found.area),
             "fits": found.area.fits,
@@ -59,5 +74,23 @@ def synth(
             "worst_path": found.worst_path,
             "fan_outs": found.fan_outs,
             "blocks": [{"name": name, **asdict(area)} for name, area in found.blocks.items()],
+            "notes": found.warnings,
         }
         return Result.of("synth", report, folder)
+
+
+def _engine_design(
+    model: Any, inputs: data.Source | None, rtl: Path | None, options: Options
+) -> tuple[Design, dict[str, Any]]:
+    """The design, and what the report says of it."""
+    hardware: Hardware[Any]
+    if model is None:
+        hardware, program = registry.hardware(options.get("engine")), None
+        format = parse_format(name) if (name := options.get("format")) else INT8
+        config = hardware.configure(options.get("config"), options.get("params"), format)
+    else:
+        target = prepare(model, inputs, **options).target
+        hardware, config = target.engine, target.config
+        program = target.engine.compile(target.graph, config)
+    design = hardware.design(config, program)
+    return from_copy(design, rtl), describe_hardware(hardware, config) | describe_copy(design, rtl)

@@ -70,8 +70,19 @@ class View:
 
 def view(report: Report) -> View:
     shown = VIEWS[report["command"]](report)
+    shown.facts.extend(_rtl_copy_facts(report.get("rtl_files")))
     shown.facts.extend(("Note", note) for note in report.get("notes", ()))
     return shown
+
+
+def _rtl_copy_facts(files: Report | None) -> list[tuple[str, str]]:
+    if not files:
+        return []
+    unchanged = [name for name in files["used"] if name not in files["changed"]]
+    lists = {"Used, changed": files["changed"], "Used, unchanged": unchanged}
+    lists["Not used"] = files["ignored"]
+    listed = [(label, ", ".join(names)) for label, names in lists.items() if names]
+    return [("RTL from", files["folder"]), *listed]
 
 
 def hardware_of(report: Report) -> str:
@@ -257,7 +268,8 @@ def _synth(report: Report) -> View:
     delay = (
         f"{report['logic_delay_ns']:.2f} ns unrouted: {timing} the {LOGIC_DELAY_LIMIT_NS} ns limit"
     )
-    facts = [("Hardware", hardware_of(report)), ("Logic delay", delay)]
+    hardware = hardware_of(report) if "engine" in report else report["top"]
+    facts = [("Hardware", hardware), ("Logic delay", delay)]
     facts.append(("Worst path", "\n".join(report["worst_path"])))
     loads = [f"{net['loads']:,} pins: {net['net']} ({net['driver']})" for net in report["fan_outs"]]
     facts.append(("Largest fan-out", "\n".join(loads)))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from goldgate.engines.engine import Config, Engine, Estimate
-from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.sim.session import Session
 from goldgate.tools.digest import remembered
-from goldgate.tools.sources import RTL, Design
+from goldgate.tools.rtl_copy import from_copy
+from goldgate.tools.sources import Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +70,3 @@ class Job:
 
     def session(self, **options: Any) -> Session:
         return Session(self.design, self.simulator, stream_bytes=self.stream_bytes, **options)
-
-
-def from_copy(design: Design, rtl: Path | None) -> Design:
-    if rtl is None:
-        return design
-    if not any(rtl.rglob("*.sv")):
-        raise InputError(f"there are no .sv files under {rtl}: start from a copy of {RTL}")
-    return replace(design, roots=(rtl.absolute(), *design.roots))

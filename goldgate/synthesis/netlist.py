@@ -16,11 +16,11 @@ _AREAS = {
     r"LUT\d|INV|SRL16E|SRLC32E|RAM64X1S": Area(lut=1),
     r"RAM(32|64)X1D|RAM128X1S": Area(lut=2),
     r"RAM(32|64)M|RAM128X1D|RAM256X1S": Area(lut=4),
-    r"FD[RSCP]E(_1)?": Area(ff=1),
+    r"FD[RSCP]E(_1)?|LD[CP]E": Area(ff=1),
     r"DSP48E1": Area(dsp=1),
     r"RAMB18E1": Area(bram36=0.5),
     r"RAMB36E1": Area(bram36=1),
-    r"CARRY4|MUXF[78]|\$scopeinfo": Area(),
+    r"CARRY4|MUXF[78]|\$scopeinfo|\$_TBUF_|BUFG\w*|(I|O|IO)BUF\w*": Area(),
 }
 _CLOCK_PINS = {"C", "CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK"}
 _BLOCK_DEPTH = 2
@@ -95,4 +95,6 @@ def _area_of(kind: str) -> Area:
     for pattern, area in _AREAS.items():
         if re.fullmatch(pattern, kind):
             return area
-    raise ToolError(f"Yosys left a {kind} cell, whose area is unknown: is there a latch?")
+    raise ToolError(
+        f"Yosys left a {kind} cell, whose area is unknown: synthesize a module without it"
+    )

@@ -24,14 +24,16 @@ NETLIST_FILE = "netlist.json"
 _READ = "read_slang -j 1 --single-unit --unroll-limit 100000 {flags} --top {top} -f slang.f\n"
 # What simulators and vendors' tools accept in a user's Verilog, and the standard does not.
 _LENIENT = "--compat vcs --ignore-timing --timescale 1ns/1ps -Wnone"
+_PRIMITIVES = "read_verilog -lib +/xilinx/cells_sim.v +/xilinx/cells_xtra.v\n"  # it may have some
 
 # The check between the two halves catches a known miscompile: Yosys leaves undriven the top bits
-# of a signed product register that is wider than the product.
+# of a signed product register that is wider than the product. In a user's design it only warns.
 _SYNTHESIZE = """
+delete t:$print
 tee -q -o registers.txt select -list c:$driver$*
 synth_xilinx -family xc7 -top {top} -flatten -noiopad -noclkbuf -run :coarse
 opt_clean
-check -assert
+tee -q -o check.txt check {strictness}
 synth_xilinx -family xc7 -top {top} -flatten -noiopad -noclkbuf -run coarse:
 hierarchy -purge_lib
 write_json {netlist}
@@ -44,6 +46,7 @@ read_verilog -lib -specify +/xilinx/cells_sim.v
 hierarchy -top {top}
 sta
 """
+_MOST_WARNINGS = 5
 _PATH_STEP = re.compile(r"^ +(\d+) +(\S.*?) \((\w+)\.\S+\)$", re.MULTILINE)
 
 
@@ -57,6 +60,7 @@ class Synthesis:
     worst_path: list[str]
     fan_outs: list[dict[str, Any]]
     directory: Path
+    warnings: list[str]
 
     @property
     def meets_timing(self) -> bool:
@@ -74,14 +78,30 @@ def synthesize(design: Design, on_start: Callable[[], object] = lambda: None) ->
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
             fields = {"top": design.top, "netlist": NETLIST_FILE}
+            fields["strictness"] = "" if files.origin else "-assert"
             elaborate(design, _SYNTHESIZE.format(**fields), scratch, "--ignore-assertions", None)
             run_script(_TIME.format(**fields), scratch, "timing.log", f"timing of {design.top}")
-            for product in ("synthesis.log", "timing.log", "registers.txt", NETLIST_FILE):
+            for product in (
+                "synthesis.log",
+                "timing.log",
+                "registers.txt",
+                "check.txt",
+                NETLIST_FILE,
+            ):
                 shutil.move(scratch / product, entry)
 
-    key = [yosys.version, _SYNTHESIZE, _TIME, design.top, design.literals(), _READ, _LENIENT]
+    key = [
+        yosys.version,
+        _SYNTHESIZE,
+        _TIME,
+        design.top,
+        design.literals(),
+        _READ,
+        _LENIENT,
+        files.origin is None,
+    ]
     key += [files.arguments(), files.texts, files.images]
-    return _read(cached(entry_path("syntheses", design.top, key), make), design.top)
+    return _read(cached(entry_path("syntheses", design.top, key), make), design)
 
 
 def elaborate(
@@ -94,7 +114,7 @@ def elaborate(
     quoted = (re.sub(r"[\s'\"\\#$]", r"\\\g<0>", argument) for argument in arguments)
     (directory / "slang.f").write_text("\n".join(quoted))
     read = _READ.format(flags=f"{flags} {_LENIENT if files.origin else ''}", top=design.top)
-    (directory / "script.ys").write_text(read + script)
+    (directory / "script.ys").write_text(_PRIMITIVES * bool(files.origin) + read + script)
     # With -q, slang's errors would not be printed.
     command = [str(require("yosys").path), "-l", "synthesis.log", "-s", "script.ys"]
     try:
@@ -111,18 +131,26 @@ def run_script(script: str, directory: Path, log: str, doing: str) -> None:
     run([require("yosys").path, "-q", "-l", log, "-s", "script.ys"], directory, doing)
 
 
-def _read(entry: Path, top: str) -> Synthesis:
+def _read(entry: Path, design: Design) -> Synthesis:
     listed = (entry / "registers.txt").read_text()
     names = re.findall(r"\$driver\$([^$\n]+)", listed)
     registers = {*names, *(re.sub(r"(\[[\d:]+\])+$", "", name) for name in names)}
-    netlist = Netlist(json.loads((entry / NETLIST_FILE).read_text())["modules"][top], registers)
+    netlist = Netlist(
+        json.loads((entry / NETLIST_FILE).read_text())["modules"][design.top], registers
+    )
     timing = (entry / "timing.log").read_text()
-    if "no timing arcs" in timing:
-        raise ToolError(f"Yosys lacks delays for some cells: see {entry / 'timing.log'}")
+    warnings = re.findall(r"Warning: (.*[^:\n])", (entry / "check.txt").read_text())
+    if len(warnings) > _MOST_WARNINGS:
+        warnings[_MOST_WARNINGS:] = [f"Yosys has more warnings: see {entry / 'check.txt'}"]
+    if untimed := ", ".join(sorted(set(re.findall(r"'(\S+)' has no timing arcs", timing)))):
+        if not design.listed:
+            raise ToolError(f"Yosys lacks delays for {untimed}: see {entry / 'timing.log'}")
+        warnings.append(f"The logic delay leaves out paths through {untimed}: Yosys lacks delays.")
     latest = re.search(r"Latest arrival time in .* is (\d+)", timing)
     path = [
         f"{int(picoseconds) / 1000:.2f} ns  {kind} {netlist.describe(cell)}".rstrip()
         for picoseconds, cell, kind in reversed(_PATH_STEP.findall(timing))
     ]
     delay = int(latest.group(1)) / 1000 if latest else 0.0
-    return Synthesis(netlist.area(), netlist.blocks(), delay, path, netlist.fan_outs(5), entry)
+    area, blocks = netlist.area(), netlist.blocks()
+    return Synthesis(area, blocks, delay, path, netlist.fan_outs(5), entry, warnings)

@@ -6,18 +6,18 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from goldgate.errors import InputError
 
-from .file_set import HEADER_SUFFIXES, SOURCE_SUFFIXES, read_text, shortest_path
-
-VHDL_SUFFIXES = (".vhd", ".vhdl")
+from .file_set import HEADER_SUFFIXES, SOURCE_SUFFIXES, VHDL_SUFFIXES, read_text, shortest_path
+from .sources import files_under
 
 PathName = str | os.PathLike[str]
 PathNames = PathName | Iterable[PathName]
+Defines = Mapping[str, object] | Iterable[str] | None
 
 _LIST_SUFFIXES = (".f", ".F", ".flist", ".vc")
 _LIST_COMMENT = re.compile(r"(?<!\S)(//|#).*|(?<!\S)/\*[\s\S]*?\*/")
@@ -52,7 +52,7 @@ class Sources:
 def find_sources(
     sources: PathNames,
     includes: PathNames = (),
-    defines: Mapping[str, object] | Iterable[str] | None = None,
+    defines: Defines = None,
     images: PathNames = (),
     base: PathName = ".",
 ) -> Sources:
@@ -79,6 +79,14 @@ def find_sources(
     return found
 
 
+def is_source(name: object) -> bool:
+    """Whether this is the name of a Verilog file or of a list of them."""
+    return (
+        isinstance(name, str | os.PathLike)
+        and Path(name).suffix in SOURCE_SUFFIXES + _LIST_SUFFIXES
+    )
+
+
 def _each(names: PathNames) -> Iterable[PathName]:
     return [names] if isinstance(names, str | os.PathLike) else names
 
@@ -99,12 +107,6 @@ def _matches(pattern: Path) -> list[Path]:
     return sorted(folder / name for name in names)
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-
-
 def _add(found: Sources, name: Path, lists: tuple[Path, ...], optional: bool = False) -> None:
     """`lists` are the .f files that led here."""
     if name.is_file() and name.suffix in _LIST_SUFFIXES:
@@ -117,7 +119,7 @@ def _add(found: Sources, name: Path, lists: tuple[Path, ...], optional: bool = F
             found.optional.discard(name)
     else:
         matches = _matches(name)
-        files = [file for at in matches for file in (_files_under(at) if at.is_dir() else [at])]
+        files = [file for at in matches for file in (files_under(at) if at.is_dir() else [at])]
         headers = [file for file in files if file.suffix.lower() in HEADER_SUFFIXES]
         units = [f for f in files if f.suffix.lower() in SOURCE_SUFFIXES + VHDL_SUFFIXES]
         if not (headers or units):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 SOURCE_SUFFIXES = (".sv", ".v")
 HEADER_SUFFIXES = (".svh", ".vh")
+VHDL_SUFFIXES = (".vhd", ".vhdl")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,10 @@ class FileSet:
     def path_of(self, label: str) -> str:
         """Where a user keeps the file: relative to the current folder if it is inside that."""
         return shortest_path(Path(self.origin, label)) if self.origin else label
+
+    def paths(self) -> list[str]:
+        """`path_of` each HDL file."""
+        return [self.path_of(label) for label in self.texts]
 
     def with_user_paths(self, message: str) -> str:
         """A tool's message, with the user's own path in each `label:line`."""

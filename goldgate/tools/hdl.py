@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -55,10 +55,11 @@ class Port:
 
 @dataclass(frozen=True)
 class ModuleSignals:
-    """An elaborated module's ports, and the names of the nets and variables at its top level."""
+    """An elaborated module's ports, and the names of its own nets and variables and its parameters."""
 
     ports: list[Port]
     nets: list[str]
+    parameters: list[str]
 
 
 @functools.lru_cache(maxsize=512)
@@ -74,11 +75,12 @@ def signals(files: FileSet, top: str, parameters: Mapping[str, str]) -> ModuleSi
         compilation = elaborate(files, top, parameters)
         body = compilation.getRoot().topInstances[0].body
         nets = [member.name for member in body if member.kind.name in ("Net", "Variable")]
-        return asdict(ModuleSignals([_port(port) for port in body.portList], nets))
+        settable = [each.name for each in body.parameters if not each.isLocalParam]
+        return asdict(ModuleSignals([_port(port) for port in body.portList], nets, settable))
 
     key = [_READER, "signals", files.texts, files.arguments(), top, parameters]
     found = cached_value(key, read)
-    return ModuleSignals([Port(**port) for port in found["ports"]], found["nets"])
+    return ModuleSignals(**found | {"ports": [Port(**port) for port in found["ports"]]})
 
 
 def elaborate(files: FileSet, top: str, parameters: Mapping[str, str], strict: bool = False) -> Any:
@@ -160,14 +162,36 @@ def as_systemverilog(text: str) -> str:
     def escaped() -> str | None:
         if not (found := errors("1800-2017")) or errors("1364-2005") >= found:
             return None
-        encoded = text.encode("utf-8", "surrogateescape")
         names = {at for kind, _, at in _tokens(text, "v1364_2005") if kind == "Identifier"}
-        for kind, word, at in reversed(_tokens(text)):
-            if at in names and kind != "Identifier":
-                encoded = encoded[:at] + f"\\{word} ".encode() + encoded[at + len(word) :]
-        return encoded.decode("utf-8", "surrogateescape")
+        keywords = [
+            (w, at) for kind, w, at in _tokens(text) if at in names and kind != "Identifier"
+        ]
+        return splice(text, [(at, at + len(word), f"\\{word} ") for word, at in keywords])
 
     return cached_value([_READER, "escaped", text], escaped) or text
+
+
+def rename_definitions(text: str, names: Mapping[str, str]) -> str:
+    """Rename modules and packages, but not the signals or instances that share their names."""
+    tokens = [("", "", 0), *_tokens(text), ("", "", 0)]
+    edits = [
+        (at, at + len(word), names[word])
+        for (_, last, _), (_, word, at), (following, _, _) in zip(
+            tokens, tokens[1:], tokens[2:], strict=False
+        )
+        if word in names
+        and (last in _DEFINITIONS or following in ("DoubleColon", "Hash", "Identifier"))
+    ]
+    return splice(text, edits)
+
+
+def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Replace each span of bytes, given in order as its start, its end and the new text."""
+    encoded, pieces, done = text.encode("utf-8", "surrogateescape"), [], 0
+    for start, end, new in edits:
+        pieces += [encoded[done:start].decode("utf-8", "surrogateescape"), new]
+        done = end
+    return "".join(pieces) + encoded[done:].decode("utf-8", "surrogateescape")
 
 
 def _parsable(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
@@ -13,11 +13,11 @@ from typing import Any
 from goldgate.errors import InputError
 
 from . import hdl
-from .file_set import FileSet, is_hdl, read_text
+from .file_set import HEADER_SUFFIXES, SOURCE_SUFFIXES, VHDL_SUFFIXES, FileSet, is_hdl, read_text
 
 RTL = Path(str(files("goldgate") / "rtl")).resolve()
 
-_SUFFIXES = (".sv", ".svh", ".hex", ".mem")
+_SUFFIXES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, *VHDL_SUFFIXES, ".hex", ".mem")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Design:
         """The text of each file that the top needs, by relative path, packages before users."""
         if self.listed:
             return {**self.listed.images, **self.listed.texts}
-        paths = self._paths()
+        paths = {p.name: (root, p) for root in reversed(self.roots) for p in files_under(root)}
         generated = {Path(label).name: (label, text) for label, text in self.generated.items()}
         texts: dict[str, str] = {}
         seen: set[str] = set()
@@ -56,7 +56,9 @@ class Design:
             if name in generated:
                 label, text = generated[name]
             else:
-                label, text = paths[name][0], read_text(Path(paths[name][1], name))
+                root, path = paths[name]
+                folder = re.sub(r"\W", "_", root.name)
+                label, text = Path(folder, path.relative_to(root)).as_posix(), read_text(path)
             if is_hdl(name):
                 found = hdl.outline(text)
                 for other in [*found.includes, *(f"{n}.sv" for n in found.uses), *found.strings]:
@@ -101,17 +103,14 @@ class Design:
         """The parameters as Verilog constants."""
         return {name: _literal(value) for name, value in sorted(self.parameters.items())}
 
-    def _paths(self) -> dict[str, tuple[str, str]]:
-        """Each file's label and folder, by its name."""
-        paths: dict[str, tuple[str, str]] = {}
-        for root in reversed(self.roots):
-            folder = re.sub(r"\W", "_", root.name)
-            for parent, _, names in os.walk(root):  # several times as fast as `rglob`
-                label = (folder / Path(parent).relative_to(root)).as_posix()
-                for name in names:
-                    if name.endswith(_SUFFIXES):
-                        paths[name] = (f"{label}/{name}", parent)
-        return paths
+
+def files_under(root: Path) -> Iterator[Path]:
+    """The HDL files and memory images under a folder, in order. Hidden ones are left out."""
+    for parent, folders, names in os.walk(root):  # several times as fast as `rglob`
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+                yield Path(parent, name)
 
 
 def _literal(value: int | str) -> str:

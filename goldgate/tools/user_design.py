@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from goldgate.errors import InputError
 
-from .file_lists import VHDL_SUFFIXES, Sources
-from .file_set import HEADER_SUFFIXES, FileSet, path_inside, read_text, shortest_path
+from .file_lists import Sources
+from .file_set import HEADER_SUFFIXES, VHDL_SUFFIXES, FileSet, path_inside, read_text, shortest_path
 from .hdl import as_systemverilog, outline
 from .sources import Design
 
@@ -25,7 +26,9 @@ def read_design(
     units = reader.units(top)
     values = dict(parameters or {})
     for name, value in values.items():
-        if isinstance(value, str | os.PathLike):
+        if isinstance(value, str) and re.fullmatch(r"-?\d+", value):  # as from a command line
+            values[name] = int(value)
+        elif isinstance(value, str | os.PathLike):
             values[name] = value = os.fspath(value)
             if reader.add_image(value, units[-1]):
                 values[name] = path_inside(value)
@@ -159,6 +162,16 @@ class _DesignReader:
     def _known_modules(self) -> str:
         names = sorted({name for text in self.texts.values() for name in outline(text).modules})
         return f"they define {', '.join(names[:20]) or 'none'}{', ...' * (len(names) > 20)}"
+
+
+def check_parameters(design: Design) -> Design:
+    """The design, if its top has each parameter that it sets. Not every tool would say."""
+    known = design.signals().parameters
+    for name in sorted(design.parameters.keys() - known):
+        raise InputError(
+            f"{design.top} has no parameter {name}: it has {', '.join(known) or 'none'}"
+        )
+    return design
 
 
 def read_source(path: Path) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 from goldgate.diagnose.explain import Explanation
 from goldgate.diagnose.replay import Replay
 from goldgate.report.progress import Progress
-from goldgate.runs.job import from_copy
 from goldgate.sim.ring import RingSession
+from goldgate.tools.rtl_copy import describe_copy, from_copy
 from goldgate.tools.sources import Design
 
 from .diagnosis import first_wrong_step
@@ -23,6 +23,7 @@ class Bench:
     def __init__(self, node: Design, boards: int, sim: str, ppm: float, rtl: Path | None) -> None:
         self._node, self._sim, self._rtl = node, sim, rtl
         self._built_from = from_copy(node, rtl)
+        self.rtl_files = describe_copy(node, rtl)
         self._ring: dict[str, Any] = {"boards": boards, "ppm": ppm}
 
     def session(self, on_build: Callable[[], object] = lambda: None) -> RingSession:

@@ -94,6 +94,7 @@ def train(
         "parameters": config.values,
         "bit_error_rate": bit_error_rate,
         "clock_ppm": clock_ppm,
+        **bench.rtl_files,
         "notes": [*plan.data.notes, *_notes(plan, batch)],
     }
     output = None if out is None else TrainingFolder(out, data, resume)
