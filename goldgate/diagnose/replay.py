@@ -15,10 +15,11 @@ from typing import Any
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
 from goldgate.golden.schema import BY_TYPE, stored
-from goldgate.runs.job import Job, from_copy
+from goldgate.runs.job import Job
 from goldgate.sim.ring import RingSession
 from goldgate.sim.session import Session
 from goldgate.tools.simulators import WAVES_FILE
+from goldgate.tools.rtl_copy import from_copy
 from goldgate.tools.sources import Design
 
 from . import version_1

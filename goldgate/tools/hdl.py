@@ -55,7 +55,7 @@ class Port:
 
 @dataclass(frozen=True)
 class ModuleSignals:
-    """An elaborated module's ports, and the names of its own nets and variables and its parameters."""
+    """An elaborated module's ports, and the names of its nets, variables and parameters."""
 
     ports: list[Port]
     nets: list[str]
