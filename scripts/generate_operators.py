@@ -12,8 +12,7 @@ from torch.nn import functional
 from goldgate.engines import registry
 from goldgate.errors import InputError
 from goldgate.models import quantize, read_model
-from goldgate.models.onnx import operators as onnx_operators
-from goldgate.models.tflite import operators as tflite_operators
+from goldgate.models.ops.registry import ONNX_IMPORTS, TFLITE_IMPORTS
 from goldgate.runs.target import Target
 from scripts.benchmarks import table
 
@@ -143,8 +142,8 @@ def page():
     return TEXT.format(
         formats=", ".join(f"`{name}`" for name in FORMATS),
         engines=table(["Operator", *(f"`{name}`" for name in engines)], rows),
-        onnx=_listed(onnx_operators.OPERATORS),
-        tflite=_listed(tflite_operators.OPERATORS),
+        onnx=_listed(ONNX_IMPORTS),
+        tflite=_listed(filter(str.isupper, TFLITE_IMPORTS)),
     )
 
 

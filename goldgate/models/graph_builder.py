@@ -9,14 +9,26 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Port, Tensor
 
-from .float_graph import FloatGraph, Scale
-from .ops.conv import FloatConv
-from .views import Index, Layout, TensorView, factors, in_layout, in_order
+from .float_graph import Constant, FloatGraph, Scale
+from .refusal import Refusal, checked_axis, finite, require
+from .views import (
+    Index,
+    Layout,
+    TensorView,
+    factors,
+    in_layout,
+    in_order,
+    shape_in,
+    without_repeats,
+)
+
+Operand = TensorView | NDArray[Any]  # computed, or a constant
 
 LARGEST_FILE = 1 << 30  # bytes
 LARGEST_TENSOR = 1 << 24  # values in one sample of one tensor
@@ -24,30 +36,18 @@ MOST_WEIGHTS = 1 << 26
 MOST_MACS = 1 << 35  # for one sample
 
 
-class Refusal(Exception):
-    """Why one operator cannot be imported."""
-
-
-def no_such_operator(kind: str) -> str:
-    remedy = "docs/operators.md lists those it has"
-    if kind in ("ConvTranspose", "TRANSPOSE_CONV"):
-        remedy = "use nearest upsampling and a convolution"
-    elif kind == "GatherND":
-        remedy = "if this is an adaptive pool, give it an output size that divides its input's"
-    return f"goldgate has no such operator; {remedy}"
-
-
-def check_size(shape: Sequence[int]) -> None:
-    if min(shape, default=1) < 1:
-        raise Refusal(f"a tensor of shape {tuple(shape)} is empty")
-    if prod(shape) > LARGEST_TENSOR:
-        raise Refusal(
-            f"a tensor of shape {tuple(shape)} is past the limit of {LARGEST_TENSOR:,} values; "
-            "use a smaller input"
-        )
+def check_size(shape: Sequence[int], most: float = LARGEST_TENSOR) -> None:
+    """Refuses a shape that is empty, or has more than `most` values."""
+    require(min(shape, default=1) > 0, f"a tensor of shape {tuple(shape)} is empty")
+    require(
+        prod(shape) <= most,
+        f"a tensor of shape {tuple(shape)} is past the limit of {most:,} values; "
+        "use a smaller input",
+    )
 
 
 def check_model_size(weights: int, macs: int = 0) -> None:
+    """Refuses a model that is past the limits on weights or on work."""
     reasons = [
         f"it has {found:,} {what}, past the limit of {most:,}; use a smaller model or input"
         for found, most, what in ((weights, MOST_WEIGHTS, "weights"), (macs, MOST_MACS, "MACs"))
@@ -65,6 +65,8 @@ def _unique(name: str, taken: set[str]) -> str:
 
 
 class GraphBuilder:
+    """A float graph while it is imported. Its methods work on views with a batch of one."""
+
     def __init__(self) -> None:
         self.inputs: list[Port] = []
         self.outputs: list[Port] = []
@@ -86,10 +88,9 @@ class GraphBuilder:
                 yield
         except Refusal as refusal:
             self.reasons.append(f"{name} ({kind}): {refusal}")
-        except (ValueError, LookupError, ArithmeticError, TypeError) as error:
-            self.reasons.append(f"{name} ({kind}): its shapes or options do not agree ({error})")
 
     def tensor(self, shape: Sequence[int], suffix: str = "") -> Tensor:
+        """A new tensor, named after the operator that is being imported."""
         height, width, channels = sizes = [int(size) for size in shape]
         check_size(sizes)
         return Tensor(_unique(self.name + suffix, self._names), (height, width, channels), 1.0)
@@ -102,11 +103,19 @@ class GraphBuilder:
         suffix: str = "",
         **fields: Any,
     ) -> Tensor:
+        """Appends a layer, and gives its output."""
         output = self.tensor(shape, suffix)
         self.layers.append(
             layer_type(name=output.name, inputs=tuple(inputs), output=output, **fields)
         )
         return output
+
+    def constant(self, values: NDArray[Any], scale: Scale | None = None) -> Constant:
+        """A constant of height x width x channels. `scale` is the file's, if it has one."""
+        blank = self.tensor(values.shape, ".constant")
+        if scale:
+            self.scales[blank.name] = scale
+        return Constant(blank.name, blank.shape, 1.0, values=finite(values, "constant"))
 
     def unknown(self, shape: Sequence[int]) -> TensorView:
         """Stands for the result of a refused operator, so that later ones are still judged."""
@@ -156,6 +165,12 @@ class GraphBuilder:
             self._arranged[key] = self._reshaped(moved, view.shape)
         return self._arranged[key]
 
+    def image(self, view: TensorView) -> Tensor:
+        """The tensor that holds an NHWC view."""
+        single = len(view.shape) == 4 and view.shape[0] == 1
+        require(single, f"its input of shape {view.shape} is not one image for each sample")
+        return self.arranged(view.reshaped(view.shape[1:]))
+
     def flattened(self, view: TensorView) -> TensorView:
         """The same values, held in the source's own order."""
         return TensorView.of(self._reordered(view.tensor, view.index), view.shape)
@@ -167,6 +182,9 @@ class GraphBuilder:
         return TensorView(view.tensor, change(view.index))
 
     def transpose(self, view: TensorView, axes: Sequence[int]) -> TensorView:
+        """The view with its axes in another order."""
+        ordering = sorted(axes) == list(range(len(view.shape)))
+        require(ordering, f"{list(axes)} is no order of the axes of shape {view.shape}")
         return self.reindexed(view, lambda index: index.transpose(axes))
 
     def layout(
@@ -198,14 +216,78 @@ class GraphBuilder:
         )
         return min(allowed, key=cost)
 
-    def placed(self, view: TensorView, layout: Layout) -> Tensor:
-        return self.arranged(self.reindexed(view, lambda index: in_layout(index, layout)))
+    def placed(self, operand: Operand, layout: Layout, scale: Scale | None = None) -> Tensor:
+        """A tensor that holds the operand in this layout. `scale` is the file's for a constant."""
+        if not isinstance(operand, TensorView):
+            return self.constant(in_layout(operand, layout), scale)
+        return self.arranged(self.reindexed(operand, lambda index: in_layout(index, layout)))
+
+    @staticmethod
+    def views_among(operands: Sequence[Operand]) -> list[TensorView]:
+        """The operands that are computed. A layer needs at least one."""
+        views = [operand for operand in operands if isinstance(operand, TensorView)]
+        require(views, "none of its inputs is computed from the model's inputs")
+        return views
+
+    def each(self, layer_type: type[Layer], view: TensorView, **fields: Any) -> TensorView:
+        """Adds a layer that treats every value alike."""
+        output = self.add(layer_type, [view.tensor], view.tensor.shape, **fields)
+        return TensorView(output, view.index)
+
+    def elementwise(
+        self,
+        layer_type: type[Layer],
+        left: Operand,
+        right: Operand,
+        constant_scale: Scale | None = None,
+        **fields: Any,
+    ) -> TensorView:
+        """Adds a layer of two operands, which broadcast as in NumPy."""
+        rank = max(len(left.shape), len(right.shape))
+        operands = [_with_rank(operand, rank) for operand in (left, right)]
+        sizes = list(zip(*(operand.shape for operand in operands), strict=True))
+        broadcast = all(min(pair) in (1, max(pair)) for pair in sizes)
+        require(broadcast, f"shapes {left.shape} and {right.shape} do not broadcast")
+        shape, views = tuple(map(max, sizes)), self.views_among(operands)
+        check_size(shape)
+        lead = views[0]
+        if lead.shape == shape and all(
+            view.tensor.shape == lead.tensor.shape and np.array_equal(view.index, lead.index)
+            for view in views
+        ):
+            inputs = [
+                operand.tensor
+                if isinstance(operand, TensorView)
+                else self.constant(_beside(lead, operand), constant_scale)
+                for operand in operands
+            ]
+            return TensorView(self.add(layer_type, inputs, lead.tensor.shape, **fields), lead.index)
+        layout = self.layout(views, [axis for axis, size in enumerate(shape) if size > 1])
+        inputs = [self.placed(operand, layout, constant_scale) for operand in operands]
+        output = self.add(layer_type, inputs, shape_in(layout, shape), **fields)
+        return TensorView.laid_out(output, layout, rank)
+
+    def along_channels(
+        self,
+        layer_type: type[Layer],
+        view: TensorView,
+        axis: int,
+        channels: int | None = None,
+        **fields: Any,
+    ) -> TensorView:
+        """Adds a layer that works on the channels, with `axis` as them. It makes `channels`."""
+        layout = self.layout([view], channels=checked_axis(axis, len(view.shape)))
+        source = self.placed(view, layout)
+        shape = (*source.shape[:2], channels or source.shape[2])
+        output = self.add(layer_type, [source], shape, **fields)
+        return TensorView.laid_out(output, layout, len(view.shape))
 
     def input(
         self, name: str, shape: Sequence[int], dtype: Any, channels_first: bool
     ) -> TensorView:
         """`shape` is one sample's. The view has no batch axis."""
         self.name = name
+        check_size(shape)
         axes = [*range(len(shape))]
         if channels_first:
             axes = axes[1:] + axes[:1]
@@ -228,9 +310,10 @@ class GraphBuilder:
         self.outputs.append(Port(name, view.tensor, view.shape, tuple(axes), dtype))
 
     def finish(self, **fields: Any) -> FloatGraph:
+        """The graph, or one error that lists every refusal."""
         if self.reasons:
             raise UnsupportedError(self.reasons)
-        weights = sum(layer.weights.size for layer in self.layers if isinstance(layer, FloatConv))
+        weights = sum(getattr(layer, "weights", np.empty(0)).size for layer in self.layers)
         check_model_size(weights, sum(layer.macs for layer in self.layers))
         ports = tuple(self.inputs), tuple(self.outputs)
         notes = tuple(dict.fromkeys(self.notes))
@@ -239,3 +322,17 @@ class GraphBuilder:
 
 def _inverse(axes: Sequence[int]) -> list[int]:
     return [axes.index(axis) for axis in range(len(axes))]
+
+
+def _with_rank(operand: Operand, rank: int) -> Operand:
+    shape = (1,) * (rank - len(operand.shape)) + operand.shape
+    return operand.reshaped(shape) if isinstance(operand, TensorView) else operand.reshape(shape)
+
+
+def _beside(view: TensorView, values: NDArray[Any]) -> NDArray[Any]:
+    """`values`, which broadcast against `view`, made to broadcast against its tensor."""
+    if values.size == 1:
+        return values.reshape(1, 1, 1)
+    spread = np.empty(view.tensor.size, values.dtype)
+    spread[view.index] = values
+    return without_repeats(spread.reshape(view.tensor.shape))

@@ -8,14 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from goldgate.golden import layers
-from goldgate.golden.graph import Layer, Tensor
+from goldgate.golden.graph import INT8, Layer, Tensor
 
 from .float_graph import UNLIMITED, Constant, FloatGraph, Limited, Limits, Reals
 from .ops.add import FloatAdd
 from .ops.clip import Clip
-from .ops.conv import FloatConv, channel_affine
+from .ops.conv import FloatConv, StoredWeights, channel_affine
 from .ops.function import Formula, Function
-from .ops.mean import FloatMean
 from .ops.multiply import FloatMultiply
 from .ops.pad import FloatPad
 from .ops.pool import FloatPool
@@ -132,7 +131,7 @@ def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
     if isinstance(layer, FloatConv):
         source, weights = layer.inputs[0], layer.weights
         unit = weights.shape == (source.shape[2], 1, 1, 1) and not any(layer.window.padding)
-        kept = unit and source.shape == layer.output.shape and layer.weight_scales is None
+        kept = unit and source.shape == layer.output.shape and not layer.stored
         return (source, weights.ravel(), layer.bias) if kept else None
     if not isinstance(layer, FloatAdd | FloatMultiply):
         return None
@@ -156,13 +155,17 @@ def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
     conv = links.private_maker(source)
     if not isinstance(conv, FloatConv) or conv.limits != UNLIMITED or links.fixed(source):
         return None
-    scales = None if conv.weight_scales is None else conv.weight_scales * np.abs(gain)
+    stored = conv.stored
+    if stored:  # a negative gain turns the codes over, which -128 would not survive
+        codes = (stored.codes.T * np.sign(gain).astype(np.int8)).T
+        kept = stored.codes.min() > INT8.lowest or gain.min() >= 0
+        stored = StoredWeights(codes, stored.scales * np.abs(gain)) if kept else None
     fused = replace(
         conv,
         output=layer.output,
         weights=(conv.weights.T * gain).T,
         bias=conv.bias * gain + offset,
-        weight_scales=scales,
+        stored=stored,
         limits=layer.limits,
     )
     return {conv: [fused], layer: []}
@@ -170,7 +173,7 @@ def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
 
 def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     """Not through padding, where the offset would be added to zeros that never had it."""
-    if not isinstance(layer, FloatConv) or layer.weight_scales is not None:
+    if not isinstance(layer, FloatConv) or layer.stored:
         return None
     maker = links.private_maker(layer.inputs[0])
     if not (isinstance(maker, Limited) and (found := _affine(maker))):
@@ -191,7 +194,7 @@ def with_affine_input(layer: FloatConv, gain: Reals, offset: Reals) -> FloatConv
         for values in (gain, offset)
     )
     bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
-    return replace(layer, weights=layer.weights * gain, bias=bias)
+    return replace(layer, weights=layer.weights * gain, bias=bias, stored=None)
 
 
 def _affine_as_conv(layer: Layer, links: _Links) -> Edit | None:
@@ -231,7 +234,8 @@ def _formula(layer: Layer, links: _Links) -> Edit | None:
         if not inner:
             break
         region.append(max(inner, key=links.model.layers.index))
-    if best is None or not any(map(_bends, best[1])):
+    # Of an input whose scale is fixed, a table is exact even for a polynomial.
+    if best is None or not (any(map(_bends, best[1])) or links.fixed(*best[0])):
         return None
     inputs, parts = best
     table = Formula(name=layer.name, inputs=inputs, output=layer.output, parts=tuple(parts))
@@ -240,16 +244,6 @@ def _formula(layer: Layer, links: _Links) -> Edit | None:
 
 def _bends(layer: Layer) -> bool:
     return not isinstance(layer, FloatAdd | FloatMultiply) or layer.limits != UNLIMITED
-
-
-def _whole_average_as_mean(layer: Layer, links: _Links) -> Edit | None:
-    """A mean has an output scale of its own."""
-    if not (isinstance(layer, FloatPool) and layer.average):
-        return None
-    if layer.window.kernel != layer.inputs[0].shape[:2] or any(layer.window.padding):
-        return None
-    mean = FloatMean(name=layer.name, inputs=layer.inputs, output=layer.output)
-    return {layer: [replace(mean, limits=layer.limits)]}
 
 
 def _after_softmax(layer: Layer, links: _Links) -> Edit | None:
@@ -306,11 +300,12 @@ def _reshapes_into_ports(model: FloatGraph) -> FloatGraph:
 
 
 def simplify(model: FloatGraph) -> FloatGraph:
+    """The graph with its layers folded together. An int8 TFLite file keeps every rounding."""
     model = _reshapes_into_ports(_without_unread(model))
     exact = _pad_into_window, _crop_into_window, _upsamples_as_one, _clip_into_maker
     if model.exact:
         return _rewritten(model, *exact)
-    folds = *exact, _affine_into_maker, _whole_average_as_mean
+    folds = *exact, _affine_into_maker
     model = _rewritten(model, *folds, _after_softmax)
     model = _rewritten(model, _formula)
     return _rewritten(model, *folds, _affine_into_reader, _affine_as_conv)

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.golden.graph import Shape, Tensor
+
+from .refusal import require
 
 Index = NDArray[np.int32]
 Layout = tuple[int | None, ...]  # the source's axis that is the height, the width, the channels
@@ -47,14 +50,23 @@ class TensorView:
         return self.index.shape
 
     def reshaped(self, shape: Sequence[int]) -> TensorView:
+        """The same values under another shape, in which one size may be -1."""
+        sizes = [size for size in shape if size != -1]
+        fits = min(sizes, default=1) > 0 and self.index.size % prod(sizes) == 0
+        fits &= len(shape) - len(sizes) == 1 or (prod(sizes), len(sizes)) == (
+            self.index.size,
+            len(shape),
+        )
+        require(fits, f"it cannot give shape {tuple(shape)} to a tensor of shape {self.shape}")
         return TensorView(self.tensor, self.index.reshape(shape))
 
     def read(self, values: NDArray[Any]) -> NDArray[Any]:
         """A batch of the tensor's values, each sample in the source's shape."""
-        return values.reshape(len(values), -1)[:, self.index]
+        return values.reshape(len(values), self.tensor.size)[:, self.index]
 
 
 def shape_in(layout: Layout, shape: Sequence[int]) -> Shape:
+    """The height, width and channels of a tensor that holds `shape` in this layout."""
     height, width, channels = (1 if axis is None else int(shape[axis]) for axis in layout)
     return height, width, channels
 
@@ -80,6 +92,7 @@ def separated(image: Index, block: Sequence[int]) -> Index:
 
 
 def in_order(index: Index) -> bool:
+    """Whether a view reads its tensor from the first value to the last."""
     return bool((np.diff(index.ravel()) == 1).all())
 
 

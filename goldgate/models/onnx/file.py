@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from math import prod
 from pathlib import Path
@@ -17,14 +20,45 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.layers import Window
 
-from ..graph_builder import LARGEST_FILE, Refusal, check_model_size, check_size
+from ..graph_builder import LARGEST_FILE, check_model_size, check_size
+from ..ops.registry import ONNX_IMPORTS
+from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
 from ..source_model import Results, Samples, run_in_batches
-from .operators import OPERATORS, kind_of, missing
-from .session import RuntimeFailure, Session
+from .session import OPSET, RuntimeFailure, Session, model_of
 
 OLDEST_OPSET = 7
 _INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8")
+CODE_TYPES = ("int8", "uint8")
+QUANTIZATION = ("QuantizeLinear", "DequantizeLinear")
+REARRANGING = ("Transpose", "Identity", "Reshape", "Flatten", "Cast", "Unsqueeze", "Squeeze")
+
+
+def kind_of(node: onnx.NodeProto) -> str:
+    """The operator's name, with its domain unless it is a standard one."""
+    standard = node.domain in ("", "ai.onnx") or node.op_type in QUANTIZATION
+    return node.op_type if standard else f"{node.domain}.{node.op_type}"
+
+
+@cache
+def newest_opset() -> int:
+    """The newest that the installed ONNX Runtime loads, which may be older than onnx's own."""
+    identity = [onnx.helper.make_node("Identity", ["x"], ["y"])]
+    for opset in range(onnx.defs.onnx_opset_version(), OPSET, -1):
+        with suppress(RuntimeFailure):
+            Session(model_of(identity, {"x": [1]}, ["y"], opset=opset))
+            return opset
+    return OPSET
+
+
+def _type_name(code: int) -> str:
+    known = code in onnx.helper.get_all_tensor_dtypes()
+    return onnx.helper.tensor_dtype_to_np_dtype(code).name if known else "an unknown type"
+
+
+def _fits_numpy(code: int) -> bool:
+    """False for ONNX's types that NumPy lacks: bfloat16, and all that were added after it."""
+    return bool(code < onnx.TensorProto.BFLOAT16)
 
 
 def _is_text(message: Message) -> bool:
@@ -39,6 +73,7 @@ def _is_text(message: Message) -> bool:
 
 
 def load(content: bytes, path: Path) -> onnx.ModelProto:
+    """The model in a file's content, with any weights that it keeps in files beside it."""
     try:
         model = onnx.load_model_from_string(content)
     except DecodeError:
@@ -109,6 +144,12 @@ class Probe:
             raise InputError(
                 f"{name} uses opset {self.opset}; export it with opset {OLDEST_OPSET} or later"
             )
+        if self.opset > OPSET and self.opset > (newest := newest_opset()):
+            raise InputError(
+                f"{name} uses opset {self.opset}, and the newest that is supported is {newest}; "
+                f"export it with opset {newest} or earlier, or convert it with "
+                f"onnx.version_converter.convert_version(model, {newest})"
+            )
         self.outputs = [output.name for output in graph.output]
         stored = {tensor.name for tensor in graph.initializer}
         self._set_inputs([value for value in graph.input if value.name not in stored], shapes)
@@ -135,10 +176,8 @@ class Probe:
         self.sample_shapes: dict[str, tuple[int, ...]] = {}
         for value in inputs:
             code = value.type.tensor_type.elem_type
-            known = code in onnx.helper.get_all_tensor_dtypes()
-            dtype = onnx.helper.tensor_dtype_to_np_dtype(code) if known else np.dtype(object)
-            if dtype.name not in _INPUT_TYPES:
-                reason = f"input {value.name!r} holds {dtype.name}; it must be float, int8 or uint8"
+            if (dtype := _type_name(code)) not in _INPUT_TYPES:
+                reason = f"input {value.name!r} holds {dtype}; it must be float, int8 or uint8"
                 raise UnsupportedError([reason])
             sizes = _sizes(value)
             batch = [] if len(sizes) == 1 and sizes[0] else [(sizes or [1])[0] or 1]
@@ -147,7 +186,7 @@ class Probe:
                 check_size([*batch, *sample])
             except Refusal as refusal:
                 raise UnsupportedError([f"input {value.name!r}: {refusal}"]) from None
-            self.dtypes[value.name], self.sample_shapes[value.name] = dtype, sample
+            self.dtypes[value.name], self.sample_shapes[value.name] = np.dtype(dtype), sample
             self.shapes[value.name] = (*batch, *sample)
             self.batch = max([self.batch, *batch])
             if batch and sizes[:1] != [1]:
@@ -174,21 +213,30 @@ class Probe:
         self.nodes: list[onnx.NodeProto] = []
         self.varying = set(self.shapes)
         self.nodes = _needed(nodes, self.outputs)
+        self.makers = {name: node for node in self.nodes for name in node.output if name}
+        self.readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
         for node in self.nodes:
+            for name in _reads(node):
+                self.readers[name].append(node)
             if node.op_type not in ("Shape", "Size") and self.varying.intersection(_reads(node)):
                 self.varying.update(filter(None, node.output))
+        self.quantized = any(
+            node.op_type == "QuantizeLinear" and self.varying.intersection(node.output)
+            for node in self.nodes
+        )
 
     def _refuse_unknown(self, nodes: Sequence[onnx.NodeProto]) -> None:
         reasons = [
-            f"{self.name_of(node)} ({kind_of(node)}): {missing(kind_of(node))}"
+            f"{self.name_of(node)} ({kind_of(node)}): {no_such_operator(kind_of(node))}"
             for node in nodes
-            if kind_of(node) not in OPERATORS
+            if kind_of(node) not in ONNX_IMPORTS
             and (self.varying.intersection(node.output) or node.op_type in ("Loop", "Scan"))
         ]
         if reasons:
             raise UnsupportedError(reasons)
 
     def name_of(self, node: onnx.NodeProto) -> str:
+        """What messages and reports call the node's layer."""
         name = node.name.strip("/") or next(iter(node.output), "")
         return name if name and not name.isdigit() else f"{node.op_type.lower()}_{name}"
 
@@ -256,21 +304,55 @@ class Probe:
             self._set_nodes([*self.nodes[:place], *taken.node, *ends, *self.nodes[place + 1 :]])
 
     def _run_once(self) -> None:
-        steps = [node for node in self.nodes if self.varying.intersection(node.output)]
-        made = {name for node in self.nodes for name in node.output}
-        steps += [node for node in self.nodes if node.op_type == "DequantizeLinear"]
-        names = [name for node in steps for name in (*node.input, *node.output) if name in made]
-        model = self._model_for([*self.outputs, *filter(None, names)])
-        self._refuse_large(model)
-        self._session = _with_free_sizes(model)
+        inferred = onnx.shape_inference.infer_shapes(self._model_for(self.outputs), data_prop=True)
+        graph = inferred.graph
+        values = (*graph.input, *graph.value_info, *graph.output)
+        self._types = {v.name: code for v in values if (code := v.type.tensor_type.elem_type)}
+        self._types |= {tensor.name: tensor.data_type for tensor in graph.initializer}
+        self._refuse_other_codes()
+        self._refuse_large(graph)
+        kept = [*self.outputs]
+        for node in self.nodes:
+            # Those that only lead to a constant are kept too, for `OnnxNode.stored_constant`.
+            if self.varying.intersection(node.output) or node.op_type in QUANTIZATION + REARRANGING:
+                names = (name for name in (*node.input, *node.output) if name in self.makers)
+                kept += [name for name in names if _fits_numpy(self._types.get(name, 0))]
+        self._session = _with_free_sizes(self._model_for(kept))
         feeds = self._zeros()
         self.values = feeds | self._session.run(feeds)
-        for tensor in self.model.graph.initializer:
+        for tensor in graph.initializer:
             self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
 
-    def _refuse_large(self, model: onnx.ModelProto) -> None:
-        """Before anything runs, so that the refusal is quick."""
-        graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    def type_of(self, name: str) -> str:
+        """NumPy's name for a tensor's type. ONNX Runtime's results would give float8 as uint8."""
+        if name not in self._types and isinstance(self.values.get(name), np.ndarray):
+            return self.values[name].dtype.name
+        return _type_name(self._types.get(name, 0))
+
+    def _refuse_other_codes(self) -> None:
+        """Before anything runs, since ONNX Runtime cannot give all such values back."""
+        reasons = []
+        for node in self.nodes:
+            if not self.varying.intersection(node.output):
+                continue
+            if node.op_type == "QuantizeLinear":  # its zero point has the type of its codes
+                codes = {self._types.get(name, 0) for name in (*node.output, *node.input[2:])}
+                others = {_type_name(code) for code in codes if code}.difference(CODE_TYPES)
+            elif node.op_type in ("Cast", "CastLike"):
+                codes = {self._types.get(name, 0) for name in node.output}
+                others = {_type_name(code) for code in codes if not _fits_numpy(code)}
+            else:
+                continue
+            reasons += [
+                f"{self.name_of(node)} ({kind_of(node)}): it makes {other} values; "
+                "give an int8 or uint8 QDQ model, or the float one"
+                for other in others
+            ]
+        if reasons:
+            raise UnsupportedError(reasons)
+
+    def _refuse_large(self, graph: onnx.GraphProto) -> None:
+        """Before anything runs, so that the refusal is quick. `graph` has inferred shapes."""
         for value in (*graph.value_info, *graph.output):
             sizes = [size or 1 for size in _sizes(value)]
             try:

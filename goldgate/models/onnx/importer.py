@@ -5,40 +5,70 @@ from __future__ import annotations
 from contextlib import suppress
 from math import prod
 
+import numpy as np
+
 from goldgate.golden import layers
+from goldgate.golden.graph import Layer
 
-from ..builder import Builder
 from ..float_graph import FloatGraph
-from ..graph_builder import Refusal
+from ..graph_builder import GraphBuilder
+from ..ops.registry import ONNX_IMPORTS, commutes_with_rounding
+from ..refusal import ACROSS_THE_BATCH, Refusal, no_such_operator, require
 from ..views import TensorView
-from .file import Probe
-from .node import Node
-from .operators import OPERATORS, kind_of, missing
+from .batch import across_the_batch
+from .file import CODE_TYPES, Probe
+from .node import OnnxNode
+from .qdq import place_roundings
 
 
-def _apply(node: Node) -> dict[str, TensorView]:
-    kind = kind_of(node.proto)
-    if kind not in OPERATORS:
-        raise Refusal(missing(kind))
-    result = OPERATORS[kind](node)
-    if node.unread:
-        raise Refusal(f"its attribute {', '.join(node.unread)} is not understood")
+def _pass_codes_on(node: OnnxNode, added: list[Layer]) -> None:
+    """Between QuantizeLinear and DequantizeLinear, a node may move or clip codes and no more."""
+    require(
+        all(map(commutes_with_rounding, added)),
+        "it computes on 8-bit codes, where only moving and clipping them is supported; "
+        "put a DequantizeLinear before it",
+    )
+    for layer in added:
+        node.builder.scales[layer.output.name] = node.codes_scale()
+
+
+def _apply(node: OnnxNode, mixed: set[str]) -> dict[str, TensorView]:
+    probe, outputs = node.probe, node.proto.output
+    across = ACROSS_THE_BATCH.format(batch=probe.batch)
+    require(node.kind in ONNX_IMPORTS, no_such_operator(node.kind))
+    require(mixed.isdisjoint(outputs), across)
+    known = len(node.builder.layers)
+    result = ONNX_IMPORTS[node.kind](node)
+    require(not node.unread, f"its attribute {', '.join(node.unread)} is not understood")
+    if node.reads_codes and probe.type_of(outputs[0]) in CODE_TYPES:
+        _pass_codes_on(node, node.builder.layers[known:])
     results = [result] if isinstance(result, TensorView) else result
     made = {}
-    for position, name in enumerate(node.proto.output):
-        view = results[position] if position < len(results) else None
-        if name and view is not None:
-            whole = node.probe.values[name]
-            if view.index.size * node.probe.batch != whole.size:
-                raise Refusal("it mixes the samples of a batch; export the model with a batch of 1")
-            made[name] = view if node.probe.batch > 1 else view.reshaped(whole.shape)
-        elif name and (node.readers(name) or name in node.probe.outputs):
+    for position, name in enumerate(outputs):
+        if name and position < len(results):
+            view, whole = results[position], probe.values[name]
+            require(probe.batch == 1 or view.index.size * probe.batch == whole.size, across)
+            made[name] = view if probe.batch > 1 else view.reshaped(whole.shape)
+        elif name and (probe.readers[name] or name in probe.outputs):
             raise Refusal(f"its output {position} ({name}) is not supported")
     return made
 
 
+def _add_outputs(builder: GraphBuilder, probe: Probe, views: dict[str, TensorView]) -> None:
+    classes = {layer.output for layer in builder.layers if isinstance(layer, layers.ArgMax)}
+    for name in probe.outputs:
+        with builder.operator(name, "output"):
+            require(name in views, "no supported operator computes it from the inputs")
+            view, dtype = views[name], probe.type_of(name)
+            kept = dtype in (("int32", "int64") if view.tensor in classes else CODE_TYPES)
+            batched = view.shape[:1] == (1,) and prod(view.shape[1:]) == view.index.size
+            sample = view.reshaped(view.shape[1:] if batched else view.shape)
+            builder.output(name, sample, dtype if kept else "float32")
+
+
 def import_onnx(probe: Probe, channels_first: bool) -> FloatGraph:
-    builder = Builder()
+    """`origins` are keyed by the tensors' names in the file."""
+    builder = GraphBuilder()
     builder.notes += probe.notes
     views: dict[str, TensorView] = {}
     for name, shape in probe.sample_shapes.items():
@@ -46,30 +76,24 @@ def import_onnx(probe: Probe, channels_first: bool) -> FloatGraph:
         view = builder.input(name, shape, dtype, channels_first)
         views[name] = view.reshaped((1,) * (len(probe.shapes[name]) - len(shape)) + shape)
 
+    mixed = across_the_batch(probe)
     for proto in probe.nodes:
         if probe.varying.intersection(proto.output):
-            with builder.operator(probe.name_of(proto), kind_of(proto)):
-                views |= _apply(Node(proto, probe, builder, views))
-            for name in set(filter(None, proto.output)) - views.keys():
-                with suppress(Refusal, AttributeError):  # a sequence has no shape
-                    views[name] = builder.unknown(probe.for_one_sample(probe.values[name].shape))
+            node = OnnxNode(proto, probe, builder, views)
+            with builder.operator(probe.name_of(proto), node.kind):
+                views |= _apply(node, mixed)
+            for name in set(proto.output) - views.keys():
+                if isinstance(values := probe.values.get(name), np.ndarray):  # not a sequence
+                    with suppress(Refusal):
+                        views[name] = builder.unknown(probe.for_one_sample(values.shape))
+            if mixed.intersection(proto.output):
+                return builder.finish()  # which refuses; no shape after this one has a meaning
 
-    classes = {layer.output for layer in builder.layers if isinstance(layer, layers.ArgMax)}
-    for name in probe.outputs:
-        with builder.operator(name, "output"):
-            if name not in views:
-                raise Refusal("no supported operator computes it from the inputs")
-            view, found = views[name], probe.values[name].dtype
-            kept = found.name in (
-                ("int32", "int64") if view.tensor in classes else ("int8", "uint8")
-            )
-            batched = view.shape[:1] == (1,) and prod(view.shape[1:]) == view.index.size
-            sample = view.reshaped(view.shape[1:] if batched else view.shape)
-            builder.output(name, sample, found.name if kept else "float32")
-    for port in builder.inputs:
-        if port.dtype != "float32" and port.tensor.name not in builder.scales:
-            builder.reasons.append(
-                f"{port.name} (input): no Cast or DequantizeLinear gives its scale"
-            )
+    _add_outputs(builder, probe, views)
+    builder.reasons += [
+        f"{port.name} (input): no Cast or DequantizeLinear gives its scale"
+        for port in builder.inputs
+        if port.dtype != "float32" and port.tensor.name not in builder.scales
+    ]
     builder.origins = views
-    return builder.finish()
+    return place_roundings(builder.finish())

@@ -1,41 +1,59 @@
-"""One ONNX node as an operator's importer sees it."""
+"""One ONNX node as its importer sees it. ONNX Runtime has run it, so it is well formed."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import onnx
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..builder import Builder, Operand
-from ..graph_builder import Refusal
+from goldgate.golden.graph import Layer
+
+from ..float_graph import Reals, Scale
+from ..graph_builder import GraphBuilder, Operand
+from ..refusal import Refusal, checked_axis, require
 from ..views import TensorView
+from .file import CODE_TYPES, REARRANGING, Probe, kind_of
+from .session import Session, model_of
 
-if TYPE_CHECKING:
-    from .file import Probe
+
+class StoredConstant(NamedTuple):
+    """A constant that a QDQ model holds as integers. Each array has the constant's shape."""
+
+    codes: NDArray[Any]
+    zero_points: NDArray[Any]
+    scales: Reals
 
 
-class Node:
-    """An attribute counts as understood once it is asked for; any other refuses the node."""
+class OnnxNode:
+    """Inputs are named by their positions.
+
+    An attribute counts as understood once it is asked for, and any other refuses the node.
+    """
 
     def __init__(
-        self, proto: onnx.NodeProto, probe: Probe, builder: Builder, views: dict[str, TensorView]
+        self,
+        proto: onnx.NodeProto,
+        probe: Probe,
+        builder: GraphBuilder,
+        views: dict[str, TensorView],
     ) -> None:
         self.proto, self.probe, self.builder, self._views = proto, probe, builder, views
+        self.kind = kind_of(proto)
         self.unread = {attribute.name: attribute for attribute in proto.attribute}
 
     def attribute(self, name: str, default: Any = None) -> Any:
+        """The attribute's value, with text as `str`."""
         if name not in self.unread:
             return default
         value = onnx.helper.get_attribute_value(self.unread.pop(name))
-        return value.decode() if isinstance(value, bytes) else value
+        return value.decode(errors="replace") if isinstance(value, bytes) else value
 
     def require(self, name: str, *allowed: Any) -> Any:
         """The attribute, which must be one of `allowed`. The first is its default."""
-        value = self.attribute(name, allowed[0])
-        if value not in allowed:
-            choices = " or ".join(map(repr, allowed))
-            raise Refusal(f"{name}={value!r} is not supported; it must be {choices}")
+        value, choices = self.attribute(name, allowed[0]), " or ".join(map(repr, allowed))
+        require(value in allowed, f"{name}={value!r} is not supported; it must be {choices}")
         return value
 
     def settled(self, *names: str) -> None:
@@ -44,9 +62,11 @@ class Node:
             self.unread.pop(name, None)
 
     def has(self, position: int) -> bool:
+        """Whether an optional input is given."""
         return position < len(self.proto.input) and bool(self.proto.input[position])
 
     def varies(self, position: int) -> bool:
+        """Whether an input is computed from the model's inputs."""
         return self.proto.input[position] in self.probe.varying
 
     @property
@@ -54,17 +74,30 @@ class Node:
         return self.view(0)
 
     def view(self, position: int) -> TensorView:
-        if not self.varies(position):
-            raise Refusal(f"its input {position} must be computed from the model's inputs")
-        return self._views[self.proto.input[position]]
+        """A computed input."""
+        name = self.proto.input[position]
+        require(
+            self.varies(position), f"its input {position} must be computed from the model's inputs"
+        )
+        require(name in self._views, f"no supported operator computes its input {name!r}")
+        return self._views[name]
 
     def constant(self, position: int) -> NDArray[Any]:
-        if self.varies(position):
-            raise Refusal(f"its input {self.proto.input[position]!r} must be a constant")
-        return self.probe.values[self.proto.input[position]]
+        """An input that does not depend on the values of the model's inputs."""
+        name = self.proto.input[position]
+        require(not self.varies(position), f"its input {name!r} must be a constant")
+        return self.probe.values[name]
 
     def operand(self, position: int) -> Operand:
-        return self.view(position) if self.varies(position) else self.constant(position)
+        """An input that the operator computes with, whether or not it is a constant."""
+        if self.varies(position):
+            return self.view(position)
+        values = self.constant(position)
+        return self.as_reals(values) if self.reads_codes else values
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [self.operand(position) for position in range(len(self.proto.input))]
 
     def setting(self, name: str, position: int, default: Any = None) -> Any:
         """What older opsets give as an attribute and newer ones as an input."""
@@ -74,13 +107,143 @@ class Node:
 
     def shape(self, position: int = 0) -> tuple[int, ...]:
         """Of an output, for one sample."""
-        return self.probe.for_one_sample(self.probe.values[self.proto.output[position]].shape)
+        name = self.proto.output[position]
+        require(name, f"its output {position} has no name")
+        return self.probe.for_one_sample(self.probe.values[name].shape)
 
     def axis(self, axis: int) -> int:
-        return range(len(self.source.shape))[axis]
+        """An axis of input 0, counted from the front."""
+        return checked_axis(axis, len(self.source.shape))
 
-    def maker(self, name: str) -> onnx.NodeProto | None:
-        return next((node for node in self.probe.nodes if name in node.output), None)
+    def elementwise(self, layer_type: type[Layer], **fields: Any) -> TensorView:
+        """Adds a layer for each input after the first. An 8-bit constant keeps its scale."""
+        order = list(range(len(self.proto.input)))
+        if len(order) != 2:  # only an operator whose order does not matter takes more or fewer
+            order.sort(key=lambda position: not self.varies(position))
+        result = self.operand(order[0])
+        for position in order[1:]:
+            scale = self._constant_scale(position if isinstance(result, TensorView) else order[0])
+            other = self.operand(position)
+            result = self.builder.elementwise(layer_type, result, other, scale, **fields)
+        assert isinstance(result, TensorView)
+        return result
 
-    def readers(self, name: str) -> list[onnx.NodeProto]:
-        return [node for node in self.probe.nodes if name in node.input]
+    def run_on(self, values: NDArray[np.float32]) -> NDArray[Any]:
+        """The node's result if its input 0 held `values`."""
+        name, *others = self.proto.input
+        positions = {other: position for position, other in enumerate(others, 1) if other}
+        constants = [
+            onnx.numpy_helper.from_array(self.constant(at), x) for x, at in positions.items()
+        ]
+        shapes, opset = {name: values.shape}, self.probe.opset
+        model = model_of([self.proto], shapes, self.proto.output, constants, opset)
+        return Session(model).run({name: values})[self.proto.output[0]]
+
+    def scale_of(self, node: onnx.NodeProto) -> Scale | None:
+        """That of a QuantizeLinear or DequantizeLinear, with uint8 moved into the int8 range.
+
+        None if it has several.
+        """
+        dtype = self.probe.type_of(
+            (node.output if node.op_type == "QuantizeLinear" else node.input)[0]
+        )
+        require(
+            dtype in CODE_TYPES, f"its codes are {dtype}; give an 8-bit QDQ model, or the float one"
+        )
+        names = [name for name in node.input[1:] if name]
+        require(self.probe.varying.isdisjoint(names), "its scale must be a constant")
+        scales, *rest = (np.unique(self.probe.values[name]) for name in names)
+        zero_points = rest[0] if rest else np.zeros(1)
+        if len(scales) != 1 or len(zero_points) != 1:
+            return None
+        return float(scales[0]), int(zero_points[0]) - (128 if dtype == "uint8" else 0)
+
+    @property
+    def output_scale(self) -> Scale | None:
+        """The scale to which the result is rounded, if only a QuantizeLinear reads it."""
+        readers = self.probe.readers[self.proto.output[0]]
+        if len(readers) != 1 or readers[0].op_type != "QuantizeLinear":
+            return None
+        scale = self.scale_of(readers[0])
+        return scale if scale and scale[0] > 0 else None
+
+    @property
+    def changes_scale(self) -> bool:
+        """Whether, in a quantized model, the result may be rounded otherwise than input 0 was."""
+        scale = self.builder.scales.get(self.source.tensor.name)
+        return self.probe.quantized and (scale is None or scale != self.output_scale)
+
+    @property
+    def reads_codes(self) -> bool:
+        """Whether the node is between a QuantizeLinear and its DequantizeLinear."""
+        computed = self.probe.varying.intersection(self.proto.input)
+        return any(self.probe.type_of(name) in CODE_TYPES for name in computed)
+
+    def codes_scale(self) -> Scale:
+        """The scale of the codes that the node reads."""
+        views = [self.view(i) for i in range(len(self.proto.input)) if self.varies(i)]
+        scales = {self.builder.scales.get(view.tensor.name) for view in views}
+        scale = scales.pop()
+        if scale is None or scales:
+            raise Refusal(
+                "it works on codes that have no scale yet, or several; "
+                "put it after the DequantizeLinear or the Cast"
+            )
+        return scale
+
+    def as_reals(self, values: ArrayLike) -> Reals:
+        """Numbers in the terms of the node's inputs, which may be codes, as real values."""
+        reals = np.asarray(values, np.float64)
+        if not self.reads_codes:
+            return reals
+        scale, zero_point = self.codes_scale()
+        unsigned = self.probe.type_of(self.proto.input[0]) == "uint8"
+        return np.asarray((reals - zero_point - (128 if unsigned else 0)) * scale)
+
+    def _dequantization(self, position: int) -> list[onnx.NodeProto]:
+        """The DequantizeLinear that makes a constant, and then the nodes that rearrange it."""
+        path, maker = [], self.probe.makers.get(self.proto.input[position])
+        while maker is not None and maker.op_type in REARRANGING:
+            path.append(maker)
+            maker = self.probe.makers.get(maker.input[0])
+        found = maker is not None and maker.op_type == "DequantizeLinear"
+        return [maker, *reversed(path)] if maker and found and not self.varies(position) else []
+
+    def dequantizes(self, position: int) -> bool:
+        """Whether the model holds a constant input quantized, in any way."""
+        return bool(self._dequantization(position))
+
+    def _constant_scale(self, position: int) -> Scale | None:
+        path = self._dequantization(position)
+        if not path or self.probe.type_of(path[0].input[0]) not in CODE_TYPES:
+            return None
+        scale = self.scale_of(path[0])
+        return scale if scale and 0 < scale[0] < np.inf else None
+
+    def stored_constant(self, position: int) -> StoredConstant | None:
+        """The integers behind a constant input, if they have one scale or one along an axis."""
+        if not self.dequantizes(position):
+            return None
+        (dequantize, *path), values = self._dequantization(position), self.probe.values
+        names = [name for name in dequantize.input if name]
+        if "int" not in self.probe.type_of(names[0]) or not values.keys() >= {*names}:
+            return None
+        codes, scales, *rest = (values[name] for name in names)
+        attributes = {each.name: each.i for each in dequantize.attribute}
+        if attributes.get("block_size") or not codes.size:
+            return None
+        along = [1] * codes.ndim
+        if scales.size > 1:
+            along[attributes.get("axis", 1)] = -1
+        zero_points = rest[0].astype(np.int32) if rest else np.zeros(scales.shape, np.int32)
+        arrays = [
+            codes,
+            *(np.broadcast_to(x.reshape(along), codes.shape) for x in (zero_points, scales)),
+        ]
+        for node in path:
+            if node.op_type == "Transpose":
+                perm = next((list(each.ints) for each in node.attribute), None)
+                arrays = [array.transpose(perm) for array in arrays]
+            elif node.op_type != "Cast":
+                arrays = [array.reshape(values[node.output[0]].shape) for array in arrays]
+        return StoredConstant(*arrays)

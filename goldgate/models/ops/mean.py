@@ -1,12 +1,73 @@
-"""Mean."""
+"""The mean, or the sum, over whole axes."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
-from ..float_graph import Limited
+from goldgate.golden import layers
+from goldgate.golden.graph import Layer, Tensor
+from goldgate.golden.layers import Window
+
+from ..float_graph import UNLIMITED, Limited, Limits
+from ..graph_builder import GraphBuilder
+from ..views import TensorView
+from .conv import window_sums
+from .multiply import scaled
+from .registry import float_form, onnx_import, tflite_export, tflite_import
+from .windows import onnx_reduction, reduced
+
+if TYPE_CHECKING:
+    from ..onnx.float_runner import FloatWriter
+    from ..onnx.node import OnnxNode
+    from ..tflite.export import Exporter
+    from ..tflite.node import TfliteNode
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FloatMean(Limited):
-    pass
+    """The mean over each of height and width that has size 1 in the output."""
+
+
+def mean(
+    builder: GraphBuilder, source: Tensor, window: Window, limits: Limits = UNLIMITED
+) -> Tensor:
+    """Adds the layer. `window` covers the whole height, the whole width, or both."""
+    shape = (*window.positions(*source.shape[:2]), source.shape[2])
+    return builder.add(FloatMean, [source], shape, limits=limits)
+
+
+def _averaged_axes(layer: Layer) -> list[int]:
+    return [axis for axis in (0, 1) if layer.output.shape[axis] == 1]
+
+
+@float_form.register(FloatMean)
+def _float_form(layer: FloatMean, out: FloatWriter, x: str) -> str:
+    axes = out.integers([out.AXES[axis] for axis in _averaged_axes(layer)])
+    return out.node("ReduceMean", x, axes, noop_with_empty_axes=1)
+
+
+@onnx_import("GlobalAveragePool", "ReduceMean")
+def _from_onnx(node: OnnxNode) -> TensorView:
+    return onnx_reduction(node, partial(mean, node.builder))
+
+
+@onnx_import("ReduceSum")
+def _from_reduce_sum(node: OnnxNode) -> TensorView:
+    if node.probe.quantized:  # a mean in between would be a rounding that the model does not have
+        return onnx_reduction(node, partial(window_sums, node.builder, gain=1.0))
+    view = _from_onnx(node)
+    return scaled(node.builder, view, node.source.index.size / view.index.size)
+
+
+@tflite_import("MEAN")
+def _from_tflite(node: TfliteNode) -> TensorView:
+    axes = {node.axis(axis) for axis in node.integers(1)}
+    return reduced(node.builder, node.source, axes, partial(mean, node.builder))
+
+
+@tflite_export.register(layers.Mean)
+def _to_tflite(layer: layers.Mean, out: Exporter, x: int) -> int:
+    axes = out.integers([1 + axis for axis in _averaged_axes(layer)])
+    return out.clamped(out.operator("MEAN", [x, axes], layer.output, KeepDims=True), layer.clamp)

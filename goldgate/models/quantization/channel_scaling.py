@@ -124,7 +124,8 @@ def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) ->
     With `each_filter`, a filter's noise counts against its own signal and not the layer's.
     """
     if isinstance(sink, FloatLstm):
-        power, numbers = np.square(np.concatenate(input_weights(sink)))[None], numbers[0, :1]
+        power = np.square(np.concatenate(input_weights(sink)), dtype=np.float64)[None]
+        numbers = numbers[0, :1]
     elif isinstance(sink, FloatConv) and _is_dense(sink):
         power = np.square(sink.weights, dtype=np.float64).reshape(1, len(sink.weights), -1)
         numbers = numbers.reshape(1, -1)
@@ -265,7 +266,7 @@ class _Rewrite:
                 return [with_affine_input(layer, *inverse(numbers[0, 0]))]
             gain, offset = inverse(numbers)
             bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
-            return [replace(layer, weights=layer.weights * gain, bias=bias)]
+            return [replace(layer, weights=layer.weights * gain, bias=bias, stored=None)]
         added: dict[Tensor, Layer] = {}
         for tensor in filter(self.region.tensors.__contains__, layer.inputs):
             gain, offset = inverse(self.numbers[tensor][0, 0])
@@ -279,7 +280,7 @@ class _Rewrite:
         offset, gain = self.offset[numbers], self.gain[numbers]
         if isinstance(layer, FloatConv) and _takes_a_gain_per_channel(layer):
             weights, bias = (layer.weights.T * gain).T, (layer.bias - offset) * gain
-            return [replace(layer, weights=weights, bias=bias)]
+            return [replace(layer, weights=weights, bias=bias, stored=None)]
         if (gain == 1).all():
             return [layer]
         plain = replace(layer.output, name=f"{layer.output.name} unscaled")

@@ -1,35 +1,56 @@
-"""A `.tflite` file as plain data, read and written through the schema package."""
+"""A `.tflite` file as plain data, read and written through LiteRT's generated schema."""
 
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import prod
+from functools import cache
+from math import inf, prod
 from typing import Any
 
 import flatbuffers
 import numpy as np
-import tflite
+from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
+from ..float_graph import UNLIMITED, Limits, Scale
+
 IDENTIFIER = b"TFL3"
+ACTIVATIONS: list[Limits] = [UNLIMITED, (0, inf), (-1, 1), (0, 6)]  # by ActivationFunctionType
+_VERSION = 3
+_MOST_AXES = 32
 _NUMERIC = {"float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool"}
+_SHARED_OPTIONS = {
+    **dict.fromkeys(("MAX_POOL_2D", "AVERAGE_POOL_2D"), "POOL_2D"),
+    **dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "REDUCER"),
+}
 
 
-def _names(enumeration: type) -> dict[int, str]:
-    return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
+@cache
+def names_of(enumeration: str) -> dict[int, str]:
+    """The members of one of the schema's enumerations, by their codes."""
+    members = vars(getattr(schema, enumeration)).items()
+    return {code: name for name, code in members if not name.startswith("_")}
 
 
-_OPERATORS, _OPTIONS, _TYPES = map(
-    _names, (tflite.BuiltinOperator, tflite.BuiltinOptions, tflite.TensorType)
-)
+@cache
+def _options_table(kind: str) -> str | None:
+    """The schema's table for an operator's options. It is mostly named after the operator."""
+    wanted = _SHARED_OPTIONS.get(kind, kind).replace("_", "") + "OPTIONS"
+    return next((x for x in names_of("BuiltinOptions").values() if x.upper() == wanted), None)
+
+
+def _attribute(option: str) -> str:
+    return option[0].lower() + option[1:]
 
 
 @dataclass
 class FileTensor:
+    """A tensor of the file. `dtype` also tells of storage that we do not read, such as sparse."""
+
     name: str
     shape: tuple[int, ...]
     dtype: str
@@ -42,86 +63,111 @@ class FileTensor:
 
     @property
     def free(self) -> bool:
+        """Whether some size is known only when the model runs."""
         return -1 in self.signature
+
+    @property
+    def scale(self) -> Scale | None:
+        """That of an 8-bit tensor, with uint8 codes moved into the int8 range."""
+        if self.dtype not in ("int8", "uint8") or not len(self.scales):
+            return None
+        zero_point = int(self.zero_points[0]) if len(self.zero_points) else 0
+        return float(self.scales[0]), zero_point - (128 if self.dtype == "uint8" else 0)
 
 
 @dataclass
 class FileOperator:
+    """An operator of the file. `kind` is its name in the schema's BuiltinOperator."""
+
     kind: str
     inputs: list[int]  # -1 where an optional one is left out
     outputs: list[int]
-    options_type: str = ""
     options: dict[str, Any] = field(default_factory=dict)  # by the schema's CamelCase names
+
+    def option(self, name: str) -> Any:
+        """The option's value or the schema's default. A name that the schema lacks is an error."""
+        default = getattr(getattr(schema, f"{_options_table(self.kind)}T")(), _attribute(name))
+        return self.options.get(name, default)
 
 
 @dataclass
 class File:
+    """The subgraph that runs. Operators, inputs and outputs name tensors by their numbers."""
+
     tensors: list[FileTensor] = field(default_factory=list)
     operators: list[FileOperator] = field(default_factory=list)
     inputs: list[int] = field(default_factory=list)
     outputs: list[int] = field(default_factory=list)
 
 
-def _vector(table: Any, name: str) -> list[Any]:
-    if table is None or not getattr(table, f"{name}Length")():
-        return []
-    return list(getattr(table, f"{name}AsNumpy")().tolist())
+def _listed(vector: NDArray[Any] | None) -> list[Any]:
+    return [] if vector is None else list(vector.tolist())
 
 
-def _read_tensor(content: bytes, model: Any, tensor: Any) -> FileTensor:
-    name = (tensor.Name() or b"").decode(errors="replace")
-    dtype = "sparse" if tensor.Sparsity() else _TYPES.get(tensor.Type(), "unknown").lower()
-    shape = tuple(_vector(tensor, "Shape"))
+def _stored_type(tensor: Any) -> str:
+    dtype = names_of("TensorType").get(tensor.type, "unknown").lower()
+    if tensor.sparsity:
+        return f"sparse {dtype}"
+    if tensor.externalBuffer:
+        return f"externally stored {dtype}"
+    if details := tensor.quantization and tensor.quantization.detailsType:
+        return f"{names_of('QuantizationDetails').get(details, 'specially quantized')} {dtype}"
+    return dtype
+
+
+def _read_tensor(content: bytes, buffers: list[Any], tensor: Any) -> FileTensor:
+    dtype, shape = _stored_type(tensor), tuple(_listed(tensor.shape))
+    if len(shape) > _MOST_AXES:
+        raise ValueError("a tensor has too many axes")
     raw: Any = b""
-    if tensor.Buffer() < model.BuffersLength():
-        buffer = model.Buffers(tensor.Buffer())
-        if buffer.DataLength():
-            raw = buffer.DataAsNumpy()
-        elif buffer.Offset() > 1:
-            raw = np.frombuffer(content, np.uint8, buffer.Size(), buffer.Offset())
+    if tensor.buffer:  # buffer 0 is always empty
+        buffer = buffers[tensor.buffer]
+        if buffer.data is not None and len(buffer.data):
+            raw = buffer.data
+        elif buffer.offset > 1:
+            raw = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
     data = None
     if (len(raw) or 0 in shape) and dtype in _NUMERIC:
         data = np.frombuffer(raw, dtype, prod(shape)).reshape(shape)
-    scaling = tensor.Quantization()
-    axis = scaling.QuantizedDimension() if scaling else 0
-    scales, zero_points = _vector(scaling, "Scale"), _vector(scaling, "ZeroPoint")
-    signature = tuple(_vector(tensor, "ShapeSignature"))
-    return FileTensor(name, shape, dtype, scales, zero_points, data, axis, signature=signature)
+        shape = data.shape
+    scaling = tensor.quantization or schema.QuantizationParametersT()
+    return FileTensor(
+        name=(tensor.name or b"").decode(errors="replace"),
+        shape=shape,
+        dtype=dtype,
+        scales=_listed(scaling.scale),
+        zero_points=_listed(scaling.zeroPoint),
+        data=data,
+        quantized_axis=scaling.quantizedDimension,
+        is_variable=tensor.isVariable,
+        signature=tuple(_listed(tensor.shapeSignature))[:_MOST_AXES],
+    )
 
 
-def _read_operator(model: Any, operator: Any) -> FileOperator:
-    if operator.OpcodeIndex() >= model.OperatorCodesLength():
-        raise ValueError("an operator has no code")
-    entry = model.OperatorCodes(operator.OpcodeIndex())
-    code = max(entry.BuiltinCode(), entry.DeprecatedBuiltinCode())
-    kind = _OPERATORS.get(code, f"operator {code}")
+def _read_operator(codes: list[Any], operator: Any) -> FileOperator:
+    # Writers fill the old one-byte field, the new one, or both. The runtimes take the larger.
+    entry = codes[operator.opcodeIndex]
+    code = max(entry.builtinCode, entry.deprecatedBuiltinCode)
+    kind = names_of("BuiltinOperator").get(code, f"operator {code}")
     if kind == "CUSTOM":
-        kind = f"custom {(entry.CustomCode() or b'').decode(errors='replace')}"
-    result = FileOperator(kind, _vector(operator, "Inputs"), _vector(operator, "Outputs"))
-    table = operator.BuiltinOptions()
-    if table and operator.BuiltinOptionsType() in _OPTIONS.keys() - {0}:
-        result.options_type = _OPTIONS[operator.BuiltinOptionsType()]
-        options = getattr(tflite, result.options_type)()
-        options.Init(table.Bytes, table.Pos)
-        for name in vars(type(options)):
-            scalar = not hasattr(options, f"{name}Length")
-            if scalar and hasattr(tflite, f"{result.options_type}Add{name}"):
-                result.options[name] = getattr(options, name)()
-    return result
+        kind = f"custom {(entry.customCode or b'').decode(errors='replace')}"
+    # The runtimes do not read options that are another operator's, so neither do we.
+    table = operator.builtinOptions
+    given = vars(table) if type(table).__name__ == f"{_options_table(kind)}T" else {}
+    options = {name[0].upper() + name[1:]: value for name, value in given.items()}
+    return FileOperator(kind, _listed(operator.inputs), _listed(operator.outputs), options)
 
 
 def read(content: bytes, name: str) -> File:
     """The first subgraph, which is the one that runs."""
-    try:
-        model = tflite.Model.GetRootAs(content)
-        if not model.SubgraphsLength():
-            raise ValueError("it has no graph")
-        graph = model.Subgraphs(0)
+    try:  # a flatbuffer is not verified: a wrong offset shows as one of the errors below
+        model = schema.ModelT.InitFromPackedBuf(content)
+        graph = model.subgraphs[0]
         file = File(
-            [_read_tensor(content, model, graph.Tensors(i)) for i in range(graph.TensorsLength())],
-            [_read_operator(model, graph.Operators(i)) for i in range(graph.OperatorsLength())],
-            _vector(graph, "Inputs"),
-            _vector(graph, "Outputs"),
+            [_read_tensor(content, model.buffers, tensor) for tensor in graph.tensors],
+            [_read_operator(model.operatorCodes, each) for each in graph.operators or ()],
+            _listed(graph.inputs),
+            _listed(graph.outputs),
         )
         used = [*file.inputs, *file.outputs, *(i for op in file.operators for i in op.outputs)]
         used += [index for op in file.operators for index in op.inputs if index != -1]
@@ -132,91 +178,90 @@ def read(content: bytes, name: str) -> File:
             f"{name} is cut short, damaged or no TFLite model ({len(content):,} bytes); "
             "copy or export it again"
         ) from error
+    if model.version != _VERSION:
+        raise InputError(
+            f"{name} has version {model.version} of the TFLite schema, and the runtimes read only "
+            f"version {_VERSION}; convert it again"
+        )
     return file
 
 
-class _Writer:
-    def __init__(self) -> None:
-        self.builder = flatbuffers.Builder(1024)
+@dataclass
+class _AlignedBuffer:
+    """A buffer that starts on a multiple of 16 bytes: microcontrollers read weights in place."""
 
-    def table(self, kind: str, /, **fields: Any) -> int:
-        getattr(tflite, f"{kind}Start")(self.builder)
-        for name, value in fields.items():
-            getattr(tflite, f"{kind}Add{name}")(self.builder, value)
-        return int(getattr(tflite, f"{kind}End")(self.builder))
+    raw: bytes
 
-    def numbers(self, values: Any, dtype: Any = np.int32) -> int:
-        return int(self.builder.CreateNumpyVector(np.array(values, dtype)))
+    def Pack(self, builder: flatbuffers.Builder) -> Any:
+        builder.Prep(16, len(self.raw))
+        data = builder.CreateByteVector(self.raw)
+        schema.BufferStart(builder)
+        schema.BufferAddData(builder, data)
+        return schema.BufferEnd(builder)
 
-    def tables(self, write: Callable[[Any], int], items: Sequence[Any]) -> int:
-        offsets = [write(item) for item in items]
-        self.builder.StartVector(4, len(offsets), 4)
-        for offset in reversed(offsets):
-            self.builder.PrependUOffsetTRelative(offset)
-        return int(self.builder.EndVector())
 
-    def buffer(self, tensor: FileTensor | None) -> int:
-        if tensor is None or tensor.data is None:
-            return self.table("Buffer")
-        raw = tensor.data.astype(tensor.dtype).tobytes()
-        self.builder.Prep(16, len(raw))  # microcontrollers read weights in place
-        return self.table("Buffer", Data=self.builder.CreateByteVector(raw))
+def _buffer(tensor: FileTensor) -> Any:
+    if tensor.data is None:
+        return schema.BufferT()
+    return _AlignedBuffer(tensor.data.astype(tensor.dtype).tobytes())
 
-    def tensor(self, numbered: tuple[int, FileTensor]) -> int:
-        index, tensor = numbered
-        scaling = self.table(
-            "QuantizationParameters",
-            Scale=self.numbers(tensor.scales, np.float32),
-            ZeroPoint=self.numbers(tensor.zero_points, np.int64),
-            QuantizedDimension=tensor.quantized_axis,
-        )
-        return self.table(
-            "Tensor",
-            Name=self.builder.CreateString(tensor.name),
-            Shape=self.numbers(tensor.shape),
-            Type=getattr(tflite.TensorType, tensor.dtype.upper()),
-            Buffer=index + 1,
-            Quantization=scaling,
-            IsVariable=tensor.is_variable,
-            ShapeSignature=self.numbers(tensor.signature) if tensor.free else 0,
-        )
 
-    def code(self, kind: str) -> int:
-        code = getattr(tflite.BuiltinOperator, kind)
-        return self.table("OperatorCode", BuiltinCode=code, DeprecatedBuiltinCode=min(code, 127))
+def _integers(values: Sequence[int]) -> NDArray[np.int32]:
+    return np.array(values, np.int32)
 
-    def operator(self, operator: FileOperator, kinds: list[str]) -> int:
-        options = {}
-        if operator.options_type:
-            options["BuiltinOptionsType"] = getattr(tflite.BuiltinOptions, operator.options_type)
-            options["BuiltinOptions"] = self.table(operator.options_type, **operator.options)
-        return self.table(
-            "Operator",
-            OpcodeIndex=kinds.index(operator.kind),
-            Inputs=self.numbers(operator.inputs),
-            Outputs=self.numbers(operator.outputs),
-            **options,
-        )
+
+def _written_tensor(tensor: FileTensor, buffer: int) -> Any:
+    scaling = schema.QuantizationParametersT(
+        scale=np.array(tensor.scales, np.float32),
+        zeroPoint=np.array(tensor.zero_points, np.int64),
+        quantizedDimension=tensor.quantized_axis,
+    )
+    return schema.TensorT(
+        name=tensor.name,
+        shape=_integers(tensor.shape),
+        type=getattr(schema.TensorType, tensor.dtype.upper()),
+        buffer=buffer,
+        quantization=scaling,
+        isVariable=tensor.is_variable,
+        shapeSignature=_integers(tensor.signature) if tensor.free else None,
+    )
+
+
+def _written_operator(operator: FileOperator, kinds: list[str]) -> Any:
+    written = schema.OperatorT(
+        opcodeIndex=kinds.index(operator.kind),
+        inputs=_integers(operator.inputs),
+        outputs=_integers(operator.outputs),
+    )
+    if operator.options:
+        table = str(_options_table(operator.kind))
+        values = {_attribute(name): value for name, value in operator.options.items()}
+        written.builtinOptionsType = getattr(schema.BuiltinOptions, table)
+        written.builtinOptions = getattr(schema, f"{table}T")(**values)
+    return written
 
 
 def write(file: File) -> bytes:
-    writer = _Writer()
+    """The file's bytes."""
     kinds = sorted({operator.kind for operator in file.operators})
-    buffers = writer.tables(writer.buffer, [None, *file.tensors])
-    graph = writer.table(
-        "SubGraph",
-        Tensors=writer.tables(writer.tensor, list(enumerate(file.tensors))),
-        Operators=writer.tables(lambda op: writer.operator(op, kinds), file.operators),
-        Inputs=writer.numbers(file.inputs),
-        Outputs=writer.numbers(file.outputs),
+    codes = [getattr(schema.BuiltinOperator, kind) for kind in kinds]
+    largest_old = schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
+    graph = schema.SubGraphT(
+        tensors=[_written_tensor(tensor, 1 + index) for index, tensor in enumerate(file.tensors)],
+        operators=[_written_operator(operator, kinds) for operator in file.operators],
+        inputs=_integers(file.inputs),
+        outputs=_integers(file.outputs),
     )
-    model = writer.table(
-        "Model",
-        Version=3,
-        OperatorCodes=writer.tables(writer.code, kinds),
-        Subgraphs=writer.tables(int, [graph]),
-        Description=writer.builder.CreateString("goldgate"),
-        Buffers=buffers,
+    model = schema.ModelT(
+        version=_VERSION,
+        operatorCodes=[
+            schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, largest_old))
+            for code in codes
+        ],
+        subgraphs=[graph],
+        description="goldgate",
+        buffers=[schema.BufferT(), *map(_buffer, file.tensors)],
     )
-    writer.builder.Finish(model, IDENTIFIER)
-    return bytes(writer.builder.Output())
+    builder = flatbuffers.Builder(1024)
+    builder.Finish(model.Pack(builder), IDENTIFIER)
+    return bytes(builder.Output())

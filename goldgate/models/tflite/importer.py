@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from math import isfinite
 
 from goldgate.errors import UnsupportedError
+from goldgate.golden import layers
 
-from ..builder import Builder
 from ..float_graph import FloatGraph
-from ..graph_builder import Refusal, no_such_operator
+from ..graph_builder import GraphBuilder
+from ..ops.registry import TFLITE_IMPORTS
+from ..refusal import Refusal, no_such_operator, require
 from ..views import TensorView
 from .file import File, FileOperator, FileTensor
-from .log_softmax import with_wide_log_softmax
-from .operators import OPERATORS, Step, scale_of
+from .node import TfliteNode, checked_scale
+from .patterns import with_runs_joined
 
 # Their other inputs only compute a shape, which the file states anyway.
 _SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "TILE", "BROADCAST_TO")
@@ -35,14 +36,21 @@ def _needed(file: File) -> list[tuple[int, FileOperator]]:
 
 def batch_of(file: File) -> int:
     """The batch that the file was made for: the first size of every tensor that it computes."""
-    made = [index for _, operator in _needed(file) for index in operator.outputs]
+    operators = [operator for _, operator in _needed(file)]
+    if any(operator.options.get("TimeMajor") for operator in operators):
+        return 1  # the first axis counts steps
+    made = [index for x in operators if _computes(file, x) for index in x.outputs]
     shapes = [file.tensors[index].shape for index in (*file.inputs, *made)]
     firsts = {shape[0] for shape in shapes if shape}
     return max(firsts.pop(), 1) if len(firsts) == 1 and len(shapes[0]) > 1 else 1
 
 
-def _for_one_sample(file: File) -> File:
-    batch = batch_of(file)
+def _computes(file: File, operator: FileOperator) -> bool:
+    """False for an operator that only unpacks a constant, such as float16 weights."""
+    return any(file.tensors[index].data is None for index in operator.inputs)
+
+
+def _for_one_sample(file: File, batch: int) -> File:
     tensors = [
         replace(tensor, shape=(1, *tensor.shape[1:]))
         if tensor.data is None and tensor.shape[:1] in ((batch,), (-1,))
@@ -57,58 +65,60 @@ def _sample_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _check_type(tensor: FileTensor, allowed: tuple[str, ...]) -> None:
-    if tensor.dtype not in allowed:
-        raise Refusal(
-            f"it works on {tensor.dtype} values; convert the model to int8 or leave it in float"
-        )
-    if tensor.dtype in ("int8", "uint8"):
-        scale = scale_of(tensor)
-        if not (scale and isfinite(scale[0]) and scale[0] > 0 and -128 <= scale[1] <= 127):
-            raise Refusal(f"tensor {tensor.name!r} has no usable scale and zero point")
+    reason = f"it works on {tensor.dtype} values; convert the model to int8 or leave it in float"
+    require(tensor.dtype in allowed, reason)
+    checked_scale(tensor)
 
 
-def _input(builder: Builder, tensor: FileTensor, name: str, channels_first: bool) -> TensorView:
+def _input(
+    builder: GraphBuilder, tensor: FileTensor, name: str, channels_first: bool
+) -> TensorView:
     _check_type(tensor, ("float32", "int8", "uint8"))
     view = builder.input(name, _sample_shape(tensor.shape), tensor.dtype, channels_first)
-    if scale := scale_of(tensor):
-        builder.scales[view.tensor.name] = scale
+    if tensor.scale:
+        builder.scales[view.tensor.name] = tensor.scale
     return view.reshaped(tensor.shape)
 
 
-def _apply(step: Step) -> None:
-    if step.operator.kind not in OPERATORS:
-        raise Refusal(no_such_operator(step.operator.kind))
-    allowed = ("float32", "int8", *_FURTHER_TYPES.get(step.operator.kind, ()))
-    for index in step.operator.inputs:
-        if index in step.views and index not in step.offsets:
-            _check_type(step.file.tensors[index], allowed)
-    for index in step.operator.outputs:
-        _check_type(step.file.tensors[index], (*allowed, "int32", "int64"))
-    known = len(step.builder.layers)
-    results = OPERATORS[step.operator.kind](step)
-    made = {layer.output for layer in step.builder.layers[known:]}
-    for index, view in zip(step.operator.outputs, results, strict=False):
-        tensor = step.file.tensors[index]
-        if [size for size in view.shape if size != 1] != [n for n in tensor.shape if n != 1]:
-            if not tensor.free:
-                raise Refusal(f"it makes shape {view.shape}, but the file says {tensor.shape}")
-            ranked = len(view.shape) == len(tensor.shape)
-            tensor.shape = view.shape if ranked else view.reshaped(tensor.signature).shape
-        if scale := scale_of(tensor):
-            if view.tensor not in made and step.builder.scales.get(view.tensor.name) != scale:
-                view = step.relabelled(view)
-            for name in {view.tensor.name, *(t.name for t in made)} - step.builder.scales.keys():
-                step.builder.scales[name] = scale
-            step.builder.scales[view.tensor.name] = scale
-        step.views[index] = view.reshaped(tensor.shape)
+def _in_stated_shape(node: TfliteNode, view: TensorView, tensor: FileTensor) -> TensorView:
+    """Where the file leaves a size free, the tensor takes the shape of the view instead."""
+    if [size for size in view.shape if size != 1] != [size for size in tensor.shape if size != 1]:
+        node.require_whole_batch(tensor.free or view.shape[:1] == (1,))
+        require(tensor.free, f"it makes shape {view.shape}, but the file says {tensor.shape}")
+        ranked = len(view.shape) == len(tensor.shape)
+        tensor.shape = view.shape if ranked else view.reshaped(tensor.signature).shape
+    return view.reshaped(tensor.shape)
+
+
+def _apply(node: TfliteNode) -> None:
+    builder, operator = node.builder, node.operator
+    require(node.kind in TFLITE_IMPORTS, no_such_operator(node.kind))
+    allowed = ("float32", "int8", *_FURTHER_TYPES.get(node.kind, ()))
+    for index in filter(node.views.__contains__, operator.inputs):
+        _check_type(node.file.tensors[index], allowed)
+    for tensor in node.outputs:
+        _check_type(tensor, (*allowed, "int32", "int64"))
+    known = len(builder.layers)
+    result = TFLITE_IMPORTS[node.kind](node)
+    made = {layer.output for layer in builder.layers[known:]}
+    results = [result] if isinstance(result, TensorView) else result
+    for index, tensor, view in zip(operator.outputs, node.outputs, results, strict=False):
+        view = _in_stated_shape(node, view, tensor)
+        if scale := tensor.scale:
+            if view.tensor not in made and builder.scales.get(view.tensor.name) != scale:
+                view = builder.each(layers.Reshape, view)  # the same codes under another scale
+            for name in {t.name for t in made} - builder.scales.keys():
+                builder.scales[name] = scale
+            builder.scales[view.tensor.name] = scale
+        node.views[index] = view
 
 
 def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
     """`origins` are keyed by the tensors' numbers in the file."""
-    file = with_wide_log_softmax(_for_one_sample(file))
-    builder = Builder()
+    batch = batch_of(file)
+    file = with_runs_joined(_for_one_sample(file, batch))
+    builder = GraphBuilder()
     views: dict[int, TensorView] = {}
-    offsets: dict[int, tuple[int, int]] = {}
     names = [file.tensors[index].name for index in file.inputs]
     for number, (index, name) in enumerate(zip(file.inputs, names, strict=True)):
         name = name if name and names.count(name) == 1 else f"input_{number}"
@@ -117,24 +127,24 @@ def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
     if builder.reasons:
         raise UnsupportedError(builder.reasons)
 
-    exact = any(scale_of(tensor) for tensor in file.tensors if tensor.data is None)
+    exact = any(tensor.scale for tensor in file.tensors if tensor.data is None)
     for number, operator in _needed(file):
-        with builder.operator(f"{operator.kind.lower()}_{number}", operator.kind):
-            _apply(Step(builder, file, operator, views, offsets))
+        kind = operator.kind.removeprefix("goldgate.")
+        with builder.operator(f"{kind.lower()}_{number}", kind):
+            _apply(TfliteNode(builder, file, operator, views, batch))
         for index in operator.outputs:
             tensor = file.tensors[index]
             if tensor.data is None and index not in views:
                 with suppress(Refusal):
                     views[index] = builder.unknown(tensor.shape)
-            if index in views and operator.kind not in _CONVERSIONS and tensor.dtype == "float32":
+            if index in views and kind not in _CONVERSIONS and tensor.dtype == "float32":
                 exact &= views[index].tensor.name in builder.scales
 
     for number, index in enumerate(file.outputs):
         tensor = file.tensors[index]
         name = tensor.name or f"output_{number}"
         with builder.operator(name, "output"):
-            if index not in views or index in offsets:
-                raise Refusal("no supported operator computes it from the inputs")
+            require(index in views, "no supported operator computes it from the inputs")
             builder.output(name, views[index].reshaped(_sample_shape(tensor.shape)), tensor.dtype)
-    builder.origins = {str(i): view for i, view in views.items() if i not in offsets}
+    builder.origins = {str(index): view for index, view in views.items()}
     return builder.finish(exact=exact)

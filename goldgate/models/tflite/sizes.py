@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..graph_builder import Refusal
+from ..refusal import require
 from .file import File, FileOperator
 
 _MOST_SIZES = 64
+_ARITHMETIC = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply, "FLOOR_DIV": np.floor_divide}
 
 
 def slices_of(operator: FileOperator, *bounds: list[int]) -> list[slice]:
     """Those of a STRIDED_SLICE, with each axis kept."""
-    options = operator.options
-    if options.get("EllipsisMask") or options.get("NewAxisMask") or options.get("Offset"):
-        raise Refusal("ellipsis_mask, new_axis_mask and offset are not supported")
+    refused = [name for name in ("EllipsisMask", "NewAxisMask", "Offset") if operator.option(name)]
+    require(not refused, "ellipsis_mask, new_axis_mask and offset are not supported")
+    alike = len(bounds) == 3 and len(set(map(len, bounds))) == 1
+    require(alike and all(bounds[2]), f"{bounds} are no begins, ends and non-zero strides")
     slices = []
     for axis, (begin, end, stride) in enumerate(zip(*bounds, strict=True)):
         from_start, to_end, single = (
-            options.get(f"{name}Mask", 0) >> axis & 1 for name in ("Begin", "End", "ShrinkAxis")
+            operator.option(f"{name}Mask") >> axis & 1 for name in ("Begin", "End", "ShrinkAxis")
         )
         start = None if from_start else begin
         if single:
@@ -32,21 +33,25 @@ def slices_of(operator: FileOperator, *bounds: list[int]) -> list[slice]:
     return slices
 
 
-def _sliced(operator: FileOperator, sizes: NDArray[Any], *bounds: NDArray[Any]) -> ArrayLike:
-    return sizes[tuple(slices_of(operator, *(bound.tolist() for bound in bounds)))]
-
-
-_ARITHMETIC: dict[str, Callable[..., ArrayLike]] = {
-    "STRIDED_SLICE": _sliced,
-    "GATHER": lambda _, sizes, picks: sizes[picks],
-    "REDUCE_PROD": lambda _, sizes, axes: sizes.prod(),
-    "ADD": lambda _, left, right: left + right,
-    "SUB": lambda _, left, right: left - right,
-    "MUL": lambda _, left, right: left * right,
-    "FLOOR_DIV": lambda _, left, right: left // right,
-    **dict.fromkeys(("PACK", "CONCATENATION"), lambda _, *parts: np.concatenate(parts)),
-    **dict.fromkeys(("RESHAPE", "EXPAND_DIMS", "CAST"), lambda _, sizes, *shape: sizes),
-}
+def _computed(operator: FileOperator, first: NDArray[Any], *rest: NDArray[Any]) -> ArrayLike | None:
+    """An operator's result on lists of sizes. None if it is not one that works on such."""
+    kind = operator.kind
+    if kind in ("PACK", "CONCATENATION"):
+        return np.concatenate([first, *rest])
+    if kind in ("RESHAPE", "EXPAND_DIMS", "CAST"):
+        return first
+    if kind == "REDUCE_PROD":
+        return int(first.prod())
+    if kind == "STRIDED_SLICE":
+        slices = slices_of(operator, *(bound.tolist() for bound in rest))
+        return first[slices[0]] if len(slices) == 1 else None
+    if len(rest) != 1:
+        return None
+    (second,) = rest
+    if kind == "GATHER":
+        return first[second] if ((second >= 0) & (second < len(first))).all() else None
+    broadcast = len(first) == len(second) or 1 in (len(first), len(second))
+    return _ARITHMETIC[kind](first, second) if kind in _ARITHMETIC and broadcast else None
 
 
 def computed_sizes(file: File, wanted: int) -> list[int]:
@@ -59,13 +64,13 @@ def computed_sizes(file: File, wanted: int) -> list[int]:
     for operator in file.operators:
         if wanted in known:
             break
+        if not (operator.inputs and operator.outputs):
+            continue
         if operator.kind == "SHAPE":
-            known[operator.outputs[0]] = np.array(file.tensors[operator.inputs[0]].shape)
-        elif operator.kind in _ARITHMETIC and all(
-            index in known and known[index].size <= _MOST_SIZES for index in operator.inputs
-        ):
-            result = _ARITHMETIC[operator.kind](operator, *map(known.get, operator.inputs))
-            known[operator.outputs[0]] = np.ravel(result)
-    if wanted not in known:
-        raise Refusal("its sizes are known only when it runs; convert it with a batch of 1")
+            known[operator.outputs[0]] = np.array(file.tensors[operator.inputs[0]].shape, np.int64)
+        elif all(index in known and known[index].size <= _MOST_SIZES for index in operator.inputs):
+            result = _computed(operator, *(known[index] for index in operator.inputs))
+            if result is not None:
+                known[operator.outputs[0]] = np.ravel(result)
+    require(wanted in known, "its sizes are known only when it runs; convert it with a batch of 1")
     return [int(size) for size in known[wanted]]

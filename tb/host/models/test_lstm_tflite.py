@@ -42,12 +42,11 @@ def lstm_file(path, integer, time_major=False, peepholes=False, **options):
     options = {"FusedActivationFunction": 4, "CellClip": 10.0, "TimeMajor": time_major, **options}
     kind, dense = "UNIDIRECTIONAL_SEQUENCE_LSTM", [weights(CLASSES, STEPS * UNITS)]
     file.operators = [
-        FileOperator(kind, inputs, [hidden], "UnidirectionalSequenceLSTMOptions", options),
+        FileOperator(kind, inputs, [hidden], options),
         FileOperator(
             "FULLY_CONNECTED",
             [hidden, *dense, bias(CLASSES, 1 / 128)],
             [scores],
-            "FullyConnectedOptions",
         ),
     ]
     file.inputs, file.outputs = [x], [scores]

@@ -13,8 +13,8 @@ from torch import nn
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import layers
 from goldgate.models import quantize, read_model
-from goldgate.models.onnx import operators as onnx_operators
-from goldgate.models.onnx import windows as onnx_windows
+from goldgate.models.ops import conv
+from goldgate.models.ops.function import FUNCTIONS
 from tb.bench import SEED, count
 from tb.host.models.onnx_files import Sketch, exported, kinds, load, snr
 from tb.host.models.oracle import assert_export_matches
@@ -96,7 +96,7 @@ def relu_after_the_pool(s):
 
 def every_function(s):
     s.opset, x = 20, s.input(1, 8)
-    names = sorted(onnx_operators.FUNCTIONS.keys() - {"Log"})
+    names = sorted(FUNCTIONS.keys() - {"Log"})
     s.add(
         "Concat", *(s.add(name, x) for name in names), s.add("Pow", x, 2.0), s.add("Neg", x), axis=1
     )
@@ -382,7 +382,7 @@ def test_operators_that_onnx_runtime_lacks_are_listed_too(tmp_path):
 
 
 def test_an_attribute_that_is_not_understood_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setitem(onnx_operators.FUNCTIONS, "LeakyRelu", ())
+    monkeypatch.setitem(FUNCTIONS, "LeakyRelu", ())
     s = Sketch()
     s.add("LeakyRelu", s.input(1, 4), alpha=0.3)
     with pytest.raises(UnsupportedError, match=r"leakyrelu0 .* alpha is not understood"):
@@ -391,11 +391,11 @@ def test_an_attribute_that_is_not_understood_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["file", "module"])
 def test_a_wrong_import_stops_at_the_first_layer_that_differs(kind, tmp_path, monkeypatch):
-    def flipped(*arguments, right=onnx_windows._window):
+    def flipped(*arguments, right=conv.onnx_window):
         window = right(*arguments)
         return replace(window, padding=(2, 0, 1, 1)) if window.kernel == (3, 3) else window
 
-    monkeypatch.setattr(onnx_windows, "_window", flipped)
+    monkeypatch.setattr(conv, "onnx_window", flipped)
     module = nn.Sequential(
         nn.Conv2d(2, 3, 1), nn.Tanh(), nn.Conv2d(3, 3, 3, padding=1), nn.ReLU(), nn.Conv2d(3, 2, 1)
     )

@@ -184,7 +184,6 @@ def test_int8_files_equal_tflite_micro(case, tmp_path):
 
 @pytest.mark.parametrize("case", CONVERTED + FLOAT_ONLY)
 def test_float_files_match_litert(case, tmp_path):
-    pytest.importorskip("ai_edge_litert")
     sketch = Sketch("float32", SEED)
     kinds = case(sketch)
     model = load(tmp_path, sketch.content())
@@ -196,7 +195,6 @@ def test_float_files_match_litert(case, tmp_path):
 
 @pytest.mark.parametrize("stored", ["float16", "int8"])
 def test_float_files_with_narrow_weights(stored, tmp_path):
-    pytest.importorskip("ai_edge_litert")
     sketch = Sketch("float32", SEED)
     x = sketch.input(1, 32)
     weights = sketch.tensor((8, 32), (0.01, 0), stored, sketch.rng.integers(-127, 128, (8, 32)))
@@ -260,7 +258,7 @@ from goldgate import errors, models
 models.quantize(models.read_model("good.tflite"))
 with contextlib.suppress(errors.UnsupportedError):
     models.read_model("bad.tflite")
-print(sorted({"onnx", "onnxruntime", "torch", "ai_edge_litert"} & set(sys.modules)))
+print(sorted({"onnx", "onnxruntime", "torch", "ai_edge_litert.interpreter"} & set(sys.modules)))
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed.strip() == "[]"

@@ -5,16 +5,6 @@ import numpy as np
 from goldgate.models import quantize, read_model
 from goldgate.models.tflite.file import File, FileOperator, FileTensor, write
 
-OPTIONS = {
-    "CONV_2D": "Conv2DOptions",
-    "DEPTHWISE_CONV_2D": "DepthwiseConv2DOptions",
-    "MAX_POOL_2D": "Pool2DOptions",
-    "AVERAGE_POOL_2D": "Pool2DOptions",
-    "BATCH_MATMUL": "BatchMatMulOptions",
-    "MEAN": "ReducerOptions",
-    "REDUCE_MAX": "ReducerOptions",
-    "SPLIT_V": "SplitVOptions",
-}
 UNIT_STRIDE = {"StrideH": 1, "StrideW": 1}
 
 
@@ -56,11 +46,7 @@ class Sketch:
 
     def add(self, kind, inputs, *shapes, scale=(0.05, -3), dtype=None, **options):
         outputs = [self.tensor(shape, scale, dtype) for shape in shapes]
-        options_type = OPTIONS.get(kind, kind.title().replace("_", "") + "Options")
-        operator = FileOperator(
-            kind, list(inputs), outputs, options_type if options else "", options
-        )
-        self.file.operators.append(operator)
+        self.file.operators.append(FileOperator(kind, list(inputs), outputs, options))
         self.file.outputs = outputs
         return outputs[0] if len(outputs) == 1 else outputs
 

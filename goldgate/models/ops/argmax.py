@@ -1,0 +1,41 @@
+"""The first position along an axis that holds the largest value."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from goldgate.golden import layers
+
+from ..views import TensorView
+from .registry import float_form, onnx_import, tflite_export, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.float_runner import FloatWriter
+    from ..onnx.node import OnnxNode
+    from ..tflite.export import Exporter
+    from ..tflite.node import TfliteNode
+
+
+@float_form.register(layers.ArgMax)
+def _float_form(layer: layers.ArgMax, out: FloatWriter, x: str) -> str:
+    return out.node("ArgMax", x, axis=1)
+
+
+@onnx_import("ArgMax")
+def _from_onnx(node: OnnxNode) -> TensorView:
+    node.require("select_last_index", 0)
+    node.settled("keepdims")
+    axis = node.attribute("axis", 0)
+    result = node.builder.along_channels(layers.ArgMax, node.source, axis, channels=1)
+    return result.reshaped(node.shape())
+
+
+@tflite_import("ARG_MAX")
+def _from_tflite(node: TfliteNode) -> TensorView:
+    (axis,) = node.integers(1, count=1)
+    return node.builder.along_channels(layers.ArgMax, node.source, node.axis(axis), channels=1)
+
+
+@tflite_export.register(layers.ArgMax)
+def _to_tflite(layer: layers.ArgMax, out: Exporter, x: int) -> int:
+    return out.argmax(x)

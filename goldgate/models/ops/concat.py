@@ -1,0 +1,75 @@
+"""Tensors joined along an axis, any of which but one may be a constant."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from goldgate.golden import layers
+
+from ..float_graph import UNLIMITED, Constant, Scale
+from ..graph_builder import GraphBuilder, Operand
+from ..refusal import checked_axis, require
+from ..views import TensorView, shape_in
+from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.float_runner import FloatWriter
+    from ..onnx.node import OnnxNode
+    from ..tflite.export import Exporter
+    from ..tflite.node import TfliteNode
+
+
+shares_scale(layers.Concat, Sharing.SELECTS)
+
+
+def concat(
+    builder: GraphBuilder, parts: Sequence[Operand], axis: int, scale: Scale | None = None
+) -> TensorView:
+    """Adds the layer. `scale` is that of the constants among the parts, if the file fixes it."""
+    parts = [part for part in parts if 0 not in part.shape]
+    views, shapes = builder.views_among(parts), [part.shape for part in parts]
+    shape = list(views[0].shape)
+    axis = checked_axis(axis, len(shape))
+    others = {(len(each), *each[:axis], *each[axis + 1 :]) for each in shapes}
+    require(len(others) == 1, f"shapes {shapes} cannot be joined")
+    shape[axis] = sum(each[axis] for each in shapes)
+    layout = builder.layout(views, [axis])
+    inputs = [builder.placed(part, layout, scale) for part in parts]
+    output = builder.add(layers.Concat, inputs, shape_in(layout, shape), axis=layout.index(axis))
+    return TensorView.laid_out(output, layout, len(shape))
+
+
+@float_form.register(layers.Concat)
+def _float_form(layer: layers.Concat, out: FloatWriter, *inputs: str) -> str:
+    parts = list(zip(layer.inputs, inputs, strict=True))
+    varying = next(name for tensor, name in parts if not isinstance(tensor, Constant))
+    names = [out.batched(x, varying) if isinstance(t, Constant) else x for t, x in parts]
+    return out.node("Concat", *names, axis=out.AXES[layer.axis])
+
+
+@onnx_import("Concat")
+def _from_onnx(node: OnnxNode) -> TensorView:
+    return concat(node.builder, node.operands, node.attribute("axis"))
+
+
+@tflite_import("CONCATENATION", "PACK")
+def _from_tflite(node: TfliteNode) -> TensorView:
+    stack, scale = node.kind == "PACK", node.output_scale
+    require(stack or node.limits == UNLIMITED, "a fused activation is not supported here")
+    axis = node.axis(node.option("Axis"), len(node.tensor(0).shape) + stack)
+    parts: list[Operand] = []
+    for position in range(len(node.operator.inputs)):
+        shape = list(node.tensor(position).shape)
+        if stack:
+            shape.insert(axis, 1)
+        if node.varies(position):
+            parts.append(node.view(position).reshaped(shape))
+        else:
+            parts.append(node.as_codes(position, scale).reshape(shape))
+    return concat(node.builder, parts, axis, scale)
+
+
+@tflite_export.register(layers.Concat)
+def _to_tflite(layer: layers.Concat, out: Exporter, *parts: int) -> int:
+    return out.joined([out.with_scale(part, layer.output) for part in parts], 1 + layer.axis)

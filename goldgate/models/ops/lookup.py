@@ -1,0 +1,80 @@
+"""Tables of 256 codes: TFLite's int8 functions as they are imported, and any table's export."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from goldgate.golden import layers, tables
+from goldgate.golden.graph import Tensor
+
+from ..refusal import Refusal, require
+from ..views import TensorView
+from .registry import float_form, tflite_export, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.float_runner import FloatWriter
+    from ..tflite.export import Exporter
+    from ..tflite.node import TfliteNode
+
+
+# The operators for which the golden model can make TFLite Micro's table, with its name there.
+TABLES = {
+    "LOGISTIC": "sigmoid",
+    "TANH": "tanh",
+    "LEAKY_RELU": "leaky_relu",
+    "HARD_SWISH": "hard_swish",
+    "RELU": "relu",
+    "QUANTIZE": "requantize",
+}
+
+
+@float_form.register(layers.Lookup)
+def _float_form(layer: layers.Lookup, out: FloatWriter, x: str) -> str:
+    (scale_in, zero_in), (scale, zero) = (out.scales[t.name] for t in (*layer.inputs, layer.output))
+    steps = out.node("Round", out.node("Div", x, out.constant(scale_in)))
+    index = out.node(
+        "CastLike", out.node("Add", steps, out.constant(128 + zero_in)), out.integers(0)
+    )
+    return out.node("Gather", out.constant((layer.table.astype(float) - zero) * scale), index)
+
+
+def tflite_table(node: TfliteNode) -> TensorView:
+    """An int8 operator of `TABLES`, with TFLite Micro's result for every code."""
+    scale_in, scale_out = node.scale(0), node.output_scale
+    if not (scale_in and scale_out):
+        raise Refusal("it mixes int8 with another type")
+    function, alpha = TABLES[node.kind], node.option("Alpha") if node.kind == "LEAKY_RELU" else 0.0
+    require(math.isfinite(alpha), f"its alpha is {alpha}")
+    source, output = (Tensor("", (1, 1, 1), *scale) for scale in (scale_in, scale_out))
+    table = tables.table(function, source, output, alpha)
+    return node.builder.each(
+        layers.Lookup, node.source, function=function, table=table, alpha=alpha
+    )
+
+
+@tflite_import(
+    "goldgate.TABLE"
+)  # the CAST, ADD and GATHER below, as `tflite/patterns.py` finds them
+def _from_gather(node: TfliteNode) -> TensorView:
+    return node.builder.each(layers.Lookup, node.source, function="table", table=node.data(1))
+
+
+@tflite_export.register(layers.Lookup)
+def _to_tflite(layer: layers.Lookup, out: Exporter, x: int) -> int:
+    source, output = layer.inputs[0], layer.output
+    scale = output.scale, output.zero_point
+    for kind, function in TABLES.items():
+        if (
+            function == layer.function
+            and tables.FIXED_OUTPUTS.get(function, scale) == scale
+            and np.array_equal(layer.table, tables.table(function, source, output, layer.alpha))
+        ):
+            options: dict[str, Any] = {"Alpha": layer.alpha} if kind == "LEAKY_RELU" else {}
+            return out.operator(kind, [x], output, **options)
+    shape = out.shape(x)
+    inputs = [out.operator("CAST", [x], shape, "int32"), out.integers([128])]
+    index = out.operator("ADD", inputs, shape, "int32", FusedActivationFunction=0)
+    return out.operator("GATHER", [out.codes(layer.table, output), index], output, Axis=0)

@@ -1,0 +1,45 @@
+"""A leaky ReLU with learned slopes, built from other layers."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..float_graph import Reals, Scale
+from ..graph_builder import GraphBuilder
+from ..views import TensorView
+from .add import FloatAdd
+from .clip import clip
+from .function import Function
+from .multiply import scaled
+from .registry import onnx_import, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.node import OnnxNode
+    from ..tflite.node import TfliteNode
+
+
+def prelu(
+    builder: GraphBuilder, view: TensorView, slopes: Reals, output_scale: Scale | None = None
+) -> TensorView:
+    """`output_scale` is the one to which a quantized model rounds the result."""
+    if len(np.unique(slopes)) == 1:
+        attributes = {"alpha": float(slopes.flat[0])}
+        return builder.each(Function, view, operator="LeakyRelu", attributes=attributes)
+    below = scaled(builder, clip(builder, view, (-math.inf, 0)), slopes)
+    if output_scale:  # one of the two terms is always zero, so the sum rounds nothing again
+        builder.scales[below.tensor.name] = output_scale
+    return builder.elementwise(FloatAdd, clip(builder, view, (0, math.inf)), below)
+
+
+@onnx_import("PRelu")
+def _from_onnx(node: OnnxNode) -> TensorView:
+    return prelu(node.builder, node.source, node.constant(1), node.output_scale)
+
+
+@tflite_import("PRELU")
+def _from_tflite(node: TfliteNode) -> TensorView:
+    node.require_float()
+    return prelu(node.builder, node.source, node.reals(1))

@@ -1,0 +1,95 @@
+"""Conversions between real values and codes. They fix the scales of the float graph's tensors."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..float_graph import Scale
+from ..refusal import Refusal, require
+from ..views import TensorView
+from .function import Function
+from .lookup import tflite_table
+from .registry import onnx_import, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.node import OnnxNode
+    from ..tflite.node import TfliteNode
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Requantize(Function):
+    """Its input, rounded to the scale that the file fixes for its output.
+
+    `onnx/qdq.py` removes each one whose input can be computed at that scale. The rest are tables.
+    """
+
+    operator: str = "Identity"
+
+
+def _read_as(node: OnnxNode, scale: Scale) -> TensorView:
+    known = node.builder.scales.setdefault(node.source.tensor.name, scale)
+    require(known == scale, "it reads codes with another scale than they were made with")
+    return node.source
+
+
+@onnx_import("QuantizeLinear", "DequantizeLinear")
+def _from_onnx(node: OnnxNode) -> TensorView:
+    node.settled("axis", "saturate", "output_dtype", "precision")
+    node.require("block_size", 0)
+    scale = node.scale_of(node.proto)
+    if scale is None:
+        raise Refusal("it has a scale for each channel, and an activation may have only one")
+    require(0 < scale[0] < math.inf, f"its scale of {scale[0]} is not a positive number")
+    if node.kind == "DequantizeLinear":
+        return _read_as(node, scale)
+    view = node.builder.each(Requantize, node.source)
+    node.builder.scales[view.tensor.name] = scale
+    return view
+
+
+@onnx_import("Cast")
+def _from_cast(node: OnnxNode) -> TensorView:
+    node.settled("to", "saturate", "round_mode")
+    before, after = (
+        node.probe.type_of(names[0]) for names in (node.proto.input, node.proto.output)
+    )
+    floats = {"float16", "float32", "float64"}
+    if before in ("int8", "uint8") and after in floats:
+        return _read_as(node, (1.0, -128 if before == "uint8" else 0))
+    alike = any({before, after} <= kind for kind in (floats, {"int32", "int64"}, {before}))
+    require(alike, f"a cast from {before} to {after} is not supported")
+    return node.source
+
+
+@tflite_import("QUANTIZE")
+def _from_tflite_quantize(node: TfliteNode) -> TensorView:
+    builder, view, scale = node.builder, node.source, node.output_scale
+    if scale is None:
+        raise Refusal(f"it makes {node.output.dtype} values")
+    if builder.scales.setdefault(view.tensor.name, scale) == scale:
+        return view
+    if node.scale(0):
+        return tflite_table(node)
+    given = any(port.tensor is view.tensor for port in builder.inputs)
+    require(not given, "one input is quantized with two different scales")
+    return builder.each(Requantize, view)
+
+
+@tflite_import("DEQUANTIZE")
+def _from_tflite_dequantize(node: TfliteNode) -> list[TensorView]:
+    if node.varies(0):
+        return [node.source]
+    values = node.reals(0).astype(np.float32)
+    node.output.data, node.output.shape = values, values.shape
+    return []
+
+
+@tflite_import("CAST")
+def _from_tflite_cast(node: TfliteNode) -> TensorView:
+    before, after = node.tensor(0).dtype, node.output.dtype
+    require(before == after, f"a cast from {before} to {after} is not supported")
+    return node.source

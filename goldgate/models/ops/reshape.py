@@ -1,0 +1,60 @@
+"""Reshapes, which change only a view. The builder adds the layer where data needs the new shape."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from goldgate.golden import layers
+
+from ..refusal import require
+from ..views import TensorView
+from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.float_runner import FloatWriter
+    from ..onnx.node import OnnxNode
+    from ..tflite.export import Exporter
+    from ..tflite.node import TfliteNode
+
+
+shares_scale(layers.Reshape, Sharing.SELECTS)
+
+
+@float_form.register(layers.Reshape)
+def _float_form(layer: layers.Reshape, out: FloatWriter, x: str) -> str:
+    shape = out.integers([-1, *layer.output.shape])
+    x = out.node("Reshape", out.node("Transpose", x, perm=(0, 2, 3, 1)), shape)
+    return out.node("Transpose", x, perm=(0, 3, 1, 2))
+
+
+@onnx_import("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity")
+def _from_onnx(node: OnnxNode) -> TensorView:
+    node.settled("axis", "axes", "allowzero")
+    return node.source.reshaped(node.shape())
+
+
+@onnx_import("Dropout")
+def _from_dropout(node: OnnxNode) -> TensorView:
+    node.settled("ratio", "seed")
+    training = node.has(2) and node.constant(2).any()
+    require(not training, "it is in training mode; call model.eval() before the export")
+    return node.source
+
+
+@tflite_import("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+def _from_tflite(node: TfliteNode) -> TensorView:
+    shape: Sequence[int] = node.output.shape
+    if node.output.free and math.prod(shape) != node.source.index.size:
+        shape = node.output.signature
+        if node.kind == "RESHAPE" and shape.count(-1) > 1:
+            shape = node.computed_sizes(1)
+    view = node.source.reshaped(shape)
+    node.output.shape = view.shape  # TFLite Micro lets one size be -1
+    return view
+
+
+@tflite_export.register(layers.Reshape)
+def _to_tflite(layer: layers.Reshape, out: Exporter, x: int) -> int:
+    return out.operator("RESHAPE", [x, out.integers((1, *layer.output.shape))], layer.output)

@@ -1,0 +1,86 @@
+"""Softmax and log-softmax."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from goldgate.golden import layers
+from goldgate.golden.graph import INT8, Layer, Tensor
+from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
+
+from ..quantization.rules import softmax_output
+from ..refusal import Refusal, require
+from ..views import TensorView
+from .registry import float_form, onnx_import, tflite_export, tflite_import
+
+if TYPE_CHECKING:
+    from ..onnx.float_runner import FloatWriter
+    from ..onnx.node import OnnxNode
+    from ..tflite.export import Exporter
+    from ..tflite.node import TfliteNode
+
+
+@float_form.register(layers.Softmax)
+def _float_form(layer: layers.Softmax, out: FloatWriter, x: str) -> str:
+    return out.node("Softmax", out.node("Mul", x, out.constant(layer.beta)), axis=1)
+
+
+@float_form.register(layers.LogSoftmax)
+def _log_float_form(layer: layers.LogSoftmax, out: FloatWriter, x: str) -> str:
+    return out.node("LogSoftmax", x, axis=1)
+
+
+@onnx_import("Softmax", layer_type=layers.Softmax)
+@onnx_import("LogSoftmax", layer_type=layers.LogSoftmax)
+def _from_onnx(node: OnnxNode, layer_type: type[Layer]) -> TensorView:
+    view = node.source
+    if node.probe.opset >= 13:
+        return node.builder.along_channels(layer_type, view, node.attribute("axis", -1))
+    axis = node.axis(node.attribute("axis", 1))  # it takes that axis and all after it as one
+    rows = view.reshaped((*view.shape[:axis], -1))
+    return node.builder.along_channels(layer_type, rows, -1).reshaped(view.shape)
+
+
+def _require_fixed_scale(node: TfliteNode, *, log: bool) -> None:
+    wanted, scale = softmax_output(INT8, "", (1, 1, 1), log=log), node.output_scale
+    if scale and (scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > 0.01):
+        raise Refusal(f"its output must have scale {wanted.scale}, zero point {wanted.zero_point}")
+
+
+@tflite_import("SOFTMAX")
+def _from_tflite(node: TfliteNode) -> TensorView:
+    _require_fixed_scale(node, log=False)
+    beta = node.option("Beta")
+    require(0 < beta < math.inf, f"its beta of {beta} is not a positive number")
+    return node.builder.along_channels(layers.Softmax, node.source, node.axis(-1), beta=beta)
+
+
+@tflite_import("LOG_SOFTMAX", "goldgate.WIDE_LOG_SOFTMAX")
+def _from_tflite_log(node: TfliteNode) -> TensorView:
+    if node.kind == "LOG_SOFTMAX":
+        _require_fixed_scale(node, log=True)
+    return node.builder.along_channels(layers.LogSoftmax, node.source, node.axis(-1))
+
+
+@tflite_export.register(layers.Softmax)
+def _to_tflite(layer: layers.Softmax, out: Exporter, x: int) -> int:
+    return out.operator("SOFTMAX", [x], layer.output, Beta=layer.beta)
+
+
+@tflite_export.register(layers.LogSoftmax)
+def _log_to_tflite(layer: layers.LogSoftmax, out: Exporter, x: int) -> int:
+    output = layer.output
+    if output.scale <= WIDE_LOG_STEP:
+        return out.operator("LOG_SOFTMAX", [x], output)
+    # Each score less the best, plus the best one's logarithm. `tflite/patterns.py` finds this form.
+    logs = out.operator("LOG_SOFTMAX", [x], Tensor("", output.shape, *LOG_SCALE))
+    one = replace(output, shape=(*output.shape[:2], 1))
+    top, best = (
+        out.operator("REDUCE_MAX", [row, out.integers([3])], (1, *one.shape), KeepDims=True)
+        for row in (x, logs)
+    )
+    below = out.operator("SUB", [x, top], output, FusedActivationFunction=0)
+    inputs = [below, out.operator("QUANTIZE", [best], one)]
+    return out.operator("ADD", inputs, output, FusedActivationFunction=0)
