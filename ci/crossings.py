@@ -1,6 +1,6 @@
 """On the netlist, every path between two clocks must go through a module that is made for it.
 
-That is straight from a register into `gg_synchronizer`, or through the memory of `gg_async_fifo`.
+That is straight from a register into `gg_synchronizer`, or through `gg_dual_clock_ram`.
 A port `x_name` belongs to the clock `x_clk` or `x_pclk` if there is one, and otherwise to `clk`.
 """
 
@@ -73,7 +73,7 @@ class Domains:
 
     def sources(self, cell: Cell) -> set[str]:
         found = self.behind(_bits(cell, "input"))
-        if cell["type"].startswith("$memrd") and not _is_in(cell, "gg_async_fifo"):
+        if cell["type"].startswith("$memrd") and not _is_in(cell, "gg_dual_clock_ram"):
             found |= self.writers.get(cell["parameters"]["MEMID"], set())
         return found
 

@@ -24,6 +24,7 @@ from systemrdl.node import AddressableNode, AddrmapNode, FieldNode, MemNode, Nod
 from systemrdl.udp import UDPDefinition
 
 ROOT = Path(__file__).resolve().parent.parent
+LICENCE = "// SPDX-License-Identifier: Apache-2.0"
 NOTICE = "Written by scripts/generate_registers.py from"
 OUTPUTS = (
     "rtl/**/*_pkg.sv",
@@ -99,7 +100,7 @@ def describe(node: Node) -> str:
 
 
 def systemverilog(top: AddrmapNode, name: str, notice: str) -> str:
-    lines = [f"// {notice}", f"package gg_{name}_pkg;"]
+    lines = [LICENCE, f"// {notice}", "", "`default_nettype none", "", f"package gg_{name}_pkg;"]
     lines += ["  // No one module uses every constant.", "  // verilator lint_off UNUSEDPARAM"]
     lines.append(f"  localparam int {name.upper()}_ADDRESS_W = {(top.size - 1).bit_length()};")
     for enum, width in enums(top).items():
@@ -125,7 +126,8 @@ def systemverilog(top: AddrmapNode, name: str, notice: str) -> str:
             lines.append(f"  localparam int {constant}_WIDTH = {field.width};")
         if len(entry.fields) > 1:
             lines += ["  typedef struct packed {", *members(entry), f"  }} {entry.name}_t;"]
-    return "\n".join([*lines, "  // verilator lint_on UNUSEDPARAM", "endpackage", ""])
+    lines += ["  // verilator lint_on UNUSEDPARAM", "endpackage", "", "`default_nettype wire", ""]
+    return "\n".join(lines)
 
 
 def members(entry: Entry) -> Iterator[str]:
@@ -216,6 +218,11 @@ def generate(root: Path, source: Path) -> dict[Path, str]:
     }
 
 
+def is_generated(path: Path) -> bool:
+    """Whether this script wrote the file. The notice is its first line, or follows the licence."""
+    return any(NOTICE in line for line in path.read_text().splitlines()[:2])
+
+
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these maps, by file name without .rdl")
@@ -234,7 +241,7 @@ def main(arguments: list[str] | None = None) -> int:
     wanted: dict[Path, str | None] = {}
     if not options.names:  # files whose source is gone
         outputs = (path for pattern in OUTPUTS for path in root.glob(pattern))
-        wanted = {path: None for path in outputs if NOTICE in path.read_text().partition("\n")[0]}
+        wanted = {path: None for path in outputs if is_generated(path)}
     for name in options.names or sources:
         wanted |= generate(root, sources[name])
 

@@ -1,25 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
 // Running sums, or maxima, of COLS columns for up to DEPTH pixels, over the passes of a layer.
 //
 // The controls come two cycles before their `column_sums`, and `totals` follow those by one.
 // A pass visits the pixels in order from `restart`. Passes start at least four cycles apart,
 // unless they have a `single` pixel, whose totals never leave the output register.
 // A maximum counts from the most negative code, so that it too starts from zero.
+
+`default_nettype none
+
 module gg_array_accumulator #(
-    parameter int COLS   = 16,
-    parameter int DATA_W = 8,
-    parameter int IN_W   = 19,
-    parameter int SUM_W  = 32,
-    parameter int DEPTH  = 512
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int IN_W = 19,  // bits in a column's sum from the grid
+    parameter int SUM_W = 32,  // bits in a running total
+    parameter int DEPTH = 512  // pixels in one pass at most
 ) (
-    input  logic                  clk,
-    input  logic                  rst,
-    input  logic                  restart,
-    input  logic                  valid,
-    input  logic                  fresh,
-    input  logic                  closing,
-    input  logic                  single,
-    input  logic                  maximum,
-    input  logic [ COLS*IN_W-1:0] column_sums,
+    input  wire                   clk,
+    input  wire                   rst,
+    input  wire                   restart,
+    input  wire                   valid,
+    input  wire                   fresh,
+    input  wire                   closing,
+    input  wire                   single,
+    input  wire                   maximum,
+    input  wire  [ COLS*IN_W-1:0] column_sums,
     output logic [COLS*SUM_W-1:0] totals,
     output logic                  totals_valid  // in a closing pass
 );
@@ -47,9 +51,17 @@ module gg_array_accumulator #(
 
   always_ff @(posedge clk) begin
     following <= address + ADDRESS_W'(valid);
-    {address_1, address_2, address_3} <= {address, address_1, address_2};
-    {valid_1, fresh_1, closing_1, single_1, maximum_1} <= {valid, fresh, closing, single, maximum};
-    {valid_2, closing_2, maximum_2} <= {valid_1, closing_1, maximum_1};
+    address_1 <= address;
+    address_2 <= address_1;
+    address_3 <= address_2;
+    valid_1 <= valid;
+    fresh_1 <= fresh;
+    closing_1 <= closing;
+    single_1 <= single;
+    maximum_1 <= maximum;
+    valid_2 <= valid_1;
+    closing_2 <= closing_1;
+    maximum_2 <= maximum_1;
     chained_2 <= single_1 && !fresh_1;
     stored_2 <= fresh_1 ? '0 : stored_1;
     keeps_3 <= valid_2 && !closing_2;
@@ -76,3 +88,5 @@ module gg_array_accumulator #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,39 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0
 // The on-chip activations: any LANES neighbouring elements in one access, at any address.
 //
 // Each of the READERS has a read port of its own, and so a copy of the memory. The shared port
 // reads, or writes its first `shared_lanes` elements. Data follows a read by MEMORY_LATENCY
 // cycles. A read sees the writes of earlier cycles. Addresses wrap at DEPTH.
+
+`default_nettype none
+
 module gg_array_activation_memory
   import gg_array_pkg::*;
 #(
-    parameter int LANES = 16,
-    parameter int DATA_W = 8,
-    parameter int DEPTH = 65536,
-    parameter int READERS = 1,
+    parameter int LANES = 16,  // elements in one access, a power of two
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int DEPTH = 65536,  // elements, a power of two
+    parameter int READERS = 1,  // ports that only read
     localparam int VECTOR_W = LANES * DATA_W
 ) (
-    input logic clk,
+    input wire clk,
 
-    input  logic [         READERS-1:0] read_enable,
-    input  logic [ READERS*LOCAL_W-1:0] read_address,
+    input  wire  [         READERS-1:0] read_enable,
+    input  wire  [ READERS*LOCAL_W-1:0] read_address,
     output logic [READERS*VECTOR_W-1:0] read_data,
 
-    input  logic                shared_read,
-    input  logic                shared_write,
-    input  logic [ LOCAL_W-1:0] shared_address,
-    input  logic [ LANES_W-1:0] shared_lanes,
-    input  logic [VECTOR_W-1:0] shared_write_data,
+    input  wire                 shared_read,
+    input  wire                 shared_write,
+    input  wire  [ LOCAL_W-1:0] shared_address,
+    input  wire  [ LANES_W-1:0] shared_lanes,
+    input  wire  [VECTOR_W-1:0] shared_write_data,
     output logic [VECTOR_W-1:0] shared_read_data
 );
   localparam int BANK_W = $clog2(LANES);
   localparam int LINE_W = $clog2(DEPTH / LANES);
-  localparam int PORTS = READERS + 1;  // the shared port comes last
+  localparam int PORTS = READERS + 1;
+  localparam int SHARED = READERS;  // the last of the ports
 
   logic [PORTS-1:0] reads;
   logic [PORTS*LOCAL_W-1:0] addresses;
   logic [BANK_W-1:0] turn;
   logic [LANES-1:0] write_lanes, writes_1;
   logic [VECTOR_W-1:0] write_data_1;
+  logic [PORTS*VECTOR_W-1:0] elements_2;  // what each port read, in the order of the banks
 
   assign reads = {shared_read, read_enable};
   assign addresses = {shared_address, read_address};
@@ -58,16 +64,18 @@ module gg_array_activation_memory
     logic [LANES-1:0] wraps_1;  // the banks below the first element are on the next line
     logic [BANK_W-1:0] bank_1, bank_2, bank_3;
     logic [2:0] reading;
-    logic [VECTOR_W-1:0] banks_2, banks_3, data;
+    logic [VECTOR_W-1:0] elements_3, data;
 
     always_ff @(posedge clk) begin
       reading <= {reading[1:0], reads[port]};
       line_1 <= addresses[port*LOCAL_W+BANK_W+:LINE_W];
       next_line_1 <= addresses[port*LOCAL_W+BANK_W+:LINE_W] + 1'b1;
       wraps_1 <= ~({LANES{1'b1}} << addresses[port*LOCAL_W+:BANK_W]);
-      {bank_1, bank_2, bank_3} <= {addresses[port*LOCAL_W+:BANK_W], bank_1, bank_2};
-      if (reading[1]) banks_3 <= banks_2;
-      if (reading[2]) data <= rotated(banks_3, bank_3);
+      bank_1 <= addresses[port*LOCAL_W+:BANK_W];
+      bank_2 <= bank_1;
+      bank_3 <= bank_2;
+      if (reading[1]) elements_3 <= elements_2[port*VECTOR_W+:VECTOR_W];
+      if (reading[2]) data <= rotated(elements_3, bank_3);
     end
 
     if (port < READERS) begin : g_reader
@@ -78,31 +86,39 @@ module gg_array_activation_memory
   end
 
   for (genvar bank = 0; bank < LANES; bank++) begin : g_bank
-    logic [LINE_W-1:0] shared_line;
+    logic [LINE_W-1:0] lines[PORTS];
 
-    assign shared_line =
-        g_port[READERS].wraps_1[bank] ? g_port[READERS].next_line_1 : g_port[READERS].line_1;
-
-    for (genvar copy = 0; copy < READERS; copy++) begin : g_copy
-      logic [DATA_W-1:0] elements[DEPTH/LANES];
-      logic [LINE_W-1:0] line;
-      logic [DATA_W-1:0] element;
-
-      assign line = g_port[copy].wraps_1[bank] ? g_port[copy].next_line_1 : g_port[copy].line_1;
-      assign g_port[copy].banks_2[bank*DATA_W+:DATA_W] = element;
-
-      always_ff @(posedge clk) begin
-        if (g_port[copy].reading[0]) element <= elements[line];
-        if (writes_1[bank]) elements[shared_line] <= write_data_1[bank*DATA_W+:DATA_W];
-      end
+    for (genvar port = 0; port < PORTS; port++) begin : g_line
+      assign lines[port] =
+          g_port[port].wraps_1[bank] ? g_port[port].next_line_1 : g_port[port].line_1;
     end
 
-    logic [DATA_W-1:0] shared_element;
+    for (genvar copy = 0; copy < READERS; copy++) begin : g_copy
+      logic [DATA_W-1:0] shared_element;
 
-    assign g_port[READERS].banks_2[bank*DATA_W+:DATA_W] = shared_element;
+      gg_shared_port_ram #(
+          .WIDTH(DATA_W),
+          .DEPTH(DEPTH / LANES)
+      ) elements (
+          .clk,
+          .read_enable(g_port[copy].reading[0]),
+          .read_address(lines[copy]),
+          .read_data(elements_2[copy*VECTOR_W+bank*DATA_W+:DATA_W]),
+          .shared_enable(writes_1[bank] || (copy == 0 && g_port[SHARED].reading[0])),
+          .shared_write(writes_1[bank]),
+          .shared_address(lines[SHARED]),
+          .shared_write_data(write_data_1[bank*DATA_W+:DATA_W]),
+          .shared_read_data(shared_element)
+      );
 
-    always_ff @(posedge clk) begin
-      if (g_port[READERS].reading[0]) shared_element <= g_copy[0].elements[shared_line];
+      // Every copy is written, and the first also answers the shared port's reads.
+      if (copy == 0) begin : g_first
+        assign elements_2[SHARED*VECTOR_W+bank*DATA_W+:DATA_W] = shared_element;
+      end else begin : g_later
+        logic unused_element;
+
+        assign unused_element = ^shared_element;
+      end
     end
   end
 
@@ -110,3 +126,5 @@ module gg_array_activation_memory
   logic unused_addresses;
   assign unused_addresses = ^addresses;
 endmodule
+
+`default_nettype wire

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // One column of `gg_array_mac_chain`, with a multiplier of its own at each position, and the same
-// timing. Weights must lie above the most negative code, so that four products fit the sum.
+// timing. Weights must be above the most negative code, so that four products fit the sum.
+
+`default_nettype none
+
 module gg_array_column_chain
   import gg_array_pkg::*;
 #(
-    parameter int DATA_W = 16,
-    parameter bit IN_FABRIC = 1'b0,
+    parameter int DATA_W = 16,  // bits in an activation or a weight: 8 or 16
+    parameter bit IN_FABRIC = 1'b0,  // multiply in LUTs and not in DSPs
     localparam int SUM_W = 2 * DATA_W + 1
 ) (
-    input  logic                           clk,
-    input  logic        [       CHAIN-1:0] swap,
-    input  logic        [CHAIN*DATA_W-1:0] activations,
-    input  logic        [CHAIN*DATA_W-1:0] weights,
+    input  wire                            clk,
+    input  wire         [       CHAIN-1:0] swap,
+    input  wire         [CHAIN*DATA_W-1:0] activations,
+    input  wire         [CHAIN*DATA_W-1:0] weights,
     output logic signed [       SUM_W-1:0] sum
 );
   for (genvar k = 0; k < CHAIN; k++) begin : g_position
@@ -28,9 +32,11 @@ module gg_array_column_chain
     if (IN_FABRIC) begin : g_fabric
       logic signed [2*DATA_W-1:0] product;
 
-      gg_array_fabric_multiplier multiplier (
+      gg_lut_multiplier multiplier (
+          .clk,
           .activation(activations[DATA_W*k+:DATA_W]),
-          .*
+          .weight,
+          .product
       );
 
       always_ff @(posedge clk) partial <= carried + SUM_W'(product);
@@ -64,3 +70,5 @@ module gg_array_column_chain
     always_ff @(posedge clk) sum <= g_position[CHAIN-1].partial;
   end
 endmodule
+
+`default_nettype wire

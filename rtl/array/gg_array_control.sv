@@ -1,28 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
 // The array's registers, and the course of a run: start, samples, interrupt, fault and soft reset.
 //
 // The core is held in reset except during a run. After a fault or a soft reset the DMAs are
 // aborted, and busy stays high until their open bursts have ended.
+
+`default_nettype none
+
 module gg_array_control
   import gg_array_registers_pkg::*;
 #(
-    parameter int ROWS = 16,
-    parameter int COLS = 16,
-    parameter int DATA_W = 8,
-    parameter int PIXELS = 1,
-    parameter int ACTIVATION_DEPTH = 262144,
-    parameter int SUM_DEPTH = 512,
-    parameter int PROGRAM_DEPTH = 4096
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
+    parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
+    parameter int SUM_DEPTH = 512,  // pixels in one pass at most
+    parameter int PROGRAM_DEPTH = 4096  // 256-bit words in the program memory
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic        write_enable,
-    input  logic [11:0] write_address,
-    input  logic [31:0] write_data,
-    input  logic [ 3:0] write_strobes,
-    input  logic        read_enable,
-    input  logic [11:0] read_address,
+    input  wire         write_enable,
+    input  wire  [11:0] write_address,
+    input  wire  [31:0] write_data,
+    input  wire  [ 3:0] write_strobes,
+    input  wire         read_enable,
+    input  wire  [11:0] read_address,
     output logic [31:0] read_data,
 
     output logic        core_rst,
@@ -35,15 +39,14 @@ module gg_array_control
     output logic [23:0] samples,
     output logic [95:0] regions,
 
-    input logic       dma_idle,
-    input logic       bus_error,
-    input logic       illegal,
-    input logic       moves,
-    input logic       sample_done,
-    input logic       mark,
-    input logic [1:0] activity
+    input wire       dma_idle,
+    input wire       bus_error,
+    input wire       illegal,
+    input wire       moves,
+    input wire       sample_done,
+    input wire       mark,
+    input wire [1:0] activity
 );
-  localparam int SETUP_WORDS = 8;
   localparam int PATIENCE_W = 16;
 
   typedef enum logic [1:0] {
@@ -56,7 +59,8 @@ module gg_array_control
   state_t state;
   control_t command;
   status_t status;
-  logic [32*SETUP_WORDS-1:0] setup;
+  logic [8*OUTPUT_STRIDE_ADDRESS+31:8*PROGRAM_ADDRESS_ADDRESS] settings;
+  logic [8*2**ARRAY_REGISTERS_ADDRESS_W-1:0] others;
   logic [31:0] input_address, output_address, first_cycles;
   logic [23:0] samples_done;
   logic [47:0] cycles;
@@ -64,33 +68,19 @@ module gg_array_control
   logic [LAYER_VALUE_WIDTH-1:0] layer;
   logic [127:0] counters;
   logic [2:0] fault, new_fault;
-  logic done, on_chip, writes_setup, last_sample, bad_setup;
-
-  function automatic logic [31:0] setup_word(input logic [32*SETUP_WORDS-1:0] words,
-                                             input int address);
-    return words[8*(address-PROGRAM_ADDRESS_ADDRESS)+:32];
-  endfunction
+  logic done, on_chip, last_sample, bad_setup;
 
   assign command = write_enable && write_strobes[0] && write_address == 12'(CONTROL_ADDRESS) ?
       write_data[$bits(control_t)-1:0] : '0;
-  assign writes_setup = write_enable && state == IDLE
-      && write_address[11:5] == 7'(PROGRAM_ADDRESS_ADDRESS >> 5);
   assign status = {fault, done, state != IDLE};
-  assign program_low = setup_word(setup, PROGRAM_ADDRESS_ADDRESS);
-  assign program_words = 24'(setup_word(setup, PROGRAM_WORDS_ADDRESS));
-  assign samples = 24'(setup_word(setup, SAMPLES_ADDRESS));
-  assign regions = {output_address, input_address, setup_word(setup, WORK_ADDRESS_ADDRESS)};
+  assign program_low = settings[8*PROGRAM_ADDRESS_ADDRESS+:32];
+  assign program_words = settings[8*PROGRAM_WORDS_ADDRESS+:24];
+  assign samples = settings[8*SAMPLES_ADDRESS+:24];
+  assign regions = {output_address, input_address, settings[8*WORK_ADDRESS_ADDRESS+:32]};
   assign new_fault = bus_error ? FAULT_BUS : illegal ? FAULT_INSTRUCTION
       : still[PATIENCE_W] ? FAULT_STALLED : FAULT_NONE;
 
   always_ff @(posedge clk) begin
-    if (writes_setup) begin
-      for (int index = 0; index < 4 * SETUP_WORDS; index++) begin
-        if (write_address[4:2] == 3'(index / 4) && write_strobes[index%4]) begin
-          setup[8*index+:8] <= write_data[8*(index%4)+:8];
-        end
-      end
-    end
     if (write_enable && write_address == 12'(LAYER_ADDRESS)) begin
       layer <= LAYER_VALUE_WIDTH'(write_data);
     end
@@ -98,28 +88,37 @@ module gg_array_control
     program_fits <= program_words <= 24'(PROGRAM_DEPTH);
     last_sample <= samples_done + 1'b1 == samples;
     bad_setup <= program_words == '0 || samples == '0
-        || setup_word(setup, PROGRAM_WORDS_ADDRESS) >> 24 != 0
-        || setup_word(setup, SAMPLES_ADDRESS) >> 24 != 0;
-    if (rst) {setup, layer} <= '0;
+        || settings[8*PROGRAM_WORDS_ADDRESS+:32] >> 24 != 0
+        || settings[8*SAMPLES_ADDRESS+:32] >> 24 != 0;
+    if (rst) layer <= '0;
   end
 
   always_ff @(posedge clk) begin
-    if (command.acknowledge) {irq, done, fault} <= {2'b00, FAULT_NONE};
+    if (command.acknowledge) begin
+      irq <= 1'b0;
+      done <= 1'b0;
+      fault <= FAULT_NONE;
+    end
     case (state)
       IDLE:
       if (command.start) begin
         state <= STARTING;
-        {irq, done, fault} <= {2'b00, FAULT_NONE};
-        {program_resident, on_chip} <= {on_chip && command.same_program, 1'b0};
-        input_address <= setup_word(setup, INPUT_ADDRESS_ADDRESS);
-        output_address <= setup_word(setup, OUTPUT_ADDRESS_ADDRESS);
+        irq <= 1'b0;
+        done <= 1'b0;
+        fault <= FAULT_NONE;
+        program_resident <= on_chip && command.same_program;
+        on_chip <= 1'b0;
+        input_address <= settings[8*INPUT_ADDRESS_ADDRESS+:32];
+        output_address <= settings[8*OUTPUT_ADDRESS_ADDRESS+:32];
         {cycles, first_cycles, samples_done, still} <= '0;
       end
       STARTING: begin
-        {cycles, first_cycles} <= {48'd1, 32'd1};
+        cycles <= 48'd1;
+        first_cycles <= 32'd1;
         if (bad_setup) begin
           state <= IDLE;
-          {irq, fault} <= {1'b1, FAULT_SETUP};
+          irq <= 1'b1;
+          fault <= FAULT_SETUP;
         end else begin
           state <= RUNNING;
           {core_rst, dma_abort} <= '0;
@@ -131,12 +130,15 @@ module gg_array_control
         still <= moves ? '0 : still + 1'b1;
         if (sample_done) begin
           samples_done <= samples_done + 1'b1;
-          input_address <= input_address + setup_word(setup, INPUT_STRIDE_ADDRESS);
-          output_address <= output_address + setup_word(setup, OUTPUT_STRIDE_ADDRESS);
+          input_address <= input_address + settings[8*INPUT_STRIDE_ADDRESS+:32];
+          output_address <= output_address + settings[8*OUTPUT_STRIDE_ADDRESS+:32];
         end
         if (new_fault != FAULT_NONE) begin
           state <= STOPPING;
-          {irq, fault, core_rst, dma_abort} <= {1'b1, new_fault, 2'b11};
+          irq <= 1'b1;
+          fault <= new_fault;
+          core_rst <= 1'b1;
+          dma_abort <= 1'b1;
         end else if (sample_done && last_sample) begin
           state <= IDLE;
           {irq, done, core_rst, on_chip} <= '1;
@@ -146,11 +148,21 @@ module gg_array_control
     endcase
     if (command.soft_reset) begin
       state <= STOPPING;
-      {irq, done, fault, on_chip, core_rst, dma_abort} <= {2'b00, FAULT_NONE, 3'b011};
+      irq <= 1'b0;
+      done <= 1'b0;
+      fault <= FAULT_NONE;
+      on_chip <= 1'b0;
+      core_rst <= 1'b1;
+      dma_abort <= 1'b1;
     end
     if (rst) begin
       state <= IDLE;
-      {irq, done, fault, on_chip, core_rst, dma_abort} <= {2'b00, FAULT_NONE, 3'b011};
+      irq <= 1'b0;
+      done <= 1'b0;
+      fault <= FAULT_NONE;
+      on_chip <= 1'b0;
+      core_rst <= 1'b1;
+      dma_abort <= 1'b1;
       {cycles, first_cycles, samples_done} <= '0;
     end
   end
@@ -158,35 +170,53 @@ module gg_array_control
   gg_array_profiler #(
       .LAYERS(2 ** LAYER_VALUE_WIDTH)
   ) profiler (
+      .clk,
       .rst(rst || (state == IDLE && command.start)),
+      .activity,
       .mark(mark && state == RUNNING),
       .sample_done(sample_done && state == RUNNING),
-      .*
+      .layer,
+      .counters
   );
 
-  always_ff @(posedge clk) begin
-    if (read_enable) begin
-      case (int'(read_address))
-        IDENTITY_ADDRESS: read_data <= IDENTITY_RESET;
-        GEOMETRY_ADDRESS: read_data <= {8'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)};
-        DEPTHS_ADDRESS:
-        read_data <= {
-          8'd0, 8'($clog2(PROGRAM_DEPTH)), 8'($clog2(SUM_DEPTH)), 8'($clog2(ACTIVATION_DEPTH))
-        };
-        STATUS_ADDRESS: read_data <= 32'(status);
-        CYCLES_LOW_ADDRESS: read_data <= cycles[31:0];
-        CYCLES_HIGH_ADDRESS: read_data <= 32'(cycles[47:32]);
-        FIRST_CYCLES_ADDRESS: read_data <= first_cycles;
-        SAMPLES_DONE_ADDRESS: read_data <= 32'(samples_done);
-        LAYER_ADDRESS: read_data <= 32'(layer);
-        LAYER_COMPUTE_ADDRESS: read_data <= counters[31:0];
-        LAYER_WEIGHTS_ADDRESS: read_data <= counters[63:32];
-        LAYER_ACTIVATIONS_ADDRESS: read_data <= counters[95:64];
-        LAYER_DRAIN_ADDRESS: read_data <= counters[127:96];
-        default:
-        read_data <= read_address[11:5] == 7'(PROGRAM_ADDRESS_ADDRESS >> 5) ?
-            setup[32*read_address[4:2]+:32] : '0;
-      endcase
-    end
+  always_comb begin
+    others = '0;
+    others[8*IDENTITY_ADDRESS+:32] = IDENTITY_RESET;
+    others[8*GEOMETRY_ADDRESS+:32] = {8'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)};
+    others[8*DEPTHS_ADDRESS+:32] = {
+      8'd0, 8'($clog2(PROGRAM_DEPTH)), 8'($clog2(SUM_DEPTH)), 8'($clog2(ACTIVATION_DEPTH))
+    };
+    others[8*STATUS_ADDRESS+:32] = 32'(status);
+    others[8*CYCLES_LOW_ADDRESS+:32] = cycles[31:0];
+    others[8*CYCLES_HIGH_ADDRESS+:32] = 32'(cycles[47:32]);
+    others[8*FIRST_CYCLES_ADDRESS+:32] = first_cycles;
+    others[8*SAMPLES_DONE_ADDRESS+:32] = 32'(samples_done);
+    others[8*LAYER_ADDRESS+:32] = 32'(layer);
+    others[8*LAYER_COMPUTE_ADDRESS+:32] = counters[31:0];
+    others[8*LAYER_WEIGHTS_ADDRESS+:32] = counters[63:32];
+    others[8*LAYER_ACTIVATIONS_ADDRESS+:32] = counters[95:64];
+    others[8*LAYER_DRAIN_ADDRESS+:32] = counters[127:96];
   end
+
+  gg_register_bank #(
+      .ADDRESS_W(12),
+      .MAP_W(ARRAY_REGISTERS_ADDRESS_W),
+      .FIRST_SETTING(PROGRAM_ADDRESS_ADDRESS),
+      .LAST_SETTING(OUTPUT_STRIDE_ADDRESS)
+  ) bank (
+      .clk,
+      .rst,
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data,
+      .locked(state != IDLE),
+      .settings,
+      .others
+  );
 endmodule
+
+`default_nettype wire

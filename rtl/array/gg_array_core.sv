@@ -1,56 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
 // The array between its program words and its DMA streams: four units that run at the same time
 // around one activation memory, kept in order only by the waits in their instructions.
 //
 // It runs from the end of reset, and goes on from one sample to the next.
+
+`default_nettype none
+
 module gg_array_core
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int ROWS = 16,
-    parameter int COLS = 16,
-    parameter int DATA_W = 8,
-    parameter int PIXELS = 1,
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
+    // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
-    parameter int ACTIVATION_DEPTH = 262144,
-    parameter int SUM_DEPTH = 512,
+    parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
+    parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH,
     localparam int ROWS_W = TRANSFER_ROWS_WIDTH
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [      23:0] program_words,
-    input  logic              program_available,
+    input  wire  [      23:0] program_words,
+    input  wire               program_available,
     output logic              program_read,
     output logic              program_rewind,
-    input  logic [WORD_W-1:0] program_word,
-    input  logic [      95:0] regions,
+    input  wire  [WORD_W-1:0] program_word,
+    input  wire  [      95:0] regions,
 
     output logic               load_valid,
-    input  logic               load_ready,
+    input  wire                load_ready,
     output logic [       31:0] load_address,
     output logic [BYTES_W-1:0] load_row_bytes,
     output logic [ ROWS_W-1:0] load_rows,
     output logic [       31:0] load_stride,
     output logic [LOCAL_W-1:0] load_tag,       // comes back with the load's beats
-    input  logic [LOCAL_W-1:0] s_axis_tuser,
-    input  logic [       63:0] s_axis_tdata,
-    input  logic [        7:0] s_axis_tkeep,
-    input  logic               s_axis_tlast,
-    input  logic               s_axis_tvalid,
+    input  wire  [LOCAL_W-1:0] s_axis_tuser,
+    input  wire  [       63:0] s_axis_tdata,
+    input  wire  [        7:0] s_axis_tkeep,
+    input  wire                s_axis_tlast,
+    input  wire                s_axis_tvalid,
     output logic               s_axis_tready,
 
     output logic               store_valid,
-    input  logic               store_ready,
+    input  wire                store_ready,
     output logic [       31:0] store_address,
     output logic [BYTES_W-1:0] store_row_bytes,
     output logic [ ROWS_W-1:0] store_rows,
     output logic [       31:0] store_stride,
-    input  logic               store_idle,
+    input  wire                store_idle,
     output logic [       63:0] m_axis_tdata,
     output logic               m_axis_tlast,
     output logic               m_axis_tvalid,
-    input  logic               m_axis_tready,
+    input  wire                m_axis_tready,
 
     output logic       sample_done,
     output logic       illegal,
@@ -69,6 +74,8 @@ module gg_array_core
   logic word_last, finishing, illegal_header, illegal_vector;
 
   gg_array_sequencer sequencer (
+      .clk,
+      .rst,
       .words(program_words),
       .available(program_available),
       .read(program_read),
@@ -78,8 +85,11 @@ module gg_array_core
       .m_last(word_last),
       .m_valid(word_valid),
       .m_ready(word_ready),
-      .illegal(illegal_header),
-      .*
+      .finishes,
+      .progress,
+      .finishing,
+      .sample_done,
+      .illegal(illegal_header)
   );
 
   logic [PIXELS-1:0] read_enable;
@@ -105,17 +115,25 @@ module gg_array_core
       .TWIN_DSPS(TWIN_DSPS),
       .SUM_DEPTH(SUM_DEPTH)
   ) matrix (
+      .clk,
+      .rst,
       .s_word(word),
       .s_last(word_last),
       .s_valid(word_valid[0]),
       .s_ready(word_ready[0]),
+      .progress,
       .finishes(finishes[0]),
+      .read_enable,
+      .read_address,
       .read_data(grid_data),
       .m_sums(sums),
       .m_valid(sums_valid),
       .m_ready(sums_ready),
-      .marks(mark),
-      .*
+      .step,
+      .awaits_tile,
+      .awaits_load,
+      .awaits_drain,
+      .marks(mark)
   );
 
   logic vector_read, vector_write, vector_awaits_load, load_write, store_read, port_free;
@@ -123,77 +141,97 @@ module gg_array_core
   logic [LANES_W-1:0] vector_lanes, packer_lanes;
   logic [COLS*DATA_W-1:0] vector_data;
   logic [VECTOR_W-1:0] packer_data, shared_read_data;
-  logic store_offered, store_busy, port_wanted;
+  logic store_queued, store_busy, port_wanted;
 
   gg_array_vector_unit #(
       .COLS  (COLS),
       .DATA_W(DATA_W),
       .PIXELS(PIXELS)
   ) vector (
+      .clk,
+      .rst,
       .s_word(word),
       .s_last(word_last),
       .s_valid(word_valid[1]),
       .s_ready(word_ready[1]),
+      .progress,
       .finishes(finishes[1]),
       .awaits_load(vector_awaits_load),
       .illegal(illegal_vector),
+      .sums,
+      .sums_valid,
+      .sums_ready,
+      .port_wanted,
       .memory_read(vector_read),
       .memory_write(vector_write),
       .memory_address(vector_address),
       .memory_lanes(vector_lanes),
       .memory_write_data(vector_data),
-      .memory_read_data(shared_read_data[COLS*DATA_W-1:0]),
-      .*
+      .memory_read_data(shared_read_data[COLS*DATA_W-1:0])
   );
 
   gg_array_transfer_queue loads (
+      .clk,
+      .rst,
       .s_word(word),
       .s_valid(word_valid[2]),
       .s_ready(word_ready[2]),
+      .progress,
+      .regions,
       .address(load_address),
       .row_bytes(load_row_bytes),
       .rows(load_rows),
       .stride(load_stride),
       .local_address(load_tag),
       .valid(load_valid),
-      .ready(load_ready),
-      .*
+      .ready(load_ready)
   );
 
   gg_array_load_packer #(
       .LANES (LANES),
       .DATA_W(DATA_W)
   ) packer (
+      .clk,
+      .rst,
       .start(s_axis_tuser),
+      .s_axis_tdata,
+      .s_axis_tkeep,
+      .s_axis_tlast,
+      .s_axis_tvalid,
+      .s_axis_tready,
       .write(load_write),
       .granted(port_free),
       .address(packer_address),
       .lanes(packer_lanes),
       .data(packer_data),
-      .finishes(finishes[2]),
-      .*
+      .finishes(finishes[2])
   );
 
-  assign store_valid = store_offered && !store_busy;
+  assign store_valid = store_queued && !store_busy;
 
   gg_array_transfer_queue stores (
+      .clk,
+      .rst,
       .s_word(word),
       .s_valid(word_valid[3]),
       .s_ready(word_ready[3]),
+      .progress,
+      .regions,
       .address(store_address),
       .row_bytes(store_row_bytes),
       .rows(store_rows),
       .stride(store_stride),
       .local_address(store_local_address),
-      .valid(store_offered),
-      .ready(store_ready && !store_busy),
-      .*
+      .valid(store_queued),
+      .ready(store_ready && !store_busy)
   );
 
   gg_array_store_unit #(
       .LANES (LANES),
       .DATA_W(DATA_W)
   ) store (
+      .clk,
+      .rst,
       .starts(store_valid && store_ready),
       .row_bytes(store_row_bytes),
       .rows(store_rows),
@@ -205,7 +243,10 @@ module gg_array_core
       .granted(port_free && !load_write),
       .address(reader_address),
       .read_data(shared_read_data),
-      .*
+      .m_axis_tdata,
+      .m_axis_tlast,
+      .m_axis_tvalid,
+      .m_axis_tready
   );
 
   // The vector unit has the shared port first, then loads, then stores.
@@ -228,7 +269,16 @@ module gg_array_core
       .DEPTH  (ACTIVATION_DEPTH),
       .READERS(PIXELS)
   ) activations (
-      .*
+      .clk,
+      .read_enable,
+      .read_address,
+      .read_data,
+      .shared_read,
+      .shared_write,
+      .shared_address,
+      .shared_lanes,
+      .shared_write_data,
+      .shared_read_data
   );
 
   logic held_by_load, held_by_drain;
@@ -248,3 +298,5 @@ module gg_array_core
     if (rst) activity <= WEIGHTS;
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The ROWS x COLS multipliers of one pixel lane: a vector in and a sum for each column out, every
 // cycle, GRID_LATENCY cycles later.
 //
@@ -9,26 +10,30 @@
 // With `sliding`, the chains are filters in transposed form. A chain then takes one lane, the same
 // for all four positions and with no skew, so position k sees the vector of k steps later. Chains
 // 0 and 1 take the lanes of their even and odd column. Chains 2 and 3 take them four steps older.
+
+`default_nettype none
+
 module gg_array_grid
   import gg_array_pkg::*;
 #(
-    parameter int ROWS = 16,
-    parameter int COLS = 16,
-    parameter int DATA_W = 8,
-    parameter int PART_W = 256,
-    parameter int DSP_CHAINS = ROWS * COLS / 8,  // the others multiply in LUTs
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int PART_W = 256,  // bits of a weight tile that are written at once
+    // Chains that multiply in DSPs; the others use LUTs.
+    parameter int DSP_CHAINS = ROWS * COLS / 8,
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
     localparam int PARTS = ROWS * COLS * DATA_W / PART_W,
     localparam int INDEX_W = PARTS > 1 ? $clog2(PARTS) : 1,
     localparam int SUM_W = 2 * DATA_W - 1 + $clog2(ROWS)
 ) (
-    input  logic                    clk,
-    input  logic                    part_write,
-    input  logic [     INDEX_W-1:0] part_index,
-    input  logic [      PART_W-1:0] part,
-    input  logic [LANES*DATA_W-1:0] vector,
-    input  logic                    swap,
-    input  logic                    sliding,
+    input  wire                     clk,
+    input  wire                     part_write,
+    input  wire  [     INDEX_W-1:0] part_index,
+    input  wire  [      PART_W-1:0] part,
+    input  wire  [LANES*DATA_W-1:0] vector,
+    input  wire                     swap,
+    input  wire                     sliding,
     output logic [  COLS*SUM_W-1:0] sums
 );
   localparam int CHAINS = ROWS / CHAIN;
@@ -104,8 +109,13 @@ module gg_array_grid
           .DATA_W(DATA_W),
           .IN_FABRIC(in_fabric(q, column))
       ) chain (
+          .clk,
           .swap(swaps),
-          .*
+          .activations,
+          .even_weights,
+          .odd_weights,
+          .even_sum,
+          .odd_sum
       );
 
       if (q % HALF == 0) begin : g_first
@@ -128,3 +138,5 @@ module gg_array_grid
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/array/array_isa.rdl.
+
+`default_nettype none
+
 package gg_array_isa_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -256,3 +260,5 @@ package gg_array_isa_pkg;
   } transfer_t;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // One level of a loop nest: `offset` runs from `start` in `last_index` steps, then starts again.
 //
 // `load` takes the bounds and wins over `advance`. `offset` and `last` are registers.
+
+`default_nettype none
+
 module gg_array_loop #(
-    parameter int INDEX_W  = 16,
-    parameter int OFFSET_W = 20
+    parameter int INDEX_W = 16,  // bits in the loop's count
+    parameter int OFFSET_W = 20  // bits in `offset`
 ) (
-    input  logic                clk,
-    input  logic                load,
-    input  logic [ INDEX_W-1:0] last_index,
-    input  logic [OFFSET_W-1:0] start,
-    input  logic [OFFSET_W-1:0] step,
-    input  logic                advance,
+    input  wire                 clk,
+    input  wire                 load,
+    input  wire  [ INDEX_W-1:0] last_index,
+    input  wire  [OFFSET_W-1:0] start,
+    input  wire  [OFFSET_W-1:0] step,
+    input  wire                 advance,
     output logic [OFFSET_W-1:0] offset,
     output logic                last
 );
@@ -19,12 +23,22 @@ module gg_array_loop #(
 
   always_ff @(posedge clk) begin
     if (load) begin
-      {held_last_index, held_start, held_step} <= {last_index, start, step};
-      {remaining, offset, last} <= {last_index, start, last_index == '0};
+      held_last_index <= last_index;
+      held_start <= start;
+      held_step <= step;
+      remaining <= last_index;
+      offset <= start;
+      last <= last_index == '0;
     end else if (advance && last) begin
-      {remaining, offset, last} <= {held_last_index, held_start, held_last_index == '0};
+      remaining <= held_last_index;
+      offset <= held_start;
+      last <= held_last_index == '0;
     end else if (advance) begin
-      {remaining, offset, last} <= {remaining - 1'b1, offset + held_step, remaining == INDEX_W'(1)};
+      remaining <= remaining - 1'b1;
+      offset <= offset + held_step;
+      last <= remaining == INDEX_W'(1);
     end
   end
 endmodule
+
+`default_nettype wire

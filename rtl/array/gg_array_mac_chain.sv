@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Four multiply-adds in a row for each of two columns, which share their activations.
 //
 // Position k takes its activation k cycles after position 0, and `swap[k]` loads its weights in
@@ -6,18 +7,21 @@
 // Eight-bit columns share one DSP for each position, 17 bits apart, which is exact only for
 // weights of -127 to 127. A negative even weight borrows from the odd one, which must come with
 // that 1 already taken off. IN_FABRIC builds plain multipliers from LUTs instead.
+
+`default_nettype none
+
 module gg_array_mac_chain
   import gg_array_pkg::*;
 #(
-    parameter int DATA_W = 8,
-    parameter bit IN_FABRIC = 1'b0,
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter bit IN_FABRIC = 1'b0,  // multiply in LUTs and not in DSPs
     localparam int SUM_W = 2 * DATA_W + 1
 ) (
-    input  logic                           clk,
-    input  logic        [       CHAIN-1:0] swap,
-    input  logic        [CHAIN*DATA_W-1:0] activations,
-    input  logic        [CHAIN*DATA_W-1:0] even_weights,
-    input  logic        [CHAIN*DATA_W-1:0] odd_weights,
+    input  wire                            clk,
+    input  wire         [       CHAIN-1:0] swap,
+    input  wire         [CHAIN*DATA_W-1:0] activations,
+    input  wire         [CHAIN*DATA_W-1:0] even_weights,
+    input  wire         [CHAIN*DATA_W-1:0] odd_weights,
     output logic signed [       SUM_W-1:0] even_sum,
     output logic signed [       SUM_W-1:0] odd_sum
 );
@@ -71,17 +75,23 @@ module gg_array_mac_chain
         .DATA_W(DATA_W),
         .IN_FABRIC(IN_FABRIC)
     ) even (
+        .clk,
+        .swap,
+        .activations,
         .weights(even_weights),
-        .sum(even_sum),
-        .*
+        .sum(even_sum)
     );
     gg_array_column_chain #(
         .DATA_W(DATA_W),
         .IN_FABRIC(IN_FABRIC)
     ) odd (
+        .clk,
+        .swap,
+        .activations,
         .weights(odd_weights),
-        .sum(odd_sum),
-        .*
+        .sum(odd_sum)
     );
   end
 endmodule
+
+`default_nettype wire

@@ -1,39 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
 // Runs matrix instructions: reads activations, multiplies them by weight tiles, accumulates, and
 // queues the closing pass's sums for the vector unit.
 //
 // PIXELS lanes work on different pixels with the same weights. An instruction counts as finished
 // with its last step; its reads end three cycles later, before any write that waited for it.
+
+`default_nettype none
+
 module gg_array_matrix_unit
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int ROWS = 16,
-    parameter int COLS = 16,
-    parameter int DATA_W = 8,
-    parameter int PIXELS = 1,
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
+    // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
-    parameter int SUM_DEPTH = 512,
+    parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
     localparam int SUM_W = sum_width(DATA_W)
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [WORD_W-1:0] s_word,
-    input  logic              s_last,
-    input  logic              s_valid,
+    input  wire  [WORD_W-1:0] s_word,
+    input  wire               s_last,
+    input  wire               s_valid,
     output logic              s_ready,
 
-    input  progress_t progress,
-    output logic      finishes,
+    input  wire  progress_t progress,
+    output logic            finishes,
 
     output logic [             PIXELS-1:0] read_enable,
     output logic [     PIXELS*LOCAL_W-1:0] read_address,
-    input  logic [PIXELS*LANES*DATA_W-1:0] read_data,
+    input  wire  [PIXELS*LANES*DATA_W-1:0] read_data,
 
     output logic [PIXELS*COLS*SUM_W-1:0] m_sums,
     output logic                         m_valid,
-    input  logic                         m_ready,
+    input  wire                          m_ready,
 
     // What the unit does in this cycle. With none of these it waits for the program.
     output logic step,
@@ -84,21 +89,59 @@ module gg_array_matrix_unit
       .PART_W(PART_W),
       .PARTS (PARTS)
   ) loader (
-      .*
+      .clk,
+      .rst,
+      .s_word,
+      .s_last,
+      .s_valid,
+      .s_ready,
+      .next,
+      .next_waits,
+      .next_mark,
+      .next_valid,
+      .next_taken,
+      .part_write,
+      .part_index,
+      .part,
+      .tile_full,
+      .swap
   );
 
   gg_array_waits waits (
+      .clk,
       .wanted(next_waits),
-      .*
+      .progress,
+      .met
   );
 
   gg_array_window_walker #(
       .ROWS(ROWS),
       .SUM_DEPTH(SUM_DEPTH)
   ) walker (
-      .next_ready  (next_valid && &met),
+      .clk,
+      .rst,
+      .next,
+      .next_ready(next_valid && &met),
+      .next_taken,
+      .tile_full,
       .result_taken(m_valid && m_ready),
-      .*
+      .current,
+      .active,
+      .lacks_room,
+      .finishes,
+      .step,
+      .restart,
+      .swap,
+      .emits,
+      .fresh,
+      .closing,
+      .single,
+      .inner,
+      .outer,
+      .segment,
+      .kernel_column,
+      .kernel_row,
+      .last_segment
   );
 
   gg_delay_line #(2, READER_LATENCY) to_grid (
@@ -128,9 +171,13 @@ module gg_array_matrix_unit
         .LANES (LANES),
         .DATA_W(DATA_W)
     ) reader (
+        .clk,
+        .rst,
+        .step,
         .base(current.base),
         .row_parts({row_shift, kernel_row, current.inner_is_row ? inner : outer}),
         .column_parts({segment, kernel_column, current.inner_is_row ? outer : inner}),
+        .column_shift,
         .row_limit(current.row_limit),
         .column_limit(current.column_limit),
         .lanes(last_segment ? current.last_lanes : LANES_W'(ROWS)),
@@ -138,7 +185,7 @@ module gg_array_matrix_unit
         .read_enable(read_enable[pixel]),
         .read_address(read_address[pixel*LOCAL_W+:LOCAL_W]),
         .read_data(read_data[pixel*LANES*DATA_W+:LANES*DATA_W]),
-        .*
+        .vector
     );
 
     gg_array_grid #(
@@ -148,10 +195,14 @@ module gg_array_matrix_unit
         .PART_W(PART_W),
         .DSP_CHAINS(pixel == 0 || DATA_W != 8 ? ROWS * COLS / 8 : TWIN_DSPS / CHAIN)
     ) grid (
+        .clk,
+        .part_write,
+        .part_index,
+        .part,
+        .vector,
         .swap(grid_swap),
         .sliding(grid_sliding),
-        .sums(column_sums),
-        .*
+        .sums(column_sums)
     );
 
     gg_array_accumulator #(
@@ -161,15 +212,17 @@ module gg_array_matrix_unit
         .SUM_W (SUM_W),
         .DEPTH (SUM_DEPTH)
     ) accumulator (
+        .clk,
+        .rst,
         .restart(sum_restart),
         .valid(emitted[TO_SUMS-1]),
         .fresh(sum_fresh),
         .closing(sum_closing),
         .single(sum_single),
         .maximum(sum_maximum),
+        .column_sums,
         .totals(totals[pixel*COLS*SUM_W+:COLS*SUM_W]),
-        .totals_valid(totals_valid[pixel]),
-        .*
+        .totals_valid(totals_valid[pixel])
     );
   end
 
@@ -177,11 +230,16 @@ module gg_array_matrix_unit
       .WIDTH(PIXELS * COLS * SUM_W),
       .DEPTH(SUM_DEPTH)
   ) results (
-      .s_data (totals),
+      .clk,
+      .rst,
+      .s_data(totals),
       .s_valid(&totals_valid),
       .s_ready(unused_ready),  // the walker reserved the room
-      .m_data (m_sums),
-      .count  (unused_count),
-      .*
+      .m_data(m_sums),
+      .m_valid,
+      .m_ready,
+      .count(unused_count)
   );
 endmodule
+
+`default_nettype wire

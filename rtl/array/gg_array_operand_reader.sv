@@ -1,29 +1,33 @@
-// Reads one pixel lane's vector for each step, and puts the pad code in the lanes that lie outside
+// SPDX-License-Identifier: Apache-2.0
+// Reads one pixel lane's vector for each step, and puts the pad code in the lanes that fall outside
 // the image or past the run's end. `vector` follows `step` by READER_LATENCY cycles, then holds.
 //
 // The vector starts at `base + row + column`, where each coordinate is the sum of its three parts.
+
+`default_nettype none
+
 module gg_array_operand_reader
   import gg_array_pkg::*;
 #(
-    parameter int LANES  = 16,
-    parameter int DATA_W = 8
+    parameter int LANES = 16,  // elements in a vector
+    parameter int DATA_W = 8  // bits in an activation or a weight: 8 or 16
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input logic                      step,
-    input logic [       LOCAL_W-1:0] base,
-    input logic [3*COORDINATE_W-1:0] row_parts,
-    input logic [3*COORDINATE_W-1:0] column_parts,
-    input logic [       LOCAL_W-1:0] column_shift,  // a fourth part
-    input logic [         LOCAL_W:0] row_limit,
-    input logic [         LOCAL_W:0] column_limit,
-    input logic [       LANES_W-1:0] lanes,
-    input logic [        DATA_W-1:0] pad,
+    input wire                      step,
+    input wire [       LOCAL_W-1:0] base,
+    input wire [3*COORDINATE_W-1:0] row_parts,
+    input wire [3*COORDINATE_W-1:0] column_parts,
+    input wire [       LOCAL_W-1:0] column_shift,  // a fourth part
+    input wire [         LOCAL_W:0] row_limit,
+    input wire [         LOCAL_W:0] column_limit,
+    input wire [       LANES_W-1:0] lanes,
+    input wire [        DATA_W-1:0] pad,
 
     output logic                    read_enable,
     output logic [     LOCAL_W-1:0] read_address,
-    input  logic [LANES*DATA_W-1:0] read_data,
+    input  wire  [LANES*DATA_W-1:0] read_data,
     output logic [LANES*DATA_W-1:0] vector
 );
   localparam int W = COORDINATE_W;
@@ -54,11 +58,16 @@ module gg_array_operand_reader
     other_row_1 <= row_parts[2*W+:W];
     column_1 <= column_parts[0+:W] + column_parts[W+:W];
     other_column_1 <= column_parts[2*W+:W] + W'(column_shift);
-    {base_1, row_limit_1, column_limit_1, lanes_1} <= {base, row_limit, column_limit, lanes};
+    base_1 <= base;
+    row_limit_1 <= row_limit;
+    column_limit_1 <= column_limit;
+    lanes_1 <= lanes;
 
     row_2 <= row_1 + other_row_1;
     column_2 <= column_1 + other_column_1;
-    {base_2, row_limit_2, column_limit_2} <= {base_1, row_limit_1, column_limit_1};
+    base_2 <= base_1;
+    row_limit_2 <= row_limit_1;
+    column_limit_2 <= column_limit_1;
     lanes_2 <= lanes_1;
 
     read_address <= base_2 + row_2[LOCAL_W-1:0] + column_2[LOCAL_W-1:0];
@@ -73,7 +82,8 @@ module gg_array_operand_reader
     else beyond_4 <= unsigned'(right_3) > W'(lanes_3) ? lanes_3 : right_3[LANES_W-1:0];
 
     inside_5 <= ({LANES{1'b1}} << first_4) & ~({LANES{1'b1}} << beyond_4);
-    {inside_6, inside_7} <= {inside_5, inside_6};
+    inside_6 <= inside_5;
+    inside_7 <= inside_6;
 
     if (steps[6]) begin
       for (int lane = 0; lane < LANES; lane++) begin
@@ -86,3 +96,5 @@ module gg_array_operand_reader
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Widths and latencies that the array's blocks share.
+
+`default_nettype none
+
 package gg_array_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -28,3 +32,5 @@ package gg_array_pkg;
     return data_w == 8 ? 32 : 48;
   endfunction
 endpackage
+
+`default_nettype wire

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // Four cycle counters for each layer of the last sample. Every cycle of a run adds to exactly one.
 //
 // `mark` closes a layer and `sample_done` the last one, with the present cycle in it. `counters`
 // follow `layer` by two cycles.
+
+`default_nettype none
+
 module gg_array_profiler #(
-    parameter int LAYERS = 512
+    parameter int LAYERS = 512  // layers that have counters
 ) (
-    input  logic                      clk,
-    input  logic                      rst,
-    input  logic [               1:0] activity,     // which counter this cycle adds to
-    input  logic                      mark,
-    input  logic                      sample_done,
-    input  logic [$clog2(LAYERS)-1:0] layer,
+    input  wire                       clk,
+    input  wire                       rst,
+    input  wire  [               1:0] activity,     // which counter this cycle adds to
+    input  wire                       mark,
+    input  wire                       sample_done,
+    input  wire  [$clog2(LAYERS)-1:0] layer,
     output logic [             127:0] counters
 );
   logic [127:0] running, stored;
@@ -32,7 +36,8 @@ module gg_array_profiler #(
 
   always_ff @(posedge clk) begin
     counters <= stored;
-    {closes, restarts} <= {mark || sample_done, sample_done};
+    closes <= mark || sample_done;
+    restarts <= sample_done;
     for (int kind = 0; kind < 4; kind++) begin
       if (closes) running[32*kind+:32] <= 32'(activity == 2'(kind));
       else if (activity == 2'(kind)) running[32*kind+:32] <= running[32*kind+:32] + 1'b1;
@@ -41,3 +46,5 @@ module gg_array_profiler #(
     if (rst) {running, index, closes} <= '0;
   end
 endmodule
+
+`default_nettype wire

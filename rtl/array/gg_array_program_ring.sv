@@ -1,31 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // Fetches one half of every program word through one read port, far ahead of its use.
 //
 // A program that fits in DEPTH words is fetched once. Of a longer one, the first DEPTH / 2 words
 // stay, and the rest pass through the other half of the memory, as a ring, for each sample. With
 // `resident`, what stays is there already. Room is reserved before a fetch, so the beats are never
 // refused. `read_data` follows `read` by one cycle, and holds.
-module gg_array_program_ring #(
-    parameter int DEPTH = 4096
-) (
-    input logic clk,
-    input logic rst,
 
-    input logic [31:0] address,
-    input logic [23:0] words,
-    input logic [23:0] samples,
-    input logic        fits,
-    input logic        resident,
+`default_nettype none
+
+module gg_array_program_ring #(
+    parameter int DEPTH = 4096  // program words, a power of two
+) (
+    input wire clk,
+    input wire rst,
+
+    input wire [31:0] address,
+    input wire [23:0] words,
+    input wire [23:0] samples,
+    input wire        fits,
+    input wire        resident,
 
     output logic        fetch_valid,
-    input  logic        fetch_ready,
+    input  wire         fetch_ready,
     output logic [31:0] fetch_address,
     output logic [ 7:0] fetch_bytes,
-    input  logic        beat_valid,
-    input  logic [63:0] beat,
+    input  wire         beat_valid,
+    input  wire  [63:0] beat,
 
     output logic         available,
-    input  logic         read,
-    input  logic         rewind,     // with `read`: this is the program's last word
+    input  wire          read,
+    input  wire          rewind,     // with `read`: this is the program's last word
     output logic [127:0] read_data
 );
   localparam int HALF = DEPTH / 2;
@@ -84,16 +88,25 @@ module gg_array_program_ring #(
     if (read) begin
       if (reads_ring) ring_index <= ring_index + 1'b1;
       else {reads_ring, kept_index} <= {1'b0, kept_index} + 1'b1;
-      if (rewind) {has_kept, reads_ring, kept_index} <= {2'b10, HALF_W'(0)};
+      if (rewind) begin
+        has_kept <= 1'b1;
+        reads_ring <= 1'b0;
+        kept_index <= '0;
+      end
       if (rewind && fits) ring_index <= '0;
     end
 
     if (rst) begin
-      {fetch_address, words_left} <= resident ? {ring_address, ring_words} : {address, words};
+      fetch_address <= resident ? ring_address : address;
+      words_left <= resident ? ring_words : words;
       samples_left <= samples;
       room <= COUNT_W'(resident ? HALF : DEPTH);
-      {wanted, has_kept, writes_ring} <= {!(resident && fits), resident, resident};
+      wanted <= !(resident && fits);
+      has_kept <= resident;
+      writes_ring <= resident;
       {planned, waiting, write_beat, reads_ring, kept_index, ring_index} <= '0;
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,56 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
 // One AXI4 read port, shared by a half of the program and by tensor loads, which go first.
 //
 // At most five commands are open: enough bursts to fill the port, and few for a load to wait
 // behind. The program's beats are never refused.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_array_read_port
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter  int MAX_BURST = 16,
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
     localparam int BYTES_W   = TRANSFER_ROW_BYTES_WIDTH,
     localparam int ROWS_W    = TRANSFER_ROWS_WIDTH
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic core_rst,
-    input  logic dma_abort,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  core_rst,
+    input  wire  dma_abort,
     output logic idle,
     output logic error_bus,
 
-    input  logic        fetch_valid,
+    input  wire         fetch_valid,
     output logic        fetch_ready,
-    input  logic [31:0] fetch_address,
-    input  logic [ 7:0] fetch_bytes,
+    input  wire  [31:0] fetch_address,
+    input  wire  [ 7:0] fetch_bytes,
     output logic        fetch_beat,
 
-    input  logic               load_valid,
+    input  wire                load_valid,
     output logic               load_ready,
-    input  logic [       31:0] load_address,
-    input  logic [BYTES_W-1:0] load_row_bytes,
-    input  logic [ ROWS_W-1:0] load_rows,
-    input  logic [       31:0] load_stride,
-    input  logic [LOCAL_W-1:0] load_tag,
+    input  wire  [       31:0] load_address,
+    input  wire  [BYTES_W-1:0] load_row_bytes,
+    input  wire  [ ROWS_W-1:0] load_rows,
+    input  wire  [       31:0] load_stride,
+    input  wire  [LOCAL_W-1:0] load_tag,
 
     output logic [LOCAL_W-1:0] m_axis_tuser,
     output logic [       63:0] m_axis_tdata,   // of both kinds of beat
     output logic [        7:0] m_axis_tkeep,
     output logic               m_axis_tlast,
     output logic               m_axis_tvalid,
-    input  logic               m_axis_tready,
+    input  wire                m_axis_tready,
 
-    output logic        m_axi_arid,
-    output logic [31:0] m_axi_araddr,
-    output logic [ 7:0] m_axi_arlen,
-    output logic [ 2:0] m_axi_arsize,
-    output logic [ 1:0] m_axi_arburst,
-    output logic        m_axi_arvalid,
-    input  logic        m_axi_arready,
-    input  logic        m_axi_rid,
-    input  logic [63:0] m_axi_rdata,
-    input  logic [ 1:0] m_axi_rresp,
-    input  logic        m_axi_rlast,
-    input  logic        m_axi_rvalid,
-    output logic        m_axi_rready
+    `GG_AXI_READ_MASTER(m_axi)
 );
   localparam int OPEN = 5;
 
@@ -100,9 +94,24 @@ module gg_array_read_port
       .LENGTH_W (BYTES_W),
       .ROWS_W   (ROWS_W)
   ) dma (
+      .clk,
+      .rst,
       .abort(dma_abort),
+      .idle,
+      .error_bus,
+      .cmd_valid,
+      .cmd_ready,
+      .cmd_address,
+      .cmd_row_bytes,
+      .cmd_rows,
+      .cmd_stride,
+      .m_axis_tdata,
+      .m_axis_tkeep,
+      .m_axis_tlast,
       .m_axis_tvalid(beat_valid),
       .m_axis_tready(beat_ready),
-      .*
+      `GG_AXI_READ_CONNECT(m_axi, m_axi)
   );
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/array/array_registers.rdl.
+
+`default_nettype none
+
 package gg_array_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -170,3 +174,5 @@ package gg_array_registers_pkg;
   localparam int LAYER_DRAIN_VALUE_WIDTH = 32;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,27 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
 // Reads the program in order, hands each instruction and its payload to its unit at one word a
 // cycle, and counts what each unit has finished.
 //
 // `finish` waits until every unit has caught up, then ends the sample and clears the counts.
 // `illegal` reports an unknown opcode, a bad length, or a finish that is not the last word.
+
+`default_nettype none
+
 module gg_array_sequencer
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [      23:0] words,
-    input  logic              available,
+    input  wire  [      23:0] words,
+    input  wire               available,
     output logic              read,
     output logic              rewind,
-    input  logic [WORD_W-1:0] read_data,
+    input  wire  [WORD_W-1:0] read_data,
 
     // Bits 0 to 3 are the matrix, vector, load and store units.
     output logic [WORD_W-1:0] m_word,
     output logic              m_last,
     output logic [       3:0] m_valid,
-    input  logic [       3:0] m_ready,
-    input  logic [       3:0] finishes,
+    input  wire  [       3:0] m_ready,
+    input  wire  [       3:0] finishes,
 
     output progress_t progress,
     output logic      finishing,
@@ -37,11 +41,16 @@ module gg_array_sequencer
   always_ff @(posedge clk) begin
     if (buffer_ready) read_valid <= 1'b0;
     if (read) begin
-      {read_valid, read_final} <= {1'b1, rewind};
+      read_valid <= 1'b1;
+      read_final <= rewind;
       words_left <= rewind ? words : words_left - 1'b1;
       rewind <= rewind ? words == 24'd1 : words_left == 24'd2;
     end
-    if (rst) {read_valid, words_left, rewind} <= {1'b0, words, words == 24'd1};
+    if (rst) begin
+      read_valid <= 1'b0;
+      words_left <= words;
+      rewind <= words == 24'd1;
+    end
   end
 
   gg_skid_buffer #(
@@ -85,7 +94,8 @@ module gg_array_sequencer
         illegal <= word_final;
       end else begin
         m_valid <= bad_header ? '0 : named;
-        {target, remaining} <= {named, following};
+        target <= named;
+        remaining <= following;
         m_last <= following == '0;
         in_payload <= following != '0;
         finishing <= opcode == OPCODE_FINISH && word_final && !bad_header;
@@ -109,3 +119,5 @@ module gg_array_sequencer
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,34 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
 // Reads a store's rows from the activation memory, a vector at a time, and streams them as beats.
 //
 // One store at a time, at one beat a cycle while reads are granted often enough. It is finished
 // once the DMA is idle again, so that a later load sees it.
+
+`default_nettype none
+
 module gg_array_store_unit
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int LANES  = 16,
-    parameter int DATA_W = 8
+    parameter int LANES = 16,  // elements in a vector
+    parameter int DATA_W = 8  // bits in an activation or a weight: 8 or 16
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic                                starts,
-    input  logic [TRANSFER_ROW_BYTES_WIDTH-1:0] row_bytes,
-    input  logic [     TRANSFER_ROWS_WIDTH-1:0] rows,
-    input  logic [                 LOCAL_W-1:0] local_address,
-    input  logic                                dma_idle,
+    input  wire                                 starts,
+    input  wire  [TRANSFER_ROW_BYTES_WIDTH-1:0] row_bytes,
+    input  wire  [     TRANSFER_ROWS_WIDTH-1:0] rows,
+    input  wire  [                 LOCAL_W-1:0] local_address,
+    input  wire                                 dma_idle,
     output logic                                busy,
     output logic                                finishes,
 
     output logic                    read,
-    input  logic                    granted,
+    input  wire                     granted,
     output logic [     LOCAL_W-1:0] address,
-    input  logic [LANES*DATA_W-1:0] read_data,
+    input  wire  [LANES*DATA_W-1:0] read_data,
 
     output logic [63:0] m_axis_tdata,
     output logic        m_axis_tlast,
     output logic        m_axis_tvalid,
-    input  logic        m_axis_tready
+    input  wire         m_axis_tready
 );
   localparam int BYTES = LANES * DATA_W / 8;
   localparam int OFFSET_W = $clog2(BYTES);
@@ -81,9 +85,12 @@ module gg_array_store_unit
 
   always_ff @(posedge clk) begin
     if (starts) begin
-      {busy, reading} <= 2'b11;
-      {row_end, bytes_left} <= {2{row_bytes - 1'b1}};
-      {rows_left, address} <= {rows, local_address};
+      busy <= 1'b1;
+      reading <= 1'b1;
+      row_end <= row_bytes - 1'b1;
+      bytes_left <= row_bytes - 1'b1;
+      rows_left <= rows;
+      address <= local_address;
     end else if (reads) begin
       address <= address + (LOCAL_W'(last_byte) >> (DATA_W / 16)) + 1'b1;
       bytes_left <= ends_row ? row_end : bytes_left - TRANSFER_ROW_BYTES_WIDTH'(BYTES);
@@ -98,3 +105,5 @@ module gg_array_store_unit
     if (rst) {busy, reading, sent, reserved, beat, recent_reads} <= '0;
   end
 endmodule
+
+`default_nettype wire

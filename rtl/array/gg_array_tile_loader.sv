@@ -1,35 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
 // Takes the matrix unit's words: holds the next instruction, and fills the spare weight tile while
 // the grid works with the other one.
 //
 // A tile loads at one word a cycle, from the cycle after `swap`. Its parts reach the grid as late
 // as the steps do, so `tile_full` and `swap` belong to the step's own cycle.
+
+`default_nettype none
+
 module gg_array_tile_loader
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter  int PART_W  = 256,
-    parameter  int PARTS   = 8,
+    parameter int PART_W = 256,  // bits of a weight tile that are written at once
+    parameter int PARTS = 8,  // writes that fill a tile
     localparam int INDEX_W = PARTS > 1 ? $clog2(PARTS) : 1
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [WORD_W-1:0] s_word,
-    input  logic              s_last,
-    input  logic              s_valid,
+    input  wire  [WORD_W-1:0] s_word,
+    input  wire               s_last,
+    input  wire               s_valid,
     output logic              s_ready,
 
     output matrix_t   next,
     output progress_t next_waits,
     output logic      next_mark,
     output logic      next_valid,
-    input  logic      next_taken,
+    input  wire       next_taken,
 
     output logic               part_write,
     output logic [INDEX_W-1:0] part_index,
     output logic [ PART_W-1:0] part,
     output logic               tile_full,
-    input  logic               swap
+    input  wire                swap
 );
   // The last rows take their weights three cycles after the swap, and must not be written sooner.
   localparam logic [1:0] GUARD = PARTS == 1 ? 2'b11 : PARTS == 2 ? 2'b01 : 2'b00;
@@ -91,3 +95,5 @@ module gg_array_tile_loader
       .delayed({part_write, part_index, part})
   );
 endmodule
+
+`default_nettype wire

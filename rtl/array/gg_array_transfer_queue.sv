@@ -1,18 +1,22 @@
-// Queues loads or stores, and offers each in order once its waits are met, with its address in
+// SPDX-License-Identifier: Apache-2.0
+// Queues loads or stores, and issues each in order once its waits are met, with its address in
 // external memory worked out. One leaves every three cycles at most.
+
+`default_nettype none
+
 module gg_array_transfer_queue
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [WORD_W-1:0] s_word,
-    input  logic              s_valid,
+    input  wire  [WORD_W-1:0] s_word,
+    input  wire               s_valid,
     output logic              s_ready,
 
-    input progress_t        progress,
-    input logic      [95:0] regions,   // the addresses of the work, input and output regions
+    input wire progress_t progress,
+    input wire [95:0]     regions,  // the addresses of the work, input and output regions
 
     output logic [                        31:0] address,
     output logic [TRANSFER_ROW_BYTES_WIDTH-1:0] row_bytes,
@@ -20,7 +24,7 @@ module gg_array_transfer_queue
     output logic [                        31:0] stride,
     output logic [                 LOCAL_W-1:0] local_address,
     output logic                                valid,
-    input  logic                                ready
+    input  wire                                 ready
 );
   localparam int DEPTH = 16;
   localparam int ENTRY_W = $bits(progress_t) + $bits(transfer_t);
@@ -36,22 +40,32 @@ module gg_array_transfer_queue
 
   assign unused_word = ^s_word;
   assign valid = settled[1] && &met;
-  assign {row_bytes, rows, stride} = {head.row_bytes, head.rows, head.stride};
+  assign row_bytes = head.row_bytes;
+  assign rows = head.rows;
+  assign stride = head.stride;
   assign local_address = head.local_address;
 
   gg_fifo #(
       .WIDTH(ENTRY_W),
       .DEPTH(DEPTH)
   ) queue (
-      .s_data (s_word[HEADER_AFTER_MATRIX_LSB+:ENTRY_W]),
-      .m_data ({head, wanted}),
+      .clk,
+      .rst,
+      .s_data(s_word[HEADER_AFTER_MATRIX_LSB+:ENTRY_W]),
+      .s_valid,
+      .s_ready,
+      .m_data({head, wanted}),
       .m_valid(head_valid),
       .m_ready(valid && ready),
-      .count  (unused_count),
-      .*
+      .count(unused_count)
   );
 
-  gg_array_waits waits (.*);
+  gg_array_waits waits (
+      .clk,
+      .wanted,
+      .progress,
+      .met
+  );
 
   always_ff @(posedge clk) begin
     if (head.region == REGION_WORK) region <= regions[31:0];
@@ -60,3 +74,5 @@ module gg_array_transfer_queue
     settled <= rst || (valid && ready) ? '0 : {settled[0], head_valid};
   end
 endmodule
+
+`default_nettype wire

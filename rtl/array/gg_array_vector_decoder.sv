@@ -1,32 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
 // Queues the vector unit's words, and holds one instruction with its lanes' parameters until it
 // ends. It fills the activation tables itself, at one entry a cycle.
 //
 // `starts` comes once the waits are met. Anything but plain sums also waits until the unit is
 // `drained`, because it needs the memory port or the table for itself.
+
+`default_nettype none
+
 module gg_array_vector_decoder
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int PARAMETERS_W = 1152,
-    parameter int INDEX_W = 8,
-    parameter int ENTRY_W = 8
+    parameter int PARAMETERS_W = 1152,  // bits in the biases and rescales of all lanes
+    parameter int INDEX_W = 8,  // bits in an activation table's index
+    parameter int ENTRY_W = 8  // bits in one of its entries
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [WORD_W-1:0] s_word,
-    input  logic              s_last,
-    input  logic              s_valid,
+    input  wire  [WORD_W-1:0] s_word,
+    input  wire               s_last,
+    input  wire               s_valid,
     output logic              s_ready,
 
-    input  progress_t                    progress,
-    input  logic                         drained,
-    output vector_t                      instruction,
-    output logic      [PARAMETERS_W-1:0] parameters,
-    output logic                         starts,
-    input  logic                         ends,
-    output logic                         awaits_load,
-    output logic                         illegal,
+    input  wire  progress_t         progress,
+    input  wire                     drained,
+    output vector_t                 instruction,
+    output logic [PARAMETERS_W-1:0] parameters,
+    output logic                    starts,
+    input  wire                     ends,
+    output logic                    awaits_load,
+    output logic                    illegal,
 
     output logic               table_write,
     output logic [INDEX_W-1:0] table_index,
@@ -60,15 +64,23 @@ module gg_array_vector_decoder
       .WIDTH(WORD_W + 1),
       .DEPTH(QUEUE_DEPTH)
   ) queue (
-      .s_data ({s_last, s_word}),
-      .m_data ({word_last, word}),
+      .clk,
+      .rst,
+      .s_data({s_last, s_word}),
+      .s_valid,
+      .s_ready,
+      .m_data({word_last, word}),
       .m_valid(word_valid),
       .m_ready(word_ready),
-      .count  (unused_count),
-      .*
+      .count(unused_count)
   );
 
-  gg_array_waits waits (.*);
+  gg_array_waits waits (
+      .clk,
+      .wanted,
+      .progress,
+      .met
+  );
 
   assign word_ready = state == FILLING ? &index[SLOT_W-1:0] : state != WAITING && state != RUNNING;
   assign fills = instruction.kind == VECTOR_KIND_FILL_TABLE;
@@ -106,7 +118,8 @@ module gg_array_vector_decoder
       RUNNING: if (ends) state <= FIRST_WORD;
       default:
       if (word_valid) begin
-        {table_write, table_index} <= {1'b1, index};
+        table_write <= 1'b1;
+        table_index <= index;
         table_entry <= word[index[SLOT_W-1:0]*ENTRY_W+:ENTRY_W];
         index <= index + 1'b1;
         if (word_ready && word_last) begin
@@ -131,3 +144,5 @@ module gg_array_vector_decoder
     end
   end
 endmodule
+
+`default_nettype wire

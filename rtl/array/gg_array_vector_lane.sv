@@ -1,46 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
 // One column's arithmetic in the vector unit: bias, requantizer, clamp and table.
 //
 // An add sends three values through the one requantizer, each in a cycle of its own: the left
 // operand, the right operand, and later the sum of their results. A multiplication sends the left
 // operand with the right one as its multiplier, and later that product. A subtraction only inverts,
 // so its bias is 1. `gg_array_vector_unit` gives every control in the cycle in which it acts.
+
+`default_nettype none
+
 module gg_array_vector_lane
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int DATA_W = 8,
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     localparam int SUM_W = sum_width(DATA_W),
     localparam int INDEX_W = DATA_W == 8 ? 8 : 9,
     localparam int ENTRY_W = DATA_W == 8 ? 8 : 32
 ) (
-    input logic clk,
-    input logic busy,
+    input wire clk,
+    input wire busy,
 
-    input logic                     taking,
-    input logic signed [ SUM_W-1:0] sum,
-    input logic                     combines,
-    input logic                     subtracts,
-    input logic                     multiplies,
-    input logic signed [DATA_W-1:0] operand,
-    input logic signed [DATA_W-1:0] operand_zero_point,
+    input wire                     taking,
+    input wire signed [ SUM_W-1:0] sum,
+    input wire                     combines,
+    input wire                     subtracts,
+    input wire                     multiplies,
+    input wire signed [DATA_W-1:0] operand,
+    input wire signed [DATA_W-1:0] operand_zero_point,
 
     // A cycle after `sum` or `combines`, or after `operand`.
-    input logic                    enters_total,
-    input logic signed [SUM_W-1:0] bias,
-    input rescale_t                rescale,
-    input logic                    enters_operand,
-    input logic                    enters_factor,
-    input rescale_t                operand_rescale,
+    input wire                    enters_total,
+    input wire signed [SUM_W-1:0] bias,
+    input wire rescale_t          rescale,
+    input wire                    enters_operand,
+    input wire                    enters_factor,
+    input wire rescale_t          operand_rescale,
 
-    input logic                     double_rounding,  // one cycle later
-    input logic signed [DATA_W-1:0] zero_point,       // eight more
-    input logic signed [DATA_W-1:0] lowest,
-    input logic signed [DATA_W-1:0] highest,
-    input logic                     uses_table,       // two more
+    input wire                     double_rounding,  // one cycle later
+    input wire signed [DATA_W-1:0] zero_point,       // eight more
+    input wire signed [DATA_W-1:0] lowest,
+    input wire signed [DATA_W-1:0] highest,
+    input wire                     uses_table,       // two more
 
-    input  logic               table_write,
-    input  logic [INDEX_W-1:0] table_index,
-    input  logic [ENTRY_W-1:0] table_entry,
+    input  wire                table_write,
+    input  wire  [INDEX_W-1:0] table_index,
+    input  wire  [ENTRY_W-1:0] table_entry,
     output logic [ DATA_W-1:0] code
 );
   localparam int HEADROOM = DATA_W == 8 ? 20 : 15;  // TFLite's left shift before an add
@@ -53,7 +57,7 @@ module gg_array_vector_lane
 
   always_ff @(posedge clk) begin
     if (taking) total <= sum;
-    else if (combines) total <= SUM_W'(scaled_left) + SUM_W'(subtracts ? ~scaled : scaled);
+    else if (combines) total <= SUM_W'(scaled_left) + (SUM_W'(scaled) ^ {SUM_W{subtracts}});
 
     if (busy) begin
       centred <= (DATA_W + 1)'(operand) - (DATA_W + 1)'(operand_zero_point);
@@ -61,12 +65,15 @@ module gg_array_vector_lane
 
       if (enters_total) begin
         value <= total + bias;
-        {multiplier, shift} <= {1'b0, rescale.multiplier, rescale.shift};
+        multiplier <= {1'b0, rescale.multiplier};
+        shift <= rescale.shift;
       end else if (enters_operand) begin
         value <= SUM_W'(centred) <<< HEADROOM;
-        {multiplier, shift} <= {1'b0, operand_rescale.multiplier, operand_rescale.shift};
+        multiplier <= {1'b0, operand_rescale.multiplier};
+        shift <= operand_rescale.shift;
       end else if (enters_factor) begin
-        {multiplier, shift} <= {32'(centred), operand_rescale.shift};
+        multiplier <= 32'(centred);
+        shift <= operand_rescale.shift;
       end
     end
   end
@@ -75,19 +82,26 @@ module gg_array_vector_lane
       .VALUE_W (SUM_W),
       .RESULT_W(32)
   ) requantize (
+      .clk,
       .enable(busy),
-      .result(scaled),
-      .*
+      .value,
+      .multiplier,
+      .shift,
+      .double_rounding,
+      .result(scaled)
   );
 
   gg_offset_clamp #(
       .VALUE_W(32),
       .CODE_W (DATA_W)
   ) clamp (
+      .clk,
       .enable(busy),
-      .value (scaled),
-      .code  (clamped),
-      .*
+      .value(scaled),
+      .zero_point,
+      .lowest,
+      .highest,
+      .code(clamped)
   );
 
   gg_array_table #(
@@ -102,3 +116,5 @@ module gg_array_vector_lane
       .result(code)
   );
 endmodule
+
+`default_nettype wire

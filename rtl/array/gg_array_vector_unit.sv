@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Runs vector instructions on COLS lanes, beside the matrix unit: one vector a cycle from the
 // array's sums, or one every three cycles from two operands in the activation memory.
 //
@@ -5,39 +6,42 @@
 // first two of every three cycles, and the latencies put both the second turn through the
 // requantizer and the write in the third. While `port_wanted`, sums are taken only in every other
 // cycle, which leaves a transfer its full rate. An instruction is finished with its last write.
+
+`default_nettype none
+
 module gg_array_vector_unit
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int COLS = 16,
-    parameter int DATA_W = 8,
-    parameter int PIXELS = 1,
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     localparam int SUM_W = sum_width(DATA_W)
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [WORD_W-1:0] s_word,
-    input  logic              s_last,
-    input  logic              s_valid,
+    input  wire  [WORD_W-1:0] s_word,
+    input  wire               s_last,
+    input  wire               s_valid,
     output logic              s_ready,
 
-    input  progress_t progress,
-    output logic      finishes,
-    output logic      awaits_load,
-    output logic      illegal,
+    input  wire  progress_t progress,
+    output logic            finishes,
+    output logic            awaits_load,
+    output logic            illegal,
 
-    input  logic [PIXELS*COLS*SUM_W-1:0] sums,
-    input  logic                         sums_valid,
+    input  wire  [PIXELS*COLS*SUM_W-1:0] sums,
+    input  wire                          sums_valid,
     output logic                         sums_ready,
 
-    input  logic                   port_wanted,
+    input  wire                    port_wanted,
     output logic                   memory_read,
     output logic                   memory_write,
     output logic [    LOCAL_W-1:0] memory_address,
     output logic [    LANES_W-1:0] memory_lanes,
     output logic [COLS*DATA_W-1:0] memory_write_data,
-    input  logic [COLS*DATA_W-1:0] memory_read_data
+    input  wire  [COLS*DATA_W-1:0] memory_read_data
 );
   localparam int INDEX_W = DATA_W == 8 ? 8 : 9;
   localparam int ENTRY_W = DATA_W == 8 ? 8 : 32;
@@ -48,7 +52,7 @@ module gg_array_vector_unit
   localparam int TO_WRITE = TO_TABLE + TABLE_LATENCY;
   localparam int TO_COMBINE = MEMORY_LATENCY + 2 + REQUANTIZER_LATENCY;  // from a read
 
-  // An 8-bit build has no use for the upper halves of the codes, nor one lane for the twin.
+  // An 8-bit build does not use the codes' upper halves, nor a one-pixel build the second pixel.
   // verilator lint_off UNUSEDSIGNAL
   vector_t instruction;
   logic [COLS*(SUM_W+RESCALE_W)-1:0] parameters;
@@ -62,7 +66,24 @@ module gg_array_vector_unit
       .INDEX_W(INDEX_W),
       .ENTRY_W(ENTRY_W)
   ) decoder (
-      .*
+      .clk,
+      .rst,
+      .s_word,
+      .s_last,
+      .s_valid,
+      .s_ready,
+      .progress,
+      .drained,
+      .instruction,
+      .parameters,
+      .starts,
+      .ends,
+      .awaits_load,
+      .illegal,
+      .table_write,
+      .table_index,
+      .table_entry,
+      .table_filled
   );
 
   // Operands: `phase` is one-hot while there are more to read.
@@ -182,22 +203,39 @@ module gg_array_vector_unit
   );
 
   for (genvar lane = 0; lane < COLS; lane++) begin : g_lane
-    localparam int TWIN = (PIXELS - 1) * COLS + lane;
+    localparam int SECOND = (PIXELS - 1) * COLS + lane;
 
     gg_array_vector_lane #(
         .DATA_W(DATA_W)
     ) arithmetic (
-        .sum(second_pixel ? sums[TWIN*SUM_W+:SUM_W] : sums[lane*SUM_W+:SUM_W]),
+        .clk,
+        .busy,
+        .taking,
+        .sum(second_pixel ? sums[SECOND*SUM_W+:SUM_W] : sums[lane*SUM_W+:SUM_W]),
+        .combines,
+        .subtracts,
+        .multiplies,
         .operand(memory_read_data[lane*DATA_W+:DATA_W]),
         .operand_zero_point(
             right_reads[MEMORY_LATENCY] ? instruction.right_zero_point[DATA_W-1:0]
                                         : instruction.left_zero_point[DATA_W-1:0]),
+        .enters_total,
         .bias(parameters[lane*SUM_W+:SUM_W]),
         .rescale(parameters[COLS*SUM_W+lane*RESCALE_W+:$bits(rescale_t)]),
         .enters_operand(left_reads[MEMORY_LATENCY+1] || (enters_right && !multiplies)),
         .enters_factor(enters_right && multiplies),
-        .code(memory_write_data[lane*DATA_W+:DATA_W]),
-        .*
+        .operand_rescale,
+        .double_rounding,
+        .zero_point,
+        .lowest,
+        .highest,
+        .uses_table,
+        .table_write,
+        .table_index,
+        .table_entry,
+        .code(memory_write_data[lane*DATA_W+:DATA_W])
     );
   end
 endmodule
+
+`default_nettype wire

@@ -1,24 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
 // Runs a matrix instruction's five loops, at one step a cycle with no gap between passes or
 // instructions.
 //
 // A pass starts only with its tile, and a closing pass only with room for all its results. After
-// that it never stalls, so nothing behind this block needs back-pressure. The outputs describe the
+// that it never stalls, so nothing behind this block needs backpressure. The outputs describe the
 // step of this cycle.
+
+`default_nettype none
+
 module gg_array_window_walker
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int ROWS = 16,
-    parameter int SUM_DEPTH = 512
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int SUM_DEPTH = 512  // pixels in one pass at most
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  matrix_t next,
-    input  logic    next_ready,
-    output logic    next_taken,
-    input  logic    tile_full,
-    input  logic    result_taken,
+    input  wire  matrix_t next,
+    input  wire           next_ready,
+    output logic          next_taken,
+    input  wire           tile_full,
+    input  wire           result_taken,
 
     output matrix_t current,
     output logic    active,
@@ -141,3 +145,5 @@ module gg_array_window_walker
       .last(last_row)
   );
 endmodule
+
+`default_nettype wire

@@ -1,51 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0
 // A 32-bit AXI4 slave in front of one port of a block RAM, such as `gg_dual_port_ram`'s.
 //
 // It takes fixed, incrementing and wrapping bursts, narrow ones and byte strobes, at one beat a
 // cycle with a cycle between bursts. A read and a write burst may be open together, and then take
 // turns, so neither can block the other. Every response is OKAY. No output of the AXI port depends
 // on an input in the same cycle. For AXI-Lite, tie `len` to 0, `size` to 2 and `burst` to 1.
-module gg_axi_bram_controller #(
-    parameter int ADDRESS_W = 13,
-    parameter int ID_W = 1
-) (
-    input logic clk,
-    input logic rst,
 
-    input  logic [     ID_W-1:0] s_axi_awid,
-    input  logic [ADDRESS_W-1:0] s_axi_awaddr,
-    input  logic [          7:0] s_axi_awlen,
-    input  logic [          2:0] s_axi_awsize,
-    input  logic [          1:0] s_axi_awburst,
-    input  logic                 s_axi_awvalid,
-    output logic                 s_axi_awready,
-    input  logic [         31:0] s_axi_wdata,
-    input  logic [          3:0] s_axi_wstrb,
-    input  logic                 s_axi_wlast,
-    input  logic                 s_axi_wvalid,
-    output logic                 s_axi_wready,
-    output logic [     ID_W-1:0] s_axi_bid,
-    output logic [          1:0] s_axi_bresp,
-    output logic                 s_axi_bvalid,
-    input  logic                 s_axi_bready,
-    input  logic [     ID_W-1:0] s_axi_arid,
-    input  logic [ADDRESS_W-1:0] s_axi_araddr,
-    input  logic [          7:0] s_axi_arlen,
-    input  logic [          2:0] s_axi_arsize,
-    input  logic [          1:0] s_axi_arburst,
-    input  logic                 s_axi_arvalid,
-    output logic                 s_axi_arready,
-    output logic [     ID_W-1:0] s_axi_rid,
-    output logic [         31:0] s_axi_rdata,
-    output logic [          1:0] s_axi_rresp,
-    output logic                 s_axi_rlast,
-    output logic                 s_axi_rvalid,
-    input  logic                 s_axi_rready,
+`default_nettype none
+
+`include "gg_axi.svh"
+
+module gg_axi_bram_controller #(
+    parameter int ADDRESS_W = 13,  // bits in a byte address
+    parameter int ID_W = 1  // bits in an AXI ID
+) (
+    input wire clk,
+    input wire rst,
+
+    input  wire  [ID_W-1:0] s_axi_awid,
+    output logic [ID_W-1:0] s_axi_bid,
+    input  wire  [ID_W-1:0] s_axi_arid,
+    output logic [ID_W-1:0] s_axi_rid,
+    `GG_AXI_WRITE_SIGNALS(s_axi, input wire, output logic, , 1, ADDRESS_W, 32),
+    `GG_AXI_READ_SIGNALS(s_axi, input wire, output logic, , 1, ADDRESS_W, 32),
 
     output logic                 ram_enable,
     output logic [          3:0] ram_strobes,
     output logic [ADDRESS_W-3:0] ram_address,
     output logic [         31:0] ram_write_data,
-    input  logic [         31:0] ram_read_data    // must hold until the next read
+    input  wire  [         31:0] ram_read_data    // must hold until the next read
 );
   if (ADDRESS_W < 6 || ADDRESS_W > 32 || ID_W < 1) begin : g_illegal
     $error("gg_axi_bram_controller: ADDRESS_W must be 6 to 32, and ID_W at least 1");
@@ -77,7 +60,10 @@ module gg_axi_bram_controller #(
     reads_turn <= write;
     if (write && write_last) s_axi_bid <= write_id;
     s_axi_bvalid <= (write && write_last) || (s_axi_bvalid && !s_axi_bready);
-    if (read) {s_axi_rid, s_axi_rlast} <= {read_id, read_last};
+    if (read) begin
+      s_axi_rid <= read_id;
+      s_axi_rlast <= read_last;
+    end
     s_axi_rvalid <= read || (s_axi_rvalid && !s_axi_rready);
     if (rst) {reads_turn, s_axi_bvalid, s_axi_rvalid} <= '0;
   end
@@ -120,3 +106,5 @@ module gg_axi_bram_controller #(
       .last(read_last)
   );
 endmodule
+
+`default_nettype wire

@@ -1,20 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
 // Gives a 32-bit AXI4 slave the address of each beat of one burst: fixed, incrementing or wrapping,
 // and of any size. `active` rises a cycle after `valid`, and falls after the `step` that is `last`.
+
+`default_nettype none
+
 module gg_axi_burst_follower #(
-    parameter int ADDRESS_W = 13,
-    parameter int ID_W = 1
+    parameter int ADDRESS_W = 13,  // bits in a byte address
+    parameter int ID_W = 1  // bits in an AXI ID
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input logic                 valid,  // taken while `active` is low
-    input logic [     ID_W-1:0] first_id,
-    input logic [ADDRESS_W-1:0] first_address,
-    input logic [          7:0] len,
-    input logic [          2:0] size,
-    input logic [          1:0] burst,
+    input wire                 valid,  // taken while `active` is low
+    input wire [     ID_W-1:0] first_id,
+    input wire [ADDRESS_W-1:0] first_address,
+    input wire [          7:0] len,
+    input wire [          2:0] size,
+    input wire [          1:0] burst,
 
-    input  logic                 step,
+    input  wire                  step,
     output logic                 active,
     output logic [     ID_W-1:0] id,
     output logic [ADDRESS_W-1:0] address,
@@ -50,3 +54,5 @@ module gg_axi_burst_follower #(
     if (rst) active <= 1'b0;
   end
 endmodule
+
+`default_nettype wire

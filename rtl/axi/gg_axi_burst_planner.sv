@@ -1,32 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
 // Cuts two-dimensional DMA commands into AXI bursts of 8-byte beats.
 //
 // Each burst is as long as its row, MAX_BURST and the next 4 KiB boundary allow. The first appears
 // two cycles after its command, and one follows in every cycle, across rows and commands. A command
 // with no rows or no bytes yields nothing. `cmd_ready` depends on `burst_ready`.
-// `stop` drops everything but the burst on offer, which AXI does not let a master take back.
+// `stop` drops everything but a burst that is already valid, which AXI lets no master withdraw.
+
+`default_nettype none
+
 module gg_axi_burst_planner #(
-    parameter int MAX_BURST = 16,
-    parameter int LENGTH_W = 32,
-    parameter int ROWS_W = 32,
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int LENGTH_W = 32,  // bits in a row's byte count
+    parameter int ROWS_W = 32,  // bits in a command's row count
     localparam int BURST_W = $clog2(MAX_BURST)
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic stop,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  stop,
     output logic idle,
 
-    input  logic                cmd_valid,
+    input  wire                 cmd_valid,
     output logic                cmd_ready,
-    input  logic [        31:0] cmd_address,
-    input  logic [LENGTH_W-1:0] cmd_row_bytes,
-    input  logic [  ROWS_W-1:0] cmd_rows,
-    input  logic [        31:0] cmd_stride,
+    input  wire  [        31:0] cmd_address,
+    input  wire  [LENGTH_W-1:0] cmd_row_bytes,
+    input  wire  [  ROWS_W-1:0] cmd_rows,
+    input  wire  [        31:0] cmd_stride,
 
-    output logic                              burst_valid,
-    input  logic                              burst_ready,
-    output logic                [       31:0] burst_address,
-    output logic                [BURST_W-1:0] burst_last_beat,  // AXI's length: beats less one
-    output gg_axi_dma_pkg::place_t               burst_place
+    output logic                   burst_valid,
+    input  wire                    burst_ready,
+    output logic [31:0]            burst_address,
+    output logic [BURST_W-1:0]     burst_last_beat,  // AXI's length: beats less one
+    output gg_axi_dma_pkg::place_t burst_place
 );
   if (MAX_BURST < 2 || MAX_BURST > 256 || MAX_BURST != 2 ** BURST_W) begin : g_illegal_burst
     $error("gg_axi_burst_planner: MAX_BURST must be a power of two from 2 to 256");
@@ -107,3 +111,5 @@ module gg_axi_burst_planner #(
     if (rst) burst_valid <= 1'b0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,5 @@
-// An AXI4 crossbar of MASTERS by SLAVES, whose ports lie side by side in vectors, the first lowest.
+// SPDX-License-Identifier: Apache-2.0
+// An AXI4 crossbar of MASTERS by SLAVES, whose ports are side by side in vectors, the first lowest.
 //
 // Slave s has the 2^ADDRESS_BITS[8s +: 8] bytes from BASES[32s +: 32], and sees whole addresses.
 // Master m can reach it if REACHES[SLAVES * m + s] is set, and gets the first such slave that has
@@ -7,74 +8,35 @@
 // Each channel has one cycle of latency, and carries a beat a cycle on every path. No input reaches
 // an output within a cycle. Slaves see no IDs, and have up to MAX_OPEN reads and as many writes in
 // flight. docs/interconnect.md has the ordering rules, and why there is no deadlock.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_axi_crossbar #(
-    parameter int MASTERS = 2,
-    parameter int SLAVES = 2,
-    parameter int DATA_W = 64,
-    parameter int ID_W = 1,
-    parameter int MAX_OPEN = 8,
+    parameter int MASTERS = 2,  // masters that connect to it
+    parameter int SLAVES = 2,  // slaves that connect to it
+    parameter int DATA_W = 64,  // bits in a data beat
+    parameter int ID_W = 1,  // bits in an AXI ID
+    parameter int MAX_OPEN = 8,  // transactions in flight at one slave, in each direction
+    // Each slave's base address, slave 0 lowest.
     parameter logic [32*SLAVES-1:0] BASES = {32'h8000_0000, 32'h0000_0000},
+    // Log2 of each slave's size in bytes, slave 0 lowest.
     parameter logic [8*SLAVES-1:0] ADDRESS_BITS = {SLAVES{8'd30}},
-    parameter logic [MASTERS*SLAVES-1:0] REACHES = '1
+    parameter logic [MASTERS*SLAVES-1:0] REACHES = '1  // which slaves each master may reach
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [    MASTERS*ID_W-1:0] s_axi_awid,
-    input  logic [      MASTERS*32-1:0] s_axi_awaddr,
-    input  logic [       MASTERS*8-1:0] s_axi_awlen,
-    input  logic [       MASTERS*3-1:0] s_axi_awsize,
-    input  logic [       MASTERS*2-1:0] s_axi_awburst,
-    input  logic [         MASTERS-1:0] s_axi_awvalid,
-    output logic [         MASTERS-1:0] s_axi_awready,
-    input  logic [  MASTERS*DATA_W-1:0] s_axi_wdata,
-    input  logic [MASTERS*DATA_W/8-1:0] s_axi_wstrb,
-    input  logic [         MASTERS-1:0] s_axi_wlast,
-    input  logic [         MASTERS-1:0] s_axi_wvalid,
-    output logic [         MASTERS-1:0] s_axi_wready,
-    output logic [    MASTERS*ID_W-1:0] s_axi_bid,
-    output logic [       MASTERS*2-1:0] s_axi_bresp,
-    output logic [         MASTERS-1:0] s_axi_bvalid,
-    input  logic [         MASTERS-1:0] s_axi_bready,
-    input  logic [    MASTERS*ID_W-1:0] s_axi_arid,
-    input  logic [      MASTERS*32-1:0] s_axi_araddr,
-    input  logic [       MASTERS*8-1:0] s_axi_arlen,
-    input  logic [       MASTERS*3-1:0] s_axi_arsize,
-    input  logic [       MASTERS*2-1:0] s_axi_arburst,
-    input  logic [         MASTERS-1:0] s_axi_arvalid,
-    output logic [         MASTERS-1:0] s_axi_arready,
-    output logic [    MASTERS*ID_W-1:0] s_axi_rid,
-    output logic [  MASTERS*DATA_W-1:0] s_axi_rdata,
-    output logic [       MASTERS*2-1:0] s_axi_rresp,
-    output logic [         MASTERS-1:0] s_axi_rlast,
-    output logic [         MASTERS-1:0] s_axi_rvalid,
-    input  logic [         MASTERS-1:0] s_axi_rready,
+    input  wire  [MASTERS*ID_W-1:0] s_axi_awid,
+    output logic [MASTERS*ID_W-1:0] s_axi_bid,
+    input  wire  [MASTERS*ID_W-1:0] s_axi_arid,
+    output logic [MASTERS*ID_W-1:0] s_axi_rid,
+    `GG_AXI_WRITE_SIGNALS(s_axi, input wire, output logic, [MASTERS-1:0], MASTERS, 32, DATA_W),
+    `GG_AXI_READ_SIGNALS(s_axi, input wire, output logic, [MASTERS-1:0], MASTERS, 32, DATA_W),
 
-    output logic [      SLAVES*32-1:0] m_axi_awaddr,
-    output logic [       SLAVES*8-1:0] m_axi_awlen,
-    output logic [       SLAVES*3-1:0] m_axi_awsize,
-    output logic [       SLAVES*2-1:0] m_axi_awburst,
-    output logic [         SLAVES-1:0] m_axi_awvalid,
-    input  logic [         SLAVES-1:0] m_axi_awready,
-    output logic [  SLAVES*DATA_W-1:0] m_axi_wdata,
-    output logic [SLAVES*DATA_W/8-1:0] m_axi_wstrb,
-    output logic [         SLAVES-1:0] m_axi_wlast,
-    output logic [         SLAVES-1:0] m_axi_wvalid,
-    input  logic [         SLAVES-1:0] m_axi_wready,
-    input  logic [       SLAVES*2-1:0] m_axi_bresp,
-    input  logic [         SLAVES-1:0] m_axi_bvalid,
-    output logic [         SLAVES-1:0] m_axi_bready,
-    output logic [      SLAVES*32-1:0] m_axi_araddr,
-    output logic [       SLAVES*8-1:0] m_axi_arlen,
-    output logic [       SLAVES*3-1:0] m_axi_arsize,
-    output logic [       SLAVES*2-1:0] m_axi_arburst,
-    output logic [         SLAVES-1:0] m_axi_arvalid,
-    input  logic [         SLAVES-1:0] m_axi_arready,
-    input  logic [  SLAVES*DATA_W-1:0] m_axi_rdata,
-    input  logic [       SLAVES*2-1:0] m_axi_rresp,
-    input  logic [         SLAVES-1:0] m_axi_rlast,
-    input  logic [         SLAVES-1:0] m_axi_rvalid,
-    output logic [         SLAVES-1:0] m_axi_rready
+    `GG_AXI_WRITE_SIGNALS(m_axi, output logic, input wire, [SLAVES-1:0], SLAVES, 32, DATA_W),
+    `GG_AXI_READ_SIGNALS(m_axi, output logic, input wire, [SLAVES-1:0], SLAVES, 32, DATA_W)
 );
   localparam logic [1:0] DECERR = 2'b11;
   localparam int TARGETS = SLAVES + 1, VOID = SLAVES;
@@ -147,8 +109,21 @@ module gg_axi_crossbar #(
   };
 
   gg_crossbar_void unmapped (
+      .clk,
+      .rst,
+      .awvalid,
+      .awready,
+      .wlast,
+      .wvalid,
+      .wready,
+      .bvalid,
+      .bready,
       .arlen(m_ar[VOID*REQUEST_W+:8]),
-      .*
+      .arvalid,
+      .arready,
+      .rlast,
+      .rvalid,
+      .rready
   );
 
   gg_crossbar_path #(
@@ -238,3 +213,5 @@ module gg_axi_crossbar #(
       .m_ready({wready, m_axi_wready})
   );
 endmodule
+
+`default_nettype wire

@@ -1,6 +1,10 @@
+// SPDX-License-Identifier: Apache-2.0
 // What the two directions of the DMA share.
+
+`default_nettype none
+
 package gg_axi_dma_pkg;
-  // Where a burst lies in its row and its command.
+  // Where a burst is in its row and its command.
   typedef struct packed {
     logic [2:0] offset;  // the byte lane at which the row starts in memory
     logic [2:0] tail;  // the byte lane at which the row ends in the stream
@@ -23,3 +27,5 @@ package gg_axi_dma_pkg;
     };
   endfunction
 endpackage
+
+`default_nettype wire

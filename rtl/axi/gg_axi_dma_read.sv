@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Reads rows of bytes from memory over 64-bit AXI4, and gives them as an AXI-Stream.
 //
 // A command is `cmd_rows` rows of `cmd_row_bytes` bytes, `cmd_stride` apart (modulo 2^32), from any
@@ -12,46 +13,39 @@
 // A bad response sets `error_bus`, and the stream still runs to its full length. `abort`, as a
 // pulse or a level, clears the error, drops the queued commands and the stream's beats, and drains
 // the open bursts. `idle` is high once nothing is in flight.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_axi_dma_read #(
-    parameter int MAX_BURST = 16,
-    parameter int MAX_OUTSTANDING = 8,
-    parameter int LENGTH_W = 32,
-    parameter int ROWS_W = 32
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int MAX_OUTSTANDING = 8,  // bursts in flight at most
+    parameter int LENGTH_W = 32,  // bits in a row's byte count
+    parameter int ROWS_W = 32  // bits in a command's row count
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     // verilator lint_off SYMRSVDWORD
-    input  logic abort,  // also the name of a C function, which Verilator works around
+    input  wire  abort,  // also the name of a C function, which Verilator works around
     // verilator lint_on SYMRSVDWORD
     output logic idle,
     output logic error_bus,
 
-    input  logic                cmd_valid,
+    input  wire                 cmd_valid,
     output logic                cmd_ready,
-    input  logic [        31:0] cmd_address,
-    input  logic [LENGTH_W-1:0] cmd_row_bytes,
-    input  logic [  ROWS_W-1:0] cmd_rows,
-    input  logic [        31:0] cmd_stride,
+    input  wire  [        31:0] cmd_address,
+    input  wire  [LENGTH_W-1:0] cmd_row_bytes,
+    input  wire  [  ROWS_W-1:0] cmd_rows,
+    input  wire  [        31:0] cmd_stride,
 
     output logic [63:0] m_axis_tdata,
     output logic [ 7:0] m_axis_tkeep,
     output logic        m_axis_tlast,
     output logic        m_axis_tvalid,
-    input  logic        m_axis_tready,
+    input  wire         m_axis_tready,
 
-    output logic        m_axi_arid,
-    output logic [31:0] m_axi_araddr,
-    output logic [ 7:0] m_axi_arlen,
-    output logic [ 2:0] m_axi_arsize,
-    output logic [ 1:0] m_axi_arburst,
-    output logic        m_axi_arvalid,
-    input  logic        m_axi_arready,
-    input  logic        m_axi_rid,
-    input  logic [63:0] m_axi_rdata,
-    input  logic [ 1:0] m_axi_rresp,
-    input  logic        m_axi_rlast,
-    input  logic        m_axi_rvalid,
-    output logic        m_axi_rready
+    `GG_AXI_READ_MASTER(m_axi)
 );
   import gg_axi_dma_pkg::*;
 
@@ -66,12 +60,21 @@ module gg_axi_dma_read #(
       .LENGTH_W (LENGTH_W),
       .ROWS_W   (ROWS_W)
   ) planner (
+      .clk,
+      .rst,
       .stop(aborting),
       .idle(planner_idle),
+      .cmd_valid,
+      .cmd_ready,
+      .cmd_address,
+      .cmd_row_bytes,
+      .cmd_rows,
+      .cmd_stride,
+      .burst_valid,
       .burst_ready(m_axi_arready && has_room),
       .burst_address(m_axi_araddr),
-      .burst_place(planned),
-      .*
+      .burst_last_beat,
+      .burst_place(planned)
   );
 
   assign m_axi_arid = 1'b0;
@@ -153,3 +156,5 @@ module gg_axi_dma_read #(
     if (rst) aborting <= 1'b0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Writes an AXI-Stream to rows of bytes in memory over 64-bit AXI4.
 //
 // A command is `cmd_rows` rows of `cmd_row_bytes` bytes, `cmd_stride` apart (modulo 2^32), at any
@@ -16,51 +17,41 @@
 //   error_late   the last beat lacked `tlast`. Beats are dropped up to the next `tlast`.
 // `abort`, as a pulse or a level, clears them, drops the queued commands, and fills the open bursts
 // with beats that write nothing. `idle` is high once every response is in.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_axi_dma_write #(
-    parameter int MAX_BURST = 16,
-    parameter int MAX_OUTSTANDING = 8,
-    parameter int LENGTH_W = 32,
-    parameter int ROWS_W = 32
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int MAX_OUTSTANDING = 8,  // bursts in flight at most
+    parameter int LENGTH_W = 32,  // bits in a row's byte count
+    parameter int ROWS_W = 32  // bits in a command's row count
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     // verilator lint_off SYMRSVDWORD
-    input  logic abort,  // also the name of a C function, which Verilator works around
+    input  wire  abort,  // also the name of a C function, which Verilator works around
     // verilator lint_on SYMRSVDWORD
     output logic idle,
     output logic error_bus,
     output logic error_early,
     output logic error_late,
 
-    input  logic                cmd_valid,
+    input  wire                 cmd_valid,
     output logic                cmd_ready,
-    input  logic [        31:0] cmd_address,
-    input  logic [LENGTH_W-1:0] cmd_row_bytes,
-    input  logic [  ROWS_W-1:0] cmd_rows,
-    input  logic [        31:0] cmd_stride,
+    input  wire  [        31:0] cmd_address,
+    input  wire  [LENGTH_W-1:0] cmd_row_bytes,
+    input  wire  [  ROWS_W-1:0] cmd_rows,
+    input  wire  [        31:0] cmd_stride,
 
-    input  logic [63:0] s_axis_tdata,
-    input  logic [ 7:0] s_axis_tkeep,
-    input  logic        s_axis_tlast,
-    input  logic        s_axis_tvalid,
+    input  wire  [63:0] s_axis_tdata,
+    input  wire  [ 7:0] s_axis_tkeep,
+    input  wire         s_axis_tlast,
+    input  wire         s_axis_tvalid,
     output logic        s_axis_tready,
 
-    output logic        m_axi_awid,
-    output logic [31:0] m_axi_awaddr,
-    output logic [ 7:0] m_axi_awlen,
-    output logic [ 2:0] m_axi_awsize,
-    output logic [ 1:0] m_axi_awburst,
-    output logic        m_axi_awvalid,
-    input  logic        m_axi_awready,
-    output logic [63:0] m_axi_wdata,
-    output logic [ 7:0] m_axi_wstrb,
-    output logic        m_axi_wlast,
-    output logic        m_axi_wvalid,
-    input  logic        m_axi_wready,
-    input  logic        m_axi_bid,
-    input  logic [ 1:0] m_axi_bresp,
-    input  logic        m_axi_bvalid,
-    output logic        m_axi_bready
+    `GG_AXI_WRITE_MASTER(m_axi)
 );
   import gg_axi_dma_pkg::*;
 
@@ -85,12 +76,21 @@ module gg_axi_dma_write #(
       .LENGTH_W (LENGTH_W),
       .ROWS_W   (ROWS_W)
   ) planner (
+      .clk,
+      .rst,
       .stop(aborting),
       .idle(planner_idle),
+      .cmd_valid,
+      .cmd_ready,
+      .cmd_address,
+      .cmd_row_bytes,
+      .cmd_rows,
+      .cmd_stride,
+      .burst_valid,
       .burst_ready(m_axi_awvalid && m_axi_awready),
       .burst_address(m_axi_awaddr),
-      .burst_place(planned),
-      .*
+      .burst_last_beat,
+      .burst_place(planned)
   );
 
   assign m_axi_awid = 1'b0;
@@ -193,3 +193,5 @@ module gg_axi_dma_write #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,25 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
 // Lets an AR pass only when there is room here for all its data, so that a master which stalls R
 // holds up nobody else on a shared slave. It adds a cycle to R. The rest of AR needs only wires.
-module gg_axi_read_buffer #(
-    parameter int WIDTH = 64,  // of all that R carries
-    parameter int MAX_BURST = 16,
-    parameter int DEPTH = 64
-) (
-    input logic clk,
-    input logic rst,
 
-    input  logic [7:0] arlen,
-    input  logic       s_arvalid,
+`default_nettype none
+
+module gg_axi_read_buffer #(
+    parameter int WIDTH = 64,  // bits in all that R carries
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int DEPTH = 64  // beats that the buffer holds
+) (
+    input wire clk,
+    input wire rst,
+
+    input  wire  [7:0] arlen,
+    input  wire        s_arvalid,
     output logic       s_arready,
     output logic       m_arvalid,
-    input  logic       m_arready,
+    input  wire        m_arready,
 
-    input  logic [WIDTH-1:0] m_r,
-    input  logic             m_rvalid,
+    input  wire  [WIDTH-1:0] m_r,
+    input  wire              m_rvalid,
     output logic             m_rready,
     output logic [WIDTH-1:0] s_r,
     output logic             s_rvalid,
-    input  logic             s_rready
+    input  wire              s_rready
 );
   localparam int COUNT_W = $clog2(DEPTH + 1);
 
@@ -56,3 +60,5 @@ module gg_axi_read_buffer #(
     if (rst) unpromised <= COUNT_W'(DEPTH);
   end
 endmodule
+
+`default_nettype wire

@@ -1,28 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
 // Lets an AW pass only when all its data is here, so that a master which is slow to send W holds
 // up nobody else on a shared slave.
-module gg_axi_write_buffer #(
-    parameter int AW_W = 32,  // of all that AW carries
-    parameter int W_W = 64,  // of all that W carries but `wlast`
-    parameter int MAX_BURST = 16
-) (
-    input logic clk,
-    input logic rst,
 
-    input  logic [AW_W-1:0] s_aw,
-    input  logic            s_awvalid,
+`default_nettype none
+
+module gg_axi_write_buffer #(
+    parameter int AW_W = 32,  // bits in all that AW carries
+    parameter int W_W = 64,  // bits in all that W carries but `wlast`
+    parameter int MAX_BURST = 16  // beats in the longest AXI burst
+) (
+    input wire clk,
+    input wire rst,
+
+    input  wire  [AW_W-1:0] s_aw,
+    input  wire             s_awvalid,
     output logic            s_awready,
-    input  logic [ W_W-1:0] s_w,
-    input  logic            s_wlast,
-    input  logic            s_wvalid,
+    input  wire  [ W_W-1:0] s_w,
+    input  wire             s_wlast,
+    input  wire             s_wvalid,
     output logic            s_wready,
 
     output logic [AW_W-1:0] m_aw,
     output logic            m_awvalid,
-    input  logic            m_awready,
+    input  wire             m_awready,
     output logic [ W_W-1:0] m_w,
     output logic            m_wlast,
     output logic            m_wvalid,
-    input  logic            m_wready
+    input  wire             m_wready
 );
   localparam int DEPTH = 2 * MAX_BURST;  // one burst fills while the last drains
   localparam int COUNT_W = $clog2(DEPTH + 1);
@@ -66,3 +70,5 @@ module gg_axi_write_buffer #(
     if (rst) whole_bursts <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,50 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // An AXI-Lite crossbar: `gg_axi_crossbar` with 32-bit single beats and one ID. Synthesis drops the
 // rest. The parameters are as there.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_axil_crossbar #(
-    parameter int MASTERS = 1,
-    parameter int SLAVES = 2,
-    parameter int MAX_OPEN = 4,
+    parameter int MASTERS = 1,  // masters that connect to it
+    parameter int SLAVES = 2,  // slaves that connect to it
+    parameter int MAX_OPEN = 4,  // transactions in flight at one slave, in each direction
+    // Each slave's base address, slave 0 lowest.
     parameter logic [32*SLAVES-1:0] BASES = {32'h8001_0000, 32'h8000_0000},
+    // Log2 of each slave's size in bytes, slave 0 lowest.
     parameter logic [8*SLAVES-1:0] ADDRESS_BITS = {SLAVES{8'd16}}
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [MASTERS*32-1:0] s_axil_awaddr,
-    input  logic [   MASTERS-1:0] s_axil_awvalid,
-    output logic [   MASTERS-1:0] s_axil_awready,
-    input  logic [MASTERS*32-1:0] s_axil_wdata,
-    input  logic [ MASTERS*4-1:0] s_axil_wstrb,
-    input  logic [   MASTERS-1:0] s_axil_wvalid,
-    output logic [   MASTERS-1:0] s_axil_wready,
-    output logic [ MASTERS*2-1:0] s_axil_bresp,
-    output logic [   MASTERS-1:0] s_axil_bvalid,
-    input  logic [   MASTERS-1:0] s_axil_bready,
-    input  logic [MASTERS*32-1:0] s_axil_araddr,
-    input  logic [   MASTERS-1:0] s_axil_arvalid,
-    output logic [   MASTERS-1:0] s_axil_arready,
-    output logic [MASTERS*32-1:0] s_axil_rdata,
-    output logic [ MASTERS*2-1:0] s_axil_rresp,
-    output logic [   MASTERS-1:0] s_axil_rvalid,
-    input  logic [   MASTERS-1:0] s_axil_rready,
-
-    output logic [SLAVES*32-1:0] m_axil_awaddr,
-    output logic [   SLAVES-1:0] m_axil_awvalid,
-    input  logic [   SLAVES-1:0] m_axil_awready,
-    output logic [SLAVES*32-1:0] m_axil_wdata,
-    output logic [ SLAVES*4-1:0] m_axil_wstrb,
-    output logic [   SLAVES-1:0] m_axil_wvalid,
-    input  logic [   SLAVES-1:0] m_axil_wready,
-    input  logic [ SLAVES*2-1:0] m_axil_bresp,
-    input  logic [   SLAVES-1:0] m_axil_bvalid,
-    output logic [   SLAVES-1:0] m_axil_bready,
-    output logic [SLAVES*32-1:0] m_axil_araddr,
-    output logic [   SLAVES-1:0] m_axil_arvalid,
-    input  logic [   SLAVES-1:0] m_axil_arready,
-    input  logic [SLAVES*32-1:0] m_axil_rdata,
-    input  logic [ SLAVES*2-1:0] m_axil_rresp,
-    input  logic [   SLAVES-1:0] m_axil_rvalid,
-    output logic [   SLAVES-1:0] m_axil_rready
+    `GG_AXIL_SIGNALS(s_axil, input wire, output logic, [MASTERS-1:0], MASTERS, 32),
+    `GG_AXIL_SIGNALS(m_axil, output logic, input wire, [SLAVES-1:0], SLAVES, 32)
 );
   logic [MASTERS-1:0] unused_bid, unused_rid, unused_rlast;
   logic [SLAVES*8-1:0] unused_awlen, unused_arlen;
@@ -118,3 +93,5 @@ module gg_axil_crossbar #(
       .m_axi_arburst(unused_arburst)
   );
 endmodule
+
+`default_nettype wire

@@ -1,38 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
 // Two channels of 32 general-purpose pins, with the register layout of the AXI GPIO core.
 //
 // Channel 1 is the low half of each vector. INPUTS and OUTPUTS mark the pins that can be each; one
 // that is both follows its direction register, and starts as an input. `pins_in` must be on `clk`:
 // pass a board's pins through a `gg_synchronizer`. An input is read, and its change raises `irq`, a
 // cycle later. Every output is a register.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_axil_gpio #(
-    parameter logic [63:0] INPUTS  = '1,
-    parameter logic [63:0] OUTPUTS = '1
+    parameter logic [63:0] INPUTS = '1,  // a bit for each pin that can be an input
+    parameter logic [63:0] OUTPUTS = '1  // a bit for each pin that can be an output
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic [63:0] pins_in,
+    input  wire  [63:0] pins_in,
     output logic [63:0] pins_out,
     output logic [63:0] is_input,
 
-    input  logic [ 8:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [ 8:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready
+    `GG_AXIL_SLAVE(s_axil, 9)
 );
   import gg_gpio_registers_pkg::*;
 
@@ -43,7 +33,18 @@ module gg_axil_gpio #(
   logic [1:0] changed, enabled, toggled;
   logic write_enable, read_enable, interrupts_on;
 
-  gg_axil_register_port #(.ADDRESS_W(GPIO_REGISTERS_ADDRESS_W)) port (.*);
+  gg_axil_register_port #(.ADDRESS_W(GPIO_REGISTERS_ADDRESS_W)) port (
+      .clk,
+      .rst,
+      `GG_AXIL_CONNECT(s_axil, s_axil),
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data
+  );
 
   assign pins_out = written & OUTPUTS;
   assign is_input = ~OUTPUTS | (INPUTS & wanted_input);
@@ -96,3 +97,5 @@ module gg_axil_gpio #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // AXI-Lite slave that turns each transaction into a one-cycle strobe.
 //
 // `write_enable` comes with its address, data and byte strobes, before the response. `read_data`
@@ -5,29 +6,18 @@
 // bytes, with the low two bits cleared. Every response is OKAY. AW and W may come in either order.
 // A write takes three cycles and a read three; the two directions are independent. Every AXI
 // output is a register.
-module gg_axil_register_port #(
-    parameter int ADDRESS_W = 12
-) (
-    input logic clk,
-    input logic rst,
 
-    input  logic [ADDRESS_W-1:0] s_axil_awaddr,
-    input  logic                 s_axil_awvalid,
-    output logic                 s_axil_awready,
-    input  logic [         31:0] s_axil_wdata,
-    input  logic [          3:0] s_axil_wstrb,
-    input  logic                 s_axil_wvalid,
-    output logic                 s_axil_wready,
-    output logic [          1:0] s_axil_bresp,
-    output logic                 s_axil_bvalid,
-    input  logic                 s_axil_bready,
-    input  logic [ADDRESS_W-1:0] s_axil_araddr,
-    input  logic                 s_axil_arvalid,
-    output logic                 s_axil_arready,
-    output logic [         31:0] s_axil_rdata,
-    output logic [          1:0] s_axil_rresp,
-    output logic                 s_axil_rvalid,
-    input  logic                 s_axil_rready,
+`default_nettype none
+
+`include "gg_axi.svh"
+
+module gg_axil_register_port #(
+    parameter int ADDRESS_W = 12  // bits in a byte address
+) (
+    input wire clk,
+    input wire rst,
+
+    `GG_AXIL_SLAVE(s_axil, ADDRESS_W),
 
     output logic                 write_enable,
     output logic [ADDRESS_W-1:0] write_address,
@@ -35,7 +25,7 @@ module gg_axil_register_port #(
     output logic [          3:0] write_strobes,
     output logic                 read_enable,
     output logic [ADDRESS_W-1:0] read_address,
-    input  logic [         31:0] read_data
+    input  wire  [         31:0] read_data
 );
   if (ADDRESS_W < 3 || ADDRESS_W > 32) begin : g_illegal
     $error("gg_axil_register_port: ADDRESS_W must be 3 to 32");
@@ -75,3 +65,5 @@ module gg_axil_register_port #(
     end
   end
 endmodule
+
+`default_nettype wire

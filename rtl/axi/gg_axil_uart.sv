@@ -1,32 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // An 8N1 serial port with the register layout of the AXI UART Lite core: see uart_registers.rdl.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_axil_uart #(
-    parameter int CLOCK_HZ = 100_000_000,
-    parameter int BAUD = 115_200
+    parameter int CLOCK_HZ = 100_000_000,  // the frequency of `clk`
+    parameter int BAUD = 115_200  // bits a second on the serial line
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic rx,
+    input  wire  rx,
     output logic tx,
 
-    input  logic [ 3:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [ 3:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready
+    `GG_AXIL_SLAVE(s_axil, 4)
 );
   import gg_uart_registers_pkg::*;
 
@@ -41,7 +31,18 @@ module gg_axil_uart #(
   logic [3:0] write_address, read_address, write_strobes;
   logic write_enable, read_enable, writes_control, reads_status, unused_bits;
 
-  gg_axil_register_port #(.ADDRESS_W(UART_REGISTERS_ADDRESS_W)) port (.*);
+  gg_axil_register_port #(.ADDRESS_W(UART_REGISTERS_ADDRESS_W)) port (
+      .clk,
+      .rst,
+      `GG_AXIL_CONNECT(s_axil, s_axil),
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data
+  );
 
   logic [7:0] to_send, arrived, oldest;
   logic [$clog2(DEPTH):0] unused_tx_count, unused_rx_count;
@@ -79,18 +80,23 @@ module gg_axil_uart #(
   gg_uart_transmitter #(
       .BIT_CYCLES(BIT_CYCLES)
   ) transmitter (
-      .s_data (to_send),
+      .clk,
+      .rst,
+      .s_data(to_send),
       .s_valid(tx_waits),
       .s_ready(tx_free),
-      .*
+      .tx
   );
 
   gg_uart_receiver #(
       .BIT_CYCLES(BIT_CYCLES)
   ) receiver (
+      .clk,
+      .rst,
+      .rx,
       .data(arrived),
-      .frame_error(misframed),
-      .*
+      .received,
+      .frame_error(misframed)
   );
 
   gg_fifo #(
@@ -112,7 +118,8 @@ module gg_axil_uart #(
     frame_error <= (frame_error && !reads_status) || misframed;
     if (writes_control) interrupt_enabled <= write_data[CONTROL_ENABLE_INTERRUPT_LSB];
 
-    {rx_was_valid, tx_waited} <= {rx_valid, tx_waits};
+    rx_was_valid <= rx_valid;
+    tx_waited <= tx_waits;
     irq <= interrupt_enabled && ((rx_valid && !rx_was_valid) || (tx_waited && !tx_waits));
 
     if (reads_status) read_data <= 32'(status);
@@ -121,3 +128,5 @@ module gg_axil_uart #(
     if (rst) {overrun, frame_error, interrupt_enabled, irq} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,20 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // Keeps one master's responses in order by ID: while an ID has transactions open at one target, it
 // may open none at another. IDs that agree in their two lowest bits are ordered as one.
+//
+// `allowed` depends on `id` and `target` in the same cycle. `opens` and `closes` take effect in the
+// next, so a blocked request can leave one cycle after the last response that it waits for.
+
+`default_nettype none
+
 module gg_crossbar_id_guard #(
-    parameter int ID_W = 1,
-    parameter int TARGET_W = 2,
-    parameter int MAX_OPEN = 8
+    parameter int ID_W = 1,  // bits in an AXI ID
+    parameter int TARGET_W = 2,  // bits in a target's number
+    parameter int MAX_OPEN = 8  // transactions in flight at one slave, in each direction
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [    ID_W-1:0] id,
-    input  logic [TARGET_W-1:0] target,
+    input  wire  [    ID_W-1:0] id,
+    input  wire  [TARGET_W-1:0] target,
     output logic                allowed,
-    input  logic                opens,
+    input  wire                 opens,
 
-    input logic [ID_W-1:0] closed_id,
-    input logic            closes
+    input wire [ID_W-1:0] closed_id,
+    input wire            closes
 );
   localparam int THREADS = ID_W > 1 ? 4 : 2;
   localparam int COUNT_W = $clog2(MAX_OPEN + 1);
@@ -40,3 +47,5 @@ module gg_crossbar_id_guard #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,49 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
 // One direction of a crossbar: requests (AR or AW) out to the targets, and responses (R or B) back.
 //
 // A target sees no IDs, so it answers in order, and a queue beside it says whose answer is next.
+//
+// Each direction has one cycle of latency, in a skid buffer at its input, and moves a word a cycle
+// on every path. So `s_request_ready` and `m_response_ready` are registers, and no output depends
+// on an input in the same cycle. A target with MAX_OPEN requests unanswered is sent no more.
+
+`default_nettype none
+
 module gg_crossbar_path #(
-    parameter  int MASTERS    = 2,
-    parameter  int TARGETS    = 2,
-    parameter  int ID_W       = 1,
-    parameter  int REQUEST_W  = 32,
-    parameter  int RESPONSE_W = 2,
-    parameter  int MAX_OPEN   = 8,
+    parameter int MASTERS = 2,  // masters that connect to it
+    parameter int TARGETS = 2,  // the slaves, and one more for unmapped addresses
+    parameter int ID_W = 1,  // bits in an AXI ID
+    parameter int REQUEST_W = 32,  // bits in a request, without its ID
+    parameter int RESPONSE_W = 2,  // bits in a response, without its ID and `last`
+    parameter int MAX_OPEN = 8,  // transactions in flight at one slave, in each direction
     localparam int MASTER_W   = MASTERS > 1 ? $clog2(MASTERS) : 1,
     localparam int TARGET_W   = $clog2(TARGETS)
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [MASTERS*REQUEST_W-1:0] s_request,
-    input  logic [     MASTERS*ID_W-1:0] s_request_id,
-    input  logic [ MASTERS*TARGET_W-1:0] s_request_target,
-    input  logic [          MASTERS-1:0] s_request_valid,
+    input  wire  [MASTERS*REQUEST_W-1:0] s_request,
+    input  wire  [     MASTERS*ID_W-1:0] s_request_id,
+    input  wire  [ MASTERS*TARGET_W-1:0] s_request_target,
+    input  wire  [          MASTERS-1:0] s_request_valid,
     output logic [          MASTERS-1:0] s_request_ready,
 
     output logic [TARGETS*REQUEST_W-1:0] m_request,
     output logic [ TARGETS*MASTER_W-1:0] m_request_master,
-    output logic [          TARGETS-1:0] m_request_is_new,  // the first cycle of an offer
+    output logic [          TARGETS-1:0] m_request_is_new,  // its first valid cycle
     output logic [          TARGETS-1:0] m_request_valid,
-    input  logic [          TARGETS-1:0] m_request_ready,
+    input  wire  [          TARGETS-1:0] m_request_ready,
 
-    input  logic [TARGETS*RESPONSE_W-1:0] m_response,
-    input  logic [           TARGETS-1:0] m_response_last,
-    input  logic [           TARGETS-1:0] m_response_valid,
+    input  wire  [TARGETS*RESPONSE_W-1:0] m_response,
+    input  wire  [           TARGETS-1:0] m_response_last,
+    input  wire  [           TARGETS-1:0] m_response_valid,
     output logic [           TARGETS-1:0] m_response_ready,
 
     output logic [MASTERS*RESPONSE_W-1:0] s_response,
     output logic [      MASTERS*ID_W-1:0] s_response_id,
     output logic [           MASTERS-1:0] s_response_last,
     output logic [           MASTERS-1:0] s_response_valid,
-    input  logic [           MASTERS-1:0] s_response_ready
+    input  wire  [           MASTERS-1:0] s_response_ready
 );
   localparam int ASK_W = ID_W + REQUEST_W, ANSWER_W = ID_W + 1 + RESPONSE_W;
 
   logic [MASTERS*ASK_W-1:0] asks;
   logic [MASTERS*TARGET_W-1:0] ask_targets, unused_answerers;
   logic [MASTERS-1:0] ask_valid, ask_taken;
-  logic [TARGETS*ASK_W-1:0] offers;
-  logic [TARGETS-1:0] offered, has_room;
+  logic [TARGETS*ASK_W-1:0] granted_requests;
+  logic [TARGETS-1:0] granted, has_room;
 
   logic [TARGETS*ANSWER_W-1:0] answers;
   logic [TARGETS*MASTER_W-1:0] answer_masters;
@@ -78,9 +86,14 @@ module gg_crossbar_path #(
         .TARGET_W(TARGET_W),
         .MAX_OPEN(MAX_OPEN)
     ) guard (
-        .opens (ask_taken[m]),
-        .closes(s_response_valid[m] && s_response_ready[m] && s_response_last[m]),
-        .*
+        .clk,
+        .rst,
+        .id,
+        .target,
+        .allowed,
+        .opens(ask_taken[m]),
+        .closed_id,
+        .closes(s_response_valid[m] && s_response_ready[m] && s_response_last[m])
     );
 
     assign asks[m*ASK_W+:ASK_W] = {id, request};
@@ -91,7 +104,7 @@ module gg_crossbar_path #(
     assign s_response_id[m*ID_W+:ID_W] = closed_id;
   end
 
-  assign m_request_valid = offered & has_room;
+  assign m_request_valid = granted & has_room;
 
   gg_crossbar_switch #(
       .SOURCES(MASTERS),
@@ -105,19 +118,19 @@ module gg_crossbar_path #(
       .s_last  ({MASTERS{1'b1}}),
       .s_valid (ask_valid),
       .s_ready (ask_taken),
-      .m_data  (offers),
+      .m_data  (granted_requests),
       .m_source(m_request_master),
-      .m_valid (offered),
+      .m_valid (granted),
       .m_ready (m_request_ready & has_room)
   );
 
   for (genvar t = 0; t < TARGETS; t++) begin : g_target
-    logic [ID_W-1:0] offered_id, answered_id;
+    logic [ID_W-1:0] granted_id, answered_id;
     logic [RESPONSE_W-1:0] response;
     logic [$clog2(MAX_OPEN+1)-1:0] unused_count;
     logic stalled, unused_open;
 
-    assign {offered_id, m_request[t*REQUEST_W+:REQUEST_W]} = offers[t*ASK_W+:ASK_W];
+    assign {granted_id, m_request[t*REQUEST_W+:REQUEST_W]} = granted_requests[t*ASK_W+:ASK_W];
     assign m_request_is_new[t] = m_request_valid[t] && !stalled;
     assign answers[t*ANSWER_W+:ANSWER_W] = {answered_id, answer_last[t], response};
 
@@ -129,8 +142,8 @@ module gg_crossbar_path #(
     ) askers (
         .clk,
         .rst,
-        .s_data ({m_request_master[t*MASTER_W+:MASTER_W], offered_id}),
-        .s_valid(offered[t] && m_request_ready[t]),
+        .s_data ({m_request_master[t*MASTER_W+:MASTER_W], granted_id}),
+        .s_valid(granted[t] && m_request_ready[t]),
         .s_ready(has_room[t]),
         .m_data ({answer_masters[t*MASTER_W+:MASTER_W], answered_id}),
         .m_valid(unused_open),
@@ -170,3 +183,5 @@ module gg_crossbar_path #(
       .m_ready (s_response_ready)
   );
 endmodule
+
+`default_nettype wire

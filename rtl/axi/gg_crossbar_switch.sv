@@ -1,25 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
 // Joins each source to the sink that it names. Sources that name the same sink take turns, and a
-// turn lasts to the word marked `s_last`. There is no register on the way.
+// turn lasts to the word marked `s_last`. There is no register on the way, so the latency is zero:
+// `m_valid` depends on `s_valid`, and `s_ready` on `s_valid` and `m_ready`. Turns leave no gap.
+
+`default_nettype none
+
 module gg_crossbar_switch #(
-    parameter  int SOURCES  = 2,
-    parameter  int SINKS    = 2,
-    parameter  int WIDTH    = 8,
+    parameter int SOURCES = 2,  // input streams
+    parameter int SINKS = 2,  // output streams
+    parameter int WIDTH = 8,  // bits in a word
     localparam int SOURCE_W = SOURCES > 1 ? $clog2(SOURCES) : 1,
     localparam int SINK_W   = SINKS > 1 ? $clog2(SINKS) : 1
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [ SOURCES*WIDTH-1:0] s_data,
-    input  logic [SOURCES*SINK_W-1:0] s_sink,
-    input  logic [       SOURCES-1:0] s_last,
-    input  logic [       SOURCES-1:0] s_valid,
+    input  wire  [ SOURCES*WIDTH-1:0] s_data,
+    input  wire  [SOURCES*SINK_W-1:0] s_sink,
+    input  wire  [       SOURCES-1:0] s_last,
+    input  wire  [       SOURCES-1:0] s_valid,
     output logic [       SOURCES-1:0] s_ready,
 
     output logic [   SINKS*WIDTH-1:0] m_data,
     output logic [SINKS*SOURCE_W-1:0] m_source,
     output logic [         SINKS-1:0] m_valid,
-    input  logic [         SINKS-1:0] m_ready
+    input  wire  [         SINKS-1:0] m_ready
 );
   logic [WIDTH-1:0] words[SOURCES];
 
@@ -46,8 +51,12 @@ module gg_crossbar_switch #(
     gg_round_robin_arbiter #(
         .REQUESTERS(SOURCES)
     ) arbiter (
+        .clk,
+        .rst,
+        .requests,
         .done(m_valid[sink] && m_ready[sink] && s_last[winner]),
-        .*
+        .granted,
+        .winner
     );
 
     assign m_valid[sink] = granted && requests[winner];
@@ -55,3 +64,5 @@ module gg_crossbar_switch #(
     assign m_source[sink*SOURCE_W+:SOURCE_W] = winner;
   end
 endmodule
+
+`default_nettype wire

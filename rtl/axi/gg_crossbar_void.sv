@@ -1,23 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
 // The target behind a crossbar's unmapped addresses: it takes one read and one write at a time, and
-// gives each the handshakes that it is owed.
-module gg_crossbar_void (
-    input logic clk,
-    input logic rst,
+// completes every handshake of each. The crossbar adds the DECERR response.
+//
+// R is valid from the cycle after AR is taken, at one beat a cycle. W is taken from the cycle after
+// AW, and B is valid in the cycle after the last beat. Every output comes from registers.
 
-    input  logic awvalid,
+`default_nettype none
+
+module gg_crossbar_void (
+    input wire clk,
+    input wire rst,
+
+    input  wire  awvalid,
     output logic awready,
-    input  logic wlast,
-    input  logic wvalid,
+    input  wire  wlast,
+    input  wire  wvalid,
     output logic wready,
     output logic bvalid,
-    input  logic bready,
+    input  wire  bready,
 
-    input  logic [7:0] arlen,
-    input  logic       arvalid,
+    input  wire  [7:0] arlen,
+    input  wire        arvalid,
     output logic       arready,
     output logic       rlast,
     output logic       rvalid,
-    input  logic       rready
+    input  wire        rready
 );
   logic [7:0] beats_after;
 
@@ -36,3 +43,5 @@ module gg_crossbar_void (
     if (rst) {wready, bvalid, rvalid} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,33 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
 // A crossbar's W channel. Each master queues where its bursts go, and each target whose come next.
 //
 // A target's queue grows in the first cycle of an AW, since a slave may wait for the data before
-// it takes the address. A master's next AW is not offered until the last is taken, so all queues
+// it takes the address. A master's next AW is not valid until the last is taken, so all queues
 // agree on one order, and the oldest burst can always move.
+//
+// A beat has one cycle of latency, in a skid buffer at its master, and every path moves a beat a
+// cycle with no gap between bursts. `s_ready` and `s_burst_ready` are registers. `m_valid` depends
+// on `m_burst_is_new` in the same cycle, and never on `m_ready`.
+
+`default_nettype none
+
 module gg_crossbar_write_data #(
-    parameter  int MASTERS  = 2,
-    parameter  int TARGETS  = 2,
-    parameter  int WIDTH    = 8,
-    parameter  int MAX_OPEN = 8,
+    parameter int MASTERS = 2,  // masters that connect to it
+    parameter int TARGETS = 2,  // the slaves, and one more for unmapped addresses
+    parameter int WIDTH = 8,  // bits in a beat: its data and strobes
+    parameter int MAX_OPEN = 8,  // transactions in flight at one slave, in each direction
     localparam int MASTER_W = MASTERS > 1 ? $clog2(MASTERS) : 1,
     localparam int TARGET_W = $clog2(TARGETS)
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic [MASTERS*TARGET_W-1:0] s_burst_target,
-    input  logic [         MASTERS-1:0] s_burst_valid,
+    input  wire  [MASTERS*TARGET_W-1:0] s_burst_target,
+    input  wire  [         MASTERS-1:0] s_burst_valid,
     output logic [         MASTERS-1:0] s_burst_ready,
-    input  logic [TARGETS*MASTER_W-1:0] m_burst_master,
-    input  logic [         TARGETS-1:0] m_burst_is_new,
+    input  wire  [TARGETS*MASTER_W-1:0] m_burst_master,
+    input  wire  [         TARGETS-1:0] m_burst_is_new,
 
-    input  logic [MASTERS*WIDTH-1:0] s_data,
-    input  logic [      MASTERS-1:0] s_last,
-    input  logic [      MASTERS-1:0] s_valid,
+    input  wire  [MASTERS*WIDTH-1:0] s_data,
+    input  wire  [      MASTERS-1:0] s_last,
+    input  wire  [      MASTERS-1:0] s_valid,
     output logic [      MASTERS-1:0] s_ready,
     output logic [TARGETS*WIDTH-1:0] m_data,
     output logic [      TARGETS-1:0] m_last,
     output logic [      TARGETS-1:0] m_valid,
-    input  logic [      TARGETS-1:0] m_ready
+    input  wire  [      TARGETS-1:0] m_ready
 );
   localparam int BURSTS_AHEAD = 4;
 
@@ -111,3 +119,5 @@ module gg_crossbar_write_data #(
     );
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/axi/gpio_registers.rdl.
+
+`default_nettype none
+
 package gg_gpio_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -35,3 +39,5 @@ package gg_gpio_registers_pkg;
   localparam int INTERRUPT_ENABLE_CHANNELS_WIDTH = 2;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,13 +1,17 @@
+// SPDX-License-Identifier: Apache-2.0
 // Takes 8N1 characters from a pin, sampling the middle of each bit. `rx` may be on any clock.
 //
 // `received` or `frame_error` is high for a cycle, in the middle of the stop bit. A low pulse of
 // less than half a bit is ignored, and a line that stays low gives one error.
+
+`default_nettype none
+
 module gg_uart_receiver #(
-    parameter int BIT_CYCLES = 868
+    parameter int BIT_CYCLES = 868  // clock cycles in one bit time
 ) (
-    input  logic       clk,
-    input  logic       rst,
-    input  logic       rx,
+    input  wire        clk,
+    input  wire        rst,
+    input  wire        rx,
     output logic [7:0] data,
     output logic       received,
     output logic       frame_error
@@ -43,3 +47,5 @@ module gg_uart_receiver #(
     if (rst) {bits_left, was_high} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/axi/uart_registers.rdl.
+
+`default_nettype none
+
 package gg_uart_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -60,3 +64,5 @@ package gg_uart_registers_pkg;
   } control_t;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,11 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sends each byte as a start bit, eight data bits from the lowest, and a stop bit.
+
+`default_nettype none
+
 module gg_uart_transmitter #(
-    parameter int BIT_CYCLES = 868
+    parameter int BIT_CYCLES = 868  // clock cycles in one bit time
 ) (
-    input  logic       clk,
-    input  logic       rst,
-    input  logic [7:0] s_data,
-    input  logic       s_valid,
+    input  wire        clk,
+    input  wire        rst,
+    input  wire  [7:0] s_data,
+    input  wire        s_valid,
     output logic       s_ready,
     output logic       tx
 );
@@ -20,7 +24,8 @@ module gg_uart_transmitter #(
     if (timer != '0) begin
       timer <= timer - 1'b1;
     end else if (s_valid || !s_ready) begin
-      {unsent, tx} <= s_ready ? {1'b1, s_data, 1'b0} : {1'b0, unsent};
+      tx <= s_ready ? 1'b0 : unsent[0];
+      unsent <= s_ready ? {1'b1, s_data} : unsent >> 1;
       timer <= TIMER_W'(BIT_CYCLES - 1);
     end
     if (rst) begin
@@ -29,3 +34,5 @@ module gg_uart_transmitter #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,61 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sends frames from memory to an engine's input stream, and stores its results, a beat a cycle.
 //
 // board_registers.rdl has the settings and the layout in memory. An error or a cancel withdraws the
-// beat on offer and ends an open frame with one more, so the engine is never left waiting. Results
+// valid beat and ends an open frame with one more, so the engine is never left waiting. Results
 // that come while no start awaits them are dropped.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_stream_mover
   import gg_board_registers_pkg::*;
 #(
-    parameter int INPUT_BYTES  = 1,
-    parameter int RESULT_BYTES = 1
+    parameter int INPUT_BYTES = 1,  // bytes in a beat of the engine's input stream
+    parameter int RESULT_BYTES = 1  // bytes in a beat of its result stream
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic        write_enable,
-    input  logic [ 5:0] write_address,
-    input  logic [31:0] write_data,
+    input  wire         write_enable,
+    input  wire  [ 5:0] write_address,
+    input  wire  [31:0] write_data,
     output logic [31:0] mover_beats,
     output logic [ 2:0] mover_status,
 
     output logic [ 8*INPUT_BYTES-1:0] m_axis_tdata,
     output logic                      m_axis_tlast,
     output logic                      m_axis_tvalid,
-    input  logic                      m_axis_tready,
-    input  logic [8*RESULT_BYTES-1:0] s_axis_tdata,
-    input  logic                      s_axis_tlast,
-    input  logic                      s_axis_tvalid,
+    input  wire                       m_axis_tready,
+    input  wire  [8*RESULT_BYTES-1:0] s_axis_tdata,
+    input  wire                       s_axis_tlast,
+    input  wire                       s_axis_tvalid,
     output logic                      s_axis_tready,
 
-    output logic        m_axi_arid,
-    output logic [31:0] m_axi_araddr,
-    output logic [ 7:0] m_axi_arlen,
-    output logic [ 2:0] m_axi_arsize,
-    output logic [ 1:0] m_axi_arburst,
-    output logic        m_axi_arvalid,
-    input  logic        m_axi_arready,
-    input  logic        m_axi_rid,
-    input  logic [63:0] m_axi_rdata,
-    input  logic [ 1:0] m_axi_rresp,
-    input  logic        m_axi_rlast,
-    input  logic        m_axi_rvalid,
-    output logic        m_axi_rready,
-    output logic        m_axi_awid,
-    output logic [31:0] m_axi_awaddr,
-    output logic [ 7:0] m_axi_awlen,
-    output logic [ 2:0] m_axi_awsize,
-    output logic [ 1:0] m_axi_awburst,
-    output logic        m_axi_awvalid,
-    input  logic        m_axi_awready,
-    output logic [63:0] m_axi_wdata,
-    output logic [ 7:0] m_axi_wstrb,
-    output logic        m_axi_wlast,
-    output logic        m_axi_wvalid,
-    input  logic        m_axi_wready,
-    input  logic        m_axi_bid,
-    input  logic [ 1:0] m_axi_bresp,
-    input  logic        m_axi_bvalid,
-    output logic        m_axi_bready
+    `GG_AXI_READ_MASTER(m_axi),
+    `GG_AXI_WRITE_MASTER(m_axi)
 );
   function automatic int slot_bits(input int bytes);
     return bytes > 8 ? (bytes + 7) / 8 * 64 : 8 << $clog2(bytes);
@@ -111,7 +90,10 @@ module gg_stream_mover
     if (m_axis_tvalid && m_axis_tready) begin
       in_frame   <= !m_axis_tlast;
       beats_left <= m_axis_tlast ? frame_beats : beats_left - 1;
-      if (m_axis_tlast) {to_send, sending} <= {to_send - 32'd1, to_send != 1};
+      if (m_axis_tlast) begin
+        to_send <= to_send - 32'd1;
+        sending <= to_send != 1;
+      end
       if (slot_last) starved <= 1'b1;
     end
     if (s_axis_tvalid && s_axis_tready && s_axis_tlast) to_receive <= to_receive - 1;
@@ -122,11 +104,18 @@ module gg_stream_mover
     if (running) begin
       if (read_error || write_error) bus_error <= 1'b1;
       if (ended_early || ended_late || (starved && sending)) length_error <= 1'b1;
-      if (ends) {running, stopping, read_asked, write_asked} <= 4'b0100;
+      if (ends) begin
+        running <= 1'b0;
+        stopping <= 1'b1;
+        read_asked <= 1'b0;
+        write_asked <= 1'b0;
+      end
     end else if (stopping) begin
       stopping <= in_frame || !read_idle || !write_idle;
     end else if (control.start) begin
-      {to_send, to_receive, beats_left} <= {frames, frames, frame_beats};
+      to_send <= frames;
+      to_receive <= frames;
+      beats_left <= frame_beats;
       {running, sending, read_asked, write_asked} <= '1;
       {starved, bus_error} <= '0;
       length_error <= frames == 0 || input_bytes == 0 || result_bytes == 0;
@@ -137,6 +126,8 @@ module gg_stream_mover
   gg_axi_dma_read #(
       .ROWS_W(2)
   ) reader (
+      .clk,
+      .rst,
       .abort(ended),
       .idle(read_idle),
       .error_bus(read_error),
@@ -151,7 +142,7 @@ module gg_stream_mover
       .m_axis_tlast(read_last),
       .m_axis_tvalid(read_valid),
       .m_axis_tready(read_taken),
-      .*
+      `GG_AXI_READ_CONNECT(m_axi, m_axi)
   );
 
   gg_width_converter #(
@@ -189,6 +180,8 @@ module gg_stream_mover
   gg_axi_dma_write #(
       .ROWS_W(2)
   ) writer (
+      .clk,
+      .rst,
       .abort(ended),
       .idle(write_idle),
       .error_bus(write_error),
@@ -205,6 +198,8 @@ module gg_stream_mover
       .s_axis_tlast(stored_last),
       .s_axis_tvalid(stored_valid),
       .s_axis_tready(stored_ready),
-      .*
+      `GG_AXI_WRITE_CONNECT(m_axi, m_axi)
   );
 endmodule
+
+`default_nettype wire

@@ -1,20 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
 // Joins PARTS beats into a word, the first lowest. `s_last` ends a word early, with zeros above.
 //
 // One beat a cycle. The outputs are registers, and `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_word_joiner #(
-    parameter int WIDTH = 8,
-    parameter int PARTS = 8
+    parameter int WIDTH = 8,  // bits in a beat
+    parameter int PARTS = 8  // beats in a word
 ) (
-    input  logic                   clk,
-    input  logic                   rst,
-    input  logic [      WIDTH-1:0] s_data,
-    input  logic                   s_last,
-    input  logic                   s_valid,
+    input  wire                    clk,
+    input  wire                    rst,
+    input  wire  [      WIDTH-1:0] s_data,
+    input  wire                    s_last,
+    input  wire                    s_valid,
     output logic                   s_ready,
     output logic [PARTS*WIDTH-1:0] m_data,
     output logic                   m_last,
     output logic                   m_valid,
-    input  logic                   m_ready
+    input  wire                    m_ready
 );
   logic [$clog2(PARTS+1)-1:0] part;
   logic completes;
@@ -29,9 +33,12 @@ module gg_word_joiner #(
       for (int index = 0; index < PARTS; index++) begin
         if (int'(part) == index) m_data[index*WIDTH+:WIDTH] <= s_data;
       end
-      {m_last, m_valid} <= {s_last, completes};
+      m_last <= s_last;
+      m_valid <= completes;
       part <= completes ? '0 : part + 1'b1;
     end
     if (rst) {m_valid, part} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,25 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
 // Gives each word as PARTS beats, the lowest first, one a cycle and with no register between.
+
+`default_nettype none
+
 module gg_word_splitter #(
-    parameter int WIDTH = 8,
-    parameter int PARTS = 8
+    parameter int WIDTH = 8,  // bits in a beat
+    parameter int PARTS = 8  // beats in a word
 ) (
-    input  logic                   clk,
-    input  logic                   rst,
-    input  logic [PARTS*WIDTH-1:0] s_data,
-    input  logic                   s_last,
-    input  logic                   s_valid,
+    input  wire                    clk,
+    input  wire                    rst,
+    input  wire  [PARTS*WIDTH-1:0] s_data,
+    input  wire                    s_last,
+    input  wire                    s_valid,
     output logic                   s_ready,
     output logic [      WIDTH-1:0] m_data,
     output logic                   m_last,
     output logic                   m_valid,
-    input  logic                   m_ready
+    input  wire                    m_ready
 );
   logic [$clog2(PARTS+1)-1:0] part;
   logic ends_word;
 
   assign ends_word = int'(part) == PARTS - 1;
   assign m_data = s_data[int'(part)*WIDTH+:WIDTH];
-  assign {m_last, m_valid} = {s_last && ends_word, s_valid};
+  assign m_last = s_last && ends_word;
+  assign m_valid = s_valid;
   assign s_ready = m_ready && ends_word;
 
   always_ff @(posedge clk) begin
@@ -27,3 +32,5 @@ module gg_word_splitter #(
     if (rst) part <= '0;
   end
 endmodule
+
+`default_nettype wire

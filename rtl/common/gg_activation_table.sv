@@ -1,31 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sigmoid or tanh of a Q3.12 number, as Q0.15, from one interpolated table.
 //
 // The table holds 256 segments of tanh over [0, 8), and sigmoid(x) is (1 + tanh(x / 2)) / 2. Both
 // are monotonic and within 2^-12 of the true function. It takes one value a cycle, and `y` follows
 // `x` and `sigmoid` by five cycles with `enable` high. It uses one multiplier and no block RAM.
+
+`default_nettype none
+
 module gg_activation_table (
-    input  logic               clk,
-    input  logic               enable,
-    input  logic               sigmoid,
-    input  logic signed [15:0] x,
+    input  wire                clk,
+    input  wire                enable,
+    input  wire                sigmoid,
+    input  wire  signed [15:0] x,
     output logic signed [15:0] y
 );
-  // tanh(index / 32) in Q0.16.
-  function automatic int knot(input int index);
-    int rounded;
-    rounded = $rtoi($tanh(index / 32.0) * 65536.0 + 0.5);
-    return rounded > 65535 ? 65535 : rounded;
-  endfunction
-
-  (* rom_style = "logic" *) logic [26:0] segments[256];  // rise and start
-
-  // Yosys evaluates real numbers in a parameter, but not in an initial block.
-  for (genvar index = 0; index < 256; index++) begin : g_segment
-    localparam int START = knot(index);
-    localparam int RISE = knot(index + 1) - START;
-    initial segments[index] = {11'(RISE), 16'(START)};
-  end
-
   logic [15:0] magnitude, position;  // `position` is tanh's argument in Q3.13
   logic [3:0] negative, halved;  // one bit for each stage
   logic [10:0] rise;
@@ -42,16 +30,37 @@ module gg_activation_table (
     else height = total[24] ? 16'h7fff : 16'(total >> 9);
   end
 
+  gg_lut_rom #(
+      .WIDTH(27),
+      .DEPTH(256),
+      .CONTENTS(gg_tanh_pkg::SEGMENTS)
+  ) segments (
+      .clk,
+      .enable,
+      .address(position[15:8]),
+      .data({rise, start})
+  );
+
+  gg_multiplier #(
+      .A_W(11),
+      .B_W(8),
+      .SIGNED(1'b0)
+  ) interpolate (
+      .clk,
+      .enable,
+      .a(rise),
+      .b(fraction),
+      .product(climb)
+  );
+
   always_ff @(posedge clk) begin
     if (enable) begin
       negative <= {negative[2:0], x[15]};
       halved <= {halved[2:0], sigmoid};
       position <= sigmoid ? magnitude : magnitude[15] ? 16'hffff : magnitude << 1;
 
-      {rise, start} <= segments[position[15:8]];
       fraction <= position[7:0];
 
-      climb <= rise * fraction;
       rounded_start <= {1'b0, start, 8'd0} + (halved[1] ? 25'd512 : 25'd256);
 
       total <= rounded_start + 25'(climb);
@@ -61,3 +70,5 @@ module gg_activation_table (
     end
   end
 endmodule
+
+`default_nettype wire

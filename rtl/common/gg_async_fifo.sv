@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // First-word-fall-through FIFO between two unrelated clocks. It holds DEPTH + 1 words.
 //
 // A word appears at the third or fourth edge of `m_clk` after it enters. From a DEPTH of 8 it
@@ -6,21 +7,24 @@
 //
 // Reset both sides together: each must stay in reset until the other has been reset for three of
 // its own cycles. `gg_reset_bridge` makes such a pair from one reset, even if a clock is stopped.
+
+`default_nettype none
+
 module gg_async_fifo #(
-    parameter int WIDTH = 8,
-    parameter int DEPTH = 16
+    parameter int WIDTH = 8,  // bits in a word
+    parameter int DEPTH = 16  // words in its memory, a power of two
 ) (
-    input  logic             s_clk,
-    input  logic             s_rst,
-    input  logic [WIDTH-1:0] s_data,
-    input  logic             s_valid,
+    input  wire              s_clk,
+    input  wire              s_rst,
+    input  wire  [WIDTH-1:0] s_data,
+    input  wire              s_valid,
     output logic             s_ready,
 
-    input  logic             m_clk,
-    input  logic             m_rst,
+    input  wire              m_clk,
+    input  wire              m_rst,
     output logic [WIDTH-1:0] m_data,
     output logic             m_valid,
-    input  logic             m_ready
+    input  wire              m_ready
 );
   localparam int ADDRESS_W = $clog2(DEPTH);
 
@@ -28,8 +32,6 @@ module gg_async_fifo #(
     $error("gg_async_fifo: DEPTH must be a power of two, at least 2");
   end
 
-  // A word is read only after the count that covers it has crossed, so it is stable by then.
-  logic [WIDTH-1:0] words[DEPTH];
   logic [ADDRESS_W:0] s_written, s_fetched, m_written, m_fetched;
   logic push, fetch;
 
@@ -37,12 +39,22 @@ module gg_async_fifo #(
   assign push = s_valid && s_ready;
   assign fetch = m_written != m_fetched && (!m_valid || m_ready);
 
-  always_ff @(posedge s_clk) begin
-    if (push) words[s_written[ADDRESS_W-1:0]] <= s_data;
-  end
+  // A word is read only after the count that covers it has crossed, so it is stable by then.
+  gg_dual_clock_ram #(
+      .WIDTH(WIDTH),
+      .DEPTH(DEPTH)
+  ) storage (
+      .write_clk(s_clk),
+      .write_enable(push),
+      .write_address(s_written[ADDRESS_W-1:0]),
+      .write_data(s_data),
+      .read_clk(m_clk),
+      .read_enable(fetch),
+      .read_address(m_fetched[ADDRESS_W-1:0]),
+      .read_data(m_data)
+  );
 
   always_ff @(posedge m_clk) begin
-    if (fetch) m_data <= words[m_fetched[ADDRESS_W-1:0]];
     m_valid <= fetch || (m_valid && !m_ready);
     if (m_rst) m_valid <= 1'b0;
   end
@@ -69,3 +81,5 @@ module gg_async_fifo #(
       .m_count(s_fetched)
   );
 endmodule
+
+`default_nettype wire

@@ -1,16 +1,20 @@
-// Counts in one clock domain, wrapping, and shows the count in another.
+// SPDX-License-Identifier: Apache-2.0
+// Counts in one clock domain, wrapping, and outputs the count in another.
 //
 // The count crosses in Gray code, so `m_count` is always a value that `s_count` held, at most
 // three cycles of `m_clk` ago. `s_rst` is the exception: hold whatever reads `m_count` in reset
 // with it, by `gg_reset_bridge`.
+
+`default_nettype none
+
 module gg_crossing_counter #(
-    parameter int WIDTH = 8
+    parameter int WIDTH = 8  // bits in the count
 ) (
-    input  logic             s_clk,
-    input  logic             s_rst,
-    input  logic             s_increment,
+    input  wire              s_clk,
+    input  wire              s_rst,
+    input  wire              s_increment,
     output logic [WIDTH-1:0] s_count,
-    input  logic             m_clk,
+    input  wire              m_clk,
     output logic [WIDTH-1:0] m_count
 );
   logic [WIDTH-1:0] following, s_gray, m_gray;
@@ -45,3 +49,5 @@ module gg_crossing_counter #(
 
   assign m_count = from_gray(m_gray);
 endmodule
+
+`default_nettype wire

@@ -1,12 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
 // `delayed` follows `data` by CYCLES cycles with `enable` high, and 0 is a wire. It has no reset,
 // so it fits shift-register LUTs.
+
+`default_nettype none
+
 module gg_delay_line #(
-    parameter int WIDTH  = 8,
-    parameter int CYCLES = 2
+    parameter int WIDTH = 8,  // bits in a word
+    parameter int CYCLES = 2  // register stages
 ) (
-    input  logic             clk,
-    input  logic             enable,
-    input  logic [WIDTH-1:0] data,
+    input  wire              clk,
+    input  wire              enable,
+    input  wire  [WIDTH-1:0] data,
     output logic [WIDTH-1:0] delayed
 );
   if (CYCLES < 0) begin : g_illegal
@@ -30,3 +34,5 @@ module gg_delay_line #(
     assign delayed = g_stage[CYCLES-1].held;
   end
 endmodule
+
+`default_nettype wire

@@ -1,21 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // First-word-fall-through FIFO of exactly DEPTH words, one word a cycle in and out.
 //
 // `s_ready`, `m_valid` and `count` (the words held) are registers, so a full FIFO takes its next
-// word in the cycle after one leaves. Up to 64 words lie in LUT RAM, and a word appears one cycle
-// after it enters. A deeper FIFO lies in block RAM and takes two.
+// word in the cycle after one leaves. Up to 64 words are stored in LUT RAM, and a word appears one
+// cycle after it enters. A deeper FIFO uses block RAM and takes two.
+
+`default_nettype none
+
 module gg_fifo #(
-    parameter int WIDTH = 8,
-    parameter int DEPTH = 16,
+    parameter int WIDTH = 8,  // bits in a word
+    parameter int DEPTH = 16,  // words that it holds, at least 2
     localparam int COUNT_W = $clog2(DEPTH + 1)
 ) (
-    input  logic               clk,
-    input  logic               rst,
-    input  logic [  WIDTH-1:0] s_data,
-    input  logic               s_valid,
+    input  wire                clk,
+    input  wire                rst,
+    input  wire  [  WIDTH-1:0] s_data,
+    input  wire                s_valid,
     output logic               s_ready,
     output logic [  WIDTH-1:0] m_data,
     output logic               m_valid,
-    input  logic               m_ready,
+    input  wire                m_ready,
     output logic [COUNT_W-1:0] count
 );
   localparam int LUT_RAM_DEPTH = 64;
@@ -51,13 +55,21 @@ module gg_fifo #(
   end
 
   if (DEPTH <= LUT_RAM_DEPTH) begin : g_shallow
-    logic [WIDTH-1:0] words[DEPTH];
+    assign fetch = pop;
 
-    assign fetch  = pop;
-    assign m_data = words[read_address];
+    gg_lut_ram #(
+        .WIDTH(WIDTH),
+        .DEPTH(DEPTH)
+    ) storage (
+        .clk,
+        .write_enable(push),
+        .write_address,
+        .write_data(s_data),
+        .read_address,
+        .read_data(m_data)
+    );
 
     always_ff @(posedge clk) begin
-      if (push) words[write_address] <= s_data;
       if (push != pop) m_valid <= push || count != COUNT_W'(1);
       if (rst) m_valid <= 1'b0;
     end
@@ -84,3 +96,5 @@ module gg_fifo #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // One lane of `min(max(value + zero_point, lowest), highest)`, which ends a requantization.
 //
 // `code` follows the inputs by two cycles with `enable` high; otherwise everything holds.
+
+`default_nettype none
+
 module gg_offset_clamp #(
-    parameter int VALUE_W = 32,
-    parameter int CODE_W  = 8
+    parameter int VALUE_W = 32,  // bits in `value`, more than CODE_W
+    parameter int CODE_W = 8  // bits in an output code
 ) (
-    input  logic                      clk,
-    input  logic                      enable,
-    input  logic signed [VALUE_W-1:0] value,
-    input  logic signed [ CODE_W-1:0] zero_point,
-    input  logic signed [ CODE_W-1:0] lowest,
-    input  logic signed [ CODE_W-1:0] highest,
+    input  wire                       clk,
+    input  wire                       enable,
+    input  wire  signed [VALUE_W-1:0] value,
+    input  wire  signed [ CODE_W-1:0] zero_point,
+    input  wire  signed [ CODE_W-1:0] lowest,
+    input  wire  signed [ CODE_W-1:0] highest,
     output logic signed [ CODE_W-1:0] code
 );
   if (VALUE_W <= CODE_W) begin : g_illegal
@@ -37,3 +41,5 @@ module gg_offset_clamp #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,13 +1,17 @@
+// SPDX-License-Identifier: Apache-2.0
 // Carries a reset of any length into a second clock domain, and makes the two resets overlap.
 //
 // `near_rst` rises with `rst`. It falls only after `far_rst` has risen and fallen again, so it
 // stays high while `far_clk` is stopped. `far_rst` is high from power-up. Together they are the
 // pair of resets that `gg_async_fifo` and `gg_crossing_counter` need.
+
+`default_nettype none
+
 module gg_reset_bridge (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic near_rst,
-    input  logic far_clk,
+    input  wire  far_clk,
     output logic far_rst
 );
   logic acknowledged, requested;
@@ -43,3 +47,5 @@ module gg_reset_bridge (
       .synchronized(acknowledged)
   );
 endmodule
+
+`default_nettype wire

@@ -1,15 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // Grants one requester at a time, in turn: none waits for more than REQUESTERS - 1 others.
 //
 // A grant comes in the cycle of its request. It stands, whatever the requests do, up to and
 // including the cycle in which `done` is high, and the next can follow without a gap.
+
+`default_nettype none
+
 module gg_round_robin_arbiter #(
-    parameter  int REQUESTERS = 4,
+    parameter int REQUESTERS = 4,  // request lines
     localparam int INDEX_W    = REQUESTERS > 1 ? $clog2(REQUESTERS) : 1
 ) (
-    input  logic                  clk,
-    input  logic                  rst,
-    input  logic [REQUESTERS-1:0] requests,
-    input  logic                  done,
+    input  wire                   clk,
+    input  wire                   rst,
+    input  wire  [REQUESTERS-1:0] requests,
+    input  wire                   done,
     output logic                  granted,
     output logic [   INDEX_W-1:0] winner     // means nothing unless `granted`
 );
@@ -41,3 +45,5 @@ module gg_round_robin_arbiter #(
     if (rst) {held, latest} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,17 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // Register slice: every output is a register, so it cuts the data, valid and ready paths.
 //
 // One word a cycle, with one cycle of latency. It holds up to two words.
+
+`default_nettype none
+
 module gg_skid_buffer #(
-    parameter int WIDTH = 8
+    parameter int WIDTH = 8  // bits in a word
 ) (
-    input  logic             clk,
-    input  logic             rst,
-    input  logic [WIDTH-1:0] s_data,
-    input  logic             s_valid,
+    input  wire              clk,
+    input  wire              rst,
+    input  wire  [WIDTH-1:0] s_data,
+    input  wire              s_valid,
     output logic             s_ready,
     output logic [WIDTH-1:0] m_data,
     output logic             m_valid,
-    input  logic             m_ready
+    input  wire              m_ready
 );
   logic [WIDTH-1:0] spare;  // holds a word while `s_ready` is low
 
@@ -31,3 +35,5 @@ module gg_skid_buffer #(
     end
   end
 endmodule
+
+`default_nettype wire

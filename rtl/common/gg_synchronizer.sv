@@ -1,13 +1,17 @@
+// SPDX-License-Identifier: Apache-2.0
 // Brings a signal from another clock domain into that of `clk`, two or three cycles later.
 //
 // `source` must come straight from a register. Each bit crosses alone, so a vector must be
 // independent levels or change by one bit at a time. Constrain the path into `metastable` to one
 // period of the faster clock, data path only. Both stages power up at zero and need no reset.
+
+`default_nettype none
+
 module gg_synchronizer #(
-    parameter int WIDTH = 1
+    parameter int WIDTH = 1  // bits, each of which crosses alone
 ) (
-    input  logic             clk,
-    input  logic [WIDTH-1:0] source,
+    input  wire              clk,
+    input  wire  [WIDTH-1:0] source,
     output logic [WIDTH-1:0] synchronized
 );
   // A power-up value is what keeps the output known while either clock is absent.
@@ -23,3 +27,5 @@ module gg_synchronizer #(
     settled <= metastable;
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // One end of a reliable link: AXI-Stream on `clk`, a raw 64-bit transceiver port on the other side.
 //
 // Every beat that enters one end leaves the other once, in order and with its `tlast`, whatever
@@ -7,23 +8,26 @@
 // The one way to lose beats is `rst` or `flush` at either end. The other end then empties itself
 // too, pulses `restarted`, and the two connect afresh. A change of `loopback` is a flush.
 // `timeout` is high once `connected` has been low for `timeout_cycles`.
-module gg_link (
-    input logic clk,
-    input logic rst,
-    input logic flush,
 
-    input  logic [127:0] s_axis_tdata,
-    input  logic         s_axis_tlast,
-    input  logic         s_axis_tvalid,
+`default_nettype none
+
+module gg_link (
+    input wire clk,
+    input wire rst,
+    input wire flush,
+
+    input  wire  [127:0] s_axis_tdata,
+    input  wire          s_axis_tlast,
+    input  wire          s_axis_tvalid,
     output logic         s_axis_tready,
 
     output logic [127:0] m_axis_tdata,
     output logic         m_axis_tlast,
     output logic         m_axis_tvalid,
-    input  logic         m_axis_tready,
+    input  wire          m_axis_tready,
 
-    input  logic        loopback,
-    input  logic [31:0] timeout_cycles,
+    input  wire         loopback,
+    input  wire  [31:0] timeout_cycles,
     output logic        lane_up,
     output logic        channel_up,
     output logic        connected,
@@ -33,10 +37,10 @@ module gg_link (
     output logic [31:0] frame_errors,
     output logic [31:0] retransmits,
 
-    input  logic        tx_clk,
+    input  wire         tx_clk,
     output logic [63:0] tx_data,
-    input  logic        rx_clk,
-    input  logic [63:0] rx_data
+    input  wire         rx_clk,
+    input  wire  [63:0] rx_data
 );
   gg_link_pkg::trailer_t trailer;
   gg_link_pkg::sequence_t expects, credit, peer_expects, peer_credit;
@@ -189,7 +193,14 @@ module gg_link (
   gg_link_session session (
       .clk(tx_clk),
       .rst(tx_rst),
-      .*
+      .trailer,
+      .heard,
+      .state,
+      .alive,
+      .peer_restarted,
+      .peer_round,
+      .peer_expects,
+      .peer_credit
   );
 
   gg_link_lane lane (
@@ -213,3 +224,5 @@ module gg_link (
       .m_valid(received_valid)
   );
 endmodule
+
+`default_nettype wire

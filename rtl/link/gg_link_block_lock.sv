@@ -1,12 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
 // Finds the block boundary by slipping, as 10GBASE-R does.
 //
 // It locks after 64 good headers in a row, and slips at any bad one until then. Once locked, it
 // slips and starts again at the 16th bad header in a window of 64.
+
+`default_nettype none
+
 module gg_link_block_lock (
-    input  logic       clk,
-    input  logic       rst,
-    input  logic [1:0] header,
-    input  logic       valid,
+    input  wire        clk,
+    input  wire        rst,
+    input  wire  [1:0] header,
+    input  wire        valid,
     output logic       slip,
     output logic       locked
 );
@@ -45,3 +49,5 @@ module gg_link_block_lock (
     end
   end
 endmodule
+
+`default_nettype wire

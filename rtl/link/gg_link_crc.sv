@@ -1,11 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // Ethernet's CRC-32 over 64-bit words whose first octet is bits 63:56.
 //
 // One cycle after `enable`, `crc` covers every word since the last that came with `first`.
+
+`default_nettype none
+
 module gg_link_crc (
-    input  logic        clk,
-    input  logic        enable,
-    input  logic        first,
-    input  logic [63:0] word,
+    input  wire         clk,
+    input  wire         enable,
+    input  wire         first,
+    input  wire  [63:0] word,
     output logic [31:0] crc
 );
   localparam logic [31:0] POLYNOMIAL = 32'hEDB88320;
@@ -43,3 +47,5 @@ module gg_link_crc (
     end
   end
 endmodule
+
+`default_nettype wire

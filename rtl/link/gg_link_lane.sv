@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // One full-duplex 64b/66b lane with Aurora's block framing, on a raw 64-bit transceiver port.
 //
 // A frame is any number of 8-octet words, then one with `last` that has 0 to 7 `octets` at its low
@@ -7,22 +8,25 @@
 // `lane_up` is block lock. `channel_up` also needs the peer to be ready, which it is or is not
 // once 16 blocks in a row say so. `loopback` returns the blocks just before the scrambler, and
 // needs neither a cable nor `rx_clk`.
-module gg_link_lane (
-    input  logic        tx_clk,
-    input  logic        rst,
-    output logic [63:0] tx_data,
-    input  logic        rx_clk,
-    input  logic [63:0] rx_data,
 
-    input  logic loopback,
+`default_nettype none
+
+module gg_link_lane (
+    input  wire         tx_clk,
+    input  wire         rst,
+    output logic [63:0] tx_data,
+    input  wire         rx_clk,
+    input  wire  [63:0] rx_data,
+
+    input  wire  loopback,
     output logic lane_up,
     output logic channel_up,
     output logic block_error,
 
-    input  logic [63:0] s_data,
-    input  logic        s_last,
-    input  logic [ 2:0] s_octets,
-    input  logic        s_valid,
+    input  wire  [63:0] s_data,
+    input  wire         s_last,
+    input  wire  [ 2:0] s_octets,
+    input  wire         s_valid,
     output logic        s_ready,
 
     output logic [63:0] m_data,
@@ -38,7 +42,18 @@ module gg_link_lane (
 
   gg_link_lane_tx transmit (
       .clk(tx_clk),
-      .*
+      .rst,
+      .loopback,
+      .lane_up,
+      .channel_up,
+      .s_data,
+      .s_last,
+      .s_octets,
+      .s_valid,
+      .s_ready,
+      .looped,
+      .looped_valid,
+      .tx_data
   );
 
   gg_link_lane_rx receive (
@@ -57,7 +72,8 @@ module gg_link_lane (
   assign is_data = block[65:64] == gg_link_pkg::DATA_HEADER;
   assign is_control = block[65:64] == gg_link_pkg::CONTROL_HEADER;
   assign is_idle = is_control && block_type == gg_link_pkg::IDLE_TYPE;
-  assign is_separator = is_control && block_type == gg_link_pkg::SEPARATOR_TYPE && block[55:48] < 8'd7;
+  assign is_separator =
+      is_control && block_type == gg_link_pkg::SEPARATOR_TYPE && block[55:48] < 8'd7;
   assign is_separator_7 = is_control && block_type == gg_link_pkg::SEPARATOR_7_TYPE;
   assign peer_ready = !(is_idle && block[gg_link_pkg::NOT_READY_BIT]);
 
@@ -84,3 +100,5 @@ module gg_link_lane (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,14 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
 // The receiving half of a lane: gearbox, block lock and descrambler on the recovered clock, and the
 // elastic FIFO that brings the blocks to `clk`.
 //
 // Clock compensation blocks are dropped before the FIFO. It is read in every cycle and written in
 // 32 of 33, so it cannot fill unless `rx_clk` is 3% faster than `clk`. Blocks flow while `locked`.
-module gg_link_lane_rx (
-    input logic        rx_clk,
-    input logic [63:0] rx_data,
 
-    input  logic        clk,
-    input  logic        rst,
+`default_nettype none
+
+module gg_link_lane_rx (
+    input wire        rx_clk,
+    input wire [63:0] rx_data,
+
+    input  wire         clk,
+    input  wire         rst,
     output logic        locked,
     output logic [65:0] block,
     output logic        valid
@@ -83,3 +87,5 @@ module gg_link_lane_rx (
       .synchronized(lock_seen)
   );
 endmodule
+
+`default_nettype wire

@@ -1,19 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
 // The sending half of a lane: frames to blocks, then the scrambler and the gearbox.
 //
 // Clock compensation comes first (8 blocks in every 4,992), then not-ready blocks until
 // `lane_up`, then frames once `channel_up`, then idles. `s_ready` does not depend on `s_valid`.
 // In `loopback` the blocks leave by `looped`, and the line says not ready.
-module gg_link_lane_tx (
-    input logic clk,
-    input logic rst,
-    input logic loopback,
-    input logic lane_up,
-    input logic channel_up,
 
-    input  logic [63:0] s_data,
-    input  logic        s_last,
-    input  logic [ 2:0] s_octets,
-    input  logic        s_valid,
+`default_nettype none
+
+module gg_link_lane_tx (
+    input wire clk,
+    input wire rst,
+    input wire loopback,
+    input wire lane_up,
+    input wire channel_up,
+
+    input  wire  [63:0] s_data,
+    input  wire         s_last,
+    input  wire  [ 2:0] s_octets,
+    input  wire         s_valid,
     output logic        s_ready,
 
     output logic [65:0] looped,
@@ -34,7 +38,8 @@ module gg_link_lane_tx (
   assign block = !lane_up ? gg_link_pkg::NOT_READY
       : !(channel_up && s_valid) ? gg_link_pkg::IDLE
       : !s_last ? {gg_link_pkg::DATA_HEADER, s_data}
-      : s_octets == 3'd7 ? {gg_link_pkg::CONTROL_HEADER, gg_link_pkg::SEPARATOR_7_TYPE, s_data[55:0]}
+      : s_octets == 3'd7 ?
+        {gg_link_pkg::CONTROL_HEADER, gg_link_pkg::SEPARATOR_7_TYPE, s_data[55:0]}
       : {gg_link_pkg::CONTROL_HEADER, gg_link_pkg::SEPARATOR_TYPE, 8'(s_octets), s_data[47:0]};
   assign line_block = compensating ? gg_link_pkg::CLOCK_COMPENSATION
       : loopback ? gg_link_pkg::NOT_READY : block;
@@ -71,3 +76,5 @@ module gg_link_lane_tx (
       .word (tx_data)
   );
 endmodule
+
+`default_nettype wire

@@ -1,17 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // The processor's path: sends the low half of a RAM to a peer, and fills the high half from one.
 //
 // A rising `write_done` clears `landed`, sends `words` words from the low half, and then takes as
 // many into the high half and raises `landed`. The peer's words wait in the link until that edge,
 // so they never overwrite what has not been read. The link's buffers hold a whole half, so both
 // ends can send first. `give_up` ends an exchange with `failed`.
-module gg_link_mailbox (
-    input logic clk,
-    input logic rst,
 
-    input  logic        write_done,
-    input  logic [ 9:0] final_word,  // `words` - 1
-    input  logic        allowed,     // to begin
-    input  logic        give_up,
+`default_nettype none
+
+module gg_link_mailbox (
+    input wire clk,
+    input wire rst,
+
+    input  wire         write_done,
+    input  wire  [ 9:0] final_word,  // `words` - 1
+    input  wire         allowed,     // to begin
+    input  wire         give_up,
     output logic        busy,
     output logic        mismatch,    // the peer's message has another number of beats
     output logic        landed,
@@ -21,15 +25,15 @@ module gg_link_mailbox (
     output logic [ 3:0] ram_strobes,
     output logic [10:0] ram_address,
     output logic [31:0] ram_write_data,
-    input  logic [31:0] ram_read_data,
+    input  wire  [31:0] ram_read_data,
 
     output logic [127:0] m_axis_tdata,
     output logic         m_axis_tlast,
     output logic         m_axis_tvalid,
-    input  logic         m_axis_tready,
-    input  logic [127:0] s_axis_tdata,
-    input  logic         s_axis_tlast,
-    input  logic         s_axis_tvalid,
+    input  wire          m_axis_tready,
+    input  wire  [127:0] s_axis_tdata,
+    input  wire          s_axis_tlast,
+    input  wire          s_axis_tvalid,
     output logic         s_axis_tready
 );
   typedef enum logic [2:0] {
@@ -95,8 +99,16 @@ module gg_link_mailbox (
     endcase
 
     was_done <= write_done;
-    if (write_done && !was_done) {requested, landed, failed} <= 3'b100;
-    if (give_up && (busy || requested)) {requested, landed, failed} <= 3'b001;
+    if (write_done && !was_done) begin
+      requested <= 1'b1;
+      landed <= 1'b0;
+      failed <= 1'b0;
+    end
+    if (give_up && (busy || requested)) begin
+      requested <= 1'b0;
+      landed <= 1'b0;
+      failed <= 1'b1;
+    end
     if (rst || give_up) begin
       state <= IDLE;
       mismatch <= 1'b0;
@@ -104,3 +116,5 @@ module gg_link_mailbox (
     if (rst) {was_done, requested, landed, failed} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // What the two ends of a link agree on. Bit 63 of a block goes first, after its header.
+
+`default_nettype none
+
 package gg_link_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -36,3 +40,5 @@ package gg_link_pkg;
     sequence_t credit;  // status: the first beat for which there is no room
   } trailer_t;
 endpackage
+
+`default_nettype wire

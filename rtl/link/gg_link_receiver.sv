@@ -1,41 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
 // The receiving half of the reliable transport. Beats leave it only once, in order and checked.
 //
 // A frame's beats are stored as they come, and released if its CRC is right and it follows the
-// last one accepted. A sound frame that does not follow shows a loss: the receiver then asks for
-// the other `round` and ignores the old one. Every sound frame's trailer is shown with `heard`.
-module gg_link_receiver (
-    input logic clk,
-    input logic rst,
-    input logic connected,
+// last one accepted. An error-free frame that does not follow means that one was lost: the receiver
+// then asks for the other `round` and ignores the old one. `heard` marks the `trailer` of every
+// error-free frame.
 
-    input logic [63:0] s_data,
-    input logic        s_last,
-    input logic [ 2:0] s_octets,
-    input logic        s_valid,
+`default_nettype none
+
+module gg_link_receiver (
+    input wire clk,
+    input wire rst,
+    input wire connected,
+
+    input wire [63:0] s_data,
+    input wire        s_last,
+    input wire [ 2:0] s_octets,
+    input wire        s_valid,
 
     output gg_link_pkg::trailer_t  trailer,
-    output logic                heard,
-    output logic                frame_error,
-    output logic                round,
+    output logic                   heard,
+    output logic                   frame_error,
+    output logic                   round,
     output gg_link_pkg::sequence_t expects,
     output gg_link_pkg::sequence_t credit,
 
     output logic [127:0] m_data,
     output logic         m_last,
     output logic         m_valid,
-    input  logic         m_ready
+    input  wire          m_ready
 );
   gg_link_pkg::sequence_t stored, fetched;  // `stored` runs ahead of `expects` inside a frame
   logic [gg_link_pkg::WINDOW_W-1:0] beat_address;
   logic [63:0] word, low_half, high_half;
   logic [31:0] crc;
   logic word_valid, word_last, whole_trailer, frame_start, second_half, beat_held;
-  logic sound, current, fetch;
+  logic intact, current, fetch;
 
   assign trailer = word[55:32];
-  assign sound = whole_trailer && crc == word[31:0];
-  assign heard = word_valid && word_last && sound;
-  assign current = sound && connected && trailer.kind == gg_link_pkg::DATA_FRAME
+  assign intact = whole_trailer && crc == word[31:0];
+  assign heard = word_valid && word_last && intact;
+  assign current = intact && connected && trailer.kind == gg_link_pkg::DATA_FRAME
       && trailer.round == round;
   assign credit = fetched + gg_link_pkg::sequence_t'(gg_link_pkg::WINDOW);
   assign fetch = fetched != expects && (!m_valid || m_ready);
@@ -49,7 +54,7 @@ module gg_link_receiver (
       frame_start <= s_last;
     end
 
-    frame_error <= word_valid && word_last && !sound;
+    frame_error <= word_valid && word_last && !intact;
     if (word_valid) begin
       // A beat is written with the block after it, which says whether it ends a message.
       beat_held   <= 1'b0;
@@ -106,3 +111,5 @@ module gg_link_receiver (
       .read_data({m_last, m_data})
   );
 endmodule
+
+`default_nettype wire

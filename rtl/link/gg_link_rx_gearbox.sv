@@ -1,12 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
 // Cuts the transceiver's 64-bit words into 66-bit blocks, first bit highest.
 //
 // A block comes one cycle after the word that completes it. A pulse on `slip` drops one bit, so 66
 // of them try every alignment. At most three more blocks come at the old one.
+
+`default_nettype none
+
 module gg_link_rx_gearbox (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [63:0] word,
-    input  logic        slip,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [63:0] word,
+    input  wire         slip,
     output logic [65:0] block,
     output logic        valid
 );
@@ -32,3 +36,5 @@ module gg_link_rx_gearbox (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,14 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
 // The self-synchronizing scrambler x^58 + x^39 + 1, or its inverse, 64 bits at a time.
 //
 // Bit 63 is the first. `result` follows `word` by one cycle of `enable`. The history resets to all
 // ones; a descrambler is right from its second word whatever its history.
+
+`default_nettype none
+
 module gg_link_scrambler #(
-    parameter bit DESCRAMBLE = 1'b0
+    parameter bit DESCRAMBLE = 1'b0  // build the descrambler and not the scrambler
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic        enable,
-    input  logic [63:0] word,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire         enable,
+    input  wire  [63:0] word,
     output logic [63:0] result
 );
   logic [57:0] history;  // the latest bits on the line
@@ -37,3 +41,5 @@ module gg_link_scrambler #(
     end
   end
 endmodule
+
+`default_nettype wire

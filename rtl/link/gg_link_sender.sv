@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The sending half of the reliable transport: a replay buffer, and frames with a trailer and CRC.
 //
 // A beat stays in the buffer until the peer acknowledges it, and leaves only within the peer's
@@ -7,25 +8,28 @@
 //
 // There is no retransmission timer. The receiver's `status` goes out when it changes, and it and an
 // empty data frame are repeated every 64 cycles, so the loss of any frame comes to light.
-module gg_link_sender (
-    input logic clk,
-    input logic rst,
 
-    input  logic [127:0] s_data,
-    input  logic         s_last,
-    input  logic         s_valid,
+`default_nettype none
+
+module gg_link_sender (
+    input wire clk,
+    input wire rst,
+
+    input  wire  [127:0] s_data,
+    input  wire          s_last,
+    input  wire          s_valid,
     output logic         s_ready,
 
-    input  gg_link_pkg::trailer_t  status,
-    input  logic                peer_round,
-    input  gg_link_pkg::sequence_t peer_expects,
-    input  gg_link_pkg::sequence_t peer_credit,
-    output logic                rewinding,
+    input  wire  gg_link_pkg::trailer_t  status,
+    input  wire                          peer_round,
+    input  wire  gg_link_pkg::sequence_t peer_expects,
+    input  wire  gg_link_pkg::sequence_t peer_credit,
+    output logic                         rewinding,
 
     output logic [63:0] m_data,
     output logic        m_last,
     output logic        m_valid,
-    input  logic        m_ready
+    input  wire         m_ready
 );
   localparam logic [5:0] LONGEST_FRAME = 6'd32;
   localparam logic [5:0] FRAME_AFTER_ERROR = 6'd2;
@@ -148,3 +152,5 @@ module gg_link_sender (
       .crc
   );
 endmodule
+
+`default_nettype wire

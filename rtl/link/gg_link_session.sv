@@ -1,19 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
 // Makes sure that both ends count from the same reset, and keeps what the peer last said.
 //
 // Two fresh ends greet each other and connect. A connected end that hears a fresh one raises
 // `peer_restarted` and must itself be reset. `alive` is high while connected to a peer from which
-// a sound frame has come in the last 1,024 cycles.
+// an error-free frame has come in the last 1,024 cycles.
+
+`default_nettype none
+
 module gg_link_session (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input gg_link_pkg::trailer_t trailer,
-    input logic               heard,
+    input wire gg_link_pkg::trailer_t trailer,
+    input wire                        heard,
 
-    output logic [1:0]          state,
-    output logic                alive,
-    output logic                peer_restarted,
-    output logic                peer_round,
+    output logic [1:0]             state,
+    output logic                   alive,
+    output logic                   peer_restarted,
+    output logic                   peer_round,
     output gg_link_pkg::sequence_t peer_expects,
     output gg_link_pkg::sequence_t peer_credit
 );
@@ -54,3 +58,5 @@ module gg_link_session (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,10 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
 // Packs 66-bit blocks into the transceiver's 64-bit words, first bit highest.
 //
 // It takes a block in 32 cycles of every 33, when `ready` is high. `word` is a register.
+
+`default_nettype none
+
 module gg_link_tx_gearbox (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [65:0] block,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [65:0] block,
     output logic        ready,
     output logic [63:0] word
 );
@@ -25,3 +29,5 @@ module gg_link_tx_gearbox (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // `expired` is high once `waiting` has been for more than `limit` cycles in a row.
+
+`default_nettype none
+
 module gg_link_watchdog (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [31:0] limit,
-    input  logic        waiting,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [31:0] limit,
+    input  wire         waiting,
     output logic        expired
 );
   logic [31:0] waited;
@@ -19,3 +23,5 @@ module gg_link_watchdog (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sums a stream over all the boards of a ring, or broadcasts one board's, a beat in every cycle.
 //
 // A beat is four signed 32-bit values. Two running sums go round the ring in opposite directions,
@@ -11,33 +12,37 @@
 //
 // Beat k waits only for beat k of other boards, and for room that earlier beats free, so the ring
 // cannot deadlock. The settings must not change while beats are inside.
+
+`default_nettype none
+
 module gg_ring_all_reduce #(
-    parameter int RESULT_BITS = 29,
-    parameter int DEPTH = 512  // full rate needs the beats that enter during N - 1 hops
+    parameter int RESULT_BITS = 29,  // bits to which a sum saturates
+    // Beats in each FIFO: for full rate, those that enter during N - 1 hops.
+    parameter int DEPTH = 512
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic has_left,
-    input  logic has_right,
-    input  logic broadcast,
-    input  logic root,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  has_left,
+    input  wire  has_right,
+    input  wire  broadcast,
+    input  wire  root,
     output logic mismatch,   // pulses when a neighbour's message has another length
 
-    input  logic [127:0] s_axis_tdata,
-    input  logic         s_axis_tlast,
-    input  logic         s_axis_tvalid,
+    input  wire  [127:0] s_axis_tdata,
+    input  wire          s_axis_tlast,
+    input  wire          s_axis_tvalid,
     output logic         s_axis_tready,
     output logic [127:0] m_axis_tdata,
     output logic         m_axis_tlast,
     output logic         m_axis_tvalid,
-    input  logic         m_axis_tready,
+    input  wire          m_axis_tready,
 
     // To and from the two links, as {tlast, tdata}: index 0 is the left one.
     output logic [257:0] send,
     output logic [  1:0] send_valid,
-    input  logic [  1:0] send_ready,
-    input  logic [257:0] receive,
-    input  logic [  1:0] receive_valid,
+    input  wire  [  1:0] send_ready,
+    input  wire  [257:0] receive,
+    input  wire  [  1:0] receive_valid,
     output logic [  1:0] receive_ready
 );
   if (RESULT_BITS < 2 || RESULT_BITS > 32) begin : g_illegal
@@ -109,3 +114,5 @@ module gg_ring_all_reduce #(
     end
   end
 endmodule
+
+`default_nettype wire

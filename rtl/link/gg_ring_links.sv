@@ -1,40 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
 // A board's two links, and the switch that gives them to the all-reduce or to the mailbox.
 //
 // Index 0 is the left link, and a word is {tlast, tdata}. While `mailing`, the mailbox sends on the
 // link that `mail_to` marks and receives on the one that `mail_from` marks. `registers` holds each
 // link's status and three counters, as the node's register map has them.
+
+`default_nettype none
+
 module gg_ring_links (
-    input logic        clk,
-    input logic        rst,
-    input logic        flush,
-    input logic [ 1:0] loopback,
-    input logic [31:0] timeout_cycles,
+    input wire        clk,
+    input wire        rst,
+    input wire        flush,
+    input wire [ 1:0] loopback,
+    input wire [31:0] timeout_cycles,
 
     output logic [  1:0] channel_up,
     output logic [  1:0] restarted,
     output logic [255:0] registers,
 
-    input  logic [257:0] send,
-    input  logic [  1:0] send_valid,
+    input  wire  [257:0] send,
+    input  wire  [  1:0] send_valid,
     output logic [  1:0] send_ready,
     output logic [257:0] receive,
     output logic [  1:0] receive_valid,
-    input  logic [  1:0] receive_ready,
+    input  wire  [  1:0] receive_ready,
 
-    input  logic         mailing,
-    input  logic [  1:0] mail_to,
-    input  logic [  1:0] mail_from,
-    input  logic [128:0] mail_out,
-    input  logic         mail_out_valid,
+    input  wire          mailing,
+    input  wire  [  1:0] mail_to,
+    input  wire  [  1:0] mail_from,
+    input  wire  [128:0] mail_out,
+    input  wire          mail_out_valid,
     output logic         mail_out_ready,
     output logic [128:0] mail_in,
     output logic         mail_in_valid,
-    input  logic         mail_in_ready,
+    input  wire          mail_in_ready,
 
-    input  logic [  1:0] tx_clk,
+    input  wire  [  1:0] tx_clk,
     output logic [127:0] tx_data,
-    input  logic [  1:0] rx_clk,
-    input  logic [127:0] rx_data
+    input  wire  [  1:0] rx_clk,
+    input  wire  [127:0] rx_data
 );
   assign mail_out_ready = (send_ready & mail_to) != '0;
   assign mail_in_valid = (receive_valid & mail_from) != '0;
@@ -48,6 +52,9 @@ module gg_ring_links (
     assign registers[128*side+:32] = 32'({timeout, connected, channel_up[side], lane_up});
 
     gg_link link (
+        .clk,
+        .rst,
+        .flush,
         .s_axis_tdata(word[127:0]),
         .s_axis_tlast(word[128]),
         .s_axis_tvalid(mailing ? mail_out_valid && mail_to[side] : send_valid[side]),
@@ -57,7 +64,11 @@ module gg_ring_links (
         .m_axis_tvalid(receive_valid[side]),
         .m_axis_tready(mailing ? mail_in_ready && mail_from[side] : receive_ready[side]),
         .loopback(loopback[side]),
+        .timeout_cycles,
+        .lane_up,
         .channel_up(channel_up[side]),
+        .connected,
+        .timeout,
         .restarted(restarted[side]),
         .block_errors(registers[128*side+32+:32]),
         .frame_errors(registers[128*side+64+:32]),
@@ -65,8 +76,9 @@ module gg_ring_links (
         .tx_clk(tx_clk[side]),
         .tx_data(tx_data[64*side+:64]),
         .rx_clk(rx_clk[side]),
-        .rx_data(rx_data[64*side+:64]),
-        .*
+        .rx_data(rx_data[64*side+:64])
     );
   end
 endmodule
+
+`default_nettype wire

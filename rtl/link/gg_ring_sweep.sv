@@ -1,31 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
 // One direction of `gg_ring_all_reduce`: adds this board's words to the running sum that passes by.
 //
 // It keeps either the sum that it passed on or the one that it was given, until the other
 // direction's arrives. Sums wrap at 32 bits. `mismatch` pulses if the neighbour's message ends at
 // another beat than ours.
+
+`default_nettype none
+
 module gg_ring_sweep #(
-    parameter int DEPTH = 512,
+    parameter int DEPTH = 512,  // beats in each of its two FIFOs
+    // Keep the sum with this board's word in it, and not the one before.
     parameter bit KEEP_OWN = 1'b1
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic has_upstream,
-    input  logic has_downstream,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  has_upstream,
+    input  wire  has_downstream,
     output logic mismatch,
 
     // Each word is {tlast, tdata}.
-    input  logic [128:0] own,
-    input  logic         own_valid,
+    input  wire  [128:0] own,
+    input  wire          own_valid,
     output logic         own_ready,
-    input  logic [128:0] upstream,
-    input  logic         upstream_valid,
+    input  wire  [128:0] upstream,
+    input  wire          upstream_valid,
     output logic         upstream_ready,
     output logic [128:0] downstream,
     output logic         downstream_valid,
-    input  logic         downstream_ready,
+    input  wire          downstream_ready,
     output logic [128:0] kept,
     output logic         kept_valid,
-    input  logic         kept_ready
+    input  wire          kept_ready
 );
   logic [$clog2(DEPTH+1)-1:0] unused_waiting, unused_kept;
   logic [128:0] waiting, sum;
@@ -86,3 +91,5 @@ module gg_ring_sweep #(
       .count  (unused_kept)
   );
 endmodule
+
+`default_nettype wire

@@ -1,17 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // From one unit's four sums to its new cell and hidden state, one unit a cycle.
 //
-// The gates are input, forget, candidate and output, from the low end. Each has a 32-bit setting:
+// The gates are input, forget, cell and output, from the low end. Each has a 32-bit setting:
 // a right shift in the top 5 bits, which brings the sum to 16 fraction bits, and a signed bias at
 // that scale. A linear stage uses the first gate alone. Counting from the cycle of `sums`,
 // `old_cell` is taken at CELL_READ_CYCLE, `new_cell` is given at CELL_WRITE_CYCLE and `result` at
 // CELL_CYCLES. Every narrowing rounds half up and saturates.
+
+`default_nettype none
+
 module gg_lstm_cell (
-    input  logic                               clk,
-    input  logic        [                 2:0] kind,
-    input  logic        [                 1:0] hidden_bits,
-    input  logic        [4*gg_lstm_pkg::SUM_W-1:0] sums,
-    input  logic        [               127:0] settings,
-    input  logic signed [gg_lstm_pkg::CELL_W-1:0] old_cell,
+    input  wire                                clk,
+    input  wire         [                 2:0] kind,
+    input  wire         [                 1:0] hidden_bits,
+    input  wire         [4*gg_lstm_pkg::SUM_W-1:0] sums,
+    input  wire         [               127:0] settings,
+    input  wire  signed [gg_lstm_pkg::CELL_W-1:0] old_cell,
     output logic signed [gg_lstm_pkg::CELL_W-1:0] new_cell,
     output logic signed [                15:0] result
 );
@@ -81,14 +85,48 @@ module gg_lstm_cell (
       .y(squashed_cell)
   );
 
+  gg_multiplier #(
+      .A_W(16),
+      .B_W(CELL_W)
+  ) forget_gate (
+      .clk,
+      .enable(1'b1),
+      .a(g_gate[1].value),
+      .b(old_cell),
+      .product(retained)
+  );
+
+  // The offset is the half that rounds the new cell state.
+  gg_multiplier #(
+      .A_W(16),
+      .B_W(16),
+      .OFFSET(16384)
+  ) input_gate (
+      .clk,
+      .enable(1'b1),
+      .a(g_gate[0].value),
+      .b(g_gate[2].value),
+      .product(added)
+  );
+
+  gg_multiplier #(
+      .A_W(16),
+      .B_W(16)
+  ) output_gate (
+      .clk,
+      .enable(1'b1),
+      .a(passed_on),
+      .b(squashed_cell),
+      .product(hidden)
+  );
+
   always_ff @(posedge clk) begin
-    retained <= g_gate[1].value * old_cell;
-    added <= g_gate[0].value * g_gate[2].value + 32'sd16384;  // with the half that rounds the sum
     new_cell <= saturate_cell(32'((SUM_W'(retained) + SUM_W'(added)) >>> 15));
     cell_argument <= saturate16((SUM_W'(new_cell) + SUM_W'(4)) >>> 3);
-    hidden <= passed_on * squashed_cell;
     linear_result <= passed_on;
     if (kind_at_end != STAGE_KIND_LSTM) result <= linear_result;
     else result <= 16'(((hidden >>> dropped_bits) + 32'sd16384) >>> 15);
   end
 endmodule
+
+`default_nettype wire

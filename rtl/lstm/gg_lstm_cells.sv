@@ -1,28 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
 // Two cells, with the memories of their gates' settings and of the cell state.
 //
 // A group is announced at cycle 0, at least two cycles after the last. Its pairs of units have
 // their `sums` at cycles 5 and 6, and its four results leave as one word at cycle 23. The state
 // port moves a pair of cells as two 32-bit numbers, and may be used only while no group is inside.
+
+`default_nettype none
+
 module gg_lstm_cells (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input logic         write_settings,
-    input logic [  7:0] settings_address,
-    input logic [255:0] settings_data,
+    input wire         write_settings,
+    input wire [  7:0] settings_address,
+    input wire [255:0] settings_data,
 
-    input logic                                     valid,
-    input gg_lstm_pkg::group_t                         group,
-    input logic             [8*gg_lstm_pkg::SUM_W-1:0] sums,
+    input wire                            valid,
+    input wire gg_lstm_pkg::group_t       group,
+    input wire [8*gg_lstm_pkg::SUM_W-1:0] sums,
 
-    output logic                    word_valid,
-    output gg_lstm_pkg::group_t        word_group,
-    output logic             [63:0] word,
+    output logic                word_valid,
+    output gg_lstm_pkg::group_t word_group,
+    output logic [63:0]         word,
 
-    input  logic        state_write,
-    input  logic        state_read,
-    input  logic [ 9:0] state_address,     // slot, group, pair
-    input  logic [63:0] state_write_data,
+    input  wire         state_write,
+    input  wire         state_read,
+    input  wire  [ 9:0] state_address,     // slot, group, pair
+    input  wire  [63:0] state_write_data,
     output logic [63:0] state_read_data    // one cycle after `state_read`
 );
   import gg_lstm_pkg::*;
@@ -112,3 +116,5 @@ module gg_lstm_cells (
     if (rst) valid_at <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,30 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0
 // Carries out the sequencer's operations, one a cycle and with no stalls.
 //
 // A group's word of results is in the vector memory 24 cycles after its last operation. It takes
 // the memory's write port before a loaded state does, and that before the feeder.
+
+`default_nettype none
+
 module gg_lstm_datapath #(
-    parameter int BANKS = 3,
-    parameter int WEIGHT_DEPTH = 1536,
+    parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
+    parameter int WEIGHT_DEPTH = 1536,  // lines in the weight memory
     localparam int LINE_W = 1024 * BANKS
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input logic              write_settings,
-    input logic              write_line,
-    input logic [      11:0] model_address,
-    input logic [LINE_W-1:0] model_data,
+    input wire              write_settings,
+    input wire              write_line,
+    input wire [      11:0] model_address,
+    input wire [LINE_W-1:0] model_data,
 
-    input  logic        write_valid,
+    input  wire         write_valid,
     output logic        write_ready,
-    input  logic [ 1:0] write_slot,
-    input  logic        write_side,
-    input  logic [ 7:0] write_position,
-    input  logic [63:0] write_data,
+    input  wire  [ 1:0] write_slot,
+    input  wire         write_side,
+    input  wire  [ 7:0] write_position,
+    input  wire  [63:0] write_data,
 
-    input  gg_lstm_pkg::operation_t                       operation,
-    input  logic                 [               63:0] state_data,  // of an operation that loads
-    output logic                 [gg_lstm_pkg::SLOTS-1:0] finished,
+    input  wire  gg_lstm_pkg::operation_t operation,
+    input  wire  [63:0]                   state_data,  // of an operation that loads
+    output logic [gg_lstm_pkg::SLOTS-1:0] finished,
 
     output logic        result_valid,
     output logic        result_last,
@@ -137,3 +141,5 @@ module gg_lstm_datapath #(
     end
   end
 endmodule
+
+`default_nettype wire

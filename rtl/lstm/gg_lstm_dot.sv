@@ -1,15 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // One row of the matrix-vector product: 4 x BANKS multipliers, an adder tree and an accumulator.
 //
 // The operands of a cycle with `valid[0]` are in `sum` three cycles later. `valid[n]` is `valid[0]`
 // from n cycles before, and `restart` comes with `valid[2]` on a row's first operands.
+
+`default_nettype none
+
 module gg_lstm_dot #(
-    parameter int BANKS = 3
+    parameter int BANKS = 3  // words of four values that are multiplied in each cycle
 ) (
-    input  logic                              clk,
-    input  logic        [                2:0] valid,
-    input  logic                              restart,
-    input  logic        [       64*BANKS-1:0] weights,
-    input  logic        [       64*BANKS-1:0] values,
+    input  wire                               clk,
+    input  wire         [                2:0] valid,
+    input  wire                               restart,
+    input  wire         [       64*BANKS-1:0] weights,
+    input  wire         [       64*BANKS-1:0] values,
     output logic signed [gg_lstm_pkg::SUM_W-1:0] sum
 );
   localparam int SUM_W = gg_lstm_pkg::SUM_W;
@@ -17,13 +21,20 @@ module gg_lstm_dot #(
 
   // A pair is two DSPs, one of which adds the other's product.
   for (genvar pair = 0; pair < PAIRS; pair++) begin : g_pair
-    logic signed [31:0] even, unused_odd;  // any wider, and Yosys 0.69 maps it wrongly
+    logic signed [31:0] even, unused_odd;
     logic signed [32:0] both;
     logic signed [SUM_W-1:0] running;
 
-    always_ff @(posedge clk) begin
-      if (valid[0]) even <= signed'(weights[32*pair+:16]) * signed'(values[32*pair+:16]);
-    end
+    gg_multiplier #(
+        .A_W(16),
+        .B_W(16)
+    ) even_product (
+        .clk,
+        .enable(valid[0]),
+        .a(weights[32*pair+:16]),
+        .b(values[32*pair+:16]),
+        .product(even)
+    );
 
     gg_mac #(
         .A_W  (16),
@@ -51,3 +62,5 @@ module gg_lstm_dot #(
     if (valid[2]) sum <= (restart ? SUM_W'(0) : sum) + g_pair[PAIRS-1].running;
   end
 endmodule
+
+`default_nettype wire

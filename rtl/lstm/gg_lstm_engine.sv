@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Stacked LSTM and linear layers on 16-bit data, with AXI-Lite control and AXI-Stream data.
 //
 // 64 x BANKS multipliers give four units' gates for 4 x BANKS values of the joined vector in each
@@ -5,57 +6,47 @@
 // are interleaved, which hides the 24 cycles from a task's last product to the next task's first.
 // docs/lstm.md has the formats of the streams. No `tready` depends on its `tvalid`.
 //
-// The last ports are for whatever moves the streams: an order ends only once `movers_idle` is high,
-// and `stopping` asks them to drop their work. With no movers, tie it high and the errors low.
+// The last ports are for whatever moves the streams: a command ends only once `movers_idle` is
+// high, and `stopping` asks them to drop their work. With no movers, tie it high and the errors
+// low.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_lstm_engine #(
-    parameter int BANKS = 3,
-    parameter int WEIGHT_DEPTH = 1536
+    parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
+    parameter int WEIGHT_DEPTH = 1536  // lines in the weight memory
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic [ 7:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [ 7:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
+    `GG_AXIL_SLAVE(s_axil, 8),
 
-    input  logic [63:0] s_axis_weights_tdata,
-    input  logic        s_axis_weights_tlast,
-    input  logic        s_axis_weights_tvalid,
+    input  wire  [63:0] s_axis_weights_tdata,
+    input  wire         s_axis_weights_tlast,
+    input  wire         s_axis_weights_tvalid,
     output logic        s_axis_weights_tready,
 
-    input  logic [63:0] s_axis_samples_tdata,
-    input  logic        s_axis_samples_tlast,
-    input  logic        s_axis_samples_tvalid,
+    input  wire  [63:0] s_axis_samples_tdata,
+    input  wire         s_axis_samples_tlast,
+    input  wire         s_axis_samples_tvalid,
     output logic        s_axis_samples_tready,
 
     output logic [63:0] m_axis_results_tdata,
     output logic        m_axis_results_tlast,
     output logic        m_axis_results_tvalid,
-    input  logic        m_axis_results_tready,
+    input  wire         m_axis_results_tready,
 
-    output logic              load,
-    output logic              run,
-    output logic              stopping,
-    output gg_lstm_pkg::order_t  order,
-    output gg_lstm_pkg::places_t places,
-    input  logic              movers_idle,
-    input  logic              movers_bus_error,
-    input  logic              movers_framing_error
+    output logic                  load,
+    output logic                  run,
+    output logic                  stopping,
+    output gg_lstm_pkg::command_t command,
+    output gg_lstm_pkg::places_t  places,
+    input  wire                   movers_idle,
+    input  wire                   movers_bus_error,
+    input  wire                   movers_framing_error
 );
   import gg_lstm_pkg::*;
 
@@ -78,14 +69,16 @@ module gg_lstm_engine #(
   gg_axil_register_port #(
       .ADDRESS_W(gg_lstm_registers_pkg::LSTM_REGISTERS_ADDRESS_W)
   ) register_port (
+      .clk,
+      .rst,
+      `GG_AXIL_CONNECT(s_axil, s_axil),
       .write_enable(register_write),
       .write_address(register_write_address),
       .write_data(register_write_data),
       .write_strobes(register_strobes),
       .read_enable(register_read),
       .read_address(register_read_address),
-      .read_data(register_read_data),
-      .*
+      .read_data(register_read_data)
   );
 
   logic [7:0] groups;
@@ -101,6 +94,8 @@ module gg_lstm_engine #(
       .BANKS(BANKS),
       .WEIGHT_DEPTH(WEIGHT_DEPTH)
   ) control (
+      .clk,
+      .rst,
       .write_enable(register_write),
       .write_address(register_write_address),
       .write_data(register_write_data),
@@ -108,13 +103,22 @@ module gg_lstm_engine #(
       .read_enable(register_read),
       .read_address(register_read_address),
       .read_data(register_read_data),
+      .irq,
+      .load,
+      .run,
+      .stopping,
+      .groups,
+      .command,
+      .places,
+      .stage,
+      .window,
+      .storage,
       .idle(movers_idle && !loading_model && !feeding && sequencer_idle),
       .in_stage(step_valid),
       .set_finished(step_ready && step.ends_set && !step.in_last_set),
       .bus_error(movers_bus_error),
       .framing_error(movers_framing_error || model_error || samples_error || state_error),
-      .order_error(window_error),
-      .*
+      .command_error(window_error)
   );
 
   logic write_settings, write_line, state_ready;
@@ -129,16 +133,19 @@ module gg_lstm_engine #(
       .LINE_W(LINE_W),
       .WEIGHT_DEPTH(WEIGHT_DEPTH)
   ) loader (
+      .clk,
       .rst(clear),
       .start(load),
+      .groups,
       .loading(loading_model),
       .error(model_error),
       .s_axis_tdata(s_axis_weights_tdata),
       .s_axis_tlast(s_axis_weights_tlast),
       .s_axis_tvalid(s_axis_weights_tvalid),
+      .write_settings,
+      .write_line,
       .address(model_address),
-      .data(model_data),
-      .*
+      .data(model_data)
   );
 
   logic [2*SLOTS-1:0] fed, consumed;
@@ -150,10 +157,13 @@ module gg_lstm_engine #(
   gg_lstm_feeder #(
       .BANKS(BANKS)
   ) feeder (
+      .clk,
       .rst(clear),
       .start(run),
+      .command,
       .active(feeding),
       .framing_error(samples_error),
+      .window_error,
       .s_axis_tdata(s_axis_samples_tdata),
       .s_axis_tlast(s_axis_samples_tlast),
       .s_axis_tvalid(s_axis_samples_tvalid),
@@ -161,7 +171,18 @@ module gg_lstm_engine #(
       .step(next_step),
       .step_valid(next_step_valid),
       .step_ready(next_step_ready),
-      .*
+      .fed,
+      .consumed,
+      .write_valid,
+      .write_ready,
+      .write_slot,
+      .write_side,
+      .write_position,
+      .write_data,
+      .prediction_valid,
+      .prediction_slot,
+      .prediction_last,
+      .prediction_data
   );
 
   gg_skid_buffer #(
@@ -187,22 +208,53 @@ module gg_lstm_engine #(
       .BANKS  (BANKS),
       .CREDITS(RESULT_WORDS)
   ) sequencer (
+      .clk,
       .rst(clear),
-      .mode(order.mode),
+      .mode(command.mode),
       .idle(sequencer_idle),
       .framing_error(state_error),
+      .step,
+      .step_valid,
+      .step_ready,
+      .fed,
+      .consumed,
+      .stage,
+      .window,
+      .storage,
       .state_last(s_axis_weights_tlast),
       .state_valid(s_axis_weights_tvalid),
-      .result_taken(m_axis_results_tvalid && m_axis_results_tready),
-      .*
+      .state_ready,
+      .operation,
+      .finished,
+      .result_taken(m_axis_results_tvalid && m_axis_results_tready)
   );
 
   gg_lstm_datapath #(
       .BANKS(BANKS),
       .WEIGHT_DEPTH(WEIGHT_DEPTH)
   ) datapath (
+      .clk,
       .rst(clear),
-      .*
+      .write_settings,
+      .write_line,
+      .model_address,
+      .model_data,
+      .write_valid,
+      .write_ready,
+      .write_slot,
+      .write_side,
+      .write_position,
+      .write_data,
+      .operation,
+      .state_data,
+      .finished,
+      .result_valid,
+      .result_last,
+      .result_data,
+      .prediction_valid,
+      .prediction_slot,
+      .prediction_last,
+      .prediction_data
   );
 
   gg_fifo #(
@@ -220,3 +272,5 @@ module gg_lstm_engine #(
       .count(unused_count)
   );
 endmodule
+
+`default_nettype wire

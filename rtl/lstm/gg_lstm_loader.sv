@@ -1,21 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // Takes a model's frame from the weight stream and gives it to the memories, one beat a cycle.
 //
 // The frame is `groups` x 2 settings of 256 bits (a pair of units each), then lines of weights up
 // to `tlast`. A frame that ends inside a line, or is longer than the memory, sets `error`.
+
+`default_nettype none
+
 module gg_lstm_loader #(
-    parameter int LINE_W = 3072,
-    parameter int WEIGHT_DEPTH = 1536
+    parameter int LINE_W = 3072,  // bits in a line of weights
+    parameter int WEIGHT_DEPTH = 1536  // lines in the weight memory
 ) (
-    input  logic       clk,
-    input  logic       rst,
-    input  logic       start,
-    input  logic [7:0] groups,
+    input  wire        clk,
+    input  wire        rst,
+    input  wire        start,
+    input  wire  [7:0] groups,
     output logic       loading,  // also the stream's `tready`
     output logic       error,
 
-    input logic [63:0] s_axis_tdata,
-    input logic        s_axis_tlast,
-    input logic        s_axis_tvalid,
+    input wire [63:0] s_axis_tdata,
+    input wire        s_axis_tlast,
+    input wire        s_axis_tvalid,
 
     output logic              write_settings,  // the low 256 bits of `data`
     output logic              write_line,
@@ -63,3 +67,5 @@ module gg_lstm_loader #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,26 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
 // The weight memory, and sixteen dot products: the four gates of a group's four units.
 //
 // A line is read at cycle 0 and meets `values` from cycle 1. If it ends its group, `sums` gives the
 // first pair of units at cycle 5 and the second at cycle 6, so groups must end two cycles apart.
+
+`default_nettype none
+
 module gg_lstm_matrix #(
-    parameter int BANKS = 3,
-    parameter int WEIGHT_DEPTH = 1536,
+    parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
+    parameter int WEIGHT_DEPTH = 1536,  // lines in the weight memory
     localparam int ROW_W = 64 * BANKS,
     localparam int LINE_W = 16 * ROW_W,
     localparam int ADDRESS_W = $clog2(WEIGHT_DEPTH),
     localparam int PAIR_W = 8 * gg_lstm_pkg::SUM_W
 ) (
-    input logic clk,
+    input wire clk,
 
-    input logic                 write_enable,
-    input logic [ADDRESS_W-1:0] write_address,
-    input logic [   LINE_W-1:0] write_data,
+    input wire                 write_enable,
+    input wire [ADDRESS_W-1:0] write_address,
+    input wire [   LINE_W-1:0] write_data,
 
-    input  logic                 valid,
-    input  logic [ADDRESS_W-1:0] line,
-    input  logic                 starts_group,
-    input  logic                 ends_group,
-    input  logic [    ROW_W-1:0] values,
+    input  wire                  valid,
+    input  wire  [ADDRESS_W-1:0] line,
+    input  wire                  starts_group,
+    input  wire                  ends_group,
+    input  wire  [    ROW_W-1:0] values,
     output logic [   PAIR_W-1:0] sums
 );
   import gg_lstm_pkg::*;
@@ -30,7 +34,7 @@ module gg_lstm_matrix #(
   logic [LINE_W-1:0] read_line, weights;
   logic [ROW_W-1:0] operands;
 
-  gg_ram #(
+  gg_banked_ram #(
       .WIDTH(LINE_W),
       .DEPTH(WEIGHT_DEPTH)
   ) weight_memory (
@@ -75,3 +79,5 @@ module gg_lstm_matrix #(
     assign sums[SUM_W*row+:SUM_W] = ends_at[DOT_CYCLES+2] ? g_row[row].sum : second;
   end
 endmodule
+
+`default_nettype wire

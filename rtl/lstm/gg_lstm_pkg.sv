@@ -1,8 +1,12 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sizes and records of the LSTM engine.
 //
 // A word is four 16-bit values. A chunk is BANKS words, read in one cycle. A group is four hidden
 // units, or four outputs of a linear stage. A line is one group's weights for one chunk. A slot
 // holds one of the interleaved sequences, and a task is one stage of one step of one slot.
+
+`default_nettype none
+
 package gg_lstm_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -17,14 +21,14 @@ package gg_lstm_pkg;
   localparam int CELL_CYCLES = 17;
   // verilator lint_on UNUSEDPARAM
 
-  // What the registers say of a job.
+  // The settings of a `run` command, as the registers hold them.
   typedef struct packed {
     gg_lstm_registers_pkg::job_t mode;
     gg_lstm_registers_pkg::sizes_t sizes;
     logic [23:0] sequences;
     logic [23:0] steps;
     logic [15:0] horizon;
-  } order_t;
+  } command_t;
 
   typedef struct packed {
     logic [31:0] address;
@@ -32,7 +36,7 @@ package gg_lstm_pkg;
     logic [31:0] sequence_stride;
   } walk_t;
 
-  // Where a job's data lies in memory.
+  // Where a job's data is stored in memory.
   typedef struct packed {
     walk_t samples;
     walk_t results;
@@ -98,3 +102,5 @@ package gg_lstm_pkg;
     return {value[31], {(CELL_W - 1) {!value[31]}}};
   endfunction
 endpackage
+
+`default_nettype wire

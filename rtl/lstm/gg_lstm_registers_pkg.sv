@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/lstm/lstm_registers.rdl.
+
+`default_nettype none
+
 package gg_lstm_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -250,3 +254,5 @@ package gg_lstm_registers_pkg;
   } stage_storage_t;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Turns each step into one operation a cycle: for each stage, slot, group and chunk, in that order.
 //
 // A task waits until the slot's last task has left the datapath, which the other slots' tasks hide.
@@ -8,34 +9,37 @@
 // The vector memory has two sides. A stage reads one and writes the other, and they swap from one
 // stage to the next and from one step to the next. So a stage finds its input and its own last
 // output side by side, as one joined vector.
+
+`default_nettype none
+
 module gg_lstm_sequencer #(
-    parameter int BANKS   = 3,
-    parameter int CREDITS = 32
+    parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
+    parameter int CREDITS = 32  // words that the result queue holds
 ) (
-    input  logic                     clk,
-    input  logic                     rst,
-    input  gg_lstm_registers_pkg::job_t mode,
-    output logic                     idle,
-    output logic                     framing_error,
+    input  wire                               clk,
+    input  wire                               rst,
+    input  wire  gg_lstm_registers_pkg::job_t mode,
+    output logic                              idle,
+    output logic                              framing_error,
 
-    input  gg_lstm_pkg::step_t step,
-    input  logic            step_valid,
-    output logic            step_ready,
+    input  wire  gg_lstm_pkg::step_t step,
+    input  wire                      step_valid,
+    output logic                     step_ready,
 
-    input  logic [2*gg_lstm_pkg::SLOTS-1:0] fed,
+    input  wire  [2*gg_lstm_pkg::SLOTS-1:0] fed,
     output logic [2*gg_lstm_pkg::SLOTS-1:0] consumed,
 
-    output logic                               [2:0] stage,
-    input  gg_lstm_registers_pkg::stage_window_t        window,
-    input  gg_lstm_registers_pkg::stage_storage_t       storage,
+    output logic [2:0]                                  stage,
+    input  wire  gg_lstm_registers_pkg::stage_window_t  window,
+    input  wire  gg_lstm_registers_pkg::stage_storage_t storage,
 
-    input  logic state_last,
-    input  logic state_valid,
+    input  wire  state_last,
+    input  wire  state_valid,
     output logic state_ready,
 
-    output gg_lstm_pkg::operation_t                       operation,
-    input  logic                 [gg_lstm_pkg::SLOTS-1:0] finished,
-    input  logic                                       result_taken
+    output gg_lstm_pkg::operation_t       operation,
+    input  wire  [gg_lstm_pkg::SLOTS-1:0] finished,
+    input  wire                           result_taken
 );
   import gg_lstm_pkg::*;
   import gg_lstm_registers_pkg::*;
@@ -167,3 +171,5 @@ module gg_lstm_sequencer #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,22 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // The joined vector of each slot: its input and every stage's outputs, on two sides.
 //
 // One word is written a cycle. A chunk is read in one, with zero in each bank that is not wanted.
+
+`default_nettype none
+
 module gg_lstm_vectors #(
-    parameter int BANKS = 3
+    parameter int BANKS = 3  // words of four values that are multiplied in each cycle
 ) (
-    input logic clk,
+    input wire clk,
 
-    input logic        write_enable,
-    input logic [ 1:0] write_slot,
-    input logic        write_side,
-    input logic [ 7:0] write_position,
-    input logic [63:0] write_data,
+    input wire        write_enable,
+    input wire [ 1:0] write_slot,
+    input wire        write_side,
+    input wire [ 7:0] write_position,
+    input wire [63:0] write_data,
 
-    input  logic                read_enable,
-    input  logic [         1:0] read_slot,
-    input  logic                read_side,
-    input  logic [         5:0] read_chunk,
-    input  logic [   BANKS-1:0] read_banks,
+    input  wire                 read_enable,
+    input  wire  [         1:0] read_slot,
+    input  wire                 read_side,
+    input  wire  [         5:0] read_chunk,
+    input  wire  [   BANKS-1:0] read_banks,
     output logic [64*BANKS-1:0] read_data
 );
   for (genvar bank = 0; bank < BANKS; bank++) begin : g_bank
@@ -40,3 +44,5 @@ module gg_lstm_vectors #(
     assign read_data[64*bank+:64] = wanted ? word : '0;
   end
 endmodule
+
+`default_nettype wire

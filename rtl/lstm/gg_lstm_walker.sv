@@ -1,23 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // Gives a DMA one command for each frame of a job's stream: a row for each sequence of a set.
 //
 // A set has `frames` frames, one `step_stride` apart, and with `has_trailer` one more, whose rows
 // start from `trailer_address`. The first command follows `start` by one cycle.
-module gg_lstm_walker (
-    input  logic clk,
-    input  logic rst,
-    input  logic start,
 
-    input gg_lstm_pkg::walk_t        walk,
-    input logic            [23:0] sequences,
-    input logic            [ 1:0] slots_log2,
-    input logic            [23:0] frames,
-    input logic            [11:0] row_bytes,
-    input logic                   has_trailer,
-    input logic            [31:0] trailer_address,
-    input logic            [11:0] trailer_row_bytes,
+`default_nettype none
+
+module gg_lstm_walker (
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  start,
+
+    input wire gg_lstm_pkg::walk_t walk,
+    input wire [23:0]              sequences,
+    input wire [1:0]               slots_log2,
+    input wire [23:0]              frames,
+    input wire [11:0]              row_bytes,
+    input wire                     has_trailer,
+    input wire [31:0]              trailer_address,
+    input wire [11:0]              trailer_row_bytes,
 
     output logic        cmd_valid,
-    input  logic        cmd_ready,
+    input  wire         cmd_ready,
     output logic [31:0] cmd_address,
     output logic [11:0] cmd_row_bytes,
     output logic [ 2:0] cmd_rows,
@@ -66,3 +70,5 @@ module gg_lstm_walker (
     if (rst) cmd_valid <= 1'b0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // 8 x 8 multipliers that take one tile in every cycle, and never stall.
 //
 //   FORWARD   sums[r] += tile[r][c] * activations[c], over c
@@ -7,16 +8,19 @@
 // `sums_valid` follows the `issue` that ends a sum by six cycles. The sums then hold half of the
 // last bit that the neurons keep, so that they only have to cut. `gradients_valid` follows by four,
 // and the gradients stay until the next. `mode` may change only while `busy` is low.
+
+`default_nettype none
+
 module gg_mlp_array (
-    input  logic       clk,
-    input  logic       rst,
-    input  logic [1:0] mode,
+    input  wire        clk,
+    input  wire        rst,
+    input  wire  [1:0] mode,
     output logic       busy,
 
-    input gg_mlp_pkg::issue_t issue,
-    input logic [2047:0]   tile,
-    input logic [ 127:0]   activations,
-    input logic [ 127:0]   deltas,
+    input wire gg_mlp_pkg::issue_t issue,
+    input wire [2047:0]            tile,
+    input wire [127:0]             activations,
+    input wire [127:0]             deltas,
 
     output logic [8*gg_mlp_pkg::SUM_W-1:0] sums,
     output logic                        sums_valid,
@@ -112,3 +116,5 @@ module gg_mlp_array (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,17 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // One multiplier of the array, with the sum of one weight's gradient.
 //
 // `product` follows `load` by two cycles. With `accumulate` it is rounded to 18 fraction bits and
 // added to the sum, which `restart` begins afresh. `capture` copies the sum to `gradient`.
+
+`default_nettype none
+
 module gg_mlp_cell (
-    input  logic               clk,
-    input  logic               load,
-    input  logic signed [17:0] coefficient,
-    input  logic               multiply,
-    input  logic signed [15:0] value,        // a cycle later than `coefficient`
+    input  wire                clk,
+    input  wire                load,
+    input  wire  signed [17:0] coefficient,
+    input  wire                multiply,
+    input  wire  signed [15:0] value,        // a cycle later than `coefficient`
     output logic signed [33:0] product,
-    input  logic               accumulate,
-    input  logic               restart,
-    input  logic               capture,
+    input  wire                accumulate,
+    input  wire                restart,
+    input  wire                capture,
     output logic        [31:0] gradient
 );
   logic signed [17:0] factor;
@@ -38,3 +42,5 @@ module gg_mlp_cell (
       .sum
   );
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/mlp/mlp_commands.rdl.
+
+`default_nettype none
+
 package gg_mlp_commands_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -71,3 +75,5 @@ package gg_mlp_commands_pkg;
   } timing_t;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,31 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // Takes the trainer's commands one at a time, keeps the layers, and times each step.
 //
 // `start` pulses with a legal command, which stays in `command` until `working` has fallen. An
 // illegal one raises `illegal` until reset. A step then gives its timing, and `finish` its beat.
-module gg_mlp_control (
-    input logic clk,
-    input logic rst,
 
-    input  logic [127:0] s_data,
-    input  logic         s_valid,
+`default_nettype none
+
+module gg_mlp_control (
+    input wire clk,
+    input wire rst,
+
+    input  wire  [127:0] s_data,
+    input  wire          s_valid,
     output logic         s_ready,
 
     output gg_mlp_commands_pkg::command_t command,
-    output logic                       start,
-    output logic                       illegal,
-    input  logic                       working,
+    output logic                          start,
+    output logic                          illegal,
+    input  wire                           working,
 
     output logic [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
     output logic [                                        1:0] last_layer,
 
-    input logic [1:0] mode,
-    input logic       computing,
-    input logic       awaiting_sums,
+    input wire [1:0] mode,
+    input wire       computing,
+    input wire       awaiting_sums,
 
     output logic [127:0] m_data,
     output logic         m_last,
     output logic         m_valid,
-    input  logic         m_ready
+    input  wire          m_ready
 );
   import gg_mlp_commands_pkg::*;
 
@@ -119,3 +123,5 @@ module gg_mlp_control (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,17 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
 // Reads the trainer's program from memory and writes its results, joining 64-bit words into beats.
 //
 // `start` begins both transfers. `stop`, held until `idle`, ends them and clears the errors.
 // `finished` rises once the beat with `tlast` is in memory.
-module gg_mlp_memory_port (
-    input logic clk,
-    input logic rst,
 
-    input  logic        start,
-    input  logic        stop,
-    input  logic [31:0] program_address,
-    input  logic [31:0] program_bytes,
-    input  logic [31:0] result_address,
-    input  logic [31:0] result_bytes,
+`default_nettype none
+
+`include "gg_axi.svh"
+
+module gg_mlp_memory_port (
+    input wire clk,
+    input wire rst,
+
+    input  wire         start,
+    input  wire         stop,
+    input  wire  [31:0] program_address,
+    input  wire  [31:0] program_bytes,
+    input  wire  [31:0] result_address,
+    input  wire  [31:0] result_bytes,
     output logic        idle,
     output logic        finished,
     output logic        bus_error,
@@ -19,41 +25,14 @@ module gg_mlp_memory_port (
 
     output logic [127:0] m_axis_tdata,
     output logic         m_axis_tvalid,
-    input  logic         m_axis_tready,
-    input  logic [127:0] s_axis_tdata,
-    input  logic         s_axis_tlast,
-    input  logic         s_axis_tvalid,
+    input  wire          m_axis_tready,
+    input  wire  [127:0] s_axis_tdata,
+    input  wire          s_axis_tlast,
+    input  wire          s_axis_tvalid,
     output logic         s_axis_tready,
 
-    output logic        m_axi_arid,
-    output logic [31:0] m_axi_araddr,
-    output logic [ 7:0] m_axi_arlen,
-    output logic [ 2:0] m_axi_arsize,
-    output logic [ 1:0] m_axi_arburst,
-    output logic        m_axi_arvalid,
-    input  logic        m_axi_arready,
-    input  logic        m_axi_rid,
-    input  logic [63:0] m_axi_rdata,
-    input  logic [ 1:0] m_axi_rresp,
-    input  logic        m_axi_rlast,
-    input  logic        m_axi_rvalid,
-    output logic        m_axi_rready,
-    output logic        m_axi_awid,
-    output logic [31:0] m_axi_awaddr,
-    output logic [ 7:0] m_axi_awlen,
-    output logic [ 2:0] m_axi_awsize,
-    output logic [ 1:0] m_axi_awburst,
-    output logic        m_axi_awvalid,
-    input  logic        m_axi_awready,
-    output logic [63:0] m_axi_wdata,
-    output logic [ 7:0] m_axi_wstrb,
-    output logic        m_axi_wlast,
-    output logic        m_axi_wvalid,
-    input  logic        m_axi_wready,
-    input  logic        m_axi_bid,
-    input  logic [ 1:0] m_axi_bresp,
-    input  logic        m_axi_bvalid,
-    output logic        m_axi_bready
+    `GG_AXI_READ_MASTER(m_axi),
+    `GG_AXI_WRITE_MASTER(m_axi)
 );
   logic [63:0] word, low_word;
   logic [7:0] unused_keep;
@@ -75,8 +54,12 @@ module gg_mlp_memory_port (
     if (m_axis_tready) m_axis_tvalid <= 1'b0;
     if (word_valid && word_ready) begin
       has_low_word <= !has_low_word;
-      if (has_low_word) {m_axis_tvalid, m_axis_tdata} <= {1'b1, word, low_word};
-      else low_word <= word;
+      if (has_low_word) begin
+        m_axis_tvalid <= 1'b1;
+        m_axis_tdata <= {word, low_word};
+      end else begin
+        low_word <= word;
+      end
     end
 
     if (s_axis_tvalid && result_ready) on_high_word <= !on_high_word;
@@ -87,6 +70,8 @@ module gg_mlp_memory_port (
   gg_axi_dma_read #(
       .ROWS_W(2)
   ) reader (
+      .clk,
+      .rst,
       .abort(stop),
       .idle(read_idle),
       .error_bus(read_error),
@@ -101,12 +86,14 @@ module gg_mlp_memory_port (
       .m_axis_tlast(unused_last),
       .m_axis_tvalid(word_valid),
       .m_axis_tready(word_ready),
-      .*
+      `GG_AXI_READ_CONNECT(m_axi, m_axi)
   );
 
   gg_axi_dma_write #(
       .ROWS_W(2)
   ) writer (
+      .clk,
+      .rst,
       .abort(stop),
       .idle(write_idle),
       .error_bus(write_error),
@@ -121,7 +108,10 @@ module gg_mlp_memory_port (
       .s_axis_tdata(on_high_word ? s_axis_tdata[127:64] : s_axis_tdata[63:0]),
       .s_axis_tkeep(8'hff),
       .s_axis_tlast(s_axis_tlast && on_high_word),
+      .s_axis_tvalid,
       .s_axis_tready(result_ready),
-      .*
+      `GG_AXI_WRITE_CONNECT(m_axi, m_axi)
   );
 endmodule
+
+`default_nettype wire

@@ -1,15 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // One lane of `gg_mlp_neurons`: a sum's activation, and the delta that goes with it.
 //
 // Each stage works when its bit of `stage` is high. Forward, `stored` is the target and the delta
 // is the output's. Backward, `stored` is the unit's activation, and the table is passed by.
+
+`default_nettype none
+
 module gg_mlp_neuron (
-    input  logic                             clk,
-    input  logic                             backward,
-    input  logic                             sigmoid,
-    input  logic                             table_enable,
-    input  logic        [               5:0] stage,
-    input  logic signed [gg_mlp_pkg::SUM_W-1:0] sum,
-    input  logic signed [              15:0] stored,
+    input  wire                              clk,
+    input  wire                              backward,
+    input  wire                              sigmoid,
+    input  wire                              table_enable,
+    input  wire         [               5:0] stage,
+    input  wire  signed [gg_mlp_pkg::SUM_W-1:0] sum,
+    input  wire  signed [              15:0] stored,
     output logic signed [              15:0] value,
     output logic signed [              15:0] delta
 );
@@ -38,15 +42,35 @@ module gg_mlp_neuron (
       .y(looked_up)
   );
 
+  gg_multiplier #(
+      .A_W(16),
+      .B_W(16)
+  ) value_squared (
+      .clk,
+      .enable(stage[2]),
+      .a(value),
+      .b(value),
+      .product(square)
+  );
+
+  gg_multiplier #(
+      .A_W(18),
+      .B_W(16)
+  ) error_by_slope (
+      .clk,
+      .enable(stage[4]),
+      .a(error_at_slope),
+      .b(slope),
+      .product(product)
+  );
+
   always_ff @(posedge clk) begin
     if (stage[5]) delta <= 16'(saturated((SUM_W'(product) + SUM_W'(4096)) >>> FRACTION, 14));
-    if (stage[4]) product <= error_at_slope * slope;
     if (stage[3]) begin
       slope <= peak - 16'((square + 32'sd4096) >>> FRACTION);
       error_at_slope <= error_at_square;
     end
     if (stage[2]) begin
-      square <= value * value;
       peak <= backward ? ONE : value;
       error_at_square <= error;
     end
@@ -60,3 +84,5 @@ module gg_mlp_neuron (
     end
   end
 endmodule
+
+`default_nettype wire

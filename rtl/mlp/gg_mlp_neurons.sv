@@ -1,19 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
 // Turns eight sums in every cycle into activations or deltas. It never stalls.
 //
 // Forward, `values_valid` follows `sums_valid` by seven cycles, and for the output layer
 // `deltas_valid` by eleven. Backward, `deltas_valid` follows by six. `stored` must be the target or
 // the activation in the cycle after `fetch`. The mode may change only while `busy` is low.
+
+`default_nettype none
+
 module gg_mlp_neurons (
-    input  logic clk,
-    input  logic rst,
-    input  logic backward,
-    input  logic output_layer,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  backward,
+    input  wire  output_layer,
     output logic busy,
 
-    input  logic [8*gg_mlp_pkg::SUM_W-1:0] sums,
-    input  logic                        sums_valid,
+    input  wire  [8*gg_mlp_pkg::SUM_W-1:0] sums,
+    input  wire                         sums_valid,
     output logic                        fetch,
-    input  logic [               127:0] stored,
+    input  wire  [               127:0] stored,
 
     output logic [127:0] values,
     output logic         values_valid,
@@ -54,3 +58,5 @@ module gg_mlp_neurons (
     );
   end
 endmodule
+
+`default_nettype wire

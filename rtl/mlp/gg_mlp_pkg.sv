@@ -1,7 +1,11 @@
+// SPDX-License-Identifier: Apache-2.0
 // The trainer's number formats and the records that its parts share. `golden/mlp.py` is the rule.
 //
 // A vector is eight Q13 values of 16 bits. A tile is 8 x 8 weights: a row for each of eight units.
 // A beat is half a row: four weights or gradients, each sign-extended to 32 bits.
+
+`default_nettype none
+
 package gg_mlp_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -33,3 +37,5 @@ package gg_mlp_pkg;
     logic bias;  // the lane after those is 1
   } issue_t;
 endpackage
+
+`default_nettype wire

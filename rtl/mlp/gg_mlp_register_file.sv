@@ -1,59 +1,83 @@
-// The node's own registers, as `mlp_registers.rdl` lays them out. Each order is a one-cycle pulse.
-module gg_mlp_register_file #(
-    parameter logic [23:0] GEOMETRY = '0
-) (
-    input logic clk,
-    input logic rst,
+// SPDX-License-Identifier: Apache-2.0
+// The node's own registers (mlp_registers.rdl). Each command leaves as a one-cycle pulse.
 
-    input  logic        write_enable,
-    input  logic [ 6:0] write_address,
-    input  logic [31:0] write_data,
-    input  logic [ 3:0] write_strobes,
-    input  logic        read_enable,
-    input  logic [ 6:0] read_address,
+`default_nettype none
+
+module gg_mlp_register_file #(
+    parameter logic [23:0] GEOMETRY = '0  // what the geometry register reads
+) (
+    input wire clk,
+    input wire rst,
+
+    input  wire         write_enable,
+    input  wire  [ 6:0] write_address,
+    input  wire  [31:0] write_data,
+    input  wire  [ 3:0] write_strobes,
+    input  wire         read_enable,
+    input  wire  [ 6:0] read_address,
     output logic [31:0] read_data,
 
-    output logic                     start,
-    output logic                     cancel,
-    output logic                     acknowledge,
+    output logic                        start,
+    output logic                        cancel,
+    output logic                        acknowledge,
     output gg_mlp_registers_pkg::ring_t ring,
-    output logic [             31:0] timeout_cycles,
-    output logic [              9:0] final_mail_word,
-    output logic [             31:0] program_address,
-    output logic [             31:0] program_bytes,
-    output logic [             31:0] result_address,
-    output logic [             31:0] result_bytes,
+    output logic [31:0]                 timeout_cycles,
+    output logic [9:0]                  final_mail_word,
+    output logic [31:0]                 program_address,
+    output logic [31:0]                 program_bytes,
+    output logic [31:0]                 result_address,
+    output logic [31:0]                 result_bytes,
 
-    input logic         busy,
-    input logic         done,
-    input logic [  2:0] fault,
-    input logic [ 31:0] cycles,
-    input logic [255:0] links    // their registers, in order
+    input wire         busy,
+    input wire         done,
+    input wire [  2:0] fault,
+    input wire [ 31:0] cycles,
+    input wire [255:0] links    // their registers, in order
 );
   import gg_mlp_registers_pkg::*;
 
-  localparam int END_ADDRESS = RESULT_BYTES_ADDRESS + 4;
+  localparam int MAP_BITS = 8 * 2 ** MLP_REGISTERS_ADDRESS_W;
+  localparam logic [31:0] ABOVE_RING = '1 << $bits(ring_t);
+  localparam logic [31:0] ABOVE_MAIL_WORDS = '1 << MAIL_WORDS_VALUE_WIDTH;
 
-  logic [8*END_ADDRESS-1:8*RING_ADDRESS] settings;  // bit 0 of address `a` is at 8 * a
+  function automatic logic [MAP_BITS-1:0] placed(input int address, input logic [31:0] word);
+    return MAP_BITS'(word) << 8 * address;
+  endfunction
+
+  logic [8*RESULT_BYTES_ADDRESS+31:8*RING_ADDRESS] settings;
+  logic [MAP_BITS-1:0] others;
   logic [31:0] low_byte;
+  logic unused_settings;
 
-  for (genvar address = RING_ADDRESS; address < END_ADDRESS; address += 4) begin : g_setting
-    localparam logic [31:0] KEPT = address == RING_ADDRESS ? 2 ** $bits(ring_t) - 1
-        : address == MAIL_WORDS_ADDRESS ? 2 ** MAIL_WORDS_VALUE_WIDTH - 1 : '1;
-    logic [31:0] value;
-
-    assign settings[8*address+:32] = value & KEPT;
-
-    always_ff @(posedge clk) begin
-      if (write_enable && write_address == 7'(address) && !busy) begin
-        for (int at = 0; at < 4; at++) if (write_strobes[at]) value[8*at+:8] <= write_data[8*at+:8];
-      end
-      if (rst) begin
-        value <= address == TIMEOUT_ADDRESS ? TIMEOUT_RESET
-            : address == MAIL_WORDS_ADDRESS ? MAIL_WORDS_RESET : '0;
-      end
-    end
+  always_comb begin
+    others = '0;
+    others[8*IDENTITY_ADDRESS+:32] = IDENTITY_RESET;
+    others[8*GEOMETRY_ADDRESS+:32] = 32'(GEOMETRY);
+    others[8*STATUS_ADDRESS+:32] = 32'({fault, done, busy});
+    others[8*CYCLES_ADDRESS+:32] = cycles;
+    others[8*LINK_STATUS_ADDRESS+:256] = links;
   end
+
+  gg_register_bank #(
+      .ADDRESS_W(MLP_REGISTERS_ADDRESS_W),
+      .FIRST_SETTING(RING_ADDRESS),
+      .LAST_SETTING(RESULT_BYTES_ADDRESS),
+      .RESET(placed(TIMEOUT_ADDRESS, TIMEOUT_RESET) | placed(MAIL_WORDS_ADDRESS, MAIL_WORDS_RESET)),
+      .RESERVED(placed(RING_ADDRESS, ABOVE_RING) | placed(MAIL_WORDS_ADDRESS, ABOVE_MAIL_WORDS))
+  ) bank (
+      .clk,
+      .rst,
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data,
+      .locked(busy),
+      .settings,
+      .others
+  );
 
   assign ring = settings[8*RING_ADDRESS+:$bits(ring)];
   assign timeout_cycles = settings[8*TIMEOUT_ADDRESS+:32];
@@ -62,27 +86,14 @@ module gg_mlp_register_file #(
   assign result_address = settings[8*RESULT_ADDRESS_ADDRESS+:32];
   assign result_bytes = settings[8*RESULT_BYTES_ADDRESS+:32];
   assign low_byte = write_enable && write_strobes[0] ? write_data : '0;
+  assign unused_settings = ^settings;
 
   always_ff @(posedge clk) begin
     final_mail_word <= settings[8*MAIL_WORDS_ADDRESS+:10] - 1'b1;
     start <= write_address == 7'(CONTROL_ADDRESS) && low_byte[CONTROL_START_LSB];
     cancel <= write_address == 7'(CONTROL_ADDRESS) && low_byte[CONTROL_CANCEL_LSB];
     acknowledge <= write_address == 7'(STATUS_ADDRESS) && low_byte[STATUS_DONE_LSB];
-
-    if (read_enable) begin
-      case (32'(read_address))
-        IDENTITY_ADDRESS: read_data <= IDENTITY_RESET;
-        GEOMETRY_ADDRESS: read_data <= 32'(GEOMETRY);
-        STATUS_ADDRESS: read_data <= 32'({fault, done, busy});
-        CYCLES_ADDRESS: read_data <= cycles;
-        default: read_data <= '0;
-      endcase
-      for (int address = RING_ADDRESS; address < END_ADDRESS; address += 4) begin
-        if (read_address == 7'(address)) read_data <= settings[8*address+:32];
-      end
-      for (int at = 0; at < 8; at++) begin
-        if (read_address == 7'(LINK_STATUS_ADDRESS + 4 * at)) read_data <= links[32*at+:32];
-      end
-    end
   end
 endmodule
+
+`default_nettype wire

@@ -1,40 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
 // The activations and deltas of a board's samples, and the loader that brings the samples in.
 //
-// Each layer's vectors lie one sample after another. Targets are loaded where the output layer's
-// deltas will replace them. Results come in the order of their addresses, and always win the write
-// ports, so `s_ready` is low in their cycles. Reads take one cycle.
+// Each layer's vectors are stored one sample after another. Targets are loaded where the output
+// layer's deltas will replace them. Results come in the order of their addresses, and always win
+// the write ports, so `s_ready` is low in their cycles. Reads take one cycle.
+
+`default_nettype none
+
 module gg_mlp_samples #(
-    parameter int ACTIVATIONS = 4096,
-    parameter int DELTAS = 2048
+    parameter int ACTIVATIONS = 4096,  // vectors of eight values in the activation memory
+    parameter int DELTAS = 2048  // vectors of eight values in the delta memory
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic            start,
-    input  logic            with_targets,
-    input  logic [11:0]     samples,
-    input  gg_mlp_pkg::layer_t first,
-    input  gg_mlp_pkg::layer_t last,
-    output logic [11:0]     loaded,
-    input  logic [127:0]    s_data,
-    input  logic            s_valid,
-    output logic            s_ready,
+    input  wire                      start,
+    input  wire                      with_targets,
+    input  wire  [11:0]              samples,
+    input  wire  gg_mlp_pkg::layer_t first,
+    input  wire  gg_mlp_pkg::layer_t last,
+    output logic [11:0]              loaded,
+    input  wire  [127:0]             s_data,
+    input  wire                      s_valid,
+    output logic                     s_ready,
 
-    input  logic [  1:0] mode,
-    input  logic         read,
-    input  logic [ 15:0] activation_address,
-    input  logic [ 15:0] delta_address,
-    input  logic         fetch,  // the next vector from `stored_base`, from the memory not in use
+    input  wire  [  1:0] mode,
+    input  wire          read,
+    input  wire  [ 15:0] activation_address,
+    input  wire  [ 15:0] delta_address,
+    input  wire          fetch,  // the next vector from `stored_base`, from the memory not in use
     output logic [127:0] activations,
     output logic [127:0] deltas,
 
-    input logic         phase_start,
-    input logic [ 15:0] result_base,
-    input logic [ 15:0] stored_base,
-    input logic [127:0] new_activations,
-    input logic         write_activations,
-    input logic [127:0] new_deltas,
-    input logic         write_deltas
+    input wire         phase_start,
+    input wire [ 15:0] result_base,
+    input wire [ 15:0] stored_base,
+    input wire [127:0] new_activations,
+    input wire         write_activations,
+    input wire [127:0] new_deltas,
+    input wire         write_deltas
 );
   localparam int ACTIVATION_W = $clog2(ACTIVATIONS);
   localparam int DELTA_W = $clog2(DELTAS);
@@ -75,7 +79,10 @@ module gg_mlp_samples #(
 
     if (write_activations || write_deltas) result_address <= result_address + 1'b1;
     if (fetch) stored_address <= stored_address + 1'b1;
-    if (phase_start) {result_address, stored_address} <= {result_base, stored_base};
+    if (phase_start) begin
+      result_address <= result_base;
+      stored_address <= stored_base;
+    end
     if (rst) loading <= 1'b0;
   end
 
@@ -105,3 +112,5 @@ module gg_mlp_samples #(
       .read_data(deltas)
   );
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Takes a board's samples through the network, giving the array one tile in every cycle.
 //
 // All samples go forward through a layer before the next layer starts, and then backward. The
@@ -5,18 +6,21 @@
 // leave for the other boards, while the later ones are computed.
 //
 // The addresses and `read` are registers, and `issue` comes a cycle later, with the data.
+
+`default_nettype none
+
 module gg_mlp_sequencer #(
-    parameter int TILE_W = 9
+    parameter int TILE_W = 9  // bits in a tile's address
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic        start,
-    input  logic        training,
-    input  logic [11:0] samples,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire         start,
+    input  wire         training,
+    input  wire  [11:0] samples,
     output logic        busy,
 
-    input  logic [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
-    input  logic [                                        1:0] last_layer,
+    input  wire  [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
+    input  wire  [                                        1:0] last_layer,
     output logic [                                        1:0] mode,
     output logic                                               output_layer,
 
@@ -25,16 +29,16 @@ module gg_mlp_sequencer #(
     output logic [15:0] result_base,
     output logic [15:0] stored_base,
 
-    input logic [11:0] samples_loaded,
-    input logic        output_room,
-    input logic        pipeline_busy,
-    input logic        gradients_taken,
+    input wire [11:0] samples_loaded,
+    input wire        output_room,
+    input wire        pipeline_busy,
+    input wire        gradients_taken,
 
-    output logic              read,
-    output logic [TILE_W-1:0] tile_address,
-    output logic [      15:0] activation_address,
-    output logic [      15:0] delta_address,
-    output gg_mlp_pkg::issue_t   issue
+    output logic               read,
+    output logic [TILE_W-1:0]  tile_address,
+    output logic [15:0]        activation_address,
+    output logic [15:0]        delta_address,
+    output gg_mlp_pkg::issue_t issue
 );
   import gg_mlp_pkg::*;
 
@@ -172,3 +176,5 @@ module gg_mlp_sequencer #(
 
   assign read = reading.valid;
 endmodule
+
+`default_nettype wire

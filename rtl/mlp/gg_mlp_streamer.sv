@@ -1,36 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
 // Streams out the weights, or each tile of gradients as the array completes it.
 //
 // A batch too large for the activation memory comes in parts. `keep` stores a part's gradient
 // instead of sending it, and `carry` adds the stored one. One beat a cycle, two cycles behind the
 // walk. The settings must hold while `busy`.
+
+`default_nettype none
+
 module gg_mlp_streamer #(
-    parameter  int TILES  = 512,
+    parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
     localparam int TILE_W = $clog2(TILES)
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic start,
-    input  logic of_weights,
-    input  logic carry,
-    input  logic keep,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  start,
+    input  wire  of_weights,
+    input  wire  carry,
+    input  wire  keep,
     output logic busy,
 
-    input logic [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
-    input logic [                                        1:0] last_layer,
+    input wire [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
+    input wire [                                        1:0] last_layer,
 
-    input  logic [2047:0] gradients,
-    input  logic          gradients_valid,
+    input  wire  [2047:0] gradients,
+    input  wire           gradients_valid,
     output logic          gradients_taken,
 
     output logic              read,
     output logic [TILE_W-1:0] tile,
     output logic [       3:0] bank,
-    input  logic [     127:0] weights,
+    input  wire  [     127:0] weights,
 
     output logic [127:0] m_data,
     output logic         m_last,
     output logic         m_valid,
-    input  logic         m_ready
+    input  wire          m_ready
 );
   logic [TILE_W+3:0] picked_address, sum_address;
   logic [127:0] picked, stored;
@@ -47,9 +51,18 @@ module gg_mlp_streamer #(
   gg_mlp_walker #(
       .TILE_W(TILE_W)
   ) walker (
-      .busy (walking),
+      .clk,
+      .rst,
+      .start,
+      .step,
+      .busy(walking),
       .ready(walker_ready),
-      .*
+      .layers,
+      .last_layer,
+      .tile,
+      .bank,
+      .tile_ends,
+      .walk_ends
   );
 
   gg_ram #(
@@ -87,3 +100,5 @@ module gg_mlp_streamer #(
     if (rst) {picked_valid, sum_valid, tile_waits} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // Starts and ends a node's jobs, and turns what goes wrong in a job or an exchange into a fault.
 //
 // Every fault pulses `flush`, which empties the links. The neighbours see that as a restart and
 // fail too, so a fault goes round the ring at once and leaves no stale words behind. `done` rises
 // when the memory port is idle, or after the time limit if the memory never answers.
-module gg_mlp_supervisor (
-    input logic        clk,
-    input logic        rst,
-    input logic [31:0] timeout_cycles,
 
-    input  logic        start,
-    input  logic        cancel,
-    input  logic        acknowledge,
+`default_nettype none
+
+module gg_mlp_supervisor (
+    input wire        clk,
+    input wire        rst,
+    input wire [31:0] timeout_cycles,
+
+    input  wire         start,
+    input  wire         cancel,
+    input  wire         acknowledge,
     output logic        launch,
     output logic        running,
     output logic        stopping,
@@ -20,15 +24,15 @@ module gg_mlp_supervisor (
     output logic [ 2:0] fault,
     output logic [31:0] cycles,
 
-    input logic mailing,
-    input logic active,
-    input logic exchanging,
-    input logic finished,
-    input logic memory_idle,
-    input logic peer_restarted,
-    input logic mismatch,
-    input logic bad_program,
-    input logic bus_error
+    input wire mailing,
+    input wire active,
+    input wire exchanging,
+    input wire finished,
+    input wire memory_idle,
+    input wire peer_restarted,
+    input wire mismatch,
+    input wire bad_program,
+    input wire bus_error
 );
   import gg_mlp_registers_pkg::*;
 
@@ -63,14 +67,20 @@ module gg_mlp_supervisor (
     if (acknowledge) done <= 1'b0;
 
     if (launch) begin
-      {running, owes_interrupt, done} <= 3'b110;
+      running <= 1'b1;
+      owes_interrupt <= 1'b1;
+      done <= 1'b0;
       cycles <= '0;
     end else if (running && (finished || found != FAULT_NONE)) begin
-      {running, stopping} <= 2'b01;
+      running <= 1'b0;
+      stopping <= 1'b1;
     end else if (stopping) begin
       stopping <= !memory_idle;
       // During `flush`, `expired` is still that of the job.
-      if (owes_interrupt && (memory_idle || (expired && !flush))) {owes_interrupt, done} <= 2'b01;
+      if (owes_interrupt && (memory_idle || (expired && !flush))) begin
+        owes_interrupt <= 1'b0;
+        done <= 1'b1;
+      end
     end
 
     if (rst) begin
@@ -80,3 +90,5 @@ module gg_mlp_supervisor (
     end
   end
 endmodule
+
+`default_nettype wire

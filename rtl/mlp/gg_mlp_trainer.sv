@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Trains a perceptron of up to four layers: a program comes in, and its results go out.
 //
 // `mlp_commands.rdl` has the commands. A step's gradients leave for the all-reduce tile by tile
@@ -6,32 +7,35 @@
 //
 // The weights outlast a reset; the layers must be described again. `active` is high in any cycle
 // that makes progress, and `exchanging` while the trainer depends on the other boards.
+
+`default_nettype none
+
 module gg_mlp_trainer #(
-    parameter int TILES = 512,
-    parameter int ACTIVATIONS = 4096,
-    parameter int DELTAS = 2048
+    parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
+    parameter int ACTIVATIONS = 4096,  // vectors of eight values in the activation memory
+    parameter int DELTAS = 2048  // vectors of eight values in the delta memory
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic illegal,
     output logic active,
     output logic exchanging,
 
-    input  logic [127:0] s_axis_tdata,
-    input  logic         s_axis_tvalid,
+    input  wire  [127:0] s_axis_tdata,
+    input  wire          s_axis_tvalid,
     output logic         s_axis_tready,
     output logic [127:0] m_axis_tdata,
     output logic         m_axis_tlast,
     output logic         m_axis_tvalid,
-    input  logic         m_axis_tready,
+    input  wire          m_axis_tready,
 
     output logic         broadcast,
     output logic [127:0] own_data,
     output logic         own_last,
     output logic         own_valid,
-    input  logic         own_ready,
-    input  logic [127:0] sum_data,
-    input  logic         sum_valid,
+    input  wire          own_ready,
+    input  wire  [127:0] sum_data,
+    input  wire          sum_valid,
     output logic         sum_ready
 );
   import gg_mlp_pkg::*;
@@ -99,101 +103,179 @@ module gg_mlp_trainer #(
   end
 
   gg_mlp_control control (
+      .clk,
+      .rst,
       .s_data(s_axis_tdata),
       .s_valid(s_axis_tvalid),
       .s_ready(command_ready),
+      .command,
+      .start,
+      .illegal,
       .working(computing || streaming || updating),
+      .layers,
+      .last_layer,
+      .mode,
+      .computing,
       .awaiting_sums(receiving && !streaming),
       .m_data(report),
       .m_last(report_last),
       .m_valid(report_valid),
-      .m_ready(result_ready),
-      .*
+      .m_ready(result_ready)
   );
 
   gg_mlp_sequencer #(
       .TILE_W(TILE_W)
   ) sequencer (
+      .clk,
+      .rst,
       .start(start && with_samples),
+      .training,
       .samples(command.samples),
       .busy(computing),
+      .layers,
+      .last_layer,
+      .mode,
+      .output_layer,
+      .phase_start,
+      .result_base,
+      .stored_base,
+      .samples_loaded,
       .output_room(32'(results_waiting) < RESULT_DEPTH - RESULTS_IN_FLIGHT),
       .pipeline_busy(array_busy || neurons_busy),
-      .*
+      .gradients_taken,
+      .read,
+      .tile_address,
+      .activation_address,
+      .delta_address,
+      .issue
   );
 
   gg_mlp_samples #(
       .ACTIVATIONS(ACTIVATIONS),
       .DELTAS(DELTAS)
   ) memories (
+      .clk,
+      .rst,
       .start(start && with_samples),
       .with_targets(training),
       .samples(command.samples),
+      .first,
+      .last,
       .loaded(samples_loaded),
       .s_data(s_axis_tdata),
       .s_valid(s_axis_tvalid),
       .s_ready(sample_ready),
+      .mode,
+      .read,
+      .activation_address,
+      .delta_address,
+      .fetch,
+      .activations,
+      .deltas,
+      .phase_start,
+      .result_base,
+      .stored_base,
       .new_activations(values),
       .write_activations(values_valid && !output_layer),
-      .write_deltas(deltas_valid),
-      .*
+      .new_deltas,
+      .write_deltas(deltas_valid)
   );
 
   gg_mlp_weights #(
       .TILES(TILES)
   ) master (
+      .clk,
+      .write,
+      .write_tile,
+      .write_bank,
+      .write_beat,
       .read((read && !gradient) || streamer_read || updater_read),
       .read_tile(!with_samples ? streamer_tile : gradient ? updater_tile : tile_address),
       .read_bank(with_samples ? updater_bank : streamer_bank),
-      .beat(weights),
-      .*
+      .tile,
+      .beat(weights)
   );
 
   gg_mlp_array array (
+      .clk,
+      .rst,
+      .mode,
       .busy(array_busy),
-      .*
+      .issue,
+      .tile,
+      .activations,
+      .deltas,
+      .sums,
+      .sums_valid,
+      .gradients,
+      .gradients_valid
   );
 
   gg_mlp_neurons neurons (
+      .clk,
+      .rst,
+      .backward,
+      .output_layer,
       .busy(neurons_busy),
+      .sums,
+      .sums_valid,
+      .fetch,
       .stored(backward ? activations : deltas),
+      .values,
+      .values_valid,
       .deltas(new_deltas),
-      .*
+      .deltas_valid
   );
 
   gg_mlp_streamer #(
       .TILES(TILES)
   ) streamer (
+      .clk,
+      .rst,
       .start(start && sends),
       .of_weights(!training),
       .carry(command.carry),
       .keep(training && command.keep),
       .busy(streaming),
+      .layers,
+      .last_layer,
+      .gradients,
+      .gradients_valid,
+      .gradients_taken,
       .read(streamer_read),
       .tile(streamer_tile),
       .bank(streamer_bank),
+      .weights,
       .m_data(own_data),
       .m_last(own_last),
       .m_valid(streamed_valid),
-      .m_ready(storing ? result_ready : own_ready),
-      .*
+      .m_ready(storing ? result_ready : own_ready)
   );
 
   gg_mlp_updater #(
       .TILE_W(TILE_W)
   ) updater (
+      .clk,
+      .rst,
       .start(start && updates),
       .replace(!training),
       .multiplier(command.multiplier),
       .shift(command.shift),
       .busy(updating),
+      .receiving,
+      .layers,
+      .last_layer,
       .s_data(loading ? s_axis_tdata : sum_data),
       .s_valid(loading ? s_axis_tvalid : sum_valid),
       .s_ready(updater_ready),
       .read(updater_read),
       .tile(updater_tile),
       .bank(updater_bank),
-      .*
+      .weights,
+      .write,
+      .write_tile,
+      .write_bank,
+      .write_beat
   );
 
   gg_fifo #(
@@ -211,3 +293,5 @@ module gg_mlp_trainer #(
       .count  (results_waiting)
   );
 endmodule
+
+`default_nettype wire

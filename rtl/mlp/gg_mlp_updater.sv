@@ -1,31 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // Applies a stream of gradient sums to the weights, or with `replace` writes the stream itself.
 //
 // A weight becomes saturate(weight - round(sum * multiplier / 2^shift)). It takes a beat in every
 // cycle but one between layers, and writes it five cycles later. The settings must hold while
 // `busy`.
+
+`default_nettype none
+
 module gg_mlp_updater #(
-    parameter int TILE_W = 9
+    parameter int TILE_W = 9  // bits in a tile's address
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic        start,
-    input  logic        replace,
-    input  logic [15:0] multiplier,
-    input  logic [ 5:0] shift,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire         start,
+    input  wire         replace,
+    input  wire  [15:0] multiplier,
+    input  wire  [ 5:0] shift,
     output logic        busy,
     output logic        receiving,
 
-    input logic [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
-    input logic [                                        1:0] last_layer,
+    input wire [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
+    input wire [                                        1:0] last_layer,
 
-    input  logic [127:0] s_data,
-    input  logic         s_valid,
+    input  wire  [127:0] s_data,
+    input  wire          s_valid,
     output logic         s_ready,
 
     output logic              read,
     output logic [TILE_W-1:0] tile,
     output logic [       3:0] bank,
-    input  logic [     127:0] weights,
+    input  wire  [     127:0] weights,
 
     output logic              write,
     output logic [TILE_W-1:0] write_tile,
@@ -49,11 +53,18 @@ module gg_mlp_updater #(
   gg_mlp_walker #(
       .TILE_W(TILE_W)
   ) walker (
+      .clk,
+      .rst,
+      .start,
+      .step,
       .busy(receiving),
       .ready(s_ready),
+      .layers,
+      .last_layer,
+      .tile,
+      .bank,
       .tile_ends(unused_tile_ends),
-      .walk_ends(unused_walk_ends),
-      .*
+      .walk_ends(unused_walk_ends)
   );
 
   gg_delay_line #(
@@ -82,6 +93,30 @@ module gg_mlp_updater #(
     assign unused_bits = s_data[32*lane+29+:3] ^ weights[32*lane+29+:3];
     assign write_beat[32*lane+:32] = result;
 
+    // A sum is wider than one multiplier takes.
+    gg_multiplier #(
+        .A_W(GRADIENT_W - 14),
+        .B_W(17)
+    ) high_part (
+        .clk,
+        .enable(step),
+        .a(s_data[32*lane+14+:GRADIENT_W-14]),
+        .b({1'b0, rate}),
+        .product(high)
+    );
+
+    gg_multiplier #(
+        .A_W(14),
+        .B_W(16),
+        .SIGNED(1'b0)
+    ) low_part (
+        .clk,
+        .enable(step),
+        .a(s_data[32*lane+:14]),
+        .b(rate),
+        .product(low)
+    );
+
     always_ff @(posedge clk) begin
       if (valid[4]) begin
         if (difference[45:WEIGHT_W-1] == '0 || difference[45:WEIGHT_W-1] == '1) begin
@@ -99,12 +134,9 @@ module gg_mlp_updater #(
         product <= (46'(high) <<< 14) + $signed(46'(low));
         old_at_product <= replace ? given : weights[32*lane+:WEIGHT_W];
       end
-      // A sum is wider than one multiplier takes.
-      if (step) begin
-        given <= s_data[32*lane+:WEIGHT_W];
-        high  <= $signed(s_data[32*lane+14+:GRADIENT_W-14]) * $signed({1'b0, rate});
-        low   <= s_data[32*lane+:14] * rate;
-      end
+      if (step) given <= s_data[32*lane+:WEIGHT_W];
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,20 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
 // Visits every beat that holds a weight, in the one order in which weights and gradients travel:
 // layer, row of tiles, tile, row, half. Beats that are only padding are passed over.
 //
 // `ready` rises two cycles after `start`. The walk then moves on at each `step`, with a gap of one
 // cycle between layers, in which `ready` is low.
+
+`default_nettype none
+
 module gg_mlp_walker #(
-    parameter int TILE_W = 9
+    parameter int TILE_W = 9  // bits in a tile's address
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic start,
-    input  logic step,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  start,
+    input  wire  step,
     output logic busy,
     output logic ready,
 
-    input logic [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
-    input logic [                                        1:0] last_layer,
+    input wire [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
+    input wire [                                        1:0] last_layer,
 
     output logic [TILE_W-1:0] tile,
     output logic [       3:0] bank,
@@ -66,3 +70,5 @@ module gg_mlp_walker #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,21 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // The master weights, in sixteen banks: a whole tile is read at once, and written a beat at a time.
 //
 // One cycle after `read`, `tile` holds the tile and `beat` its `read_bank`. Both hold until the
 // next read.
+
+`default_nettype none
+
 module gg_mlp_weights #(
-    parameter  int TILES  = 512,
+    parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
     localparam int TILE_W = $clog2(TILES)
 ) (
-    input logic clk,
+    input wire clk,
 
-    input logic              write,
-    input logic [TILE_W-1:0] write_tile,
-    input logic [       3:0] write_bank,
-    input logic [     127:0] write_beat,
+    input wire              write,
+    input wire [TILE_W-1:0] write_tile,
+    input wire [       3:0] write_bank,
+    input wire [     127:0] write_beat,
 
-    input  logic              read,
-    input  logic [TILE_W-1:0] read_tile,
-    input  logic [       3:0] read_bank,
+    input  wire               read,
+    input  wire  [TILE_W-1:0] read_tile,
+    input  wire  [       3:0] read_bank,
     output logic [    2047:0] tile,
     output logic [     127:0] beat
 );
@@ -40,3 +44,5 @@ module gg_mlp_weights #(
     );
   end
 endmodule
+
+`default_nettype wire

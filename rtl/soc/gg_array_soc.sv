@@ -1,85 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
 // The programmable conv array as a board sees it: registers, an interrupt, and two 64-bit AXI4
 // ports. Each port reads one half of every program word. Port 0 also loads tensors, and port 1
 // stores them. docs/array.md describes the design, and array_registers.rdl the registers.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_array_soc
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
-    parameter int ROWS = 16,
-    parameter int COLS = 16,
-    parameter int DATA_W = 8,
-    parameter int PIXELS = 1,  // each has ROWS x COLS multipliers and a copy of the activations
-    parameter int TWIN_DSPS = 28,  // for the second pixel's 8-bit multipliers; the rest are in LUTs
-    parameter int ACTIVATION_DEPTH = 262144,  // elements
-    parameter int SUM_DEPTH = 512,  // pixels in one pass
-    parameter int PROGRAM_DEPTH = 4096,  // words of 256 bits
-    parameter int MAX_BURST = 16
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    // 1 or 2; each has ROWS x COLS multipliers and a copy of the activations.
+    parameter int PIXELS = 1,
+    // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
+    parameter int TWIN_DSPS = 28,
+    parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
+    parameter int SUM_DEPTH = 512,  // pixels in one pass at most
+    parameter int PROGRAM_DEPTH = 4096,  // 256-bit words in the program memory
+    parameter int MAX_BURST = 16  // beats in the longest AXI burst
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic [11:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [11:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
-
-    output logic        m0_axi_arid,
-    output logic [31:0] m0_axi_araddr,
-    output logic [ 7:0] m0_axi_arlen,
-    output logic [ 2:0] m0_axi_arsize,
-    output logic [ 1:0] m0_axi_arburst,
-    output logic        m0_axi_arvalid,
-    input  logic        m0_axi_arready,
-    input  logic        m0_axi_rid,
-    input  logic [63:0] m0_axi_rdata,
-    input  logic [ 1:0] m0_axi_rresp,
-    input  logic        m0_axi_rlast,
-    input  logic        m0_axi_rvalid,
-    output logic        m0_axi_rready,
-
-    output logic        m1_axi_arid,
-    output logic [31:0] m1_axi_araddr,
-    output logic [ 7:0] m1_axi_arlen,
-    output logic [ 2:0] m1_axi_arsize,
-    output logic [ 1:0] m1_axi_arburst,
-    output logic        m1_axi_arvalid,
-    input  logic        m1_axi_arready,
-    input  logic        m1_axi_rid,
-    input  logic [63:0] m1_axi_rdata,
-    input  logic [ 1:0] m1_axi_rresp,
-    input  logic        m1_axi_rlast,
-    input  logic        m1_axi_rvalid,
-    output logic        m1_axi_rready,
-    output logic        m1_axi_awid,
-    output logic [31:0] m1_axi_awaddr,
-    output logic [ 7:0] m1_axi_awlen,
-    output logic [ 2:0] m1_axi_awsize,
-    output logic [ 1:0] m1_axi_awburst,
-    output logic        m1_axi_awvalid,
-    input  logic        m1_axi_awready,
-    output logic [63:0] m1_axi_wdata,
-    output logic [ 7:0] m1_axi_wstrb,
-    output logic        m1_axi_wlast,
-    output logic        m1_axi_wvalid,
-    input  logic        m1_axi_wready,
-    input  logic        m1_axi_bid,
-    input  logic [ 1:0] m1_axi_bresp,
-    input  logic        m1_axi_bvalid,
-    output logic        m1_axi_bready
+    `GG_AXIL_SLAVE(s_axil, 12),
+    `GG_AXI_READ_MASTER(m0_axi),
+    `GG_AXI_READ_MASTER(m1_axi),
+    `GG_AXI_WRITE_MASTER(m1_axi)
 );
   function automatic bit is_power_of_two(input int value, input int lowest, input int highest);
     return value >= lowest && value <= highest && (value & (value - 1)) == 0;
@@ -112,7 +63,18 @@ module gg_array_soc
   logic [31:0] write_data, read_data;
   logic [3:0] write_strobes;
 
-  gg_axil_register_port #(.ADDRESS_W(12)) register_port (.*);
+  gg_axil_register_port #(.ADDRESS_W(12)) register_port (
+      .clk,
+      .rst,
+      `GG_AXIL_CONNECT(s_axil, s_axil),
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data
+  );
 
   logic core_rst, dma_abort, program_fits, program_resident, illegal, moves, sample_done, mark;
   logic [31:0] program_low, program_high;
@@ -130,9 +92,32 @@ module gg_array_soc
       .SUM_DEPTH(SUM_DEPTH),
       .PROGRAM_DEPTH(PROGRAM_DEPTH)
   ) control (
-      .dma_idle (&idle),
+      .clk,
+      .rst,
+      .irq,
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data,
+      .core_rst,
+      .dma_abort,
+      .program_low,
+      .program_high,
+      .program_words,
+      .program_fits,
+      .program_resident,
+      .samples,
+      .regions,
+      .dma_idle(&idle),
       .bus_error(|errors),
-      .*
+      .illegal,
+      .moves,
+      .sample_done,
+      .mark,
+      .activity
   );
 
   logic [1:0] available, fetch_valid, fetch_ready, fetch_beat;
@@ -188,25 +173,52 @@ module gg_array_soc
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH)
   ) core (
+      .clk,
       .rst(core_rst),
+      .program_words,
       .program_available(&available),
+      .program_read,
+      .program_rewind,
+      .program_word,
+      .regions,
+      .load_valid,
+      .load_ready,
+      .load_address,
+      .load_row_bytes,
+      .load_rows,
+      .load_stride,
+      .load_tag,
       .s_axis_tuser(loaded_tag),
       .s_axis_tdata(beats[63:0]),
       .s_axis_tkeep(loaded_keep),
       .s_axis_tlast(loaded_last),
       .s_axis_tvalid(loaded_valid),
       .s_axis_tready(loaded_ready),
+      .store_valid,
+      .store_ready,
+      .store_address,
+      .store_row_bytes,
+      .store_rows,
+      .store_stride,
       .store_idle(idle[2]),
       .m_axis_tdata(stored_data),
       .m_axis_tlast(stored_last),
       .m_axis_tvalid(stored_valid),
       .m_axis_tready(stored_ready),
-      .*
+      .sample_done,
+      .illegal,
+      .moves,
+      .mark,
+      .activity
   );
 
   gg_array_read_port #(
       .MAX_BURST(MAX_BURST)
   ) port0 (
+      .clk,
+      .rst,
+      .core_rst,
+      .dma_abort,
       .idle(idle[0]),
       .error_bus(errors[0]),
       .fetch_valid(fetch_valid[0]),
@@ -214,26 +226,20 @@ module gg_array_soc
       .fetch_address(fetch_address[31:0]),
       .fetch_bytes(fetch_bytes[7:0]),
       .fetch_beat(fetch_beat[0]),
+      .load_valid,
+      .load_ready,
+      .load_address,
+      .load_row_bytes,
+      .load_rows,
+      .load_stride,
+      .load_tag,
       .m_axis_tuser(loaded_tag),
       .m_axis_tdata(beats[63:0]),
       .m_axis_tkeep(loaded_keep),
       .m_axis_tlast(loaded_last),
       .m_axis_tvalid(loaded_valid),
       .m_axis_tready(loaded_ready),
-      .m_axi_arid(m0_axi_arid),
-      .m_axi_araddr(m0_axi_araddr),
-      .m_axi_arlen(m0_axi_arlen),
-      .m_axi_arsize(m0_axi_arsize),
-      .m_axi_arburst(m0_axi_arburst),
-      .m_axi_arvalid(m0_axi_arvalid),
-      .m_axi_arready(m0_axi_arready),
-      .m_axi_rid(m0_axi_rid),
-      .m_axi_rdata(m0_axi_rdata),
-      .m_axi_rresp(m0_axi_rresp),
-      .m_axi_rlast(m0_axi_rlast),
-      .m_axi_rvalid(m0_axi_rvalid),
-      .m_axi_rready(m0_axi_rready),
-      .*
+      `GG_AXI_READ_CONNECT(m_axi, m0_axi)
   );
 
   logic [LOCAL_W-1:0] unused_tag;
@@ -243,6 +249,10 @@ module gg_array_soc
   gg_array_read_port #(
       .MAX_BURST(MAX_BURST)
   ) port1 (
+      .clk,
+      .rst,
+      .core_rst,
+      .dma_abort,
       .idle(idle[1]),
       .error_bus(errors[1]),
       .fetch_valid(fetch_valid[1]),
@@ -252,26 +262,18 @@ module gg_array_soc
       .fetch_beat(fetch_beat[1]),
       .load_valid(1'b0),
       .load_ready(unused_load_ready),
+      .load_address,
+      .load_row_bytes,
+      .load_rows,
+      .load_stride,
+      .load_tag,
       .m_axis_tuser(unused_tag),
       .m_axis_tdata(beats[127:64]),
       .m_axis_tkeep(unused_keep),
       .m_axis_tlast(unused_last),
       .m_axis_tvalid(unused_valid),
       .m_axis_tready(1'b1),
-      .m_axi_arid(m1_axi_arid),
-      .m_axi_araddr(m1_axi_araddr),
-      .m_axi_arlen(m1_axi_arlen),
-      .m_axi_arsize(m1_axi_arsize),
-      .m_axi_arburst(m1_axi_arburst),
-      .m_axi_arvalid(m1_axi_arvalid),
-      .m_axi_arready(m1_axi_arready),
-      .m_axi_rid(m1_axi_rid),
-      .m_axi_rdata(m1_axi_rdata),
-      .m_axi_rresp(m1_axi_rresp),
-      .m_axi_rlast(m1_axi_rlast),
-      .m_axi_rvalid(m1_axi_rvalid),
-      .m_axi_rready(m1_axi_rready),
-      .*
+      `GG_AXI_READ_CONNECT(m_axi, m1_axi)
   );
 
   gg_axi_dma_write #(
@@ -297,21 +299,8 @@ module gg_array_soc
       .s_axis_tlast(stored_last),
       .s_axis_tvalid(stored_valid),
       .s_axis_tready(stored_ready),
-      .m_axi_awid(m1_axi_awid),
-      .m_axi_awaddr(m1_axi_awaddr),
-      .m_axi_awlen(m1_axi_awlen),
-      .m_axi_awsize(m1_axi_awsize),
-      .m_axi_awburst(m1_axi_awburst),
-      .m_axi_awvalid(m1_axi_awvalid),
-      .m_axi_awready(m1_axi_awready),
-      .m_axi_wdata(m1_axi_wdata),
-      .m_axi_wstrb(m1_axi_wstrb),
-      .m_axi_wlast(m1_axi_wlast),
-      .m_axi_wvalid(m1_axi_wvalid),
-      .m_axi_wready(m1_axi_wready),
-      .m_axi_bid(m1_axi_bid),
-      .m_axi_bresp(m1_axi_bresp),
-      .m_axi_bvalid(m1_axi_bvalid),
-      .m_axi_bready(m1_axi_bready)
+      `GG_AXI_WRITE_CONNECT(m_axi, m1_axi)
   );
 endmodule
+
+`default_nettype wire

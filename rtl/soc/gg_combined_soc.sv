@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // A small array and a small LSTM engine that run at once, and share two memory ports.
 //
 //   0x0000  the array's registers
@@ -6,108 +7,41 @@
 // Each engine's port 0 reaches `m0_axi`, and its port 1 `m1_axi`, in the first GiB. An engine
 // stalls one of its ports while it waits on another, so bursts are buffered whole on the way:
 // otherwise each engine could hold the port that the other waits for.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_combined_soc #(
-    parameter int ROWS = 8,
-    parameter int COLS = 8,
-    parameter int ACTIVATION_DEPTH = 65536,
-    parameter int PROGRAM_DEPTH = 1024,
-    parameter int BANKS = 1,
-    parameter int WEIGHT_DEPTH = 512
+    parameter int ROWS = 8,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 8,  // columns of multipliers: the output channels of one step
+    parameter int ACTIVATION_DEPTH = 65536,  // elements in the activation memory
+    parameter int PROGRAM_DEPTH = 1024,  // 256-bit words in the program memory
+    parameter int BANKS = 1,  // words of four values that are multiplied in each cycle
+    parameter int WEIGHT_DEPTH = 512  // lines in the weight memory
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic array_irq,
     output logic lstm_irq,
 
-    input  logic [15:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [15:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
-
-    output logic        m0_axi_arid,
-    output logic [31:0] m0_axi_araddr,
-    output logic [ 7:0] m0_axi_arlen,
-    output logic [ 2:0] m0_axi_arsize,
-    output logic [ 1:0] m0_axi_arburst,
-    output logic        m0_axi_arvalid,
-    input  logic        m0_axi_arready,
-    input  logic        m0_axi_rid,
-    input  logic [63:0] m0_axi_rdata,
-    input  logic [ 1:0] m0_axi_rresp,
-    input  logic        m0_axi_rlast,
-    input  logic        m0_axi_rvalid,
-    output logic        m0_axi_rready,
-
-    output logic        m1_axi_arid,
-    output logic [31:0] m1_axi_araddr,
-    output logic [ 7:0] m1_axi_arlen,
-    output logic [ 2:0] m1_axi_arsize,
-    output logic [ 1:0] m1_axi_arburst,
-    output logic        m1_axi_arvalid,
-    input  logic        m1_axi_arready,
-    input  logic        m1_axi_rid,
-    input  logic [63:0] m1_axi_rdata,
-    input  logic [ 1:0] m1_axi_rresp,
-    input  logic        m1_axi_rlast,
-    input  logic        m1_axi_rvalid,
-    output logic        m1_axi_rready,
-    output logic        m1_axi_awid,
-    output logic [31:0] m1_axi_awaddr,
-    output logic [ 7:0] m1_axi_awlen,
-    output logic [ 2:0] m1_axi_awsize,
-    output logic [ 1:0] m1_axi_awburst,
-    output logic        m1_axi_awvalid,
-    input  logic        m1_axi_awready,
-    output logic [63:0] m1_axi_wdata,
-    output logic [ 7:0] m1_axi_wstrb,
-    output logic        m1_axi_wlast,
-    output logic        m1_axi_wvalid,
-    input  logic        m1_axi_wready,
-    input  logic        m1_axi_bid,
-    input  logic [ 1:0] m1_axi_bresp,
-    input  logic        m1_axi_bvalid,
-    output logic        m1_axi_bready
+    `GG_AXIL_SLAVE(s_axil, 16),
+    `GG_AXI_READ_MASTER(m0_axi),
+    `GG_AXI_READ_MASTER(m1_axi),
+    `GG_AXI_WRITE_MASTER(m1_axi)
 );
   localparam int ARRAY = 0, LSTM = 1;
   localparam int ARRAY_0 = 0, ARRAY_1 = 1, LSTM_0 = 2, LSTM_1 = 3;  // the crossbar's masters
 
-  logic [1:0] m_axil_awvalid, m_axil_awready, m_axil_wvalid, m_axil_wready, m_axil_bvalid;
-  logic [1:0] m_axil_bready, m_axil_arvalid, m_axil_arready, m_axil_rvalid, m_axil_rready;
-  logic [3:0] m_axil_bresp, m_axil_rresp;
-  logic [7:0] m_axil_wstrb;
-  logic [63:0] m_axil_awaddr, m_axil_wdata, m_axil_araddr, m_axil_rdata;
+  `GG_AXIL_NETS(m_axil, 2);
 
   // Between the engines and their buffers: reads by master, and writes by engine.
-  logic [1:0] own_awid, own_awvalid, own_awready, own_wlast, own_wvalid, own_wready;
-  logic [3:0] own_arvalid, own_arready, own_rid, own_rlast, own_rvalid, own_rready, own_awburst;
-  logic [5:0] own_awsize;
-  logic [7:0] own_rresp;
-  logic [15:0] own_awlen, own_wstrb;
-  logic [63:0] own_awaddr;
-  logic [127:0] own_wdata;
-  logic [255:0] own_rdata;
+  `GG_AXI_READ_NETS(own, 4);
+  `GG_AXI_WRITE_NETS(own, 2);
 
-  logic [3:0] s_axi_awid, s_axi_awvalid, s_axi_awready, s_axi_wlast, s_axi_wvalid, s_axi_wready;
-  logic [3:0] s_axi_bid, s_axi_bvalid, s_axi_bready, s_axi_arid, s_axi_arvalid, s_axi_arready;
-  logic [3:0] s_axi_rid, s_axi_rlast, s_axi_rvalid, s_axi_rready;
-  logic [7:0] s_axi_awburst, s_axi_bresp, s_axi_arburst, s_axi_rresp;
-  logic [11:0] s_axi_awsize, s_axi_arsize;
-  logic [31:0] s_axi_awlen, s_axi_wstrb, s_axi_arlen;
-  logic [127:0] s_axi_awaddr, s_axi_araddr;
-  logic [255:0] s_axi_wdata, s_axi_rdata;
+  // Between the buffers and the crossbar, by master.
+  `GG_AXI_READ_NETS(s_axi, 4);
+  `GG_AXI_WRITE_NETS(s_axi, 4);
 
   logic unused_awvalid, unused_wlast, unused_wvalid, unused_bready;
   logic [1:0] unused_awburst;
@@ -127,9 +61,12 @@ module gg_combined_soc #(
       .BASES({32'h1000, 32'h0000}),
       .ADDRESS_BITS({8'd8, 8'd12})
   ) register_crossbar (
+      .clk,
+      .rst,
       .s_axil_awaddr(32'(s_axil_awaddr)),
       .s_axil_araddr(32'(s_axil_araddr)),
-      .*
+      `GG_AXIL_CONNECT_EXCEPT_ADDRESSES(s_axil, s_axil),
+      `GG_AXIL_CONNECT(m_axil, m_axil)
   );
 
   gg_array_soc #(
@@ -141,65 +78,10 @@ module gg_combined_soc #(
       .clk,
       .rst,
       .irq(array_irq),
-      .s_axil_awaddr(m_axil_awaddr[32*ARRAY+:12]),
-      .s_axil_awvalid(m_axil_awvalid[ARRAY]),
-      .s_axil_awready(m_axil_awready[ARRAY]),
-      .s_axil_wdata(m_axil_wdata[32*ARRAY+:32]),
-      .s_axil_wstrb(m_axil_wstrb[4*ARRAY+:4]),
-      .s_axil_wvalid(m_axil_wvalid[ARRAY]),
-      .s_axil_wready(m_axil_wready[ARRAY]),
-      .s_axil_bresp(m_axil_bresp[2*ARRAY+:2]),
-      .s_axil_bvalid(m_axil_bvalid[ARRAY]),
-      .s_axil_bready(m_axil_bready[ARRAY]),
-      .s_axil_araddr(m_axil_araddr[32*ARRAY+:12]),
-      .s_axil_arvalid(m_axil_arvalid[ARRAY]),
-      .s_axil_arready(m_axil_arready[ARRAY]),
-      .s_axil_rdata(m_axil_rdata[32*ARRAY+:32]),
-      .s_axil_rresp(m_axil_rresp[2*ARRAY+:2]),
-      .s_axil_rvalid(m_axil_rvalid[ARRAY]),
-      .s_axil_rready(m_axil_rready[ARRAY]),
-      .m0_axi_arid(s_axi_arid[ARRAY_0]),
-      .m0_axi_araddr(s_axi_araddr[32*ARRAY_0+:32]),
-      .m0_axi_arlen(s_axi_arlen[8*ARRAY_0+:8]),
-      .m0_axi_arsize(s_axi_arsize[3*ARRAY_0+:3]),
-      .m0_axi_arburst(s_axi_arburst[2*ARRAY_0+:2]),
-      .m0_axi_arvalid(own_arvalid[ARRAY_0]),
-      .m0_axi_arready(own_arready[ARRAY_0]),
-      .m0_axi_rid(own_rid[ARRAY_0]),
-      .m0_axi_rdata(own_rdata[64*ARRAY_0+:64]),
-      .m0_axi_rresp(own_rresp[2*ARRAY_0+:2]),
-      .m0_axi_rlast(own_rlast[ARRAY_0]),
-      .m0_axi_rvalid(own_rvalid[ARRAY_0]),
-      .m0_axi_rready(own_rready[ARRAY_0]),
-      .m1_axi_arid(s_axi_arid[ARRAY_1]),
-      .m1_axi_araddr(s_axi_araddr[32*ARRAY_1+:32]),
-      .m1_axi_arlen(s_axi_arlen[8*ARRAY_1+:8]),
-      .m1_axi_arsize(s_axi_arsize[3*ARRAY_1+:3]),
-      .m1_axi_arburst(s_axi_arburst[2*ARRAY_1+:2]),
-      .m1_axi_arvalid(own_arvalid[ARRAY_1]),
-      .m1_axi_arready(own_arready[ARRAY_1]),
-      .m1_axi_rid(own_rid[ARRAY_1]),
-      .m1_axi_rdata(own_rdata[64*ARRAY_1+:64]),
-      .m1_axi_rresp(own_rresp[2*ARRAY_1+:2]),
-      .m1_axi_rlast(own_rlast[ARRAY_1]),
-      .m1_axi_rvalid(own_rvalid[ARRAY_1]),
-      .m1_axi_rready(own_rready[ARRAY_1]),
-      .m1_axi_awid(own_awid[ARRAY]),
-      .m1_axi_awaddr(own_awaddr[32*ARRAY+:32]),
-      .m1_axi_awlen(own_awlen[8*ARRAY+:8]),
-      .m1_axi_awsize(own_awsize[3*ARRAY+:3]),
-      .m1_axi_awburst(own_awburst[2*ARRAY+:2]),
-      .m1_axi_awvalid(own_awvalid[ARRAY]),
-      .m1_axi_awready(own_awready[ARRAY]),
-      .m1_axi_wdata(own_wdata[64*ARRAY+:64]),
-      .m1_axi_wstrb(own_wstrb[8*ARRAY+:8]),
-      .m1_axi_wlast(own_wlast[ARRAY]),
-      .m1_axi_wvalid(own_wvalid[ARRAY]),
-      .m1_axi_wready(own_wready[ARRAY]),
-      .m1_axi_bid(s_axi_bid[ARRAY_1]),
-      .m1_axi_bresp(s_axi_bresp[2*ARRAY_1+:2]),
-      .m1_axi_bvalid(s_axi_bvalid[ARRAY_1]),
-      .m1_axi_bready(s_axi_bready[ARRAY_1])
+      `GG_AXIL_CONNECT_AT(s_axil, m_axil, ARRAY, 12),
+      `GG_AXI_READ_CONNECT_AT(m0_axi, own, ARRAY_0),
+      `GG_AXI_READ_CONNECT_AT(m1_axi, own, ARRAY_1),
+      `GG_AXI_WRITE_CONNECT_AT(m1_axi, own, ARRAY)
   );
 
   gg_lstm_soc #(
@@ -209,66 +91,18 @@ module gg_combined_soc #(
       .clk,
       .rst,
       .irq(lstm_irq),
-      .s_axil_awaddr(m_axil_awaddr[32*LSTM+:8]),
-      .s_axil_awvalid(m_axil_awvalid[LSTM]),
-      .s_axil_awready(m_axil_awready[LSTM]),
-      .s_axil_wdata(m_axil_wdata[32*LSTM+:32]),
-      .s_axil_wstrb(m_axil_wstrb[4*LSTM+:4]),
-      .s_axil_wvalid(m_axil_wvalid[LSTM]),
-      .s_axil_wready(m_axil_wready[LSTM]),
-      .s_axil_bresp(m_axil_bresp[2*LSTM+:2]),
-      .s_axil_bvalid(m_axil_bvalid[LSTM]),
-      .s_axil_bready(m_axil_bready[LSTM]),
-      .s_axil_araddr(m_axil_araddr[32*LSTM+:8]),
-      .s_axil_arvalid(m_axil_arvalid[LSTM]),
-      .s_axil_arready(m_axil_arready[LSTM]),
-      .s_axil_rdata(m_axil_rdata[32*LSTM+:32]),
-      .s_axil_rresp(m_axil_rresp[2*LSTM+:2]),
-      .s_axil_rvalid(m_axil_rvalid[LSTM]),
-      .s_axil_rready(m_axil_rready[LSTM]),
-      .m0_axi_arid(s_axi_arid[LSTM_0]),
-      .m0_axi_araddr(s_axi_araddr[32*LSTM_0+:32]),
-      .m0_axi_arlen(s_axi_arlen[8*LSTM_0+:8]),
-      .m0_axi_arsize(s_axi_arsize[3*LSTM_0+:3]),
-      .m0_axi_arburst(s_axi_arburst[2*LSTM_0+:2]),
-      .m0_axi_arvalid(own_arvalid[LSTM_0]),
-      .m0_axi_arready(own_arready[LSTM_0]),
-      .m0_axi_rid(own_rid[LSTM_0]),
-      .m0_axi_rdata(own_rdata[64*LSTM_0+:64]),
-      .m0_axi_rresp(own_rresp[2*LSTM_0+:2]),
-      .m0_axi_rlast(own_rlast[LSTM_0]),
-      .m0_axi_rvalid(own_rvalid[LSTM_0]),
-      .m0_axi_rready(own_rready[LSTM_0]),
-      .m1_axi_arid(s_axi_arid[LSTM_1]),
-      .m1_axi_araddr(s_axi_araddr[32*LSTM_1+:32]),
-      .m1_axi_arlen(s_axi_arlen[8*LSTM_1+:8]),
-      .m1_axi_arsize(s_axi_arsize[3*LSTM_1+:3]),
-      .m1_axi_arburst(s_axi_arburst[2*LSTM_1+:2]),
-      .m1_axi_arvalid(own_arvalid[LSTM_1]),
-      .m1_axi_arready(own_arready[LSTM_1]),
-      .m1_axi_rid(own_rid[LSTM_1]),
-      .m1_axi_rdata(own_rdata[64*LSTM_1+:64]),
-      .m1_axi_rresp(own_rresp[2*LSTM_1+:2]),
-      .m1_axi_rlast(own_rlast[LSTM_1]),
-      .m1_axi_rvalid(own_rvalid[LSTM_1]),
-      .m1_axi_rready(own_rready[LSTM_1]),
-      .m1_axi_awid(own_awid[LSTM]),
-      .m1_axi_awaddr(own_awaddr[32*LSTM+:32]),
-      .m1_axi_awlen(own_awlen[8*LSTM+:8]),
-      .m1_axi_awsize(own_awsize[3*LSTM+:3]),
-      .m1_axi_awburst(own_awburst[2*LSTM+:2]),
-      .m1_axi_awvalid(own_awvalid[LSTM]),
-      .m1_axi_awready(own_awready[LSTM]),
-      .m1_axi_wdata(own_wdata[64*LSTM+:64]),
-      .m1_axi_wstrb(own_wstrb[8*LSTM+:8]),
-      .m1_axi_wlast(own_wlast[LSTM]),
-      .m1_axi_wvalid(own_wvalid[LSTM]),
-      .m1_axi_wready(own_wready[LSTM]),
-      .m1_axi_bid(s_axi_bid[LSTM_1]),
-      .m1_axi_bresp(s_axi_bresp[2*LSTM_1+:2]),
-      .m1_axi_bvalid(s_axi_bvalid[LSTM_1]),
-      .m1_axi_bready(s_axi_bready[LSTM_1])
+      `GG_AXIL_CONNECT_AT(s_axil, m_axil, LSTM, 8),
+      `GG_AXI_READ_CONNECT_AT(m0_axi, own, LSTM_0),
+      `GG_AXI_READ_CONNECT_AT(m1_axi, own, LSTM_1),
+      `GG_AXI_WRITE_CONNECT_AT(m1_axi, own, LSTM)
   );
+
+  // A read buffer only delays `arvalid`.
+  assign s_axi_arid = own_arid;
+  assign s_axi_araddr = own_araddr;
+  assign s_axi_arlen = own_arlen;
+  assign s_axi_arsize = own_arsize;
+  assign s_axi_arburst = own_arburst;
 
   for (genvar m = 0; m < 4; m++) begin : g_read
     gg_axi_read_buffer #(
@@ -299,6 +133,12 @@ module gg_combined_soc #(
       s_axi_wdata[64*READER+:64], s_axi_wstrb[8*READER+:8], s_axi_wlast[READER],
       s_axi_wvalid[READER], s_axi_bready[READER]
     } = '0;
+
+    // Write responses need no buffer.
+    assign own_bid[e] = s_axi_bid[M];
+    assign own_bresp[2*e+:2] = s_axi_bresp[2*M+:2];
+    assign own_bvalid[e] = s_axi_bvalid[M];
+    assign s_axi_bready[M] = own_bready[e];
 
     gg_axi_write_buffer #(
         .AW_W(1 + 32 + 8 + 3 + 2),
@@ -335,17 +175,10 @@ module gg_combined_soc #(
       .ADDRESS_BITS({8'd30, 8'd30}),
       .REACHES(8'b10_01_10_01)
   ) memory_crossbar (
-      .m_axi_araddr({m1_axi_araddr, m0_axi_araddr}),
-      .m_axi_arlen({m1_axi_arlen, m0_axi_arlen}),
-      .m_axi_arsize({m1_axi_arsize, m0_axi_arsize}),
-      .m_axi_arburst({m1_axi_arburst, m0_axi_arburst}),
-      .m_axi_arvalid({m1_axi_arvalid, m0_axi_arvalid}),
-      .m_axi_arready({m1_axi_arready, m0_axi_arready}),
-      .m_axi_rdata({m1_axi_rdata, m0_axi_rdata}),
-      .m_axi_rresp({m1_axi_rresp, m0_axi_rresp}),
-      .m_axi_rlast({m1_axi_rlast, m0_axi_rlast}),
-      .m_axi_rvalid({m1_axi_rvalid, m0_axi_rvalid}),
-      .m_axi_rready({m1_axi_rready, m0_axi_rready}),
+      .clk,
+      .rst,
+      `GG_AXI_WRITE_CONNECT(s_axi, s_axi),
+      `GG_AXI_READ_CONNECT(s_axi, s_axi),
       .m_axi_awaddr({m1_axi_awaddr, unused_awaddr}),
       .m_axi_awlen({m1_axi_awlen, unused_awlen}),
       .m_axi_awsize({m1_axi_awsize, unused_awsize}),
@@ -360,6 +193,18 @@ module gg_combined_soc #(
       .m_axi_bresp({m1_axi_bresp, 2'd0}),
       .m_axi_bvalid({m1_axi_bvalid, 1'd0}),
       .m_axi_bready({m1_axi_bready, unused_bready}),
-      .*
+      .m_axi_araddr({m1_axi_araddr, m0_axi_araddr}),
+      .m_axi_arlen({m1_axi_arlen, m0_axi_arlen}),
+      .m_axi_arsize({m1_axi_arsize, m0_axi_arsize}),
+      .m_axi_arburst({m1_axi_arburst, m0_axi_arburst}),
+      .m_axi_arvalid({m1_axi_arvalid, m0_axi_arvalid}),
+      .m_axi_arready({m1_axi_arready, m0_axi_arready}),
+      .m_axi_rdata({m1_axi_rdata, m0_axi_rdata}),
+      .m_axi_rresp({m1_axi_rresp, m0_axi_rresp}),
+      .m_axi_rlast({m1_axi_rlast, m0_axi_rlast}),
+      .m_axi_rvalid({m1_axi_rvalid, m0_axi_rvalid}),
+      .m_axi_rready({m1_axi_rready, m0_axi_rready})
   );
 endmodule
+
+`default_nettype wire

@@ -1,40 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
 // What the processor sees of an MLP node, behind one AXI-Lite port.
 //
 //   0x80000000  GPIO: channel 1 reads `channel_up`, and channel 2 drives `write_done`
 //   0x80010000  GPIO: channel 1 reads `landed`, and can interrupt
 //   0x80020000  the mailbox, 8 KiB; its other port is brought out
 //   0x80030000  the node's registers, as strobes
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_mlp_peripherals (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic [31:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [31:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
+    `GG_AXIL_SLAVE(s_axil, 32),
 
-    input  logic [2:0] channel_up,
+    input  wire  [2:0] channel_up,
     output logic       write_done,
-    input  logic [1:0] landed,
+    input  wire  [1:0] landed,
 
-    input  logic        ram_enable,
-    input  logic [ 3:0] ram_strobes,
-    input  logic [10:0] ram_address,
-    input  logic [31:0] ram_write_data,
+    input  wire         ram_enable,
+    input  wire  [ 3:0] ram_strobes,
+    input  wire  [10:0] ram_address,
+    input  wire  [31:0] ram_write_data,
     output logic [31:0] ram_read_data,
 
     output logic        write_enable,
@@ -43,15 +33,11 @@ module gg_mlp_peripherals (
     output logic [ 3:0] write_strobes,
     output logic        read_enable,
     output logic [ 6:0] read_address,
-    input  logic [31:0] read_data
+    input  wire  [31:0] read_data
 );
   localparam int MAILBOX = 2, REGISTERS = 3;
 
-  logic [3:0] m_axil_awvalid, m_axil_awready, m_axil_wvalid, m_axil_wready, m_axil_bvalid;
-  logic [3:0] m_axil_bready, m_axil_arvalid, m_axil_arready, m_axil_rvalid, m_axil_rready;
-  logic [7:0] m_axil_bresp, m_axil_rresp;
-  logic [15:0] m_axil_wstrb;
-  logic [127:0] m_axil_awaddr, m_axil_araddr, m_axil_wdata, m_axil_rdata;
+  `GG_AXIL_NETS(m_axil, 4);
   logic [127:0] pins_in, pins_out, unused_directions;
   logic [31:0] a_write_data, a_read_data;
   logic [10:0] a_address;
@@ -69,7 +55,10 @@ module gg_mlp_peripherals (
       .BASES({32'h8003_0000, 32'h8002_0000, 32'h8001_0000, 32'h8000_0000}),
       .ADDRESS_BITS({8'd7, 8'd13, 8'd9, 8'd9})
   ) crossbar (
-      .*
+      .clk,
+      .rst,
+      `GG_AXIL_CONNECT(s_axil, s_axil),
+      `GG_AXIL_CONNECT(m_axil, m_axil)
   );
 
   for (genvar t = 0; t < 2; t++) begin : g_gpio
@@ -79,27 +68,11 @@ module gg_mlp_peripherals (
     ) gpio (
         .clk,
         .rst,
-        .s_axil_awaddr(m_axil_awaddr[32*t+:9]),
-        .s_axil_araddr(m_axil_araddr[32*t+:9]),
-        .s_axil_wdata(m_axil_wdata[32*t+:32]),
-        .s_axil_wstrb(m_axil_wstrb[4*t+:4]),
-        .s_axil_awvalid(m_axil_awvalid[t]),
-        .s_axil_awready(m_axil_awready[t]),
-        .s_axil_wvalid(m_axil_wvalid[t]),
-        .s_axil_wready(m_axil_wready[t]),
-        .s_axil_bvalid(m_axil_bvalid[t]),
-        .s_axil_bready(m_axil_bready[t]),
-        .s_axil_arvalid(m_axil_arvalid[t]),
-        .s_axil_arready(m_axil_arready[t]),
-        .s_axil_rvalid(m_axil_rvalid[t]),
-        .s_axil_rready(m_axil_rready[t]),
-        .s_axil_bresp(m_axil_bresp[2*t+:2]),
-        .s_axil_rresp(m_axil_rresp[2*t+:2]),
-        .s_axil_rdata(m_axil_rdata[32*t+:32]),
         .irq(irqs[t]),
         .pins_in(pins_in[64*t+:64]),
         .pins_out(pins_out[64*t+:64]),
-        .is_input(unused_directions[64*t+:64])
+        .is_input(unused_directions[64*t+:64]),
+        `GG_AXIL_CONNECT_AT(s_axil, m_axil, t, 9)
     );
   end
 
@@ -143,34 +116,33 @@ module gg_mlp_peripherals (
   );
 
   gg_dual_port_ram mailbox (
+      .clk,
+      .a_enable,
+      .a_strobes,
+      .a_address,
+      .a_write_data,
+      .a_read_data,
       .b_enable(ram_enable),
       .b_strobes(ram_strobes),
       .b_address(ram_address),
       .b_write_data(ram_write_data),
-      .b_read_data(ram_read_data),
-      .*
+      .b_read_data(ram_read_data)
   );
 
   gg_axil_register_port #(
       .ADDRESS_W(7)
   ) port (
-      .s_axil_awaddr(m_axil_awaddr[32*REGISTERS+:7]),
-      .s_axil_araddr(m_axil_araddr[32*REGISTERS+:7]),
-      .s_axil_wdata(m_axil_wdata[32*REGISTERS+:32]),
-      .s_axil_wstrb(m_axil_wstrb[4*REGISTERS+:4]),
-      .s_axil_awvalid(m_axil_awvalid[REGISTERS]),
-      .s_axil_awready(m_axil_awready[REGISTERS]),
-      .s_axil_wvalid(m_axil_wvalid[REGISTERS]),
-      .s_axil_wready(m_axil_wready[REGISTERS]),
-      .s_axil_bvalid(m_axil_bvalid[REGISTERS]),
-      .s_axil_bready(m_axil_bready[REGISTERS]),
-      .s_axil_arvalid(m_axil_arvalid[REGISTERS]),
-      .s_axil_arready(m_axil_arready[REGISTERS]),
-      .s_axil_rvalid(m_axil_rvalid[REGISTERS]),
-      .s_axil_rready(m_axil_rready[REGISTERS]),
-      .s_axil_bresp(m_axil_bresp[2*REGISTERS+:2]),
-      .s_axil_rresp(m_axil_rresp[2*REGISTERS+:2]),
-      .s_axil_rdata(m_axil_rdata[32*REGISTERS+:32]),
-      .*
+      .clk,
+      .rst,
+      `GG_AXIL_CONNECT_AT(s_axil, m_axil, REGISTERS, 7),
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data
   );
 endmodule
+
+`default_nettype wire

@@ -1,73 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // One board of a ring that trains a perceptron: the trainer, the all-reduce, the processor's
 // mailbox and two links.
 //
-// `gg_mlp_peripherals` has the address map. A transceiver port that has no cable may have no clocks.
-// Everything else is on `clk`.
+// `gg_mlp_peripherals` has the address map. A transceiver port that has no cable may have no
+// clocks. Everything else is on `clk`.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module gg_mlp_soc #(
-    parameter int TILES = 512,
-    parameter int ACTIVATIONS = 4096,
-    parameter int DELTAS = 2048
+    parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
+    parameter int ACTIVATIONS = 4096,  // vectors of eight values in the activation memory
+    parameter int DELTAS = 2048  // vectors of eight values in the delta memory
 ) (
-    input  logic clk,
-    input  logic rst,
+    input  wire  clk,
+    input  wire  rst,
     output logic irq,
 
-    input  logic [31:0] s_axil_awaddr,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [ 3:0] s_axil_wstrb,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    output logic [ 1:0] s_axil_bresp,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    input  logic [31:0] s_axil_araddr,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    output logic [31:0] s_axil_rdata,
-    output logic [ 1:0] s_axil_rresp,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
+    `GG_AXIL_SLAVE(s_axil, 32),
+    `GG_AXI_READ_MASTER(m0_axi),
+    `GG_AXI_WRITE_MASTER(m0_axi),
 
-    output logic        m0_axi_arid,
-    output logic [31:0] m0_axi_araddr,
-    output logic [ 7:0] m0_axi_arlen,
-    output logic [ 2:0] m0_axi_arsize,
-    output logic [ 1:0] m0_axi_arburst,
-    output logic        m0_axi_arvalid,
-    input  logic        m0_axi_arready,
-    input  logic        m0_axi_rid,
-    input  logic [63:0] m0_axi_rdata,
-    input  logic [ 1:0] m0_axi_rresp,
-    input  logic        m0_axi_rlast,
-    input  logic        m0_axi_rvalid,
-    output logic        m0_axi_rready,
-    output logic        m0_axi_awid,
-    output logic [31:0] m0_axi_awaddr,
-    output logic [ 7:0] m0_axi_awlen,
-    output logic [ 2:0] m0_axi_awsize,
-    output logic [ 1:0] m0_axi_awburst,
-    output logic        m0_axi_awvalid,
-    input  logic        m0_axi_awready,
-    output logic [63:0] m0_axi_wdata,
-    output logic [ 7:0] m0_axi_wstrb,
-    output logic        m0_axi_wlast,
-    output logic        m0_axi_wvalid,
-    input  logic        m0_axi_wready,
-    input  logic        m0_axi_bid,
-    input  logic [ 1:0] m0_axi_bresp,
-    input  logic        m0_axi_bvalid,
-    output logic        m0_axi_bready,
-
-    input  logic        left_tx_clk,
+    input  wire         left_tx_clk,
     output logic [63:0] left_tx_data,
-    input  logic        left_rx_clk,
-    input  logic [63:0] left_rx_data,
-    input  logic        right_tx_clk,
+    input  wire         left_rx_clk,
+    input  wire  [63:0] left_rx_data,
+    input  wire         right_tx_clk,
     output logic [63:0] right_tx_data,
-    input  logic        right_rx_clk,
-    input  logic [63:0] right_rx_data
+    input  wire         right_rx_clk,
+    input  wire  [63:0] right_rx_data
 );
   gg_mlp_registers_pkg::ring_t ring;
   logic [257:0] send, receive;
@@ -97,33 +59,96 @@ module gg_mlp_soc #(
   assign job_rst = !running;
 
   gg_mlp_peripherals peripherals (
+      .clk,
+      .rst,
       .irq(gpio_irq),
+      `GG_AXIL_CONNECT(s_axil, s_axil),
       .channel_up({channel_up, (~channel_up & (mail_to | mail_from)) == '0}),
+      .write_done,
       .landed({failed, landed}),
-      .*
+      .ram_enable,
+      .ram_strobes,
+      .ram_address,
+      .ram_write_data,
+      .ram_read_data,
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data
   );
 
   gg_mlp_register_file #(
       .GEOMETRY({8'($clog2(DELTAS)), 8'($clog2(ACTIVATIONS)), 8'($clog2(TILES))})
   ) registers (
-      .*
+      .clk,
+      .rst,
+      .write_enable,
+      .write_address,
+      .write_data,
+      .write_strobes,
+      .read_enable,
+      .read_address,
+      .read_data,
+      .start,
+      .cancel,
+      .acknowledge,
+      .ring,
+      .timeout_cycles,
+      .final_mail_word,
+      .program_address,
+      .program_bytes,
+      .result_address,
+      .result_bytes,
+      .busy,
+      .done,
+      .fault,
+      .cycles,
+      .links
   );
 
   gg_mlp_supervisor supervisor (
+      .clk,
+      .rst,
+      .timeout_cycles,
+      .start,
+      .cancel,
+      .acknowledge,
+      .launch,
+      .running,
+      .stopping,
+      .flush,
+      .busy,
+      .done,
+      .fault,
+      .cycles,
+      .mailing,
       .active(active || ram_enable),
+      .exchanging(exchanging || send_valid != '0),
       // A board can have all its sums while its own last word still waits for a link.
       .finished(finished && send_valid == '0),
-      .exchanging(exchanging || send_valid != '0),
+      .memory_idle,
       .peer_restarted((restarted & in_use) != '0),
       .mismatch(sum_mismatch || mail_mismatch),
       .bad_program(illegal || size_error),
-      .*
+      .bus_error
   );
 
   gg_mlp_memory_port memory_port (
+      .clk,
+      .rst,
       .start(launch),
       .stop(stopping),
+      .program_address,
+      .program_bytes,
+      .result_address,
+      .result_bytes,
       .idle(memory_idle),
+      .finished,
+      .bus_error,
+      .size_error,
       .m_axis_tdata(program_data),
       .m_axis_tvalid(program_valid),
       .m_axis_tready(program_ready),
@@ -131,36 +156,8 @@ module gg_mlp_soc #(
       .s_axis_tlast(result_last),
       .s_axis_tvalid(result_valid),
       .s_axis_tready(result_ready),
-      .m_axi_arid(m0_axi_arid),
-      .m_axi_araddr(m0_axi_araddr),
-      .m_axi_arlen(m0_axi_arlen),
-      .m_axi_arsize(m0_axi_arsize),
-      .m_axi_arburst(m0_axi_arburst),
-      .m_axi_arvalid(m0_axi_arvalid),
-      .m_axi_arready(m0_axi_arready),
-      .m_axi_rid(m0_axi_rid),
-      .m_axi_rdata(m0_axi_rdata),
-      .m_axi_rresp(m0_axi_rresp),
-      .m_axi_rlast(m0_axi_rlast),
-      .m_axi_rvalid(m0_axi_rvalid),
-      .m_axi_rready(m0_axi_rready),
-      .m_axi_awid(m0_axi_awid),
-      .m_axi_awaddr(m0_axi_awaddr),
-      .m_axi_awlen(m0_axi_awlen),
-      .m_axi_awsize(m0_axi_awsize),
-      .m_axi_awburst(m0_axi_awburst),
-      .m_axi_awvalid(m0_axi_awvalid),
-      .m_axi_awready(m0_axi_awready),
-      .m_axi_wdata(m0_axi_wdata),
-      .m_axi_wstrb(m0_axi_wstrb),
-      .m_axi_wlast(m0_axi_wlast),
-      .m_axi_wvalid(m0_axi_wvalid),
-      .m_axi_wready(m0_axi_wready),
-      .m_axi_bid(m0_axi_bid),
-      .m_axi_bresp(m0_axi_bresp),
-      .m_axi_bvalid(m0_axi_bvalid),
-      .m_axi_bready(m0_axi_bready),
-      .*
+      `GG_AXI_READ_CONNECT(m_axi, m0_axi),
+      `GG_AXI_WRITE_CONNECT(m_axi, m0_axi)
   );
 
   gg_mlp_trainer #(
@@ -168,7 +165,11 @@ module gg_mlp_soc #(
       .ACTIVATIONS(ACTIVATIONS),
       .DELTAS(DELTAS)
   ) trainer (
+      .clk,
       .rst(job_rst),
+      .illegal,
+      .active,
+      .exchanging,
       .s_axis_tdata(program_data),
       .s_axis_tvalid(program_valid),
       .s_axis_tready(program_ready),
@@ -176,15 +177,24 @@ module gg_mlp_soc #(
       .m_axis_tlast(result_last),
       .m_axis_tvalid(result_valid),
       .m_axis_tready(result_ready),
-      .*
+      .broadcast,
+      .own_data,
+      .own_last,
+      .own_valid,
+      .own_ready,
+      .sum_data,
+      .sum_valid,
+      .sum_ready
   );
 
   gg_ring_all_reduce #(
       .RESULT_BITS(gg_mlp_pkg::GRADIENT_W)
   ) all_reduce (
+      .clk,
       .rst(job_rst),
       .has_left(ring.has_left),
       .has_right(ring.has_right),
+      .broadcast,
       .root(ring.root),
       .mismatch(sum_mismatch),
       .s_axis_tdata(own_data),
@@ -195,15 +205,30 @@ module gg_mlp_soc #(
       .m_axis_tlast(unused_sum_last),
       .m_axis_tvalid(sum_valid),
       .m_axis_tready(sum_ready),
-      .*
+      .send,
+      .send_valid,
+      .send_ready,
+      .receive,
+      .receive_valid,
+      .receive_ready
   );
 
   gg_link_mailbox mailbox (
+      .clk,
+      .rst,
+      .write_done,
       .final_word(final_mail_word),
       .allowed(!busy && !start && !flush),
       .give_up(flush),
       .busy(mailing),
       .mismatch(mail_mismatch),
+      .landed,
+      .failed,
+      .ram_enable,
+      .ram_strobes,
+      .ram_address,
+      .ram_write_data,
+      .ram_read_data,
       .m_axis_tdata(mail_out[127:0]),
       .m_axis_tlast(mail_out[128]),
       .m_axis_tvalid(mail_out_valid),
@@ -211,17 +236,38 @@ module gg_mlp_soc #(
       .s_axis_tdata(mail_in[127:0]),
       .s_axis_tlast(mail_in[128]),
       .s_axis_tvalid(mail_in_valid),
-      .s_axis_tready(mail_in_ready),
-      .*
+      .s_axis_tready(mail_in_ready)
   );
 
   gg_ring_links both_links (
+      .clk,
+      .rst,
+      .flush,
       .loopback(ring.loopback),
+      .timeout_cycles,
+      .channel_up,
+      .restarted,
       .registers(links),
+      .send,
+      .send_valid,
+      .send_ready,
+      .receive,
+      .receive_valid,
+      .receive_ready,
+      .mailing,
+      .mail_to,
+      .mail_from,
+      .mail_out,
+      .mail_out_valid,
+      .mail_out_ready,
+      .mail_in,
+      .mail_in_valid,
+      .mail_in_ready,
       .tx_clk({right_tx_clk, left_tx_clk}),
       .tx_data({right_tx_data, left_tx_data}),
       .rx_clk({right_rx_clk, left_rx_clk}),
-      .rx_data({right_rx_data, left_rx_data}),
-      .*
+      .rx_data({right_rx_data, left_rx_data})
   );
 endmodule
+
+`default_nettype wire

@@ -1,21 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // The digit reader's registers (reader_registers.rdl), its interrupt, and the tables' load bus.
+
+`default_nettype none
+
 module gg_reader_control
   import gg_reader_registers_pkg::*;
 #(
-    parameter int          STAGES       = 1,
-    parameter int          LOAD_W       = 64,
-    parameter logic [ 1:0] FIRST_SOURCE = READER_SOURCE_STREAM,
-    parameter logic [31:0] SIGNATURE    = 0,
-    parameter logic [31:0] WEIGHTS      = 0
+    parameter int STAGES = 1,  // stages whose working cycles are counted
+    parameter int LOAD_W = 64,  // bits in the load bus: its header and the design's widest row
+    parameter logic [1:0] FIRST_SOURCE = READER_SOURCE_STREAM,  // the source of frames after reset
+    // Identifies the network's stages, for the driver to check.
+    parameter logic [31:0] SIGNATURE = 0,
+    parameter logic [31:0] WEIGHTS = 0  // the checksum of the tables' initial contents
 ) (
-    input logic clk,
-    input logic rst,
+    input wire clk,
+    input wire rst,
 
-    input  logic        write_enable,
-    input  logic [11:0] write_address,
-    input  logic [31:0] write_data,
-    input  logic        read_enable,
-    input  logic [11:0] read_address,
+    input  wire         write_enable,
+    input  wire  [11:0] write_address,
+    input  wire  [31:0] write_data,
+    input  wire         read_enable,
+    input  wire  [11:0] read_address,
     output logic [31:0] read_data,
     output logic        irq,
 
@@ -25,17 +30,17 @@ module gg_reader_control
     output logic [LOAD_W-1:0] load,
     output logic [      31:0] frames,
 
-    input logic                 publish,
-    input logic                 too_short,
-    input logic                 too_long,
-    input logic                 busy,
-    input logic [         31:0] score,
-    input logic [          7:0] held_class,
-    input logic [         31:0] held_frame,
-    input logic [          7:0] newest_class,
-    input logic [         31:0] first_result,
-    input logic [         31:0] last_result,
-    input logic [STAGES*32-1:0] work
+    input wire                 publish,
+    input wire                 too_short,
+    input wire                 too_long,
+    input wire                 busy,
+    input wire [         31:0] score,
+    input wire [          7:0] held_class,
+    input wire [         31:0] held_frame,
+    input wire [          7:0] newest_class,
+    input wire [         31:0] first_result,
+    input wire [         31:0] last_result,
+    input wire [STAGES*32-1:0] work
 );
   localparam int ROW_W = LOAD_W - gg_stream_pkg::LOAD_HEADER_W;
 
@@ -102,3 +107,5 @@ module gg_reader_control
     end
   end
 endmodule
+
+`default_nettype wire

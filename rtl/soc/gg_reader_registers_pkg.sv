@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Written by scripts/generate_registers.py from rtl/soc/reader_registers.rdl.
+
+`default_nettype none
+
 package gg_reader_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
@@ -121,3 +125,5 @@ package gg_reader_registers_pkg;
   localparam int WORK_CYCLES_WIDTH = 32;
   // verilator lint_on UNUSEDPARAM
 endpackage
+
+`default_nettype wire

@@ -1,25 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
 // Adds up beats lane by lane, or keeps their MAXIMUM.
 //
 // Beats come as POSITIONS runs of GROUPS groups of PARTS beats. Each group has its own totals,
 // which leave one cycle after its last part at the last position. One beat a cycle. Sums wrap at
 // RESULT_W bits. `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_accumulator #(
-    parameter int VALUE_W   = 8,
-    parameter int RESULT_W  = 12,
-    parameter int LANES     = 1,
-    parameter int POSITIONS = 2,
-    parameter int GROUPS    = 2,
-    parameter int PARTS     = 2,
-    parameter bit MAXIMUM   = 0
+    parameter int VALUE_W = 8,  // bits in a signed input value
+    parameter int RESULT_W = 12,  // bits in a result
+    parameter int LANES = 1,  // values in a beat
+    parameter int POSITIONS = 2,  // runs of groups that add into the same totals
+    parameter int GROUPS = 2,  // groups in a run, each with its own totals
+    parameter int PARTS = 2,  // consecutive beats in a group
+    parameter bit MAXIMUM = 0  // keep the maximum and not the sum
 ) (
-    input  logic                      clk,
-    input  logic                      rst,
-    input  logic [ LANES*VALUE_W-1:0] s_data,
-    input  logic                      s_valid,
+    input  wire                       clk,
+    input  wire                       rst,
+    input  wire  [ LANES*VALUE_W-1:0] s_data,
+    input  wire                       s_valid,
     output logic                      s_ready,
     output logic [LANES*RESULT_W-1:0] m_data,
     output logic                      m_valid,
-    input  logic                      m_ready
+    input  wire                       m_ready
 );
   logic [gg_stream_pkg::index_bits(PARTS)-1:0] unused_part;
   logic [gg_stream_pkg::index_bits(GROUPS)-1:0] group;
@@ -45,11 +49,17 @@ module gg_stream_accumulator #(
     always_ff @(posedge clk) if (takes) result <= total;
 
     if (POSITIONS > 1 && GROUPS > 1) begin : g_interleaved
-      logic [RESULT_W-1:0] totals[GROUPS];
-
-      assign earlier = totals[group];
-
-      always_ff @(posedge clk) if (takes) totals[group] <= total;
+      gg_lut_ram #(
+          .WIDTH(RESULT_W),
+          .DEPTH(GROUPS)
+      ) totals (
+          .clk,
+          .write_enable(takes),
+          .write_address(group),
+          .write_data(total),
+          .read_address(group),
+          .read_data(earlier)
+      );
     end else begin : g_consecutive
       assign earlier = result;
     end
@@ -97,3 +107,5 @@ module gg_stream_accumulator #(
       .last (last_position)
   );
 endmodule
+
+`default_nettype wire

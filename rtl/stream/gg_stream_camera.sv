@@ -1,31 +1,37 @@
-// The camera port: `gg_camera_capture`, a clock crossing, and a table from brightness to input code.
+// SPDX-License-Identifier: Apache-2.0
+// The camera port: `gg_camera_capture`, a clock crossing, and a table from brightness to input
+// code.
 //
 // Only frames whose first pixel comes while `enable` is high are passed on, and always to their
 // `m_last`. The port stays in reset while the camera's clock is stopped, and holds nothing else up.
+
+`default_nettype none
+
 module gg_stream_camera #(
-    parameter int HEIGHT    = 28,
-    parameter int WIDTH     = 28,
-    parameter int SCALE     = 16,
-    parameter int TOP       = 16,
-    parameter int LEFT      = 96,
-    parameter int LUMA_BYTE = 0,
-    parameter int DATA_W    = 8,
-    parameter int TABLE     = 0,
-    parameter     IMAGE     = "",
-    parameter int LOAD_W    = gg_stream_pkg::LOAD_HEADER_W + DATA_W
+    parameter int HEIGHT = 28,  // rows in an output frame
+    parameter int WIDTH = 28,  // columns in an output frame
+    parameter int SCALE = 16,  // camera pixels on a side of the square that gives one output
+    parameter int TOP = 16,  // camera rows above the crop
+    parameter int LEFT = 96,  // camera columns left of the crop
+    parameter int LUMA_BYTE = 0,  // which of a pixel's two bytes is its brightness
+    parameter int DATA_W = 8,  // bits in an output code
+    parameter int TABLE = 0,  // the table's number on the load bus
+    parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
+    // Bits in the load bus: its header and the design's widest row.
+    parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + DATA_W
 ) (
-    input  logic              clk,
-    input  logic              rst,
-    input  logic [LOAD_W-1:0] load,
-    input  logic              enable,
-    input  logic              camera_pclk,
-    input  logic              camera_vsync,
-    input  logic              camera_href,
-    input  logic [       7:0] camera_data,
+    input  wire               clk,
+    input  wire               rst,
+    input  wire  [LOAD_W-1:0] load,
+    input  wire               enable,
+    input  wire               camera_pclk,
+    input  wire               camera_vsync,
+    input  wire               camera_href,
+    input  wire  [       7:0] camera_data,
     output logic [DATA_W-1:0] m_data,
     output logic              m_last,
     output logic              m_valid,
-    input  logic              m_ready
+    input  wire               m_ready
 );
   localparam int FIFO_DEPTH = 32;
 
@@ -37,7 +43,10 @@ module gg_stream_camera #(
   assign ready  = advances || !passes;
 
   always_ff @(posedge clk) begin
-    if (valid && ready) {in_frame, passing} <= {!last, passes};
+    if (valid && ready) begin
+      in_frame <= !last;
+      passing <= passes;
+    end
     if (advances) m_last <= last;
     if (near_rst) in_frame <= 1'b0;
   end
@@ -108,3 +117,5 @@ module gg_stream_camera #(
       .data  (m_data)
   );
 endmodule
+
+`default_nettype wire

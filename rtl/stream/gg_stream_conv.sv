@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Multiplies windows by weights: full, pointwise or depthwise convolution, or a linear layer.
 //
 // A beat in is WINDOWS windows of TAPS pixels of CHANNELS values. It is worked on for one cycle for
@@ -7,35 +8,39 @@
 // POSITIONS beats, which makes a linear layer.
 //
 // A row of the table is one cycle's weights, as [multiplier column][channel][tap][filter], where a
-// column serves PACKING filters. The latency is that of `gg_stream_dot_product`, and one more if the
-// table has several rows. `s_ready` depends on `m_ready`.
+// column serves PACKING filters. The latency is that of `gg_stream_dot_product`, and one more if
+// the table has several rows. `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_conv #(
-    parameter int DATA_W    = 8,
-    parameter int WEIGHT_W  = 8,
-    parameter int SUM_W     = 20,
-    parameter int TAPS      = 9,
-    parameter int CHANNELS  = 2,
-    parameter int FILTERS   = 2,
-    parameter int DEPTHWISE = 0,
-    parameter int POSITIONS = 1,
-    parameter int WINDOWS   = 1,
-    parameter int IN_MAPS   = 1,
-    parameter int OUT_MAPS  = 1,
-    parameter int CHAIN     = 3,
-    parameter int PACKING   = 1,
-    parameter int TABLE     = 0,
-    parameter     IMAGE     = "",
-    parameter int LOAD_W    = gg_stream_pkg::LOAD_HEADER_W + OUT_MAPS * IN_MAPS * TAPS * WEIGHT_W
+    parameter int DATA_W = 8,  // bits in a signed input value
+    parameter int WEIGHT_W = 8,  // bits in a signed weight
+    parameter int SUM_W = 20,  // bits in a sum
+    parameter int TAPS = 9,  // pixels in a window
+    parameter int CHANNELS = 2,  // input channels
+    parameter int FILTERS = 2,  // output channels
+    parameter int DEPTHWISE = 0,  // filters for each channel if depthwise, or else 0
+    parameter int POSITIONS = 1,  // beats with weights of their own: 1 for a convolution
+    parameter int WINDOWS = 1,  // windows in a beat
+    parameter int IN_MAPS = 1,  // channels that are multiplied in one cycle
+    parameter int OUT_MAPS = 1,  // filters that are computed in one cycle
+    parameter int CHAIN = 3,  // multipliers in one chain of adders
+    parameter int PACKING = 1,  // filters that share one multiplier: 1 or 2
+    parameter int TABLE = 0,  // the table's number on the load bus
+    parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
+    // Bits in the load bus: its header and the design's widest row.
+    parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + OUT_MAPS * IN_MAPS * TAPS * WEIGHT_W
 ) (
-    input  logic                                    clk,
-    input  logic                                    rst,
-    input  logic [                      LOAD_W-1:0] load,
-    input  logic [WINDOWS*TAPS*CHANNELS*DATA_W-1:0] s_data,
-    input  logic                                    s_valid,
+    input  wire                                     clk,
+    input  wire                                     rst,
+    input  wire  [                      LOAD_W-1:0] load,
+    input  wire  [WINDOWS*TAPS*CHANNELS*DATA_W-1:0] s_data,
+    input  wire                                     s_valid,
     output logic                                    s_ready,
     output logic [      WINDOWS*OUT_MAPS*SUM_W-1:0] m_data,
     output logic                                    m_valid,
-    input  logic                                    m_ready
+    input  wire                                     m_ready
 );
   localparam int IN_GROUPS = DEPTHWISE != 0 ? 1 : gg_stream_pkg::ceil_div(CHANNELS, IN_MAPS);
   localparam int OUT_GROUPS = gg_stream_pkg::ceil_div(FILTERS, OUT_MAPS);
@@ -183,3 +188,5 @@ module gg_stream_conv #(
     end
   end
 endmodule
+
+`default_nettype wire

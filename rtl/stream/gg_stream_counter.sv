@@ -1,11 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // Counts `step` pulses from 0 to COUNT - 1, and again. `first` and `last` mark those two values.
+
+`default_nettype none
+
 module gg_stream_counter #(
-    parameter  int COUNT   = 4,
+    parameter int COUNT = 4,  // values in one round
     localparam int VALUE_W = gg_stream_pkg::index_bits(COUNT)
 ) (
-    input  logic               clk,
-    input  logic               rst,
-    input  logic               step,
+    input  wire                clk,
+    input  wire                rst,
+    input  wire                step,
     output logic [VALUE_W-1:0] value,
     output logic               first,
     output logic               last
@@ -16,7 +20,9 @@ module gg_stream_counter #(
     logic unused;
 
     assign unused = clk || rst || step;
-    assign {value, first, last} = 3'b011;
+    assign value = 1'b0;
+    assign first = 1'b1;
+    assign last = 1'b1;
   end else begin : g_counting
     always_ff @(posedge clk) begin
       if (step) begin
@@ -24,7 +30,13 @@ module gg_stream_counter #(
         first <= last;
         last  <= value == VALUE_W'(COUNT - 2);
       end
-      if (rst) {value, first, last} <= {VALUE_W'(0), 2'b10};
+      if (rst) begin
+        value <= '0;
+        first <= 1'b1;
+        last <= 1'b0;
+      end
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The dot product of TERMS values with a filter's weights: chains of CHAIN taps, then a tree.
 //
 // `sums` follows by CHAIN + 2 + clog2(chains) cycles with `enable`, and wraps at SUM_W bits.
@@ -6,18 +7,21 @@
 // high * 2**17 + low, and four products fit below bit 17. `weights` is [term][filter], and the
 // second filter's weight comes less one wherever the first's is negative, which makes that number
 // a matter of wiring.
+
+`default_nettype none
+
 module gg_stream_dot_product #(
-    parameter int TERMS    = 9,
-    parameter int CHAIN    = 3,
-    parameter int FILTERS  = 1,
-    parameter int DATA_W   = 8,
-    parameter int WEIGHT_W = 8,
-    parameter int SUM_W    = 20
+    parameter int TERMS = 9,  // products in the sum
+    parameter int CHAIN = 3,  // multipliers in one chain of adders
+    parameter int FILTERS = 1,  // filters that share each multiplier: 1 or 2
+    parameter int DATA_W = 8,  // bits in a signed input value
+    parameter int WEIGHT_W = 8,  // bits in a signed weight
+    parameter int SUM_W = 20  // bits in a sum
 ) (
-    input  logic                              clk,
-    input  logic                              enable,
-    input  logic [          TERMS*DATA_W-1:0] values,
-    input  logic [TERMS*FILTERS*WEIGHT_W-1:0] weights,
+    input  wire                               clk,
+    input  wire                               enable,
+    input  wire  [          TERMS*DATA_W-1:0] values,
+    input  wire  [TERMS*FILTERS*WEIGHT_W-1:0] weights,
     output logic [         FILTERS*SUM_W-1:0] sums
 );
   localparam bit PACKED = FILTERS == 2;
@@ -97,3 +101,5 @@ module gg_stream_dot_product #(
     );
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Makes every frame exactly BEATS beats long, and clamps its values to `limits`.
 //
 // A frame whose `s_last` comes early is filled up, and the excess of one that is too long is
@@ -5,23 +6,26 @@
 // each frame `ends` pulses, and `too_short` or `too_long` with it. No beat moves without `room`.
 //
 // One beat a cycle, with one cycle of latency. `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_framer #(
-    parameter int BEATS     = 4,
-    parameter int LANES     = 1,
-    parameter int ELEMENT_W = 16,
-    parameter int DATA_W    = 10
+    parameter int BEATS = 4,  // beats in a frame
+    parameter int LANES = 1,  // values in a beat
+    parameter int ELEMENT_W = 16,  // bits in an input value
+    parameter int DATA_W = 10  // bits in an output value
 ) (
-    input  logic                       clk,
-    input  logic                       rst,
-    input  logic [       2*DATA_W-1:0] limits,     // {highest, lowest}
-    input  logic [LANES*ELEMENT_W-1:0] s_data,
-    input  logic                       s_last,
-    input  logic                       s_valid,
+    input  wire                        clk,
+    input  wire                        rst,
+    input  wire  [       2*DATA_W-1:0] limits,     // {highest, lowest}
+    input  wire  [LANES*ELEMENT_W-1:0] s_data,
+    input  wire                        s_last,
+    input  wire                        s_valid,
     output logic                       s_ready,
     output logic [   LANES*DATA_W-1:0] m_data,
     output logic                       m_valid,
-    input  logic                       m_ready,
-    input  logic                       room,
+    input  wire                        m_ready,
+    input  wire                        room,
     output logic                       between,    // no frame is under way
     output logic                       ends,
     output logic                       too_short,
@@ -33,11 +37,11 @@ module gg_stream_framer #(
 
   logic [gg_stream_pkg::index_bits(BEATS)-1:0] unused_beat;
   logic signed [DATA_W-1:0] lowest, highest;
-  logic filling, dropping, offers, advances, sends, first_beat, last_beat;
+  logic filling, dropping, beat_valid, advances, sends, first_beat, last_beat;
 
   assign {highest, lowest} = limits;
-  assign offers = room && (filling || (s_valid && !dropping));
-  assign sends = offers && advances;
+  assign beat_valid = room && (filling || (s_valid && !dropping));
+  assign sends = beat_valid && advances;
   assign s_ready = dropping || (room && advances && !filling);
   assign between = first_beat && !dropping;
   assign ends = sends && last_beat;
@@ -67,7 +71,7 @@ module gg_stream_framer #(
   gg_stream_valid_pipe handshake (
       .clk,
       .rst,
-      .s_valid(offers),
+      .s_valid(beat_valid),
       .s_ready(advances),
       .m_valid,
       .m_ready
@@ -84,3 +88,5 @@ module gg_stream_framer #(
       .last (last_beat)
   );
 endmodule
+
+`default_nettype wire

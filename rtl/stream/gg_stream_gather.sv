@@ -1,20 +1,24 @@
-// Joins the channel groups of PIXELS pixels into one beat, and drops what lies past PIXEL_W bits.
+// SPDX-License-Identifier: Apache-2.0
+// Joins the channel groups of PIXELS pixels into one beat, and drops what is past PIXEL_W bits.
 //
 // One beat a cycle in. The whole pixels are valid a cycle after their last group. `s_ready`
 // depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_gather #(
-    parameter int PIECE_W = 8,
-    parameter int PIXELS  = 1,
-    parameter int PIXEL_W = 24
+    parameter int PIECE_W = 8,  // bits in one pixel's group of channels
+    parameter int PIXELS = 1,  // pixels in a beat
+    parameter int PIXEL_W = 24  // bits in a whole pixel
 ) (
-    input  logic                      clk,
-    input  logic                      rst,
-    input  logic [PIXELS*PIECE_W-1:0] s_data,
-    input  logic                      s_valid,
+    input  wire                       clk,
+    input  wire                       rst,
+    input  wire  [PIXELS*PIECE_W-1:0] s_data,
+    input  wire                       s_valid,
     output logic                      s_ready,
     output logic [PIXELS*PIXEL_W-1:0] m_data,
     output logic                      m_valid,
-    input  logic                      m_ready
+    input  wire                       m_ready
 );
   localparam int PIECES = gg_stream_pkg::ceil_div(PIXEL_W, PIECE_W);
 
@@ -53,3 +57,5 @@ module gg_stream_gather #(
       .last (last_piece)
   );
 endmodule
+
+`default_nettype wire

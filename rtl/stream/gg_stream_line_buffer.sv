@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // After each `step`, line n of `column` is the `s_data` of n * LENGTH steps earlier.
 //
 // Line 0 is a register, and the others are one memory. Lines that reach back past the first step
 // are undefined.
+
+`default_nettype none
+
 module gg_stream_line_buffer #(
-    parameter int WIDTH  = 8,
-    parameter int LINES  = 3,
-    parameter int LENGTH = 28
+    parameter int WIDTH = 8,  // bits in a word
+    parameter int LINES = 3,  // lines in a column
+    parameter int LENGTH = 28  // steps from one line to the next
 ) (
-    input  logic                   clk,
-    input  logic                   rst,
-    input  logic                   step,
-    input  logic [      WIDTH-1:0] s_data,
+    input  wire                    clk,
+    input  wire                    rst,
+    input  wire                    step,
+    input  wire  [      WIDTH-1:0] s_data,
     output logic [LINES*WIDTH-1:0] column
 );
   localparam int OLDER_W = (LINES - 1) * WIDTH;
@@ -65,3 +69,5 @@ module gg_stream_line_buffer #(
     );
   end
 endmodule
+
+`default_nettype wire

@@ -1,28 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0
 // Replaces each code by its entry in a table, which makes any activation function.
 //
 // The table has a row for each code, read as unsigned. With BY_CHANNEL it has those rows for each
 // of the GROUPS x LANES channels in turn. Every lane keeps a copy, and one load writes them all.
 //
 // One beat a cycle, with one cycle of latency. `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_lookup #(
-    parameter int CODE_W     = 8,
-    parameter int PIXELS     = 1,
-    parameter int LANES      = 1,
-    parameter int GROUPS     = 2,
-    parameter bit BY_CHANNEL = 1,
-    parameter int TABLE      = 0,
-    parameter     IMAGE      = "",
-    parameter int LOAD_W     = gg_stream_pkg::LOAD_HEADER_W + CODE_W
+    parameter int CODE_W = 8,  // bits in a code
+    parameter int PIXELS = 1,  // pixels in a beat
+    parameter int LANES = 1,  // channels in a beat, for each pixel
+    parameter int GROUPS = 2,  // beats that hold all the channels of a pixel
+    parameter bit BY_CHANNEL = 1,  // each channel has its own table
+    parameter int TABLE = 0,  // the table's number on the load bus
+    parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
+    // Bits in the load bus: its header and the design's widest row.
+    parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + CODE_W
 ) (
-    input  logic                           clk,
-    input  logic                           rst,
-    input  logic [             LOAD_W-1:0] load,
-    input  logic [PIXELS*LANES*CODE_W-1:0] s_data,
-    input  logic                           s_valid,
+    input  wire                            clk,
+    input  wire                            rst,
+    input  wire  [             LOAD_W-1:0] load,
+    input  wire  [PIXELS*LANES*CODE_W-1:0] s_data,
+    input  wire                            s_valid,
     output logic                           s_ready,
     output logic [PIXELS*LANES*CODE_W-1:0] m_data,
     output logic                           m_valid,
-    input  logic                           m_ready
+    input  wire                            m_ready
 );
   localparam int ROWS = (BY_CHANNEL ? GROUPS * LANES : 1) << CODE_W;
   localparam int ROW_W = gg_stream_pkg::index_bits(ROWS);
@@ -32,7 +37,14 @@ module gg_stream_lookup #(
 
   assign takes = s_valid && s_ready;
 
-  gg_stream_valid_pipe handshake (.*);
+  gg_stream_valid_pipe handshake (
+      .clk,
+      .rst,
+      .s_valid,
+      .s_ready,
+      .m_valid,
+      .m_ready
+  );
 
   gg_stream_counter #(
       .COUNT(GROUPS)
@@ -66,3 +78,5 @@ module gg_stream_lookup #(
     );
   end
 endmodule
+
+`default_nettype wire

@@ -1,19 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
 // One kernel row: `sum` is START + the TAPS products, TAPS + 2 cycles with `enable` later.
 //
 // The partial sum moves through a register at each tap, as in a transposed filter, and tap n gets
 // its operands n cycles late to meet it. Each tap is one DSP48E1, joined by the cascade. Sums wrap
 // at SUM_W bits, so only the final total has to fit.
+
+`default_nettype none
+
 module gg_stream_mac_chain #(
-    parameter int TAPS     = 3,
-    parameter int DATA_W   = 8,
-    parameter int WEIGHT_W = 8,
-    parameter int SUM_W    = 18,
-    parameter int START    = 0
+    parameter int TAPS = 3,  // products in the sum
+    parameter int DATA_W = 8,  // bits in a signed input value
+    parameter int WEIGHT_W = 8,  // bits in a signed weight
+    parameter int SUM_W = 18,  // bits in a sum
+    parameter int START = 0  // a constant that is added to it
 ) (
-    input  logic                     clk,
-    input  logic                     enable,
-    input  logic [  TAPS*DATA_W-1:0] values,
-    input  logic [TAPS*WEIGHT_W-1:0] weights,
+    input  wire                      clk,
+    input  wire                      enable,
+    input  wire  [  TAPS*DATA_W-1:0] values,
+    input  wire  [TAPS*WEIGHT_W-1:0] weights,
     output logic [        SUM_W-1:0] sum
 );
   localparam int PRODUCT_W = gg_stream_pkg::smaller(DATA_W + WEIGHT_W, SUM_W);
@@ -68,3 +72,5 @@ module gg_stream_mac_chain #(
 
   assign sum = g_tap[TAPS-1].partial;
 endmodule
+
+`default_nettype wire

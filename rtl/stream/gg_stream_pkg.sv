@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // Arithmetic on the streaming stages' parameters.
 //
 // Between stages a frame is rows of beats, with no end mark: each stage counts. A beat holds the
 // same few channels (lanes) of a few neighbouring pixels, the first pixel and lane lowest. The
 // beats for all the channels of those pixels (the groups) come one after another. Lanes past the
 // last channel, and pixels past the end of a row, hold values that mean nothing.
+
+`default_nettype none
+
 package gg_stream_pkg;
   // The low bits of a table-loading bus: a strobe, 15 bits of table number and 16 of row.
   // verilator lint_off UNUSEDPARAM
@@ -26,3 +30,5 @@ package gg_stream_pkg;
     return left < right ? left : right;
   endfunction
 endpackage
+
+`default_nettype wire

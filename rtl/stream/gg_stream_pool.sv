@@ -1,30 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
 // The sum or the MAXIMUM of each window, from [window][tap][lane] to [window][lane].
 //
 // One beat a cycle, with a latency of clog2(TAPS). `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_pool #(
-    parameter int VALUE_W  = 8,
-    parameter int RESULT_W = 8,
-    parameter int WINDOWS  = 1,
-    parameter int TAPS     = 4,
-    parameter int LANES    = 1,
-    parameter bit MAXIMUM  = 1
+    parameter int VALUE_W = 8,  // bits in a signed input value
+    parameter int RESULT_W = 8,  // bits in a result
+    parameter int WINDOWS = 1,  // windows in a beat
+    parameter int TAPS = 4,  // pixels in a window
+    parameter int LANES = 1,  // channels in a beat, for each tap
+    parameter bit MAXIMUM = 1  // keep the maximum and not the sum
 ) (
-    input  logic                                  clk,
-    input  logic                                  rst,
-    input  logic [WINDOWS*TAPS*LANES*VALUE_W-1:0] s_data,
-    input  logic                                  s_valid,
+    input  wire                                   clk,
+    input  wire                                   rst,
+    input  wire  [WINDOWS*TAPS*LANES*VALUE_W-1:0] s_data,
+    input  wire                                   s_valid,
     output logic                                  s_ready,
     output logic [    WINDOWS*LANES*RESULT_W-1:0] m_data,
     output logic                                  m_valid,
-    input  logic                                  m_ready
+    input  wire                                   m_ready
 );
   if (TAPS == 1) begin : g_one_tap
     logic unused;
 
     assign unused = rst;
-    assign {m_valid, s_ready} = {s_valid, m_ready};
+    assign m_valid = s_valid;
+    assign s_ready = m_ready;
   end else begin : g_taps
-    gg_stream_valid_pipe #(.STAGES($clog2(TAPS))) handshake (.*);
+    gg_stream_valid_pipe #(.STAGES($clog2(TAPS))) handshake (
+        .clk,
+        .rst,
+        .s_valid,
+        .s_ready,
+        .m_valid,
+        .m_ready
+    );
   end
 
   for (genvar window = 0; window < WINDOWS; window++) begin : g_window
@@ -50,3 +62,5 @@ module gg_stream_pool #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,35 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
 // From sums to codes: adds the bias, rescales, adds the zero point and clamps, which is the ReLU.
 //
 // Beat n takes its constants from row n % ROWS of the table. With SCALED, a lane's constants are
-// {shift, multiplier, bias}, for `gg_requantizer`. Without, they are the bias alone, with the rounding
-// half in it, and the rescale is a SHIFT.
+// {shift, multiplier, bias}, for `gg_requantizer`. Without, they are the bias alone, with the
+// rounding half in it, and the rescale is a SHIFT.
 //
 // One beat a cycle. The latency is 3, 8 more if SCALED, and 1 more if the table has several rows.
 // `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_requantize #(
-    parameter  int SUM_W           = 20,
-    parameter  int VALUE_W         = 21,
-    parameter  int CODE_W          = 8,
-    parameter  int LANES           = 1,
-    parameter  int ROWS            = 2,
-    parameter  bit SCALED          = 1,
-    parameter  bit DOUBLE_ROUNDING = 1,
-    parameter  int SHIFT           = 0,
-    parameter  int TABLE           = 0,
-    parameter      IMAGE           = "",
-    parameter  int LOAD_W          = gg_stream_pkg::LOAD_HEADER_W + LANES * (VALUE_W + 38),
+    parameter int SUM_W = 20,  // bits in an input sum
+    parameter int VALUE_W = 21,  // bits in a sum with its bias
+    parameter int CODE_W = 8,  // bits in an output code
+    parameter int LANES = 1,  // values in a beat
+    parameter int ROWS = 2,  // rows of constants, used in turn
+    parameter bit SCALED = 1,  // rescale with a multiplier, and not by SHIFT alone
+    parameter bit DOUBLE_ROUNDING = 1,  // round twice, as TFLite Micro does
+    parameter int SHIFT = 0,  // the right shift, if not SCALED
+    parameter int TABLE = 0,  // the table's number on the load bus
+    parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
+    // Bits in the load bus: its header and the design's widest row.
+    parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + LANES * (VALUE_W + 38),
     localparam int ENTRY_W         = SCALED ? VALUE_W + 32 + 6 : VALUE_W
 ) (
-    input  logic                    clk,
-    input  logic                    rst,
-    input  logic [      LOAD_W-1:0] load,
-    input  logic [    3*CODE_W-1:0] limits,   // {highest, lowest, zero point}
-    input  logic [ LANES*SUM_W-1:0] s_data,
-    input  logic                    s_valid,
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire  [      LOAD_W-1:0] load,
+    input  wire  [    3*CODE_W-1:0] limits,   // {highest, lowest, zero point}
+    input  wire  [ LANES*SUM_W-1:0] s_data,
+    input  wire                     s_valid,
     output logic                    s_ready,
     output logic [LANES*CODE_W-1:0] m_data,
     output logic                    m_valid,
-    input  logic                    m_ready
+    input  wire                     m_ready
 );
   localparam int FETCH = ROWS > 1 ? 1 : 0;
   localparam int RESCALED_W = gg_stream_pkg::larger(SCALED ? 0 : VALUE_W - SHIFT, CODE_W + 1);
@@ -40,7 +45,14 @@ module gg_stream_requantize #(
 
   assign takes = s_valid && s_ready;
 
-  gg_stream_valid_pipe #(.STAGES(FETCH + (SCALED ? 11 : 3))) handshake (.*);
+  gg_stream_valid_pipe #(.STAGES(FETCH + (SCALED ? 11 : 3))) handshake (
+      .clk,
+      .rst,
+      .s_valid,
+      .s_ready,
+      .m_valid,
+      .m_ready
+  );
 
   gg_stream_counter #(
       .COUNT(ROWS)
@@ -127,3 +139,5 @@ module gg_stream_requantize #(
     );
   end
 endmodule
+
+`default_nettype wire

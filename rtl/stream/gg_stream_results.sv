@@ -1,25 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sends the network's results as AXI-Stream frames of BEATS beats, sign-extended to ELEMENT_W.
 //
 // A result can be ready before its input frame has ended, where the network reads no tap from the
 // last rows. So its last beat waits for the framer's verdict, and `publish` comes with that beat
 // only if the frame had the right length. Up to FRAMES verdicts wait here. Without `send`,
 // results are only published. One cycle of latency.
+
+`default_nettype none
+
 module gg_stream_results #(
-    parameter  int BEATS     = 10,
-    parameter  int LANES     = 1,
-    parameter  int CODE_W    = 8,
-    parameter  int ELEMENT_W = 8,
-    parameter  int FRAMES    = 4,
+    parameter int BEATS = 10,  // beats in a result
+    parameter int LANES = 1,  // values in a beat
+    parameter int CODE_W = 8,  // bits in an output code
+    parameter int ELEMENT_W = 8,  // bits in a value on the AXI-Stream ports
+    parameter int FRAMES = 4,  // frames that can wait for their results
     localparam int BEAT_W    = gg_stream_pkg::index_bits(BEATS)
 ) (
-    input  logic                       clk,
-    input  logic                       rst,
-    input  logic                       send,
-    input  logic                       verdict_valid,
-    input  logic                       verdict_bad,
+    input  wire                        clk,
+    input  wire                        rst,
+    input  wire                        send,
+    input  wire                        verdict_valid,
+    input  wire                        verdict_bad,
     output logic                       verdict_ready,
-    input  logic [   LANES*CODE_W-1:0] s_data,
-    input  logic                       s_valid,
+    input  wire  [   LANES*CODE_W-1:0] s_data,
+    input  wire                        s_valid,
     output logic                       s_ready,
     output logic [         BEAT_W-1:0] beat,
     output logic                       publish,
@@ -27,7 +31,7 @@ module gg_stream_results #(
     output logic [LANES*ELEMENT_W-1:0] m_axis_tdata,
     output logic                       m_axis_tlast,
     output logic                       m_axis_tvalid,
-    input  logic                       m_axis_tready
+    input  wire                        m_axis_tready
 );
   logic [$clog2(FRAMES+1)-1:0] waiting;
   logic [LANES*CODE_W-1:0] codes;
@@ -82,3 +86,5 @@ module gg_stream_results #(
       .m_ready(m_axis_tready)
   );
 endmodule
+
+`default_nettype wire

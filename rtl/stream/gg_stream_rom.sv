@@ -1,23 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sends its PICTURES frames of BEATS beats once after reset, and once more after each `play`.
 //
 // One beat a cycle. A `play` that comes before the last beat has been read is ignored.
+
+`default_nettype none
+
 module gg_stream_rom #(
-    parameter int WIDTH    = 8,
-    parameter int BEATS    = 4,
-    parameter int PICTURES = 2,
-    parameter int TABLE    = 0,
-    parameter     IMAGE    = "",
-    parameter int LOAD_W   = gg_stream_pkg::LOAD_HEADER_W + WIDTH
+    parameter int WIDTH = 8,  // bits in a beat
+    parameter int BEATS = 4,  // beats in a frame
+    parameter int PICTURES = 2,  // frames in the ROM
+    parameter int TABLE = 0,  // the table's number on the load bus
+    parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
+    // Bits in the load bus: its header and the design's widest row.
+    parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + WIDTH
 ) (
-    input  logic              clk,
-    input  logic              rst,
-    input  logic [LOAD_W-1:0] load,
-    input  logic              play,
-    input  logic              enable,   // nothing is read without it
+    input  wire               clk,
+    input  wire               rst,
+    input  wire  [LOAD_W-1:0] load,
+    input  wire               play,
+    input  wire               enable,   // nothing is read without it
     output logic [ WIDTH-1:0] m_data,
     output logic              m_last,
     output logic              m_valid,
-    input  logic              m_ready
+    input  wire               m_ready
 );
   logic [gg_stream_pkg::index_bits(PICTURES*BEATS)-1:0] row;
   logic [gg_stream_pkg::index_bits(BEATS)-1:0] unused_beat;
@@ -76,3 +81,5 @@ module gg_stream_rom #(
       .data  (m_data)
   );
 endmodule
+
+`default_nettype wire

@@ -1,28 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
 // Walks a window generator over its frames, and says which steps complete a window.
 //
 // A frame is ROWS x COLUMNS positions of GROUPS steps each. Those within IN_ROWS x IN_COLUMNS take
 // a beat, and the rest pass by themselves. Windows complete from position FIRST on: OUT_COLUMNS of
-// them HOP apart, in OUT_ROWS rows that are ROW_HOP apart. The last of them may lie past the
+// them HOP apart, in OUT_ROWS rows that are ROW_HOP apart. The last of them may be past the
 // frame's end, in its padding. They then complete on the steps of the next frame, or on empty
 // steps for as long as that has not begun, so padding costs no cycles.
+
+`default_nettype none
+
 module gg_stream_scanner #(
-    parameter  int GROUPS       = 1,
-    parameter  int IN_ROWS      = 4,
-    parameter  int IN_COLUMNS   = 4,
-    parameter  int FIRST_ROW    = 1,
-    parameter  int FIRST_COLUMN = 1,
-    parameter  int OUT_ROWS     = 4,
-    parameter  int OUT_COLUMNS  = 4,
-    parameter  int ROW_HOP      = 1,
-    parameter  int HOP          = 1,
-    parameter  int COLUMNS      = 4,
+    parameter int GROUPS = 1,  // steps at each position
+    parameter int IN_ROWS = 4,  // rows that take input
+    parameter int IN_COLUMNS = 4,  // positions in a row that take input
+    parameter int FIRST_ROW = 1,  // the row in which the first window completes
+    parameter int FIRST_COLUMN = 1,  // the position in that row
+    parameter int OUT_ROWS = 4,  // rows of windows
+    parameter int OUT_COLUMNS = 4,  // positions in a row that complete a window
+    parameter int ROW_HOP = 1,  // rows from one row of windows to the next
+    parameter int HOP = 1,  // positions from one window to the next
+    parameter int COLUMNS = 4,  // positions in a row, with those that take no input
     localparam int OUT_ROW_W    = gg_stream_pkg::index_bits(OUT_ROWS),
     localparam int OUT_COLUMN_W = gg_stream_pkg::index_bits(OUT_COLUMNS)
 ) (
-    input  logic                    clk,
-    input  logic                    rst,
-    input  logic                    enable,
-    input  logic                    s_valid,
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire                     enable,
+    input  wire                     s_valid,
     output logic                    s_ready,
     output logic                    step,
     output logic                    completes,
@@ -125,3 +129,5 @@ module gg_stream_scanner #(
       .last (last_out_row)
   );
 endmodule
+
+`default_nettype wire

@@ -1,23 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // Keeps the newest frame's scores and class for a reader who must never see two frames mixed.
 //
 // Three banks take turns: one is being written, one has the newest whole frame, and one is held
 // for the reader. Reading class 0 holds the newest frame, and every read until the next such one
 // comes from it. `score` and the `held_` outputs follow `read` by a cycle, and are zero before the
 // first frame. A frame becomes the newest if `publish` comes with its last score.
+
+`default_nettype none
+
 module gg_stream_scores #(
-    parameter  int CLASSES = 10,
-    parameter  int SCORE_W = 8,
+    parameter int CLASSES = 10,  // scores in a frame
+    parameter int SCORE_W = 8,  // bits in a signed score
     localparam int CLASS_W = gg_stream_pkg::index_bits(CLASSES)
 ) (
-    input  logic               clk,
-    input  logic               rst,
-    input  logic               s_valid,
-    input  logic [CLASS_W-1:0] s_class,
-    input  logic [SCORE_W-1:0] s_score,
-    input  logic               publish,
-    input  logic [       31:0] frames,       // counts `publish`
-    input  logic               read,
-    input  logic [CLASS_W-1:0] read_class,
+    input  wire                clk,
+    input  wire                rst,
+    input  wire                s_valid,
+    input  wire  [CLASS_W-1:0] s_class,
+    input  wire  [SCORE_W-1:0] s_score,
+    input  wire                publish,
+    input  wire  [       31:0] frames,       // counts `publish`
+    input  wire                read,
+    input  wire  [CLASS_W-1:0] read_class,
     output logic [SCORE_W-1:0] score,
     output logic [CLASS_W-1:0] held_class,
     output logic [       31:0] held_frame,
@@ -36,10 +40,21 @@ module gg_stream_scores #(
   always_ff @(posedge clk) begin
     published   <= publish;
     kept_winner <= newest_class;
-    if (publish) {any, newest, writing} <= {1'b1, writing, 2'd3 - writing - reading};
-    if (holds) {held_any, held, held_class, held_frame} <= {any, newest, newest_class, frames};
+    if (publish) begin
+      any <= 1'b1;
+      newest <= writing;
+      writing <= 2'd3 - writing - reading;
+    end
+    if (holds) begin
+      held_any <= any;
+      held <= newest;
+      held_class <= newest_class;
+      held_frame <= frames;
+    end
     if (rst) begin
-      {writing, newest, held} <= {2'd0, 2'd1, 2'd1};
+      writing <= 2'd0;
+      newest <= 2'd1;
+      held <= 2'd1;
       {published, kept_winner, any, held_any, held_class, held_frame} <= '0;
     end
   end
@@ -68,3 +83,5 @@ module gg_stream_scores #(
       .read_data    (stored)
   );
 endmodule
+
+`default_nettype wire

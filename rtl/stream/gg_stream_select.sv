@@ -1,27 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
 // Passes the frames of one of SOURCES streams, which `chosen` marks.
 //
 // When another is `wanted`, it ends the frame under way, takes nothing until `idle`, and changes.
 // A `wanted` past the last source passes nothing. Every output is a register or decoded from
 // registers. One beat a cycle, with one cycle of latency.
+
+`default_nettype none
+
 module gg_stream_select #(
-    parameter  int WIDTH    = 8,
-    parameter  int SOURCES  = 3,
+    parameter int WIDTH = 8,  // bits in a beat
+    parameter int SOURCES = 3,  // input streams
     localparam int SOURCE_W = $clog2(SOURCES + 1)
 ) (
-    input  logic                     clk,
-    input  logic                     rst,
-    input  logic [     SOURCE_W-1:0] wanted,
-    input  logic                     idle,
+    input  wire                      clk,
+    input  wire                      rst,
+    input  wire  [     SOURCE_W-1:0] wanted,
+    input  wire                      idle,
     output logic [      SOURCES-1:0] chosen,
     output logic                     in_frame,
-    input  logic [SOURCES*WIDTH-1:0] s_data,
-    input  logic [      SOURCES-1:0] s_last,
-    input  logic [      SOURCES-1:0] s_valid,
+    input  wire  [SOURCES*WIDTH-1:0] s_data,
+    input  wire  [      SOURCES-1:0] s_last,
+    input  wire  [      SOURCES-1:0] s_valid,
     output logic [      SOURCES-1:0] s_ready,
     output logic [        WIDTH-1:0] m_data,
     output logic                     m_last,
     output logic                     m_valid,
-    input  logic                     m_ready
+    input  wire                      m_ready
 );
   logic [WIDTH-1:0] data;
   logic last, valid, ready, open, continues;
@@ -58,3 +62,5 @@ module gg_stream_select #(
       .m_ready
   );
 endmodule
+
+`default_nettype wire

@@ -1,21 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // Cuts each of a beat's PIXELS fields into PIECES pieces, and sends them in turn, lowest first.
 //
 // A record ends after RECORD pieces, and what is left of its last beat is dropped. One piece a
 // cycle, with no register in the way.
+
+`default_nettype none
+
 module gg_stream_split #(
-    parameter int PIECE_W = 8,
-    parameter int PIXELS  = 1,
-    parameter int PIECES  = 2,
-    parameter int RECORD  = 3
+    parameter int PIECE_W = 8,  // bits in a piece
+    parameter int PIXELS = 1,  // pixels in a beat
+    parameter int PIECES = 2,  // pieces in each field of an input beat
+    parameter int RECORD = 3  // pieces in a record
 ) (
-    input  logic                             clk,
-    input  logic                             rst,
-    input  logic [PIXELS*PIECES*PIECE_W-1:0] s_data,
-    input  logic                             s_valid,
+    input  wire                              clk,
+    input  wire                              rst,
+    input  wire  [PIXELS*PIECES*PIECE_W-1:0] s_data,
+    input  wire                              s_valid,
     output logic                             s_ready,
     output logic [       PIXELS*PIECE_W-1:0] m_data,
     output logic                             m_valid,
-    input  logic                             m_ready
+    input  wire                              m_ready
 );
   logic [gg_stream_pkg::index_bits(PIECES)-1:0] piece;
   logic [gg_stream_pkg::index_bits(RECORD)-1:0] unused_count;
@@ -54,3 +58,5 @@ module gg_stream_split #(
       .last (ends)
   );
 endmodule
+
+`default_nettype wire

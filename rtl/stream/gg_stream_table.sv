@@ -1,43 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
 // Constants that start as the memory image IMAGE and can be loaded again over the bus.
 //
-// `data` shows `row` one cycle after `enable`; a table of one row shows it always. `load` is
+// `data` is row `row` one cycle after `enable`; a table of one row always outputs it. `load` is
 // {data, row, table number, strobe}, and reaches every table. Reset leaves the contents alone.
+
+`default_nettype none
+
 module gg_stream_table #(
-    parameter  int WIDTH  = 8,
-    parameter  int ROWS   = 2,
-    parameter  int TABLE  = 0,
-    parameter      IMAGE  = "",
-    parameter  int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + WIDTH,
+    parameter int WIDTH = 8,  // bits in a row
+    parameter int ROWS = 2,  // rows, at most 65,536
+    parameter int TABLE = 0,  // the table's number on the load bus
+    parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
+    // Bits in the load bus: its header and the design's widest row.
+    parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + WIDTH,
     localparam int ROW_W  = gg_stream_pkg::index_bits(ROWS)
 ) (
-    input  logic              clk,
-    input  logic [LOAD_W-1:0] load,
-    input  logic              enable,
-    input  logic [ ROW_W-1:0] row,
+    input  wire               clk,
+    input  wire  [LOAD_W-1:0] load,
+    input  wire               enable,
+    input  wire  [ ROW_W-1:0] row,
     output logic [ WIDTH-1:0] data
 );
   if (LOAD_W < gg_stream_pkg::LOAD_HEADER_W + WIDTH || ROW_W > 16) begin : g_illegal
     $error("gg_stream_table: a row must fit the load bus, and ROWS be at most 65536");
   end
 
-  logic [WIDTH-1:0] words[0:ROWS-1];
   logic loading, unused;
-
-  if (IMAGE != "") begin : g_image
-    initial $readmemh(IMAGE, words);
-  end
 
   assign loading = load[0] && load[15:1] == 15'(TABLE);
   assign unused  = &{1'b0, load, enable, row};
 
   if (ROWS == 1) begin : g_register
+    logic [WIDTH-1:0] words[0:0];  // an array, because $readmemh fills nothing else
+
+    if (IMAGE != "") begin : g_image
+      initial $readmemh(IMAGE, words);
+    end
+
     assign data = words[0];
 
     always @(posedge clk) if (loading) words[0] <= load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH];
   end else begin : g_memory
-    always @(posedge clk) begin
-      if (loading) words[load[16+:ROW_W]] <= load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH];
-      if (enable) data <= words[row];
-    end
+    gg_ram #(
+        .WIDTH(WIDTH),
+        .DEPTH(ROWS),
+        .IMAGE(IMAGE)
+    ) storage (
+        .clk,
+        .write_enable(loading),
+        .write_address(load[16+:ROW_W]),
+        .write_data(load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH]),
+        .read_enable(enable),
+        .read_address(row),
+        .read_data(data)
+    );
   end
 endmodule
+
+`default_nettype wire

@@ -1,15 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // The sum or the MAXIMUM of COUNT signed values, clog2(COUNT) cycles with `enable` later.
 //
 // A sum grows a bit at each level, and wraps at RESULT_W bits.
+
+`default_nettype none
+
 module gg_stream_tree #(
-    parameter int COUNT    = 4,
-    parameter int VALUE_W  = 8,
-    parameter int RESULT_W = 10,
-    parameter bit MAXIMUM  = 0
+    parameter int COUNT = 4,  // input values
+    parameter int VALUE_W = 8,  // bits in a signed input value
+    parameter int RESULT_W = 10,  // bits in a result
+    parameter bit MAXIMUM = 0  // keep the maximum and not the sum
 ) (
-    input  logic                     clk,
-    input  logic                     enable,
-    input  logic [COUNT*VALUE_W-1:0] values,
+    input  wire                      clk,
+    input  wire                      enable,
+    input  wire  [COUNT*VALUE_W-1:0] values,
     output logic [     RESULT_W-1:0] result
 );
   localparam int LEVELS = $clog2(COUNT);
@@ -49,3 +53,5 @@ module gg_stream_tree #(
 
   assign result = RESULT_W'(g_level[LEVELS].g_node[0].value);
 endmodule
+
+`default_nettype wire

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // The handshake around a datapath of STAGES registers, which all move when `s_ready` is high.
 //
 // The datapath stands still only while its output waits. `s_ready` depends on `m_ready`, and not
 // on `s_valid`.
+
+`default_nettype none
+
 module gg_stream_valid_pipe #(
-    parameter int STAGES = 1
+    parameter int STAGES = 1  // register stages in the datapath
 ) (
-    input  logic clk,
-    input  logic rst,
-    input  logic s_valid,
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  s_valid,
     output logic s_ready,
     output logic m_valid,
-    input  logic m_ready
+    input  wire  m_ready
 );
   if (STAGES < 1) begin : g_illegal
     $error("gg_stream_valid_pipe: STAGES must be at least 1");
@@ -26,3 +30,5 @@ module gg_stream_valid_pipe #(
     if (rst) valid <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Line buffer and window generator, for any kernel, stride, dilation and padding.
 //
 // A beat in is IN_PIXELS pixels of LANES values. A beat out is WINDOWS neighbouring windows of the
@@ -6,36 +7,39 @@
 //
 // One beat a cycle in, with no gap between frames. A window is valid two cycles after its last
 // tap, and the input goes on until the next is complete. `s_ready` depends on `m_ready`.
+
+`default_nettype none
+
 module gg_stream_window #(
-    parameter  int DATA_W     = 8,
-    parameter  int LANES      = 1,
-    parameter  int GROUPS     = 1,
-    parameter  int IN_PIXELS  = 1,
-    parameter  int HEIGHT     = 4,
-    parameter  int WIDTH      = 4,
-    parameter  int KERNEL_H   = 3,
-    parameter  int KERNEL_W   = 3,
-    parameter  int STRIDE_H   = 1,
-    parameter  int STRIDE_W   = 1,
-    parameter  int DILATION_H = 1,
-    parameter  int DILATION_W = 1,
-    parameter  int PAD_TOP    = 1,
-    parameter  int PAD_LEFT   = 1,
-    parameter  int WINDOWS    = 1,
-    parameter  int OUT_HEIGHT = 4,
-    parameter  int OUT_WIDTH  = 4,
+    parameter int DATA_W = 8,  // bits in a signed input value
+    parameter int LANES = 1,  // channels in a beat, for each pixel
+    parameter int GROUPS = 1,  // beats that hold all the channels of a pixel
+    parameter int IN_PIXELS = 1,  // pixels in an input beat
+    parameter int HEIGHT = 4,  // rows in the input image
+    parameter int WIDTH = 4,  // columns in the input image
+    parameter int KERNEL_H = 3,  // rows in a window
+    parameter int KERNEL_W = 3,  // columns in a window
+    parameter int STRIDE_H = 1,  // rows from one window to the next
+    parameter int STRIDE_W = 1,  // columns from one window to the next
+    parameter int DILATION_H = 1,  // rows from one tap to the next
+    parameter int DILATION_W = 1,  // columns from one tap to the next
+    parameter int PAD_TOP = 1,  // rows of padding above the image
+    parameter int PAD_LEFT = 1,  // columns of padding left of it
+    parameter int WINDOWS = 1,  // windows in an output beat
+    parameter int OUT_HEIGHT = 4,  // rows of windows
+    parameter int OUT_WIDTH = 4,  // windows in a row
     localparam int PIXEL_W    = LANES * DATA_W,
     localparam int BEAT_W     = IN_PIXELS * PIXEL_W
 ) (
-    input  logic                                         clk,
-    input  logic                                         rst,
-    input  logic [                           DATA_W-1:0] fill,
-    input  logic [                           BEAT_W-1:0] s_data,
-    input  logic                                         s_valid,
+    input  wire                                          clk,
+    input  wire                                          rst,
+    input  wire  [                           DATA_W-1:0] fill,
+    input  wire  [                           BEAT_W-1:0] s_data,
+    input  wire                                          s_valid,
     output logic                                         s_ready,
     output logic [WINDOWS*KERNEL_H*KERNEL_W*PIXEL_W-1:0] m_data,
     output logic                                         m_valid,
-    input  logic                                         m_ready
+    input  wire                                          m_ready
 );
   localparam int HOP = WINDOWS * STRIDE_W / IN_PIXELS;
   localparam int IN_COLUMNS = gg_stream_pkg::ceil_div(WIDTH, IN_PIXELS);
@@ -47,7 +51,7 @@ module gg_stream_window #(
   localparam int AGES = (NEWEST + PAD_LEFT) / IN_PIXELS + 1;
 
   if (HOP * IN_PIXELS != WINDOWS * STRIDE_W || FIRST_ROW < 0 || REACH < 0) begin : g_illegal
-    $error("gg_stream_window: windows must move by whole beats, and the first must touch the image");
+    $error("gg_stream_window: windows must move by whole beats, and the first touch the image");
   end
 
   logic [gg_stream_pkg::index_bits(OUT_HEIGHT)-1:0] out_row;
@@ -117,7 +121,7 @@ module gg_stream_window #(
     end
   end
 
-  // Whether a tap at `offset + index * stride` lies in 0 .. size - 1. The outer tests are on
+  // Whether a tap at `offset + index * stride` is in 0 .. size - 1. The outer tests are on
   // parameters alone, so a tap that never leaves the image costs nothing.
   function automatic logic in_image(input int index, input int indices, input int stride,
                                     input int offset, input int size);
@@ -151,3 +155,5 @@ module gg_stream_window #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,23 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // The BRAM controller on one port of a RAM, whose other port the bench drives.
+
+`default_nettype none
+
 module bram_controller_bench (
-    input logic clk, rst,
-    input logic [3:0] s_axi_awid, s_axi_arid, s_axi_wstrb,
-    input logic [12:0] s_axi_awaddr, s_axi_araddr,
-    input logic [7:0] s_axi_awlen, s_axi_arlen,
-    input logic [2:0] s_axi_awsize, s_axi_arsize,
-    input logic [1:0] s_axi_awburst, s_axi_arburst,
-    input logic [31:0] s_axi_wdata,
-    input logic s_axi_awvalid, s_axi_wlast, s_axi_wvalid, s_axi_bready,
-    input logic s_axi_arvalid, s_axi_rready,
+    input wire clk, rst,
+    input wire [3:0] s_axi_awid, s_axi_arid, s_axi_wstrb,
+    input wire [12:0] s_axi_awaddr, s_axi_araddr,
+    input wire [7:0] s_axi_awlen, s_axi_arlen,
+    input wire [2:0] s_axi_awsize, s_axi_arsize,
+    input wire [1:0] s_axi_awburst, s_axi_arburst,
+    input wire [31:0] s_axi_wdata,
+    input wire s_axi_awvalid, s_axi_wlast, s_axi_wvalid, s_axi_bready,
+    input wire s_axi_arvalid, s_axi_rready,
     output logic [3:0] s_axi_bid, s_axi_rid,
     output logic [1:0] s_axi_bresp, s_axi_rresp,
     output logic [31:0] s_axi_rdata,
     output logic s_axi_awready, s_axi_wready, s_axi_bvalid,
     output logic s_axi_arready, s_axi_rlast, s_axi_rvalid,
-    input logic b_enable,
-    input logic [3:0] b_strobes,
-    input logic [10:0] b_address,
-    input logic [31:0] b_write_data,
+    input wire b_enable,
+    input wire [3:0] b_strobes,
+    input wire [10:0] b_address,
+    input wire [31:0] b_write_data,
     output logic [31:0] b_read_data
 );
   wire a_enable;
@@ -36,3 +40,5 @@ module bram_controller_bench (
 
   gg_dual_port_ram ram (.*);
 endmodule
+
+`default_nettype wire

@@ -1,40 +1,40 @@
 """Both crossbars between cocotbext-axi's masters and memories, under the protocol checker."""
 
 import random
-import re
 
 import cocotb
 import pytest
 from cocotb.triggers import gather
 from cocotbext import axi
 
-from goldgate.tools.sources import RTL, Design
+from goldgate.tools.sources import Design
 from tb.bench import count, settings, stall, start
 
 MASTERS, WINDOW_BITS = 2, 13
 BASES = [0x0000_2000, 0x0000_4000, 0xFFFF_E000]
 WINDOW = 1 << WINDOW_BITS
-_VECTOR = re.compile(r"(input|output) +logic \[ *(MASTERS|SLAVES)\*?(\S*)-1:0\] [sm]_(\w+)")
 
 
 def with_named_ports(crossbar):
     """The crossbar with its vectors split into s0_axi, s1_axi, m0_axi and so on."""
-    ports, joins = ["input clk, rst"], [".clk, .rst"]
-    for direction, side, width, name in _VECTOR.findall((RTL / f"axi/{crossbar}.sv").read_text()):
-        letter, number = ("s", MASTERS) if side == "MASTERS" else ("m", len(BASES))
-        names = ", ".join(f"{letter}{index}_{name}" for index in reversed(range(number)))
-        ports.append(f"{direction} [{width or 1}-1:0] {names}")
-        joins.append(f".{letter}_{name}({{{names}}})")
-    values = f".MASTERS({MASTERS}), .SLAVES(3), .ADDRESS_BITS({{3{{8'd{WINDOW_BITS}}}}})"
-    values += f", .BASES(96'h{''.join(f'{base:08x}' for base in reversed(BASES))})"
-    ties = ""
+    sizes = {"MASTERS": MASTERS, "SLAVES": len(BASES)}
+    sizes["ADDRESS_BITS"] = "24'h" + f"{WINDOW_BITS:02x}" * len(BASES)
+    sizes["BASES"] = "96'h" + "".join(f"{base:08x}" for base in reversed(BASES))
+    ports, joins, ties = ["input clk, rst"], [".clk, .rst"], ""
     if crossbar == "gg_axi_crossbar":  # cocotbext-axi's memory wants IDs, and so is given 0
-        values += ", .ID_W(ID_W), .DATA_W(DATA_W)"
+        sizes |= {"ID_W": 4, "DATA_W": 32}
         for port in (f"m{index}_axi" for index in range(len(BASES))):
             ports += [f"output {port}_awid, {port}_arid", f"input {port}_bid, {port}_rid"]
             ties += f"assign {{{port}_awid, {port}_arid}} = '0;\n"
+    for port in Design(crossbar, sizes).ports():
+        side, _, signal = port.name.partition("_")
+        if number := {"s": MASTERS, "m": len(BASES)}.get(side):
+            names = ", ".join(f"{side}{index}_{signal}" for index in reversed(range(number)))
+            ports.append(f"{port.direction} [{port.bits // number - 1}:0] {names}")
+            joins.append(f".{port.name}({{{names}}})")
+    values = ", ".join(f".{name}({value})" for name, value in sizes.items())
     text = (
-        f"module named_ports #(parameter ID_W = 4, DATA_W = 32) ({', '.join(ports)});\n"
+        f"module named_ports ({', '.join(ports)});\n"
         f"{ties}{crossbar} #({values}) crossbar ({', '.join(joins)});\nendmodule\n"
     )
     return Design("named_ports", generated={"named_ports.sv": text})

@@ -1,18 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // A FIFO each way between two clocks, under one bridged reset.
+
+`default_nettype none
+
 module clock_crossing_bench #(
-    parameter int DEPTH = 8
+    parameter int DEPTH = 8  // words
 ) (
-    input logic near_clk,
-    input logic far_clk,
-    input logic rst,
+    input wire near_clk,
+    input wire far_clk,
+    input wire rst,
     output logic near_rst,
     output logic far_rst,
-    input logic [15:0] near_s_data, far_s_data,
-    input logic near_s_valid, far_s_valid,
+    input wire [15:0] near_s_data, far_s_data,
+    input wire near_s_valid, far_s_valid,
     output logic near_s_ready, far_s_ready,
     output logic [15:0] near_m_data, far_m_data,
     output logic near_m_valid, far_m_valid,
-    input logic near_m_ready, far_m_ready
+    input wire near_m_ready, far_m_ready
 );
   gg_reset_bridge bridge (
       .clk(near_clk),
@@ -51,3 +55,5 @@ module clock_crossing_bench #(
       .m_ready(near_m_ready)
   );
 endmodule
+
+`default_nettype wire

@@ -1,22 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // AXI's rules for a master's address channel, and the DMA's own limits.
+
+`default_nettype none
+
 module burst_rules #(
-    parameter int MAX_BURST = 16,
-    parameter int MAX_OUTSTANDING = 8
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int MAX_OUTSTANDING = 8  // bursts in flight at most
 ) (
-    input logic clk, rst, started, valid, ready,
-    input logic answered,  // a burst's last response is taken
-    input logic idle,
-    input logic [31:0] address,
-    input logic [7:0] length,
-    input logic [2:0] size,
-    input logic [1:0] kind,
+    input wire clk, rst, started, valid, ready,
+    input wire answered,  // a burst's last response is taken
+    input wire idle,
+    input wire [31:0] address,
+    input wire [7:0] length,
+    input wire [2:0] size,
+    input wire [1:0] kind,
     output logic [$clog2(MAX_OUTSTANDING+1)-1:0] outstanding
 );
   wire [9:0] last_word = 10'(address[11:3]) + 10'(length);
 
   always @(posedge clk) outstanding <= rst ? '0 : outstanding + (valid && ready) - answered;
 
-  held_offer #(40) offer (.clk, .rst, .valid, .ready, .payload({address, length}));
+  handshake_rule #(40) handshake (.clk, .rst, .valid, .ready, .payload({address, length}));
 
   always_comb begin
     if (started) begin
@@ -35,3 +39,5 @@ module burst_rules #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,10 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
 // The clock-crossing FIFO behind its reset bridge, with any two clocks and resets at any time.
 //
 // Metastability is not modelled. What makes it harmless is proved: one bit crosses at a time.
+
+`default_nettype none
+
 module gg_async_fifo_proof #(
-    parameter int DEPTH = 2
+    parameter int DEPTH = 2  // words in its memory, a power of two
 ) (
-    input logic s_clk, m_clk, rst_wanted, pick, s_valid, s_data, m_ready
+    input wire s_clk, m_clk, rst_wanted, pick, s_valid, s_data, m_ready
 );
   localparam int COUNT_W = $clog2(DEPTH) + 2;
 
@@ -15,7 +19,7 @@ module gg_async_fifo_proof #(
 
   logic [COUNT_W-1:0] entered = '0, left = '0, picked_place;
   logic [COUNT_W-2:0] earlier_writes = '0, earlier_fetches = '0;
-  logic tracking = 1'b0, picked, stalled = 1'b0, offered;
+  logic tracking = 1'b0, picked, stalled = 1'b0, previous;
 
   always @(posedge s_clk) begin
     rst <= rst_wanted;
@@ -30,7 +34,7 @@ module gg_async_fifo_proof #(
 
   always @(posedge m_clk) begin
     earlier_fetches <= m_rst ? '0 : dut.fetches.s_gray;
-    {stalled, offered} <= {m_valid && !m_ready && !m_rst, m_data};
+    {stalled, previous} <= {m_valid && !m_ready && !m_rst, m_data};
     if (m_valid && m_ready) left <= left + 1'b1;
     if (m_rst) left <= '0;
   end
@@ -45,9 +49,9 @@ module gg_async_fifo_proof #(
   always_comb begin
     if (!s_rst) begin
       never_overfull : assert (held <= DEPTH + 1);
-      offers_only_what_it_holds : assert (!m_valid || held != 0);
+      valid_only_with_a_word : assert (!m_valid || held != 0);
       leaves_in_its_turn : assert (!its_turn || m_data == picked);
-      offer_stands : assert (!stalled || (m_valid && m_data == offered));
+      stable_until_ready : assert (!stalled || (m_valid && m_data == previous));
       writes_cross_by_bits : assert (one_bit_at_most(earlier_writes ^ dut.writes.s_gray));
       fetches_cross_by_bits : assert (one_bit_at_most(earlier_fetches ^ dut.fetches.s_gray));
 
@@ -56,3 +60,5 @@ module gg_async_fifo_proof #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,13 +1,17 @@
+// SPDX-License-Identifier: Apache-2.0
 // The read DMA keeps the burst rules for any commands, stalls and aborts.
+
+`default_nettype none
+
 module gg_axi_dma_read_proof #(
-    parameter int MAX_BURST = 16,
-    parameter int MAX_OUTSTANDING = 8
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int MAX_OUTSTANDING = 8  // bursts in flight at most
 ) (
-    input logic clk, rst, abort, cmd_valid, m_axis_tready,
-    input logic [31:0] cmd_address, cmd_row_bytes, cmd_rows, cmd_stride,
-    input logic m_axi_arready, m_axi_rid, m_axi_rlast, m_axi_rvalid,
-    input logic [63:0] m_axi_rdata,
-    input logic [1:0] m_axi_rresp
+    input wire clk, rst, abort, cmd_valid, m_axis_tready,
+    input wire [31:0] cmd_address, cmd_row_bytes, cmd_rows, cmd_stride,
+    input wire m_axi_arready, m_axi_rid, m_axi_rlast, m_axi_rvalid,
+    input wire [63:0] m_axi_rdata,
+    input wire [1:0] m_axi_rresp
 );
   logic started, idle, m_axi_arvalid, m_axi_rready, m_axis_tvalid, m_axis_tlast;
   logic [31:0] m_axi_araddr;
@@ -25,9 +29,11 @@ module gg_axi_dma_read_proof #(
       .size(m_axi_arsize), .kind(m_axi_arburst),
       .answered(m_axi_rvalid && m_axi_rready && m_axi_rlast), .*
   );
-  held_offer #(9) stream (
+  handshake_rule #(9) stream (
       clk, rst || abort, m_axis_tvalid, m_axis_tready, {m_axis_tlast, m_axis_tkeep}
   );
 
   always_comb if (started) assume (!m_axi_rvalid || outstanding != 0);
 endmodule
+
+`default_nettype wire

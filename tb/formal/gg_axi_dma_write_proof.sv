@@ -1,15 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // The write DMA keeps the burst rules for any commands, streams, stalls and aborts, and `wlast`
 // marks the beat that each burst's length names.
+
+`default_nettype none
+
 module gg_axi_dma_write_proof #(
-    parameter int MAX_BURST = 16,
-    parameter int MAX_OUTSTANDING = 8
+    parameter int MAX_BURST = 16,  // beats in the longest AXI burst
+    parameter int MAX_OUTSTANDING = 8  // bursts in flight at most
 ) (
-    input logic clk, rst, abort, cmd_valid, pick, s_axis_tlast, s_axis_tvalid,
-    input logic [31:0] cmd_address, cmd_row_bytes, cmd_rows, cmd_stride,
-    input logic [63:0] s_axis_tdata,
-    input logic [7:0] s_axis_tkeep,
-    input logic m_axi_awready, m_axi_wready, m_axi_bid, m_axi_bvalid,
-    input logic [1:0] m_axi_bresp
+    input wire clk, rst, abort, cmd_valid, pick, s_axis_tlast, s_axis_tvalid,
+    input wire [31:0] cmd_address, cmd_row_bytes, cmd_rows, cmd_stride,
+    input wire [63:0] s_axis_tdata,
+    input wire [7:0] s_axis_tkeep,
+    input wire m_axi_awready, m_axi_wready, m_axi_bid, m_axi_bvalid,
+    input wire [1:0] m_axi_bresp
 );
   localparam int BURST_W = $clog2(MAX_BURST);
 
@@ -29,12 +33,12 @@ module gg_axi_dma_write_proof #(
       .valid(m_axi_awvalid), .ready(m_axi_awready), .address(m_axi_awaddr), .length(m_axi_awlen),
       .size(m_axi_awsize), .kind(m_axi_awburst), .answered(m_axi_bvalid && m_axi_bready), .*
   );
-  held_offer #(73) data (
+  handshake_rule #(73) data (
       clk, rst, m_axi_wvalid, m_axi_wready, {m_axi_wlast, m_axi_wstrb, m_axi_wdata}
   );
 
   // Bursts count from the first cycle of their address. `pick` marks an arbitrary one.
-  wire opens = m_axi_awvalid && !rules.offer.stalled;
+  wire opens = m_axi_awvalid && !rules.handshake.stalled;
   wire closes = m_axi_wvalid && m_axi_wready && m_axi_wlast;
   logic [2:0] unsent, ahead;
   logic [BURST_W-1:0] beat, length;
@@ -78,7 +82,8 @@ module gg_axi_dma_write_proof #(
 
   always_comb begin
     if (started) begin
-      assume (!m_axi_bvalid || (outstanding != 0 && outstanding + rules.offer.stalled > unsent));
+      assume (!m_axi_bvalid
+          || (outstanding != 0 && outstanding + rules.handshake.stalled > unsent));
       no_data_without_a_burst : assert (!m_axi_wvalid || unsent != 0);
       last_on_the_last_beat : assert (!its_turn || m_axi_wlast == (beat == length));
 
@@ -87,3 +92,5 @@ module gg_axi_dma_write_proof #(
     end
   end
 endmodule
+
+`default_nettype wire

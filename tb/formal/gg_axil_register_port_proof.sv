@@ -1,10 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
 // Each AXI-Lite transaction gives one strobe and then one response, within a bounded time.
+
+`default_nettype none
+
 module gg_axil_register_port_proof (
-    input logic clk, rst,
-    input logic s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready,
-    input logic [11:0] s_axil_awaddr, s_axil_araddr,
-    input logic [31:0] s_axil_wdata, read_data,
-    input logic [3:0] s_axil_wstrb
+    input wire clk, rst,
+    input wire s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready,
+    input wire [11:0] s_axil_awaddr, s_axil_araddr,
+    input wire [31:0] s_axil_wdata, read_data,
+    input wire [3:0] s_axil_wstrb
 );
   logic s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready, s_axil_rvalid;
   logic started, write_enable, read_enable;
@@ -16,11 +20,11 @@ module gg_axil_register_port_proof (
   power_up power (.*);
   gg_axil_register_port dut (.*);
 
-  held_offer #(12, 1) aw (clk, rst, s_axil_awvalid, s_axil_awready, s_axil_awaddr);
-  held_offer #(36, 1) w (clk, rst, s_axil_wvalid, s_axil_wready, {s_axil_wstrb, s_axil_wdata});
-  held_offer #(12, 1) ar (clk, rst, s_axil_arvalid, s_axil_arready, s_axil_araddr);
-  held_offer #(2) b (clk, rst, s_axil_bvalid, s_axil_bready, s_axil_bresp);
-  held_offer #(34) r (clk, rst, s_axil_rvalid, s_axil_rready, {s_axil_rresp, s_axil_rdata});
+  handshake_rule #(12, 1) aw (clk, rst, s_axil_awvalid, s_axil_awready, s_axil_awaddr);
+  handshake_rule #(36, 1) w (clk, rst, s_axil_wvalid, s_axil_wready, {s_axil_wstrb, s_axil_wdata});
+  handshake_rule #(12, 1) ar (clk, rst, s_axil_arvalid, s_axil_arready, s_axil_araddr);
+  handshake_rule #(2) b (clk, rst, s_axil_bvalid, s_axil_bready, s_axil_bresp);
+  handshake_rule #(34) r (clk, rst, s_axil_rvalid, s_axil_rready, {s_axil_rresp, s_axil_rdata});
 
   logic [1:0] writes, reads;  // taken and not yet answered
   logic write_waited, just_read;
@@ -55,3 +59,5 @@ module gg_axil_register_port_proof (
     end
   end
 endmodule
+
+`default_nettype wire

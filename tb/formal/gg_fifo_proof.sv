@@ -1,10 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
 // The FIFO is a queue of DEPTH words, and `count` is what it holds.
+
+`default_nettype none
+
 module gg_fifo_proof #(
-    parameter int WIDTH = 2,
-    parameter int DEPTH = 16
+    parameter int WIDTH = 2,  // bits in a word
+    parameter int DEPTH = 16  // words that it holds, at least 2
 ) (
-    input logic clk, rst, pick, s_valid, m_ready,
-    input logic [WIDTH-1:0] s_data
+    input wire clk, rst, pick, s_valid, m_ready,
+    input wire [WIDTH-1:0] s_data
 );
   localparam bit DEEP = DEPTH > 64;
   localparam int COUNT_W = $clog2(DEPTH + 1);
@@ -29,7 +33,7 @@ module gg_fifo_proof #(
   if (DEEP) begin : g_deep
     assign stored = dut.g_deep.storage.words[address_of(ahead)];
   end else begin : g_shallow
-    assign stored = dut.g_shallow.words[address_of(ahead)];
+    assign stored = dut.g_shallow.storage.words[address_of(ahead)];
   end
 
   always_comb begin
@@ -42,3 +46,5 @@ module gg_fifo_proof #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,11 +1,15 @@
-// Whatever comes over the line, the receiver releases beats only with a sound frame that follows
-// the last, never overwrites a released one, and gives no more credit than it has room for.
+// SPDX-License-Identifier: Apache-2.0
+// Whatever comes over the line, the receiver releases beats only with an error-free frame that
+// follows the last, never overwrites a released one, and gives no more credit than it has room for.
+
+`default_nettype none
+
 module gg_link_receiver_proof
   import gg_link_pkg::*;
 (
-    input logic clk, rst, connected, s_last, s_valid, m_ready,
-    input logic [63:0] s_data,
-    input logic [2:0] s_octets
+    input wire clk, rst, connected, s_last, s_valid, m_ready,
+    input wire [63:0] s_data,
+    input wire [2:0] s_octets
 );
   logic started, heard, round, m_valid;
   trailer_t trailer;
@@ -45,3 +49,5 @@ module gg_link_receiver_proof
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,13 +1,17 @@
+// SPDX-License-Identifier: Apache-2.0
 // The sender keeps each beat until it is acknowledged, sends within the peer's credit, and numbers
-// its frames truly. What is assumed of the peer is what `link_receiver_proof` shows of a receiver,
+// its frames truly. What is assumed of the peer is what `gg_link_receiver_proof` proves,
 // heard late or only now and then.
+
+`default_nettype none
+
 module gg_link_sender_proof
   import gg_link_pkg::*;
 (
-    input logic clk, rst, s_valid, s_last, m_ready, asks_again,
-    input logic [127:0] s_data,
-    input trailer_t status,
-    input sequence_t next_expects, next_credit
+    input wire clk, rst, s_valid, s_last, m_ready, asks_again,
+    input wire [127:0] s_data,
+    input wire trailer_t status,
+    input wire sequence_t next_expects, next_credit
 );
   logic started, s_ready, rewinding, peer_round;
   sequence_t peer_expects, peer_credit;
@@ -21,7 +25,7 @@ module gg_link_sender_proof
   wire sequence_t room = peer_credit - peer_expects;
   wire sequence_t in_flight = sent - peer_expects;
   wire sequence_t acknowledged = next_expects - peer_expects;
-  wire sequence_t offered_room = next_credit - next_expects;
+  wire sequence_t advertised_room = next_credit - next_expects;
   wire sequence_t granted = next_credit - peer_credit;
 
   always @(posedge clk) begin
@@ -35,7 +39,7 @@ module gg_link_sender_proof
 
   always_comb begin
     if (started) begin
-      assume (acknowledged <= in_flight && offered_room <= WINDOW && granted <= WINDOW);
+      assume (acknowledged <= in_flight && advertised_room <= WINDOW && granted <= WINDOW);
       assume (dut.round == peer_round || (acknowledged == 0 && !asks_again));
 
       overwrites_nothing : assert (kept <= WINDOW && s_ready == (kept != WINDOW));
@@ -49,3 +53,5 @@ module gg_link_sender_proof
     end
   end
 endmodule
+
+`default_nettype wire

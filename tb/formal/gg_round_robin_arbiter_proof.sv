@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // The arbiter grants only on request, keeps a grant until `done`, and starves nobody.
+
+`default_nettype none
+
 module gg_round_robin_arbiter_proof #(
-    parameter int REQUESTERS = 4
+    parameter int REQUESTERS = 4  // request lines
 ) (
-    input logic clk, rst, done,
-    input logic [REQUESTERS-1:0] requests
+    input wire clk, rst, done,
+    input wire [REQUESTERS-1:0] requests
 );
   localparam int INDEX_W = $clog2(REQUESTERS);
 
@@ -39,3 +43,5 @@ module gg_round_robin_arbiter_proof #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // The skid buffer is a queue of two words.
+
+`default_nettype none
+
 module gg_skid_buffer_proof #(
-    parameter int WIDTH = 8
+    parameter int WIDTH = 8  // bits in a word
 ) (
-    input logic clk, rst, pick, s_valid, m_ready,
-    input logic [WIDTH-1:0] s_data
+    input wire clk, rst, pick, s_valid, m_ready,
+    input wire [WIDTH-1:0] s_data
 );
   logic started, s_ready, m_valid;
   logic [WIDTH-1:0] m_data;
@@ -12,3 +16,5 @@ module gg_skid_buffer_proof #(
   gg_skid_buffer #(WIDTH) dut (.*);
   queue_rules #(WIDTH, 2) rules (.held(), .ahead(), .tracking(), .picked(), .*);
 endmodule
+
+`default_nettype wire

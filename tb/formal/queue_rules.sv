@@ -1,14 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
 // What any queue on one clock owes its ports. `pick` marks an arbitrary word as it enters, so what
 // holds for that word holds for all: none is lost, changed, repeated or overtaken.
+
+`default_nettype none
+
 module queue_rules #(
-    parameter  int WIDTH    = 1,
-    parameter  int CAPACITY = 2,
-    parameter  int LATENCY  = 1,
+    parameter int WIDTH = 1,  // bits in a word
+    parameter int CAPACITY = 2,  // words that the queue holds
+    parameter int LATENCY = 1,  // cycles until a word appears: 1 or 2
     localparam int COUNT_W  = $clog2(CAPACITY + 1)
 ) (
-    input logic clk, rst, started, pick,
-    input logic s_valid, s_ready, m_valid, m_ready,
-    input logic [WIDTH-1:0] s_data, m_data,
+    input wire clk, rst, started, pick,
+    input wire s_valid, s_ready, m_valid, m_ready,
+    input wire [WIDTH-1:0] s_data, m_data,
     output logic [COUNT_W-1:0] held, ahead,
     output logic tracking,
     output logic [WIDTH-1:0] picked
@@ -29,13 +33,15 @@ module queue_rules #(
     if (rst) {held, tracking, was_filled} <= '0;
   end
 
-  held_offer #(WIDTH) offer (.clk, .rst, .valid(m_valid), .ready(m_ready), .payload(m_data));
+  handshake_rule #(WIDTH) handshake (
+      .clk, .rst, .valid(m_valid), .ready(m_ready), .payload(m_data)
+  );
 
   always_comb begin
     if (started) begin
       never_overfull : assert (held <= CAPACITY);
       ready_unless_full : assert (s_ready == (held != CAPACITY));
-      offers_what_it_holds : assert (m_valid == (held != 0 && !(LATENCY == 2 && was_empty)));
+      valid_with_a_word : assert (m_valid == (held != 0 && !(LATENCY == 2 && was_empty)));
       still_inside : assert (!tracking || ahead < held);
       leaves_in_its_turn : assert (!(tracking && ahead == 0 && m_valid) || m_data == picked);
 
@@ -45,3 +51,5 @@ module queue_rules #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,10 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
 // Gives `d + STEP` one cycle later. The bench runner's own tests run on it.
+
+`default_nettype none
+
 module echo_register #(
-    parameter int STEP = 0
+    parameter int STEP = 0  // what it adds
 ) (
-    input  logic       clk,
-    input  logic       crash,
-    input  logic [7:0] d,
+    input  wire        clk,
+    input  wire        crash,
+    input  wire  [7:0] d,
     output logic [7:0] q,
     output logic [31:0] never_reset
 );
@@ -16,3 +20,5 @@ module echo_register #(
     end
   end
 endmodule
+
+`default_nettype wire

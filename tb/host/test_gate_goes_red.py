@@ -39,8 +39,8 @@ MISTAKES = {
         *(".loopback(tx_loopback)", ".loopback(looping)", "with no synchronizer"),
     ),
     "deleted_bench": (
-        *("benches", "tb/common", "tb/common/test_ram.py"),
-        *(None, None, "tb/common/test_ram.py is gone"),
+        *("benches", "tb/prim", "tb/prim/test_ram.py"),
+        *(None, None, "tb/prim/test_ram.py is gone"),
     ),
     "crashing_simulator": (
         *("regression", "test_queues.py::test_skid", "rtl/common/gg_skid_buffer.sv", "endmodule"),

@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // A ring of all-reduce units over links and modelled cables. Board 0 is the low part of a port.
+
+`default_nettype none
+
 module all_reduce_bench #(
-    parameter int BOARDS = 2,
-    parameter int DEPTH  = 512
+    parameter int BOARDS = 2,  // boards in the ring
+    parameter int DEPTH = 512  // beats in each FIFO
 ) (
-    input logic clk, rst, even_clk, odd_clk, broadcast,
-    input logic [31:0] seed, error_rate,
-    input logic [5:0] slip,
-    input logic [BOARDS-1:0] noise, pulled, has_left, has_right, root,
+    input wire clk, rst, even_clk, odd_clk, broadcast,
+    input wire [31:0] seed, error_rate,
+    input wire [5:0] slip,
+    input wire [BOARDS-1:0] noise, pulled, has_left, has_right, root,
     output logic [BOARDS-1:0] mismatch,
     output logic [2*BOARDS-1:0] connected,
-    input logic [128*BOARDS-1:0] s_data,
-    input logic [BOARDS-1:0] s_last, s_valid, m_ready,
+    input wire [128*BOARDS-1:0] s_data,
+    input wire [BOARDS-1:0] s_last, s_valid, m_ready,
     output logic [128*BOARDS-1:0] m_data,
     output logic [BOARDS-1:0] m_last, m_valid, s_ready
 );
@@ -73,3 +77,5 @@ module all_reduce_bench #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,11 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // Two ends of a link over a modelled cable, each with its traffic. End 0 is the low half of a port.
+
+`default_nettype none
+
 module link_pair_bench (
-    input logic clk, even_clk, odd_clk,
-    input logic [1:0] rst, noise, pulled,
-    input logic [31:0] seed, error_rate,
-    input logic [5:0] slip,
-    input logic sending,
-    input logic [7:0] gaps, stalls, ends,
+    input wire clk, even_clk, odd_clk,
+    input wire [1:0] rst, noise, pulled,
+    input wire [31:0] seed, error_rate,
+    input wire [5:0] slip,
+    input wire sending,
+    input wire [7:0] gaps, stalls, ends,
     output logic [1:0] connected, timeout,
     output logic [63:0] sent, received, messages, wrong, restarts,
     output logic [63:0] block_errors, frame_errors, retransmits
@@ -58,3 +62,5 @@ module link_pair_bench (
     );
   end
 endmodule
+
+`default_nettype wire

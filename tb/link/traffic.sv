@@ -1,16 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sends a numbered stream with random gaps, and checks the same stream under random stalls.
 //
 // A beat's data and `tlast` follow from its number, so a lost, repeated or misplaced one is
 // `wrong`. `gaps`, `stalls` and `ends` are the shares, of 256, of idle cycles and of last beats.
+
+`default_nettype none
+
 module traffic (
-    input logic clk, rst, sending,
-    input logic [7:0] gaps, stalls, ends,
+    input wire clk, rst, sending,
+    input wire [7:0] gaps, stalls, ends,
     output logic [31:0] sent, received, messages, wrong,
     output logic [127:0] s_axis_tdata,
     output logic s_axis_tlast, s_axis_tvalid,
-    input logic s_axis_tready,
-    input logic [127:0] m_axis_tdata,
-    input logic m_axis_tlast, m_axis_tvalid,
+    input wire s_axis_tready,
+    input wire [127:0] m_axis_tdata,
+    input wire m_axis_tlast, m_axis_tvalid,
     output logic m_axis_tready
 );
   logic [31:0] dice;
@@ -37,3 +41,5 @@ module traffic (
     if (rst) {dice, sent, received, messages, wrong, s_axis_tvalid} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -32,7 +32,7 @@ async def streams_frames_and_checks_their_ends(dut):
     async def write(register, **fields):
         await control.write(register.address, register.pack(**fields))
 
-    async def order(**kind):
+    async def command(**kind):
         await write(registers.CONTROL, **kind)
         await until(dut, lambda: dut.irq.value, 5000)
         return await control.read(registers.STATUS.address)
@@ -46,7 +46,7 @@ async def streams_frames_and_checks_their_ends(dut):
         await control.write(registers.STAGE_STORAGE.at(stage), storage)
     await write(registers.MODEL, groups=image.groups, bytes=len(image.frame))
     weights.send_nowait(image.frame)
-    assert await order(load=1) == done
+    assert await command(load=1) == done
     await write(registers.JOB, **job.job)
     await write(registers.SIZES, **job.sizes)
     await write(registers.SEQUENCES, value=SEQUENCES)
@@ -63,13 +63,13 @@ async def streams_frames_and_checks_their_ends(dut):
     (expected,) = golden.run(net.graph(), codes).values()
     for spoiled in (bytes(8), bytes(72)):
         samples.send_nowait(spoiled)
-        assert await order(run=1) == done | registers.STATUS.pack(framing_error=1)
+        assert await command(run=1) == done | registers.STATUS.pack(framing_error=1)
         samples.assert_reset()
         results.assert_reset()
         results.clear()
         for frame in frames(*codes):
             samples.send_nowait(frame)
-        assert await order(run=1) == done
+        assert await command(run=1) == done
         assert [bytes(results.recv_nowait()) for _ in range(results.count())] == frames(expected)
 
 

@@ -94,7 +94,7 @@ async def reports_a_bus_error(dut, page):
 
 
 @cocotb.test()
-async def reports_frames_of_the_wrong_length_and_illegal_orders(dut):
+async def reports_frames_of_the_wrong_length_and_illegal_commands(dut):
     bus, net = await begin(dut), Network(SEED)
     net.linear(net.lstm(net.input(2, 1), 2, initial="constant"), 5)
 

@@ -1,26 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
 // One direction of a cable with its two transceivers, and its faults. For simulation only.
 //
 // Bits arrive 1,000 bit times later, which is 100 ns at 156.25 MHz, plus `slip`. `clk` is the
 // sender's word clock, and so the receiver's recovered one. Each bit flips on its own with
 // probability `error_rate` / 2^32. `noise` replaces the signal by random bits, `pulled` by zeros.
+
+`default_nettype none
+
 module cable_model #(
-    parameter int SEED = 1
+    parameter int SEED = 1  // sets this cable's random numbers apart from the others'
 ) (
-    input  logic        clk,
-    input  logic [63:0] sent,
+    input  wire         clk,
+    input  wire  [63:0] sent,
     output logic [63:0] received,
-    input  logic [31:0] seed,
-    input  logic [31:0] error_rate,
-    input  logic [ 5:0] slip,
-    input  logic        noise,
-    input  logic        pulled
+    input  wire  [31:0] seed,
+    input  wire  [31:0] error_rate,
+    input  wire  [ 5:0] slip,
+    input  wire         noise,
+    input  wire         pulled
 );
   bit [63:0] in_flight[16];
   bit [191:0] arriving;
   bit [3:0] head;
   bit [31:0] drawn_for;
   bit [63:0] draws, flips;
-  longint sound_bits;  // before the next error
+  longint clean_bits;  // before the next error
 
   // The model's own state is private to one process.
   /* verilator lint_off BLKSEQ */
@@ -43,12 +47,12 @@ module cable_model #(
   always @(posedge clk) begin
     flips = '0;
     if (error_rate != 0) begin
-      if (error_rate != drawn_for) sound_bits = gap();
-      while (sound_bits < 64) begin
-        flips[sound_bits[5:0]] = 1'b1;
-        sound_bits += gap() + 1;
+      if (error_rate != drawn_for) clean_bits = gap();
+      while (clean_bits < 64) begin
+        flips[clean_bits[5:0]] = 1'b1;
+        clean_bits += gap() + 1;
       end
-      sound_bits -= 64;
+      clean_bits -= 64;
     end
     if (noise) flips = draw();
     drawn_for = error_rate;
@@ -60,3 +64,5 @@ module cable_model #(
   end
   /* verilator lint_on BLKSEQ */
 endmodule
+
+`default_nettype wire

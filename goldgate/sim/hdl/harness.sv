@@ -1,35 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
 // Stands around a system's top for throughput runs, so that Python sleeps while the clock runs.
 //
 // "harness_dut.svh" instantiates the top on the nets below, and ties off those that it lacks.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module harness #(
-    parameter bit HAS_MEMORY = 1,
-    parameter int IN_BYTES   = 0,
-    parameter int OUT_BYTES  = 0
+    parameter bit HAS_MEMORY = 1,  // the top has AXI4 masters
+    parameter int IN_BYTES = 0,  // bytes in a beat of its input stream, or 0 for no streams
+    parameter int OUT_BYTES = 0  // bytes in a beat of its output stream
 ) (
     output logic clk,
-    input  logic reset_asked,
-    input  logic await_stream,
+    input  wire  reset_asked,
+    input  wire  await_stream,
     output logic wake,  // the awaited interrupt or stream has come, or a rule was broken
 
-    input  logic        register_asked,
-    input  logic        register_writes,
-    input  logic [31:0] register_address,
-    input  logic [31:0] register_written,
+    input  wire         register_asked,
+    input  wire         register_writes,
+    input  wire  [31:0] register_address,
+    input  wire  [31:0] register_written,
     output logic        register_answered,
     output logic [31:0] register_read,
     output logic [ 2:0] register_response,
 
-    input  logic [ 2:0] memory_command,
-    input  logic [31:0] memory_word,
-    input  logic [31:0] memory_words,
+    input  wire  [ 2:0] memory_command,
+    input  wire  [31:0] memory_word,
+    input  wire  [31:0] memory_words,
     output logic [15:0] memory_in_flight,
     output logic [ 4:0] memory_violation,
     output logic [31:0] memory_violation_address,
     output logic [67:0] memory_last_beat,  // the channels as in `memory_in_flight`, then the cycle
 
-    input  logic        stream_start,
-    input  logic [31:0] stream_frames,
-    input  logic [31:0] stream_frame_beats,
+    input  wire         stream_start,
+    input  wire  [31:0] stream_frames,
+    input  wire  [31:0] stream_frame_beats,
     output logic [31:0] stream_frames_sent,
     output logic [31:0] stream_frames_received
 );
@@ -61,8 +67,24 @@ module harness #(
 
   wire [63:0] cycle;
 
-  host_port host (.*);
-  recorder recorder (.*);
+  host_port host (
+      .clk(clk),
+      .rst(rst),
+      .reset_asked,
+      .register_asked,
+      .register_writes,
+      .register_address,
+      .register_written,
+      .register_answered(register_answered),
+      .register_read,
+      .register_response,
+      `GG_AXIL_CONNECT(s_axil, s_axil)
+  );
+
+  recorder recorder (
+      .clk,
+      .cycle
+  );
 
   wire [3:0] moving = {m1_axi_wvalid, m0_axi_wvalid, m1_axi_rvalid, m0_axi_rvalid}
                     & {m1_axi_wready, m0_axi_wready, m1_axi_rready, m0_axi_rready};
@@ -148,3 +170,5 @@ module harness #(
     assign {stream_done, stream_frames_sent, stream_frames_received} = '0;
   end
 endmodule
+
+`default_nettype wire

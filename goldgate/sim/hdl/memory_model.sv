@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The external memory against which every cycle figure is counted. For simulation only.
 //
 // Two 64-bit AXI4 ports, side by side in each vector. Each holds 8 reads and 8 writes in flight
@@ -7,46 +8,49 @@
 // at BASE get DECERR. A burst that breaks a rule sets `violation` and `violation_address`.
 //
 // The back door acts on a clock edge at which `command` is not 0, through the file "memory.bin".
-module memory_model #(
-    parameter logic [31:0] BASE = 32'h1000_0000
-) (
-    input logic        clk,
-    input logic        rst,
-    input logic [63:0] cycle,
 
-    input  logic [  1:0] arid,
-    input  logic [ 63:0] araddr,
-    input  logic [ 15:0] arlen,
-    input  logic [  5:0] arsize,
-    input  logic [  3:0] arburst,
-    input  logic [  1:0] arvalid,
+`default_nettype none
+
+module memory_model #(
+    parameter logic [31:0] BASE = 32'h1000_0000  // the address of the first word
+) (
+    input wire        clk,
+    input wire        rst,
+    input wire [63:0] cycle,
+
+    input  wire  [  1:0] arid,
+    input  wire  [ 63:0] araddr,
+    input  wire  [ 15:0] arlen,
+    input  wire  [  5:0] arsize,
+    input  wire  [  3:0] arburst,
+    input  wire  [  1:0] arvalid,
     output logic [  1:0] arready,
     output logic [  1:0] rid,
     output logic [127:0] rdata,
     output logic [  3:0] rresp,
     output logic [  1:0] rlast,
     output logic [  1:0] rvalid,
-    input  logic [  1:0] rready,
-    input  logic [  1:0] awid,
-    input  logic [ 63:0] awaddr,
-    input  logic [ 15:0] awlen,
-    input  logic [  5:0] awsize,
-    input  logic [  3:0] awburst,
-    input  logic [  1:0] awvalid,
+    input  wire  [  1:0] rready,
+    input  wire  [  1:0] awid,
+    input  wire  [ 63:0] awaddr,
+    input  wire  [ 15:0] awlen,
+    input  wire  [  5:0] awsize,
+    input  wire  [  3:0] awburst,
+    input  wire  [  1:0] awvalid,
     output logic [  1:0] awready,
-    input  logic [127:0] wdata,
-    input  logic [ 15:0] wstrb,
-    input  logic [  1:0] wlast,
-    input  logic [  1:0] wvalid,
+    input  wire  [127:0] wdata,
+    input  wire  [ 15:0] wstrb,
+    input  wire  [  1:0] wlast,
+    input  wire  [  1:0] wvalid,
     output logic [  1:0] wready,
     output logic [  1:0] bid,
     output logic [  3:0] bresp,
     output logic [  1:0] bvalid,
-    input  logic [  1:0] bready,
+    input  wire  [  1:0] bready,
 
-    input logic [ 2:0] command,
-    input logic [31:0] command_word,
-    input logic [31:0] command_words,
+    input wire [ 2:0] command,
+    input wire [31:0] command_word,
+    input wire [31:0] command_words,
 
     output logic [15:0] in_flight,  // four bits for each of: read 0, read 1, write 0, write 1
     output logic [ 4:0] violation,  // the channel as in `in_flight`, then three bits of rule
@@ -71,7 +75,7 @@ module memory_model #(
   logic [  3:0] outside;
   logic [ 31:0] size_words = 0;
 
-  wire  [  3:0] offered = {awvalid, arvalid};
+  wire  [  3:0] address_valid = {awvalid, arvalid};
   wire  [  3:0] ids = {awid, arid};
   wire  [127:0] addresses = {awaddr, araddr};
   wire  [ 31:0] lengths = {awlen, arlen};
@@ -112,7 +116,7 @@ module memory_model #(
     assign answer_failed[c] = failed[finished[2:0]];
 
     always_ff @(posedge clk) begin
-      if (offered[c] && has_room[c]) begin
+      if (address_valid[c] && has_room[c]) begin
         address[taken[2:0]] <= addresses[32*c+:32];
         length[taken[2:0]] <= lengths[8*c+:8];
         size[taken[2:0]] <= sizes[3*c+:3];
@@ -159,12 +163,16 @@ module memory_model #(
     if (in_flight == 0) turn <= '0;  // so that no run's cycles depend on the run before it
     for (int c = 0; c < 4; c++) begin
       logic [2:0] rule;
-      if (offered[c] && violation == 0) begin
+      if (address_valid[c] && violation == 0) begin
         rule = broken_rule(addresses[32*c+:12], lengths[8*c+:8], sizes[3*c+:3], kinds[2*c+:2]);
-        if (rule != 0) {violation, violation_address} <= {2'(c), rule, addresses[32*c+:32]};
+        if (rule != 0) begin
+          violation <= {2'(c), rule};
+          violation_address <= addresses[32*c+:32];
+        end
       end
       if (c >= 2 && granted[c] && wlast[c%2] != last[c] && violation == 0) begin
-        {violation, violation_address} <= {2'(c), WRONG_LAST, beat_address[32*c+:32]};
+        violation <= {2'(c), WRONG_LAST};
+        violation_address <= beat_address[32*c+:32];
       end
     end
     if (rst) {turn, violation, violation_address} <= '0;
@@ -233,3 +241,5 @@ module memory_model #(
   end
   /* verilator lint_on BLKSEQ */
 endmodule
+
+`default_nettype wire

@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // Counts a harness's cycles, and with +record_from=CYCLE records waves from that one to the end.
 //
 // +failure_cycle, +expected and +actual put what the scoreboard found beside the RTL's signals.
+
+`default_nettype none
+
 /* verilator lint_off PROCASSINIT */  // it runs through every reset
 module recorder (
-    input  logic        clk,
+    input  wire         clk,
     output logic [63:0] cycle = 0
 );
   longint record_from, failure_cycle;
@@ -26,3 +30,5 @@ module recorder (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,23 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // The cables of a ring of boards, and their word clocks. For simulation only.
 //
 // Port 2b is board b's left one and 2b + 1 its right. Cable c joins board c to the next, and has
 // bit c of `noise` and `pulled`. Two boards share one cable, and a port without one has no clock.
 // Even and odd boards have their own word clocks, so that neighbours can drift apart.
+
+`default_nettype none
+
 module ring_cables #(
-    parameter int BOARDS = 2
+    parameter int BOARDS = 2  // boards in the ring
 ) (
-    input  logic                  even_clk,
-    input  logic                  odd_clk,
+    input  wire                   even_clk,
+    input  wire                   odd_clk,
     output logic [  2*BOARDS-1:0] tx_clk,
-    input  logic [128*BOARDS-1:0] tx_data,
+    input  wire  [128*BOARDS-1:0] tx_data,
     output logic [  2*BOARDS-1:0] rx_clk,
     output logic [128*BOARDS-1:0] rx_data,
 
-    input logic [      31:0] seed,
-    input logic [      31:0] error_rate,
-    input logic [       5:0] slip,
-    input logic [BOARDS-1:0] noise,
-    input logic [BOARDS-1:0] pulled
+    input wire [      31:0] seed,
+    input wire [      31:0] error_rate,
+    input wire [       5:0] slip,
+    input wire [BOARDS-1:0] noise,
+    input wire [BOARDS-1:0] pulled
 );
   for (genvar port = 0; port < 2 * BOARDS; port++) begin : g_port
     localparam int FAR_PORT = (port + (port % 2 == 1 ? 1 : 2 * BOARDS - 1)) % (2 * BOARDS);
@@ -45,3 +49,5 @@ module ring_cables #(
     end
   end
 endmodule
+
+`default_nettype wire

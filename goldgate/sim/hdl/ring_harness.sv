@@ -1,41 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
 // A ring of MLP nodes, each with its own memory, for throughput runs. For simulation only.
 //
 // Its ports are those of `harness`, and reach the node and the memory that `board` selects. A bit
 // of `held` keeps one board in reset.
+
+`default_nettype none
+
+`include "gg_axi.svh"
+
 module ring_harness #(
-    parameter int BOARDS = 2,
-    parameter int TILES = 512,
-    parameter int ACTIVATIONS = 4096,
-    parameter int DELTAS = 2048
+    parameter int BOARDS = 2,  // boards in the ring
+    parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
+    parameter int ACTIVATIONS = 4096,  // vectors of eight values in the activation memory
+    parameter int DELTAS = 2048  // vectors of eight values in the delta memory
 ) (
     output logic clk,
-    input  logic reset_asked,
-    input  logic await_stream,  // there are no streams, so this and the next are ignored
-    input  logic stream_start,
+    input  wire  reset_asked,
+    input  wire  await_stream,  // there are no streams, so this and the next are ignored
+    input  wire  stream_start,
     output logic wake,
 
-    input  logic        register_asked,
-    input  logic        register_writes,
-    input  logic [31:0] register_address,
-    input  logic [31:0] register_written,
+    input  wire         register_asked,
+    input  wire         register_writes,
+    input  wire  [31:0] register_address,
+    input  wire  [31:0] register_written,
     output logic        register_answered,
     output logic [31:0] register_read,
     output logic [ 2:0] register_response,
 
-    input  logic [ 2:0] memory_command,
-    input  logic [31:0] memory_word,
-    input  logic [31:0] memory_words,
+    input  wire  [ 2:0] memory_command,
+    input  wire  [31:0] memory_word,
+    input  wire  [31:0] memory_words,
     output logic [15:0] memory_in_flight,
     output logic [ 4:0] memory_violation,
     output logic [31:0] memory_violation_address,
 
-    input logic [       2:0] board,
-    input logic [BOARDS-1:0] held,
-    input logic [      31:0] seed,
-    input logic [      31:0] error_rate,
-    input logic [       5:0] slip,
-    input logic [BOARDS-1:0] noise,
-    input logic [BOARDS-1:0] pulled
+    input wire [       2:0] board,
+    input wire [BOARDS-1:0] held,
+    input wire [      31:0] seed,
+    input wire [      31:0] error_rate,
+    input wire [       5:0] slip,
+    input wire [BOARDS-1:0] noise,
+    input wire [BOARDS-1:0] pulled
 );
   wire rst, s_axil_awvalid, s_axil_awready, s_axil_wvalid, s_axil_wready, s_axil_bvalid;
   wire s_axil_bready, s_axil_arvalid, s_axil_arready, s_axil_rvalid, s_axil_rready;
@@ -50,16 +56,47 @@ module ring_harness #(
   logic irq;
   wire unused_streams = await_stream || stream_start;
 
-  host_port host (.*);
-  recorder recorder (.*);
+  host_port host (
+      .clk(clk),
+      .rst(rst),
+      .reset_asked,
+      .register_asked,
+      .register_writes,
+      .register_address,
+      .register_written,
+      .register_answered(register_answered),
+      .register_read,
+      .register_response,
+      `GG_AXIL_CONNECT(s_axil, s_axil)
+  );
+
+  recorder recorder (
+      .clk,
+      .cycle
+  );
 
   if (BOARDS > 1) begin : g_clocks
-    word_clocks clocks (.*);
+    word_clocks clocks (
+        .even_clk(even_clk),
+        .odd_clk(odd_clk)
+    );
   end else begin : g_alone  // there is no cable, and idle clocks cost more than the board does
     assign {even_clk, odd_clk} = '0;
   end
 
-  ring_cables #(.BOARDS(BOARDS)) cables (.*);
+  ring_cables #(.BOARDS(BOARDS)) cables (
+      .even_clk,
+      .odd_clk,
+      .tx_clk,
+      .tx_data,
+      .rx_clk,
+      .rx_data,
+      .seed,
+      .error_rate,
+      .slip,
+      .noise,
+      .pulled
+  );
 
   assign wake = irq || memory_violation != 0;
   assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_bvalid, s_axil_arready,
@@ -90,20 +127,26 @@ module ring_harness #(
         .ACTIVATIONS(ACTIVATIONS),
         .DELTAS(DELTAS)
     ) node (
-        .*,
+        .clk,
         .rst(rst || held[b]),
         .irq(answer[94]),
+        .s_axil_awaddr,
         .s_axil_awvalid(s_axil_awvalid && selected),
         .s_axil_awready(answer[93]),
+        .s_axil_wdata,
+        .s_axil_wstrb,
         .s_axil_wvalid(s_axil_wvalid && selected),
         .s_axil_wready(answer[92]),
         .s_axil_bresp(answer[91:90]),
         .s_axil_bvalid(answer[89]),
+        .s_axil_bready,
+        .s_axil_araddr,
         .s_axil_arvalid(s_axil_arvalid && selected),
         .s_axil_arready(answer[88]),
         .s_axil_rdata(answer[87:56]),
         .s_axil_rresp(answer[55:54]),
         .s_axil_rvalid(answer[53]),
+        .s_axil_rready,
         .m0_axi_arid(arid[0]),
         .m0_axi_araddr(araddr[31:0]),
         .m0_axi_arlen(arlen[7:0]),
@@ -144,8 +187,38 @@ module ring_harness #(
     );
 
     memory_model memory (
-        .*,
+        .clk,
         .rst(rst || held[b]),
+        .cycle,
+        .arid,
+        .araddr,
+        .arlen,
+        .arsize,
+        .arburst,
+        .arvalid,
+        .arready,
+        .rid,
+        .rdata,
+        .rresp,
+        .rlast,
+        .rvalid,
+        .rready,
+        .awid,
+        .awaddr,
+        .awlen,
+        .awsize,
+        .awburst,
+        .awvalid,
+        .awready,
+        .wdata,
+        .wstrb,
+        .wlast,
+        .wvalid,
+        .wready,
+        .bid,
+        .bresp,
+        .bvalid,
+        .bready,
         .command(selected ? memory_command : '0),
         .command_word(memory_word),
         .command_words(memory_words),
@@ -155,3 +228,5 @@ module ring_harness #(
     );
   end
 endmodule
+
+`default_nettype wire

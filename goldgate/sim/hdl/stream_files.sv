@@ -1,18 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // Plays "stream_in.bin" into a stream and records another into "stream_out.txt". Simulation only.
 //
 // A pulse on `start` sends `frames` frames of `frame_beats` beats with no gaps. The sink is ready
 // until as many frames have come back, and then `done` rises. It records each beat in hexadecimal
 // as eight bytes of cycle, one of tlast, and the data.
+
+`default_nettype none
+
 module stream_files #(
-    parameter int IN_BYTES  = 1,
-    parameter int OUT_BYTES = 1
+    parameter int IN_BYTES = 1,  // bytes in a beat that is sent
+    parameter int OUT_BYTES = 1  // bytes in a beat that is recorded
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [63:0] cycle,
-    input  logic        start,
-    input  logic [31:0] frames,
-    input  logic [31:0] frame_beats,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [63:0] cycle,
+    input  wire         start,
+    input  wire  [31:0] frames,
+    input  wire  [31:0] frame_beats,
     output logic        done,
     output logic [31:0] frames_sent,
     output logic [31:0] frames_received,
@@ -20,10 +24,10 @@ module stream_files #(
     output logic [ 8*IN_BYTES-1:0] m_axis_tdata,
     output logic                   m_axis_tlast,
     output logic                   m_axis_tvalid,
-    input  logic                   m_axis_tready,
-    input  logic [8*OUT_BYTES-1:0] s_axis_tdata,
-    input  logic                   s_axis_tlast,
-    input  logic                   s_axis_tvalid,
+    input  wire                    m_axis_tready,
+    input  wire  [8*OUT_BYTES-1:0] s_axis_tdata,
+    input  wire                    s_axis_tlast,
+    input  wire                    s_axis_tvalid,
     output logic                   s_axis_tready
 );
   int source = 0, sink = 0;
@@ -44,7 +48,8 @@ module stream_files #(
       if (s_axis_tlast) frames_received <= frames_received + 1;
       if (s_axis_tlast && frames_received == frames - 1) begin
         $fflush(sink);
-        {done, s_axis_tready} <= 2'b10;
+        done <= 1'b1;
+        s_axis_tready <= 1'b0;
       end
     end
     if (start) begin
@@ -53,8 +58,11 @@ module stream_files #(
       source <= $fopen("stream_in.bin", "rb");
       sink <= $fopen("stream_out.txt", "w");
       {frames_sent, frames_received, beat} <= '0;
-      {done, s_axis_tready} <= 2'b01;
+      done <= 1'b0;
+      s_axis_tready <= 1'b1;
     end
     if (rst) {done, s_axis_tready, m_axis_tvalid} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,7 +1,11 @@
+// SPDX-License-Identifier: Apache-2.0
 // The word clocks of a ring's even and odd boards, at 156.25 MHz. For simulation only.
 //
 // With +drift_ps=N the odd boards' period is that much longer. It is no parameter, so that one
 // build serves every drift.
+
+`default_nettype none
+
 /* verilator lint_off PROCASSINIT */  // they run through every reset
 module word_clocks (
     output bit even_clk = 0,
@@ -23,3 +27,5 @@ module word_clocks (
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,15 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // Four masters and four slaves round a crossbar, all in HDL so that Python can sleep. The counters
 // of the masters are those of their reads, then those of their writes.
+
+`default_nettype none
+
 module crossbar_soak
   import soak_pkg::*;
 (
-    input  logic         clk,
-    input  logic         rst,
-    input  logic [ 31:0] seed,
-    input  logic         stalls,
-    input  logic [  1:0] aim,
-    input  logic [  7:0] len_mask,
-    input  logic [ 31:0] quota,
+    input  wire          clk,
+    input  wire          rst,
+    input  wire  [ 31:0] seed,
+    input  wire          stalls,
+    input  wire  [  1:0] aim,
+    input  wire  [  7:0] len_mask,
+    input  wire  [ 31:0] quota,
     output logic         done,
     output logic [255:0] answered,
     output logic [255:0] unmapped,
@@ -99,3 +103,5 @@ module crossbar_soak
     );
   end
 endmodule
+
+`default_nettype wire

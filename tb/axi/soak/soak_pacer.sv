@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // Random numbers, and a `go` that changes its mood every 64 cycles: free, halting or nearly stuck.
+
+`default_nettype none
+
 module soak_pacer (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [31:0] seed,
-    input  logic        stalls,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [31:0] seed,
+    input  wire         stalls,
     output logic [31:0] random,
     output logic        go
 );
@@ -20,3 +24,5 @@ module soak_pacer (
     if (rst) {state, age, mood, random} <= {soak_pkg::mix(seed), 41'd0};
   end
 endmodule
+
+`default_nettype wire

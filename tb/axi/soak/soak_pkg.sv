@@ -1,4 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
 // Everything in a soak's transaction follows from its address, so each end can check what it gets.
+
+`default_nettype none
+
 package soak_pkg;
   localparam int PORTS = 4, ID_W = 3, WINDOW_BITS = 24;
   localparam logic [1:0] SCATTERED = 0, STRAIGHT = 1, CROWDED = 2;  // where the masters aim
@@ -29,3 +33,5 @@ package soak_pkg;
     return is_mapped(address) ? 2'(mix(address ^ 32'(beat)) % 3) : DECERR;
   endfunction
 endpackage
+
+`default_nettype wire

@@ -1,18 +1,22 @@
-// Takes from a channel at random, and checks that a stalled offer neither falls nor changes.
+// SPDX-License-Identifier: Apache-2.0
+// Takes from a channel at random, and checks that valid and the payload hold during a stall.
+
+`default_nettype none
+
 module soak_receiver #(
-    parameter int WIDTH = 8
+    parameter int WIDTH = 8  // bits in the payload
 ) (
-    input  logic             clk,
-    input  logic             rst,
-    input  logic [     31:0] seed,
-    input  logic             stalls,
-    input  logic             willing,
-    input  logic [WIDTH-1:0] payload,
-    input  logic             valid,
+    input  wire              clk,
+    input  wire              rst,
+    input  wire  [     31:0] seed,
+    input  wire              stalls,
+    input  wire              willing,
+    input  wire  [WIDTH-1:0] payload,
+    input  wire              valid,
     output logic             ready,
     output logic             taken
 );
-  logic [WIDTH-1:0] offered;
+  logic [WIDTH-1:0] previous_payload;
   logic stalled, go;
 
   soak_pacer pacer (
@@ -24,9 +28,11 @@ module soak_receiver #(
   assign taken = valid && ready;
 
   always @(posedge clk) begin
-    {stalled, offered} <= {!rst && valid && !ready, payload};
-    if (!rst && stalled && {valid, payload} !== {1'b1, offered}) begin
-      $fatal(1, "%m: a stalled offer changed");
+    {stalled, previous_payload} <= {!rst && valid && !ready, payload};
+    if (!rst && stalled && {valid, payload} !== {1'b1, previous_payload}) begin
+      $fatal(1, "%m: valid or the payload changed during a stall");
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,36 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
 // One direction of a master. It makes `quota` requests, and is the scoreboard of their responses:
 // each must be the oldest that its ID is owed.
+
+`default_nettype none
+
 module soak_requester
   import soak_pkg::*;
 #(
-    parameter int INDEX = 0,
-    parameter bit READS = 1
+    parameter int INDEX = 0,  // its number on the crossbar
+    parameter bit READS = 1  // it makes reads and not writes
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [31:0] seed,
-    input  logic        stalls,
-    input  logic [ 1:0] aim,
-    input  logic [ 7:0] len_mask,
-    input  logic [31:0] quota,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [31:0] seed,
+    input  wire         stalls,
+    input  wire  [ 1:0] aim,
+    input  wire  [ 7:0] len_mask,
+    input  wire  [31:0] quota,
     output logic [31:0] answered,
     output logic [31:0] unmapped,
     output logic [31:0] longest_wait,
     output logic [31:0] finished_at,
     output logic [31:0] overtakes,     // responses that came before that of an older request
 
-    output logic            plans,  // `planned` will be offered, in the next cycle or later
+    output logic            plans,  // `planned` becomes valid in the next cycle or later
     output logic [    31:0] planned,
     output logic [ID_W-1:0] id,
     output logic [    31:0] address,
     output logic            valid,
-    input  logic            ready,
+    input  wire             ready,
 
-    input  logic [ID_W-1:0] response_id,
-    input  logic [    63:0] response_data,
-    input  logic [     1:0] response,
-    input  logic            response_last,
-    input  logic            response_valid,
+    input  wire  [ID_W-1:0] response_id,
+    input  wire  [    63:0] response_data,
+    input  wire  [     1:0] response,
+    input  wire             response_last,
+    input  wire             response_valid,
     output logic            response_ready
 );
   localparam int DEPTH_W = 6;
@@ -101,3 +105,5 @@ module soak_requester
     end
   end
 endmodule
+
+`default_nettype wire

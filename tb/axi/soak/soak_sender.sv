@@ -1,17 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sends a burst of data for each address that it is given, in order: a master's W, or a slave's R.
+
+`default_nettype none
+
 module soak_sender (
-    input logic        clk,
-    input logic        rst,
-    input logic [31:0] seed,
-    input logic        stalls,
-    input logic        queues,
-    input logic [31:0] queued,
+    input wire        clk,
+    input wire        rst,
+    input wire [31:0] seed,
+    input wire        stalls,
+    input wire        queues,
+    input wire [31:0] queued,
 
     output logic [63:0] data,
     output logic [ 1:0] response,
     output logic        last,
     output logic        valid,
-    input  logic        ready
+    input  wire         ready
 );
   logic [31:0] addresses[64], address;
   logic [5:0] head, tail;
@@ -36,3 +40,5 @@ module soak_sender (
     if (rst) {head, tail, beat, stalled} <= '0;
   end
 endmodule
+
+`default_nettype wire

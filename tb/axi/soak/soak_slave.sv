@@ -1,42 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
 // Checks every request and write beat that it gets. Slave 0 takes an AW only once its data has
 // begun, slave 1 takes data only after its AW, and the others take either first.
+
+`default_nettype none
+
 module soak_slave
   import soak_pkg::*;
 #(
-    parameter int INDEX = 0
+    parameter int INDEX = 0  // its number on the crossbar
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic [31:0] seed,
-    input  logic        stalls,
+    input  wire         clk,
+    input  wire         rst,
+    input  wire  [31:0] seed,
+    input  wire         stalls,
     output logic [31:0] served,
     output logic [31:0] beats,
 
-    input  logic [44:0] aw,  // {size, burst, len, address}
-    input  logic        awvalid,
+    input  wire  [44:0] aw,  // {size, burst, len, address}
+    input  wire         awvalid,
     output logic        awready,
-    input  logic [63:0] wdata,
-    input  logic [ 7:0] wstrb,
-    input  logic        wlast,
-    input  logic        wvalid,
+    input  wire  [63:0] wdata,
+    input  wire  [ 7:0] wstrb,
+    input  wire         wlast,
+    input  wire         wvalid,
     output logic        wready,
     output logic [ 1:0] bresp,
     output logic        bvalid,
-    input  logic        bready,
-    input  logic [44:0] ar,
-    input  logic        arvalid,
+    input  wire         bready,
+    input  wire  [44:0] ar,
+    input  wire         arvalid,
     output logic        arready,
     output logic [63:0] rdata,
     output logic [ 1:0] rresp,
     output logic        rlast,
     output logic        rvalid,
-    input  logic        rready
+    input  wire         rready
 );
   logic [31:0] announced[64], written[64], owner, addresses, bursts, answers;
   logic [7:0] beat;
   logic ar_taken, aw_taken, w_taken, go, stalled;
 
-  function automatic logic is_sound(input logic [44:0] request);
+  function automatic logic is_well_formed(input logic [44:0] request);
     return request[44:24] === {shape_of(request[31:0]), 4'(INDEX), 4'd0};
   endfunction
 
@@ -66,8 +70,8 @@ module soak_slave
     if (rst) begin
       {served, beats, addresses, bursts, answers, beat, stalled} <= '0;
     end else begin
-      if (ar_taken && !is_sound(ar)) $fatal(1, "%m: a wrong AR, %h", ar);
-      if (aw_taken && !is_sound(aw)) $fatal(1, "%m: a wrong AW, %h", aw);
+      if (ar_taken && !is_well_formed(ar)) $fatal(1, "%m: a wrong AR, %h", ar);
+      if (aw_taken && !is_well_formed(aw)) $fatal(1, "%m: a wrong AW, %h", aw);
       if (aw_taken) {announced[addresses[5:0]], addresses} <= {aw[31:0], addresses + 32'd1};
       if (w_taken) begin
         if ({wdata, wstrb, wlast} !== {data_of(owner, beat), wdata[7:0], beat == owner[7:0]}) begin
@@ -86,3 +90,5 @@ module soak_slave
     end
   end
 endmodule
+
+`default_nettype wire

@@ -27,7 +27,7 @@ WRONG_VALUES = {
     "stream_sign": ("stream", "gg_stream_tree", "left > right", "unsigned'(left) > right", 0),
     "stream_rounding": ("stream", "gg_requantizer", "+ RESULT_W'(fine_7[0])", "", 1),
     "stream_padding": ("stream", "gg_stream_window", ": {LANES{fill}};", ": '0;", 2),
-    "swapped_gate": ("lstm", "gg_lstm_cell", "g_gate[1].value * old", "g_gate[0].value * old", 0),
+    "swapped_gate": ("lstm", "gg_lstm_cell", ".a(g_gate[1].value)", ".a(g_gate[0].value)", 0),
     "lost_sign": (
         "lstm",
         "gg_lstm_cell",

@@ -193,7 +193,9 @@ def test_a_compiled_tflite_file_is_a_model_again_and_a_cut_one_is_refused(comman
     assert command("compile", MODEL, "--calibrate", DIGITS, "--tflite", "--out", "my board")[0] == 0
     sources = Path("my board/hardware/files.f").read_text().split()
     assert "rtl/soc/gg_array_soc.sv" in sources
-    assert all((Path("my board/hardware") / name).exists() for name in sources)
+    assert all(
+        Path("my board/hardware", name.removeprefix("+incdir+")).exists() for name in sources
+    )
     exported = Path("my board/model.tflite")
     assert goldgate.estimate(exported).macs == goldgate.estimate(MODEL).macs
     assert command("compile", exported, "--tflite", "--out", "my board")[0] == 2

@@ -1,23 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // The smallest system that uses every port of the harness, for the harness's own tests.
 //
 // Registers: 0 source, 4 target, 8 bytes; a write to 8 starts a copy, which reads on m0 and writes
 // on m1. Any read gives the cycles since then, with a bus error in bit 31. The stream is echoed
 // with its lowest byte inverted.
+
+`default_nettype none
+
 module copy_soc #(
-    parameter int MAX_BURST = 16
+    parameter int MAX_BURST = 16  // beats in the longest AXI burst
 ) (
-    input  logic clk, rst,
+    input  wire  clk, rst,
     output logic irq,
-    input  logic s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid,
-    input  logic s_axil_rready, m0_axi_arready, m0_axi_rid, m0_axi_rlast, m0_axi_rvalid,
-    input  logic m1_axi_awready, m1_axi_wready, m1_axi_bid, m1_axi_bvalid, s_axis_tlast,
-    input  logic s_axis_tvalid, m_axis_tready,
-    input  logic [1:0] m0_axi_rresp, m1_axi_bresp,
-    input  logic [3:0] s_axil_wstrb,
-    input  logic [11:0] s_axil_awaddr, s_axil_araddr,
-    input  logic [23:0] s_axis_tdata,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [63:0] m0_axi_rdata,
+    input  wire  s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid,
+    input  wire  s_axil_rready, m0_axi_arready, m0_axi_rid, m0_axi_rlast, m0_axi_rvalid,
+    input  wire  m1_axi_awready, m1_axi_wready, m1_axi_bid, m1_axi_bvalid, s_axis_tlast,
+    input  wire  s_axis_tvalid, m_axis_tready,
+    input  wire  [1:0] m0_axi_rresp, m1_axi_bresp,
+    input  wire  [3:0] s_axil_wstrb,
+    input  wire  [11:0] s_axil_awaddr, s_axil_araddr,
+    input  wire  [23:0] s_axis_tdata,
+    input  wire  [31:0] s_axil_wdata,
+    input  wire  [63:0] m0_axi_rdata,
     output logic s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready,
     output logic s_axil_rvalid, m0_axi_arid, m0_axi_arvalid, m0_axi_rready, m1_axi_awid,
     output logic m1_axi_awvalid, m1_axi_wlast, m1_axi_wvalid, m1_axi_bready,
@@ -88,3 +92,5 @@ module copy_soc #(
     if (rst) {start, irq, cycles} <= '0;
   end
 endmodule
+
+`default_nettype wire

@@ -1,12 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
 // RAMs of every shape that block RAM has, a ROM from a file, and a multiplier, for netlist tests.
+
+`default_nettype none
+
 module assorted_cells #(
-    parameter ROM_FILE = ""
+    parameter ROM_FILE = ""  // a hexadecimal file with the ROM's contents
 ) (
-    input  logic         clk,
-    input  logic [  7:0] write_enable,
-    input  logic [ 12:0] write_address,
-    input  logic [ 71:0] write_data,
-    input  logic [ 12:0] read_address,
+    input  wire          clk,
+    input  wire  [  7:0] write_enable,
+    input  wire  [ 12:0] write_address,
+    input  wire  [ 71:0] write_data,
+    input  wire  [ 12:0] read_address,
     output logic [ 71:0] wide,
     output logic [ 35:0] half,
     output logic [ 15:0] bytes,
@@ -42,3 +46,5 @@ module assorted_cells #(
     sum <= 48'(product) + 48'($signed(write_data[71:32]) >>> 17);
   end
 endmodule
+
+`default_nettype wire

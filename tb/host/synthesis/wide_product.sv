@@ -1,9 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // A signed product in a register wider than itself, which Yosys 0.69 miscompiles.
+
+`default_nettype none
+
 module wide_product (
-    input  logic               clk,
-    input  logic signed [15:0] a,
-    input  logic signed [15:0] b,
-    input  logic signed [35:0] c,
+    input  wire                clk,
+    input  wire  signed [15:0] a,
+    input  wire  signed [15:0] b,
+    input  wire  signed [35:0] c,
     output logic signed [35:0] sum
 );
   logic signed [35:0] product;
@@ -13,3 +17,5 @@ module wide_product (
     sum <= product + (c >>> 17);
   end
 endmodule
+
+`default_nettype wire

@@ -1,4 +1,4 @@
-"""The LSTM engine's registers, which orders it refuses, and how an order ends."""
+"""The LSTM engine's registers, which commands it refuses, and how a command ends."""
 
 import random
 
@@ -10,7 +10,12 @@ from tb.register_file import RegisterFile, any_write, near_miss, write, written
 from tb.scripts import chance, follow
 
 BANKS, DEPTH = 2, 64
-ERRORS = ("bus_error", "framing_error", "order_error")
+# The status field that each error input sets.
+ERRORS = {
+    "bus_error": "bus_error",
+    "framing_error": "framing_error",
+    "command_error": "order_error",
+}
 SETTINGS = range(registers.MODEL.address, registers.STAGE_STORAGE.at(7) + 4, 4)
 SOUND = {
     "MODEL": {"groups": 128, "bytes": 8},
@@ -74,7 +79,7 @@ class Control:
         }
 
     def _advance(self, inputs, refused):
-        order, just_ordered = written(inputs, CONTROL), any(self.pulses.values())
+        command, just_started = written(inputs, CONTROL), any(self.pulses.values())
         self.pulses = {"load": 0, "run": 0}
         if written(inputs, STATUS)["done"]:
             self.status["done"] = 0
@@ -82,20 +87,20 @@ class Control:
             self.cycles += 1
             self.first_cycles += self.in_first_set
             self.in_first_set &= not inputs["set_finished"]
-            errors = {name: inputs[name] for name in ERRORS}
-            if not self.stopping and (order["cancel"] or any(errors.values())):
+            errors = {field: inputs[name] for name, field in ERRORS.items()}
+            if not self.stopping and (command["cancel"] or any(errors.values())):
                 self.stopping, self.status = True, self.status | errors
-            elif inputs["idle"] and not just_ordered:
+            elif inputs["idle"] and not just_started:
                 self.stopping, self.status = False, self.status | {"busy": 0, "done": 1}
             return
         self.file.store(inputs)
-        if order["load"] or order["run"]:
+        if command["load"] or command["run"]:
             self.status = STATUS.unpack(STATUS.pack(busy=1, order_error=refused))
-            self.pulses = {name: order[name] and not refused for name in self.pulses}
+            self.pulses = {name: command[name] and not refused for name in self.pulses}
             self.cycles, self.first_cycles, self.in_first_set = 0, 0, True
 
 
-def orders():
+def commands():
     control = Control()
     harmless = [address for address in range(0, 256, 4) if address != CONTROL.address]
     while True:
@@ -107,17 +112,17 @@ def orders():
             yield from control.cycle(access)
         kind = "load" if chance(0.8 if change in BAD_MODELS else 0.2) else "run"
         both = chance(0.1)
-        order = write(CONTROL, **{kind: 1} | ({"load": 1, "run": 1} if both else {}))
-        yield from control.cycle(near_miss(order))
+        command = write(CONTROL, **{kind: 1} | ({"load": 1, "run": 1} if both else {}))
+        yield from control.cycle(near_miss(command))
         refused = both or change in (BAD_MODELS if kind == "load" else BAD_JOBS)
-        yield from control.cycle(order, refused)
+        yield from control.cycle(command, refused)
         while control.status["busy"]:
             yield from control.cycle(any_write([*harmless, *[CONTROL.address] * 20]))
 
 
 @cocotb.test()
-async def keeps_its_registers_and_sees_orders_through(dut):
-    await follow(dut, orders, "", cycles=4000)
+async def keeps_its_registers_and_sees_commands_through(dut):
+    await follow(dut, commands, "", cycles=4000)
 
 
 def test_lstm_control(bench):

@@ -18,14 +18,19 @@ class Feeder:
     def __init__(self):
         self.fed, self.side, self.write, self.misframed = 0, 0, None, False
         self.predictions, self.predicted, self.quiet = [], set(), 0
-        self.order = 0
+        self.command = 0
 
     def cycle(self, inputs, outputs):
         self.quiet = 0 if self.write else self.quiet + 1
         arrives = bool(self.predictions) and chance(0.5) and self.quiet > FIFO_CYCLES
         prediction = self.predictions.pop(0) if arrives else {}
         consumed = self.fed & random.getrandbits(8) & random.getrandbits(8)
-        usual = {"start": 0, "order": self.order, "consumed": consumed, "prediction_valid": arrives}
+        usual = {
+            "start": 0,
+            "command": self.command,
+            "consumed": consumed,
+            "prediction_valid": arrives,
+        }
         inputs = usual | {"write_ready": chance(0.7)} | prediction | inputs
         shown, completes = self.write or ({}, 0)
         usual = {"fed": self.fed, "framing_error": self.misframed, "window_error": 0, **shown}
@@ -44,7 +49,7 @@ class Feeder:
         steps, horizon, features = (random.randint(1, most) for most in (3, 3, 12))
         sizes = SIZES.pack(inputs=features, outputs=features)
         fields = (JOB.pack(**mode), 17), (sizes, 32), (sequences, 24), (steps, 24), (horizon, 16)
-        self.order, slots = struct(*fields).value, 1 << mode["slots_log2"]
+        self.command, slots = struct(*fields).value, 1 << mode["slots_log2"]
         yield from self.cycle({"start": 1}, {})
         for left in range(sequences, 0, -slots):
             window = signed(15, steps, min(left, slots), -(-features // 4), 4)

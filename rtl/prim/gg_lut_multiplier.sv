@@ -1,11 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // An 8 x 8 signed product in LUTs. It follows `activation` by three cycles and `weight` by two.
 //
 // Each two-bit digit of the weight picks a multiple of the activation. Columns that share an
 // activation share those multiples after synthesis.
-module gg_array_fabric_multiplier (
-    input  logic               clk,
-    input  logic signed [ 7:0] activation,
-    input  logic signed [ 7:0] weight,
+
+`default_nettype none
+
+module gg_lut_multiplier (
+    input  wire                clk,
+    input  wire  signed [ 7:0] activation,
+    input  wire  signed [ 7:0] weight,
     output logic signed [15:0] product
 );
   logic signed [9:0] once, thrice, negated, top;
@@ -28,3 +32,5 @@ module gg_array_fabric_multiplier (
     product <= {high + (low >>> 4), low[3:0]};
   end
 endmodule
+
+`default_nettype wire

@@ -1,30 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // True dual-port RAM of 32-bit words with byte strobes, on one clock.
 //
 // With `enable`, a port writes the bytes of its `strobes`, or reads if there are none. `read_data`
 // follows by one cycle and holds until that port's next read. While one port writes a word, the
 // other must leave it alone. The contents start undefined.
+
+`default_nettype none
+
 module gg_dual_port_ram #(
-    parameter  int DEPTH = 2048,
+    parameter int DEPTH = 2048,  // words, at least 2
     localparam int ADDRESS_W = $clog2(DEPTH)
 ) (
-    input logic clk,
+    input wire clk,
 
-    input  logic                 a_enable,
-    input  logic [          3:0] a_strobes,
-    input  logic [ADDRESS_W-1:0] a_address,
-    input  logic [         31:0] a_write_data,
+    input  wire                  a_enable,
+    input  wire  [          3:0] a_strobes,
+    input  wire  [ADDRESS_W-1:0] a_address,
+    input  wire  [         31:0] a_write_data,
     output logic [         31:0] a_read_data,
 
-    input  logic                 b_enable,
-    input  logic [          3:0] b_strobes,
-    input  logic [ADDRESS_W-1:0] b_address,
-    input  logic [         31:0] b_write_data,
+    input  wire                  b_enable,
+    input  wire  [          3:0] b_strobes,
+    input  wire  [ADDRESS_W-1:0] b_address,
+    input  wire  [         31:0] b_write_data,
     output logic [         31:0] b_read_data
 );
   if (DEPTH < 2) begin : g_illegal
     $error("gg_dual_port_ram: DEPTH must be at least 2");
   end
 
+  // The attribute tells Yosys that the ports never collide, which Vivado assumes anyway.
   (* no_rw_check *) logic [31:0] words[DEPTH];
 
   // Two processes write the words, which `always_ff` forbids.
@@ -46,3 +51,5 @@ module gg_dual_port_ram #(
     end
   end
 endmodule
+
+`default_nettype wire

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+// True dual-port RAM on one clock: a port that only reads, and a shared port that also writes.
+//
+// A port's data is the addressed word one cycle after its enable, and holds until the next enable.
+// Both ports are read-first: in the cycle of a write, either one returns the old word. The shared
+// port's one enable covers its read and its write, so that synthesis maps both to one RAM port and
+// needs no second copy of the memory. The contents start undefined.
+
+`default_nettype none
+
+module gg_shared_port_ram #(
+    parameter int WIDTH = 8,  // bits in a word
+    parameter int DEPTH = 4096,  // words, at least 2
+    localparam int ADDRESS_W = $clog2(DEPTH)
+) (
+    input wire clk,
+
+    input  wire                  read_enable,
+    input  wire  [ADDRESS_W-1:0] read_address,
+    output logic [    WIDTH-1:0] read_data,
+
+    input  wire                  shared_enable,
+    input  wire                  shared_write,
+    input  wire  [ADDRESS_W-1:0] shared_address,
+    input  wire  [    WIDTH-1:0] shared_write_data,
+    output logic [    WIDTH-1:0] shared_read_data
+);
+  logic [WIDTH-1:0] words[DEPTH];
+
+  always_ff @(posedge clk) if (read_enable) read_data <= words[read_address];
+
+  always_ff @(posedge clk) begin
+    if (shared_enable) begin
+      shared_read_data <= words[shared_address];
+      if (shared_write) words[shared_address] <= shared_write_data;
+    end
+  end
+endmodule
+
+`default_nettype wire
