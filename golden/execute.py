@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from .graph import Format, Graph, Integers, Layer, Tensor
-from .layers import ArgMax, HostLayer
-from .operators import compute
+from .graph import Graph, Integers, Layer, Tensor
+from .partition import partition_by_results
 
 Values = dict[str, Integers]  # by tensor name, each of shape (samples, height, width, channels)
 
@@ -16,18 +15,17 @@ _CACHED_ELEMENTS = 1 << 16  # a layer's int64 temporaries stay in the processor'
 _LIVE_ELEMENTS = 1 << 22
 
 
-def run_layer(layer: Layer, format: Format, values: Mapping[str, Integers]) -> Integers:
+def run_layer(layer: Layer, values: Mapping[str, Integers]) -> Integers:
     """One layer's output codes, from the values of those inputs that are not constants."""
-    count = max((len(values[t.name]) for t in layer.inputs if t.data is None), default=1)
+    count = max((len(values[t.name]) for t in layer.variables), default=1)
     step = max(_CACHED_ELEMENTS // max(t.size for t in (layer.output, *layer.inputs)), 1)
-    dtype = np.dtype(np.int32) if isinstance(layer, ArgMax) else layer.dtype(format)
-    result = np.empty((count, *layer.output.shape), dtype)
+    result = np.empty((count, *layer.output.shape), layer.output.format.dtype)
     for start in range(0, count, step):
         inputs = (
             values[t.name][start : start + step] if t.data is None else t.data.reshape(1, *t.shape)
             for t in layer.inputs
         )
-        result[start : start + step] = compute(layer, format, *inputs)
+        result[start : start + step] = layer.compute(*inputs)
     return result
 
 
@@ -44,7 +42,7 @@ def run(graph: Graph, inputs: Sequence[Integers], tensors: Iterable[Tensor] = ()
             for port, codes in zip(graph.inputs, inputs, strict=True)
         }
         for layer in graph.layers:
-            values[layer.output.name] = run_layer(layer, graph.format, values)
+            values[layer.output.name] = run_layer(layer, values)
             for name in {t.name for t in layer.inputs if last_use[t.name] is layer} - wanted:
                 values.pop(name, None)
         for name, codes in values.items():
@@ -57,14 +55,12 @@ def run(graph: Graph, inputs: Sequence[Integers], tensors: Iterable[Tensor] = ()
 
 def trace(graph: Graph, inputs: Sequence[Integers]) -> Values:
     """The codes of every input and of every layer's output."""
-    sources = (port.tensor for port in graph.inputs)
-    return run(graph, inputs, (*sources, *(layer.output for layer in graph.layers)))
+    return run(graph, inputs, graph.tensors)
 
 
 def finish_on_host(graph: Graph, values: Mapping[str, Integers]) -> Values:
-    """`values`, which an engine computed, with the outputs of the graph's host layers added."""
+    """`values`, which an engine computed, with the outputs of the remaining layers added."""
     finished = dict(values)
-    for layer in graph.layers:
-        if isinstance(layer, HostLayer):
-            finished[layer.output.name] = run_layer(layer, graph.format, finished)
+    for layer in partition_by_results(graph, values).on_host:
+        finished[layer.output.name] = run_layer(layer, finished)
     return finished

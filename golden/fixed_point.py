@@ -2,16 +2,38 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .graph import Format, Integers, Wide
-from .layers import Pair, Rescale
+from .graph import Format, Integers, Pair, Wide
+from .schema import stored
+
+
+@stored("rescale", "multiplier shift rounding")
+@dataclass(frozen=True, eq=False)
+class Rescale:
+    """Multiplication by `multiplier * 2**(shift - 31)`, with one entry or one for each channel.
+
+    With `rounding="double"` it is TFLite Micro's rounding high multiply, then a shift whose ties
+    go away from zero. With `"single"` it is `(x * multiplier + half) >> (31 - shift)`, exactly;
+    int16 convolutions and every Qm.n rescale use that one.
+    """
+
+    multiplier: Integers
+    shift: Integers
+    rounding: Literal["double", "single"] = "double"
+
+
+def signed_bits(low: int, high: int) -> int:
+    """The narrowest two's-complement word that holds both numbers."""
+    return max((~value if value < 0 else value).bit_length() for value in (low, high)) + 1
 
 
 def round_half_away(values: ArrayLike) -> NDArray[np.float64]:
+    """The nearest whole numbers; ties go away from zero."""
     wide = np.asarray(values, dtype=np.float64)
     return np.trunc(wide + np.copysign(np.nextafter(0.5, 0), wide))
 
@@ -26,6 +48,7 @@ def quantize(values: ArrayLike, scale: float, zero_point: int, format: Format) -
 
 
 def dequantize(codes: Integers, scale: float, zero_point: int) -> NDArray[np.float32]:
+    """The real values that the codes stand for."""
     with np.errstate(over="ignore"):
         return ((codes.astype(np.float64) - zero_point) * scale).astype(np.float32)
 
@@ -44,6 +67,22 @@ def single_rescale(ratios: ArrayLike) -> Rescale:
     full = double_rescale(ratios)
     reduced = np.minimum((full.multiplier + (1 << 15)) >> 16, 0x7FFF)
     return Rescale(reduced << 16, full.shift, "single")
+
+
+def shift_rescale(exponents: ArrayLike) -> Rescale:
+    """Multiplication by exactly `2**exponent`, for each exponent. Ties go up."""
+    shift = np.atleast_1d(np.asarray(exponents, np.int64)) + 1
+    return Rescale(np.full_like(shift, 1 << 30), shift, "single")
+
+
+def reciprocal(counts: ArrayLike) -> Rescale:
+    """Division by each count, for sums below 2**29, with ties going away from zero.
+
+    The multiplier is slightly above `1 / count`, which is what sends a negative tie downwards.
+    """
+    divisors = np.atleast_1d(np.asarray(counts, np.int64))
+    bits = np.ceil(np.log2(divisors)).astype(np.int64)
+    return Rescale((np.int64(1) << (30 + bits)) // divisors + 1, 1 - bits, "single")
 
 
 def shift_away(values: Wide, bits: int | Wide) -> Wide:

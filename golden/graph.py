@@ -1,30 +1,37 @@
-"""The integer graph that every engine is held to.
+"""The integer graph, which specifies what every engine must compute.
 
 Every tensor is height x width x channels, with no batch axis. A sequence has height 1 and a
-vector is 1 x 1 x C. A batch of values is an array of shape (N, H, W, C).
+vector is 1 x 1 x C. A batch of values is an array of shape (N, H, W, C). Each tensor has
+a number format of its own. The operators are in `ops/`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .schema import stored
 
 Floats = NDArray[np.floating]  # with no [Any], which PYNQ's numpy 1.21 refuses
 Integers = NDArray[np.signedinteger]
+Pair = tuple[int, int]
 Shape = tuple[int, int, int]
 Wide = NDArray[np.int64]
+
+
+class GraphError(ValueError):
+    """A graph contradicts itself. That is a fault of whatever made it, and never of a model."""
 
 
 @stored("format", "bits fraction_bits")
 @dataclass(frozen=True)
 class Format:
-    """How activations and weights are stored: int8, int16, or Qm.n with `fraction_bits`."""
+    """How a tensor's values are stored: int8, int16, or Qm.n with `fraction_bits`."""
 
     bits: int
     fraction_bits: int | None = None
@@ -49,15 +56,22 @@ class Format:
 
     @property
     def accumulator_bits(self) -> int:
-        """Signed bits that every sum of products must be proved to fit."""
-        return 64 if self.fraction_bits is not None else {8: 32, 16: 48}[self.bits]
+        """Signed bits that every sum over values of this format must be proved to fit."""
+        return {8: 32, 16: 48}.get(self.bits, 64) if self.fraction_bits is None else 64
+
+    def holds(self, codes: ArrayLike) -> bool:
+        """Whether these are all integers within the format's range."""
+        values = np.asarray(codes)
+        whole = values.dtype.kind in "iu"
+        return bool(whole and self.lowest <= values.min() and values.max() <= self.highest)
 
 
 INT8 = Format(8)
 INT16 = Format(16)
+INT32 = Format(32)
 
 
-@stored("tensor", "name shape scale zero_point data")
+@stored("tensor", "name shape scale zero_point data format")
 @dataclass(frozen=True, eq=False)
 class Tensor:
     """A code `q` stands for `scale * (q - zero_point)`. A constant carries its `data`."""
@@ -67,35 +81,72 @@ class Tensor:
     scale: float
     zero_point: int = 0
     data: Integers | None = None
+    format: Format = INT8
 
     @property
     def size(self) -> int:
         return prod(self.shape)
 
+    @property
+    def is_constant(self) -> bool:
+        return self.data is not None
+
 
 @stored("layer", "name inputs output")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layer:
-    """One operator. Its subclasses in `layers.py` add the operator's own fields."""
+    """One use of an operator. Each operator is a subclass with its own fields and `compute`."""
 
     name: str
     inputs: tuple[Tensor, ...]
     output: Tensor
+
+    def compute(self, *inputs: Integers) -> Integers:
+        """The golden function: a batch of output codes, in any integer type, from each input's.
+
+        A constant input comes as a batch of one.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no golden function")
+
+    def check(self) -> None:
+        """Raise `GraphError` unless the layer's fields, inputs and output agree."""
+
+    def require(self, holds: object, expectation: str) -> None:
+        """One condition of `check`."""
+        if not holds:
+            raise GraphError(f"layer {self.name!r} ({type(self).__name__}) must {expectation}")
+
+    @property
+    def source(self) -> Tensor:
+        """The input of an operator that has only one."""
+        self.require(len(self.inputs) == 1, "have one input")
+        return self.inputs[0]
+
+    @property
+    def variables(self) -> list[Tensor]:
+        """The distinct inputs that are not constants."""
+        return list(dict.fromkeys(tensor for tensor in self.inputs if not tensor.is_constant))
+
+    @property
+    def kind(self) -> str:
+        """The operator's name in reports and messages."""
+        return type(self).__name__
 
     @property
     def macs(self) -> int:
         """Multiplications by a weight, for one sample."""
         return 0
 
-    def dtype(self, format: Format) -> np.dtype[np.signedinteger[Any]]:
-        """The type that holds the output's codes."""
-        return format.dtype
+    @property
+    def accumulator_bits(self) -> int:
+        """The signed bits that its sums can need; 0 if it has none that grow with its size."""
+        return 0
 
 
 @stored("port", "name tensor shape axes dtype own_scale channel_scaling")
 @dataclass(frozen=True, eq=False)
 class Port:
-    """One end of the model as its user sees it, and the tensor behind it.
+    """An input or output of the model as its user sees it, and the tensor behind it.
 
     A user's sample has `shape` and `dtype`. It is `sample.transpose(axes).reshape(tensor.shape)`
     in the graph, and the reverse at an output.
@@ -106,20 +157,41 @@ class Port:
     shape: tuple[int, ...]
     axes: tuple[int, ...]
     dtype: Literal["float32", "int8", "uint8", "int16", "int32", "int64"]
-    own_scale: tuple[float, int] | None = None  # of 8-bit samples at the end of a wider graph
+    own_scale: tuple[float, int] | None = None  # of 8-bit samples, where the tensor is wider
     channel_scaling: tuple[Floats, Floats] | None = None  # `(x - offset) * gain` is quantized
 
 
-@stored("graph", "format inputs outputs layers")
+@stored("graph", "inputs outputs layers")
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Layers in an order in which they can run."""
 
-    format: Format
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     layers: tuple[Layer, ...]
 
     @property
     def macs(self) -> int:
+        """Multiplications by a weight, for one sample."""
         return sum(layer.macs for layer in self.layers)
+
+    @property
+    def input_format(self) -> Format:
+        """That of the first input. It names the model's precision, and selects an engine's."""
+        return self.inputs[0].tensor.format
+
+    format = input_format
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        """Those that change from one sample to the next, in the order in which they are made."""
+        return [*(port.tensor for port in self.inputs), *(layer.output for layer in self.layers)]
+
+    def layers_behind(self, tensors: Iterable[Tensor]) -> list[Layer]:
+        """The layers that these tensors depend on, in the graph's order."""
+        needed, found = set(tensors), []
+        for layer in reversed(self.layers):
+            if layer.output in needed:
+                needed.update(layer.inputs)
+                found.append(layer)
+        return found[::-1]

@@ -1,4 +1,4 @@
-"""Between a user's samples and the codes at the ends of a graph."""
+"""Between a user's samples and the codes of a graph's inputs and outputs."""
 
 from __future__ import annotations
 
@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .fixed_point import dequantize, quantize
-from .graph import INT8, Format, Integers, Port
+from .graph import INT8, Integers, Port
 
 _UINT8_OFFSET = 128
 
 
 def to_tensor_layout(port: Port, samples: NDArray[Any]) -> NDArray[Any]:
+    """Samples in the user's layout, as samples x height x width x channels."""
     moved = samples.reshape(len(samples), *port.shape).transpose(0, *(1 + a for a in port.axes))
     return moved.reshape(len(samples), *port.tensor.shape)
 
 
 def to_sample_layout(port: Port, values: NDArray[Any]) -> NDArray[Any]:
+    """The reverse of `to_tensor_layout`."""
     moved = values.reshape(len(values), *(port.shape[axis] for axis in port.axes))
     return moved.transpose(0, *(1 + port.axes.index(axis) for axis in range(len(port.axes))))
 
@@ -41,9 +43,9 @@ def channels_unscaled(port: Port, values: NDArray[Any]) -> NDArray[Any]:
     return unscaled
 
 
-def encode(port: Port, format: Format, samples: NDArray[Any]) -> Integers:
+def encode(port: Port, samples: NDArray[Any]) -> Integers:
     """Samples of the port's own integer type are codes already; any others are quantized."""
-    values = to_tensor_layout(port, samples)
+    values, format = to_tensor_layout(port, samples), port.tensor.format
     if port.dtype == "float32" or samples.dtype != port.dtype:
         codes = np.empty(values.shape, format.dtype)
         step = max((1 << 16) // port.tensor.size, 1)

@@ -1,17 +1,71 @@
-"""The taps of a sliding window, as a view of the padded input."""
+"""A sliding window, and its taps as a view of the padded input."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike, NDArray
 
-from .layers import Window
+from .graph import Pair, Wide
+from .schema import stored
+
+Padding = tuple[int, int, int, int]  # top, bottom, left, right
+
+
+@stored("window", "kernel stride dilation padding")
+@dataclass(frozen=True)
+class Window:
+    """How a kernel moves over its input. Pairs are (rows, columns)."""
+
+    kernel: Pair
+    stride: Pair = (1, 1)
+    dilation: Pair = (1, 1)
+    padding: Padding = (0, 0, 0, 0)
+
+    @property
+    def span(self) -> Pair:
+        """Rows and columns from the kernel's first tap to its last."""
+        rows, columns = ((k - 1) * d + 1 for k, d in zip(self.kernel, self.dilation, strict=True))
+        return rows, columns
+
+    def positions(self, height: int, width: int) -> Pair:
+        """The height and width of the output, for an input of this size."""
+        top, bottom, left, right = self.padding
+        return (
+            (top + height + bottom - self.span[0]) // self.stride[0] + 1,
+            (left + width + right - self.span[1]) // self.stride[1] + 1,
+        )
+
+    def same(self, height: int, width: int) -> Window:
+        """This window with SAME padding: an odd row or column goes to the bottom or right."""
+        rows, columns = (
+            max((-(-size // stride) - 1) * stride + span - size, 0)
+            for size, stride, span in zip((height, width), self.stride, self.span, strict=True)
+        )
+        return replace(
+            self, padding=(rows // 2, rows - rows // 2, columns // 2, columns - columns // 2)
+        )
+
+    def covers(self, height: int, width: int) -> bool:
+        """Whether the kernel's taps are exactly the pixels of an input of this size."""
+        return self.kernel == self.span == (height, width) and not any(self.padding)
+
+    def taps_inside(self, height: int, width: int) -> Wide:
+        """For each output row and column, how many taps fall on the input and not on padding."""
+        inside = []
+        for axis, count in enumerate(self.positions(height, width)):
+            corners = np.arange(count) * self.stride[axis] - self.padding[2 * axis]
+            places = corners[:, None] + np.arange(self.kernel[axis]) * self.dilation[axis]
+            inside.append(((places >= 0) & (places < (height, width)[axis])).sum(axis=1))
+        counts: Wide = np.outer(*inside)
+        return counts
 
 
 def padded(values: NDArray[Any], window: Window, fill: int, dtype: DTypeLike) -> NDArray[Any]:
+    """A batch with the window's padding around each sample."""
     if not any(window.padding):
         return values.astype(dtype, order="C", copy=False)
     count, height, width, channels = values.shape

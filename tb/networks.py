@@ -11,10 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from goldgate import golden
-from goldgate.golden import layers, tables
-from goldgate.golden.convolution import accumulators
-from goldgate.golden.graph import INT8, Graph, Port, Tensor
-from goldgate.golden.layers import Window
+from goldgate.golden import tables
+from goldgate.golden.graph import INT8, INT32, Graph, Port, Tensor
+from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
+from goldgate.golden.ops.pooling import AveragePool, MaxPool
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
+from goldgate.golden.windows import Window
 from goldgate.models.quantization import rules
 
 PROBES = 4
@@ -38,8 +41,8 @@ def _codes(rng, format, shape, extremes):
 def random_codes(graph, count, seed=0, extremes=False):
     """One array of `count` samples for each input. `extremes` favours the two end codes."""
     rng = np.random.default_rng(seed)
-    shapes = [(count, *port.tensor.shape) for port in graph.inputs]
-    return [_codes(rng, graph.format, shape, extremes) for shape in shapes]
+    tensors = [port.tensor for port in graph.inputs]
+    return [_codes(rng, t.format, (count, *t.shape), extremes) for t in tensors]
 
 
 class Network:
@@ -61,12 +64,12 @@ class Network:
         """The graph with these outputs; by default, the last layer's."""
 
         def port(tensor):
-            dtype = self._probes[tensor.name].dtype.name
+            dtype = tensor.format.dtype.name
             return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), dtype)
 
         outputs = outputs or [self.layers[-1].output]
         inputs, outputs = tuple(map(port, self.inputs)), tuple(map(port, outputs))
-        return Graph(self.format, inputs, outputs, tuple(self.layers))
+        return Graph(inputs, outputs, tuple(self.layers))
 
     def _name(self, kind):
         return f"{kind}{len(self._probes)}"
@@ -99,12 +102,12 @@ class Network:
 
     def _append(self, layer):
         self.layers.append(layer)
-        self._probes[layer.output.name] = golden.run_layer(layer, self.format, self._probes)
+        self._probes[layer.output.name] = golden.run_layer(layer, self._probes)
         return layer.output
 
     def _same_scale(self, layer_type, sources, shape, **fields):
         name = self._name(layer_type.__name__.lower())
-        output = Tensor(name, tuple(map(int, shape)), sources[0].scale, sources[0].zero_point)
+        output = replace(sources[0], name=name, shape=tuple(map(int, shape)), data=None)
         return self._append(layer_type(name=name, inputs=tuple(sources), output=output, **fields))
 
     @staticmethod
@@ -139,7 +142,6 @@ class Network:
 
         def layer(output):
             return rules.conv(
-                format,
                 x,
                 output,
                 name=output.name,
@@ -150,8 +152,8 @@ class Network:
                 limits=self._limits(relu),
             )
 
-        draft = layer(Tensor("draft", (*window.positions(*x.shape[:2]), channels), 1.0))
-        values = accumulators(draft, format, self._probes[x.name]) * x.scale * scales
+        unscaled = layer(Tensor("sums", (*window.positions(*x.shape[:2]), channels), 1.0))
+        values = unscaled.accumulators(self._probes[x.name]) * x.scale * scales
         return self._append(layer(self._covering("conv", values, relu)))
 
     def depthwise(self, x, kernel=3, multiplier=1, **options):
@@ -167,26 +169,26 @@ class Network:
         return self._same_scale(layer_type, [x], shape, window=window, clamp=clamp)
 
     def max_pool(self, x, kernel=2, stride=None, padding="valid", dilation=1, relu=False):
-        return self._pool(layers.MaxPool, x, kernel, stride, padding, dilation, relu)
+        return self._pool(MaxPool, x, kernel, stride, padding, dilation, relu)
 
     def average_pool(self, x, kernel=2, stride=None, padding="valid", relu=False):
-        return self._pool(layers.AveragePool, x, kernel, stride, padding, 1, relu)
+        return self._pool(AveragePool, x, kernel, stride, padding, 1, relu)
 
     def mean(self, x, axes=(0, 1)):
         values = self._real(x).mean(axis=tuple(1 + axis for axis in axes), keepdims=True)
         output = self._covering("mean", values)
-        return self._append(rules.mean(self.format, x, output, name=output.name))
+        return self._append(rules.mean(x, output, name=output.name))
 
     def add(self, left, right, subtract=False, relu=False):
         values = self._real(left) + (-1 if subtract else 1) * self._real(right)
         output = self._covering("add", values, relu)
         options = {"name": output.name, "subtract": subtract, "limits": self._limits(relu)}
-        return self._append(rules.add(self.format, left, right, output, **options))
+        return self._append(rules.add(left, right, output, **options))
 
     def multiply(self, left, right, relu=False):
         output = self._covering("multiply", self._real(left) * self._real(right), relu)
         options = {"name": output.name, "limits": self._limits(relu)}
-        return self._append(rules.multiply(self.format, left, right, output, **options))
+        return self._append(rules.multiply(left, right, output, **options))
 
     def lookup(self, x, function="random", alpha=0.125):
         """`function` is "random" or, for int8, one of `golden.tables.FUNCTIONS`."""
@@ -202,20 +204,20 @@ class Network:
         else:
             table = tables.table(function, x, output, alpha)
         fields = {"function": function, "table": table, "knots": knots, "alpha": alpha}
-        return self._append(layers.Lookup(name=output.name, inputs=(x,), output=output, **fields))
+        return self._append(Lookup(name=output.name, inputs=(x,), output=output, **fields))
 
     def concat(self, parts, axis=2):
         shape = list(parts[0].shape)
         shape[axis] = sum(part.shape[axis] for part in parts)
-        return self._same_scale(layers.Concat, parts, shape, axis=axis)
+        return self._same_scale(Concat, parts, shape, axis=axis)
 
     def slice(self, x, begin, shape, step=(1, 1, 1)):
-        return self._same_scale(layers.Slice, [x], shape, begin=tuple(begin), step=tuple(step))
+        return self._same_scale(Slice, [x], shape, begin=tuple(begin), step=tuple(step))
 
     def pad(self, x, before, after, value=None):
         value = x.zero_point if value is None else value
         shape = np.add(x.shape, before) + after
-        return self._same_scale(layers.Pad, [x], shape, before=tuple(before), value=value)
+        return self._same_scale(Pad, [x], shape, before=tuple(before), value=value)
 
     def upsample(self, x, factor=2):
         rows, columns = (
@@ -223,19 +225,19 @@ class Network:
             for size, times in zip(x.shape[:2], pair(factor), strict=True)
         )
         shape = (len(rows), len(columns), x.shape[2])
-        return self._same_scale(layers.Upsample, [x], shape, rows=rows, columns=columns)
+        return self._same_scale(Upsample, [x], shape, rows=rows, columns=columns)
 
     def reshape(self, x, shape):
-        return self._same_scale(layers.Reshape, [x], shape)
+        return self._same_scale(Reshape, [x], shape)
 
     def transpose(self, x, axes):
-        return self._same_scale(layers.Transpose, [x], [x.shape[a] for a in axes], axes=tuple(axes))
+        return self._same_scale(Transpose, [x], [x.shape[a] for a in axes], axes=tuple(axes))
 
     def softmax(self, x, log=False):
         output = rules.softmax_output(self.format, self._name("softmax"), x.shape, log=log)
-        layer_type = layers.LogSoftmax if log else layers.Softmax
+        layer_type = LogSoftmax if log else Softmax
         return self._append(layer_type(name=output.name, inputs=(x,), output=output))
 
     def argmax(self, x):
-        output = Tensor(self._name("argmax"), (*x.shape[:2], 1), 1.0)
-        return self._append(layers.ArgMax(name=output.name, inputs=(x,), output=output))
+        output = Tensor(self._name("argmax"), (*x.shape[:2], 1), 1.0, format=INT32)
+        return self._append(ArgMax(name=output.name, inputs=(x,), output=output))

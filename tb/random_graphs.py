@@ -4,7 +4,7 @@ import numpy as np
 
 from goldgate.golden import tables
 from goldgate.golden.graph import INT8
-from goldgate.golden.layers import Window
+from goldgate.golden.windows import Window
 from tb.networks import Network
 
 

@@ -119,7 +119,7 @@ class Contents:
 
     def encode(self, fitted: data.Samples) -> list[Integers]:
         pairs = zip(self.graph.inputs, fitted.inputs.values(), strict=True)
-        return [golden.encode(port, self.graph.format, values) for port, values in pairs]
+        return [golden.encode(port, values) for port, values in pairs]
 
 
 def instruction_set(engine: str) -> int:

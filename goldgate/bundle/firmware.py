@@ -12,7 +12,6 @@ import numpy as np
 
 from goldgate.engines.board import Array, Board, Buffer, Fields, Records
 from goldgate.golden.graph import Integers, Port, Tensor
-from goldgate.sim.scoreboard import rtl_results
 
 from .c_source import Struct, define
 from .contents import Contents
@@ -40,10 +39,11 @@ def sources(program: str) -> dict[str, bytes]:
     return found
 
 
-def model_files(board: Board[Any], contents: Contents, program: Any) -> Mapping[str, bytes]:
+def model_files(
+    board: Board[Any], contents: Contents, program: Any, outputs: Sequence[Tensor]
+) -> Mapping[str, bytes]:
     """`program` is as the engine compiled it."""
     inputs = [_described(port.tensor) | _scaling(port) for port in contents.graph.inputs]
-    outputs = rtl_results(contents.graph)
     scalings = {port.tensor.name: _scaling(port) for port in contents.graph.outputs}
     results = [_described(tensor) | scalings.get(tensor.name, {}) for tensor in outputs]
     samples = [codes[:KNOWN_SAMPLES] for codes in contents.samples]

@@ -17,9 +17,8 @@ from goldgate.engines.area import Area
 from goldgate.engines.board import Board
 from goldgate.engines.engine import Config, Engine, Estimate, Value
 from goldgate.errors import InputError
-from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.runs.job import Stored
-from goldgate.sim.scoreboard import rtl_results
 from goldgate.tools.sources import Design
 
 from . import firmware
@@ -58,8 +57,8 @@ class Bundle:
         std: ArrayLike | None = None,
     ) -> Bundle:
         """The first few of `codes` become the self-test's samples."""
-        board, program = _board(engine), engine.compile(graph, config)
-        results = rtl_results(graph)
+        board, program = _board(engine), engine.compile(golden.verify(graph), config)
+        results = engine.partition(graph).results
         elements = sum(values[0].size for values in codes) + sum(t.size for t in results)
         count = max(min(_KNOWN_ELEMENTS // elements, firmware.KNOWN_SAMPLES), 1)
         samples = [values[: max(count, board.samples_built_in(program))] for values in codes]
@@ -98,13 +97,13 @@ class Bundle:
             [engine] = registry.engines(stored.engine)
             board = _board(engine)
             values = board.parameters(stored.parameters, None if stored.outdated else folder)
-            config = engine.configure(stored.config, values, stored.graph.format)
-            check_graph(stored)
+            config = engine.configure(stored.config, values, stored.graph.input_format)
+            check_graph(stored, engine)
             if stored.outdated:
                 return cls._recompiled(stored, engine, config)
             built = board.as_built(config, folder)
             program = board.restore(stored.program, stored.graph, built)
-            check_program(board, stored, program)
+            check_program(board, stored, program, engine.partition(stored.graph).results)
             bundle = cls(stored, engine, config, program, built)
             if mismatch := bundle._mismatch(config):
                 raise ValueError(f"its {mismatch}")
@@ -139,6 +138,11 @@ class Bundle:
         return Stored(self.program, Estimate(latency, {}, Area(), interval), self.contents.program)
 
     @property
+    def results(self) -> Sequence[Tensor]:
+        """The tensors that the program returns: the outputs, or what the host makes them from."""
+        return self.engine.partition(self.contents.graph).results
+
+    @property
     def design(self) -> Design:
         return self.engine.design(self.config, self.program)
 
@@ -147,7 +151,7 @@ class Bundle:
         return {
             **self.contents.files(),
             **hardware_files(self.design),
-            **firmware.model_files(board, self.contents, self.program),
+            **firmware.model_files(board, self.contents, self.program, self.results),
             **python_files(board.driver.__module__),
         }
 

@@ -25,10 +25,32 @@ def description(old: Mapping[str, Any]) -> dict[str, Any]:
 
 def document(name: str, text: bytes, block: bytes, engine: str) -> Any:
     """One of the documents under data/, as `codec.parse` would give it for version 2."""
-    data, _ = _parse(text, block, f"{engine}." if name == "program" else "")
+    data, records = _parse(text, block, f"{engine}." if name == "program" else "")
     if name == "program" and engine == "lstm":
         del data.values["version"]
+    if name == "graph":
+        _give_each_tensor_a_format(data, records)
     return data
+
+
+def _give_each_tensor_a_format(graph: Record, records: list[Record]) -> None:
+    """Version 1 had one format for the graph, which class indices and cell states left."""
+    common = graph.values.pop("format")
+    index = Record("format", {"bits": 32, "fraction_bits": None})
+    cell = Record("format", {"bits": 24, "fraction_bits": None})
+    for record in records:
+        values = record.values
+        if record.kind == "tensor":
+            values["format"] = common
+        elif record.kind == "arg_max":
+            values["output"].values["format"] = index
+        elif record.kind == "final_cells" or values.pop("of_cells", False):
+            values["output"].values["format"] = cell
+        elif record.kind == "lstm":
+            for state, format in zip(values["inputs"][1:], (common, cell), strict=False):
+                if state.values["data"] is not None:  # constants could share a name
+                    name = f"{values['name']}.{'cell' if format is cell else 'hidden'}"
+                    state.values |= {"name": name, "format": format}
 
 
 def _parse(text: bytes, block: bytes, prefix: str) -> tuple[Any, list[Record]]:

@@ -10,7 +10,6 @@ from itertools import takewhile
 from goldgate.engines.bus import Batch, Bus, HardwareError
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Integers
-from goldgate.golden.layers import HostLayer
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
 from goldgate.sim.scoreboard import Difference, first_difference
@@ -54,7 +53,7 @@ def first_sample(job: Job, inputs: Sequence[Integers]) -> Replay:
 def _variants(job: Job, cause: Difference | HardwareError) -> Iterator[Job]:
     """Exposing tensors changes the schedule and can hide a fault, so the original follows."""
     if isinstance(cause, Difference):
-        tensors = [layer.output for layer in job.graph.layers if not isinstance(layer, HostLayer)]
+        tensors = [layer.output for layer in job.partition.on_engine]
         with contextlib.suppress(InputError):  # with every tensor kept, it may no longer fit
             yield Job.compile(job.engine, job.config, job.graph, job.simulator, job.rtl, tensors)
     yield job

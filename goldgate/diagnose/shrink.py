@@ -10,16 +10,20 @@ from typing import Any, cast
 from goldgate import golden
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
-from goldgate.golden import layers, recurrent
-from goldgate.golden.graph import Format, Graph, Integers, Layer, Port, Shape, Tensor
+from goldgate.golden.graph import Graph, Integers, Layer, Port, Shape, Tensor
+from goldgate.golden.ops import recurrent
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.elementwise import Add, Lookup, Multiply
+from goldgate.golden.ops.pooling import AveragePool, MaxPool
+from goldgate.golden.windows import Padding
 from goldgate.runs.job import Job
 from goldgate.sim.scoreboard import Difference, first_difference
 from goldgate.sim.session import Session
 
 _MOST_ATTEMPTS, _MOST_BUILDS = 60, 4
 _BY_STEP = (recurrent.Lstm, recurrent.Linear)
-_BY_ELEMENT = (layers.Add, layers.Multiply, layers.Lookup)
-_Windowed = layers.Conv | layers.MaxPool | layers.AveragePool
+_BY_ELEMENT = (Add, Multiply, Lookup)
+_Windowed = Conv | MaxPool | AveragePool
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +31,12 @@ class Case:
     """One layer, and one sample of each of its inputs that is no constant."""
 
     layer: Layer
-    format: Format
     inputs: Sequence[Integers]
 
     @property
     def graph(self) -> Graph:
-        sources = tuple(_port(tensor, self.format) for tensor in _sources(self.layer))
-        return Graph(self.format, sources, (_port(self.layer.output, self.format),), (self.layer,))
+        sources = tuple(_port(tensor) for tensor in self.layer.variables)
+        return Graph(sources, (_port(self.layer.output),), (self.layer,))
 
     def __str__(self) -> str:
         def size(shape: Sequence[int]) -> str:
@@ -72,7 +75,7 @@ def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference
     if layer is None:
         return None
     sample = [codes[difference.sample][None] for codes in inputs]
-    values = golden.run(job.graph, sample, _sources(layer))
+    values = golden.run(job.graph, sample, layer.variables)
     builds_left = iter(range(_MOST_BUILDS))
 
     def differs(trial: Job, session: Session, codes: Sequence[Integers]) -> bool:
@@ -96,26 +99,18 @@ def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference
                         return differs(trial, own, codes)
             return False
 
-        case = Case(layer, job.graph.format, [values[t.name] for t in _sources(layer)])
+        case = Case(layer, [values[t.name] for t in layer.variables])
         return shrink(case, fails, difference.index)
 
 
 def ending_at(graph: Graph, last: Layer) -> Graph:
     """The layers that `last` depends on, and itself, with its output as the graph's."""
-    needed, kept = {last.output.name}, []
-    for layer in reversed(graph.layers):
-        if layer.output.name in needed:
-            needed |= {tensor.name for tensor in layer.inputs}
-            kept.append(layer)
-    return replace(graph, outputs=(_port(last.output, graph.format),), layers=tuple(kept[::-1]))
+    kept = graph.layers_behind([last.output])
+    return replace(graph, outputs=(_port(last.output),), layers=tuple(kept))
 
 
-def _port(tensor: Tensor, format: Format) -> Port:
-    return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), cast(Any, format.dtype.name))
-
-
-def _sources(layer: Layer) -> list[Tensor]:
-    return list(dict.fromkeys(tensor for tensor in layer.inputs if tensor.data is None))
+def _port(tensor: Tensor) -> Port:
+    return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), cast(Any, tensor.format.dtype.name))
 
 
 def _only(case: Case, index: Sequence[int]) -> Case:
@@ -127,7 +122,7 @@ def _only(case: Case, index: Sequence[int]) -> Case:
 
 def _halves(case: Case) -> Iterator[Case]:
     layer, sizes = case.layer, list(case.layer.output.shape)
-    if isinstance(layer, layers.Conv) and layer.groups == 1:
+    if isinstance(layer, Conv) and layer.groups == 1:
         sizes.append(layer.weights.shape[3])
     for axis, size in enumerate(sizes):
         for kept in (slice(0, size // 2), slice(size // 2, size)) * (size > 1):
@@ -140,7 +135,7 @@ def _cut(case: Case, axis: int, kept: slice) -> Case | None:
     layer = case.layer
     if not case.inputs:
         return None
-    if isinstance(layer, layers.Conv) and axis == 3:
+    if isinstance(layer, Conv) and axis == 3:
         return _keep_inputs(case, layer, kept)
     if isinstance(layer, _Windowed):
         return _crop(case, layer, axis, kept) if axis < 2 else _keep_outputs(case, layer, kept)
@@ -162,11 +157,10 @@ def _slice(case: Case, axis: int, kept: slice, sources: Sequence[Tensor]) -> Cas
         return replace(tensor, shape=cast(Shape, tuple(shape)))
 
     parts = {tensor.name: part(tensor) for tensor in sources}
-    codes = zip(_sources(layer), case.inputs, strict=True)
+    codes = zip(layer.variables, case.inputs, strict=True)
     inputs = tuple(parts.get(tensor.name, tensor) for tensor in layer.inputs)
     return Case(
         replace(layer, inputs=inputs, output=part(layer.output)),
-        case.format,
         [values[where].copy() if tensor.name in parts else values for tensor, values in codes],
     )
 
@@ -180,13 +174,13 @@ def _crop(case: Case, layer: _Windowed, axis: int, kept: slice) -> Case | None:
     padding = list(window.padding)
     padding[2 * axis : 2 * axis + 2] = max(-first, 0), max(end - size, 0)
     codes = case.inputs[0].take(range(max(first, 0), min(end, size)), axis + 1)
-    cropped = replace(layer, window=replace(window, padding=cast(layers.Padding, tuple(padding))))
+    cropped = replace(layer, window=replace(window, padding=cast(Padding, tuple(padding))))
     return _resized(case, cropped, codes, layer.output.shape[2])
 
 
 def _keep_outputs(case: Case, layer: _Windowed, kept: slice) -> Case | None:
     codes, count = case.inputs[0], kept.stop - kept.start
-    if not isinstance(layer, layers.Conv):
+    if not isinstance(layer, Conv):
         return _resized(case, layer, codes[..., kept], count)
     if layer.groups not in (1, len(layer.weights)):
         return None
@@ -205,7 +199,7 @@ def _keep_outputs(case: Case, layer: _Windowed, kept: slice) -> Case | None:
     return _resized(case, fewer, codes, count)
 
 
-def _keep_inputs(case: Case, layer: layers.Conv, kept: slice) -> Case:
+def _keep_inputs(case: Case, layer: Conv, kept: slice) -> Case:
     fewer = replace(layer, weights=layer.weights[..., kept])
     return _resized(case, fewer, case.inputs[0][..., kept], len(layer.weights))
 
@@ -213,4 +207,4 @@ def _keep_inputs(case: Case, layer: layers.Conv, kept: slice) -> Case:
 def _resized(case: Case, layer: _Windowed, codes: Integers, channels: int) -> Case:
     source = replace(layer.inputs[0], shape=cast(Shape, codes.shape[1:]))
     output = replace(layer.output, shape=(*layer.window.positions(*source.shape[:2]), channels))
-    return Case(replace(layer, inputs=(source,), output=output), case.format, [codes.copy()])
+    return Case(replace(layer, inputs=(source,), output=output), [codes.copy()])

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
+from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
+from goldgate.golden.partition import Partition, partition
 from goldgate.tools.sources import Design
 
 from .area import Area
@@ -101,6 +102,14 @@ class Engine(Hardware[Program]):
     """Hardware that runs an integer graph."""
 
     largest_batch: int = 65_535
+
+    @abstractmethod
+    def runs(self, layer: Layer) -> bool:
+        """Whether the engine has hardware for this layer's operator, at some size."""
+
+    def partition(self, graph: Graph) -> Partition:
+        """The layers that run on this engine, and those that the host finishes."""
+        return partition(graph, self.runs)
 
     @abstractmethod
     def refusals(self, graph: Graph, config: Config) -> list[str]:

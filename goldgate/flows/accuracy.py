@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden import layers, recurrent
+from goldgate.golden import layers
 from goldgate.golden.graph import Graph
+from goldgate.golden.ops import recurrent
 
 _LARGEST_CONFUSION = 100
 _MOST_MISREAD = 100

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Port, Tensor
+from goldgate.golden.ops.movement import Reshape, Transpose
 
 from .float_graph import Constant, FloatGraph, Scale
 from .refusal import Refusal, checked_axis, finite, require
@@ -131,13 +131,11 @@ class GraphBuilder:
         return output
 
     def _reshaped(self, tensor: Tensor, shape: Sequence[int]) -> Tensor:
-        return (
-            tensor if tensor.shape == tuple(shape) else self._moved(layers.Reshape, tensor, shape)
-        )
+        return tensor if tensor.shape == tuple(shape) else self._moved(Reshape, tensor, shape)
 
     def _transposed(self, tensor: Tensor, axes: Sequence[int]) -> Tensor:
         shape = [tensor.shape[axis] for axis in axes]
-        return self._moved(layers.Transpose, tensor, shape, axes=tuple(axes))
+        return self._moved(Transpose, tensor, shape, axes=tuple(axes))
 
     def _reordered(self, tensor: Tensor, index: Index) -> Tensor:
         if in_order(index):
@@ -300,9 +298,7 @@ class GraphBuilder:
         """`view` has no batch axis."""
         self.name = name
         if any(port.tensor is view.tensor for port in self.inputs):
-            view = TensorView(
-                self._moved(layers.Reshape, view.tensor, view.tensor.shape), view.index
-            )
+            view = TensorView(self._moved(Reshape, view.tensor, view.tensor.shape), view.index)
         steps = [int(view.index.take(-1, axis).flat[0]) for axis in range(len(view.shape))]
         axes = sorted(range(len(steps)), key=lambda axis: -steps[axis])
         if not in_order(view.index.transpose(axes)):

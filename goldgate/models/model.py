@@ -31,7 +31,7 @@ class Model:
 
     def encode(self, samples: Samples) -> list[Integers]:
         pairs = zip(self.graph.inputs, samples, strict=True)
-        return [golden.encode(port, self.graph.format, values) for port, values in pairs]
+        return [golden.encode(port, values) for port, values in pairs]
 
     def run_golden(self, samples: Samples) -> list[NDArray[Any]]:
         """The integer graph's outputs, each in the model's own type and layout."""

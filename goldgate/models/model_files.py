@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden import layers
+from goldgate.golden.layers import HostLayer
+from goldgate.golden.ops.softmax import ArgMax
 
 from .float_graph import FloatGraph
 from .graph_builder import LARGEST_FILE
@@ -27,14 +28,14 @@ _EXPORT_LINES = (
 
 
 def _host_reasons(model: FloatGraph) -> list[str]:
-    hosted = {x.output: x for x in model.layers if isinstance(x, layers.HostLayer)}
+    hosted = {x.output: x for x in model.layers if isinstance(x, HostLayer)}
     return [
         f"{hosted[tensor].name} ({type(hosted[tensor]).__name__}): it must be the last layer, "
         f"but {layer.name} reads it; end the model there"
         for layer in model.layers
         for tensor in layer.inputs
         if tensor in hosted
-        and (not isinstance(layer, layers.HostLayer) or isinstance(hosted[tensor], layers.ArgMax))
+        and (not isinstance(layer, HostLayer) or isinstance(hosted[tensor], ArgMax))
     ]
 
 

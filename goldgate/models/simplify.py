@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.golden import layers
 from goldgate.golden.graph import INT8, Layer, Tensor
+from goldgate.golden.ops.movement import Reshape, Slice, Transpose, Upsample
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
 from .float_graph import UNLIMITED, Constant, FloatGraph, Limited, Limits, Reals
 from .ops.add import FloatAdd
@@ -73,7 +74,7 @@ def _pad_into_window(layer: Layer, links: _Links) -> Edit | None:
 def _crop_into_window(layer: Layer, links: _Links) -> Edit | None:
     """A causal convolution is often one padded at both ends, and cut."""
     conv = links.private_maker(layer.inputs[0])
-    if not (isinstance(layer, layers.Slice) and isinstance(conv, FloatConv)):
+    if not (isinstance(layer, Slice) and isinstance(conv, FloatConv)):
         return None
     before = np.array(layer.begin)
     after = np.subtract(conv.output.shape, layer.output.shape) - before
@@ -87,7 +88,7 @@ def _crop_into_window(layer: Layer, links: _Links) -> Edit | None:
 
 def _upsamples_as_one(layer: Layer, links: _Links) -> Edit | None:
     first = links.private_maker(layer.inputs[0])
-    if not (isinstance(layer, layers.Upsample) and isinstance(first, layers.Upsample)):
+    if not (isinstance(layer, Upsample) and isinstance(first, Upsample)):
         return None
     rows = tuple(first.rows[row] for row in layer.rows)
     columns = tuple(first.columns[column] for column in layer.columns)
@@ -248,13 +249,11 @@ def _bends(layer: Layer) -> bool:
 
 def _after_softmax(layer: Layer, links: _Links) -> Edit | None:
     maker = links.makers.get(layer.inputs[0])
-    if isinstance(layer, layers.ArgMax) and isinstance(maker, layers.Softmax | layers.LogSoftmax):
+    if isinstance(layer, ArgMax) and isinstance(maker, Softmax | LogSoftmax):
         return {layer: [replace(layer, inputs=maker.inputs)]}
     logarithm = isinstance(layer, Function) and layer.operator == "Log"
-    if logarithm and isinstance(maker, layers.Softmax) and maker.beta == 1:
-        return {
-            layer: [layers.LogSoftmax(name=layer.name, inputs=maker.inputs, output=layer.output)]
-        }
+    if logarithm and isinstance(maker, Softmax) and maker.beta == 1:
+        return {layer: [LogSoftmax(name=layer.name, inputs=maker.inputs, output=layer.output)]}
     return None
 
 
@@ -290,7 +289,7 @@ def _reshapes_into_ports(model: FloatGraph) -> FloatGraph:
     inputs, absorbed = [], []
     for port in model.inputs:
         reader, *others = links.readers[port.tensor] or [port]
-        plain = isinstance(reader, layers.Reshape) and links.alike(reader) and not others
+        plain = isinstance(reader, Reshape) and links.alike(reader) and not others
         if plain and isinstance(reader, Layer) and reader.output not in ends:
             absorbed.append(reader)
             port = replace(port, tensor=reader.output)
@@ -313,5 +312,5 @@ def simplify(model: FloatGraph) -> FloatGraph:
 
 def moved_values(model: FloatGraph) -> int:
     """A measure of what the float graph spends on putting values in another order."""
-    weights = {layers.Transpose: 4, layers.Reshape: 1}
+    weights = {Transpose: 4, Reshape: 1}
     return sum(weights.get(type(layer), 0) * layer.output.size for layer in model.layers)

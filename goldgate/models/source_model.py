@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden import encode, layers
+from goldgate.golden import encode
 from goldgate.golden.fixed_point import dequantize
-from goldgate.golden.graph import INT8, Format, Port, Tensor
+from goldgate.golden.graph import Format, Port, Tensor
+from goldgate.golden.layers import HostLayer
 from goldgate.golden.ports import (
     channels_scaled,
     channels_unscaled,
@@ -76,7 +77,7 @@ class Source:
     def reals(self, samples: Samples) -> list[Reals]:
         """The samples as the float graph takes them."""
         return [
-            dequantize(encode(port, INT8, values), *self.float_graph.scales[port.tensor.name])
+            dequantize(encode(port, values), *self.float_graph.scales[port.tensor.name])
             if port.dtype != "float32" and values.dtype == port.dtype
             else channels_scaled(port, to_tensor_layout(port, values))
             for port, values in zip(self.inputs, samples, strict=True)
@@ -120,7 +121,7 @@ def unscaled(model: FloatGraph) -> bool:
     known = set(model.scales)
     for layer in model.layers:
         passed_on = keeps_codes(layer) and len(layer.inputs) == 1 and layer.inputs[0].name in known
-        if passed_on or isinstance(layer, layers.HostLayer):
+        if passed_on or isinstance(layer, HostLayer):
             known.add(layer.output.name)
     return any(tensor.name not in known for tensor in model.tensors)
 

@@ -9,7 +9,9 @@ from typing import Any
 from uuid import uuid4
 
 from goldgate.engines.engine import Config, Engine, Estimate
+from goldgate.golden import verify
 from goldgate.golden.graph import Graph, Tensor
+from goldgate.golden.partition import Partition
 from goldgate.sim.session import Session
 from goldgate.tools.digest import remembered
 from goldgate.tools.rtl_copy import from_copy
@@ -54,13 +56,18 @@ class Job:
         if stored:
             program = stored.program
         else:
-            program = remembered(key, lambda: engine.compile(graph, config, expose))
+            program = remembered(key, lambda: engine.compile(verify(graph), config, expose))
         design = from_copy(engine.design(config, program), rtl).snapshot()
         return cls(engine, config, graph, program, design, simulator, rtl, stored=stored)
 
     @property
     def stream_bytes(self) -> tuple[int, int] | None:
         return self.engine.stream_bytes(self.program)
+
+    @property
+    def partition(self) -> Partition:
+        """The layers that run on the engine, and those that the host finishes."""
+        return self.engine.partition(self.graph)
 
     def estimate(self) -> Estimate:
         if self.stored:

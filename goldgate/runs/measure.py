@@ -16,7 +16,7 @@ import numpy as np
 
 from goldgate.engines.bus import Batch, HardwareError
 from goldgate.golden.graph import Integers
-from goldgate.sim.scoreboard import Difference, rtl_results
+from goldgate.sim.scoreboard import Difference
 
 from .cluster import Cluster
 from .job import Job
@@ -64,7 +64,7 @@ class Plan:
     def of(cls, job: Job, count: int) -> Plan:
         estimate = job.estimate()
         interval = max(estimate.interval or estimate.latency, 1)
-        ends = [port.tensor for port in job.graph.inputs] + rtl_results(job.graph)
+        ends = [*(port.tensor for port in job.graph.inputs), *job.partition.results]
         size = max(_CHUNK_CYCLES // interval, _FEWEST_IN_A_CHUNK)
         size = min(size, _CHUNK_ELEMENTS // sum(t.size for t in ends), job.engine.largest_batch)
         parts = np.array_split(np.arange(count), -(-count // max(size, 1)))
@@ -117,7 +117,7 @@ def measure(
         result.cycles["batch"] = sum(batch.cycles for batch in kept)
     result.outputs = {
         tensor.name: np.concatenate([batch.outputs[tensor.name] for batch in kept])
-        for tensor in rtl_results(job.graph)
+        for tensor in job.partition.results
     }
     result.samples = len(next(iter(result.outputs.values())))
     return result

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from goldgate.engines import registry
 from goldgate.engines.engine import Config, Engine, Hardware, Value
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Integers, Layer
-from goldgate.golden.layers import Conv, HostLayer
+from goldgate.golden.graph import Graph, Integers
 
 if TYPE_CHECKING:
     from .job import Stored
@@ -42,7 +41,7 @@ class Target:
         objections: list[InputError] = []
         for candidate in registry.engines(engine):
             try:
-                chosen = candidate.configure(config, params, graph.format)
+                chosen = candidate.configure(config, params, graph.input_format)
                 admitted, admitted_codes, notes = candidate.admit(
                     graph, chosen, codes, random, foreseen
                 )
@@ -64,11 +63,14 @@ class Target:
         return {**describe_hardware(self.engine, self.config), "macs": self.graph.macs}
 
     def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
+        """The report's entry for each layer."""
+        on_host = set(self.engine.partition(self.graph).on_host)
         return [
             {
                 "name": layer.name,
-                "kind": _kind(layer),
-                "where": "host" if isinstance(layer, HostLayer) else "rtl",
+                "kind": layer.kind,
+                "format": layer.output.format.name,
+                "where": "host" if layer in on_host else "rtl",
                 "shape": layer.output.shape,
                 "macs": layer.macs,
                 "cycles": cycles.get(layer.name, 0),
@@ -86,13 +88,3 @@ def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]
         "changed_parameters": [key for key in named if config.values[key] != named[key]],
         "format": config.format.name,
     }
-
-
-def _kind(layer: Layer) -> str:
-    """As a user knows it: in the graph, linear and depthwise layers are convolutions too."""
-    if isinstance(layer, Conv):
-        if layer.weights.shape[1:] == layer.inputs[0].shape and layer.output.shape[:2] == (1, 1):
-            return "Linear"
-        if layer.groups > 1 == layer.weights.shape[3]:
-            return "Depthwise"
-    return type(layer).__name__

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate import golden
-from goldgate.golden.graph import Graph, Integers, Tensor
-from goldgate.golden.layers import HostLayer
+from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.partition import partition_by_results
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +48,12 @@ class MismatchError(AssertionError):
         self.difference = difference
 
 
-def rtl_results(graph: Graph) -> list[Tensor]:
-    """The tensors that a driver must return: the outputs, or what the host makes them from."""
-    on_host = [layer for layer in graph.layers if isinstance(layer, HostLayer)]
-    needed = [port.tensor for port in graph.outputs] + [t for h in on_host for t in h.inputs]
-    made_on_host = {layer.output.name for layer in on_host}
-    return list({t.name: t for t in needed if t.name not in made_on_host}.values())
-
-
 def first_difference(
     graph: Graph, inputs: Sequence[Integers], actual: Mapping[str, Integers]
 ) -> Difference | None:
     """Compare every tensor in `actual`, and give the earliest layer of the first bad sample."""
-    if missing := [tensor.name for tensor in rtl_results(graph) if tensor.name not in actual]:
+    needed = partition_by_results(graph, actual).results
+    if missing := [tensor.name for tensor in needed if tensor.name not in actual]:
         raise ValueError(f"the driver did not return {', '.join(missing)}")
     makers = {port.tensor: port.name for port in graph.inputs}
     makers |= {layer.output: layer.name for layer in graph.layers}

@@ -9,7 +9,9 @@ from torch import nn
 import goldgate
 from goldgate.diagnose.simulate import simulate
 from goldgate.flows.prepare import prepare
-from goldgate.golden.layers import Conv, MaxPool, Reshape
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.movement import Reshape
+from goldgate.golden.ops.pooling import MaxPool
 from goldgate.report.progress import Progress
 from goldgate.runs.target import Target
 from scripts.benchmarks import table

@@ -7,10 +7,9 @@ import pytest
 
 from goldgate.engines.array.compiler import Compilation
 from goldgate.engines.array.engine import ENGINE, geometry_of
-from goldgate.engines.array.lowering import reciprocal
 from goldgate.engines.registers.array_isa import Opcode, Region
 from goldgate.errors import InputError, ToolError, UnsupportedError
-from goldgate.golden.fixed_point import requantize
+from goldgate.golden.fixed_point import reciprocal, requantize
 from goldgate.golden.graph import Format
 from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design

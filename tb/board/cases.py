@@ -69,6 +69,6 @@ def random_samples(graph, count, seed=0):
     for port in graph.inputs:
         codes = rng.uniform(graph.format.lowest, graph.format.highest, (count, *port.shape))
         samples.append(((codes - port.tensor.zero_point) * port.tensor.scale).astype(np.float32))
-    codes = [golden.encode(p, graph.format, x) for p, x in zip(graph.inputs, samples, strict=True)]
+    codes = [golden.encode(p, x) for p, x in zip(graph.inputs, samples, strict=True)]
     found = golden.run(graph, codes)
     return samples, [golden.decode(port, found[port.tensor.name]) for port in graph.outputs]

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from cocotb.triggers import FallingEdge
 
-from goldgate.golden.fixed_point import requantize
-from goldgate.golden.layers import Rescale
+from goldgate.golden.fixed_point import Rescale, requantize
 from tb.bench import count, rng, settings, start
 
 

@@ -15,7 +15,6 @@ from goldgate.engines import registry
 from goldgate.engines.registers import lstm_registers, reader_registers
 from goldgate.engines.registers.reader_registers import ReaderSource
 from goldgate.golden.graph import INT8, INT16, Format
-from goldgate.sim.scoreboard import rtl_results
 from tb.array.cases import BUILDS
 from tb.bench import SEED, count, rng
 from tb.board import cases
@@ -46,7 +45,7 @@ def run_quietly(bundle, folder, bus):
 def scores_of(bundle, codes=None):
     """From the golden model, and not from the bundle's own answers."""
     graph = bundle.contents.graph
-    tensor = rtl_results(graph)[0]
+    tensor = bundle.results[0]
     scores = golden.run(graph, codes or bundle.contents.samples, [tensor])[tensor.name]
     return scores.reshape(len(scores), -1)
 
@@ -155,7 +154,7 @@ def without_camera(program):
 
 def test_a_wrong_answer_is_named(bundles, boards, tmp_path):
     bundle = bundles("array")[0]
-    name = rtl_results(bundle.contents.graph)[1].name
+    name = bundle.results[1].name
     answers = {**bundle.contents.answers, name: bundle.contents.answers[name].copy()}
     right = answers[name][2].ravel()[3]
     answers[name][2].ravel()[3] ^= 1

@@ -2,8 +2,16 @@
 
 import numpy as np
 
-from goldgate.golden.graph import INT16, Graph, Port, Tensor
-from goldgate.golden.recurrent import Affine, Direction, FinalCells, Gather, Linear, Lstm, Rollout
+from goldgate.golden.graph import INT16, Format, Graph, Port, Tensor
+from goldgate.golden.ops.recurrent import (
+    Affine,
+    Direction,
+    FinalCells,
+    Gather,
+    Linear,
+    Lstm,
+    Rollout,
+)
 
 
 class Network:
@@ -19,7 +27,9 @@ class Network:
         return self.rng.integers(-32768, 32768, shape, np.int16)
 
     def input(self, steps, features, scale=2.0**-15):
-        self.inputs.append(Tensor(f"x{len(self.inputs)}", (1, steps, features), scale))
+        self.inputs.append(
+            Tensor(f"x{len(self.inputs)}", (1, steps, features), scale, format=INT16)
+        )
         return self.inputs[-1]
 
     def affine(self, rows, columns):
@@ -32,7 +42,12 @@ class Network:
 
     def add(self, kind, inputs, steps, features, **fields):
         name = f"{kind.__name__.lower()}{len(self.layers)}"
-        output = Tensor(name, (1, steps, features), 2.0**-15)
+        output = Tensor(
+            name,
+            (1, steps, features),
+            2.0**-15,
+            format=Format(24) if kind is FinalCells else INT16,
+        )
         self.layers.append(kind(name=name, inputs=tuple(inputs), output=output, **fields))
         return output
 
@@ -45,7 +60,10 @@ class Network:
         elif initial == "constant":
             hidden, cells = self.codes(2, count, units)
             cells = cells.astype(np.int32) << (8 if self.extremes else 1)
-            state = [Tensor("state", (1, count, units), 2.0**-15, data=d) for d in (hidden, cells)]
+            state = [
+                Tensor(f"state{len(self.layers)}.{f.bits}", (1, count, units), 2.0**-15, 0, d, f)
+                for d, f in ((hidden, INT16), (cells, Format(24)))
+            ]
         directions = tuple(Direction(self.affine(4 * units, features + units), r) for r in reverses)
         return self.add(
             Lstm, [x, *state], steps, count * units, directions=directions, hidden_bits=hidden_bits
@@ -83,7 +101,7 @@ class Network:
             return tuple(Port(t.name, t, t.shape[1:], (0, 1), "float32") for t in tensors)
 
         outputs = outputs or [self.layers[-1].output]
-        return Graph(INT16, ports(self.inputs), ports(outputs), tuple(self.layers))
+        return Graph(ports(self.inputs), ports(outputs), tuple(self.layers))
 
     def samples(self, count):
         return [self.codes(count, *tensor.shape) for tensor in self.inputs]

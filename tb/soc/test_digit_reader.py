@@ -48,7 +48,7 @@ def scaled_down(frames):
     top, left = (SENSOR[0] - SCALE * HEIGHT) // 2, (SENSOR[1] - SCALE * WIDTH) // 2
     crop = frames[:, top : top + SCALE * HEIGHT, left : left + SCALE * WIDTH]
     means = np.floor(crop.reshape(-1, HEIGHT, SCALE, WIDTH, SCALE).mean(axis=(2, 4)) + 0.5)
-    return golden.encode(GRAPH.inputs[0], Q23_8, means[..., None] / 255)
+    return golden.encode(GRAPH.inputs[0], means[..., None] / 255)
 
 
 async def attach(dut, pixel_ns=41.0):

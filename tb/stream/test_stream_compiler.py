@@ -7,10 +7,8 @@ import pytest
 
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.convolution import accumulators
-from goldgate.golden.fixed_point import requantize
+from goldgate.golden.fixed_point import Rescale, requantize
 from goldgate.golden.graph import INT8, INT16
-from goldgate.golden.layers import Rescale
 from goldgate.tools.simulators import lint
 from tb.networks import Network, random_codes
 from tb.stream.chains import Q23_8, compiled, measure, with_layer
@@ -34,7 +32,7 @@ def test_every_obstacle_is_listed_with_a_pointer_to_the_array():
     net = Network()
     x = net.input((6, 6, 2))
     y = net.add(net.conv(x, 2), net.conv(x, 2))
-    reasons = refusals(net.graph(net.upsample(y), y))
+    reasons = refusals(net.graph(net.conv(net.upsample(y), 1), y))
     assert [reason.split(":")[0] for reason in reasons] == ["conv2", "add3", "upsample4", "add3"]
     assert all(reason.endswith("use --engine array") for reason in reasons)
 
@@ -48,7 +46,10 @@ def test_a_convolution_of_a_transposed_map_is_refused():
 
 def test_an_activation_table_needs_narrow_codes():
     net = Network(format=INT16)
-    (reason,) = refusals(net.graph(net.lookup(net.conv(net.input((4, 4, 1)), 2))))
+    x = net.lookup(net.conv(net.input((4, 4, 1)), 2))
+    assert refusals(net.graph(x)) == []
+    assert ENGINE.partition(net.graph(x)).on_host == (net.layers[-1],)
+    (reason,) = refusals(net.graph(net.conv(x, 2)))
     assert "only in int8" in reason
 
 
@@ -116,7 +117,7 @@ def test_sums_are_as_narrow_as_the_declared_range_allows():
     for declared, low, high in (("0:1", 0, 256), ("-64:64", -16384, 16384)):
         worst = np.zeros((12, 12, 12, 1), np.int32)
         worst[:, :3, :3] = np.where(np.r_[layer.weights, -layer.weights] > 0, high, low)
-        sums = accumulators(unbiased, Q23_8, worst)[:, 0, 0]
+        sums = unbiased.accumulators(worst)[:, 0, 0]
         needed = int(max(sums.max(), ~sums.min())).bit_length() + 1
         assert sections(compiled(graph, INPUT_RANGE=declared))[0].widths.sum == needed
 

@@ -7,8 +7,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate.engines.stream import stages
 from goldgate.engines.stream.layout import Layout
-from goldgate.golden.layers import Window
-from goldgate.golden.windows import taps
+from goldgate.golden.windows import Window, taps
 from tb.bench import count, rng, settings, start
 from tb.handshakes import Watcher, offer, until
 

@@ -92,7 +92,7 @@ def forecast(
     unit = _usual_movement(relative)
 
     def target_of(graph: Graph, windows: Reals) -> Target:
-        codes = golden.encode(graph.inputs[0], graph.format, windows)
+        codes = golden.encode(graph.inputs[0], windows)
         return Target.choose(graph, [codes], engine, config, params)
 
     shapes = (4 * hidden, 1 + hidden), (4 * hidden,), (1, hidden), (1,)

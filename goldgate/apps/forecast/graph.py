@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from goldgate.golden.graph import INT16, Graph, Layer, Port, Tensor
-from goldgate.golden.recurrent import Direction, Gather, Linear, Lstm, Rollout
+from goldgate.golden.ops.recurrent import Direction, Gather, Linear, Lstm, Rollout
 from goldgate.models.float_graph import Reals
 from goldgate.models.quantization.lstm_affine import (
     GATE_SCALE,
@@ -45,10 +45,10 @@ def forecast_graph(arrays: Sequence[Reals], window: int, horizon: int, reach: fl
     """
     gate_weights, gate_bias, head_weights, head_bias = arrays
     units, scale = head_weights.shape[1], reach / INT16.highest
-    x = Tensor("window", (1, window, 1), scale)
-    hidden = Tensor("lstm", (1, window, units), UNIT_SCALE)
+    x = Tensor("window", (1, window, 1), scale, format=INT16)
+    hidden = Tensor("lstm", (1, window, units), UNIT_SCALE, format=INT16)
     last = replace(hidden, name="last step", shape=(1, 1, units))
-    y = Tensor("changes", (1, horizon, 1), scale)
+    y = Tensor("changes", (1, horizon, 1), scale, format=INT16)
 
     gates = quantize_affine("lstm", gate_weights, gate_bias, [(x, 1), (hidden, units)], GATE_SCALE)
     lstm = Lstm(name="lstm", inputs=(x,), output=hidden, directions=(Direction(gates),))
@@ -63,4 +63,4 @@ def forecast_graph(arrays: Sequence[Reals], window: int, horizon: int, reach: fl
         layers = (Rollout(name="rollout", inputs=(x,), output=y, stages=stages, feedback="rebase"),)
     inputs = (Port(x.name, x, (window,), (0,), "float32"),)
     outputs = (Port(y.name, layers[-1].output, (horizon,), (0,), "float32"),)
-    return Graph(INT16, inputs, outputs, layers)
+    return Graph(inputs, outputs, layers)

@@ -10,7 +10,7 @@ from goldgate.golden.graph import Graph, Tensor
 from .assembler import assemble, drop_unchanged_parameters, mark_layers
 from .geometry import Geometry
 from .hazards import add_waits
-from .lowering import Lowering
+from .lowering import ArrayLowering
 from .placement import place
 from .program import Place, Program
 from .schedule import schedule
@@ -23,7 +23,7 @@ class Compilation:
 
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self._geometry = geometry
-        self._lowered = lowered = Lowering(graph, geometry, expose)
+        self._lowered = lowered = ArrayLowering(graph, geometry, expose)
         ends = [*lowered.inputs.values(), *lowered.outputs.values()]
         self._regions = place(lowered.kernels, [operand.buffer for operand in ends], geometry)
         self.instructions, self._layers = mark_layers(schedule(lowered.kernels, geometry))

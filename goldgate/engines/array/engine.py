@@ -8,8 +8,10 @@ from dataclasses import replace
 from goldgate.engines.bus import Bus
 from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.errors import InputError
-from goldgate.golden import bounds, layers
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.pooling import AveragePool
+from goldgate.golden.verifier import overflows
 from goldgate.models.graph_builder import MOST_MACS, MOST_WEIGHTS
 from goldgate.tools.sources import Design
 
@@ -17,7 +19,7 @@ from .area import estimate_area
 from .compiler import Compilation
 from .driver import ArrayDriver
 from .geometry import Geometry
-from .lowering import Lowering, rtl_layers
+from .lowering import ArrayLowering
 from .program import Program
 
 LARGEST_TENSOR = 1 << 25  # elements
@@ -56,16 +58,18 @@ def geometry_of(config: Config) -> Geometry:
     )
 
 
-def _layer_refusals(layer: Layer, geometry: Geometry) -> Iterator[str]:
-    if not Lowering.handles(layer):
+def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
+    if not ArrayLowering.handles(layer):
         yield f"the array has no {type(layer).__name__}; choose another engine with --engine"
+    elif others := {tensor.format for tensor in (*layer.inputs, layer.output)} - {format}:
+        yield f"it has {others.pop().name} values, and the array runs every layer in {format.name}"
     for tensor in (*layer.inputs, layer.output):
         if tensor.size > LARGEST_TENSOR:
             yield (
                 f"tensor {tensor.name} has {tensor.size:,} elements, and the array's limit is "
                 f"{LARGEST_TENSOR:,}; use a smaller input"
             )
-    if isinstance(layer, layers.AveragePool):
+    if isinstance(layer, AveragePool):
         taps = layer.window.kernel[0] * layer.window.kernel[1]
         if taps > (most := 1 << (LARGEST_AVERAGE_BITS + 1 - geometry.data_bits)):
             yield f"it averages {taps:,} codes, and the limit is {most:,}; pool in two steps"
@@ -105,14 +109,17 @@ class ArrayEngine(Engine[Program]):
     def design(self, config: Config, program: Program | None = None) -> Design:
         return Design("gg_array_soc", {**config.values, "DATA_W": geometry_of(config).data_bits})
 
+    def runs(self, layer: Layer) -> bool:
+        return ArrayLowering.handles(layer)
+
     def refusals(self, graph: Graph, config: Config) -> list[str]:
-        geometry, computed = geometry_of(config), rtl_layers(graph)
+        geometry, computed = geometry_of(config), self.partition(graph).on_engine
         reasons = [
             f"{layer.name}: {reason}"
             for layer in computed
-            for reason in _layer_refusals(layer, geometry)
+            for reason in _layer_refusals(layer, geometry, graph.input_format)
         ]
-        weights = sum(layer.weights.size for layer in computed if isinstance(layer, layers.Conv))
+        weights = sum(layer.weights.size for layer in computed if isinstance(layer, Conv))
         for count, most, what in (
             (weights, MOST_WEIGHTS, "weights"),
             (graph.macs, MOST_MACS, "MACs"),
@@ -122,7 +129,7 @@ class ArrayEngine(Engine[Program]):
                     f"the model has {count:,} {what}, and the array's limit is {most:,}; "
                     "use a smaller model or input"
                 )
-        return reasons or bounds.overflows(graph, geometry.sum_bits)
+        return reasons or overflows(computed, geometry.sum_bits)
 
     def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
         return Compilation(graph, geometry_of(config), expose).program()

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from goldgate.engines.registers.array_isa import RESCALE, Opcode
-from goldgate.golden.graph import Wide
-from goldgate.golden.layers import Pair, Rescale
+from goldgate.golden.fixed_point import Rescale, shift_rescale
+from goldgate.golden.graph import Pair, Wide
 
 from .geometry import Geometry
 from .instructions import Instruction, whole_words
@@ -21,17 +21,12 @@ from .views import Box, Footprint, Operand, View
 RESCALE_BYTES = 5
 
 
-def scaling(exponent: int = 0) -> Rescale:
-    """Multiplication by exactly `2**exponent`."""
-    return Rescale(np.array([1 << 30]), np.array([exponent + 1]), "single")
-
-
 @dataclass(frozen=True, eq=False)
 class Finish:
     """From sums to codes. `bias` and `rescale` have one entry, or one for each channel."""
 
     clamp: Pair
-    rescale: Rescale = scaling()  # noqa: RUF009
+    rescale: Rescale = shift_rescale(0)  # noqa: RUF009
     bias: ArrayLike = 0
     zero_point: int = 0
     table: bytes = b""

@@ -12,13 +12,18 @@ from typing import Any
 import numpy as np
 
 from goldgate.engines.registers.array_isa import Region, VectorKind
-from goldgate.golden import layers
+from goldgate.golden.fixed_point import reciprocal, shift_rescale
 from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
-from goldgate.golden.layers import Rescale, Window
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.elementwise import Add, Lookup, Multiply
+from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
+from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
+from goldgate.golden.partition import partition
+from goldgate.golden.windows import Window
 
 from .elementwise import Elementwise, Fused
 from .geometry import Geometry
-from .kernel import Finish, Kernel, scaling
+from .kernel import Finish, Kernel
 from .moves import Move
 from .plans import patches_pay
 from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, triple, with_axis
@@ -27,27 +32,7 @@ from .windows import Windowed, sub_window
 TABLE_SEGMENTS = 512
 
 
-def rtl_layers(graph: Graph) -> list[Layer]:
-    """All but the host's layers and what follows them."""
-    on_host: set[str] = set()
-    for layer in graph.layers:
-        if isinstance(layer, layers.HostLayer) or on_host & {each.name for each in layer.inputs}:
-            on_host.add(layer.output.name)
-    return [layer for layer in graph.layers if layer.output.name not in on_host]
-
-
-def returned_tensors(graph: Graph, expose: Sequence[Tensor]) -> list[Tensor]:
-    """What the driver gives back: outputs, inputs of the host's layers, and exposed tensors."""
-    computed = rtl_layers(graph)
-    hosted = [layer for layer in graph.layers if layer not in computed]
-    wanted = [port.tensor for port in graph.outputs]
-    wanted += [tensor for layer in hosted for tensor in layer.inputs]
-    on_host = {layer.output.name for layer in hosted}
-    by_name = {tensor.name: tensor for tensor in [*wanted, *expose]}
-    return [tensor for name, tensor in by_name.items() if name not in on_host]
-
-
-def table_entries(layer: layers.Lookup, geometry: Geometry) -> bytes:
+def table_entries(layer: Lookup, geometry: Geometry) -> bytes:
     """See gg_array_table.sv."""
     if geometry.data_bits == 8:
         return layer.table.astype(geometry.dtype).tobytes()
@@ -58,22 +43,16 @@ def table_entries(layer: layers.Lookup, geometry: Geometry) -> bytes:
     return np.stack(ends, axis=1).astype(geometry.dtype).tobytes()
 
 
-def reciprocal(count: int) -> Rescale:
-    """A hair above `1 / count`, so that rounding ties up sends them away from zero."""
-    bits = (count - 1).bit_length()
-    return Rescale(np.array([(1 << 29 + bits) // count + 1]), np.array([2 - bits]), "single")
-
-
-class Lowering:
-    """`kernels` compute the graph. `inputs` and `outputs` are its ends, by tensor name."""
+class ArrayLowering:
+    """`kernels` compute the array's part of a graph. `inputs` and `outputs` go by name."""
 
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self.geometry = geometry
         self.kernels: list[Kernel] = []
-        self._format = graph.format
-        self._copying = Finish((graph.format.lowest, graph.format.highest))
-        self._layers = rtl_layers(graph)
-        returned = returned_tensors(graph, expose)
+        self._copying = Finish((graph.input_format.lowest, graph.input_format.highest))
+        split = partition(graph, self.handles)
+        self._layers, on_host = split.on_engine, {layer.output for layer in split.on_host}
+        returned = [t for t in dict.fromkeys((*split.results, *expose)) if t not in on_host]
         self._uses = Counter(tensor.name for layer in self._layers for tensor in layer.inputs)
         self._uses.update(tensor.name for tensor in returned)
         self.inputs = {
@@ -101,7 +80,7 @@ class Lowering:
         return operand
 
     @staticmethod
-    def _concat_boxes(layer: layers.Concat) -> Iterator[tuple[Tensor, Box]]:
+    def _concat_boxes(layer: Concat) -> Iterator[tuple[Tensor, Box]]:
         start = 0
         for tensor in layer.inputs:
             yield tensor, Box(with_axis((0, 0, 0), layer.axis, start), tensor.shape)
@@ -109,13 +88,9 @@ class Lowering:
 
     def _place_inside_concats(self) -> None:
         """A tensor that only a concat reads is written straight into its place."""
-        computed = {
-            each.output.name for each in self._layers if not isinstance(each, layers.Reshape)
-        }
+        computed = {each.output.name for each in self._layers if not isinstance(each, Reshape)}
         for layer in reversed(self._layers):
-            for tensor, box in (
-                self._concat_boxes(layer) if isinstance(layer, layers.Concat) else ()
-            ):
+            for tensor, box in self._concat_boxes(layer) if isinstance(layer, Concat) else ():
                 if tensor.name in computed and self._uses[tensor.name] == 1:
                     self._operands[tensor.name] = self._operand(layer.output).part(box)
 
@@ -173,38 +148,31 @@ class Lowering:
 
     @classmethod
     def handles(cls, layer: Layer) -> bool:
+        """Whether a lowering is registered for the layer's operator."""
         return type(layer) in vars(cls)["_lower"].dispatcher.registry
 
     @_lower.register
-    def _conv(self, layer: layers.Conv) -> None:
+    def _conv(self, layer: Conv) -> None:
         (tensor,), window, weights = layer.inputs, layer.window, layer.weights
         source = self._operand(tensor)
-        covers_input = window.kernel == tensor.shape[:2] and window.dilation == (1, 1)
-        if (
-            covers_input
-            and not any(window.padding)
-            and layer.groups == 1
-            and source.is_whole_buffer
-        ):
+        if layer.is_fully_connected and source.is_whole_buffer:
             source, window = source.reshaped((1, 1, tensor.size)), Window((1, 1))
             weights = weights.reshape(len(weights), 1, 1, -1)
         elif layer.groups == 1 and patches_pay(window, weights.shape, self.geometry):
             source, window = self._patches(layer), Window((1, 1))
             weights = weights.reshape(len(weights), 1, 1, -1)
-        # The multipliers take raw codes, and padding reads as the zero point.
-        bias = layer.bias - tensor.zero_point * weights.sum(axis=(1, 2, 3), dtype=np.int64)
         self._add(
             Windowed,
             layer,
             inputs=(source,),
-            finish=Finish(layer.clamp, layer.rescale, bias, layer.output.zero_point),
+            finish=Finish(layer.clamp, layer.rescale, layer.folded_bias, layer.output.zero_point),
             window=window,
             weights=weights,
             groups=layer.groups,
             pad=tensor.zero_point,
         )
 
-    def _patches(self, layer: layers.Conv) -> Operand:
+    def _patches(self, layer: Conv) -> Operand:
         """Each window's taps as the channels of one pixel, copied a few kernel rows at a time."""
         (tensor,), window = layer.inputs, layer.window
         _, kernel_rows, kernel_columns, depth = layer.weights.shape
@@ -238,41 +206,34 @@ class Lowering:
         )
 
     @_lower.register
-    def _max_pool(self, layer: layers.MaxPool) -> None:
+    def _max_pool(self, layer: MaxPool) -> None:
         lowest = int(np.iinfo(self.geometry.dtype).min)
         self._pool(layer, layer.window, Finish(layer.clamp, bias=lowest), pad=lowest, maximum=True)
 
     @_lower.register
-    def _average_pool(self, layer: layers.AveragePool) -> None:
+    def _average_pool(self, layer: AveragePool) -> None:
         """One kernel for each box of outputs that have the same number of taps in the image."""
-        window = layer.window
+        counts = layer.window.taps_inside(*layer.source.shape[:2])
 
-        def bands(axis: int) -> Iterator[tuple[int, int, int]]:
-            corners = np.arange(layer.output.shape[axis]) * window.stride[axis]
-            taps = np.arange(window.kernel[axis]) * window.dilation[axis] - window.padding[2 * axis]
-            places = np.add.outer(corners, taps)
-            inside = ((places >= 0) & (places < layer.inputs[0].shape[axis])).sum(axis=1)
+        def bands(axis: int) -> Iterator[tuple[int, int]]:
             start = 0
-            for count, band in groupby(inside.tolist()):
+            for _, band in groupby(counts.max(axis=1 - axis).tolist()):
                 size = len(list(band))
-                yield start, size, count
+                yield start, size
                 start += size
 
         for rows, columns in product(bands(ROWS), bands(COLUMNS)):
-            finish = Finish(layer.clamp, reciprocal(max(rows[2] * columns[2], 1)))
-            kernel = self._pool(layer, window, finish, pad=0)
-            box = kernel.region.along(ROWS, *rows[:2]).along(COLUMNS, *columns[:2])
+            finish = Finish(layer.clamp, reciprocal(max(counts[rows[0], columns[0]], 1)))
+            kernel = self._pool(layer, layer.window, finish, pad=0)
+            box = kernel.region.along(ROWS, *rows).along(COLUMNS, *columns)
             if box != kernel.region:
                 kernel.region = box
                 del self._producers[layer.output.name]
 
     @_lower.register
-    def _mean(self, layer: layers.Mean) -> None:
-        (tensor,), output = layer.inputs, layer.output
-        kernel = tensor.shape[ROWS] // output.shape[ROWS], tensor.shape[1] // output.shape[1]
-        bias = -tensor.zero_point * kernel[0] * kernel[1]
-        finish = Finish(layer.clamp, layer.rescale, bias, output.zero_point)
-        self._pool(layer, Window(kernel), finish, pad=0)
+    def _mean(self, layer: Mean) -> None:
+        finish = Finish(layer.clamp, layer.rescale, layer.folded_bias, layer.output.zero_point)
+        self._pool(layer, layer.window, finish, pad=0)
 
     def _with_channels(self, tensor: Tensor, layer: Layer) -> Operand:
         shape = with_axis(tensor.shape, CHANNELS, layer.output.shape[CHANNELS])
@@ -284,9 +245,7 @@ class Lowering:
         self._move(layer.name, self._operand(tensor), repeated)
         return repeated
 
-    def _elementwise(
-        self, layer: layers.Add | layers.Multiply, kind: VectorKind, **fields: int
-    ) -> None:
+    def _elementwise(self, layer: Add | Multiply, kind: VectorKind, **fields: int) -> None:
         inputs = tuple(self._with_channels(tensor, layer) for tensor in layer.inputs)
         fields["left_zero_point"], fields["right_zero_point"] = (t.zero_point for t in layer.inputs)
         bias = int(kind == VectorKind.SUBTRACT)
@@ -313,7 +272,7 @@ class Lowering:
             self.kernels[-1].layer = producer.layer
 
     @_lower.register
-    def _add_layer(self, layer: layers.Add) -> None:
+    def _add_layer(self, layer: Add) -> None:
         fields = {}
         for name, rescale in zip(("left", "right"), layer.input_rescales, strict=True):
             fields[f"{name}_multiplier"] = int(rescale.multiplier[0])
@@ -324,15 +283,15 @@ class Lowering:
         )
 
     @_lower.register
-    def _multiply(self, layer: layers.Multiply) -> None:
+    def _multiply(self, layer: Multiply) -> None:
         self._elementwise(
             layer, VectorKind.MULTIPLY, left_shift=1, right_shift=self.geometry.headroom
         )
 
     @_lower.register
-    def _lookup(self, layer: layers.Lookup) -> None:
+    def _lookup(self, layer: Lookup) -> None:
         table = table_entries(layer, self.geometry)
-        spare_bits = self.geometry.data_bits - self._format.bits
+        spare_bits = self.geometry.data_bits - layer.source.format.bits
         producer = self._private_producer(layer.inputs[0])
         if producer and not producer.finish.table and not spare_bits:
             producer.output = self._operand(layer.output)
@@ -340,23 +299,23 @@ class Lowering:
         else:
             producer = self._gather(layer)
             limits = np.iinfo(self.geometry.dtype)
-            producer.finish = Finish((limits.min, limits.max), scaling(spare_bits))
+            producer.finish = Finish((limits.min, limits.max), shift_rescale(spare_bits))
         producer.finish = replace(producer.finish, table=table)
 
     @_lower.register
-    def _concat(self, layer: layers.Concat) -> None:
+    def _concat(self, layer: Concat) -> None:
         output = self._operand(layer.output)
         for tensor, box in self._concat_boxes(layer):
             if self._operand(tensor) != output.part(box):
                 self._move(layer.name, self._operand(tensor), output, box)
 
     @_lower.register
-    def _slice(self, layer: layers.Slice) -> None:
+    def _slice(self, layer: Slice) -> None:
         ranges = zip(layer.begin, layer.step, layer.output.shape, strict=True)
         self._gather(layer, [begin + step * np.arange(size) for begin, step, size in ranges])
 
     @_lower.register
-    def _pad(self, layer: layers.Pad) -> None:
+    def _pad(self, layer: Pad) -> None:
         output, image = self._operand(layer.output), Box(layer.before, layer.inputs[0].shape)
         rest = Box.whole(output.shape)
         for axis in range(3):
@@ -371,16 +330,16 @@ class Lowering:
         self._move(layer.name, self._operand(layer.inputs[0]), output, image)
 
     @_lower.register
-    def _upsample(self, layer: layers.Upsample) -> None:
+    def _upsample(self, layer: Upsample) -> None:
         channels = np.arange(layer.output.shape[CHANNELS])
         self._gather(layer, [np.array(layer.rows), np.array(layer.columns), channels])
 
     @_lower.register
-    def _reshape(self, layer: layers.Reshape) -> None:
+    def _reshape(self, layer: Reshape) -> None:
         self._operands[layer.output.name] = self._operand(layer.inputs[0]).reshaped(
             layer.output.shape
         )
 
     @_lower.register
-    def _transpose(self, layer: layers.Transpose) -> None:
+    def _transpose(self, layer: Transpose) -> None:
         self._gather(layer, axes=triple(layer.axes))

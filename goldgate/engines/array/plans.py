@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from math import prod
 
 from goldgate.engines.registers.array_isa import MATRIX
-from goldgate.golden.graph import Shape
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import Pair, Shape
+from goldgate.golden.windows import Window
 
 from .geometry import Geometry
 from .views import COLUMNS, ROWS, even_piece

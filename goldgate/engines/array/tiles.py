@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goldgate.golden.graph import Integers, Wide
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import Integers, Pair, Wide
+from goldgate.golden.windows import Window
 
 from .geometry import CHAIN, WORD_BYTES, Geometry
 from .plans import Plan

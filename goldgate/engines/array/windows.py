@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from goldgate.engines.registers.array_isa import MATRIX, Opcode
-from goldgate.golden.graph import Integers, Shape, Wide
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import Integers, Pair, Shape, Wide
+from goldgate.golden.windows import Window
 
 from . import tiles
 from .instructions import Instruction

@@ -14,8 +14,8 @@ import numpy as np
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Graph, Layer, Tensor, Wide
-from goldgate.golden.layers import HostLayer
-from goldgate.golden.recurrent import FinalCells, Gather, Linear, Lstm, Rollout
+from goldgate.golden.ops.recurrent import FinalCells, Gather, Linear, Lstm, Rollout
+from goldgate.golden.partition import partition
 
 from ..registers.lstm_registers import StageKind
 from .stages import Stage, excess, place
@@ -57,16 +57,19 @@ def stages_of(layer: Computing, direction: int = 0) -> list[Stage]:
     return [Stage(layer.name, StageKind.LSTM, layer.directions[direction].gates, layer.hidden_bits)]
 
 
+def runs(layer: Layer) -> bool:
+    return isinstance(layer, Computing | FinalCells | Gather)
+
+
 def plan(graph: Graph, banks: int, weight_depth: int, expose: Sequence[Tensor] = ()) -> Plan:
-    known = Computing | FinalCells | Gather | HostLayer
-    reasons = [_foreign(layer) for layer in graph.layers if not isinstance(layer, known)]
+    split = partition(graph, runs)
+    reasons = [_foreign(layer) for layer in split.on_engine if not runs(layer)]
     if not any(isinstance(layer, Computing) for layer in graph.layers):
         reasons.insert(0, "the model has no LSTM layer: choose another --engine")
     if reasons:
         raise UnsupportedError(reasons)
-    numbers, total = _number(graph)
-    on_host = [layer for layer in graph.layers if isinstance(layer, HostLayer)]
-    wanted = [*(p.tensor for p in graph.outputs), *(t for h in on_host for t in h.inputs), *expose]
+    numbers, total = _number(replace(graph, layers=split.on_engine))
+    wanted = [*split.results, *expose]
     given = sum(port.tensor.size for port in graph.inputs)
     returned = [t for t in dict.fromkeys(wanted) if t in numbers and numbers[t].min() >= given]
 
@@ -106,8 +109,6 @@ def _number(graph: Graph) -> tuple[dict[Tensor, Wide], int]:
     for tensor, layer in made:
         if isinstance(layer, Gather):
             flat = np.concatenate([numbers[t].ravel() for t in layer.inputs])[layer.indices]
-        elif isinstance(layer, HostLayer):
-            continue
         else:
             flat, total = total + np.arange(tensor.size), total + tensor.size
         numbers[tensor] = flat.reshape(-1, tensor.shape[2])

@@ -10,7 +10,7 @@ import numpy as np
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Graph, Tensor, Wide
-from goldgate.golden.recurrent import FinalCells, Lstm, Rollout
+from goldgate.golden.ops.recurrent import FinalCells, Lstm, Rollout
 
 from ..registers import lstm_registers as registers
 from . import stages

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Tensor
+from goldgate.golden.graph import Graph, Layer, Tensor
 from goldgate.tools.sources import Design
 
 from ..area import Area
 from ..bus import Bus
 from ..engine import Config, Engine, Estimate
+from .chains import runs
 from .compiler import compile_graph
 from .driver import Driver
 from .program import Program
@@ -33,6 +34,9 @@ class LstmEngine(Engine[Program]):
 
     def design(self, config: Config, program: Program | None = None) -> Design:
         return Design("gg_lstm_soc", dict(config.values))
+
+    def runs(self, layer: Layer) -> bool:
+        return runs(layer)
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         try:

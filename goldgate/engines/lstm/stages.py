@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from goldgate.golden.graph import Integers
-from goldgate.golden.recurrent import BIAS_BITS, Affine
+from goldgate.golden.ops.recurrent import BIAS_BITS, Affine
 
 from ..registers import lstm_registers as registers
 from ..registers.lstm_registers import StageKind

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.fixed_point import requantize
-from goldgate.golden.graph import Shape, Tensor, Wide
-from goldgate.golden.layers import Pair, Rescale, Window
+from goldgate.golden.fixed_point import Rescale, requantize
+from goldgate.golden.graph import Pair, Shape, Tensor, Wide
+from goldgate.golden.windows import Window
 
 POINT = Window((1, 1))
 
@@ -111,11 +111,6 @@ class Chain:
     blocks: tuple[Block, ...]
     output: Tensor
     output_order: Wide
-
-
-def covers(window: Window, size: Pair) -> bool:
-    """Whether the window is the whole image."""
-    return window.kernel == window.span == size and not any(window.padding)
 
 
 def cropped(blocks: tuple[Block, ...]) -> tuple[Block, ...]:

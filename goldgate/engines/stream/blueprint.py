@@ -13,8 +13,8 @@ from zlib import crc32
 import numpy as np
 
 from goldgate.errors import InputError
-from goldgate.golden.layers import Window
 from goldgate.golden.schema import BY_TYPE, stored
+from goldgate.golden.windows import Window
 
 from ..engine import Value
 from .blocks import Block

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
+from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
@@ -21,7 +21,7 @@ from . import blueprint, costs
 from .blueprint import Blueprint
 from .compiler import Compiled, emit
 from .driver import StreamDriver
-from .lowering import ELSEWHERE
+from .lowering import ELSEWHERE, runs
 from .options import DEFAULTS, IMAGE_RANGE, Options
 from .planning import MOST_ROWS, Plan, plan, replan
 
@@ -96,6 +96,9 @@ class StreamEngine(Engine[Compiled]):
                 f"for a {DEVICE}: lower --dsp, or {ELSEWHERE}."
             )
         return notes
+
+    def runs(self, layer: Layer) -> bool:
+        return runs(layer)
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         try:

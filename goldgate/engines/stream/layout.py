@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goldgate.golden.graph import Wide
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import Pair, Wide
+from goldgate.golden.windows import Window
 
 
 def ceil_div(dividend: int, divisor: int) -> int:

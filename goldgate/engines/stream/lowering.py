@@ -8,25 +8,36 @@ from typing import Any
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import layers
-from goldgate.golden.graph import Format, Graph, Layer, Shape, Tensor, Wide
-from goldgate.golden.layers import Window
-from goldgate.golden.windows import taps
+from goldgate.golden.fixed_point import Rescale, reciprocal, shift_rescale
+from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.movement import Pad, Reshape, Transpose
+from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
+from goldgate.golden.partition import Partition, partition
+from goldgate.golden.windows import Window
 
-from .activations import WIDEST_CODE, is_activation, looked_up, tabulated, variables
-from .blocks import POINT, Block, Chain, Pool, covers, cropped
+from .activations import WIDEST_CODE, is_activation, looked_up, tabulated
+from .blocks import POINT, Block, Chain, Pool, cropped
 
 ELSEWHERE = "use --engine array"
-_POOLS = (layers.MaxPool, layers.AveragePool, layers.Mean)
-_VIEWS = (layers.Reshape, layers.Transpose)
-_SUPPORTED = (layers.Conv, layers.Pad, *_POOLS, *_VIEWS)
+_POOLS = (MaxPool, AveragePool, Mean)
+_VIEWS = (Reshape, Transpose)
+_SUPPORTED = (Conv, Pad, *_POOLS, *_VIEWS)
+
+
+def runs(layer: Layer) -> bool:
+    """Whether the streaming engine has a stage for the layer."""
+    narrow = layer.output.format.bits <= WIDEST_CODE
+    return isinstance(layer, _SUPPORTED) or (is_activation(layer) and narrow)
 
 
 def lower(graph: Graph) -> Chain:
     """Raises `UnsupportedError`."""
-    chain = [layer for layer in graph.layers if not isinstance(layer, layers.HostLayer)]
-    _refuse(_outside_a_chain(graph, chain))
-    lowering = _Lowering(graph.inputs[0].tensor, graph.format)
+    split = partition(graph, runs)
+    chain = split.on_engine
+    _refuse(_outside_a_chain(graph, split))
+    lowering = _Lowering(graph.inputs[0].tensor)
     for layer in chain:
         lowering.add(layer)
     if lowering.pad or not lowering.blocks:
@@ -46,38 +57,38 @@ def _refuse(reasons: list[str]) -> None:
         raise UnsupportedError([f"{reason}; {ELSEWHERE}" for reason in reasons])
 
 
-def _outside_a_chain(graph: Graph, chain: list[Layer]) -> list[str]:
-    if not chain:
+def _outside_a_chain(graph: Graph, split: Partition) -> list[str]:
+    if not split.on_engine:
         return ["the model has no layer for the streaming engine"]
-    reasons = [f"the streaming engine takes one input, not {len(graph.inputs)}"]
-    reasons *= len(graph.inputs) != 1
+    reasons = []
+    if len(graph.inputs) != 1:
+        reasons.append(f"the streaming engine takes one input, not {len(graph.inputs)}")
     previous = graph.inputs[0].tensor
-    for layer in chain:
-        kind = layer.function if isinstance(layer, layers.Lookup) else type(layer).__name__
-        if not isinstance(layer, _SUPPORTED) and not is_activation(layer):
-            reasons.append(f"{layer.name}: the streaming engine has no {kind} stage")
-        elif is_activation(layer) and graph.format.bits > WIDEST_CODE:
-            reasons.append(f"{layer.name}: the streaming engine has {kind} only in int8")
-        elif variables(layer) != [previous]:
+    for layer in split.on_engine:
+        kind = layer.function if isinstance(layer, Lookup) else layer.kind
+        if not runs(layer):
+            lack = f"{kind} only in int8" if is_activation(layer) else f"no {kind} stage"
+            reasons.append(f"{layer.name}: the streaming engine has {lack}")
+        elif layer.variables != [previous]:
             reasons.append(f"{layer.name}: it starts a branch, and the streaming engine is a chain")
+        elif layer.output.format != previous.format:
+            reasons.append(f"{layer.name}: the streaming engine runs a whole model in one format")
         previous = layer.output
-    on_host = [layer for layer in graph.layers if layer not in chain]
-    ends = [port.tensor for port in graph.outputs] + [layer.inputs[0] for layer in on_host]
-    inner = {end.name for end in ends} - {previous.name, *(layer.output.name for layer in on_host)}
+    inner = sorted(tensor.name for tensor in split.results if tensor is not previous)
     return reasons + [
-        f"{name}: the streaming engine gives only its last layer's output" for name in sorted(inner)
+        f"{name}: the streaming engine gives only its last layer's output" for name in inner
     ]
 
 
 class _Lowering:
     """`order` says where each element of the latest tensor is in the stream, which has `shape`."""
 
-    def __init__(self, source: Tensor, format: Format) -> None:
+    def __init__(self, source: Tensor) -> None:
         self.blocks: list[Block] = []
         self.reasons: list[str] = []
-        self.pad: layers.Pad | None = None
+        self.pad: Pad | None = None
         self.input_order = np.arange(source.size)
-        self.format = format
+        self.format = source.format
         self._stream(source.shape)
 
     def _stream(self, shape: Shape) -> None:
@@ -85,33 +96,33 @@ class _Lowering:
         self.order: Wide = np.arange(np.prod(shape)).reshape(shape)
 
     def add(self, layer: Layer) -> None:
-        if self.pad and not isinstance(layer, layers.Conv | layers.MaxPool | layers.AveragePool):
+        if self.pad and not isinstance(layer, Conv | MaxPool | AveragePool):
             self.reasons.append(f"{self.pad.name}: padding must lead into a convolution or pool")
             self._stream(layer.inputs[0].shape)
             self.pad = None
-        if isinstance(layer, layers.Reshape):
+        if isinstance(layer, Reshape):
             self.order = self.order.reshape(layer.output.shape)
-        elif isinstance(layer, layers.Transpose):
+        elif isinstance(layer, Transpose):
             self.order = self.order.transpose(layer.axes)
-        elif isinstance(layer, layers.Pad):
+        elif isinstance(layer, Pad):
             self.pad = layer
             if layer.output.shape[2] != layer.inputs[0].shape[2]:
                 self.reasons.append(f"{layer.name}: the streaming engine cannot pad channels")
         elif is_activation(layer):
             self._activate(layer)
-        elif isinstance(layer, layers.MaxPool) and self._only_clamps(layer):
+        elif isinstance(layer, MaxPool) and self._only_clamps(layer):
             self._join(layer, ())
         else:
-            if isinstance(layer, layers.Conv):
+            if isinstance(layer, Conv):
                 self._conv(layer)
-            elif isinstance(layer, layers.MaxPool):
+            elif isinstance(layer, MaxPool):
                 self._max_pool(layer)
-            elif isinstance(layer, layers.AveragePool | layers.Mean):
+            elif isinstance(layer, AveragePool | Mean):
                 self._average(layer)
             self.pad = None
             self._stream(layer.output.shape)
 
-    def _only_clamps(self, layer: layers.MaxPool) -> bool:
+    def _only_clamps(self, layer: MaxPool) -> bool:
         return layer.window == POINT and bool(self.blocks) and not self.pad
 
     def _window(self, layer: Layer, window: Window) -> Window:
@@ -123,7 +134,7 @@ class _Lowering:
         same_channels = (
             channels == self.shape[2] and (self.order % channels == range(channels)).all()
         )
-        whole = covers(window, self.order.shape[:2]) and not self.pad
+        whole = window.covers(*self.order.shape[:2]) and not self.pad
         if whole and same_channels and isinstance(layer, _POOLS):
             return Window(self.shape[:2])
         if self.order.shape != self.shape or (np.diff(self.order.ravel()) != 1).any():
@@ -146,14 +157,11 @@ class _Lowering:
             self.reasons.append(f"{layer.name}: it is padded twice, in two ways")
         return self.pad.value if self.pad else own
 
-    def _conv(self, layer: layers.Conv) -> None:
+    def _conv(self, layer: Conv) -> None:
         source, filters = layer.inputs[0], len(layer.weights)
-        weights = layer.weights.astype(np.int64)
-        bias = layer.bias.astype(np.int64) - source.zero_point * weights.sum(axis=(1, 2, 3))
-        depthwise = layer.groups == source.shape[2] > 1
-        if not depthwise:
-            weights = _ungrouped(weights, layer.groups)
-        if covers(layer.window, source.shape[:2]) and not depthwise and not self.pad:
+        depthwise, bias = layer.groups == source.shape[2] > 1, layer.folded_bias
+        weights = (layer.weights if depthwise else layer.ungrouped_weights).astype(np.int64)
+        if layer.window.covers(*source.shape[:2]) and not depthwise and not self.pad:
             if not self.blocks and self.shape[:2] == (1, 1):
                 self.shape = (1, source.size, 1)  # a vector comes in a value at a time
             flat = weights.reshape(filters, -1)[:, np.argsort(self.order, axis=None)]
@@ -166,12 +174,11 @@ class _Lowering:
             layer, kind=kind, window=window, fill=fill, weights=weights, bias=bias, **rescale
         )
 
-    def _average(self, layer: layers.AveragePool | layers.Mean) -> None:
+    def _average(self, layer: AveragePool | Mean) -> None:
         source, channels = layer.inputs[0], layer.output.shape[2]
-        if isinstance(layer, layers.Mean):
-            rows, columns = np.floor_divide(source.shape, layer.output.shape)[:2].tolist()
-            window, fill = self._window(layer, Window((rows, columns))), 0
-            bias, rescale = -rows * columns * source.zero_point, _spread(layer.rescale, channels)
+        if isinstance(layer, Mean):
+            window, fill = self._window(layer, layer.window), 0
+            bias, rescale = layer.folded_bias, _spread(layer.rescale, channels)
         else:
             window = self._window(layer, layer.window)
             fill, bias = self._fill(layer, layer.window, 0, mixes=False), 0
@@ -183,11 +190,11 @@ class _Lowering:
             fill=fill,
             weights=np.ones((channels, *window.kernel, 1), np.int64),
             bias=np.full(channels, bias),
-            zero_point=layer.output.zero_point if isinstance(layer, layers.Mean) else 0,
+            zero_point=layer.output.zero_point if isinstance(layer, Mean) else 0,
             **rescale,
         )
 
-    def _max_pool(self, layer: layers.MaxPool) -> None:
+    def _max_pool(self, layer: MaxPool) -> None:
         window = self._window(layer, layer.window)
         self._counts(layer, self.shape, window)
         lowest = self.blocks[-1].lowest_output if self.blocks else self.format.lowest
@@ -197,7 +204,7 @@ class _Lowering:
             self._copy(layer)
         self._join(layer, () if window == POINT else (Pool(window, layer.output.shape[:2]),))
 
-    def _join(self, layer: layers.MaxPool, pools: tuple[Pool, ...]) -> None:
+    def _join(self, layer: MaxPool, pools: tuple[Pool, ...]) -> None:
         block = replace(self.blocks[-1], pools=self.blocks[-1].pools + pools)
         if block.activation is None:
             lowest, highest = np.clip(block.clamp, *layer.clamp).tolist()
@@ -206,7 +213,7 @@ class _Lowering:
             self.blocks[-1] = replace(block, activation=block.activation.clip(*layer.clamp))
 
     def _activate(self, layer: Layer) -> None:
-        table = tabulated(layer, self.format)
+        table = tabulated(layer)
         if not self.blocks:
             if self.order.shape[:2] != (1, 1):
                 self._window(layer, POINT)
@@ -225,7 +232,6 @@ class _Lowering:
 
     def _copy(self, layer: Layer) -> None:
         channels = self.shape[2]
-        unchanged = layers.Rescale(np.array([1 << 30]), np.array([1]), "single")
         self.blocks.append(
             Block(
                 name=layer.name,
@@ -238,13 +244,13 @@ class _Lowering:
                 bias=np.zeros(channels, np.int64),
                 zero_point=0,
                 clamp=(self.format.lowest, self.format.highest),
-                **_spread(unchanged, channels),
+                **_spread(shift_rescale(0), channels),
             )
         )
 
     def _counts(self, layer: Layer, shape: Shape, window: Window) -> Wide:
         """How many taps of each window lie in the image."""
-        counts: Wide = taps(np.ones((1, *shape[:2], 1)), window, 0, np.int64).sum(axis=(0, 3, 4))
+        counts = window.taps_inside(*shape[:2])[..., None]
         if not counts.all():
             self.reasons.append(f"{layer.name}: one of its windows lies wholly in the padding")
         return np.maximum(counts, 1)
@@ -256,14 +262,7 @@ class _Lowering:
         )
 
 
-def _ungrouped(weights: Wide, groups: int) -> Wide:
-    """A grouped convolution as a full one, with zeros between the groups."""
-    filters, _, _, depth = weights.shape
-    own = np.arange(filters)[:, None] // (filters // groups) == np.arange(groups * depth) // depth
-    return np.where(own[:, None, None], np.tile(weights, groups), 0)
-
-
-def _spread(rescale: layers.Rescale, channels: int) -> dict[str, Any]:
+def _spread(rescale: Rescale, channels: int) -> dict[str, Any]:
     multiplier, shift = (
         np.broadcast_to(part, (1, 1, channels)).astype(np.int64)
         for part in (rescale.multiplier, rescale.shift)
@@ -272,10 +271,8 @@ def _spread(rescale: layers.Rescale, channels: int) -> dict[str, Any]:
 
 
 def _division(counts: Wide, channels: int) -> dict[str, Any]:
-    """A rescale a hair above 1 / count, which sends ties away from zero for sums below 2**29."""
+    """The rescale of an average: one for all outputs, or one for each if their counts differ."""
     if (counts == counts.flat[0]).all():
         counts = counts[:1, :1]
-    counts = counts.repeat(channels, axis=2)
-    bits = np.ceil(np.log2(counts)).astype(np.int64)
-    multiplier = (np.int64(1) << (30 + bits)) // counts + 1
-    return {"multiplier": multiplier, "shift": 1 - bits, "rounding": "single"}
+    rescale = reciprocal(counts.repeat(channels, axis=2))
+    return {"multiplier": rescale.multiplier, "shift": rescale.shift, "rounding": rescale.rounding}

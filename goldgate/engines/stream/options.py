@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 from goldgate.errors import InputError
 from goldgate.golden.fixed_point import quantize
-from goldgate.golden.graph import Format, Tensor
-from goldgate.golden.layers import Pair
+from goldgate.golden.graph import Format, Pair, Tensor
 
 from ..area import LIMITS
 from ..engine import Config, Value

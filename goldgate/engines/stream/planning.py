@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph
-from goldgate.golden.layers import Pair
+from goldgate.golden.graph import Graph, Pair
 
 from ..area import DEVICE, LIMITS
 from ..engine import Config

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import gcd
 
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import Pair
 from goldgate.golden.schema import stored
+from goldgate.golden.windows import Window
 
 from ..area import Area
 from . import stages, tables
-from .blocks import POINT, Block, covers
+from .blocks import POINT, Block
 from .layout import Layout, ceil_div
 from .stages import Contents, Stage
 from .widths import Widths
@@ -108,7 +109,7 @@ class Section:
         self, window: Window, size: Pair, fill: Contents | int, bits: int, maximum: bool
     ) -> None:
         source = self.out
-        if covers(window, source.size):
+        if window.covers(*source.size):
             if source.pixels > 1:
                 beat = Window((1, source.pixels), (1, source.pixels))
                 self._slide(beat, (source.height, source.columns), fill, bits, maximum)

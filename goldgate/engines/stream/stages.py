@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from goldgate.golden.graph import Wide
-from goldgate.golden.layers import Window
+from goldgate.golden.windows import Window
 
 from ..area import Area, memory
 from . import costs, tables, timing

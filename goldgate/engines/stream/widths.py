@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden.bounds import signed_bits
-from goldgate.golden.graph import Format
-from goldgate.golden.layers import Pair
+from goldgate.golden.fixed_point import signed_bits
+from goldgate.golden.graph import Format, Pair
 from goldgate.golden.schema import stored
 
 from .blocks import Block

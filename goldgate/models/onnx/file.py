@@ -18,7 +18,7 @@ from google.protobuf.message import DecodeError, Message
 from numpy.typing import NDArray
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.layers import Window
+from goldgate.golden.windows import Window
 
 from ..graph_builder import LARGEST_FILE, check_model_size, check_size
 from ..ops.registry import ONNX_IMPORTS

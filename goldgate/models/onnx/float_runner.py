@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from goldgate.errors import InputError
 from goldgate.golden.graph import Layer, Tensor
-from goldgate.golden.layers import Window
+from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Constant, Limited, Reals, Scale
 from ..ops.registry import float_form

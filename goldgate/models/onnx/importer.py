@@ -7,8 +7,8 @@ from math import prod
 
 import numpy as np
 
-from goldgate.golden import layers
 from goldgate.golden.graph import Layer
+from goldgate.golden.ops.softmax import ArgMax
 
 from ..float_graph import FloatGraph
 from ..graph_builder import GraphBuilder
@@ -55,7 +55,7 @@ def _apply(node: OnnxNode, mixed: set[str]) -> dict[str, TensorView]:
 
 
 def _add_outputs(builder: GraphBuilder, probe: Probe, views: dict[str, TensorView]) -> None:
-    classes = {layer.output for layer in builder.layers if isinstance(layer, layers.ArgMax)}
+    classes = {layer.output for layer in builder.layers if isinstance(layer, ArgMax)}
     for name in probe.outputs:
         with builder.operator(name, "output"):
             require(name in views, "no supported operator computes it from the inputs")

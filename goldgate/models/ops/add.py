@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
+from goldgate.golden.ops.elementwise import Add
 
 from ..float_graph import Limited
 from ..views import TensorView
@@ -42,6 +42,6 @@ def _from_tflite(node: TfliteNode, subtract: bool) -> TensorView:
     return node.elementwise(FloatAdd, subtract=subtract, limits=node.limits)
 
 
-@tflite_export.register(layers.Add)
-def _to_tflite(layer: layers.Add, out: Exporter, *inputs: int) -> int:
+@tflite_export.register(Add)
+def _to_tflite(layer: Add, out: Exporter, *inputs: int) -> int:
     return out.fused("SUB" if layer.subtract else "ADD", inputs, layer.output, layer.clamp)

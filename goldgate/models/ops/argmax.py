@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
+from goldgate.golden.ops.softmax import ArgMax
 
 from ..views import TensorView
 from .registry import float_form, onnx_import, tflite_export, tflite_import
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-@float_form.register(layers.ArgMax)
-def _float_form(layer: layers.ArgMax, out: FloatWriter, x: str) -> str:
+@float_form.register(ArgMax)
+def _float_form(layer: ArgMax, out: FloatWriter, x: str) -> str:
     return out.node("ArgMax", x, axis=1)
 
 
@@ -26,16 +26,16 @@ def _from_onnx(node: OnnxNode) -> TensorView:
     node.require("select_last_index", 0)
     node.settled("keepdims")
     axis = node.attribute("axis", 0)
-    result = node.builder.along_channels(layers.ArgMax, node.source, axis, channels=1)
+    result = node.builder.along_channels(ArgMax, node.source, axis, channels=1)
     return result.reshaped(node.shape())
 
 
 @tflite_import("ARG_MAX")
 def _from_tflite(node: TfliteNode) -> TensorView:
     (axis,) = node.integers(1, count=1)
-    return node.builder.along_channels(layers.ArgMax, node.source, node.axis(axis), channels=1)
+    return node.builder.along_channels(ArgMax, node.source, node.axis(axis), channels=1)
 
 
-@tflite_export.register(layers.ArgMax)
-def _to_tflite(layer: layers.ArgMax, out: Exporter, x: int) -> int:
+@tflite_export.register(ArgMax)
+def _to_tflite(layer: ArgMax, out: Exporter, x: int) -> int:
     return out.argmax(x)

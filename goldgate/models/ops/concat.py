@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
+from goldgate.golden.ops.movement import Concat
 
 from ..float_graph import UNLIMITED, Constant, Scale
 from ..graph_builder import GraphBuilder, Operand
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-shares_scale(layers.Concat, Sharing.SELECTS)
+shares_scale(Concat, Sharing.SELECTS)
 
 
 def concat(
@@ -36,12 +36,12 @@ def concat(
     shape[axis] = sum(each[axis] for each in shapes)
     layout = builder.layout(views, [axis])
     inputs = [builder.placed(part, layout, scale) for part in parts]
-    output = builder.add(layers.Concat, inputs, shape_in(layout, shape), axis=layout.index(axis))
+    output = builder.add(Concat, inputs, shape_in(layout, shape), axis=layout.index(axis))
     return TensorView.laid_out(output, layout, len(shape))
 
 
-@float_form.register(layers.Concat)
-def _float_form(layer: layers.Concat, out: FloatWriter, *inputs: str) -> str:
+@float_form.register(Concat)
+def _float_form(layer: Concat, out: FloatWriter, *inputs: str) -> str:
     parts = list(zip(layer.inputs, inputs, strict=True))
     varying = next(name for tensor, name in parts if not isinstance(tensor, Constant))
     names = [out.batched(x, varying) if isinstance(t, Constant) else x for t, x in parts]
@@ -70,6 +70,6 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     return concat(node.builder, parts, axis, scale)
 
 
-@tflite_export.register(layers.Concat)
-def _to_tflite(layer: layers.Concat, out: Exporter, *parts: int) -> int:
+@tflite_export.register(Concat)
+def _to_tflite(layer: Concat, out: Exporter, *parts: int) -> int:
     return out.joined([out.with_scale(part, layer.output) for part in parts], 1 + layer.axis)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden import layers
 from goldgate.golden.graph import INT8, Integers, Tensor
-from goldgate.golden.layers import Window
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits, Reals
 from ..graph_builder import GraphBuilder, check_size
@@ -222,8 +222,8 @@ def _from_tflite(node: TfliteNode, depthwise: bool) -> TensorView:
     return conv(node.builder, node.source, window, filters, node.limits)
 
 
-@tflite_export.register(layers.Conv)
-def _to_tflite(layer: layers.Conv, out: Exporter, x: int) -> int:
+@tflite_export.register(Conv)
+def _to_tflite(layer: Conv, out: Exporter, x: int) -> int:
     source, weights, scales = layer.inputs[0], layer.weights, np.array(layer.weight_scales)
     depthwise = layer.groups == source.shape[2] > 1
     if depthwise:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.layers import Window
+from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limits
 from ..graph_builder import GraphBuilder, Operand

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from goldgate.golden import layers, tables
+from goldgate.golden import tables
 from goldgate.golden.graph import Tensor
+from goldgate.golden.ops.elementwise import Lookup
 
 from ..refusal import Refusal, require
 from ..views import TensorView
@@ -31,8 +32,8 @@ TABLES = {
 }
 
 
-@float_form.register(layers.Lookup)
-def _float_form(layer: layers.Lookup, out: FloatWriter, x: str) -> str:
+@float_form.register(Lookup)
+def _float_form(layer: Lookup, out: FloatWriter, x: str) -> str:
     (scale_in, zero_in), (scale, zero) = (out.scales[t.name] for t in (*layer.inputs, layer.output))
     steps = out.node("Round", out.node("Div", x, out.constant(scale_in)))
     index = out.node(
@@ -50,20 +51,18 @@ def tflite_table(node: TfliteNode) -> TensorView:
     require(math.isfinite(alpha), f"its alpha is {alpha}")
     source, output = (Tensor("", (1, 1, 1), *scale) for scale in (scale_in, scale_out))
     table = tables.table(function, source, output, alpha)
-    return node.builder.each(
-        layers.Lookup, node.source, function=function, table=table, alpha=alpha
-    )
+    return node.builder.each(Lookup, node.source, function=function, table=table, alpha=alpha)
 
 
 @tflite_import(
     "goldgate.TABLE"
 )  # the CAST, ADD and GATHER below, as `tflite/patterns.py` finds them
 def _from_gather(node: TfliteNode) -> TensorView:
-    return node.builder.each(layers.Lookup, node.source, function="table", table=node.data(1))
+    return node.builder.each(Lookup, node.source, function="table", table=node.data(1))
 
 
-@tflite_export.register(layers.Lookup)
-def _to_tflite(layer: layers.Lookup, out: Exporter, x: int) -> int:
+@tflite_export.register(Lookup)
+def _to_tflite(layer: Lookup, out: Exporter, x: int) -> int:
     source, output = layer.inputs[0], layer.output
     scale = output.scale, output.zero_point
     for kind, function in TABLES.items():

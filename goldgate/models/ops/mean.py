@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Tensor
-from goldgate.golden.layers import Window
+from goldgate.golden.ops.pooling import Mean
+from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
@@ -67,7 +67,7 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     return reduced(node.builder, node.source, axes, partial(mean, node.builder))
 
 
-@tflite_export.register(layers.Mean)
-def _to_tflite(layer: layers.Mean, out: Exporter, x: int) -> int:
+@tflite_export.register(Mean)
+def _to_tflite(layer: Mean, out: Exporter, x: int) -> int:
     axes = out.integers([1 + axis for axis in _averaged_axes(layer)])
     return out.clamped(out.operator("MEAN", [x, axes], layer.output, KeepDims=True), layer.clamp)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldgate.golden import layers
+from goldgate.golden.ops.elementwise import Multiply
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
@@ -76,6 +76,6 @@ def _from_tflite_div(node: TfliteNode) -> TensorView:
     return scaled(node.builder, node.source, 1 / node.reals(1), node.limits)
 
 
-@tflite_export.register(layers.Multiply)
-def _to_tflite(layer: layers.Multiply, out: Exporter, *inputs: int) -> int:
+@tflite_export.register(Multiply)
+def _to_tflite(layer: Multiply, out: Exporter, *inputs: int) -> int:
     return out.fused("MUL", inputs, layer.output, layer.clamp)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from goldgate.golden import layers
 from goldgate.golden.graph import Layer
+from goldgate.golden.ops.movement import Pad
 
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require
@@ -67,7 +67,7 @@ def pad(
     return TensorView.laid_out(output, layout, len(shape))
 
 
-def _after(layer: FloatPad | layers.Pad) -> list[int]:
+def _after(layer: FloatPad | Pad) -> list[int]:
     sizes = zip(layer.output.shape, layer.inputs[0].shape, layer.before, strict=True)
     return [padded - size - before for padded, size, before in sizes]
 
@@ -102,7 +102,7 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     return pad(node.builder, node.source, node.pairs(1), value)
 
 
-@tflite_export.register(layers.Pad)
-def _to_tflite(layer: layers.Pad, out: Exporter, x: int) -> int:
+@tflite_export.register(Pad)
+def _to_tflite(layer: Pad, out: Exporter, x: int) -> int:
     pads = [(0, 0), *zip(layer.before, _after(layer), strict=True)]
     return out.with_scale(out.padded(x, pads, layer.value), layer.output)

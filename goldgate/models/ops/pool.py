@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goldgate.golden import layers
-from goldgate.golden.graph import INT8, Shape, Tensor
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import INT8, Pair, Shape, Tensor
+from goldgate.golden.ops.pooling import AveragePool, MaxPool
+from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
@@ -171,7 +171,7 @@ def _from_tflite_reduce_max(node: TfliteNode) -> TensorView:
     return reduced(node.builder, node.source, axes, partial(pool, node.builder))
 
 
-def _tap_positions(layer: layers.MaxPool | layers.AveragePool, axis: int) -> list[list[int]]:
+def _tap_positions(layer: MaxPool | AveragePool, axis: int) -> list[list[int]]:
     """For each output row or column, those of the input under its window."""
     window, size = layer.window, layer.inputs[0].shape[axis]
     starts = np.arange(layer.output.shape[axis]) * window.stride[axis] - window.padding[2 * axis]
@@ -187,8 +187,8 @@ def _write_pool(out: Exporter, kind: str, x: int, window: Window, clamp: Pair = 
     return out.fused(kind, [x], output, clamp, **options)
 
 
-@tflite_export.register(layers.MaxPool)
-def _max_to_tflite(layer: layers.MaxPool, out: Exporter, x: int) -> int:
+@tflite_export.register(MaxPool)
+def _max_to_tflite(layer: MaxPool, out: Exporter, x: int) -> int:
     window = layer.window
     if window.dilation != (1, 1):  # gather each window's taps side by side
         for axis, taps in enumerate(window.kernel):
@@ -198,8 +198,8 @@ def _max_to_tflite(layer: layers.MaxPool, out: Exporter, x: int) -> int:
     return out.with_scale(_write_pool(out, "MAX_POOL_2D", x, window, layer.clamp), layer.output)
 
 
-@tflite_export.register(layers.AveragePool)
-def _average_to_tflite(layer: layers.AveragePool, out: Exporter, x: int) -> int:
+@tflite_export.register(AveragePool)
+def _average_to_tflite(layer: AveragePool, out: Exporter, x: int) -> int:
     if out.built_in_padding(x, layer.window) is not None:
         x = _write_pool(out, "AVERAGE_POOL_2D", x, layer.window, layer.clamp)
         return out.with_scale(x, layer.output)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
+from goldgate.golden.ops.movement import Reshape
 
 from ..refusal import require
 from ..views import TensorView
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-shares_scale(layers.Reshape, Sharing.SELECTS)
+shares_scale(Reshape, Sharing.SELECTS)
 
 
-@float_form.register(layers.Reshape)
-def _float_form(layer: layers.Reshape, out: FloatWriter, x: str) -> str:
+@float_form.register(Reshape)
+def _float_form(layer: Reshape, out: FloatWriter, x: str) -> str:
     shape = out.integers([-1, *layer.output.shape])
     x = out.node("Reshape", out.node("Transpose", x, perm=(0, 2, 3, 1)), shape)
     return out.node("Transpose", x, perm=(0, 3, 1, 2))
@@ -55,6 +55,6 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     return view
 
 
-@tflite_export.register(layers.Reshape)
-def _to_tflite(layer: layers.Reshape, out: Exporter, x: int) -> int:
+@tflite_export.register(Reshape)
+def _to_tflite(layer: Reshape, out: Exporter, x: int) -> int:
     return out.operator("RESHAPE", [x, out.integers((1, *layer.output.shape))], layer.output)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldgate.golden import layers
 from goldgate.golden.graph import Layer
+from goldgate.golden.ops.movement import Slice, Upsample
 
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-shares_scale(layers.Slice, Sharing.SELECTS)
+shares_scale(Slice, Sharing.SELECTS)
 
 
 def take(builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[int]]) -> TensorView:
@@ -46,7 +46,7 @@ def take(builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[i
             "begin": tuple(changed[axis][0] if axis in changed else 0 for axis in layout),
             "step": tuple(min(steps[axis]) if axis in steps else 1 for axis in layout),
         }
-        layer_type: type[Layer] = layers.Slice
+        layer_type: type[Layer] = Slice
     elif len(changed) > 2:
         first = min(changed)
         return take(builder, take(builder, view, {first: changed.pop(first)}), changed)
@@ -56,7 +56,7 @@ def take(builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[i
             tuple(changed[axis] if axis in changed else range(size))
             for axis, size in zip(layout, shape_in(layout, shape), strict=True)
         )
-        fields, layer_type = {"rows": rows, "columns": columns}, layers.Upsample
+        fields, layer_type = {"rows": rows, "columns": columns}, Upsample
     source = builder.placed(view, layout)
     output = builder.add(layer_type, [source], shape_in(layout, shape), **fields)
     return TensorView.laid_out(output, layout, len(shape))
@@ -71,8 +71,8 @@ def _split(
     return [take(builder, view, {axis: range(end - size, end)}) for size, end in parts]
 
 
-@float_form.register(layers.Slice)
-def _float_form(layer: layers.Slice, out: FloatWriter, x: str) -> str:
+@float_form.register(Slice)
+def _float_form(layer: Slice, out: FloatWriter, x: str) -> str:
     end = np.add(layer.begin, np.multiply(layer.step, layer.output.shape))
     bounds: list[ArrayLike] = [layer.begin, end, out.AXES, layer.step]
     return out.node("Slice", x, *map(out.integers, bounds))
@@ -137,8 +137,8 @@ def _from_tflite_gather(node: TfliteNode) -> TensorView:
     return take(node.builder, node.source, picks).reshaped(node.output.shape)
 
 
-@tflite_export.register(layers.Slice)
-def _to_tflite(layer: layers.Slice, out: Exporter, x: int) -> int:
+@tflite_export.register(Slice)
+def _to_tflite(layer: Slice, out: Exporter, x: int) -> int:
     end = np.add(layer.begin, np.multiply(layer.step, np.subtract(layer.output.shape, 1))) + 1
     bounds = map(out.integers, ([0, *layer.begin], [1, *end], [1, *layer.step]))
     return out.operator("STRIDED_SLICE", [x, *bounds], layer.output, BeginMask=0)

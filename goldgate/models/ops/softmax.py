@@ -6,9 +6,8 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
 from goldgate.golden.graph import INT8, Layer, Tensor
-from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
+from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP, LogSoftmax, Softmax
 
 from ..quantization.rules import softmax_output
 from ..refusal import Refusal, require
@@ -22,18 +21,18 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-@float_form.register(layers.Softmax)
-def _float_form(layer: layers.Softmax, out: FloatWriter, x: str) -> str:
+@float_form.register(Softmax)
+def _float_form(layer: Softmax, out: FloatWriter, x: str) -> str:
     return out.node("Softmax", out.node("Mul", x, out.constant(layer.beta)), axis=1)
 
 
-@float_form.register(layers.LogSoftmax)
-def _log_float_form(layer: layers.LogSoftmax, out: FloatWriter, x: str) -> str:
+@float_form.register(LogSoftmax)
+def _log_float_form(layer: LogSoftmax, out: FloatWriter, x: str) -> str:
     return out.node("LogSoftmax", x, axis=1)
 
 
-@onnx_import("Softmax", layer_type=layers.Softmax)
-@onnx_import("LogSoftmax", layer_type=layers.LogSoftmax)
+@onnx_import("Softmax", layer_type=Softmax)
+@onnx_import("LogSoftmax", layer_type=LogSoftmax)
 def _from_onnx(node: OnnxNode, layer_type: type[Layer]) -> TensorView:
     view = node.source
     if node.probe.opset >= 13:
@@ -54,23 +53,23 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     _require_fixed_scale(node, log=False)
     beta = node.option("Beta")
     require(0 < beta < math.inf, f"its beta of {beta} is not a positive number")
-    return node.builder.along_channels(layers.Softmax, node.source, node.axis(-1), beta=beta)
+    return node.builder.along_channels(Softmax, node.source, node.axis(-1), beta=beta)
 
 
 @tflite_import("LOG_SOFTMAX", "goldgate.WIDE_LOG_SOFTMAX")
 def _from_tflite_log(node: TfliteNode) -> TensorView:
     if node.kind == "LOG_SOFTMAX":
         _require_fixed_scale(node, log=True)
-    return node.builder.along_channels(layers.LogSoftmax, node.source, node.axis(-1))
+    return node.builder.along_channels(LogSoftmax, node.source, node.axis(-1))
 
 
-@tflite_export.register(layers.Softmax)
-def _to_tflite(layer: layers.Softmax, out: Exporter, x: int) -> int:
+@tflite_export.register(Softmax)
+def _to_tflite(layer: Softmax, out: Exporter, x: int) -> int:
     return out.operator("SOFTMAX", [x], layer.output, Beta=layer.beta)
 
 
-@tflite_export.register(layers.LogSoftmax)
-def _log_to_tflite(layer: layers.LogSoftmax, out: Exporter, x: int) -> int:
+@tflite_export.register(LogSoftmax)
+def _log_to_tflite(layer: LogSoftmax, out: Exporter, x: int) -> int:
     output = layer.output
     if output.scale <= WIDE_LOG_STEP:
         return out.operator("LOG_SOFTMAX", [x], output)

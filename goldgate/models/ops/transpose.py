@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from goldgate.golden import layers
+from goldgate.golden.ops.movement import Transpose
 
 from ..graph_builder import GraphBuilder
 from ..refusal import checked_axis, require
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-shares_scale(layers.Transpose, Sharing.SELECTS)
+shares_scale(Transpose, Sharing.SELECTS)
 
 
 def depth_to_space(
@@ -35,8 +35,8 @@ def depth_to_space(
     return spread.reshaped((1, height * block, width * block, -1))
 
 
-@float_form.register(layers.Transpose)
-def _float_form(layer: layers.Transpose, out: FloatWriter, x: str) -> str:
+@float_form.register(Transpose)
+def _float_form(layer: Transpose, out: FloatWriter, x: str) -> str:
     height, width, channels = (out.AXES[axis] for axis in layer.axes)
     return out.node("Transpose", x, perm=[0, channels, height, width])
 
@@ -66,6 +66,6 @@ def _from_tflite_depth_to_space(node: TfliteNode) -> TensorView:
     return depth_to_space(node.builder, node.view(0, rank=4), node.option("BlockSize"))
 
 
-@tflite_export.register(layers.Transpose)
-def _to_tflite(layer: layers.Transpose, out: Exporter, x: int) -> int:
+@tflite_export.register(Transpose)
+def _to_tflite(layer: Transpose, out: Exporter, x: int) -> int:
     return out.with_scale(out.transposed(x, layer.axes), layer.output)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden import layers
 from goldgate.golden.fixed_point import round_half_away
+from goldgate.golden.ops.movement import Upsample
 
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 
-shares_scale(layers.Upsample, Sharing.SELECTS)
+shares_scale(Upsample, Sharing.SELECTS)
 
 
 def tile(builder: GraphBuilder, view: TensorView, shape: Sequence[int]) -> TensorView:
@@ -46,8 +46,8 @@ def tile(builder: GraphBuilder, view: TensorView, shape: Sequence[int]) -> Tenso
     return take(builder, view.reshaped(sizes), positions).reshaped(shape)
 
 
-@float_form.register(layers.Upsample)
-def _float_form(layer: layers.Upsample, out: FloatWriter, x: str) -> str:
+@float_form.register(Upsample)
+def _float_form(layer: Upsample, out: FloatWriter, x: str) -> str:
     x = out.node("Gather", x, out.integers(layer.rows), axis=2)
     return out.node("Gather", x, out.integers(layer.columns), axis=3)
 
@@ -105,8 +105,8 @@ def _from_tflite_tile(node: TfliteNode) -> TensorView:
     return tile(node.builder, node.source, sizes)
 
 
-@tflite_export.register(layers.Upsample)
-def _to_tflite(layer: layers.Upsample, out: Exporter, x: int) -> int:
+@tflite_export.register(Upsample)
+def _to_tflite(layer: Upsample, out: Exporter, x: int) -> int:
     old, new = layer.inputs[0].shape, layer.output.shape
     for corners, centres in ((False, False), (False, True), (True, False)):
         found = [tuple(_nearest_positions(old[a], new[a], corners, centres)) for a in (0, 1)]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.graph import Shape, Tensor
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import Pair, Shape, Tensor
+from goldgate.golden.windows import Window
 
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require

@@ -11,12 +11,17 @@ from typing import Any
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import bounds, layers, run_layer
+from goldgate.golden import run_layer, verify
 from goldgate.golden.execute import Values
-from goldgate.golden.fixed_point import quantize
-from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
-from goldgate.golden.layers import Window
-from goldgate.golden.windows import taps
+from goldgate.golden.fixed_point import quantize, signed_bits
+from goldgate.golden.graph import INT8, INT32, Format, Graph, Layer, Tensor
+from goldgate.golden.layers import HostLayer
+from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.movement import Pad
+from goldgate.golden.ops.pooling import AveragePool, MaxPool
+from goldgate.golden.ops.softmax import ArgMax
+from goldgate.golden.verifier import overflows
+from goldgate.golden.windows import Window, taps
 
 from ..float_graph import Constant, FloatGraph, Reals, Scale
 from ..ops.add import FloatAdd
@@ -48,14 +53,15 @@ class Lowering:
     made: list[Layer] = field(default_factory=list)  # a rule adds here what must run before it
     _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
 
-    def tensor(self, real: Tensor) -> Tensor:
+    def tensor(self, real: Tensor, format: Format | None = None) -> Tensor:
+        """The integer tensor for a float one. Its maker's rule may give it another format."""
         if real not in self._tensors:
             scale, zero_point = self.scales.get(real.name, (1.0, 0))
-            data = None
+            data, format = None, format or self.format
             if isinstance(real, Constant):
                 self.require_fit(real.name, "constant", real.values)
-                data = quantize(real.values, scale, zero_point, self.format)
-            self._tensors[real] = Tensor(real.name, real.shape, scale, zero_point, data)
+                data = quantize(real.values, scale, zero_point, format)
+            self._tensors[real] = Tensor(real.name, real.shape, scale, zero_point, data, format)
         return self._tensors[real]
 
     def ends(self, layer: Layer) -> dict[str, Any]:
@@ -66,7 +72,7 @@ class Lowering:
         """Qm.n has no scale to stretch, and a parameter is never clipped."""
         if (fraction := self.format.fraction_bits) is not None:
             codes = (round(float(end) * 2**fraction) for end in (values.min(), values.max()))
-            if (needed := bounds.signed_bits(*codes)) > self.format.bits:
+            if (needed := signed_bits(*codes)) > self.format.bits:
                 self.reasons.append(
                     f"{name}: a {what} of {np.abs(values).max():.4g} does not fit "
                     f"{self.format.name}; use {Format(needed, fraction).name} or int16"
@@ -75,27 +81,32 @@ class Lowering:
     def graph(self, model: FloatGraph) -> Graph:
         """Afterwards `codes` holds those of the outputs and of what the host layers read."""
         kept = {port.tensor for port in model.outputs}
-        kept |= {t for x in model.layers if isinstance(x, layers.HostLayer) for t in x.inputs}
+        kept |= {t for x in model.layers if isinstance(x, HostLayer) for t in x.inputs}
         last_use = {tensor: layer for layer in model.layers for tensor in layer.inputs}
         for layer in model.layers:
             self.made.append(lower(layer, self))
             if self.codes and not self.reasons:
-                self.codes[layer.output.name] = run_layer(self.made[-1], self.format, self.codes)
+                self.codes[layer.output.name] = run_layer(self.made[-1], self.codes)
                 for tensor in {t for t in layer.inputs if last_use[t] is layer} - kept:
                     self.codes.pop(tensor.name, None)
         inputs, outputs = (
             tuple(replace(port, tensor=self.tensor(port.tensor)) for port in ports)
             for ports in (model.inputs, model.outputs)
         )
-        graph = Graph(self.format, inputs, outputs, tuple(self.made))
-        if reasons := self.reasons or bounds.overflows(graph):
+        if reasons := self.reasons or overflows(self.made):
             raise UnsupportedError(reasons)
-        return graph
+        return verify(Graph(inputs, outputs, tuple(self.made)))
 
 
 @singledispatch
 def lower(layer: Layer, to: Lowering) -> Layer:
     """A golden layer only takes the scaled tensors. A new float layer registers its own rule."""
+    return replace(layer, **to.ends(layer))
+
+
+@lower.register
+def _argmax(layer: ArgMax, to: Lowering) -> Layer:
+    to.tensor(layer.output, INT32)
     return replace(layer, **to.ends(layer))
 
 
@@ -149,7 +160,6 @@ def _conv(layer: FloatConv, to: Lowering) -> Layer:
         wanted = _mean_sums(layer, layer.weights, to.means[source.name])
         bias = bias + wanted - _mean_sums(layer, weights, seen) * scales
     return rules.conv(
-        to.format,
         source,
         output,
         name=layer.name,
@@ -166,27 +176,26 @@ def _conv(layer: FloatConv, to: Lowering) -> Layer:
 @lower.register
 def _pool(layer: FloatPool, to: Lowering) -> Layer:
     clamp = rules.clamp(to.format, to.tensor(layer.output), layer.limits)
-    layer_type = layers.AveragePool if layer.average else layers.MaxPool
+    layer_type = AveragePool if layer.average else MaxPool
     return layer_type(**to.ends(layer), window=layer.window, clamp=clamp)
 
 
 @lower.register
 def _clip(layer: Clip, to: Lowering) -> Layer:
     clamp = rules.clamp(to.format, to.tensor(layer.inputs[0]), layer.limits)
-    return layers.MaxPool(**to.ends(layer), window=Window((1, 1)), clamp=clamp)
+    return MaxPool(**to.ends(layer), window=Window((1, 1)), clamp=clamp)
 
 
 @lower.register
 def _mean(layer: FloatMean, to: Lowering) -> Layer:
     source, output = to.tensor(layer.inputs[0]), to.tensor(layer.output)
-    return rules.mean(to.format, source, output, name=layer.name, limits=layer.limits)
+    return rules.mean(source, output, name=layer.name, limits=layer.limits)
 
 
 @lower.register
 def _add(layer: FloatAdd, to: Lowering) -> Layer:
     left, right, output = map(to.tensor, (*layer.inputs, layer.output))
     return rules.add(
-        to.format,
         left,
         right,
         output,
@@ -199,19 +208,21 @@ def _add(layer: FloatAdd, to: Lowering) -> Layer:
 @lower.register
 def _multiply(layer: FloatMultiply, to: Lowering) -> Layer:
     left, right, output = map(to.tensor, (*layer.inputs, layer.output))
-    return rules.multiply(to.format, left, right, output, name=layer.name, limits=layer.limits)
+    return rules.multiply(left, right, output, name=layer.name, limits=layer.limits)
 
 
 @lower.register
 def _pad(layer: FloatPad, to: Lowering) -> Layer:
     value, _ = rules.clamp(to.format, to.tensor(layer.output), (layer.value, math.inf))
-    return layers.Pad(**to.ends(layer), before=layer.before, value=value)
+    return Pad(**to.ends(layer), before=layer.before, value=value)
 
 
 def _function_name(layer: Layer) -> str:
     if isinstance(layer, Formula):
         return "+".join(map(_function_name, layer.parts))
-    return (layer.operator if isinstance(layer, Function) else type(layer).__name__).lower()
+    return (
+        layer.operator if isinstance(layer, Function) else layer.kind.removeprefix("Float")
+    ).lower()
 
 
 @lower.register
@@ -238,4 +249,4 @@ def _table(layer: Function | Formula, to: Lowering) -> Layer:
     codes = np.arange(format.lowest, format.highest + 1.0)
     values = function((codes - source.zero_point) * source.scale)
     table = quantize(values, output.scale, output.zero_point, format)
-    return layers.Lookup(**to.ends(layer), function=_function_name(layer), table=table)
+    return Lookup(**to.ends(layer), function=_function_name(layer), table=table)

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import activation, recurrent
+from goldgate.golden import activation
 from goldgate.golden.graph import INT16, Tensor
-from goldgate.golden.recurrent import Affine
+from goldgate.golden.ops import recurrent
+from goldgate.golden.ops.recurrent import Affine
 
 from ..float_graph import Reals
 

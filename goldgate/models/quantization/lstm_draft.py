@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import layers
 from goldgate.golden.graph import INT16, Layer, Port
+from goldgate.golden.layers import HostLayer
+from goldgate.golden.ops.movement import Concat, Reshape, Slice, Transpose, Upsample
 
 from ..float_graph import UNLIMITED, Constant, FloatGraph, Limited, Reals
 from ..ops.clip import Clip
@@ -17,7 +18,7 @@ from ..ops.conv import FloatConv
 from ..ops.function import Function
 from ..ops.lstm import FinalCells, FloatLstm
 
-MOVERS = (layers.Slice, layers.Upsample, layers.Reshape, layers.Transpose, layers.Concat)
+MOVERS = (Slice, Upsample, Reshape, Transpose, Concat)
 SQUASHES = ("Sigmoid", "Tanh")
 RELU = (0, math.inf)
 
@@ -29,7 +30,7 @@ def has_lstm(model: FloatGraph) -> bool:
 def adopt(model: FloatGraph) -> FloatGraph:
     """Of the file's scales, only those of its integer inputs and outputs stay."""
     reasons = [
-        f"{layer.name} ({getattr(layer, 'operator', type(layer).__name__)}): {reason}"
+        f"{layer.name} ({getattr(layer, 'operator', layer.kind[5:])}): {reason}"
         for layer in model.layers
         if (reason := _obstacle(layer))
     ]
@@ -74,7 +75,7 @@ def _obstacle(layer: Layer) -> str | None:
     elif isinstance(layer, MOVERS):
         fits = not any(isinstance(tensor, Constant) for tensor in layer.inputs)
     else:
-        fits = isinstance(layer, FloatLstm | FinalCells | Clip | layers.HostLayer)
+        fits = isinstance(layer, FloatLstm | FinalCells | Clip | HostLayer)
     if fits:
         return None
     return (

@@ -10,10 +10,11 @@ from typing import cast
 import numpy as np
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import layers, recurrent
-from goldgate.golden.graph import INT16, Format, Graph, Layer, Port, Tensor
-from goldgate.golden.operators import compute
-from goldgate.golden.recurrent import Activation
+from goldgate.golden.graph import INT16, INT32, Format, Graph, Layer, Port, Tensor
+from goldgate.golden.layers import HostLayer
+from goldgate.golden.ops import recurrent
+from goldgate.golden.ops.recurrent import Activation
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax
 
 from ..float_graph import Constant, FloatGraph, Reals, Scale
 from ..ops.clip import Clip
@@ -91,15 +92,15 @@ class _Quantizer:
 
     def state(self, root: Tensor, scale: float, is_cell: bool) -> Tensor:
         if not isinstance(root, Constant):
-            return replace(root, scale=scale)
+            return replace(root, scale=scale, format=INT16)
         scale, bits = (_CELL_SCALE, recurrent.CELL_BITS) if is_cell else (scale, INT16.bits)
         codes = recurrent.saturate(np.rint(root.values / scale).astype(np.int64), bits)
-        return Tensor(root.name, root.shape, scale, data=codes)
+        return Tensor(root.name, root.shape, scale, data=codes, format=Format(bits))
 
     def graph(self) -> Graph:
         for port in self.model.inputs:
             scale, zero_point = self.input_scale(port.tensor)
-            plain = replace(port.tensor, scale=scale, zero_point=zero_point)
+            plain = replace(port.tensor, scale=scale, zero_point=zero_point, format=INT16)
             self.tensors.setdefault(port.tensor, plain)
         for layer in self.model.layers:
             if layer.output not in self.tensors:
@@ -107,7 +108,7 @@ class _Quantizer:
         inputs, outputs = (
             tuple(map(self.port, ports)) for ports in (self.model.inputs, self.model.outputs)
         )
-        return Graph(INT16, inputs, outputs, tuple(self.layers.values()))
+        return Graph(inputs, outputs, tuple(self.layers.values()))
 
     def port(self, port: Port) -> Port:
         own = self.model.scales.get(port.tensor.name)
@@ -142,11 +143,14 @@ class _Quantizer:
         if isinstance(layer, FloatLstm):
             output = self.lstm(layer, inputs)
         elif isinstance(layer, FinalCells):
-            lstm, cells = self.layers[inputs[0]], replace(layer.output, scale=_CELL_SCALE)
+            lstm, cells = (
+                self.layers[inputs[0]],
+                replace(layer.output, scale=_CELL_SCALE, format=Format(24)),
+            )
             output = self.add(recurrent.FinalCells, layer.name, lstm.inputs, cells, lstm=lstm)
-        elif isinstance(layer, layers.HostLayer):
-            output, log = layer.output, isinstance(layer, layers.LogSoftmax)
-            if not isinstance(layer, layers.ArgMax):
+        elif isinstance(layer, HostLayer):
+            output, log = replace(layer.output, format=INT32), isinstance(layer, LogSoftmax)
+            if not isinstance(layer, ArgMax):
                 output = rules.softmax_output(INT16, output.name, output.shape, log=log)
             self.layers[output] = replace(layer, inputs=tuple(inputs), output=output)
         else:
@@ -154,7 +158,7 @@ class _Quantizer:
         self.tensors[layer.output] = output
 
     def lstm(self, layer: FloatLstm, inputs: list[Tensor]) -> Tensor:
-        output = replace(layer.output, scale=self.hidden_scale)
+        output = replace(layer.output, scale=self.hidden_scale, format=INT16)
         sources = (inputs[0], inputs[0].shape[2]), (output, layer.weights.shape[1] // 4)
         directions = tuple(
             recurrent.Direction(
@@ -169,8 +173,7 @@ class _Quantizer:
 
     def gather(self, layer: Layer, inputs: list[Tensor]) -> Tensor:
         """The layer itself, run on positions, shows where each value comes from."""
-        of_cells = {t in self.layers and self.layers[t].dtype(INT16) == np.int32 for t in inputs}
-        if len({(t.scale, t.zero_point) for t in inputs}) > 1 or len(of_cells) > 1:
+        if len({(t.scale, t.zero_point, t.format) for t in inputs}) > 1:
             reason = f"{layer.name}: it joins values of different kinds; join only hidden states"
             raise UnsupportedError([reason])
         starts = np.cumsum([0, *(tensor.size for tensor in inputs)])
@@ -179,7 +182,7 @@ class _Quantizer:
             for start, t in zip(starts, inputs, strict=False)
         )
         output = replace(inputs[0], name=layer.output.name, shape=layer.output.shape)
-        fields = {"indices": compute(layer, INT16, *positions).ravel(), "of_cells": of_cells.pop()}
+        fields = {"indices": layer.compute(*positions).ravel()}
         return self.add(recurrent.Gather, layer.name, inputs, output, **fields)
 
     def linear(self, layer: FloatConv | Clip | Function, source: Tensor) -> None:
@@ -213,7 +216,7 @@ class _Quantizer:
         zero_point = -round(centre / scale)
         bias = bias.astype(np.float64) + zero_point * scale
         affine = quantize_affine(layer.name, weights, bias, [(source, source.shape[2])], scale)
-        output = replace(last.output, scale=output_scale, zero_point=zero_point)
+        output = replace(last.output, scale=output_scale, zero_point=zero_point, format=INT16)
         fields = {"affine": affine, "activation": cast(Activation, kind)}
         self.tensors[last.output] = self.add(
             recurrent.Linear, layer.name, [source], output, **fields

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden import layers
 from goldgate.golden.fixed_point import dequantize, quantize
 from goldgate.golden.graph import INT8, Format, Graph, Layer
+from goldgate.golden.layers import HostLayer
 
 from ..float_graph import FloatGraph, Reals
 from ..onnx.float_runner import FloatRunner
@@ -45,7 +45,7 @@ def calibration_count(model: FloatGraph) -> int:
 
 def _scores(model: FloatGraph) -> list[str]:
     """The last tensors that an engine computes."""
-    hosted = [layer for layer in model.layers if isinstance(layer, layers.HostLayer)]
+    hosted = [layer for layer in model.layers if isinstance(layer, HostLayer)]
     ends = [*(port.tensor for port in model.outputs), *(layer.inputs[0] for layer in hosted)]
     return [t.name for t in ends if all(t is not layer.output for layer in hosted)]
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goldgate.golden import layers
 from goldgate.golden.graph import Layer, Port, Tensor, Wide
+from goldgate.golden.ops.movement import Concat
 
 from ..float_graph import UNLIMITED, Constant, FloatGraph, Reals
 from ..onnx.float_runner import FloatRunner
@@ -65,7 +65,7 @@ def regions_at_joins(model: FloatGraph) -> Iterator[Region]:
     makers |= {layer.output: layer for layer in model.layers}
     place = {tensor: number for number, tensor in enumerate(makers)}
     seeds = [port.tensor for port in (*model.inputs, *model.outputs)]
-    seeds += [layer.output for layer in model.layers if isinstance(layer, layers.Concat)]
+    seeds += [layer.output for layer in model.layers if isinstance(layer, Concat)]
     seen: set[Tensor] = set()
     for seed in sorted(place.keys() & seeds, key=place.__getitem__):
         members, waiting = [], [seed]

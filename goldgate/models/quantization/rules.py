@@ -8,11 +8,13 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldgate.golden import layers
-from goldgate.golden.fixed_point import double_rescale, quantize, single_rescale
-from goldgate.golden.graph import INT8, Format, Integers, Shape, Tensor
-from goldgate.golden.layers import Pair, Rescale, Window
-from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
+from goldgate.golden.fixed_point import Rescale, double_rescale, quantize, single_rescale
+from goldgate.golden.graph import INT8, Format, Integers, Pair, Shape, Tensor
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.elementwise import Add, Multiply
+from goldgate.golden.ops.pooling import Mean
+from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
+from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limits
 
@@ -30,12 +32,14 @@ def _rescale(format: Format, ratio: float) -> Rescale:
 def tensor_for_range(format: Format, name: str, shape: Shape, low: float, high: float) -> Tensor:
     """A tensor whose codes cover `low` to `high` and hold zero exactly."""
     if format.fraction_bits is not None:
-        return Tensor(name, shape, 2.0**-format.fraction_bits)
+        return Tensor(name, shape, 2.0**-format.fraction_bits, format=format)
     low, high = min(low, 0.0), max(high, 0.0)
     if high - low < 1e-20:
         low, high = -1e-6, 1e-6  # a tensor that is always zero must not coarsen its neighbours
     if format != INT8:
-        return Tensor(name, shape, float(np.float32(max(-low, high) / format.highest)))
+        return Tensor(
+            name, shape, float(np.float32(max(-low, high) / format.highest)), format=format
+        )
     scale = float(np.float32((high - low) / 255))
     return Tensor(name, shape, scale, round(-128 - low / scale))
 
@@ -53,7 +57,6 @@ def softmax_output(
 
 
 def conv(
-    format: Format,
     source: Tensor,
     output: Tensor,
     *,
@@ -63,10 +66,10 @@ def conv(
     weight_scales: ArrayLike,
     bias: Integers,
     limits: Limits = UNLIMITED,
-) -> layers.Conv:
+) -> Conv:
     scales = np.broadcast_to(np.asarray(weight_scales, np.float64), len(weights))
     ratios = source.scale * scales / output.scale
-    return layers.Conv(
+    return Conv(
         name=name,
         inputs=(source,),
         output=output,
@@ -74,33 +77,30 @@ def conv(
         groups=source.shape[2] // weights.shape[3],
         weights=weights,
         bias=bias,
-        rescale=(double_rescale if format == INT8 else single_rescale)(ratios),
-        clamp=clamp(format, output, limits),
+        rescale=(double_rescale if source.format == INT8 else single_rescale)(ratios),
+        clamp=clamp(output.format, output, limits),
         weight_scales=tuple(scales.tolist()),
     )
 
 
-def mean(
-    format: Format, source: Tensor, output: Tensor, *, name: str, limits: Limits = UNLIMITED
-) -> layers.Mean:
+def mean(source: Tensor, output: Tensor, *, name: str, limits: Limits = UNLIMITED) -> Mean:
     count = source.size // output.size
-    if format.fraction_bits is None:
+    if source.format.fraction_bits is None:
         whole = double_rescale(source.scale / output.scale)
         shift = min(count.bit_length() - 1, 32, 31 + int(whole.shift[0]))
         rescale = Rescale((whole.multiplier << shift) // count, whole.shift - shift)
     else:
         rescale = single_rescale(1 / count)
-    return layers.Mean(
+    return Mean(
         name=name,
         inputs=(source,),
         output=output,
         rescale=rescale,
-        clamp=clamp(format, output, limits),
+        clamp=clamp(output.format, output, limits),
     )
 
 
 def add(
-    format: Format,
     left: Tensor,
     right: Tensor,
     output: Tensor,
@@ -108,12 +108,13 @@ def add(
     name: str,
     subtract: bool = False,
     limits: Limits = UNLIMITED,
-) -> layers.Add:
+) -> Add:
+    format = left.format
     if format.fraction_bits is None:
         left_shift, common = (20 if format == INT8 else 15), 2 * max(left.scale, right.scale)
     else:
         left_shift, common = 0, output.scale
-    return layers.Add(
+    return Add(
         name=name,
         inputs=(left, right),
         output=output,
@@ -124,23 +125,22 @@ def add(
             _rescale(format, right.scale / common),
         ),
         rescale=_rescale(format, common / (2**left_shift * output.scale)),
-        clamp=clamp(format, output, limits),
+        clamp=clamp(output.format, output, limits),
     )
 
 
 def multiply(
-    format: Format,
     left: Tensor,
     right: Tensor,
     output: Tensor,
     *,
     name: str,
     limits: Limits = UNLIMITED,
-) -> layers.Multiply:
-    return layers.Multiply(
+) -> Multiply:
+    return Multiply(
         name=name,
         inputs=(left, right),
         output=output,
-        rescale=_rescale(format, left.scale * right.scale / output.scale),
-        clamp=clamp(format, output, limits),
+        rescale=_rescale(left.format, left.scale * right.scale / output.scale),
+        clamp=clamp(output.format, output, limits),
     )

@@ -7,8 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.golden import layers
 from goldgate.golden.graph import INT8, Format, Layer, Tensor
+from goldgate.golden.layers import HostLayer
+from goldgate.golden.ops.movement import Concat
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax
 
 from ..float_graph import Constant, FloatGraph, Scale
 from ..onnx.float_runner import evaluate
@@ -66,7 +68,7 @@ class Scaling:
         inner, outer = (self._fixed.get(self._group(t)) for t in (source, layer.output))
         if outer and (inner or (isinstance(layer, FloatPool) and layer.average)):
             return inner == outer
-        if not isinstance(layer, layers.Concat) or self.format.fraction_bits is not None:
+        if not isinstance(layer, Concat) or self.format.fraction_bits is not None:
             return True
         if inner:
             return False
@@ -96,7 +98,7 @@ class Scaling:
                 continue
             if self._can_share(layer, source):
                 self._share(source, layer.output)
-            elif isinstance(layer, layers.Concat):
+            elif isinstance(layer, Concat):
                 inputs[place] = copy = self._copy(source)
                 added.append(channel_affine(copy.name, source, copy, one, zero))
                 self._share(copy, layer.output)
@@ -135,7 +137,7 @@ class Scaling:
         whole = min(low for low, _ in ranges), max(high for _, high in ranges)
         # The largest scores decide the class, and the inputs are the user's own: never clip them.
         ends = {port.tensor for port in (*self.model.inputs, *self.model.outputs)}
-        ends |= {t for x in self.model.layers if isinstance(x, layers.HostLayer) for t in x.inputs}
+        ends |= {t for x in self.model.layers if isinstance(x, HostLayer) for t in x.inputs}
         read = [self.found[tensor.name] for tensor in members if needed[tensor]]
         return whole, [] if ends.intersection(members) else read
 
@@ -176,10 +178,10 @@ class Scaling:
                 if isinstance(tensor, Constant):
                     own = _constant_scale(tensor, self.format, self.model)
                     named[tensor.name] = named[layer.output.name] if keeps_codes(layer) else own
-            if isinstance(layer, layers.ArgMax):
+            if isinstance(layer, ArgMax):
                 named[layer.output.name] = 1.0, 0
-            elif isinstance(layer, layers.HostLayer):
-                log, (step, _) = isinstance(layer, layers.LogSoftmax), named[layer.inputs[0].name]
+            elif isinstance(layer, HostLayer):
+                log, (step, _) = isinstance(layer, LogSoftmax), named[layer.inputs[0].name]
                 shape = layer.output.shape
                 tensor = rules.softmax_output(self.format, "", shape, log=log, step=step)
                 named[layer.output.name] = tensor.scale, tensor.zero_point

@@ -12,9 +12,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.golden import layers, tables
+from goldgate.golden import tables
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Format, Integers, Layer, Tensor
+from goldgate.golden.ops.elementwise import Lookup
 
 from ..float_graph import Reals
 
@@ -72,6 +73,6 @@ def _lookup(
     name: str, source: Tensor, output: Tensor, function: str, knots: Integers, format: Format
 ) -> Layer:
     table = tables.interpolated(knots, format)
-    return layers.Lookup(
+    return Lookup(
         name=name, inputs=(source,), output=output, function=function, table=table, knots=knots
     )

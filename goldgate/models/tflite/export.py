@@ -14,9 +14,9 @@ from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import ArrayLike
 
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, Floats, Graph, Integers, Port, Shape, Tensor
-from goldgate.golden.layers import Pair, Window
+from goldgate.golden.graph import INT8, Floats, Graph, Integers, Pair, Port, Shape, Tensor
 from goldgate.golden.ports import to_sample_layout
+from goldgate.golden.windows import Window
 
 from ..ops.registry import tflite_export
 from ..quantization import rules

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import layers
+from goldgate.golden.ops.movement import Reshape
 
 from ..float_graph import FloatGraph
 from ..graph_builder import GraphBuilder
@@ -106,7 +106,7 @@ def _apply(node: TfliteNode) -> None:
         view = _in_stated_shape(node, view, tensor)
         if scale := tensor.scale:
             if view.tensor not in made and builder.scales.get(view.tensor.name) != scale:
-                view = builder.each(layers.Reshape, view)  # the same codes under another scale
+                view = builder.each(Reshape, view)  # the same codes under another scale
             for name in {t.name for t in made} - builder.scales.keys():
                 builder.scales[name] = scale
             builder.scales[view.tensor.name] = scale

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from goldgate.golden.softmax import LOG_SCALE, WIDE_LOG_STEP
+from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
 
 from .file import File, FileOperator
 

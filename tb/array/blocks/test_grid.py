@@ -8,10 +8,10 @@ import pytest
 from goldgate.engines.array.geometry import CHAIN
 from goldgate.engines.array.plans import Plan
 from goldgate.engines.array.tiles import lead, sliding_passes
-from goldgate.golden.convolution import accumulators
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
-from goldgate.golden.layers import Conv, Window
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.windows import Window
 from tb.array.blocks.surroundings import GRID_LATENCY, geometry, number_format
 from tb.bench import count, rng, settings
 from tb.ports import Timeline, bounded_test, codes, pack
@@ -22,7 +22,7 @@ def golden_sums(vectors, weights):
     columns, _, taps, depth = weights.shape
     layer = Conv(
         name="pass",
-        inputs=(Tensor("vectors", (1, *vectors.shape), 1.0),),
+        inputs=(Tensor("vectors", (1, *vectors.shape), 1.0, format=number_format()),),
         output=Tensor("sums", (1, len(vectors) - taps + 1, columns), 1.0),
         window=Window((1, taps)),
         groups=vectors.shape[1] // depth,
@@ -32,7 +32,7 @@ def golden_sums(vectors, weights):
         clamp=(0, 0),
         weight_scales=(1.0,) * columns,
     )
-    return accumulators(layer, number_format(), vectors[None, None])[0, 0]
+    return layer.accumulators(vectors[None, None])[0, 0]
 
 
 class Passes(Timeline):

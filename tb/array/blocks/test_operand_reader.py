@@ -5,8 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from goldgate.golden.layers import Window
-from goldgate.golden.windows import padded
+from goldgate.golden.windows import Window, padded
 from tb.array.blocks.surroundings import (
     COORDINATE_BITS,
     LOCAL_BITS,

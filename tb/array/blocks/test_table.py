@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from goldgate.engines.array.lowering import table_entries
-from goldgate.golden.operators import compute
 from goldgate.golden.tables import interpolated
 from tb.array.blocks.surroundings import geometry, number_format
 from tb.bench import SEED, count, rng
@@ -35,7 +34,7 @@ async def looks_up_or_passes_each_code(dut):
         for index in generator.permutation(len(entries)):
             lookups.give(next(clock), write_enable=1, write_index=index, write_entry=entries[index])
         inputs = np.append(np.arange(-128, 128), codes(generator, bits, count(600)))
-        for code, result in zip(inputs, compute(layer, format, inputs), strict=True):
+        for code, result in zip(inputs, layer.compute(inputs), strict=True):
             for enable in [0] * (random.random() < 0.2) + [1]:
                 lookups.give(cycle := next(clock), enable=enable, code=pack(code, bits))
                 lookups.expect(cycle + LATENCY[bits], "result", result if enable else code, bits)

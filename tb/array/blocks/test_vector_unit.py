@@ -17,9 +17,8 @@ from goldgate.engines.array.kernel import nest_fields
 from goldgate.engines.array.lowering import Lowering
 from goldgate.engines.array.views import CHANNELS, Box, View
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
-from goldgate.golden.convolution import accumulators
 from goldgate.golden.fixed_point import double_rescale
-from goldgate.golden.layers import Conv
+from goldgate.golden.ops.convolution import Conv
 from tb.array.blocks.surroundings import (
     COUNT_BITS,
     LOCAL_BITS,
@@ -65,7 +64,7 @@ class Work:
                 fields = {"kind": VectorKind.FILL_TABLE}
                 self.instructions.append(Instruction(Opcode.VECTOR, layer.name, fields, table))
             if isinstance(layer, Conv):
-                totals = accumulators(layer, graph.format, tensors[layer.inputs[0].name])[0]
+                totals = layer.accumulators(tensors[layer.inputs[0].name])[0]
                 self._requantize(totals - kernel.finish.bias, kernel.finish, target)
             else:
                 sources = [views[operand.buffer] for operand in kernel.inputs]

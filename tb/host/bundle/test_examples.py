@@ -34,7 +34,7 @@ def test_real_digits(tmp_path, model, options):
         assert run(tmp_path, board, "x.npy", "--loaded", cwd=tmp_path)[0] == 0
     assert [int(line.split()[1]) for line in lines[1:5]] == digits["y"][:4].tolist()
     graph = bundle.contents.graph
-    codes = golden.encode(graph.inputs[0], graph.format, digits["x"][:count] / np.float32(255))
+    codes = golden.encode(graph.inputs[0], digits["x"][:count] / np.float32(255))
     (port,) = graph.outputs
     expected = golden.decode(port, golden.run(graph, [codes])[port.tensor.name])
     assert np.array_equal(np.load(tmp_path / "outputs.npy"), expected)

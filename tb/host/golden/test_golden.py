@@ -10,11 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate import golden
-from goldgate.golden import bounds, tables
-from goldgate.golden.convolution import accumulators
-from goldgate.golden.fixed_point import double_rescale, quantize, requantize, single_rescale
+from goldgate.golden import tables
+from goldgate.golden.fixed_point import (
+    Rescale,
+    double_rescale,
+    quantize,
+    requantize,
+    single_rescale,
+)
 from goldgate.golden.graph import INT8, INT16, Format, Port, Tensor
-from goldgate.golden.layers import Rescale
+from goldgate.golden.verifier import overflows
 from tb.bench import SEED, count
 from tb.networks import Network, random_codes
 from tb.random_graphs import random_graph, seeds_of
@@ -86,7 +91,7 @@ def test_convolutions_equal_integer_loops(format):
         graph = random_graph(seed, format, operators, steps=1, extremes=seed % 2)
         (layer,), (codes,) = graph.layers, random_codes(graph, 2, seed, extremes=seed % 2)
         sums = summed_by_loops(layer, codes)
-        assert np.array_equal(accumulators(layer, format, codes), sums), seed
+        assert np.array_equal(layer.accumulators(codes), sums), seed
         wanted = requantize(sums, layer.rescale, layer.output.zero_point, layer.clamp)
         assert np.array_equal(golden.run(graph, [codes])[layer.output.name], wanted), seed
 
@@ -102,8 +107,8 @@ def test_sums_past_the_float_types_stay_exact(format, depth, weight):
     for code in (format.lowest, format.highest):
         codes = np.full((1, 1, 1, depth), code, format.dtype)
         wanted = depth * weight * code + int(layer.bias[0])
-        assert accumulators(layer, format, codes).item() == wanted
-        assert wanted in np.ravel(bounds.accumulator_range(layer, (format.lowest, format.highest)))
+        assert layer.accumulators(codes).item() == wanted
+        assert wanted in np.ravel(layer.accumulator_range)
 
 
 def test_a_layer_that_can_overflow_is_named():
@@ -114,8 +119,8 @@ def test_a_layer_that_can_overflow_is_named():
     fits, past = (
         replace(net.layers[0], weights=weights, bias=np.array([spare + i])) for i in (0, 1)
     )
-    assert bounds.overflows(replace(net.graph(), layers=(fits,))) == []
-    (reason,) = bounds.overflows(replace(net.graph(), layers=(past,)))
+    assert overflows([fits]) == []
+    (reason,) = overflows([past])
     assert past.name in reason and "33 bits" in reason
 
 
@@ -146,7 +151,7 @@ def test_padding_counts_as_zero_and_an_average_does_not_wrap():
     average, conv = net.average_pool(x, 17), net.conv(x, 1)
     unbiased = replace(net.layers[1], bias=np.zeros(1, np.int64))
     lowest, highest = ({x.name: np.full((1, 17, 17, 1), code, np.int8)} for code in (-128, 127))
-    assert (golden.run_layer(unbiased, INT8, lowest) == conv.zero_point).all()
+    assert (golden.run_layer(unbiased, lowest) == conv.zero_point).all()
     assert golden.run(net.graph(average), [highest[x.name]])[average.name].item() == 127
 
 
@@ -162,7 +167,7 @@ def test_interpolation_passes_through_its_knots():
 def test_ports_carry_a_sample_there_and_back(dtype):
     port = Port("x", Tensor("x", (3, 4, 2), 0.5, -100), (2, 3, 4), (1, 2, 0), dtype)
     samples = np.arange(48).reshape(2, 2, 3, 4).astype(dtype)
-    codes = golden.encode(port, INT8, samples)
+    codes = golden.encode(port, samples)
     assert codes[1, 2, 0, 1] == {"float32": 2 * 44 - 100, "int8": 44, "uint8": 44 - 128}[dtype]
     assert np.array_equal(golden.decode(port, codes), samples)
 

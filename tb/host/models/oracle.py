@@ -34,7 +34,7 @@ def assert_export_matches(graph, samples, arena=1 << 24):
     exporter = Exporter(graph)
     content = write(exporter.file)
     micro = Micro(content, arena)
-    codes = [golden.encode(p, graph.format, x) for p, x in zip(graph.inputs, samples, strict=True)]
+    codes = [golden.encode(p, x) for p, x in zip(graph.inputs, samples, strict=True)]
     values = golden.trace(graph, codes)
     for row, sample in enumerate(zip(*samples, strict=True)):
         micro.invoke(*sample)

@@ -11,7 +11,7 @@ from onnxruntime import quantization
 from torch import nn
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden import layers
+from goldgate.golden.ops.convolution import Conv
 from goldgate.models import quantize, read_model
 from goldgate.models.ops import conv
 from goldgate.models.ops.function import FUNCTIONS
@@ -332,7 +332,7 @@ def test_a_qdq_model_keeps_its_scales(activations, weights, per_channel, tmp_pat
         for scale in onnx.numpy_helper.to_array(tensor).ravel()
     }
     assert {layer.output.scale for layer in model.graph.layers} <= stored
-    first = next(layer for layer in model.graph.layers if isinstance(layer, layers.Conv))
+    first = next(layer for layer in model.graph.layers if isinstance(layer, Conv))
     again = any("quantized again" in note for note in model.notes)
     assert again == (weights == "QUInt8") == (not set(first.weight_scales) <= stored)
     steps = (model.run_golden([samples])[0] - by_runtime(path, samples)) / model.graph.outputs[

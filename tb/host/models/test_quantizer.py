@@ -9,8 +9,8 @@ import torch
 from torch import nn
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden import layers
 from goldgate.golden.graph import INT16, Format
+from goldgate.golden.ops.convolution import Conv
 from goldgate.models import assess, parse_format, quantize, read_model
 from goldgate.models.quantization import quantizer
 from goldgate.models.quantization.weight_rounding import WeightRounding
@@ -58,7 +58,7 @@ def test_each_format_is_as_clear_as_its_width(format, least):
     model = load(small_cnn(), [(1, 12, 12)], format)
     assert kinds(model) == ["Conv", "MaxPool", "Conv", "Lookup", "Conv"]
     assert clarity(model, model.source.random_samples(64)) > least
-    convs = [layer for layer in model.graph.layers if isinstance(layer, layers.Conv)]
+    convs = [layer for layer in model.graph.layers if isinstance(layer, Conv)]
     if format == "int8":
         assert all((abs(x.weights.astype(int)).max((1, 2, 3)) >= 125).all() for x in convs)
         assert all(x.weights.min() >= -127 for x in convs)

@@ -9,8 +9,12 @@ import pytest
 
 from goldgate import golden
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden import layers, tables
+from goldgate.golden import tables
 from goldgate.golden.graph import INT8, INT16, Graph, Port, Tensor
+from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.movement import Reshape
+from goldgate.golden.ops.softmax import LogSoftmax, Softmax
+from goldgate.golden.windows import Window
 from goldgate.models import quantize, read_model
 from goldgate.models.quantization import rules
 from goldgate.models.tflite.export import export_tflite
@@ -28,7 +32,7 @@ def graph_of(layer):
     def ports(tensors):
         return tuple(Port(t.name, t, t.shape, (0, 1, 2), "int8") for t in tensors)
 
-    return Graph(INT8, ports(layer.inputs), ports([layer.output]), (layer,))
+    return Graph(ports(layer.inputs), ports([layer.output]), (layer,))
 
 
 def test_random_graphs_equal_tflite_micro_and_come_back(tmp_path):
@@ -53,7 +57,7 @@ def test_tables_equal_tflite_micro_on_every_code(function):
         output = Tensor("y", source.shape, *tables.FIXED_OUTPUTS.get(function, other))
         alpha = float(np.float32(rng.integers(15) / 10))
         fields = {"function": function, "table": tables.table(function, source, output, alpha)}
-        layer = layers.Lookup(name="y", inputs=(source,), output=output, alpha=alpha, **fields)
+        layer = Lookup(name="y", inputs=(source,), output=output, alpha=alpha, **fields)
         content = assert_export_matches(graph_of(layer), [EVERY_CODE.reshape(1, 1, 1, -1)], 1 << 16)
         assert layer.table.tobytes() not in content
 
@@ -73,9 +77,7 @@ def test_softmax_equals_tflite_micro(log):
         shape = (1, 200, int(rng.choice([1, 2, 10, 100])))
         source = Tensor("x", shape, float(np.float32(2 ** rng.uniform(-9, 2))), 5)
         output = rules.softmax_output(INT8, "y", shape, log=log)
-        layer = (layers.LogSoftmax if log else layers.Softmax)(
-            name="y", inputs=(source,), output=output
-        )
+        layer = (LogSoftmax if log else Softmax)(name="y", inputs=(source,), output=output)
         assert_export_matches(
             graph_of(layer), [rng.integers(-128, 128, (1, *shape), np.int8)], 1 << 18
         )
@@ -88,7 +90,7 @@ def test_a_log_softmax_of_wide_scores_reaches_below_minus_16_and_comes_back(tmp_
         step = float(np.float32(2 ** rng.uniform(-3.9, 7)))
         source = Tensor("x", shape, step, int(rng.integers(-128, 128)))
         output = rules.softmax_output(INT8, "y", shape, log=True, step=step)
-        graph = graph_of(layers.LogSoftmax(name="y", inputs=(source,), output=output))
+        graph = graph_of(LogSoftmax(name="y", inputs=(source,), output=output))
         codes = rng.integers(-128, 128, (1, *shape), np.int8)
         content = assert_export_matches(graph, [codes], 1 << 19)
         assert_import_matches(load(tmp_path, content), content, [codes])
@@ -105,9 +107,9 @@ def test_all_pairs_of_codes_with_unequal_scales(operator, swapped):
     tensors = [replace(t, scale=float(np.float32(t.scale))) for t in tensors][:: 1 - 2 * swapped]
     output = Tensor("y", (256, 256, 1), float(np.float32(0.1)), 3)
     if operator == "multiply":
-        layer = rules.multiply(INT8, *tensors, output, name="y")
+        layer = rules.multiply(*tensors, output, name="y")
     else:
-        layer = rules.add(INT8, *tensors, output, name="y", subtract=operator == "subtract")
+        layer = rules.add(*tensors, output, name="y", subtract=operator == "subtract")
     assert_export_matches(graph_of(layer), [EVERY_CODE.reshape(1, *t.shape) for t in tensors])
 
 
@@ -155,11 +157,10 @@ def test_the_int16_rescale_is_tflite_micros():
     sketch.add("CONV_2D", [x, weights, bias], (1, 7, 7, 16), **options)
     weights, bias = sketch.file.tensors[weights], sketch.file.tensors[bias]
     layer = rules.conv(
-        INT16,
-        Tensor("x", (9, 9, 8), 2.0**-12),
-        Tensor("y", (7, 7, 16), 2.0**-11),
+        Tensor("x", (9, 9, 8), 2.0**-12, format=INT16),
+        Tensor("y", (7, 7, 16), 2.0**-11, format=INT16),
         name="y",
-        window=layers.Window((3, 3)),
+        window=Window((3, 3)),
         weights=weights.data,
         weight_scales=np.float32(weights.scales),
         bias=bias.data,
@@ -167,7 +168,7 @@ def test_the_int16_rescale_is_tflite_micros():
     codes = sketch.rng.integers(-32768, 32768, (1, 9, 9, 8), np.int16)
     micro = Micro(sketch.content())
     micro.invoke(codes)
-    assert np.array_equal(golden.run_layer(layer, INT16, {"x": codes}), micro.output())
+    assert np.array_equal(golden.run_layer(layer, {"x": codes}), micro.output())
 
 
 @pytest.mark.parametrize("case", CONVERTED + INT8_ONLY)
@@ -288,4 +289,4 @@ def test_mlperf_tiny_equals_tflite_micro(name, data_dir):
     samples = model.source.random_samples(100, SEED)
     assert assert_import_matches(model, path.read_bytes(), samples) > len(model.graph.layers)
     assert_export_matches(model.graph, [samples[0][:3]])
-    assert not any(isinstance(layer, layers.Reshape) for layer in model.graph.layers)
+    assert not any(isinstance(layer, Reshape) for layer in model.graph.layers)

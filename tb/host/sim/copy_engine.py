@@ -7,7 +7,7 @@ import numpy as np
 from goldgate.engines.area import Area
 from goldgate.engines.bus import Batch
 from goldgate.engines.engine import Engine, Estimate
-from goldgate.golden.layers import HostLayer, Reshape
+from goldgate.golden.ops.movement import Reshape
 from goldgate.tools.sources import RTL, Design
 
 FOLDER = Path(__file__).parent
@@ -56,8 +56,11 @@ class CopyEngine(Engine):
     def design(self, config, program=None):
         return Design("copy_soc", config.values, roots=(RTL, FOLDER))
 
+    def runs(self, layer):
+        return isinstance(layer, Reshape)
+
     def refusals(self, graph, config):
-        others = [x for x in graph.layers if not isinstance(x, Reshape | HostLayer)]
+        others = [x for x in self.partition(graph).on_engine if not self.runs(x)]
         return [f"{layer.name}: it only copies" for layer in others]
 
     def compile(self, graph, config, expose=()):

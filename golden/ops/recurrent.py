@@ -14,10 +14,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .activation import sigmoid, tanh
-from .graph import Format, Integers, Layer, Wide
-from .operators import compute
-from .schema import stored
+from ..activation import sigmoid, tanh
+from ..graph import Integers, Layer, Wide
+from ..schema import stored
 
 CELL_BITS = 24
 CELL_FRACTION_BITS = 15
@@ -114,6 +113,9 @@ class Lstm(Layer):
             for index, direction in enumerate(self.directions)
         ]
 
+    def compute(self, *inputs: Integers) -> Integers:
+        return np.concatenate([outputs for outputs, _ in self.scan_all(*inputs)], axis=2)[:, None]
+
 
 @stored("final_cells", "lstm")
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,8 +124,8 @@ class FinalCells(Layer):
 
     lstm: Lstm
 
-    def dtype(self, format: Format) -> np.dtype[np.int32]:
-        return np.dtype(np.int32)
+    def compute(self, *inputs: Integers) -> Integers:
+        return np.stack([cell for _, (_, cell) in self.lstm.scan_all(*inputs)], axis=1)[:, None]
 
 
 @stored("linear", "affine activation")
@@ -146,17 +148,21 @@ class Linear(Layer):
             return values
         return sigmoid(values) if self.activation == "sigmoid" else tanh(values)
 
+    def compute(self, *inputs: Integers) -> Integers:
+        (codes,) = inputs
+        return self.apply(codes)
 
-@stored("gather", "indices of_cells")
+
+@stored("gather", "indices")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Gather(Layer):
     """`output.flat[i]` is element `indices[i]` of the inputs, flattened and joined."""
 
     indices: Integers
-    of_cells: bool = False
 
-    def dtype(self, format: Format) -> np.dtype[np.signedinteger]:
-        return np.dtype(np.int32) if self.of_cells else format.dtype
+    def compute(self, *inputs: Integers) -> Integers:
+        joined = np.hstack([codes.reshape(len(codes), -1) for codes in inputs])
+        return joined[:, self.indices].reshape(-1, *self.output.shape)
 
 
 @stored("rollout", "stages feedback")
@@ -180,48 +186,26 @@ class Rollout(Layer):
             return (1 + later) * sum(stage.macs for stage in self.stages)
         return sum(s.macs + later * s.macs // s.output.shape[1] for s in self.stages)
 
-
-@compute.register
-def _lstm(layer: Lstm, format: Format, *inputs: Integers) -> Integers:
-    return np.concatenate([outputs for outputs, _ in layer.scan_all(*inputs)], axis=2)[:, None]
-
-
-@compute.register
-def _final_cells(layer: FinalCells, format: Format, *inputs: Integers) -> Integers:
-    return np.stack([cell for _, (_, cell) in layer.lstm.scan_all(*inputs)], axis=1)[:, None]
-
-
-@compute.register
-def _linear(layer: Linear, format: Format, codes: Integers) -> Integers:
-    return layer.apply(codes)
-
-
-@compute.register
-def _gather(layer: Gather, format: Format, *inputs: Integers) -> Integers:
-    joined = np.hstack([codes.reshape(len(codes), -1) for codes in inputs])
-    return joined[:, layer.indices].reshape(-1, *layer.output.shape)
-
-
-@compute.register
-def _rollout(layer: Rollout, format: Format, codes: Integers) -> Integers:
-    window = codes[:, 0].astype(np.int64)
-    states: dict[Layer, State] = {}
-    predictions = []
-    for _ in range(layer.output.shape[1]):
-        values = window
-        for stage in layer.stages:
-            if isinstance(stage, Lstm):
-                zero = np.zeros((len(codes), stage.units), np.int64)
-                state = states.get(stage, (zero, zero))
-                values, states[stage] = stage.scan(stage.directions[0], values, state)
+    def compute(self, *inputs: Integers) -> Integers:
+        (codes,) = inputs
+        window = codes[:, 0].astype(np.int64)
+        states: dict[Layer, State] = {}
+        predictions = []
+        for _ in range(self.output.shape[1]):
+            values = window
+            for stage in self.stages:
+                if isinstance(stage, Lstm):
+                    zero = np.zeros((len(codes), stage.units), np.int64)
+                    state = states.get(stage, (zero, zero))
+                    values, states[stage] = stage.scan(stage.directions[0], values, state)
+                else:
+                    values = stage.apply(values[:, -1:])
+            predictions.append(prediction := values[:, -1:])
+            if self.feedback == "carry":
+                window = prediction
             else:
-                values = stage.apply(values[:, -1:])
-        predictions.append(prediction := values[:, -1:])
-        if layer.feedback == "carry":
-            window = prediction
-        else:
-            states.clear()
-            window = np.hstack([window[:, 1:], prediction])
-            if layer.feedback == "rebase":
-                window = saturate(window - prediction)
-    return np.hstack(predictions)[:, None]
+                states.clear()
+                window = np.hstack([window[:, 1:], prediction])
+                if self.feedback == "rebase":
+                    window = saturate(window - prediction)
+        return np.hstack(predictions)[:, None]
