@@ -22,7 +22,7 @@ def _on_stream(config: str | None = None) -> Target:
     net = Network(1)
     x = net.max_pool(net.conv(net.input((14, 14, 1)), 4, relu=True))
     graph = net.graph(net.dense(net.max_pool(net.conv(x, 4, relu=True)), 10))
-    return Target.choose(graph, random_codes(graph, SAMPLES), "stream", config, random=True)
+    return Target.choose(graph, random_codes(graph, SAMPLES), "stream", config, real_inputs=())
 
 
 def _on_lstm(window: int, units: int) -> Target:

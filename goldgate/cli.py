@@ -69,7 +69,7 @@ def parser() -> argparse.ArgumentParser:
 
     _training_options(verb("train", "train a perceptron on linked simulated boards"))
 
-    synth = verb("synth", "area and logic delay on a Zynq-7020, from Yosys")
+    synth = verb("synth", "area and logic delay on the FPGA, from Yosys")
     _model_options(synth, optional=True)
     _hardware_options(synth)
     _rtl_option(synth)

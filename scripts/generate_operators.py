@@ -107,7 +107,7 @@ def _accepts(engine, source, format):
     try:
         samples = source.random_samples(2)
         model = quantize(source, samples, format)
-        Target.choose(model.graph, model.encode(samples), engine, random=True)
+        Target.choose(model.graph, model.encode(samples), engine, real_inputs=())
     except InputError:
         return False
     return True

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.board import Array, Buffer, Fields
+from goldgate.engines.firmware import Array, Buffer, Fields
 
 _WIDTH = 100
 _LONGEST_TEXT = 200  # bytes of a name

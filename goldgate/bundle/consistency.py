@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
+from math import prod
 
 import numpy as np
 
 from goldgate import golden
-from goldgate.engines.board import Board, Records
 from goldgate.engines.engine import Engine
 from goldgate.golden.graph import Tensor
+from goldgate.engines.firmware import Firmware, Records
+from goldgate.golden.graph import Graph, Layer, Tensor
 
 from .contents import Contents
 
@@ -33,14 +35,10 @@ def check_graph(contents: Contents, engine: Engine[Any]) -> None:
         golden.decode(port, found[port.tensor.name])
 
 
-def check_program(
-    board: Board[Any], contents: Contents, program: Any, outputs: Sequence[Tensor]
-) -> None:
-    """It must have a place for the graph's ends. Only a run can tell what it computes."""
-    inputs = [port.tensor for port in contents.graph.inputs]
-    _check_records(board.inputs(program), inputs)
-    _check_records(board.outputs(program, outputs), outputs)
-    board.c_fields(program)  # packs each value into its register
+def check_program(firmware: Firmware, graph: Graph, results: Sequence[Tensor]) -> None:
+    """It must have a place for each input and result. Only a run can tell what it computes."""
+    _check_records(firmware.inputs, [port.tensor for port in graph.inputs])
+    _check_records(firmware.outputs, results)
 
 
 def _check_records(records: Records, tensors: Sequence[Tensor]) -> None:

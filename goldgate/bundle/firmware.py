@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.board import Array, Board, Buffer, Fields, Records
+from goldgate.engines.firmware import Array, Buffer, Fields, Firmware, Records
 from goldgate.golden.graph import Integers, Port, Tensor
 
 from .c_source import Struct, define
@@ -39,10 +39,8 @@ def sources(program: str) -> dict[str, bytes]:
     return found
 
 
-def model_files(
-    board: Board[Any], contents: Contents, program: Any, outputs: Sequence[Tensor]
-) -> Mapping[str, bytes]:
-    """`program` is as the engine compiled it."""
+def model_files(firmware: Firmware, contents: Contents, outputs: Sequence[Tensor]) -> Mapping[str, bytes]:
+    """The sources, and data.c with the program and the self-test."""
     inputs = [_described(port.tensor) | _scaling(port) for port in contents.graph.inputs]
     scalings = {port.tensor.name: _scaling(port) for port in contents.graph.outputs}
     results = [_described(tensor) | scalings.get(tensor.name, {}) for tensor in outputs]
@@ -50,14 +48,14 @@ def model_files(
     answers = [contents.answers[tensor.name][:KNOWN_SAMPLES] for tensor in outputs]
     model = {
         "name": contents.model,
-        "inputs": _side(inputs, board.inputs(program), samples),
-        "outputs": _side(results, board.outputs(program, outputs), answers),
+        "inputs": _side(inputs, firmware.inputs, samples),
+        "outputs": _side(results, firmware.outputs, answers),
         "known_samples": len(samples[0]),
         "answer": Array("int32_t", np.zeros(sum(a.size for a in answers), int), writable=True),
     }
-    fields = {"model": Struct("model_t", model), **board.c_fields(program)}
-    text = define(f"{board.c_driver}.h", f"{board.c_driver}_program", fields)
-    return sources(board.firmware) | {"firmware/data.c": text.encode()}
+    fields = {"model": Struct("model_t", model), **firmware.fields}
+    text = define(f"{firmware.driver}.h", f"{firmware.driver}_program", fields)
+    return sources(firmware.main) | {"firmware/data.c": text.encode()}
 
 
 def _described(tensor: Tensor) -> dict[str, Any]:

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import jinja2
 
+from goldgate.targets.boards import DEFAULT_BOARD, Board
 from goldgate.tools.file_set import FileSet, is_hdl
 from goldgate.tools.sources import Design
-
-from .pynq_bus import ENGINE_BASE
 
 TOP = "goldgate_top"
 
@@ -28,7 +27,9 @@ _TEMPLATES = jinja2.Environment(
 
 
 @dataclass(frozen=True)
-class Port:
+class VerilogPort:
+    """A port as the templates declare it."""
+
     direction: str
     bits: int
     name: str
@@ -42,13 +43,13 @@ class Port:
         return self.name.rsplit("_", 1)[-1]
 
 
-def ports_of(design: Design, prefix: str = "") -> list[Port]:
+def ports_of(design: Design, prefix: str = "") -> list[VerilogPort]:
     """Those of the top's ports that start with `prefix`."""
-    found = (Port(port.direction, port.bits, port.name) for port in design.ports())
+    found = (VerilogPort(port.direction, port.bits, port.name) for port in design.ports())
     return [port for port in found if port.name.startswith(prefix)]
 
 
-def board_top(engine: Design) -> Design:
+def board_top(engine: Design, board: Board = DEFAULT_BOARD) -> Design:
     """The engine in the board's shell, with a stream mover if it has streams."""
     own = {port.name: port for port in ports_of(engine)}
     streams = [port for port in own.values() if port.name[1:7] == "_axis_"]
@@ -57,6 +58,7 @@ def board_top(engine: Design) -> Design:
     memory += [port for port in own.values() if re.match(r"m\d_axi_", port.name)]
     text = _TEMPLATES.get_template("top.v.jinja").render(
         top=TOP,
+        board=board,
         engine=engine,
         own=own,
         registers=ports_of(Design("gg_board_shell"), "s_axil_"),
@@ -70,14 +72,15 @@ def board_top(engine: Design) -> Design:
     return Design(TOP, generated={**engine.generated, f"{TOP}.sv": text}, roots=engine.roots)
 
 
-def hardware_files(engine: Design) -> dict[str, bytes]:
-    top = board_top(engine)
+def hardware_files(engine: Design, board: Board = DEFAULT_BOARD) -> dict[str, bytes]:
+    """The files of the folder, by their paths in the bundle."""
+    top = board_top(engine, board)
     texts = {f"{TOP}.v" if name == f"{TOP}.sv" else name: t for name, t in top.files().items()}
     files = FileSet.by_suffix(texts)
     ports = ports_of(top)
     values = {
         "top": TOP,
-        "base": f"0x{ENGINE_BASE:08X}",
+        "board": board,
         "masters": _masters(ports),
         "camera": any(port.name.startswith("camera_") for port in ports),
         "headers": [name for name in files.texts if name not in files.units],
@@ -90,5 +93,5 @@ def hardware_files(engine: Design) -> dict[str, bytes]:
     return {f"hardware/{name}": text.encode() for name, text in texts.items()}
 
 
-def _masters(ports: list[Port]) -> list[str]:
+def _masters(ports: list[VerilogPort]) -> list[str]:
     return sorted({port.name[:6] for port in ports if re.match(r"m\d_axi_", port.name)})

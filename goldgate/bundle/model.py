@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from importlib import import_module
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,7 @@ from numpy.typing import ArrayLike
 
 from goldgate import golden
 from goldgate.engines import registry
-from goldgate.engines.area import Area
-from goldgate.engines.board import Board
-from goldgate.engines.engine import Config, Engine, Estimate, Value
+from goldgate.engines.engine import THIS_BUNDLE, Config, Deployment, Engine, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.runs.job import Stored
@@ -33,16 +30,12 @@ _KNOWN_ELEMENTS = 1 << 20  # above this the self-test has fewer samples, to keep
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """`program` is as the engine compiled it, and `contents` has only what a driver needs of it.
-
-    `built` is `config`, with all else that a stored bundle has settled about its hardware.
-    """
+    """`contents` is what the files under data/ hold, and `deployment` the engine's part of all."""
 
     contents: Contents
     engine: Engine[Any]
     config: Config
-    program: Any
-    built: Config
+    deployment: Deployment[Any]
     notes: Sequence[str] = ()
 
     @classmethod
@@ -57,28 +50,25 @@ class Bundle:
         std: ArrayLike | None = None,
     ) -> Bundle:
         """The first few of `codes` become the self-test's samples."""
-        board, program = _board(engine), engine.compile(golden.verify(graph), config)
-        results = engine.partition(graph).results
+        results = engine.partition(golden.verify(graph)).results
+        deployment = engine.deploy(config, engine.compile(graph, config), results, codes)
         elements = sum(values[0].size for values in codes) + sum(t.size for t in results)
-        count = max(min(_KNOWN_ELEMENTS // elements, firmware.KNOWN_SAMPLES), 1)
-        samples = [values[: max(count, board.samples_built_in(program))] for values in codes]
-        program = engine.for_board(program, samples)
+        count = min(_KNOWN_ELEMENTS // elements, firmware.KNOWN_SAMPLES)
+        samples = [values[: max(count, deployment.built_in_samples, 1)] for values in codes]
         contents = Contents(
             model=name,
             engine=engine.name,
             instruction_set=instruction_set(engine.name),
             config=config.name,
-            parameters=dict(board.parameters(config.values, Path())),
+            parameters=dict(deployment.parameters),
             mean=None if mean is None else np.ravel(mean).astype(float).tolist(),
             std=None if std is None else np.ravel(std).astype(float).tolist(),
             graph=graph,
-            program=board.program(
-                **{f.name: getattr(program, f.name) for f in fields(board.program)}
-            ),
+            program=deployment.stored,
             samples=samples,
             answers=golden.run(graph, samples, results),
         )
-        return cls(contents, engine, config, program, config)
+        return cls(contents, engine, config, deployment)
 
     @classmethod
     def read(cls, folder: Path) -> Bundle:
@@ -95,21 +85,27 @@ class Bundle:
         stored = Contents.read(folder, manifest)
         try:
             [engine] = registry.engines(stored.engine)
-            board = _board(engine)
-            values = board.parameters(stored.parameters, None if stored.outdated else folder)
+            here = "" if stored.outdated else str(folder)  # its hardware is then outdated too
+            values = {k: here if v == THIS_BUNDLE else v for k, v in stored.parameters.items()}
             config = engine.configure(stored.config, values, stored.graph.input_format)
             check_graph(stored, engine)
             if stored.outdated:
                 return cls._recompiled(stored, engine, config)
-            built = board.as_built(config, folder)
-            program = board.restore(stored.program, stored.graph, built)
-            check_program(board, stored, program, engine.partition(stored.graph).results)
-            bundle = cls(stored, engine, config, program, built)
-            if mismatch := bundle._mismatch(config):
+            program = engine.restore(stored.graph, config, stored.program, folder)
+            bundle = cls._deployed(stored, engine, config, program)
+            check_program(bundle.deployment.firmware, stored.graph, bundle.results)
+            if mismatch := bundle._mismatch():
                 raise ValueError(f"its {mismatch}")
         except Exception as error:  # whatever the files hold, the cause is the files
             raise damaged(folder, error) from None
         return bundle
+
+    @classmethod
+    def _deployed(
+        cls, stored: Contents, engine: Engine[Any], config: Config, program: Any
+    ) -> Bundle:
+        deployment = engine.deploy(config, program, engine.partition(stored.graph).results, ())
+        return cls(stored, engine, config, deployment)
 
     @classmethod
     def _recompiled(cls, stored: Contents, engine: Engine[Any], config: Config) -> Bundle:
@@ -125,17 +121,23 @@ class Bundle:
         """The same on another configuration. Refuses one that its program does not suit."""
         values = overrides if name else {**self.config.values, **overrides}
         config = self.engine.configure(name or self.config.name, values, self.config.format)
-        if mismatch := self._mismatch(config):
+        other = self._deployed(self.contents, self.engine, config, self.program)
+        if mismatch := other._mismatch():
             raise InputError(
                 f"the bundle's {mismatch}: leave out --config and --param, or compile the model "
                 "with them"
             )
-        return replace(self, config=config)
+        return replace(other, notes=self.notes)
+
+    @property
+    def program(self) -> Any:
+        """As the engine's compiler gives it."""
+        return self.deployment.program
 
     @property
     def stored(self) -> Stored:
-        latency, interval = _board(self.engine).timing(self.program)
-        return Stored(self.program, Estimate(latency, {}, Area(), interval), self.contents.program)
+        """What a simulation runs in place of a compiled program."""
+        return Stored(self.program, self.deployment.estimate, self.contents.program)
 
     @property
     def results(self) -> Sequence[Tensor]:
@@ -144,25 +146,22 @@ class Bundle:
 
     @property
     def design(self) -> Design:
+        """The engine's RTL, without the board's shell."""
         return self.engine.design(self.config, self.program)
 
     def files(self) -> dict[str, bytes]:
-        board = _board(self.engine)
+        """Every file but bundle.json, by its path in the bundle."""
         return {
             **self.contents.files(),
             **hardware_files(self.design),
-            **firmware.model_files(board, self.contents, self.program, self.results),
-            **python_files(board.driver.__module__),
+            **firmware.model_files(self.deployment.firmware, self.contents, self.results),
+            **python_files(f"goldgate.engines.{self.engine.name}.driver"),
+            **self.deployment.files,
         }
 
-    def _mismatch(self, config: Config) -> str | None:
-        needed = _board(self.engine).needs(self.program, config)
-        if not (changed := [key for key in needed if config.values[key] != needed[key]]):
+    def _mismatch(self) -> str | None:
+        required, values = self.deployment.required, self.config.values
+        if not (changed := [key for key in required if values[key] != required[key]]):
             return None
-        own, asked = (", ".join(f"{k}={v[k]}" for k in changed) for v in (needed, config.values))
+        own, asked = (", ".join(f"{k}={v[k]}" for k in changed) for v in (required, values))
         return f"program is for hardware with {own}, not {asked}"
-
-
-def _board(engine: Engine[Any]) -> Board[Any]:
-    board: Board[Any] = import_module(f"goldgate.engines.{engine.name}.board").BOARD
-    return board

@@ -9,15 +9,15 @@ import numpy as np
 from goldgate.engines import mover
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.registers import board_registers as registers
+from goldgate.targets.boards import DEFAULT_BOARD
 
-ENGINE_BASE = 0x43C0_0000
 _WINDOW = 0x1_0000
 
 
 class PynqBus:
     """The HP ports do not see the processor's caches, so no buffer is ever left dirty."""
 
-    def __init__(self, pynq: Any, base: int = ENGINE_BASE) -> None:
+    def __init__(self, pynq: Any, base: int = DEFAULT_BOARD.engine_base) -> None:
         self._pynq, self._registers = pynq, pynq.MMIO(base, _WINDOW)
         self._buffers: dict[int, Any] = {}
         identity = self.read(mover.SHELL + registers.IDENTITY.address)

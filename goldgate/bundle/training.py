@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from goldgate.engines.board import Array
+from goldgate.engines.firmware import Array
 from goldgate.engines.mlp.driver import Batch
 from goldgate.engines.mlp.engine import MOST_BOARDS
 from goldgate.engines.mlp.program import flatten

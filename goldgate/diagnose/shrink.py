@@ -17,6 +17,7 @@ from goldgate.golden.ops.elementwise import Add, Lookup, Multiply
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.windows import Padding
 from goldgate.runs.job import Job
+from goldgate.runs.target import clamped, value_range
 from goldgate.sim.scoreboard import Difference, first_difference
 from goldgate.sim.session import Session
 
@@ -88,7 +89,11 @@ def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference
         def fails(case: Case) -> bool:
             graph = case.graph
             with contextlib.suppress(InputError, HardwareError):
-                config, codes, _ = job.engine.admit(graph, job.config, case.inputs)
+                known = value_range(graph, case.inputs[:1])
+                config = job.engine.configure(
+                    job.config.name, job.config.values, graph.input_format, known
+                )
+                codes, _ = clamped(graph, config, case.inputs)
                 if job.engine.refusals(graph, config):
                     return False
                 trial = Job.compile(job.engine, config, graph, job.simulator, job.rtl)

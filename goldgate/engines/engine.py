@@ -1,31 +1,46 @@
-"""What the flows ask of an engine. `engines/<name>/engine.py` gives one as its `ENGINE`."""
+"""The plug-in class of an engine. `engines/<name>/engine.py` gives an instance as `ENGINE`."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.partition import Partition, partition
+from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
+from goldgate.targets.area import Area
+from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.tools.sources import Design
 
-from .area import Area
 from .bus import Batch, Bus
+from .firmware import Firmware
 
 Program = TypeVar("Program")
 Value = int | str
+Range = tuple[float, float]  # the lowest and the highest real value
+
+THIS_BUNDLE = "."
+"""As the value of a parameter in a bundle: the folder that the bundle is in when it is opened."""
 
 
 @dataclass(frozen=True)
 class Config:
-    """A named configuration with the user's `--param` values laid over it."""
+    """A named configuration with the user's `--param` values laid over it.
+
+    Hardware that takes less than the format's whole range has an `input_range`, which users set
+    with the parameter INPUT_RANGE. `notes` tell the user of values that the engine chose itself.
+    """
 
     name: str
     values: Mapping[str, Value]
     format: Format = INT8
+    device: Device = DEFAULT_DEVICE
+    input_range: Range | None = None
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     def __getitem__(self, name: str) -> int:
         return int(self.values[name])
@@ -39,6 +54,21 @@ class Estimate:
     layers: Mapping[str, int]
     area: Area
     interval: int | None = None  # between results in a batch, if that is less than `latency`
+    notes: Sequence[str] = ()  # for the user, on what the compiler decided
+
+
+@dataclass(frozen=True, eq=False)
+class Deployment(Generic[Program]):
+    """All that a bundle holds of one compiled program."""
+
+    program: Program  # with the samples built in, if its hardware holds any
+    stored: Any  # what the driver needs of it, as dataclasses of the engine's program.py
+    parameters: Mapping[str, Value]  # as bundle.json has them
+    required: Mapping[str, Value]  # the parameters that it depends on, as near as it allows
+    estimate: Estimate  # with the cycles that its compiler expected
+    firmware: Firmware
+    built_in_samples: int = 0
+    files: Mapping[str, bytes] = field(default_factory=dict)  # any others, by name
 
 
 class Driver(Protocol):
@@ -62,9 +92,6 @@ class Hardware(ABC, Generic[Program]):
     configurations: Mapping[str, Mapping[str, Value]]
     """Each gives every parameter that `--param` may set. The first is the default."""
 
-    def default_configuration(self, format: Format) -> str:
-        return next(iter(self.configurations))
-
     def check(self, config: Config) -> None:
         """Raise `InputError` for values that the RTL or the compiler cannot take."""
 
@@ -77,8 +104,14 @@ class Hardware(ABC, Generic[Program]):
         name: str | None = None,
         overrides: Mapping[str, Value] | None = None,
         format: Format = INT8,
+        known_inputs: Range | None = None,
     ) -> Config:
-        name = name or self.default_configuration(format)
+        """A named configuration, by default the first, with `overrides` as its parameters.
+
+        An engine may choose its defaults by the `format`, and by the values that the model's
+        inputs are known to take.
+        """
+        name = name or next(iter(self.configurations))
         if name not in self.configurations:
             known = ", ".join(self.configurations)
             raise InputError(
@@ -99,7 +132,10 @@ class Hardware(ABC, Generic[Program]):
 
 
 class Engine(Hardware[Program]):
-    """Hardware that runs an integer graph."""
+    """Hardware that runs an integer graph.
+
+    Its program.py has `INSTRUCTION_SET`, the version of the programs that it runs.
+    """
 
     largest_batch: int = 65_535
 
@@ -120,42 +156,39 @@ class Engine(Hardware[Program]):
         """A program as plain data. Its driver also returns those of `expose` that it can."""
 
     @abstractmethod
-    def estimate(self, graph: Graph, config: Config) -> Estimate: ...
+    def estimate(self, graph: Graph, config: Config) -> Estimate:
+        """Cycles and area, with no simulator and no synthesis."""
 
     @abstractmethod
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         """Every multiplier that can work on a weight in one cycle."""
 
     @abstractmethod
-    def driver(self, bus: Bus, program: Program) -> Driver: ...
-
-    def admit(
-        self,
-        graph: Graph,
-        config: Config,
-        inputs: Sequence[Integers],
-        random: bool = False,
-        foreseen: Sequence[Integers] = (),
-    ) -> tuple[Config, Sequence[Integers], list[str]]:
-        """Fit the configuration to these samples' codes, or the codes to it, with notes on how.
-
-        `random` samples stand in for a user's, and must not shape the hardware. `foreseen` has
-        more codes of the first input, which do not run but which the hardware must take.
-        """
-        return config, inputs, []
-
-    def stream_bytes(self, program: Program) -> tuple[int, int] | None:
-        """Bytes in a beat of `s_axis_tdata` and of `m_axis_tdata`, if the top has them."""
-        return None
+    def driver(self, bus: Bus, program: Program) -> Driver:
+        """The driver for this program. driver.py names its class as `DRIVER`, for boards."""
 
     def sweep(self, config: Config) -> list[Config]:
         """The configurations that `goldgate estimate --sweep` compares."""
         return [self.configure(name, format=config.format) for name in self.configurations]
 
-    def for_board(self, program: Program, inputs: Sequence[Integers]) -> Program:
-        """The program with these samples built in, if its hardware has a place for them."""
-        return program
+    @abstractmethod
+    def deploy(
+        self,
+        config: Config,
+        program: Program,
+        results: Sequence[Tensor],
+        samples: Sequence[Integers],
+    ) -> Deployment[Program]:
+        """What a bundle holds of a program that returns the tensors `results`.
 
-    def board_files(self, program: Program, inputs: Sequence[Integers]) -> Mapping[str, bytes]:
-        """What a board needs beside the RTL, by file name. `inputs` are known-answer samples."""
-        return {}
+        `samples` begin with those of the bundle's self-test. A restored program gets none, and must
+        stay as it is.
+        """
+
+    def restore(self, graph: Graph, config: Config, stored: Any, folder: Path) -> Program:
+        """The program from its `Deployment.stored` and the files in `folder`, with no compiler.
+
+        Raises `ValueError` if they do not belong together.
+        """
+        program: Program = stored
+        return program

@@ -44,7 +44,7 @@ def compile(
         bundle = Bundle.compile(
             name, target.graph, target.codes, target.engine, target.config, *scaling
         )
-        files = bundle.files() | dict(target.engine.board_files(bundle.program, target.codes))
+        files = bundle.files()
         if tflite:
             from goldgate.models.tflite.export import export_tflite
 

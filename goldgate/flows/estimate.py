@@ -37,14 +37,14 @@ def estimate(
     with output_folder(out, inputs=[model, inputs, *options.values()]) as folder:
         prepared = prepare(model, inputs, **options)
         target = prepared.target
-        found = target.engine.estimate(target.graph, target.config)
+        found = target.estimate
         report = {
             **prepared.describe(),
             "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
             "layers": target.layer_rows(found.layers),
             "area": asdict(found.area),
-            "fits": found.area.fits,
-            "limiting_resource": found.area.limiting_resource,
+            "fits": target.config.device.fits(found.area),
+            "limiting_resource": target.config.device.limiting_resource(found.area),
             "notes": list(target.notes),
         }
         if sweep:
@@ -64,6 +64,6 @@ def _row(target: Target, config: Config) -> dict[str, Any]:
         found = target.engine.estimate(target.graph, config)
     except InputError as error:
         return row | {"verdict": str(error)}
-    area = found.area
-    verdict = "yes" if area.fits else f"no: {area.limiting_resource.upper()}"
-    return row | {"latency": found.latency, **asdict(area), "fits": area.fits, "verdict": verdict}
+    area, fits = found.area, config.device.fits(found.area)
+    verdict = "yes" if fits else f"no: {config.device.limiting_resource(area).upper()}"
+    return row | {"latency": found.latency, **asdict(area), "fits": fits, "verdict": verdict}

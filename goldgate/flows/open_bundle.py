@@ -59,10 +59,8 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         given = contents.fit(raw, options.get("mean"), options.get("std"))
         codes = contents.encode(given)
         notes += [f"Inputs: {note}." for note in given.notes]
-    # The hardware is built, so these samples may not shape it.
-    _, admitted, clamped = bundle.engine.admit(contents.graph, bundle.built, codes, random=True)
-    target = Target(contents.graph, admitted, bundle.engine, bundle.config, stored=bundle.stored)
-    return Opened(contents.model, folder, target, given, notes + clamped)
+    target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)
+    return Opened(contents.model, folder, target, given, [*notes, *target.notes])
 
 
 def _refuse_changes(bundle: Bundle, options: Options) -> None:

@@ -103,9 +103,9 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     normalized = mean is not None or std is not None
     if normalized and (example is None or _arrays(example)[0].dtype == np.uint8):
         bounds.append(_arrays(data.fit_samples(_black_and_white(specs), specs, mean, std)))
-    foreseen = [quantized.encode(each)[0] for each in bounds]
     codes = quantized.encode(samples)
-    target = Target.choose(quantized.graph, codes, *hardware, not given, foreseen)
+    real_inputs = [quantized.encode(each)[0] for each in bounds] + ([codes[0]] if given else [])
+    target = Target.choose(quantized.graph, codes, *hardware, real_inputs)
 
     on_noise = calibration is None and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []

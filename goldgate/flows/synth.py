@@ -40,7 +40,7 @@ def synth(
     out: Folder | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """Area and unrouted logic delay on a Zynq-7020. Hardware made for one model needs it.
+    """Area and unrouted logic delay on the target device. Hardware made for one model needs it.
 
         goldgate.synth(engine="array", params={"ROWS": 8}).fits
 
@@ -66,9 +66,10 @@ def synth(
         report = {
             **subject,
             "top": design.top,
+            "device": found.device.name,
             **asdict(found.area),
-            "fits": found.area.fits,
-            "limiting_resource": found.area.limiting_resource,
+            "fits": found.fits,
+            "limiting_resource": found.device.limiting_resource(found.area),
             "logic_delay_ns": found.logic_delay_ns,
             "meets_timing": found.meets_timing,
             "worst_path": found.worst_path,

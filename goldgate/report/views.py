@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from goldgate.engines.area import DEVICE, LIMITS, LOGIC_DELAY_LIMIT_NS
+from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, Device
 
 Report = Mapping[str, Any]
 Column = tuple[str, str, str]  # heading, key, format
@@ -109,12 +109,17 @@ def _layer_table(report: Report) -> Table:
     return Table.of([{**layer, "spent_on": spent_on(layer)} for layer in report["layers"]], _LAYERS)
 
 
+def _device(report: Report) -> Device:
+    return DEVICES[report.get("device", DEFAULT_DEVICE.name)]  # the reports of 0.1.0 name none
+
+
 def _fit(report: Report) -> str:
     area, resource = report.get("area", report), report["limiting_resource"]
     used = ", ".join(f"{area[key]:{style}} {heading}" for heading, key, style in _AREA)
-    limit = getattr(LIMITS, resource)
+    name = _device(report).name
+    limit = getattr(_device(report).limits, resource)
     tightest = f"{resource.upper()} at {area[resource] / limit:.0%} of its limit of {limit:,}"
-    return f"{used}: {'fits' if report['fits'] else 'does not fit'} the {DEVICE}, {tightest}"
+    return f"{used}: {'fits' if report['fits'] else 'does not fit'} the {name}, {tightest}"
 
 
 def failure_facts(report: Report) -> list[tuple[str, str]]:
@@ -165,7 +170,9 @@ def _run(report: Report) -> View:
     if latency := cycles.get("latency"):
         use = report["macs"] / report["macs_per_cycle"] / latency
         multipliers = f"{use:.0%} of {report['macs_per_cycle']} multipliers busy"
-        facts.append(("Latency", f"{latency / 1e5:.3g} ms if clocked at 100 MHz, {multipliers}"))
+        mhz = _device(report).clock_mhz
+        time = f"{latency / mhz / 1000:.3g} ms if clocked at {mhz} MHz"
+        facts.append(("Latency", f"{time}, {multipliers}"))
     sim = report["sim"]
     simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
     facts += [("Simulated", simulated), *failure_facts(report)]
@@ -265,9 +272,8 @@ def _compile(report: Report) -> View:
 
 def _synth(report: Report) -> View:
     timing = "meets" if report["meets_timing"] else "misses"
-    delay = (
-        f"{report['logic_delay_ns']:.2f} ns unrouted: {timing} the {LOGIC_DELAY_LIMIT_NS} ns limit"
-    )
+    limit = _device(report).logic_delay_limit_ns
+    delay = f"{report['logic_delay_ns']:.2f} ns unrouted: {timing} the {limit} ns limit"
     hardware = hardware_of(report) if "engine" in report else report["top"]
     facts = [("Hardware", hardware), ("Logic delay", delay)]
     facts.append(("Worst path", "\n".join(report["worst_path"])))

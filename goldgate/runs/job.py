@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -12,6 +13,7 @@ from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.golden import verify
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.golden.partition import Partition
+from goldgate.sim.harness import stream_bytes
 from goldgate.sim.session import Session
 from goldgate.tools.digest import remembered
 from goldgate.tools.rtl_copy import from_copy
@@ -60,9 +62,9 @@ class Job:
         design = from_copy(engine.design(config, program), rtl).snapshot()
         return cls(engine, config, graph, program, design, simulator, rtl, stored=stored)
 
-    @property
+    @cached_property
     def stream_bytes(self) -> tuple[int, int] | None:
-        return self.engine.stream_bytes(self.program)
+        return stream_bytes(self.design)
 
     @property
     def partition(self) -> Partition:
@@ -70,10 +72,15 @@ class Job:
         return self.engine.partition(self.graph)
 
     def estimate(self) -> Estimate:
-        if self.stored:
-            return self.stored.estimate
-        key = ["estimate", self.engine.name, self.config, self.graph]
-        return remembered(key, lambda: self.engine.estimate(self.graph, self.config))
+        return estimate(self.engine, self.config, self.graph, self.stored)
 
     def session(self, **options: Any) -> Session:
         return Session(self.design, self.simulator, stream_bytes=self.stream_bytes, **options)
+
+
+def estimate(engine: Engine[Any], config: Config, graph: Graph, stored: Stored | None) -> Estimate:
+    """A stored program's own, or else the engine's, which is worked out once in a process."""
+    if stored:
+        return stored.estimate
+    key = ["estimate", engine.name, config, graph]
+    return remembered(key, lambda: engine.estimate(graph, config))

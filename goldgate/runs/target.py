@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Hardware, Value
+from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Range, Value
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.fixed_point import quantize
+from goldgate.golden.graph import Graph, Integers, Layer
 
-if TYPE_CHECKING:
-    from .job import Stored
+from .job import Stored, estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,30 +37,50 @@ class Target:
         engine: str | None = None,
         config: str | None = None,
         params: Mapping[str, Value] | None = None,
-        random: bool = False,
-        foreseen: Sequence[Integers] = (),
+        real_inputs: Sequence[Integers] | None = None,
     ) -> Target:
-        """With no engine named, the first that takes the graph and the options."""
+        """With no engine named, the first that takes the graph and the options.
+
+        `real_inputs` are arrays of codes that the first input is known to take, by default those
+        in `codes`. Random samples are none, because they must not shape the hardware.
+        """
+        known = value_range(graph, codes[:1] if real_inputs is None else real_inputs)
         objections: list[InputError] = []
         for candidate in registry.engines(engine):
             try:
-                chosen = candidate.configure(config, params, graph.input_format)
-                admitted, admitted_codes, notes = candidate.admit(
-                    graph, chosen, codes, random, foreseen
-                )
-                if reasons := candidate.refusals(graph, admitted):
+                chosen = candidate.configure(config, params, graph.input_format, known)
+                if reasons := candidate.refusals(graph, chosen):
                     raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
             except InputError as objection:
-                known = next(iter(candidate.configurations.values())).keys() >= set(params or ())
-                objections.insert(0 if params and known else len(objections), objection)
+                own = next(iter(candidate.configurations.values())).keys() >= set(params or ())
+                objections.insert(0 if params and own else len(objections), objection)
                 continue
-            return cls(graph, admitted_codes, candidate, admitted, notes)
+            return cls.on(graph, codes, candidate, chosen)
         refusals = [error for error in objections if isinstance(error, UnsupportedError)]
         if not refusals:
             raise objections[0]
         fewest = min(len(error.reasons) for error in refusals)
         nearest = [error.reasons for error in refusals if len(error.reasons) == fewest]
         raise UnsupportedError([reason for reasons in nearest for reason in reasons])
+
+    @classmethod
+    def on(
+        cls,
+        graph: Graph,
+        codes: Sequence[Integers],
+        engine: Engine[Any],
+        config: Config,
+        stored: Stored | None = None,
+    ) -> Target:
+        """On hardware that is settled. Codes outside its input range are clamped, as it would."""
+        codes, clamping = clamped(graph, config, codes)
+        target = cls(graph, codes, engine, config, stored=stored)
+        return replace(target, notes=[*config.notes, *clamping, *target.estimate.notes])
+
+    @property
+    def estimate(self) -> Estimate:
+        """Cycles and area, with no simulator."""
+        return estimate(self.engine, self.config, self.graph, self.stored)
 
     def describe(self) -> dict[str, Any]:
         return {**describe_hardware(self.engine, self.config), "macs": self.graph.macs}
@@ -79,6 +102,32 @@ class Target:
         ]
 
 
+def value_range(graph: Graph, codes: Sequence[Integers]) -> Range | None:
+    """The lowest and highest real value among arrays of codes for the graph's first input."""
+    tensor = graph.inputs[0].tensor
+    extremes = [int(code) for each in codes if each.size for code in (each.min(), each.max())]
+    values = [float(tensor.scale) * (code - int(tensor.zero_point)) for code in extremes]
+    return (min(values), max(values)) if values else None
+
+
+def clamped(
+    graph: Graph, config: Config, codes: Sequence[Integers]
+) -> tuple[Sequence[Integers], list[str]]:
+    """The codes within the hardware's input range, and a note if any were outside it."""
+    if config.input_range is None:
+        return codes, []
+    tensor, (low, high) = graph.inputs[0].tensor, config.input_range
+    limits = quantize(config.input_range, tensor.scale, tensor.zero_point, tensor.format)
+    inside = codes[0].clip(*limits)
+    if not (outside := np.count_nonzero(inside != codes[0])):
+        return codes, []
+    note = (
+        f"{outside:,} input values were clamped to the input range, {low:g} to {high:g}. "
+        "For another range, build with --param INPUT_RANGE=LOW:HIGH."
+    )
+    return [inside, *codes[1:]], [note]
+
+
 def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]:
     named = hardware.configurations[config.name]
     return {
@@ -87,4 +136,5 @@ def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]
         "parameters": dict(config.values),
         "changed_parameters": [key for key in named if config.values[key] != named[key]],
         "format": config.format.name,
+        "device": config.device.name,
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from goldgate.errors import InputError
 
 BASE = 0x1000_0000
-CAPACITY = 512 << 20  # as on a PYNQ-Z2
+CAPACITY = 512 << 20  # as on a small Zynq board
 _PAGE = 4096
 
 

@@ -16,6 +16,14 @@ _PORT = re.compile(r"clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+")
 _TIED_LOW = re.compile(r"irq|m[01]_axi_(?:(?:ar|aw|w)valid|[rb]ready|a[rw]id)")
 
 
+def stream_bytes(design: Design) -> tuple[int, int] | None:
+    """Bytes in a beat of the top's input stream and of its output stream, if it has them."""
+    bits = {port.name: port.bits for port in design.ports()}
+    if "s_axis_tdata" not in bits:
+        return None
+    return bits["s_axis_tdata"] // 8, bits["m_axis_tdata"] // 8
+
+
 def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> Design:
     """The harness with `design` inside it as `dut`. Ports are joined by name."""
     empty = Design("harness", generated={"harness_dut.svh": ""}, roots=(RTL, HDL))

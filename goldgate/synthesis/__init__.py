@@ -1,4 +1,4 @@
-"""Area and logic delay for the Zynq-7020, from Yosys."""
+"""Area and logic delay for a target device, from Yosys."""
 
 from .gates import gate_level
 from .yosys import Synthesis, synthesize

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from goldgate.engines.area import Area
 from goldgate.errors import ToolError
+from goldgate.targets.area import Area
 
 Cell = dict[str, Any]
 

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goldgate.engines.area import LOGIC_DELAY_LIMIT_NS, Area
 from goldgate.errors import InputError, ToolError
+from goldgate.targets.area import Area
+from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.tools.cache import cached, drop_unused, entry_path
 from goldgate.tools.programs import require, run
 from goldgate.tools.sources import Design
@@ -31,10 +32,10 @@ _PRIMITIVES = "read_verilog -lib +/xilinx/cells_sim.v +/xilinx/cells_xtra.v\n"  
 _SYNTHESIZE = """
 delete t:$print
 tee -q -o registers.txt select -list c:$driver$*
-synth_xilinx -family xc7 -top {top} -flatten -noiopad -noclkbuf -run :coarse
+synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf -run :coarse
 opt_clean
 tee -q -o check.txt check {strictness}
-synth_xilinx -family xc7 -top {top} -flatten -noiopad -noclkbuf -run coarse:
+synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf -run coarse:
 hierarchy -purge_lib
 write_json {netlist}
 """
@@ -61,14 +62,21 @@ class Synthesis:
     fan_outs: list[dict[str, Any]]
     directory: Path
     warnings: list[str]
+    device: Device
+
+    @property
+    def fits(self) -> bool:
+        return self.device.fits(self.area)
 
     @property
     def meets_timing(self) -> bool:
-        return self.logic_delay_ns <= LOGIC_DELAY_LIMIT_NS
+        return self.logic_delay_ns <= self.device.logic_delay_limit_ns
 
 
-def synthesize(design: Design, on_start: Callable[[], object] = lambda: None) -> Synthesis:
-    """Synthesize for the 7 series, calling `on_start` first unless the result is in the cache."""
+def synthesize(
+    design: Design, on_start: Callable[[], object] = lambda: None, device: Device = DEFAULT_DEVICE
+) -> Synthesis:
+    """Synthesize for `device`, calling `on_start` first unless the result is in the cache."""
     yosys = require("yosys")
     files = design.file_set()
 
@@ -77,7 +85,7 @@ def synthesize(design: Design, on_start: Callable[[], object] = lambda: None) ->
         drop_unused("syntheses")
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
-            fields = {"top": design.top, "netlist": NETLIST_FILE}
+            fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
             fields["strictness"] = "" if files.origin else "-assert"
             elaborate(design, _SYNTHESIZE.format(**fields), scratch, "--ignore-assertions", None)
             run_script(_TIME.format(**fields), scratch, "timing.log", f"timing of {design.top}")
@@ -100,8 +108,8 @@ def synthesize(design: Design, on_start: Callable[[], object] = lambda: None) ->
         _LENIENT,
         files.origin is None,
     ]
-    key += [files.arguments(), files.texts, files.images]
-    return _read(cached(entry_path("syntheses", design.top, key), make), design)
+    key += [device.family, files.arguments(), files.texts, files.images]
+    return _read(cached(entry_path("syntheses", design.top, key), make), design, device)
 
 
 def elaborate(
@@ -131,7 +139,7 @@ def run_script(script: str, directory: Path, log: str, doing: str) -> None:
     run([require("yosys").path, "-q", "-l", log, "-s", "script.ys"], directory, doing)
 
 
-def _read(entry: Path, design: Design) -> Synthesis:
+def _read(entry: Path, design: Design, device: Device) -> Synthesis:
     listed = (entry / "registers.txt").read_text()
     names = re.findall(r"\$driver\$([^$\n]+)", listed)
     registers = {*names, *(re.sub(r"(\[[\d:]+\])+$", "", name) for name in names)}
@@ -153,4 +161,4 @@ def _read(entry: Path, design: Design) -> Synthesis:
     ]
     delay = int(latest.group(1)) / 1000 if latest else 0.0
     area, blocks = netlist.area(), netlist.blocks()
-    return Synthesis(area, blocks, delay, path, netlist.fan_outs(5), entry, warnings)
+    return Synthesis(area, blocks, delay, path, netlist.fan_outs(5), entry, warnings, device)

@@ -53,7 +53,7 @@ def cycles(name: str) -> list[list[object]]:
 def area(name: str) -> list[object]:
     found = synthesize(ENGINE.design(ENGINE.configure(name)))
     used, delay = found.area, f"{found.logic_delay_ns:.2f} ns"
-    return [name, used.lut, used.ff, used.dsp, used.bram36, "yes" if used.fits else "no", delay]
+    return [name, used.lut, used.ff, used.dsp, used.bram36, "yes" if found.fits else "no", delay]
 
 
 def main(data: Path | None) -> str:

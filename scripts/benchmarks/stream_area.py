@@ -5,6 +5,7 @@ from pathlib import Path
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.flows.prepare import prepare
 from goldgate.runs.target import Target
+from goldgate.sim.harness import stream_bytes
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from goldgate.synthesis import Synthesis, gate_level, synthesize
@@ -24,7 +25,7 @@ def checked_synthesis(target: Target) -> Synthesis:
     """On Icarus, which needs less time for so few cycles than Verilator does to build."""
     program = ENGINE.compile(target.graph, target.config)
     codes, netlist = [target.codes[0][:NETLIST_IMAGES]], gate_level(program.design, compacted=True)
-    with Session(netlist, "icarus", stream_bytes=ENGINE.stream_bytes(program)) as bus:
+    with Session(netlist, "icarus", stream_bytes=stream_bytes(program.design)) as bus:
         assert_matches(target.graph, codes, ENGINE.driver(bus, program).run(codes).outputs)
     return synthesize(program.design)
 

@@ -16,6 +16,6 @@ def main(data: Path | None) -> str:
     for design in (ENGINE.design(ENGINE.configure()), Design("gg_link")):
         found = synthesize(design)
         used, delay = found.area, f"{found.logic_delay_ns:.2f} ns"
-        fits = "yes" if used.fits else "no"
+        fits = "yes" if found.fits else "no"
         rows.append([f"`{design.top}`", used.lut, used.ff, used.dsp, used.bram36, fits, delay])
     return table(["Top", "LUT", "FF", "DSP", "BRAM36", "Fits", "Logic delay, unrouted"], rows)

@@ -11,6 +11,7 @@ from goldgate.engines.registers.array_isa import Opcode, Region
 from goldgate.errors import InputError, ToolError, UnsupportedError
 from goldgate.golden.fixed_point import reciprocal, requantize
 from goldgate.golden.graph import Format
+from goldgate.targets.devices import ZYNQ_7020
 from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
 from tb.array import zoo
@@ -119,4 +120,4 @@ def test_external_memory_is_reused_by_lifetime():
 )
 def test_the_estimate_names_what_does_not_fit(overrides, short_of):
     area = ENGINE.estimate(zoo.lenet(), ENGINE.configure(overrides=overrides)).area
-    assert (None if area.fits else area.limiting_resource) == short_of
+    assert (None if ZYNQ_7020.fits(area) else ZYNQ_7020.limiting_resource(area)) == short_of

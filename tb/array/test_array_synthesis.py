@@ -17,7 +17,7 @@ FLIP_FLOPS = ("FDRE", "FDSE")
 def test_fit_delay_and_fan_out(name):
     config = BUILDS[name]
     found = synthesize(ENGINE.design(config))
-    assert found.area.fits
+    assert found.fits
     assert found.logic_delay_ns <= 4.0
     # The weights of the default array alone have 2,048 flip-flops.
     assert found.fan_outs[-1]["loads"] < 1024

@@ -57,9 +57,8 @@ CASES = {"array": array, "lstm": lstm, "stream": stream}
 
 def write(bundle, out):
     """As `goldgate compile` would."""
-    extras = bundle.engine.board_files(bundle.program, bundle.contents.samples)
     with folder.staging(out) as staging:
-        folder.write(staging, bundle.contents.description(), bundle.files() | dict(extras))
+        folder.write(staging, bundle.contents.description(), bundle.files())
     return out
 
 

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 
-from goldgate.bundle.pynq_bus import ENGINE_BASE
+from goldgate.targets.boards import PYNQ_Z2
 
 METHODS = ("read", "write", "allocate", "release", "store", "load")
 
@@ -28,8 +28,8 @@ class Processor:
         return getattr(self.session, name)
 
     def read(self, address):
-        assert 0 <= address - ENGINE_BASE < 1 << 16, f"a read of {address:#x}"
-        value = self.session.read(address - ENGINE_BASE)
+        assert 0 <= address - PYNQ_Z2.engine_base < 1 << 16, f"a read of {address:#x}"
+        value = self.session.read(address - PYNQ_Z2.engine_base)
         if self._seen.get(address) == value:
             self.session.idle(self._pause)
             self._pause = min(2 * self._pause, 3200)
@@ -37,9 +37,9 @@ class Processor:
         return value
 
     def write(self, address, value):
-        assert 0 <= address - ENGINE_BASE < 1 << 16, f"a write to {address:#x}"
+        assert 0 <= address - PYNQ_Z2.engine_base < 1 << 16, f"a write to {address:#x}"
         self._seen, self._pause = {}, 100
-        self.session.write(address - ENGINE_BASE, value)
+        self.session.write(address - PYNQ_Z2.engine_base, value)
 
 
 def serve(*jobs, **options):

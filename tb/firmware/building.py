@@ -3,11 +3,11 @@
 import subprocess
 from pathlib import Path
 
-from goldgate.bundle.pynq_bus import ENGINE_BASE
 from goldgate.engines.registers import uart_registers
+from goldgate.targets.boards import PYNQ_Z2
 from tb.bench import NIGHTLY
 
-UART = ENGINE_BASE + 0x1000
+UART = PYNQ_Z2.engine_base + 0x1000
 FLAGS = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 FLAGS += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
 FLAGS += ["-O2", "-fsanitize=address"] * NIGHTLY

@@ -15,11 +15,11 @@ import unicorn
 from unicorn import arm_const
 
 from goldgate.bundle.firmware import FIRMWARE, sources
-from goldgate.bundle.pynq_bus import ENGINE_BASE
 from goldgate.bundle.training import write_training
 from goldgate.engines.mlp.engine import ENGINE
 from goldgate.engines.mlp.program import flatten
 from goldgate.sim.allocator import BASE
+from goldgate.targets.boards import PYNQ_Z2
 from tb.bench import rng
 from tb.board import cases
 from tb.board.processor import Processor
@@ -66,7 +66,7 @@ def emulate(elf, bus):
             assert offset == SYNC
 
     core.mmio_map(L2, 4096, lambda core, offset, *_: int(offset == CONTROL), None, maintain, None)
-    for base in (ENGINE_BASE, 0x8000_0000):
+    for base in (PYNQ_Z2.engine_base, 0x8000_0000):
         core.mmio_map(
             base,
             1 << 18,

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from goldgate import golden
-from goldgate.bundle.pynq_bus import ENGINE_BASE
 from goldgate.engines import registry
 from goldgate.engines.registers import lstm_registers, reader_registers
 from goldgate.engines.registers.reader_registers import ReaderSource
 from goldgate.golden.graph import INT8, INT16, Format
+from goldgate.targets.boards import PYNQ_Z2
 from tb.array.cases import BUILDS
 from tb.bench import SEED, count, rng
 from tb.board import cases
@@ -58,12 +58,12 @@ class Watching(Processor):
         self.frames, self.polls, self.watches = list(frames), 0, False
 
     def write(self, address, value):
-        if address == ENGINE_BASE + reader_registers.CONTROL.address:
+        if address == PYNQ_Z2.engine_base + reader_registers.CONTROL.address:
             self.watches = value == ReaderSource.CAMERA
         super().write(address, value)
 
     def read(self, address):
-        if self.watches and address == ENGINE_BASE + reader_registers.FRAMES.address:
+        if self.watches and address == PYNQ_Z2.engine_base + reader_registers.FRAMES.address:
             self.polls += 1
             if self.polls % 6 == 0:
                 self.show(self.frames.pop(0)) if self.frames else self.press(b"q")
@@ -169,10 +169,12 @@ class Altered(Processor):
 
     def __init__(self, session, register, bits):
         super().__init__(session)
-        self.address, self.bits = ENGINE_BASE + register.address, bits
+        self.address, self.bits = PYNQ_Z2.engine_base + register.address, bits
 
     def read(self, address):
-        return self.session.read(address - ENGINE_BASE) ^ self.bits * (address == self.address)
+        return self.session.read(address - PYNQ_Z2.engine_base) ^ self.bits * (
+            address == self.address
+        )
 
 
 def test_other_hardware_and_faults_are_reported(bundles, boards, tmp_path):

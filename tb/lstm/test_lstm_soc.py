@@ -212,7 +212,7 @@ def test_other_widths(bench, banks):
 def test_netlist(bench):
     design = ENGINE.design(ENGINE.configure())
     result = synthesize(design)
-    assert result.area.fits and result.meets_timing
+    assert result.fits and result.meets_timing
     gates = gate_level(design, compacted=True)
     bench(gates, tests="netlist", settings=design.parameters, simulator="icarus")
 

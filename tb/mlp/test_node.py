@@ -309,7 +309,7 @@ def test_node(bench):
 @pytest.mark.nightly
 def test_node_as_a_netlist(bench):
     found = synthesize(cases.NODE)
-    assert found.area.fits and found.meets_timing
+    assert found.fits and found.meets_timing
     gates = gate_level(cases.NODE, compacted=True)  # which Icarus builds in seconds
     tests = "cross_the_line|fast_peer"
     bench(gates, tests=tests, settings=cases.CONFIG.values, simulator="icarus")

@@ -130,7 +130,7 @@ def test_combined_soc(bench):
 @pytest.mark.nightly
 def test_it_fits_and_its_netlist_runs(bench):
     result = synthesize(Design("gg_combined_soc"))
-    assert result.area.fits and result.meets_timing
+    assert result.fits and result.meets_timing
     bench(
         gate_level(Design("gg_combined_soc"), compacted=True), tests="at_once", simulator="icarus"
     )

@@ -7,6 +7,7 @@ from cocotb.triggers import RisingEdge
 
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.golden.graph import INT8, INT16, Format
+from goldgate.sim.harness import stream_bytes
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from tb.bench import SIM
@@ -25,7 +26,7 @@ def compiled(graph, **parameters):
 
 
 def session(program, simulator=SIM):
-    return Session(program.design, simulator, stream_bytes=ENGINE.stream_bytes(program))
+    return Session(program.design, simulator, stream_bytes=stream_bytes(program.design))
 
 
 def measure(graph, program, codes, simulator=SIM):

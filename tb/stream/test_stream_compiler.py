@@ -9,6 +9,7 @@ from goldgate.engines.stream.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import Rescale, requantize
 from goldgate.golden.graph import INT8, INT16
+from goldgate.runs.target import Target
 from goldgate.tools.simulators import lint
 from tb.networks import Network, random_codes
 from tb.stream.chains import Q23_8, compiled, measure, with_layer
@@ -82,7 +83,7 @@ def test_hardware_that_is_too_large_is_noted():
     graph, note = classifier(), "too many DSPs"
     for parameters, noted in (({}, False), ({"DSP": 999, "PARALLELISM": "auto,1x6x8"}, True)):
         config = ENGINE.configure(None, parameters)
-        assert (note in ENGINE.admit(graph, config, random_codes(graph, 1))[2][-1]) == noted
+        assert (note in ENGINE.estimate(graph, config).notes[-1]) == noted
 
 
 def test_weights_that_exceed_the_device_are_refused():
@@ -125,12 +126,13 @@ def test_sums_are_as_narrow_as_the_declared_range_allows():
 def test_the_range_follows_real_samples_unless_it_is_declared():
     graph = classifier(format=Q23_8)
     codes = [np.full((1, 12, 12, 1), -640, np.int32)]
-    config = ENGINE.configure(None, {}, Q23_8)
-    widened, same, _ = ENGINE.admit(graph, config, codes)
-    assert (widened.values["INPUT_RANGE"], same) == ("-2.5:1.0", codes)
-    assert ENGINE.admit(graph, config, codes, random=True)[0] is config
-    declared = ENGINE.configure(None, {"INPUT_RANGE": "-1:1"}, Q23_8)
-    _, (clamped,), (note, _) = ENGINE.admit(graph, declared, codes)
+    widened = Target.choose(graph, codes, "stream")
+    assert (widened.config.values["INPUT_RANGE"], widened.codes) == ("-2.5:1.0", codes)
+    assert "built for INPUT_RANGE=-2.5:1.0" in widened.notes[0]
+    on_noise = Target.choose(graph, codes, "stream", real_inputs=())
+    assert on_noise.config == ENGINE.configure(format=Q23_8)
+    declared = Target.choose(graph, codes, "stream", params={"INPUT_RANGE": "-1:1"})
+    (clamped,), (note, _) = declared.codes, declared.notes
     assert (clamped == -256).all()
     assert note.startswith("144 input values were clamped")
 
@@ -171,8 +173,12 @@ def test_other_weights_are_refitted_or_refused_with_the_cause():
             compiled(hardware).refit(other)
 
 
+def deployed(program, codes):
+    return ENGINE.deploy(program.plan.config, program, [], codes)
+
+
 def built_in(folder, program, codes):
-    for name, content in ENGINE.board_files(program, codes).items():
+    for name, content in deployed(program, codes).files.items():
         (folder / name).write_bytes(content)
     return folder / "stages.json"
 
@@ -180,7 +186,7 @@ def built_in(folder, program, codes):
 def test_built_hardware_takes_other_weights_over_the_bus(tmp_path):
     first, second = (pruned(classifier(seed, padding="same"), 9000) for seed in (1, 2))
     codes = random_codes(second, 3)
-    built = ENGINE.for_board(compiled(first, SPARE_BITS=2, DSP=40, PICTURES=1), codes)
+    built = deployed(compiled(first, SPARE_BITS=2, DSP=40, PICTURES=1), codes).program
     built_in(tmp_path, built, codes)
     program = compiled(second, BUILT=tmp_path, DSP=40)
     assert program.design.files() == built.design.files()
@@ -233,8 +239,8 @@ def test_a_bad_parameter_is_named(parameters):
 def test_pictures_become_rom_images():
     graph = classifier()
     codes = random_codes(graph, 2)
-    program = ENGINE.for_board(compiled(graph, PICTURES=3), codes)
-    files = ENGINE.board_files(program, codes)
+    deployment = deployed(compiled(graph, PICTURES=3), codes)
+    program, files = deployment.program, deployment.files
     words = [f"{code:02x}" for code in codes[0][[0, 1, 0]].view(np.uint8).flat]
     assert files["pictures.mem"].decode().split() == words
     assert program.design.files()["pictures.mem"].split() == words

@@ -50,7 +50,7 @@ def test_example_meets_its_cycle_targets(case):
 def test_example_fits_and_its_netlist_is_bit_exact(case):
     target = prepare(**arguments(case)).target
     found, estimated = checked_synthesis(target), ENGINE.estimate(target.graph, target.config).area
-    assert found.area.fits
+    assert found.fits
     assert found.area.lut <= TARGETS[case][3]
     assert found.area.dsp == estimated.dsp
     assert found.area.lut == pytest.approx(estimated.lut, rel=0.25)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from goldgate.engines.area import Area, memory
+from goldgate.engines.memories import memory
+from goldgate.targets.area import Area
 
 from .geometry import CHAIN, Geometry
 

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from goldgate.engines.bus import Bus
-from goldgate.engines.engine import Config, Engine, Estimate
+from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Range, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.pooling import AveragePool
 from goldgate.golden.verifier import overflows
-from goldgate.models.graph_builder import MOST_MACS, MOST_WEIGHTS
+from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.tools.sources import Design
 
 from .area import estimate_area
 from .compiler import Compilation
 from .driver import ArrayDriver
+from .firmware import firmware
 from .geometry import Geometry
 from .lowering import ArrayLowering
 from .program import Program
 
+MOST_WEIGHTS = 1 << 26
+MOST_MACS = 1 << 35  # for one sample
 LARGEST_TENSOR = 1 << 25  # elements
 LARGEST_AVERAGE_BITS = 27  # of a window's sum, below which the reciprocal divides exactly
 
@@ -88,8 +92,16 @@ class ArrayEngine(Engine[Program]):
         | {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
     }
 
-    def default_configuration(self, format: Format) -> str:
-        return "default" if format == INT8 else "int16"
+    def configure(
+        self,
+        name: str | None = None,
+        overrides: Mapping[str, Value] | None = None,
+        format: Format = INT8,
+        known_inputs: Range | None = None,
+    ) -> Config:
+        return super().configure(
+            name or ("default" if format == INT8 else "int16"), overrides, format
+        )
 
     def check(self, config: Config) -> None:
         for name, (lowest, highest) in _POWERS_OF_TWO.items():
@@ -144,6 +156,37 @@ class ArrayEngine(Engine[Program]):
 
     def driver(self, bus: Bus, program: Program) -> ArrayDriver:
         return ArrayDriver(bus, program)
+
+    def deploy(
+        self,
+        config: Config,
+        program: Program,
+        results: Sequence[Tensor],
+        samples: Sequence[Integers],
+    ) -> Deployment[Program]:
+        geometry = program.geometry
+        required = {
+            "ROWS": geometry.rows,
+            "COLS": geometry.cols,
+            "PIXELS": geometry.pixels,
+            "ACTIVATION_DEPTH": geometry.activation_depth,
+            "SUM_DEPTH": geometry.sum_depth,
+            "PROGRAM_DEPTH": geometry.program_depth,
+        }
+        area = estimate_area(geometry, config["TWIN_DSPS"])
+        return Deployment(
+            program=program,
+            stored=program,
+            parameters=config.values,
+            required=required,
+            estimate=Estimate(program.cycles, {}, area, program.cycles),
+            firmware=firmware(program, results),
+        )
+
+    def restore(self, graph: Graph, config: Config, stored: Program, folder: Path) -> Program:
+        if not all(0 <= at <= stored.work_bytes - len(data) for at, data in stored.constants):
+            raise ValueError("a constant is outside its program's memory")
+        return stored
 
     def sweep(self, config: Config) -> list[Config]:
         """The named builds for the format, then other sizes of this one."""

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Layer, Tensor
+from goldgate.golden.graph import Graph, Integers, Tensor
+from goldgate.targets.area import Area
 from goldgate.tools.sources import Design
 
-from ..area import Area
 from ..bus import Bus
 from ..engine import Config, Engine, Estimate
 from .chains import runs
+from ..engine import Config, Deployment, Engine, Estimate
 from .compiler import compile_graph
 from .driver import Driver
+from .firmware import firmware
 from .program import Program
 
 _LIMITS = {"BANKS": (1, 4), "WEIGHT_DEPTH": (2, 4096)}
@@ -65,6 +68,25 @@ class LstmEngine(Engine[Program]):
 
     def driver(self, bus: Bus, program: Program) -> Driver:
         return Driver(bus, program)
+
+    def deploy(
+        self,
+        config: Config,
+        program: Program,
+        results: Sequence[Tensor],
+        samples: Sequence[Integers],
+    ) -> Deployment[Program]:
+        latency = sum(job.cycles for job in program.passes)
+        interval = sum(job.interval for job in program.passes)
+        depth = max(program.weight_depth, config["WEIGHT_DEPTH"])  # a deeper RAM holds it too
+        return Deployment(
+            program=program,
+            stored=program,
+            parameters=config.values,
+            required={"BANKS": program.banks, "WEIGHT_DEPTH": depth},
+            estimate=Estimate(latency, {}, _area(config), interval),
+            firmware=firmware(program, results),
+        )
 
 
 def _area(config: Config) -> Area:

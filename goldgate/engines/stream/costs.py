@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ..area import LUTS_FOR_A_BRAM18, Area
+from goldgate.targets.area import Area
+
+from ..memories import LUTS_FOR_A_BRAM18
 from .layout import ceil_div
 
 READER = Area(lut=620, ff=520)

@@ -5,20 +5,21 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from goldgate.errors import InputError
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Format, Pair, Tensor
+from goldgate.golden.graph import Format, Tensor
+from goldgate.targets.devices import DEFAULT_DEVICE
 
-from ..area import LIMITS
-from ..engine import Config, Value
+from ..engine import Config, Range, Value
 from .sections import Parallelism
 
 AUTO = "auto"
 IMAGE_RANGE = (0.0, 1.0)
 DEFAULTS: Mapping[str, Value] = {
-    "DSP": LIMITS.dsp,
+    "DSP": DEFAULT_DEVICE.limits.dsp,
     "PIXELS": 1,
     "PARALLELISM": AUTO,
     "INPUT_RANGE": AUTO,
@@ -48,7 +49,7 @@ _WIDEST = 256
 @dataclass(frozen=True)
 class Options:
     parallelism: tuple[Parallelism | None, ...]  # for the layers that have weights, in order
-    input_range: tuple[float, float] | None
+    input_range: Range | None  # if it was declared
 
     @classmethod
     def of(cls, config: Config) -> Options:
@@ -67,6 +68,22 @@ class Options:
         return int(codes[0]), int(codes[1])
 
 
+def with_input_range(config: Config, known: Range | None) -> Config:
+    """With its `input_range`: the declared one, or for Qm.n an image's, widened to `known`."""
+    declared = Options.of(config).input_range
+    if declared or config.format.fraction_bits is None:
+        return replace(config, input_range=declared)
+    black, white = IMAGE_RANGE
+    if known is None or (black <= known[0] and known[1] <= white):
+        return replace(config, input_range=IMAGE_RANGE)
+    low, high = known
+    if not config["CAMERA"] or low == high:  # a camera's black and white are the range's limits
+        low, high = min(low, black), max(high, white)
+    values = {**config.values, "INPUT_RANGE": f"{low}:{high}"}
+    note = f"The inputs pass 0 to 1, so the hardware is built for INPUT_RANGE={low}:{high}."
+    return replace(config, values=values, input_range=(low, high), notes=(note,))
+
+
 def _parallelism(text: str) -> Parallelism | None:
     if text.strip() == AUTO:
         return None
@@ -80,7 +97,7 @@ def _parallelism(text: str) -> Parallelism | None:
     return Parallelism(windows, inputs, outputs)
 
 
-def _range(text: str) -> tuple[float, float] | None:
+def _range(text: str) -> Range | None:
     if text == AUTO:
         return None
     try:

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from goldgate.golden.graph import Wide
+from goldgate.targets.area import Area
 
-from ..area import Area
 from . import costs, stages, timing
 from .layout import Layout
 from .sections import Section

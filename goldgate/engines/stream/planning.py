@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Pair
+from goldgate.golden.graph import Graph
+from goldgate.targets.devices import Device
 
-from ..area import DEVICE, LIMITS
 from ..engine import Config
 from .balance import Balancer, assemble
 from .blocks import Block, Chain
@@ -20,7 +21,6 @@ from .pruning import Kept, prune
 from .sections import Parallelism
 from .widths import input_bits, prove
 
-_ON_CHIP_BYTES = int(LIMITS.bram36) * 36 * 1024 // 8
 MOST_ROWS = 65_536
 _MOST_BLOCKS = 256
 
@@ -47,7 +47,7 @@ def plan(graph: Graph, config: Config) -> Plan:
         for block, each in zip(blocks, widths, strict=True)
         if block.multiplies
     }
-    if reasons := _too_large(sizes, len(blocks)) + _unfit_sources(source, config):
+    if reasons := _too_large(sizes, len(blocks), config.device) + _unfit_sources(source, config):
         raise UnsupportedError(reasons)
     pipeline = Balancer(blocks, widths, source, config["DSP"], _fixed(blocks, options)).best()
     if reasons := _too_deep(pipeline):
@@ -101,13 +101,13 @@ def _fixed(blocks: tuple[Block, ...], options: Options) -> dict[int, Parallelism
     return fixed
 
 
-def _too_large(sizes: dict[str, int], blocks: int) -> list[str]:
+def _too_large(sizes: dict[str, int], blocks: int, device: Device) -> list[str]:
     reasons = []
-    if sum(sizes.values()) > _ON_CHIP_BYTES:
+    if sum(sizes.values()) > device.block_ram_bytes:
         name = max(sizes, key=sizes.__getitem__)
         reasons.append(
             f"{name}: it has {sizes[name] // 1024:,} of {sum(sizes.values()) // 1024:,} KiB of "
-            f"weights, and a {DEVICE} holds {_ON_CHIP_BYTES // 1024} KiB; {ELSEWHERE}"
+            f"weights, and a {device.name} holds {device.block_ram_bytes // 1024} KiB; {ELSEWHERE}"
         )
     if blocks > _MOST_BLOCKS:
         reasons.append(

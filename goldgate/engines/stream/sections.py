@@ -9,8 +9,8 @@ from math import gcd
 from goldgate.golden.graph import Pair
 from goldgate.golden.schema import stored
 from goldgate.golden.windows import Window
+from goldgate.targets.area import Area
 
-from ..area import Area
 from . import stages, tables
 from .blocks import POINT, Block
 from .layout import Layout, ceil_div

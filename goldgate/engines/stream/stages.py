@@ -10,8 +10,9 @@ import numpy as np
 
 from goldgate.golden.graph import Wide
 from goldgate.golden.windows import Window
+from goldgate.targets.area import Area
 
-from ..area import Area, memory
+from ..memories import memory
 from . import costs, tables, timing
 from .blocks import POINT, Block
 from .layout import Layout, Scan, ceil_div, levels

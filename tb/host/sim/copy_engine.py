@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from goldgate.engines.area import Area
 from goldgate.engines.bus import Batch
 from goldgate.engines.engine import Engine, Estimate
 from goldgate.golden.ops.movement import Reshape
+from goldgate.targets.area import Area
 from goldgate.tools.sources import RTL, Design
 
 FOLDER = Path(__file__).parent
@@ -78,5 +78,5 @@ class CopyEngine(Engine):
     def driver(self, bus, program):
         return CopyDriver(bus, program)
 
-    def stream_bytes(self, program):
-        return 3, 3
+    def deploy(self, config, program, results, samples):
+        raise NotImplementedError("no board has this hardware")

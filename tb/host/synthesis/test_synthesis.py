@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from cocotb.triggers import FallingEdge
 
-from goldgate.engines.area import Area
 from goldgate.errors import ToolError
 from goldgate.synthesis import synthesize
+from goldgate.targets.area import Area
 from goldgate.tools.sources import RTL, Design
 from tb.bench import rng, start
 
@@ -71,7 +71,7 @@ def test_area_is_counted_by_block():
     assert (result.blocks["wide_ram"].bram36, result.blocks["half_ram"].bram36) == (1, 0.5)
     assert result.blocks["shallow_ram"] == Area(lut=8, ff=8)
     assert sum(result.blocks.values(), Area()) == result.area
-    assert result.area.fits
+    assert result.fits
     assert 2 < result.logic_delay_ns < 5
     assert result.worst_path[-1].startswith(f"{result.logic_delay_ns:.2f} ns")
     assert result.fan_outs[0]["driver"] == "port"
@@ -85,9 +85,3 @@ def test_the_netlist_passes_the_bench_of_its_rtl(bench):
 def test_a_product_register_that_yosys_would_miscompile_is_refused():
     with pytest.raises(ToolError, match="has no driver"):
         synthesize(Design("wide_product", roots=(Path(__file__).parent,)))
-
-
-def test_a_resource_past_its_limit_does_not_fit():
-    assert Area(lut=45_220, dsp=220, bram36=140).fits
-    for area, resource in ((Area(lut=45_221), "lut"), (Area(dsp=221), "dsp")):
-        assert (area.fits, area.limiting_resource) == (False, resource)
