@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
-from math import prod
 
 import numpy as np
 
 from goldgate import golden
 from goldgate.engines.engine import Engine
-from goldgate.golden.graph import Tensor
 from goldgate.engines.firmware import Firmware, Records
-from goldgate.golden.graph import Graph, Layer, Tensor
+from goldgate.golden.graph import Graph, Tensor
 
 from .contents import Contents
 

@@ -39,7 +39,9 @@ def sources(program: str) -> dict[str, bytes]:
     return found
 
 
-def model_files(firmware: Firmware, contents: Contents, outputs: Sequence[Tensor]) -> Mapping[str, bytes]:
+def model_files(
+    firmware: Firmware, contents: Contents, outputs: Sequence[Tensor]
+) -> Mapping[str, bytes]:
     """The sources, and data.c with the program and the self-test."""
     inputs = [_described(port.tensor) | _scaling(port) for port in contents.graph.inputs]
     scalings = {port.tensor.name: _scaling(port) for port in contents.graph.outputs}

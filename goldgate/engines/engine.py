@@ -11,7 +11,6 @@ from typing import Any, Generic, Protocol, TypeVar
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.partition import Partition, partition
-from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
 from goldgate.targets.area import Area
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.tools.sources import Design

@@ -11,9 +11,8 @@ import numpy as np
 from goldgate.engines import registry
 from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Range, Value
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Integers
 from goldgate.golden.fixed_point import quantize
-from goldgate.golden.graph import Graph, Integers, Layer
+from goldgate.golden.graph import Graph, Integers
 
 from .job import Stored, estimate
 

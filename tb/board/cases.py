@@ -66,7 +66,9 @@ def random_samples(graph, count, seed=0):
     """Floats within each input's range, and the golden model's outputs for them."""
     rng, samples = np.random.default_rng(seed), []
     for port in graph.inputs:
-        codes = rng.uniform(graph.format.lowest, graph.format.highest, (count, *port.shape))
+        codes = rng.uniform(
+            graph.input_format.lowest, graph.input_format.highest, (count, *port.shape)
+        )
         samples.append(((codes - port.tensor.zero_point) * port.tensor.scale).astype(np.float32))
     codes = [golden.encode(p, x) for p, x in zip(graph.inputs, samples, strict=True)]
     found = golden.run(graph, codes)

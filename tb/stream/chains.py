@@ -20,9 +20,9 @@ FORMATS = (INT8, Q23_8, INT8, INT16, INT8, Format(16, 10))
 
 
 def compiled(graph, **parameters):
-    if graph.format.fraction_bits is not None:
+    if graph.input_format.fraction_bits is not None:
         parameters.setdefault("INPUT_RANGE", "-4:4")
-    return ENGINE.compile(graph, ENGINE.configure(None, parameters, graph.format))
+    return ENGINE.compile(graph, ENGINE.configure(None, parameters, graph.input_format))
 
 
 def session(program, simulator=SIM):

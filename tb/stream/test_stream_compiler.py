@@ -22,7 +22,7 @@ def classifier(seed=0, padding="valid", **options):
 
 
 def refusals(graph, **parameters):
-    return ENGINE.refusals(graph, ENGINE.configure(None, parameters, graph.format))
+    return ENGINE.refusals(graph, ENGINE.configure(None, parameters, graph.input_format))
 
 
 def sections(program):

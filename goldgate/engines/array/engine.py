@@ -9,11 +9,10 @@ from pathlib import Path
 from goldgate.engines.bus import Bus
 from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Range, Value
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, Format, Graph, Layer, Tensor
+from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.pooling import AveragePool
 from goldgate.golden.verifier import overflows
-from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.tools.sources import Design
 
 from .area import estimate_area

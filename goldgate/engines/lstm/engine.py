@@ -6,15 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Graph, Layer, Tensor
-from goldgate.golden.graph import Graph, Integers, Tensor
+from goldgate.golden.graph import Graph, Integers, Layer, Tensor
 from goldgate.targets.area import Area
 from goldgate.tools.sources import Design
 
 from ..bus import Bus
-from ..engine import Config, Engine, Estimate
-from .chains import runs
 from ..engine import Config, Deployment, Engine, Estimate
+from .chains import runs
 from .compiler import compile_graph
 from .driver import Driver
 from .firmware import firmware

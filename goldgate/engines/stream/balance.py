@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -16,11 +16,10 @@ from .layout import Layout, ceil_div
 from .lowering import ELSEWHERE
 from .pipeline import Pipeline
 from .sections import Parallelism, Section
+from .upgrades import Upgrader
 from .widths import Widths
 
 _LONGEST_INTERVAL = 1 << 31
-_WORTHWHILE = 0.0005  # of the latency, for each DSP or its worth in LUTs
-_TRIALS = 8  # faster forms of a block that are timed in each round
 
 
 def assemble(
@@ -63,9 +62,7 @@ class Balancer:
         interval = intervals[bisect_left(intervals[:-1], True, key=self._affordable)]
         pipeline = self._cheapest(interval) if self._affordable(interval) else slowest
         assert pipeline
-        while faster := self._upgraded(pipeline):
-            pipeline = faster
-        return pipeline
+        return Upgrader(pipeline, self.budget, self.options).best()
 
     def _affordable(self, interval: int) -> bool:
         pipeline = self._cheapest(interval)
@@ -78,41 +75,6 @@ class Balancer:
             if not (found := next((o for o in options if o.period <= interval), None)):
                 return None
             sections.append(found)
-        return Pipeline(self.source, tuple(sections))
-
-    def _upgraded(self, pipeline: Pipeline) -> Pipeline | None:
-        """The change to one block that cuts most latency for its price, if any is worthwhile."""
-
-        def gain(trial: Pipeline) -> float:
-            cost = max(price(trial.bare_area) - price(pipeline.bare_area), 1)
-            return (1 - trial.quick_latency / pipeline.quick_latency) / cost
-
-        best = max(self._trials(pipeline), key=gain, default=None)
-        return best if best and gain(best) >= _WORTHWHILE else None
-
-    def _trials(self, pipeline: Pipeline) -> Iterator[Pipeline]:
-        spare = self.budget - pipeline.bare_area.dsp
-        for index, current in enumerate(pipeline.sections):
-            before = pipeline.sections[:index]
-            seen = [_pace(current)]
-            for option in self.options(index, before[-1].out if before else self.source):
-                if option.period > pipeline.interval or option.area.dsp - current.area.dsp > spare:
-                    continue
-                work, output = _pace(option)
-                if len(seen) > _TRIALS or any(work >= w and output >= o for w, o in seen):
-                    continue
-                seen.append((work, output))
-                trial = self._continued((*before, option), pipeline)
-                if trial.interval <= pipeline.interval and trial.bare_area.dsp <= self.budget:
-                    yield trial
-
-    def _continued(self, start: tuple[Section, ...], old: Pipeline) -> Pipeline:
-        sections = list(start)
-        for index in range(len(start), len(self.blocks)):
-            section, source = old.sections[index], sections[-1].out
-            if source != old.sections[index - 1].out:
-                section = Section(section.block, section.widths, source, section.parallelism)
-            sections.append(section)
         return Pipeline(self.source, tuple(sections))
 
     def _options(self, index: int, source: Layout) -> list[Section]:
@@ -141,10 +103,6 @@ class Balancer:
         whole = [Parallelism(w, i, o) for w, i, o in shapes if w * i * o * taps <= limit]
         values = _shares(block.weights[0].size) if block.kind == "conv" else []
         return whole + [Parallelism(1, i, packing, serial=True) for i in values if i < taps]
-
-
-def _pace(section: Section) -> tuple[int, int]:
-    return section.worker.period, section.stages[-1].period
 
 
 def _divisors(count: int) -> list[int]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
-from goldgate.golden.graph import INT8, Format, Graph, Integers, Tensor
 from goldgate.targets.area import Area
 from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
@@ -20,10 +19,8 @@ from . import blueprint, costs
 from .blueprint import Blueprint
 from .compiler import Compiled, emit
 from .driver import StreamDriver
-from .lowering import ELSEWHERE, runs
-from .options import DEFAULTS, IMAGE_RANGE, Options
 from .firmware import firmware
-from .lowering import ELSEWHERE
+from .lowering import ELSEWHERE, runs
 from .options import DEFAULTS, Options, with_input_range
 from .planning import MOST_ROWS, Plan, plan, replan
 from .program import Program
@@ -172,7 +169,7 @@ def _estimate(plan: Plan) -> Estimate:
 
 def _plan(graph: Graph, config: Config) -> Plan:
     """Remembered, because one run asks for its refusals, its estimate and its program."""
-    config = replace(config, format=graph.format)
+    config = replace(config, format=graph.input_format)
     if isinstance(config, _BuiltConfig):
         return replan(graph, config, config.built)
     return remembered(["stream plan", graph, config], lambda: plan(graph, config))

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from goldgate.errors import InputError
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Format, Pair, Tensor
-from goldgate.golden.graph import Format, Tensor
 from goldgate.targets.devices import DEFAULT_DEVICE
 
 from ..engine import Config, Range, Value

@@ -35,14 +35,11 @@ class Pipeline:
         """Without the FIFOs and the reader."""
         return sum((section.area for section in self.sections), Area())
 
-    @cached_property
-    def quick_latency(self) -> int:
-        """With every FIFO taken as shallow."""
-        return self._latency([stage for section in self.sections for stage in section.stages], 1)
-
     @property
     def latency(self) -> int:
-        return self._latency([stage for row in self.stages for stage in row], 0)
+        chain = [stage for row in self.stages for stage in row]
+        cycles = pass_through(chain, np.arange(self.source.beats)[None], fifo_cycles=0)
+        return frame_latency(self.source, int(cycles[0, -1]))
 
     @property
     def area(self) -> Area:
@@ -62,25 +59,31 @@ class Pipeline:
     def _steady_state(self) -> tuple[list[list[Stage]], int]:
         """The input is spread evenly over the interval: a faster source can be held back."""
         beats = np.arange(_STEADY_FRAMES * self.source.beats).reshape(_STEADY_FRAMES, -1)
-        offered = start = beats * self.interval // self.source.beats
+        arrivals = start = beats * self.interval // self.source.beats
         bits, rows = self.source.beat_bits, []
         for section in self.sections:
             row = []
             for stage in section.stages:
                 if stage.stalls:
-                    row.append(stages.fifo(bits, _depth(stage, offered)))
-                    offered = row[-1].schedule(offered)[1]
+                    row.append(stages.fifo(bits, _depth(stage, arrivals)))
+                    arrivals = row[-1].schedule(arrivals)[1]
                 row.append(stage)
-                offered, bits = stage.schedule(offered)[1], stage.beat_bits
+                arrivals, bits = stage.schedule(arrivals)[1], stage.beat_bits
             rows.append(row)
-        return rows, int((offered[:, -1] - start[:, 0]).max())
-
-    def _latency(self, chain: Sequence[Stage], fifo_cycles: int) -> int:
-        offered = np.arange(self.source.beats)[None]
-        for stage in chain:
-            offered = stage.schedule(offered + fifo_cycles * stage.stalls)[1]
-        return max(int(offered[0, -1]), self.source.beats - 1) + _ENTRY_CYCLES + _EXIT_CYCLES
+        return rows, int((arrivals[:, -1] - start[:, 0]).max())
 
 
-def _depth(stage: Stage, offered: Wide) -> int:
-    return timing.most_waiting(offered, stage.schedule(offered + 1)[0]) + _SPARE_DEPTH
+def pass_through(chain: Sequence[Stage], arrivals: Wide, fifo_cycles: int) -> Wide:
+    """The cycle of each output beat, with `fifo_cycles` spent before each stage that stalls."""
+    for stage in chain:
+        arrivals = stage.schedule(arrivals + fifo_cycles * stage.stalls)[1]
+    return arrivals
+
+
+def frame_latency(source: Layout, last_output: int) -> int:
+    """As the reader counts it, from the cycle of the last stage's last beat."""
+    return max(last_output, source.beats - 1) + _ENTRY_CYCLES + _EXIT_CYCLES
+
+
+def _depth(stage: Stage, arrivals: Wide) -> int:
+    return timing.most_waiting(arrivals, stage.schedule(arrivals + 1)[0]) + _SPARE_DEPTH

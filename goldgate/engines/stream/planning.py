@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Pair
-from goldgate.golden.graph import Graph
 from goldgate.targets.devices import Device
 
 from ..engine import Config
@@ -39,8 +38,8 @@ def plan(graph: Graph, config: Config) -> Plan:
     """Raises `UnsupportedError`."""
     options, chain = Options.of(config), lower(graph)
     blocks, kept = prune(chain.blocks)
-    limits = options.input_limits(chain.input, graph.format)
-    widths = prove(blocks, limits, graph.format, config["SPARE_BITS"])
+    limits = options.input_limits(chain.input, graph.input_format)
+    widths = prove(blocks, limits, graph.input_format, config["SPARE_BITS"])
     source = _source(blocks[0], config, input_bits(blocks[0], limits))
     sizes = {
         block.name: block.weights.size * each.weight // 8
@@ -58,16 +57,16 @@ def plan(graph: Graph, config: Config) -> Plan:
 def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
     """Built hardware with another graph's numbers. Raises `UnsupportedError` unless they suit."""
     chain = lower(graph)
-    if graph.format.name != built.format:
+    if graph.input_format.name != built.format:
         raise UnsupportedError([f"the hardware was built for --format {built.format}"])
     if outline(chain.blocks) != built.outline:
         raise UnsupportedError(["its layers or shapes are not those built; build again"])
     blocks, _ = prune(chain.blocks, built.kept)
-    limits = Options.of(config).input_limits(chain.input, graph.format)
+    limits = Options.of(config).input_limits(chain.input, graph.input_format)
     reasons = [
         f"{block.name}: {shortfall}; build again, with more SPARE_BITS"
         for block, widths, needed in zip(
-            blocks, built.widths, prove(blocks, limits, graph.format), strict=True
+            blocks, built.widths, prove(blocks, limits, graph.input_format), strict=True
         )
         for shortfall in widths.shortfalls(needed)
     ]

@@ -61,7 +61,7 @@ def test_the_self_test_runs_and_nothing_in_the_folder_does(bundles, tmp_path, en
 def test_samples_are_clamped_to_the_built_range(tmp_path):
     net = Network(1, Format(32, 8))
     graph = net.graph(net.conv(net.input((2, 2, 1)), 2, kernel=1))
-    config = registry.hardware("stream").configure(format=graph.format)
+    config = registry.hardware("stream").configure(format=graph.input_format)
     bundle = cases.bundle_of("stream", config, graph, [np.zeros((1, 2, 2, 1), np.int32)])
     opened = open_bundle(cases.write(bundle, tmp_path), np.full((1, 2, 2, 1), 3.0))
     assert opened.target.config == config and (opened.target.codes[0] == 256).all()
