@@ -14,6 +14,7 @@ from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 
 from .quantization.lowering import Lowering
 from .quantization.lstm_draft import has_lstm
+from .sampling import spread
 from .source_check import Agreement, check
 from .source_model import Samples, Source
 
@@ -74,7 +75,7 @@ def quantize(
 
     from .quantization.calibration import Statistics
     from .quantization.channel_scaling import calibrate
-    from .quantization.quantizer import calibration_count, quantize_float_graph, spread
+    from .quantization.quantizer import calibration_count, quantize_float_graph
 
     if source.needs_calibration(format) and (calibration is None or not len(calibration[0])):
         raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
@@ -86,7 +87,7 @@ def quantize(
             for random, real in zip(samples, spread(calibration, CHECKED_SAMPLES - 1), strict=True):
                 if real.dtype == random.dtype:
                     random[: len(real)] = real.reshape(-1, *random.shape[1:])
-        agreement = check(source, source.framework, samples)
+        agreement = check(source, samples)
     if calibration is not None and source.needs_calibration(format):
         used = spread(calibration, calibration_count(model))
         source, found = calibrate(source, used)

@@ -57,15 +57,9 @@ def _from_tflite(content: bytes, name: str) -> Source:
 
     file = tflite_file.read(content, name)
     model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
-    if has_lstm(model):  # not held to LiteRT, which carries the state from sample to sample
-        return Source(name, replace(model, inputs=tuple(map(without_batch, model.inputs))))
-    if model.exact:
-        return Source(name, model)
-    framework = tflite_runtime.framework(content, file)
-    if framework is None:
-        note = "The float graph was not compared with LiteRT: pip install ai-edge-litert for that."
-        model = replace(model, notes=(*model.notes, note))
-    return Source(name, model, framework)
+    if has_lstm(model):
+        model = replace(model, inputs=tuple(map(without_batch, model.inputs)))
+    return Source(name, model, tflite_runtime.framework(content, file, model))
 
 
 def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:

@@ -1,116 +1,307 @@
-"""The first of a run's three verdicts: the imported float graph against its source framework."""
+"""The first of a run's three verdicts: the imported model against its source framework.
+
+Runtimes round ties differently, and a deep quantized network amplifies that. So each layer of a
+quantized model is given the framework's own inputs, and is allowed the error of one rounding.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate import golden
 from goldgate.errors import InputError
-from goldgate.golden import layers
-from goldgate.golden.graph import Port, Tensor
+from goldgate.golden.fixed_point import dequantize, quantize
+from goldgate.golden.graph import INT8, Graph, Integers, Layer, Port, Tensor
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.softmax import ArgMax
 from goldgate.golden.ports import to_tensor_layout
 
-from .source_model import Framework, Results, Samples, Source
+from .float_graph import Constant, FloatGraph, Reals
+from .ops.conv import FloatConv
+from .ops.registry import selects
+from .source_model import Framework, FrameworkFailure, Results, Samples, Source
 
-_ROUNDING = 1e-6  # of the largest value anywhere, which a cancellation can leave behind
-_DRIFT = 0.15  # rounding ties differ between runtimes, and deep quantized networks amplify them
+if TYPE_CHECKING:
+    from .onnx.float_runner import FloatRunner
+
+Known = Mapping[str, NDArray[Any]]  # the framework's real values, by tensor name and in its layout
+
+_CANCELLATION = 1e-6  # of the largest value anywhere, which float sums can leave behind
+_VALUES_AT_ONCE = 1 << 22
+_UINT8_OFFSET = 128
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Agreement:
+    """How an import compares with its framework. If that cannot run it, `failure` says why."""
+
     framework: str
-    samples: int
-    values: int  # compared
-    largest_error: float  # as a share of its tensor's largest value
+    samples: int = 0
+    values: int = 0  # compared
+    largest_error: float = 0.0  # as a share of its tensor's largest value
+    largest_steps: int | None = None  # between the codes of the integer graph and the framework
+    outputs: list[NDArray[Any]] | None = None  # the framework's, real and in the tensors' layout
+    layer: str | None = None  # the first that differs
+    difference: str | None = None  # what differs, and what to do about it
+    failure: str | None = None
 
     def __str__(self) -> str:
-        return (
-            f"The float graph matches {self.framework} on {self.values:,} values from "
-            f"{self.samples} samples, to {self.largest_error:.1e} of each tensor's range."
-        )
+        if self.difference:
+            return f"{self.difference[0].upper()}{self.difference[1:]}."
+        if self.failure:
+            return f"The import was not checked: {self.failure}."
+        if not self.values:
+            return f"Only the outputs can be compared with {self.framework}'s."
+        counts = f"{self.values:,} values from {self.samples:,} sample{'s' * (self.samples != 1)}"
+        if self.largest_steps is None:
+            closeness = f"to {self.largest_error:.1e} of each tensor's range"
+            return f"The float graph matches {self.framework} on {counts}, {closeness}."
+        closeness = "within a step in each layer" if self.largest_steps else "exactly"
+        return f"The integer graph matches {self.framework} on {counts}, {closeness}."
+
+
+def _in_own_types(model: FloatGraph, samples: Samples) -> list[NDArray[Any]]:
+    """Real samples for an integer input are quantized, as a user of the framework would do."""
+    converted = []
+    for port, values in zip(model.inputs, samples, strict=True):
+        if port.dtype not in ("float32", values.dtype):
+            codes = quantize(values, *model.scales[port.tensor.name], INT8).astype(np.int16)
+            values = (codes + _UINT8_OFFSET * (port.dtype == "uint8")).astype(port.dtype)
+        converted.append(values)
+    return converted
+
+
+def _real_output(model: FloatGraph, port: Port, values: NDArray[Any], count: int) -> NDArray[Any]:
+    if values.size != count * port.tensor.size:
+        raise InputError(f"output {port.name!r} does not have the shape that the model states")
+    values = to_tensor_layout(port, values)
+    if port.dtype not in ("int8", "uint8"):
+        return values
+    scale, zero_point = model.scales[port.tensor.name]
+    return dequantize(values, scale, zero_point + _UINT8_OFFSET * (port.dtype == "uint8"))
+
+
+def _known(model: FloatGraph, results: Results, count: int) -> Known:
+    known = {}
+    for name, view in model.origins.items():
+        values = results.inner.get(name)
+        if values is not None and values.size == count * view.tensor.size:
+            placed = np.zeros((count, view.tensor.size), values.dtype)
+            placed[:, view.index.ravel()] = values.reshape(count, -1)
+            known[view.tensor.name] = placed.reshape(count, *view.tensor.shape)
+    for port, values in zip(model.outputs, results.outputs, strict=True):
+        known[port.tensor.name] = _real_output(model, port, values, count)
+    return known
+
+
+def _peak(values: NDArray[Any]) -> float:
+    return float(np.abs(values).max(initial=0, where=np.isfinite(values)))
 
 
 class _Comparison:
-    def __init__(self, source: Source, samples: Samples) -> None:
-        self.model = source.float_graph
-        self.found = source.every_tensor.run(source.reals(samples))
-        self.count = len(samples[0])
-        self.makers = {layer.output: layer for layer in self.model.layers}
-        peaks = (float(np.abs(np.nan_to_num(v, posinf=0)).max()) for v in self.found.values())
-        self.floor = _ROUNDING * max(peaks)
+    """Takes a few samples at a time, and keeps the first difference."""
+
+    def __init__(self, source: Source, framework: Framework) -> None:
+        self.source, self.model, self.framework = source, source.float_graph, framework
+        self.makers = {layer.output.name: layer for layer in self.model.layers}
         self.values, self.largest_error = 0, 0.0
+        self.largest_steps: int | None = None
+        self.difference: tuple[str, str] | None = None  # the layer, and by how much
+        self._runners: dict[Tensor, FloatRunner] = {}  # by the last tensor that each makes
 
-    def _output(self, port: Port, values: NDArray[Any]) -> NDArray[Any]:
-        if values.size != self.count * port.tensor.size:
-            raise InputError(f"output {port.name!r} does not have the shape that the model states")
-        values = to_tensor_layout(port, values)
-        if port.dtype not in ("int8", "uint8"):
-            return values
-        scale, zero_point = self.model.scales[port.tensor.name]
-        return (values.astype(np.float32) - zero_point - 128 * (port.dtype == "uint8")) * scale
+    def _name(self, tensor: Tensor) -> str:
+        return self.makers[tensor.name].name if tensor.name in self.makers else tensor.name
 
-    def _pairs(self, results: Results) -> dict[Tensor, NDArray[Any]]:
-        """The framework's values for each tensor that it has too, in our layout."""
-        pairs = {}
-        for name, view in self.model.origins.items():
-            values = results.inner.get(name)
-            if values is not None and values.size == self.count * view.tensor.size:
-                spread = np.empty((self.count, view.tensor.size), values.dtype)
-                spread[:, view.index.ravel()] = values.reshape(self.count, -1)
-                pairs[view.tensor] = spread
-        for port, values in zip(self.model.outputs, results.outputs, strict=True):
-            pairs[port.tensor] = self._output(port, values)
-        return {
-            tensor: pairs[tensor].reshape(self.count, *tensor.shape)
-            for tensor in self.model.tensors
-            if tensor in pairs
-        }
+    def _code_range(self, tensor: Tensor) -> Reals:
+        return dequantize(np.array([INT8.lowest, INT8.highest]), *self.model.scales[tensor.name])
 
-    def first_difference(self, results: Results, tolerance: float) -> str | None:
-        for tensor, wanted in self._pairs(results).items():
-            maker, found = self.makers.get(tensor), self.found[tensor.name]
-            if isinstance(maker, layers.ArgMax):  # near a tie, either class is right
-                scores = self.found[maker.inputs[0].name]
+    def _unrounded(self, known: Known, values: dict[str, Reals]) -> Iterator[tuple[Tensor, Reals]]:
+        """Each known tensor of a quantized model, computed from the known ones before it."""
+        scales, waiting = self.model.scales, []
+        for tensor in self.model.tensors:
+            waiting += [self.makers[tensor.name]] if tensor.name in self.makers else []
+            rounded = tensor.name in known and tensor.name in scales
+            if waiting and not rounded and waiting[-1] is not self.model.layers[-1]:
+                continue
+            values |= self._run(waiting, values) if waiting else {}
+            made, waiting = [layer.output for layer in waiting] or [tensor], []
+            yield from ((each, values[each.name]) for each in made if each.name in known)
+            if rounded:
+                codes = quantize(known[tensor.name], *scales[tensor.name], INT8)
+                values[tensor.name] = dequantize(codes, *scales[tensor.name])
+
+    def _run(self, steps: list[Layer], values: Mapping[str, Reals]) -> dict[str, Reals]:
+        """The outputs of these layers, with the last one's left unrounded."""
+        from .onnx.float_runner import FloatRunner
+
+        last, inputs = steps[-1], outside_inputs(steps)
+        if last.output not in self._runners:
+            scales = dict(self.model.scales)
+            if not isinstance(last, Lookup):  # a file's table has only rounded values
+                scales.pop(last.output.name, None)
+            outputs = [layer.output for layer in steps]
+            self._runners[last.output] = FloatRunner(inputs, steps, outputs, scales)
+        return self._runners[last.output].run([values[tensor.name] for tensor in inputs])
+
+    def compare_floats(self, samples: Samples, known: Known) -> None:
+        values = self.source.every_tensor.run(self.source.reals(samples))
+        cancellation = _CANCELLATION * max(map(_peak, values.values()))
+        pairs = ((t, values[t.name]) for t in self.model.tensors if t.name in known)
+        for tensor, found in self._unrounded(known, values) if self.model.scales else pairs:
+            maker, wanted = self.makers.get(tensor.name), known[tensor.name]
+            rounded = tensor
+            if isinstance(maker, ArgMax):  # near a tie, either class is right
+                rounded = maker.inputs[0]
+                scores = values[rounded.name]
                 found, wanted = (np.take_along_axis(scores, at, -1) for at in (found, wanted))
-            peak = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
+            peak = _peak(wanted)
+            allowed = self.framework.tolerance * peak + cancellation
+            if rounded.name in self.model.scales:
+                found, wanted = (x.clip(*self._code_range(rounded)) for x in (found, wanted))
+                steps = 1.5 if self.framework.integer_kernels else 0.5
+                allowed += steps * self.model.scales[rounded.name][0]
             same = (found == wanted) | (np.isnan(found) & np.isnan(wanted))
             with np.errstate(invalid="ignore"):
-                errors = np.where(same, 0, np.abs(found - wanted.astype(np.float32)))
-            if self.model.scales:
-                step = self.model.scales.get(tensor.name, (0.0, 0))[0]
-                noise, signal = (np.square(x, dtype=float).mean() ** 0.5 for x in (errors, wanted))
-                close = noise <= _DRIFT * signal + step + self.floor
-            else:
-                close = errors.max() <= tolerance * peak + self.floor
-            if not close:
-                name = maker.name if maker else tensor.name
-                return f"{name}, by {errors.max():.3g} where values reach {peak:.3g}"
+                error = float(np.where(same, 0, np.abs(found - wanted.astype(np.float32))).max())
+            if not error <= allowed:
+                self.difference = self._name(tensor), f"{error:.3g} where values reach {peak:.3g}"
+                return
             self.values += wanted.size
-            self.largest_error = max(self.largest_error, float(errors.max()) / (peak or 1))
-        return None
+            self.largest_error = max(self.largest_error, error / (peak or 1))
 
+    def _keeps_the_files_numbers(self, layer: Layer) -> bool:
+        """Whether goldgate rounded none of the layer's constants itself, other than a fine bias."""
+        original = self.makers.get(layer.output.name)
+        if isinstance(original, FloatConv) and isinstance(layer, Conv):
+            kept = original.weight_scales
+            if kept is None or not np.allclose(kept, layer.weight_scales, atol=0):
+                return False
+            return bool(layer.inputs[0].scale * kept.max() <= layer.output.scale)
+        return all(t.name in self.model.scales for t in layer.inputs if t.is_constant)
 
-def check(source: Source, framework: Framework, samples: Samples) -> Agreement:
-    """Raises `InputError`, naming the first layer that differs."""
-    comparison = _Comparison(source, samples)
-    difference = comparison.first_difference(framework.run(samples), framework.tolerance)
-    if difference is None:
-        return Agreement(
-            framework.name, len(samples[0]), comparison.values, comparison.largest_error
-        )
-    if framework.export:
-        export = framework.export
-        inner = comparison.first_difference(export.run(samples), export.tolerance)
-        if inner is None:
-            raise InputError(
-                f"{source.name} and its own ONNX export differ at {difference}; the usual causes "
-                "are a branch that depends on the data, random numbers, or state kept between calls"
+    def compare_codes(self, graph: Graph, samples: Samples, known: Known) -> None:
+        """Covers each layer whose inputs, constants and output are all as the file has them."""
+        codes: dict[str, Integers] = {}
+        shared: set[str] = set()  # tensors whose codes are the framework's, or follow from them
+
+        def settle(tensor: Tensor, comparable: bool) -> None:
+            """Compares the tensor's codes with the framework's, and goes on from the latter."""
+            wanted = self._codes_of(tensor, known)
+            if wanted is None:
+                return
+            if comparable and not self.difference:
+                self._compare_steps(tensor, codes[tensor.name], wanted)
+            codes[tensor.name] = wanted
+            shared.add(tensor.name)
+
+        for port, values in zip(graph.inputs, samples, strict=True):
+            codes[port.tensor.name] = golden.encode(port, values)
+            shared |= {port.tensor.name} & self.model.scales.keys()
+            settle(port.tensor, comparable=True)
+        for layer in graph.layers:
+            codes[layer.output.name] = golden.run_layer(layer, codes)
+            comparable = self.model.exact or (
+                all(tensor.name in shared for tensor in layer.variables)
+                and self._keeps_the_files_numbers(layer)
             )
-        difference = inner
-    raise InputError(
-        f"the imported graph differs from {framework.name} first at {difference}; goldgate does "
-        "not compute this layer as the model means it, so replace the layer or report the model"
+            settle(layer.output, comparable)
+            if comparable and (layer.output.name not in self.makers or selects(layer)):
+                shared.add(layer.output.name)
+
+    def _codes_of(self, tensor: Tensor, known: Known) -> Integers | None:
+        """The framework's codes, if it has this tensor and rounds it as the integer graph does."""
+        values, scale = known.get(tensor.name), (tensor.scale, tensor.zero_point)
+        if values is None:
+            return None
+        if isinstance(self.makers.get(tensor.name), ArgMax):
+            return values if self.model.exact else None
+        from_file = self.model.scales.get(tensor.name) == scale
+        return quantize(values, *scale, INT8) if from_file else None
+
+    def _compare_steps(self, tensor: Tensor, found: Integers, wanted: Integers) -> None:
+        steps = int(np.abs(found.astype(np.int64) - wanted).max())
+        if steps > (self.framework.steps or 0):
+            self.difference = self._name(tensor), f"{steps} step{'s' * (steps > 1)}"
+        self.values += wanted.size * self.model.exact  # or the float graph has counted them
+        self.largest_steps = max(self.largest_steps or 0, steps)
+
+
+def outside_inputs(steps: list[Layer]) -> list[Tensor]:
+    """The tensors that these float layers read and do not make themselves."""
+    made = {layer.output for layer in steps}
+    read = dict.fromkeys(tensor for layer in steps for tensor in layer.inputs)
+    return [tensor for tensor in read if tensor not in made and not isinstance(tensor, Constant)]
+
+
+def _compare(
+    source: Source, framework: Framework, samples: Samples, graph: Graph | None
+) -> Agreement:
+    model, comparison = source.float_graph, _Comparison(source, framework)
+    samples, outputs = _in_own_types(model, samples), []
+    step = max(_VALUES_AT_ONCE // sum(tensor.size for tensor in model.tensors), 1)
+    for start in range(0, len(samples[0]), step):
+        some = [values[start : start + step] for values in samples]
+        known = _known(model, framework.run(some), len(some[0]))
+        outputs.append([known[port.tensor.name] for port in model.outputs])
+        if framework.steps is None:
+            continue
+        if source.has_float and not comparison.difference:
+            comparison.compare_floats(some, known)
+        if source.quantized and graph and not comparison.difference:
+            comparison.compare_codes(graph, some, known)
+
+    layer = difference = None
+    if comparison.difference:
+        layer, amount = comparison.difference
+        difference = (
+            f"the imported graph differs from {framework.name} first at {layer}, by {amount}; "
+            "goldgate does not compute this layer as the model means it, so replace the layer or "
+            "report the model"
+        )
+        if framework.export:  # which has the inner tensors
+            exported = _compare(source, framework.export, samples, graph)
+            difference = exported.difference or (
+                f"{source.name} and its own ONNX export differ at {layer}, by {amount}; the usual "
+                "causes are a branch that depends on the data, random numbers, or state kept "
+                "between calls"
+            )
+            layer = exported.layer or layer
+    return Agreement(
+        framework.name,
+        len(samples[0]),
+        comparison.values,
+        comparison.largest_error,
+        comparison.largest_steps,
+        [np.concatenate(parts) for parts in zip(*outputs, strict=True)],
+        layer,
+        difference,
     )
+
+
+def compare(source: Source, samples: Samples, graph: Graph | None = None) -> Agreement:
+    """Runs the samples through the framework, or through its fallback if it fails on the model.
+
+    `graph`, the integer graph, is compared too if the model came quantized.
+    """
+    source, framework, failures = source.unscaled or source, source.framework, []
+    while framework:
+        try:
+            return _compare(source, framework, samples, graph)
+        except FrameworkFailure as failure:
+            failures.append(f"{framework.name} cannot run the model ({failure})")
+            framework = framework.fallback
+    return Agreement("", failure=", and ".join(failures) or "the model has no source framework")
+
+
+def check(source: Source, samples: Samples) -> Agreement:
+    """As `compare`, but raises `InputError` that names the first layer that differs."""
+    agreement = compare(source, samples)
+    if agreement.difference:
+        raise InputError(agreement.difference)
+    return agreement

@@ -38,14 +38,21 @@ class Results:
     inner: Mapping[str, NDArray[Any]]
 
 
+class FrameworkFailure(Exception):
+    """A framework is not installed, refuses the model, or crashed on it."""
+
+
 @dataclass(frozen=True)
 class Framework:
-    """What the float graph is held to. `export` is what it was imported through, if anything."""
+    """The runtime that an imported model is compared with."""
 
     name: str
     run: Callable[[Samples], Results]
-    tolerance: float = 1e-3  # of a tensor's largest value
-    export: Framework | None = None
+    tolerance: float = 1e-3  # of a float tensor's largest value
+    export: Framework | None = None  # what the model was imported through
+    fallback: Framework | None = None  # takes over after a `FrameworkFailure`
+    steps: int | None = 1  # by which a quantized layer may differ; None if layers cannot match
+    integer_kernels: bool = False  # which are a step less exact than rounding a float result
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,12 +21,13 @@ from ..ops.clip import Clip
 from ..ops.conv import FloatConv
 from ..ops.function import Function
 from ..ops.lstm import FinalCells, FloatLstm
+from ..sampling import spread
 from ..source_model import Samples, Source
 from . import rules
 from .calibration import Statistics, extents
 from .lstm_affine import GATE_SCALE, UNIT_SCALE, quantize_affine
 from .lstm_draft import MOVERS, RELU, SQUASHES, is_per_step
-from .quantizer import calibration_count, spread
+from .quantizer import calibration_count
 
 HEADROOM = 4  # a calibrated range is stretched by this, so that later samples do not saturate
 _CELL_SCALE = 2.0**-recurrent.CELL_FRACTION_BITS

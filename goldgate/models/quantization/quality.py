@@ -15,6 +15,7 @@ from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import INT8, INT16, Format
 
 from ..model import Model, quantize
+from ..sampling import affordable, spread
 from ..source_model import Samples
 
 _CLEAREST = 200.0  # dB, which stands for no error at all
@@ -122,7 +123,6 @@ def assess(model: Model, samples: Samples) -> Quality | None:
     """None for a model that came quantized, which has no float original to be compared with."""
     if model.source.quantized:
         return None
-    from .quantizer import affordable, spread
 
     samples = spread(samples, affordable(model.source.float_graph, 256, 1e10, 2))
     quality = best = _measure(model, samples)

@@ -7,7 +7,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from goldgate.golden.fixed_point import dequantize, quantize
 from goldgate.golden.graph import INT8, Format, Graph, Layer
@@ -16,6 +15,7 @@ from goldgate.golden.layers import HostLayer
 from ..float_graph import FloatGraph, Reals
 from ..onnx.float_runner import FloatRunner
 from ..ops.conv import FloatConv
+from ..sampling import affordable, spread
 from .calibration import Statistics, count_values
 from .lowering import Lowering
 from .scaling import Scaling
@@ -23,20 +23,6 @@ from .weight_rounding import WeightRounding
 
 _MOST_SAMPLES = 1024
 _FEWEST_FOR_CORRECTION = 8  # with fewer, a mean error is mostly noise
-
-
-def affordable(model: FloatGraph, most: int, macs: float, fewest: int) -> int:
-    """How many samples fit a budget of work, in which a tensor's value counts as 100 MACs."""
-    each = sum(layer.macs + 100 * layer.output.size for layer in model.layers)
-    return int(min(max(macs // each, fewest), most))
-
-
-def spread(samples: Sequence[NDArray[Any]], count: int) -> list[NDArray[Any]]:
-    """At most `count` samples from all over the set, which may be sorted by class."""
-    if len(samples[0]) <= count:
-        return list(samples)
-    picks = np.sort(np.random.default_rng(0).choice(len(samples[0]), count, replace=False))
-    return [values[picks] for values in samples]
 
 
 def calibration_count(model: FloatGraph) -> int:
