@@ -18,6 +18,10 @@ from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose,
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 from goldgate.golden.windows import Window
+from goldgate.models.ops.add import integer_add
+from goldgate.models.ops.conv import integer_conv
+from goldgate.models.ops.mean import integer_mean
+from goldgate.models.ops.multiply import integer_multiply
 from goldgate.models.quantization import rules
 
 PROBES = 4
@@ -141,7 +145,7 @@ class Network:
         bias = np.round(rng.normal(0, 0.3, channels) * typical).astype(np.int64)
 
         def layer(output):
-            return rules.conv(
+            return integer_conv(
                 x,
                 output,
                 name=output.name,
@@ -165,7 +169,7 @@ class Network:
     def _pool(self, layer_type, x, kernel, stride, padding, dilation, relu):
         window = self._window(x, kernel, stride or kernel, padding, dilation)
         shape = (*window.positions(*x.shape[:2]), x.shape[2])
-        clamp = rules.clamp(self.format, x, self._limits(relu))
+        clamp = rules.clamp(x, self._limits(relu))
         return self._same_scale(layer_type, [x], shape, window=window, clamp=clamp)
 
     def max_pool(self, x, kernel=2, stride=None, padding="valid", dilation=1, relu=False):
@@ -177,18 +181,18 @@ class Network:
     def mean(self, x, axes=(0, 1)):
         values = self._real(x).mean(axis=tuple(1 + axis for axis in axes), keepdims=True)
         output = self._covering("mean", values)
-        return self._append(rules.mean(x, output, name=output.name))
+        return self._append(integer_mean(x, output, name=output.name))
 
     def add(self, left, right, subtract=False, relu=False):
         values = self._real(left) + (-1 if subtract else 1) * self._real(right)
         output = self._covering("add", values, relu)
         options = {"name": output.name, "subtract": subtract, "limits": self._limits(relu)}
-        return self._append(rules.add(left, right, output, **options))
+        return self._append(integer_add(left, right, output, **options))
 
     def multiply(self, left, right, relu=False):
         output = self._covering("multiply", self._real(left) * self._real(right), relu)
         options = {"name": output.name, "limits": self._limits(relu)}
-        return self._append(rules.multiply(left, right, output, **options))
+        return self._append(integer_multiply(left, right, output, **options))
 
     def lookup(self, x, function="random", alpha=0.125):
         """`function` is "random" or, for int8, one of `golden.tables.FUNCTIONS`."""

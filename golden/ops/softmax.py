@@ -1,6 +1,7 @@
 """Softmax, log-softmax and argmax, each over the channels.
 
-In int8 the results are TFLite Micro's. In other formats they are the nearest code.
+In int8, at the output scale that TFLite fixes, the results are TFLite Micro's. At any other scale
+and in other formats they are the nearest code.
 """
 
 from __future__ import annotations
@@ -11,13 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..fixed_point import double_rescale, high_multiply, quantize, requantize, shift_away
-from ..graph import INT8, INT32, Integers, Layer, Wide
+from ..graph import INT8, INT32, Integers, Layer, Tensor, Wide
 from ..schema import stored
 from ..transcendental import ONE, bit_length, exp_of_negative, logarithm, one_over_one_plus
 
 # TFLite's int8 log-softmax has a fixed scale and so ends at -16, which a trained classifier
 # passes. A coarser step than `WIDE_LOG_STEP` marks one that has its scores' own step instead.
 LOG_SCALE, WIDE_LOG_STEP = (1 / 16, 127), 1 / 15
+SCALE_TOLERANCE = 1e-3  # how far the runtimes let an output's scale be from the fixed one
+
+
+def _has_scale(tensor: Tensor, scale: float, zero_point: int) -> bool:
+    return tensor.zero_point == zero_point and abs(tensor.scale / scale - 1) <= SCALE_TOLERANCE
 
 
 class _Exponentials:
@@ -47,9 +53,15 @@ class Softmax(Layer):
 
     beta: float = 1.0
 
+    @property
+    def is_tflite_int8(self) -> bool:
+        """Whether it has the formats and the output scale of TFLite's int8 operator."""
+        int8 = self.source.format == self.output.format == INT8
+        return int8 and _has_scale(self.output, 1 / 256, -128)
+
     def compute(self, *inputs: Integers) -> Integers:
         (codes,), output, scale = inputs, self.output, self.beta * self.source.scale
-        if not self.source.format == output.format == INT8:
+        if not self.is_tflite_int8:
             shares = np.exp(_float_log_softmax(codes, scale))
             return quantize(shares, output.scale, output.zero_point, output.format)
         exponentials = _Exponentials(codes, scale)
@@ -67,9 +79,18 @@ class Softmax(Layer):
 class LogSoftmax(Layer):
     """The logarithm of the softmax."""
 
+    @property
+    def is_tflite_int8(self) -> bool:
+        """Whether it has the formats and the output scale of TFLite's int8 operator."""
+        step, zero_point = LOG_SCALE
+        if self.output.scale > WIDE_LOG_STEP:
+            step = self.source.scale
+        int8 = self.source.format == self.output.format == INT8
+        return int8 and _has_scale(self.output, step, zero_point)
+
     def compute(self, *inputs: Integers) -> Integers:
         (codes,), output = inputs, self.output
-        if not self.source.format == output.format == INT8:
+        if not self.is_tflite_int8:
             logarithms = _float_log_softmax(codes, self.source.scale)
             return quantize(logarithms, output.scale, output.zero_point, output.format)
         exponentials = _Exponentials(codes, self.source.scale)

@@ -10,24 +10,26 @@ from .file import Probe
 def across_the_batch(probe: Probe) -> set[str]:
     """The tensors at which the samples first mix, or leave the first axis for good.
 
-    The model is run twice with only the first sample changed. No other sample's share of a tensor
-    may then change, and in an output the first sample's share must come first.
+    The model is run again with only some samples changed, a different set each time. No more than
+    their share of a tensor may then change, and in an output only their own rows.
     """
-    if probe.batch == 1:
+    batch = probe.batch
+    if batch == 1:
         return set()
     rng = np.random.default_rng(0)
     inputs = [rng.uniform(0.5, 4, shape) for shape in probe.shapes.values()]
     before = probe.run_whole(inputs)
-    for values in inputs:
-        values[0] = rng.uniform(4, 8, values.shape[1:])
     mixed, displaced = set(), set()
-    for name, after in probe.run_whole(inputs).items():
-        if name in probe.varying and isinstance(after, np.ndarray):
-            places = np.flatnonzero((after != before[name]) & (after == after))  # NaN is no change
-            if len(places) * probe.batch > after.size or after.size % probe.batch:
-                mixed.add(name)
-            elif places.max(initial=-1) >= after.size // probe.batch:
-                displaced.add(name)
+    for bit in range(batch.bit_length()):
+        chosen = (np.arange(1, batch + 1) >> bit & 1).astype(bool)
+        others = [np.where(np.resize(chosen, len(x)), 8 - x.T, x.T).T for x in inputs]
+        for name, after in probe.run_whole(others).items():
+            if name in probe.varying and isinstance(after, np.ndarray):
+                changed = (after != before[name]) & (after == after)  # NaN is no change
+                if changed.size % batch or changed.sum() * batch > changed.size * chosen.sum():
+                    mixed.add(name)
+                elif changed.reshape(batch, changed.size // batch)[~chosen].any():
+                    displaced.add(name)
 
     def first(name: str, among: set[str]) -> str:
         while earlier := [x for x in probe.makers[name].input if x in among]:

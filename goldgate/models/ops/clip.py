@@ -8,16 +8,29 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from goldgate.golden.graph import Layer
+from goldgate.golden.ops.pooling import MaxPool
+from goldgate.golden.windows import Window
+
 from ..float_graph import Limited, Limits
 from ..graph_builder import GraphBuilder
+from ..quantization.rules import clamp
 from ..refusal import require
 from ..views import TensorView
 from .lookup import tflite_table
-from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_import
+from .registry import (
+    Sharing,
+    float_form,
+    onnx_import,
+    quantization_rule,
+    shares_scale,
+    tflite_import,
+)
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.node import TfliteNode
 
 
@@ -38,6 +51,12 @@ def clip(builder: GraphBuilder, view: TensorView, limits: Limits) -> TensorView:
 @float_form.register(Clip)
 def _float_form(layer: Clip, out: FloatWriter, x: str) -> str:
     return out.node("Identity", x)  # the writer applies every layer's limits
+
+
+@quantization_rule.register(Clip)
+def _quantized(layer: Clip, to: Lowering) -> Layer:
+    limits = clamp(to.tensor(layer.source), layer.limits)
+    return MaxPool(**to.tensors_of(layer), window=Window((1, 1)), clamp=limits)
 
 
 @onnx_import("Clip", lowest=-math.inf)

@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from goldgate.golden.graph import INT8, Integers, Tensor
+from goldgate.golden.fixed_point import double_rescale, single_rescale
+from goldgate.golden.graph import INT8, Format, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.windows import Window
+from goldgate.golden.windows import Window, taps
 
 from ..float_graph import UNLIMITED, Limited, Limits, Reals
 from ..graph_builder import GraphBuilder, check_size
+from ..quantization.rules import clamp
 from ..refusal import finite, require
 from ..views import TensorView, in_order, interleaved, separated
-from .registry import float_form, onnx_import, tflite_export, tflite_import
+from .registry import (
+    finest_scale,
+    float_form,
+    onnx_import,
+    quantization_rule,
+    tflite_export,
+    tflite_import,
+)
 from .windows import as_pair, onnx_image, onnx_result, onnx_window, tflite_window, window_output
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
+
+_SMALLEST_RATIO = {8: 2.0**-20, 16: 2.0**-30}  # of a sum's step to an output's
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +161,107 @@ def channel_affine(
 def _float_form(layer: FloatConv, out: FloatWriter, x: str) -> str:
     constants = out.constant(layer.weights.transpose(0, 3, 1, 2)), out.constant(layer.bias)
     return out.node("Conv", x, *constants, group=layer.groups, **out.window(layer.window))
+
+
+def integer_conv(
+    source: Tensor,
+    output: Tensor,
+    *,
+    name: str,
+    window: Window,
+    weights: Integers,
+    weight_scales: ArrayLike,
+    bias: Integers,
+    limits: Limits = UNLIMITED,
+) -> Conv:
+    """The golden layer between scaled tensors. In int8 its rescale is TFLite Micro's."""
+    scales = np.broadcast_to(np.asarray(weight_scales, np.float64), len(weights))
+    ratios = source.scale * scales / output.scale
+    return Conv(
+        name=name,
+        inputs=(source,),
+        output=output,
+        window=window,
+        groups=source.shape[2] // weights.shape[3],
+        weights=weights,
+        bias=bias,
+        rescale=(double_rescale if source.format == INT8 else single_rescale)(ratios),
+        clamp=clamp(output, limits),
+        weight_scales=tuple(scales.tolist()),
+    )
+
+
+def _weight_scales(layer: FloatConv, format: Format, source: Tensor, output: Tensor) -> Reals:
+    if format.fraction_bits is not None:
+        return np.full(len(layer.weights), 2.0**-format.fraction_bits)
+    # A channel with next to no weights takes a coarser scale, which leaves room for its bias.
+    floors = (
+        np.abs(layer.weights).max(axis=(1, 2, 3)) / format.highest,
+        np.abs(layer.bias) / (source.scale * 2.0 ** (format.accumulator_bits - 2)),
+        np.full(len(layer.weights), output.scale / source.scale * _SMALLEST_RATIO[format.bits]),
+    )
+    scales: Reals = np.max(floors, axis=0).astype(np.float32).astype(np.float64)
+    return scales
+
+
+def _mean_sums(layer: FloatConv, weights: Reals, mean_input: Reals) -> Reals:
+    """Each channel's sum of products, averaged over samples and positions."""
+    patch = taps(mean_input[None], layer.window, 0, np.float32).mean(axis=(0, 1, 2), dtype=float)
+    by_group = np.moveaxis(patch.reshape(*layer.window.kernel, layer.groups, -1), 2, 0)
+    matrices = weights.reshape(layer.groups, len(weights) // layer.groups, -1)
+    sums: Reals = (matrices @ by_group.reshape(layer.groups, -1, 1)).ravel()
+    return sums
+
+
+def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals, Integers] | None:
+    """The file's own weights and their scales, with the biases in their steps if those fit."""
+    if (stored := layer.stored) is None:
+        return None
+    if stored.bias is not None:
+        return stored.codes, stored.scales, stored.bias
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bias = np.rint(np.nan_to_num(layer.bias / (to.tensor(layer.source).scale * stored.scales)))
+    if np.abs(bias).max() < 2**31:
+        return stored.codes, stored.scales, bias.astype(np.int64)
+    to.notes.append(f"{layer.name}: its weights were quantized again, so that its biases fit.")
+    return None
+
+
+def _rounded_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals, Integers]:
+    """Weights, their scales and biases, from the real ones."""
+    source, output = to.tensor(layer.source), to.tensor(layer.output)
+    scales = _weight_scales(layer, to.format, source, output)
+    divisors = np.where(scales == 0, 1, scales)
+    weights = np.rint(to.rounded.get(layer, layer.weights) / divisors.reshape(-1, 1, 1, 1))
+    bias = layer.bias
+    if source.name in to.means:  # the bias makes up for the mean error of everything before it
+        seen = (to.codes[source.name].mean(axis=0) - source.zero_point) * source.scale
+        wanted = _mean_sums(layer, layer.weights, to.means[source.name])
+        bias = bias + wanted - _mean_sums(layer, weights, seen) * scales
+    bias_codes = np.rint(bias / (source.scale * divisors)).clip(-(2.0**63), 2.0**63 - 1024)
+    codes = weights.clip(to.format.lowest, to.format.highest).astype(to.format.dtype)
+    return codes, scales, bias_codes.astype(np.int64)
+
+
+@quantization_rule.register(FloatConv)
+def _quantized(layer: FloatConv, to: Lowering) -> Layer:
+    to.require_fit(layer.name, "weight", layer.weights)
+    weights, scales, bias = _stored_parameters(layer, to) or _rounded_parameters(layer, to)
+    return integer_conv(
+        to.tensor(layer.source),
+        to.tensor(layer.output),
+        name=layer.name,
+        window=layer.window,
+        weights=weights.astype(to.format.dtype, order="C"),
+        weight_scales=scales,
+        bias=bias.astype(np.int64),
+        limits=layer.limits,
+    )
+
+
+@finest_scale.register(FloatConv)
+def _finest_scale(layer: FloatConv, steps: Sequence[float], format: Format) -> float:
+    return steps[0] * float(np.abs(layer.weights).max()) / format.highest
 
 
 def onnx_filters(

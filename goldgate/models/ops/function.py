@@ -5,19 +5,26 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from goldgate.golden.graph import Layer
+import numpy as np
 
+from goldgate.golden.graph import INT8, Layer
+from goldgate.golden.ops.elementwise import Lookup
+
+from ..float_graph import Reals
+from ..quantization.wide_tables import wide_tables
 from ..views import TensorView
 from .lookup import TABLES, tflite_table
 from .multiply import FloatMultiply, scaled
-from .registry import float_form, onnx_import, tflite_import
+from .registry import float_form, onnx_import, quantization_rule, tflite_import
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.node import TfliteNode
 
 
+WIDEST_TABLE = 16  # bits
 # By their ONNX names, with their attributes.
 FUNCTIONS = {
     "Abs": (),
@@ -73,6 +80,41 @@ def _float_form(layer: Function, out: FloatWriter, x: str) -> str:
 @float_form.register(Formula)
 def _formula_float_form(layer: Formula, out: FloatWriter, x: str) -> str:
     return [out.layer(part) for part in layer.parts][-1]
+
+
+def _name(layer: Layer) -> str:
+    if isinstance(layer, Formula):
+        return "+".join(map(_name, layer.parts))
+    kind = layer.operator if isinstance(layer, Function) else layer.kind.removeprefix("Float")
+    return kind.lower()
+
+
+@quantization_rule.register(Function)
+@quantization_rule.register(Formula)
+def _quantized(layer: Layer, to: Lowering) -> Layer:
+    from ..onnx.float_runner import evaluate
+
+    format, source, output = to.format, to.tensor(layer.source), to.tensor(layer.output)
+    if format.bits > WIDEST_TABLE:
+        to.reasons.append(
+            f"{layer.name}: {_name(layer)} needs a table, and {format.name} has too many "
+            f"codes for one; use int8, int16 or a Qm.n of at most {WIDEST_TABLE} bits"
+        )
+        return layer
+
+    def function(points: Reals) -> Reals:
+        return np.nan_to_num(evaluate(layer, points))
+
+    if format.bits > INT8.bits:
+        *stretch, last = wide_tables(Layer(**to.tensors_of(layer)), _name(layer), format, function)
+        to.made += stretch
+        return last
+    codes = np.arange(format.lowest, format.highest + 1.0)
+    values = function((codes - source.zero_point) * source.scale)
+    with np.errstate(over="ignore"):  # as QuantizeLinear rounds: in float32, and ties to even
+        steps = np.rint(np.divide(values, output.scale, dtype=np.float32))
+    table = np.clip(steps + output.zero_point, format.lowest, format.highest).astype(format.dtype)
+    return Lookup(**to.tensors_of(layer), function=_name(layer), table=table)
 
 
 @onnx_import(*FUNCTIONS)

@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from goldgate.golden.graph import Layer, Tensor
+from goldgate.golden.fixed_point import Rescale, double_rescale, single_rescale
+from goldgate.golden.graph import Format, Layer, Tensor
 from goldgate.golden.ops.pooling import Mean
 from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
+from ..quantization.rules import clamp
 from ..views import TensorView
 from .conv import window_sums
 from .multiply import scaled
-from .registry import float_form, onnx_import, tflite_export, tflite_import
+from .registry import (
+    finest_scale,
+    float_form,
+    onnx_import,
+    quantization_rule,
+    tflite_export,
+    tflite_import,
+)
 from .windows import onnx_reduction, reduced
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
@@ -46,6 +57,35 @@ def _averaged_axes(layer: Layer) -> list[int]:
 def _float_form(layer: FloatMean, out: FloatWriter, x: str) -> str:
     axes = out.integers([out.AXES[axis] for axis in _averaged_axes(layer)])
     return out.node("ReduceMean", x, axes, noop_with_empty_axes=1)
+
+
+def integer_mean(source: Tensor, output: Tensor, *, name: str, limits: Limits = UNLIMITED) -> Mean:
+    """The golden layer between two scaled tensors, with TFLite Micro's multiplier and shift."""
+    count = source.size // output.size
+    if source.format.fraction_bits is None:
+        whole = double_rescale(source.scale / output.scale)
+        shift = min(count.bit_length() - 1, 32, 31 + int(whole.shift[0]))
+        rescale = Rescale((whole.multiplier << shift) // count, whole.shift - shift)
+    else:
+        rescale = single_rescale(1 / count)
+    return Mean(
+        name=name,
+        inputs=(source,),
+        output=output,
+        rescale=rescale,
+        clamp=clamp(output, limits),
+    )
+
+
+@quantization_rule.register(FloatMean)
+def _quantized(layer: FloatMean, to: Lowering) -> Layer:
+    source, output = to.tensor(layer.source), to.tensor(layer.output)
+    return integer_mean(source, output, name=layer.name, limits=layer.limits)
+
+
+@finest_scale.register(FloatMean)
+def _finest_scale(layer: FloatMean, steps: Sequence[float], format: Format) -> float:
+    return steps[0] * layer.output.size / layer.source.size
 
 
 @onnx_import("GlobalAveragePool", "ReduceMean")

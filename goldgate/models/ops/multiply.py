@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from goldgate.golden.graph import Format, Layer, Tensor
 from goldgate.golden.ops.elementwise import Multiply
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
+from ..quantization.rules import clamp, rescale_by
 from ..refusal import require
 from ..views import TensorView
-from .registry import float_form, onnx_import, tflite_export, tflite_import
+from .registry import (
+    finest_scale,
+    float_form,
+    onnx_import,
+    quantization_rule,
+    tflite_export,
+    tflite_import,
+)
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
@@ -38,6 +49,35 @@ def scaled(
 @float_form.register(FloatMultiply)
 def _float_form(layer: FloatMultiply, out: FloatWriter, *inputs: str) -> str:
     return out.node("Mul", *inputs)
+
+
+def integer_multiply(
+    left: Tensor,
+    right: Tensor,
+    output: Tensor,
+    *,
+    name: str,
+    limits: Limits = UNLIMITED,
+) -> Multiply:
+    """The golden layer between scaled tensors."""
+    return Multiply(
+        name=name,
+        inputs=(left, right),
+        output=output,
+        rescale=rescale_by(left.format, left.scale * right.scale / output.scale),
+        clamp=clamp(output, limits),
+    )
+
+
+@quantization_rule.register(FloatMultiply)
+def _quantized(layer: FloatMultiply, to: Lowering) -> Layer:
+    tensors = map(to.tensor, (*layer.inputs, layer.output))
+    return integer_multiply(*tensors, name=layer.name, limits=layer.limits)
+
+
+@finest_scale.register(FloatMultiply)
+def _finest_scale(layer: FloatMultiply, steps: Sequence[float], format: Format) -> float:
+    return steps[0] * steps[1]
 
 
 @onnx_import("Mul")

@@ -13,14 +13,24 @@ from goldgate.golden.graph import Layer
 from goldgate.golden.ops.movement import Pad
 
 from ..graph_builder import GraphBuilder, check_size
+from ..quantization.rules import clamp
 from ..refusal import require
 from ..views import TensorView, shape_in
-from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
+from .registry import (
+    Sharing,
+    float_form,
+    onnx_import,
+    quantization_rule,
+    shares_scale,
+    tflite_export,
+    tflite_import,
+)
 from .slice import take
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
@@ -78,6 +88,12 @@ def _float_form(layer: FloatPad, out: FloatWriter, x: str) -> str:
     return out.node("Pad", x, pads, out.constant(layer.value), out.integers(out.AXES))
 
 
+@quantization_rule.register(FloatPad)
+def _quantized(layer: FloatPad, to: Lowering) -> Layer:
+    value, _ = clamp(to.tensor(layer.output), (layer.value, math.inf))
+    return Pad(**to.tensors_of(layer), before=layer.before, value=value)
+
+
 @onnx_import("Pad")
 def _from_onnx(node: OnnxNode) -> TensorView:
     mode = node.require("mode", "constant", "reflect", "edge", "wrap")
@@ -99,7 +115,9 @@ def _from_tflite(node: TfliteNode) -> TensorView:
         values = node.as_codes(2, node.output_scale)
         require(values.size == 1, f"it has {values.size} values to pad with")
         value = float(values.item())
-    return pad(node.builder, node.source, node.pairs(1), value)
+    pads = node.pairs(1)
+    node.require_whole_batch(pads[:1] == [[0, 0]])
+    return pad(node.builder, node.source, pads, value)
 
 
 @tflite_export.register(Pad)

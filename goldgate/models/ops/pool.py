@@ -9,19 +9,28 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goldgate.golden.graph import INT8, Pair, Shape, Tensor
+from goldgate.golden.graph import INT8, Layer, Pair, Shape, Tensor
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
+from ..quantization.rules import clamp
 from ..refusal import Refusal, require
 from ..views import TensorView
 from .concat import concat
 from .conv import window_sums
 from .mean import mean
 from .pad import pad
-from .registry import Sharing, float_form, onnx_import, scale_sharing, tflite_export, tflite_import
+from .registry import (
+    Sharing,
+    float_form,
+    onnx_import,
+    quantization_rule,
+    scale_sharing,
+    tflite_export,
+    tflite_import,
+)
 from .slice import take
 from .windows import (
     as_pair,
@@ -38,6 +47,7 @@ from .windows import (
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
@@ -123,6 +133,13 @@ def _float_form(layer: FloatPool, out: FloatWriter, x: str) -> str:
     return out.node("MaxPool", x, **options)
 
 
+@quantization_rule.register(FloatPool)
+def _quantized(layer: FloatPool, to: Lowering) -> Layer:
+    limits = clamp(to.tensor(layer.output), layer.limits)
+    layer_type = AveragePool if layer.average else MaxPool
+    return layer_type(**to.tensors_of(layer), window=layer.window, clamp=limits)
+
+
 @onnx_import("MaxPool", average=False)
 @onnx_import("AveragePool", average=True)
 def _from_onnx(node: OnnxNode, average: bool) -> TensorView:
@@ -179,12 +196,12 @@ def _tap_positions(layer: MaxPool | AveragePool, axis: int) -> list[list[int]]:
     return [[at for at in row if 0 <= at < size] for row in under.tolist()]
 
 
-def _write_pool(out: Exporter, kind: str, x: int, window: Window, clamp: Pair = (-128, 127)) -> int:
+def _write_pool(out: Exporter, kind: str, x: int, window: Window, codes: Pair = (-128, 127)) -> int:
     _, height, width, channels = out.shape(x)
     output = out.like(x, (*window.positions(height, width), channels))
     x, options = out.windowed(x, window, INT8.lowest)
     options["FilterHeight"], options["FilterWidth"] = window.kernel
-    return out.fused(kind, [x], output, clamp, **options)
+    return out.fused(kind, [x], output, codes, **options)
 
 
 @tflite_export.register(MaxPool)

@@ -1,20 +1,23 @@
 """What an operator's file registers, and where the rest of the compiler looks it up.
 
 A file has the operator's float layer, a function that adds the layer to a graph and works out its
-shape, and one function for each decorator here. An operator that holds no real number, such as a
-slice, uses its golden layer as its float layer. An operator that is built from others, such as
-batch normalization, registers only its imports.
+shape, and a function for each decorator here that applies. An operator that holds no real number,
+such as a slice, uses its golden layer as its float layer. An operator that is built from others,
+such as batch normalization, registers only its imports.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from functools import partial, singledispatch
 from typing import Any, TypeVar
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden.graph import Layer, Port
+from goldgate.golden.graph import Format, Layer, Port
+
+from ..float_graph import Scale
 
 Importer = TypeVar("Importer", bound=Callable[..., Any])
 
@@ -48,6 +51,30 @@ def tflite_import(*names: str, **arguments: Any) -> Callable[[Importer], Importe
 def float_form(layer: Layer, out: Any, *inputs: str) -> str:
     """Writes a float layer as ONNX nodes on NCHW values, to a `FloatWriter`. Names the result."""
     raise NotImplementedError(f"{type(layer).__name__} has no float form")
+
+
+@singledispatch
+def quantization_rule(layer: Layer, to: Any) -> Layer:
+    """The golden layer for a float one. `to` is the `Lowering`, which has the scaled tensors.
+
+    A layer that is a golden one already needs no rule: it only takes those tensors.
+    """
+    return replace(layer, **to.tensors_of(layer))
+
+
+@singledispatch
+def finest_scale(layer: Layer, steps: Sequence[float], format: Format) -> float:
+    """The output scale below which a layer's rescale would have to shift far to the left.
+
+    `steps` are the scales of its inputs.
+    """
+    return 0.0
+
+
+@singledispatch
+def preset_scale(layer: Layer, step: float, format: Format) -> Scale | None:
+    """The output scale of an operator that needs no calibration, given its first input's."""
+    return None
 
 
 @singledispatch

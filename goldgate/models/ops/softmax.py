@@ -6,13 +6,20 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from goldgate.golden.graph import INT8, Layer, Tensor
-from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP, LogSoftmax, Softmax
+from goldgate.golden.graph import INT8, Format, Layer, Tensor
+from goldgate.golden.ops.softmax import (
+    LOG_SCALE,
+    SCALE_TOLERANCE,
+    WIDE_LOG_STEP,
+    LogSoftmax,
+    Softmax,
+)
 
+from ..float_graph import Scale
 from ..quantization.rules import softmax_output
 from ..refusal import Refusal, require
 from ..views import TensorView
-from .registry import float_form, onnx_import, tflite_export, tflite_import
+from .registry import float_form, onnx_import, preset_scale, tflite_export, tflite_import
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
@@ -31,6 +38,14 @@ def _log_float_form(layer: LogSoftmax, out: FloatWriter, x: str) -> str:
     return out.node("LogSoftmax", x, axis=1)
 
 
+@preset_scale.register(Softmax)
+@preset_scale.register(LogSoftmax)
+def _preset_scale(layer: Layer, step: float, format: Format) -> Scale:
+    log = isinstance(layer, LogSoftmax)
+    output = softmax_output(format, "", layer.output.shape, log=log, step=step)
+    return output.scale, output.zero_point
+
+
 @onnx_import("Softmax", layer_type=Softmax)
 @onnx_import("LogSoftmax", layer_type=LogSoftmax)
 def _from_onnx(node: OnnxNode, layer_type: type[Layer]) -> TensorView:
@@ -44,7 +59,9 @@ def _from_onnx(node: OnnxNode, layer_type: type[Layer]) -> TensorView:
 
 def _require_fixed_scale(node: TfliteNode, *, log: bool) -> None:
     wanted, scale = softmax_output(INT8, "", (1, 1, 1), log=log), node.output_scale
-    if scale and (scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > 0.01):
+    if scale and (
+        scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > SCALE_TOLERANCE
+    ):
         raise Refusal(f"its output must have scale {wanted.scale}, zero point {wanted.zero_point}")
 
 
@@ -63,14 +80,26 @@ def _from_tflite_log(node: TfliteNode) -> TensorView:
     return node.builder.along_channels(LogSoftmax, node.source, node.axis(-1))
 
 
+def _in_float(out: Exporter, kind: str, x: int, output: Tensor, **options: float) -> int:
+    """TFLite's int8 operator has one output scale, so any other takes the float operator."""
+    shape = out.shape(x)
+    reals = out.operator("DEQUANTIZE", [x], shape, "float32")
+    result = out.operator(kind, [reals], shape, "float32", **options)
+    return out.operator("QUANTIZE", [result], output)
+
+
 @tflite_export.register(Softmax)
 def _to_tflite(layer: Softmax, out: Exporter, x: int) -> int:
+    if not layer.is_tflite_int8:
+        return _in_float(out, "SOFTMAX", x, layer.output, Beta=layer.beta)
     return out.operator("SOFTMAX", [x], layer.output, Beta=layer.beta)
 
 
 @tflite_export.register(LogSoftmax)
 def _log_to_tflite(layer: LogSoftmax, out: Exporter, x: int) -> int:
     output = layer.output
+    if not layer.is_tflite_int8:
+        return _in_float(out, "LOG_SOFTMAX", x, output)
     if output.scale <= WIDE_LOG_STEP:
         return out.operator("LOG_SOFTMAX", [x], output)
     # Each score less the best, plus the best one's logarithm. `tflite/patterns.py` finds this form.

@@ -1,4 +1,4 @@
-"""How each operator's integer constants follow from the scales of its tensors.
+"""Scales for ranges, and the integer constants that follow from scales, for every operator.
 
 For int8 these are TFLite Micro's formulas: float32 scales, combined in float64.
 """
@@ -6,26 +6,22 @@ For int8 these are TFLite Micro's formulas: float32 scales, combined in float64.
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from goldgate.golden.fixed_point import Rescale, double_rescale, quantize, single_rescale
-from goldgate.golden.graph import INT8, Format, Integers, Pair, Shape, Tensor
-from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Add, Multiply
-from goldgate.golden.ops.pooling import Mean
+from goldgate.golden.graph import INT8, Format, Pair, Shape, Tensor
 from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
-from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limits
 
 
-def clamp(format: Format, output: Tensor, limits: Limits = UNLIMITED) -> Pair:
+def clamp(output: Tensor, limits: Limits = UNLIMITED) -> Pair:
     """The codes of a fused ReLU, ReLU6 or clip."""
-    low, high = quantize(limits, output.scale, output.zero_point, format).tolist()
+    low, high = quantize(limits, output.scale, output.zero_point, output.format).tolist()
     return low, high
 
 
-def _rescale(format: Format, ratio: float) -> Rescale:
+def rescale_by(format: Format, ratio: float) -> Rescale:
+    """The multiplier and shift for a ratio of scales, rounded as the format's rescales are."""
     return double_rescale(ratio) if format.fraction_bits is None else single_rescale(ratio)
 
 
@@ -54,93 +50,3 @@ def softmax_output(
     if format == INT8:
         return Tensor(name, shape, 1 / 256, -128)
     return tensor_for_range(format, name, shape, 0, 64 if log else 1)
-
-
-def conv(
-    source: Tensor,
-    output: Tensor,
-    *,
-    name: str,
-    window: Window,
-    weights: Integers,
-    weight_scales: ArrayLike,
-    bias: Integers,
-    limits: Limits = UNLIMITED,
-) -> Conv:
-    scales = np.broadcast_to(np.asarray(weight_scales, np.float64), len(weights))
-    ratios = source.scale * scales / output.scale
-    return Conv(
-        name=name,
-        inputs=(source,),
-        output=output,
-        window=window,
-        groups=source.shape[2] // weights.shape[3],
-        weights=weights,
-        bias=bias,
-        rescale=(double_rescale if source.format == INT8 else single_rescale)(ratios),
-        clamp=clamp(output.format, output, limits),
-        weight_scales=tuple(scales.tolist()),
-    )
-
-
-def mean(source: Tensor, output: Tensor, *, name: str, limits: Limits = UNLIMITED) -> Mean:
-    count = source.size // output.size
-    if source.format.fraction_bits is None:
-        whole = double_rescale(source.scale / output.scale)
-        shift = min(count.bit_length() - 1, 32, 31 + int(whole.shift[0]))
-        rescale = Rescale((whole.multiplier << shift) // count, whole.shift - shift)
-    else:
-        rescale = single_rescale(1 / count)
-    return Mean(
-        name=name,
-        inputs=(source,),
-        output=output,
-        rescale=rescale,
-        clamp=clamp(output.format, output, limits),
-    )
-
-
-def add(
-    left: Tensor,
-    right: Tensor,
-    output: Tensor,
-    *,
-    name: str,
-    subtract: bool = False,
-    limits: Limits = UNLIMITED,
-) -> Add:
-    format = left.format
-    if format.fraction_bits is None:
-        left_shift, common = (20 if format == INT8 else 15), 2 * max(left.scale, right.scale)
-    else:
-        left_shift, common = 0, output.scale
-    return Add(
-        name=name,
-        inputs=(left, right),
-        output=output,
-        subtract=subtract,
-        left_shift=left_shift,
-        input_rescales=(
-            _rescale(format, left.scale / common),
-            _rescale(format, right.scale / common),
-        ),
-        rescale=_rescale(format, common / (2**left_shift * output.scale)),
-        clamp=clamp(output.format, output, limits),
-    )
-
-
-def multiply(
-    left: Tensor,
-    right: Tensor,
-    output: Tensor,
-    *,
-    name: str,
-    limits: Limits = UNLIMITED,
-) -> Multiply:
-    return Multiply(
-        name=name,
-        inputs=(left, right),
-        output=output,
-        rescale=_rescale(left.format, left.scale * right.scale / output.scale),
-        clamp=clamp(output.format, output, limits),
-    )

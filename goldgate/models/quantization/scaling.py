@@ -9,18 +9,12 @@ import numpy as np
 
 from goldgate.golden.graph import INT8, Format, Layer, Tensor
 from goldgate.golden.layers import HostLayer
-from goldgate.golden.ops.movement import Concat
-from goldgate.golden.ops.softmax import ArgMax, LogSoftmax
 
 from ..float_graph import Constant, FloatGraph, Scale
 from ..onnx.float_runner import evaluate
-from ..ops.add import FloatAdd
-from ..ops.conv import FloatConv, channel_affine
+from ..ops.conv import channel_affine
 from ..ops.function import Formula, Function
-from ..ops.mean import FloatMean
-from ..ops.multiply import FloatMultiply
-from ..ops.pool import FloatPool
-from ..ops.registry import keeps_codes, selects
+from ..ops.registry import Sharing, finest_scale, keeps_codes, preset_scale, scale_sharing, selects
 from . import rules
 from .calibration import Range, Statistics, least_error_range
 
@@ -58,7 +52,7 @@ class Scaling:
         return tensor
 
     def _only_joined(self, tensor: Tensor) -> bool:
-        """Whether no layer but the concat sees the tensor's codes."""
+        """Whether no layer but the one that joins it to others sees the tensor's codes."""
         maker = self._makers.get(tensor)
         sources = maker.inputs if maker and keeps_codes(maker) else ()
         alone = maker is not None and len(self._readers[tensor]) == 1
@@ -66,9 +60,9 @@ class Scaling:
 
     def _can_share(self, layer: Layer, source: Tensor) -> bool:
         inner, outer = (self._fixed.get(self._group(t)) for t in (source, layer.output))
-        if outer and (inner or (isinstance(layer, FloatPool) and layer.average)):
+        if outer and (inner or scale_sharing(layer) is Sharing.AVERAGES):
             return inner == outer
-        if not isinstance(layer, Concat) or self.format.fraction_bits is not None:
+        if not _joins(layer) or self.format.fraction_bits is not None:
             return True
         if inner:
             return False
@@ -98,7 +92,7 @@ class Scaling:
                 continue
             if self._can_share(layer, source):
                 self._share(source, layer.output)
-            elif isinstance(layer, Concat):
+            elif _joins(layer):
                 inputs[place] = copy = self._copy(source)
                 added.append(channel_affine(copy.name, source, copy, one, zero))
                 self._share(copy, layer.output)
@@ -142,20 +136,13 @@ class Scaling:
         return whole, [] if ends.intersection(members) else read
 
     def _finest(self, layer: Layer, scales: dict[Tensor, Scale]) -> float:
-        """The output scale below which a layer's rescale would have to shift far to the left."""
         steps = [
             _constant_scale(tensor, self.format, self.model)[0]
             if isinstance(tensor, Constant)
             else scales[self._group(tensor)][0]
             for tensor in layer.inputs
         ]
-        if isinstance(layer, FloatConv):
-            return steps[0] * float(np.abs(layer.weights).max()) / self.format.highest
-        if isinstance(layer, FloatMultiply):
-            return steps[0] * steps[1]
-        if isinstance(layer, FloatMean):
-            return steps[0] * layer.output.size / layer.inputs[0].size
-        return max(steps) / 2**12 if isinstance(layer, FloatAdd) else 0.0
+        return finest_scale(layer, steps, self.format)
 
     def scales(self, *, searched: bool) -> dict[str, Scale]:
         """By tensor name. With `searched`, ranges are clipped where that lowers the error."""
@@ -178,14 +165,14 @@ class Scaling:
                 if isinstance(tensor, Constant):
                     own = _constant_scale(tensor, self.format, self.model)
                     named[tensor.name] = named[layer.output.name] if keeps_codes(layer) else own
-            if isinstance(layer, ArgMax):
-                named[layer.output.name] = 1.0, 0
-            elif isinstance(layer, HostLayer):
-                log, (step, _) = isinstance(layer, LogSoftmax), named[layer.inputs[0].name]
-                shape = layer.output.shape
-                tensor = rules.softmax_output(self.format, "", shape, log=log, step=step)
-                named[layer.output.name] = tensor.scale, tensor.zero_point
+            preset = preset_scale(layer, named[layer.inputs[0].name][0], self.format)
+            if preset and layer.output.name not in self.model.scales:
+                named[layer.output.name] = preset
         return named
+
+
+def _joins(layer: Layer) -> bool:
+    return len(layer.inputs) > 1
 
 
 def _constant_scale(constant: Constant, format: Format, model: FloatGraph) -> Scale:

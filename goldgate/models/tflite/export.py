@@ -182,7 +182,7 @@ class Exporter:
         self, kind: str, inputs: Sequence[int], output: Tensor, clamp: Pair, **options: Any
     ) -> int:
         """An operator with its clamp as a fused activation, or after it if none is the same."""
-        known = [rules.clamp(INT8, output, limits) for limits in ACTIVATIONS]
+        known = [rules.clamp(output, limits) for limits in ACTIVATIONS]
         code = known.index(clamp) if clamp in known else 0
         x = self.operator(kind, inputs, output, FusedActivationFunction=code, **options)
         return x if clamp in known else self.clamped(x, clamp)

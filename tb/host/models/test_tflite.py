@@ -16,6 +16,9 @@ from goldgate.golden.ops.movement import Reshape
 from goldgate.golden.ops.softmax import LogSoftmax, Softmax
 from goldgate.golden.windows import Window
 from goldgate.models import quantize, read_model
+from goldgate.models.ops.add import integer_add
+from goldgate.models.ops.conv import integer_conv
+from goldgate.models.ops.multiply import integer_multiply
 from goldgate.models.quantization import rules
 from goldgate.models.tflite.export import export_tflite
 from tb.bench import SEED, count
@@ -107,9 +110,9 @@ def test_all_pairs_of_codes_with_unequal_scales(operator, swapped):
     tensors = [replace(t, scale=float(np.float32(t.scale))) for t in tensors][:: 1 - 2 * swapped]
     output = Tensor("y", (256, 256, 1), float(np.float32(0.1)), 3)
     if operator == "multiply":
-        layer = rules.multiply(*tensors, output, name="y")
+        layer = integer_multiply(*tensors, output, name="y")
     else:
-        layer = rules.add(*tensors, output, name="y", subtract=operator == "subtract")
+        layer = integer_add(*tensors, output, name="y", subtract=operator == "subtract")
     assert_export_matches(graph_of(layer), [EVERY_CODE.reshape(1, *t.shape) for t in tensors])
 
 
@@ -156,7 +159,7 @@ def test_the_int16_rescale_is_tflite_micros():
     options = {"scale": (2.0**-11, 0), "dtype": "int16", "Padding": 1, **UNIT_STRIDE}
     sketch.add("CONV_2D", [x, weights, bias], (1, 7, 7, 16), **options)
     weights, bias = sketch.file.tensors[weights], sketch.file.tensors[bias]
-    layer = rules.conv(
+    layer = integer_conv(
         Tensor("x", (9, 9, 8), 2.0**-12, format=INT16),
         Tensor("y", (7, 7, 16), 2.0**-11, format=INT16),
         name="y",
