@@ -6,6 +6,7 @@ Each verb of the command is a function here, loaded when it is first used.
 """
 
 import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
     from .flows.sweep import sweep
     from .flows.synth import synth
 
-# ONNX Runtime otherwise stores a device identifier and reports its use over the network.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# ONNX Runtime otherwise stores a device identifier and reports its use over the network. pytest
+# imports this package in every project, so there it is left to `goldgate.models.onnx`.
+if "pytest" not in sys.modules:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "compile",

@@ -1,16 +1,12 @@
-"""What a bench needs, inside the simulator or outside it. `conftest.py` has the runner."""
+"""What the regression adds to `goldgate.verify`: its tiers, and its RTL's conventions."""
 
-import json
 import os
-import warnings
 
 import cocotb
 import numpy as np
-from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles
 
-from goldgate.sim.checker import watch_ports
-from goldgate.sim.stalls import pauses, stall
+from goldgate import verify
+from goldgate.verify import pauses, settings, stall
 from tb.known_outputs import watch_outputs
 
 __all__ = [
@@ -25,8 +21,6 @@ __all__ = [
     "stall",
     "start",
 ]
-
-warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"cocotbext\.axi")
 
 SIM = os.environ.get("SIM") or "verilator"
 SEED = int(os.environ.get("SEED") or 1)
@@ -45,29 +39,16 @@ def count(usual, icarus=None, nightly=None):
 
 
 def rng():
-    """A generator from SEED and, in a cocotb test, its name: a test run alone draws the same."""
-    return np.random.default_rng(cocotb.RANDOM_SEED if cocotb.is_simulation else SEED)
+    """As `goldgate.verify.rng`, and outside a simulator a generator from SEED."""
+    return verify.rng() if cocotb.is_simulation else np.random.default_rng(SEED)
 
 
-def settings():
-    """In a cocotb test, the `parameters` and `settings` that its pytest item gave to `bench`."""
-    return json.loads(os.environ["BENCH_SETTINGS"])
+async def start(dut, clk="clk", rst=None, period_ns=10, **options):
+    """As `goldgate.verify.start`, for `clk` and `rst` alone: a bench drives any others itself.
 
-
-async def start(dut, clk=None, rst=None, period_ns=10, **checks):
-    """Start the clock and hold reset for four cycles. Create bus models before this.
-
-    From then on the protocol checker watches every AXI port. `checks` go to `watch_ports`.
+    The AXI buses inside the top are watched too, and in a short run every output is checked for X.
     """
-    clk = dut.clk if clk is None else clk
-    rst = getattr(dut, "rst", None) if rst is None else rst
-    if rst is not None:
-        rst.value = 1
-    Clock(clk, period_ns, "ns").start(start_high=False)
-    await ClockCycles(clk, 4)
-    if rst is not None:
-        rst.value = 0
-        watch_ports(dut, clk, rst, **checks)
-        if SHORT_RUN:
-            watch_outputs(dut, os.environ["BENCH_OUTPUTS"].split(), clk, rst)
-    await ClockCycles(clk, 1)
+    rst = getattr(dut, "rst", False) if rst is None else rst
+    if SHORT_RUN and SIM == "icarus" and rst is not False:
+        watch_outputs(dut, clk, rst)
+    return await verify.start(dut, clk, rst, period_ns, **{"internal": True} | options)

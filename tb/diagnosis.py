@@ -1,7 +1,6 @@
-"""From a red test to its waves: what `conftest.py` adds to a failure's report, and to WAVES=1."""
+"""What the regression adds to a failure's report, and to WAVES=1, for tests of whole engines."""
 
 import os
-import re
 import shlex
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,18 +10,15 @@ import pytest
 from goldgate.engines.bus import HardwareError
 from goldgate.sim.scoreboard import MismatchError
 from goldgate.sim.session import WAVES_VARIABLE
+from goldgate.verify.bench import output_directory
 from tb.bench import NIGHTLY, SEED, SIM, WAVES
 
 ROOT = Path(__file__).parents[1]
-BUILD = ROOT / (os.environ.get("BENCH_FOLDER") or "build")
-LAST_FAILURE = BUILD / "last_failure"  # a link, which `make debug` follows
-_HANG = re.compile(r"SimTimeoutError|did not come|no answer to")
 _recorded_into = set()
 
 
 def directory_of(item):
-    name = re.sub(r"[^\w.-]+", "_", item.nodeid.removeprefix("tb/")).strip("_")
-    return BUILD / SIM / name[:200]
+    return output_directory(item, SIM)
 
 
 def command_for(item):
@@ -40,45 +36,12 @@ def diagnosed(engine, config, graph, codes, simulator=SIM, rtl=None):
         raise
 
 
-def keep_bench(directory, faults, design, nanoseconds, **fields):
-    """Leave the replay of a bench that failed at that time."""
-    from goldgate.diagnose.bench_replay import BenchReplay
-    from goldgate.diagnose.replay import LONGEST_WINDOW
-    from goldgate.sim.harness import PERIOD_NS
-
-    BenchReplay(
-        summary=faults[0],
-        top=design.top,
-        parameters=dict(design.parameters),
-        generated=dict(design.generated),
-        roots=[str(root.absolute()) for root in design.roots],
-        module_root=str(ROOT),
-        seed=SEED,
-        cycle=int(nanoseconds // PERIOD_NS),
-        window=LONGEST_WINDOW,
-        hung=bool(_HANG.search(faults[0])),
-        **fields,
-    ).save(directory)
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     (directory_of(item) / "replay.json").unlink(missing_ok=True)
     if WAVES:
         os.environ[WAVES_VARIABLE] = str(directory_of(item))
         _recorded_into.add(directory_of(item))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item, call):
-    report = yield
-    if report.failed and call.when == "call" and hasattr(report.longrepr, "addsection"):
-        try:
-            text = diagnose(item, call.excinfo.value)
-        except Exception as error:  # the test's own failure must still be reported
-            text = f"it could not be made: {error!r}"
-        report.longrepr.addsection("diagnosis", text)
-    return report
 
 
 def pytest_sessionfinish():
@@ -94,23 +57,20 @@ def pytest_sessionfinish():
                 describe(Waves.of_harness(fst))
 
 
-def diagnose(item, error):
-    from goldgate import debug
-    from goldgate.report.views import failure_facts, standstill_facts
+def pytest_rtl_diagnosis(item, error, facts):
+    from goldgate.report.views import failure_facts
 
-    directory, facts = directory_of(item), []
+    debug, repeat = facts.pop("Debug", None), facts.pop("Reproduce", "")
+    directory = Path(shlex.split(debug)[-1]).absolute() if debug else directory_of(item)
     if hasattr(error, "case"):
         directory.mkdir(parents=True, exist_ok=True)
-        facts += failure_facts(_explain(error, directory))
-    elif (directory / "replay.json").exists() and _HANG.search(str(error)):
-        facts += standstill_facts(debug(directory).report)
-    facts.append(("Reproduce", command_for(item)))
+        facts.update(failure_facts(_explain(error, directory)))
+    facts["Reproduce"] = repeat if item.config.option.rtl_seeds else command_for(item)
     if (directory / "replay.json").exists():
-        link = LAST_FAILURE.with_name(f"last_failure.{os.getpid()}")
+        link = directory.parents[1] / f"last_failure.{os.getpid()}"
         link.symlink_to(directory)
-        link.replace(LAST_FAILURE)
-        facts.append(("Debug", f"make debug, or goldgate debug {shlex.quote(str(directory))}"))
-    return "\n".join(f"{label}: {text}".replace("\n", "\n    ") for label, text in facts)
+        link.replace(link.with_name("last_failure"))  # `make debug` follows it
+        facts["Debug"] = f"make debug, or goldgate debug {shlex.quote(str(directory))}"
 
 
 def _explain(error, directory):

@@ -5,30 +5,28 @@ import re
 import cocotb
 from cocotb.triggers import RisingEdge
 
-from goldgate.sim.ports import axi_channels
+from goldgate.sim.top import top_of
 
 _CONTROL = re.compile(r"(\w+_)?(\w?valid|ready|irq|idle|busy|enable)|error\w*|\w+_error")
 
 
-def outputs_of(design):
-    return [port.name for port in design.ports() if port.direction == "output"]
-
-
-def watch_outputs(dut, names, clk, rst):
+def watch_outputs(dut, clk, rst):
     """A control output is always known, and `x_data` or `x_last` whenever `x_valid` is high.
 
     Any other output means something only when its bench says so, and `int()` then refuses an X.
     """
-    on_axi = tuple(f"{port}_{channel}" for port, channel in axi_channels(dict(dut._items())))
+    top = top_of(dut)
+    names = [name for name, direction in top.directions.items() if direction == "output"]
+    readies = {channel.ready for channel in top.channels() if channel.name}
     rules = []
     for name in names:
         valid = f"{name.rpartition('_')[0]}_valid"
-        if _CONTROL.fullmatch(name) or (name.startswith(on_axi) and name.endswith("ready")):
+        if _CONTROL.fullmatch(name) or name in readies:
             rules.append((name, getattr(dut, name), None))
         elif valid in names and len(getattr(dut, valid)) == 1:
             rules.append((name, getattr(dut, name), getattr(dut, valid)))
     if rules:
-        cocotb.start_soon(_watch(rules, clk, rst))
+        cocotb.start_soon(_watch(rules, *(top.signals[name] for name in top.names([clk, rst]))))
 
 
 async def _watch(rules, clk, rst):

@@ -1,7 +1,6 @@
 """Driving and reading a block's ports, a cycle at a time."""
 
 import random
-from collections import defaultdict
 
 import cocotb
 import numpy as np
@@ -42,9 +41,9 @@ def drive(dut, **inputs):
         dut[name].value = int(value)
 
 
-async def begin(dut, **inputs):
+async def begin(dut, watch=True, **inputs):
     drive(dut, **inputs)
-    await start(dut)
+    await start(dut, watch=watch)
 
 
 async def tick(dut, **inputs):
@@ -56,34 +55,3 @@ async def tick(dut, **inputs):
 async def reset(dut, **inputs):
     await tick(dut, rst=1, **inputs)
     dut.rst.value = 0
-
-
-class Timeline:
-    """Inputs and expected outputs by cycle, for a block with fixed latencies.
-
-    In a cycle that gives it no value, a port in `quiet` is zero and one in `noisy` is random. An
-    output in `strobes` must be zero unless something else is expected.
-    """
-
-    def __init__(self, quiet=(), noisy=(), strobes=()):
-        self._quiet, self._noisy, self._strobes = dict.fromkeys(quiet, 0), noisy, strobes
-        self._inputs, self._outputs = defaultdict(dict), defaultdict(dict)
-
-    def give(self, cycle, **inputs):
-        self._inputs[cycle].update(inputs)
-
-    def expect(self, cycle, port, lanes, bits=1, first_lane=0):
-        width = np.size(lanes) * bits
-        self._outputs[cycle][port, first_lane * bits] = f"{pack(lanes, bits):0{width}b}"
-
-    async def play(self, dut):
-        assert self._outputs
-        widths = {port: len(dut[port]) for port in self._noisy}
-        zeros = {(port, 0): "0" for port in self._strobes}
-        await begin(dut, **self._quiet, **dict.fromkeys(widths, 0))
-        for cycle in range(max(self._outputs) + 2):
-            noise = {port: random.getrandbits(width) for port, width in widths.items()}
-            await tick(dut, **self._quiet | noise | self._inputs[cycle])
-            for (port, lsb), expected in (zeros | self._outputs[cycle]).items():
-                found = str(dut[port].value)[-lsb - len(expected) : -lsb or None]
-                assert found == expected, f"{port}, from bit {lsb}, in cycle {cycle}"

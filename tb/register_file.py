@@ -2,7 +2,7 @@
 
 import random
 
-from tb.scripts import chance
+from tb.player import chance
 
 
 def write(register, **fields):

@@ -21,7 +21,7 @@ from goldgate.sim.scoreboard import Difference
 from goldgate.sim.session import HangError
 
 from .locate import locate
-from .replay import Recording
+from .recording import Recording
 from .shrink import Case, smallest_on_rtl
 from .waves import Waves
 
@@ -54,7 +54,7 @@ class Explanation:
         with tempfile.TemporaryDirectory(prefix="goldgate-") as scratch:
             recorded = record(replay, out or Path(scratch), progress)
             if fault:
-                fault |= recorded.standstill(replay.cycle)
+                fault |= replay.standstill(recorded)
         if out:
             from goldgate.report.figures import timing_diagram
 

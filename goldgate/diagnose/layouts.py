@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shutil
@@ -11,17 +12,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from goldgate.sim.ports import axi_channels
-
-from .waves import PERIOD_PS, Waves
+from .waves import Waves, carries_results
 
 GTKWAVE_FILE, SURFER_FILE, AXI_LOG_FILE = "waves.gtkw", "waves.sucl", "axi.log"
 
 _VALUES = ("expected", "actual")
 _VERDICT = ("cycle", "failure", *_VALUES)
-_CONSTANT = ("id", "size", "burst")
+_CONSTANT = ("id", "size", "burst", "prot", "lock", "cache", "qos", "region")
 # GTKWave's trace flags.
 _HEX, _DECIMAL, _SIGNED_DECIMAL, _BINARY, _ENUM = 0x22, 0x24, 0x420, 0x28, 0x100000000
+_ZOOM_CYCLES = 2.85  # cycles between two marks of its time axis
 _OPEN, _END = 0x800200, 0x1000200
 _SURFER_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")  # of a row's number
 
@@ -33,11 +33,13 @@ def describe(waves: Waves, cycle: int | None = None, lane: Sequence[int] | None 
     """
     groups = _groups(waves)
     signed = {*waves.numbers(), *(name for name in groups["verdict"] if name.endswith(_VALUES))}
-    time = None if cycle is None else cycle * PERIOD_PS
+    time = None if cycle is None else waves.ticks(cycle * waves.period_ps)
     beside = _lane(waves, cycle, *lane) if lane and cycle else []
     directory = waves.path.parent
     (directory / GTKWAVE_FILE).write_text(_gtkwave(waves, groups, signed, time, beside))
-    (directory / SURFER_FILE).write_text(_surfer(groups, signed, time))
+    (directory / SURFER_FILE).write_text(
+        _surfer(groups, signed, time, waves.ticks(waves.period_ps))
+    )
     (directory / AXI_LOG_FILE).write_text(waves.axi_log())
 
 
@@ -59,15 +61,14 @@ def _groups(waves: Waves) -> dict[str, list[str]]:
     """The verdict, the top's channels with results first, then what each block shows."""
     top, root = waves.top, waves.top.partition(".")[0]
     groups: dict[str, list[str]] = defaultdict(list)
-    groups["verdict"] = [f"{top}.clk", f"{top}.irq", *(f"{root}.recorder.{n}" for n in _VERDICT)]
-    channels = axi_channels(waves.names_in(top))
-    results = [key for key in channels if key[0].startswith("m") and key[1] in ("w", "t")]
-    for port, channel in dict.fromkeys([*results, *channels]):
-        fields = ("valid", "ready", *(f for f in channels[port, channel] if f not in _CONSTANT))
-        groups[f"{port}_{channel}"] = [f"{top}.{port}_{channel}{field}" for field in fields]
+    groups["verdict"] = [*map(waves.at, (*waves.clocks_and_resets, "irq"))]
+    groups["verdict"] += [f"{root}.recorder.{name}" for name in _VERDICT]
+    for channel in sorted(waves.channels, key=lambda channel: not carries_results(channel)):
+        varying = channel.only(*(field for field in channel.fields if field not in _CONSTANT))
+        groups[channel.label] = [*map(waves.at, varying.signals)]
     shown = {name for names in groups.values() for name in names}
     inner = waves.states()
-    inner += [stem + end for stem in waves.handshakes() for end in ("valid", "ready")]
+    inner += [name for pair in waves.handshakes() for name in pair]
     inner += waves.numbers()
     if top == root:  # a block's bench: its ports are what the test is about
         inner += [f"{top}.{name}" for name in waves.names_in(top)]
@@ -103,8 +104,10 @@ def _gtkwave(
 ) -> str:
     lines = [f'[dumpfile] "{waves.path.name}"', "[size] 1500 900", "[sst_expanded] 0"]
     lines += ["[sst_width] 1", "[signals_width] 380"]
-    lines.append(f"[timestart] {max((time or 0) - 10 * PERIOD_PS, 0)}")
-    lines.append(f"*-14.8 {-1 if time is None else time}" + " -1" * 26)
+    period = waves.ticks(waves.period_ps)
+    lines.append(f"[timestart] {max((time or 0) - 10 * period, 0)}")
+    zoom = -math.log2(max(period, 1) * _ZOOM_CYCLES)
+    lines.append(f"*{zoom:.1f} {-1 if time is None else time}" + " -1" * 26)
     for title, names in groups.items():
         lines += [f"@{_OPEN:x}", f"-{title}"]
         for name in names:
@@ -117,7 +120,7 @@ def _gtkwave(
     return "\n".join(lines) + "\n"
 
 
-def _surfer(groups: dict[str, list[str]], signed: set[str], time: int | None) -> str:
+def _surfer(groups: dict[str, list[str]], signed: set[str], time: int | None, period: int) -> str:
     lines, row = [], 0
     for title, names in groups.items():
         lines.append(f"divider_add {re.sub(r'[^A-Za-z0-9_]', '_', title)}")
@@ -130,5 +133,5 @@ def _surfer(groups: dict[str, list[str]], signed: set[str], time: int | None) ->
             row += 1
     if time is not None:
         lines += [f"cursor_set {time}", f"marker_set failure {time}"]
-        lines.append(f"zoom_to {max(time - 10 * PERIOD_PS, 0)} {time + 5 * PERIOD_PS}")
+        lines.append(f"zoom_to {max(time - 10 * period, 0)} {time + 5 * period}")
     return "\n".join(lines) + "\n"

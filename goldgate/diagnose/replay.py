@@ -3,79 +3,31 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import shutil
 import tempfile
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
-from goldgate.golden.schema import BY_TYPE, stored
+from goldgate.golden.schema import stored
 from goldgate.runs.job import Job
 from goldgate.sim.ring import RingSession
 from goldgate.sim.session import Session
-from goldgate.tools.simulators import WAVES_FILE
 from goldgate.tools.rtl_copy import from_copy
+from goldgate.tools.simulators import WAVES_FILE
 from goldgate.tools.sources import Design
 
-from . import version_1
+from .checkout import Checkout
 from .layouts import describe
+from .recording import CYCLES_AFTER, Recording
 from .transcript import Call, play
 from .waves import Waves
 
-REPLAY_FILE = "replay.json"
 SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 4000
-_FORMAT_VERSION = 2
-_CYCLES_AFTER = 50
-
-
-@stored("replay", "summary top parameters generated simulator cycle window hung")
-@dataclass(frozen=True, kw_only=True)
-class Recording(ABC):
-    """It names the RTL and holds none of it, so a replay after an edit runs the edited RTL."""
-
-    summary: str
-    top: str
-    parameters: dict[str, Any]
-    generated: dict[str, str]
-    simulator: str
-    cycle: int
-    window: int  # cycles to record before `cycle`
-    hung: bool = False
-
-    @property
-    def first_cycle(self) -> int:
-        return max(self.cycle - self.window, 0)
-
-    def save(self, directory: Path) -> None:
-        schema = BY_TYPE[type(self)]
-        fields = {"version": _FORMAT_VERSION, "kind": schema.kind, **schema.values(self)}
-        (directory / REPLAY_FILE).write_text(json.dumps(fields, default=int))
-
-    @abstractmethod
-    def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
-        """Run again, and leave the waves of the window alone, their layouts and the AXI log."""
-
-
-def load(directory: Path, kinds: Sequence[type[Recording]]) -> Recording:
-    path = directory / REPLAY_FILE
-    if not path.is_file():
-        raise InputError(f"there is no {path}: give the folder of a run or a test that failed")
-    try:
-        fields = json.loads(path.read_text())
-        if (version := fields.pop("version")) == 1:
-            fields = version_1.migrate(fields)
-        elif version != _FORMAT_VERSION:
-            raise ValueError("a later version of goldgate wrote it")
-        schemas = {BY_TYPE[kind].kind: BY_TYPE[kind] for kind in kinds}
-        recording: Recording = schemas[fields.pop("kind")].make(fields)
-        return recording
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} cannot be read ({error}): repeat the run") from None
+_GIVING_UP_CYCLES = 64  # a watchdog in the hardware clears its stalls before it interrupts
 
 
 @stored("replay.session", "rtl stream_bytes calls expected actual lane ring board")
@@ -120,13 +72,26 @@ class Replay(Recording):
             **moment,
         )
 
+    def relocated(self, folder: Path) -> Replay:
+        if self.rtl is None or (rtl := Path(self.rtl)).exists():
+            return self
+        if checkout := Checkout.holding(rtl, rtl.parent, folder):
+            return replace(self, rtl=checkout.path(self.rtl))
+        raise InputError(
+            f"this replay runs the RTL in {rtl}, which is not here: run goldgate debug from the "
+            f"folder that has {rtl.name}"
+        )
+
+    def standstill(self, waves: Waves) -> dict[str, Any]:
+        return waves.standstill(self.cycle - _GIVING_UP_CYCLES)
+
     def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
         design = Design(self.top, self.parameters, self.generated)
         design = from_copy(design, Path(self.rtl) if self.rtl else None)
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
             with self._session(design, scratch, on_build) as session:
-                session.stop_at(self.cycle + _CYCLES_AFTER)
+                session.stop_at(self.cycle + CYCLES_AFTER)
                 with contextlib.suppress(HardwareError):
                     play(self.calls, session)
             if not (scratch / WAVES_FILE).exists():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
         return _prefixed(new)
     if not any(any(Path(root).rglob(f"{old['top']}.sv")) for root in old["roots"]):
         new = _prefixed(new)
-    return _with_moved_bench(new)
+    return _bench(new)
 
 
 def _prefixed(fields: dict[str, Any]) -> dict[str, Any]:
@@ -46,16 +47,20 @@ def _prefixed(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"top": renamed(fields["top"]), "generated": generated}
 
 
-def _with_moved_bench(fields: dict[str, Any]) -> dict[str, Any]:
+def _bench(fields: dict[str, Any]) -> dict[str, Any]:
     """A test module that has moved to another folder of its tree is found by its file's name."""
-    root, old = Path(fields["module_root"]), fields["module"]
-    parts = old.split(".")
-    found = list((root / parts[0]).rglob(f"{parts[-1]}.py"))
-    if len(found) != 1:
-        return fields
-    new = ".".join(found[0].relative_to(root).with_suffix("").parts)
-    variables = {
-        name: value.replace(re.escape(old), re.escape(new))
-        for name, value in fields["variables"].items()
+    module, project, variables = map(fields.pop, ("module", "module_root", "variables"))
+    test_file = Path(*module.split(".")).with_suffix(".py")
+    for root in (Path.cwd(), Path(project)):
+        if len(found := list((root / test_file.parts[0]).rglob(test_file.name))) == 1:
+            test_file = found[0].relative_to(root)
+            break
+    run = {name: fields.pop(name) for name in ("seed", "plusargs", "internals")} | {
+        "simulator": fields["simulator"],
+        "module": ".".join(test_file.with_suffix("").parts),
+        "import_path": [project],
+        "tests": variables["COCOTB_TEST_FILTER"].partition(r"\..*(")[2].removesuffix(")"),
+        "settings": json.loads(variables["BENCH_SETTINGS"]),
     }
-    return fields | {"module": new, "variables": variables}
+    run["variables"] = {"SEED": str(run["seed"])}
+    return fields | {"test_file": str(project / test_file), "project": project, "run": run}

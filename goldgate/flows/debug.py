@@ -9,7 +9,8 @@ from pathlib import Path
 from goldgate.diagnose import layouts
 from goldgate.diagnose.bench_replay import BenchReplay
 from goldgate.diagnose.explain import record
-from goldgate.diagnose.replay import REPLAY_FILE, Replay, load
+from goldgate.diagnose.recording import REPLAY_FILE, load
+from goldgate.diagnose.replay import Replay
 from goldgate.errors import InputError
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
@@ -39,7 +40,7 @@ def debug(
             "open": shlex.join(["gtkwave", str(fst), str(out / layouts.GTKWAVE_FILE)]),
         }
         if replay.hung:
-            report |= waves.standstill(replay.cycle)
+            report |= replay.standstill(waves)
         output.publish()
         report["viewer"] = layouts.open_viewer(fst) if view else None
         return Result.of("debug", report, folder)

@@ -38,9 +38,6 @@ def launch(
 
     Under Verilator, registers with no initial value start at random ones drawn from `seed`.
     """
-    libpython = find_libpython.find_libpython()
-    if libpython is None:
-        raise ToolError("cocotb needs a shared libpython: use a Python built with --enable-shared")
     stage(build.images, directory)
     (directory / RESULTS_FILE).unlink(missing_ok=True)
     verilator = build.simulator == "verilator"
@@ -51,19 +48,8 @@ def launch(
     if waves:
         command.append("+waves_from=0")
     libraries = [str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH")]
-    environment = {
-        **os.environ,
-        "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
-        "PYGPI_PYTHON_BIN": sys.executable,
-        "PYTHONPATH": os.pathsep.join(str(Path(at).absolute()) for at in [*module_path, *sys.path]),
+    environment = cocotb_environment(build.top, test_module, seed, module_path) | {
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-        "COCOTB_TOPLEVEL": build.top,
-        "COCOTB_TEST_MODULES": test_module,
-        "COCOTB_RANDOM_SEED": str(seed),
-        "COCOTB_RESULTS_FILE": RESULTS_FILE,
-        "COCOTB_REWRITE_ASSERTION_FILES": "",
         "COCOTB_TRUST_INERTIAL_WRITES": str(int(verilator)),
         **(variables or {}),
     }
@@ -76,3 +62,25 @@ def launch(
         stderr=subprocess.STDOUT,
         pass_fds=descriptors,
     )
+
+
+def cocotb_environment(
+    top: str, test_module: str, seed: int, module_path: Sequence[str]
+) -> dict[str, str]:
+    """The environment in which any simulator runs the cocotb tests of `test_module`."""
+    libpython = find_libpython.find_libpython()
+    if libpython is None:
+        raise ToolError("cocotb needs a shared libpython: use a Python built with --enable-shared")
+    return {
+        **os.environ,
+        "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
+        "PYGPI_PYTHON_BIN": sys.executable,
+        "PYTHONPATH": os.pathsep.join(str(Path(at).absolute()) for at in [*module_path, *sys.path]),
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "COCOTB_TOPLEVEL": top,
+        "COCOTB_TEST_MODULES": test_module,
+        "COCOTB_RANDOM_SEED": str(seed),
+        "COCOTB_RESULTS_FILE": RESULTS_FILE,
+        "COCOTB_REWRITE_ASSERTION_FILES": "",
+    }

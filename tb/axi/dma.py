@@ -3,8 +3,8 @@
 import random
 from dataclasses import asdict, dataclass
 
+from goldgate.verify import send, until
 from tb.bench import settings, start
-from tb.handshakes import offer, until
 
 MEMORY_BYTES = 0x10000
 BAD_PAGE = 0xF000  # the memories answer SLVERR from here on
@@ -71,7 +71,7 @@ async def begin(dut):
 
 
 async def issue(dut, commands, share=0.0):
-    await offer(dut, "cmd_", map(asdict, commands), share)
+    await send(dut, "cmd_", map(asdict, commands), share)
 
 
 async def finish(dut):

@@ -8,10 +8,10 @@ import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiRamRead, AxiReadBus, AxiStreamBus, AxiStreamSink
 
+from goldgate.verify import HandshakeMonitor, until
 from tb.axi import dma
 from tb.axi.dma import Command
 from tb.bench import count, settings, stall
-from tb.handshakes import Watcher, until
 
 LATENCY = 32
 bounded_test = cocotb.test(timeout_time=100, timeout_unit="ms")
@@ -36,8 +36,8 @@ class Reader:
         self.sink = AxiStreamSink(AxiStreamBus.from_prefix(dut, "m_axis"), dut.clk, dut.rst)
         stall(self.memory, self.sink, share=share)
         await dma.begin(dut)
-        self.requests = Watcher(dut, "m_axi_ar", ["addr", "len", "size", "burst"])
-        self.stream = Watcher(dut, "m_axis_t", ["data", "keep", "last"], excused=dut.abort)
+        self.requests = HandshakeMonitor(dut, "m_axi_ar", ["addr", "len", "size", "burst"])
+        self.stream = HandshakeMonitor(dut, "m_axis_t", ["data", "keep", "last"], excused=dut.abort)
         return self
 
     def beats(self, command):
@@ -90,7 +90,7 @@ async def a_bus_error_is_sticky_and_the_stream_still_ends(dut):
 @bounded_test
 async def abort_drains_the_bus_and_the_next_job_is_exact(dut):
     reader = await Reader.start(dut)
-    responses = Watcher(dut, "m_axi_r", ["last"])
+    responses = HandshakeMonitor(dut, "m_axi_r", ["last"])
     for trial in range(count(24, icarus=6)):
         await dma.issue(dut, [Command(random.randrange(16), 30, 2, 64), Command(3, 9000, 2**31, 0)])
         await ClockCycles(dut.clk, random.randrange(1, 30))
@@ -131,8 +131,11 @@ async def slow_memory(dut):
 async def pays_the_latency_once(dut, commands):
     cocotb.start_soon(slow_memory(dut))
     await dma.begin(dut)
-    taken, requests = Watcher(dut, "cmd_", []), Watcher(dut, "m_axi_ar", [])
-    responses, stream = Watcher(dut, "m_axi_r", ["last"]), Watcher(dut, "m_axis_t", [])
+    taken, requests = HandshakeMonitor(dut, "cmd_", []), HandshakeMonitor(dut, "m_axi_ar", [])
+    responses, stream = (
+        HandshakeMonitor(dut, "m_axi_r", ["last"]),
+        HandshakeMonitor(dut, "m_axis_t", []),
+    )
     await dma.issue(dut, commands)
     await dma.finish(dut)
     assert responses.gapless

@@ -7,10 +7,10 @@ import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiRamWrite, AxiStreamBus, AxiStreamFrame, AxiStreamSource, AxiWriteBus
 
+from goldgate.verify import HandshakeMonitor, until
 from tb.axi import dma
 from tb.axi.dma import Command
 from tb.bench import count, settings, stall
-from tb.handshakes import Watcher, until
 
 bounded_test = cocotb.test(timeout_time=100, timeout_unit="ms")
 
@@ -34,10 +34,10 @@ class Writer:
         self.source = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis"), dut.clk, dut.rst)
         stall(self.memory, self.source, share=share)
         await dma.begin(dut)
-        self.taken = Watcher(dut, "cmd_", [])
-        self.requests = Watcher(dut, "m_axi_aw", ["addr", "len", "size", "burst"])
-        self.beats = Watcher(dut, "m_axi_w", ["data", "strb", "last"])
-        self.responses = Watcher(dut, "m_axi_b", [])
+        self.taken = HandshakeMonitor(dut, "cmd_", [])
+        self.requests = HandshakeMonitor(dut, "m_axi_aw", ["addr", "len", "size", "burst"])
+        self.beats = HandshakeMonitor(dut, "m_axi_w", ["data", "strb", "last"])
+        self.responses = HandshakeMonitor(dut, "m_axi_b", [])
         return self
 
     @property

@@ -7,8 +7,8 @@ import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 
+from goldgate.verify import HandshakeMonitor
 from tb.bench import count, stall, start
-from tb.handshakes import Watcher
 
 SIZE = 64
 
@@ -36,8 +36,8 @@ async def begin(dut, share):
     await start(dut)
     memory, strobes = bytearray(SIZE), []
     cocotb.start_soon(serve(dut, memory, strobes))
-    Watcher(dut, "s_axil_r", ["data", "resp"])
-    Watcher(dut, "s_axil_b", ["resp"])
+    HandshakeMonitor(dut, "s_axil_r", ["data", "resp"])
+    HandshakeMonitor(dut, "s_axil_b", ["resp"])
     return master, memory, strobes
 
 

@@ -6,8 +6,8 @@ import cocotb
 from cocotb.triggers import FallingEdge, gather
 from cocotbext.axi import AxiBurstType, AxiBus, AxiMaster
 
+from goldgate.verify import HandshakeMonitor, send, until
 from tb.bench import count, stall, start
-from tb.handshakes import Watcher, offer, until
 
 SIZE = 8192
 
@@ -63,8 +63,8 @@ async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
     cocotb.start_soon(toggle(dut, dut.s_axi_bready, dut.s_axi_bvalid, waits))
     cocotb.start_soon(toggle(dut, dut.s_axi_rready, dut.s_axi_rvalid, waits))
     answers, reads = (
-        Watcher(dut, "s_axi_b", ["id"]),
-        Watcher(dut, "s_axi_r", ["id", "data", "last"]),
+        HandshakeMonitor(dut, "s_axi_b", ["id"]),
+        HandshakeMonitor(dut, "s_axi_r", ["id", "data", "last"]),
     )
     memory, halves = bytearray(SIZE), [0, SIZE - 256]
     for at in (at for base in halves for at in range(base, base + 256, 4)):
@@ -89,7 +89,7 @@ async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
                 word = int.from_bytes(memory[at // 4 * 4 :][:4], "little")
                 expected.append((burst["id"], word, number == burst["len"]))
         channels = {"s_axi_aw": writes, "s_axi_w": beats, "s_axi_ar": fetches}
-        await gather(*(offer(dut, prefix, items) for prefix, items in channels.items()))
+        await gather(*(send(dut, prefix, items) for prefix, items in channels.items()))
         await until(dut, lambda: (answers.transfers, reads.transfers) == (ids, expected), 300)
     for at in range(0, 256, 4):
         assert await other_port(dut, at // 4) == int.from_bytes(memory[at : at + 4], "little")
@@ -102,7 +102,7 @@ async def holds_8_kib_and_moves_a_beat_in_every_cycle(dut, stalls):
     stall(master, share=stalls)
     dut.b_enable.value = 0
     await start(dut)
-    writes, reads = Watcher(dut, "s_axi_w", []), Watcher(dut, "s_axi_r", [])
+    writes, reads = HandshakeMonitor(dut, "s_axi_w", []), HandshakeMonitor(dut, "s_axi_r", [])
     data = random.randbytes(count(SIZE, icarus=2048, nightly=SIZE))
     await master.write(0, data)
     assert (await master.read(0, len(data))).data == data

@@ -32,7 +32,8 @@ async def begin(dut):
     dut.quota.value = dut.seed.value = dut.aim.value = dut.len_mask.value = dut.stalls.value = 0
     # A burst's shape is random bits, so that the crossbar must carry them all. The HDL checks every
     # cycle; Python, which is far slower, joins it for the first ones.
-    await start(dut, waived={"s_axi": "4 KiB", "m_axi": "4 KiB"}, cycles=count(1000, icarus=300))
+    random_shapes = dict.fromkeys(("s_axi", "m_axi"), ("4 KiB", "burst"))
+    await start(dut, waived=random_shapes, cycles=count(1000, icarus=300))
 
 
 def counters(signal):

@@ -18,7 +18,7 @@ def laid_out(words):
 @cocotb.test()
 async def stores_the_settings_and_reads_every_address(dut):
     dut.write_enable.value = dut.read_enable.value = 0
-    await start(dut)
+    await start(dut, watch=False)
     words, expected = {address: RESET.get(address, 0) for address in SETTINGS}, None
     for _ in range(count(2000, icarus=500)):
         others = {address: random.getrandbits(32) for address in range(0, MAP_BYTES, 4)}

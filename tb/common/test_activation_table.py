@@ -29,7 +29,7 @@ async def evaluate(dut, codes, sigmoids, stalls=0.0):
 @cocotb.test()
 @cocotb.parametrize(function=["sigmoid", "tanh"])
 async def is_accurate_and_monotonic(dut, function):
-    await start(dut)
+    await start(dut, watch=False)
     codes = np.arange(-32768, 32768, count(1, icarus=15, nightly=1))
     outputs = await evaluate(dut, codes, np.full(len(codes), function == "sigmoid"))
     true = np.tanh(codes / 4096) if function == "tanh" else 1 / (1 + np.exp(-codes / 4096))
@@ -42,7 +42,7 @@ async def is_accurate_and_monotonic(dut, function):
 
 @cocotb.test()
 async def changes_function_every_cycle_and_stalls(dut):
-    await start(dut)
+    await start(dut, watch=False)
     codes, sigmoids = rng().integers(-32768, 32768, 500), rng().random(500) < 0.5
     expected = np.where(sigmoids, activation.sigmoid(codes), activation.tanh(codes))
     np.testing.assert_array_equal(await evaluate(dut, codes, sigmoids, stalls=0.3), expected)

@@ -13,7 +13,7 @@ REQUESTERS = 5
 @cocotb.test()
 async def grants_go_round_and_stand_until_done(dut):
     dut.requests.value = dut.done.value = 0
-    await start(dut)
+    await start(dut, watch=False)
     token, held = 0, False
     for _ in range(count(2000)):
         asking = [r for r in range(REQUESTERS) if random.random() < 0.4]

@@ -41,7 +41,7 @@ async def exercise(dut, cycles, offering, taking, queue):
 
 async def begin(dut):
     dut.s_valid.value = dut.m_ready.value = 0
-    await start(dut)
+    await start(dut, waived={"s": ("withdrawal", "stability")})  # a queue must not depend on them
     return deque()
 
 

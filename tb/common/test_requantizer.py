@@ -20,7 +20,7 @@ def any_magnitude(random, bits):
 async def check_pipeline(dut, output, latency, cases):
     """Each case is (inputs by port name, expected output). `enable` drops at random."""
     random = rng()
-    await start(dut)
+    await start(dut, watch=False)
     await FallingEdge(dut.clk)
     for index, (inputs, _) in enumerate(cases + cases[:latency]):
         dut.enable.value = 0

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 import goldgate
-from goldgate.diagnose.replay import Replay, load
+from goldgate.diagnose.recording import load
+from goldgate.diagnose.replay import Replay
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.report.result import Result
 from tb.host.diagnose.test_planted_bugs import on_the_bus

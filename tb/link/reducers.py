@@ -8,7 +8,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate.sim.cables import Cables
 from goldgate.sim.stalls import pauses
-from tb.handshakes import until
+from goldgate.verify import until
 
 
 class Reducers:

@@ -35,7 +35,7 @@ async def feed(dut, words, output):
 
 async def begin(dut):
     dut.enable.value = 0
-    await start(dut)
+    await start(dut, watch=False)
 
 
 @cocotb.test()

@@ -6,8 +6,8 @@ import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
+from goldgate.verify import send, until
 from tb.bench import count, start
-from tb.handshakes import offer, until
 from tb.link import line
 
 
@@ -19,9 +19,6 @@ class Lane:
         self.sent, self.received, self.errors = [], [], 0
         self.driver = line.LineDriver(dut, "rx", dut.rx_clk)
 
-    def __getattr__(self, name):
-        return getattr(self.dut, name)
-
     async def start(self, loopback=False, rx_period_ps=6398):
         self.dut.s_valid.value, self.dut.loopback.value = 0, loopback
         if not loopback:
@@ -32,7 +29,7 @@ class Lane:
         return self
 
     async def up(self):
-        await until(self, lambda: self.dut.channel_up.value, 1000)
+        await until(self.dut, lambda: self.dut.channel_up.value, 1000)
 
     async def send(self, frames):
         words = []
@@ -41,7 +38,7 @@ class Lane:
                 part = frame[at : at + 8]
                 data, octets = int.from_bytes(part), len(part)
                 words.append({"data": data, "last": octets < 8, "octets": octets % 8})
-        await offer(self, "s_", words)
+        await send(self.dut, "s_", words)
 
     async def _collect(self):
         dut, frame = self.dut, b""
@@ -71,7 +68,7 @@ async def carries_frames_of_every_length_both_ways(dut, rx_period_ps):
         blocks.insert(random.randrange(len(blocks)), random.choice([line.IDLE, line.COMPENSATION]))
         lane.driver.append(blocks)
     await lane.send(outward)
-    await until(lane, lambda: (lane.received, lane.sent) == (inward, outward), 20_000)
+    await until(dut, lambda: (lane.received, lane.sent) == (inward, outward), 20_000)
     assert lane.errors == 0
 
 
@@ -81,7 +78,7 @@ async def locks_again_at_every_bit_offset(dut):
     await lane.up()
     for bits in random.sample(range(1, 66), count(65, nightly=65)):
         lane.driver.slip(bits)
-        await until(lane, lambda: not dut.lane_up.value, 200)
+        await until(dut, lambda: not dut.lane_up.value, 200)
         await lane.up()
         await lane.driver.send(line.blocks_of(b"") + line.blocks_of(bytes([bits]) * 11))
         await ClockCycles(lane.clk, 12)
@@ -99,7 +96,7 @@ async def keeps_its_lock_through_15_bad_headers_and_counts_bad_blocks(dut):
         assert dut.channel_up.value
     assert (lane.errors, lane.received) == (17, [])
     await lane.driver.send([(0, 0)] * 31)
-    await until(lane, lambda: not dut.lane_up.value, 12)
+    await until(dut, lambda: not dut.lane_up.value, 12)
 
 
 @cocotb.test()
@@ -112,7 +109,7 @@ async def is_up_only_while_both_ends_are_ready(dut):
     assert not dut.lane_up.value and lane.monitor.idles[line.IDLE] == 0
     assert lane.monitor.idles[line.NOT_READY] > 50
     lane.driver.filler = line.NOT_READY
-    await until(lane, lambda: dut.lane_up.value, 1000)
+    await until(dut, lambda: dut.lane_up.value, 1000)
     await ClockCycles(lane.clk, 50)
     assert lane.monitor.idles[line.IDLE] > 40
     assert not dut.channel_up.value and not dut.s_ready.value and lane.sent == []

@@ -7,8 +7,8 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
+from goldgate.verify import until
 from tb.bench import count, stall, start
-from tb.handshakes import until
 from tb.link import line
 
 TIMEOUT_CYCLES = 600

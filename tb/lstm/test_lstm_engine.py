@@ -8,8 +8,8 @@ from goldgate import golden
 from goldgate.engines.lstm.engine import ENGINE
 from goldgate.engines.registers import lstm_registers as registers
 from goldgate.sim.registers import Registers
+from goldgate.verify import until
 from tb.bench import SEED, stall, start
-from tb.handshakes import until
 from tb.lstm.networks import Network
 
 CONFIG = ENGINE.configure("small", {"WEIGHT_DEPTH": 64})

@@ -21,8 +21,8 @@ from goldgate.engines.registers.mlp_registers import Fault
 from goldgate.golden import mlp
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.synthesis import gate_level, synthesize
+from goldgate.verify import until
 from tb.bench import count, rng, settings, start
-from tb.handshakes import until
 from tb.link.line import Peer
 from tb.mlp import cases
 

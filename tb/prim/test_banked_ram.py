@@ -15,7 +15,7 @@ async def is_one_ram_across_its_banks(dut):
     edges = {at % depth for first in range(0, depth, 512) for at in (first - 1, first, first + 5)}
     addresses, words, expected, checked = sorted(edges), {}, None, 0
     dut.write_enable.value = dut.read_enable.value = 0
-    await start(dut)
+    await start(dut, watch=False)
     for _ in range(count(1000, icarus=400)):
         dut.write_data.value = word = random.getrandbits(16)
         dut.write_enable.value = writes = random.random() < 0.5

@@ -12,7 +12,7 @@ LANES, LANE_W, DEPTH = 3, 8, 11
 
 @cocotb.test()
 async def reads_the_old_word_and_holds_it(dut):
-    await start(dut)
+    await start(dut, watch=False)
     words = [[None] * LANES for _ in range(DEPTH)]
     shown, checked = [None], 0
     for _ in range(count(2000, icarus=400)):

@@ -15,9 +15,9 @@ from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.synthesis import gate_level, synthesize
 from goldgate.tools.sources import Design
+from goldgate.verify import until
 from tb import networks
 from tb.bench import SEED, count, start
-from tb.handshakes import until
 from tb.lstm import networks as recurrent
 
 

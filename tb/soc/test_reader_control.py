@@ -5,9 +5,9 @@ import random
 import cocotb
 
 from goldgate.engines.registers import reader_registers as registers
+from tb.player import Masked, chance, follow
 from tb.ports import pack
 from tb.register_file import RegisterFile, any_write
-from tb.scripts import Masked, chance, follow
 
 PARAMETERS = {"STAGES": 2, "LOAD_W": 80, "FIRST_SOURCE": "2'd2", "SIGNATURE": 0x1234_5678}
 EVENTS = ("publish", "too_short", "too_long")

@@ -6,8 +6,8 @@ import pytest
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 
+from goldgate.verify import HandshakeMonitor
 from tb.bench import rng, settings, start
-from tb.handshakes import Watcher
 from tb.soc.camera import Camera
 
 SAME_CODES = {"codes.mem": "".join(f"{code:02x}\n" for code in range(256))}
@@ -31,7 +31,7 @@ async def attach(dut, frames, **blanking):
         camera,
         pictures,
         means.reshape(frames, -1).tolist(),
-        Watcher(dut, "m_", ["data", "last"]),
+        HandshakeMonitor(dut, "m_", ["data", "last"]),
     )
 
 

@@ -28,7 +28,7 @@ async def sums_the_products(dut):
     ]
     for _ in range(count(500)):
         cases.append((random.integers(-128, 128, terms), random.choice(ends, (terms, filters))))
-    await start(dut)
+    await start(dut, watch=False)
     for index, (values, weights) in enumerate(cases + cases[:latency]):
         await FallingEdge(dut.clk)
         dut.enable.value = 0

@@ -8,8 +8,8 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from goldgate.engines.stream import stages
 from goldgate.engines.stream.layout import Layout
 from goldgate.golden.windows import Window, taps
+from goldgate.verify import HandshakeMonitor, send, until
 from tb.bench import count, rng, settings, start
-from tb.handshakes import Watcher, offer, until
 
 FILL = 0x5A
 # Height, width, channels, pixels a beat, lanes; windows a beat; the window.
@@ -50,7 +50,7 @@ async def check(dut, frames, feed, stall_share):
     dut.s_valid.value, dut.fill.value = 0, FILL
     await start(dut)
     cocotb.start_soon(consume())
-    seen = Watcher(dut, "m_", ["data"])
+    seen = HandshakeMonitor(dut, "m_", ["data"])
     beats = images.reshape(frames, -1)[:, source.slots()].reshape(-1, source.values)
     await feed([{"data": word(beat)} for beat in beats])
     await until(dut, lambda: len(seen.transfers) == len(windows), 2000)
@@ -65,7 +65,7 @@ async def check(dut, frames, feed, stall_share):
 
 @cocotb.test(timeout_time=2, timeout_unit="ms")
 async def gives_the_golden_taps_under_stalls(dut):
-    await check(dut, count(20, icarus=4), lambda beats: offer(dut, "s_", beats), 0.3)
+    await check(dut, count(20, icarus=4), lambda beats: send(dut, "s_", beats), 0.3)
 
 
 @cocotb.test(timeout_time=2, timeout_unit="ms")
@@ -73,7 +73,7 @@ async def gives_the_golden_taps_under_stalls(dut):
 async def finishes_behind_a_slow_producer(dut, spacing):
     async def feed(beats):
         for beat in beats:
-            await offer(dut, "s_", [beat], share=0)
+            await send(dut, "s_", [beat], share=0)
             await ClockCycles(dut.clk, spacing - 1)
 
     await check(dut, 2, feed, 0)
@@ -82,7 +82,7 @@ async def finishes_behind_a_slow_producer(dut, spacing):
 @cocotb.test(timeout_time=2, timeout_unit="ms")
 async def leaves_no_gap_between_frames(dut):
     source, window, out = parts(settings()["case"])
-    cycles = await check(dut, 4, lambda beats: offer(dut, "s_", beats, share=0), 0)
+    cycles = await check(dut, 4, lambda beats: send(dut, "s_", beats, share=0), 0)
     period = cycles[2 * out.beats] - cycles[out.beats]
     assert period == stages.window(source, window, out, FILL).period
     assert period == source.beats or out.height > source.height

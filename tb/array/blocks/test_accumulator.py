@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tb.bench import count, rng, settings
-from tb.ports import Timeline, bounded_test, codes, pack
+from tb.player import Timeline
+from tb.ports import bounded_test, codes, pack
 
 TO_SUMS, TO_TOTALS, PASS_SPACING = 2, 3, 4
 

@@ -7,7 +7,8 @@ import pytest
 
 from tb.array.blocks.surroundings import LOCAL_BITS, MEMORY_LATENCY
 from tb.bench import count, rng, settings
-from tb.ports import Timeline, bounded_test, codes, pack
+from tb.player import Timeline
+from tb.ports import bounded_test, codes, pack
 
 
 @bounded_test

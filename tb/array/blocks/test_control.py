@@ -6,9 +6,9 @@ import cocotb
 
 from goldgate.engines.registers import array_registers as registers
 from goldgate.engines.registers.array_registers import CONTROL, Fault
+from tb.player import chance, follow
 from tb.ports import pack
 from tb.register_file import RegisterFile, any_write, near_miss, write, written
-from tb.scripts import chance, follow
 
 SIZES = {"ROWS": 8, "COLS": 4, "DATA_W": 16, "PIXELS": 2}
 DEPTHS = {"ACTIVATION_DEPTH": 2**12, "SUM_DEPTH": 2**5, "PROGRAM_DEPTH": 2**6}

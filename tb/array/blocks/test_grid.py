@@ -14,7 +14,8 @@ from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.windows import Window
 from tb.array.blocks.surroundings import GRID_LATENCY, geometry, number_format
 from tb.bench import count, rng, settings
-from tb.ports import Timeline, bounded_test, codes, pack
+from tb.player import Timeline
+from tb.ports import bounded_test, codes, pack
 
 
 def golden_sums(vectors, weights):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSource
 
+from goldgate.verify import HandshakeMonitor
 from tb.array.blocks.surroundings import LOCAL_BITS, random_rows
 from tb.bench import count, rng, settings, stall
-from tb.handshakes import Watcher
 from tb.ports import begin, bounded_test, tick, unpack, willing
 
 
@@ -42,7 +42,7 @@ async def writes_each_load_from_its_start(dut, share):
     ]
     starts = (start for start, _ in loads)
     await begin(dut, granted=0, start=next(starts))
-    beats = Watcher(dut, "s_axis_t", [])
+    beats = HandshakeMonitor(dut, "s_axis_t", [])
     for _, rows in loads:
         source.send_nowait(frame(rows))
     for load in loads:

@@ -13,7 +13,8 @@ from tb.array.blocks.surroundings import (
     READER_LATENCY,
 )
 from tb.bench import count, rng, settings
-from tb.ports import Timeline, bounded_test, codes, pack
+from tb.player import Timeline
+from tb.ports import bounded_test, codes, pack
 
 TO_DATA = READER_LATENCY - 1
 TO_READ = TO_DATA - MEMORY_LATENCY

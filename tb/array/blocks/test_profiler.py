@@ -5,7 +5,8 @@ import random
 import numpy as np
 
 from tb.bench import count, rng
-from tb.ports import Timeline, bounded_test
+from tb.player import Timeline
+from tb.ports import bounded_test
 
 LAYERS = 8
 READ_LATENCY = 2

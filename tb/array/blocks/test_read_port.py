@@ -7,10 +7,10 @@ import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge, gather
 from cocotbext.axi import AxiReadBus, AxiSlaveRead, AxiStreamBus, AxiStreamSink, MemoryRegion
 
+from goldgate.verify import send, until
 from tb.array.blocks.surroundings import LOCAL_BITS
 from tb.axi.dma import MEMORY_BYTES, Command, random_command
 from tb.bench import count, stall, start
-from tb.handshakes import offer, until
 from tb.ports import bounded_test, drive, tick
 
 MOST_OPEN = 5
@@ -59,7 +59,7 @@ class Port:
         tags = [random.getrandbits(LOCAL_BITS) for _ in loads]
         tagged = [asdict(load) | {"tag": tag} for load, tag in zip(loads, tags, strict=True)]
         ranges = [{"address": each.address, "bytes": each.row_bytes} for each in fetches]
-        await gather(offer(self.dut, "load_", tagged, 0.9), offer(self.dut, "fetch_", ranges))
+        await gather(send(self.dut, "load_", tagged, 0.9), send(self.dut, "fetch_", ranges))
         return tags
 
     async def check(self, commands):

@@ -12,7 +12,8 @@ from goldgate.golden.tables import interpolated
 from tb.array.blocks.surroundings import geometry, number_format
 from tb.bench import SEED, count, rng
 from tb.networks import Network
-from tb.ports import Timeline, bounded_test, codes, pack
+from tb.player import Timeline
+from tb.ports import bounded_test, codes, pack
 
 LATENCY = {8: 2, 16: 5}
 

@@ -11,9 +11,9 @@ from cocotb.triggers import ClockCycles, FallingEdge
 from goldgate.engines.array.geometry import CHAIN, WORD_BYTES
 from goldgate.engines.array.instructions import Instruction
 from goldgate.engines.registers.array_isa import MATRIX, Opcode
+from goldgate.verify import send
 from tb.array.blocks.surroundings import COUNT_BITS, READER_LATENCY, random_fields, words
 from tb.bench import count, settings
-from tb.handshakes import offer
 from tb.ports import begin, bounded_test, pack, tick, willing
 
 # The assembler refuses loops that reach too far.
@@ -35,7 +35,7 @@ async def load(dut, tile_counts, share):
 
     await begin(dut, s_valid=0, next_taken=0, swap=0)
     await ClockCycles(dut.clk, READER_LATENCY)  # the line to the grid has no reset
-    cocotb.start_soon(offer(dut, "s_", words(instructions), share))
+    cocotb.start_soon(send(dut, "s_", words(instructions), share))
     takes, swaps, swap_cycles, cycle = willing(share), willing(share), [], 0
     spare, due = np.zeros((parts, part_bytes), np.uint8), defaultdict(list)
     while instructions or tiles or due:

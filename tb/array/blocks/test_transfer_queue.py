@@ -7,9 +7,9 @@ import numpy as np
 
 from goldgate.engines.array.instructions import Instruction
 from goldgate.engines.registers.array_isa import TRANSFER, Opcode, Region
+from goldgate.verify import HandshakeMonitor, send
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields, words
 from tb.bench import count
-from tb.handshakes import Watcher, offer
 from tb.ports import begin, bounded_test, pack, tick, willing
 
 PASSED_ON = ["row_bytes", "rows", "stride", "local_address"]
@@ -24,8 +24,8 @@ async def transfer(dut, waits, progress, share):
         for fields, each in zip(records, waits, strict=True)
     ]
     await begin(dut, s_valid=0, ready=0, regions=pack(regions, 32), progress=0)
-    left, ready = Watcher(dut, "", ["address", *PASSED_ON]), willing(share)
-    cocotb.start_soon(offer(dut, "s_", [{"word": each["word"]} for each in words(loads)], share))
+    left, ready = HandshakeMonitor(dut, "", ["address", *PASSED_ON]), willing(share)
+    cocotb.start_soon(send(dut, "s_", [{"word": each["word"]} for each in words(loads)], share))
     for wanted in waits:
         while True:
             await tick(dut, ready=next(ready), progress=pack(progress, COUNT_BITS))

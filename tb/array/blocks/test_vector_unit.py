@@ -14,11 +14,12 @@ from goldgate import golden
 from goldgate.engines.array.assembler import drop_unchanged_parameters
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.kernel import nest_fields
-from goldgate.engines.array.lowering import Lowering
+from goldgate.engines.array.lowering import ArrayLowering
 from goldgate.engines.array.views import CHANNELS, Box, View
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.ops.convolution import Conv
+from goldgate.verify import send, until
 from tb.array.blocks.surroundings import (
     COUNT_BITS,
     LOCAL_BITS,
@@ -28,7 +29,6 @@ from tb.array.blocks.surroundings import (
     words,
 )
 from tb.bench import count, rng
-from tb.handshakes import offer, until
 from tb.networks import Network, random_codes
 from tb.ports import begin, bounded_test, codes, pack, reset, tick, unpack, willing
 
@@ -44,7 +44,7 @@ class Work:
         self.instructions, self.sums = [], deque()
         graph = net.graph(*outputs)
         inputs = random_codes(graph, 1, random.getrandbits(32), net.extremes)
-        tensors, lowered = golden.trace(graph, inputs), Lowering(graph, self.array)
+        tensors, lowered = golden.trace(graph, inputs), ArrayLowering(graph, self.array)
         operands = lowered.inputs | lowered.outputs
         starts = random.sample(range(0, 2**LOCAL_BITS, 4096), len(operands))
         views, self.expected = {}, self.memory.elements.copy()
@@ -95,7 +95,7 @@ class Work:
                 unit = held[index] = random.randrange(len(UNITS))
                 instruction.waits[unit] = list(held.values()).count(unit)
         await reset(dut, progress=0, sums_valid=0)
-        cocotb.start_soon(offer(dut, "s_", words(self.instructions), share))
+        cocotb.start_soon(send(dut, "s_", words(self.instructions), share))
         self._offers, self._port_wanted = willing(share), port_wanted
         self._offered, self._cycle, self._writes = False, 0, []
         for index, written in enumerate(accumulate(vectors)):
@@ -195,7 +195,7 @@ async def reports_a_wait_for_a_load_and_an_unknown_kind(dut):
     for kind in range(8):
         await reset(dut)
         waiting = Instruction(Opcode.VECTOR, "", {"kind": kind}, waits=[0, 0, 1, 0])
-        await offer(dut, "s_", words([waiting]))
+        await send(dut, "s_", words([waiting]))
         await until(dut, lambda: dut.awaits_load.value, 5)
         assert dut.illegal.value == (kind not in list(VectorKind))
 

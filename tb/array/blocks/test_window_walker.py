@@ -64,7 +64,7 @@ async def steps_whenever_it_has_a_tile_and_room(dut, share):
     offers, tiles, drains = (willing(share) for _ in range(3))
     steps, current, offered, tile_full = deque(), None, False, False
     room, queued, since_restart = SUM_DEPTH, 0, PASS_SPACING
-    await begin(dut, next=0, next_ready=0, tile_full=0, result_taken=0)
+    await begin(dut, watch=False, next=0, next_ready=0, tile_full=0, result_taken=0)
     while waiting or steps:
         if waiting and not offered and (offered := next(offers)):
             dut.next.value = MATRIX.pack(**waiting[0])

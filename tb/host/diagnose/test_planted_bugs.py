@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 import goldgate
-from goldgate.diagnose.replay import Replay, load
+from goldgate.diagnose.recording import load
+from goldgate.diagnose.replay import Replay
 from goldgate.diagnose.simulate import simulate
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.report.progress import Progress

@@ -11,12 +11,12 @@ import pytest
 import goldgate
 from goldgate.diagnose.waves import PERIOD_PS
 from goldgate.tools.sources import RTL
-from tb.diagnosis import BUILD, ROOT
+from tb.diagnosis import ROOT
 
 pytestmark = pytest.mark.nightly
 
 MODEL, DIGITS = ROOT / "examples/mnist_int8.onnx", ROOT / "examples/mnist_500.npz"
-SHOTS = BUILD / "screenshots"
+SHOTS = ROOT / "build/screenshots"
 GTKWAVE_SCRIPT = """
 puts "found [llength [gtkwave::getDisplayedSignals]] [gtkwave::getMarker]"
 foreach name [list {*}[gtkwave::getDisplayedSignals] $env(LANE)] {

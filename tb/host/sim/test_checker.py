@@ -21,7 +21,7 @@ CASES = {
     None: [
         W | {"wdata": HALF_X, "wstrb": 1},
         W | {"wlast": 1},
-        AW | {"awlen": 1, "awaddr": 4094},
+        AW | {"awlen": 1, "awaddr": 4092},
         {"awaddr": "X" * 32},
     ],
 }
@@ -76,7 +76,7 @@ async def plays(dut, case):
 @cocotb.parametrize(case=range(len(SIDE_BY_SIDE)))
 async def slices(dut, case):
     _, waiver, cycles = SIDE_BY_SIDE[case]
-    await play(dut, cycles, "s_axi_pair_", waived={"s_axi_pair": waiver})
+    await play(dut, cycles, "s_axi_pair_", waived={"s_axi_pair": waiver or ()})
 
 
 def errors_of(bench, design, tests):

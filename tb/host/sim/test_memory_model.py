@@ -28,7 +28,7 @@ async def set_up(dut, address=BASE, beats=16, burst=1):
     dut.command.value = 1
     dut.command_word.value = 0
     dut.command_words.value = 1024
-    await start(dut)
+    await start(dut, watch=False)  # these tests break the rules, for the model to flag
     dut.command.value = 0
 
 

@@ -42,7 +42,7 @@ async def stores_and_multiplies(dut):
     addresses = random.integers(8192, size=12).tolist()
     contents = {name: {} for name in RAMS}
     dut.write_enable.value = 0
-    await start(dut)
+    await start(dut, watch=False)
     await FallingEdge(dut.clk)
     product = None
     for step in range(200):

@@ -15,7 +15,7 @@ from tb.networks import Network
 @cocotb.test()
 async def goes_wrong_late(dut):
     dut.crash.value, dut.d.value = 0, 1
-    await start(dut)
+    await start(dut, watch=False)
     await Timer(200_000, "ns")
     dut.d.value = 2
     await Timer(100, "ns")

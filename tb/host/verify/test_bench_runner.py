@@ -12,7 +12,7 @@ from tb.bench import SIM, settings, start
 async def echo(dut, value):
     dut.crash.value = 0
     dut.d.value = value
-    await start(dut)
+    await start(dut, watch=False)
     return int(dut.q.value)
 
 

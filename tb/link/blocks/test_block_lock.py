@@ -4,7 +4,7 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 WINDOW, BAD_LIMIT, STALE = 64, 16, 3
 

@@ -6,7 +6,7 @@ from itertools import count
 import cocotb
 
 from tb.link import line
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 MODES = ("loopback", "lane_up", "channel_up")
 

@@ -6,7 +6,7 @@ from collections import deque
 import cocotb
 
 from tb.link.line import BEAT_BYTES, DATA_FRAME, Frame
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 WINDOW = 256
 

@@ -7,7 +7,7 @@ from itertools import count
 import cocotb
 
 from tb.link.line import BEAT_BYTES, CONNECTED, DATA_FRAME, Frame
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 REPEAT_CYCLES, LONGEST, AFTER_ERROR = 64, 32, 2
 

@@ -6,7 +6,7 @@ from functools import partial
 import cocotb
 
 from tb.link.line import CONNECTED, DATA_FRAME, GREETED, HELLO
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 PATIENCE = 1023
 # By our state and the kind of frame that is heard.

@@ -6,8 +6,8 @@ import cocotb
 
 from goldgate.engines.registers import lstm_registers as registers
 from goldgate.engines.registers.lstm_registers import CONTROL, STATUS
+from tb.player import chance, follow
 from tb.register_file import RegisterFile, any_write, near_miss, write, written
-from tb.scripts import chance, follow
 
 BANKS, DEPTH = 2, 64
 # The status field that each error input sets.

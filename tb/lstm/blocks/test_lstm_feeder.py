@@ -7,8 +7,8 @@ import cocotb
 import numpy as np
 
 from goldgate.engines.registers.lstm_registers import JOB, SIZES, Feedback, InitialState
+from tb.player import chance, follow, signed, struct
 from tb.ports import pack
-from tb.scripts import chance, follow, signed, struct
 
 BANKS = 2
 FIFO_CYCLES = 4  # a prediction never comes sooner after its window

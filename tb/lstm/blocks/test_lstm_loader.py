@@ -4,8 +4,8 @@ import random
 
 import cocotb
 
+from tb.player import Masked, follow, handshake
 from tb.ports import pack
-from tb.scripts import Masked, follow, handshake
 
 LINE_BEATS, DEPTH = 6, 3
 QUIET = {"write_settings": 0, "write_line": 0}

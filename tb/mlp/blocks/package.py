@@ -1,6 +1,6 @@
 """The types of `gg_mlp_pkg` that its blocks have as ports."""
 
-from tb.scripts import struct
+from tb.player import struct
 
 FORWARD, BACKWARD, GRADIENT = range(3)
 LAYER_BITS = 56

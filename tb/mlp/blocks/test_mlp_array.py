@@ -8,8 +8,8 @@ import numpy as np
 
 from goldgate.golden import mlp
 from tb.mlp.blocks.package import BACKWARD, FORWARD, GRADIENT
+from tb.player import chance, follow, signed, struct
 from tb.ports import pack
-from tb.scripts import chance, follow, signed, struct
 
 QUIET = {"sums_valid": 0, "gradients_valid": 0, "busy": 0}
 

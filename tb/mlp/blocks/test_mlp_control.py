@@ -7,8 +7,8 @@ import cocotb
 
 from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, Operation
 from tb.mlp.blocks.package import BACKWARD, FORWARD, LAYER_BITS
+from tb.player import Masked, chance, follow, handshake
 from tb.ports import pack
-from tb.scripts import Masked, chance, follow, handshake
 
 QUIET = {"s_ready": 0, "start": 0, "illegal": 0, "m_valid": 0}
 

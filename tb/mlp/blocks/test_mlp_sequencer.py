@@ -7,8 +7,8 @@ from itertools import pairwise, product
 import cocotb
 
 from tb.mlp.blocks.package import BACKWARD, FORWARD, GRADIENT, LAYER_BITS, layer_word
+from tb.player import chance, follow, struct
 from tb.ports import pack
-from tb.scripts import chance, follow, struct
 
 NO_ISSUE = struct((0, 1), (None, 6))
 

@@ -5,9 +5,9 @@ import random
 import cocotb
 
 from goldgate.engines.registers import mlp_registers as registers
+from tb.player import chance, follow
 from tb.ports import pack
 from tb.register_file import RegisterFile, any_write, written
-from tb.scripts import chance, follow
 
 GEOMETRY = 0x0B0C09
 NAMES = "ring timeout mail_words program_address program_bytes result_address result_bytes"

@@ -5,7 +5,7 @@ import random
 import cocotb
 
 from tb.mlp.blocks.package import BACKWARD, FORWARD, layer_word
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 DEPTH = 16
 

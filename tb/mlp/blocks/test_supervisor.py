@@ -5,7 +5,7 @@ import random
 import cocotb
 
 from goldgate.engines.registers.mlp_registers import Fault
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 TIMEOUT = 3
 BY_RANK = ("bus_error", "bad_program", "mismatch", "peer_restarted")

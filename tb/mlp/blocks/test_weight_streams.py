@@ -8,8 +8,8 @@ import cocotb
 
 from goldgate.golden import mlp
 from tb.mlp.blocks.package import LAYER_BITS, layer_word
+from tb.player import chance, follow, signed
 from tb.ports import pack
-from tb.scripts import chance, follow, signed
 
 
 def network():

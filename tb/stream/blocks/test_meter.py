@@ -4,8 +4,8 @@ import random
 
 import cocotb
 
+from tb.player import chance, follow
 from tb.ports import pack
-from tb.scripts import chance, follow
 
 STAGES = 2
 

@@ -4,7 +4,7 @@ import random
 
 import cocotb
 
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 BEATS, FRAMES = 3, 2
 

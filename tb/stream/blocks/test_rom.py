@@ -2,7 +2,7 @@
 
 import cocotb
 
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 BEATS, PICTURES = 3, 2
 CODES = [17, 4, 250, 99, 0, 128]

@@ -5,7 +5,7 @@ from itertools import count
 
 import cocotb
 
-from tb.scripts import chance, follow
+from tb.player import chance, follow
 
 CLASSES = 3
 

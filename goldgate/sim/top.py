@@ -1,0 +1,151 @@
+"""The top of the design as a cocotb test sees it: its signals, clocks, resets and handshakes."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import cocotb
+from cocotb.handle import Immediate, LogicArrayObject, LogicObject, PackedObject
+
+from . import clocks
+from .ports import Channel, axi_channels, find_channels
+
+BENCH_VARIABLE = "GOLDGATE_BENCH"  # names a JSON file in which `bench` describes the run
+
+Signal = Any  # a cocotb handle, or its name
+Signals = Signal | Collection[Signal]
+
+
+class SetupError(ValueError):
+    """The names of the design do not tell what to drive or watch. The message gives the option."""
+
+
+@functools.cache
+def bench_facts() -> dict[str, Any]:
+    """What `bench` has passed to the simulator. It is empty under any other runner."""
+    path = os.environ.get(BENCH_VARIABLE)
+    return json.loads(Path(path).read_text()) if path else {}
+
+
+class Top:
+    """`directions` has the top's ports. It is empty if the runner did not say which they are."""
+
+    def __init__(self, dut: Any) -> None:
+        self.name: str = dut._name
+        kinds = (LogicObject, LogicArrayObject, PackedObject)
+        self.signals: dict[str, Any] = {
+            name: handle
+            for name, handle in dut._items()
+            if isinstance(handle, kinds) and not handle.is_const
+        }
+        ports = bench_facts().get("directions", {}) if dut is cocotb.top else {}
+        self.directions: dict[str, str] = {
+            name: direction
+            for name in self.signals
+            if (direction := ports.get(name) or ports.get(f"vhdl:{name.lower()}"))
+        }
+        self.named_channels: list[Channel] = []  # those that a test gave in `ports=`
+        self._channels: dict[bool, list[Channel]] = {}
+        self.use()
+
+    def use(
+        self,
+        clk: Signals = None,
+        rst: Signals = None,
+        active_low: bool | Signals = None,
+        domains: Mapping[str, Signals] | None = None,
+    ) -> None:
+        """Take these clocks and resets, and find by name those that are not given."""
+        inputs = [
+            name
+            for name, signal in self.signals.items()
+            if (not self.directions or self.directions.get(name) == "input") and len(signal) == 1
+        ]
+        self.clocks = clocks.find_clocks(inputs) if clk is None else self.names(clk)
+        if rst is None:
+            self.resets = clocks.find_resets(inputs)
+        else:
+            self.resets = {name: clocks.is_active_low(name) for name in self.names(rst)}
+        if isinstance(active_low, bool):
+            self.resets = dict.fromkeys(self.resets, active_low)
+        elif active_low is not None:
+            self.resets = dict.fromkeys(self.resets, False)
+            self.resets |= dict.fromkeys(self.names(active_low), True)
+        self.domains = {port.lower(): self.names(given) for port, given in (domains or {}).items()}
+
+    def names(self, given: Any) -> list[str]:
+        """The names of one signal or several, given as handles or as names in any letter case."""
+        if given is False:
+            return []
+        if isinstance(given, list | tuple | set):
+            return [name for each in given for name in self.names(each)]
+        if not isinstance(given, str):  # it may be below the top, or one bit of a vector
+            own = (name for name, signal in self.signals.items() if signal is given)
+            name = next(own, given._path)
+            self.signals[name] = given
+            return [name]
+        for name in (given, *self.signals):
+            if name in self.signals and name.lower() == given.lower():
+                return [name]
+        raise SetupError(f"{self.name} has no signal named {given}")
+
+    def domain(self, port: str) -> tuple[str, dict[str, bool]]:
+        """The clock of a port, and its resets with whether each is active low."""
+        clock, resets = clocks.domain_of(port, self.clocks, self.resets)
+        if given := self.domains.get(port.lower()):
+            clock, resets = given[0], given[1:] or clocks.resets_of(port, given[0], self.resets)
+        if not self.clocks:
+            raise SetupError(f'found no clock in {self.name}: name it, as in clk="tick"')
+        if clock is None:
+            raise SetupError(
+                f"cannot tell which of {', '.join(self.clocks)} is the clock of {port}: "
+                f'say so, as in domains={{"{port}": "{self.clocks[0]}"}}'
+            )
+        return clock, {name: self.resets.get(name, clocks.is_active_low(name)) for name in resets}
+
+    def channels(self, internal: bool = False) -> list[Channel]:
+        """The handshakes among the ports, and with `internal` also the AXI buses inside the top."""
+        if internal not in self._channels:
+            self._channels[internal] = self._find_channels(internal)
+        return self._channels[internal]
+
+    def _find_channels(self, internal: bool) -> list[Channel]:
+        found = find_channels(self.directions or self.signals, self.directions)
+        if not self.directions and any(channel.name for channel in found):
+            found = [channel for channel in found if channel.name]  # the others may be internal
+        if internal:
+            known = {channel.valid for channel in found}
+            found += [each for each in axi_channels(self.signals) if each.valid not in known]
+        return [
+            channel
+            for channel in found
+            if len(self.signals[channel.valid]) == len(self.signals[channel.ready or channel.valid])
+        ]
+
+    def handshake_inputs(self) -> list[Any]:
+        """Each valid and ready that the testbench must drive."""
+        channels = [*self.channels(), *self.named_channels]
+        names = [name for channel in channels for name in (channel.valid, channel.ready)]
+        return [self.signals[n] for n in names if n and self.directions.get(n) == "input"]
+
+    def reader(self, name: str) -> Callable[[], str]:
+        """A function that gives a signal's bits, several times as fast as `str(signal.value)`."""
+        read: Callable[[], str] = self.signals[name]._handle.get_signal_val_binstr
+        return read
+
+
+@functools.cache
+def top_of(dut: Any) -> Top:
+    """The one `Top` of this handle."""
+    return Top(dut)
+
+
+def idle_handshakes() -> None:
+    """Run before the first test on Verilator, where an undriven valid would otherwise be random."""
+    for signal in top_of(cocotb.top).handshake_inputs():
+        signal.set(Immediate(0))
