@@ -1,34 +1,42 @@
-"""Writes docs/operators.md by importing a small model of each operator and asking each engine."""
+"""Writes docs/operators.md by importing small models of each operator and asking each engine."""
 
 import textwrap
 import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
-from torch.nn import functional
 
 from goldgate.engines import registry
 from goldgate.errors import InputError
-from goldgate.models import quantize, read_model
+from goldgate.models import Model, quantize, read_model
 from goldgate.models.ops.registry import ONNX_IMPORTS, TFLITE_IMPORTS
+from goldgate.models.source_model import Samples
 from goldgate.runs.target import Target
 from scripts.benchmarks import table
 
 PAGE = Path(__file__).parents[1] / "docs" / "operators.md"
 FORMATS = ("int8", "int16", "q7.8", "q23.8")
-IMAGE, SEQUENCE = (4, 6, 6), (5, 3)
+IMAGE, SEQUENCE = (4, 6, 6), (36, 3)
 
 TEXT = """\
 # Operators
 
-`python -m scripts.generate_operators` writes this page, and a test holds it to the code.
+`python -m scripts.generate_operators` writes this page, and a test compares it with the code.
 
 ## Engines
 
-Each cell lists the formats in which the engine accepts a small PyTorch model: a convolution, or an
-LSTM and a linear layer, and then the operator. `all` means {formats}.
+Each cell lists the formats in which the engine's RTL runs every form that the row names.
+`all` means {formats}.
+In the formats after `host`, the operator may only end a model, and the host computes it.
+
+Each form is tried in a small PyTorch model twice: after a layer that it could be folded into, and
+after one that it cannot. Those are a convolution and a pool, or a linear layer and an LSTM.
 Sizes have their own [limits](models.md#limits). The `mlp` engine trains, and runs no model files.
 
 {engines}
@@ -48,97 +56,143 @@ Any other operator may stand in a part of the graph that depends only on constan
 
 
 class Apply(nn.Module):
-    def __init__(self, function, *parts):
+    """A function of some modules and the input."""
+
+    def __init__(self, function: Callable[..., Any], *parts: nn.Module) -> None:
         super().__init__()
         self.function, self.parts = function, nn.ModuleList(parts)
 
-    def forward(self, x):
+    def forward(self, x: torch.Tensor) -> Any:
         return self.function(*self.parts, x)
 
 
-def _operators():
-    gains, offsets = torch.rand(4, 1, 1), torch.rand(IMAGE)
+Form = nn.Module | Callable[[torch.Tensor], Any]
 
-    def conv(*arguments, **options):
-        return nn.Conv2d(4, 4, *arguments, **options)
 
-    def scores(last):
-        return nn.Sequential(nn.Flatten(), Apply(last))
+def _operators() -> dict[str, list[Form]]:
+    """Each row's forms, which take an image."""
+    gains, offsets = torch.rand(4, 1, 1) + 0.5, torch.rand(IMAGE) + 0.5
+
+    def conv(size: int, **options: Any) -> nn.Module:
+        return nn.Conv2d(4, 4, size, **options)
+
+    def with_branch(join: Callable[..., Any]) -> nn.Module:
+        return Apply(lambda side, x: join(x, side(x)), conv(1))
 
     return {
-        "Convolution, strided and padded": conv(3, 2, 1),
-        "Convolution, dilated": conv(3, dilation=2),
-        "Convolution, grouped": conv(3, groups=2),
-        "Depthwise, with a multiplier": nn.Conv2d(4, 8, 3, groups=4),
-        "Linear, MatMul with Add": nn.Sequential(nn.Flatten(), nn.Linear(144, 3)),
-        "Batch norm": nn.Sequential(nn.ReLU(), nn.BatchNorm2d(4)),
-        "ReLU": nn.ReLU(),
-        "ReLU6, clip": nn.ReLU6(),
-        "Sigmoid": nn.Sigmoid(),
-        "Tanh": nn.Tanh(),
-        "Leaky ReLU": nn.LeakyReLU(),
-        "Hard-swish": nn.Hardswish(),
-        "SiLU": nn.SiLU(),
-        "GELU and other functions of one value": nn.GELU(),
-        "Max pool": nn.MaxPool2d(3, 2, 1, ceil_mode=True),
-        "Average pool": nn.AvgPool2d(2),
-        "Average pool, padding counted": nn.AvgPool2d(3, 1, 1),
-        "Average pool, padding not counted": nn.AvgPool2d(3, 1, 1, count_include_pad=False),
-        "Global average pool": nn.AdaptiveAvgPool2d(1),
-        "Global max pool": nn.AdaptiveMaxPool2d(1),
-        "Add, subtract: two tensors": Apply(lambda side, x: x + side(x), conv(1)),
-        "Multiply: two tensors": Apply(lambda x: x * x.mean((2, 3), keepdim=True)),
-        "Add, multiply: a constant for each channel": Apply(lambda x: x * gains + 1),
-        "Add, multiply: any constant": Apply(lambda x: x + offsets),
-        "Concat": Apply(lambda x: torch.cat([x, x], 1)),
-        "Slice": Apply(lambda x: x[:, 1:, ::2]),
-        "Pad before a convolution": nn.Sequential(nn.ZeroPad2d((0, 1, 2, 0)), conv(3)),
-        "Pad, by reflection or on its own": nn.ReflectionPad2d(1),
-        "Nearest upsampling": Apply(lambda x: functional.interpolate(x, scale_factor=2)),
-        "Flatten, reshape, transpose": Apply(lambda x: x.transpose(1, 3).flatten(1)),
-        "Softmax, on the host": scores(lambda x: x.softmax(1)),
-        "Log-softmax, on the host": scores(lambda x: x.log_softmax(1)),
-        "Argmax, on the host": scores(lambda x: x.argmax(1)),
-        "Several outputs": Apply(lambda x: (x, x.relu())),
+        "Convolution, strided and padded": [conv(3, stride=2, padding=1)],
+        "Convolution, dilated": [conv(3, dilation=2)],
+        "Convolution, grouped": [conv(3, groups=2)],
+        "Depthwise, with a multiplier": [nn.Conv2d(4, 8, 3, groups=4)],
+        "Linear, MatMul with Add": [
+            nn.Sequential(nn.Flatten(), nn.Linear(144, 3)),
+            lambda x: x.flatten(1) @ offsets.reshape(144, 1) + 1,
+        ],
+        "Batch norm": [nn.BatchNorm2d(4)],
+        "ReLU": [nn.ReLU()],
+        "ReLU6, clip": [nn.ReLU6(), nn.Hardtanh(0.1, 0.3)],
+        "Sigmoid": [nn.Sigmoid()],
+        "Tanh": [nn.Tanh()],
+        "Leaky ReLU": [nn.LeakyReLU()],
+        "Hard-swish": [nn.Hardswish()],
+        "SiLU": [nn.SiLU()],
+        "GELU and other functions of one value": [nn.GELU(), nn.ELU(), nn.Softplus(), torch.exp],
+        "Max pool": [nn.MaxPool2d(3, 2, 1, ceil_mode=True)],
+        "Average pool": [nn.AvgPool2d(2)],
+        "Average pool, padding counted": [nn.AvgPool2d(3, 1, 1)],
+        "Average pool, padding not counted": [nn.AvgPool2d(3, 1, 1, count_include_pad=False)],
+        "Global average pool": [nn.AdaptiveAvgPool2d(1)],
+        "Global max pool": [nn.AdaptiveMaxPool2d(1)],
+        "Add, subtract: two tensors": [with_branch(torch.add), with_branch(torch.sub)],
+        "Multiply: two tensors": [with_branch(torch.mul)],
+        "Add, multiply: a constant for each channel": [lambda x: x + gains, lambda x: x * gains],
+        "Add, multiply: any constant": [lambda x: x + offsets, lambda x: x * offsets],
+        "Concat": [lambda x: torch.cat([x, x], 1), lambda x: torch.cat([x, x], 2)],
+        "Slice": [lambda x: x[:, 1:], lambda x: x[:, :, ::2]],
+        "Pad before a convolution": [nn.Sequential(nn.ZeroPad2d((0, 1, 2, 0)), conv(3))],
+        "Pad on its own": [nn.ZeroPad2d(1), nn.ConstantPad2d(1, 0.5)],
+        "Pad by reflection or replication": [nn.ReflectionPad2d(1), nn.ReplicationPad2d(1)],
+        "Nearest upsampling": [nn.Upsample(scale_factor=2)],
+        "Flatten, reshape, transpose": [
+            lambda x: x.transpose(1, 3).flatten(1),
+            lambda x: x.reshape(-1, 8, 18),
+        ],
+        "Softmax": [lambda x: x.softmax(1)],
+        "Log-softmax": [lambda x: x.log_softmax(1)],
+        "Argmax": [lambda x: x.argmax(1)],
+        "Several outputs": [lambda x: (x, x.relu())],
     }
 
 
-def _accepts(engine, source, format):
-    try:
+class Place(IntEnum):
+    """Where an engine runs a model's last layer, from the worst to the best."""
+
+    REFUSED = 0
+    HOST = 1
+    RTL = 2
+
+
+def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], Place]:
+    """By the names of each engine and format that accept the model."""
+    places = {}
+    with suppress(InputError):
+        source = read_model(module, [shape])
         samples = source.random_samples(2)
-        model = quantize(source, samples, format)
-        Target.choose(model.graph, model.encode(samples), engine, real_inputs=())
-    except InputError:
-        return False
-    return True
+        for format in FORMATS:
+            with suppress(InputError):
+                model = quantize(source, samples, format)
+                places |= {(engine, format): place for engine, place in _accepting(model, samples)}
+    return places
 
 
-def _row(engines, *models):
-    """Each model is a module and the shape of its input."""
-    sources = []
-    for module, shape in models:
+def _accepting(model: Model, samples: Samples) -> Iterator[tuple[str, Place]]:
+    for engine in registry.engines():
         with suppress(InputError):
-            sources.append(read_model(module, [shape]))
-    for engine in engines:
-        formats = [f for f in FORMATS if any(_accepts(engine, source, f) for source in sources)]
-        yield "all" if len(formats) == len(FORMATS) else ", ".join(formats) or "no"
+            target = Target.choose(model.graph, model.encode(samples), engine.name, real_inputs=())
+            on_host = any(row["where"] == "host" for row in target.layer_rows({}))
+            yield engine.name, Place.HOST if on_host else Place.RTL
 
 
-def _listed(names):
+def _cells(settings: dict[tuple[int, ...], list[nn.Module]]) -> Iterator[str]:
+    """A row. Of the models for one input shape the worst counts, and of the shapes the best."""
+    found = [[_places(module, shape) for module in modules] for shape, modules in settings.items()]
+    for engine in registry.engines():
+        formats = defaultdict(list)
+        for format in FORMATS:
+            key = engine.name, format
+            place = max(min(each.get(key, Place.REFUSED) for each in tried) for tried in found)
+            formats[place].append(format)
+        parts = [
+            label + ("all" if len(formats[place]) == len(FORMATS) else ", ".join(formats[place]))
+            for place, label in ((Place.RTL, ""), (Place.HOST, "host: "))
+            if formats[place]
+        ]
+        yield "; ".join(parts) or "no"
+
+
+def _listed(names: Iterable[str]) -> str:
     return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names)), 100)
 
 
-def page():
+def page() -> str:
+    """The text of docs/operators.md."""
     torch.manual_seed(0)
     engines = [engine.name for engine in registry.engines()]
-    lstm = Apply(lambda lstm, x: lstm(x)[0][:, -1], nn.LSTM(SEQUENCE[1], 4, batch_first=True))
-    recurrent = lstm, nn.Linear(4, 144), nn.Unflatten(1, IMAGE)
+    lstm = Apply(lambda lstm, x: lstm(x)[0], nn.LSTM(SEQUENCE[1], 4, batch_first=True))
+    as_image = Apply(lambda x: x.transpose(1, 2).unflatten(2, IMAGE[1:]))
+    settings = {
+        IMAGE: [[nn.Conv2d(4, 4, 1)], [nn.Conv2d(4, 4, 1), nn.MaxPool2d(3, 1, 1)]],
+        SEQUENCE: [[lstm, nn.Linear(4, 4), as_image], [lstm, as_image]],
+    }
     first = {"LSTM": lstm, "Convolution, 1-D": nn.Conv1d(SEQUENCE[0], 4, 2)}
-    rows = [[name, *_row(engines, (module, SEQUENCE))] for name, module in first.items()]
-    for name, operator in _operators().items():
-        after_conv = nn.Sequential(nn.Conv2d(4, 4, 1), operator), IMAGE
-        after_lstm = nn.Sequential(*recurrent, operator), SEQUENCE
-        rows.append([name, *_row(engines, after_conv, after_lstm)])
+    rows = [[name, *_cells({SEQUENCE: [module]})] for name, module in first.items()]
+    for name, forms in _operators().items():
+        modules = [form if isinstance(form, nn.Module) else Apply(form) for form in forms]
+        models = {
+            shape: [nn.Sequential(*before, module) for before in starts for module in modules]
+            for shape, starts in settings.items()
+        }
+        rows.append([name, *_cells(models)])
     return TEXT.format(
         formats=", ".join(f"`{name}`" for name in FORMATS),
         engines=table(["Operator", *(f"`{name}`" for name in engines)], rows),
