@@ -15,6 +15,7 @@ def convert(old: Path, new: Path) -> None:
     """Write the files under `old` into `new`, with goldgate's modules and packages renamed."""
     known = [*(path.stem for path in files_under(RTL)), f"{PREFIX}stream_top"]
     names = {name.removeprefix(PREFIX): name for name in known}
+    names["array_fabric_multiplier"] = f"{PREFIX}lut_multiplier"
     for path in files_under(old):
         label, text = path.relative_to(old), read_text(path)
         if is_hdl(path.name):
