@@ -90,6 +90,11 @@ def enums(top: AddrmapNode) -> dict[Any, int]:
     return {enum: field.width for field in fields if (enum := field.get_property("encode"))}
 
 
+def constants(top: AddrmapNode) -> dict[str, int]:
+    """The map's own parameters: numbers on which the RTL and the drivers must agree."""
+    return dict(top.parameters)
+
+
 def reset_of(field: FieldNode) -> int:
     reset = field.get_property("reset")
     return reset if isinstance(reset, int) else 0
@@ -103,6 +108,7 @@ def systemverilog(top: AddrmapNode, name: str, notice: str) -> str:
     lines = [LICENCE, f"// {notice}", "", "`default_nettype none", "", f"package gg_{name}_pkg;"]
     lines += ["  // No one module uses every constant.", "  // verilator lint_off UNUSEDPARAM"]
     lines.append(f"  localparam int {name.upper()}_ADDRESS_W = {(top.size - 1).bit_length()};")
+    lines += [f"  localparam int {key} = {value};" for key, value in constants(top).items()]
     for enum, width in enums(top).items():
         lines.append("")
         for member in enum:
@@ -148,6 +154,7 @@ def python(top: AddrmapNode, notice: str) -> str:
     lines = [f"# {notice}", ""]
     lines += ["from enum import IntEnum", ""] if enums(top) else []
     lines += ["from .layout import Field, Register", ""]
+    lines += [f"{key} = {value}" for key, value in constants(top).items()]
     for enum in enums(top):
         lines.append(f"class {enum.type_name.title().replace('_', '')}(IntEnum):")
         lines += [f"    {member.name.upper()} = {member.value}" for member in enum]
@@ -171,7 +178,10 @@ def c_header(top: AddrmapNode, name: str, notice: str) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / f"{name}.h"
         CHeaderExporter().export(top, str(path), std=CStandard.gnu99)
-        return f"// {notice}\n{path.read_text().rstrip()}\n"
+        exported = path.read_text().rstrip()
+    # They follow the include guard's end, which is harmless: C allows the same definition twice.
+    macros = [f"#define {name.upper()}__{key} {value}u" for key, value in constants(top).items()]
+    return "\n".join([f"// {notice}", exported, *macros, ""])
 
 
 def markdown(top: AddrmapNode, notice: str) -> str:
@@ -197,6 +207,9 @@ def markdown(top: AddrmapNode, notice: str) -> str:
     for enum in enums(top):
         lines += ["", f"## {enum.type_name}", "", row("Value", "Name", "Meaning"), "|---|---|---|"]
         lines += [row(m.value, m.name, " ".join((m.rdl_desc or "").split())) for m in enum]
+    if constants(top):
+        lines += ["", "## Constants", "", row("Name", "Value"), "|---|---|"]
+        lines += [row(f"`{key}`", f"{value:,}") for key, value in constants(top).items()]
     return "\n".join([*lines, ""])
 
 

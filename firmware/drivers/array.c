@@ -1,17 +1,21 @@
 #include "array.h"
 
 #include "array_registers.h"
+#include "control.h"
 #include "registers.h"
 
 #define ARRAY(name) ADDRESS(ENGINE_BASE, array_registers_t, name)
-#define BUSY ARRAY_REGISTERS__STATUS__BUSY_bm
-#define PATIENCE 20u             // times the estimate, for a slow memory
-#define STALL_CYCLES (1u << 17)  // more than the hardware's own watchdog waits
+// Longer than the hardware's own watchdog, whose fault says more than a timeout does.
+#define SPARE_CYCLES (2 * ARRAY_REGISTERS__WATCHDOG_CYCLES)
 
-static bool reset(void) {
-  register_write(ARRAY(control), ARRAY_REGISTERS__CONTROL__SOFT_RESET_bm);
-  return register_wait(ARRAY(status), BUSY, 0, STALL_CYCLES);
-}
+static const control_port_t PORT = {
+    .control = ARRAY(control),
+    .status = ARRAY(status),
+    .cancel = ARRAY_REGISTERS__CONTROL__SOFT_RESET_bm,
+    .busy = ARRAY_REGISTERS__STATUS__BUSY_bm,
+    .succeeded = ARRAY_REGISTERS__STATUS__DONE_bm,
+    .cancel_cycles = SPARE_CYCLES,
+};
 
 status_t array_open(array_t *array, const array_program_t *program) {
   if (register_read(ARRAY(identity)) != IDENTITY(ARRAY_REGISTERS)) return STATUS_OTHER_ENGINE;
@@ -19,7 +23,7 @@ status_t array_open(array_t *array, const array_program_t *program) {
       register_read(ARRAY(depths)) != program->depths) {
     return STATUS_OTHER_PARAMETERS;
   }
-  if (!reset()) return STATUS_TIMEOUT;
+  if (control_cancel(&PORT) != STATUS_OK) return STATUS_TIMEOUT;
   for (uint32_t index = 0; index < program->constant_count; index++) {
     const array_constant_t *constant = &program->constants[index];
     for (uint32_t at = 0; at < constant->bytes; at++) {
@@ -33,9 +37,8 @@ status_t array_open(array_t *array, const array_program_t *program) {
   return STATUS_OK;
 }
 
-static void start(array_t *array, uint32_t samples, const addresses_t *addresses) {
+static void describe(const array_t *array, uint32_t samples, const addresses_t *addresses) {
   const array_program_t *program = array->program;
-  bool same = array->has_run && register_read(ARRAY(program_address)) == array->code_address;
   register_write(ARRAY(program_address), array->code_address);
   register_write(ARRAY(program_words), program->code_words);
   register_write(ARRAY(work_address), array->work_address);
@@ -44,9 +47,6 @@ static void start(array_t *array, uint32_t samples, const addresses_t *addresses
   register_write(ARRAY(input_stride), program->model->inputs.record_bytes);
   register_write(ARRAY(output_address), addresses->outputs);
   register_write(ARRAY(output_stride), program->model->outputs.record_bytes);
-  register_write(ARRAY(control), ARRAY_REGISTERS__CONTROL__START_bm |
-                                     (same ? ARRAY_REGISTERS__CONTROL__SAME_PROGRAM_bm : 0));
-  array->has_run = true;
 }
 
 status_t array_run(array_t *array, const int32_t *inputs, uint32_t samples, int32_t *outputs) {
@@ -54,15 +54,17 @@ status_t array_run(array_t *array, const int32_t *inputs, uint32_t samples, int3
   addresses_t addresses;
   status_t status = model_give(program->model, inputs, samples, &addresses);
   if (status != STATUS_OK) return status;
-  start(array, samples, &addresses);
-  uint64_t cycles = (uint64_t)program->cycles * samples * PATIENCE + STALL_CYCLES;
-  bool ended = register_wait(ARRAY(status), BUSY, 0, cycles);
-  if (!ended || (register_read(ARRAY(status)) != ARRAY_REGISTERS__STATUS__DONE_bm)) {
-    reset();
-    return ended ? STATUS_FAULT : STATUS_TIMEOUT;
-  }
+  bool same = array->has_run && register_read(ARRAY(program_address)) == array->code_address;
+  uint32_t start =
+      ARRAY_REGISTERS__CONTROL__START_bm | (same ? ARRAY_REGISTERS__CONTROL__SAME_PROGRAM_bm : 0);
+  uint64_t expected = (uint64_t)program->cycles * samples;
+  describe(array, samples, &addresses);
+  array->has_run = true;
+  status = control_run(&PORT, start, ARRAY_REGISTERS__TIMEOUT_FACTOR * expected + SPARE_CYCLES);
+  if (status != STATUS_OK) return status;
   register_write(ARRAY(control), ARRAY_REGISTERS__CONTROL__ACKNOWLEDGE_bm);
-  array->cycles = register_read(ARRAY(cycles_low));
+  array->cycles =
+      (uint64_t)register_read(ARRAY(cycles_high)) << 32 | register_read(ARRAY(cycles_low));
   model_take(program->model, samples, outputs);
   return STATUS_OK;
 }

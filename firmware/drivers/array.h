@@ -27,7 +27,7 @@ typedef struct {
   const array_program_t *program;
   uint32_t code_address, work_address;
   bool has_run;
-  uint32_t cycles;  // of the last run, modulo 2^32
+  uint64_t cycles;  // of the last run
 } array_t;
 
 extern const array_program_t array_program;

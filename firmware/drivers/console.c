@@ -13,16 +13,17 @@ static void put(char character) {
 }
 
 // Subtracts, because a Cortex-A9 has no divider. A point follows the digit worth `unit`, if any.
-static void put_digits(uint32_t value, uint32_t unit) {
-  static const uint32_t POWERS[] = {1000000000, 100000000, 10000000, 1000000, 100000,
-                                    10000,      1000,      100,      10,      1};
+static void put_digits(uint64_t value, uint32_t unit) {
+  uint64_t powers[20];  // all that 64 bits hold
+  powers[0] = 1;
+  for (size_t place = 1; place < 20; place++) powers[place] = 10 * powers[place - 1];
   bool begun = false;
-  for (size_t place = 0; place < sizeof POWERS / sizeof *POWERS; place++) {
+  for (size_t place = 20; place-- > 0;) {
     char digit = '0';
-    for (; value >= POWERS[place]; value -= POWERS[place]) digit++;
-    begun = begun || digit != '0' || POWERS[place] == 1 || POWERS[place] == unit;
+    for (; value >= powers[place]; value -= powers[place]) digit++;
+    begun = begun || digit != '0' || place == 0 || powers[place] == unit;
     if (begun) put(digit);
-    if (POWERS[place] == unit) put('.');
+    if (powers[place] == unit) put('.');
   }
 }
 
@@ -30,7 +31,7 @@ void console_text(const char *text) {
   for (; *text; text++) put((uint8_t)*text < ' ' || *text == 0x7f ? '?' : *text);
 }
 
-void console_unsigned(uint32_t value) { put_digits(value, 0); }
+void console_unsigned(uint64_t value) { put_digits(value, 0); }
 
 void console_signed(int32_t value) {
   if (value < 0) put('-');

@@ -7,7 +7,7 @@
 
 // A control character comes out as '?', so that no name in a model can steer the terminal.
 void console_text(const char *text);
-void console_unsigned(uint32_t value);
+void console_unsigned(uint64_t value);
 void console_signed(int32_t value);
 // With seven significant digits, as in -1.250000e-3.
 void console_real(double value);

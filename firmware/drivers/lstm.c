@@ -1,28 +1,28 @@
 #include "lstm.h"
 
+#include "control.h"
 #include "lstm_registers.h"
 #include "registers.h"
 
 #define LSTM(name) ADDRESS(ENGINE_BASE, lstm_registers_t, name)
 #define DONE LSTM_REGISTERS__STATUS__DONE_bm
-#define PATIENCE 4u  // times the estimate, for a busy memory
-#define SPARE_CYCLES 1000u
+#define SPARE_CYCLES LSTM_REGISTERS__TIMEOUT_SPARE_CYCLES
 
-static bool cancel(void) {
-  register_write(LSTM(control), LSTM_REGISTERS__CONTROL__CANCEL_bm);
-  return register_wait(LSTM(status), LSTM_REGISTERS__STATUS__BUSY_bm, 0, SPARE_CYCLES);
-}
+static const control_port_t PORT = {
+    .control = LSTM(control),
+    .status = LSTM(status),
+    .cancel = LSTM_REGISTERS__CONTROL__CANCEL_bm,
+    .busy = LSTM_REGISTERS__STATUS__BUSY_bm,
+    .succeeded = DONE,
+    .cancel_cycles = SPARE_CYCLES,
+};
 
-static status_t order(lstm_t *lstm, uint32_t control, uint64_t cycles) {
-  register_write(LSTM(control), control);
-  if (!register_wait(LSTM(status), DONE, DONE, PATIENCE * cycles + SPARE_CYCLES)) {
-    cancel();
-    return STATUS_TIMEOUT;
-  }
-  uint32_t flags = register_read(LSTM(status));
+static status_t execute(lstm_t *lstm, uint32_t command, uint64_t expected_cycles) {
+  uint64_t limit = LSTM_REGISTERS__TIMEOUT_FACTOR * expected_cycles + SPARE_CYCLES;
+  status_t status = control_run(&PORT, command, limit);
   register_write(LSTM(status), DONE);
   lstm->cycles += register_read(LSTM(cycles));
-  return flags == DONE ? STATUS_OK : STATUS_FAULT;
+  return status;
 }
 
 static status_t load(lstm_t *lstm, const lstm_image_t *image) {
@@ -37,7 +37,7 @@ static status_t load(lstm_t *lstm, const lstm_image_t *image) {
   lstm->resident_address = memory_give(image->frame, bytes);
   register_write(LSTM(model_address), lstm->resident_address);
   register_write(LSTM(model), image->model);
-  status_t status = order(lstm, LSTM_REGISTERS__CONTROL__LOAD_bm, image->cycles);
+  status_t status = execute(lstm, LSTM_REGISTERS__CONTROL__LOAD_bm, image->cycles);
   lstm->resident = status == STATUS_OK ? image : NULL;
   return status;
 }
@@ -71,7 +71,7 @@ status_t lstm_open(lstm_t *lstm, const lstm_program_t *program) {
   }
   lstm->program = program;
   lstm->resident = NULL;
-  return cancel() ? STATUS_OK : STATUS_TIMEOUT;
+  return control_cancel(&PORT);
 }
 
 status_t lstm_run(lstm_t *lstm, const int32_t *inputs, uint32_t sequences, int32_t *outputs) {
@@ -84,7 +84,7 @@ status_t lstm_run(lstm_t *lstm, const int32_t *inputs, uint32_t sequences, int32
     status = load(lstm, &program->images[pass->image]);
     if (status != STATUS_OK) break;
     describe(pass, program->model, sequences, &addresses);
-    status = order(lstm, LSTM_REGISTERS__CONTROL__RUN_bm, (uint64_t)pass->cycles * sequences);
+    status = execute(lstm, LSTM_REGISTERS__CONTROL__RUN_bm, (uint64_t)pass->cycles * sequences);
   }
   if (status == STATUS_OK) model_take(program->model, sequences, outputs);
   return status;

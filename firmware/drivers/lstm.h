@@ -37,7 +37,7 @@ typedef struct {
   const lstm_program_t *program;
   const lstm_image_t *resident;
   uint32_t resident_address;
-  uint32_t cycles;  // of the last run, with its loads
+  uint64_t cycles;  // of the last run, with its loads
 } lstm_t;
 
 extern const lstm_program_t lstm_program;

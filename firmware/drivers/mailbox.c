@@ -1,5 +1,6 @@
 #include "mailbox.h"
 
+#include "control.h"
 #include "gpio_registers.h"
 #include "mlp_registers.h"
 #include "registers.h"
@@ -17,6 +18,15 @@
 
 enum { LANDED = 1 };  // bit 1 is a failure
 
+static const control_port_t PORT = {
+    .control = NODE(control),
+    .status = NODE(status),
+    .cancel = MLP_REGISTERS__CONTROL__CANCEL_bm,
+    .busy = MLP_REGISTERS__STATUS__BUSY_bm,
+    .succeeded = MLP_REGISTERS__STATUS__DONE_bm,
+    .cancel_cycles = PEER_CYCLES,
+};
+
 static bool connects(uint32_t link_status) {
   uint32_t connected = MLP_REGISTERS__LINK__STATUS__CONNECTED_bm;
   return register_wait(link_status, connected, connected, PEER_CYCLES);
@@ -24,12 +34,9 @@ static bool connects(uint32_t link_status) {
 
 status_t mailbox_open(uint32_t rank, uint32_t boards) {
   if (register_read(NODE(identity)) != IDENTITY(MLP_REGISTERS)) return STATUS_OTHER_ENGINE;
-  if (FIELD(register_read(NODE(status)), MLP_REGISTERS__STATUS__BUSY)) {
-    register_write(NODE(control), MLP_REGISTERS__CONTROL__CANCEL_bm);
-    if (!register_wait(NODE(status), MLP_REGISTERS__STATUS__BUSY_bm, 0, PEER_CYCLES)) {
-      return STATUS_TIMEOUT;
-    }
-  }
+  // Only a busy node is cancelled, since that also empties its links.
+  bool busy = register_read(PORT.status) & PORT.busy;
+  if (busy && control_cancel(&PORT) != STATUS_OK) return STATUS_TIMEOUT;
   register_write(NODE(timeout), PEER_CYCLES);
   // Two boards share one cable, from the first's right port to the second's left.
   bool only_left = boards == 2 && rank == 1, only_right = boards == 2 && rank == 0;

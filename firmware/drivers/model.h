@@ -24,7 +24,7 @@ typedef struct {
   uint32_t gain_count;
 } tensor_t;
 
-// Codes that lie side by side in a record, each shifted left and in so many bytes, lowest first.
+// Codes that are side by side in a record, each shifted left and in so many bytes, lowest first.
 typedef struct {
   uint32_t first, count, offset;
   uint8_t bytes, shift;
@@ -58,7 +58,7 @@ status_t model_give(const model_t *model, const int32_t *inputs, uint32_t sample
                     addresses_t *addresses);
 void model_take(const model_t *model, uint32_t samples, int32_t *outputs);
 
-// Holds `answer` to the known outputs, and prints the first that differs.
+// Compares `answer` with the known outputs, and prints the first that differs.
 status_t model_check(const model_t *model);
 // What a tensor's code number `index` stands for, in the model's own units.
 double tensor_value(const tensor_t *tensor, const int32_t *codes, uint32_t index);

@@ -171,3 +171,5 @@ typedef struct __attribute__ ((__packed__)) {
 #endif
 
 #endif /* ARRAY_REGISTERS_H */
+#define ARRAY_REGISTERS__WATCHDOG_CYCLES 65536u
+#define ARRAY_REGISTERS__TIMEOUT_FACTOR 20u

@@ -90,3 +90,4 @@ typedef struct __attribute__ ((__packed__)) {
 #endif
 
 #endif /* BOARD_REGISTERS_H */
+#define BOARD_REGISTERS__CANCEL_CYCLES 1000000u

@@ -263,3 +263,5 @@ typedef struct __attribute__ ((__packed__)) {
 #endif
 
 #endif /* LSTM_REGISTERS_H */
+#define LSTM_REGISTERS__TIMEOUT_FACTOR 4u
+#define LSTM_REGISTERS__TIMEOUT_SPARE_CYCLES 1000u

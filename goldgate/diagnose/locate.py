@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from goldgate.engines.bus import Batch, Bus, HardwareError
+from goldgate.engines.bus import BatchResult, Bus, HardwareError
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Integers
 from goldgate.runs.job import Job
@@ -119,7 +119,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
     return Finding(cause, made_at or end, replay, frozenset(batch.outputs))
 
 
-def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> Batch:
+def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> BatchResult:
     driver = job.engine.driver(bus, job.program)
     return [driver.run(_take(inputs, rows)) for rows in history][-1]
 

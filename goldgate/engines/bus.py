@@ -45,7 +45,7 @@ class Bus(Protocol):
 
 
 @dataclass(frozen=True)
-class Batch:
+class BatchResult:
     """What a driver returns for one start of the hardware. Cycles come from its counters."""
 
     outputs: dict[str, NDArray[Any]]  # by tensor name, one sample for each row

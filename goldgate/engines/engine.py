@@ -15,7 +15,7 @@ from goldgate.targets.area import Area
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.tools.sources import Design
 
-from .bus import Batch, Bus
+from .bus import BatchResult, Bus
 from .firmware import Firmware
 
 Program = TypeVar("Program")
@@ -73,7 +73,7 @@ class Deployment(Generic[Program]):
 class Driver(Protocol):
     """One program on one bus. Making it puts the program and the weights in memory."""
 
-    def run(self, inputs: Sequence[Integers]) -> Batch:
+    def run(self, inputs: Sequence[Integers]) -> BatchResult:
         """Run a batch: the codes of each graph input, of shape (samples, height, width, channels).
 
         Gives, in the same layout, every tensor that is exposed, read by a host layer, or an

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 import numpy as np
 
 from .bus import Bus, HardwareError
+from .control import ControlPort
 from .registers import board_registers as registers
 
 SHELL = 0x2000  # from the engine's registers
 CYCLES_A_POLL = 100  # Python on a Cortex-A9 takes far longer
-_CANCEL_CYCLES = 1_000_000
 _ERRORS = {
     "bus_error": "the memory gave a bad response",
     "length_error": "the frames or their results have another length than was set",
@@ -33,13 +33,13 @@ def move(bus: Bus, data: bytes, frame_bytes: int, result_bytes: int, cycles: int
     slots = np.zeros((len(data) // in_bytes, slot_bytes(in_bytes)), np.uint8)
     slots[:, :in_bytes] = np.frombuffer(data, np.uint8).reshape(-1, in_bytes)
     size = frames * result_bytes // out_bytes * slot_bytes(out_bytes)
-    cancel(bus)
+    control = control_port(bus)
+    control.cancel()
     with ExitStack() as buffers:
         source = bus.allocate(slots.size)
         buffers.callback(bus.release, source)
         destination = bus.allocate(size)
         buffers.callback(bus.release, destination)
-        buffers.callback(cancel, bus)  # or it could go on writing to released memory
         bus.store(source, slots.tobytes())
         for register, value in (
             (registers.FRAMES, frames),
@@ -48,25 +48,31 @@ def move(bus: Bus, data: bytes, frame_bytes: int, result_bytes: int, cycles: int
             (registers.INPUT_BYTES, slots.size),
             (registers.RESULT_ADDRESS, destination),
             (registers.RESULT_BYTES, size),
-            (registers.CONTROL, registers.CONTROL.pack(start=1)),
         ):
             bus.write(SHELL + register.address, value)
-        status = _await_idle(bus, cycles + size, "the stream's results did not come")
-        if causes := [cause for field, cause in _ERRORS.items() if status[field]]:
-            raise HardwareError(f"the stream failed: {'; '.join(causes)}")
+        with control.cancelled_on_failure():
+            control.command(start=1)
+            if not control.becomes_idle(_polls(cycles + size)):
+                raise HardwareError(
+                    f"the stream's results did not come within {cycles + size:,} cycles"
+                )
+        control.check(_ERRORS, "move the frames")
         results = np.frombuffer(bus.load(destination, size), np.uint8)
     return results.reshape(-1, slot_bytes(out_bytes))[:, :out_bytes].tobytes()
 
 
 def cancel(bus: Bus) -> None:
     """Stop the mover, if there is one and it is running."""
-    bus.write(SHELL + registers.CONTROL.address, registers.CONTROL.pack(cancel=1))
-    _await_idle(bus, _CANCEL_CYCLES, "the stream mover did not stop")
+    control_port(bus).cancel()
 
 
-def _await_idle(bus: Bus, cycles: int, failure: str) -> dict[str, int]:
-    for _ in range(cycles // CYCLES_A_POLL + 1000):
-        status = registers.STATUS.unpack(bus.read(SHELL + registers.STATUS.address))
-        if not status["busy"]:
-            return status
-    raise HardwareError(f"{failure} within {cycles:,} cycles")
+def control_port(bus: Bus) -> ControlPort:
+    """The mover's control and status registers."""
+    polls = _polls(registers.CANCEL_CYCLES)
+    return ControlPort(
+        bus, "the stream mover", registers.CONTROL, registers.STATUS, SHELL, cancel_polls=polls
+    )
+
+
+def _polls(cycles: int) -> int:
+    return cycles // CYCLES_A_POLL + 1000

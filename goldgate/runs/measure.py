@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from goldgate.engines.bus import Batch, HardwareError
+from goldgate.engines.bus import BatchResult, HardwareError
 from goldgate.golden.graph import Integers
 from goldgate.sim.scoreboard import Difference
 
@@ -91,7 +91,7 @@ def measure(
     """
     began = time.monotonic()
     result = Measurement()
-    batches: list[Batch] = []
+    batches: list[BatchResult] = []
     tasks = [plan.opening + plan.chunks[:1], *([rows] for rows in plan.chunks[1:])]
     checkpoint = FinishedBatches(job, resume) if resume and len(tasks) > 1 else None
     outcomes = _outcomes(job, inputs, tasks, jobs, cluster, on_cycles, checkpoint)
@@ -123,7 +123,7 @@ def measure(
     return result
 
 
-def _interval(batches: list[Batch], rows: list[Rows]) -> float | None:
+def _interval(batches: list[BatchResult], rows: list[Rows]) -> float | None:
     """The mean over every gap between two results of one batch."""
     spans, gaps = 0.0, 0
     for batch, count in zip(batches, map(len, rows), strict=False):

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from goldgate.engines.bus import Batch
+from goldgate.engines.bus import BatchResult
 from goldgate.golden.graph import Integers
 from goldgate.sim.scoreboard import first_difference
 from goldgate.tools.digest import digest
@@ -39,14 +39,14 @@ class FinishedBatches:
             with self._path(inputs).open("rb") as file, np.lib.npyio.NpzFile(file) as kept:
                 counts = json.loads(str(kept["counts"]))
                 outputs = {name: kept[f"arr_{at}"] for at, name in enumerate(counts["outputs"])}
-            batch = Batch(**counts | {"outputs": outputs})
+            batch = BatchResult(**counts | {"outputs": outputs})
             differs = first_difference(self._job.graph, inputs, outputs)
         except Exception:  # whatever the file holds, simulating gives the answer
             return None
         # Only batches that matched are saved, so a difference is the file's fault.
         return None if differs else Outcome(batch, None)
 
-    def save(self, inputs: Sequence[Integers], batch: Batch) -> None:
+    def save(self, inputs: Sequence[Integers], batch: BatchResult) -> None:
         """Keep a batch that matched. A run that cannot do so goes on, and only cannot resume."""
         counts = json.dumps(vars(batch) | {"outputs": list(batch.outputs)}, default=int)
         unfinished = self._path(inputs).with_suffix(f".{uuid4().hex}.npz")

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from goldgate.engines.bus import Batch, HardwareError
+from goldgate.engines.bus import BatchResult, HardwareError
 from goldgate.engines.engine import Driver
 from goldgate.golden.graph import Integers
 from goldgate.sim.scoreboard import Difference, first_difference
@@ -20,7 +20,7 @@ from .job import Job
 class Outcome:
     """One start of the hardware. `simulated` has every cycle spent, register accesses included."""
 
-    batch: Batch | None
+    batch: BatchResult | None
     failure: Difference | HardwareError | None
     simulated: int = 0
 

@@ -47,7 +47,7 @@ module gg_array_control
     input wire       mark,
     input wire [1:0] activity
 );
-  localparam int PATIENCE_W = 16;
+  localparam int WATCHDOG_W = $clog2(WATCHDOG_CYCLES);
 
   typedef enum logic [1:0] {
     IDLE,
@@ -64,7 +64,7 @@ module gg_array_control
   logic [31:0] input_address, output_address, first_cycles;
   logic [23:0] samples_done;
   logic [47:0] cycles;
-  logic [PATIENCE_W:0] still;
+  logic [WATCHDOG_W:0] still;
   logic [LAYER_VALUE_WIDTH-1:0] layer;
   logic [127:0] counters;
   logic [2:0] fault, new_fault;
@@ -78,7 +78,7 @@ module gg_array_control
   assign samples = settings[8*SAMPLES_ADDRESS+:24];
   assign regions = {output_address, input_address, settings[8*WORK_ADDRESS_ADDRESS+:32]};
   assign new_fault = bus_error ? FAULT_BUS : illegal ? FAULT_INSTRUCTION
-      : still[PATIENCE_W] ? FAULT_STALLED : FAULT_NONE;
+      : still[WATCHDOG_W] ? FAULT_STALLED : FAULT_NONE;
 
   always_ff @(posedge clk) begin
     if (write_enable && write_address == 12'(LAYER_ADDRESS)) begin

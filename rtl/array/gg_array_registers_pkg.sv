@@ -7,6 +7,8 @@ package gg_array_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
   localparam int ARRAY_REGISTERS_ADDRESS_W = 7;
+  localparam int WATCHDOG_CYCLES = 65536;
+  localparam int TIMEOUT_FACTOR = 20;
 
   localparam logic [2:0] FAULT_NONE = 3'd0;
   localparam logic [2:0] FAULT_BUS = 3'd1;

@@ -7,6 +7,7 @@ package gg_board_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
   localparam int BOARD_REGISTERS_ADDRESS_W = 6;
+  localparam int CANCEL_CYCLES = 1000000;
 
   localparam int IDENTITY_ADDRESS = 'h0;
   localparam int IDENTITY_BITS = 32;

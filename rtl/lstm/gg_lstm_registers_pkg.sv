@@ -7,6 +7,8 @@ package gg_lstm_registers_pkg;
   // No one module uses every constant.
   // verilator lint_off UNUSEDPARAM
   localparam int LSTM_REGISTERS_ADDRESS_W = 8;
+  localparam int TIMEOUT_FACTOR = 4;
+  localparam int TIMEOUT_SPARE_CYCLES = 1000;
 
   localparam logic [1:0] INITIAL_STATE_ZERO = 2'd0;
   localparam logic [1:0] INITIAL_STATE_KEPT = 2'd1;

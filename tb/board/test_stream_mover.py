@@ -75,7 +75,9 @@ def begin(bus, frames, beats, input_slots=None, result_slots=None):
 
 
 def errors(bus):
-    status = mover._await_idle(bus, CYCLES, "it did not end")
+    control = mover.control_port(bus)
+    assert control.becomes_idle(CYCLES // mover.CYCLES_A_POLL + 1000)
+    status = control.status()
     return {name for name, value in status.items() if value}
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from goldgate import golden
 from goldgate.engines import registry
-from goldgate.engines.registers import lstm_registers, reader_registers
+from goldgate.engines.registers import array_registers, lstm_registers, reader_registers
 from goldgate.engines.registers.reader_registers import ReaderSource
 from goldgate.golden.graph import INT8, INT16, Format
 from goldgate.targets.boards import PYNQ_Z2
@@ -175,6 +175,13 @@ class Altered(Processor):
         return self.session.read(address - PYNQ_Z2.engine_base) ^ self.bits * (
             address == self.address
         )
+
+
+def test_the_array_prints_all_of_its_cycle_counter(bundles, boards):
+    console = Console(Altered(boards("array"), array_registers.CYCLES_HIGH, 0xFEDC))
+    assert serve((for_host(bundles("array")[1]), console))[0][0] == 0
+    high, low = divmod(int(console.text.splitlines()[1].split()[-2]), 2**32)
+    assert high == 0xFEDC and 0 < low < 100_000
 
 
 def test_other_hardware_and_faults_are_reported(bundles, boards, tmp_path):

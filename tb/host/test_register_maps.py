@@ -12,7 +12,7 @@ from scripts.generate_registers import main
 
 SOURCE = """
 enum opcode { halt = 0; conv = 5 { desc = "a | b"; }; };
-addrmap demo {
+addrmap demo #(longint unsigned WAIT_CYCLES = 5000) {
   reg { field {} start[0:0] = 0; field { sw = r; } state[7:4] = 3; } control @ 0x4;
   regfile { reg { field {} value[32]; } cycles; } layer[4] @ 0x10 += 8;
   reg {
@@ -30,14 +30,17 @@ USER = """module user (input gg_demo_pkg::instruction_t word, output logic parit
   assign parity = ^word;
   if ($bits(word) != 72 || INSTRUCTION_BASE_LSB != 8 || INSTRUCTION_BASE_WIDTH != 32 ||
       OPCODE_CONV != 5 || CONTROL_RESET != 'h30 || LAYER_CYCLES_STRIDE != 8 ||
-      SCORES_ADDRESS != 'h80 || DEMO_ADDRESS_W != 8) begin : g_wrong
+      SCORES_ADDRESS != 'h80 || DEMO_ADDRESS_W != 8 || WAIT_CYCLES != 5000) begin : g_wrong
     $error("wrong");
   end
 endmodule
 """
 PROGRAM = """#include <stddef.h>
 #include "demo.h"
-int main(void) { return offsetof(demo_t, scores) != 0x80 || DEMO__CONTROL__STATE_bm != 0xf0; }
+int main(void) {
+  return offsetof(demo_t, scores) != 0x80 || DEMO__CONTROL__STATE_bm != 0xf0 ||
+         DEMO__WAIT_CYCLES != 5000;
+}
 """
 
 
@@ -61,7 +64,7 @@ def test_python_packs_and_unpacks_a_wide_record(root):
     assert instruction.pack(**fields) == 0x80_000000_DEADBEEF_05
     assert instruction.unpack(0x80_000000_DEADBEEF_05) == fields
     assert demo["CONTROL"].fields["state"] == Field(4, 4, reset=3)
-    assert demo["CONTROL"].reset == 0x30
+    assert (demo["CONTROL"].reset, demo["WAIT_CYCLES"]) == (0x30, 5000)
     assert (demo["LAYER_CYCLES"].at(3), demo["SCORES"].at(15)) == (0x28, 0xBC)
     with pytest.raises(ValueError, match="zero_point holds -128 to 127, not 128"):
         instruction.pack(zero_point=128)
@@ -77,6 +80,7 @@ def test_the_package_the_header_and_the_table_agree(root):
     subprocess.run([root / "main"], check=True)
     table = (root / "docs/registers/demo.md").read_text()
     assert "|  | state | 7:4 | r | 0x3 |  |" in table
+    assert "| `WAIT_CYCLES` | 5,000 |" in table
     assert r"| 5 | conv | a \| b |" in table
 
 

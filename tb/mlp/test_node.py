@@ -14,7 +14,7 @@ from goldgate.engines.mlp import mailbox
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE
 from goldgate.engines.mlp.node import BASE, RIGHT, Node, NodeError
-from goldgate.engines.mlp.program import Job
+from goldgate.engines.mlp.program import NodeJob
 from goldgate.engines.registers import mlp_registers as registers
 from goldgate.engines.registers.mlp_commands import COMMAND, Operation
 from goldgate.engines.registers.mlp_registers import Fault
@@ -79,7 +79,7 @@ async def its_gradients_cross_the_line_and_the_peers_are_added(dut):
     weights = cases.random_weights(generator, program)
     batches = [cases.random_batch(generator, program, 7) for _ in range(count(3, icarus=2))]
     steps = cases.golden_steps(weights, batches)
-    job = Job(program)
+    job = NodeJob(program)
     job.load(weights)
     for batch in batches:
         job.step(batch.inputs[:4], batch.targets[:4], batch.multiplier, batch.shift)
@@ -113,7 +113,7 @@ async def a_job_lasts_until_its_own_words_have_left(dut):
     peer.limit = 0
     program = compiled((47, 23))  # 276 beats: a few more than the link holds
     weights = cases.random_weights(rng(), program)
-    job = Job(program)
+    job = NodeJob(program)
     job.load(weights)
     job.broadcast()
 
@@ -171,7 +171,7 @@ async def idle(dut, cycles):
     await ClockCycles(dut.clk, cycles)
 
 
-class Tampered(Job):
+class Tampered(NodeJob):
     """A sound job, but for what `change` does to its commands and `extra` to its result's size."""
 
     def __init__(self, program, weights, change=bytes, extra=0):

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.engines.bus import Batch, Bus, HardwareError
+from goldgate.engines.bus import BatchResult, Bus, HardwareError
+from goldgate.engines.control import ControlPort
 from goldgate.engines.registers import array_registers as registers
 from goldgate.engines.registers.array_registers import CONTROL, STATUS, Fault
 
 from .geometry import WORD_BYTES, Geometry
 from .program import Place, Program
 
-PATIENCE = 20  # times the estimate, for a slow memory
-STALL_CYCLES = 1 << 17  # more than the hardware's own watchdog waits
-RESET_POLLS = 1000
 SPLIT = {
     "compute": registers.LAYER_COMPUTE,
     "weights": registers.LAYER_WEIGHTS,
@@ -29,12 +27,14 @@ SPLIT = {
 FAULTS = {
     Fault.BUS: "a memory access got a bad response; check the addresses of its buffers",
     Fault.INSTRUCTION: "it met an illegal instruction; compile the model again",
-    Fault.STALLED: "nothing moved for 65,536 cycles; check the memory and the program",
+    Fault.STALLED: f"nothing moved for {registers.WATCHDOG_CYCLES:,} cycles; "
+    "check the memory and the program",
     Fault.SETUP: "its samples and its program's words must each number 1 to 16,777,215",
 }
 
 
 def read_geometry(bus: Bus) -> Geometry:
+    """The sizes that the array was built with. Other hardware raises `HardwareError`."""
     identity, expected = bus.read(registers.IDENTITY.address), registers.IDENTITY.reset
     if identity != expected:
         raise HardwareError(
@@ -61,6 +61,7 @@ class ArrayDriver:
                 "compile the model for this hardware"
             )
         self._bus, self._program, self._has_run = bus, program, False
+        self._control = ControlPort(bus, "the array", CONTROL, STATUS, cancel_field="soft_reset")
         self.code_address = bus.allocate(len(program.code) + program.work_bytes + 4096)
         self._work_address = self.code_address + len(program.code) + -len(program.code) % 4096
         bus.store(self.code_address, program.code)
@@ -68,15 +69,15 @@ class ArrayDriver:
             bus.store(self._work_address + offset, data)
 
     def close(self) -> None:
+        """Release the memory that holds the program."""
         self._bus.release(self.code_address)
 
     def reset(self) -> None:
         """Stop whatever runs and clear the status. The next batch fetches its program anew."""
-        self._bus.write(CONTROL.address, CONTROL.pack(soft_reset=1))
-        if all(self._status()["busy"] for _ in range(RESET_POLLS)):
-            raise HardwareError("the array's bursts do not end; reset the memory system")
+        self._control.cancel()
 
-    def run(self, inputs: Sequence[NDArray[Any]]) -> Batch:
+    def run(self, inputs: Sequence[NDArray[Any]]) -> BatchResult:
+        """Run a batch, given each input tensor's codes with one sample in each row."""
         bus, program, samples = self._bus, self._program, len(inputs[0])
         records = np.zeros((samples, program.input_bytes), np.uint8)
         for place, codes in zip(program.inputs, inputs, strict=True):
@@ -87,13 +88,9 @@ class ArrayDriver:
             output_address = bus.allocate(samples * program.output_bytes)
             buffers.callback(bus.release, output_address)
             bus.store(input_address, records.tobytes())
-            try:
+            with self._control.cancelled_on_failure():
                 self.start(samples, input_address, output_address)
                 self._wait(samples)
-            except BaseException:
-                with suppress(Exception):  # the first failure is the one to report
-                    self.reset()  # or it would go on writing to released memory
-                raise
             loaded = bus.load(output_address, samples * program.output_bytes)
         records = np.frombuffer(loaded, np.uint8).reshape(samples, -1)
         low, high, first = (
@@ -101,14 +98,13 @@ class ArrayDriver:
             for register in (registers.CYCLES_LOW, registers.CYCLES_HIGH, registers.FIRST_CYCLES)
         )
         outputs = {place.name: self._tensor(records, place).copy() for place in program.outputs}
-        return Batch(outputs, high << 32 | low, first, self._layers())
+        return BatchResult(outputs, high << 32 | low, first, self._layers())
 
     def start(self, samples: int, input_address: int, output_address: int) -> None:
         """A batch that is still running, as after a killed process, is stopped first."""
         bus, program = self._bus, self._program
-        if self._status()["busy"]:
-            self.reset()
-        # Another driver's program, wherever it lies, has another address than this one.
+        self._control.cancel_if_busy()
+        # Another driver's program is stored at another address than this one.
         same = self._has_run and bus.read(registers.PROGRAM_ADDRESS.address) == self.code_address
         for register, value in (
             (registers.PROGRAM_ADDRESS, self.code_address),
@@ -121,17 +117,16 @@ class ArrayDriver:
             (registers.OUTPUT_STRIDE, program.output_bytes),
         ):
             bus.write(register.address, value)
-        bus.write(CONTROL.address, CONTROL.pack(start=1, same_program=same))
+        self._control.command(start=1, same_program=same)
         self._has_run = True
 
     def _wait(self, samples: int) -> None:
-        self._bus.wait_for_interrupt(PATIENCE * samples * self._program.cycles + STALL_CYCLES)
-        if fault := self._status()["fault"]:
+        expected = registers.TIMEOUT_FACTOR * samples * self._program.cycles
+        # Longer than the hardware's own watchdog, whose fault says more than a timeout does.
+        self._bus.wait_for_interrupt(expected + 2 * registers.WATCHDOG_CYCLES)
+        if fault := self._control.status()["fault"]:
             raise HardwareError(f"the array stopped: {FAULTS[Fault(fault)]}")
-        self._bus.write(CONTROL.address, CONTROL.pack(acknowledge=1))
-
-    def _status(self) -> dict[str, int]:
-        return STATUS.unpack(self._bus.read(STATUS.address))
+        self._control.command(acknowledge=1)
 
     def _tensor(self, records: NDArray[np.uint8], place: Place) -> NDArray[Any]:
         dtype = self._program.geometry.dtype

@@ -4,28 +4,29 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bus import Batch, Bus, HardwareError
+from ..bus import BatchResult, Bus, HardwareError
+from ..control import ControlPort
 from ..registers import lstm_registers as registers
 from .program import Pass, Program
 
-_PATIENCE = 4  # times the estimate, for a busy memory
-_CANCEL_POLLS = 1000
 _ERRORS = {
     "bus_error": "the memory gave a bad response",
     "framing_error": "a stream's frame ended early or late",
-    "order_error": "the order was illegal or too large",
+    "order_error": "the command was illegal or too large",
 }
 
 
 class Driver:
+    """Making one checks that the hardware suits the program, and stores its weights in memory."""
+
     def __init__(self, bus: Bus, program: Program) -> None:
         self._bus, self._program = bus, program
+        self._control = ControlPort(bus, "the LSTM engine", registers.CONTROL, registers.STATUS)
         if bus.read(registers.IDENTITY.address) != registers.IDENTITY.reset:
             raise HardwareError("this hardware is not the LSTM engine, or is another version of it")
         found = registers.GEOMETRY.unpack(bus.read(registers.GEOMETRY.address))
@@ -43,10 +44,11 @@ class Driver:
         self._kept_sequences = 0
 
     def close(self) -> None:
+        """Release the memory that holds the weights."""
         while self._frames:
             self._bus.release(self._frames.pop())
 
-    def run(self, inputs: Sequence[NDArray[Any]], carry_state: bool = False) -> Batch:
+    def run(self, inputs: Sequence[NDArray[Any]], carry_state: bool = False) -> BatchResult:
         """With `carry_state`, each sequence goes on from the state in which the last call left it.
 
         That state stays on chip, so it needs a model of one pass and at most four sequences.
@@ -68,7 +70,7 @@ class Driver:
             for job in program.passes:
                 cycles += self._load(job.image)
                 self._describe(job, count, given, results, carry_state)
-                spent = self._order("run", count * job.cycles)
+                spent = self._execute("run", count * job.cycles)
                 first_cycles = cycles + bus.read(registers.FIRST_CYCLES.address)
                 cycles += spent
                 for stage, layer in enumerate(job.layers, job.job["first_stage"]):
@@ -79,7 +81,7 @@ class Driver:
             bus.release(given)
         if program.keeps_state and count <= 1 << program.passes[0].job["slots_log2"]:
             self._kept_sequences = count
-        return Batch(
+        return BatchResult(
             {
                 name: values.view("<i4")[:, output.offsets // 2]
                 if output.is_cells
@@ -94,8 +96,8 @@ class Driver:
 
     def _notice_other_users(self) -> None:
         """After a reset or another driver's run, nothing of ours is on chip."""
-        if self._status()["busy"]:  # it would ignore our registers, and end with another's job
-            self._cancel()
+        if self._control.cancel_if_busy():
+            self._resident = None
         loaded_from = self._bus.read(registers.MODEL_ADDRESS.address)
         if self._resident is None or loaded_from != self._frames[self._resident]:
             self._resident, self._written, self._kept_sequences = None, {}, 0
@@ -121,7 +123,7 @@ class Driver:
         self._set(registers.MODEL_ADDRESS.address, self._frames[index])
         model = registers.MODEL.pack(groups=image.groups, bytes=len(image.frame))
         self._set(registers.MODEL.address, model)
-        cycles = self._order("load", image.cycles)
+        cycles = self._execute("load", image.cycles)
         self._resident = index
         return cycles
 
@@ -152,29 +154,17 @@ class Driver:
             self._bus.write(address, value)
             self._written[address] = value
 
-    def _status(self) -> dict[str, int]:
-        return registers.STATUS.unpack(self._bus.read(registers.STATUS.address))
-
-    def _cancel(self) -> None:
-        self._resident = None
-        self._bus.write(registers.CONTROL.address, registers.CONTROL.pack(cancel=1))
-        if all(self._status()["busy"] for _ in range(_CANCEL_POLLS)):
-            raise HardwareError("the LSTM engine's bursts do not end: reset the memory system")
-
-    def _order(self, kind: str, expected_cycles: int) -> int:
-        """Give an order, wait for its end, and return the cycles that it took."""
+    def _execute(self, command: str, expected_cycles: int) -> int:
+        """Give a command, wait for its end, and return the cycles that it took."""
         bus = self._bus
-        bus.write(registers.CONTROL.address, registers.CONTROL.pack(**{kind: 1}))
-        try:
-            bus.wait_for_interrupt(_PATIENCE * expected_cycles + 1000)
-        except BaseException:  # its buffers are about to be released
-            with suppress(Exception):  # the first failure is the one to report
-                self._cancel()
-            raise
-        status = self._status()
+        limit = registers.TIMEOUT_FACTOR * expected_cycles + registers.TIMEOUT_SPARE_CYCLES
+        resident, self._resident = self._resident, None  # after a cancel, load it again
+        with self._control.cancelled_on_failure():
+            self._control.command(**{command: 1})
+            bus.wait_for_interrupt(limit)
+        self._resident = resident
         bus.write(registers.STATUS.address, registers.STATUS.pack(done=1))
-        if causes := [cause for field, cause in _ERRORS.items() if status[field]]:
-            raise HardwareError(f"the LSTM engine failed to {kind}: {'; '.join(causes)}")
+        self._control.check(_ERRORS, command)
         return bus.read(registers.CYCLES.address)
 
 

@@ -12,7 +12,7 @@ from goldgate.engines.bus import Bus, HardwareError
 from goldgate.engines.registers.mlp_registers import Fault
 
 from .node import LEFT, RIGHT, TIMEOUT_CYCLES, Node, NodeError
-from .program import Job, Program, Results, Wide
+from .program import NodeJob, Program, Results, Wide
 
 Weights = Sequence[Wide]
 
@@ -91,19 +91,19 @@ class Ring:
             job.infer(share)
         return _joined_outputs(self._run(jobs))[0]
 
-    def _jobs(self, weights: Weights | None = None) -> list[Job]:
-        jobs = [Job(self.program) for _ in self.nodes]
+    def _jobs(self, weights: Weights | None = None) -> list[NodeJob]:
+        jobs = [NodeJob(self.program) for _ in self.nodes]
         if weights is not None:
             jobs[0].load(weights)
             for job in jobs:
                 job.broadcast()
         return jobs
 
-    def _run(self, jobs: list[Job]) -> list[Results]:
+    def _run(self, jobs: list[NodeJob]) -> list[Results]:
         self._start(jobs)
         return self._finish()
 
-    def _start(self, jobs: list[Job]) -> None:
+    def _start(self, jobs: list[NodeJob]) -> None:
         # For every job: a board that was reset has lost its place, and would train alone.
         for rank, node in enumerate(self.nodes):
             node.take_over()

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from goldgate.engines.bus import Bus, HardwareError
+from goldgate.engines.control import ControlPort
 from goldgate.engines.registers import mlp_registers as registers
 from goldgate.engines.registers.layout import Register
 from goldgate.engines.registers.mlp_registers import Fault
 
-from .program import Job, Results
+from .program import NodeJob, Results
 
 BASE = 0x8003_0000
 LEFT, RIGHT = 0, 1
@@ -43,6 +42,10 @@ class NodeError(HardwareError):
 class Node:
     def __init__(self, bus: Bus, name: str = "the board", timeout: int = TIMEOUT_CYCLES) -> None:
         self.bus, self.name, self.timeout = bus, name, timeout
+        self._polls = max(timeout // 50, 300)
+        self._control = ControlPort(
+            bus, name, registers.CONTROL, registers.STATUS, BASE, cancel_polls=self._polls
+        )
         if (identity := self._read(registers.IDENTITY)) != registers.IDENTITY.reset:
             raise HardwareError(f"{name} is no MLP node of this version: it reads {identity:#010x}")
         logarithms = registers.GEOMETRY.unpack(self._read(registers.GEOMETRY))
@@ -51,10 +54,7 @@ class Node:
 
     def take_over(self) -> None:
         """End what an interrupted driver left running, since a busy node ignores its settings."""
-        if self._status()["busy"]:
-            self.cancel()
-            if not self._poll(lambda: not self._status()["busy"]):
-                raise HardwareError(f"{self.name} still waits for its memory: reset both")
+        self._control.cancel_if_busy()
         self.write(registers.STATUS, registers.STATUS.pack(done=1))
         self.write(registers.TIMEOUT, self.timeout)
 
@@ -77,10 +77,10 @@ class Node:
         }
 
     def await_link(self, side: int) -> None:
-        if not self._poll(lambda: self.link(side)["connected"]):
+        if not any(self.link(side)["connected"] for _ in range(self._polls)):
             raise HardwareError(f"{self.name} has no peer on its {('left', 'right')[side]} cable")
 
-    def prepare(self, job: Job) -> None:
+    def prepare(self, job: NodeJob) -> None:
         commands = job.commands
         self._job = job
         self._commands = self.bus.allocate(len(commands))
@@ -92,15 +92,15 @@ class Node:
         self.write(registers.RESULT_BYTES, job.result_bytes)
 
     def start(self) -> None:
-        self.write(registers.CONTROL, registers.CONTROL.pack(start=1))
+        self._control.command(start=1)
 
     def cancel(self) -> None:
-        self.write(registers.CONTROL, registers.CONTROL.pack(cancel=1))
+        self._control.command(cancel=1)
 
     def finish(self, cycles: int) -> Results:
         """Wait for the job, whose own work takes at most `cycles`, and free its memory."""
         self.bus.wait_for_interrupt(cycles + 3 * self.timeout)
-        if not self._status()["done"]:
+        if not self._control.status()["done"]:
             raise HardwareError(f"{self.name} interrupted before its job had ended")
         self.write(registers.STATUS, registers.STATUS.pack(done=1))
         try:
@@ -112,14 +112,8 @@ class Node:
 
     def check(self) -> None:
         """Raise the fault of the last job or exchange, if it had one."""
-        if fault := self._status()["fault"]:
+        if fault := self._control.status()["fault"]:
             raise NodeError(self.name, Fault(fault))
-
-    def _status(self) -> dict[str, int]:
-        return registers.STATUS.unpack(self._read(registers.STATUS))
-
-    def _poll(self, condition: Callable[[], object]) -> bool:
-        return any(condition() for _ in range(max(self.timeout // 50, 300)))
 
     def _read(self, register: Register, index: int = 0) -> int:
         return self.bus.read(BASE + register.at(index))

@@ -82,7 +82,7 @@ class Results:
     weights: list[list[Wide]]  # for each `store`
 
 
-class Job:
+class NodeJob:
     """One board's commands from a start to its interrupt, and the layout of their results."""
 
     def __init__(self, program: Program) -> None:

@@ -4,6 +4,9 @@ from enum import IntEnum
 
 from .layout import Field, Register
 
+WATCHDOG_CYCLES = 65536
+TIMEOUT_FACTOR = 20
+
 
 class Fault(IntEnum):
     NONE = 0

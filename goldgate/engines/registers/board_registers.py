@@ -2,6 +2,7 @@
 
 from .layout import Field, Register
 
+CANCEL_CYCLES = 1000000
 IDENTITY = Register(
     "identity",
     0x0,

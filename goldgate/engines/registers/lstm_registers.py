@@ -4,6 +4,9 @@ from enum import IntEnum
 
 from .layout import Field, Register
 
+TIMEOUT_FACTOR = 4
+TIMEOUT_SPARE_CYCLES = 1000
+
 
 class InitialState(IntEnum):
     ZERO = 0

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bus import Batch, Bus, HardwareError
+from ..bus import BatchResult, Bus, HardwareError
+from ..control import ControlPort
 from ..registers import reader_registers as registers
 from ..registers.reader_registers import ReaderSource
 from .program import Program, Table
@@ -33,6 +34,7 @@ class StreamDriver:
 
     def __init__(self, bus: Bus, program: Program) -> None:
         self.bus = bus
+        self._control = ControlPort(bus, "the reader", registers.COMMAND, registers.STATUS)
         self.load(program)
 
     def load(self, program: Program) -> None:
@@ -45,7 +47,8 @@ class StreamDriver:
         self.program, self._checksum = program, program.checksum
         self._restore_weights()
 
-    def run(self, inputs: Sequence[NDArray[Any]]) -> Batch:
+    def run(self, inputs: Sequence[NDArray[Any]]) -> BatchResult:
+        """Stream a batch through the network, given its codes with one sample in each row."""
         bus, program = self.bus, self.program
         (codes,) = inputs
         cycles = 2 * (program.latency + len(codes) * program.interval) + _SPARE_CYCLES
@@ -58,7 +61,7 @@ class StreamDriver:
         self._restore_weights()
         self.select(ReaderSource.STREAM)
         bus.write(registers.STATUS.address, _FRAME_ERRORS | _RESULT)
-        bus.write(registers.COMMAND.address, registers.COMMAND.pack(clear=1))
+        self._control.command(clear=1)
         results = bus.stream(
             program.input.to_beats(codes).astype(element).tobytes(),
             program.input.slots.size * element.itemsize,
@@ -67,7 +70,7 @@ class StreamDriver:
         )
         self._check_frames()
         work = [bus.read(registers.WORK.at(index)) for index in range(len(program.layers))]
-        return Batch(
+        return BatchResult(
             {program.output.tensor: program.output.from_beats(np.frombuffer(results, element))},
             cycles=bus.read(registers.LAST_RESULT.address),
             first_result_cycles=bus.read(registers.FIRST_RESULT.address),
@@ -78,13 +81,14 @@ class StreamDriver:
         )
 
     def select(self, source: ReaderSource) -> None:
+        """Take frames from this source, once the frame under way has ended."""
         self.bus.write(registers.CONTROL.address, source)
 
     def play(self) -> None:
         """Send the ROM's pictures through the network."""
         if not self.program.pictures:
             raise HardwareError("this reader has no ROM: build it with PICTURES above 0")
-        self.bus.write(registers.COMMAND.address, registers.COMMAND.pack(play=1))
+        self._control.command(play=1)
         self.select(ReaderSource.ROM)
 
     def read_out(self) -> ReadOut:
@@ -119,9 +123,8 @@ class StreamDriver:
     def _pause(self) -> ReaderSource:
         source = ReaderSource(self.bus.read(registers.CONTROL.address))
         self.select(ReaderSource.NOTHING)
-        for _ in range(self.program.latency + self.program.interval + _SPARE_CYCLES):
-            if not registers.STATUS.unpack(self.bus.read(registers.STATUS.address))["busy"]:
-                return source
+        if self._control.becomes_idle(self.program.latency + self.program.interval + _SPARE_CYCLES):
+            return source
         self.select(source)
         raise HardwareError("a frame is still under way: stop its source, and take its result")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from goldgate import golden
-from goldgate.engines.bus import Batch
+from goldgate.engines.bus import BatchResult
 from goldgate.flows.open_bundle import open_bundle
 from goldgate.runs.job import Job
 from goldgate.runs.resume import FinishedBatches
@@ -29,7 +29,7 @@ def keep(folder):
     """Golden outputs stand in for the RTL's, as only the naming is in question."""
     for number, (checkpoint, target) in enumerate(checkpoints(folder)):
         outputs = golden.trace(target.graph, target.codes)
-        checkpoint.save(target.codes, Batch(outputs, number, number, {}))
+        checkpoint.save(target.codes, BatchResult(outputs, number, number, {}))
 
 
 def test_another_process_finds_each_batch_and_no_other(tmp_path):
@@ -49,7 +49,7 @@ def test_a_damaged_batch_is_not_found_and_a_users_file_is_not_cleared(tmp_path, 
     outputs = golden.trace(target.graph, target.codes)
     change = {"other values": lambda codes: codes ^ 1, "other shape": lambda codes: codes[:0]}
     outputs = {name: change.get(damage, np.copy)(codes) for name, codes in outputs.items()}
-    kept.save(target.codes, Batch(outputs, 1, 1, {}))
+    kept.save(target.codes, BatchResult(outputs, 1, 1, {}))
     [path] = tmp_path.iterdir()
     content = path.read_bytes()
     path.write_bytes({"empty": b"", "cut": content[:-99], "no archive": b"x"}.get(damage, content))

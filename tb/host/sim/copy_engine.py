@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from goldgate.engines.bus import Batch
+from goldgate.engines.bus import BatchResult
 from goldgate.engines.engine import Engine, Estimate
 from goldgate.golden.ops.movement import Reshape
 from goldgate.targets.area import Area
@@ -43,7 +43,7 @@ class CopyDriver:
         for address in buffers:
             bus.release(address)
         totals = [sum(layers.values()) for layers in spent]
-        return Batch(
+        return BatchResult(
             outputs, sum(totals), totals[0], {k: {"cycles": v} for k, v in spent[-1].items()}
         )
 
