@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .flows.debug import debug
     from .flows.doctor import doctor
     from .flows.estimate import estimate
+    from .flows.init import init
+    from .flows.mutate import mutate
     from .flows.run import run
     from .flows.sweep import sweep
     from .flows.synth import synth
@@ -32,6 +34,8 @@ __all__ = [
     "doctor",
     "estimate",
     "forecast",
+    "init",
+    "mutate",
     "run",
     "sweep",
     "synth",

@@ -75,6 +75,13 @@ def parser() -> argparse.ArgumentParser:
     _rtl_option(synth)
     _verilog_options(synth, "synthesize this module of your own files, given in place of MODEL")
 
+    init = verb("init", "write a first bench and a CI workflow for your own Verilog", out=".")
+    _sources_argument(init)
+    _verilog_options(init, "the module to test", required=True)
+    _param_option(init.add_argument)
+
+    _mutation_options(verb("mutate", "make small mistakes in your Verilog, to test its benches"))
+
     debug = verb("debug", "replay a failure with waves", out=None)
     debug.add_argument("run", metavar="DIR", help="the --out folder of the run that failed")
     debug.add_argument("--window", type=int, metavar="CYCLES", help="how many to record before it")
@@ -179,6 +186,22 @@ def _simulation_options(command: argparse.ArgumentParser) -> None:
     add("--cluster", metavar="ADDRESS", help="run them on this Dask scheduler's workers")
     add("--waves", action="store_true", help="record the first sample as an FST")
     _rtl_option(command)
+
+
+def _sources_argument(command: argparse.ArgumentParser) -> None:
+    kinds = ".v and .sv files, globs, folders or .f lists"
+    command.add_argument("sources", metavar="FILES", nargs="+", help=kinds)
+
+
+def _mutation_options(command: argparse.ArgumentParser) -> None:
+    _sources_argument(command)
+    add = command.add_argument
+    add("--tests", action="append", metavar="PATH", help="benches (default: all that pytest finds)")
+    add("--pytest-args", metavar="TEXT", help="more for pytest, as in --pytest-args='-k fifo'")
+    add("--count", type=int, metavar="N", help="the most mutants to try (default: 100)")
+    add("--seed", type=int, metavar="N", help="chooses the mutants (default: 1)")
+    add("--sim", choices=("verilator", "icarus"), help="default: that of the benches")
+    add("--jobs", type=int, metavar="N", help="mutants at once (default: one for each core)")
 
 
 def _verilog_options(command: argparse.ArgumentParser, top: str, required: bool = False) -> None:

@@ -1,19 +1,18 @@
-"""Draws mutants of the RTL at random, runs the benches against each, and lists the survivors."""
+"""`make mutate`: the library's mutation testing on rtl/, in a copy of the tree and resumable."""
 
 import argparse
 import hashlib
 import os
-import random
 import shutil
-import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from ci import report, tree
-
-from .mutation.mutants import PACKAGE_FILE, SWITCH, find_all, with_mutants
-from .mutation.records import Records
+from goldgate.tools.user_design import read_source
+from goldgate.verify.mutation import draw
+from goldgate.verify.mutation.records import DrawRecords
 
 OUT = report.ROOT / "build/mutate"
 LEAST_SCORE = 0.95
@@ -27,53 +26,48 @@ def digest_of_tree() -> str:
     return digest.hexdigest()
 
 
-def begin(records: Records, seed: int, count: int, only: str) -> None:
+def begin(records: DrawRecords, seed: int, count: int, only: str) -> None:
     shutil.rmtree(records.folder, ignore_errors=True)
-    copy = records.folder / "tree"
+    copy, jobs = records.folder / "tree", os.environ.get("JOBS", "")
     tree.copy(copy)
-    paths = sorted(copy.glob("rtl/**/*.sv"))
-    sources = {path.relative_to(copy).as_posix(): path.read_text() for path in paths}
-    sites = [mutant for mutant in find_all(sources) if only in mutant.file]
-    if not sites:
-        sys.exit(f"no RTL file with logic has {only!r} in its path")
-    drawn = random.Random(seed).sample(sites, min(count, len(sites)))
-    for file, text in sources.items():
-        own = [(number, mutant) for number, mutant in enumerate(drawn, 1) if mutant.file == file]
-        (copy / file).write_text(with_mutants(text, own))
-    (copy / "rtl/common" / PACKAGE_FILE).write_text(SWITCH)
-    records.begin(digest_of_tree(), len(sites), drawn)
+    paths = {path.relative_to(copy).as_posix(): path for path in sorted(copy.glob("rtl/**/*.sv"))}
+    texts = {file: read_source(path) for file, path in paths.items() if only in file}
+    if not texts:
+        sys.exit(f"no RTL file has {only!r} in its path")
+    draw.begin(records, texts, count, seed, int(jobs) if jobs.isdigit() else os.cpu_count() or 1)
+    records.write("tree", "", digest_of_tree())
 
 
-def summarize(records: Records, seed: int) -> tuple[str, float]:
-    mutants, verdicts = records.mutants(), records.read("verdicts")
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for verdict in sorted(verdicts, key=lambda verdict: verdict["file"]):
-        counts[str(Path(verdict["file"]).parent)][verdict["outcome"]] += 1
-    counts["all"] = sum(counts.values(), Counter())
-    scores = {f: c["killed"] / max(c["killed"] + c["survived"], 1) for f, c in counts.items()}
-    outcomes = ("killed", "equivalent", "survived")
+def as_markdown(found: dict[str, Any]) -> str:
+    folders = defaultdict(list)
+    for mutant in found["mutants"]:
+        folders[str(Path(mutant["file"]).parent)].append(mutant)
+    scores = {folder: draw.score(own) for folder, own in folders.items()} | {"all": found}
     rows = [
-        [f, *(c[outcome] for outcome in outcomes), f"{scores[f]:.1%}"] for f, c in counts.items()
+        [folder, *(score[outcome] for outcome in draw.OUTCOMES), f"{score['score'] or 0:.1%}"]
+        for folder, score in scores.items()
     ]
     parts = [
-        f"# Mutation\n\n{len(verdicts)} judged of {len(mutants)} drawn with seed {seed} from "
-        f"{records.draw()['sites']:,}, in {sum(v['seconds'] for v in verdicts):,.0f} CPU s.\n",
+        f"# Mutation\n\n{len(found['mutants'])} judged of {found['drawn']} drawn with seed "
+        f"{found['seed']} from {found['sites']:,}, in {found['cpu_seconds']:,.0f} CPU s.\n",
         report.table(["Folder", "Killed", "Equivalent", "Survived", "Score"], rows),
     ]
     lists = {
-        title: map(str, sorted(mutants[v["number"]] for v in verdicts if v["outcome"] == outcome))
+        title: [
+            "{file}:{line}: {change}".format(**m)
+            for m in found["mutants"]
+            if m["outcome"] == outcome
+        ]
         for title, outcome in (("Survivors", "survived"), ("Equivalent", "equivalent"))
     }
-    failing = (
-        f"{name}: {test['fails']}".partition("\n")[0]
-        for survey in records.read("surveys")
-        for name, test in survey.items()
-        if "fails" in test
-    )
-    for title, lines in [*lists.items(), ("Tests left out: they fail with no mutant", failing)]:
+    lists["Files that no test simulates"] = found["not_simulated"]
+    lists["Tests left out: they fail with no mutant"] = [
+        f"{name}: {why}".partition("\n")[0] for name, why in found["tests_left_out"].items()
+    ]
+    for title, lines in lists.items():
         if text := "\n".join(lines):
             parts.append(f"## {title}\n\n{report.verbatim(text)}")
-    return "\n".join(parts), scores["all"]
+    return "\n".join(parts)
 
 
 def main() -> int:
@@ -85,24 +79,21 @@ def main() -> int:
     parser.add_argument("--report", action="store_true", help="only sum up what is known so far")
     options = parser.parse_args()
     name = f"seed-{options.seed}-of-{options.count}-{options.only.replace('/', '-')}".rstrip("-")
-    records, status = Records(OUT / name), 0
-    begun = records.draw()
+    records = DrawRecords(OUT / name)
+    begun = records.has("tree")
     if options.report and not begun:
         parser.error(f"no draw has begun in {records.folder}")
     if not options.report:
-        if not begun or not (options.resume or begun["digest"] == digest_of_tree()):
+        if not begun or not (options.resume or records.read("tree") == digest_of_tree()):
             begin(records, options.seed, options.count, options.only)
-        copy, jobs = records.folder / "tree", os.environ.get("JOBS", "")
-        variables = dict.fromkeys(("SHARD", "WAVES", "NIGHTLY", "DATA"), "") | {"SIM": "verilator"}
-        variables |= {"JOBS": jobs if jobs.isdigit() else str(os.cpu_count()), "MUTANT": "0"}
-        command = [sys.executable, "-m", "pytest", "-qq", "-s", "--ignore=tb/host"]
-        command += ["-p", "scripts.mutation.trials", "-p", "no:cacheprovider"]
-        environment = tree.environment(copy) | variables | {"SEED": "1"}
-        status = subprocess.run(command, cwd=copy, env=environment).returncode
-    summary, score = summarize(records, options.seed)
-    (OUT / "summary.md").write_text(summary)
+        copy = records.folder / "tree"
+        variables = dict.fromkeys(("SHARD", "WAVES", "NIGHTLY", "DATA"), "")
+        variables |= {"SIM": "verilator", "SEED": "1"}
+        draw.run_trials(records, ["--ignore=tb/host"], copy, tree.environment(copy) | variables)
+    found = draw.summarize(records)
+    (OUT / "summary.md").write_text(summary := as_markdown(found))
     print(summary)
-    return status or int(score < LEAST_SCORE)
+    return int((found["score"] or 0) < LEAST_SCORE)
 
 
 if __name__ == "__main__":

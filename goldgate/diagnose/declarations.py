@@ -28,13 +28,13 @@ class Declarations:
         return self._matching(_sequencer_registers)
 
     @cached_property
-    def _compilation(self) -> Any:
+    def _elaborated(self) -> hdl.Elaboration | None:
         design = self._design
-        return design and hdl.elaborate(design.file_set(), design.top, design.literals())
+        return design and hdl.Elaboration(design.file_set(), design.top, design.literals())
 
     def _matching(self, find: Callable[[Any], Iterator[str]]) -> Callable[[str], bool]:
         names: dict[str, set[str]] = defaultdict(set)  # by instance
-        for instance in hdl.instances(self._compilation) if self._compilation else ():
+        for instance in self._elaborated.instances() if self._elaborated else ():
             names[instance.name if names else _TOP].update(find(instance.body))
 
         def matches(full_name: str) -> bool:

@@ -283,6 +283,39 @@ def _synth(report: Report) -> View:
     return View(_fit(report), report["fits"] and report["meets_timing"], facts, [blocks])
 
 
+def _init(report: Report) -> View:
+    resets = [f"{name}, active {level}" for name, level in report["resets"].items()]
+    inputs = [f"{name} = {value}" for name, value in report["other_inputs"].items()]
+    facts = [
+        ("Clocks", ", ".join(report["clocks"]) or "none"),
+        ("Resets", "; ".join(resets) or "none"),
+    ]
+    facts += [("Other inputs", ", ".join(inputs))] if inputs else []
+    facts += [("Wrote", report[key]) for key in ("bench", "workflow")]
+    columns = [("port", "name", ""), *((key, key, "") for key in ("kind", "model", "clock"))]
+    tables = [Table.of(report["ports"], columns)] if report["ports"] else []
+    place = f"line {report['expected_values_line']}"
+    verdict = f"Run pytest {shlex.quote(report['bench'])}, then add your expected values at {place}"
+    return View(verdict, True, facts, tables)
+
+
+def _mutate(report: Report) -> View:
+    facts = [("Mutants", f"{report['drawn']:,} of {report['sites']:,}, with seed {report['seed']}")]
+    for mutant in report["survivors"]:
+        why = f" ({mutant['why']})" if mutant["why"] else ""
+        facts.append(("Survived", f"{mutant['file']}:{mutant['line']}: {mutant['change']}{why}"))
+    facts += [("Not simulated", file) for file in report["not_simulated"]]
+    facts += [("Test left out", f"{name}: {why}") for name, why in report["tests_left_out"].items()]
+    counts = [(key, key, ",") for key in ("killed", "equivalent", "survived")]
+    table = Table.of(report["files"], [("file", "file", ""), *counts, ("score", "score", ".1%")])
+    different = report["killed"] + report["survived"]
+    verdict = f"The benches killed {report['killed']:,} of {different:,} mutants"
+    verdict += f", apart from {report['equivalent']:,} proved equivalent" * bool(
+        report["equivalent"]
+    )
+    return View(verdict, not report["survivors"], facts, [table])
+
+
 def _debug(report: Report) -> View:
     facts = [("Failure", report["summary"]), ("Cycles", "{:,} to {:,}".format(*report["window"]))]
     facts += [*standstill_facts(report), *(("Wrote", path) for path in report["files"])]
@@ -305,6 +338,8 @@ VIEWS: dict[str, Callable[[Report], View]] = {
     "sweep": _sweep,
     "train": _train,
     "synth": _synth,
+    "init": _init,
+    "mutate": _mutate,
     "debug": _debug,
     "doctor": _doctor,
 }

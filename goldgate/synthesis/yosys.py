@@ -15,7 +15,7 @@ from goldgate.errors import InputError, ToolError
 from goldgate.targets.area import Area
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.tools.cache import cached, drop_unused, entry_path
-from goldgate.tools.programs import require, run
+from goldgate.tools.programs import last_lines, require, run
 from goldgate.tools.sources import Design
 
 from .netlist import Netlist
@@ -34,7 +34,7 @@ delete t:$print
 tee -q -o registers.txt select -list c:$driver$*
 synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf -run :coarse
 opt_clean
-tee -q -o check.txt check {strictness}
+tee -o check.txt check {strictness}
 synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf -run coarse:
 hierarchy -purge_lib
 write_json {netlist}
@@ -87,7 +87,14 @@ def synthesize(
             scratch = Path(name)
             fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
             fields["strictness"] = "" if files.origin else "-assert"
-            elaborate(design, _SYNTHESIZE.format(**fields), scratch, "--ignore-assertions", None)
+            elaborate(
+                design,
+                _SYNTHESIZE.format(**fields),
+                scratch,
+                "--ignore-assertions",
+                None,
+                _PRIMITIVES if files.origin else "",
+            )
             run_script(_TIME.format(**fields), scratch, "timing.log", f"timing of {design.top}")
             for product in (
                 "synthesis.log",
@@ -113,24 +120,40 @@ def synthesize(
 
 
 def elaborate(
-    design: Design, script: str, directory: Path, flags: str = "", seconds: float | None = 600
+    design: Design,
+    script: str,
+    directory: Path,
+    flags: str = "",
+    seconds: float | None = 600,
+    before: str = "",
 ) -> None:
-    """Run `script` in `directory` on the flattened design. `flags` go to `read_slang`."""
+    """Run `script` in `directory` on the flattened design.
+
+    `flags` go to `read_slang`, and the commands in `before` come ahead of it.
+    """
     files = design.file_set()
     values = [f"-G{name}={value}" for name, value in design.literals().items()]
     arguments = [*values, *files.stage(directory)]
     quoted = (re.sub(r"[\s'\"\\#$]", r"\\\g<0>", argument) for argument in arguments)
     (directory / "slang.f").write_text("\n".join(quoted))
     read = _READ.format(flags=f"{flags} {_LENIENT if files.origin else ''}", top=design.top)
-    (directory / "script.ys").write_text(_PRIMITIVES * bool(files.origin) + read + script)
-    # With -q, slang's errors would not be printed.
-    command = [str(require("yosys").path), "-l", "synthesis.log", "-s", "script.ys"]
+    (directory / "script.ys").write_text(before + read + script)
+    command = [
+        str(require("yosys").path),
+        "-q",
+        "-Q",
+        "-T",
+        "-l",
+        "synthesis.log",
+        "-s",
+        "script.ys",
+    ]
     try:
         run(command, directory, f"Yosys on {design.top}", seconds=seconds)
-    except ToolError as error:
-        if files.origin is None:
-            raise
-        raise InputError(files.with_user_paths(str(error))) from None
+    except ToolError as error:  # slang's errors are only in the log
+        logged = last_lines((directory / "synthesis.log").read_text(errors="replace").strip(), 30)
+        message = f"{str(error).splitlines()[0]}\n{logged}"
+        raise (InputError if files.origin else ToolError)(files.with_user_paths(message)) from None
 
 
 def run_script(script: str, directory: Path, log: str, doing: str) -> None:

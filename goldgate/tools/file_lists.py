@@ -48,6 +48,13 @@ class Sources:
     defines: dict[str, str] = field(default_factory=dict)
     images: list[Path] = field(default_factory=list)
 
+    def verilog_paths(self) -> list[Path]:
+        """Those of `paths` that are not VHDL. None that was named may be."""
+        vhdl = [path for path in self.paths if path.suffix.lower() in VHDL_SUFFIXES]
+        if named := [path for path in vhdl if path not in self.optional]:
+            raise InputError(f"{shortest_path(named[0])} is VHDL, and this takes Verilog only")
+        return [path for path in self.paths if path not in vhdl]
+
 
 def find_sources(
     sources: PathNames,
@@ -62,21 +69,25 @@ def find_sources(
     opens by a name that it puts together. Those that it names in a string are found without help.
     """
     found = Sources(_absolute(base, Path.cwd()))
-    for name in _each(includes):
+    for name in each_name(includes):
         _add_include_folder(found, _absolute(name, found.base))
-    for name in _each(sources):
+    for name in each_name(sources):
         _add(found, _absolute(name, found.base), ())
-    if isinstance(defines, Mapping):
-        for macro, value in defines.items():
-            value = 1 if value is None else value
-            found.defines[macro] = str(int(value) if isinstance(value, bool) else value)
-    else:
-        _add_defines(found, map(str, _each(defines or ())))
-    for name in _each(images):
+    found.defines |= macros_of(defines)
+    for name in each_name(images):
         found.images += _matches(_absolute(name, found.base))
     if not found.paths:
         raise InputError("no source was given: name .v or .sv files, a folder or a .f list")
     return found
+
+
+def macros_of(defines: Defines) -> dict[str, str]:
+    """The text of each macro. One that has no value is 1, as for the tools."""
+    if not isinstance(defines, Mapping):
+        parts = (str(each).partition("=") for each in each_name(defines or ()))
+        defines = {name: value if equals else None for name, equals, value in parts}
+    plain = {name: 1 if value is None else value for name, value in defines.items()}
+    return {name: str(int(v) if isinstance(v, bool) else v) for name, v in plain.items()}
 
 
 def is_source(name: object) -> bool:
@@ -87,7 +98,8 @@ def is_source(name: object) -> bool:
     )
 
 
-def _each(names: PathNames) -> Iterable[PathName]:
+def each_name(names: PathNames) -> Iterable[PathName]:
+    """One name or several, as several."""
     return [names] if isinstance(names, str | os.PathLike) else names
 
 
@@ -137,11 +149,6 @@ def _add_include_folder(found: Sources, folder: Path) -> None:
         found.includes.append(folder)
 
 
-def _add_defines(found: Sources, assignments: Iterable[str]) -> None:
-    for name, equals, value in (assignment.partition("=") for assignment in assignments):
-        found.defines[name] = value if equals else "1"
-
-
 def _add_list(found: Sources, path: Path, lists: tuple[Path, ...]) -> None:
     """A path in a list is relative to the list, or else to the base. Other options are ignored."""
     shown = shortest_path(path)
@@ -170,11 +177,11 @@ def _add_list(found: Sources, path: Path, lists: tuple[Path, ...]) -> None:
             for name in filter(None, word.split("+")[2:]):
                 _add_include_folder(found, locate(name))
         elif word.startswith("+define+"):
-            _add_defines(found, filter(None, word.split("+")[2:]))
+            found.defines |= macros_of(filter(None, word.split("+")[2:]))
         elif word.startswith("-I"):
             _add_include_folder(found, locate(word[2:] or next(words, "")))
         elif word.startswith("-D"):
-            _add_defines(found, [word[2:] or next(words, "")])
+            found.defines |= macros_of(word[2:] or next(words, ""))
         elif word in ("-f", "-F"):
             _add_list(found, _matches(locate(next(words, "")))[0], (*lists, path))
         elif word in ("-v", "-y"):

@@ -62,6 +62,17 @@ class ModuleSignals:
     parameters: list[str]
 
 
+@dataclass(frozen=True)
+class Span:
+    """A piece of the file with this label: its first and last lines, and its bytes."""
+
+    label: str
+    line: int
+    last_line: int
+    start: int
+    end: int
+
+
 @functools.lru_cache(maxsize=512)
 def outline(text: str) -> Outline:
     """The names that a file defines and uses. It need not be free of errors."""
@@ -72,8 +83,8 @@ def signals(files: FileSet, top: str, parameters: Mapping[str, str]) -> ModuleSi
     """The signals of `top` at these parameter values, with includes and macros expanded."""
 
     def read() -> dict[str, Any]:
-        compilation = elaborate(files, top, parameters)
-        body = compilation.getRoot().topInstances[0].body
+        design = Elaboration(files, top, parameters)
+        body = design.top.body
         nets = [member.name for member in body if member.kind.name in ("Net", "Variable")]
         settable = [each.name for each in body.parameters if not each.isLocalParam]
         return asdict(ModuleSignals([_port(port) for port in body.portList], nets, settable))
@@ -83,43 +94,98 @@ def signals(files: FileSet, top: str, parameters: Mapping[str, str]) -> ModuleSi
     return ModuleSignals(**found | {"ports": [Port(**port) for port in found["ports"]]})
 
 
-def elaborate(files: FileSet, top: str, parameters: Mapping[str, str], strict: bool = False) -> Any:
-    """pyslang's compilation of `top`. Keep a reference to it while its symbols are in use.
+class Elaboration:
+    """A design as pyslang elaborates it. Its symbols and nodes are valid while it is referenced.
 
     A simulator accepts some code that slang does not. So a syntax error raises `InputError`, with
     its file and line, only if `strict` or if it hides the top.
     """
-    import pyslang
 
-    preprocessor, options = pyslang.parsing.PreprocessorOptions(), pyslang.ast.CompilationOptions()
-    preprocessor.predefines = [f"{name}={value}" for name, value in files.defines.items()]
-    options.topModules = {top}
-    options.paramOverrides = [f"{name}={value}" for name, value in parameters.items()]
-    options.flags = pyslang.ast.CompilationFlags.AllowUseBeforeDeclare
-    manager = pyslang.SourceManager()
-    manager.setDisableProximatePaths(True)
-    with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
-        scratch = Path(name).resolve()
-        replace(files, images={}).stage(scratch)
-        preprocessor.additionalIncludePaths = [scratch / at for at in files.include_folders]
-        bag = pyslang.Bag([preprocessor, options])
-        paths = [str(scratch / label) for label in files.units]
-        tree = pyslang.syntax.SyntaxTree.fromFiles(paths, manager, bag)
-    engine, errors = pyslang.DiagnosticEngine(manager), []
-    for diagnostic in tree.diagnostics:
-        if diagnostic.isError():
-            location = manager.getFullyExpandedLoc(diagnostic.location)
-            label = os.path.relpath(manager.getFullPath(location.buffer), scratch)
-            place = f"{files.path_of(label)}:{manager.getLineNumber(location)}"
-            errors.append(f"{place}: {engine.formatMessage(diagnostic)}")
-    compilation = pyslang.ast.Compilation(bag)
-    compilation.addSyntaxTree(tree)
-    has_top = bool(compilation.getRoot().topInstances)
-    if errors and (strict or not has_top):
-        raise InputError("\n".join([f"{top} has a syntax error:", *errors[:_MOST_ERRORS_SHOWN]]))
-    if not has_top:
-        raise InputError(f"there is no module {top}, or one of its parameters has no value")
-    return compilation
+    def __init__(
+        self, files: FileSet, top: str, parameters: Mapping[str, str], strict: bool = False
+    ) -> None:
+        import pyslang
+
+        macros, options = pyslang.parsing.PreprocessorOptions(), pyslang.ast.CompilationOptions()
+        macros.predefines = [f"{name}={value}" for name, value in files.defines.items()]
+        options.topModules, options.errorLimit = {top}, 0
+        options.paramOverrides = [f"{name}={value}" for name, value in parameters.items()]
+        options.flags = pyslang.ast.CompilationFlags.AllowUseBeforeDeclare
+        options.defaultTimeScale = pyslang.TimeScale.fromString("1ns/1ps")
+        self._manager = pyslang.SourceManager()
+        self._manager.setDisableProximatePaths(True)
+        self._files = files
+        self._labels: dict[int, str] = {}
+        with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
+            self._folder = Path(name).resolve()
+            replace(files, images={}).stage(self._folder)
+            macros.additionalIncludePaths = [self._folder / at for at in files.include_folders]
+            bag = pyslang.Bag([macros, options])
+            paths = [str(self._folder / label) for label in files.units]
+            tree = pyslang.syntax.SyntaxTree.fromFiles(paths, self._manager, bag)
+        self._compilation = pyslang.ast.Compilation(bag)
+        self._compilation.addSyntaxTree(tree)
+        self.syntax = tree.root
+        self.top: Any = next(iter(self._compilation.getRoot().topInstances), None)
+        errors = [diagnostic for diagnostic in tree.diagnostics if diagnostic.isError()]
+        if errors and (strict or self.top is None):
+            self._refuse(f"{top} has a syntax error:", errors)
+        if self.top is None:
+            raise InputError(f"there is no module {top}, or one of its parameters has no value")
+
+    def instances(self) -> Iterator[Any]:
+        """Every instance, the top first."""
+        pending = [self.top]
+        while pending:
+            instance = pending.pop()
+            yield instance
+            pending += [each for each in members(instance.body) if each.kind.name == "Instance"]
+
+    def require_modules(self) -> None:
+        """Raise `InputError` if a module or a package that the design uses is missing."""
+        import pyslang
+
+        codes = (pyslang.Diags.UnknownModule, pyslang.Diags.UnknownPackage)
+        if errors := [each for each in self._compilation.getAllDiagnostics() if each.code in codes]:
+            self._refuse("the sources lack a file: add it to them", errors)
+
+    def error_lines(self) -> set[tuple[str, int]]:
+        """The label and the line of every error, semantic ones too."""
+        found = self._compilation.getAllDiagnostics()
+        return {self._place(diagnostic.location) for diagnostic in found if diagnostic.isError()}
+
+    def is_from_macro(self, token: Any) -> bool:
+        """Whether a token is in a macro's text or among its arguments."""
+        return bool(self._manager.isMacroLoc(token.location))
+
+    def span(self, node: Any) -> Span | None:
+        """Where a syntax node is written. None if it is all from one macro, or in two files."""
+        first, last = node.getFirstToken().range, node.getLastToken().range
+        while self._manager.isMacroLoc(first.start):
+            first = self._manager.getExpansionRange(first.start)
+        while self._manager.isMacroLoc(last.start):
+            last = self._manager.getExpansionRange(last.start)
+        in_one_macro = first.start == last.start and self.is_from_macro(node.getFirstToken())
+        (label, line), (last_label, last_line) = self._place(first.start), self._place(last.start)
+        if in_one_macro or label != last_label:
+            return None
+        return Span(label, line, last_line, first.start.offset, last.end.offset)
+
+    def _refuse(self, heading: str, errors: list[Any]) -> None:
+        import pyslang
+
+        engine, lines = pyslang.DiagnosticEngine(self._manager), [heading]
+        for error in errors[:_MOST_ERRORS_SHOWN]:
+            label, line = self._place(error.location)
+            lines.append(f"{self._files.path_of(label)}:{line}: {engine.formatMessage(error)}")
+        raise InputError("\n".join(lines))
+
+    def _place(self, location: Any) -> tuple[str, int]:
+        location = self._manager.getFullyExpandedLoc(location)
+        if (buffer := location.buffer).id not in self._labels:
+            path = self._folder / self._manager.getFullPath(buffer)
+            self._labels[buffer.id] = os.path.relpath(path, self._folder)
+        return self._labels[buffer.id], self._manager.getLineNumber(location)
 
 
 def members(scope: Any) -> Iterator[Any]:
@@ -133,20 +199,40 @@ def members(scope: Any) -> Iterator[Any]:
             yield from members(member)
 
 
-def instances(compilation: Any) -> Iterator[Any]:
-    """Every instance in an elaborated design, the top first."""
-    pending = list(compilation.getRoot().topInstances)
-    while pending:
-        instance = pending.pop()
-        yield instance
-        pending += [member for member in members(instance.body) if member.kind.name == "Instance"]
-
-
-def parse(text: str) -> Any:
-    """The syntax tree of one file. Its offsets count the bytes of the text as UTF-8."""
+def parameter_values(instance: Any) -> tuple[tuple[str, str], ...]:
+    """The name and the value, as a Verilog constant, of each parameter that can be set."""
     import pyslang
 
-    return pyslang.syntax.SyntaxTree.fromText(_parsable(text), pyslang.SourceManager())
+    def literal(parameter: Any) -> str:
+        if parameter.kind.name == "TypeParameter":
+            return str(parameter.targetType.type)
+        if not isinstance(value := parameter.value.value, pyslang.SVInt) or value.hasUnknown:
+            return str(value)
+        return f"{value.bitWidth}'{'s' * value.isSigned}h{int(value) % 2**value.bitWidth:x}"
+
+    return tuple((p.name, literal(p)) for p in instance.body.parameters if not p.isLocalParam)
+
+
+def children(node: Any) -> list[Any]:
+    """The syntax nodes directly under a node, without its tokens."""
+    return [child for child in node if hasattr(child, "sourceRange")]
+
+
+def descendants(node: Any, kind: str) -> list[Any]:
+    """The syntax nodes of one kind at or under a node."""
+    import pyslang
+
+    found: list[Any] = []
+    node.visit(lookup_table={getattr(pyslang.syntax.SyntaxKind, kind): found.append})
+    return found
+
+
+def code_of(node: Any) -> str:
+    """A syntax node on one line, with its macros expanded and no comments."""
+    import pyslang
+
+    words = pyslang.syntax.SyntaxPrinter().setIncludeComments(False).print(node).str().split()
+    return " ".join(words) + " " * ("\\" in words[-1])  # a space ends an escaped name
 
 
 def as_systemverilog(text: str) -> str:
@@ -156,7 +242,10 @@ def as_systemverilog(text: str) -> str:
     """
 
     def errors(version: str) -> int:
-        tree = parse(f'`begin_keywords "{version}"\n{text}\n`end_keywords\n')
+        import pyslang
+
+        source = _parsable(f'`begin_keywords "{version}"\n{text}\n`end_keywords\n')
+        tree = pyslang.syntax.SyntaxTree.fromText(source, pyslang.SourceManager())
         return sum(diagnostic.isError() for diagnostic in tree.diagnostics)
 
     def escaped() -> str | None:

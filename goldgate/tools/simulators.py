@@ -64,6 +64,10 @@ class Build:
     images: Mapping[str, str]
 
 
+# Mutation testing sets this in its own processes, to build a changed design in each one's place.
+around_build: Callable[[Design, str, Callable[[Design], Build]], Build] | None = None
+
+
 def build(
     design: Design,
     simulator: str = "verilator",
@@ -84,12 +88,18 @@ def build(
     """
     if simulator not in SIMULATORS:
         raise InputError(f"unknown simulator {simulator!r}: choose {' or '.join(SIMULATORS)}")
-    files = design.file_set()
-    if simulator == "icarus":
-        command = _icarus(design, files, extra_args, on_build)
-    else:
-        command = _verilator(design, files, waves, public, varying_delays, extra_args, on_build)
-    return Build(simulator, design.top, command, files.images)
+
+    def compile_design(design: Design) -> Build:
+        files = design.file_set()
+        if simulator == "icarus":
+            command = _icarus(design, files, extra_args, on_build)
+        else:
+            command = _verilator(design, files, waves, public, varying_delays, extra_args, on_build)
+        return Build(simulator, design.top, command, files.images)
+
+    return (
+        around_build(design, simulator, compile_design) if around_build else compile_design(design)
+    )
 
 
 def lint(design: Design) -> None:
@@ -175,7 +185,7 @@ def _verilator(
         if prefix := verilator.prefix:
             flags += ["-CFLAGS", f"-I{prefix}/include"]
             flags += ["-LDFLAGS", f"-L{prefix}/lib -Wl,-rpath,{prefix}/lib"]
-    elif points := coverage.folder():
+    if (points := coverage.folder()) and (files.origin or not waves):  # our replays do not count
         flags += coverage.FLAGS
         files = coverage.instrument(files, points)
     toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]

@@ -7,11 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from goldgate.errors import InputError
 
 from .file_lists import Sources
-from .file_set import HEADER_SUFFIXES, VHDL_SUFFIXES, FileSet, path_inside, read_text, shortest_path
+from .file_set import HEADER_SUFFIXES, FileSet, path_inside, read_text, shortest_path
 from .hdl import as_systemverilog, outline
 from .sources import Design
 
@@ -20,18 +21,12 @@ def read_design(
     top: str, sources: Sources, parameters: Mapping[str, int | str] | None = None
 ) -> Design:
     """The design of `top`, with the text of every file that it needs inside it."""
-    if vhdl := [path for path in set(sources.paths) - sources.optional if _is_vhdl(path)]:
-        raise InputError(f"{shortest_path(vhdl[0])} is VHDL, and this takes Verilog only")
     reader = _DesignReader(sources)
     units = reader.units(top)
-    values = dict(parameters or {})
+    values = parameter_values(parameters)
     for name, value in values.items():
-        if isinstance(value, str) and re.fullmatch(r"-?\d+", value):  # as from a command line
-            values[name] = int(value)
-        elif isinstance(value, str | os.PathLike):
-            values[name] = value = os.fspath(value)
-            if reader.add_image(value, units[-1]):
-                values[name] = path_inside(value)
+        if isinstance(value, str) and reader.add_image(value, units[-1]):
+            values[name] = path_inside(value)
     return Design(top, values, roots=(), listed=reader.file_set(units))
 
 
@@ -43,7 +38,7 @@ class _DesignReader:
         self.texts: dict[Path, str] = {}
         self.images: dict[str, Path] = {path.name: path for path in sources.images}
         self.include_folders = list(sources.includes)
-        listed = [path for path in sources.paths if not _is_vhdl(path)]
+        listed = sources.verilog_paths()
         self.closures = {path: self._with_includes(path) for path in listed}
         included = {path for closure in self.closures.values() for path in closure[1:]}
         self.candidates = [p for p in listed if not (p in included and p in sources.optional)]
@@ -164,6 +159,17 @@ class _DesignReader:
         return f"they define {', '.join(names[:20]) or 'none'}{', ...' * (len(names) > 20)}"
 
 
+def parameter_values(given: Mapping[str, Any] | None) -> dict[str, int | str]:
+    """Parameters as a design holds them: a path as a string, and a number's digits as a number."""
+    values = dict(given or {})
+    for name, value in values.items():
+        if isinstance(value, os.PathLike):
+            values[name] = os.fspath(value)
+        elif isinstance(value, str) and re.fullmatch(r"-?\d+|0x[\da-fA-F]+", value):
+            values[name] = int(value, 16 if "x" in value else 10)
+    return values
+
+
 def check_parameters(design: Design) -> Design:
     """The design, if its top has each parameter that it sets. Not every tool would say."""
     known = design.signals().parameters
@@ -181,7 +187,3 @@ def read_source(path: Path) -> str:
     except OSError as error:
         raise InputError(f"cannot read {shortest_path(path)}: {error.strerror}") from None
     return as_systemverilog(text) if path.suffix.lower() == ".v" else text
-
-
-def _is_vhdl(path: Path) -> bool:
-    return path.suffix.lower() in VHDL_SUFFIXES

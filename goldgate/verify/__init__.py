@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from goldgate.sim.checker import ProtocolError, watch_ports
     from goldgate.sim.stalls import pauses, stall
 
+    from .buses import axi_bus
     from .handshakes import HandshakeMonitor, receive, send, until
     from .startup import rng, settings, start
 
 __all__ = [
     "HandshakeMonitor",
     "ProtocolError",
+    "axi_bus",
     "pauses",
     "receive",
     "rng",
@@ -30,6 +32,7 @@ __all__ = [
 _MODULES = {
     "goldgate.sim.checker": ("ProtocolError", "watch_ports"),
     "goldgate.sim.stalls": ("pauses", "stall"),
+    "goldgate.verify.buses": ("axi_bus",),
     "goldgate.verify.handshakes": ("HandshakeMonitor", "receive", "send", "until"),
     "goldgate.verify.startup": ("rng", "settings", "start"),
 }

@@ -48,6 +48,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--rtl-out", metavar="DIR", help="where benches leave their files (default: sim_build)")
     add("--rtl-timeout", type=float, metavar="SECONDS", help="for one bench (default: 900)")
+    add("--rtl-coverage", action="store_true", help="report the RTL's coverage, as lcov and HTML")
+    add("--rtl-coverage-out", metavar="DIR", default="rtl_coverage", help="default: rtl_coverage")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.option.rtl_coverage and not hasattr(config, "workerinput"):  # not in xdist's workers
+        from .coverage.plugin import CoverageCollector
+
+        config.pluginmanager.register(CoverageCollector(config))
 
 
 def whole_number(text: str) -> int:

@@ -1,7 +1,6 @@
 """Each of the gate's checks passes what is sound and fails what is not, on small inputs."""
 
 import re
-import subprocess
 from dataclasses import replace
 
 import cocotb
@@ -11,9 +10,7 @@ from cocotb.triggers import ClockCycles
 from ci import baseline, coverage, crossings, formal, regression, steps
 from ci.lint_rtl import blanket_waivers
 from ci.plans import Plan
-from goldgate.tools.programs import require
 from goldgate.tools.sources import RTL, Design
-from scripts.mutation.mutants import find_all, with_mutants
 from tb.bench import start
 
 
@@ -89,7 +86,7 @@ def test_coverage_is_merged_over_runs_and_instances(tmp_path):
     )
     (tmp_path / "b.dat").write_text(record("branch", 40, "if", "b", 10, "40-41"))
     points = coverage.merge(tmp_path.glob("*.dat"))
-    lines = {point.line: hit for point, hit in points.items() if point.kind == "line"}
+    lines = {point.line: bool(hit) for point, hit in points.items() if point.kind == "line"}
     assert lines == {40: True, 41: True, 43: False}
     assert "gg_fifo.sv:13: toggle: s_data (1)" in coverage.holes(points)
     for pattern, excluded in (("s_data", 1), (r"s_data\[1\]", 1), ("data", 0), ("s_dat", 0)):
@@ -185,24 +182,3 @@ def test_an_x_on_an_output_fails_the_short_run(bench, monkeypatch):
     design = planted(Design("gg_skid_buffer"), "gg_skid_buffer", "m_valid <= 1'b0;", "")
     with pytest.raises(pytest.fail.Exception, match="the output m_valid is X"):
         bench(design, simulator="icarus")
-
-
-def test_mutants_leave_constants_alone_and_each_is_one_change(tmp_path):
-    text = """module top #(parameter int N = 1 + 2);
-      function automatic int twice(int n); return n + n; endfunction
-      localparam int M = twice(N);
-      logic [N-1:0] a = 6, b = 3;  // a µ
-      wire [N-1:0] y = a - b + {N - 1{a[N-1]}};
-      initial #1 $display(y);
-    endmodule"""
-    mutants = find_all({"top.sv": text})
-    assert [(m.line, m.changed) for m in mutants] == [
-        (5, "(a) + (b)"),
-        (5, "(a - b) - ({N - 1{a[N-1]}})"),
-    ]
-    vvp = require("iverilog").path.with_name("vvp")
-    for chosen, value in enumerate([6, 4, 0]):
-        package = f"package mutation_pkg; localparam int chosen = {chosen}; endpackage\n"
-        (tmp_path / "top.sv").write_text(package + with_mutants(text, enumerate(mutants, 1)))
-        subprocess.run([vvp.with_name("iverilog"), "-g2012", "top.sv"], cwd=tmp_path, check=True)
-        assert int(subprocess.check_output([vvp, "a.out"], cwd=tmp_path)) == value

@@ -103,7 +103,7 @@ def test_ports_are_read_through_includes_and_macros(project):
 def test_a_second_reading_does_not_parse(project, monkeypatch):
     ports = core().ports()
     hdl.outline.cache_clear()
-    for name in ("elaborate", "parse", "_tokens"):
+    for name in ("Elaboration", "_tokens"):
         monkeypatch.setattr(hdl, name, None)
     assert core().ports() == ports
 
@@ -126,7 +126,7 @@ def test_a_syntax_error_names_the_users_file_and_line(project, monkeypatch, tool
         if tool == "yosys":
             elaborate(design, "", project.parent / "yosys")
         elif tool == "slang":
-            hdl.elaborate(design.file_set(), "core", {}, strict=True)
+            hdl.Elaboration(design.file_set(), "core", {}, strict=True)
         else:
             build(design, tool)
 

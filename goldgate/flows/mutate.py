@@ -1,0 +1,60 @@
+"""`goldgate mutate`."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+from goldgate.errors import InputError
+from goldgate.report.result import Result
+from goldgate.runs.output import Folder, output_folder
+from goldgate.tools.file_lists import PathNames, each_name, find_sources
+from goldgate.tools.file_set import shortest_path
+from goldgate.tools.user_design import read_source
+from goldgate.verify.mutation import draw
+from goldgate.verify.mutation.records import DrawRecords
+
+
+def mutate(
+    sources: PathNames,
+    *,
+    tests: PathNames = (),
+    pytest_args: str = "",
+    count: int = 100,
+    seed: int = 1,
+    sim: str | None = None,
+    jobs: int | None = None,
+    out: Folder | None = None,
+) -> Result:
+    """Make `count` small mistakes in your Verilog, one at a time, and see which your benches miss.
+
+    The benches are those that pytest finds in `tests`, or else from the current folder. Your files
+    are only read.
+
+        for mutant in goldgate.mutate("rtl/core.v", tests="tests").survivors:
+            print(mutant["file"], mutant["line"], mutant["change"])
+    """
+    for name, value in (("count", count), ("jobs", jobs)):
+        if value is not None and value < 1:
+            raise InputError(f"--{name} is {value}: it must be at least 1")
+    paths = find_sources(sources).verilog_paths()
+    texts = {shortest_path(path): read_source(path) for path in paths}
+    arguments = [*map(os.fspath, each_name(tests)), *shlex.split(pytest_args)]
+    arguments += ["--rtl-sim", sim] if sim else []
+    with (
+        output_folder(out, inputs=paths) as folder,
+        tempfile.TemporaryDirectory(prefix="goldgate-") as scratch,
+    ):
+        records = DrawRecords(Path(scratch))
+        draw.begin(records, texts, count, seed, jobs or os.cpu_count() or 1)
+        draw.run_trials(records, arguments, Path.cwd())
+        report = draw.summarize(records)
+        if len(report["not_simulated"]) == len(texts):
+            failures = (f"{name}: {why}" for name, why in report["tests_left_out"].items())
+            problem = f"no test that passes simulates {', '.join(texts)}: check --tests"
+            raise InputError("\n".join([problem, *failures]))
+        if not report["drawn"]:
+            raise InputError(f"there is no logic to change in {', '.join(texts)}: name other files")
+        return Result.of("mutate", report, folder)

@@ -1,0 +1,1 @@
+"""Verilator's coverage of the RTL: merging the counts, and reporting them."""

@@ -1,1 +1,0 @@
-"""Mutation testing of the RTL. `scripts/mutate.py` runs it."""

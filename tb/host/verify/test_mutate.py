@@ -1,0 +1,129 @@
+"""`goldgate mutate` on a user's own files, and the mutants themselves."""
+
+import json
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import goldgate
+from goldgate import cli
+from goldgate.errors import InputError
+from goldgate.tools.simulators import build
+from goldgate.tools.sources import Design
+from goldgate.verify.mutation.designs import BuiltDesign
+from goldgate.verify.mutation.equivalence import is_equivalent
+from goldgate.verify.mutation.mutants import SWITCH_FILE
+from tb.host.verify.user_project import ADDER, BENCH, project  # noqa: F401
+
+
+def built(text, **parameters):
+    design = Design("top", parameters, {"top.sv": text}, ())
+    return BuiltDesign(design, "icarus", {text: "top.sv"})
+
+
+def printed_by(design):
+    vvp, *_, image, _ = build(design, "icarus").command
+    return int(subprocess.check_output([vvp, image]))
+
+
+def test_mutants_leave_constants_and_macros_alone_and_each_is_one_change():
+    design = built(r"""`define SUM(x) (x + 0)
+    module top #(parameter int N = 1 + 2);
+      function automatic int twice(int n); return n + n; endfunction
+      localparam int M = twice(N);
+      logic [N-1:0] a = 6, \b.c = 3;  // a µ
+      wire [N-1:0] y = `SUM(a) - \b.c  + {N - 1{a[N-1]}};
+    `ifdef NEVER
+      wire z = a & 1;
+    `endif
+      initial #1 $display(y);
+    endmodule""")
+    mutants = dict(enumerate(sorted(design.mutants()), 1))
+    assert [(mutant.line, mutant.changed) for mutant in mutants.values()] == [
+        (6, r"((a + 0)) + (\b.c )"),
+        (6, r"((a + 0) - \b.c ) - ({N - 1{a[N-1]}})"),
+    ]
+    assert [printed_by(design.with_mutant(mutant)) for mutant in mutants.values()] == [4, 0]
+    switched = design.with_switched_mutants(mutants)
+    for chosen, value in enumerate([6, 4, 0]):
+        package = f"package gg_mutation_pkg; localparam int chosen = {chosen}; endpackage\n"
+        files = replace(switched.listed, texts={**switched.listed.texts, SWITCH_FILE: package})
+        assert printed_by(replace(switched, listed=files)) == value
+
+
+def test_a_mutant_that_would_not_compile_is_found():
+    design = built("""module top (input a, b, output x, y);
+      real r;
+      assign x = !r;
+      assign y = a & b;
+    endmodule""")
+    mutants = dict(enumerate(sorted(design.mutants()), 1))
+    assert [mutant.line for mutant in mutants.values()] == [3, 4]
+    assert design.illegal(mutants) == {mutants[1]}
+
+
+def test_only_a_mutant_that_changes_nothing_is_equivalent():
+    design = built("""module top (input a, b, output x, y);
+      assign x = a & a;
+    `ifndef SYNTHESIS
+      assign y = a & b;
+    `endif
+    endmodule""")
+    assert [is_equivalent(mutant, [design]) for mutant in sorted(design.mutants())] == [True, False]
+
+
+def files_here():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("sim", ["verilator", pytest.param("icarus", marks=pytest.mark.nightly)])
+def test_survivors_are_listed_by_file_and_line(project, tmp_path_factory, capsys, sim):  # noqa: F811
+    project(ADDER | {"tests/test_red.py": "def test_red(): assert 0", "my rtl/spare.v": ""})
+    before, out = files_here(), tmp_path_factory.mktemp("out")
+    assert cli.main(["mutate", "my rtl", "--sim", sim, "--jobs", "1", "--out", str(out)]) == 0
+    assert files_here() == before
+    report = json.loads((out / "report.json").read_text())
+    outcomes = {(m["line"], m["change"]): m["outcome"] for m in report["mutants"]}
+    assert outcomes[15, "`in_r_TDATA + 8'd3` becomes `(in_r_TDATA) - (8'd3)`"] == "killed"
+    assert outcomes[17, "`bypass ^ aclk` becomes `(bypass) | (aclk)`"] == "equivalent"
+    assert (report["not_simulated"], [*report["tests_left_out"]]) == (
+        ["my rtl/spare.v"],
+        ["tests/test_red.py::test_red"],
+    )
+    printed = capsys.readouterr().out
+    assert "my rtl/block.v:13: `out_r_TDATA <= in_r_TDATA;` is dropped" in printed
+    assert "my rtl/block.v:19: `~bypass` becomes `bypass` (no bench builds this line)" in printed
+
+
+@pytest.mark.nightly
+def test_a_mutant_that_hangs_the_bench_is_killed(project):  # noqa: F811
+    block = """module adder (input clk, input a, output b); assign b = ~a; endmodule"""
+    bench = """import cocotb
+from goldgate.verify import start
+@cocotb.test()
+async def waits(dut):
+    dut.a.value = 0
+    await start(dut, watch=False)
+    while not dut.b.value:
+        await dut.clk.rising_edge
+def test_it(bench):
+    bench("adder", sources="a.v", simulator="icarus")
+"""
+    project({"a.v": block, "test_a.py": bench})
+    assert goldgate.mutate("a.v").score == 1
+
+
+@pytest.mark.parametrize(
+    ("bench", "words"),
+    [
+        ("", "pytest found no test"),
+        ("import missing", "No module named 'missing'"),
+        (BENCH.replace("3, 103", "100"), r"no test that passes simulates my rtl/block\.v"),
+    ],
+)
+def test_benches_that_cannot_judge_are_refused(project, bench, words):  # noqa: F811
+    project(ADDER | {"tests/test_a.py": bench})
+    with pytest.raises(InputError, match=words):
+        goldgate.mutate("my rtl", sim="icarus", jobs=1)
