@@ -8,6 +8,7 @@ from pathlib import Path
 from goldgate.tools.sources import RTL, Design
 
 HDL = Path(__file__).with_name("hdl")
+HARNESS_ROOTS = (HDL, RTL)  # the harnesses include the AXI macros
 PERIOD_NS = 10
 PUBLIC = ("clk", "reset_asked", "await_stream", "wake", "register_*", "memory_*", "stream_*")
 CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
@@ -26,7 +27,7 @@ def stream_bytes(design: Design) -> tuple[int, int] | None:
 
 def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> Design:
     """The harness with `design` inside it as `dut`. Ports are joined by name."""
-    empty = Design("harness", generated={"harness_dut.svh": ""}, roots=(RTL, HDL))
+    empty = Design("harness", generated={"harness_dut.svh": ""}, roots=HARNESS_ROOTS)
     nets = [name for name in empty.signals().nets if _PORT.fullmatch(name)]
     ports = [port.name for port in design.ports() if port.name in nets]
     parameters = ", ".join(f".{name}({value})" for name, value in design.literals().items())
@@ -42,7 +43,7 @@ def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> D
             "OUT_BYTES": out_bytes,
         },
         {**design.generated, "harness_dut.svh": "\n".join(lines) + "\n"},
-        (*design.roots, HDL),
+        (*design.roots, *HARNESS_ROOTS),
     )
 
 

@@ -11,7 +11,7 @@ from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
 from .cables import drift_ps
-from .harness import HDL, PUBLIC
+from .harness import HARNESS_ROOTS, PUBLIC
 from .session import Session
 
 _PATIENCE_CYCLES = 20_000
@@ -45,7 +45,7 @@ class RingSession(Session):
         self.buses = [Board(self, index) for index in range(boards)]
         self._selected = 0
         parameters = {**node.parameters, "BOARDS": boards}
-        design = Design("ring_harness", parameters, node.generated, (*node.roots, HDL))
+        design = Design("ring_harness", parameters, node.generated, (*node.roots, *HARNESS_ROOTS))
         plusargs = [f"+drift_ps={drift_ps(ppm)}", *plusargs]
         super().__init__(design, simulator, plusargs=plusargs, **options)
 
