@@ -14,6 +14,7 @@ SIM ?= verilator
 JOBS ?= auto
 OUT ?= out
 MUTANTS ?= 300
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
 export SIM SEED TEST WAVES DATA SHARD NIGHTLY JOBS
@@ -74,6 +75,13 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+# PyPI's PyTorch for Linux brings several GB of CUDA. So take a wheel that pip has at hand, or else
+# the CPU build, with one short try because many machines can reach only PyPI or a mirror of it.
+INSTALL_TORCH = $(BIN)/python -m pip install --quiet --no-deps $$(grep '^torch==' requirements.txt)
+
 .venv/.requirements: pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL_TORCH) --no-index 2>/dev/null \
+	  || $(INSTALL_TORCH) --index-url $(TORCH_INDEX) --retries 0 --timeout 10 2>/dev/null \
+	  || echo "No PyTorch from $(TORCH_INDEX): taking PyPI's, which may bring CUDA."
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	touch .venv/.package $@

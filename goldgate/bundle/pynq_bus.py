@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,16 +11,28 @@ import numpy as np
 from goldgate.engines import mover
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.registers import board_registers as registers
+from goldgate.errors import ToolError
 from goldgate.targets.boards import DEFAULT_BOARD
 
+AS_ROOT = "run this from the root shell that `sudo -i` opens, since plain sudo does not set up PYNQ"
 _WINDOW = 0x1_0000
+
+
+@contextmanager
+def pynq_errors(doing: str, remedy: str = AS_ROOT) -> Iterator[None]:
+    """A failure of PYNQ's is a tool's, and must not look like one of the hardware."""
+    try:
+        yield
+    except (RuntimeError, OSError, ValueError, MemoryError) as error:
+        raise ToolError(f"PYNQ could not {doing} ({error}): {remedy}") from None
 
 
 class PynqBus:
     """The HP ports do not see the processor's caches, so no buffer is ever left dirty."""
 
     def __init__(self, pynq: Any, base: int = DEFAULT_BOARD.engine_base) -> None:
-        self._pynq, self._registers = pynq, pynq.MMIO(base, _WINDOW)
+        with pynq_errors("reach the registers"):
+            self._pynq, self._registers = pynq, pynq.MMIO(base, _WINDOW)
         self._buffers: dict[int, Any] = {}
         identity = self.read(mover.SHELL + registers.IDENTITY.address)
         if identity != registers.IDENTITY.reset:
@@ -35,7 +49,11 @@ class PynqBus:
         self._registers.write(int(address), int(value))
 
     def allocate(self, size: int) -> int:
-        buffer = self._pynq.allocate((max(int(size), 1),), np.uint8)
+        remedy = (
+            "close other programs that use the FPGA or restart the board, and leave out --loaded"
+        )
+        with pynq_errors(f"allocate {size:,} bytes of contiguous memory", remedy):
+            buffer = self._pynq.allocate((max(int(size), 1),), np.uint8)
         buffer.flush()  # or its zeros could leave the cache later, over what the hardware wrote
         self._buffers[int(buffer.device_address)] = buffer
         return int(buffer.device_address)

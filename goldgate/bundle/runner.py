@@ -21,7 +21,7 @@ from goldgate.runs.output import output_folder
 
 from .contents import Contents
 from .manifest import Manifest
-from .pynq_bus import PynqBus
+from .pynq_bus import AS_ROOT, PynqBus, pynq_errors
 
 BITSTREAM = "goldgate.bit"
 _BATCH_ELEMENTS = 4 << 20  # contiguous memory is scarce
@@ -52,14 +52,13 @@ class Accelerator:
         try:
             pynq = import_module("pynq")
         except ImportError:
-            raise ToolError("PYNQ is missing: without a board, use goldgate run DIR") from None
+            raise ToolError(
+                f"PYNQ is missing: on a board, {AS_ROOT}; without one, use goldgate run DIR"
+            ) from None
         if not loaded:
-            if not (folder / BITSTREAM).is_file():
-                raise InputError(
-                    f"{folder / BITSTREAM} is missing: build it with hardware/build.tcl, or give "
-                    "--loaded if the FPGA holds it already"
-                )
-            self._overlay = pynq.Overlay(str((folder / BITSTREAM).absolute()))
+            bitstream = _checked_bitstream(folder)
+            with pynq_errors(f"load {bitstream}"):
+                self._overlay = pynq.Overlay(str(bitstream.absolute()))
         driver = import_module(f"goldgate.engines.{contents.engine}.driver").DRIVER
         try:
             self.driver = driver(PynqBus(pynq), contents.program)
@@ -115,6 +114,20 @@ class Accelerator:
         names = batches[0].outputs
         found = {name: np.concatenate([b.outputs[name] for b in batches]) for name in names}
         return golden.finish_on_host(self.contents.graph, found)
+
+
+def _checked_bitstream(folder: Path) -> Path:
+    """PYNQ needs the .hwh of the same name beside it, and refuses it beside an .xsa."""
+    bitstream = folder / BITSTREAM
+    for path in (bitstream, bitstream.with_suffix(".hwh")):
+        if not path.is_file():
+            raise InputError(
+                f"{path} is missing: build it with hardware/build.tcl, or give --loaded if the "
+                "FPGA holds it already"
+            )
+    if (platform := bitstream.with_suffix(".xsa")).exists():
+        raise InputError(f"PYNQ cannot load {BITSTREAM} beside {platform}: move that elsewhere")
+    return bitstream
 
 
 def main(folder: Path) -> int:

@@ -37,6 +37,30 @@ def test_waves_leave_an_fst_with_its_layouts():
     assert "echo_register.q[7:0]" in fst.with_suffix(".gtkw").read_text()
 
 
+@pytest.mark.parametrize(
+    ("failing", "tried"),
+    [
+        ("nothing", ["--no-index"]),
+        ("--no-index", ["--no-index", "--index-url"]),
+        ("--no-deps", ["--no-index", "--index-url"]),
+    ],
+    ids=["a_wheel_at_hand", "the_cpu_index", "only_pypi"],
+)
+def test_set_up_prefers_pytorch_for_the_cpu_and_goes_on_without_it(tmp_path, failing, tried):
+    """A script stands in for pip, and fails whenever it is given the option `failing`."""
+    for name in ("Makefile", "pyproject.toml", "requirements.txt"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    (python := tmp_path / ".venv/bin/python").parent.mkdir(parents=True)
+    python.write_text(f'#!/bin/sh\necho "$*" >> calls\ncase "$*" in *{failing}*) exit 1;; esac\n')
+    python.chmod(0o755)
+    call("make", "setup", cwd=tmp_path)
+    *torch, rest = (tmp_path / "calls").read_text().splitlines()
+    assert "--requirement requirements.txt" in rest
+    for line, option in zip(torch, tried, strict=True):
+        assert " torch==" in line and option in line
+        assert option == "--no-index" or "/whl/cpu --retries 0" in line
+
+
 @pytest.fixture
 def clone(tmp_path):
     call("git", "clone", "--quiet", ROOT, tmp_path / "my clone")

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from goldgate.engines.memories import memory
+from goldgate.engines.stream import upgrades
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import Rescale, requantize
@@ -84,6 +86,38 @@ def test_hardware_that_is_too_large_is_noted():
     for parameters, noted in (({}, False), ({"DSP": 999, "PARALLELISM": "auto,1x6x8"}, True)):
         config = ENGINE.configure(None, parameters)
         assert (note in ENGINE.estimate(graph, config).notes[-1]) == noted
+
+
+def test_a_block_rams_depth_is_rounded_up_to_a_power_of_two():
+    assert [memory(72, rows).bram36 for rows in (512, 1024, 1025, 1536, 2048)] == [1, 2, 4, 4, 4]
+
+
+def deep(layers):
+    net = Network(1)
+    x = net.input((8, 8, 8))
+    for _ in range(layers):
+        x = net.conv(x, 8, relu=True)
+    return net.graph()
+
+
+def test_a_deep_pipeline_has_the_plan_that_timing_every_trial_whole_gives():
+    program = compiled(deep(32))
+    assert (program.latency, program.interval) == (24_380, 4_608)
+
+
+def test_the_work_of_planning_grows_in_step_with_the_depth(monkeypatch):
+    timed, pass_through, counts = [], upgrades.pass_through, []
+
+    def counted(*arguments, **options):
+        timed.append(1)
+        return pass_through(*arguments, **options)
+
+    monkeypatch.setattr(upgrades, "pass_through", counted)
+    for layers in (32, 96):
+        timed.clear()
+        compiled(deep(layers), DSP=7 * layers - 4)
+        counts.append(len(timed))
+    assert 0 < counts[1] < 5 * counts[0], f"{counts}: the square of the depth would be 9 times"
 
 
 def test_weights_that_exceed_the_device_are_refused():

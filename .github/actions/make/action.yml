@@ -15,23 +15,23 @@ runs:
         python-version: "3.11"
         cache: pip
     # Builds are named by their content, so an older cache is never stale, only less useful.
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
+        # A listed folder is archived whole, so an exclusion works only among listed entries.
         path: |
-          ~/.cache/goldgate
+          ~/.cache/goldgate/*
           !~/.cache/goldgate/downloads
         key: goldgate-${{ inputs.name }}-${{ github.sha }}
         restore-keys: goldgate-${{ inputs.name }}-
     - shell: bash
       env:
         ARGUMENTS: ${{ inputs.arguments }}
-        PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
       run: make $ARGUMENTS
     - if: always()
       shell: bash
       run: find build -maxdepth 2 -name summary.md -exec cat {} + >> "$GITHUB_STEP_SUMMARY"
     - if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}
         path: |

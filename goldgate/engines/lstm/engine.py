@@ -88,7 +88,11 @@ class LstmEngine(Engine[Program]):
 
 
 def _area(config: Config) -> Area:
-    """A straight line through the two named configurations, as Yosys maps them."""
+    """A straight line through the two named configurations, as Yosys maps them.
+
+    `gg_banked_ram` rounds the weights' depth up to blocks of 512, in banks whose depths are powers
+    of two. So Vivado has nothing more to round up.
+    """
     banks, blocks_deep = config["BANKS"], -(-config["WEIGHT_DEPTH"] // 512)
     return Area(
         lut=6_900 + 3_330 * banks,

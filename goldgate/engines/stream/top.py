@@ -104,12 +104,14 @@ class TopWriter:
             nets = ", ".join(f"{name}_{signal}" for name in reversed(self._workers))
             ports[f"work_{signal}"] = f"{{{nets}}}"
         reader = {**reader, "STAGES": len(self._workers), "LOAD_W": "LOAD_W"}
-        header = [_declared("    input  logic", name, bits) for name, bits in inputs.items()]
+        header = [_declared("    input  wire ", name, bits) for name, bits in inputs.items()]
         header += [_declared("    output logic", name, bits) for name, bits in outputs.items()]
         load_bits = _LOAD_HEADER_BITS + max(table.bits for table in self.tables)
         return "\n".join(
             [
+                "// SPDX-License-Identifier: Apache-2.0",
                 "// Written by goldgate: one network's stages, and the digit reader around them.",
+                "\n`default_nettype none\n",
                 f"module {TOP} (\n" + ",\n".join(header) + "\n);",
                 f"  localparam int LOAD_W = {load_bits};\n",
                 "  logic [LOAD_W-1:0] load;",
@@ -117,6 +119,7 @@ class TopWriter:
                 "",
                 _instance("gg_digit_reader", "reader", reader, ports),
                 *self._instances,
-                "endmodule\n",
+                "endmodule",
+                "\n`default_nettype wire\n",
             ]
         )

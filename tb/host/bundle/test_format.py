@@ -75,7 +75,7 @@ def other_model(folder, part="graph", window=5):
 
 def huge_shift(folder):
     graph = cases.stream().contents.graph
-    graph.layers[0].rescale.shift[0] = -1000
+    graph.layers[0].rescale.shift[0] = -(10**6)
     for suffix, content in zip(("json", "bin"), codec.encode(graph), strict=True):
         (folder / f"data/graph.{suffix}").write_bytes(content)
 
@@ -97,7 +97,7 @@ DAMAGE = {
         folder, parameters={"BANKS": 2, "WEIGHT_DEPTH": 512}
     ),
     "answers for .* are not its graph's": lambda folder: (other_model(folder), seal(folder)),
-    "impossible shape or shift": lambda folder: (huge_shift(folder), seal(folder)),
+    "shifts of sane size": lambda folder: (huge_shift(folder), seal(folder)),
     "for other inputs or outputs": lambda folder: (other_model(folder, "program", 9), seal(folder)),
 }
 

@@ -40,7 +40,7 @@ def test_the_top_has_whole_axi_interfaces_and_no_name_from_the_model(bundles, en
     assert not any(b"[exit]" in path.read_bytes() for path in files)
 
 
-def vivado(folder, slack=0.1, boards="pynq-z2"):
+def vivado(folder, slack=0.1, boards="store"):
     command = ["tclsh", VIVADO, folder / "hardware/build.tcl", str(slack), boards]
     done = subprocess.run(command, capture_output=True, text=True)
     return done, [line.split("\t") for line in done.stdout.splitlines()]
@@ -54,7 +54,8 @@ def test_the_tcl_connects_every_port_and_pins_every_outer_one(bundles, tmp_path,
     folder = shutil.copytree(original, tmp_path / original.name)
     done, calls = vivado(folder)
     assert done.returncode == 0, done.stderr
-    assert (folder / "goldgate.bit").exists() and (folder / "goldgate.hwh").exists()
+    assert sorted(path.suffix for path in folder.glob("goldgate.*")) == [".bit", ".hwh"]
+    assert (folder / "firmware/platform.xsa").exists()
 
     def words(command, prefix=""):
         found = (word for call in calls if call[0] == command for word in call[1:])
@@ -83,5 +84,12 @@ def test_the_tcl_connects_every_port_and_pins_every_outer_one(bundles, tmp_path,
 def test_the_tcl_gives_no_bitstream_that_misses_timing(bundles, tmp_path):
     folder = shutil.copytree(bundles("lstm")[1], tmp_path / "copy")
     assert "misses timing" in vivado(folder, slack=-0.01)[0].stderr
-    assert "no board files" in vivado(folder, boards="")[0].stderr
+    assert "no board files" in vivado(folder, boards="nowhere")[0].stderr
     assert not (folder / "goldgate.bit").exists()
+    assert vivado(folder, boards="installed")[0].returncode == 0
+
+
+def test_nothing_but_the_hwh_shares_the_bitstreams_name(bundles):
+    """PYNQ would take an .xsa of that name for the design's description, and refuse the .bit."""
+    script = (bundles("lstm")[1] / "hardware/build.tcl").read_text()
+    assert re.findall(r"\$bundle goldgate\.(\w+)", script) == ["bit", "hwh"]

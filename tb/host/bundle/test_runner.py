@@ -14,19 +14,22 @@ import pytest
 from goldgate.bundle.pynq_bus import PynqBus
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.registers import board_registers
+from goldgate.errors import ToolError
 from tb.board import cases
 from tb.board.processor import Processor, serve
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 
 
-def run(folder, board, *arguments, cwd=None):
+def run(folder, board, *arguments, cwd=None, login_shell=True):
     """With -S, nothing is installed: goldgate comes from the bundle or not at all."""
     python, path = [sys.executable, "-S"], [STAND_INS, Path(np.__file__).parents[1]]
     if other := os.environ.get("BOARD_PYTHON"):
         python, path = [other], [STAND_INS]
     command = [*python, "-B", folder / "python/run.py", *arguments]
     environment = {"PYTHONPATH": os.pathsep.join(map(str, path))}
+    if login_shell:
+        environment["XILINX_XRT"] = "/usr"
     [(status, printed)] = serve((command, Processor(board)), cwd=cwd, env=environment)
     assert "Traceback" not in printed, printed
     return status, printed
@@ -38,6 +41,7 @@ def test_the_runner_gives_the_golden_outputs(bundles, boards, copy, tmp_path, en
     np.savez(tmp_path / "x.npz", *samples)
     folder = copy(engine)
     (folder / "goldgate.bit").touch()
+    (folder / "goldgate.hwh").touch()
     status, printed = run(folder, boards(engine), "x.npz", "--out", "y.npy", cwd=tmp_path)
     assert (status, "loaded goldgate.bit\nThe self-test passed" in printed) == (0, True), printed
     found = np.load(tmp_path / "y.npy")
@@ -82,6 +86,23 @@ def test_a_damaged_bundle_never_reaches_the_board(copy):
     assert (status, "program.bin is damaged" in printed) == (2, True), printed
 
 
+@pytest.mark.parametrize(
+    ("files", "arguments", "status", "advice"),
+    [
+        (["bit"], [], 2, "goldgate.hwh is missing"),
+        (["bit", "hwh", "xsa"], [], 2, "goldgate.xsa: move that"),
+        (["bit", "hwh"], [], 3, "(No Devices Found): run this from the root shell that `sudo -i`"),
+        ([], ["--loaded"], 3, "(No Devices Found): run this from the root shell that `sudo -i`"),
+    ],
+)
+def test_what_pynq_would_refuse_has_a_remedy(copy, files, arguments, status, advice):
+    folder = copy("lstm")
+    for suffix in files:
+        (folder / f"goldgate.{suffix}").touch()
+    found, printed = run(folder, None, *arguments, login_shell=False)
+    assert (found, advice in printed) == (status, True), printed
+
+
 class Dead:
     """PYNQ, for hardware in which nothing ever happens."""
 
@@ -97,9 +118,17 @@ class Dead:
     def write(self, offset, value):
         pass
 
+    def allocate(self, shape, dtype):
+        raise RuntimeError("Allocate failed")
+
 
 def test_the_bus_gives_up():
     with pytest.raises(HardwareError, match="is not goldgate's"):
         PynqBus(Dead(0))
     with pytest.raises(HardwareError, match="did not come within 5,000 cycles"):
         PynqBus(Dead(board_registers.IDENTITY.reset)).wait_for_interrupt(5000)
+
+
+def test_no_contiguous_memory_is_no_failure_of_the_hardware():
+    with pytest.raises(ToolError, match=r"4,096 bytes of contiguous memory \(Allocate failed"):
+        PynqBus(Dead(board_registers.IDENTITY.reset)).allocate(4096)

@@ -27,14 +27,25 @@ def _call(method, first, second=0, data=b""):
     return _answers.read(second) if method == LOAD else struct.unpack("<I", _answers.read(4))[0]
 
 
+def _check_device():
+    if "XILINX_XRT" not in os.environ:  # which a login shell sets, and plain sudo does not
+        raise RuntimeError("No Devices Found")
+
+
 class Overlay:
     def __init__(self, path):
         assert type(path) is str and Path(path).is_file()
+        _check_device()
+        if Path(path).with_suffix(".xsa").exists():
+            raise Exception(f"UnknownInputFileExtension: {path} is not a valid input")
+        if not Path(path).with_suffix(".hwh").exists():
+            raise RuntimeError("Unable to find metadata for bitstream")
         print("loaded", Path(path).name)
 
 
 class MMIO:
     def __init__(self, base_addr, length=4):
+        _check_device()
         self.base_addr, self.length = base_addr, length
 
     def read(self, offset=0):
