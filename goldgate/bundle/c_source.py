@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.firmware import Array, Buffer, Fields
+from goldgate.engines.firmware import Array, DmaBuffer, Fields
 
 _WIDTH = 100
 _LONGEST_TEXT = 200  # bytes of a name
@@ -39,10 +39,10 @@ def define(header: str, name: str, fields: Fields) -> str:
     def literal(label: str, value: Any) -> str:
         if isinstance(value, Struct):
             return "&" + pointer(label, f"const {value.type} @", members(value.fields))
-        if isinstance(value, Buffer) and isinstance(value.content, bytes):
+        if isinstance(value, DmaBuffer) and isinstance(value.content, bytes):
             declaration = f"const DMA_BUFFER(@, {len(value.content)})"
             return pointer(label, declaration, _numbers(value.content))
-        if isinstance(value, Buffer):
+        if isinstance(value, DmaBuffer):
             return pointer(label, f"DMA_BUFFER(@, {value.content!s})", None)
         if isinstance(value, Array):
             return array(label, value)

@@ -9,7 +9,7 @@ import numpy as np
 
 from goldgate import golden
 from goldgate.engines.engine import Engine
-from goldgate.engines.firmware import Firmware, Records
+from goldgate.engines.firmware import Firmware, SampleLayout
 from goldgate.golden.graph import Graph, Tensor
 
 from .contents import Contents
@@ -39,7 +39,7 @@ def check_program(firmware: Firmware, graph: Graph, results: Sequence[Tensor]) -
     _check_records(firmware.outputs, results)
 
 
-def _check_records(records: Records, tensors: Sequence[Tensor]) -> None:
+def _check_records(records: SampleLayout, tensors: Sequence[Tensor]) -> None:
     for piece in records.pieces:
         if not (
             piece.tensor in range(len(tensors))

@@ -47,9 +47,11 @@ class Contents:
     answers: Mapping[str, Integers]
 
     def description(self) -> dict[str, Any]:
+        """The entries of bundle.json."""
         return {key: getattr(self, key) for key in (*_DESCRIPTION, "mean", "std")}
 
     def files(self) -> dict[str, bytes]:
+        """The documents under data/, by path."""
         values = self.graph, self.program, (self.samples, self.answers)
         files: dict[str, bytes] = {}
         for name, value in zip(_DOCUMENTS, values, strict=True):
@@ -118,6 +120,7 @@ class Contents:
         return data.fit_samples(samples, specs, mean, std)
 
     def encode(self, fitted: data.Samples) -> list[Integers]:
+        """The codes of each input, from samples that `fit` gave."""
         pairs = zip(self.graph.inputs, fitted.inputs.values(), strict=True)
         return [golden.encode(port, values) for port, values in pairs]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.firmware import Array, Buffer, Fields, Firmware, Records
+from goldgate.engines.firmware import Array, DmaBuffer, Fields, Firmware, SampleLayout
 from goldgate.golden.graph import Integers, Port, Tensor
 
 from .c_source import Struct, define
@@ -72,7 +72,9 @@ def _scaling(port: Port) -> dict[str, Any]:
     return {"offsets": offsets, "gains": gains, "gain_count": port.channel_scaling[1].size}
 
 
-def _side(tensors: list[dict[str, Any]], records: Records, known: Sequence[Integers]) -> Fields:
+def _side(
+    tensors: list[dict[str, Any]], records: SampleLayout, known: Sequence[Integers]
+) -> Fields:
     firsts = np.cumsum([0, *(tensor["count"] for tensor in tensors)]).tolist()
     described = [tensor | {"first": at} for tensor, at in zip(tensors, firsts, strict=False)]
     pieces = [
@@ -89,6 +91,6 @@ def _side(tensors: list[dict[str, Any]], records: Records, known: Sequence[Integ
         "piece_count": len(pieces),
         "record_bytes": records.size,
         "constants": Array("uint8_t", records.constants or b""),
-        "records": Buffer(f"BATCH * {records.size}"),
+        "records": DmaBuffer(f"BATCH * {records.size}"),
         "known": Array("int32_t", rows.ravel()),
     }

@@ -20,21 +20,26 @@ _OWN_PATH = re.compile(r"(\w[\w.]*/)*\w[\w.]*", re.ASCII)
 
 
 def checksum(content: bytes) -> str:
+    """SHA-256, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """`files` has the checksum of each file, by its path in the bundle."""
+
     description: Mapping[str, Any]
     files: Mapping[str, str]
     version: int = FORMAT_VERSION
 
     def as_json(self) -> bytes:
+        """The file's content, with a checksum of its own."""
         body = {"format_version": self.version, **self.description, "files": dict(self.files)}
         return json.dumps(body | {"checksum": _seal(body)}, indent=2).encode() + b"\n"
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
+        """Raises `InputError` if the file is missing, damaged or of a later version."""
         path = folder / FILE
         if not path.is_file():
             raise InputError(
@@ -72,6 +77,7 @@ class Manifest:
 
 
 def damaged(path: Path, error: Exception) -> InputError:
+    """The error for a file of a bundle that cannot be used, with its cause and the remedy."""
     cause = f"it lacks {error}" if isinstance(error, KeyError) else error
     return InputError(f"{path} is damaged ({cause}): {REMEDY}")
 

@@ -77,6 +77,7 @@ class Accelerator:
         self.close()
 
     def close(self) -> None:
+        """Release the memory that the driver holds."""
         self.driver.close()
 
     def self_test(self) -> None:
@@ -95,6 +96,7 @@ class Accelerator:
         return self.run_all(inputs)[0]
 
     def run_all(self, inputs: data.Source) -> list[NDArray[Any]]:
+        """Every output of the model, each with one row for each sample."""
         fitted = self.contents.fit(data.read_samples(inputs))
         self.notes = fitted.notes
         found = self.run_codes(self.contents.encode(fitted))
@@ -131,6 +133,7 @@ def _checked_bitstream(folder: Path) -> Path:
 
 
 def main(folder: Path) -> int:
+    """The command line of the bundle in `folder`. Gives its exit status."""
     parser = argparse.ArgumentParser(description="Run the self-test, and then any samples.")
     parser.add_argument("inputs", nargs="?", help="samples, as goldgate run --inputs takes them")
     parser.add_argument("--out", metavar="FILE", default="outputs.npy", help="for the first output")

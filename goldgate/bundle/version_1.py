@@ -13,7 +13,7 @@ from typing import Any
 
 from .codec import Record, parse_value
 
-# The classes that compared by value. Version 1 numbered all others in the order of their ends.
+# The classes that compared by value. Version 1 numbered all others, each after those that it holds.
 _UNNUMBERED = {"Format", "Window", "Geometry", "Place", "Image", "Walk", "Pass", "Table"}
 _RENAMED = {"lstm.walk": "lstm.steps", "stream.stream_port": "stream.port"}
 

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
-from goldgate.tools.sources import RTL
+from goldgate.tools.file_set import read_text
+from goldgate.tools.prefix_rtl import new_names, prefixed
+from goldgate.tools.rtl_copy import PREFIX
 
 _KINDS = {"Replay": "replay.session", "BenchReplay": "replay.bench"}
-_PREFIX = "gg_"
-# The name in a declaration, before `::`, or in an instance with or without parameters.
-_MODULE_NAME = re.compile(
-    r"(?:(?<=\bmodule )|(?<=\bpackage ))\w+|\b\w+(?=::|\s+#\s*\(|[ \t]+\w+\s*(?:\[[^\]]*\]\s*)?\()"
-)
 
 
 def migrate(old: dict[str, Any]) -> dict[str, Any]:
@@ -22,9 +18,9 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
     new = old | {"kind": _KINDS[old["kind"]]}
     if old["kind"] == "Replay":
         copy = list(Path(old["rtl"]).rglob("*.sv")) if old["rtl"] else []
-        if copy and not any(path.name.startswith(_PREFIX) for path in copy):
+        if copy and not any(path.name.startswith(PREFIX) for path in copy):
             # The user's copy of the RTL still has the old names, so it is renamed in memory.
-            texts = {path.name: path.read_text(errors="replace") for path in copy}
+            texts = {path.name: read_text(path) for path in copy}
             new |= {"rtl": None, "generated": texts | old["generated"]}
         return _prefixed(new)
     if not any(any(Path(root).rglob(f"{old['top']}.sv")) for root in old["roots"]):
@@ -33,18 +29,8 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _prefixed(fields: dict[str, Any]) -> dict[str, Any]:
-    own = {path.stem.removeprefix(_PREFIX) for path in RTL.rglob("*.sv")} | {"stream_top"}
-
-    def renamed(name: str) -> str:
-        return _PREFIX + name if name.removesuffix(".sv") in own else name
-
-    generated = {
-        renamed(name): _MODULE_NAME.sub(lambda match: renamed(match[0]), text)
-        if name.endswith(".sv")
-        else text
-        for name, text in fields["generated"].items()
-    }
-    return fields | {"top": renamed(fields["top"]), "generated": generated}
+    top = new_names().get(fields["top"], fields["top"])
+    return fields | {"top": top, "generated": prefixed(fields["generated"])}
 
 
 def _bench(fields: dict[str, Any]) -> dict[str, Any]:

@@ -18,9 +18,9 @@ from goldgate.tools.sources import Design
 from .bus import BatchResult, Bus
 from .firmware import Firmware
 
-Program = TypeVar("Program")
+ProgramType = TypeVar("ProgramType")
 Value = int | str
-Range = tuple[float, float]  # the lowest and the highest real value
+ValueRange = tuple[float, float]  # the lowest and the highest real value
 
 THIS_BUNDLE = "."
 """As the value of a parameter in a bundle: the folder that the bundle is in when it is opened."""
@@ -38,7 +38,7 @@ class Config:
     values: Mapping[str, Value]
     format: Format = INT8
     device: Device = DEFAULT_DEVICE
-    input_range: Range | None = None
+    input_range: ValueRange | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
 
     def __getitem__(self, name: str) -> int:
@@ -57,10 +57,10 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Deployment(Generic[Program]):
+class Deployment(Generic[ProgramType]):
     """All that a bundle holds of one compiled program."""
 
-    program: Program  # with the samples built in, if its hardware holds any
+    program: ProgramType  # with the samples built in, if its hardware holds any
     stored: Any  # what the driver needs of it, as dataclasses of the engine's program.py
     parameters: Mapping[str, Value]  # as bundle.json has them
     required: Mapping[str, Value]  # the parameters that it depends on, as near as it allows
@@ -84,7 +84,7 @@ class Driver(Protocol):
         """Release the memory."""
 
 
-class Hardware(ABC, Generic[Program]):
+class Hardware(ABC, Generic[ProgramType]):
     """RTL with named configurations: all that synthesis needs."""
 
     name: str
@@ -95,7 +95,7 @@ class Hardware(ABC, Generic[Program]):
         """Raise `InputError` for values that the RTL or the compiler cannot take."""
 
     @abstractmethod
-    def design(self, config: Config, program: Program | None = None) -> Design:
+    def design(self, config: Config, program: ProgramType | None = None) -> Design:
         """The top module. Hardware that depends on the model raises `InputError` without one."""
 
     def configure(
@@ -103,7 +103,7 @@ class Hardware(ABC, Generic[Program]):
         name: str | None = None,
         overrides: Mapping[str, Value] | None = None,
         format: Format = INT8,
-        known_inputs: Range | None = None,
+        known_inputs: ValueRange | None = None,
     ) -> Config:
         """A named configuration, by default the first, with `overrides` as its parameters.
 
@@ -130,7 +130,7 @@ class Hardware(ABC, Generic[Program]):
         return config
 
 
-class Engine(Hardware[Program]):
+class Engine(Hardware[ProgramType]):
     """Hardware that runs an integer graph.
 
     Its program.py has `INSTRUCTION_SET`, the version of the programs that it runs.
@@ -151,7 +151,7 @@ class Engine(Hardware[Program]):
         """Every reason why the graph cannot run, each naming its layer. Must be quick."""
 
     @abstractmethod
-    def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
+    def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> ProgramType:
         """A program as plain data. Its driver also returns those of `expose` that it can."""
 
     @abstractmethod
@@ -159,11 +159,11 @@ class Engine(Hardware[Program]):
         """Cycles and area, with no simulator and no synthesis."""
 
     @abstractmethod
-    def macs_per_cycle(self, config: Config, program: Program) -> int:
+    def macs_per_cycle(self, config: Config, program: ProgramType) -> int:
         """Every multiplier that can work on a weight in one cycle."""
 
     @abstractmethod
-    def driver(self, bus: Bus, program: Program) -> Driver:
+    def driver(self, bus: Bus, program: ProgramType) -> Driver:
         """The driver for this program. driver.py names its class as `DRIVER`, for boards."""
 
     def sweep(self, config: Config) -> list[Config]:
@@ -174,20 +174,20 @@ class Engine(Hardware[Program]):
     def deploy(
         self,
         config: Config,
-        program: Program,
+        program: ProgramType,
         results: Sequence[Tensor],
         samples: Sequence[Integers],
-    ) -> Deployment[Program]:
+    ) -> Deployment[ProgramType]:
         """What a bundle holds of a program that returns the tensors `results`.
 
         `samples` begin with those of the bundle's self-test. A restored program gets none, and must
         stay as it is.
         """
 
-    def restore(self, graph: Graph, config: Config, stored: Any, folder: Path) -> Program:
+    def restore(self, graph: Graph, config: Config, stored: Any, folder: Path) -> ProgramType:
         """The program from its `Deployment.stored` and the files in `folder`, with no compiler.
 
         Raises `ValueError` if they do not belong together.
         """
-        program: Program = stored
+        program: ProgramType = stored
         return program

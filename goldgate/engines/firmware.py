@@ -23,7 +23,7 @@ class Array:
 
 
 @dataclass(frozen=True)
-class Buffer:
+class DmaBuffer:
     """A pointer to memory that the hardware reaches: its contents, or a C expression of a size."""
 
     content: bytes | int | str
@@ -42,7 +42,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Records:
+class SampleLayout:
     """How the engine wants one sample's inputs in memory, or leaves its outputs there."""
 
     size: int
@@ -56,8 +56,8 @@ class Firmware:
 
     main: str
     driver: str
-    inputs: Records
-    outputs: Records
+    inputs: SampleLayout
+    outputs: SampleLayout
     fields: Fields  # of that struct, apart from its model
 
 

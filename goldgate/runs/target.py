@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Range, Value
+from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Value, ValueRange
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Graph, Integers
@@ -101,7 +101,7 @@ class Target:
         ]
 
 
-def value_range(graph: Graph, codes: Sequence[Integers]) -> Range | None:
+def value_range(graph: Graph, codes: Sequence[Integers]) -> ValueRange | None:
     """The lowest and highest real value among arrays of codes for the graph's first input."""
     tensor = graph.inputs[0].tensor
     extremes = [int(code) for each in codes if each.size for code in (each.min(), each.max())]

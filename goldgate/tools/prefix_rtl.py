@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from .file_set import is_hdl, read_text, stage
@@ -11,19 +13,29 @@ from .rtl_copy import PREFIX
 from .sources import RTL, files_under
 
 
-def convert(old: Path, new: Path) -> None:
-    """Write the files under `old` into `new`, with goldgate's modules and packages renamed."""
+@cache
+def new_names() -> dict[str, str]:
+    """Today's name for each of goldgate's modules and packages, by its name without the prefix."""
     known = [*(path.stem for path in files_under(RTL)), f"{PREFIX}stream_top"]
     names = {name.removeprefix(PREFIX): name for name in known}
-    names["array_fabric_multiplier"] = f"{PREFIX}lut_multiplier"
-    for path in files_under(old):
-        label, text = path.relative_to(old), read_text(path)
-        if is_hdl(path.name):
-            label, text = (
-                label.with_stem(names.get(path.stem, path.stem)),
-                rename_definitions(text, names),
-            )
-        stage({str(label): text}, new)
+    return names | {"array_fabric_multiplier": f"{PREFIX}lut_multiplier"}
+
+
+def prefixed(texts: Mapping[str, str]) -> dict[str, str]:
+    """Files by path, with goldgate's modules and packages renamed in their names and their text."""
+    names, converted = new_names(), {}
+    for label, text in texts.items():
+        if is_hdl(label):
+            path = Path(label)
+            label = str(path.with_stem(names.get(path.stem, path.stem)))
+            text = rename_definitions(text, names)
+        converted[label] = text
+    return converted
+
+
+def convert(old: Path, new: Path) -> None:
+    """Write the files under `old` into `new`, with goldgate's modules and packages renamed."""
+    stage(prefixed({str(path.relative_to(old)): read_text(path) for path in files_under(old)}), new)
 
 
 def main() -> None:

@@ -140,10 +140,15 @@ def test_the_reader_takes_new_weights_for_built_hardware(bundles, boards, tmp_pa
     first, folder = bundles("stream")
     other, board = cases.stream(2, BUILT=str(folder)), boards("stream")
     assert other.program.checksum != first.program.checksum
-    other = replace(other, program=without_camera(other.program))
-    for bundle in (other, replace(first, program=without_camera(first.program))):
+    other = with_program(other, without_camera(other.program))
+    for bundle in (other, with_program(first, without_camera(first.program))):
         status, lines = run_quietly(bundle, tmp_path, board)
         assert (status, lines[-2]) == (0, f"rom: {scores_of(bundle)[1].argmax()}")
+
+
+def with_program(bundle, program):
+    deployment = bundle.engine.deploy(bundle.config, program, bundle.results, ())
+    return replace(bundle, deployment=deployment)
 
 
 def without_camera(program):
@@ -205,7 +210,7 @@ def test_other_hardware_and_faults_are_reported(bundles, boards, tmp_path):
 def test_an_illegal_instruction_is_a_fault(bundles, boards, tmp_path):
     bundle = bundles("array")[0]
     program = replace(bundle.program, code=b"\xff" * len(bundle.program.code))
-    status, lines = run_quietly(replace(bundle, program=program), tmp_path, boards("array"))
+    status, lines = run_quietly(with_program(bundle, program), tmp_path, boards("array"))
     assert status > 0 and "reported a fault" in lines[-1]
 
 

@@ -113,7 +113,7 @@ def test_the_work_of_planning_grows_in_step_with_the_depth(monkeypatch):
         return pass_through(*arguments, **options)
 
     monkeypatch.setattr(upgrades, "pass_through", counted)
-    for layers in (32, 96):
+    for layers in (28, 84):
         timed.clear()
         compiled(deep(layers), DSP=7 * layers - 4)
         counts.append(len(timed))

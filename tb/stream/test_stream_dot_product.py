@@ -6,12 +6,12 @@ import pytest
 from cocotb.triggers import FallingEdge
 
 from goldgate.engines.stream.layout import ceil_div, levels
-from goldgate.engines.stream.program import Table
+from goldgate.engines.stream.program import MemoryTable
 from tb.bench import count, rng, settings, start
 
 
 def word(values, bits):
-    return Table.of("", values.reshape(1, -1), [bits] * values.size).rows[0]
+    return MemoryTable.of("", values.reshape(1, -1), [bits] * values.size).rows[0]
 
 
 @cocotb.test(timeout_time=2, timeout_unit="ms")

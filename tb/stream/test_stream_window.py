@@ -6,7 +6,7 @@ import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate.engines.stream import stages
-from goldgate.engines.stream.layout import Layout
+from goldgate.engines.stream.layout import BeatLayout
 from goldgate.golden.windows import Window, taps
 from goldgate.verify import HandshakeMonitor, send, until
 from tb.bench import count, rng, settings, start
@@ -23,9 +23,9 @@ CASES = {
 
 def parts(name):
     shape, windows, window = CASES[name]
-    source = Layout(*shape, bits=8)
+    source = BeatLayout(*shape, bits=8)
     size = window.positions(*source.size)
-    return source, window, Layout(*size, source.channels, windows, source.lanes, 8)
+    return source, window, BeatLayout(*size, source.channels, windows, source.lanes, 8)
 
 
 def word(values):

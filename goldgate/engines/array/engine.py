@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from goldgate.engines.bus import Bus
-from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Range, Value
+from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value, ValueRange
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
@@ -96,7 +96,7 @@ class ArrayEngine(Engine[Program]):
         name: str | None = None,
         overrides: Mapping[str, Value] | None = None,
         format: Format = INT8,
-        known_inputs: Range | None = None,
+        known_inputs: ValueRange | None = None,
     ) -> Config:
         return super().configure(
             name or ("default" if format == INT8 else "int16"), overrides, format

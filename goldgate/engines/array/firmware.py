@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from goldgate.engines.firmware import Array, Buffer, Fields, Firmware, Piece, Records
+from goldgate.engines.firmware import Array, DmaBuffer, Fields, Firmware, Piece, SampleLayout
 from goldgate.engines.registers.array_registers import DEPTHS, GEOMETRY
 from goldgate.golden.graph import Tensor
 
@@ -16,8 +16,10 @@ from .program import Place, Program
 def firmware(program: Program, results: Sequence[Tensor]) -> Firmware:
     """`results` are the tensors that the engine returns."""
     places = {place.name: place for place in program.outputs}
-    inputs = Records(program.input_bytes, _pieces(program, program.inputs))
-    outputs = Records(program.output_bytes, _pieces(program, [places[t.name] for t in results]))
+    inputs = SampleLayout(program.input_bytes, _pieces(program, program.inputs))
+    outputs = SampleLayout(
+        program.output_bytes, _pieces(program, [places[t.name] for t in results])
+    )
     return Firmware("array_model", "array", inputs, outputs, _fields(program))
 
 
@@ -34,10 +36,10 @@ def _fields(program: Program) -> Fields:
             sums=geometry.sum_depth.bit_length() - 1,
             program_words=geometry.program_depth.bit_length() - 1,
         ),
-        "code": Buffer(program.code),
+        "code": DmaBuffer(program.code),
         "code_bytes": len(program.code),
         "code_words": len(program.code) // WORD_BYTES,
-        "work": Buffer(max(program.work_bytes, 1)),
+        "work": DmaBuffer(max(program.work_bytes, 1)),
         "work_bytes": program.work_bytes,
         "constants": Array("array_constant_t", constants),
         "constant_count": len(constants),

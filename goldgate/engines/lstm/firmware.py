@@ -8,7 +8,7 @@ import numpy as np
 
 from goldgate.golden.graph import Tensor
 
-from ..firmware import Array, Buffer, Fields, Firmware, Records, pieces
+from ..firmware import Array, DmaBuffer, Fields, Firmware, SampleLayout, pieces
 from ..registers import lstm_registers as registers
 from .program import Image, Pass, Program
 
@@ -19,22 +19,22 @@ def firmware(program: Program, results: Sequence[Tensor]) -> Firmware:
     return Firmware("lstm_forecaster", "lstm", *records, _fields(program))
 
 
-def _inputs(program: Program) -> Records:
+def _inputs(program: Program) -> SampleLayout:
     found = []
     for place in program.placements:
         size, shift = (2, 0) if place.cell_shift is None else (4, place.cell_shift)
         found += pieces(place.input, place.elements, 2 * place.offsets, size, shift)
     constants = program.constants.astype("<i2").tobytes()
-    return Records(len(constants), found, constants if any(constants) else None)
+    return SampleLayout(len(constants), found, constants if any(constants) else None)
 
 
-def _outputs(program: Program, tensors: Sequence[Tensor]) -> Records:
+def _outputs(program: Program, tensors: Sequence[Tensor]) -> SampleLayout:
     found = []
     for number, tensor in enumerate(tensors):
         output = program.outputs[tensor.name]
         size = 4 if output.is_cells else 2
         found += pieces(number, np.arange(tensor.size), 2 * output.offsets, size)
-    return Records(2 * program.result_size, found)
+    return SampleLayout(2 * program.result_size, found)
 
 
 def _fields(program: Program) -> Fields:
@@ -49,7 +49,7 @@ def _fields(program: Program) -> Fields:
 
 def _image(image: Image) -> Fields:
     return {
-        "frame": Buffer(image.frame),
+        "frame": DmaBuffer(image.frame),
         "model": registers.MODEL.pack(groups=image.groups, bytes=len(image.frame)),
         "stages": Array("uint32_t", [word for stage in image.stages for word in stage]),
         "stage_count": len(image.stages),

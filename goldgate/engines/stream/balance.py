@@ -12,7 +12,7 @@ from goldgate.errors import UnsupportedError
 
 from .blocks import Block
 from .costs import price
-from .layout import Layout, ceil_div
+from .layout import BeatLayout, ceil_div
 from .lowering import ELSEWHERE
 from .pipeline import Pipeline
 from .sections import Parallelism, Section
@@ -23,8 +23,12 @@ _LONGEST_INTERVAL = 1 << 31
 
 
 def assemble(
-    blocks: Sequence[Block], widths: Sequence[Widths], source: Layout, plan: Sequence[Parallelism]
+    blocks: Sequence[Block],
+    widths: Sequence[Widths],
+    source: BeatLayout,
+    plan: Sequence[Parallelism],
 ) -> Pipeline:
+    """The pipeline for a parallelism that is already decided."""
     sections: list[Section] = []
     for block, width, parallelism in zip(blocks, widths, plan, strict=True):
         sections.append(
@@ -40,7 +44,7 @@ class Balancer:
         self,
         blocks: Sequence[Block],
         widths: Sequence[Widths],
-        source: Layout,
+        source: BeatLayout,
         budget: int,
         fixed: Mapping[int, Parallelism],
     ) -> None:
@@ -49,6 +53,7 @@ class Balancer:
         self.options = cache(self._options)
 
     def best(self) -> Pipeline:
+        """Raises `UnsupportedError` if even the slowest pipeline is beyond the budget."""
         slowest = self._cheapest(_LONGEST_INTERVAL)
         if slowest is None:
             raise UnsupportedError([f"a frame would take over 2**31 cycles; {ELSEWHERE}"])
@@ -77,7 +82,7 @@ class Balancer:
             sections.append(found)
         return Pipeline(self.source, tuple(sections))
 
-    def _options(self, index: int, source: Layout) -> list[Section]:
+    def _options(self, index: int, source: BeatLayout) -> list[Section]:
         """Every sensible form of a block, with the fewest DSPs first."""
         block, widths = self.blocks[index], self.widths[index]
         scores = index == len(self.blocks) - 1 and block.shape[:2] == (1, 1)
@@ -88,7 +93,7 @@ class Balancer:
                 sections.append(Section(block, widths, source, replace(parallelism, lanes=lanes)))
         return sorted(sections, key=lambda section: (section.area.dsp, price(section.area)))
 
-    def _shapes(self, index: int, source: Layout) -> list[Parallelism]:
+    def _shapes(self, index: int, source: BeatLayout) -> list[Parallelism]:
         block, packing = self.blocks[index], 1 + self.widths[index].packs
         if index in self.fixed or not block.multiplies:
             return [self.fixed.get(index, Parallelism())]

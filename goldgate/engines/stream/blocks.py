@@ -16,7 +16,7 @@ POINT = Window((1, 1))
 
 
 @dataclass(frozen=True)
-class Pool:
+class FusedPool:
     """A max pool, and the height and width of as much of its output as is read."""
 
     window: Window
@@ -45,7 +45,7 @@ class Block:
     rounding: Literal["double", "single"]
     zero_point: int
     clamp: Pair
-    pools: tuple[Pool, ...] = ()
+    pools: tuple[FusedPool, ...] = ()
     constants: tuple[int, ...] = ()  # channels that the weights read after those of `source`
     activation: Wide | None = None  # 1 or `filters` rows of every code's output, lowest first
 
@@ -103,7 +103,7 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
+class LoweredNetwork:
     """`input_order` gives each streamed element's flat index in `input`, and so for the output."""
 
     input: Tensor
@@ -135,7 +135,7 @@ def cropped(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
         pools = []
         for pool in block.pools:
             size = crop(pool.window, size, pool.size)
-            pools.append(Pool(pool.window, size))
+            pools.append(FusedPool(pool.window, size))
         multiplier, shift = (part[: size[0], : size[1]] for part in (block.multiplier, block.shift))
         block = replace(block, source=source, size=sums, pools=tuple(pools))
         result.append(replace(block, multiplier=multiplier, shift=shift))

@@ -48,6 +48,7 @@ class Blueprint:
     images: Images
 
     def as_json(self) -> str:
+        """The content of stages.json."""
         images = [" ".join(f"{row:x}" for row in rows) for rows in self.images]
         body = {"instruction_set": INSTRUCTION_SET, **stored_values(self), "images": images}
         checksum = crc32(json.dumps(body, default=stored_values).encode())

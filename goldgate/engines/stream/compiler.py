@@ -16,20 +16,20 @@ from goldgate.tools.sources import Design
 from ..registers.reader_registers import SCORE
 from . import tables
 from .blueprint import Blueprint, outline, stored_values
-from .layout import Layout
-from .options import IMAGE_RANGE, Options
-from .planning import Plan, replan
-from .program import INSTRUCTION_SET, Program, StreamPort, Table, tables_checksum
+from .layout import BeatLayout
+from .options import IMAGE_RANGE, StreamOptions
+from .planning import PipelinePlan, replan
+from .program import INSTRUCTION_SET, MemoryTable, StreamPort, StreamProgram, tables_checksum
 from .top import TOP, TopWriter
 
 
 @dataclass(frozen=True, eq=False)
-class Compiled(Program):
+class CompiledStream(StreamProgram):
     """A program, with what only the host that builds the hardware needs."""
 
-    plan: Plan
+    plan: PipelinePlan
     top: str
-    images: tuple[Table, ...]  # what the hardware holds until a driver loads `tables`
+    images: tuple[MemoryTable, ...]  # what the hardware holds until a driver loads `tables`
 
     @property
     def design(self) -> Design:
@@ -51,16 +51,17 @@ class Compiled(Program):
             images=tuple(table.rows for table in self.images),
         )
 
-    def refit(self, graph: Graph) -> Compiled:
+    def refit(self, graph: Graph) -> CompiledStream:
         """Other weights for this hardware, for `driver.load`. Refuses any that it cannot hold."""
         return emit(replan(graph, self.plan.config, self.blueprint))
 
-    def with_pictures(self, codes: Integers) -> Compiled:
+    def with_pictures(self, codes: Integers) -> CompiledStream:
         """With these samples in the ROM, repeated or cut to its size."""
         return emit(self.plan, self.rom(codes[np.arange(self.pictures) % len(codes)]))
 
 
-def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
+def emit(plan: PipelinePlan, pictures: MemoryTable | None = None) -> CompiledStream:
+    """`pictures` is the content of the ROM, if the plan has one."""
     chain, pipeline, config = plan.chain, plan.pipeline, plan.config
     source, result = pipeline.source, pipeline.sections[-1].out
     writer = TopWriter()
@@ -90,13 +91,13 @@ def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
         reader |= {**_crop(plan), **writer.add_table(_camera_codes(plan), "CAMERA_")}
     if config["PICTURES"]:
         rows = plan.built.images[-1] if plan.built else (0,) * (config["PICTURES"] * source.beats)
-        pictures = pictures or Table("pictures", source.beat_bits, rows)
+        pictures = pictures or MemoryTable("pictures", source.beat_bits, rows)
         reader |= writer.add_table(pictures, "PICTURES_")
     signature = plan.built.signature if plan.built else _signature(plan)
     reader["SIGNATURE"] = f"32'h{signature:08x}"
     images = _images(plan.built, writer.tables)
     reader["WEIGHTS"] = f"32'h{tables_checksum(images):08x}"
-    return Compiled(
+    return CompiledStream(
         signature=signature,
         tables=tuple(writer.tables),
         input=_port(chain.input, chain.input_order, source),
@@ -114,7 +115,7 @@ def emit(plan: Plan, pictures: Table | None = None) -> Compiled:
     )
 
 
-def _signature(plan: Plan) -> int:
+def _signature(plan: PipelinePlan) -> int:
     """From all that decides what the tables mean, and from no name or text in the HDL."""
     config, source = plan.config, plan.pipeline.source
     sections = [
@@ -127,7 +128,7 @@ def _signature(plan: Plan) -> int:
     return crc32(json.dumps(structure, default=stored_values, sort_keys=True).encode())
 
 
-def _images(built: Blueprint | None, own: list[Table]) -> tuple[Table, ...]:
+def _images(built: Blueprint | None, own: list[MemoryTable]) -> tuple[MemoryTable, ...]:
     if built is None:
         return tuple(own)
     if [len(rows) for rows in built.images] != [len(table.rows) for table in own]:
@@ -135,12 +136,12 @@ def _images(built: Blueprint | None, own: list[Table]) -> tuple[Table, ...]:
     return tuple(replace(table, rows=rows) for table, rows in zip(own, built.images, strict=True))
 
 
-def _port(tensor: Tensor, order: Wide, layout: Layout) -> StreamPort:
+def _port(tensor: Tensor, order: Wide, layout: BeatLayout) -> StreamPort:
     slots = layout.slots()
     return StreamPort(tensor.name, tensor.shape, np.where(slots < 0, -1, order[slots]))
 
 
-def _crop(plan: Plan) -> dict[str, int]:
+def _crop(plan: PipelinePlan) -> dict[str, int]:
     """The largest middle part of the camera's frame that scales to the input by a power of two."""
     config, source = plan.config, plan.pipeline.source
     height, width = config["CAMERA_HEIGHT"], config["CAMERA_WIDTH"]
@@ -154,12 +155,12 @@ def _crop(plan: Plan) -> dict[str, int]:
     }
 
 
-def _camera_codes(plan: Plan) -> Table:
+def _camera_codes(plan: PipelinePlan) -> MemoryTable:
     """Black to white is the declared range, or an int8 input's own if it passes 1, or 0 to 1."""
     config, tensor = plan.config, plan.chain.input
     low, high = dequantize(np.array(plan.limits), tensor.scale, tensor.zero_point)
     normalized = config.format == INT8 and (low < -0.1 or high > 1.1)
-    low, high = Options.of(config).input_range or ((low, high) if normalized else IMAGE_RANGE)
+    low, high = StreamOptions.of(config).input_range or ((low, high) if normalized else IMAGE_RANGE)
     values = np.linspace(low, high, 256)[:: -1 if config["CAMERA_INVERT"] else 1]
     codes = quantize(values, tensor.scale, tensor.zero_point, config.format).clip(*plan.limits)
-    return Table.of("camera_codes", codes[:, None], [plan.pipeline.source.bits])
+    return MemoryTable.of("camera_codes", codes[:, None], [plan.pipeline.source.bits])

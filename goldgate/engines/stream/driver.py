@@ -13,7 +13,7 @@ from ..bus import BatchResult, Bus, HardwareError
 from ..control import ControlPort
 from ..registers import reader_registers as registers
 from ..registers.reader_registers import ReaderSource
-from .program import Program, Table
+from .program import MemoryTable, StreamProgram
 
 _FRAME_ERRORS = registers.STATUS.pack(too_short=1, too_long=1)
 _RESULT = registers.STATUS.pack(result=1)
@@ -32,12 +32,12 @@ class ReadOut:
 class StreamDriver:
     """Making one checks that the hardware suits the program, and loads its weights if need be."""
 
-    def __init__(self, bus: Bus, program: Program) -> None:
+    def __init__(self, bus: Bus, program: StreamProgram) -> None:
         self.bus = bus
         self._control = ControlPort(bus, "the reader", registers.COMMAND, registers.STATUS)
         self.load(program)
 
-    def load(self, program: Program) -> None:
+    def load(self, program: StreamProgram) -> None:
         """Change to another program's weights, once the frames under way have finished."""
         if (built := self.bus.read(registers.SIGNATURE.address)) != program.signature:
             raise HardwareError(
@@ -139,7 +139,7 @@ class StreamDriver:
         self.bus.write(registers.WEIGHTS.address, self._checksum)
         self.select(source)
 
-    def _store(self, number: int, table: Table) -> None:
+    def _store(self, number: int, table: MemoryTable) -> None:
         for index, row in enumerate(table.rows):
             for lowest in reversed(range(0, table.bits, 32)):
                 self.bus.write(registers.LOAD_DATA.address, row >> lowest & 0xFFFF_FFFF)

@@ -13,17 +13,17 @@ from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
 from ..bus import Bus
-from ..engine import THIS_BUNDLE, Config, Deployment, Engine, Estimate, Range, Value
+from ..engine import THIS_BUNDLE, Config, Deployment, Engine, Estimate, Value, ValueRange
 from ..memories import memory
 from . import blueprint, costs
 from .blueprint import Blueprint
-from .compiler import Compiled, emit
+from .compiler import CompiledStream, emit
 from .driver import StreamDriver
 from .firmware import firmware
 from .lowering import ELSEWHERE, runs
-from .options import DEFAULTS, Options, with_input_range
-from .planning import MOST_ROWS, Plan, plan, replan
-from .program import Program
+from .options import DEFAULTS, StreamOptions, with_input_range
+from .planning import MOST_ROWS, PipelinePlan, plan, replan
+from .program import StreamProgram
 
 _SWEPT_BUDGETS = (32, 64, 128, 220)
 
@@ -35,7 +35,9 @@ class _BuiltConfig(Config):
     built: Blueprint = field(kw_only=True)
 
 
-class StreamEngine(Engine[Compiled]):
+class StreamEngine(Engine[CompiledStream]):
+    """Hardware that is made for one network, with a stage for each layer."""
+
     name = "stream"
     configurations: Mapping[str, Mapping[str, Value]] = {
         "default": DEFAULTS,
@@ -48,7 +50,7 @@ class StreamEngine(Engine[Compiled]):
         name: str | None = None,
         overrides: Mapping[str, Value] | None = None,
         format: Format = INT8,
-        known_inputs: Range | None = None,
+        known_inputs: ValueRange | None = None,
     ) -> Config:
         config = super().configure(name, overrides, format)
         if path := config.values["BUILT"]:
@@ -64,7 +66,7 @@ class StreamEngine(Engine[Compiled]):
         return with_input_range(config, known_inputs)
 
     def check(self, config: Config) -> None:
-        Options.of(config)
+        StreamOptions.of(config)
 
     def runs(self, layer: Layer) -> bool:
         return runs(layer)
@@ -76,10 +78,12 @@ class StreamEngine(Engine[Compiled]):
             return error.reasons
         return []
 
-    def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Compiled:
+    def compile(
+        self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()
+    ) -> CompiledStream:
         return emit(_plan(graph, config))
 
-    def design(self, config: Config, program: Compiled | None = None) -> Design:
+    def design(self, config: Config, program: CompiledStream | None = None) -> Design:
         if program is None:
             raise InputError(
                 "the streaming engine's hardware is made for one network: give a model"
@@ -89,10 +93,10 @@ class StreamEngine(Engine[Compiled]):
     def estimate(self, graph: Graph, config: Config) -> Estimate:
         return _estimate(_plan(graph, config))
 
-    def macs_per_cycle(self, config: Config, program: Compiled) -> int:
+    def macs_per_cycle(self, config: Config, program: CompiledStream) -> int:
         return sum(section.worker.multipliers for section in program.plan.pipeline.sections)
 
-    def driver(self, bus: Bus, program: Compiled) -> StreamDriver:
+    def driver(self, bus: Bus, program: CompiledStream) -> StreamDriver:
         return StreamDriver(bus, program)
 
     def sweep(self, config: Config) -> list[Config]:
@@ -108,10 +112,10 @@ class StreamEngine(Engine[Compiled]):
     def deploy(
         self,
         config: Config,
-        program: Compiled,
+        program: CompiledStream,
         results: Sequence[Tensor],
         samples: Sequence[Integers],
-    ) -> Deployment[Compiled]:
+    ) -> Deployment[CompiledStream]:
         """Adds the blueprint, and the ROM or, without one, as many samples as a ROM could hold."""
         files = {}
         if samples:
@@ -122,7 +126,9 @@ class StreamEngine(Engine[Compiled]):
             files = {rom.file: rom.as_mem().encode(), f"{rom.name}.coe": rom.as_coe().encode()}
         return Deployment(
             program=program,
-            stored=Program(**{each.name: getattr(program, each.name) for each in fields(Program)}),
+            stored=StreamProgram(
+                **{each.name: getattr(program, each.name) for each in fields(StreamProgram)}
+            ),
             # The bundle has its own copy of the blueprint that BUILT named.
             parameters={**config.values, "BUILT": THIS_BUNDLE if config.values["BUILT"] else ""},
             required={k: value for k, value in program.plan.config.values.items() if k != "BUILT"},
@@ -132,7 +138,9 @@ class StreamEngine(Engine[Compiled]):
             files=files | {blueprint.FILE: program.blueprint.as_json().encode()},
         )
 
-    def restore(self, graph: Graph, config: Config, stored: Program, folder: Path) -> Compiled:
+    def restore(
+        self, graph: Graph, config: Config, stored: StreamProgram, folder: Path
+    ) -> CompiledStream:
         """The stages come from the blueprint, which holds only numbers, and from no planner."""
         built = self.configure(config.name, {**config.values, "BUILT": str(folder)}, config.format)
         stages = self.compile(graph, built)
@@ -141,7 +149,7 @@ class StreamEngine(Engine[Compiled]):
         return replace(stages, **vars(stored))
 
 
-def _structure(program: Program) -> object:
+def _structure(program: StreamProgram) -> object:
     ports = [
         (port.tensor, port.shape, port.slots.shape) for port in (program.input, program.output)
     ]
@@ -149,7 +157,7 @@ def _structure(program: Program) -> object:
     return program.signature, program.element_bytes, ports, tables
 
 
-def _estimate(plan: Plan) -> Estimate:
+def _estimate(plan: PipelinePlan) -> Estimate:
     config, pipeline, source = plan.config, plan.pipeline, plan.pipeline.source
     area = pipeline.area + (costs.CAMERA if config["CAMERA"] else Area())
     if config["PICTURES"]:
@@ -167,7 +175,7 @@ def _estimate(plan: Plan) -> Estimate:
     return Estimate(pipeline.latency, cycles, area, pipeline.interval, notes)
 
 
-def _plan(graph: Graph, config: Config) -> Plan:
+def _plan(graph: Graph, config: Config) -> PipelinePlan:
     """Remembered, because one run asks for its refusals, its estimate and its program."""
     config = replace(config, format=graph.input_format)
     if isinstance(config, _BuiltConfig):

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..firmware import Array, Fields, Firmware, Records, pieces
+from ..firmware import Array, Fields, Firmware, SampleLayout, pieces
 from ..mover import slot_bytes
-from .compiler import Compiled
-from .program import StreamPort, Table
+from .compiler import CompiledStream
+from .program import MemoryTable, StreamPort
 
 
-def firmware(program: Compiled) -> Firmware:
+def firmware(program: CompiledStream) -> Firmware:
     """The reader has one input and one output."""
     inputs = _records(program.input, program.element_bytes)
     outputs = _records(program.output, program.element_bytes)
     return Firmware("digit_reader", "reader", inputs, outputs, _fields(program))
 
 
-def _fields(program: Compiled) -> Fields:
+def _fields(program: CompiledStream) -> Fields:
     return {
         "signature": program.signature,
         "checksum": program.checksum,
@@ -33,15 +33,15 @@ def _fields(program: Compiled) -> Fields:
     }
 
 
-def _records(port: StreamPort, element_bytes: int) -> Records:
+def _records(port: StreamPort, element_bytes: int) -> SampleLayout:
     beats, lanes = port.slots.shape
     room = slot_bytes(lanes * element_bytes)
     offsets = room * np.arange(beats)[:, None] + element_bytes * np.arange(lanes)
     used = port.slots >= 0
-    return Records(beats * room, pieces(0, port.slots[used], offsets[used], element_bytes))
+    return SampleLayout(beats * room, pieces(0, port.slots[used], offsets[used], element_bytes))
 
 
-def _table(table: Table) -> Fields:
+def _table(table: MemoryTable) -> Fields:
     shifts = range(0, table.bits, 32)[::-1]
     words = [row >> shift & 0xFFFF_FFFF for row in table.rows for shift in shifts]
     return {"words": Array("uint32_t", words), "rows": len(table.rows), "row_words": len(shifts)}

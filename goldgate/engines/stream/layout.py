@@ -1,4 +1,4 @@
-"""How a frame lies in the beats between two stages. `rtl/stream/gg_stream_pkg.sv` has the rules."""
+"""How a frame is packed into beats between stages. `rtl/stream/gg_stream_pkg.sv` has the rules."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from goldgate.golden.windows import Window
 
 
 def ceil_div(dividend: int, divisor: int) -> int:
+    """The quotient, rounded up."""
     return -(-dividend // divisor)
 
 
@@ -20,7 +21,9 @@ def levels(count: int) -> int:
 
 
 @dataclass(frozen=True)
-class Layout:
+class BeatLayout:
+    """A frame row by row: a beat holds `lanes` channels of each of `pixels` pixels."""
+
     height: int
     width: int
     channels: int
@@ -65,7 +68,7 @@ class Layout:
 class Scan:
     """The walk of `gg_stream_scanner` over a frame, for windows whose map is laid out as `out`."""
 
-    def __init__(self, source: Layout, window: Window, out: Layout) -> None:
+    def __init__(self, source: BeatLayout, window: Window, out: BeatLayout) -> None:
         self.source, self.out = source, out
         self.hop = out.pixels * window.stride[1] // source.pixels
         self.columns = max(source.columns, (out.columns - 1) * self.hop + 1)
@@ -91,10 +94,12 @@ class Scan:
         return waits + out.height * out.columns * (groups - 1)
 
     def input_steps(self) -> Wide:
+        """The step of the scan that takes each input beat."""
         source = self.source
         return self._steps(0, source.height, self.columns, source.columns, 1)
 
     def window_steps(self) -> Wide:
+        """The step of the scan that completes each beat of windows."""
         return self._steps(self.first, self.out.height, self.row_hop, self.out.columns, self.hop)
 
     def _steps(self, first: int, rows: int, row_hop: int, columns: int, hop: int) -> Wide:

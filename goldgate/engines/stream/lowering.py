@@ -18,7 +18,7 @@ from goldgate.golden.partition import Partition, partition
 from goldgate.golden.windows import Window
 
 from .activations import WIDEST_CODE, is_activation, looked_up, tabulated
-from .blocks import POINT, Block, Chain, Pool, cropped
+from .blocks import POINT, Block, FusedPool, LoweredNetwork, cropped
 
 ELSEWHERE = "use --engine array"
 _POOLS = (MaxPool, AveragePool, Mean)
@@ -32,18 +32,18 @@ def runs(layer: Layer) -> bool:
     return isinstance(layer, _SUPPORTED) or (is_activation(layer) and narrow)
 
 
-def lower(graph: Graph) -> Chain:
+def lower(graph: Graph) -> LoweredNetwork:
     """Raises `UnsupportedError`."""
     split = partition(graph, runs)
     chain = split.on_engine
     _refuse(_outside_a_chain(graph, split))
-    lowering = _Lowering(graph.inputs[0].tensor)
+    lowering = _StreamLowering(graph.inputs[0].tensor)
     for layer in chain:
         lowering.add(layer)
     if lowering.pad or not lowering.blocks:
         lowering.reasons.append(f"{chain[-1].name}: the pipeline must end in a convolution or pool")
     _refuse(lowering.reasons)
-    return Chain(
+    return LoweredNetwork(
         graph.inputs[0].tensor,
         lowering.input_order,
         cropped(tuple(lowering.blocks)),
@@ -80,7 +80,7 @@ def _outside_a_chain(graph: Graph, split: Partition) -> list[str]:
     ]
 
 
-class _Lowering:
+class _StreamLowering:
     """`order` says where each element of the latest tensor is in the stream, which has `shape`."""
 
     def __init__(self, source: Tensor) -> None:
@@ -148,7 +148,7 @@ class _Lowering:
             sides = np.add(window.padding, (top, rows - top, left, columns - left)).tolist()
             window = replace(window, padding=tuple(sides))
         if window.padding[0] >= window.span[0] or window.padding[2] >= window.span[1]:
-            self.reasons.append(f"{layer.name}: its first window lies wholly in the padding")
+            self.reasons.append(f"{layer.name}: its first window is wholly in the padding")
         return window
 
     def _fill(self, layer: Layer, own_window: Window, own: int, mixes: bool) -> int:
@@ -202,9 +202,9 @@ class _Lowering:
             self.reasons.append(f"{layer.name}: its padding could be a window's largest value")
         if not self.blocks or not self.blocks[-1].keeps_order:
             self._copy(layer)
-        self._join(layer, () if window == POINT else (Pool(window, layer.output.shape[:2]),))
+        self._join(layer, () if window == POINT else (FusedPool(window, layer.output.shape[:2]),))
 
-    def _join(self, layer: MaxPool, pools: tuple[Pool, ...]) -> None:
+    def _join(self, layer: MaxPool, pools: tuple[FusedPool, ...]) -> None:
         block = replace(self.blocks[-1], pools=self.blocks[-1].pools + pools)
         if block.activation is None:
             lowest, highest = np.clip(block.clamp, *layer.clamp).tolist()
@@ -249,10 +249,10 @@ class _Lowering:
         )
 
     def _counts(self, layer: Layer, shape: Shape, window: Window) -> Wide:
-        """How many taps of each window lie in the image."""
+        """How many taps of each window are inside the image."""
         counts = window.taps_inside(*shape[:2])[..., None]
         if not counts.all():
-            self.reasons.append(f"{layer.name}: one of its windows lies wholly in the padding")
+            self.reasons.append(f"{layer.name}: one of its windows is wholly in the padding")
         return np.maximum(counts, 1)
 
     def _append(self, layer: Any, **fields: Any) -> None:

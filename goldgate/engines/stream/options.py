@@ -12,7 +12,7 @@ from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Format, Pair, Tensor
 from goldgate.targets.devices import DEFAULT_DEVICE
 
-from ..engine import Config, Range, Value
+from ..engine import Config, Value, ValueRange
 from .sections import Parallelism
 
 AUTO = "auto"
@@ -46,12 +46,15 @@ _WIDEST = 256
 
 
 @dataclass(frozen=True)
-class Options:
+class StreamOptions:
+    """The parameters that are given as text, parsed."""
+
     parallelism: tuple[Parallelism | None, ...]  # for the layers that have weights, in order
-    input_range: Range | None  # if it was declared
+    input_range: ValueRange | None  # if it was declared
 
     @classmethod
-    def of(cls, config: Config) -> Options:
+    def of(cls, config: Config) -> StreamOptions:
+        """Raises `InputError` for any parameter that is malformed or out of range."""
         for name, (lowest, highest) in _RANGES.items():
             if not lowest <= config[name] <= highest:
                 raise InputError(f"{name} is {config[name]}: it must be {lowest} to {highest}")
@@ -67,9 +70,9 @@ class Options:
         return int(codes[0]), int(codes[1])
 
 
-def with_input_range(config: Config, known: Range | None) -> Config:
+def with_input_range(config: Config, known: ValueRange | None) -> Config:
     """With its `input_range`: the declared one, or for Qm.n an image's, widened to `known`."""
-    declared = Options.of(config).input_range
+    declared = StreamOptions.of(config).input_range
     if declared or config.format.fraction_bits is None:
         return replace(config, input_range=declared)
     black, white = IMAGE_RANGE
@@ -96,7 +99,7 @@ def _parallelism(text: str) -> Parallelism | None:
     return Parallelism(windows, inputs, outputs)
 
 
-def _range(text: str) -> Range | None:
+def _range(text: str) -> ValueRange | None:
     if text == AUTO:
         return None
     try:

@@ -12,18 +12,20 @@ from goldgate.golden.graph import Wide
 from goldgate.targets.area import Area
 
 from . import costs, stages, timing
-from .layout import Layout
+from .layout import BeatLayout
 from .sections import Section
-from .stages import Stage
+from .stages import PipelineStage
 
-_ENTRY_CYCLES, _EXIT_CYCLES = 2, 2  # in the digit reader; the exit counts both ends of the span
+_ENTRY_CYCLES, _EXIT_CYCLES = 2, 2  # in the digit reader, which counts first and last cycle
 _STEADY_FRAMES = 4
 _SPARE_DEPTH = 4
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    source: Layout
+    """A section for each block, after an input that is laid out as `source`."""
+
+    source: BeatLayout
     sections: tuple[Section, ...]
 
     @property
@@ -47,7 +49,7 @@ class Pipeline:
         return sum([*counters, *(stage.area for row in self.stages for stage in row)], costs.READER)
 
     @property
-    def stages(self) -> list[list[Stage]]:
+    def stages(self) -> list[list[PipelineStage]]:
         """For each section, with FIFOs deep enough that no stage ever waits for a later one."""
         return self._steady_state[0]
 
@@ -56,7 +58,7 @@ class Pipeline:
         return self._steady_state[1] // self.interval + 3
 
     @cached_property
-    def _steady_state(self) -> tuple[list[list[Stage]], int]:
+    def _steady_state(self) -> tuple[list[list[PipelineStage]], int]:
         """The input is spread evenly over the interval: a faster source can be held back."""
         beats = np.arange(_STEADY_FRAMES * self.source.beats).reshape(_STEADY_FRAMES, -1)
         arrivals = start = beats * self.interval // self.source.beats
@@ -73,17 +75,17 @@ class Pipeline:
         return rows, int((arrivals[:, -1] - start[:, 0]).max())
 
 
-def pass_through(chain: Sequence[Stage], arrivals: Wide, fifo_cycles: int) -> Wide:
+def pass_through(chain: Sequence[PipelineStage], arrivals: Wide, fifo_cycles: int) -> Wide:
     """The cycle of each output beat, with `fifo_cycles` spent before each stage that stalls."""
     for stage in chain:
         arrivals = stage.schedule(arrivals + fifo_cycles * stage.stalls)[1]
     return arrivals
 
 
-def frame_latency(source: Layout, last_output: int) -> int:
+def frame_latency(source: BeatLayout, last_output: int) -> int:
     """As the reader counts it, from the cycle of the last stage's last beat."""
     return max(last_output, source.beats - 1) + _ENTRY_CYCLES + _EXIT_CYCLES
 
 
-def _depth(stage: Stage, arrivals: Wide) -> int:
+def _depth(stage: PipelineStage, arrivals: Wide) -> int:
     return timing.most_waiting(arrivals, stage.schedule(arrivals + 1)[0]) + _SPARE_DEPTH

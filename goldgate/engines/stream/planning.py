@@ -10,11 +10,11 @@ from goldgate.targets.devices import Device
 
 from ..engine import Config
 from .balance import Balancer, assemble
-from .blocks import Block, Chain
+from .blocks import Block, LoweredNetwork
 from .blueprint import Blueprint, outline
-from .layout import Layout
+from .layout import BeatLayout
 from .lowering import ELSEWHERE, lower
-from .options import Options
+from .options import StreamOptions
 from .pipeline import Pipeline
 from .pruning import Kept, prune
 from .sections import Parallelism
@@ -25,18 +25,20 @@ _MOST_BLOCKS = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class PipelinePlan:
+    """Every decision about one network's hardware. `limits` are those of the input's codes."""
+
     config: Config
-    chain: Chain  # before pruning
+    chain: LoweredNetwork  # before pruning
     kept: Kept
     limits: Pair
     pipeline: Pipeline
     built: Blueprint | None = None  # the hardware, if it was decided for other weights
 
 
-def plan(graph: Graph, config: Config) -> Plan:
+def plan(graph: Graph, config: Config) -> PipelinePlan:
     """Raises `UnsupportedError`."""
-    options, chain = Options.of(config), lower(graph)
+    options, chain = StreamOptions.of(config), lower(graph)
     blocks, kept = prune(chain.blocks)
     limits = options.input_limits(chain.input, graph.input_format)
     widths = prove(blocks, limits, graph.input_format, config["SPARE_BITS"])
@@ -51,10 +53,10 @@ def plan(graph: Graph, config: Config) -> Plan:
     pipeline = Balancer(blocks, widths, source, config["DSP"], _fixed(blocks, options)).best()
     if reasons := _too_deep(pipeline):
         raise UnsupportedError(reasons)
-    return Plan(config, chain, kept, limits, pipeline)
+    return PipelinePlan(config, chain, kept, limits, pipeline)
 
 
-def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
+def replan(graph: Graph, config: Config, built: Blueprint) -> PipelinePlan:
     """Built hardware with another graph's numbers. Raises `UnsupportedError` unless they suit."""
     chain = lower(graph)
     if graph.input_format.name != built.format:
@@ -62,7 +64,7 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
     if outline(chain.blocks) != built.outline:
         raise UnsupportedError(["its layers or shapes are not those built; build again"])
     blocks, _ = prune(chain.blocks, built.kept)
-    limits = Options.of(config).input_limits(chain.input, graph.input_format)
+    limits = StreamOptions.of(config).input_limits(chain.input, graph.input_format)
     reasons = [
         f"{block.name}: {shortfall}; build again, with more SPARE_BITS"
         for block, widths, needed in zip(
@@ -76,15 +78,15 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> Plan:
         raise UnsupportedError(reasons)
     source = _source(blocks[0], config, built.input_bits)
     pipeline = assemble(blocks, built.widths, source, built.parallelism)
-    return Plan(config, chain, built.kept, limits, pipeline, built)
+    return PipelinePlan(config, chain, built.kept, limits, pipeline, built)
 
 
-def _source(first: Block, config: Config, bits: int) -> Layout:
+def _source(first: Block, config: Config, bits: int) -> BeatLayout:
     height, width, channels = first.source
-    return Layout(height, width, channels, config["PIXELS"], channels, bits)
+    return BeatLayout(height, width, channels, config["PIXELS"], channels, bits)
 
 
-def _fixed(blocks: tuple[Block, ...], options: Options) -> dict[int, Parallelism]:
+def _fixed(blocks: tuple[Block, ...], options: StreamOptions) -> dict[int, Parallelism]:
     weighted = [index for index, block in enumerate(blocks) if block.multiplies]
     if any(options.parallelism[len(weighted) :]):
         raise InputError(
@@ -115,7 +117,7 @@ def _too_large(sizes: dict[str, int], blocks: int, device: Device) -> list[str]:
     return reasons
 
 
-def _unfit_sources(source: Layout, config: Config) -> list[str]:
+def _unfit_sources(source: BeatLayout, config: Config) -> list[str]:
     reasons = []
     if config["PICTURES"] * source.beats > MOST_ROWS:
         reasons.append(f"the ROM holds at most {MOST_ROWS // source.beats} PICTURES of this size")

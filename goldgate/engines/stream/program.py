@@ -18,7 +18,7 @@ INSTRUCTION_SET = 1
 
 @stored("stream.table", "name bits rows")
 @dataclass(frozen=True)
-class Table:
+class MemoryTable:
     """The contents of one on-chip memory. Its number on the load bus is its place in the list."""
 
     name: str
@@ -26,7 +26,7 @@ class Table:
     rows: tuple[int, ...]
 
     @classmethod
-    def of(cls, name: str, fields: NDArray[Any], widths: Iterable[int]) -> Table:
+    def of(cls, name: str, fields: NDArray[Any], widths: Iterable[int]) -> MemoryTable:
         """From rows x fields of signed numbers, the first field lowest."""
         rows, bits = np.zeros(len(fields), object), 0
         for column, width in zip(fields.T, widths, strict=True):
@@ -39,12 +39,15 @@ class Table:
         return f"{self.name}.mem"
 
     def words(self) -> list[str]:
+        """Each row in hexadecimal."""
         return [f"{row:0{-(-self.bits // 4)}x}" for row in self.rows]
 
     def as_mem(self) -> str:
+        """As `$readmemh` reads it."""
         return "\n".join(self.words()) + "\n"
 
     def as_coe(self) -> str:
+        """As Vivado's memory generator reads it."""
         vector = ",\n".join(self.words())
         return f"memory_initialization_radix=16;\nmemory_initialization_vector=\n{vector};\n"
 
@@ -52,16 +55,18 @@ class Table:
 @stored("stream.port", "tensor shape slots")
 @dataclass(frozen=True, eq=False)
 class StreamPort:
-    """One end of the pipeline. `slots` is beats x lanes of flat tensor indices, or -1 for none."""
+    """The input or the output. `slots` is beats x lanes of flat tensor indices, or -1 for none."""
 
     tensor: str
     shape: tuple[int, int, int]
     slots: NDArray[np.int64]
 
     def to_beats(self, codes: NDArray[Any]) -> NDArray[Any]:
+        """From tensors to samples x beats x lanes."""
         return codes.reshape(len(codes), -1)[:, self.slots]
 
     def from_beats(self, beats: NDArray[Any]) -> NDArray[Any]:
+        """The reverse of `to_beats`."""
         places = np.argsort(self.slots, axis=None)[(self.slots < 0).sum() :]
         return beats.reshape(-1, self.slots.size)[:, places].reshape(-1, *self.shape)
 
@@ -72,11 +77,11 @@ class StreamPort:
     "interval",
 )
 @dataclass(frozen=True, eq=False)
-class Program:
+class StreamProgram:
     """`signature` identifies the stages, and two programs that share it differ only in `tables`."""
 
     signature: int
-    tables: tuple[Table, ...]
+    tables: tuple[MemoryTable, ...]
     input: StreamPort
     output: StreamPort
     element_bytes: int
@@ -91,13 +96,13 @@ class Program:
     def checksum(self) -> int:
         return tables_checksum(self.tables)
 
-    def rom(self, codes: NDArray[Any], name: str = "pictures") -> Table:
+    def rom(self, codes: NDArray[Any], name: str = "pictures") -> MemoryTable:
         """Samples as a ROM: one row for each beat, clamped and as narrow as the first stage."""
         beats = self.input.to_beats(codes.clip(*self.input_limits))
         lanes, bits = self.input.slots.shape[1], self.tables[0].bits // 2
-        return Table.of(name, beats.reshape(-1, lanes), [bits] * lanes)
+        return MemoryTable.of(name, beats.reshape(-1, lanes), [bits] * lanes)
 
 
-def tables_checksum(tables: Iterable[Table]) -> int:
+def tables_checksum(tables: Iterable[MemoryTable]) -> int:
     """Never 0, which marks a load that is under way."""
     return crc32("".join(table.as_mem() for table in tables).encode()) or 1

@@ -13,8 +13,8 @@ from goldgate.targets.area import Area
 
 from . import stages, tables
 from .blocks import POINT, Block
-from .layout import Layout, ceil_div
-from .stages import Contents, Stage
+from .layout import BeatLayout, ceil_div
+from .stages import PipelineStage, TableMaker
 from .widths import Widths
 
 
@@ -41,10 +41,10 @@ class Section:
     """`stages` lacks the FIFOs, which go before each stage that stalls."""
 
     def __init__(
-        self, block: Block, widths: Widths, source: Layout, parallelism: Parallelism
+        self, block: Block, widths: Widths, source: BeatLayout, parallelism: Parallelism
     ) -> None:
         self.block, self.widths, self.parallelism = block, widths, parallelism
-        self.stages: list[Stage] = []
+        self.stages: list[PipelineStage] = []
         self.out = source
         if block.multiplies:
             self._convolve()
@@ -68,22 +68,24 @@ class Section:
         return max(stage.period for stage in self.stages)
 
     @property
-    def worker(self) -> Stage:
+    def worker(self) -> PipelineStage:
         """The stage whose output beats count as the layer's cycles of work."""
         conv = (stage for stage in self.stages if stage.multipliers)
         return next(conv, self.stages[-1])
 
-    def _add(self, stage: Stage, out: Layout) -> None:
+    def _add(self, stage: PipelineStage, out: BeatLayout) -> None:
         self.stages.append(stage)
         self.out = out
 
-    def _fill(self) -> Contents | int:
+    def _fill(self) -> TableMaker | int:
         block = self.block
         return partial(tables.constants, [block.fill], self.out.bits) if block.padded else 0
 
     def _convolve(self) -> None:
         block, choice = self.block, self.parallelism
-        out = Layout(*block.size, block.filters, choice.windows, choice.outputs, self.widths.sum)
+        out = BeatLayout(
+            *block.size, block.filters, choice.windows, choice.outputs, self.widths.sum
+        )
         dense, windowed = block.kind == "dense", False
         channels = self.out.values if dense else block.weights.shape[3]
         parts = ceil_div(block.weights[0].size if choice.serial else channels, choice.inputs)
@@ -106,7 +108,7 @@ class Section:
             self._add(stages.accumulator(out.bits, out, positions, parts), out)
 
     def _pool(
-        self, window: Window, size: Pair, fill: Contents | int, bits: int, maximum: bool
+        self, window: Window, size: Pair, fill: TableMaker | int, bits: int, maximum: bool
     ) -> None:
         source = self.out
         if window.covers(*source.size):
@@ -120,11 +122,11 @@ class Section:
             self._slide(window, size, fill, bits, maximum)
 
     def _slide(
-        self, window: Window, size: Pair, fill: Contents | int, bits: int, maximum: bool
+        self, window: Window, size: Pair, fill: TableMaker | int, bits: int, maximum: bool
     ) -> None:
         source = self.out
         pixels = source.pixels // gcd(source.pixels, window.stride[1])
-        out = Layout(*size, source.channels, pixels, source.lanes, bits)
+        out = BeatLayout(*size, source.channels, pixels, source.lanes, bits)
         self.stages.append(stages.window(source, window, out, fill))
         taps = window.kernel[0] * window.kernel[1]
         self._add(stages.pool(source.bits, taps, out, maximum), out)

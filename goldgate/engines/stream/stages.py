@@ -15,16 +15,18 @@ from goldgate.targets.area import Area
 from ..memories import memory
 from . import costs, tables, timing
 from .blocks import POINT, Block
-from .layout import Layout, Scan, ceil_div, levels
-from .program import Table
+from .layout import BeatLayout, Scan, ceil_div, levels
+from .program import MemoryTable
 from .widths import Widths
 
-Contents = Callable[[str], Table]  # made on demand, under the name given
+TableMaker = Callable[[str], MemoryTable]  # made on demand, under the name given
 _LONGEST_PACKED_CHAIN = 4
 
 
 @dataclass(frozen=True)
-class Stage:
+class PipelineStage:
+    """One instance of a module in the generated top."""
+
     module: str  # without "gg_stream_"
     parameters: Mapping[str, int]
     beat_bits: int  # of its output
@@ -32,19 +34,23 @@ class Stage:
     area: Area
     schedule: timing.Schedule
     stalls: bool = False  # whether it can hold up its input even if its output is free
-    table: Contents | None = None  # inside the module
+    table: TableMaker | None = None  # inside the module
     rows: int = 0  # of that table
-    port: tuple[str, Contents | int] | None = None  # an input that holds a constant
+    port: tuple[str, TableMaker | int] | None = None  # an input that holds a constant
     multipliers: int = 0
 
 
-def fifo(bits: int, depth: int) -> Stage:
+def fifo(bits: int, depth: int) -> PipelineStage:
+    """A queue of `depth` beats."""
     deep = depth > costs.LUT_RAM_ROWS
     area = replace(memory(bits, depth), ff=0) + Area(lut=6 * levels(depth), ff=20)
-    return Stage("fifo", {"WIDTH": bits, "DEPTH": depth}, bits, 0, area, timing.delay(1 + deep))
+    return PipelineStage(
+        "fifo", {"WIDTH": bits, "DEPTH": depth}, bits, 0, area, timing.delay(1 + deep)
+    )
 
 
-def gather(source: Layout) -> tuple[Stage, Layout]:
+def gather(source: BeatLayout) -> tuple[PipelineStage, BeatLayout]:
+    """Joins the groups of a pixel's channels into one beat."""
     out = replace(source, lanes=source.channels)
     parameters = {
         "PIECE_W": source.lanes * source.bits,
@@ -53,19 +59,22 @@ def gather(source: Layout) -> tuple[Stage, Layout]:
     }
     schedule = timing.reduce(lambda beats: np.arange(source.groups - 1, beats, source.groups))
     area = Area(lut=10, ff=out.beat_bits)
-    return Stage("gather", parameters, out.beat_bits, source.beats, area, schedule), out
+    return PipelineStage("gather", parameters, out.beat_bits, source.beats, area, schedule), out
 
 
-def append(source: Layout, codes: tuple[int, ...]) -> tuple[Stage, Layout]:
+def append(source: BeatLayout, codes: tuple[int, ...]) -> tuple[PipelineStage, BeatLayout]:
+    """Adds channels that hold the constant `codes`."""
     channels, bits = source.channels + len(codes), len(codes) * source.bits
     out = replace(source, channels=channels, lanes=channels)
     parameters = {"PIXELS": out.pixels, "PIXEL_W": source.lanes * out.bits, "CONSTANTS_W": bits}
     port = ("constants", partial(tables.constants, codes, source.bits))
-    stage = Stage("append", parameters, out.beat_bits, 0, Area(ff=bits), timing.delay(0), port=port)
+    stage = PipelineStage(
+        "append", parameters, out.beat_bits, 0, Area(ff=bits), timing.delay(0), port=port
+    )
     return stage, out
 
 
-def split(source: Layout, out: Layout) -> tuple[Stage, Layout]:
+def split(source: BeatLayout, out: BeatLayout) -> tuple[PipelineStage, BeatLayout]:
     """To fewer lanes, or from whole pixels to fewer of them."""
     fields, record = (out.pixels, out.groups) if out.lanes < source.lanes else (1, out.columns)
     pieces = source.values // out.values
@@ -77,12 +86,15 @@ def split(source: Layout, out: Layout) -> tuple[Stage, Layout]:
     }
     area = Area(lut=20 + costs.multiplexer(out.beat_bits, pieces), ff=12)
     schedule = timing.expand(pieces, record, 0)
-    return Stage("split", parameters, out.beat_bits, out.beats, area, schedule, stalls=True), out
+    return PipelineStage(
+        "split", parameters, out.beat_bits, out.beats, area, schedule, stalls=True
+    ), out
 
 
 def window(
-    source: Layout, shape: Window, out: Layout, fill: Contents | int, hold: int = 1
-) -> Stage:
+    source: BeatLayout, shape: Window, out: BeatLayout, fill: TableMaker | int, hold: int = 1
+) -> PipelineStage:
+    """A line buffer that gives each window for `hold` cycles, with `fill` in the padding."""
     scan = Scan(source, shape, out)
     parameters = {
         "DATA_W": source.bits,
@@ -109,12 +121,14 @@ def window(
     stalls = hold > 1 or scan.steps > source.beats or flushes
     schedule = timing.window(scan, hold)
     port = ("fill", fill)
-    return Stage("window", parameters, bits, scan.period(hold), area, schedule, stalls, port=port)
+    return PipelineStage(
+        "window", parameters, bits, scan.period(hold), area, schedule, stalls, port=port
+    )
 
 
 def conv(
-    block: Block, widths: Widths, source: Layout, in_maps: int, out: Layout, serial: bool
-) -> Stage:
+    block: Block, widths: Widths, source: BeatLayout, in_maps: int, out: BeatLayout, serial: bool
+) -> PipelineStage:
     """`out` has the parallelism in windows and output maps. A linear layer reads any layout."""
     if serial:  # a window has the same bits as one pixel with a channel for each of its values
         block = replace(block, window=POINT, weights=block.weights.reshape(block.filters, 1, 1, -1))
@@ -154,7 +168,7 @@ def conv(
         dsp=multipliers // packing * costs.multiplier(source.bits, widths.weight),
     )
     latency = (positions * fold > 1) + chain + 2 + levels(chains)
-    return Stage(
+    return PipelineStage(
         "conv",
         parameters,
         out.beat_bits,
@@ -168,7 +182,10 @@ def conv(
     )
 
 
-def accumulator(bits: int, out: Layout, positions: int, parts: int, maximum: bool = False) -> Stage:
+def accumulator(
+    bits: int, out: BeatLayout, positions: int, parts: int, maximum: bool = False
+) -> PipelineStage:
+    """The sum, or the maximum, over `parts` beats in a row and over `positions` pixels."""
     parameters = {
         "VALUE_W": bits,
         "RESULT_W": out.bits,
@@ -183,10 +200,11 @@ def accumulator(bits: int, out: Layout, positions: int, parts: int, maximum: boo
         area += Area(lut=4 * ceil_div(out.beat_bits, 6) * ceil_div(out.groups, 32))
     schedule = timing.reduce(lambda beats: np.arange(parts - 1, beats, parts)[-out.beats :])
     period = positions * parts * out.beats
-    return Stage("accumulator", parameters, out.beat_bits, period, area, schedule)
+    return PipelineStage("accumulator", parameters, out.beat_bits, period, area, schedule)
 
 
-def pool(bits: int, taps: int, out: Layout, maximum: bool) -> Stage:
+def pool(bits: int, taps: int, out: BeatLayout, maximum: bool) -> PipelineStage:
+    """The sum, or the maximum, of each window's taps."""
     parameters = {
         "VALUE_W": bits,
         "RESULT_W": out.bits,
@@ -197,10 +215,15 @@ def pool(bits: int, taps: int, out: Layout, maximum: bool) -> Stage:
     }
     nodes = (taps - 1) * out.beat_bits
     area = Area(lut=nodes * (2 if maximum else 1), ff=nodes)
-    return Stage("pool", parameters, out.beat_bits, out.beats, area, timing.delay(levels(taps)))
+    return PipelineStage(
+        "pool", parameters, out.beat_bits, out.beats, area, timing.delay(levels(taps))
+    )
 
 
-def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Layout]:
+def requantize(
+    block: Block, widths: Widths, source: BeatLayout
+) -> tuple[PipelineStage, BeatLayout]:
+    """Bias, rescale and clamp, from sums to codes."""
     out, scaled = replace(source, bits=widths.code), widths.shift is None
     rows = source.groups if block.uniform else source.beats
     parameters = {
@@ -218,7 +241,7 @@ def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Lay
         lane += Area(lut=190, ff=150, dsp=2 if widths.value <= 25 else 4)
     area = sum([lane] * source.values, Area(lut=10, ff=3 * widths.code))
     area += memory(source.values * sum(tables.entry_widths(widths)), rows)
-    stage = Stage(
+    stage = PipelineStage(
         "requantize",
         parameters,
         out.beat_bits,
@@ -232,7 +255,8 @@ def requantize(block: Block, widths: Widths, source: Layout) -> tuple[Stage, Lay
     return stage, out
 
 
-def lookup(table: Wide, layout: Layout) -> Stage:
+def lookup(table: Wide, layout: BeatLayout) -> PipelineStage:
+    """An activation table: one for all channels, or one for each."""
     channels = layout.groups * layout.lanes if len(table) > 1 else 1
     parameters = {
         "CODE_W": layout.bits,
@@ -242,7 +266,7 @@ def lookup(table: Wide, layout: Layout) -> Stage:
         "BY_CHANNEL": int(len(table) > 1),
     }
     rows = channels << layout.bits
-    return Stage(
+    return PipelineStage(
         "lookup",
         parameters,
         layout.beat_bits,

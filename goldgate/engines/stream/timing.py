@@ -25,6 +25,7 @@ def _in_turn(earliest: Wide, gaps: Wide | int) -> Wide:
 
 
 def delay(cycles: int) -> Schedule:
+    """Every beat leaves `cycles` after it came."""
     return lambda arrivals: (arrivals, arrivals + cycles)
 
 

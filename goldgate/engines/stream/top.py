@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .program import Table
-from .stages import Stage
+from .program import MemoryTable
+from .stages import PipelineStage
 
 TOP = "gg_stream_top"
 _LOAD_HEADER_BITS = 32
@@ -16,15 +16,15 @@ _AXIL_OUTPUTS = {"awready": 1, "wready": 1, "bresp": 2, "bvalid": 1, "arready": 
 _AXIL_OUTPUTS |= {"rresp": 2, "rvalid": 1}
 _CAMERA = {"camera_pclk": 1, "camera_vsync": 1, "camera_href": 1, "camera_data": 8}
 
-Values = Mapping[str, int | str]
+Connections = Mapping[str, int | str]
 
 
 def _declared(kind: str, name: str, bits: int) -> str:
     return f"{kind} [{bits - 1}:0] {name}" if bits > 1 else f"{kind} {name}"
 
 
-def _instance(module: str, name: str, parameters: Values, ports: Values) -> str:
-    def listed(values: Values) -> str:
+def _instance(module: str, name: str, parameters: Connections, ports: Connections) -> str:
+    def listed(values: Connections) -> str:
         return ",\n".join(f"      .{key}({value})" for key, value in values.items())
 
     return f"  {module} #(\n{listed(parameters)}\n  ) {name} (\n{listed(ports)}\n  );\n"
@@ -38,18 +38,18 @@ def _stream(port: str, net: str) -> dict[str, str]:
 class TopWriter:
     """Names are made here and never taken from the model, so none of its text reaches the HDL."""
 
-    tables: list[Table] = field(default_factory=list)
+    tables: list[MemoryTable] = field(default_factory=list)
     _nets: dict[str, int] = field(default_factory=dict)
     _instances: list[str] = field(default_factory=list)
     _streams: list[str] = field(default_factory=list)
     _workers: list[str] = field(default_factory=list)
 
-    def add_table(self, table: Table, prefix: str = "") -> dict[str, int | str]:
+    def add_table(self, table: MemoryTable, prefix: str = "") -> dict[str, int | str]:
         """Gives the parameters that tie a module to it."""
         self.tables.append(table)
         return {f"{prefix}TABLE": len(self.tables) - 1, f"{prefix}IMAGE": f'"{table.file}"'}
 
-    def add_constant(self, table: Table) -> str:
+    def add_constant(self, table: MemoryTable) -> str:
         """Gives the net that holds it."""
         self._nets[table.name] = table.bits
         parameters = {"WIDTH": table.bits, "ROWS": 1, "LOAD_W": "LOAD_W", **self.add_table(table)}
@@ -60,10 +60,12 @@ class TopWriter:
         return table.name
 
     def add_stream(self, name: str, bits: int) -> None:
+        """Declares the data, valid and ready nets, which the next stage will read."""
         self._nets |= {f"{name}_data": bits, f"{name}_valid": 1, f"{name}_ready": 1}
         self._streams.append(name)
 
-    def add_stage(self, stage: Stage, prefix: str, counted: bool) -> None:
+    def add_stage(self, stage: PipelineStage, prefix: str, counted: bool) -> None:
+        """Instantiates it after the last stream. A `counted` one drives a work counter."""
         name = f"{prefix}_{stage.module}"
         if repeats := sum(earlier.startswith(name) for earlier in self._streams):
             name += str(repeats + 1)
@@ -88,7 +90,7 @@ class TopWriter:
         self._workers += [name] * counted
         self._instances.append(_instance(f"gg_stream_{stage.module}", name, parameters, ports))
 
-    def text(self, reader: Values, limits: str) -> str:
+    def text(self, reader: Connections, limits: str) -> str:
         """`reader` has the parameters of `gg_digit_reader`."""
         element = int(reader["ELEMENT_W"])
         inputs = {"clk": 1, "rst": 1, **{f"s_axil_{n}": bits for n, bits in _AXIL_INPUTS.items()}}

@@ -16,7 +16,7 @@ from goldgate.golden.graph import Wide
 from goldgate.targets.area import Area
 
 from .costs import price
-from .layout import Layout
+from .layout import BeatLayout
 from .pipeline import Pipeline, frame_latency, pass_through
 from .sections import Section
 
@@ -26,7 +26,7 @@ _FARTHEST = 32  # blocks over which a change is timed; after them it counts as a
 
 
 @dataclass(frozen=True)
-class _Timing:
+class _SectionTiming:
     """A frame's first beat leaves a section `delay` cycles after its first beat came in."""
 
     delay: int
@@ -46,7 +46,7 @@ class _Upgrade:
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _BlockUpgrades:
     """One block's upgrades. They hold while `dsps` are spare and no block up to `end` changes."""
 
     upgrades: Sequence[_Upgrade]
@@ -58,13 +58,13 @@ class Upgrader:
     """`options` gives a block's forms for its index and its input's layout, the cheapest first."""
 
     def __init__(
-        self, pipeline: Pipeline, budget: int, options: Callable[[int, Layout], list[Section]]
+        self, pipeline: Pipeline, budget: int, options: Callable[[int, BeatLayout], list[Section]]
     ) -> None:
         self.source, self.sections, self.options = pipeline.source, [*pipeline.sections], options
         self.interval, self.spare = pipeline.interval, budget - pipeline.bare_area.dsp
-        self.timings: list[_Timing] = []
+        self.timings: list[_SectionTiming] = []
         self.timings += self._timed(0, self.sections, len(self.sections))
-        self.trials: dict[int, _Trials] = {}
+        self.trials: dict[int, _BlockUpgrades] = {}
 
     def best(self) -> Pipeline:
         """The pipeline after every upgrade that is worth its price."""
@@ -106,7 +106,7 @@ class Upgrader:
             if trials.dsps <= self.spare and (trials.end <= first or index >= end)
         }
 
-    def _tried(self, index: int) -> _Trials:
+    def _tried(self, index: int) -> _BlockUpgrades:
         """The cheapest few forms of a block that are each faster in some way than those before."""
         current, upgrades = self.sections[index], []
         seen, dsps, end = [_pace(current)], 0, index + 1
@@ -123,7 +123,7 @@ class Upgrader:
             if keeps_pace and upgrade.dsps <= self.spare:
                 upgrades.append(upgrade)
                 dsps = max(dsps, upgrade.dsps)
-        return _Trials(upgrades, dsps, end)
+        return _BlockUpgrades(upgrades, dsps, end)
 
     def _upgrade(self, first: int, option: Section) -> _Upgrade:
         """`option` in place of a block's form, and later blocks adapted to their new inputs."""
@@ -140,7 +140,7 @@ class Upgrader:
         saved = _last_cycle(self.timings[first:end]) - _last_cycle(timings)
         return _Upgrade(first, end, sections, area.dsp, max(price(area), 1), saved)
 
-    def _timed(self, first: int, sections: Sequence[Section], most: int) -> list[_Timing]:
+    def _timed(self, first: int, sections: Sequence[Section], most: int) -> list[_SectionTiming]:
         """Of `sections` from block `first`, and of the blocks after them until one is as it was.
 
         Every FIFO is taken as shallow.
@@ -151,14 +151,14 @@ class Upgrader:
         for index, section in enumerate(chain, first):
             cycles = pass_through(section.stages, beats, fifo_cycles=1)
             beats = cycles - cycles[0, 0]
-            timings.append(_Timing(int(cycles[0, 0]), beats))
+            timings.append(_SectionTiming(int(cycles[0, 0]), beats))
             past_the_change = len(timings) >= len(sections) and index < len(self.timings)
             if past_the_change and np.array_equal(beats, self.timings[index].beats):
                 break
         return timings
 
 
-def _last_cycle(timings: Sequence[_Timing]) -> int:
+def _last_cycle(timings: Sequence[_SectionTiming]) -> int:
     return sum(timing.delay for timing in timings) + int(timings[-1].beats[0, -1])
 
 

@@ -47,6 +47,7 @@ class Widths:
 
 
 def input_bits(first: Block, limits: Pair) -> int:
+    """Signed bits that hold the input's codes, and those that the first block adds to them."""
     return _bits(*limits, *first.fixed_codes)
 
 

@@ -30,7 +30,8 @@ CHROMIUM = [
     *("chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-component-update"),
     *("--disable-background-networking", "--no-proxy-server", "--hide-scrollbars"),
     "--host-resolver-rules=MAP * ~NOTFOUND",  # offline
-    *["--no-sandbox"] * (os.geteuid() == 0),  # it will not start as root otherwise
+    # It has no usable sandbox as root, nor on GitHub's Ubuntu 24.04. The pages are local files.
+    *["--no-sandbox"] * (os.geteuid() == 0 or "CI" in os.environ),
 ]
 
 
