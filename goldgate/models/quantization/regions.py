@@ -12,13 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from goldgate.golden.graph import Layer, Port, Tensor, Wide
-from goldgate.golden.ops.movement import Concat
+from goldgate.golden.ops.movement import Concat, Move
 
 from ..float_graph import UNLIMITED, Constant, FloatGraph, Reals
 from ..onnx.float_runner import FloatRunner
 from ..ops.mean import FloatMean
 from ..ops.pool import FloatPool
-from ..ops.registry import selects
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,7 @@ def _carries(layer: Layer | Port) -> bool:
         return False
     if isinstance(layer, FloatPool | FloatMean):
         return layer.limits == UNLIMITED
-    return selects(layer)
+    return isinstance(layer, Move)
 
 
 def regions_at_joins(model: FloatGraph) -> Iterator[Region]:

@@ -19,7 +19,7 @@ from . import rules
 from .calibration import Range, Statistics, least_error_range
 
 _HEADROOM = 2.0  # for int16, where one bit costs little and a clipped value much
-_WORTH_SHARING = 0.5  # of a concat's range, below which an input read elsewhere keeps its own
+_WORTH_SHARING = 0.5  # ratio of ranges, below which a joined input read elsewhere keeps its own
 
 
 class Scaling:
@@ -67,8 +67,9 @@ class Scaling:
         if inner:
             return False
         part, whole = (self.found[t.name] for t in (source, layer.output))
-        wide = part.high - part.low >= _WORTH_SHARING * (whole.high - whole.low)
-        return self._only_joined(source) or (wide and not outer)
+        narrower, wider = sorted(known.high - known.low for known in (part, whole))
+        alike = narrower >= _WORTH_SHARING * wider
+        return self._only_joined(source) or (alike and not outer)
 
     def _share(self, first: Tensor, second: Tensor) -> None:
         first, second = sorted(map(self._group, (first, second)), key=self._fixed.__contains__)
