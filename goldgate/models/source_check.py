@@ -110,6 +110,12 @@ class _Comparison:
     def __init__(self, source: Source, framework: Framework) -> None:
         self.source, self.model, self.framework = source, source.float_graph, framework
         self.makers = {layer.output.name: layer for layer in self.model.layers}
+        # Where only data movement follows, the import rounds a tensor earlier than the file does.
+        shown = {view.tensor for view in self.model.origins.values()}
+        tables = [layer for layer in self.model.layers if isinstance(layer, Lookup)]
+        shown.update(tensor for layer in tables for tensor in (layer.source, layer.output))
+        hidden = {tensor.name for tensor in self.model.tensors if tensor not in shown}
+        self._rounded_early = hidden & self.model.scales.keys()
         self.values, self.largest_error = 0, 0.0
         self.largest_steps: int | None = None
         self.difference: tuple[str, str] | None = None  # the layer, and by how much
@@ -142,7 +148,7 @@ class _Comparison:
 
         last, inputs = steps[-1], outside_inputs(steps)
         if last.output not in self._runners:
-            scales = dict(self.model.scales)
+            scales = {k: v for k, v in self.model.scales.items() if k not in self._rounded_early}
             if not isinstance(last, Lookup):  # a file's table has only rounded values
                 scales.pop(last.output.name, None)
             outputs = [layer.output for layer in steps]
@@ -211,7 +217,8 @@ class _Comparison:
                 and self._keeps_the_files_numbers(layer)
             )
             settle(layer.output, comparable)
-            if comparable and (layer.output.name not in self.makers or selects(layer)):
+            inner = layer.output.name not in self.makers or layer.output.name in self._rounded_early
+            if comparable and (inner or selects(layer)):
                 shared.add(layer.output.name)
 
     def _codes_of(self, tensor: Tensor, known: Known) -> Integers | None:

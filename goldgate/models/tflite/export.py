@@ -238,6 +238,8 @@ class Exporter:
         made = self.file.tensors[x]
         if (made.scales[0], made.zero_points[0]) == (tensor.scale, tensor.zero_point):
             return x
+        if made.data is not None:
+            return self.codes(made.data, tensor)
         _, height, width, channels = made.shape
         relabelled = replace(tensor, shape=(height, width, channels))
         return self.operator("RESHAPE", [x, self.integers(made.shape)], relabelled)

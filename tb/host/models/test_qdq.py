@@ -8,6 +8,7 @@ from onnx import TensorProto
 from goldgate.errors import UnsupportedError
 from goldgate.golden import layers
 from goldgate.models import quantize, read_model
+from goldgate.models.source_check import compare
 from tb.bench import SEED
 from tb.host.models.onnx_files import Sketch, kinds
 from tb.host.models.oracle import assert_export_matches
@@ -40,6 +41,7 @@ def steps_off(sketch, folder, step):
     samples = source.random_samples(24, SEED)[0] * sizes
     found, wanted = model.run_golden([samples])[0], by_runtime(path, samples)
     assert len(np.unique(wanted)) > 2
+    assert compare(source, [samples], model.graph).difference is None
     return model, np.rint(np.abs(found.astype(float) - wanted) / step)
 
 
@@ -128,6 +130,17 @@ def test_operators_that_keep_their_scale_take_no_further_layer(tmp_path):
     rounded(s, average()(s, rounded(s, x, *SOURCE)), *SOURCE)
     model, off = steps_off(s, tmp_path, SOURCE[0])
     assert kinds(model) == ["Conv", "Slice", "Slice", "Concat", "AveragePool"] and off.max() <= 1
+
+
+def test_a_rounding_that_moves_before_a_pool_is_not_taken_for_a_wrong_import(tmp_path):
+    """Half of the sums are on a tie, which the order of a float sum decides."""
+    s = Sketch(19)
+    weights = s.add("DequantizeLinear", s.rng.integers(-1, 2, (8, 4, 3, 3)).astype(np.int8), 0.1)
+    x = s.add("Conv", rounded(s, s.input(*SHAPE), 0.3, np.int8(0)), weights)
+    rounded(s, s.add("MaxPool", s.add("Neg", x), kernel_shape=[2, 2]), 0.06, np.int8(0))
+    model, off = steps_off(s, tmp_path, 0.06)
+    agreement = compare(model.source, model.source.random_samples(16), model.graph)
+    assert off.max() == agreement.largest_steps == 1 and agreement.difference is None
 
 
 def test_a_rounding_before_a_padded_convolution_stays(tmp_path):
