@@ -105,6 +105,7 @@ def _operators() -> dict[str, list[Form]]:
         "Global max pool": [nn.AdaptiveMaxPool2d(1)],
         "Add, subtract: two tensors": [with_branch(torch.add), with_branch(torch.sub)],
         "Multiply: two tensors": [with_branch(torch.mul)],
+        "Maximum, minimum: two tensors": [with_branch(torch.maximum), with_branch(torch.minimum)],
         "Add, multiply: a constant for each channel": [lambda x: x + gains, lambda x: x * gains],
         "Add, multiply: any constant": [lambda x: x + offsets, lambda x: x * offsets],
         "Concat": [lambda x: torch.cat([x, x], 1), lambda x: torch.cat([x, x], 2)],

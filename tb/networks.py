@@ -13,7 +13,7 @@ import numpy as np
 from goldgate import golden
 from goldgate.golden import tables
 from goldgate.golden.graph import INT8, INT32, Graph, Port, Tensor
-from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.elementwise import Extremum, Lookup
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
@@ -193,6 +193,10 @@ class Network:
         output = self._covering("multiply", self._real(left) * self._real(right), relu)
         options = {"name": output.name, "limits": self._limits(relu)}
         return self._append(integer_multiply(left, right, output, **options))
+
+    def extremum(self, left, right, smallest=False):
+        shape = np.broadcast_shapes(left.shape, right.shape)
+        return self._same_scale(Extremum, [left, right], shape, smallest=smallest)
 
     def lookup(self, x, function="random", alpha=0.125):
         """`function` is "random" or, for int8, one of `golden.tables.FUNCTIONS`."""

@@ -99,6 +99,7 @@ STEPS = {
     "mean": lambda net, x: net.mean(x, _pick(net, [(0, 1), (0, 1), (0,), (1,)])),
     "add": lambda net, x: net.add(*_operands(net, x), _chance(net, 0.3), _chance(net)),
     "multiply": lambda net, x: net.multiply(*_operands(net, x), _chance(net, 0.2)),
+    "extremum": lambda net, x: net.extremum(*_operands(net, x), _chance(net)),
     "lookup": _lookup,
     "concat": _concat,
     "slice": _slice,
@@ -122,7 +123,7 @@ def _tensors(net):
 def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False):
     """`steps` operators in a row, each drawn from `operators`.
 
-    Add, multiply and concat also bring in the convs, means and constants of their side branch.
+    Operators of two inputs also bring in the convs, means and constants of their side branch.
     """
     net = Network(seed, format, extremes)
     x = net.input((_between(net, 1, 12), _between(net, 2, 12), _between(net, 1, 20)))

@@ -12,6 +12,15 @@ from ..schema import stored
 from .output_stage import LONGEST_SHIFT, Requantized, check_rescale
 
 
+def _check_broadcast(layer: Layer) -> None:
+    layer.require(len(layer.inputs) == 2, "have two inputs")
+    sizes = zip(layer.output.shape, *(tensor.shape for tensor in layer.inputs), strict=True)
+    layer.require(
+        all(max(pair) == size and min(pair) in (1, size) for size, *pair in sizes),
+        "have inputs that broadcast to its output",
+    )
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Binary(Requantized):
     """Two inputs. Either may be a constant, and may have size 1 along any axis."""
@@ -23,12 +32,7 @@ class Binary(Requantized):
 
     def check(self) -> None:
         super().check()
-        self.require(len(self.inputs) == 2, "have two inputs")
-        sizes = zip(self.output.shape, *(tensor.shape for tensor in self.inputs), strict=True)
-        self.require(
-            all(max(pair) == size and min(pair) in (1, size) for size, *pair in sizes),
-            "have inputs that broadcast to its output",
-        )
+        _check_broadcast(self)
 
 
 @stored("add", "subtract left_shift input_rescales rescale clamp")
@@ -62,6 +66,27 @@ class Multiply(Binary):
     def compute(self, *inputs: Integers) -> Integers:
         left, right = self.centred(*inputs)
         return self.requantize(left * right)
+
+
+@stored("extremum", "smallest")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Extremum(Layer):
+    """The larger of two codes, or the `smallest`. The inputs broadcast as those of `Binary` do."""
+
+    smallest: bool
+
+    def compute(self, *inputs: Integers) -> Integers:
+        codes: Integers = (np.minimum if self.smallest else np.maximum)(*inputs)
+        return codes
+
+    def check(self) -> None:
+        _check_broadcast(self)
+        formats = {tensor.format for tensor in self.inputs}
+        self.require(formats == {self.output.format}, "keep its inputs' format")
+
+    @property
+    def kind(self) -> str:
+        return "Minimum" if self.smallest else "Maximum"
 
 
 @stored("lookup", "function table knots alpha")

@@ -13,7 +13,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Layer, Port, Shape, Tensor
 from goldgate.golden.ops import recurrent
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Add, Lookup, Multiply
+from goldgate.golden.ops.elementwise import Add, Extremum, Lookup, Multiply
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.windows import Padding
 from goldgate.runs.job import Job
@@ -23,7 +23,7 @@ from goldgate.sim.session import Session
 
 _MOST_ATTEMPTS, _MOST_BUILDS = 60, 4
 _BY_STEP = (recurrent.Lstm, recurrent.Linear)
-_BY_ELEMENT = (Add, Multiply, Lookup)
+_BY_ELEMENT = (Add, Multiply, Extremum, Lookup)
 _Windowed = Conv | MaxPool | AveragePool
 
 

@@ -78,6 +78,20 @@ def test_add_subtract_and_multiply_on_every_pair(session):
     check(bus, config, net.graph(*outputs), codes=inputs)
 
 
+@on("default", "8x16-int16")
+def test_maximum_and_minimum_from_the_lowest_code_to_the_highest(session):
+    """In int8, every pair. The second convolution's result is read after it is subtracted."""
+    bus, config = session
+    format, side = config.format, count(256, icarus=16, nightly=256)
+    codes = np.linspace(format.lowest, format.highest, side).astype(format.dtype)
+    net = Network(SEED, format)
+    left, right = net.input((side, 1, 1)), net.input((1, 1, side))
+    outputs = [net.extremum(left, right, smallest) for smallest in (False, True)]
+    outputs.append(net.extremum(net.conv(right, 20, 1), net.conv(right, 20, 1)))
+    inputs = [codes.reshape(1, side, 1, 1), codes.reshape(1, 1, 1, side)]
+    check(bus, config, net.graph(*outputs), codes=inputs)
+
+
 @on("default", "8x4-twin")
 def test_nothing_carries_over_between_runs(session):
     """A, B, A with no reset, as batches of one and as one batch, with another program between."""

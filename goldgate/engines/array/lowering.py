@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import singledispatchmethod
+from functools import partial, singledispatchmethod
 from itertools import groupby, product
 from typing import Any
 
@@ -15,7 +15,7 @@ from goldgate.engines.registers.array_isa import Region, VectorKind
 from goldgate.golden.fixed_point import reciprocal, shift_rescale
 from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Add, Lookup, Multiply
+from goldgate.golden.ops.elementwise import Add, Extremum, Lookup, Multiply
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
 from goldgate.golden.partition import partition
@@ -287,6 +287,29 @@ class ArrayLowering:
         self._elementwise(
             layer, VectorKind.MULTIPLY, left_shift=1, right_shift=self.geometry.headroom
         )
+
+    @_lower.register
+    def _extremum(self, layer: Extremum) -> None:
+        """The vector unit cannot compare, but it can clamp a difference.
+
+        The maximum is `b + relu(a - b)`, and the minimum `b - relu(b - a)`. With the lowest code
+        as its zero point, that ReLU's result always fits a tensor.
+        """
+        a, b, output = (replace(tensor, zero_point=0) for tensor in (*layer.inputs, layer.output))
+        excess = replace(output, name=f"{output.name} excess", zero_point=output.format.lowest)
+        self._uses[b.name] += 1  # it is read twice, so the first step must not overwrite it
+        one = shift_rescale(0)
+        exact_sum = partial(
+            Add,
+            name=layer.name,
+            left_shift=0,
+            input_rescales=(one, one),
+            rescale=one,
+            clamp=(output.format.lowest, output.format.highest),
+        )
+        ordered = (b, a) if layer.smallest else (a, b)
+        self._lower(exact_sum(inputs=ordered, output=excess, subtract=True))
+        self._lower(exact_sum(inputs=(b, excess), output=output, subtract=layer.smallest))
 
     @_lower.register
     def _lookup(self, layer: Lookup) -> None:

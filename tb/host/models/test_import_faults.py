@@ -50,6 +50,32 @@ def test_uneven_padding_lies_on_the_right_side(padding, wanted, tmp_path):
     assert_gives(sketch.save(tmp_path), RAMP, [wanted])
 
 
+class Extremum(nn.Module):
+    def __init__(self, function, gain):
+        super().__init__()
+        self.function, self.side = function, filled(nn.Linear(4, 4), gain * torch.eye(4).flip(0))
+
+    def forward(self, x):
+        return self.function(x, self.side(x))
+
+
+@pytest.mark.parametrize(
+    ("function", "gain", "wanted"),
+    [
+        (torch.maximum, -1, [1, -2, 3, 4]),
+        (torch.min, -1, [-4, -3, 2, -1]),
+        (torch.max, 100, [400, 300, 3, 100]),
+        (lambda x, side: side.abs().minimum(x.abs()), 100, [1, 2, 3, 4]),
+    ],
+)
+def test_an_extremum_compares_values_and_not_codes(function, gain, wanted):
+    source = read_model(Extremum(function, gain), [(4,)])
+    samples = [np.float32([[1, -2, 3, 4]])]
+    for format in ("int8", "int16"):
+        (found,) = quantize(source, samples, format).run_golden(samples)
+        np.testing.assert_allclose(found, [wanted], atol=0.01 * max(map(abs, wanted)))
+
+
 def test_a_flatten_keeps_the_channels_first_order():
     dense = filled(nn.Linear(12, 2), torch.arange(24).reshape(2, 12))
     module = nn.Sequential(

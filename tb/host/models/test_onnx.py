@@ -114,6 +114,12 @@ def slopes_and_sums(s):
     s.add("ReduceSum", s.add("Sum", s.random(4), x, y, x), [1], keepdims=0)
 
 
+def extrema(s):
+    x = s.input(1, 3, 4, 4)
+    largest = s.add("Max", s.random(4), x, s.add("Conv", x, s.random(3, 3, 1, 1)), -0.5)
+    s.add("Min", s.add("Min", largest, s.add("GlobalAveragePool", largest)), np.ones((1, 1)))
+
+
 def moves(s):
     x = s.add("DepthToSpace", s.input(1, 8, 3, 2), blocksize=2, mode="CRD")
     x = s.add("Concat", x, s.random(1, 2, 6, 4), axis=1)
@@ -206,6 +212,7 @@ CASES = [
     every_function,
     swish,
     slopes_and_sums,
+    extrema,
     moves,
     resize_modes,
     expanded_gate,

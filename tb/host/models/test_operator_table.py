@@ -42,6 +42,7 @@ FORMS = {
     "Multiply: two tensors": Apply(lambda side, x: side(x) * x, nn.Linear(6, 6)),
     "Add, multiply: a constant for each channel": Apply(lambda x: x * torch.arange(1.0, 7)),
     "Add, multiply: any constant": Apply(lambda x: x + torch.arange(42.0).reshape(7, 6) / 42),
+    "Maximum, minimum: two tensors": Apply(lambda side, x: side(x).maximum(x), nn.Linear(6, 6)),
     "Slice": Apply(lambda x: x[:, 2:5]),
     "Pad on its own": Apply(lambda x: functional.pad(x, (0, 0, 2, 1))),
     "Softmax": nn.Softmax(2),

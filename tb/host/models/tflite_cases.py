@@ -95,6 +95,15 @@ def constants(s):
     return ["Add", "Multiply"]
 
 
+def extrema(s):
+    """The convolution has another scale, which TFLite Micro does not read."""
+    shape = (1, 4, 5, 4)
+    x = s.input(*shape)
+    x = s.add("MAXIMUM", [x, s.conv(x, 1, scale=(0.08, 5))], shape)
+    s.add("MINIMUM", [s.constant((5, 4)), x], shape)
+    return ["Conv", "Extremum", "Extremum"]
+
+
 def activations(s):
     shape = (1, 8, 32)
     x = s.add("LEAKY_RELU", [s.input(*shape)], shape, scale=(0.04, -50), Alpha=0.3)
@@ -185,6 +194,7 @@ CONVERTED = [
     computed_shape,
     squeeze_and_excite,
     constants,
+    extrema,
     activations,
     lone_relus,
     slices,

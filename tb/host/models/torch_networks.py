@@ -151,6 +151,16 @@ class RandomNetwork(nn.Module):
         joined = self.add(self.pick([torch.add, torch.add, torch.sub, torch.mul]), x, side)
         return self.activation(joined) if self.chance() else joined
 
+    def extremum(self, x):
+        channels, *sizes = self.shape(x)
+        function = self.pick([torch.maximum, torch.minimum])
+        if self.chance(0.2):
+            limits = torch.randn([size if self.chance() else 1 for size in (channels, *sizes)])
+            return self.add(lambda x: function(x, limits), x)
+        side = self.layer("Conv", x, channels, self.pick([channels, channels, 1]), 3, padding=1)
+        joined = self.add(function, *self.pick([(x, side), (side, x)]))
+        return self.activation(joined) if self.chance(0.3) else joined
+
     def excite(self, x):
         channels, *sizes = self.shape(x)
         gate = self.layer("AdaptiveAvgPool", x, 1)
@@ -237,6 +247,7 @@ KINDS = [
     "activation",
     "constant",
     "branch",
+    "extremum",
     "excite",
     "concat",
     "slice",
