@@ -30,7 +30,7 @@ class Declarations:
     @cached_property
     def _elaborated(self) -> hdl.Elaboration | None:
         design = self._design
-        return design and hdl.Elaboration(design.file_set(), design.top, design.literals())
+        return hdl.Elaboration(design.file_set(), design.top, design.literals()) if design else None
 
     def _matching(self, find: Callable[[Any], Iterator[str]]) -> Callable[[str], bool]:
         names: dict[str, set[str]] = defaultdict(set)  # by instance

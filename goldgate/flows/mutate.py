@@ -41,8 +41,8 @@ def mutate(
             raise InputError(f"--{name} is {value}: it must be at least 1")
     paths = find_sources(sources).verilog_paths()
     texts = {shortest_path(path): read_source(path) for path in paths}
-    arguments = [*map(os.fspath, each_name(tests)), *shlex.split(pytest_args)]
-    arguments += ["--rtl-sim", sim] if sim else []
+    arguments = [*map(str, each_name(tests)), *shlex.split(pytest_args)]
+    arguments += [f"--rtl-sim={sim}"] if sim else []
     with (
         output_folder(out, inputs=paths) as folder,
         tempfile.TemporaryDirectory(prefix="goldgate-") as scratch,

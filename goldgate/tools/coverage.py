@@ -10,11 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
-from .file_set import FileSet, read_text
+from .file_set import SOURCES_FOLDER, FileSet, read_text
 from .sources import RTL
 
 VARIABLE = "GOLDGATE_COVERAGE"
 TOGGLES_HEADER = Path(__file__).with_name("toggles.h")
+_AFTER_START = TOGGLES_HEADER.with_name("toggles_after_start.h")
 FLAGS = ["--coverage-line", "--coverage-toggle", "--coverage-user"]
 FLAGS += ["--compiler-include", f"../{TOGGLES_HEADER.name}"]
 
@@ -41,7 +42,15 @@ def instrument(files: FileSet, points: Path) -> FileSet:
         elif covers.exists():
             text = text.replace("\nendmodule", f"\n{covers.read_text()}endmodule")
         texts[label] = text
+    if files.origin:
+        texts[_AFTER_START.name] = _AFTER_START.read_text()
     return replace(files, texts=texts)
+
+
+def arguments(files: FileSet) -> list[str]:
+    """What Verilator needs for these files beside `FLAGS`, if `instrument` gave them."""
+    needed = _AFTER_START.name in files.texts
+    return ["--compiler-include", f"../{SOURCES_FOLDER}/{_AFTER_START.name}"] if needed else []
 
 
 def plusargs() -> list[str]:

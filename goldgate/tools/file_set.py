@@ -11,6 +11,7 @@ from pathlib import Path
 SOURCE_SUFFIXES = (".sv", ".v")
 HEADER_SUFFIXES = (".svh", ".vh")
 VHDL_SUFFIXES = (".vhd", ".vhdl")
+SOURCES_FOLDER = "sources"  # within a build's folder, so that no user's file meets one of ours
 
 
 @dataclass(frozen=True)

@@ -235,6 +235,13 @@ def code_of(node: Any) -> str:
     return " ".join(words) + " " * ("\\" in words[-1])  # a space ends an escaped name
 
 
+def parse(text: str) -> Any:
+    """The syntax tree of one file by itself."""
+    import pyslang
+
+    return pyslang.syntax.SyntaxTree.fromText(_parsable(text), pyslang.SourceManager())
+
+
 def as_systemverilog(text: str) -> str:
     """Verilog that uses SystemVerilog's keywords as names, such as `bit`, with those escaped.
 
@@ -242,10 +249,7 @@ def as_systemverilog(text: str) -> str:
     """
 
     def errors(version: str) -> int:
-        import pyslang
-
-        source = _parsable(f'`begin_keywords "{version}"\n{text}\n`end_keywords\n')
-        tree = pyslang.syntax.SyntaxTree.fromText(source, pyslang.SourceManager())
+        tree = parse(f'`begin_keywords "{version}"\n{text}\n`end_keywords\n')
         return sum(diagnostic.isError() for diagnostic in tree.diagnostics)
 
     def escaped() -> str | None:

@@ -21,7 +21,7 @@ from goldgate.errors import InputError, ToolError
 
 from . import coverage
 from .cache import cached, drop_unused, entry_path
-from .file_set import FileSet
+from .file_set import SOURCES_FOLDER, FileSet
 from .programs import require, run
 from .sources import Design
 
@@ -39,7 +39,6 @@ _VERILATE += ["-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator -Wl,-rpath-link,../
 _VERILATE += ["--relative-includes", "--no-MMD"]
 # In a user's files a warning does not stop the build, but a parameter check that fails does.
 _LENIENT = ["-Wno-fatal", "-Wno-BLKANDNBLK", "-Werror-USERERROR", "-Werror-USERFATAL"]
-_SOURCES = "sources"  # the folder in which a tool runs, so that no user's file meets ours
 
 # With +waves_from=NS it records from that time to the end. Under Icarus it is a second top.
 _RECORDER = """`timescale 1ns/1ps
@@ -113,7 +112,9 @@ def lint(design: Design) -> None:
 def _compile(command: Sequence[str], files: FileSet, scratch: Path, doing: str) -> str:
     """Run a compiler on the files. If they are a user's, its errors are errors in the input."""
     try:
-        return run([*command, *files.stage(scratch / _SOURCES)], scratch / _SOURCES, doing)
+        return run(
+            [*command, *files.stage(scratch / SOURCES_FOLDER)], scratch / SOURCES_FOLDER, doing
+        )
     except ToolError as error:
         if files.origin is None:
             raise
@@ -192,7 +193,7 @@ def _verilator(
     toolchain += [version("cocotb"), coverage.TOGGLES_HEADER.read_text()]
     arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
     arguments += ["--no-sched-zero-delay"] * (varying_delays or waves)  # the recorder's varies
-    arguments += [*(_LENIENT if files.origin else ()), *extra_args]
+    arguments += [*(_LENIENT if files.origin else ()), *coverage.arguments(files), *extra_args]
     rules = "".join(f'public_flat_rw -module "{design.top}" -var "{p}"\n' for p in public or ())
 
     def verilate(scratch: Path, more: list[str], sources: FileSet, doing: str) -> None:

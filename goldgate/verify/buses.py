@@ -57,7 +57,7 @@ def _bus_class(interface: Interface) -> str:
 
 def _defaults(signals: dict[str, Any]) -> dict[str, Any]:
     """What the specification gives the signals that a port may leave out."""
-    found = {}
+    found: dict[str, _Absent] = {}
     for address, data, response in (("aw", "wdata", "b"), ("ar", "rdata", "r")):
         if data in signals:
             id_bits = max(len(signals.get(f"{channel}id", ())) for channel in (address, response))

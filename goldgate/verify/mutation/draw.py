@@ -39,7 +39,7 @@ def run_trials(
     """Run pytest in `folder` until every mutant has a verdict. It writes nothing there."""
     command = [sys.executable, "-B", "-m", "pytest", "-p", f"{__package__}.trials"]
     command += ["-p", "no:cacheprovider", "-qq", "--capture=no", *pytest_arguments]
-    command += ["--rtl-window", "0"]
+    command += ["--rtl-window=0"]
     variables = {
         VARIABLE: str(records.folder),
         "PYTHONDONTWRITEBYTECODE": "1",
@@ -73,9 +73,9 @@ def run_trials(
 def summarize(records: DrawRecords) -> dict[str, Any]:
     """The report of a draw, as far as it has come."""
     request, mutants = records.read("request"), records.mutants()
-    draw = records.read("draw") if records.has("draw") else {"sites": 0, "simulated": []}
+    draw: Any = records.read("draw") if records.has("draw") else {"sites": 0, "simulated": []}
     verdicts = sorted(records.read_all("verdicts"), key=lambda verdict: mutants[verdict["number"]])
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"file": mutant.file, "line": mutant.line, "change": mutant.change}
         | {key: verdict[key] for key in ("outcome", "by", "why")}
         for verdict in verdicts
