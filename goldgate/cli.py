@@ -11,7 +11,8 @@ import goldgate
 from goldgate.exit_status import run_command, show_result
 
 _STATUSES = """exit status: 0 all matched, 1 the RTL and the golden model differ,
-2 bad or unsupported input, 3 a tool is missing or failed"""
+2 bad or unsupported input, 3 a tool is missing or failed,
+4 the RTL is exact but the result is not faithful to the model"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -44,6 +45,7 @@ def parser() -> argparse.ArgumentParser:
 
     run = verb("run", "run a model, or a bundle's folder, on the RTL and compare every bit")
     _model_options(run)
+    _min_snr_option(run)
     _hardware_options(run)
     _simulation_options(run)
 
@@ -54,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
 
     compile = verb("compile", "write a bundle: all that a board needs")
     _model_options(compile)
+    _min_snr_option(compile)
     _hardware_options(compile)
     compile.add_argument("--tflite", action="store_true", help="also write model.tflite")
 
@@ -64,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
 
     forecast = verb("forecast", "train an LSTM on a series and run it on the RTL")
     _series_options(forecast)
+    _min_snr_option(forecast)
     _hardware_options(forecast)
     _simulation_options(forecast)
 
@@ -114,6 +118,11 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")
     add("--format", metavar="int8|int16|qM.N", help="number format (default: int8)")
+
+
+def _min_snr_option(command: argparse.ArgumentParser) -> None:
+    meaning = "exit 4 if an output's signal-to-noise ratio is lower (default: 10)"
+    command.add_argument("--min-snr", type=float, metavar="DB", help=meaning)
 
 
 def _sweep_options(command: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from collections.abc import Callable
 
 from goldgate.errors import GoldgateError, ToolError
 
+NOT_FAITHFUL = 4  # the RTL is exact, but the result is not that of the user's model
 _INTERRUPTED = 130
 
 

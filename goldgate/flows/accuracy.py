@@ -44,6 +44,20 @@ def classes_of(outputs: NDArray[Any], meaning: Meaning) -> NDArray[Any] | None:
     return rows.argmax(axis=1) if rows.shape[1] == max(outputs.shape[1:]) else None
 
 
+def top1_agreement(
+    graph: Graph, ours: NDArray[Any], theirs: NDArray[Any], labelled: bool
+) -> float | None:
+    """The share of samples for which two sets of scores pick one class. None for no classifier.
+
+    One value that is no probability is a score only if the samples have labels.
+    """
+    meaning: Meaning = "probability" if meaning_of(graph) == "probability" else "logit"
+    if meaning == "logit" and ours[0].size == 1 and not labelled:
+        return None
+    first, second = classes_of(ours, meaning), classes_of(theirs, meaning)
+    return None if first is None else float(np.mean(first == second))
+
+
 def score(
     outputs: Mapping[str, NDArray[Any]], labels: NDArray[Any], meaning: Meaning
 ) -> dict[str, Any]:

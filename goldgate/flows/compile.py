@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
 from goldgate.bundle import folder as bundle_folder
@@ -11,7 +12,8 @@ from goldgate.errors import InputError
 from goldgate.report.result import Result
 from goldgate.runs.output import Folder
 
-from .prepare import Options, prepare
+from .faithfulness import add_faithfulness
+from .prepare import Options, Prepared, prepare
 
 if TYPE_CHECKING:
     from .prepare import ModelSource
@@ -30,7 +32,7 @@ def compile(
         goldgate.compile("digits.onnx", calibrate=images, tflite=True, out="digits")
 
     The first few inputs, or else calibration samples, become its self-test. `tflite` adds the int8
-    graph as model.tflite.
+    graph as model.tflite. If the result is not `faithful`, only the report is written.
     """
     if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
         inputs = options["calibrate"]
@@ -39,24 +41,37 @@ def compile(
         prepared = prepare(model, inputs, **options)
         if prepared.calibrated_on_noise:
             raise InputError("this model's scales must come from real samples: give --calibrate")
-        target, name = prepared.target, prepared.model.source.name
-        scaling = options.get("mean"), options.get("std")
-        bundle = Bundle.compile(
-            name, target.graph, target.codes, target.engine, target.config, *scaling
-        )
-        files = bundle.files()
-        if tflite:
-            from goldgate.models.tflite.export import export_tflite
-
-            files["model.tflite"] = export_tflite(target.graph)
-        bundle_folder.write(folder, bundle.contents.description(), files)
+        target = prepared.target
         report = {
             **prepared.describe(),
-            "top": bundle.design.top,
-            "top_parameters": dict(bundle.design.parameters),
+            **target.fit(),
+            "layers": target.layer_rows(target.estimate.layers),
             "out": folder,
-            "files": sorted(files),
-            "self_test_samples": len(bundle.contents.samples[0]),
-            "notes": prepared.notes,
+            "files": [],
+            "notes": [*prepared.notes],
         }
+        add_faithfulness(report, prepared)
+        if report["faithful"]:
+            report |= _write_bundle(prepared, folder, tflite)
         return Result.of("compile", report, folder)
+
+
+def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, Any]:
+    """Gives the report's entries on the bundle."""
+    target, name = prepared.target, prepared.model.source.name
+    scaling = prepared.options.get("mean"), prepared.options.get("std")
+    bundle = Bundle.compile(
+        name, target.graph, target.codes, target.engine, target.config, *scaling
+    )
+    files = bundle.files()
+    if tflite:
+        from goldgate.models.tflite.export import export_tflite
+
+        files["model.tflite"] = export_tflite(target.graph)
+    bundle_folder.write(folder, bundle.contents.description(), files)
+    return {
+        "top": bundle.design.top,
+        "top_parameters": dict(bundle.design.parameters),
+        "files": sorted(files),
+        "self_test_samples": len(bundle.contents.samples[0]),
+    }

@@ -42,9 +42,7 @@ def estimate(
             **prepared.describe(),
             "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
             "layers": target.layer_rows(found.layers),
-            "area": asdict(found.area),
-            "fits": target.config.device.fits(found.area),
-            "limiting_resource": target.config.device.limiting_resource(found.area),
+            **target.fit(),
             "notes": list(target.notes),
         }
         if sweep:

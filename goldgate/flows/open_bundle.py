@@ -22,6 +22,7 @@ class Opened:
 
     name: str
     folder: Path
+    options: Options
     target: Target
     given: data.Samples | None
     notes: list[str]
@@ -60,7 +61,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         codes = contents.encode(given)
         notes += [f"Inputs: {note}." for note in given.notes]
     target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)
-    return Opened(contents.model, folder, target, given, [*notes, *target.notes])
+    return Opened(contents.model, folder, options, target, given, [*notes, *target.notes])
 
 
 def _refuse_changes(bundle: Bundle, options: Options) -> None:

@@ -17,8 +17,10 @@ from goldgate import data
 from goldgate.data.columns import Columns
 from goldgate.engines.engine import Value
 from goldgate.errors import InputError
-from goldgate.models import Model, parse_format, quantize, read_model
+from goldgate.golden.graph import Format
+from goldgate.models import Model, Source, parse_format, quantize, read_model
 from goldgate.models.onnx.trained_columns import read_metadata
+from goldgate.report.verdicts import snr_floor
 from goldgate.runs.target import Target
 from goldgate.tools.digest import remembered
 
@@ -43,6 +45,7 @@ class Options(TypedDict, total=False):
     mean: ArrayLike | None
     std: ArrayLike | None
     format: str | None
+    min_snr: float | None
     engine: str | None
     config: str | None
     params: Mapping[str, Value] | None
@@ -50,35 +53,84 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """`given` is None if the user gave no samples, and `samples` are then random."""
+    """`samples` are the user's, or random ones if there are none."""
 
+    loaded: Loaded
+    options: Options
     model: Model
     target: Target
     samples: list[NDArray[Any]]
-    given: data.Samples | None
     calibrated_on_noise: bool
     notes: list[str]
+
+    @property
+    def given(self) -> data.Samples | None:
+        return self.loaded.given
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.model.source.name, **self.target.describe()}
 
 
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """The user's model and data, read once. They can be prepared with one format after another."""
+
+    source: Source
+    key: object  # names the model as read, if what is made of it may be remembered
+    given: data.Samples | None
+    calibration: data.Samples | None  # those of --calibrate
+    calibrated_on_inputs: bool  # whether both come from one place
+    pixel_range: data.Samples | None  # a black and a white picture, after --mean and --std
+
+    def prepare(self, options: Options) -> Prepared:
+        """Quantizes the model, and finds an engine for it."""
+        source, given, calibration = self.source, self.given, self.calibration
+        format = _format(options)
+        limit = options.get("limit")
+        samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
+        scaling = _arrays(calibration) if calibration else samples
+        model = _once(
+            self.key if calibration else None,  # or the next call's inputs set other scales
+            [format, scaling],
+            lambda: quantize(source, scaling, format),
+        )
+        bounds = [[_extremes(values) for values in scaling]] if calibration else []
+        bounds += [_arrays(self.pixel_range)] if self.pixel_range else []
+        codes = model.encode(samples)
+        real_inputs = [model.encode(each)[0] for each in bounds] + ([codes[0]] if given else [])
+        hardware = (options.get("engine"), options.get("config"), options.get("params"))
+        target = Target.choose(model.graph, codes, *hardware, real_inputs)
+
+        on_noise = not (given or calibration) and source.needs_calibration(format)
+        notes = [f"Inputs: {note}." for note in given.notes] if given else []
+        if on_noise:
+            notes.append("The scales were calibrated on random samples: give --calibrate.")
+        elif calibration and not source.needs_calibration(format):
+            notes.append("--calibrate was not needed for the scales: none here depends on samples.")
+        notes += [*model.notes, *target.notes]
+        return Prepared(self, options, model, target, samples, on_noise, notes)
+
+
 def check_options(inputs: data.Source | None, options: Options) -> None:
+    """Refuses what is wrong whatever the model is."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if inputs is None and options.get("labels") is not None:
         raise InputError("labels need samples: give --inputs too")
     if (limit := options.get("limit")) is not None and limit < 1:
         raise InputError(f"the limit is {limit}: it must be at least 1")
+    _format(options)
+    snr_floor(options.get("min_snr"))
 
 
 def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Options]) -> Prepared:
+    """Reads the model and the data, quantizes the model, and finds an engine for it."""
     check_options(inputs, options)
     labels, limit, calibrate = options.get("labels"), options.get("limit"), options.get("calibrate")
-    format = parse_format(name) if (name := options.get("format")) else None
     read = Columns(*noted).read_samples if (noted := read_metadata(model)) else data.read_samples
     raw = None if inputs is None else read(inputs, labels, limit)
-    raw_calibration = raw if calibrate is None else read(calibrate)
+    same = inputs is calibrate or (isinstance(inputs, str) and inputs == str(calibrate))
+    raw_calibration = None if calibrate is None else raw if same and not limit else read(calibrate)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
     content = _content_key(model)
@@ -89,32 +141,16 @@ def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Op
     def fitted(samples: data.Samples | None) -> data.Samples | None:
         return samples and data.fit_samples(samples, specs, mean, std)
 
-    given = fitted(raw)
-    calibration = given if calibrate is None else fitted(raw_calibration)
-    samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
-    scaling = _arrays(calibration) if calibration else samples
-    quantized = _once(
-        None if calibrate is None else content,  # or the next call's inputs set other scales
-        [shapes, format, scaling],
-        lambda: quantize(source, scaling, format),
-    )
-    hardware = (options.get("engine"), options.get("config"), options.get("params"))
-    bounds = [] if calibrate is None else [[_extremes(values) for values in scaling]]
+    given, calibration = fitted(raw), fitted(raw_calibration)
     normalized = mean is not None or std is not None
-    if normalized and (example is None or _arrays(example)[0].dtype == np.uint8):
-        bounds.append(_arrays(data.fit_samples(_black_and_white(specs), specs, mean, std)))
-    codes = quantized.encode(samples)
-    real_inputs = [quantized.encode(each)[0] for each in bounds] + ([codes[0]] if given else [])
-    target = Target.choose(quantized.graph, codes, *hardware, real_inputs)
+    pixels = normalized and (example is None or _arrays(example)[0].dtype == np.uint8)
+    pixel_range = fitted(_black_and_white(specs)) if pixels else None
+    key = content and [content, shapes]
+    return Loaded(source, key, given, calibration, same, pixel_range).prepare(options)
 
-    on_noise = calibration is None and source.needs_calibration(format)
-    notes = [f"Inputs: {note}." for note in given.notes] if given else []
-    if on_noise:
-        notes.append("The scales were calibrated on random samples: give --calibrate.")
-    elif calibrate is not None and not source.needs_calibration(format):
-        notes.append("--calibrate was not needed for the scales: none here depends on samples.")
-    notes += [*quantized.notes, *target.notes]
-    return Prepared(quantized, target, samples, given, on_noise, notes)
+
+def _format(options: Options) -> Format | None:
+    return parse_format(name) if (name := options.get("format")) else None
 
 
 def _content_key(model: ModelSource) -> list[str] | None:
@@ -128,7 +164,7 @@ def _content_key(model: ModelSource) -> list[str] | None:
     return None
 
 
-def _once(model: list[str] | None, key: object, make: Callable[[], Made]) -> Made:
+def _once(model: object, key: object, make: Callable[[], Made]) -> Made:
     return remembered([model, key], make) if model else make()
 
 

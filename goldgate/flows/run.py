@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from goldgate import data, golden
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
-from goldgate.models import assess
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
 from goldgate.runs.output import RUN_FILES, Folder, output_folder
 
 from .accuracy import meaning_of, score
+from .faithfulness import add_faithfulness
 from .open_bundle import Opened, open_bundle
 from .prepare import Options, Prepared, prepare
 
@@ -38,14 +38,15 @@ def run(
     out: Folder | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """Compile a model, run its samples on the RTL, and compare every output bit.
+    """Compile a model, run its samples on the RTL, and check the import, the outputs and the RTL.
 
         result = goldgate.run("digits.onnx", images, labels=labels)
-        assert result.bit_exact
+        assert result.bit_exact and result.faithful
         print(result.accuracy["rtl"], result.cycles["latency"], result.outputs.shape)
 
     The model may be the folder of a bundle.
-    Without `out`, nothing is written. Bad input raises `InputError`; RTL that differs does not.
+    Without `out`, nothing is written. Bad input raises `InputError`. RTL that differs does not,
+    and nor do outputs that are not faithful to the model.
     """
     sources = [model, inputs, *options.values()]
     with output_folder(out, RUN_FILES, sources) as folder, Progress() as progress:
@@ -65,17 +66,17 @@ def run(
             waves=waves,
             out=folder,
         )
-        progress.stage("Writing the report")
         ports = prepared.target.graph.outputs if simulation.values else ()
         outputs = {p.name: golden.decode(p, simulation.values[p.tensor.name]) for p in ports}
-        report = {**prepared.describe(), **simulation.report, "notes": [*prepared.notes]}
+        report = {**prepared.describe(), **simulation.report, **prepared.target.fit()}
+        report["notes"] = [*prepared.notes]
         report["random_inputs"] = prepared.given is None and isinstance(prepared, Prepared)
         if report["random_inputs"]:
             report["notes"].append(
                 "The samples are random, so there is no accuracy: give --inputs."
             )
-        if isinstance(prepared, Prepared):
-            _add_quality(report, prepared)
+        progress.stage("Comparing with the model")
+        add_faithfulness(report, prepared)
         if not report["bit_exact"]:
             arguments = {"model": model, "inputs": inputs, **options, "sim": sim, "rtl": rtl}
             report["reproduce"] = command_line("run", arguments | {"out": out})
@@ -86,34 +87,11 @@ def run(
                 )
         elif prepared.given and prepared.given.labels is not None:
             _add_accuracy(report, prepared, prepared.given, simulation.values[ports[0].tensor.name])
+        progress.stage("Writing the report")
         result = Result.of("run", report, folder, outputs)
         if folder:
             _write_page(result.report, prepared, simulation, folder)
         return result
-
-
-def _add_quality(report: dict[str, Any], prepared: Prepared) -> None:
-    """The first two verdicts: the import against its framework, and the integers against float."""
-    model, verdicts = prepared.model, report["verdicts"]
-    if model.agreement:
-        verdicts["import"] = str(model.agreement)
-    quality = assess(model, prepared.samples)
-    if quality is None:
-        verdicts["quantization"] = "The model came quantized and keeps its scales."
-        return
-    verdicts["quantization"] = (
-        f"The output is {quality.output_snr_db:.1f} dB from float on {quality.samples} samples. "
-        + quality.advice
-    )
-    noise = {row.name: {"snr_db": row.snr_db, "saturated": row.saturated} for row in quality.layers}
-    for layer in report["layers"]:
-        layer |= noise.get(layer["name"], {})
-    report["quantization"] = {
-        "output_snr_db": quality.output_snr_db,
-        "worst_layer": quality.worst.name,
-        "better_format": quality.remedy and quality.remedy.name,
-        "inputs": {port.name: noise.get(port.name) for port in model.graph.inputs},
-    }
 
 
 def _add_accuracy(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
 from goldgate.errors import InputError
+from goldgate.golden.noise import CLEAREST_DB
 from goldgate.models import parse_format
 from goldgate.report.result import Result
 from goldgate.runs.output import PAGE_FILES, Folder, output_folder
@@ -37,6 +38,7 @@ def sweep(
 
     goldgate.sweep("digits.onnx", images, labels=labels, engine="stream").formats
     """
+    options["min_snr"] = -CLEAREST_DB  # coarse formats are what it shows, and need no remedy
     if options.pop("format", None):
         raise InputError("a sweep chooses the formats: give --fractions and --bits instead")
     counts = list(islice(fractions, _WIDEST_WORD + 1))

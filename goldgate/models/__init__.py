@@ -2,7 +2,7 @@
 
 source = read_model("digits.onnx")
 model = quantize(source, [calibration_samples], "int8")
-print(model.graph.macs, assess(model, [samples]).advice)
+print(model.graph.macs, assess(model, [samples]).output_snr_db)
 """
 
 from .model import Model, parse_format, quantize

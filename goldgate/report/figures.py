@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from .views import Report
+from .views import Report, problem_of
 
 _WIDTH = 9.0
 _MOST_LABELLED = 60
@@ -49,7 +49,10 @@ def noise(report: Report) -> Figure | None:
     if not layers:
         return None
     figure, axes = _by_layer(layers)
-    axes.barh(range(len(layers)), [layer["snr_db"] for layer in layers])
+    colours = ["tab:red" if problem_of(layer, report) else "tab:blue" for layer in layers]
+    axes.barh(range(len(layers)), [layer["snr_db"] for layer in layers], color=colours)
+    axes.axvline(report["quantization"]["min_snr_db"], color="black", linestyle=":", label="floor")
+    axes.legend(loc="lower right")
     axes.set_xlabel("signal to noise against float, dB")
     return figure
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate.exit_status import NOT_FAITHFUL
 from goldgate.runs.output import REPORT_FILE, published
 
 FORMAT_VERSION = 1
@@ -58,7 +59,9 @@ class Result:
     def exit_status(self) -> int:
         if self.report.get("tools_ready") is False:
             return 3
-        return int(self.report.get("bit_exact") is False)
+        if self.report.get("bit_exact") is False:
+            return 1
+        return NOT_FAITHFUL if self.report.get("faithful") is False else 0
 
     def show(self) -> None:
         """Print it as the command does."""

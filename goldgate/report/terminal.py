@@ -24,8 +24,8 @@ def show(report: Report) -> None:
         printed = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for heading, numeric in zip(table.headings, table.numeric, strict=True):
             printed.add_column(heading, justify="right" if numeric else "left", overflow="fold")
-        for first, *rest in table.rows:
-            printed.add_row(*map(printable, (_shortened(first), *rest)))
+        for (first, *rest), bad in zip(table.rows, table.bad, strict=True):
+            printed.add_row(*map(printable, (_shortened(first), *rest)), style="red" * bad)
         console.print(printed)
     width = max(len(label) for label, _ in shown.facts) + 2
     for label, text in shown.facts:

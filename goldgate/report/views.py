@@ -12,6 +12,8 @@ from typing import Any
 
 from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, Device
 
+from .verdicts import headlines
+
 Report = Mapping[str, Any]
 Column = tuple[str, str, str]  # heading, key, format
 
@@ -24,6 +26,7 @@ _AREA: list[Column] = [
 _LAYERS: list[Column] = [
     ("layer", "name", ""),
     ("kind", "kind", ""),
+    ("format", "format", ""),
     ("where", "where", ""),
     ("MACs", "macs", ","),
     ("cycles", "cycles", ","),
@@ -31,6 +34,7 @@ _LAYERS: list[Column] = [
     ("cycles spent on", "spent_on", ""),
     ("SNR dB", "snr_db", ".1f"),
     ("saturated", "saturated", ".2%"),
+    ("problem", "problem", ""),
 ]
 TRAINING_PHASES = {
     "forward": "forward",
@@ -45,6 +49,7 @@ class Table:
     headings: list[str]
     numeric: list[bool]
     rows: list[list[str]]
+    bad: list[bool]  # for each row, whether it has a "problem"
 
     @classmethod
     def of(cls, records: Sequence[Report], columns: Sequence[Column]) -> Table:
@@ -57,7 +62,8 @@ class Table:
             ]
             for record in records
         ]
-        return cls([heading for heading, _, _ in used], [bool(style) for *_, style in used], rows)
+        headings, numeric = [heading for heading, *_ in used], [bool(style) for *_, style in used]
+        return cls(headings, numeric, rows, [bool(record.get("problem")) for record in records])
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,15 @@ class View:
     good: bool
     facts: list[tuple[str, str]]
     tables: list[Table] = field(default_factory=list)
+    parts: list[tuple[str, bool | None]] = field(default_factory=list)  # of a verdict of several
+
+    @classmethod
+    def of_parts(
+        cls, parts: list[tuple[str, bool | None]], facts: list[tuple[str, str]], tables: list[Table]
+    ) -> View:
+        """Good unless a part failed. A part is None if it could not be checked."""
+        good = all(passed is not False for _, passed in parts)
+        return cls(". ".join(text for text, _ in parts), good, facts, tables, parts)
 
 
 def view(report: Report) -> View:
@@ -106,7 +121,25 @@ def _layer_table(report: Report) -> Table:
             ", ".join(f"{name} {n / total:.0%}" for name, n in parts[:2] if n > total / 20) or None
         )
 
-    return Table.of([{**layer, "spent_on": spent_on(layer)} for layer in report["layers"]], _LAYERS)
+    several_formats = len({layer.get("format") for layer in report["layers"]}) > 1
+    rows = [
+        {**layer, "spent_on": spent_on(layer), "problem": problem_of(layer, report)}
+        for layer in report["layers"]
+    ]
+    return Table.of(rows, [c for c in _LAYERS if several_formats or c[1] != "format"])
+
+
+def problem_of(layer: Report, report: Report) -> str | None:
+    """Why a layer is marked as bad, if it is."""
+    if layer["name"] == report.get("mismatch", {}).get("layer"):
+        return "RTL differs"
+    if layer.get("blamed"):
+        return (
+            "first loss" if report["checks"]["import"]["passed"] is not False else "import differs"
+        )
+    floor = report.get("quantization", {}).get("min_snr_db")
+    noisy = floor is not None and layer.get("snr_db", floor) < floor
+    return "below the floor" if noisy else None
 
 
 def _device(report: Report) -> Device:
@@ -120,6 +153,14 @@ def _fit(report: Report) -> str:
     limit = getattr(_device(report).limits, resource)
     tightest = f"{resource.upper()} at {area[resource] / limit:.0%} of its limit of {limit:,}"
     return f"{used}: {'fits' if report['fits'] else 'does not fit'} the {name}, {tightest}"
+
+
+def _fit_headline(report: Report) -> str:
+    device, resource = _device(report), report["limiting_resource"]
+    if report["fits"]:
+        return f"Fits the {device.name}"
+    used, limit = report["area"][resource], getattr(device.limits, resource)
+    return f"It does not fit the {device.name}: {used:,} {resource.upper()} of at most {limit:,}"
 
 
 def failure_facts(report: Report) -> list[tuple[str, str]]:
@@ -154,12 +195,16 @@ def standstill_facts(found: Report) -> list[tuple[str, str]]:
     return [(label, "\n".join(lines)) for label, lines in facts.items() if lines]
 
 
+def _judged_facts(report: Report) -> list[tuple[str, str]]:
+    facts, verdicts = _model_facts(report), report.get("verdicts", {})
+    if "area" in report:
+        facts.append(("Area, estimated", _fit(report)))
+    labels = {"import": "Import", "quantization": "Outputs"}
+    return facts + [(label, verdicts[key]) for key, label in labels.items() if key in verdicts]
+
+
 def _run(report: Report) -> View:
-    facts = _model_facts(report)
-    verdicts = report.get("verdicts", {})
-    for label, key in (("Import", "import"), ("Quantization", "quantization")):
-        if key in verdicts:
-            facts.append((label, verdicts[key]))
+    facts = _judged_facts(report)
     if accuracy := report.get("accuracy"):
         names = {"float": "float", "golden": "golden", "rtl": "RTL"}
         scores = [f"{name} {accuracy[key]:.2%}" for key, name in names.items() if key in accuracy]
@@ -176,7 +221,8 @@ def _run(report: Report) -> View:
     sim = report["sim"]
     simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
     facts += [("Simulated", simulated), *failure_facts(report)]
-    return View(verdicts["rtl"], report["bit_exact"], facts, [_layer_table(report)])
+    parts = [*headlines(report), (report["verdicts"]["rtl"], report["bit_exact"])]
+    return View.of_parts(parts, facts, [_layer_table(report)])
 
 
 def _forecast(report: Report) -> View:
@@ -265,9 +311,16 @@ def _train(report: Report) -> View:
 
 
 def _compile(report: Report) -> View:
+    facts, parts = _judged_facts(report), headlines(report)
+    if "fits" in report:
+        parts.append((_fit_headline(report), report["fits"]))
+    if not report["files"]:
+        return View.of_parts(
+            [*parts, ("No bundle was written", False)], facts, [_layer_table(report)]
+        )
     entries = sorted({"".join(name.partition("/")[:2]) for name in report["files"]})
-    facts = [*_model_facts(report), ("Wrote", ", ".join(entries))]
-    return View(f"Compiled into {report['out']}", True, facts)
+    facts.append(("Wrote", ", ".join(entries)))
+    return View.of_parts([*parts, (f"Compiled into {report['out']}", True)], facts, [])
 
 
 def _synth(report: Report) -> View:

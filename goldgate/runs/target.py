@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,15 @@ class Target:
     def estimate(self) -> Estimate:
         """Cycles and area, with no simulator."""
         return estimate(self.engine, self.config, self.graph, self.stored)
+
+    def fit(self) -> dict[str, Any]:
+        """The report's entries on the estimated area, and whether the device holds it."""
+        area, device = self.estimate.area, self.config.device
+        return {
+            "area": asdict(area),
+            "fits": device.fits(area),
+            "limiting_resource": device.limiting_resource(area),
+        }
 
     def describe(self) -> dict[str, Any]:
         return {**describe_hardware(self.engine, self.config), "macs": self.graph.macs}

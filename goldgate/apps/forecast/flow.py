@@ -22,9 +22,11 @@ from goldgate.errors import InputError, ToolError
 from goldgate.golden.graph import Graph, Wide
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
+from goldgate.report.verdicts import snr_floor
 from goldgate.runs.output import RUN_FILES, Folder, output_folder
 from goldgate.runs.target import Target
 
+from .faithfulness import add_faithfulness
 from .graph import choose_reaches, forecast_graph, narrowest_reach
 
 TRAINING_SHARE = 0.7
@@ -65,6 +67,7 @@ def forecast(
     hidden: int = 32,
     seed: int = 0,
     ignore_time: bool = False,
+    min_snr: float | None = None,
     engine: str = "lstm",
     config: str | None = None,
     params: Mapping[str, Value] | None = None,
@@ -84,6 +87,7 @@ def forecast(
     """
     arguments = dict(locals())
     _check_options(window, horizon, hidden, seed)
+    floor = snr_floor(min_snr)
     found = read_series(series, column, ignore_time)
     training = Windows.cut(found, window, 1, training=True)
     later = Windows.cut(found, window, horizon, training=False)
@@ -97,7 +101,9 @@ def forecast(
 
     shapes = (4 * hidden, 1 + hidden), (4 * hidden,), (1, hidden), (1,)
     blank = forecast_graph([np.zeros(shape) for shape in shapes], window, horizon, 1)
-    target_of(blank, np.zeros((1, window)))  # sizes that are refused are not worth training
+    fit = target_of(
+        blank, np.zeros((1, window))
+    ).fit()  # sizes that are refused are not worth training
 
     with output_folder(out, _FILES, [series]) as folder, Progress() as progress:
         progress.stage("Training", 100, "%")
@@ -136,6 +142,7 @@ def forecast(
         report = {
             "model": f"an LSTM of {hidden} units on {found.name}",
             **simulation.report,
+            **fit,
             "series": {"name": found.name, "values": sum(map(len, found.runs))},
             "training_windows": len(relative),
             "window": window,
@@ -146,7 +153,9 @@ def forecast(
         }
         windows = _relative(later.past, window) / unit
         reaches = choose_reaches(arrays, windows, narrowest)
-        if clipped := (np.abs(windows).max(axis=1) > reaches).sum():
+        saturated = np.abs(windows).max(axis=1) > reaches
+        add_faithfulness(report, later.past, predictions, unit, saturated, floor)
+        if clipped := saturated.sum():
             report["notes"].append(
                 f"{clipped:,} later windows move over {reaches.max():,.0f} times as far as is "
                 "usual in training, and saturate on the RTL."

@@ -108,7 +108,8 @@ class FloatRunner:
         self._names = {tensor.name: out.names[tensor] for tensor in wanted}
         self._wanted = wanted
         self._step = max(_LIVE_VALUES // sum(t.size for t in out.names), 1)
-        shapes = dict.fromkeys(self._inputs, ("n", "c", "h", "w"))
+        # ONNX Runtime takes sizes of one name to be equal, and shares their buffers.
+        shapes = {name: ["n", *(f"{name}_{axis}" for axis in "chw")] for name in self._inputs}
         outputs = list(dict.fromkeys(self._names.values()))
         self._session = Session(model_of(out.nodes, shapes, outputs, out.constants))
 

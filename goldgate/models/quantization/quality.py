@@ -1,26 +1,29 @@
-"""The second of a run's three verdicts: the integer graph against float, layer by layer."""
+"""The second of a run's three verdicts: the integer graph's outputs against the model's own."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goldgate import golden
-from goldgate.errors import UnsupportedError
-from goldgate.golden import layers
 from goldgate.golden.fixed_point import dequantize
-from goldgate.golden.graph import INT8, INT16, Format
+from goldgate.golden.graph import Graph, Integers, Tensor
+from goldgate.golden.noise import decibels
+from goldgate.golden.ops.softmax import ArgMax
 
-from ..model import Model, quantize
-from ..sampling import affordable, spread
+from ..float_graph import Reals
+from ..model import Model
+from ..ops.lstm import FinalCells
+from ..source_check import outside_inputs
 from ..source_model import Samples
+from .output_parts import JudgedOutput, Part, judged_outputs
 
-_CLEAREST = 200.0  # dB, which stands for no error at all
-_RECOVERED = 40.0  # dB
-_WORTH_TELLING = 6.0  # dB
+Values = dict[str, Reals]  # by tensor name
 
 
 @dataclass(frozen=True)
@@ -31,109 +34,179 @@ class LayerQuality:
     snr_db: float  # of its output, with the noise of all earlier layers
     saturated: float  # the share of its float values that lie outside its codes' range
     added_noise: float  # its noise-to-signal ratio less the largest among its inputs
-    peak: float  # its largest float magnitude
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quality:
     samples: int
-    layers: list[LayerQuality]
-    output_snr_db: float
-    worst: LayerQuality  # the layer that adds most noise
-    remedy: Format | None = None  # a format that was tried and makes that layer clearer
-    remedy_snr_db: float | None = None
+    layers: list[LayerQuality]  # none for an int8 TFLite file, which has no float graph to run
+    output_snr_db: float  # of the first output, whole
+    weakest: Part  # among all outputs and their parts
+    output_steps: float  # the largest error in any output
+    first_output: tuple[
+        Reals, Reals
+    ]  # the integer graph's and the model's; for a class, its scores
 
     @property
-    def advice(self) -> str:
-        worst = self.worst
-        text = f"{worst.name} loses most: {worst.snr_db:.1f} dB, {worst.saturated:.2%} saturated."
-        if self.remedy:
-            text += f" With --format {self.remedy.name} it has {self.remedy_snr_db:.1f} dB."
-        if worst.saturated > 0.01 and (not self.remedy or self.remedy.fraction_bits is None):
-            text += " Its values leave its range: calibrate on samples like these inputs."
-        return text
+    def noisiest(self) -> LayerQuality | None:
+        """The layer that adds most noise."""
+        return max(self.layers, key=lambda row: row.added_noise, default=None)
 
 
-def _measure(model: Model, samples: Samples) -> Quality:
-    source, graph = model.source, model.graph
+def _named_tensors(graph: Graph) -> dict[str, Tensor]:
+    """By the name of the input or the layer."""
     tensors = {port.name: port.tensor for port in graph.inputs}
-    tensors |= {x.name: x.output for x in graph.layers if not isinstance(x, layers.ArgMax)}
-    real = {tensor.name for tensor in source.float_graph.tensors}
-    tensors = {name: tensor for name, tensor in tensors.items() if tensor.name in real}
-    sums = {tensor.name: np.zeros(3) for tensor in tensors.values()}
-    peaks = dict.fromkeys(sums, 0.0)
-    done = 0
-    for part in source.every_tensor.parts(source.reals(samples)):
-        count = len(next(iter(part.values())))
-        codes = golden.trace(graph, model.encode([x[done : done + count] for x in samples]))
+    return tensors | {x.name: x.output for x in graph.layers if not isinstance(x, ArgMax)}
+
+
+def _judged(model: Model) -> list[JudgedOutput]:
+    read = model.source.unscaled or model.source
+    return judged_outputs(read.float_graph, model.source.float_graph, model.graph)
+
+
+def _side_by_side(
+    model: Model, samples: Samples, codes: Sequence[Integers]
+) -> Iterator[tuple[Values, Values]]:
+    """Every tensor of the float graph, and those that the integer graph has too, as reals."""
+    done, tensors = 0, _named_tensors(model.graph).values()
+    for floats in model.source.every_tensor.parts(model.source.reals(samples)):
+        count = len(next(iter(floats.values())))
+        traced = golden.trace(model.graph, [values[done : done + count] for values in codes])
         done += count
-        for tensor in tensors.values():
-            scaling, wanted = (tensor.scale, tensor.zero_point), part[tensor.name]
-            wide = codes[tensor.name].dtype != graph.format.dtype  # an LSTM's cell state
-            span = Format(32) if wide else graph.format
-            low, high = dequantize(np.array([span.lowest, span.highest]), *scaling)
-            peaks[tensor.name] = max(peaks[tensor.name], float(np.abs(wanted).max()))
-            if tensor.name in model.trimmed:
+        shared = (tensor for tensor in tensors if tensor.name in floats)
+        yield floats, {t.name: dequantize(traced[t.name], t.scale, t.zero_point) for t in shared}
+
+
+class _LayerNoise:
+    """Sums each tensor's noise, signal and saturated values over the samples."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, graph = model, model.graph
+        real = {tensor.name for tensor in model.source.float_graph.tensors}
+        self.tensors = {name: t for name, t in _named_tensors(graph).items() if t.name in real}
+        self.sums = {tensor.name: np.zeros(4) for tensor in self.tensors.values()}
+
+    def add(self, floats: Values, rounded: Values) -> None:
+        for tensor in self.tensors.values():
+            wanted = floats[tensor.name]
+            ends = np.array([tensor.format.lowest, tensor.format.highest])
+            low, high = dequantize(ends, tensor.scale, tensor.zero_point)
+            if tensor.name in self.model.trimmed:
                 wanted = wanted.clip(low, high)
             outside = (wanted < low - tensor.scale) | (wanted > high + tensor.scale)
-            errors = dequantize(codes[tensor.name], *scaling) - wanted
+            errors = rounded[tensor.name] - wanted
             powers = (np.square(x, dtype=np.float64).sum() for x in (errors, wanted))
-            sums[tensor.name] += (*powers, np.count_nonzero(outside))
+            self.sums[tensor.name] += (*powers, np.count_nonzero(outside), wanted.size)
 
-    ratios = {name: noise / signal if signal else 0.0 for name, (noise, signal, _) in sums.items()}
-    inherited = {}
-    for layer in graph.layers:
-        inherited[layer.name] = max(ratios.get(tensor.name, 0.0) for tensor in layer.inputs)
-        ratios.setdefault(layer.output.name, inherited[layer.name])
-    rows = [
-        LayerQuality(
-            name,
-            _decibels(ratios[tensor.name]),
-            float(sums[tensor.name][2]) / (done * tensor.size),
-            float(ratios[tensor.name] - inherited.get(name, 0.0)),
-            peaks[tensor.name],
-        )
-        for name, tensor in tensors.items()
-    ]
-    output = _decibels(ratios[graph.outputs[0].tensor.name])
-    return Quality(done, rows, output, max(rows, key=lambda row: row.added_noise))
-
-
-def _decibels(ratio: float) -> float:
-    return min(-10 * math.log10(ratio), _CLEAREST) if ratio > 0 else _CLEAREST
+    def rows(self) -> list[LayerQuality]:
+        ratios = {
+            name: noise / signal if signal else 0.0
+            for name, (noise, signal, *_) in self.sums.items()
+        }
+        inherited = {}
+        for layer in self.model.graph.layers:
+            inherited[layer.name] = max(ratios.get(tensor.name, 0.0) for tensor in layer.inputs)
+            ratios.setdefault(layer.output.name, inherited[layer.name])
+        return [
+            LayerQuality(
+                name,
+                float(decibels(1, ratios[tensor.name])),
+                float(self.sums[tensor.name][2] / self.sums[tensor.name][3]),
+                float(ratios[tensor.name] - inherited.get(name, 0.0)),
+            )
+            for name, tensor in self.tensors.items()
+        ]
 
 
-def _wider_formats(format: Format, quality: Quality) -> Iterator[Format]:
-    if format == INT8:
-        yield INT16
-        return
-    integer_bits = math.ceil(math.log2(max(row.peak for row in quality.layers) + 1))
-    if format.fraction_bits is None:
-        yield Format(32, min(31 - integer_bits, 20))
-        return
-    integer_bits = max(integer_bits, 1)
-    for fraction_bits in (format.fraction_bits, format.fraction_bits + 4, format.fraction_bits + 8):
-        bits = max(1 + integer_bits + fraction_bits, format.bits)
-        if bits <= 32 and (wider := Format(bits, fraction_bits)) != format:
-            yield wider
-    yield INT16
+def _joined(outputs: Sequence[JudgedOutput], parts: Sequence[Values]) -> list[Reals]:
+    return [x.real(np.concatenate([part[x.tensor.name] for part in parts])) for x in outputs]
 
 
-def assess(model: Model, samples: Samples) -> Quality | None:
-    """None for a model that came quantized, which has no float original to be compared with."""
-    if model.source.quantized:
-        return None
+def _only(outputs: Sequence[JudgedOutput], values: Mapping[str, Reals]) -> Values:
+    return {output.tensor.name: values[output.tensor.name] for output in outputs}
 
-    samples = spread(samples, affordable(model.source.float_graph, 256, 1e10, 2))
-    quality = best = _measure(model, samples)
-    for format in _wider_formats(model.graph.format, quality):
-        if (best.remedy_snr_db or quality.worst.snr_db) >= _RECOVERED + 20 * (not best.remedy):
-            break
-        try:
-            rows = _measure(quantize(model.source, samples, format), samples).layers
-        except UnsupportedError:
-            continue
-        snr = next(row.snr_db for row in rows if row.name == quality.worst.name)
-        if snr >= (best.remedy_snr_db or quality.worst.snr_db) + _WORTH_TELLING:
-            best = replace(quality, remedy=format, remedy_snr_db=snr)
-    return best
+
+def _weakest(
+    outputs: Sequence[JudgedOutput], found: Sequence[Reals], wanted: Sequence[Reals]
+) -> Part:
+    parts = map(JudgedOutput.weakest, outputs, found, wanted)
+    return min(parts, key=lambda part: part.snr_db)
+
+
+def assess(
+    model: Model,
+    samples: Samples,
+    codes: Sequence[Integers] | None = None,
+    reference: Sequence[NDArray[Any]] | None = None,
+) -> Quality:
+    """Runs the samples through the golden model, and measures its noise.
+
+    `codes` are what the hardware takes, if that is not `model.encode(samples)`. `reference` has
+    the framework's outputs, as an `Agreement` does. Without it the float graph's stand in.
+    """
+    outputs, rows = _judged(model), []
+    codes = model.encode(samples) if codes is None else codes
+    if model.source.has_float:
+        noise, float_parts, rounded_parts = _LayerNoise(model), [], []
+        for floats, rounded in _side_by_side(model, samples, codes):
+            noise.add(floats, rounded)
+            float_parts.append(_only(outputs, floats))
+            rounded_parts.append(_only(outputs, rounded))
+        rows = noise.rows()
+        found, wanted = _joined(outputs, rounded_parts), _joined(outputs, float_parts)
+    else:
+        own = {tensor.name: tensor for tensor in _named_tensors(model.graph).values()}
+        tensors = [own[output.tensor.name] for output in outputs]
+        traced = golden.run(model.graph, codes, tensors)
+        found = [dequantize(traced[t.name], t.scale, t.zero_point) for t in tensors]
+        wanted = list(found)
+    for place, output in enumerate(outputs):
+        if reference is not None and output.tensor is output.port.tensor:
+            wanted[place] = reference[place]
+    errors = [ours.astype(np.float64) - theirs for ours, theirs in zip(found, wanted, strict=True)]
+    steps = (np.abs(e).reshape(len(e), -1) / x.steps for e, x in zip(errors, outputs, strict=True))
+    return Quality(
+        len(codes[0]),
+        rows,
+        float(decibels(np.square(wanted[0], dtype=np.float64).sum(), np.square(errors[0]).sum())),
+        _weakest(outputs, found, wanted),
+        max(float(each.max()) for each in steps),
+        (found[0], wanted[0]),
+    )
+
+
+def first_loss(model: Model, samples: Samples, codes: Sequence[Integers], floor_db: float) -> str:
+    """The input or layer where the signal is first lost, of a model that has a float graph.
+
+    A layer's own SNR cannot tell: one large channel hides the small ones that later layers need.
+    So the integer graph runs up to a layer and the float graph from there on, and the answer is
+    the first layer for which that takes an output, or a part of one, below `floor_db`.
+    """
+    from ..onnx.float_runner import FloatRunner
+
+    outputs, float_graph = _judged(model), model.source.float_graph
+    names = {tensor.name: name for name, tensor in _named_tensors(model.graph).items()}
+    order = [tensor.name for tensor in float_graph.tensors]
+
+    def is_lost(last: str) -> bool:
+        integer = set(order[: order.index(last) + 1])
+        rest = [
+            layer
+            for layer in float_graph.layers
+            if layer.output.name not in integer
+            and not (isinstance(layer, FinalCells) and layer.inputs[0].name in integer)
+        ]
+        inputs = outside_inputs(rest)
+        made = [x.tensor for x in outputs if any(x.tensor is layer.output for layer in rest)]
+        runner = made and FloatRunner(inputs, rest, made, float_graph.scales)
+        float_parts, mixed_parts = [], []
+        for floats, rounded in _side_by_side(model, samples, codes):
+            mixed = floats | {name: rounded[name] for name in integer & rounded.keys()}
+            mixed |= runner.run([mixed[tensor.name] for tensor in inputs]) if runner else {}
+            float_parts.append(_only(outputs, floats))
+            mixed_parts.append(_only(outputs, mixed))
+        found, wanted = _joined(outputs, mixed_parts), _joined(outputs, float_parts)
+        return _weakest(outputs, found, wanted).snr_db < floor_db
+
+    candidates = [name for name in order if name in names]
+    return names[candidates[bisect_left(candidates[:-1], True, key=is_lost)]]

@@ -197,41 +197,6 @@ def test_calibration_that_overflows_float_names_the_layer():
         quantize(source, [np.full((3, 4), 1000, np.float32)])
 
 
-def lopsided():
-    """The middle layer has one huge channel."""
-    first, middle, last = nn.Linear(8, 8), nn.Linear(8, 8), nn.Linear(8, 4)
-    middle.weight.data[0] *= 20
-    return nn.Sequential(first, nn.ReLU(), middle, nn.ReLU(), last)
-
-
-def test_the_report_names_the_layer_that_loses_most_and_a_remedy():
-    module = lopsided()
-    module[4].weight.data[:, 0] = 0
-    model = load(module, [(8,)])
-    samples = model.source.random_samples(32, seed=5)
-    quality = assess(model, samples)
-    assert [row.name for row in quality.layers] == ["input", "0/Gemm", "2/Gemm", "4/Gemm"]
-    assert quality.output_snr_db == pytest.approx(clarity(model, samples), abs=0.01)
-    assert (quality.worst.name, quality.remedy) == ("4/Gemm", INT16)
-    assert "--format int16" in quality.advice and quality.remedy_snr_db > 60
-
-
-def test_the_report_shows_saturation_and_the_bits_that_end_it():
-    module = lopsided()
-    module[2].bias.data[0] = 30
-    model = load(module, [(8,)], "q3.12")
-    samples = model.source.random_samples(32)
-    quality = assess(model, samples)
-    assert (quality.worst.name, quality.worst.saturated) == ("2/Gemm", 1 / 8)
-    assert clarity(quantize(model.source, None, quality.remedy), samples) > 50
-
-
-def test_inputs_unlike_the_calibration_are_pointed_out():
-    model = load(lopsided(), [(8,)])
-    quality = assess(model, [10 * model.source.random_samples(32)[0]])
-    assert quality.worst.name == "input" and "calibrate on samples like these" in quality.advice
-
-
 def test_a_module_is_left_as_it_came_and_fits_its_samples():
     module = nn.Sequential(nn.Conv2d(3, 2, 3), nn.BatchNorm2d(2), nn.Dropout()).double()
     module[2].eval()

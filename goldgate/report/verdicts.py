@@ -1,0 +1,55 @@
+"""The three verdicts as a report holds them: import, outputs, and RTL."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from goldgate.errors import InputError
+from goldgate.golden.noise import MIN_SNR_DB
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The verdict on the import or on the outputs. `passed` is None if nothing was compared."""
+
+    headline: str  # a few words, for the last line and the banner
+    sentence: str
+    passed: bool | None
+    cause: str | None = None
+    remedy: str | None = None
+
+
+def snr_floor(min_snr: float | None) -> float:
+    """The value of --min-snr, or its default."""
+    if min_snr is not None and not math.isfinite(min_snr):
+        raise InputError(f"--min-snr is {min_snr}: give a number of decibels, such as 20")
+    return MIN_SNR_DB if min_snr is None else float(min_snr)
+
+
+def add_findings(report: dict[str, Any], imported: Finding, outputs: Finding) -> None:
+    """Sets `faithful`, and the cause and remedy of the first finding that failed."""
+    findings = {"import": imported, "quantization": outputs}
+    failed = [finding for finding in findings.values() if finding.passed is False]
+    texts = {
+        name: " ".join(filter(None, (finding.sentence, finding.cause, finding.remedy)))
+        for name, finding in findings.items()
+    }
+    report["verdicts"] = texts | report.get("verdicts", {})
+    report["checks"] = {
+        name: {"passed": finding.passed, "headline": finding.headline}
+        for name, finding in findings.items()
+    }
+    report["faithful"] = not failed
+    if failed:
+        report |= {"cause": failed[0].cause, "remedy": failed[0].remedy}
+
+
+def headlines(report: Mapping[str, Any]) -> list[tuple[str, bool | None]]:
+    """The first two verdicts in a few words, each with whether it passed."""
+    return [
+        ("NOT FAITHFUL: " * (check["passed"] is False) + check["headline"], check["passed"])
+        for check in report.get("checks", {}).values()
+    ]
