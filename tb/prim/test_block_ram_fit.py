@@ -19,9 +19,9 @@ BLOCK_RAMS = ("gg_ram", "gg_dual_port_ram", "gg_shared_port_ram")
 
 
 def rounded_bram36(design):
-    compilation = hdl.elaborate(design.file_set(), design.top, design.literals())
+    elaboration = hdl.Elaboration(design.file_set(), design.top, design.literals())
     halves = 0
-    for instance in hdl.instances(compilation):
+    for instance in elaboration.instances():
         if instance.definition.name in BLOCK_RAMS:
             words = instance.body.find("words").type
             width, depth = words.elementType.bitWidth, 1 << (words.range.width - 1).bit_length()
