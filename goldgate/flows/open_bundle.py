@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from goldgate import data
 from goldgate.errors import InputError
 from goldgate.runs.target import Target
+from goldgate.tools.rtl_copy import PREFIX
 
 from .prepare import Options, check_options
 
@@ -45,10 +46,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         not (folder / name).exists() or (folder / name).read_bytes() != text
         for name, text in own_rtl
     ):
-        notes.append(
-            "The bundle's hardware is from another version of goldgate. To simulate its RTL and "
-            f"not this version's, give --rtl {folder / 'hardware'}."
-        )
+        notes.append(_other_hardware(folder / "hardware"))
     if options.get("config") or options.get("params"):
         bundle = bundle.on_hardware(options.get("config"), options.get("params") or {})
     contents, limit, given = bundle.contents, options.get("limit"), None
@@ -62,6 +60,16 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         notes += [f"Inputs: {note}." for note in given.notes]
     target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)
     return Opened(contents.model, folder, options, target, given, [*notes, *target.notes])
+
+
+def _other_hardware(hardware: Path) -> str:
+    remedy = f"give --rtl {hardware}"
+    if not any(hardware.rglob(f"{PREFIX}*.sv")):  # it has the names of 0.1.0
+        remedy = f"run python -m goldgate.tools.prefix_rtl {hardware} NEW, and give --rtl NEW"
+    return (
+        "The bundle's hardware is from another version of goldgate. To simulate its RTL and not "
+        f"this version's, {remedy}."
+    )
 
 
 def _refuse_changes(bundle: Bundle, options: Options) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import goldgate
-from goldgate.bundle.manifest import FILE
+from goldgate.bundle.manifest import FILE, Manifest
 from goldgate.bundle.model import Bundle
 from goldgate.cli import main
 from goldgate.engines import registry
@@ -56,6 +56,16 @@ def test_the_self_test_runs_and_nothing_in_the_folder_does(bundles, tmp_path, en
     seal(folder)
     result = goldgate.run(folder, sim="icarus", limit=1)
     assert result.bit_exact and "from another version" in result.notes[0]
+
+
+def test_hardware_with_the_old_names_must_be_converted_before_it_is_simulated(copy):
+    folder = copy("lstm")
+    (folder / "hardware/pins.xdc").write_text("another version's")
+    seal(folder)
+    assert f"give --rtl {folder}" in open_bundle(folder, None).notes[0]
+    shutil.rmtree(folder / "hardware/rtl")
+    seal(folder, files=[name for name in Manifest.read(folder).files if "/rtl/" not in name])
+    assert "run python -m goldgate.tools.prefix_rtl" in open_bundle(folder, None).notes[0]
 
 
 def test_samples_are_clamped_to_the_built_range(tmp_path):
