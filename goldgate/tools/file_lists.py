@@ -37,12 +37,13 @@ _OPTIONS_WITH_A_VALUE = (
 class Sources:
     """What a user's list names. Paths are absolute.
 
-    A file that was named is always compiled. One in `optional` came from a glob or a folder, and
+    A file in `named` is always compiled. One in `optional` came from a glob or a folder, and
     is compiled only if the top needs it, so that other testbenches there do no harm.
     """
 
     base: Path
     paths: list[Path] = field(default_factory=list)
+    named: set[Path] = field(default_factory=set)
     optional: set[Path] = field(default_factory=set)
     includes: list[Path] = field(default_factory=list)
     defines: dict[str, str] = field(default_factory=dict)
@@ -124,10 +125,12 @@ def _add(found: Sources, name: Path, lists: tuple[Path, ...], optional: bool = F
     if name.is_file() and name.suffix in _LIST_SUFFIXES:
         _add_list(found, name, lists)
     elif name.is_file():
-        if name not in found.paths:
+        if name not in found.named and name not in found.optional:
             found.paths.append(name)
+        if optional and name not in found.named:
             found.optional.add(name)
-        if not optional:
+        else:
+            found.named.add(name)
             found.optional.discard(name)
     else:
         matches = _matches(name)

@@ -44,7 +44,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Port:
+class ModulePort:
     """`direction` is input, output or inout. An interface port has "interface" and no bits."""
 
     name: str
@@ -57,7 +57,7 @@ class Port:
 class ModuleSignals:
     """An elaborated module's ports, and the names of its nets, variables and parameters."""
 
-    ports: list[Port]
+    ports: list[ModulePort]
     nets: list[str]
     parameters: list[str]
 
@@ -91,7 +91,7 @@ def signals(files: FileSet, top: str, parameters: Mapping[str, str]) -> ModuleSi
 
     key = [_READER, "signals", files.texts, files.arguments(), top, parameters]
     found = cached_value(key, read)
-    return ModuleSignals(**found | {"ports": [Port(**port) for port in found["ports"]]})
+    return ModuleSignals(**found | {"ports": [ModulePort(**port) for port in found["ports"]]})
 
 
 class Elaboration:
@@ -199,7 +199,7 @@ def members(scope: Any) -> Iterator[Any]:
             yield from members(member)
 
 
-def parameter_values(instance: Any) -> tuple[tuple[str, str], ...]:
+def instance_parameters(instance: Any) -> tuple[tuple[str, str], ...]:
     """The name and the value, as a Verilog constant, of each parameter that can be set."""
     import pyslang
 
@@ -325,8 +325,8 @@ def _outline(text: str) -> Outline:
     return Outline(definitions, *(list(dict.fromkeys(each)) for each in (uses, includes, strings)))
 
 
-def _port(port: Any) -> Port:
+def _port(port: Any) -> ModulePort:
     if port.kind.name == "InterfacePort":
-        return Port(port.name, "interface", 0)
+        return ModulePort(port.name, "interface", 0)
     direction = _DIRECTIONS.get(port.direction.name, "inout")
-    return Port(port.name, direction, port.type.bitstreamWidth, port.type.isSigned)
+    return ModulePort(port.name, direction, port.type.bitstreamWidth, port.type.isSigned)

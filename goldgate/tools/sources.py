@@ -81,7 +81,7 @@ class Design:
         """The top's ports and nets."""
         return hdl.signals(self.file_set(), self.top, self.literals())
 
-    def ports(self) -> list[hdl.Port]:
+    def ports(self) -> list[hdl.ModulePort]:
         """The top's ports, with their widths at the design's parameter values."""
         return self.signals().ports
 
@@ -105,8 +105,13 @@ class Design:
 
 
 def files_under(root: Path) -> Iterator[Path]:
-    """The HDL files and memory images under a folder, in order. Hidden ones are left out."""
+    """The HDL files and memory images under a folder, in order.
+
+    Hidden files and Python environments are left out.
+    """
     for parent, folders, names in os.walk(root):  # several times as fast as `rglob`
+        if "pyvenv.cfg" in names:
+            folders.clear()
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             if name.lower().endswith(_SUFFIXES) and not name.startswith("."):

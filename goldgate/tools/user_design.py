@@ -13,7 +13,7 @@ from goldgate.errors import InputError
 
 from .file_lists import Sources
 from .file_set import HEADER_SUFFIXES, FileSet, path_inside, read_text, shortest_path
-from .hdl import as_systemverilog, outline
+from .hdl import Outline, as_systemverilog, outline
 from .sources import Design
 
 
@@ -36,15 +36,23 @@ class _DesignReader:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.texts: dict[Path, str] = {}
+        self.outlines: dict[Path, Outline] = {}
         self.images: dict[str, Path] = {path.name: path for path in sources.images}
         self.include_folders = list(sources.includes)
         listed = sources.verilog_paths()
+        self.source_folders = list(dict.fromkeys(path.parent for path in listed))
         self.closures = {path: self._with_includes(path) for path in listed}
         included = {path for closure in self.closures.values() for path in closure[1:]}
         self.candidates = [p for p in listed if not (p in included and p in sources.optional)]
+        self.definitions = {
+            path: {
+                n: kind for each in closure for n, kind in self.outlines[each].definitions.items()
+            }
+            for path, closure in self.closures.items()
+        }
         self.definers: dict[str, list[Path]] = defaultdict(list)
         for path in self.candidates:
-            for name in self._definitions(path):
+            for name in self.definitions[path]:
                 self.definers[name].append(path)
 
     def units(self, top: str) -> list[Path]:
@@ -52,11 +60,13 @@ class _DesignReader:
         if top not in self.definers:
             raise InputError(f"the sources have no module {top}: {self._known_modules()}")
         # A file with no module or package may still matter: it has macros, types or a `bind`.
-        preludes = [p for p in self.candidates if set(self._definitions(p).values()) <= {"macro"}]
-        named = [path for path in self.candidates if path not in self.sources.optional]
-        needed = list(dict.fromkeys([*self._definer(top), *named, *preludes]))
-        for path in needed:  # grows as it is read
-            needed += [other for other in self._needs(path) if other not in needed]
+        preludes = [p for p in self.candidates if set(self.definitions[p].values()) <= {"macro"}]
+        named = [path for path in self.candidates if path in self.sources.named]
+        needed, waiting = set(), [*self._definer(top), *named, *preludes]
+        while waiting:
+            if (path := waiting.pop()) not in needed:
+                needed.add(path)
+                waiting += self._needs(path)
         ordered: dict[Path, None] = {}
 
         def place(path: Path, users: tuple[Path, ...] = ()) -> None:
@@ -83,7 +93,7 @@ class _DesignReader:
     def file_set(self, units: list[Path]) -> FileSet:
         paths = list(dict.fromkeys(path for unit in units for path in self.closures[unit]))
         for path in paths:
-            for name in outline(self.texts[path]).strings:
+            for name in self.outlines[path].strings:
                 if name not in (image.name for image in self.sources.images):
                     self.add_image(name, path)
         folders = [at for at in self.include_folders if any(at in p.parents for p in paths)]
@@ -106,7 +116,8 @@ class _DesignReader:
         for path in closure:  # grows as it is read
             if path not in self.texts:
                 self.texts[path] = read_source(path)
-            found = outline(self.texts[path])
+                self.outlines[path] = outline(self.texts[path])
+            found = self.outlines[path]
             # A header's name may reach `include through a macro.
             named = [name for name in found.strings if name.endswith(HEADER_SUFFIXES)]
             for name in [*found.includes, *named]:
@@ -115,7 +126,7 @@ class _DesignReader:
         return closure
 
     def _locate(self, name: str, user: Path, header: bool = False) -> Path | None:
-        beside = dict.fromkeys(path.parent for path in self.sources.paths)
+        beside = self.source_folders
         own, base, includes = user.parent, self.sources.base, self.sources.includes
         for folder in (
             [own, *includes, base, *beside] if header else [base, own, *includes, *beside]
@@ -127,27 +138,25 @@ class _DesignReader:
                 return path
         return None
 
-    def _definitions(self, path: Path) -> dict[str, str]:
-        outlines = (outline(self.texts[each]) for each in self.closures[path])
-        return {name: kind for each in outlines for name, kind in each.definitions.items()}
-
     def _needs(self, path: Path, kinds: tuple[str, ...] | None = None) -> Iterator[Path]:
-        own = self._definitions(path)
+        own = self.definitions[path]
         for each in self.closures[path]:
-            for name in outline(self.texts[each]).uses:
-                for other in () if name in own else self._definer(name):
-                    if kinds is None or self._definitions(other)[name] in kinds:
+            for name in self.outlines[each].uses:
+                for other in (
+                    self._definer(name) if name in self.definers and name not in own else ()
+                ):
+                    if kinds is None or self.definitions[other][name] in kinds:
                         yield other
 
     def _definer(self, name: str) -> list[Path]:
         """The file that defines a name, if any does. One that the user named comes first."""
         paths = self.definers.get(name, [])
-        named = [path for path in paths if path not in self.sources.optional]
+        named = [path for path in paths if path in self.sources.named]
         holders = {
             each: None
             for path in paths
             for each in self.closures[path]
-            if name in outline(self.texts[each]).definitions
+            if name in self.outlines[each].definitions
         }
         if len(holders) > 1 and not named and not name.startswith("`"):
             both = " and ".join(map(shortest_path, holders))
@@ -155,7 +164,7 @@ class _DesignReader:
         return (named or paths)[:1]
 
     def _known_modules(self) -> str:
-        names = sorted({name for text in self.texts.values() for name in outline(text).modules})
+        names = sorted({name for each in self.outlines.values() for name in each.modules})
         return f"they define {', '.join(names[:20]) or 'none'}{', ...' * (len(names) > 20)}"
 
 

@@ -103,7 +103,7 @@ class BuiltDesign:
         design = self._elaborate(self.design)
         found: dict[str, dict[ParameterValues, set[tuple[str, int]]]] = defaultdict(dict)
         for instance in design.instances():
-            body, values = instance.body, hdl.parameter_values(instance)
+            body, values = instance.body, hdl.instance_parameters(instance)
             if values not in found[body.definition.name]:
                 found[body.definition.name][values] = set(self._omitted(design, body))
         return found

@@ -81,6 +81,7 @@ def summarize(records: DrawRecords) -> dict[str, Any]:
         for verdict in verdicts
         for mutant in [mutants[verdict["number"]]]
     ]
+    tests = records.tests("surveys") | records.tests("controls")
     files = sorted({row["file"] for row in rows})
     return {
         **score(rows),
@@ -92,11 +93,7 @@ def summarize(records: DrawRecords) -> dict[str, Any]:
         "survivors": [row for row in rows if row["outcome"] == "survived"],
         "mutants": rows,
         "not_simulated": [file for file in request["texts"] if file not in draw["simulated"]],
-        "tests_left_out": {
-            name: test["fails"]
-            for name, test in records.tests("surveys").items()
-            if "fails" in test
-        },
+        "tests_left_out": {name: test["fails"] for name, test in tests.items() if "fails" in test},
     }
 
 

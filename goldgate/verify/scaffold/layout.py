@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from goldgate.sim import clocks
 from goldgate.sim.ports import Interface, find_interfaces
-from goldgate.tools.hdl import Port
+from goldgate.tools.hdl import ModulePort
 from goldgate.verify.buses import one_way
 
 _ENABLE = re.compile(r"(\w+_)?(a?clk_?en|ce|en|enable)(_i)?")
@@ -49,7 +49,7 @@ class PortModel:
 class BlockLayout:
     """`inputs` gives a starting value to each input that nothing else drives."""
 
-    def __init__(self, ports: Sequence[Port]) -> None:
+    def __init__(self, ports: Sequence[ModulePort]) -> None:
         self.bits = {port.name: port.bits for port in ports}
         self._directions = {port.name: port.direction for port in ports}
         single = [port.name for port in ports if port.direction == "input" and port.bits == 1]
@@ -111,7 +111,7 @@ def python_name(name: str) -> str:
     return word if word[:1].isalpha() else f"port_{word}".rstrip("_")
 
 
-def _idle_value(port: Port) -> int:
+def _idle_value(port: ModulePort) -> int:
     """An enable is on, so that the block runs. So is a reset that is active low."""
     name = clocks.snake_case(port.name)
     inactive_reset = clocks.is_reset(name) and clocks.is_active_low(name)

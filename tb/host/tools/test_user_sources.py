@@ -94,9 +94,9 @@ def test_a_stored_design_needs_no_file(project, tmp_path):
 
 def test_ports_are_read_through_includes_and_macros(project):
     assert core(N=4).ports() == [
-        hdl.Port("in_data", "input", 12),
-        hdl.Port("in_ready", "output", 1),
-        hdl.Port("total", "output", 12, signed=True),
+        hdl.ModulePort("in_data", "input", 12),
+        hdl.ModulePort("in_ready", "output", 1),
+        hdl.ModulePort("total", "output", 12, signed=True),
     ]
 
 
