@@ -67,11 +67,9 @@ def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:
     from .onnx import importer as onnx_import
     from .onnx import recurrent_batch as lstm_onnx
 
+    onnx_file.validate(model, name)
     recurrent = any(node.op_type == "LSTM" for node in model.graph.node)
-    try:
-        probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
-    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
-        raise InputError(f"{name} is no valid ONNX model ({error}); export it again") from error
+    probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
     found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
     return Source(name, found, Framework("ONNX Runtime", probe.run, probe.tolerance))
 
@@ -118,9 +116,9 @@ def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None
         raise InputError(f"a model is a path or a torch.nn.Module, not a {type(model).__name__}")
 
     from .torch.batch_first import with_batch_first
-    from .torch.export import Module
+    from .torch.export import TorchModel
 
-    module = Module(with_batch_first(model, shapes), shapes)
+    module = TorchModel(with_batch_first(model, shapes), shapes)
     source = _from_onnx(module.export(), type(model).__name__, None)
     framework = Framework("PyTorch", module.run, export=source.framework)
     return replace(source, framework=framework)

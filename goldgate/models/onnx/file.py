@@ -96,6 +96,35 @@ def load(content: bytes, path: Path) -> onnx.ModelProto:
     return model
 
 
+def _opset_of(model: onnx.ModelProto) -> int:
+    versions = (entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx"))
+    return int(max(versions, default=0))
+
+
+def validate(model: onnx.ModelProto, name: str) -> None:
+    """Checks what is read before ONNX Runtime sees the model: its opset, and each node's form."""
+    opset = _opset_of(model)
+    if opset < OLDEST_OPSET:
+        raise InputError(f"{name} uses opset {opset}; export it with opset {OLDEST_OPSET} or later")
+    if opset > OPSET and opset > (newest := newest_opset()):
+        raise InputError(
+            f"{name} uses opset {opset}, and the newest that is supported is {newest}; "
+            f"export it with opset {newest} or earlier, or convert it with "
+            f"onnx.version_converter.convert_version(model, {newest})"
+        )
+    context = onnx.checker.C.CheckerContext()
+    context.ir_version, context.opset_imports = onnx.IR_VERSION, {"": opset}
+    for node in model.graph.node:
+        if not node.domain and node.op_type in ONNX_IMPORTS:
+            try:
+                onnx.checker.check_node(node, context)
+            except onnx.checker.ValidationError as error:
+                reason = str(error).splitlines()[0]
+                raise InputError(
+                    f"{name} is no valid ONNX model ({reason}); export it again"
+                ) from error
+
+
 def _needed(nodes: Iterable[onnx.NodeProto], outputs: Iterable[str]) -> list[onnx.NodeProto]:
     """Those that the outputs depend on, in the file's order if that is one in which they run."""
     nodes = list(nodes)
@@ -138,18 +167,7 @@ class Probe:
         self.notes: list[str] = []
         self.model = onnx.inliner.inline_local_functions(model) if model.functions else model
         graph = self.model.graph
-        versions = (o.version for o in model.opset_import if o.domain in ("", "ai.onnx"))
-        self.opset = max(versions, default=0)
-        if self.opset < OLDEST_OPSET:
-            raise InputError(
-                f"{name} uses opset {self.opset}; export it with opset {OLDEST_OPSET} or later"
-            )
-        if self.opset > OPSET and self.opset > (newest := newest_opset()):
-            raise InputError(
-                f"{name} uses opset {self.opset}, and the newest that is supported is {newest}; "
-                f"export it with opset {newest} or earlier, or convert it with "
-                f"onnx.version_converter.convert_version(model, {newest})"
-            )
+        self.opset = _opset_of(model)
         self.outputs = [output.name for output in graph.output]
         stored = {tensor.name for tensor in graph.initializer}
         self._set_inputs([value for value in graph.input if value.name not in stored], shapes)
@@ -268,13 +286,18 @@ class Probe:
     def _spell_out_padding(self) -> None:
         """ONNX Runtime has no SAME padding for a dilated kernel."""
         for node in self.nodes:
+            if kind_of(node) not in ("Conv", "MaxPool", "AveragePool"):
+                continue
             found = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
             mode, dilations = found.get("auto_pad"), found.get("dilations", [1])
             if mode not in (b"SAME_UPPER", b"SAME_LOWER") or set(dilations) == {1}:
                 continue
             sizes = self._value(node.input[0]).shape[2:]
-            kernel = found.get("kernel_shape") or self._value(node.input[1]).shape[2:]
+            kernel = found.get("kernel_shape") or self._value(node.input[:2][-1]).shape[2:]
             strides = found.get("strides", [1] * len(sizes))
+            ranks = {len(values) for values in (sizes, kernel, strides, dilations)}
+            if len(ranks) > 1 or min(strides, default=0) < 1:
+                continue  # ONNX Runtime says what is wrong with it
             sides = [
                 Window((taps, 1), (stride, 1), (dilation, 1)).same(size, 1).padding[:2]
                 for size, taps, stride, dilation in zip(
@@ -285,15 +308,16 @@ class Probe:
             pads = onnx.helper.make_attribute("pads", [pair[i] for i in order for pair in sides])
             next(a for a in node.attribute if a.name == "auto_pad").CopyFrom(pads)
 
+    def _is_settled_branch(self, node: onnx.NodeProto) -> bool:
+        return node.op_type == "If" and len(node.input) == 1 and node.input[0] not in self.varying
+
     def _inline_branches(self) -> None:
         """Exporters guard a squeeze with an If on a size, which is known once the shapes are."""
-        while branch := next(
-            (n for n in self.nodes if n.op_type == "If" and n.input[0] not in self.varying), None
-        ):
-            condition = self._value(branch.input[0])
-            taken = onnx.helper.get_node_attr_value(
-                branch, "then_branch" if condition else "else_branch"
-            )
+        while branch := next(filter(self._is_settled_branch, self.nodes), None):
+            side = "then_branch" if self._value(branch.input[0]).any() else "else_branch"
+            taken = next((a.g for a in branch.attribute if a.name == side), onnx.GraphProto())
+            if len(taken.output) != len(branch.output):
+                raise RuntimeFailure(f"the {side} of {self.name_of(branch)} has the wrong outputs")
             self.model.graph.initializer.extend(taken.initializer)
             ends = [
                 onnx.helper.make_node("Identity", [inner.name], [outer])
@@ -321,7 +345,8 @@ class Probe:
         feeds = self._zeros()
         self.values = feeds | self._session.run(feeds)
         for tensor in graph.initializer:
-            self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
+            if self.readers[tensor.name]:  # ONNX Runtime has checked only those that are read
+                self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
 
     def type_of(self, name: str) -> str:
         """NumPy's name for a tensor's type. ONNX Runtime's results would give float8 as uint8."""
@@ -366,7 +391,7 @@ class Probe:
         macs = sum(
             prod(shapes.get(node.output[0], [])) * prod(shapes.get(node.input[1], [])[1:])
             for node in graph.node
-            if node.op_type == "Conv"
+            if node.op_type == "Conv" and node.output and node.input[1:]
         )
         check_model_size(0, macs // self.batch)
 

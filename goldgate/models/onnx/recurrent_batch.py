@@ -6,7 +6,7 @@ larger batch built in. The importer, like the user's data, has one sample on the
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ _KEEPS_AXES |= {"Identity", "Dropout", "Slice", "Split", "Concat"}
 
 
 def probe_with_lstm(model: onnx.ModelProto, name: str, shapes: Shapes | None) -> Probe:
+    """The probe of the rewritten model."""
     _steps_first_inside(model.graph)
     moved = _batch_first_outside(model.graph)
     probe = Probe(model, name, shapes)
@@ -64,26 +65,46 @@ def _steps_first_inside(graph: onnx.GraphProto) -> None:
     _set_nodes(graph, nodes)
 
 
-def _batch_axes(
-    name: str, axis: int | None, makers: Mapping[str, onnx.NodeProto]
-) -> Iterator[tuple[str, int | None]]:
-    """Follows a tensor's batch axis back as far as it plainly goes. None: it has none."""
-    node = makers.get(name)
-    if node is None:
-        yield name, axis
-    elif node.op_type in _KEEPS_AXES:
-        for source in node.input[:1] if node.op_type in ("Slice", "Split") else node.input:
-            yield from _batch_axes(source, axis, makers)
-    elif node.op_type == "Transpose" and axis is not None:
-        perm = next((list(a.ints) for a in node.attribute if a.name == "perm"), [2, 1, 0])
-        if sorted(perm) == list(range(len(perm))):  # any other is refused when the model is run
-            yield from _batch_axes(node.input[0], perm[axis], makers)
-    elif node.op_type == "Unsqueeze" and axis is not None:
-        given = [a.ints for a in node.attribute if a.name == "axes"]
-        given += [numpy_helper.to_array(makers[n].attribute[0].t) for n in node.input[1:]]
-        (added,) = np.ravel(given[0])[:1] % 3
-        earlier = None if added == axis else axis - int(added < axis)
-        yield from _batch_axes(node.input[0], earlier, makers)
+def _added_axis(node: onnx.NodeProto, makers: Mapping[str, onnx.NodeProto]) -> int | None:
+    """The one axis that an Unsqueeze adds to make three, if it is a plain constant."""
+    if node.op_type != "Unsqueeze":
+        return None
+    attributes = [
+        *node.attribute,
+        *(a for x in node.input[1:] if x in makers for a in makers[x].attribute),
+    ]
+    for attribute in attributes[:1]:
+        stored = attribute.t
+        if attribute.ints or len(stored.raw_data) == 8 or len(stored.int64_data) == 1:
+            values = attribute.ints or stored.int64_data or np.frombuffer(stored.raw_data, "<i8")
+            return int(values[0]) % 3
+    return None
+
+
+def _batch_axes(name: str, makers: Mapping[str, onnx.NodeProto]) -> dict[str, int | None]:
+    """Follows the batch axis of an LSTM's input back to the model's inputs. None: one has none."""
+    found: dict[str, int | None] = {}
+    waiting: list[tuple[str, int | None]] = [(name, 1)]
+    seen = set()
+    while waiting:
+        name, axis = waiting.pop()
+        if name in seen:
+            continue
+        seen.add(name)
+        node = makers.get(name)
+        if node is None:
+            found[name] = axis
+        elif node.op_type in _KEEPS_AXES:
+            sources = node.input[:1] if node.op_type in ("Slice", "Split") else node.input
+            waiting += [(source, axis) for source in sources]
+        elif node.op_type == "Transpose" and axis is not None:
+            perm = next((list(a.ints) for a in node.attribute if a.name == "perm"), [2, 1, 0])
+            if axis < len(perm) and sorted(perm) == list(range(len(perm))):
+                waiting += [(source, perm[axis]) for source in node.input]
+        elif axis is not None and (added := _added_axis(node, makers)) is not None:
+            earlier = None if added == axis else axis - int(added < axis)
+            waiting += [(source, earlier) for source in node.input[:1]]
+    return found
 
 
 def _batch_first_outside(graph: onnx.GraphProto) -> bool:
@@ -97,7 +118,7 @@ def _batch_first_outside(graph: onnx.GraphProto) -> bool:
     for node in (node for node in graph.node if node.op_type == "LSTM"):
         for position, name in enumerate(node.input):
             if name and position in (_SEQUENCE, *_STATES):
-                found = dict(_batch_axes(name, 1, makers))
+                found = _batch_axes(name, makers)
                 axes |= found
                 sequences |= found.keys() if position == _SEQUENCE else set()
 

@@ -56,7 +56,9 @@ def _silenced() -> Iterator[None]:
         logging.disable(level)
 
 
-class Module:
+class TorchModel:
+    """A user's module with example inputs that suit it. It is left as it came."""
+
     def __init__(self, module: torch.nn.Module, shapes: Shapes | None) -> None:
         self._module, self._name = module, type(module).__name__
         if not shapes:
@@ -139,6 +141,7 @@ class Module:
         raise UnsupportedError([reason]) from errors[-1]
 
     def run(self, samples: Samples) -> Results:
+        """The module's own outputs, one sample at a time."""
         rows = []
         with self._evaluating(), torch.no_grad():
             for sample in zip(*samples, strict=True):

@@ -13,8 +13,10 @@ from torch import nn
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.ops.convolution import Conv
 from goldgate.models import quantize, read_model
+from goldgate.models.onnx.file import newest_opset
 from goldgate.models.ops import conv
 from goldgate.models.ops.function import FUNCTIONS
+from goldgate.models.ops.registry import ONNX_IMPORTS
 from tb.bench import SEED, count
 from tb.host.models.onnx_files import Sketch, exported, kinds, load, snr
 from tb.host.models.oracle import assert_export_matches
@@ -357,6 +359,42 @@ def test_a_qdq_weight_of_minus_128_is_quantized_again_not_clipped(tmp_path):
     (layer,) = model.graph.layers
     assert layer.weights.min() * layer.weight_scales[0] == pytest.approx(-64)
     assert layer.weights.min() == -127 and "quantized again" in model.notes[0]
+
+
+def test_an_opset_that_is_too_new_names_the_newest_that_loads(tmp_path):
+    s = Sketch(newest_opset())
+    s.add("Relu", s.input(1, 4))
+    load(s.save(tmp_path))
+    s.opset += 1
+    with pytest.raises(InputError, match=f"newest that is supported is {s.opset - 1}; export it"):
+        read_model(s.save(tmp_path))
+    with pytest.raises(Exception, match=f"[Oo]pset {s.opset}"):
+        onnxruntime.InferenceSession(s.save(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "words"),
+    [
+        (0, {}, "no valid ONNX model .*input size 1"),
+        (1, {"dilations": 2.0}, "no valid ONNX model .*attribute type"),
+        (1, {"dilations": [2, 2, 2]}, "ONNX Runtime cannot run"),
+        (1, {"dilations": [2, 2], "strides": [0, 1]}, "ONNX Runtime cannot run"),
+    ],
+)
+def test_a_malformed_node_is_refused(inputs, options, words, tmp_path):
+    s = Sketch()
+    weights = [s.random(3, 2, 2, 2)] * inputs
+    s.add("Conv", s.input(1, 2, 5, 5), *weights, auto_pad="SAME_UPPER", **options)
+    with pytest.raises(InputError, match=words):
+        read_model(s.save(tmp_path))
+
+
+def test_a_fault_of_ours_is_not_reported_as_the_models(tmp_path, monkeypatch):
+    monkeypatch.setitem(ONNX_IMPORTS, "Relu", lambda node: [][0])
+    s = Sketch()
+    s.add("Relu", s.input(1, 4))
+    with pytest.raises(IndexError):
+        read_model(s.save(tmp_path))
 
 
 def test_every_obstacle_is_listed_at_once(tmp_path):
