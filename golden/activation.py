@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from .graph import Integers, Wide
+from .graph import INT16, Integers, Wide
 
 INPUT_FRACTION_BITS = 12
 OUTPUT_FRACTION_BITS = 15
@@ -20,6 +20,14 @@ def sigmoid(codes: Integers) -> Wide:
 def tanh(codes: Integers) -> Wide:
     """For codes within int16. It is odd, so the lowest output is -32767."""
     return _every_output(halved=False).take(codes)
+
+
+FUNCTIONS = {"sigmoid": sigmoid, "tanh": tanh}
+
+
+def table(function: str) -> Integers:
+    """One of `FUNCTIONS` as the table of a `Lookup`, from the lowest code to the highest."""
+    return FUNCTIONS[function](np.arange(INT16.lowest, INT16.highest + 1)).astype(np.int16)
 
 
 def knots() -> Wide:

@@ -85,6 +85,16 @@ def reciprocal(counts: ArrayLike) -> Rescale:
     return Rescale((np.int64(1) << (30 + bits)) // divisors + 1, 1 - bits, "single")
 
 
+def saturate(values: Wide, bits: int) -> Wide:
+    """The nearest values that a two's-complement word of this width holds."""
+    return np.minimum(np.maximum(values, -(1 << bits - 1)), (1 << bits - 1) - 1)
+
+
+def round_shift(values: Wide, bits: int) -> Wide:
+    """Divide by `2**bits`; ties go up."""
+    return (values + (1 << bits - 1)) >> bits
+
+
 def shift_away(values: Wide, bits: int | Wide) -> Wide:
     """Divide by `2**bits`; ties go away from zero."""
     return (values + (((np.int64(1) << bits) - (values < 0)) >> 1)) >> bits

@@ -180,8 +180,6 @@ class Graph:
         """That of the first input. It names the model's precision, and selects an engine's."""
         return self.inputs[0].tensor.format
 
-    format = input_format
-
     @property
     def tensors(self) -> list[Tensor]:
         """Those that change from one sample to the next, in the order in which they are made."""

@@ -16,6 +16,7 @@ from math import frexp
 import numpy as np
 
 from . import activation
+from .fixed_point import round_shift, saturate
 from .graph import Format, Wide
 
 ACTIVATION = Format(16, 13)
@@ -70,9 +71,13 @@ def forward(weights: Weights, inputs: Wide) -> list[Wide]:
     values = [inputs]
     for index, layer in enumerate(weights):
         sums = _exact_product(_with_bias(values[-1]), _working(layer).T)
-        argument = _saturate(_round(sums, 2 * FRACTION_BITS - activation.INPUT_FRACTION_BITS), 16)
+        argument = saturate(
+            round_shift(sums, 2 * FRACTION_BITS - activation.INPUT_FRACTION_BITS), 16
+        )
         function = activation.sigmoid if index == len(weights) - 1 else activation.tanh
-        values.append(_round(function(argument), activation.OUTPUT_FRACTION_BITS - FRACTION_BITS))
+        values.append(
+            round_shift(function(argument), activation.OUTPUT_FRACTION_BITS - FRACTION_BITS)
+        )
     return values
 
 
@@ -84,38 +89,40 @@ def gradients(weights: Weights, inputs: Wide, targets: Wide) -> tuple[list[Wide]
     for index in reversed(range(len(weights))):
         sums.insert(0, _sum_of_rounded_products(delta, _with_bias(values[index])))
         if index:
-            error = _round(_exact_product(delta, _working(weights[index])[:, :-1]), FRACTION_BITS)
-            delta = _delta(_saturate(error, ERROR_BITS), ONE, values[index])
+            error = round_shift(
+                _exact_product(delta, _working(weights[index])[:, :-1]), FRACTION_BITS
+            )
+            delta = _delta(saturate(error, ERROR_BITS), ONE, values[index])
     return sums, outputs
 
 
 def all_reduce(sums: Sequence[Wide]) -> Wide:
     """The sum over the boards, saturated once."""
-    return _saturate(np.sum(sums, axis=0, dtype=np.int64), GRADIENT_BITS)
+    return saturate(np.sum(sums, axis=0, dtype=np.int64), GRADIENT_BITS)
 
 
 def update(weights: Weights, sums: Sequence[Wide], rate: Rate) -> list[Wide]:
     return [
-        _saturate(layer - _round(total * rate.multiplier, rate.shift), WEIGHT.bits)
+        saturate(layer - round_shift(total * rate.multiplier, rate.shift), WEIGHT.bits)
         for layer, total in zip(weights, sums, strict=True)
     ]
 
 
 def to_q13(weights: Wide) -> Wide:
     """Master weights as the parameters that processors exchange."""
-    return _round(weights, WEIGHT_FRACTION_BITS - FRACTION_BITS)
+    return round_shift(weights, WEIGHT_FRACTION_BITS - FRACTION_BITS)
 
 
 def average(parameters: Sequence[Wide]) -> Wide:
     """The mean of the boards' Q13 parameters, as master weights, with ties going up."""
     total: Wide = np.sum(parameters, axis=0) << WEIGHT_FRACTION_BITS - FRACTION_BITS
-    return _saturate((2 * total + len(parameters)) // (2 * len(parameters)), WEIGHT.bits)
+    return saturate((2 * total + len(parameters)) // (2 * len(parameters)), WEIGHT.bits)
 
 
 def _delta(error: Wide, peak: Wide | int, value: Wide) -> Wide:
     """The slope of tanh is `1 - value**2`, and that of the sigmoid `value - value**2`."""
-    slope = peak - _round(value * value, FRACTION_BITS)
-    return _saturate(_round(error * slope, FRACTION_BITS), DELTA_BITS)
+    slope = peak - round_shift(value * value, FRACTION_BITS)
+    return saturate(round_shift(error * slope, FRACTION_BITS), DELTA_BITS)
 
 
 def _sum_of_rounded_products(delta: Wide, values: Wide) -> Wide:
@@ -139,11 +146,3 @@ def _with_bias(values: Wide) -> Wide:
 def _exact_product(left: Wide, right: Wide) -> Wide:
     """In floating point for speed: no sum reaches 2**53."""
     return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64)
-
-
-def _round(values: Wide, bits: int) -> Wide:
-    return (values + (1 << bits - 1)) >> bits
-
-
-def _saturate(values: Wide, bits: int) -> Wide:
-    return np.clip(values, -(1 << bits - 1), (1 << bits - 1) - 1)

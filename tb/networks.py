@@ -13,7 +13,7 @@ import numpy as np
 from goldgate import golden
 from goldgate.golden import tables
 from goldgate.golden.graph import INT8, INT32, Graph, Port, Tensor
-from goldgate.golden.ops.elementwise import Extremum, Lookup
+from goldgate.golden.ops.elementwise import Clip, Extremum, Lookup
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
@@ -177,6 +177,9 @@ class Network:
 
     def average_pool(self, x, kernel=2, stride=None, padding="valid", relu=False):
         return self._pool(AveragePool, x, kernel, stride, padding, 1, relu)
+
+    def clip(self, x, limits=(0, np.inf)):
+        return self._same_scale(Clip, [x], x.shape, clamp=rules.clamp(x, limits))
 
     def mean(self, x, axes=(0, 1)):
         values = self._real(x).mean(axis=tuple(1 + axis for axis in axes), keepdims=True)

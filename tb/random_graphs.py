@@ -101,6 +101,7 @@ STEPS = {
     "multiply": lambda net, x: net.multiply(*_operands(net, x), _chance(net, 0.2)),
     "extremum": lambda net, x: net.extremum(*_operands(net, x), _chance(net)),
     "lookup": _lookup,
+    "clip": lambda net, x: net.clip(x, _pick(net, [(0, np.inf), (-1, 1)])),
     "concat": _concat,
     "slice": _slice,
     "pad": _pad,

@@ -1,7 +1,7 @@
 // A compiled model's inputs and outputs, and the records in which its engine finds and leaves them.
 //
 // A sample is the codes of each tensor in turn, by height, width and channels. A code `q` stands
-// for `scale * (q - zero_point)`. The outputs are the engine's: a final softmax is left out.
+// for `scale * (q - zero_point)`. The outputs are the engine's: host layers are left out.
 // If a tensor has `gains`, its code number `i` stands for `(x - offsets[n]) * gains[n]`, where `n` is
 // `i % gain_count`. That count is the number of channels, unless positions have scales of their own.
 #ifndef MODEL_H

@@ -167,6 +167,8 @@ def _kernel(layer: Conv, codes: Integers) -> _BlasKernel:
     largest = -format.lowest
     if format.bits > 16:  # wide formats seldom use their range, and int64 products are slow
         largest = 1 << max(-int(codes.min(initial=0)), int(codes.max(initial=0))).bit_length()
+    if any(layer.window.padding):
+        largest = max(largest, abs(layer.source.zero_point))
     kernels = _kernels.setdefault(layer, {})
     if largest not in kernels:
         kernels[largest] = _BlasKernel(layer, largest)

@@ -9,7 +9,7 @@ import numpy as np
 from ..fixed_point import Rescale, requantize
 from ..graph import Integers, Layer, Wide
 from ..schema import stored
-from .output_stage import LONGEST_SHIFT, Requantized, check_rescale
+from .output_stage import LONGEST_SHIFT, Clamped, Requantized, check_rescale
 
 
 def _check_broadcast(layer: Layer) -> None:
@@ -87,6 +87,20 @@ class Extremum(Layer):
     @property
     def kind(self) -> str:
         return "Minimum" if self.smallest else "Maximum"
+
+
+@stored("clip", "clamp")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Clip(Clamped):
+    """A ReLU or a clip that no layer before it could take in: the same codes, within `clamp`."""
+
+    def compute(self, *inputs: Integers) -> Integers:
+        return np.clip(inputs[0], *self.clamp)
+
+    def check(self) -> None:
+        super().check()
+        self.require(self.output.shape == self.source.shape, "keep its input's shape")
+        self.require(self.output.format == self.source.format, "keep its input's format")
 
 
 @stored("lookup", "function table knots alpha")

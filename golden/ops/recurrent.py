@@ -1,7 +1,7 @@
-"""Recurrent layers on 16-bit data. A sequence is 1 x steps x features.
+"""The LSTM, on 16-bit data. A sequence is 1 x steps x features.
 
-Gates are Q3.12 before their activation and Q0.15 after it. The cell state is Q8.15. Every
-narrowing rounds half up and saturates.
+Gates are Q3.12 before their activation and Q0.15 after it. The cell state has 15 fraction bits.
+Every narrowing rounds half up and saturates.
 """
 
 from __future__ import annotations
@@ -9,86 +9,80 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from math import log2
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..activation import sigmoid, tanh
-from ..graph import Integers, Layer, Wide
+from ..activation import INPUT_FRACTION_BITS, OUTPUT_FRACTION_BITS, sigmoid, tanh
+from ..fixed_point import Rescale, Rescaler, round_shift, saturate, signed_bits
+from ..graph import INT16, Format, Integers, Layer, Wide
 from ..schema import stored
+from .output_stage import check_rescale
 
-CELL_BITS = 24
-CELL_FRACTION_BITS = 15
-BIAS_BITS = 27
-GUARD_BITS = 4
-LARGEST_SHIFT = 31
+CELL_FRACTION_BITS = OUTPUT_FRACTION_BITS
 
-Activation = Literal["linear", "relu", "sigmoid", "tanh"]
-Feedback = Literal["carry", "slide", "rebase"]
 State = tuple[Wide, Wide]  # hidden and cell, each samples x units
 
 
-def saturate(values: Wide, bits: int = 16) -> Wide:
-    return np.minimum(np.maximum(values, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
-
-
-def _round(values: Wide, bits: int) -> Wide:
-    return (values + (1 << (bits - 1))) >> bits
-
-
-@stored("affine", "weights shift bias")
+@stored("direction", "weights bias rescale reverse")
 @dataclass(frozen=True, eq=False)
-class Affine:
-    """`(weights @ x >> shift) + bias` for each row, which then loses GUARD_BITS."""
+class Direction:
+    """The gates of one direction: `rescale(weights @ codes + bias)`, on raw codes.
 
-    weights: Integers  # rows x columns, within int16
-    shift: Integers
+    Rows are the input, forget, cell and output gates. Columns are the input, then the hidden state.
+    """
+
+    weights: Integers
     bias: Integers
+    rescale: Rescale
+    reverse: bool = False
+
+    @cached_property
+    def largest_sum(self) -> int:
+        """The largest size that `weights @ codes` can have."""
+        return -INT16.lowest * int(np.abs(self.weights, dtype=np.int64).sum(axis=1).max())
 
     @cached_property
     def _columns(self) -> NDArray[np.float64]:
         return self.weights.T.astype(np.float64)  # exact for sums below 2**53, and fast
 
-    def __call__(self, values: Integers) -> Wide:
-        sums = (values @ self._columns).astype(np.int64)
-        return saturate(_round((sums >> self.shift) + self.bias, GUARD_BITS))
+    @cached_property
+    def _rescaler(self) -> Rescaler:
+        clamp = INT16.lowest, INT16.highest
+        return Rescaler(self.rescale, max(self.largest_sum, 1), bias=self.bias, clamp=clamp)
+
+    def gates(self, codes: Integers) -> Wide:
+        """Each gate in Q3.12, for rows that join a step's input and the hidden state."""
+        return self._rescaler(codes @ self._columns)
 
 
-@stored("direction", "gates reverse")
-@dataclass(frozen=True, eq=False)
-class Direction:
-    """Rows are the input, forget, candidate and output gates; columns the input, then hidden."""
-
-    gates: Affine
-    reverse: bool = False
-
-
-@stored("lstm", "directions hidden_bits")
+@stored("lstm", "directions cell_bits hidden_bits")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lstm(Layer):
     """The hidden state after each step, with the directions side by side.
 
     The inputs are the sequence and, unless they are zero, the initial hidden and cell states, each
-    1 x directions x units. The cell's scale is a power of two. The hidden state has `hidden_bits`
-    integer bits, which only an initial state beyond 1 needs.
+    1 x directions x units. The initial cell's scale is a power of two. The cell state saturates at
+    `cell_bits`. The hidden state has `hidden_bits` integer bits, for an initial state beyond 1.
     """
 
     directions: tuple[Direction, ...]
+    cell_bits: int
     hidden_bits: int = 0
 
-    @property
-    def units(self) -> int:
-        return self.output.shape[2] // len(self.directions)
+    def compute(self, *inputs: Integers) -> Integers:
+        return np.concatenate([outputs for outputs, _ in self.scan_all(*inputs)], axis=2)[:, None]
 
-    @property
-    def macs(self) -> int:
-        return self.output.shape[1] * sum(d.gates.weights.size for d in self.directions)
-
-    @property
-    def cell_shift(self) -> int:
-        """The left shift that takes the initial cell's codes to Q8.15."""
-        return CELL_FRACTION_BITS + int(log2(self.inputs[2].scale))
+    def scan_all(self, sequence: Integers, *initial: Integers) -> list[tuple[Wide, State]]:
+        """What `scan` gives for each direction, from the layer's inputs."""
+        shape = (len(sequence), 1, len(self.directions), self.units)
+        hidden, cell = (np.broadcast_to(part, shape).astype(np.int64) for part in initial or (0, 0))
+        if initial:
+            cell = saturate(cell << self.cell_shift, self.cell_bits)
+        return [
+            self.scan(direction, sequence[:, 0], (hidden[:, 0, index], cell[:, 0, index]))
+            for index, direction in enumerate(self.directions)
+        ]
 
     def scan(self, direction: Direction, sequence: Integers, state: State) -> tuple[Wide, State]:
         """One direction's outputs and final state, for samples x steps x features."""
@@ -96,25 +90,57 @@ class Lstm(Layer):
         outputs = np.empty((*sequence.shape[:2], self.units), np.int64)
         for step in range(sequence.shape[1])[:: -1 if direction.reverse else 1]:
             gates = direction.gates(np.hstack([sequence[:, step], hidden]))
-            admit, keep, candidate, show = gates.reshape(-1, 4, self.units).swapaxes(0, 1)
-            cell = sigmoid(keep) * cell + sigmoid(admit) * tanh(candidate)
-            cell = saturate(_round(cell, 15), CELL_BITS)
-            hidden = _round(sigmoid(show) * tanh(saturate(_round(cell, 3))), 15 + self.hidden_bits)
+            by_gate = gates.reshape(-1, 4, self.units).swapaxes(0, 1)
+            input_gate, forget_gate, cell_gate, output_gate = by_gate
+            cell = sigmoid(forget_gate) * cell + sigmoid(input_gate) * tanh(cell_gate)
+            cell = saturate(round_shift(cell, OUTPUT_FRACTION_BITS), self.cell_bits)
+            argument = round_shift(cell, CELL_FRACTION_BITS - INPUT_FRACTION_BITS)
+            hidden = sigmoid(output_gate) * tanh(saturate(argument, INT16.bits))
+            hidden = round_shift(hidden, OUTPUT_FRACTION_BITS + self.hidden_bits)
             outputs[:, step] = hidden
         return outputs, (hidden, cell)
 
-    def scan_all(self, sequence: Integers, *initial: Integers) -> list[tuple[Wide, State]]:
-        shape = (len(sequence), 1, len(self.directions), self.units)
-        hidden, cell = (np.broadcast_to(part, shape).astype(np.int64) for part in initial or (0, 0))
-        if initial:
-            cell = saturate(cell << self.cell_shift, CELL_BITS)
-        return [
-            self.scan(direction, sequence[:, 0], (hidden[:, 0, index], cell[:, 0, index]))
-            for index, direction in enumerate(self.directions)
-        ]
+    def check(self) -> None:
+        self.require(len(self.inputs) in (1, 3), "read a sequence, with or without both states")
+        self.require(len(self.directions) in (1, 2), "have one direction or two")
+        (height, steps, features), count = self.inputs[0].shape, len(self.directions)
+        shapes = [tensor.shape for tensor in (self.output, *self.inputs[1:])]
+        wanted = [(1, steps, count * self.units), *[(1, count, self.units)] * len(shapes[1:])]
+        self.require(height == 1 and shapes == wanted, "have shapes that suit its steps and units")
+        formats = {tensor.format for tensor in (self.output, *self.inputs[:2])}
+        self.require(formats == {INT16}, "have int16 inputs and hidden states")
+        in_range = INT16.bits <= self.cell_bits <= 32 and 0 <= self.hidden_bits < INT16.bits
+        self.require(in_range, "have states of possible widths")
+        for cell in self.inputs[2:]:
+            whole = 0 <= self.cell_shift <= 32 and log2(cell.scale).is_integer()
+            self.require(whole and not cell.zero_point, "have a power of two as its cell's scale")
+        rows = 4 * self.units
+        for direction in self.directions:
+            shape = (rows, features + self.units)
+            self.require(direction.weights.shape == shape, f"have weights of shape {shape}")
+            self.require(INT16.holds(direction.weights), "have int16 weights")
+            self.require(direction.bias.shape == (rows,), "have a bias for each gate")
+            self.require(direction.rescale.shift.shape == (rows,), "have a rescale for each gate")
+            check_rescale(self, direction.rescale, rows)
 
-    def compute(self, *inputs: Integers) -> Integers:
-        return np.concatenate([outputs for outputs, _ in self.scan_all(*inputs)], axis=2)[:, None]
+    @property
+    def units(self) -> int:
+        """Of one direction."""
+        return self.output.shape[2] // len(self.directions)
+
+    @property
+    def cell_shift(self) -> int:
+        """The left shift that gives the initial cell's codes the fraction bits of the state."""
+        return CELL_FRACTION_BITS + int(log2(self.inputs[2].scale))
+
+    @property
+    def macs(self) -> int:
+        return self.output.shape[1] * sum(each.weights.size for each in self.directions)
+
+    @property
+    def accumulator_bits(self) -> int:
+        largest = max(each.largest_sum + int(np.abs(each.bias).max()) for each in self.directions)
+        return signed_bits(-largest, largest)
 
 
 @stored("final_cells", "lstm")
@@ -127,85 +153,10 @@ class FinalCells(Layer):
     def compute(self, *inputs: Integers) -> Integers:
         return np.stack([cell for _, (_, cell) in self.lstm.scan_all(*inputs)], axis=1)[:, None]
 
-
-@stored("linear", "affine activation")
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Linear(Layer):
-    """A fully connected layer on each step. Sigmoid and tanh take its result as Q3.12."""
-
-    affine: Affine
-    activation: Activation = "linear"
-
-    @property
-    def macs(self) -> int:
-        return self.output.size * int(self.affine.weights.shape[1])
-
-    def apply(self, codes: Integers) -> Wide:
-        values = self.affine(codes)
-        if self.activation == "relu":
-            return np.maximum(values, 0)
-        if self.activation == "linear":
-            return values
-        return sigmoid(values) if self.activation == "sigmoid" else tanh(values)
-
-    def compute(self, *inputs: Integers) -> Integers:
-        (codes,) = inputs
-        return self.apply(codes)
-
-
-@stored("gather", "indices")
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Gather(Layer):
-    """`output.flat[i]` is element `indices[i]` of the inputs, flattened and joined."""
-
-    indices: Integers
-
-    def compute(self, *inputs: Integers) -> Integers:
-        joined = np.hstack([codes.reshape(len(codes), -1) for codes in inputs])
-        return joined[:, self.indices].reshape(-1, *self.output.shape)
-
-
-@stored("rollout", "stages feedback")
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Rollout(Layer):
-    """A forecast of several steps: each prediction of `stages` is fed back as their next input.
-
-    The stages are forward LSTMs from a zero state, then linear layers on the last step. With
-    "carry" the state runs on. With "slide" the window drops its oldest step, gains the prediction
-    and runs afresh. "rebase" also subtracts the prediction from that window, so each output is a
-    change from the one before. The output is 1 x horizon x features, at the input's scale.
-    """
-
-    stages: tuple[Lstm | Linear, ...]
-    feedback: Feedback
-
-    @property
-    def macs(self) -> int:
-        later = self.output.shape[1] - 1
-        if self.feedback != "carry":
-            return (1 + later) * sum(stage.macs for stage in self.stages)
-        return sum(s.macs + later * s.macs // s.output.shape[1] for s in self.stages)
-
-    def compute(self, *inputs: Integers) -> Integers:
-        (codes,) = inputs
-        window = codes[:, 0].astype(np.int64)
-        states: dict[Layer, State] = {}
-        predictions = []
-        for _ in range(self.output.shape[1]):
-            values = window
-            for stage in self.stages:
-                if isinstance(stage, Lstm):
-                    zero = np.zeros((len(codes), stage.units), np.int64)
-                    state = states.get(stage, (zero, zero))
-                    values, states[stage] = stage.scan(stage.directions[0], values, state)
-                else:
-                    values = stage.apply(values[:, -1:])
-            predictions.append(prediction := values[:, -1:])
-            if self.feedback == "carry":
-                window = prediction
-            else:
-                states.clear()
-                window = np.hstack([window[:, 1:], prediction])
-                if self.feedback == "rebase":
-                    window = saturate(window - prediction)
-        return np.hstack(predictions)[:, None]
+    def check(self) -> None:
+        lstm = self.lstm
+        lstm.check()
+        self.require(self.inputs == lstm.inputs, "have the inputs of its LSTM")
+        shape, format = (1, len(lstm.directions), lstm.units), Format(lstm.cell_bits)
+        self.require(self.output.shape == shape, f"give shape {shape}")
+        self.require(self.output.format == format, f"give {format.name}")

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .codec import Record, parse_value
+from .version_1_layers import upgrade_layers
 
 # The classes that compared by value. Version 1 numbered all others, each after those that it holds.
 _UNNUMBERED = {"Format", "Window", "Geometry", "Place", "Image", "Walk", "Pass", "Table"}
@@ -30,6 +31,7 @@ def document(name: str, text: bytes, block: bytes, engine: str) -> Any:
         del data.values["version"]
     if name == "graph":
         _give_each_tensor_a_format(data, records)
+        upgrade_layers(data, records)
     return data
 
 

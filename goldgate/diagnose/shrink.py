@@ -11,10 +11,10 @@ from goldgate import golden
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Layer, Port, Shape, Tensor
-from goldgate.golden.ops import recurrent
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Add, Extremum, Lookup, Multiply
+from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
+from goldgate.golden.ops.recurrent import Lstm
 from goldgate.golden.windows import Padding
 from goldgate.runs.job import Job
 from goldgate.runs.target import clamped, value_range
@@ -22,8 +22,7 @@ from goldgate.sim.scoreboard import Difference, first_difference
 from goldgate.sim.session import Session
 
 _MOST_ATTEMPTS, _MOST_BUILDS = 60, 4
-_BY_STEP = (recurrent.Lstm, recurrent.Linear)
-_BY_ELEMENT = (Add, Multiply, Extremum, Lookup)
+_BY_ELEMENT = (Add, Multiply, Extremum, Clip, Lookup)
 _Windowed = Conv | MaxPool | AveragePool
 
 
@@ -144,7 +143,7 @@ def _cut(case: Case, axis: int, kept: slice) -> Case | None:
         return _keep_inputs(case, layer, kept)
     if isinstance(layer, _Windowed):
         return _crop(case, layer, axis, kept) if axis < 2 else _keep_outputs(case, layer, kept)
-    if isinstance(layer, _BY_STEP) and axis == 1:
+    if isinstance(layer, Lstm) and axis == 1:
         return _slice(case, axis, kept, layer.inputs[:1])
     alike = all(t.shape == layer.output.shape and t.data is None for t in layer.inputs)
     if isinstance(layer, _BY_ELEMENT) and alike:

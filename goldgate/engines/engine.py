@@ -54,6 +54,8 @@ class Estimate:
     area: Area
     interval: int | None = None  # between results in a batch, if that is less than `latency`
     notes: Sequence[str] = ()  # for the user, on what the compiler decided
+    # By layer name, where the hardware skips the work for values that nothing reads.
+    macs: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

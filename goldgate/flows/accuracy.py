@@ -8,13 +8,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden import layers
 from goldgate.golden.graph import Graph
-from goldgate.golden.ops import recurrent
+from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.movement import Reshape, Slice, Transpose
+from goldgate.golden.ops.softmax import ArgMax, Softmax
 
 _LARGEST_CONFUSION = 100
 _MOST_MISREAD = 100
-_MOVES = (layers.Reshape, layers.Transpose, layers.Slice, recurrent.Gather)
+_MOVES = (Reshape, Transpose, Slice)
 
 Meaning = Literal["class", "probability", "logit"]
 
@@ -25,13 +26,12 @@ def meaning_of(graph: Graph) -> Meaning:
     last = makers.get(graph.outputs[0].tensor)
     while isinstance(last, _MOVES):
         last = makers.get(last.inputs[0])
-    if isinstance(last, layers.ArgMax):
+    if isinstance(last, ArgMax):
         return "class"
-    if isinstance(last, layers.Lookup):
+    if isinstance(last, Lookup):
         values = last.output.scale * (last.table.astype(np.int64) - last.output.zero_point)
         return "probability" if 0 <= values.min() <= values.max() < 1.01 else "logit"
-    squashed = isinstance(last, recurrent.Linear) and last.activation == "sigmoid"
-    return "probability" if squashed or isinstance(last, layers.Softmax) else "logit"
+    return "probability" if isinstance(last, Softmax) else "logit"
 
 
 def classes_of(outputs: NDArray[Any], meaning: Meaning) -> NDArray[Any] | None:

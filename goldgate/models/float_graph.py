@@ -8,6 +8,7 @@ The `scale` of its tensors means nothing: those that the file fixes are in `Floa
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any
@@ -15,7 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.graph import INT8, Format, Layer, Port, Tensor
+from goldgate.golden.graph import INT8, Format, Graph, Layer, Port, Tensor
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
+from goldgate.golden.partition import partition
 
 from .views import TensorView
 
@@ -28,6 +31,10 @@ UNLIMITED: Limits = (-inf, inf)
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Constant(Tensor):
     values: Reals
+
+    @property
+    def is_constant(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +59,12 @@ class FloatGraph:
     def tensors(self) -> list[Tensor]:
         """Those that change from one sample to the next, in the order in which they are made."""
         return [*(port.tensor for port in self.inputs), *(layer.output for layer in self.layers)]
+
+    @property
+    def scores(self) -> Sequence[Tensor]:
+        """The outputs or, before a final softmax or argmax, the values that decide them."""
+        graph = Graph(self.inputs, self.outputs, self.layers)
+        return partition(graph, lambda x: not isinstance(x, Softmax | LogSoftmax | ArgMax)).results
 
     def readers(self) -> dict[Tensor, list[Layer | Port]]:
         """The layers and output ports that read each tensor, once for each time that they do."""

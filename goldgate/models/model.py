@@ -12,8 +12,9 @@ from goldgate import golden
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
 
+from .ops.lstm import scheme_for
+from .quantization.encoding import Encoding
 from .quantization.lowering import Lowering
-from .quantization.lstm_draft import has_lstm
 from .sampling import spread
 from .source_check import Agreement, check
 from .source_model import Samples, Source
@@ -69,8 +70,10 @@ def quantize(
             f"{source.name} is quantized to 8 bits already and keeps its scales; "
             f"leave out --format, or give the float model for {format.name}"
         )
+    scheme = scheme_for(model, format)
     if model.exact:
-        lowering = Lowering(INT8, model.scales)
+        encodings = {name: Encoding(*scale, INT8) for name, scale in model.scales.items()}
+        lowering = Lowering(scheme, encodings)
         return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
 
     from .quantization.calibration import Statistics
@@ -92,11 +95,10 @@ def quantize(
         used = spread(calibration, calibration_count(model))
         source, found = calibrate(source, used)
         model, reals = source.float_graph, source.reals(used)
+        if scheme.centred:  # its inputs' codes fit their values closely, so no sample is skipped
+            for port, values in zip(model.inputs, source.reals(calibration), strict=True):
+                found[port.tensor.name].observe(port.name, values)
         notes.append(f"Calibrated on {len(used[0]):,} of {len(calibration[0]):,} samples.")
     notes[:0] = model.notes
-    if has_lstm(model):
-        from .quantization.lstm_quantizer import quantize_recurrent
-
-        return Model(source, quantize_recurrent(source, format, calibration), (*notes,), agreement)
-    graph, further, trimmed = quantize_float_graph(model, format, source.every_tensor, reals, found)
+    graph, further, trimmed = quantize_float_graph(model, scheme, source.every_tensor, reals, found)
     return Model(source, graph, (*notes, *further), agreement, frozenset(trimmed))

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.layers import HostLayer
 from goldgate.golden.ops.softmax import ArgMax
 
 from .float_graph import FloatGraph
 from .graph_builder import LARGEST_FILE
-from .quantization.lstm_draft import adopt, has_lstm, without_batch
+from .ops.lstm import as_recurrent, has_lstm, without_batch
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
 from .source_model import Framework, Source
@@ -27,15 +26,15 @@ _EXPORT_LINES = (
 )
 
 
-def _host_reasons(model: FloatGraph) -> list[str]:
-    hosted = {x.output: x for x in model.layers if isinstance(x, HostLayer)}
+def _index_reasons(model: FloatGraph) -> list[str]:
+    """A class index is no number to compute with."""
+    indices = {layer.output: layer for layer in model.layers if isinstance(layer, ArgMax)}
     return [
-        f"{hosted[tensor].name} ({type(hosted[tensor]).__name__}): it must be the last layer, "
+        f"{indices[tensor].name} (ArgMax): it must be the last layer, "
         f"but {layer.name} reads it; end the model there"
         for layer in model.layers
         for tensor in layer.inputs
-        if tensor in hosted
-        and (not isinstance(layer, HostLayer) or isinstance(hosted[tensor], ArgMax))
+        if tensor in indices
     ]
 
 
@@ -45,9 +44,9 @@ def _best_layout(importer: Callable[[bool], FloatGraph], usual: bool) -> FloatGr
     if moved_values(model):
         with suppress(UnsupportedError):
             model = min(model, simplify(importer(not usual)), key=moved_values)
-    if reasons := _host_reasons(model):
+    if reasons := _index_reasons(model):
         raise UnsupportedError(reasons)
-    return adopt(model) if has_lstm(model) else model
+    return as_recurrent(model) if has_lstm(model) else model
 
 
 def _from_tflite(content: bytes, name: str) -> Source:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from goldgate.golden import encode
 from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import Format, Port, Tensor
-from goldgate.golden.layers import HostLayer
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 from goldgate.golden.ports import (
     channels_scaled,
     channels_unscaled,
@@ -128,7 +128,7 @@ def unscaled(model: FloatGraph) -> bool:
     known = set(model.scales)
     for layer in model.layers:
         passed_on = keeps_codes(layer) and len(layer.inputs) == 1 and layer.inputs[0].name in known
-        if passed_on or isinstance(layer, HostLayer):
+        if passed_on or isinstance(layer, Softmax | LogSoftmax | ArgMax):
             known.add(layer.output.name)
     return any(tensor.name not in known for tensor in model.tensors)
 

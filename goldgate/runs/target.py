@@ -12,7 +12,7 @@ from goldgate.engines import registry
 from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Value, ValueRange
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import quantize
-from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.graph import Graph, Integers, Layer
 
 from .job import Stored, estimate
 
@@ -45,22 +45,19 @@ class Target:
         """
         known = value_range(graph, codes[:1] if real_inputs is None else real_inputs)
         objections: list[InputError] = []
+        refusals: dict[Engine[Any], list[str]] = {}
         for candidate in registry.engines(engine):
             try:
                 chosen = candidate.configure(config, params, graph.input_format, known)
                 if reasons := candidate.refusals(graph, chosen):
-                    raise UnsupportedError([f"{candidate.name} engine: {why}" for why in reasons])
+                    refusals[candidate] = reasons
+                    continue
             except InputError as objection:
                 own = next(iter(candidate.configurations.values())).keys() >= set(params or ())
                 objections.insert(0 if params and own else len(objections), objection)
                 continue
             return cls.on(graph, codes, candidate, chosen)
-        refusals = [error for error in objections if isinstance(error, UnsupportedError)]
-        if not refusals:
-            raise objections[0]
-        fewest = min(len(error.reasons) for error in refusals)
-        nearest = [error.reasons for error in refusals if len(error.reasons) == fewest]
-        raise UnsupportedError([reason for reasons in nearest for reason in reasons])
+        raise UnsupportedError(_worth_telling(graph, refusals)) if refusals else objections[0]
 
     @classmethod
     def on(
@@ -90,8 +87,13 @@ class Target:
             "limiting_resource": device.limiting_resource(area),
         }
 
+    def macs(self) -> dict[Layer, int]:
+        """The multiplications by a weight that the hardware does for one sample."""
+        done = self.estimate.macs
+        return {x: min(x.macs, done.get(x.name, x.macs)) for x in self.graph.layers}
+
     def describe(self) -> dict[str, Any]:
-        return {**describe_hardware(self.engine, self.config), "macs": self.graph.macs}
+        return {**describe_hardware(self.engine, self.config), "macs": sum(self.macs().values())}
 
     def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
         """The report's entry for each layer."""
@@ -103,11 +105,20 @@ class Target:
                 "format": layer.output.format.name,
                 "where": "host" if layer in on_host else "rtl",
                 "shape": layer.output.shape,
-                "macs": layer.macs,
+                "macs": macs,
                 "cycles": cycles.get(layer.name, 0),
             }
-            for layer in self.graph.layers
+            for layer, macs in self.macs().items()
         ]
+
+
+def _worth_telling(graph: Graph, refusals: Mapping[Engine[Any], list[str]]) -> list[str]:
+    """The reasons of the engines with the fewest, and of any that has an operator they lack."""
+    fewest = min(map(len, refusals.values()))
+    nearest = [engine for engine, reasons in refusals.items() if len(reasons) == fewest]
+    lacking = [x for x in graph.layers if not any(engine.runs(x) for engine in nearest)]
+    told = [engine for engine in refusals if engine in nearest or any(map(engine.runs, lacking))]
+    return [f"{engine.name} engine: {reason}" for engine in told for reason in refusals[engine]]
 
 
 def value_range(graph: Graph, codes: Sequence[Integers]) -> ValueRange | None:

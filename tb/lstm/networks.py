@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from goldgate.engines.lstm.rollout import Rollout
+from goldgate.engines.lstm.stages import CELL_BITS, GUARD_BITS
+from goldgate.golden import activation
+from goldgate.golden.fixed_point import shift_rescale
 from goldgate.golden.graph import INT16, Format, Graph, Port, Tensor
-from goldgate.golden.ops.recurrent import (
-    Affine,
-    Direction,
-    FinalCells,
-    Gather,
-    Linear,
-    Lstm,
-    Rollout,
-)
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.elementwise import Clip, Lookup
+from goldgate.golden.ops.movement import Concat, Slice
+from goldgate.golden.ops.recurrent import Direction, FinalCells, Lstm
+from goldgate.golden.windows import Window
+
+CELL = Format(CELL_BITS)
 
 
 class Network:
@@ -32,21 +34,22 @@ class Network:
         )
         return self.inputs[-1]
 
-    def affine(self, rows, columns):
+    def matrix(self, rows, columns):
+        """Weights, biases and a rescale, over all that the engine can hold."""
         if self.extremes:
             shift, bias = self.rng.integers(0, 32, rows), self.rng.integers(-(2**26), 2**26, rows)
         else:
             shift = 12 + columns.bit_length() // 2 + self.rng.integers(-1, 2, rows)
             bias = self.rng.integers(-(2**16), 2**16, rows)
-        return Affine(self.codes(rows, columns), shift, bias)
+        return self.codes(rows, columns), bias << shift, shift_rescale(-shift - GUARD_BITS)
 
-    def add(self, kind, inputs, steps, features, **fields):
+    def add(self, kind, inputs, steps, features, format=INT16, **fields):
         name = f"{kind.__name__.lower()}{len(self.layers)}"
         output = Tensor(
             name,
             (1, steps, features),
             2.0**-15,
-            format=Format(24) if kind is FinalCells else INT16,
+            format=format,
         )
         self.layers.append(kind(name=name, inputs=tuple(inputs), output=output, **fields))
         return output
@@ -62,38 +65,56 @@ class Network:
             cells = cells.astype(np.int32) << (8 if self.extremes else 1)
             state = [
                 Tensor(f"state{len(self.layers)}.{f.bits}", (1, count, units), 2.0**-15, 0, d, f)
-                for d, f in ((hidden, INT16), (cells, Format(24)))
+                for d, f in ((hidden, INT16), (cells, CELL))
             ]
-        directions = tuple(Direction(self.affine(4 * units, features + units), r) for r in reverses)
+        directions = tuple(
+            Direction(*self.matrix(4 * units, features + units), r) for r in reverses
+        )
         return self.add(
-            Lstm, [x, *state], steps, count * units, directions=directions, hidden_bits=hidden_bits
+            Lstm,
+            [x, *state],
+            steps,
+            count * units,
+            directions=directions,
+            cell_bits=CELL_BITS,
+            hidden_bits=hidden_bits,
         )
 
     def cells(self, output):
         lstm = next(layer for layer in self.layers if layer.output is output)
-        return self.add(FinalCells, lstm.inputs, len(lstm.directions), lstm.units, lstm=lstm)
+        return self.add(FinalCells, lstm.inputs, len(lstm.directions), lstm.units, CELL, lstm=lstm)
 
-    def linear(self, x, outputs, activation="linear"):
-        affine = self.affine(outputs, x.shape[2])
-        return self.add(Linear, [x], x.shape[1], outputs, affine=affine, activation=activation)
+    def linear(self, x, outputs, function="linear"):
+        weights, bias, rescale = self.matrix(outputs, x.shape[2])
+        fields = {"weights": weights[:, None, None], "bias": bias, "rescale": rescale}
+        clamp = 0 if function == "relu" else INT16.lowest, INT16.highest
+        x = self.add(
+            Conv, [x], x.shape[1], outputs, window=Window((1, 1)), groups=1, clamp=clamp, **fields
+        )
+        return self.activation(x, function) if function in activation.FUNCTIONS else x
 
-    def gather(self, sources, indices):
-        return self.add(Gather, sources, *indices.shape, indices=indices.ravel())
+    def activation(self, x, function):
+        if function == "relu":
+            return self.add(Clip, [x], *x.shape[1:], clamp=(0, INT16.highest))
+        table = activation.table(function)
+        return self.add(Lookup, [x], *x.shape[1:], function=function, table=table)
 
-    def step(self, x, step=-1):
-        return self.gather([x], np.arange(x.size).reshape(x.shape[1:])[[step]])
+    def step(self, x, step=-1, first=0, features=None):
+        begin = (0, step % x.shape[1], first)
+        return self.add(Slice, [x], 1, features or x.shape[2], begin=begin, step=(1, 1, 1))
 
     def final_hidden(self, x):
         """Of a bidirectional layer."""
-        forward, backward = np.hsplit(np.arange(x.size).reshape(x.shape[1:]), 2)
-        return self.gather([x], np.hstack([forward[-1:], backward[:1]]))
+        units = x.shape[2] // 2
+        halves = [self.step(x, -1, 0, units), self.step(x, 0, units, units)]
+        return self.add(Concat, halves, 1, 2 * units, axis=2)
 
     def rollout(self, x, units, horizon, feedback):
         inner, values = Network(self.rng), x
         for size in units:
             values = inner.lstm(values, size)
         inner.linear(inner.step(values), x.shape[2])
-        stages = tuple(layer for layer in inner.layers if not isinstance(layer, Gather))
+        stages = tuple(layer for layer in inner.layers if not isinstance(layer, Slice))
         return self.add(Rollout, [x], horizon, x.shape[2], stages=stages, feedback=feedback)
 
     def graph(self, *outputs):
@@ -144,4 +165,6 @@ def random_network(seed, largest=9):
         x = net.final_hidden(x) if both_ends else net.step(x, pick(-1, -1, 0))
     for _ in range(pick(0, 1, 1, 2)):
         x = net.linear(x, size(), pick("linear", "relu", "sigmoid", "tanh"))
+    if rng.random() < 0.2:
+        x = net.activation(x, pick("relu", "sigmoid", "tanh"))
     return net, net.graph(x, *extras)

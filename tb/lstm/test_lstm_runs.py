@@ -9,6 +9,7 @@ from goldgate import golden
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.lstm.engine import ENGINE
 from goldgate.engines.registers import lstm_registers as registers
+from goldgate.runs.target import Target
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from tb.bench import SEED, SIM, count
@@ -54,6 +55,20 @@ def test_twenty_forecasts_and_one_meet_their_cycle_targets(bus):
     assert 0 < bus.cycle - began - twenty.cycles < 100  # the counter is true to the simulator
 
 
+@pytest.mark.parametrize(("step", "steps_run"), [(-1, 20 + 1), (0, 1 + 20), (7, 8 + 13)])
+def test_only_the_steps_that_run_count_as_busy_multipliers(bus, step, steps_run):
+    net, units = Network(SEED), count(64, icarus=4, nightly=64)
+    net.linear(net.step(net.lstm(net.input(20, 8), units, (False, True)), step), 2)
+    graph, codes = net.graph(), net.samples(1)
+    target = Target.choose(graph, codes, "lstm")
+    with closing(ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT))) as driver:
+        _, warm = (driver.run(codes) for _ in range(2))
+    macs = target.describe()["macs"]
+    assert macs == steps_run * 4 * units * (8 + units) + 2 * 2 * units
+    assert macs == sum(row["macs"] for row in target.layer_rows({}))
+    assert macs <= 64 * DEFAULT["BANKS"] * warm.cycles
+
+
 def test_the_estimate_is_close(bus):
     for seed in range(count(12, icarus=1)):
         net, graph = random_network([SEED, seed], largest=40 if SIM == "verilator" else 5)
@@ -87,7 +102,8 @@ def test_the_cell_saturates_and_never_wraps(bus):
     net, steps = Network(SEED), count(400, icarus=8, nightly=400)
     hidden = net.lstm(net.input(steps, 1), 2, initial="constant")
     lstm, most = net.layers[0], 2**23 - 1
-    lstm.directions[0].gates.bias[:] = np.array([1, 1, 1, 1, 1, -1, 1, 1]) * 2**25
+    (gates,) = lstm.directions
+    gates.bias[:] = np.array([1, 1, 1, 1, 1, -1, 1, 1]) << 22 - gates.rescale.shift
     lstm.inputs[2].data[:] = [most - 4 * 2**15, 4 * 2**15 - most]
     cells = net.cells(hidden)
     batch = check(bus, net.graph(hidden, cells), net.samples(1))

@@ -7,15 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.golden.graph import INT16, Graph, Layer, Port, Tensor
-from goldgate.golden.ops.recurrent import Direction, Gather, Linear, Lstm, Rollout
-from goldgate.models.float_graph import Reals
-from goldgate.models.quantization.lstm_affine import (
-    GATE_SCALE,
-    UNIT_SCALE,
-    quantize_affine,
-    widest_input,
-)
+from goldgate.engines.lstm.rollout import Rollout
+from goldgate.engines.lstm.stages import GUARD_BITS
+from goldgate.golden.graph import INT16, Graph, Port, Tensor
+from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.movement import Slice
+from goldgate.golden.ops.recurrent import Lstm
+from goldgate.golden.windows import Window
+from goldgate.models.float_graph import FloatGraph, Reals
+from goldgate.models.ops.conv import FloatConv
+from goldgate.models.ops.lstm import FloatLstm
+from goldgate.models.quantization.encoding import ACTIVATED_GATE, GATE, RECURRENT, Encoding
+from goldgate.models.quantization.lowering import Lowering
 
 _NARROWEST = 16
 _WIDENING = 4
@@ -35,7 +38,13 @@ def choose_reaches(arrays: Sequence[Reals], windows: Reals, narrowest: float) ->
     """
     needed = np.maximum(2 * np.abs(windows).max(axis=1) / narrowest, 1)
     reaches: Reals = narrowest * _WIDENING ** np.ceil(np.log(needed) / np.log(_WIDENING))
-    return np.minimum(reaches, widest_input(arrays[0][:, 0], GATE_SCALE))
+    return np.minimum(reaches, _widest_input(arrays[0][:, 0]))
+
+
+def _widest_input(weights: Reals) -> float:
+    """The largest power of two that the window may span, for the engine to hold its weights."""
+    widest = INT16.highest**2 * GATE.scale / 2**GUARD_BITS / float(np.abs(weights).max())
+    return float(2 ** np.floor(np.log2(widest)))
 
 
 def forecast_graph(arrays: Sequence[Reals], window: int, horizon: int, reach: float) -> Graph:
@@ -43,24 +52,46 @@ def forecast_graph(arrays: Sequence[Reals], window: int, horizon: int, reach: fl
 
     `arrays` are the gates' weights and biases, then the head's. Values saturate at `reach`.
     """
-    gate_weights, gate_bias, head_weights, head_bias = arrays
-    units, scale = head_weights.shape[1], reach / INT16.highest
-    x = Tensor("window", (1, window, 1), scale, format=INT16)
-    hidden = Tensor("lstm", (1, window, units), UNIT_SCALE, format=INT16)
-    last = replace(hidden, name="last step", shape=(1, 1, units))
-    y = Tensor("changes", (1, horizon, 1), scale, format=INT16)
-
-    gates = quantize_affine("lstm", gate_weights, gate_bias, [(x, 1), (hidden, units)], GATE_SCALE)
-    lstm = Lstm(name="lstm", inputs=(x,), output=hidden, directions=(Direction(gates),))
-    affine = quantize_affine("head", head_weights, head_bias, [(last, units)], scale)
-    head = Linear(name="head", inputs=(last,), output=replace(y, shape=(1, 1, 1)), affine=affine)
-    layers: tuple[Layer, ...]
+    model, signal = _one_step(arrays, window), Encoding(reach / INT16.highest, 0, INT16)
+    encodings = [signal, ACTIVATED_GATE, ACTIVATED_GATE, signal]
+    by_name = {tensor.name: each for tensor, each in zip(model.tensors, encodings, strict=True)}
+    graph = Lowering(RECURRENT, by_name).graph(model)
     if horizon == 1:
-        indices = np.arange(hidden.size)[-units:]
-        layers = lstm, Gather(name=last.name, inputs=(hidden,), output=last, indices=indices), head
-    else:
-        stages = lstm, head
-        layers = (Rollout(name="rollout", inputs=(x,), output=y, stages=stages, feedback="rebase"),)
-    inputs = (Port(x.name, x, (window,), (0,), "float32"),)
-    outputs = (Port(y.name, layers[-1].output, (horizon,), (0,), "float32"),)
-    return Graph(inputs, outputs, layers)
+        return graph
+    rollout = Rollout(
+        name="rollout",
+        inputs=(graph.inputs[0].tensor,),
+        output=replace(graph.outputs[0].tensor, shape=(1, horizon, 1)),
+        stages=tuple(layer for layer in graph.layers if isinstance(layer, Lstm | Conv)),
+        feedback="rebase",
+    )
+    changes = replace(graph.outputs[0], tensor=rollout.output, shape=(horizon,))
+    return Graph(graph.inputs, (changes,), (rollout,))
+
+
+def _one_step(arrays: Sequence[Reals], window: int) -> FloatGraph:
+    gate_weights, gate_bias, head_weights, head_bias = arrays
+    units = head_weights.shape[1]
+    x, hidden = Tensor("window", (1, window, 1), 1.0), Tensor("lstm", (1, window, units), 1.0)
+    last, y = Tensor("last step", (1, 1, units), 1.0), Tensor("changes", (1, 1, 1), 1.0)
+    lstm = FloatLstm(
+        name="lstm",
+        inputs=(x,),
+        output=hidden,
+        weights=gate_weights[None],
+        bias=gate_bias[None],
+        reverses=(False,),
+    )
+    step = Slice(
+        name=last.name, inputs=(hidden,), output=last, begin=(0, window - 1, 0), step=(1, 1, 1)
+    )
+    head = FloatConv(
+        name="head",
+        inputs=(last,),
+        output=y,
+        window=Window((1, 1)),
+        weights=head_weights[:, None, None],
+        bias=head_bias,
+    )
+    inputs, outputs = (Port(t.name, t, t.shape[1:2], (0,), "float32") for t in (x, y))
+    return FloatGraph((inputs,), (outputs,), (lstm, step, head))

@@ -63,7 +63,10 @@ def geometry_of(config: Config) -> Geometry:
 
 def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
     if not ArrayLowering.handles(layer):
-        yield f"the array has no {type(layer).__name__}; choose another engine with --engine"
+        yield (
+            f"the array has no {layer.kind}, and the host runs only a model's last layers that "
+            "have no weights; end the model before it, or choose another engine with --engine"
+        )
     elif others := {tensor.format for tensor in (*layer.inputs, layer.output)} - {format}:
         yield f"it has {others.pop().name} values, and the array runs every layer in {format.name}"
     for tensor in (*layer.inputs, layer.output):

@@ -15,7 +15,7 @@ from goldgate.engines.registers.array_isa import Region, VectorKind
 from goldgate.golden.fixed_point import reciprocal, shift_rescale
 from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Add, Extremum, Lookup, Multiply
+from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
 from goldgate.golden.partition import partition
@@ -148,7 +148,9 @@ class ArrayLowering:
 
     @classmethod
     def handles(cls, layer: Layer) -> bool:
-        """Whether a lowering is registered for the layer's operator."""
+        """Whether the array has a lowering for the layer."""
+        if isinstance(layer, Lookup) and layer.knots is None and len(layer.table) > TABLE_SEGMENTS:
+            return False  # its table is not made of straight segments
         return type(layer) in vars(cls)["_lower"].dispatcher.registry
 
     @_lower.register
@@ -205,10 +207,17 @@ class ArrayLowering:
             Windowed, layer, finish=finish, window=window, weights=ones, groups=channels, **fields
         )
 
+    def _largest(self, layer: MaxPool | Clip, window: Window) -> None:
+        lowest = int(np.iinfo(self.geometry.dtype).min)
+        self._pool(layer, window, Finish(layer.clamp, bias=lowest), pad=lowest, maximum=True)
+
     @_lower.register
     def _max_pool(self, layer: MaxPool) -> None:
-        lowest = int(np.iinfo(self.geometry.dtype).min)
-        self._pool(layer, layer.window, Finish(layer.clamp, bias=lowest), pad=lowest, maximum=True)
+        self._largest(layer, layer.window)
+
+    @_lower.register
+    def _clip(self, layer: Clip) -> None:
+        self._largest(layer, Window((1, 1)))
 
     @_lower.register
     def _average_pool(self, layer: AveragePool) -> None:

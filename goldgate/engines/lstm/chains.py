@@ -1,31 +1,34 @@
 """Splits a graph into chains of stages, each of which runs as one pass over the sequences.
 
-Every element that an input or a layer makes has a number, so a `Gather` costs nothing: it only
-says which numbers a tensor holds. A layer joins the chain before it if it reads just that chain's
-output and nothing else needs it in memory. Each direction of a bidirectional layer stands alone.
+Every element that an input or a stage makes has a number, so a layer that moves values costs
+nothing: it only says which numbers a tensor holds. A layer joins the chain before it if it reads
+just that chain's output and nothing else needs that in memory. Each direction of a bidirectional
+layer is a chain of its own.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Graph, Layer, Tensor, Wide
-from goldgate.golden.ops.recurrent import FinalCells, Gather, Linear, Lstm, Rollout
-from goldgate.golden.partition import partition
+from goldgate.golden.ops.movement import Move
+from goldgate.golden.ops.recurrent import FinalCells, Lstm
+from goldgate.golden.partition import Partition, partition
 
-from ..registers.lstm_registers import StageKind
+from .lowering import Lowered, lower, runs
+from .rollout import Rollout
 from .stages import Stage, excess, place
-
-Computing = Lstm | Linear | Rollout
 
 
 @dataclass(eq=False)
-class Chain:
-    layers: list[Computing]
+class StageChain:
+    """Stages that feed each other on chip. `reads` and `gives` hold the numbers of elements."""
+
+    layers: list[Layer]
     stages: list[Stage]
     reads: Wide  # steps x features, in time order
     gives: Wide  # likewise; one row if only the last step reaches its end
@@ -37,85 +40,77 @@ class Chain:
         return [layer for layer in self.layers if isinstance(layer, Lstm)]
 
     @property
+    def rollout(self) -> Rollout | None:
+        return self.layers[0] if isinstance(self.layers[0], Rollout) else None
+
+    @property
     def last_row(self) -> int:
+        """The step that it computes last."""
         return 0 if self.reverse else -1
 
 
 @dataclass
-class Plan:
+class ChainedGraph:
+    """A graph as the engine's compiler takes it."""
+
+    split: Partition
     numbers: dict[Tensor, Wide]  # each tensor's elements, steps x features
     returned: list[Tensor]
-    needed: np.typing.NDArray[np.bool_]  # by number: it must lie in memory
-    chains: list[Chain] = field(default_factory=list)
+    needed: NDArray[np.bool_]  # by number: it must be stored in memory
+    chains: list[StageChain]
 
 
-def stages_of(layer: Computing, direction: int = 0) -> list[Stage]:
-    if isinstance(layer, Rollout):
-        return [replace(stages_of(inner)[0], layer=layer.name) for inner in layer.stages]
-    if isinstance(layer, Linear):
-        return [Stage(layer.name, StageKind[layer.activation.upper()], layer.affine)]
-    return [Stage(layer.name, StageKind.LSTM, layer.directions[direction].gates, layer.hidden_bits)]
-
-
-def runs(layer: Layer) -> bool:
-    return isinstance(layer, Computing | FinalCells | Gather)
-
-
-def plan(graph: Graph, banks: int, weight_depth: int, expose: Sequence[Tensor] = ()) -> Plan:
+def chained(
+    graph: Graph, banks: int, weight_depth: int, expose: Sequence[Tensor] = ()
+) -> ChainedGraph:
+    """The longest chains that the engine can hold. Raises `UnsupportedError`."""
     split = partition(graph, runs)
-    reasons = [_foreign(layer) for layer in split.on_engine if not runs(layer)]
-    if not any(isinstance(layer, Computing) for layer in graph.layers):
-        reasons.insert(0, "the model has no LSTM layer: choose another --engine")
-    if reasons:
-        raise UnsupportedError(reasons)
-    numbers, total = _number(replace(graph, layers=split.on_engine))
-    wanted = [*split.results, *expose]
+    computing = lower(split)
+    numbers, total = _number(graph, split, computing)
     given = sum(port.tensor.size for port in graph.inputs)
-    returned = [t for t in dict.fromkeys(wanted) if t in numbers and numbers[t].min() >= given]
+    wanted = dict.fromkeys((*split.results, *expose))
+    returned = [t for t in wanted if t in numbers and numbers[t].min() >= given]
 
     readers = np.zeros(total, np.int64)
-    computing = [layer for layer in graph.layers if isinstance(layer, Computing)]
-    for tensor in (*returned, *(layer.inputs[0] for layer in computing)):
+    for tensor in (*returned, *(each.layer.inputs[0] for each in computing)):
         readers[numbers[tensor]] += 1
 
-    chains: list[Chain] = []
-    for layer in computing:
-        reads, gives = numbers[layer.inputs[0]], numbers[layer.output]
-        chain = chains[-1] if chains else None
-        if chain and _continues(chain, layer, reads, readers):
-            longer = [*chain.stages, *stages_of(layer)]
+    chains: list[StageChain] = []
+    for each in computing:
+        layer, gives = each.layer, numbers[each.output]
+        reads = numbers[layer.inputs[0]].reshape(-1, each.features)
+        reverses = [d.reverse for d in layer.directions] if isinstance(layer, Lstm) else [False]
+        if chains and _continues(chain := chains[-1], layer, reads, readers):
+            longer = [*chain.stages, *each.passes[0]]
             if excess([place(longer, banks)], weight_depth) is None:
                 readers[reads] -= 1
                 chain.layers, chain.stages, chain.gives = [*chain.layers, layer], longer, gives
-                chain.reverse |= isinstance(layer, Lstm) and layer.directions[0].reverse
+                chain.reverse |= reverses[0]
                 continue
-        reverses = [d.reverse for d in layer.directions] if isinstance(layer, Lstm) else [False]
         for index, half in enumerate(np.hsplit(gives, len(reverses))):
-            chains.append(
-                Chain([layer], stages_of(layer, index), reads, half, index, reverses[index])
-            )
-    return Plan(numbers, returned, readers > 0, chains)
+            stages = each.passes[index]
+            chains.append(StageChain([layer], stages, reads, half, index, reverses[index]))
+    return ChainedGraph(split, numbers, returned, readers > 0, chains)
 
 
-def _foreign(layer: Layer) -> str:
-    return f"{layer.name}: the LSTM engine has no {type(layer).__name__} layer"
-
-
-def _number(graph: Graph) -> tuple[dict[Tensor, Wide], int]:
-    """The graph's inputs take the first numbers, in order."""
+def _number(
+    graph: Graph, split: Partition, computing: list[Lowered]
+) -> tuple[dict[Tensor, Wide], int]:
+    """The numbers of each tensor's elements, and their count. The inputs take the first."""
+    made = [port.tensor for port in graph.inputs] + [each.output for each in computing]
+    made += [layer.output for layer in split.on_engine if isinstance(layer, FinalCells)]
     numbers: dict[Tensor, Wide] = {}
     total = 0
-    made = [(port.tensor, None) for port in graph.inputs] + [(m.output, m) for m in graph.layers]
-    for tensor, layer in made:
-        if isinstance(layer, Gather):
-            flat = np.concatenate([numbers[t].ravel() for t in layer.inputs])[layer.indices]
-        else:
-            flat, total = total + np.arange(tensor.size), total + tensor.size
-        numbers[tensor] = flat.reshape(-1, tensor.shape[2])
-    return numbers, total
+    for tensor in made:
+        numbers[tensor] = total + np.arange(tensor.size).reshape(1, *tensor.shape)
+        total += tensor.size
+    for layer in split.on_engine:
+        if isinstance(layer, Move):
+            numbers[layer.output] = layer.compute(*(numbers[t] for t in layer.inputs))
+    return {tensor: each.reshape(-1, tensor.shape[2]) for tensor, each in numbers.items()}, total
 
 
-def _continues(chain: Chain, layer: Computing, reads: Wide, readers: Wide) -> bool:
+def _continues(chain: StageChain, layer: Layer, reads: Wide, readers: Wide) -> bool:
     before = chain.layers[-1]
     if any(_stands_alone(each) for each in (before, layer)):
         return False
@@ -133,5 +128,5 @@ def _continues(chain: Chain, layer: Computing, reads: Wide, readers: Wide) -> bo
     return not others.any()
 
 
-def _stands_alone(layer: Computing) -> bool:
+def _stands_alone(layer: Layer) -> bool:
     return isinstance(layer, Rollout) or (isinstance(layer, Lstm) and len(layer.directions) > 1)

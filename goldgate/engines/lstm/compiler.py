@@ -10,14 +10,15 @@ import numpy as np
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Graph, Tensor, Wide
-from goldgate.golden.ops.recurrent import FinalCells, Lstm, Rollout
+from goldgate.golden.ops.recurrent import FinalCells, Lstm
 
 from ..registers import lstm_registers as registers
 from . import stages
-from .chains import Chain, plan
+from .chains import StageChain, chained
 from .program import Output, Pass, Placement, Program, Walk
+from .rollout import Rollout
 from .stages import STATE_VALUES, Placed, Stage, words
-from .timing import pass_cycles, stage_cycles
+from .timing import evaluations, pass_cycles, stage_cycles
 
 _NOWHERE = -1
 
@@ -32,13 +33,15 @@ def compile_graph(
 class _Compiler:
     def __init__(self, graph: Graph, banks: int, depth: int, expose: Sequence[Tensor]) -> None:
         self.graph, self.banks, self.depth = graph, banks, depth
-        self.plan = plan(graph, banks, depth, expose)
-        self.cells = {c.lstm: c.output for c in graph.layers if isinstance(c, FinalCells)}
+        self.plan = chained(graph, banks, depth, expose)
+        self.cells = {
+            c.lstm: c.output for c in self.plan.split.on_engine if isinstance(c, FinalCells)
+        }
         self.reasons: list[str] = []
         self.images: list[list[list[Placed]]] = [[]]
         self.passes: list[Pass] = []
 
-        # Where each numbered element lies. The inputs' are in the host's record, the rest not.
+        # Where each numbered element is stored. The inputs' are in the host's record, the rest not.
         self.offsets = np.full(len(self.plan.needed), _NOWHERE)
         self.is_cell = np.zeros(len(self.offsets), bool)
         self.constants = np.zeros(0, np.int16)
@@ -54,9 +57,9 @@ class _Compiler:
     def program(self) -> Program:
         for _, directions in groupby(self.plan.chains, lambda chain: chain.layers[0]):
             self.add_passes(list(directions))
-        for port in self.graph.outputs:
-            if port.tensor in self.plan.numbers and port.tensor not in self.plan.returned:
-                self.reasons.append(f"{port.name}: this output repeats an input: drop it")
+        for tensor in self.plan.split.results:
+            if tensor not in self.plan.returned:
+                self.reasons.append(f"{tensor.name}: this output repeats an input: drop it")
         if self.reasons:
             raise UnsupportedError(list(dict.fromkeys(self.reasons)))
         outputs = {
@@ -99,7 +102,7 @@ class _Compiler:
                 Placement(index, numbers[mine] - start, offsets[mine], cell_shift)
             )
 
-    def add_passes(self, directions: list[Chain]) -> None:
+    def add_passes(self, directions: list[StageChain]) -> None:
         """The directions of a layer write side by side, as the next layer wants to read them."""
         rows = [self.rows_given(chain) for chain in directions]
         all_steps = any(len(each) > 1 for each in rows)
@@ -112,27 +115,27 @@ class _Compiler:
         for chain, given, half in zip(directions, rows, halves, strict=True):
             self.offsets[chain.gives[given]] = half
             steps = len(chain.reads)
-            if not all_steps and len(chain.gives) == steps and not _rollout(chain):
+            if not all_steps and len(chain.gives) == steps and not chain.rollout:
                 steps = steps - given[0] if chain.reverse else given[0] + 1
             first = int(half[-1 if chain.reverse else 0, 0])
             self.add_pass(chain, steps, all_steps, Walk(first, -width if chain.reverse else width))
 
-    def rows_given(self, chain: Chain) -> list[int]:
+    def rows_given(self, chain: StageChain) -> list[int]:
         """The rows of a chain's output that it must write. With one, it can stop there."""
-        if _rollout(chain) or not chain.lstms:
+        if chain.rollout or not chain.lstms:
             return list(range(len(chain.gives)))
         rows = set(np.flatnonzero(self.plan.needed[chain.gives].any(axis=1)).tolist())
         if not rows or self.stores_state(chain):
             rows.add(chain.last_row % len(chain.gives))
         return sorted(rows)
 
-    def final_states(self, chain: Chain, lstm: Lstm) -> tuple[Wide, Wide | None]:
+    def final_states(self, chain: StageChain, lstm: Lstm) -> tuple[Wide, Wide | None]:
         """The numbers of an LSTM's final hidden state and, if the graph has them, of its cells."""
         last = self.plan.numbers[lstm.output][chain.last_row]
         cells = self.plan.numbers[self.cells[lstm]][chain.direction] if lstm in self.cells else None
         return last.reshape(-1, lstm.units)[chain.direction], cells
 
-    def stores_state(self, chain: Chain) -> bool:
+    def stores_state(self, chain: StageChain) -> bool:
         for lstm in chain.lstms:
             hidden, cells = self.final_states(chain, lstm)
             if lstm is not chain.layers[-1] and self.plan.needed[hidden].any():
@@ -141,8 +144,8 @@ class _Compiler:
                 return True
         return False
 
-    def add_pass(self, chain: Chain, steps: int, all_steps: bool, results: Walk) -> None:
-        name, rollout = chain.layers[0].name, _rollout(chain)
+    def add_pass(self, chain: StageChain, steps: int, all_steps: bool, results: Walk) -> None:
+        name, rollout = chain.layers[0].name, chain.rollout
         reading = self.reading(chain)
         if reading is None:
             self.reasons.append(
@@ -200,10 +203,14 @@ class _Compiler:
                 interval=round(
                     sum(stage_cycles(placed, job, steps, horizon, 1 << job["slots_log2"]))
                 ),
+                layer_macs=tuple(
+                    stage.weights.size * evaluations(number, job, steps, horizon)
+                    for number, stage in enumerate(chain.stages, first_stage)
+                ),
             )
         )
 
-    def reading(self, chain: Chain) -> tuple[Stage, Walk, bool] | None:
+    def reading(self, chain: StageChain) -> tuple[Stage, Walk, bool] | None:
         """A step is read as one span of memory, so the first stage's columns move to match it."""
         offsets = self.offsets[chain.reads[:: -1 if chain.reverse else 1]]
         from_engine = chain.reads >= self.input_ends[-1]
@@ -217,13 +224,13 @@ class _Compiler:
         ):
             return None
         stage, span = chain.stages[0], int(columns.max()) + 1
-        own = stage.affine.weights[:, stage.inputs :]
+        own = stage.weights[:, stage.inputs :]
         spread = np.zeros((len(own), span), np.int16)
-        spread[:, columns] = stage.affine.weights[:, : stage.inputs]
-        stage = replace(stage, affine=replace(stage.affine, weights=np.hstack([spread, own])))
+        spread[:, columns] = stage.weights[:, : stage.inputs]
+        stage = replace(stage, weights=np.hstack([spread, own]))
         return stage, Walk(int(offsets[0].min()), stride), bool(from_engine.all())
 
-    def state_places(self, chain: Chain, base: int) -> list[tuple[Lstm, Wide, Wide]]:
+    def state_places(self, chain: StageChain, base: int) -> list[tuple[Lstm, Wide, Wide]]:
         """For each LSTM, the offsets of its hidden and cell values in a state record."""
         places = []
         for lstm in chain.lstms:
@@ -233,7 +240,7 @@ class _Compiler:
             base += STATE_VALUES * words(lstm.units)
         return places
 
-    def initial_state(self, chain: Chain, size: int) -> int:
+    def initial_state(self, chain: StageChain, size: int) -> int:
         base = self.reserve_given(size)
         for lstm, hidden, cells in self.state_places(chain, base):
             if len(lstm.inputs) > 1:
@@ -258,7 +265,7 @@ class _Compiler:
                 "or an input of the model: run the two parts as two models"
             )
 
-    def final_state(self, chain: Chain, size: int) -> int:
+    def final_state(self, chain: StageChain, size: int) -> int:
         base = self.reserve_results(size)
         for lstm, hidden_offsets, cell_offsets in self.state_places(chain, base):
             hidden, cells = self.final_states(chain, lstm)
@@ -282,7 +289,3 @@ class _Compiler:
             )
             return 0
         return min(stages.SLOTS_LOG2, (stages.WINDOW_WORDS // max(kept, 1)).bit_length() - 1)
-
-
-def _rollout(chain: Chain) -> Rollout | None:
-    return chain.layers[0] if isinstance(chain.layers[0], Rollout) else None

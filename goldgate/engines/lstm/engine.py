@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Integers, Layer, Tensor
@@ -12,11 +12,11 @@ from goldgate.tools.sources import Design
 
 from ..bus import Bus
 from ..engine import Config, Deployment, Engine, Estimate
-from .chains import runs
 from .compiler import compile_graph
 from .driver import Driver
 from .firmware import firmware
-from .program import Program
+from .lowering import runs
+from .program import Pass, Program
 
 _LIMITS = {"BANKS": (1, 4), "WEIGHT_DEPTH": (2, 4096)}
 
@@ -51,15 +51,12 @@ class LstmEngine(Engine[Program]):
 
     def estimate(self, graph: Graph, config: Config) -> Estimate:
         program = self.compile(graph, config)
-        layers: Counter[str] = Counter()
-        for job in program.passes:
-            for layer, cycles in zip(job.layers, job.layer_cycles, strict=True):
-                layers[layer] += cycles
+        layers = _by_layer(program, lambda job: job.layer_cycles)
         latency = sum(job.cycles for job in program.passes)
         if len(program.images) > 1:  # each must be loaded again for every batch
             latency += sum(image.cycles for image in program.images)
         interval = sum(job.interval for job in program.passes)
-        return Estimate(latency, layers, _area(config), interval)
+        return Estimate(latency, layers, _area(config), interval, macs=_macs(program))
 
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         return 64 * config["BANKS"]
@@ -82,9 +79,22 @@ class LstmEngine(Engine[Program]):
             stored=program,
             parameters=config.values,
             required={"BANKS": program.banks, "WEIGHT_DEPTH": depth},
-            estimate=Estimate(latency, {}, _area(config), interval),
+            estimate=Estimate(latency, {}, _area(config), interval, macs=_macs(program)),
             firmware=firmware(program, results),
         )
+
+
+def _by_layer(program: Program, by_stage: Callable[[Pass], Sequence[int]]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for job in program.passes:
+        for layer, count in zip(job.layers, by_stage(job), strict=False):
+            totals[layer] += count
+    return totals
+
+
+def _macs(program: Program) -> Counter[str]:
+    """A pass stops at the last step that is read: for a backward direction, maybe its first."""
+    return _by_layer(program, lambda job: job.layer_macs)
 
 
 def _area(config: Config) -> Area:

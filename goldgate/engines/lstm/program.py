@@ -42,7 +42,7 @@ class Walk:
 @stored(
     "lstm.pass",
     "image job sizes steps horizon reads_results samples results initial_state final_state "
-    "layers cycles layer_cycles interval",
+    "layers cycles layer_cycles interval layer_macs",
 )
 @dataclass(frozen=True)
 class Pass:
@@ -63,6 +63,7 @@ class Pass:
     cycles: int
     layer_cycles: tuple[int, ...]
     interval: int
+    layer_macs: tuple[int, ...] = ()  # by stage, for one sequence
 
 
 @stored("lstm.placement", "input elements offsets cell_shift")

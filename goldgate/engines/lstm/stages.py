@@ -11,12 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from goldgate.golden.graph import Integers
-from goldgate.golden.ops.recurrent import BIAS_BITS, Affine
 
 from ..registers import lstm_registers as registers
 from ..registers.lstm_registers import StageKind
 from .program import Image
 
+CELL_BITS = 24
+BIAS_BITS = 27
+GUARD_BITS = 4  # fraction bits of a sum when its bias is added
+LONGEST_SHIFT = 31
 SLOTS_LOG2 = 2
 STAGES = registers.STAGE_WINDOW.count
 GROUPS = 128
@@ -24,21 +27,27 @@ CHUNKS = 64
 WINDOW_WORDS = 512
 FEEDBACK_FEATURES = 64
 DRAIN_CYCLES = 24  # from a task's last operation until its slot's next task may start
-FIRST_READ_CYCLES = 40  # from an order to the first word that the engine takes
+FIRST_READ_CYCLES = 40  # from a command to the first word that the engine takes
 STATE_VALUES = 12  # 16-bit values in a group's state: four hidden, and four cells of 32 bits
 
 
 def words(values: int) -> int:
+    """How many words of four hold that many values."""
     return -(-values // 4)
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One direction of an LSTM, or a linear layer."""
+    """One direction of an LSTM, or a linear layer.
+
+    Each row gives `(weights @ x >> shift) + bias`, which is then rounded to lose GUARD_BITS.
+    """
 
     layer: str
     kind: StageKind
-    affine: Affine
+    weights: Integers  # rows x columns, within int16
+    shift: Integers
+    bias: Integers
     hidden_bits: int = 0
 
     @property
@@ -47,11 +56,11 @@ class Stage:
 
     @property
     def outputs(self) -> int:
-        return len(self.affine.weights) // (4 if self.recurrent else 1)
+        return len(self.weights) // (4 if self.recurrent else 1)
 
     @property
     def inputs(self) -> int:
-        return int(self.affine.weights.shape[1]) - self.recurrent * self.outputs
+        return int(self.weights.shape[1]) - self.recurrent * self.outputs
 
     @property
     def groups(self) -> int:
@@ -88,19 +97,21 @@ class Placed:
         return self.chunks + (self.stage.groups - 1) * max(self.chunks, 2)
 
     def position(self, word: int) -> int:
+        """A word's chunk and bank, as a stage's registers name it."""
         return 4 * (word // self.banks) + word % self.banks
 
     def settings(self) -> bytes:
-        affine = self.stage.affine
-        packed = affine.shift.astype(np.int64) << BIAS_BITS | affine.bias & (1 << BIAS_BITS) - 1
+        """Each row's shift and bias, as the loader takes them."""
+        packed = self.stage.shift << BIAS_BITS | self.stage.bias & (1 << BIAS_BITS) - 1
         return self._by_group(packed[:, None]).astype("<u4").tobytes()
 
     def weights(self) -> bytes:
+        """The stage's lines of the weight memory."""
         stage, start = self.stage, 4 * (self.first % self.banks)
-        columns = np.arange(stage.affine.weights.shape[1])
+        columns = np.arange(stage.weights.shape[1])
         columns[stage.inputs :] += -stage.inputs % 4  # the hidden state starts a fresh word
-        joined = np.zeros((len(stage.affine.weights), 4 * self.banks * self.chunks), np.int16)
-        joined[:, start + columns] = stage.affine.weights
+        joined = np.zeros((len(stage.weights), 4 * self.banks * self.chunks), np.int16)
+        joined[:, start + columns] = stage.weights
         lines = self._by_group(joined).reshape(stage.groups, 16, self.chunks, -1).swapaxes(1, 2)
         return lines.astype("<i2").tobytes()
 
@@ -113,6 +124,7 @@ class Placed:
 
 
 def place(chain: Sequence[Stage], banks: int) -> list[Placed]:
+    """The stages one after the other in the joined vector."""
     placed: list[Placed] = []
     for stage in chain:
         placed.append(Placed(stage, placed[-1].own if placed else 0, banks))
@@ -135,6 +147,7 @@ def excess(chains: Sequence[Sequence[Placed]], weight_depth: int) -> str | None:
 
 
 def image(stages: Sequence[Placed]) -> Image:
+    """The frame and the register values that load these stages."""
     descriptions, line, group = [], 0, 0
     for placed in stages:
         window = registers.STAGE_WINDOW.pack(

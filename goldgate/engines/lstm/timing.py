@@ -12,18 +12,23 @@ _STORE_CYCLES = 2  # more than its beats, for a stored state
 _ROW_READ_CYCLES = 4.25  # eight reads are in flight for 34 cycles
 
 
+def evaluations(stage: int, job: Mapping[str, int], steps: int, horizon: int) -> int:
+    """How often a stage runs for one sequence. Those after the last LSTM may skip steps."""
+    if not job["all_steps"] and stage > job["last_lstm_stage"]:
+        return horizon
+    return steps + horizon - 1 if job["feedback"] == Feedback.CARRY else steps * horizon
+
+
 def stage_cycles(
     chain: Sequence[Placed], job: Mapping[str, int], steps: int, horizon: int, slots: int = 1
 ) -> list[float]:
     """What each stage takes for each sequence, when `slots` of them are interleaved."""
-    every_step = steps + horizon - 1 if job["feedback"] == Feedback.CARRY else steps * horizon
     cycles = []
     for number, placed in enumerate(chain, job["first_stage"]):
         task = max(placed.cycles, (placed.cycles + DRAIN_CYCLES) / slots)
         if placed is chain[0]:
             task = max(task, words(placed.stage.inputs), _ROW_READ_CYCLES)
-        always = job["all_steps"] or number <= job["last_lstm_stage"]
-        cycles.append(task * (every_step if always else horizon))
+        cycles.append(task * evaluations(number, job, steps, horizon))
         if placed.stage.recurrent:
             moves = job["store_state"] + (job["initial_state"] == InitialState.LOADED)
             cycles[-1] += 3 * placed.stage.groups * moves

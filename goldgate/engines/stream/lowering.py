@@ -11,7 +11,7 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden.fixed_point import Rescale, reciprocal, shift_rescale
 from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.elementwise import Clip, Lookup
 from goldgate.golden.ops.movement import Pad, Reshape, Transpose
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
 from goldgate.golden.partition import Partition, partition
@@ -23,7 +23,7 @@ from .blocks import POINT, Block, FusedPool, LoweredNetwork, cropped
 ELSEWHERE = "use --engine array"
 _POOLS = (MaxPool, AveragePool, Mean)
 _VIEWS = (Reshape, Transpose)
-_SUPPORTED = (Conv, Pad, *_POOLS, *_VIEWS)
+_SUPPORTED = (Conv, Clip, Pad, *_POOLS, *_VIEWS)
 
 
 def runs(layer: Layer) -> bool:
@@ -110,8 +110,8 @@ class _StreamLowering:
                 self.reasons.append(f"{layer.name}: the streaming engine cannot pad channels")
         elif is_activation(layer):
             self._activate(layer)
-        elif isinstance(layer, MaxPool) and self._only_clamps(layer):
-            self._join(layer, ())
+        elif isinstance(layer, Clip):
+            self._clip(layer)
         else:
             if isinstance(layer, Conv):
                 self._conv(layer)
@@ -122,8 +122,11 @@ class _StreamLowering:
             self.pad = None
             self._stream(layer.output.shape)
 
-    def _only_clamps(self, layer: MaxPool) -> bool:
-        return layer.window == POINT and bool(self.blocks) and not self.pad
+    def _clip(self, layer: Clip) -> None:
+        if not self.blocks:
+            self._window(layer, POINT)
+            self._copy(layer)
+        self._join(layer, ())
 
     def _window(self, layer: Layer, window: Window) -> Window:
         """The layer's window on the stream, with any padding layer before it taken in."""
@@ -204,7 +207,7 @@ class _StreamLowering:
             self._copy(layer)
         self._join(layer, () if window == POINT else (FusedPool(window, layer.output.shape[:2]),))
 
-    def _join(self, layer: MaxPool, pools: tuple[FusedPool, ...]) -> None:
+    def _join(self, layer: MaxPool | Clip, pools: tuple[FusedPool, ...]) -> None:
         block = replace(self.blocks[-1], pools=self.blocks[-1].pools + pools)
         if block.activation is None:
             lowest, highest = np.clip(block.clamp, *layer.clamp).tolist()

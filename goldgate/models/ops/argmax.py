@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from goldgate.golden.graph import INT32, Format, Layer
 from goldgate.golden.ops.softmax import ArgMax
 
-from ..float_graph import Scale
+from ..quantization.encoding import INDEX, Dictated
 from ..views import TensorView
-from .registry import (
-    float_form,
-    onnx_import,
-    preset_scale,
-    quantization_rule,
-    tflite_export,
-    tflite_import,
-)
+from .registry import dictated_encodings, float_form, onnx_import, tflite_export, tflite_import
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
-    from ..quantization.lowering import Lowering
+    from ..quantization.scaling import Scaling
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
@@ -32,15 +23,9 @@ def _float_form(layer: ArgMax, out: FloatWriter, x: str) -> str:
     return out.node("ArgMax", x, axis=1)
 
 
-@preset_scale.register(ArgMax)
-def _preset_scale(layer: ArgMax, step: float, format: Format) -> Scale:
-    return 1.0, 0
-
-
-@quantization_rule.register(ArgMax)
-def _quantized(layer: ArgMax, to: Lowering) -> Layer:
-    to.tensor(layer.output, INT32)
-    return replace(layer, **to.tensors_of(layer))
+@dictated_encodings.register(ArgMax)
+def _encodings(layer: ArgMax, scaling: Scaling) -> Dictated:
+    return Dictated(INDEX)
 
 
 @onnx_import("ArgMax")

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldgate.golden.graph import Layer
-from goldgate.golden.ops.pooling import MaxPool
-from goldgate.golden.windows import Window
+from goldgate.golden.ops import elementwise
 
 from ..float_graph import Limited, Limits
 from ..graph_builder import GraphBuilder
@@ -24,6 +23,7 @@ from .registry import (
     onnx_import,
     quantization_rule,
     shares_scale,
+    tflite_export,
     tflite_import,
 )
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
     from ..quantization.lowering import Lowering
+    from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
 
@@ -56,7 +57,7 @@ def _float_form(layer: Clip, out: FloatWriter, x: str) -> str:
 @quantization_rule.register(Clip)
 def _quantized(layer: Clip, to: Lowering) -> Layer:
     limits = clamp(to.tensor(layer.source), layer.limits)
-    return MaxPool(**to.tensors_of(layer), window=Window((1, 1)), clamp=limits)
+    return elementwise.Clip(**to.tensors_of(layer), clamp=limits)
 
 
 @onnx_import("Clip", lowest=-math.inf)
@@ -76,3 +77,8 @@ def _from_tflite(node: TfliteNode, limits: Limits) -> TensorView:
         return clip(node.builder, node.source, limits)
     require(node.kind == "RELU", "its input and output must have one scale")
     return tflite_table(node)
+
+
+@tflite_export.register(elementwise.Clip)
+def _to_tflite(layer: elementwise.Clip, out: Exporter, x: int) -> int:
+    return out.with_scale(out.clamped(x, layer.clamp), layer.output)

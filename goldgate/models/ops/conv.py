@@ -18,7 +18,7 @@ from goldgate.golden.windows import Window, taps
 
 from ..float_graph import UNLIMITED, Limited, Limits, Reals
 from ..graph_builder import GraphBuilder, check_size
-from ..quantization.rules import clamp
+from ..quantization.rules import as_int64, clamp, shifted_rows
 from ..refusal import finite, require
 from ..views import TensorView, in_order, interleaved, separated
 from .registry import (
@@ -215,7 +215,7 @@ def _mean_sums(layer: FloatConv, weights: Reals, mean_input: Reals) -> Reals:
 
 def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals, Integers] | None:
     """The file's own weights and their scales, with the biases in their steps if those fit."""
-    if (stored := layer.stored) is None:
+    if (stored := layer.stored) is None or not to.format.holds(stored.codes):
         return None
     if stored.bias is not None:
         return stored.codes, stored.scales, stored.bias
@@ -238,15 +238,27 @@ def _rounded_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals
         seen = (to.codes[source.name].mean(axis=0) - source.zero_point) * source.scale
         wanted = _mean_sums(layer, layer.weights, to.means[source.name])
         bias = bias + wanted - _mean_sums(layer, weights, seen) * scales
-    bias_codes = np.rint(bias / (source.scale * divisors)).clip(-(2.0**63), 2.0**63 - 1024)
     codes = weights.clip(to.format.lowest, to.format.highest).astype(to.format.dtype)
-    return codes, scales, bias_codes.astype(np.int64)
+    return codes, scales, as_int64(bias / (source.scale * divisors))
+
+
+def _shifted_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals, Integers]:
+    """The same, with weight scales that make each channel's rescale a plain shift."""
+    source, output = to.tensor(layer.source), to.tensor(layer.output)
+    rows = layer.weights.reshape(len(layer.weights), -1).astype(np.float64)
+    ratio, bias = source.scale / output.scale, layer.bias.astype(np.float64) / output.scale
+    codes, raw_bias, rescale = shifted_rows(rows * ratio, bias, source.zero_point)
+    unfolded = raw_bias + source.zero_point * codes.sum(axis=1, dtype=np.int64)
+    return codes.reshape(layer.weights.shape), 2.0 ** (rescale.shift - 1) / ratio, unfolded
 
 
 @quantization_rule.register(FloatConv)
 def _quantized(layer: FloatConv, to: Lowering) -> Layer:
     to.require_fit(layer.name, "weight", layer.weights)
-    weights, scales, bias = _stored_parameters(layer, to) or _rounded_parameters(layer, to)
+    if to.scheme.like_gates:
+        weights, scales, bias = _shifted_parameters(layer, to)
+    else:
+        weights, scales, bias = _stored_parameters(layer, to) or _rounded_parameters(layer, to)
     return integer_conv(
         to.tensor(layer.source),
         to.tensor(layer.output),

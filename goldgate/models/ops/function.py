@@ -7,20 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from goldgate.golden import activation
 from goldgate.golden.graph import INT8, Layer
 from goldgate.golden.ops.elementwise import Lookup
 
 from ..float_graph import Reals
+from ..quantization.encoding import ACTIVATED_GATE, GATE, Dictated, Scheme
 from ..quantization.wide_tables import wide_tables
 from ..views import TensorView
 from .lookup import TABLES, tflite_table
 from .multiply import FloatMultiply, scaled
-from .registry import float_form, onnx_import, quantization_rule, tflite_import
+from .registry import dictated_encodings, float_form, onnx_import, quantization_rule, tflite_import
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
     from ..quantization.lowering import Lowering
+    from ..quantization.scaling import Scaling
     from ..tflite.node import TfliteNode
 
 
@@ -89,12 +92,29 @@ def _name(layer: Layer) -> str:
     return kind.lower()
 
 
+def _is_gate_function(layer: Layer, scheme: Scheme) -> bool:
+    """Whether it is a sigmoid or a tanh that takes the table of an LSTM's gates."""
+    squashes = isinstance(layer, Function) and layer.operator in ("Sigmoid", "Tanh")
+    return squashes and scheme.like_gates
+
+
+@dictated_encodings.register(Function)
+def _encodings(layer: Function, scaling: Scaling) -> Dictated:
+    if _is_gate_function(layer, scaling.scheme):
+        return Dictated(ACTIVATED_GATE, {0: GATE}, saturates=True)
+    return Dictated()
+
+
 @quantization_rule.register(Function)
 @quantization_rule.register(Formula)
 def _quantized(layer: Layer, to: Lowering) -> Layer:
     from ..onnx.float_runner import evaluate
 
-    format, source, output = to.format, to.tensor(layer.source), to.tensor(layer.output)
+    source, output = to.tensor(layer.source), to.tensor(layer.output)
+    format = source.format
+    if _is_gate_function(layer, to.scheme):
+        table = activation.table(_name(layer))
+        return Lookup(**to.tensors_of(layer), function=_name(layer), table=table)
     if format.bits > WIDEST_TABLE:
         to.reasons.append(
             f"{layer.name}: {_name(layer)} needs a table, and {format.name} has too many "

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goldgate.golden.graph import Layer
+from goldgate.errors import UnsupportedError
+from goldgate.golden.graph import INT16, Format, Layer, Port
+from goldgate.golden.ops import recurrent
+from goldgate.golden.ops.elementwise import Lookup
 
-from ..float_graph import Reals
+from ..float_graph import FloatGraph, Reals
 from ..graph_builder import GraphBuilder, Operand
+from ..quantization.encoding import ACTIVATED_GATE, GATE, RECURRENT, Dictated, Encoding, Scheme
+from ..quantization.rules import shifted_rows
 from ..refusal import Refusal, finite, require
 from ..views import TensorView
 from .concat import concat
-from .registry import float_form, onnx_import, tflite_import
+from .registry import dictated_encodings, float_form, onnx_import, quantization_rule, tflite_import
 from .slice import take
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
+    from ..quantization.scaling import Scaling
     from ..tflite.node import TfliteNode
 
 
@@ -32,6 +40,7 @@ _TFLITE_EXTRAS = {
     "layer norm": (20, 21, 22, 23),
 }
 _HARMLESS_CLIP = 8.0  # tanh is flat from here on
+CELL = Encoding(2.0**-recurrent.CELL_FRACTION_BITS, 0, Format(24))  # it saturates at 256
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +54,11 @@ class FloatLstm(Layer):
     @property
     def macs(self) -> int:
         return self.output.shape[1] * self.weights.size
+
+    @property
+    def input_weights(self) -> Reals:
+        """Directions x rows x features."""
+        return self.weights[:, :, : self.inputs[0].shape[2]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,6 +92,111 @@ def lstm(
         FloatLstm, inputs, (1, steps, count * units), weights=weights, bias=bias, reverses=reverses
     )
     return TensorView.of(output, (steps, count, units))
+
+
+def with_affine_sequence(layer: FloatLstm, gain: Reals, offset: Reals) -> FloatLstm:
+    """The layer that makes of `x` what this one makes of `gain * x + offset`."""
+    gains = np.pad(gain, (0, layer.weights.shape[2] - len(gain)), constant_values=1)
+    bias = layer.bias + layer.input_weights @ offset
+    return replace(layer, weights=layer.weights * gains, bias=bias)
+
+
+def has_lstm(model: FloatGraph) -> bool:
+    """Whether any layer is an LSTM."""
+    return any(isinstance(layer, FloatLstm) for layer in model.layers)
+
+
+def as_recurrent(model: FloatGraph) -> FloatGraph:
+    """An LSTM takes 16-bit data, so only the file's inputs and outputs keep their scales."""
+    if reasons := [
+        f"{layer.name} ({layer.function}): an int8 table cannot run beside an LSTM; "
+        "give the float model"
+        for layer in model.layers
+        if isinstance(layer, Lookup)
+    ]:
+        raise UnsupportedError(reasons)
+    ports = [port for port in (*model.inputs, *model.outputs) if port.dtype in ("int8", "uint8")]
+    return replace(
+        model,
+        outputs=tuple(map(without_batch, model.outputs)),
+        scales={port.tensor.name: model.scales[port.tensor.name] for port in ports},
+        exact=False,
+        format=RECURRENT.format,
+    )
+
+
+def without_batch(port: Port) -> Port:
+    """An LSTM's inputs and outputs have steps or layers first, and the batch before the units."""
+    rank = len(port.shape)
+    if rank < 3 or port.shape[-2] != 1 or port.shape[0] == 1:
+        return port
+    axes = tuple(min(axis, rank - 2) for axis in port.axes if axis != rank - 2)
+    return replace(port, shape=(*port.shape[:-2], port.shape[-1]), axes=axes)
+
+
+def scheme_for(model: FloatGraph, format: Format) -> Scheme:
+    """The scheme by which a model is quantized to a format."""
+    if not has_lstm(model):
+        return Scheme.of(format)
+    if format != RECURRENT.format:
+        reason = f"a model with an LSTM runs on 16-bit data, not {format.name}; leave out --format"
+        raise UnsupportedError([reason])
+    return RECURRENT
+
+
+def _covering(peak: float) -> Encoding:
+    """Q0.15, with as many integer bits as `peak` needs."""
+    return Encoding(ACTIVATED_GATE.scale * 2 ** math.ceil(math.log2(max(peak, 1))), 0, INT16)
+
+
+@dictated_encodings.register(FloatLstm)
+def _encodings(layer: FloatLstm, scaling: Scaling) -> Dictated:
+    """All of a model's LSTMs have the same, so that their states can be stacked in one tensor."""
+    started = [x for x in scaling.model.layers if isinstance(x, FloatLstm) and x.inputs[1:]]
+    hidden_peak, cell_peak = (
+        max((scaling.peak(x.inputs[place]) for x in started), default=0) for place in (1, 2)
+    )
+    for state, peak in (("hidden", hidden_peak), ("cell", cell_peak)):
+        if peak > CELL.reach:
+            reason = f"an initial {state} state reaches {peak:.3g}, and the limit is {CELL.reach:g}"
+            raise UnsupportedError([f"{layer.name}: {reason}"])
+    hidden = _covering(hidden_peak)
+    if layer not in started:
+        return Dictated(hidden)
+    cell = _covering(min(scaling.scheme.headroom * max(cell_peak, 1), CELL.reach))
+    whole = layer.inputs[2].is_constant or scaling.fixed(layer.inputs[2]) == CELL
+    return Dictated(hidden, {1: hidden, 2: CELL if whole else cell})
+
+
+@dictated_encodings.register(FinalCells)
+def _cells_encodings(layer: FinalCells, scaling: Scaling) -> Dictated:
+    return Dictated(CELL)
+
+
+@quantization_rule.register(FloatLstm)
+def _quantized(layer: FloatLstm, to: Lowering) -> Layer:
+    sequence, hidden = to.tensor(layer.inputs[0]), to.tensor(layer.output)
+    widths = sequence.shape[2], layer.weights.shape[1] // 4
+    scales = np.repeat([sequence.scale, hidden.scale], widths) / GATE.scale
+    zero_points = np.repeat([float(sequence.zero_point), 0], widths)
+    biases = layer.bias.astype(np.float64) / GATE.scale
+    directions = tuple(
+        recurrent.Direction(*shifted_rows(weights * scales, bias, zero_points), reverse)
+        for weights, bias, reverse in zip(layer.weights, biases, layer.reverses, strict=True)
+    )
+    return recurrent.Lstm(
+        **to.tensors_of(layer),
+        directions=directions,
+        cell_bits=CELL.format.bits,
+        hidden_bits=int(math.log2(hidden.scale / ACTIVATED_GATE.scale)),
+    )
+
+
+@quantization_rule.register(FinalCells)
+def _cells_quantized(layer: FinalCells, to: Lowering) -> Layer:
+    hidden, cells = to.tensor(layer.source), to.tensor(layer.output)
+    (maker,) = (x for x in to.made if isinstance(x, recurrent.Lstm) and x.output is hidden)
+    return recurrent.FinalCells(name=layer.name, inputs=maker.inputs, output=cells, lstm=maker)
 
 
 @float_form.register(FloatLstm)

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Format, Layer, Port
 
-from ..float_graph import Scale
+from ..quantization.encoding import Dictated
 
 Importer = TypeVar("Importer", bound=Callable[..., Any])
 
@@ -72,9 +72,9 @@ def finest_scale(layer: Layer, steps: Sequence[float], format: Format) -> float:
 
 
 @singledispatch
-def preset_scale(layer: Layer, step: float, format: Format) -> Scale | None:
-    """The output scale of an operator that needs no calibration, given its first input's."""
-    return None
+def dictated_encodings(layer: Layer, scaling: Any) -> Dictated:
+    """The encodings that an operator's arithmetic needs. The `Scaling` picks all the others."""
+    return Dictated()
 
 
 @singledispatch

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,15 +16,23 @@ from goldgate.golden.ops.softmax import (
     Softmax,
 )
 
-from ..float_graph import Scale
+from ..quantization.encoding import Dictated, Encoding
 from ..quantization.rules import softmax_output
 from ..refusal import Refusal, require
 from ..views import TensorView
-from .registry import float_form, onnx_import, preset_scale, tflite_export, tflite_import
+from .registry import (
+    dictated_encodings,
+    finest_scale,
+    float_form,
+    onnx_import,
+    tflite_export,
+    tflite_import,
+)
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.scaling import Scaling
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
 
@@ -38,12 +47,16 @@ def _log_float_form(layer: LogSoftmax, out: FloatWriter, x: str) -> str:
     return out.node("LogSoftmax", x, axis=1)
 
 
-@preset_scale.register(Softmax)
-@preset_scale.register(LogSoftmax)
-def _preset_scale(layer: Layer, step: float, format: Format) -> Scale:
+@dictated_encodings.register(Softmax)
+@dictated_encodings.register(LogSoftmax)
+def _encodings(layer: Layer, scaling: Scaling) -> Dictated:
     log = isinstance(layer, LogSoftmax)
-    output = softmax_output(format, "", layer.output.shape, log=log, step=step)
-    return output.scale, output.zero_point
+    return Dictated(Encoding.of(softmax_output(scaling.format, "", layer.output.shape, log=log)))
+
+
+@finest_scale.register(LogSoftmax)
+def _finest_scale(layer: LogSoftmax, steps: Sequence[float], format: Format) -> float:
+    return softmax_output(format, "", layer.output.shape, log=True, step=steps[0]).scale
 
 
 @onnx_import("Softmax", layer_type=Softmax)

@@ -28,6 +28,19 @@ class Statistics:
     channel_high: Reals = field(default_factory=lambda: np.full(1, -np.inf))
     counts: Reals = field(default_factory=lambda: np.zeros(_BINS))  # of the non-zero values
 
+    def observe(self, name: str, values: Reals) -> None:
+        """Widen the ranges to hold a batch of the tensor `name`."""
+        lows, highs = (end(values, axis=(0, 1, 2)).astype(float) for end in (np.min, np.max))
+        low, high = float(lows.min()), float(highs.max())
+        if not -_HUGE < low <= high < _HUGE:
+            raise InputError(
+                f"{name} is NaN or huge in the float model on the calibration samples; "
+                "check that they are scaled as the training data was"
+            )
+        self.channel_low = np.minimum(self.channel_low, lows)
+        self.channel_high = np.maximum(self.channel_high, highs)
+        self.low, self.high = min(self.low, low), max(self.high, high)
+
     @property
     def centres(self) -> Reals:
         return self.low + (np.arange(_BINS) + 0.5) * ((self.high - self.low) / _BINS)
@@ -38,17 +51,7 @@ def extents(graph: FloatRunner, inputs: Sequence[Reals]) -> dict[str, Statistics
     found: dict[str, Statistics] = {}
     for part in graph.parts(inputs):
         for name, values in part.items():
-            lows, highs = (end(values, axis=(0, 1, 2)).astype(float) for end in (np.min, np.max))
-            low, high = float(lows.min()), float(highs.max())
-            if not -_HUGE < low <= high < _HUGE:
-                raise InputError(
-                    f"{name} is NaN or huge in the float model on the calibration samples; "
-                    "check that they are scaled as the training data was"
-                )
-            known = found.setdefault(name, Statistics())
-            known.channel_low = np.minimum(known.channel_low, lows)
-            known.channel_high = np.maximum(known.channel_high, highs)
-            known.low, known.high = min(known.low, low), max(known.high, high)
+            found.setdefault(name, Statistics()).observe(name, values)
     return found
 
 

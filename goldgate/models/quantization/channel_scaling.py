@@ -18,11 +18,10 @@ from goldgate.golden.graph import Floats, Layer, Port, Tensor, Wide
 from ..float_graph import UNLIMITED, FloatGraph, Reals
 from ..ops.conv import FloatConv, channel_affine
 from ..ops.function import Formula
-from ..ops.lstm import FloatLstm
+from ..ops.lstm import FloatLstm, with_affine_sequence
 from ..simplify import with_affine_input
 from ..source_model import Samples, Source
 from .calibration import Range, Statistics, extents
-from .lstm_draft import input_weights, with_affine_sequence
 from .regions import Region, is_per_channel, regions_at_joins
 
 _HEADROOM = 1.5  # one channel's samples say less about its range than a whole tensor's do
@@ -124,7 +123,7 @@ def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) ->
     With `each_filter`, a filter's noise counts against its own signal and not the layer's.
     """
     if isinstance(sink, FloatLstm):
-        power = np.square(np.concatenate(input_weights(sink)), dtype=np.float64)[None]
+        power = np.square(np.concatenate(sink.input_weights), dtype=np.float64)[None]
         numbers = numbers[0, :1]
     elif isinstance(sink, FloatConv) and _is_dense(sink):
         power = np.square(sink.weights, dtype=np.float64).reshape(1, len(sink.weights), -1)

@@ -12,20 +12,23 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden import run_layer, verify
 from goldgate.golden.execute import Values
 from goldgate.golden.fixed_point import quantize, signed_bits
-from goldgate.golden.graph import Format, Graph, Layer, Tensor
-from goldgate.golden.layers import HostLayer
+from goldgate.golden.graph import INT8, Format, Graph, Layer, Port, Tensor
 from goldgate.golden.verifier import overflows
 
-from ..float_graph import Constant, FloatGraph, Reals, Scale
+from ..float_graph import Constant, FloatGraph, Reals
 from ..ops.registry import quantization_rule
+from .encoding import INDEX, Encoding, Scheme
 
 
 @dataclass
 class Lowering:
-    """With `means` and the inputs' `codes` on the same samples, biases are corrected."""
+    """Makes the integer graph of a float graph whose tensors have these `encodings`.
 
-    format: Format
-    scales: Mapping[str, Scale]
+    With `means` and the inputs' `codes` on the same samples, biases are corrected.
+    """
+
+    scheme: Scheme
+    encodings: Mapping[str, Encoding]
     means: Mapping[str, Reals] = field(default_factory=dict)  # of the float graph's tensors
     codes: Values = field(default_factory=dict)
     rounded: Mapping[Layer, Reals] = field(default_factory=dict)  # weights, for a Conv's own
@@ -34,11 +37,16 @@ class Lowering:
     made: list[Layer] = field(default_factory=list)  # a rule adds here what must run before it
     _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
 
-    def tensor(self, real: Tensor, format: Format | None = None) -> Tensor:
-        """The integer tensor for a float one. Its maker's rule may give it another format."""
+    @property
+    def format(self) -> Format:
+        """That of the weights, and of any tensor for which no operator dictates another."""
+        return self.scheme.format
+
+    def tensor(self, real: Tensor) -> Tensor:
+        """The integer tensor for a float one. A file gives no scale to a class index."""
         if real not in self._tensors:
-            scale, zero_point = self.scales.get(real.name, (1.0, 0))
-            data, format = None, format or self.format
+            scale, zero_point, format = self.encodings.get(real.name, INDEX)
+            data = None
             if isinstance(real, Constant):
                 self.require_fit(real.name, "constant", real.values)
                 data = quantize(real.values, scale, zero_point, format)
@@ -61,9 +69,8 @@ class Lowering:
                 )
 
     def graph(self, model: FloatGraph) -> Graph:
-        """Afterwards `codes` holds those of the outputs and of what the host layers read."""
-        kept = {port.tensor for port in model.outputs}
-        kept |= {t for x in model.layers if isinstance(x, HostLayer) for t in x.inputs}
+        """Afterwards `codes` holds those of the model's scores."""
+        kept = set(model.scores)
         last_use = {tensor: layer for layer in model.layers for tensor in layer.inputs}
         for layer in model.layers:
             self.made.append(quantization_rule(layer, self))
@@ -72,9 +79,14 @@ class Lowering:
                 for tensor in {t for t in layer.inputs if last_use[t] is layer} - kept:
                     self.codes.pop(tensor.name, None)
         inputs, outputs = (
-            tuple(replace(port, tensor=self.tensor(port.tensor)) for port in ports)
+            tuple(self._port(port, model) for port in ports)
             for ports in (model.inputs, model.outputs)
         )
         if reasons := self.reasons or overflows(self.made):
             raise UnsupportedError(reasons)
         return verify(Graph(inputs, outputs, tuple(self.made)))
+
+    def _port(self, port: Port, model: FloatGraph) -> Port:
+        tensor = self.tensor(port.tensor)
+        own_scale = None if tensor.format == INT8 else model.scales.get(tensor.name)
+        return replace(port, tensor=tensor, own_scale=own_scale)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goldgate.golden.fixed_point import dequantize, quantize
-from goldgate.golden.graph import INT8, Format, Graph, Layer
-from goldgate.golden.layers import HostLayer
+from goldgate.golden.graph import INT8, Graph, Layer
+from goldgate.golden.verifier import verify_wiring
 
 from ..float_graph import FloatGraph, Reals
 from ..onnx.float_runner import FloatRunner
 from ..ops.conv import FloatConv
 from ..sampling import affordable, spread
 from .calibration import Statistics, count_values
+from .encoding import Scheme
 from .lowering import Lowering
 from .scaling import Scaling
 from .weight_rounding import WeightRounding
@@ -27,13 +28,6 @@ _FEWEST_FOR_CORRECTION = 8  # with fewer, a mean error is mostly noise
 
 def calibration_count(model: FloatGraph) -> int:
     return affordable(model, _MOST_SAMPLES, 2e11, 32)
-
-
-def _scores(model: FloatGraph) -> list[str]:
-    """The last tensors that an engine computes."""
-    hosted = [layer for layer in model.layers if isinstance(layer, HostLayer)]
-    ends = [*(port.tensor for port in model.outputs), *(layer.inputs[0] for layer in hosted)]
-    return [t.name for t in ends if all(t is not layer.output for layer in hosted)]
 
 
 class _Attempt(NamedTuple):
@@ -56,7 +50,7 @@ class _Trials:
             if isinstance(layer, FloatConv) and layer.name not in scaling.copies
         }
         sums: dict[str, Any] = {layer.inputs[0].name: 0.0 for layer in roundings}
-        scores: dict[str, list[Reals]] = {name: [] for name in _scores(model)}
+        scores: dict[str, list[Reals]] = {tensor.name: [] for tensor in model.scores}
         for part in graph.parts(self._inputs):
             sums = {name: total + part[name].sum(axis=0) for name, total in sums.items()}
             for layer, rounding in roundings.items():
@@ -72,15 +66,17 @@ class _Trials:
         }
 
     def _attempt(self, *, searched: bool, corrected: bool) -> _Attempt:
-        model, scales = self._scaling.model, self._scaling.scales(searched=searched)
+        model, scales = self._scaling.model, self._scaling.encodings(searched=searched)
         codes = {
-            port.tensor.name: quantize(values, *scales[port.tensor.name], INT8)
+            port.tensor.name: quantize(values, *scales[port.tensor.name])
             for port, values in zip(model.inputs, self._inputs, strict=True)
         }
-        lowering = Lowering(INT8, scales, self._means if corrected else {}, codes, self._rounded)
+        lowering = Lowering(
+            self._scaling.scheme, scales, self._means if corrected else {}, codes, self._rounded
+        )
         graph = lowering.graph(model)
         error = sum(
-            np.square(dequantize(lowering.codes[name], *scales[name]) - wanted).sum()
+            np.square(dequantize(lowering.codes[name], *scales[name][:2]) - wanted).sum()
             / (np.square(wanted).sum() + 1e-30)
             for name, wanted in self._scores.items()
         )
@@ -95,9 +91,15 @@ class _Trials:
         return min(whole, self._attempt(searched=True, corrected=whole.corrected), key=error)
 
 
+def verified(model: FloatGraph) -> FloatGraph:
+    """The float graph itself. Raises `GraphError` if a pass has left it miswired."""
+    verify_wiring(model.inputs, model.outputs, model.layers)
+    return model
+
+
 def quantize_float_graph(
     model: FloatGraph,
-    format: Format,
+    scheme: Scheme,
     graph: FloatRunner,
     inputs: Sequence[Reals] | None,
     found: dict[str, Statistics],
@@ -107,10 +109,11 @@ def quantize_float_graph(
     `graph` gives every tensor. `inputs` are None if no scale depends on them, and `found` has
     the tensors' extents on them.
     """
-    scaling = Scaling(model, format, found)
-    if inputs is not None and format == INT8 and len(inputs[0]) >= _FEWEST_FOR_CORRECTION:
+    scaling = Scaling(verified(model), scheme, found)
+    verified(scaling.model)
+    if inputs is not None and scheme.format == INT8 and len(inputs[0]) >= _FEWEST_FOR_CORRECTION:
         count_values(graph, inputs, found)
         best = _Trials(scaling, graph, inputs).best()
         return best.graph, best.notes, scaling.trimmed
-    lowering = Lowering(format, scaling.scales(searched=False))
+    lowering = Lowering(scheme, scaling.encodings(searched=False))
     return lowering.graph(scaling.model), lowering.notes, scaling.trimmed

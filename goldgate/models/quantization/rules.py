@@ -6,12 +6,22 @@ For int8 these are TFLite Micro's formulas: float32 scales, combined in float64.
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from goldgate.golden.fixed_point import Rescale, double_rescale, quantize, single_rescale
-from goldgate.golden.graph import INT8, Format, Pair, Shape, Tensor
+from goldgate.golden.fixed_point import (
+    Rescale,
+    double_rescale,
+    quantize,
+    shift_rescale,
+    single_rescale,
+)
+from goldgate.golden.graph import INT8, INT16, Format, Integers, Pair, Shape, Tensor
 from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
 
-from ..float_graph import UNLIMITED, Limits
+from ..float_graph import UNLIMITED, Limits, Reals
+
+BIAS_FRACTION_BITS = 4  # that `shifted_rows` keeps below an output's step
+_LONGEST_SHIFT = 35
 
 
 def clamp(output: Tensor, limits: Limits = UNLIMITED) -> Pair:
@@ -23,6 +33,28 @@ def clamp(output: Tensor, limits: Limits = UNLIMITED) -> Pair:
 def rescale_by(format: Format, ratio: float) -> Rescale:
     """The multiplier and shift for a ratio of scales, rounded as the format's rescales are."""
     return double_rescale(ratio) if format.fraction_bits is None else single_rescale(ratio)
+
+
+def shifted_rows(
+    weights: Reals, bias: Reals, zero_points: ArrayLike
+) -> tuple[Integers, Integers, Rescale]:
+    """`weights @ (codes - zero_points) + bias` as int16 weights, and a shift for each row.
+
+    The arguments are in steps of the output. The bias that is returned is for raw codes.
+    """
+    with np.errstate(divide="ignore"):
+        for_weights = np.log2(INT16.highest / np.abs(weights).max(axis=1))
+        for_bias = INT16.accumulator_bits - 2 - np.log2(np.abs(bias))
+    shifts = np.minimum(np.floor(np.minimum(for_weights, for_bias)), _LONGEST_SHIFT)
+    codes = np.rint(weights * 2.0 ** shifts[:, None])
+    step = 2.0 ** np.maximum(shifts - BIAS_FRACTION_BITS, 0)
+    raw = np.rint((bias * 2.0**shifts - (codes * np.asarray(zero_points)).sum(axis=1)) / step)
+    return codes.astype(np.int16), as_int64(raw * step), shift_rescale(-shifts)
+
+
+def as_int64(values: Reals) -> Integers:
+    """The nearest integers. One that saturates is then refused, as its sums would overflow."""
+    return np.rint(values).clip(-(2.0**62), 2.0**62).astype(np.int64)
 
 
 def tensor_for_range(format: Format, name: str, shape: Shape, low: float, high: float) -> Tensor:

@@ -1,4 +1,4 @@
-"""Picks each tensor's scale. Tensors that a layer passes on unchanged form a group with one."""
+"""Picks each tensor's encoding. Tensors that a layer passes on unchanged form a group with one."""
 
 from __future__ import annotations
 
@@ -7,29 +7,41 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.golden.graph import INT8, Format, Layer, Tensor
-from goldgate.golden.layers import HostLayer
+from goldgate.golden.graph import INT8, Format, Layer, Port, Tensor
+from goldgate.golden.ops.movement import Move
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
-from ..float_graph import Constant, FloatGraph, Scale
+from ..float_graph import UNLIMITED, Constant, FloatGraph
 from ..onnx.float_runner import evaluate
-from ..ops.conv import channel_affine
+from ..ops.conv import FloatConv, channel_affine
 from ..ops.function import Formula, Function
-from ..ops.registry import Sharing, finest_scale, keeps_codes, preset_scale, scale_sharing, selects
+from ..ops.lstm import FloatLstm
+from ..ops.registry import (
+    Sharing,
+    dictated_encodings,
+    finest_scale,
+    keeps_codes,
+    scale_sharing,
+    selects,
+)
 from . import rules
 from .calibration import Range, Statistics, least_error_range
+from .centring import bounded_output, centred_input
+from .encoding import Encoding, Scheme
 
-_HEADROOM = 2.0  # for int16, where one bit costs little and a clipped value much
 _WORTH_SHARING = 0.5  # ratio of ranges, below which a joined input read elsewhere keeps its own
 
 
 class Scaling:
-    """`model` is the float graph with a rescaling layer wherever two groups meet."""
+    """`model` is the float graph with a rescaling layer wherever two encodings meet."""
 
-    def __init__(self, model: FloatGraph, format: Format, found: dict[str, Statistics]) -> None:
-        self.format = format
+    def __init__(self, model: FloatGraph, scheme: Scheme, found: dict[str, Statistics]) -> None:
+        self.model, self.scheme, self.format = model, scheme, scheme.format
         self.found = dict(found)
+        self.trimmed: set[str] = set()  # clipped only where no reader can tell
         self._leader = {tensor: tensor for tensor in model.tensors}
-        self._fixed = {t: model.scales[t.name] for t in model.tensors if t.name in model.scales}
+        self._fixed = _from_the_file(model, self.format)  # by the leader of a group, or a constant
+        self._dictated: set[Tensor] = set()  # by the layer that makes it
         self._readers = model.readers()
         self._makers = {layer.output: layer for layer in model.layers}
         self.copies: dict[str, str] = {}  # each new tensor, and the one that it repeats
@@ -39,7 +51,11 @@ class Scaling:
         self._groups: dict[Tensor, list[Tensor]] = defaultdict(list)
         for tensor in self.model.tensors:
             self._groups[self._group(tensor)].append(tensor)
-        self.trimmed: set[str] = set()  # clipped only where no reader can tell
+        # The largest scores decide the class, and the inputs are the user's own: never clip them.
+        self._unclipped = {
+            *(port.tensor for port in (*model.inputs, *model.outputs)),
+            *model.scores,
+        }
         self._ranges = {
             leader: self._range(members)
             for leader, members in self._groups.items()
@@ -51,21 +67,31 @@ class Scaling:
             tensor = self._leader[tensor]
         return tensor
 
+    def fixed(self, tensor: Tensor) -> Encoding | None:
+        """The encoding that the file or an earlier layer has settled for a tensor, if any."""
+        return self._fixed.get(tensor if isinstance(tensor, Constant) else self._group(tensor))
+
+    def peak(self, tensor: Tensor) -> float:
+        """The largest size that a tensor's values had in calibration."""
+        if isinstance(tensor, Constant):
+            return float(np.abs(tensor.values).max())
+        return max(-self.found[tensor.name].low, self.found[tensor.name].high)
+
     def _only_joined(self, tensor: Tensor) -> bool:
-        """Whether no layer but the one that joins it to others sees the tensor's codes."""
+        """Whether no layer but its one reader sees the tensor's codes."""
         maker = self._makers.get(tensor)
         sources = maker.inputs if maker and keeps_codes(maker) else ()
         alone = maker is not None and len(self._readers[tensor]) == 1
         return alone and all(isinstance(t, Constant) or self._only_joined(t) for t in sources)
 
     def _can_share(self, layer: Layer, source: Tensor) -> bool:
-        inner, outer = (self._fixed.get(self._group(t)) for t in (source, layer.output))
+        inner, outer = map(self.fixed, (source, layer.output))
         if outer and (inner or scale_sharing(layer) is Sharing.AVERAGES):
             return inner == outer
         if not _joins(layer) or self.format.fraction_bits is not None:
             return True
-        if inner:
-            return False
+        if inner:  # an int8 log-softmax has its scale only once its input has
+            return self.format != INT8 and all(self.fixed(t) == inner for t in layer.inputs)
         part, whole = (self.found[t.name] for t in (source, layer.output))
         narrower, wider = sorted(known.high - known.low for known in (part, whole))
         alike = narrower >= _WORTH_SHARING * wider
@@ -82,10 +108,36 @@ class Scaling:
             self.found[copy.name] = self.found[tensor.name]
         return copy
 
+    def _can_take(self, source: Tensor, encoding: Encoding, saturates: bool) -> bool:
+        """Whether no other reader loses by it if the tensor's whole group takes this encoding."""
+        if self.fixed(source):
+            return self.fixed(source) == encoding
+        members = (t for t in self._leader if self._group(t) is self._group(source))
+        fits = not saturates and all(self.peak(tensor) <= encoding.reach for tensor in members)
+        return fits or self._only_joined(source)
+
+    def _as_dictated(self, layer: Layer) -> list[Layer]:
+        dictated, inputs = dictated_encodings(layer, self), list(layer.inputs)
+        added: list[Layer] = []
+        for place, encoding in dictated.inputs.items():
+            source = inputs[place]
+            if isinstance(source, Constant):
+                self._fixed[source] = encoding
+                continue
+            if not self._can_take(source, encoding, dictated.saturates):
+                inputs[place] = self._copy(source)
+                added.append(_rescaler(inputs[place].name, source, inputs[place]))
+            self._fixed[self._group(inputs[place])] = encoding
+            if dictated.saturates:
+                self.trimmed.add(inputs[place].name)
+        if dictated.output and not self.fixed(layer.output):
+            self._fixed[layer.output] = dictated.output
+            self._dictated.add(layer.output)
+        return [*added, replace(layer, inputs=tuple(inputs))] if added else [layer]
+
     def _joined(self, layer: Layer) -> list[Layer]:
         if not keeps_codes(layer):
-            return [layer]
-        one, zero = np.ones(1), np.zeros(1)
+            return self._as_dictated(layer)
         added: list[Layer] = []
         inputs = list(layer.inputs)
         for place, source in enumerate(inputs):
@@ -95,13 +147,12 @@ class Scaling:
                 self._share(source, layer.output)
             elif _joins(layer):
                 inputs[place] = copy = self._copy(source)
-                added.append(channel_affine(copy.name, source, copy, one, zero))
+                added.append(_rescaler(copy.name, source, copy))
                 self._share(copy, layer.output)
             else:
                 copy = self._copy(layer.output)
                 self._share(copy, source)
-                rescaler = channel_affine(copy.name, copy, layer.output, one, zero)
-                return [replace(layer, output=copy), rescaler]
+                return [replace(layer, output=copy), _rescaler(copy.name, copy, layer.output)]
         return [*added, replace(layer, inputs=tuple(inputs))]
 
     def _needed(self, tensor: Tensor) -> Range | None:
@@ -110,8 +161,7 @@ class Scaling:
         if not readers:
             return None
         known = self.found[tensor.name]
-        headroom = 1.0 if self.format == INT8 else _HEADROOM
-        low, high = headroom * known.low, headroom * known.high
+        low, high = self.scheme.headroom * known.low, self.scheme.headroom * known.high
         if len(readers) > 1 or not isinstance(readers[0], Function | Formula):
             return low, high
         points = np.linspace(low, high, 4097)
@@ -130,45 +180,75 @@ class Scaling:
         self.trimmed |= {tensor.name for tensor in members if needed[tensor] is None}
         ranges = list(filter(None, needed.values())) or [(0.0, 0.0)]
         whole = min(low for low, _ in ranges), max(high for _, high in ranges)
-        # The largest scores decide the class, and the inputs are the user's own: never clip them.
-        ends = {port.tensor for port in (*self.model.inputs, *self.model.outputs)}
-        ends |= {t for x in self.model.layers if isinstance(x, HostLayer) for t in x.inputs}
         read = [self.found[tensor.name] for tensor in members if needed[tensor]]
-        return whole, [] if ends.intersection(members) else read
+        return whole, [] if self._unclipped.intersection(members) else read
 
-    def _finest(self, layer: Layer, scales: dict[Tensor, Scale]) -> float:
+    def _finest(self, layer: Layer, scales: dict[Tensor, Encoding]) -> float:
         steps = [
-            _constant_scale(tensor, self.format, self.model)[0]
+            self._of_constant(tensor).scale
             if isinstance(tensor, Constant)
-            else scales[self._group(tensor)][0]
+            else scales[self._group(tensor)].scale
             for tensor in layer.inputs
         ]
         return finest_scale(layer, steps, self.format)
 
-    def scales(self, *, searched: bool) -> dict[str, Scale]:
+    def _of_constant(self, constant: Constant) -> Encoding:
+        limits = float(constant.values.min()), float(constant.values.max())
+        own = Encoding.of(rules.tensor_for_range(self.format, "", constant.shape, *limits))
+        in_file = self.model.scales.get(constant.name)
+        return self.fixed(constant) or (Encoding(*in_file, INT8) if in_file else own)
+
+    def _has_one_origin(self, tensor: Tensor) -> bool:
+        """Whether calibration decides the tensor's group, and all its values come from it."""
+        leader = self._group(tensor)
+        makers = [self._makers.get(t) for t in self._groups[leader] if t is not tensor]
+        moved = all(isinstance(x, Move) and len(x.inputs) == 1 for x in makers)
+        return self.scheme.centred and leader in self._ranges and moved
+
+    def _needs_no_zero(self, tensor: Tensor) -> bool:
+        """Whether nothing in its group pads with zero or clips at it, so zero needs no code."""
+        return all(
+            isinstance(reader, Port | Move | FloatLstm | Softmax | LogSoftmax | ArgMax)
+            or (isinstance(reader, FloatConv) and not any(reader.window.padding))
+            for member in self._groups[self._group(tensor)]
+            for reader in self._readers[member]
+        )
+
+    def _after(self, layer: Layer, scales: dict[Tensor, Encoding]) -> Encoding:
+        """The encoding of a layer's output, now that those of its inputs are final."""
+        leader = self._group(layer.output)
+        own = scales[leader]
+        if isinstance(layer, FloatConv) and self._has_one_origin(layer.output):
+            source, wanted = (
+                scales[self._group(layer.source)],
+                max(map(abs, self._ranges[leader][0])),
+            )
+            free = layer.limits == UNLIMITED and self._needs_no_zero(layer.output)
+            return bounded_output(layer, source, wanted, self.scheme, may_centre=free)
+        adjustable = leader in self._ranges or layer.output in self._dictated
+        if adjustable and (finest := self._finest(layer, scales)) > own.scale:
+            return own._replace(scale=float(np.float32(finest)))
+        return own
+
+    def encodings(self, *, searched: bool) -> dict[str, Encoding]:
         """By tensor name. With `searched`, ranges are clipped where that lowers the error."""
         scales = dict(self._fixed)
         for leader in self._groups.keys() - scales.keys():
             whole, read = self._ranges.get(leader, ((0.0, 0.0), []))
             limits = least_error_range(read, whole) if searched and read else whole
             tensor = rules.tensor_for_range(self.format, "", leader.shape, *limits)
-            scales[leader] = tensor.scale, tensor.zero_point
+            scales[leader] = Encoding.of(tensor)
+        for tensor in (port.tensor for port in self.model.inputs):
+            if self._has_one_origin(tensor) and self._needs_no_zero(tensor):
+                scales[self._group(tensor)] = centred_input(self.found[tensor.name], self.scheme)
         for layer in self.model.layers:
-            leader = self._group(layer.output)
-            if (
-                leader in self._ranges
-                and (finest := self._finest(layer, scales)) > scales[leader][0]
-            ):
-                scales[leader] = float(np.float32(finest)), scales[leader][1]
+            scales[self._group(layer.output)] = self._after(layer, scales)
         named = {tensor.name: scales[self._group(tensor)] for tensor in self.model.tensors}
         for layer in self.model.layers:
             for tensor in layer.inputs:
                 if isinstance(tensor, Constant):
-                    own = _constant_scale(tensor, self.format, self.model)
+                    own = self._of_constant(tensor)
                     named[tensor.name] = named[layer.output.name] if keeps_codes(layer) else own
-            preset = preset_scale(layer, named[layer.inputs[0].name][0], self.format)
-            if preset and layer.output.name not in self.model.scales:
-                named[layer.output.name] = preset
         return named
 
 
@@ -176,7 +256,13 @@ def _joins(layer: Layer) -> bool:
     return len(layer.inputs) > 1
 
 
-def _constant_scale(constant: Constant, format: Format, model: FloatGraph) -> Scale:
-    limits = float(constant.values.min()), float(constant.values.max())
-    tensor = rules.tensor_for_range(format, "", constant.shape, *limits)
-    return model.scales.get(constant.name, (tensor.scale, tensor.zero_point))
+def _from_the_file(model: FloatGraph, format: Format) -> dict[Tensor, Encoding]:
+    """In a wider format than the file's 8 bits, only the inputs keep their range."""
+    tensors = model.tensors if format == INT8 else [port.tensor for port in model.inputs]
+    scales = {t: model.scales[t.name] for t in tensors if t.name in model.scales}
+    finer = 2 ** (format.bits - INT8.bits)
+    return {t: Encoding(scale / finer, zero * finer, format) for t, (scale, zero) in scales.items()}
+
+
+def _rescaler(name: str, source: Tensor, output: Tensor) -> Layer:
+    return channel_affine(name, source, output, np.ones(1), np.zeros(1))

@@ -14,7 +14,7 @@ from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import ArrayLike
 
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, Floats, Graph, Integers, Pair, Port, Shape, Tensor
+from goldgate.golden.graph import INT8, INT32, Floats, Graph, Integers, Pair, Port, Shape, Tensor
 from goldgate.golden.ports import to_sample_layout
 from goldgate.golden.windows import Window
 
@@ -253,6 +253,7 @@ class Exporter:
 
 def export_tflite(graph: Graph) -> bytes:
     """The file takes and gives the model's own types and layouts, except that argmax is int32."""
-    if graph.format != INT8:
-        raise InputError(f"a .tflite file holds int8, not {graph.format.name}; use --format int8")
+    if others := {tensor.format for tensor in graph.tensors} - {INT8, INT32}:
+        name = min(others, key=lambda format: format.bits).name
+        raise InputError(f"a .tflite file holds int8, not {name}; use --format int8")
     return write(Exporter(graph).file)

@@ -10,6 +10,7 @@ from goldgate.golden.fixed_point import Rescale, double_rescale
 from goldgate.golden.graph import INT8, INT16, Format, GraphError
 from goldgate.golden.windows import Window
 from tb.bench import SEED
+from tb.lstm.networks import Network as RecurrentNetwork
 from tb.lstm.networks import random_network
 from tb.networks import Network
 from tb.random_graphs import random_graph, seeds_of
@@ -37,6 +38,7 @@ LAYERS = {
     "add": lambda net, x: net.add(x, net.constant((1, 1, 2))),
     "multiply": lambda net, x: net.multiply(x, x),
     "lookup": Network.lookup,
+    "clip": Network.clip,
     "concat": lambda net, x: net.concat([x, x]),
     "slice": lambda net, x: net.slice(x, (1, 1, 0), (3, 3, 2)),
     "pad": lambda net, x: net.pad(x, (1, 0, 0), (0, 0, 0)),
@@ -95,7 +97,7 @@ def test_a_field_that_contradicts_its_layer(kind, changes, fault):
         golden.verify(alone(replace(made(kind), **changes)))
 
 
-@pytest.mark.parametrize("kind", ["max_pool", "concat", "pad", "reshape", "argmax"])
+@pytest.mark.parametrize("kind", ["max_pool", "clip", "concat", "pad", "reshape", "argmax"])
 def test_a_format_that_an_operator_cannot_give(kind):
     layer = made(kind)
     with pytest.raises(GraphError, match=r"format|int32"):
@@ -118,6 +120,25 @@ def test_a_tensor_that_contradicts_itself(changes, fault):
     inputs = layer.inputs[0], replace(layer.inputs[1], **changes)
     with pytest.raises(GraphError, match=fault):
         golden.verify(alone(replace(layer, inputs=inputs)))
+
+
+def test_a_recurrent_layer_that_contradicts_itself():
+    net = RecurrentNetwork(SEED)
+    net.cells(net.lstm(net.input(3, 2), 4, initial="input"))
+    lstm, cells = net.layers
+    (gates,), (sequence, hidden, cell) = lstm.directions, lstm.inputs
+    for layer, changes, fault in (
+        (lstm, {"inputs": (sequence, hidden)}, "both states"),
+        (lstm, {"inputs": (replace(sequence, format=INT8), hidden, cell)}, "int16 inputs"),
+        (lstm, {"inputs": (sequence, hidden, replace(cell, scale=0.3))}, "power of two"),
+        (lstm, {"directions": (gates, gates)}, "shapes that suit"),
+        (lstm, {"directions": (replace(gates, weights=gates.weights.T),)}, "weights of shape"),
+        (lstm, {"cell_bits": 99}, "possible widths"),
+        (cells, {"inputs": (sequence,)}, "inputs of its LSTM"),
+        (cells, {"output": replace(cells.output, format=INT16)}, "give int24"),
+    ):
+        with pytest.raises(GraphError, match=fault):
+            golden.verify(alone(replace(layer, **changes)))
 
 
 def test_faults_of_wiring():

@@ -9,11 +9,11 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
+from goldgate.engines import registry
 from goldgate.engines.lstm.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
-from goldgate.golden.graph import Tensor
 from goldgate.models import assess, quantize, read_model
-from goldgate.models.quantization.lstm_affine import quantize_affine
+from goldgate.runs.target import Target
 from tb.bench import SEED
 
 STEPS, FEATURES, UNITS, SAMPLES = 3, 2, 3, 6
@@ -217,8 +217,8 @@ def onnx_lstm(path, lstm, batch=1, extra=(), **attributes):
     """An LSTM node with `lstm`'s weights, written by hand in ONNX's gate order."""
 
     def reordered(name):
-        admit, keep, candidate, show = getattr(lstm, f"{name}_l0").detach().chunk(4)
-        return torch.cat([admit, show, keep, candidate])[None].numpy()
+        input_, forget, cell, output = getattr(lstm, f"{name}_l0").detach().chunk(4)
+        return torch.cat([input_, output, forget, cell])[None].numpy()
 
     arrays = {
         "W": reordered("weight_ih"),
@@ -279,25 +279,111 @@ def test_a_transpose_with_an_impossible_axis_is_refused(axis, tmp_path):
         read_model(path)
 
 
+def quantized(model, x=None):
+    x = samples(STEPS, FEATURES) if x is None else x
+    return quantize(read_model(model.eval(), [x.shape[1:]]), [x])
+
+
+def refusals(graph, name="lstm"):
+    engine = registry.hardware(name)
+    return engine.refusals(graph, engine.configure(format=graph.input_format))
+
+
 @pytest.mark.filterwarnings("error")
-def test_a_bias_at_the_end_of_float32_is_refused():
-    weights, bias = np.ones((1, 1), "f4"), np.full(1, 3e38, "f4")
-    with pytest.raises(UnsupportedError, match=r"biases up to 3e\+38"):
-        quantize_affine("head", weights, bias, [(Tensor("x", (1, 1, 1), 1e-4), 1)], 1e-3)
+@pytest.mark.parametrize("name", ["bias_ih_l0", "weight_ih_l0"])
+def test_a_parameter_beyond_the_engines_range_is_refused(name):
+    model = made("last step")
+    with torch.no_grad():
+        getattr(model.lstm, name)[0] = 1e30
+    (reason,) = refusals(quantized(model).graph)
+    assert "too large for its inputs' range" in reason
 
 
-def test_other_layers_are_refused_by_name_and_at_once():
-    model = Model(lambda head, y, h, c: head(y.mean(1)), linear(UNITS, nn.GELU()))
-    with pytest.raises(UnsupportedError, match=r"(?s)\(Mean\).*\(Gelu\)"):
-        read_model(model, [(STEPS, FEATURES)])
+class Along(nn.Sequential):
+    """Layers that take channels first, on a sequence that has steps first."""
+
+    def forward(self, x):
+        return super().forward(x.transpose(1, 2)).transpose(1, 2)
+
+
+BEYOND_THE_ENGINE = {
+    "a convolution before": (
+        lambda: Model(
+            last,
+            linear(),
+            before=Along(
+                nn.Conv1d(FEATURES, 5, 3, padding=1),
+                nn.ReLU(),
+                nn.MaxPool1d(2),
+                nn.Conv1d(5, FEATURES, 2),
+            ),
+        ),
+        ["no convolution", "no such MaxPool", "no convolution"],
+    ),
+    "a mean over time": (
+        lambda: Model(lambda head, y, h, c: head(y.mean(1)), nn.Sequential(nn.GELU(), linear())),
+        ["no such Mean", "no such gelu table"],
+    ),
+    "a residual sum": (
+        lambda: Model(lambda head, y, h, c: y + head(y), nn.Linear(UNITS, UNITS)),
+        ["no such Add"],
+    ),
+    "a clip": (lambda: Model(last, linear(UNITS, nn.Hardtanh(0, 0.1))), ["no other clip"]),
+    "a head on the cells": (
+        lambda: Model(lambda head, y, h, c: head(c[0]), linear()),
+        ["never on a cell state"],
+    ),
+    "attention weights": (
+        lambda: Model(lambda head, y, h, c: (head(y).softmax(1) * y).sum(1), nn.Linear(UNITS, 1)),
+        ["no such Softmax", "no such Multiply", "no such Mean"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BEYOND_THE_ENGINE)
+def test_other_layers_run_in_the_golden_model_and_only_the_engines_refuse_them(name):
+    torch.manual_seed(SEED)
+    make, causes = BEYOND_THE_ENGINE[name]
+    model, x = make(), 3 + samples(8, FEATURES)
+    result = quantized(model, x)
+    np.testing.assert_allclose(*result.run_golden([x]), *reference(model, x), atol=BOUND)
+    names, reasons = {layer.name for layer in result.graph.layers}, refusals(result.graph)
+    for reason, cause in zip(reasons, causes, strict=True):
+        assert cause in reason and reason.partition(": ")[0] in names
+    for engine in ("array", "stream"):
+        assert any("no Lstm" in reason for reason in refusals(result.graph, engine))
+    with pytest.raises(UnsupportedError) as refused:
+        Target.choose(result.graph, result.encode([x]))
+    assert {f"lstm engine: {reason}" for reason in reasons} <= set(refused.value.reasons)
+
+
+def test_a_join_of_unlike_values_rescales_them_and_a_last_function_goes_to_the_host():
+    torch.manual_seed(SEED)
+    head = nn.Linear(UNITS, 2)
+    nn.init.uniform_(head.weight, 5, 9)
+    model = Model(lambda head, y, h, c: torch.cat([head(h[0]), h[0]], 1).abs(), head).eval()
+    x = samples(STEPS, FEATURES)
+    graph = assert_close(read_model(model, [x.shape[1:]]), [x], reference(model, x)).graph
+    assert [layer.kind for layer in ENGINE.partition(graph).on_host] == ["Lookup"]
+
+
+def test_each_tensor_has_its_own_format():
+    graph = quantized(Model(lambda head, y, h, c: (y[:, -1].argmax(1), h, c))).graph
+    formats = [port.tensor.format.name for port in (*graph.inputs, *graph.outputs)]
+    assert formats == ["int16", "int32", "int16", "int24"]
+
+
+def test_what_no_quantizer_or_engine_can_take_is_refused():
     with pytest.raises(UnsupportedError, match="GRU"):
         read_model(nn.GRU(FEATURES, UNITS, batch_first=True), [(STEPS, FEATURES)])
-
-
-def test_another_format_or_too_large_a_state_is_refused():
     x = samples(STEPS, FEATURES)
     with pytest.raises(UnsupportedError, match="16-bit data, not int8"):
         quantize(read_model(made("last step"), [x.shape[1:]]), [x], "int8")
-    model = Model(last, linear(), state=tuple(torch.full((2, 1, 1, UNITS), 9.0)))
-    with pytest.raises(UnsupportedError, match="initial hidden state reaches 9"):
-        quantize(read_model(model, [x.shape[1:]]), [x])
+
+    def starting_at(value):
+        return quantized(Model(last, linear(), state=tuple(torch.full((2, 1, 1, UNITS), value))))
+
+    (reason,) = refusals(starting_at(9.0).graph)
+    assert "initial hidden state is beyond 8" in reason
+    with pytest.raises(UnsupportedError, match="state reaches 300"):
+        starting_at(300.0)

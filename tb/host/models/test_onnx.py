@@ -297,7 +297,7 @@ def test_a_branch_on_a_size_is_settled(tmp_path):
     sketch.add("If", is_one, **branches)
     assert [kinds(load(sketch.save(tmp_path), [(4, n)])) for n in (1, 2)] == [
         ["Lookup"],
-        ["MaxPool"],
+        ["Clip"],
     ]
 
 

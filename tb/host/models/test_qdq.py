@@ -6,7 +6,7 @@ import pytest
 from onnx import TensorProto
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden import layers
+from goldgate.golden.ops.convolution import Conv
 from goldgate.models import quantize, read_model
 from goldgate.models.source_check import compare
 from tb.bench import SEED
@@ -258,5 +258,5 @@ def test_stored_weights_keep_their_codes_through_a_transpose_and_a_negative_gain
     x = s.add("Gemm", rounded(s, s.input(1, 3), *SOURCE), weights, alpha=-2.0)
     rounded(s, x, 0.2, np.int8(0))
     (layer,) = quantize(read_model(s.save(tmp_path))).graph.layers
-    assert isinstance(layer, layers.Conv) and np.array_equal(layer.weights.reshape(5, 3), -codes)
+    assert isinstance(layer, Conv) and np.array_equal(layer.weights.reshape(5, 3), -codes)
     np.testing.assert_allclose(layer.weight_scales, 2 * scales, rtol=1e-6)

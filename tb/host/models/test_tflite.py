@@ -21,6 +21,7 @@ from goldgate.models.ops.conv import integer_conv
 from goldgate.models.ops.multiply import integer_multiply
 from goldgate.models.quantization import rules
 from goldgate.models.tflite.export import export_tflite
+from goldgate.runs.target import Target
 from tb.bench import SEED, count
 from tb.host.models.oracle import Micro, assert_export_matches, assert_import_matches
 from tb.host.models.tflite_cases import CONVERTED, FLOAT_ONLY, INT8_ONLY
@@ -243,11 +244,13 @@ def test_other_integer_types_are_refused(dtype, scale, tmp_path):
         load(tmp_path, sketch.content())
 
 
-def test_a_softmax_in_the_middle_is_refused(tmp_path):
+def test_a_softmax_in_the_middle_is_refused_only_by_the_engines(tmp_path):
     net = Network()
     graph = net.graph(net.dense(net.softmax(net.input((1, 1, 4))), 2))
-    with pytest.raises(UnsupportedError, match=r"softmax_0 .* must be the last layer"):
-        load(tmp_path, export_tflite(graph))
+    imported, codes = load(tmp_path, export_tflite(graph)).graph, random_codes(graph, 8)
+    assert np.array_equal(*golden.run(imported, codes).values(), *golden.run(graph, codes).values())
+    with pytest.raises(UnsupportedError, match=r"softmax_0: the array has no Softmax.*last layers"):
+        Target.choose(imported, codes)
 
 
 def test_an_int8_file_needs_no_heavy_library(tmp_path):

@@ -1,0 +1,61 @@
+"""How a tensor's codes stand for real values, and the scheme by which the quantizer picks that."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from goldgate.golden import activation
+from goldgate.golden.graph import INT8, INT16, INT32, Format, Tensor
+
+
+class Encoding(NamedTuple):
+    """A code `q` of `format` stands for `scale * (q - zero_point)`."""
+
+    scale: float
+    zero_point: int
+    format: Format
+
+    @classmethod
+    def of(cls, tensor: Tensor) -> Encoding:
+        """That of an integer tensor."""
+        return cls(tensor.scale, tensor.zero_point, tensor.format)
+
+    @property
+    def reach(self) -> float:
+        """The real distance from the middle of the codes to either end."""
+        return self.scale * -self.format.lowest
+
+
+INDEX = Encoding(1.0, 0, INT32)
+GATE = Encoding(2.0**-activation.INPUT_FRACTION_BITS, 0, INT16)  # before a sigmoid or a tanh
+ACTIVATED_GATE = Encoding(2.0**-activation.OUTPUT_FRACTION_BITS, 0, INT16)
+
+
+@dataclass(frozen=True)
+class Dictated:
+    """The encodings that an operator's arithmetic leaves no choice about."""
+
+    output: Encoding | None = None
+    inputs: Mapping[int, Encoding] = field(default_factory=dict)  # by position
+    saturates: bool = False  # the operator is flat beyond the range of those inputs
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The choices that hold wherever no operator dictates an encoding."""
+
+    format: Format
+    headroom: float = 1.0  # how many times its calibrated range a tensor can hold
+    centred: bool = False  # a wide tensor has a zero point if its values stay far from zero
+    like_gates: bool = False  # weighted layers, sigmoid and tanh compute as an LSTM's gates do
+
+    @classmethod
+    def of(cls, format: Format) -> Scheme:
+        """The usual one. In a wide format one bit costs little, and a clipped value much."""
+        return cls(format, 1.0 if format == INT8 else 2.0)
+
+
+# One datapath can then run an LSTM and the layers around it. Signals drift further than pictures.
+RECURRENT = Scheme(INT16, headroom=4.0, centred=True, like_gates=True)
