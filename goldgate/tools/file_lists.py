@@ -19,7 +19,7 @@ PathName = str | os.PathLike[str]
 PathNames = PathName | Iterable[PathName]
 Defines = Mapping[str, object] | Iterable[str] | None
 
-_LIST_SUFFIXES = (".f", ".F", ".flist", ".vc")
+_LIST_SUFFIXES = (".f", ".flist", ".vc")
 _LIST_COMMENT = re.compile(r"(?<!\S)(//|#).*|(?<!\S)/\*[\s\S]*?\*/")
 _LIST_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
 _OPTIONS_WITH_A_VALUE = (
@@ -95,7 +95,7 @@ def is_source(name: object) -> bool:
     """Whether this is the name of a Verilog file or of a list of them."""
     return (
         isinstance(name, str | os.PathLike)
-        and Path(name).suffix in SOURCE_SUFFIXES + _LIST_SUFFIXES
+        and Path(name).suffix.lower() in SOURCE_SUFFIXES + _LIST_SUFFIXES
     )
 
 
@@ -122,7 +122,7 @@ def _matches(pattern: Path) -> list[Path]:
 
 def _add(found: Sources, name: Path, lists: tuple[Path, ...], optional: bool = False) -> None:
     """`lists` are the .f files that led here."""
-    if name.is_file() and name.suffix in _LIST_SUFFIXES:
+    if name.is_file() and name.suffix.lower() in _LIST_SUFFIXES:
         _add_list(found, name, lists)
     elif name.is_file():
         if name not in found.named and name not in found.optional:

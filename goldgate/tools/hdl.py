@@ -292,7 +292,7 @@ def _parsable(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
-def _tokens(text: str, version: str = "v1800_2017") -> list[tuple[str, str, int]]:
+def _tokens(text: str, version: str = "v1800_2017") -> Iterator[tuple[str, str, int]]:
     """The kind, text and offset of each token, before preprocessing."""
     import pyslang
 
@@ -301,10 +301,8 @@ def _tokens(text: str, version: str = "v1800_2017") -> list[tuple[str, str, int]
     options.languageVersion, options.maxErrors = getattr(pyslang.LanguageVersion, version), 2**31
     buffer = manager.assignText(_parsable(text))
     lexer = pyslang.parsing.Lexer(buffer, memory, diagnostics, manager, options)
-    found = []
     while (kind := (token := lexer.lex()).kind.name) != "EndOfFile":
-        found.append((kind, token.rawText, token.location.offset))
-    return found
+        yield kind, token.rawText, token.location.offset
 
 
 def _outline(text: str) -> Outline:
