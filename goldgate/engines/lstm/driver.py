@@ -21,7 +21,7 @@ _ERRORS = {
 }
 
 
-class Driver:
+class LstmDriver:
     """Making one checks that the hardware suits the program, and stores its weights in memory."""
 
     def __init__(self, bus: Bus, program: Program) -> None:
@@ -168,4 +168,4 @@ class Driver:
         return bus.read(registers.CYCLES.address)
 
 
-DRIVER = Driver  # the runner on a board finds it by this name
+DRIVER = LstmDriver  # the runner on a board finds it by this name

@@ -13,7 +13,7 @@ from goldgate.tools.sources import Design
 from ..bus import Bus
 from ..engine import Config, Deployment, Engine, Estimate
 from .compiler import compile_graph
-from .driver import Driver
+from .driver import LstmDriver
 from .firmware import firmware
 from .lowering import runs
 from .program import Pass, Program
@@ -61,8 +61,8 @@ class LstmEngine(Engine[Program]):
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         return 64 * config["BANKS"]
 
-    def driver(self, bus: Bus, program: Program) -> Driver:
-        return Driver(bus, program)
+    def driver(self, bus: Bus, program: Program) -> LstmDriver:
+        return LstmDriver(bus, program)
 
     def deploy(
         self,
