@@ -18,11 +18,13 @@ from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose,
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 from goldgate.golden.windows import Window
+from goldgate.models.float_graph import UNLIMITED
 from goldgate.models.ops.add import integer_add
 from goldgate.models.ops.conv import integer_conv
 from goldgate.models.ops.mean import integer_mean
 from goldgate.models.ops.multiply import integer_multiply
-from goldgate.models.quantization import rules
+from goldgate.models.ops.softmax import softmax_output
+from goldgate.models.quantization.integer_constants import clamp, tensor_for_range
 
 PROBES = 4
 
@@ -82,7 +84,7 @@ class Network:
         low = self.rng.choice([0.0, -1.0]) if self.extremes else -self.rng.random()
         size = self.rng.uniform(2, 8)
         name = self._name(kind)
-        tensor = rules.tensor_for_range(self.format, name, shape, low * size, (low + 1) * size)
+        tensor = tensor_for_range(self.format, name, shape, low * size, (low + 1) * size)
         count = PROBES if kind == "input" else 1
         self._probes[name] = _codes(self.rng, self.format, (count, *shape), self.extremes)
         return tensor
@@ -102,7 +104,7 @@ class Network:
     def _covering(self, kind, values, relu=False):
         """A little narrower than `values`, so that some of them saturate."""
         low, high = 0.0 if relu else 0.9 * values.min(), 0.9 * max(values.max(), 1e-2)
-        return rules.tensor_for_range(self.format, self._name(kind), values.shape[1:], low, high)
+        return tensor_for_range(self.format, self._name(kind), values.shape[1:], low, high)
 
     def _append(self, layer):
         self.layers.append(layer)
@@ -123,7 +125,7 @@ class Network:
 
     @staticmethod
     def _limits(relu):
-        return (0, np.inf) if relu else rules.UNLIMITED
+        return (0, np.inf) if relu else UNLIMITED
 
     def conv(
         self, x, channels, kernel=3, stride=1, padding="same", dilation=1, groups=1, relu=False
@@ -169,8 +171,8 @@ class Network:
     def _pool(self, layer_type, x, kernel, stride, padding, dilation, relu):
         window = self._window(x, kernel, stride or kernel, padding, dilation)
         shape = (*window.positions(*x.shape[:2]), x.shape[2])
-        clamp = rules.clamp(x, self._limits(relu))
-        return self._same_scale(layer_type, [x], shape, window=window, clamp=clamp)
+        codes = clamp(x, self._limits(relu))
+        return self._same_scale(layer_type, [x], shape, window=window, clamp=codes)
 
     def max_pool(self, x, kernel=2, stride=None, padding="valid", dilation=1, relu=False):
         return self._pool(MaxPool, x, kernel, stride, padding, dilation, relu)
@@ -179,7 +181,7 @@ class Network:
         return self._pool(AveragePool, x, kernel, stride, padding, 1, relu)
 
     def clip(self, x, limits=(0, np.inf)):
-        return self._same_scale(Clip, [x], x.shape, clamp=rules.clamp(x, limits))
+        return self._same_scale(Clip, [x], x.shape, clamp=clamp(x, limits))
 
     def mean(self, x, axes=(0, 1)):
         values = self._real(x).mean(axis=tuple(1 + axis for axis in axes), keepdims=True)
@@ -245,7 +247,7 @@ class Network:
         return self._same_scale(Transpose, [x], [x.shape[a] for a in axes], axes=tuple(axes))
 
     def softmax(self, x, log=False):
-        output = rules.softmax_output(self.format, self._name("softmax"), x.shape, log=log)
+        output = softmax_output(self.format, self._name("softmax"), x.shape, log=log)
         layer_type = LogSoftmax if log else Softmax
         return self._append(layer_type(name=output.name, inputs=(x,), output=output))
 

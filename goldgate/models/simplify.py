@@ -290,6 +290,7 @@ def _reshapes_into_ports(model: FloatGraph) -> FloatGraph:
     for port in model.inputs:
         reader, *others = links.readers[port.tensor] or [port]
         plain = isinstance(reader, Reshape) and links.alike(reader) and not others
+        plain &= port.channel_scaling is None  # which is in the layout of the port's tensor
         if plain and isinstance(reader, Layer) and reader.output not in ends:
             absorbed.append(reader)
             port = replace(port, tensor=reader.output)

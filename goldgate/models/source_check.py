@@ -20,7 +20,7 @@ from goldgate.golden.graph import INT8, Graph, Integers, Layer, Port, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Lookup
 from goldgate.golden.ops.softmax import ArgMax
-from goldgate.golden.ports import to_tensor_layout
+from goldgate.golden.ports import channels_scaled, channels_unscaled, to_tensor_layout
 
 from .float_graph import Constant, FloatGraph, Reals
 from .ops.conv import FloatConv
@@ -82,7 +82,7 @@ def _real_output(model: FloatGraph, port: Port, values: NDArray[Any], count: int
         raise InputError(f"output {port.name!r} does not have the shape that the model states")
     values = to_tensor_layout(port, values)
     if port.dtype not in ("int8", "uint8"):
-        return values
+        return channels_scaled(port, values)
     scale, zero_point = model.scales[port.tensor.name]
     return dequantize(values, scale, zero_point + _UINT8_OFFSET * (port.dtype == "uint8"))
 
@@ -255,7 +255,7 @@ def _compare(
     for start in range(0, len(samples[0]), step):
         some = [values[start : start + step] for values in samples]
         known = _known(model, framework.run(some), len(some[0]))
-        outputs.append([known[port.tensor.name] for port in model.outputs])
+        outputs.append([channels_unscaled(port, known[port.tensor.name]) for port in model.outputs])
         if framework.steps is None:
             continue
         if source.has_float and not comparison.difference:

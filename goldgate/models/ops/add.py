@@ -10,7 +10,7 @@ from goldgate.golden.graph import INT8, Format, Layer, Tensor
 from goldgate.golden.ops.elementwise import Add
 
 from ..float_graph import UNLIMITED, Limited, Limits
-from ..quantization.rules import clamp, rescale_by
+from ..quantization.integer_constants import clamp, rescale_by
 from ..views import TensorView
 from .registry import (
     finest_scale,

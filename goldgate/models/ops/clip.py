@@ -13,7 +13,7 @@ from goldgate.golden.ops import elementwise
 
 from ..float_graph import Limited, Limits
 from ..graph_builder import GraphBuilder
-from ..quantization.rules import clamp
+from ..quantization.integer_constants import clamp
 from ..refusal import require
 from ..views import TensorView
 from .lookup import tflite_table

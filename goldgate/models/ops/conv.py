@@ -18,7 +18,7 @@ from goldgate.golden.windows import Window, taps
 
 from ..float_graph import UNLIMITED, Limited, Limits, Reals
 from ..graph_builder import GraphBuilder, check_size
-from ..quantization.rules import as_int64, clamp, shifted_rows
+from ..quantization.integer_constants import as_int64, clamp, shifted_rows
 from ..refusal import finite, require
 from ..views import TensorView, in_order, interleaved, separated
 from .registry import (
@@ -85,6 +85,18 @@ class Filters(NamedTuple):
         return self._replace(weights=weights)
 
 
+def _with_room_for(bias: Reals, stored: StoredWeights, input_scale: float) -> StoredWeights:
+    """The same weights, shifted left as far as int8 allows if the bias falls between sums' steps.
+
+    With 4-bit weights and a float bias, those steps are so coarse that outputs would differ.
+    """
+    steps = bias / (input_scale * stored.scales)
+    if np.abs(steps - np.rint(steps)).max() < 0.01:
+        return stored
+    shift = (INT8.highest // max(int(np.abs(stored.codes).max()), 1)).bit_length() - 1
+    return StoredWeights(stored.codes << shift, stored.scales / 2**shift)
+
+
 def add_conv(
     builder: GraphBuilder, source: Tensor, window: Window, filters: Filters, limits: Limits
 ) -> Tensor:
@@ -99,6 +111,8 @@ def add_conv(
     stored = None
     if scales is not None:
         stored, weights = StoredWeights(weights, scales, bias_codes), (weights.T * scales).T
+        if bias_codes is None and source.name in builder.scales:
+            stored = _with_room_for(bias, stored, builder.scales[source.name][0])
     return builder.add(
         FloatConv,
         [source],

@@ -17,7 +17,7 @@ from goldgate.golden.ops.elementwise import Lookup
 from ..float_graph import FloatGraph, Reals
 from ..graph_builder import GraphBuilder, Operand
 from ..quantization.encoding import ACTIVATED_GATE, GATE, RECURRENT, Dictated, Encoding, Scheme
-from ..quantization.rules import shifted_rows
+from ..quantization.integer_constants import shifted_rows
 from ..refusal import Refusal, finite, require
 from ..views import TensorView
 from .concat import concat

@@ -14,7 +14,7 @@ from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
-from ..quantization.rules import clamp
+from ..quantization.integer_constants import clamp
 from ..views import TensorView
 from .conv import window_sums
 from .multiply import scaled

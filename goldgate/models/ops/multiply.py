@@ -14,7 +14,7 @@ from goldgate.golden.ops.elementwise import Multiply
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
-from ..quantization.rules import clamp, rescale_by
+from ..quantization.integer_constants import clamp, rescale_by
 from ..refusal import require
 from ..views import TensorView
 from .registry import (

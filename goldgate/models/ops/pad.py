@@ -13,7 +13,7 @@ from goldgate.golden.graph import Layer
 from goldgate.golden.ops.movement import Pad
 
 from ..graph_builder import GraphBuilder, check_size
-from ..quantization.rules import clamp
+from ..quantization.integer_constants import clamp
 from ..refusal import require
 from ..views import TensorView, shape_in
 from .registry import (

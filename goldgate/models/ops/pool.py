@@ -15,7 +15,7 @@ from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
-from ..quantization.rules import clamp
+from ..quantization.integer_constants import clamp
 from ..refusal import Refusal, require
 from ..views import TensorView
 from .concat import concat

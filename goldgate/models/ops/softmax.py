@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from goldgate.golden.graph import INT8, Format, Layer, Tensor
+from goldgate.golden.graph import INT8, Format, Layer, Shape, Tensor
 from goldgate.golden.ops.softmax import (
     LOG_SCALE,
     SCALE_TOLERANCE,
@@ -17,7 +17,7 @@ from goldgate.golden.ops.softmax import (
 )
 
 from ..quantization.encoding import Dictated, Encoding
-from ..quantization.rules import softmax_output
+from ..quantization.integer_constants import tensor_for_range
 from ..refusal import Refusal, require
 from ..views import TensorView
 from .registry import (
@@ -35,6 +35,18 @@ if TYPE_CHECKING:
     from ..quantization.scaling import Scaling
     from ..tflite.export import Exporter
     from ..tflite.node import TfliteNode
+
+
+def softmax_output(
+    format: Format, name: str, shape: Shape, *, log: bool, step: float = 0.0
+) -> Tensor:
+    """`step` is the scale of the scores, which a log-softmax keeps if they spread far."""
+    if format == INT8 and log:
+        fixed, zero_point = LOG_SCALE
+        return Tensor(name, shape, step if step > WIDE_LOG_STEP else fixed, zero_point)
+    if format == INT8:
+        return Tensor(name, shape, 1 / 256, -128)
+    return tensor_for_range(format, name, shape, 0, 64 if log else 1)
 
 
 @float_form.register(Softmax)

@@ -158,7 +158,8 @@ def assess(
         own = {tensor.name: tensor for tensor in _named_tensors(model.graph).values()}
         tensors = [own[output.tensor.name] for output in outputs]
         traced = golden.run(model.graph, codes, tensors)
-        found = [dequantize(traced[t.name], t.scale, t.zero_point) for t in tensors]
+        rounded = {t.name: dequantize(traced[t.name], t.scale, t.zero_point) for t in tensors}
+        found = _joined(outputs, [rounded])
         wanted = list(found)
     for place, output in enumerate(outputs):
         if reference is not None and output.tensor is output.port.tensor:

@@ -24,10 +24,10 @@ from ..ops.registry import (
     scale_sharing,
     selects,
 )
-from . import rules
 from .calibration import Range, Statistics, least_error_range
 from .centring import bounded_output, centred_input
 from .encoding import Encoding, Scheme
+from .integer_constants import tensor_for_range
 
 _WORTH_SHARING = 0.5  # ratio of ranges, below which a joined input read elsewhere keeps its own
 
@@ -194,7 +194,7 @@ class Scaling:
 
     def _of_constant(self, constant: Constant) -> Encoding:
         limits = float(constant.values.min()), float(constant.values.max())
-        own = Encoding.of(rules.tensor_for_range(self.format, "", constant.shape, *limits))
+        own = Encoding.of(tensor_for_range(self.format, "", constant.shape, *limits))
         in_file = self.model.scales.get(constant.name)
         return self.fixed(constant) or (Encoding(*in_file, INT8) if in_file else own)
 
@@ -236,7 +236,7 @@ class Scaling:
         for leader in self._groups.keys() - scales.keys():
             whole, read = self._ranges.get(leader, ((0.0, 0.0), []))
             limits = least_error_range(read, whole) if searched and read else whole
-            tensor = rules.tensor_for_range(self.format, "", leader.shape, *limits)
+            tensor = tensor_for_range(self.format, "", leader.shape, *limits)
             scales[leader] = Encoding.of(tensor)
         for tensor in (port.tensor for port in self.model.inputs):
             if self._has_one_origin(tensor) and self._needs_no_zero(tensor):

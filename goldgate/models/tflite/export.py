@@ -19,7 +19,7 @@ from goldgate.golden.ports import to_sample_layout
 from goldgate.golden.windows import Window
 
 from ..ops.registry import tflite_export
-from ..quantization import rules
+from ..quantization.integer_constants import clamp
 from .file import ACTIVATIONS, File, FileOperator, FileTensor, write
 
 _MOST_JOINED = 10  # inputs of TFLite Micro's CONCATENATION
@@ -171,21 +171,21 @@ class Exporter:
             x = self.argmax(scores)
         return self._reshaped(x, (1, *port.shape))
 
-    def clamped(self, x: int, clamp: Pair) -> int:
+    def clamped(self, x: int, codes: Pair) -> int:
         """`x`, kept between two codes."""
-        for kind, code, end in zip(("MAXIMUM", "MINIMUM"), clamp, (-128, 127), strict=True):
+        for kind, code, end in zip(("MAXIMUM", "MINIMUM"), codes, (-128, 127), strict=True):
             if code != end:
                 x = self.operator(kind, [x, self.codes([code], self.like(x))], self.shape(x))
         return x
 
     def fused(
-        self, kind: str, inputs: Sequence[int], output: Tensor, clamp: Pair, **options: Any
+        self, kind: str, inputs: Sequence[int], output: Tensor, codes: Pair, **options: Any
     ) -> int:
         """An operator with its clamp as a fused activation, or after it if none is the same."""
-        known = [rules.clamp(output, limits) for limits in ACTIVATIONS]
-        code = known.index(clamp) if clamp in known else 0
+        known = [clamp(output, limits) for limits in ACTIVATIONS]
+        code = known.index(codes) if codes in known else 0
         x = self.operator(kind, inputs, output, FusedActivationFunction=code, **options)
-        return x if clamp in known else self.clamped(x, clamp)
+        return x if codes in known else self.clamped(x, codes)
 
     def padded(self, x: int, pads: Sequence[Sequence[int]], value: int) -> int:
         """`x` with the code `value` before and after each axis."""

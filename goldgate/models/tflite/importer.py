@@ -16,6 +16,7 @@ from ..views import TensorView
 from .file import File, FileOperator, FileTensor
 from .node import TfliteNode, checked_scale
 from .patterns import with_runs_joined
+from .port_scaling import split_port_scaling, with_scalings
 
 # Their other inputs only compute a shape, which the file states anyway.
 _SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "TILE", "BROADCAST_TO")
@@ -116,7 +117,7 @@ def _apply(node: TfliteNode) -> None:
 def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
     """`origins` are keyed by the tensors' numbers in the file."""
     batch = batch_of(file)
-    file = with_runs_joined(_for_one_sample(file, batch))
+    file, at_inputs, at_outputs = split_port_scaling(with_runs_joined(_for_one_sample(file, batch)))
     builder = GraphBuilder()
     views: dict[int, TensorView] = {}
     names = [file.tensors[index].name for index in file.inputs]
@@ -147,4 +148,9 @@ def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
             require(index in views, "no supported operator computes it from the inputs")
             builder.output(name, views[index].reshaped(_sample_shape(tensor.shape)), tensor.dtype)
     builder.origins = {str(index): view for index, view in views.items()}
-    return builder.finish(exact=exact)
+    model = builder.finish(exact=exact)
+    inputs, outputs = (
+        with_scalings(model.inputs, at_inputs),
+        with_scalings(model.outputs, at_outputs),
+    )
+    return replace(model, inputs=inputs, outputs=outputs)

@@ -205,6 +205,19 @@ def test_a_clip_on_codes_becomes_the_clamp_of_the_layer_before(tmp_path):
     assert layer.clamp == (-128, -113) and off.max() <= 1 and off.mean() < 0.01
 
 
+def test_a_float_bias_beside_four_bit_weights_is_not_rounded_coarsely(tmp_path):
+    def four_bits(x):
+        codes = s.add("QuantizeLinear", x, 0.25, np.int8(0))
+        clipped = s.add("Clip", codes, np.int8(-8), np.int8(7))
+        return s.add("DequantizeLinear", clipped, 0.25, np.int8(0))
+
+    s = Sketch(19)
+    weights = four_bits(s.random(16, 4, 1, 1))
+    four_bits(s.add("Conv", four_bits(s.input(*SHAPE)), weights, s.random(16)))
+    _, off = steps_off(s, tmp_path, 0.25)
+    assert off.max() <= 1 and off.mean() < 0.03
+
+
 @pytest.mark.parametrize("kind", ["Add", "Mul", "Abs", "Neg"])
 def test_arithmetic_on_codes_is_refused(kind, tmp_path):
     s = Sketch(19)

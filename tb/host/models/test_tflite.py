@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import goldgate
 from goldgate import golden
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden import tables
@@ -19,10 +20,11 @@ from goldgate.models import quantize, read_model
 from goldgate.models.ops.add import integer_add
 from goldgate.models.ops.conv import integer_conv
 from goldgate.models.ops.multiply import integer_multiply
-from goldgate.models.quantization import rules
+from goldgate.models.ops.softmax import softmax_output
 from goldgate.models.tflite.export import export_tflite
 from goldgate.runs.target import Target
 from tb.bench import SEED, count
+from tb.host.models import onnx_files
 from tb.host.models.oracle import Micro, assert_export_matches, assert_import_matches
 from tb.host.models.tflite_cases import CONVERTED, FLOAT_ONLY, INT8_ONLY
 from tb.host.models.tflite_files import UNIT_STRIDE, Sketch, load
@@ -80,7 +82,7 @@ def test_softmax_equals_tflite_micro(log):
     for _ in range(count(60)):
         shape = (1, 200, int(rng.choice([1, 2, 10, 100])))
         source = Tensor("x", shape, float(np.float32(2 ** rng.uniform(-9, 2))), 5)
-        output = rules.softmax_output(INT8, "y", shape, log=log)
+        output = softmax_output(INT8, "y", shape, log=log)
         layer = (LogSoftmax if log else Softmax)(name="y", inputs=(source,), output=output)
         assert_export_matches(
             graph_of(layer), [rng.integers(-128, 128, (1, *shape), np.int8)], 1 << 18
@@ -93,7 +95,7 @@ def test_a_log_softmax_of_wide_scores_reaches_below_minus_16_and_comes_back(tmp_
         shape = (int(rng.choice([1, 3])), 50, int(rng.choice([1, 2, 10, 100])))
         step = float(np.float32(2 ** rng.uniform(-3.9, 7)))
         source = Tensor("x", shape, step, int(rng.integers(-128, 128)))
-        output = rules.softmax_output(INT8, "y", shape, log=True, step=step)
+        output = softmax_output(INT8, "y", shape, log=True, step=step)
         graph = graph_of(LogSoftmax(name="y", inputs=(source,), output=output))
         codes = rng.integers(-128, 128, (1, *shape), np.int8)
         content = assert_export_matches(graph, [codes], 1 << 19)
@@ -218,6 +220,25 @@ def test_a_file_made_for_a_batch_runs_one_sample_at_a_time(tmp_path):
     samples = model.source.random_samples(3)
     micro.invoke(samples[0])
     assert np.array_equal(model.run_golden(samples)[0], micro.output())
+
+
+@pytest.mark.parametrize("shape", [(3,), (3, 4, 5)])
+def test_an_export_with_a_scale_for_each_channel_comes_back_exactly(shape, tmp_path):
+    units = np.float32([1e-3, 1, 1e3]).reshape(3, *[1] * len(shape[1:]))
+    sketch = onnx_files.Sketch()
+    weights = sketch.random(3, 3).reshape(3, *units.shape) / units * units[::-1, None]
+    options = {} if shape[1:] else {"transB": 1}
+    sketch.add("Conv" if shape[1:] else "Gemm", sketch.input(1, *shape), weights, **options)
+    source = read_model(sketch.save(tmp_path))
+    samples = [(source.random_samples(64)[0] + 5) * units]
+    first = quantize(source, samples)
+    assert first.graph.inputs[0].channel_scaling and first.graph.outputs[0].channel_scaling
+    (path := tmp_path / "model.tflite").write_bytes(export_tflite(first.graph))
+    again = quantize(read_model(path))
+    assert again.source.float_graph.exact and len(again.graph.layers) == 1
+    assert np.array_equal(again.run_golden(samples)[0], first.run_golden(samples)[0])
+    result = goldgate.compile(path, calibrate=samples[0], out=tmp_path / "board")
+    assert result.report["faithful"] and "TFLite Micro" in result.verdicts["import"]
 
 
 def unsupported_file():

@@ -16,7 +16,6 @@ from goldgate.golden.fixed_point import (
     single_rescale,
 )
 from goldgate.golden.graph import INT8, INT16, Format, Integers, Pair, Shape, Tensor
-from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
 
 from ..float_graph import UNLIMITED, Limits, Reals
 
@@ -70,15 +69,3 @@ def tensor_for_range(format: Format, name: str, shape: Shape, low: float, high: 
         )
     scale = float(np.float32((high - low) / 255))
     return Tensor(name, shape, scale, round(-128 - low / scale))
-
-
-def softmax_output(
-    format: Format, name: str, shape: Shape, *, log: bool, step: float = 0.0
-) -> Tensor:
-    """`step` is the scale of the scores, which a log-softmax keeps if they spread far."""
-    if format == INT8 and log:
-        fixed, zero_point = LOG_SCALE
-        return Tensor(name, shape, step if step > WIDE_LOG_STEP else fixed, zero_point)
-    if format == INT8:
-        return Tensor(name, shape, 1 / 256, -128)
-    return tensor_for_range(format, name, shape, 0, 64 if log else 1)
