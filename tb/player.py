@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goldgate.verify import pack
 from tb.bench import count, start
-from tb.ports import drive, pack, tick
+from tb.ports import drive, tick
 
 
 class Masked(NamedTuple):

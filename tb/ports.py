@@ -11,19 +11,6 @@ from tb.bench import count, pauses, start
 bounded_test = cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us")
 
 
-def pack(lanes, bits):
-    """Lane 0 is lowest. Each is cut to `bits`."""
-    lanes = np.array(lanes, object).flat  # NumPy's own types cannot hold every 64-bit lane
-    return sum(int(lane) % 2**bits << index * bits for index, lane in enumerate(lanes))
-
-
-def unpack(signal, bits, lanes):
-    """The first `lanes`, signed. The others may be X."""
-    text = str(signal.value)
-    word, half = int(text[len(text) - bits * lanes :], 2), 1 << bits - 1
-    return [((word >> lane * bits) + half) % (2 * half) - half for lane in range(lanes)]
-
-
 def codes(generator, bits, shape):
     """Signed numbers, a third of them at one end of their range."""
     half = 1 << bits - 1

@@ -16,7 +16,7 @@ from .faithfulness import add_faithfulness
 from .prepare import Options, Prepared, prepare
 
 if TYPE_CHECKING:
-    from .prepare import ModelSource
+    from goldgate.runs.loading import ModelSource
 
 
 def compile(

@@ -15,7 +15,7 @@ from goldgate.runs.target import Target
 from .prepare import Options, prepare
 
 if TYPE_CHECKING:
-    from .prepare import ModelSource
+    from goldgate.runs.loading import ModelSource
 
 
 def estimate(

@@ -23,7 +23,7 @@ from goldgate.report.verdicts import Finding, add_findings, snr_floor
 
 from .accuracy import top1_agreement
 from .open_bundle import Opened
-from .prepare import Prepared
+from .prepare import Prepared, prepare_loaded
 
 MOST_SAMPLES = 256
 _MOST_MACS, _FEWEST_SAMPLES = 1e10, 2  # a large model is judged on fewer
@@ -132,7 +132,7 @@ def _trials(measured: _Measured, failed: bool) -> Iterator[tuple[str, Prepared]]
         options = {**options, "params": params}
         steps.append("leave out --param INPUT_RANGE")
         with suppress(InputError):
-            yield steps[0], loaded.prepare(options)
+            yield steps[0], prepare_loaded(loaded, options)
     if source.quantized:
         return
     starts = [(steps, loaded)]
@@ -141,12 +141,12 @@ def _trials(measured: _Measured, failed: bool) -> Iterator[tuple[str, Prepared]]
         starts.append((recalibrated, replace(loaded, calibration=None)))
         if source.needs_calibration(prepared.model.graph.input_format):
             with suppress(InputError):
-                yield " and ".join(recalibrated), starts[-1][1].prepare(options)
+                yield " and ".join(recalibrated), prepare_loaded(starts[-1][1], options)
     for format in _wider_formats(measured, failed):
         for steps, start in starts[: 1 + (failed and format.fraction_bits is None)]:
             with suppress(InputError):
                 advice = " and ".join([*steps, f"use --format {format.name}"])
-                yield advice, start.prepare({**options, "format": format.name})
+                yield advice, prepare_loaded(start, {**options, "format": format.name})
 
 
 def _best_remedy(measured: _Measured, agreement: Agreement, floor: float) -> _Remedy | None:

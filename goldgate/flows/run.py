@@ -23,7 +23,7 @@ from .open_bundle import Opened, open_bundle
 from .prepare import Options, Prepared, prepare
 
 if TYPE_CHECKING:
-    from .prepare import ModelSource
+    from goldgate.runs.loading import ModelSource
 
 
 def run(

@@ -17,7 +17,7 @@ from .prepare import Options
 from .run import run
 
 if TYPE_CHECKING:
-    from .prepare import ModelSource
+    from goldgate.runs.loading import ModelSource
 
 PLOT_FILE = "sweep.png"
 _WIDEST_WORD = 32

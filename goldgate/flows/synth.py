@@ -25,7 +25,7 @@ from goldgate.tools.user_design import check_parameters, read_design
 from .prepare import Options, prepare
 
 if TYPE_CHECKING:
-    from .prepare import ModelSource
+    from goldgate.runs.loading import ModelSource
 
 
 def synth(

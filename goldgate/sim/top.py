@@ -49,6 +49,7 @@ class Top:
             for name in self.signals
             if (direction := ports.get(name) or ports.get(f"vhdl:{name.lower()}"))
         }
+        self.period_ns = 10.0  # of the first clock, which counts the cycles
         self.named_channels: list[Channel] = []  # those that a test gave in `ports=`
         self._channels: dict[bool, list[Channel]] = {}
         self.use()

@@ -12,21 +12,30 @@ if TYPE_CHECKING:
 
     from .buses import axi_bus
     from .handshakes import HandshakeMonitor, receive, send, until
+    from .references import Reference, reference
     from .startup import rng, settings, start
+    from .tensor_scoreboard import Scoreboard
+    from .words import pack, unpack, write_memh
 
 __all__ = [
     "HandshakeMonitor",
     "ProtocolError",
+    "Reference",
+    "Scoreboard",
     "axi_bus",
+    "pack",
     "pauses",
     "receive",
+    "reference",
     "rng",
     "send",
     "settings",
     "stall",
     "start",
+    "unpack",
     "until",
     "watch_ports",
+    "write_memh",
 ]
 
 _MODULES = {
@@ -35,6 +44,9 @@ _MODULES = {
     "goldgate.verify.buses": ("axi_bus",),
     "goldgate.verify.handshakes": ("HandshakeMonitor", "receive", "send", "until"),
     "goldgate.verify.startup": ("rng", "settings", "start"),
+    "goldgate.verify.references": ("Reference", "reference"),
+    "goldgate.verify.tensor_scoreboard": ("Scoreboard",),
+    "goldgate.verify.words": ("pack", "unpack", "write_memh"),
 }
 
 

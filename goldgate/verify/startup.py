@@ -52,6 +52,7 @@ async def start(
     top.use(clk, rst, active_low, domains)
     _check_choice(top, clk, rst)
     periods = _periods(top, period_ns)
+    top.period_ns = periods[top.clocks[0]]
     for clock, period in periods.items():
         _log.info("Clock %s, with a period of %g ns", clock, period)
     _log.info("Reset %s", describe_resets(top.resets) or "none")

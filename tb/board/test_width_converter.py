@@ -4,8 +4,8 @@ import random
 
 import cocotb
 
+from goldgate.verify import pack
 from tb.player import chance, follow
-from tb.ports import pack
 
 PARTS = 3
 

@@ -5,8 +5,8 @@ import random
 import cocotb
 
 from goldgate.engines.registers import reader_registers as registers
+from goldgate.verify import pack
 from tb.player import Masked, chance, follow
-from tb.ports import pack
 from tb.register_file import RegisterFile, any_write
 
 PARAMETERS = {"STAGES": 2, "LOAD_W": 80, "FIRST_SOURCE": "2'd2", "SIGNATURE": 0x1234_5678}

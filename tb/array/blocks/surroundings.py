@@ -9,8 +9,8 @@ from goldgate.engines.array.assembler import encode
 from goldgate.engines.array.geometry import WORD_BYTES, Geometry
 from goldgate.engines.registers import array_isa as isa
 from goldgate.golden.graph import INT8, INT16
+from goldgate.verify import pack
 from tb.bench import settings
-from tb.ports import pack
 
 MEMORY_LATENCY = 4
 READER_LATENCY = 8

@@ -5,9 +5,10 @@ import random
 import numpy as np
 import pytest
 
+from goldgate.verify import pack
 from tb.bench import count, rng, settings
 from tb.player import Timeline
-from tb.ports import bounded_test, codes, pack
+from tb.ports import bounded_test, codes
 
 TO_SUMS, TO_TOTALS, PASS_SPACING = 2, 3, 4
 

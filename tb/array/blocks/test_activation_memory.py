@@ -5,10 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from goldgate.verify import pack
 from tb.array.blocks.surroundings import LOCAL_BITS, MEMORY_LATENCY
 from tb.bench import count, rng, settings
 from tb.player import Timeline
-from tb.ports import bounded_test, codes, pack
+from tb.ports import bounded_test, codes
 
 
 @bounded_test

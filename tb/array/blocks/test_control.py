@@ -6,8 +6,8 @@ import cocotb
 
 from goldgate.engines.registers import array_registers as registers
 from goldgate.engines.registers.array_registers import CONTROL, Fault
+from goldgate.verify import pack
 from tb.player import chance, follow
-from tb.ports import pack
 from tb.register_file import RegisterFile, any_write, near_miss, write, written
 
 SIZES = {"ROWS": 8, "COLS": 4, "DATA_W": 16, "PIXELS": 2}

@@ -12,10 +12,11 @@ from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.windows import Window
+from goldgate.verify import pack
 from tb.array.blocks.surroundings import GRID_LATENCY, geometry, number_format
 from tb.bench import count, rng, settings
 from tb.player import Timeline
-from tb.ports import bounded_test, codes, pack
+from tb.ports import bounded_test, codes
 
 
 def golden_sums(vectors, weights):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSource
 
-from goldgate.verify import HandshakeMonitor
+from goldgate.verify import HandshakeMonitor, unpack
 from tb.array.blocks.surroundings import LOCAL_BITS, random_rows
 from tb.bench import count, rng, settings, stall
-from tb.ports import begin, bounded_test, tick, unpack, willing
+from tb.ports import begin, bounded_test, tick, willing
 
 
 def frame(rows):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from goldgate.golden.windows import Window, padded
+from goldgate.verify import pack
 from tb.array.blocks.surroundings import (
     COORDINATE_BITS,
     LOCAL_BITS,
@@ -14,7 +15,7 @@ from tb.array.blocks.surroundings import (
 )
 from tb.bench import count, rng, settings
 from tb.player import Timeline
-from tb.ports import bounded_test, codes, pack
+from tb.ports import bounded_test, codes
 
 TO_DATA = READER_LATENCY - 1
 TO_READ = TO_DATA - MEMORY_LATENCY

@@ -8,9 +8,10 @@ import cocotb
 from goldgate.engines.array.assembler import HEADER_BITS
 from goldgate.engines.array.instructions import UNITS
 from goldgate.engines.registers.array_isa import HEADER, Opcode
+from goldgate.verify import pack
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields
 from tb.bench import count
-from tb.ports import begin, bounded_test, pack, reset, tick, willing
+from tb.ports import begin, bounded_test, reset, tick, willing
 
 
 def instruction(opcode, following=0, present=None):

@@ -9,11 +9,12 @@ import pytest
 
 from goldgate.engines.array.lowering import table_entries
 from goldgate.golden.tables import interpolated
+from goldgate.verify import pack
 from tb.array.blocks.surroundings import geometry, number_format
 from tb.bench import SEED, count, rng
 from tb.networks import Network
 from tb.player import Timeline
-from tb.ports import bounded_test, codes, pack
+from tb.ports import bounded_test, codes
 
 LATENCY = {8: 2, 16: 5}
 

@@ -11,10 +11,10 @@ from cocotb.triggers import ClockCycles, FallingEdge
 from goldgate.engines.array.geometry import CHAIN, WORD_BYTES
 from goldgate.engines.array.instructions import Instruction
 from goldgate.engines.registers.array_isa import MATRIX, Opcode
-from goldgate.verify import send
+from goldgate.verify import pack, send
 from tb.array.blocks.surroundings import COUNT_BITS, READER_LATENCY, random_fields, words
 from tb.bench import count, settings
-from tb.ports import begin, bounded_test, pack, tick, willing
+from tb.ports import begin, bounded_test, tick, willing
 
 # The assembler refuses loops that reach too far.
 ONE_STEP = {name: 0 for name in MATRIX.fields if name.endswith(("_start", "_last"))}

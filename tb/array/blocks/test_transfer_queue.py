@@ -7,10 +7,10 @@ import numpy as np
 
 from goldgate.engines.array.instructions import Instruction
 from goldgate.engines.registers.array_isa import TRANSFER, Opcode, Region
-from goldgate.verify import HandshakeMonitor, send
+from goldgate.verify import HandshakeMonitor, pack, send
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields, words
 from tb.bench import count
-from tb.ports import begin, bounded_test, pack, tick, willing
+from tb.ports import begin, bounded_test, tick, willing
 
 PASSED_ON = ["row_bytes", "rows", "stride", "local_address"]
 

@@ -19,7 +19,7 @@ from goldgate.engines.array.views import CHANNELS, Box, View
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.ops.convolution import Conv
-from goldgate.verify import send, until
+from goldgate.verify import pack, send, unpack, until
 from tb.array.blocks.surroundings import (
     COUNT_BITS,
     LOCAL_BITS,
@@ -30,7 +30,7 @@ from tb.array.blocks.surroundings import (
 )
 from tb.bench import count, rng
 from tb.networks import Network, random_codes
-from tb.ports import begin, bounded_test, codes, pack, reset, tick, unpack, willing
+from tb.ports import begin, bounded_test, codes, reset, tick, willing
 
 HELD_CYCLES = 40
 

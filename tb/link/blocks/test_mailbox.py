@@ -4,8 +4,8 @@ import random
 
 import cocotb
 
+from goldgate.verify import pack
 from tb.player import chance, follow, handshake
-from tb.ports import pack
 
 QUIET = {"ram_enable": 0, "ram_strobes": 0, "m_axis_tvalid": 0, "s_axis_tready": 0, "mismatch": 0}
 INBOX = 1024

@@ -7,8 +7,8 @@ import cocotb
 import numpy as np
 
 from goldgate.engines.registers.lstm_registers import JOB, SIZES, Feedback, InitialState
+from goldgate.verify import pack
 from tb.player import chance, follow, signed, struct
-from tb.ports import pack
 
 BANKS = 2
 FIFO_CYCLES = 4  # a prediction never comes sooner after its window

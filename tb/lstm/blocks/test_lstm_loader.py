@@ -4,8 +4,8 @@ import random
 
 import cocotb
 
+from goldgate.verify import pack
 from tb.player import Masked, follow, handshake
-from tb.ports import pack
 
 LINE_BEATS, DEPTH = 6, 3
 QUIET = {"write_settings": 0, "write_line": 0}

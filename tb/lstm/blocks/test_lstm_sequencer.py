@@ -7,8 +7,8 @@ from itertools import product
 import cocotb
 
 from goldgate.engines.registers.lstm_registers import JOB, STAGE_STORAGE, STAGE_WINDOW
+from goldgate.verify import pack
 from tb.player import chance, follow, struct
-from tb.ports import pack
 
 BANKS, CREDITS, LSTM = 3, 2, 0
 FLAGS = ("fresh", "loads_state", "gives_result", "feeds_back", "ends_set", "in_last_set")

@@ -7,9 +7,9 @@ import cocotb
 import numpy as np
 
 from goldgate.golden import mlp
+from goldgate.verify import pack
 from tb.mlp.blocks.package import BACKWARD, FORWARD, GRADIENT
 from tb.player import chance, follow, signed, struct
-from tb.ports import pack
 
 QUIET = {"sums_valid": 0, "gradients_valid": 0, "busy": 0}
 

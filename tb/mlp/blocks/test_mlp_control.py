@@ -6,9 +6,9 @@ from collections import Counter
 import cocotb
 
 from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, Operation
+from goldgate.verify import pack
 from tb.mlp.blocks.package import BACKWARD, FORWARD, LAYER_BITS
 from tb.player import Masked, chance, follow, handshake
-from tb.ports import pack
 
 QUIET = {"s_ready": 0, "start": 0, "illegal": 0, "m_valid": 0}
 

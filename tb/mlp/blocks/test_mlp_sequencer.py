@@ -6,9 +6,9 @@ from itertools import pairwise, product
 
 import cocotb
 
+from goldgate.verify import pack
 from tb.mlp.blocks.package import BACKWARD, FORWARD, GRADIENT, LAYER_BITS, layer_word
 from tb.player import chance, follow, struct
-from tb.ports import pack
 
 NO_ISSUE = struct((0, 1), (None, 6))
 

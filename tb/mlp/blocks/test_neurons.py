@@ -8,8 +8,8 @@ import cocotb
 import numpy as np
 
 from goldgate.golden import activation, mlp
+from goldgate.verify import pack
 from tb.player import chance, follow
-from tb.ports import pack
 
 QUIET = {"fetch": 0, "values_valid": 0, "deltas_valid": 0, "busy": 0}
 

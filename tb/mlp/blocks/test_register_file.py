@@ -5,8 +5,8 @@ import random
 import cocotb
 
 from goldgate.engines.registers import mlp_registers as registers
+from goldgate.verify import pack
 from tb.player import chance, follow
-from tb.ports import pack
 from tb.register_file import RegisterFile, any_write, written
 
 GEOMETRY = 0x0B0C09

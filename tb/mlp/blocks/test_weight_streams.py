@@ -7,9 +7,9 @@ from itertools import product
 import cocotb
 
 from goldgate.golden import mlp
+from goldgate.verify import pack
 from tb.mlp.blocks.package import LAYER_BITS, layer_word
 from tb.player import chance, follow, signed
-from tb.ports import pack
 
 
 def network():

@@ -4,8 +4,8 @@ import random
 
 import cocotb
 
+from goldgate.verify import pack
 from tb.player import chance, follow
-from tb.ports import pack
 
 BEATS, LANES, ELEMENT_W, DATA_W = 3, 2, 6, 4
 LOWEST, HIGHEST = -5, 6
