@@ -30,6 +30,8 @@ UNLIMITED: Limits = (-inf, inf)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Constant(Tensor):
+    """An input of a layer that is the same for every sample."""
+
     values: Reals
 
     @property
@@ -46,6 +48,8 @@ class Limited(Layer):
 
 @dataclass(frozen=True, eq=False)
 class FloatGraph:
+    """Layers in an order in which they can run, and what the model's file says about them."""
+
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     layers: tuple[Layer, ...]

@@ -13,7 +13,7 @@ from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
 from .float_graph import UNLIMITED, Constant, FloatGraph, Limited, Limits, Reals
 from .ops.add import FloatAdd
-from .ops.clip import Clip
+from .ops.clip import FloatClip
 from .ops.conv import FloatConv, StoredWeights, channel_affine
 from .ops.function import Formula, Function
 from .ops.multiply import FloatMultiply
@@ -22,7 +22,7 @@ from .ops.pool import FloatPool
 from .ops.registry import selects
 
 Edit = dict[Layer, list[Layer]]  # each layer that goes, and those that take its place
-_POINTWISE = (Function, Formula, Clip, FloatAdd, FloatMultiply)
+_POINTWISE = (Function, Formula, FloatClip, FloatAdd, FloatMultiply)
 
 
 class _Links:
@@ -97,7 +97,7 @@ def _upsamples_as_one(layer: Layer, links: _Links) -> Edit | None:
 
 
 def _clip_into_maker(layer: Layer, links: _Links) -> Edit | None:
-    if not (isinstance(layer, Clip) and links.alike(layer)):
+    if not (isinstance(layer, FloatClip) and links.alike(layer)):
         return None
     maker = links.private_maker(layer.inputs[0])
     if maker is None:
@@ -285,13 +285,13 @@ def _rewritten(model: FloatGraph, *rules: Callable[[Layer, _Links], Edit | None]
 
 def _reshapes_into_ports(model: FloatGraph) -> FloatGraph:
     links = _Links(model)
-    ends = {port.tensor for port in model.outputs}
+    results = {port.tensor for port in model.outputs}
     inputs, absorbed = [], []
     for port in model.inputs:
         reader, *others = links.readers[port.tensor] or [port]
         plain = isinstance(reader, Reshape) and links.alike(reader) and not others
         plain &= port.channel_scaling is None  # which is in the layout of the port's tensor
-        if plain and isinstance(reader, Layer) and reader.output not in ends:
+        if plain and isinstance(reader, Layer) and reader.output not in results:
             absorbed.append(reader)
             port = replace(port, tensor=reader.output)
         inputs.append(port)

@@ -25,7 +25,7 @@ from ..ops.registry import ONNX_IMPORTS
 from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
 from ..source_model import Results, Samples, run_in_batches
-from .session import OPSET, RuntimeFailure, Session, model_of
+from .session import OPSET, OnnxSession, RuntimeFailure, model_of
 
 OLDEST_OPSET = 7
 _INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8")
@@ -46,7 +46,7 @@ def newest_opset() -> int:
     identity = [onnx.helper.make_node("Identity", ["x"], ["y"])]
     for opset in range(onnx.defs.onnx_opset_version(), OPSET, -1):
         with suppress(RuntimeFailure):
-            Session(model_of(identity, {"x": [1]}, ["y"], opset=opset))
+            OnnxSession(model_of(identity, {"x": [1]}, ["y"], opset=opset))
             return opset
     return OPSET
 
@@ -151,12 +151,12 @@ def _sizes(value: onnx.ValueInfoProto) -> list[int | None]:
     return [dim.dim_value if dim.dim_value > 0 else None for dim in dims]
 
 
-def _with_free_sizes(model: onnx.ModelProto) -> Session:
+def _with_free_sizes(model: onnx.ModelProto) -> OnnxSession:
     """Before opset 22, the sizes inferred after a ceil_mode pool are not those computed."""
     for value in model.graph.input:
         for dim in value.type.tensor_type.shape.dim:
             dim.Clear()
-    return Session(model)
+    return OnnxSession(model)
 
 
 class Probe:
@@ -319,13 +319,13 @@ class Probe:
             if len(taken.output) != len(branch.output):
                 raise RuntimeFailure(f"the {side} of {self.name_of(branch)} has the wrong outputs")
             self.model.graph.initializer.extend(taken.initializer)
-            ends = [
+            joins = [
                 onnx.helper.make_node("Identity", [inner.name], [outer])
                 for inner, outer in zip(taken.output, branch.output, strict=True)
                 if inner.name != outer
             ]
             place = self.nodes.index(branch)
-            self._set_nodes([*self.nodes[:place], *taken.node, *ends, *self.nodes[place + 1 :]])
+            self._set_nodes([*self.nodes[:place], *taken.node, *joins, *self.nodes[place + 1 :]])
 
     def _run_once(self) -> None:
         inferred = onnx.shape_inference.infer_shapes(self._model_for(self.outputs), data_prop=True)
@@ -408,6 +408,8 @@ class Probe:
         return self._session.run(self._feeds(inputs))
 
     def run(self, samples: Samples) -> Results:
+        """The outputs and the inner float tensors, with a row for each sample."""
+
         def run_batch(batch: Samples) -> dict[str, NDArray[Any]]:
             found = self.run_whole(batch)
             return {name: values for name, values in found.items() if name in self.varying}

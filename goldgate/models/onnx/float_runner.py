@@ -15,7 +15,7 @@ from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Constant, Limited, Reals, Scale
 from ..ops.registry import float_form
-from .session import RuntimeFailure, Session, model_of
+from .session import OnnxSession, RuntimeFailure, model_of
 
 _TO_NHWC, _TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
 _LIVE_VALUES = 1 << 22
@@ -111,7 +111,7 @@ class FloatRunner:
         # ONNX Runtime takes sizes of one name to be equal, and shares their buffers.
         shapes = {name: ["n", *(f"{name}_{axis}" for axis in "chw")] for name in self._inputs}
         outputs = list(dict.fromkeys(self._names.values()))
-        self._session = Session(model_of(out.nodes, shapes, outputs, out.constants))
+        self._session = OnnxSession(model_of(out.nodes, shapes, outputs, out.constants))
 
     def parts(self, inputs: Sequence[Reals]) -> Iterator[dict[str, NDArray[Any]]]:
         """A few samples at a time."""

@@ -15,7 +15,7 @@ from ..graph_builder import GraphBuilder, Operand
 from ..refusal import Refusal, checked_axis, require
 from ..views import TensorView
 from .file import CODE_TYPES, REARRANGING, Probe, kind_of
-from .session import Session, model_of
+from .session import OnnxSession, model_of
 
 
 class StoredConstant(NamedTuple):
@@ -137,7 +137,7 @@ class OnnxNode:
         ]
         shapes, opset = {name: values.shape}, self.probe.opset
         model = model_of([self.proto], shapes, self.proto.output, constants, opset)
-        return Session(model).run({name: values})[self.proto.output[0]]
+        return OnnxSession(model).run({name: values})[self.proto.output[0]]
 
     def scale_of(self, node: onnx.NodeProto) -> Scale | None:
         """That of a QuantizeLinear or DequantizeLinear, with uint8 moved into the int8 range.

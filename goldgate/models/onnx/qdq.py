@@ -13,7 +13,7 @@ from dataclasses import replace
 from goldgate.golden.graph import Layer, Tensor
 
 from ..float_graph import Constant, FloatGraph, Scale
-from ..ops.clip import Clip
+from ..ops.clip import FloatClip
 from ..ops.quantize import Requantize
 from ..ops.registry import commutes_with_rounding
 
@@ -34,7 +34,7 @@ def _scales_from_readers(model: FloatGraph) -> dict[str, Scale]:
             continue  # nothing reads it
         given = scales.get(layer.inputs[0].name)
         # A clip between two scales stays before the table that follows, and becomes part of it.
-        if not (isinstance(layer, Clip) and given and wanted[layer.output] != {given}):
+        if not (isinstance(layer, FloatClip) and given and wanted[layer.output] != {given}):
             settle(layer.output)
         passes_on = isinstance(layer, Requantize) or commutes_with_rounding(layer)
         for tensor in layer.inputs:

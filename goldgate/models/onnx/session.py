@@ -17,7 +17,9 @@ class RuntimeFailure(Exception):
     """ONNX Runtime's own errors share no base class."""
 
 
-class Session:
+class OnnxSession:
+    """A loaded model. Unless `optimized`, it runs node by node as it is written."""
+
     def __init__(self, model: onnx.ModelProto, *, optimized: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -33,6 +35,7 @@ class Session:
             raise RuntimeFailure(str(error).strip()) from error
 
     def run(self, feeds: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        """Every output of the model, by name."""
         try:
             return dict(zip(self._names, self._session.run(None, feeds), strict=True))
         except Exception as error:

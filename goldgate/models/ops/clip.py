@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldgate.golden.graph import Layer
-from goldgate.golden.ops import elementwise
+from goldgate.golden.ops.elementwise import Clip
 
 from ..float_graph import Limited, Limits
 from ..graph_builder import GraphBuilder
@@ -36,28 +36,28 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Clip(Limited):
+class FloatClip(Limited):
     """Its input, kept within its `limits`."""
 
 
-shares_scale(Clip, Sharing.SUBSTITUTES)
+shares_scale(FloatClip, Sharing.SUBSTITUTES)
 
 
 def clip(builder: GraphBuilder, view: TensorView, limits: Limits) -> TensorView:
     """Adds the layer. If the limits cross, the upper one wins."""
     require(not np.isnan(limits).any(), "one of its limits is NaN")
-    return builder.each(Clip, view, limits=(min(limits), limits[1]))
+    return builder.each(FloatClip, view, limits=(min(limits), limits[1]))
 
 
-@float_form.register(Clip)
-def _float_form(layer: Clip, out: FloatWriter, x: str) -> str:
+@float_form.register(FloatClip)
+def _float_form(layer: FloatClip, out: FloatWriter, x: str) -> str:
     return out.node("Identity", x)  # the writer applies every layer's limits
 
 
-@quantization_rule.register(Clip)
-def _quantized(layer: Clip, to: Lowering) -> Layer:
+@quantization_rule.register(FloatClip)
+def _quantized(layer: FloatClip, to: Lowering) -> Layer:
     limits = clamp(to.tensor(layer.source), layer.limits)
-    return elementwise.Clip(**to.tensors_of(layer), clamp=limits)
+    return Clip(**to.tensors_of(layer), clamp=limits)
 
 
 @onnx_import("Clip", lowest=-math.inf)
@@ -79,6 +79,6 @@ def _from_tflite(node: TfliteNode, limits: Limits) -> TensorView:
     return tflite_table(node)
 
 
-@tflite_export.register(elementwise.Clip)
-def _to_tflite(layer: elementwise.Clip, out: Exporter, x: int) -> int:
+@tflite_export.register(Clip)
+def _to_tflite(layer: Clip, out: Exporter, x: int) -> int:
     return out.with_scale(out.clamped(x, layer.clamp), layer.output)

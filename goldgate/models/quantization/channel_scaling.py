@@ -22,7 +22,7 @@ from ..ops.lstm import FloatLstm, with_affine_sequence
 from ..simplify import with_affine_input
 from ..source_model import Samples, Source
 from .calibration import Range, Statistics, extents
-from .regions import Region, is_per_channel, regions_at_joins
+from .regions import ChannelRegion, is_per_channel, regions_at_joins
 
 _HEADROOM = 1.5  # one channel's samples say less about its range than a whole tensor's do
 _LESS_NOISE = 16  # by this factor in power after the layer that reads the channels, or no scaling
@@ -33,7 +33,7 @@ _FEWEST_TO_CENTRE = 8
 _NEGLIGIBLE = 0.25  # of the typical channel's effect: below it, finer steps only risk clipping
 _RELU = (0, math.inf)
 
-Numbers = Mapping[Tensor, Wide]  # see Region.channel_numbers
+Numbers = Mapping[Tensor, Wide]  # see ChannelRegion.channel_numbers
 
 
 def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Statistics]]:
@@ -83,7 +83,7 @@ def _takes_a_gain_per_channel(maker: Layer | Port) -> bool:
     return isinstance(maker, Port)
 
 
-def _undoes_in_weights(sink: Layer | Port, region: Region) -> bool:
+def _undoes_in_weights(sink: Layer | Port, region: ChannelRegion) -> bool:
     return isinstance(sink, FloatConv | FloatLstm) and region.tensors.isdisjoint(sink.inputs[1:])
 
 
@@ -92,7 +92,7 @@ def _is_dense(layer: Layer) -> bool:
     return whole and layer.output.shape[:2] == (1, 1)
 
 
-def _can_undo(sink: Layer | Port, region: Region, numbers: Numbers) -> bool:
+def _can_undo(sink: Layer | Port, region: ChannelRegion, numbers: Numbers) -> bool:
     if isinstance(sink, Port):
         return sink.dtype == "float32"
     if isinstance(sink, FloatLstm) and not _undoes_in_weights(sink, region):
@@ -141,7 +141,7 @@ def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) ->
 
 
 def _choose(
-    region: Region, found: Mapping[str, Statistics], samples: int, shown: set[Tensor]
+    region: ChannelRegion, found: Mapping[str, Statistics], samples: int, shown: set[Tensor]
 ) -> _Rewrite | None:
     """The channels' offsets and gains, if some reader is much the better for them.
 
@@ -188,7 +188,11 @@ def _choose(
 
 
 def _levelled(
-    region: Region, numbers: Numbers, found: Mapping[str, Statistics], offset: Reals, reach: Reals
+    region: ChannelRegion,
+    numbers: Numbers,
+    found: Mapping[str, Statistics],
+    offset: Reals,
+    reach: Reals,
 ) -> _Rewrite:
     """Brings every channel into one range.
 
@@ -218,7 +222,7 @@ def _levelled(
 class _Rewrite:
     """Makes each tensor of a region hold `(x - offset) * gain` in place of `x`."""
 
-    region: Region
+    region: ChannelRegion
     numbers: Numbers
     offset: Reals
     gain: Reals

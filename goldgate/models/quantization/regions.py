@@ -21,7 +21,7 @@ from ..ops.pool import FloatPool
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class ChannelRegion:
     """The channels of the `sources` are numbered from 0, one source after the other."""
 
     tensors: frozenset[Tensor]
@@ -57,7 +57,7 @@ def _carries(layer: Layer | Port) -> bool:
     return isinstance(layer, Move)
 
 
-def regions_at_joins(model: FloatGraph) -> Iterator[Region]:
+def regions_at_joins(model: FloatGraph) -> Iterator[ChannelRegion]:
     """The regions that hold an input, an output or a concatenation, in the order of the graph."""
     readers = model.readers()
     makers: dict[Tensor, Layer | Port] = {port.tensor: port for port in model.inputs}
@@ -77,7 +77,7 @@ def regions_at_joins(model: FloatGraph) -> Iterator[Region]:
                         waiting += [*layer.inputs, layer.output]
         made = {tensor: makers[tensor] for tensor in sorted(members, key=place.__getitem__)}
         if made:
-            yield Region(
+            yield ChannelRegion(
                 tensors=frozenset(made),
                 sources={t: maker for t, maker in made.items() if not _carries(maker)},
                 carriers=[x for x in made.values() if isinstance(x, Layer) and _carries(x)],

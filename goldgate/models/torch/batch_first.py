@@ -21,6 +21,7 @@ class BatchFirst(nn.Module):
         self.model, self.axes = model, axes
 
     def forward(self, *inputs: Tensor) -> Any:
+        """A bare LSTM takes any further inputs as its state."""
         first, *rest = (x.transpose(0, a) for x, a in zip(inputs, self.axes, strict=True))
         if isinstance(self.model, nn.LSTM) and rest:
             return self.model(first, tuple(rest))

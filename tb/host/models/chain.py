@@ -1,4 +1,4 @@
-"""Holds a random PyTorch network to all three verdicts."""
+"""Takes a random PyTorch network through all three verdicts."""
 
 import torch
 

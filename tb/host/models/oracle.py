@@ -1,4 +1,4 @@
-"""TensorFlow Lite Micro, which the golden model is held to."""
+"""TensorFlow Lite Micro, which the golden model is compared with."""
 
 import numpy as np
 import pytest
