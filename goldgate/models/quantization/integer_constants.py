@@ -20,7 +20,7 @@ from goldgate.golden.graph import INT8, INT16, Format, Integers, Pair, Shape, Te
 from ..float_graph import UNLIMITED, Limits, Reals
 
 BIAS_FRACTION_BITS = 4  # that `shifted_rows` keeps below an output's step
-_LONGEST_SHIFT = 35
+_LONGEST_SHIFT = 32  # a rescale by any smaller ratio is zero
 
 
 def clamp(output: Tensor, limits: Limits = UNLIMITED) -> Pair:

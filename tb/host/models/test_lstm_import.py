@@ -205,6 +205,13 @@ def test_outputs_far_from_zero_keep_their_precision():
     np.testing.assert_allclose(found, reference(model, x)[0], atol=BOUND, rtol=0)
 
 
+def test_an_output_with_no_weights_keeps_its_bias():
+    model, x = made("last step"), samples(STEPS, FEATURES)
+    with torch.no_grad():
+        model.head[0].weight[0], model.head[0].bias[0] = 0, 0.4
+    assert_close(read_model(model, [x.shape[1:]]), [x], reference(model, x))
+
+
 def test_a_long_sequence_with_large_cells_stays_close():
     model, x = made("last step"), samples(200, FEATURES)
     with torch.no_grad():
