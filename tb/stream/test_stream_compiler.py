@@ -56,6 +56,17 @@ def test_an_activation_table_needs_narrow_codes():
     assert "only in int8" in reason
 
 
+@pytest.mark.parametrize("first", [False, True])
+def test_a_clip_takes_the_hardware_of_a_pool_of_one(first):
+    def program(clip):
+        net = Network()
+        x = net.input((4, 4, 1))
+        return compiled(net.graph(net.dense(clip(net, x if first else net.conv(x, 2)), 3)))
+
+    clipped, pooled = program(Network.clip), program(lambda net, x: net.max_pool(x, 1, relu=True))
+    assert clipped.tables == pooled.tables and clipped.signature == pooled.signature
+
+
 def test_constants_that_vary_within_a_map_are_refused():
     net = Network()
     x = net.reshape(net.conv(net.input((2, 2, 1)), 2), (1, 1, 8))
