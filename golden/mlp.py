@@ -39,24 +39,25 @@ class Rate:
 
     @classmethod
     def of(cls, learning_rate: float, batch: int) -> Rate:
+        """The rate for a learning rate and a batch size."""
         scale = learning_rate / batch * 2 ** (WEIGHT_FRACTION_BITS - GRADIENT_FRACTION_BITS)
         fraction, exponent = frexp(scale)
         return cls(min(round(fraction * 2**16), 2**16 - 1), 16 - exponent)
 
 
 @dataclass(frozen=True)
-class Step:
+class StepResult:
     """The weights after a step, and the outputs of its samples before it."""
 
     weights: list[Wide]
     outputs: Wide
 
 
-def step(weights: Weights, inputs: Wide, targets: Wide, rate: Rate, boards: int = 1) -> Step:
+def step(weights: Weights, inputs: Wide, targets: Wide, rate: Rate, boards: int = 1) -> StepResult:
     """One step on a global batch, each board taking its share."""
     parts = [gradients(weights, inputs[own], targets[own]) for own in shares(len(inputs), boards)]
     sums = [all_reduce(layer) for layer in zip(*(part[0] for part in parts), strict=True)]
-    return Step(update(weights, sums, rate), np.concatenate([part[1] for part in parts]))
+    return StepResult(update(weights, sums, rate), np.concatenate([part[1] for part in parts]))
 
 
 def shares(batch: int, boards: int) -> list[slice]:
@@ -102,6 +103,7 @@ def all_reduce(sums: Sequence[Wide]) -> Wide:
 
 
 def update(weights: Weights, sums: Sequence[Wide], rate: Rate) -> list[Wide]:
+    """The weights after one step, given each layer's gradient sums."""
     return [
         saturate(layer - round_shift(total * rate.multiplier, rate.shift), WEIGHT.bits)
         for layer, total in zip(weights, sums, strict=True)

@@ -82,6 +82,7 @@ FIXED_OUTPUTS = {"sigmoid": (1 / 256, -128), "tanh": (1 / 128, 0)}  # scale and 
 
 
 def table(function: str, source: Tensor, output: Tensor, alpha: float = 0.0) -> Integers:
+    """The 256 int8 codes of one of `FUNCTIONS`, for the lowest input code to the highest."""
     return FUNCTIONS[function](source, output, alpha).clip(-128, 127).astype(np.int8)
 
 

@@ -20,10 +20,12 @@ def _fixed(value: float, integer_bits: int = 0) -> int:
 
 
 def shift_left(values: Wide, bits: int | Wide) -> Wide:
+    """Saturating at 32 bits."""
     return (values << bits).clip(-ONE - 1, ONE)
 
 
 def bit_length(values: Wide) -> Wide:
+    """`int.bit_length` of each value."""
     return np.frexp(values)[1].astype(np.int64)
 
 
@@ -55,6 +57,7 @@ def _two_over_one_plus(values: Wide) -> Wide:
 
 
 def one_over_one_plus(values: Wide) -> Wide:
+    """`1 / (1 + x)` in Q0.31, for `x` from 0 to 1."""
     return shift_left(_two_over_one_plus(values), 1)
 
 
@@ -75,7 +78,7 @@ def logarithm(values: Wide) -> Wide:
     root_half, fourth_root_half = _fixed(0.5**0.5), _fixed(0.5**0.25)
     quarter = 1 << 23  # powers of two are counted in Q6.25
 
-    # Of x and x / sqrt(2), keep the one whose mantissa lies nearer the centre of the fit.
+    # Of x and x / sqrt(2), keep the one whose mantissa is nearer the centre of the fit.
     spare = 32 - bit_length(values)
     first = shift_left(high_multiply(values << (spare - 1), root_half), 1)
     first_power = ((12 - spare) << 25) + quarter

@@ -99,7 +99,7 @@ def _gated(net):
 CORNERS = {
     "most negative weights": _most_negative_weights,
     "tall kernel on one channel": lambda net: net.conv(net.input((21, 6, 1)), 40, (10, 2), (2, 1)),
-    "gangs with a remainder": lambda net: net.depthwise(net.conv(net.input((7, 23, 3)), 3)),
+    "pixel packs with a remainder": lambda net: net.depthwise(net.conv(net.input((7, 23, 3)), 3)),
     "depthwise 9 x 9": lambda net: net.depthwise(net.input((10, 11, 5)), 9),
     "wide dilation": lambda net: net.depthwise(
         net.conv(net.input((20, 21, 4)), 5, dilation=9), dilation=4

@@ -70,7 +70,7 @@ def _try(
     program: Program,
     weights: mlp.Weights,
     batch: Batch,
-    step: mlp.Step,
+    step: mlp.StepResult,
     number: int,
 ) -> WrongStep | None:
     boards, recorder = len(session.buses), Recorder(session)

@@ -37,6 +37,7 @@ def _activation_memory(geometry: Geometry) -> Area:
 
 
 def estimate_area(geometry: Geometry, twin_dsps: int) -> Area:
+    """The area of the whole system, with no synthesis."""
     return (
         FIXED
         + _matrix_unit(geometry, twin_dsps)

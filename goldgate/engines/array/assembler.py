@@ -87,6 +87,7 @@ def _check_coordinates(fields: Mapping[str, int]) -> None:
 
 
 def encode(instruction: Instruction) -> bytes:
+    """An instruction's words, followed by its payload."""
     try:
         if instruction.opcode == Opcode.MATRIX:
             _check_coordinates(defaultdict(int, instruction.fields))
@@ -105,7 +106,7 @@ def encode(instruction: Instruction) -> bytes:
 
 
 def assemble(instructions: Sequence[Instruction]) -> bytes:
-    """The program as it lies in memory: the low half of every word, then the high half."""
+    """The program as it is stored in memory: the low half of every word, then the high half."""
     if (count := sum(each.words for each in instructions)) >= MOST_WORDS:
         reason = f"its program has {count:,} words, and the array's limit is {MOST_WORDS:,}"
         raise UnsupportedError([f"{reason}; use a smaller model or input"])

@@ -24,17 +24,19 @@ class Compilation:
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self._geometry = geometry
         self._lowered = lowered = ArrayLowering(graph, geometry, expose)
-        ends = [*lowered.inputs.values(), *lowered.outputs.values()]
-        self._regions = place(lowered.kernels, [operand.buffer for operand in ends], geometry)
+        in_and_out = [*lowered.inputs.values(), *lowered.outputs.values()]
+        self._regions = place(lowered.kernels, [operand.buffer for operand in in_and_out], geometry)
         self.instructions, self._layers = mark_layers(schedule(lowered.kernels, geometry))
         add_waits(self.instructions, self._regions, geometry)
         drop_unchanged_parameters(self.instructions)
         self._code = assemble(self.instructions)  # so that an estimate refuses what a run does
 
     def timing(self) -> Timing:
+        """The cycles that the instructions are expected to take."""
         return predict(self.instructions, self._layers, self._geometry)
 
     def program(self) -> Program:
+        """What the driver needs to run the instructions."""
         geometry = self._geometry
         size = geometry.element_bytes
 

@@ -11,7 +11,7 @@ from goldgate.engines.registers.array_isa import VECTOR
 
 from .instructions import Instruction
 from .kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
-from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, View, triple
+from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple
 
 LONGEST_NEST = VECTOR.fields["outer_last"].highest + 1
 FUSED_PIXELS = 128  # the add of the last piece has nothing to hide behind
@@ -33,7 +33,9 @@ class Elementwise(Kernel):
     def needs(self, box: Box) -> list[Box]:
         return [_broadcast(operand, box) for operand in self.inputs]
 
-    def emit(self, box: Box, sources: Sequence[View], target: View) -> Iterator[Instruction]:
+    def emit(
+        self, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
         views = [*sources, target]
         boxes = [*self.needs(box), box]
         starts = [view.at(part.start) for view, part in zip(views, boxes, strict=True)]
@@ -101,7 +103,9 @@ class Fused(Kernel):
     def needs(self, box: Box) -> list[Box]:
         return [*self.producer.needs(box), self.operator.needs(box)[1 - self.side]]
 
-    def emit(self, box: Box, sources: Sequence[View], target: View) -> Iterator[Instruction]:
+    def emit(
+        self, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
         operator = replace(self.operator, finish=self.finish)
         operands = [sources[-1], target] if self.side else [target, sources[-1]]
         geometry = self.geometry

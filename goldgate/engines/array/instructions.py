@@ -43,6 +43,7 @@ class Instruction:
 
 
 def whole_words(data: bytes) -> bytes:
+    """The data, padded with zeros to a whole number of program words."""
     return data + bytes(-len(data) % WORD_BYTES)
 
 
@@ -62,7 +63,7 @@ def external_rows(external: Footprint) -> tuple[int, int, int, int]:
 def transfers(
     opcode: Opcode, layer: str, region: Region, external: Footprint, local: int, size: int
 ) -> Iterator[Instruction]:
-    """Move a box of elements of `size` bytes. On chip it lies with no gaps, from `local`."""
+    """Move a box of elements of `size` bytes. On chip it is stored with no gaps, from `local`."""
     if not prod(external.size):
         return
     commands, rows, length, stride = external_rows(external)

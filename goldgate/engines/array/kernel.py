@@ -16,7 +16,7 @@ from goldgate.golden.graph import Pair, Wide
 
 from .geometry import Geometry
 from .instructions import Instruction, whole_words
-from .views import Box, Footprint, Operand, View
+from .views import Box, Footprint, Operand, StridedView
 
 RESCALE_BYTES = 5
 
@@ -94,6 +94,7 @@ def loop_nests(
 def nest_footprint(
     side: int, starts: Sequence[int], outer: Loop, inner: Loop, lanes: int
 ) -> Footprint:
+    """The elements that a nest of two loops touches in operand number `side`."""
     strides = outer.steps[side], inner.steps[side], 1
     return Footprint(starts[side], (outer.count, inner.count, lanes), strides)
 
@@ -127,12 +128,12 @@ class Kernel(ABC):
 
     @property
     def closes(self) -> bool:
-        """It writes its output, which only the last of `halves` does."""
+        """Whether it writes its output. Of the two `halves` of a kernel, only the second does."""
         return True
 
     @property
     def fits_loops(self) -> bool:
-        """An instruction can count its taps."""
+        """Whether an instruction's loop counters are wide enough for its taps."""
         return True
 
     @abstractmethod
@@ -140,7 +141,9 @@ class Kernel(ABC):
         """The part of each input that this part of the output is made from."""
 
     @abstractmethod
-    def emit(self, box: Box, sources: Sequence[View], target: View) -> Iterator[Instruction]:
+    def emit(
+        self, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
         """The instructions for one box. The views cover `needs(box)` and `box`."""
 
     def halves(self) -> list[Kernel]:

@@ -24,7 +24,7 @@ from goldgate.golden.windows import Window
 from .elementwise import Elementwise, Fused
 from .geometry import Geometry
 from .kernel import Finish, Kernel
-from .moves import Move
+from .moves import MoveKernel
 from .plans import patches_pay
 from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, triple, with_axis
 from .windows import Windowed, sub_window
@@ -124,7 +124,7 @@ class ArrayLowering:
         box = box or Box.whole(output.shape)
         shape = source.shape if source else (1, 1, 1)
         indices = [np.arange(size) % have for size, have in zip(box.size, shape, strict=True)]
-        move = Move(
+        move = MoveKernel(
             geometry=self.geometry,
             layer=name,
             inputs=(source,) if source else (),
@@ -140,7 +140,7 @@ class ArrayLowering:
         self, layer: Layer, indices: Sequence[Wide] = (), axes: Shape = (0, 1, 2)
     ) -> Kernel:
         indices = indices or [np.arange(size) for size in layer.output.shape]
-        return self._add(Move, layer, finish=self._copying, indices=indices, axes=axes)
+        return self._add(MoveKernel, layer, finish=self._copying, indices=indices, axes=axes)
 
     @singledispatchmethod
     def _lower(self, layer: Layer) -> None:
@@ -175,7 +175,7 @@ class ArrayLowering:
         )
 
     def _patches(self, layer: Conv) -> Operand:
-        """Each window's taps as the channels of one pixel, copied a few kernel rows at a time."""
+        """im2col: each window's taps as one pixel's channels, a few kernel rows at a time."""
         (tensor,), window = layer.inputs, layer.window
         _, kernel_rows, kernel_columns, depth = layer.weights.shape
         run = kernel_columns * depth

@@ -14,7 +14,7 @@ from goldgate.golden.graph import Shape, Wide
 
 from .instructions import Instruction, whole_words
 from .kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
-from .views import CHANNELS, Box, View, triple
+from .views import CHANNELS, Box, StridedView, triple
 
 NO_LIMIT = MATRIX.fields["row_limit"].highest
 
@@ -43,7 +43,7 @@ def _periodic_runs(indices: Wide) -> list[Run]:
 
 
 @dataclass(eq=False, kw_only=True)
-class Move(Kernel):
+class MoveKernel(Kernel):
     """Along output axis a, position i of the region takes `indices[a][i]` of input axis `axes[a]`.
 
     Channels must step evenly. With no input it fills the region with `value`.
@@ -74,8 +74,10 @@ class Move(Kernel):
         ]
         return [run for run in runs if run.loop.count]
 
-    def emit(self, box: Box, sources: Sequence[View], target: View) -> Iterator[Instruction]:
-        source = sources[0] if sources else View(0, 0, 0)
+    def emit(
+        self, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
+        source = sources[0] if sources else StridedView(0, 0, 0)
         indices = [self._indices(box, axis) for axis in range(3)]
         strides = np.array([source.strides[axis] for axis in self.axes])
         by_lanes = self.axes[CHANNELS] == CHANNELS

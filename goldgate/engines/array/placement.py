@@ -1,4 +1,4 @@
-"""Which buffers stay on chip, by their lifetimes, and where the others lie in external memory."""
+"""Which buffers stay on chip, by their lifetimes, and where the others go in external memory."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ Lifetime = tuple[int, int]  # the first and last kernel
 
 
 class Claim(NamedTuple):
+    """A range of addresses that is taken for a lifetime."""
+
     start: int
     stop: int
     lifetime: Lifetime
@@ -73,14 +75,14 @@ def _place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
 
 
 def place(
-    kernels: Sequence[Kernel], ends: Iterable[Buffer], geometry: Geometry
+    kernels: Sequence[Kernel], in_and_out: Iterable[Buffer], geometry: Geometry
 ) -> dict[Region, int]:
     """Give every buffer its addresses, and return the elements in each external region."""
     _place_on_chip(kernels, geometry)
     lifetimes = _lifetimes(kernels)
     claims: dict[Region, list[Claim]] = {region: [] for region in Region}
     always = (-1, len(kernels))
-    for buffer in dict.fromkeys([*ends, *lifetimes]):
+    for buffer in dict.fromkeys([*in_and_out, *lifetimes]):
         lasting = buffer.is_given or buffer.region == Region.OUTPUTS
         if lasting or buffer.local is None:
             size = buffer.size + -buffer.size % (8 if buffer.size < ALIGNMENT else ALIGNMENT)

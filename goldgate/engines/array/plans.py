@@ -18,16 +18,16 @@ INSTRUCTION_CYCLES = 9  # the vector unit's pause between two instructions
 
 
 @dataclass(frozen=True)
-class Plan:
+class StripPlan:
     """How the outputs of a box are shared among strips, each a set of lanes with its own weights.
 
-    A strip's lanes are `width` neighbours among the channels of `gang` pixels side by side, which
-    keeps the columns busy when there are few channels.
+    A strip's lanes are `width` neighbours among the channels of `pack` pixels side by side, which
+    keeps the columns busy when there are few channels. Those pixels are called a pack.
     """
 
     width: int
     passes: int
-    gang: int = 1
+    pack: int = 1
     inner_axis: int = COLUMNS
     taps: int = 0  # that a sliding pass applies along the inner axis
     folded: bool = False  # the kernel's columns and the channels make one run
@@ -35,10 +35,11 @@ class Plan:
     shared: bool = False  # by the parts of a split window, which keep their sums in one order
 
     def inner_steps(self, outputs: int, window: Window) -> int:
+        """Turns of the inner loop for that many outputs. A sliding pass visits every input."""
         return (outputs - 1) * window.stride[self.inner_axis] + self.taps if self.taps else outputs
 
     def chunk(self, counts: Pair, geometry: Geometry) -> Pair:
-        """Rows and columns of gangs that one instruction takes."""
+        """Rows and columns of pixel packs that one instruction takes."""
         # One pass can then fill half of the results' queue while the other half empties.
         limit = geometry.sum_depth // (2 if self.passes == 1 and not self.shared else 1)
         inner, outer = counts[self.inner_axis], counts[1 - self.inner_axis]
@@ -57,38 +58,39 @@ class Plan:
             return min(fitting, key=prod)
         return min(fitting, key=lambda each: self._cycles(each, each != counts, window, geometry))
 
-    def _cycles(self, counts: Pair, twin: bool, window: Window, geometry: Geometry) -> int:
+    def _cycles(self, counts: Pair, second_lane: bool, window: Window, geometry: Geometry) -> int:
         steps = self.inner_steps(counts[self.inner_axis], window) * counts[1 - self.inner_axis]
         results = counts[0] * counts[1]
         shortest = (1 if results == 1 else 4) if self.one_tile else geometry.tile_cycles
-        drain = results * (1 + twin) + INSTRUCTION_CYCLES
+        drain = results * (1 + second_lane) + INSTRUCTION_CYCLES
         # The drain mostly overlaps the next strip, but its tail is seen at the end of a layer.
         return max(self.passes * max(steps, shortest), drain) * 8 + drain
 
     def cost(self, size: Shape, window: Window, geometry: Geometry) -> float:
-        counts = size[0], size[1] // self.gang
+        """A measure of the time that a box of this size takes, for comparing plans."""
+        counts = size[0], size[1] // self.pack
         chunk = self.chunk(counts, geometry)
         lanes = self.lane_counts(chunk, window, geometry)
-        strips = -(-self.gang * size[2] // self.width)
-        chunks = size[0] * size[1] / self.gang / (chunk[0] * chunk[1])
+        strips = -(-self.pack * size[2] // self.width)
+        chunks = size[0] * size[1] / self.pack / (chunk[0] * chunk[1])
         return strips * chunks * self._cycles(lanes, lanes != chunk, window, geometry)
 
 
-def _gangs(size: Shape, geometry: Geometry, possible: bool) -> list[int]:
+def _pack_sizes(size: Shape, geometry: Geometry, possible: bool) -> list[int]:
     wasteful = possible and size[2] % geometry.cols
     return list(range(1, min(geometry.cols, size[1]) + 1)) if wasteful else [1]
 
 
 def dense_plans(
-    size: Shape, window: Window, depth: int, geometry: Geometry, can_fold: bool, can_gang: bool
-) -> Iterator[Plan]:
+    size: Shape, window: Window, depth: int, geometry: Geometry, can_fold: bool, can_pack: bool
+) -> Iterator[StripPlan]:
     """A strip reads `depth` input channels for each tap."""
     kernel_rows, kernel_columns = window.kernel
-    yield Plan(geometry.cols, kernel_rows * kernel_columns * -(-depth // geometry.rows))
-    for gang in _gangs(size, geometry, can_gang) if can_fold else ():
-        pixels = min(gang, -(-geometry.cols // size[2]) + (geometry.cols % size[2] > 0))
+    yield StripPlan(geometry.cols, kernel_rows * kernel_columns * -(-depth // geometry.rows))
+    for pack in _pack_sizes(size, geometry, can_pack) if can_fold else ():
+        pixels = min(pack, -(-geometry.cols // size[2]) + (geometry.cols % size[2] > 0))
         run = (window.span[COLUMNS] + (pixels - 1) * window.stride[COLUMNS]) * depth
-        yield Plan(geometry.cols, kernel_rows * -(-run // geometry.rows), gang, folded=True)
+        yield StripPlan(geometry.cols, kernel_rows * -(-run // geometry.rows), pack, folded=True)
 
 
 def channelwise_plans(
@@ -98,20 +100,22 @@ def channelwise_plans(
     *,
     uniform: bool,
     can_slide: bool,
-    can_gang: bool,
-) -> Iterator[Plan]:
+    can_pack: bool,
+) -> Iterator[StripPlan]:
     """Each lane reads its own channel. `uniform` says that all the taps have the same weights."""
-    for gang in _gangs(size, geometry, can_gang and window.stride[COLUMNS] == 1):
-        yield Plan(geometry.diagonal, window.kernel[0] * window.kernel[1], gang, one_tile=uniform)
-        for axis in (COLUMNS, ROWS) if gang == 1 else (ROWS,):
+    for pack in _pack_sizes(size, geometry, can_pack and window.stride[COLUMNS] == 1):
+        yield StripPlan(
+            geometry.diagonal, window.kernel[0] * window.kernel[1], pack, one_tile=uniform
+        )
+        for axis in (COLUMNS, ROWS) if pack == 1 else (ROWS,):
             if can_slide and geometry.taps and window.stride[axis] <= LONGEST_SLIDING_STRIDE:
                 taps = even_piece(window.span[axis], geometry.taps)
                 passes = window.kernel[1 - axis] * -(-window.span[axis] // taps)
-                yield Plan(geometry.cols, passes, gang, axis, taps)
+                yield StripPlan(geometry.cols, passes, pack, axis, taps)
 
 
 def patches_pay(window: Window, weights: tuple[int, ...], geometry: Geometry) -> bool:
-    """Kernel rows are so short that it is faster to copy each window into one run first."""
+    """Kernel rows are so short that it is faster to copy each window into one run (im2col)."""
     channels, kernel_rows, kernel_columns, depth = weights
     run, strips = kernel_columns * depth, -(-channels // geometry.cols)
     if window.span[COLUMNS] * depth > geometry.diagonal:

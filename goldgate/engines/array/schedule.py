@@ -13,20 +13,22 @@ from .instructions import Instruction, transfers
 from .kernel import Kernel
 from .placement import staging_size
 from .tiling import Tile, tiles
-from .views import Buffer, Footprint, View
+from .views import Buffer, Footprint, StridedView
 
 EARLY_STEPS = 3
 BEAT_ELEMENTS = 8  # a load that ends on a whole beat leaves the next one aligned
 
 
 @dataclass
-class Step:
+class TileSchedule:
+    """The instructions for one tile of one kernel."""
+
     loads: list[Instruction] = field(default_factory=list)
     early_loads: list[Instruction] = field(default_factory=list)
     work: list[Instruction] = field(default_factory=list)
     stores: list[Instruction] = field(default_factory=list)
 
-    def feeds(self, later: Step) -> bool:
+    def feeds(self, later: TileSchedule) -> bool:
         """One of the later step's loads may read what this step stores."""
         return any(
             store.fields["region"] == load.fields["region"]
@@ -45,7 +47,7 @@ class _Scheduler:
         self._table = b""
         self._slot = 0
 
-    def steps(self, kernel: Kernel) -> list[Step]:
+    def steps(self, kernel: Kernel) -> list[TileSchedule]:
         arriving = any(
             buffer.region == Region.INPUTS and buffer.local is not None and not self._copied[buffer]
             for buffer in (operand.buffer for operand in kernel.inputs)
@@ -71,16 +73,16 @@ class _Scheduler:
     def _copy_up_to(
         self, opcode: Opcode, layer: str, buffer: Buffer, end: int
     ) -> Iterator[Instruction]:
-        """Bring a buffer that lies in both memories up to date, from its start."""
+        """Bring a buffer that is stored in both memories up to date, from its start."""
         copied = self._copied[buffer]
         if buffer.local is not None and buffer.external is not None and end > copied:
             self._copied[buffer] = end
             part = Footprint(copied, (1, 1, end - copied), (0, 0, 1))
             yield from self._transfers(opcode, layer, buffer, part, buffer.local + copied)
 
-    def _step(self, tile: Tile) -> Step:
+    def _step(self, tile: Tile) -> TileSchedule:
         kernel, box = tile
-        step, size = Step(), staging_size(self._geometry)
+        step, size = TileSchedule(), staging_size(self._geometry)
         self._slot = 1 - self._slot
         top = self._geometry.activation_depth - self._slot * size
         free = top - size
@@ -89,7 +91,7 @@ class _Scheduler:
         for operand, needed in zip(kernel.inputs, kernel.needs(box), strict=True):
             buffer, part = operand.buffer, operand.view.footprint(needed)
             if buffer.local is None:
-                sources.append(View.packed(needed, free))
+                sources.append(StridedView.packed(needed, free))
                 step.loads += self._transfers(Opcode.LOAD, kernel.layer, buffer, part, free)
                 free += needed.elements
             else:
@@ -106,7 +108,7 @@ class _Scheduler:
         buffer, part = kernel.output.buffer, kernel.output.view.footprint(box)
         staged = top - box.elements
         target = (
-            View.packed(box, staged)
+            StridedView.packed(box, staged)
             if buffer.local is None
             else kernel.output.view.moved(buffer.local)
         )
@@ -119,9 +121,10 @@ class _Scheduler:
 
 
 def schedule(kernels: Sequence[Kernel], geometry: Geometry) -> list[Instruction]:
+    """Every kernel's instructions, with each tile's loads as early as they may run."""
     scheduler = _Scheduler(kernels, geometry)
     instructions: list[Instruction] = []
-    previous = Step()
+    previous = TileSchedule()
     for step in (step for kernel in kernels for step in scheduler.steps(kernel)):
         done = previous.work + previous.stores
         instructions += done + step.loads if previous.feeds(step) else step.loads + done

@@ -10,7 +10,7 @@ from goldgate.golden.graph import Integers, Pair, Wide
 from goldgate.golden.windows import Window
 
 from .geometry import CHAIN, WORD_BYTES, Geometry
-from .plans import Plan
+from .plans import StripPlan
 from .views import COLUMNS
 
 
@@ -22,10 +22,11 @@ class Passes:
     counts: Pair
     steps: Pair
     run: int  # elements that the segments cover
-    first_pixel: int = 0  # of the gang
+    first_pixel: int = 0  # of the pack
     first_channel: int = 0
 
     def payload(self, tiles: Integers) -> bytes:
+        """Tiles of weights as the words that follow a matrix instruction."""
         data = np.ascontiguousarray(tiles).view(np.uint8).reshape(len(tiles), -1)
         if data.shape[1] < WORD_BYTES:
             data = np.pad(data, [(0, 0), (0, WORD_BYTES - data.shape[1])])
@@ -44,7 +45,7 @@ def _spread(weights: Integers, axis: int, dilation: int, length: int) -> Integer
 
 
 def dense_passes(
-    weights: Integers, pixels: Wide, plan: Plan, window: Window, geometry: Geometry
+    weights: Integers, pixels: Wide, plan: StripPlan, window: Window, geometry: Geometry
 ) -> Passes:
     """`weights` are (lane, kernel row, kernel column, channel), and `pixels` each lane's place."""
     lanes, kernel_rows, kernel_columns, depth = weights.shape
@@ -63,7 +64,9 @@ def dense_passes(
     return Passes(tiles, (kernel_rows, kernel_columns), window.dilation, run, int(pixels[0]))
 
 
-def diagonal_passes(weights: Integers, plan: Plan, window: Window, geometry: Geometry) -> Passes:
+def diagonal_passes(
+    weights: Integers, plan: StripPlan, window: Window, geometry: Geometry
+) -> Passes:
     """`weights` are (lane, kernel row, kernel column)."""
     lanes = np.arange(len(weights))
     taps = weights[:, :1, 0] if plan.one_tile else weights.reshape(len(lanes), -1)
@@ -72,8 +75,10 @@ def diagonal_passes(weights: Integers, plan: Plan, window: Window, geometry: Geo
     return Passes(tiles, window.kernel, window.dilation, len(lanes))
 
 
-def sliding_passes(weights: Integers, plan: Plan, window: Window, geometry: Geometry) -> Passes:
-    """`weights` are (lane, kernel row, kernel column). gg_array_grid.sv says where the taps lie."""
+def sliding_passes(
+    weights: Integers, plan: StripPlan, window: Window, geometry: Geometry
+) -> Passes:
+    """`weights` are (lane, kernel row, kernel column). gg_array_grid.sv places the taps."""
     axis, lanes = plan.inner_axis, np.arange(len(weights))
     pieces = -(-window.span[axis] // plan.taps)
     spread = _spread(weights, axis, window.dilation[axis], pieces * plan.taps)
@@ -92,6 +97,6 @@ def sliding_passes(weights: Integers, plan: Plan, window: Window, geometry: Geom
     return Passes(tiles, counts, steps, len(lanes))
 
 
-def lead(plan: Plan) -> int:
+def lead(plan: StripPlan) -> int:
     """Taps of a sliding pass that come before the step at which its sum starts."""
     return max(plan.taps - CHAIN, 0)

@@ -23,6 +23,8 @@ BURST_CYCLES = 5  # the least that a row of a transfer takes, with eight bursts 
 
 
 class Tile(NamedTuple):
+    """A part of a kernel's output whose inputs fit on chip."""
+
     kernel: Kernel
     box: Box
 
@@ -114,6 +116,7 @@ def _cut_cycles(cut: tuple[list[Kernel], Shape]) -> float:
 
 
 def tiles(kernel: Kernel, input_is_arriving: bool) -> Iterator[Tile]:
+    """The tiles that cover a kernel, in order. Raises `UnsupportedError` if none fits."""
     geometry, cuts = kernel.geometry, list(_cuts(kernel))
     if not cuts:
         reason = "the inputs of one output do not fit on chip; raise ACTIVATION_DEPTH with --param"

@@ -35,6 +35,8 @@ TRANSFER_QUEUE = 16
 
 @dataclass(frozen=True)
 class Timing:
+    """Predicted cycles for one sample: in all, and by layer name."""
+
     latency: int
     layers: Mapping[str, int]
 

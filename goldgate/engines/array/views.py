@@ -1,4 +1,4 @@
-"""Boxes of tensors, and where their elements lie."""
+"""Boxes of tensors, and where their elements are stored."""
 
 from __future__ import annotations
 
@@ -15,11 +15,13 @@ ROWS, COLUMNS, CHANNELS = 0, 1, 2
 
 
 def triple(values: object) -> Shape:
+    """Three values as Python integers."""
     first, second, third = values  # type: ignore[misc]
     return int(first), int(second), int(third)  # type: ignore[has-type]
 
 
 def with_axis(values: Shape, axis: int, value: int) -> Shape:
+    """A shape with one axis changed."""
     return triple((*values[:axis], value, *values[axis + 1 :]))
 
 
@@ -31,11 +33,14 @@ def even_piece(total: int, longest: int, multiple: int = 1) -> int:
 
 
 class Box(NamedTuple):
+    """A part of a tensor: its first element, and its size along each axis."""
+
     start: Shape
     size: Shape
 
     @classmethod
     def whole(cls, shape: Shape) -> Box:
+        """All of a tensor."""
         return cls((0, 0, 0), shape)
 
     @property
@@ -43,9 +48,11 @@ class Box(NamedTuple):
         return prod(self.size)
 
     def span(self, axis: int) -> range:
+        """The positions that it covers along an axis."""
         return range(self.start[axis], self.start[axis] + self.size[axis])
 
     def along(self, axis: int, start: int, size: int) -> Box:
+        """The same box with another range along one axis."""
         return Box(with_axis(self.start, axis, start), with_axis(self.size, axis, size))
 
     def pieces(self, size: Shape) -> Iterator[Box]:
@@ -82,15 +89,15 @@ class Footprint(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
-    """Element (y, x, c) of a tensor lies at `origin + y * row_stride + x * pixel_stride + c`."""
+class StridedView:
+    """Element (y, x, c) of a tensor is at `origin + y * row_stride + x * pixel_stride + c`."""
 
     origin: int
     row_stride: int
     pixel_stride: int
 
     @classmethod
-    def packed(cls, box: Box, address: int = 0) -> View:
+    def packed(cls, box: Box, address: int = 0) -> StridedView:
         """Just this box, with no gaps, from `address`."""
         _, width, channels = box.size
         view = cls(0, width * channels, channels)
@@ -101,18 +108,21 @@ class View:
         return self.row_stride, self.pixel_stride, 1
 
     def at(self, index: Shape) -> int:
+        """The address of an element."""
         return self.origin + index[0] * self.row_stride + index[1] * self.pixel_stride + index[2]
 
-    def moved(self, elements: int) -> View:
+    def moved(self, elements: int) -> StridedView:
+        """The same layout, that many elements further on."""
         return replace(self, origin=self.origin + elements)
 
     def footprint(self, box: Box) -> Footprint:
+        """The addresses of a box's elements."""
         return Footprint(self.at(box.start), box.size, self.strides)
 
 
 @dataclass(eq=False)
 class Buffer:
-    """The storage of one or more tensors. It lies on chip, in external memory, or both."""
+    """The storage of one or more tensors. It is stored on chip, in external memory, or both."""
 
     size: int
     region: Region = Region.WORK
@@ -132,21 +142,24 @@ class Operand:
 
     buffer: Buffer
     shape: Shape
-    view: View
+    view: StridedView
 
     @classmethod
     def fresh(
         cls, shape: Shape, region: Region = Region.WORK, data: Integers | None = None
     ) -> Operand:
-        return cls(Buffer(prod(shape), region, data), shape, View.packed(Box.whole(shape)))
+        """A tensor that fills a new buffer."""
+        return cls(Buffer(prod(shape), region, data), shape, StridedView.packed(Box.whole(shape)))
 
     @property
     def is_whole_buffer(self) -> bool:
         return prod(self.shape) == self.buffer.size
 
     def reshaped(self, shape: Shape) -> Operand:
+        """The same buffer under another shape."""
         assert self.is_whole_buffer
-        return Operand(self.buffer, shape, View.packed(Box.whole(shape)))
+        return Operand(self.buffer, shape, StridedView.packed(Box.whole(shape)))
 
     def part(self, box: Box) -> Operand:
+        """A box of the tensor, in the same buffer."""
         return Operand(self.buffer, box.size, replace(self.view, origin=self.view.at(box.start)))

@@ -15,9 +15,9 @@ from goldgate.golden.windows import Window
 from . import tiles
 from .instructions import Instruction
 from .kernel import Kernel, nest_fields
-from .plans import Plan, channelwise_plans, dense_plans
+from .plans import StripPlan, channelwise_plans, dense_plans
 from .tiles import Passes
-from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, View, triple
+from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, triple
 
 LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1
 
@@ -116,10 +116,12 @@ class Windowed(Kernel):
             second.window = sub_window(self.window, axis, cut, self.window.kernel[axis] - cut)
         return [first, second]
 
-    def _plans(self, size: Shape, box: Box, source: View, target: View) -> Iterator[Plan]:
+    def _plans(
+        self, size: Shape, box: Box, source: StridedView, target: StridedView
+    ) -> Iterator[StripPlan]:
         channels, geometry = size[CHANNELS], self.geometry
         if not (self.opens and self.closes):
-            return iter([Plan(channels, 1, one_tile=self._uniform, shared=True)])
+            return iter([StripPlan(channels, 1, one_tile=self._uniform, shared=True)])
         packed_output = target.pixel_stride == channels
         if self._channelwise:
             return channelwise_plans(
@@ -128,41 +130,43 @@ class Windowed(Kernel):
                 geometry,
                 uniform=self._uniform,
                 can_slide=not self.maximum,
-                can_gang=packed_output and source.pixel_stride == channels,
+                can_pack=packed_output and source.pixel_stride == channels,
             )
         depth = len(self._depth_range(box.span(CHANNELS)[: geometry.cols]))
         can_fold = depth == source.pixel_stride == self.needs(box)[0].size[CHANNELS]
         return dense_plans(size, self.window, depth, geometry, can_fold, packed_output)
 
-    def emit(self, box: Box, sources: Sequence[View], target: View) -> Iterator[Instruction]:
+    def emit(
+        self, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
         source, (height, width, channels) = sources[0], box.size
         plans = list(self._plans(box.size, box, source, target))
-        alone = [plan for plan in plans if plan.gang == 1]
+        alone = [plan for plan in plans if plan.pack == 1]
 
-        def cost(plan: Plan, columns: int = width) -> float:
-            rest = columns % plan.gang
-            ganged = plan.cost((height, columns - rest, channels), self.window, self.geometry)
-            return ganged + (min(cost(each, rest) for each in alone) if rest else 0)
+        def cost(plan: StripPlan, columns: int = width) -> float:
+            rest = columns % plan.pack
+            packed = plan.cost((height, columns - rest, channels), self.window, self.geometry)
+            return packed + (min(cost(each, rest) for each in alone) if rest else 0)
 
         plan = min(plans, key=cost)
-        gangs, rest = divmod(width, plan.gang)
-        pixels, offsets = np.divmod(np.arange(plan.gang * channels), channels)
+        packs, rest = divmod(width, plan.pack)
+        pixels, offsets = np.divmod(np.arange(plan.pack * channels), channels)
         lanes = [slice(first, first + plan.width) for first in range(0, len(pixels), plan.width)]
         lane_channels = [box.start[CHANNELS] + offsets[strip] for strip in lanes]
         strips = [
             self._passes(plan, box, pixels[strip], each)
             for strip, each in zip(lanes, lane_channels, strict=True)
         ]
-        rows, columns = plan.chunk((height, gangs), self.geometry)
-        ganged = box.along(COLUMNS, box.start[COLUMNS], width - rest)
-        for chunk in ganged.pieces((rows, columns * plan.gang, channels)):
+        rows, columns = plan.chunk((height, packs), self.geometry)
+        packed = box.along(COLUMNS, box.start[COLUMNS], width - rest)
+        for chunk in packed.pieces((rows, columns * plan.pack, channels)):
             for strip, each, passes in zip(lanes, lane_channels, strips, strict=True):
                 yield from self._strip(chunk, plan, strip.start, each, passes, source, target)
         if rest:
             remainder = box.along(COLUMNS, box.span(COLUMNS)[-rest], rest)
             yield from self.emit(remainder, sources, target)
 
-    def _passes(self, plan: Plan, box: Box, pixels: Wide, channels: Wide) -> Passes:
+    def _passes(self, plan: StripPlan, box: Box, pixels: Wide, channels: Wide) -> Passes:
         window, geometry = self.window, self.geometry
         if self._channelwise:
             arrange = tiles.sliding_passes if plan.taps else tiles.diagonal_passes
@@ -184,22 +188,22 @@ class Windowed(Kernel):
     def _strip(
         self,
         chunk: Box,
-        plan: Plan,
+        plan: StripPlan,
         first_lane: int,
         channels: Wide,
         passes: Passes,
-        source: View,
-        target: View,
+        source: StridedView,
+        target: StridedView,
     ) -> Iterator[Instruction]:
         """The instructions for one strip of one chunk."""
-        whole = chunk.size[ROWS], chunk.size[COLUMNS] // plan.gang
+        whole = chunk.size[ROWS], chunk.size[COLUMNS] // plan.pack
         counts = plan.lane_counts(whole, self.window, self.geometry)
-        twin = whole[ROWS] - counts[ROWS], whole[COLUMNS] - counts[COLUMNS]
+        second_lane = whole[ROWS] - counts[ROWS], whole[COLUMNS] - counts[COLUMNS]
         own = chunk
-        if plan.gang == 1 and not plan.folded:
+        if plan.pack == 1 and not plan.folded:
             own = chunk.along(CHANNELS, int(channels[0]), len(channels))
         (needed,) = self.needs(own)
-        fields = self._loops(own, needed, plan, passes, source, counts, twin)
+        fields = self._loops(own, needed, plan, passes, source, counts, second_lane)
         reads = [source.footprint(needed)] if needed.elements else []
 
         # The most negative weight does not fit a shared DSP: its last -1 gets passes of its own.
@@ -219,7 +223,7 @@ class Windowed(Kernel):
 
         if self.closes:
             axes = 1 - plan.inner_axis, plan.inner_axis
-            steps = target.row_stride, target.pixel_stride * plan.gang
+            steps = target.row_stride, target.pixel_stride * plan.pack
             address = target.at(chunk.start) + first_lane
             walked, written = (
                 Footprint(
@@ -230,18 +234,18 @@ class Windowed(Kernel):
                 for size in (counts, whole)
             )
             loops = nest_fields("output", walked)
-            loops |= {"twin": any(twin), "output_twin": int(np.dot(twin, steps))}
+            loops |= {"twin": any(second_lane), "output_twin": int(np.dot(second_lane, steps))}
             yield self.finish.vector(self.geometry, self.layer, channels, loops, [written])
 
     def _loops(
         self,
         box: Box,
         needed: Box,
-        plan: Plan,
+        plan: StripPlan,
         passes: Passes,
-        source: View,
+        source: StridedView,
         counts: Pair,
-        twin: Pair,
+        second_lane: Pair,
     ) -> dict[str, int]:
         """A matrix instruction's fields. Its image is `needed`, so it reads nothing else."""
         stride, units = self.window.stride, source.strides
@@ -252,7 +256,7 @@ class Windowed(Kernel):
         ]
         starts[COLUMNS] += passes.first_pixel * stride[COLUMNS] * units[COLUMNS]
         starts[COLUMNS] += passes.first_channel - needed.start[CHANNELS]
-        steps = stride[ROWS] * units[ROWS], stride[COLUMNS] * units[COLUMNS] * plan.gang
+        steps = stride[ROWS] * units[ROWS], stride[COLUMNS] * units[COLUMNS] * plan.pack
         inner_steps = plan.inner_steps(counts[inner], self.window)
         segments = 1 if plan.taps else -(-passes.run // self.geometry.rows)
         fields = {
@@ -272,8 +276,8 @@ class Windowed(Kernel):
             "segment_last": segments - 1,
             "last_lanes": passes.run - (segments - 1) * self.geometry.rows,
             "pad": self.pad,
-            "twin_row": twin[ROWS] * steps[ROWS],
-            "twin_column": twin[COLUMNS] * steps[COLUMNS],
+            "twin_row": second_lane[ROWS] * steps[ROWS],
+            "twin_column": second_lane[COLUMNS] * steps[COLUMNS],
         }
         for axis, name in enumerate(("kernel_row", "kernel_column")):
             fields[f"{name}_last"] = passes.counts[axis] - 1

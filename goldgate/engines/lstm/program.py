@@ -33,7 +33,7 @@ class Image:
 @stored("lstm.steps", "offset stride")
 @dataclass(frozen=True)
 class Walk:
-    """Where a pass's first step lies in a record, and how far on each next one does."""
+    """Where a pass's first step is in a record, and how far on each next one is."""
 
     offset: int
     stride: int
@@ -53,7 +53,7 @@ class Pass:
     sizes: Mapping[str, int]  # likewise
     steps: int
     horizon: int
-    reads_results: bool  # its samples lie in the engine's record, not the host's
+    reads_results: bool  # its samples are in the engine's record, not the host's
     samples: Walk
     results: Walk
     initial_state: int  # in the host's record

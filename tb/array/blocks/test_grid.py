@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from goldgate.engines.array.geometry import CHAIN
-from goldgate.engines.array.plans import Plan
+from goldgate.engines.array.plans import StripPlan
 from goldgate.engines.array.tiles import lead, sliding_passes
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
@@ -60,7 +60,7 @@ class Passes(Timeline):
 
     def sliding(self, vectors, weights):
         taps = weights.shape[1]
-        plan = Plan(self.array.cols, 1, taps=taps)
+        plan = StripPlan(self.array.cols, 1, taps=taps)
         (tile,) = sliding_passes(weights[:, None], plan, Window((1, taps)), self.array).tiles
         sums = golden_sums(vectors[:, : self.array.cols], weights[:, None, :, None])
         self._add(tile, vectors, sums, lead(plan), sliding=1)

@@ -15,7 +15,7 @@ from goldgate.engines.array.assembler import drop_unchanged_parameters
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.kernel import nest_fields
 from goldgate.engines.array.lowering import ArrayLowering
-from goldgate.engines.array.views import CHANNELS, Box, View
+from goldgate.engines.array.views import CHANNELS, Box, StridedView
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.ops.convolution import Conv
@@ -51,7 +51,9 @@ class Work:
         for (name, operand), start in zip(operands.items(), starts, strict=True):
             _, width, channels = operand.shape
             pixel = channels + random.choice([0, 0, 3])
-            view = views[operand.buffer] = View(start + pixel, width * pixel + pixel % 2, pixel)
+            view = views[operand.buffer] = StridedView(
+                start + pixel, width * pixel + pixel % 2, pixel
+            )
             places = view.at(np.indices(operand.shape))
             self.expected[places] = tensors[name][0]
             if name in lowered.inputs:
