@@ -41,10 +41,6 @@ class Clipping:
         """How many have a clipped value."""
         return int(np.count_nonzero(self.snr_db < CLEAREST_DB))
 
-    def spoilt(self, min_snr_db: float) -> Integers:
-        """The numbers of the samples that clipping takes below this floor."""
-        return np.flatnonzero(self.snr_db < min(min_snr_db, CLEAREST_DB))
-
     def __str__(self) -> str:
         return (
             f"{self.clipped:,} of the {self.total:,} values of '{self.name}', in {self.samples:,} "
@@ -90,3 +86,9 @@ def count_clipping(
 ) -> list[Clipping]:
     """An entry for each input whose `codes`, as the hardware takes them, cut `samples` off."""
     return [clipping for clipping in map(_clipping, ports, samples, codes) if clipping]
+
+
+def spoilt_samples(clipping: Sequence[Clipping], min_snr_db: float) -> Integers:
+    """The numbers of the samples that the clipping of some input takes below this floor."""
+    below = [each.snr_db < min(min_snr_db, CLEAREST_DB) for each in clipping]
+    return np.flatnonzero(np.any(below, axis=0))

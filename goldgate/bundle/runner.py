@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from goldgate import data, golden
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError, ToolError
-from goldgate.exit_status import report_failure, run_command, show_result
+from goldgate.exit_status import NOT_FAITHFUL, printable, report_failure, run_command, show_result
 from goldgate.golden.graph import Integers
+from goldgate.golden.noise import MIN_SNR_DB, Clipping, count_clipping, spoilt_samples
 from goldgate.runs.output import output_folder
 
 from .contents import Contents
@@ -49,6 +50,8 @@ class Accelerator:
         """Of the last `run`, by the hardware's counters."""
         self.notes: Sequence[str] = ()
         """What the last `run` applied to its samples."""
+        self.clipping: Sequence[Clipping] = ()
+        """For each input, the values of the last `run` that were outside the bundle's range."""
         try:
             pynq = import_module("pynq")
         except ImportError:
@@ -98,11 +101,19 @@ class Accelerator:
     def run_all(self, inputs: data.Source) -> list[NDArray[Any]]:
         """Every output of the model, each with one row for each sample."""
         fitted = self.contents.fit(data.read_samples(inputs))
-        self.notes = fitted.notes
-        found = self.run_codes(self.contents.encode(fitted))
+        codes = self.contents.encode(fitted)
+        if limits := getattr(self.contents.program, "input_limits", None):  # the hardware clamps
+            codes[0] = codes[0].clip(*limits)
+        self.clipping = count_clipping(self.contents.graph.inputs, [*fitted.inputs.values()], codes)
+        self.notes = [*fitted.notes, *map(str, self.clipping)]
+        found = self.run_codes(codes)
         return [
             golden.decode(port, found[port.tensor.name]) for port in self.contents.graph.outputs
         ]
+
+    def spoilt_samples(self, min_snr: float = MIN_SNR_DB) -> Integers:
+        """The numbers of the last `run`'s samples that clipping took below this many decibels."""
+        return spoilt_samples(self.clipping, min_snr)
 
     def run_codes(self, codes: Sequence[Integers]) -> dict[str, Integers]:
         """From each input's codes to the engine's and the host layers', by tensor name."""
@@ -138,11 +149,15 @@ def main(folder: Path) -> int:
     parser.add_argument("inputs", nargs="?", help="samples, as goldgate run --inputs takes them")
     parser.add_argument("--out", metavar="FILE", default="outputs.npy", help="for the first output")
     parser.add_argument("--loaded", action="store_true", help="use what is in the FPGA already")
+    floor = "exit 4 if clipping takes a sample below this signal-to-noise ratio (default: 10)"
+    parser.add_argument("--min-snr", type=float, metavar="DB", default=MIN_SNR_DB, help=floor)
     options = parser.parse_args()
-    return run_command(lambda: _run(folder, options.inputs, Path(options.out), options.loaded))
+    return run_command(
+        lambda: _run(folder, options.inputs, Path(options.out), options.loaded, options.min_snr)
+    )
 
 
-def _run(folder: Path, inputs: str | None, out: Path, loaded: bool) -> int:
+def _run(folder: Path, inputs: str | None, out: Path, loaded: bool, min_snr: float) -> int:
     output = output_folder(out.parent if inputs else None, [out.name], [inputs], product=out.name)
     try:
         with output as staging, Accelerator(folder, loaded) as accelerator:
@@ -155,5 +170,10 @@ def _run(folder: Path, inputs: str | None, out: Path, loaded: bool) -> int:
                 lines.append(f"{len(outputs):,} samples in {accelerator.cycles:,} cycles: {out}")
     except HardwareError as error:
         return report_failure(str(error), 1)
-    show_result(lambda: print(*lines, sep="\n"))
-    return 0
+    if spoilt := len(accelerator.spoilt_samples(min_snr)):
+        lines.append(
+            f"NOT FAITHFUL: clipping takes {spoilt:,} of them below {min_snr:g} dB. Scale the "
+            "inputs as the calibration samples were, or compile again with samples like these."
+        )
+    show_result(lambda: print(*map(printable, lines), sep="\n"))
+    return NOT_FAITHFUL if spoilt else 0

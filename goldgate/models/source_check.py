@@ -48,12 +48,12 @@ class Agreement:
     largest_steps: int | None = None  # between the codes of the integer graph and the framework
     outputs: list[NDArray[Any]] | None = None  # the framework's, real and in the tensors' layout
     layer: str | None = None  # the first that differs
-    difference: str | None = None  # what differs, and what to do about it
+    difference: tuple[str, str] | None = None  # what differs, and what to do about it
     failure: str | None = None
 
     def __str__(self) -> str:
         if self.difference:
-            return f"{self.difference[0].upper()}{self.difference[1:]}."
+            return "; ".join(self.difference)
         if self.failure:
             return f"The import was not checked: {self.failure}."
         if not self.values:
@@ -185,10 +185,11 @@ class _Comparison:
         """Whether goldgate rounded none of the layer's constants itself, other than a fine bias."""
         original = self.makers.get(layer.output.name)
         if isinstance(original, FloatConv) and isinstance(layer, Conv):
-            kept = original.weight_scales
-            if kept is None or not np.allclose(kept, layer.weight_scales, atol=0):
+            stored = original.stored
+            if not (stored and np.allclose(stored.scales, layer.weight_scales, atol=0)):
                 return False
-            return bool(layer.inputs[0].scale * kept.max() <= layer.output.scale)
+            bias_step = layer.source.scale * stored.scales.max()
+            return stored.bias is not None or bool(bias_step <= layer.output.scale)
         return all(t.name in self.model.scales for t in layer.inputs if t.is_constant)
 
     def compare_codes(self, graph: Graph, samples: Samples, known: Known) -> None:
@@ -267,16 +268,16 @@ def _compare(
     if comparison.difference:
         layer, amount = comparison.difference
         difference = (
-            f"the imported graph differs from {framework.name} first at {layer}, by {amount}; "
+            f"the imported graph differs from {framework.name} first at {layer}, by {amount}",
             "goldgate does not compute this layer as the model means it, so replace the layer or "
-            "report the model"
+            "report the model",
         )
         if framework.export:  # which has the inner tensors
             exported = _compare(source, framework.export, samples, graph)
             difference = exported.difference or (
-                f"{source.name} and its own ONNX export differ at {layer}, by {amount}; the usual "
-                "causes are a branch that depends on the data, random numbers, or state kept "
-                "between calls"
+                f"{source.name} and its own ONNX export differ at {layer}, by {amount}",
+                "remove any branch that depends on the data, random numbers, and state kept "
+                "between calls",
             )
             layer = exported.layer or layer
     return Agreement(
@@ -310,5 +311,5 @@ def check(source: Source, samples: Samples) -> Agreement:
     """As `compare`, but raises `InputError` that names the first layer that differs."""
     agreement = compare(source, samples)
     if agreement.difference:
-        raise InputError(agreement.difference)
+        raise InputError(str(agreement))
     return agreement

@@ -51,7 +51,8 @@ class JudgedOutput:
     branches: Wide | None  # indexes `makers`. None for an output that is only judged whole
     channels: Wide
     makers: list[Layer | Port]
-    varies: bool  # whether it should follow the samples, as a saturated softmax need not
+    may_be_flat: bool  # as a saturated softmax is, whatever the samples
+    unlike_samples: bool  # whether they differ enough for the output to have to follow them
 
     def real(self, values: Reals) -> Reals:
         """The model's own values, given those that the tensor holds."""
@@ -81,10 +82,7 @@ class JudgedOutput:
             return decibels(np.maximum(total(signal), assumed), total(noise))
 
         yield Part(whole, float(snr_db(np.zeros_like(self.channels))[0]))
-        if self.varies and wanted.size >= _FEWEST_TO_VARY:
-            variation = float(decibels(wanted.var(), errors.var()))
-            if variation < _STUCK_DB and wanted.std() > _CONSTANT * np.abs(wanted).max():
-                yield Part(f"the variation of {whole} about its mean", variation)
+        yield from self._lost_variation(wanted, errors)
         if self.branches is None:
             return
         by_branch, by_channel = snr_db(self.branches), snr_db(self.channels, least_share=0.5)
@@ -102,6 +100,17 @@ class JudgedOutput:
             ranked = own[by_channel[own].argsort(kind="stable")]
             channel = ranked[len(own) // 2 if len(own) > _MOST_COLUMNS else 0]
             yield Part(f"{self._place(channel)} of {whole}", float(by_channel[channel]))
+
+    def _lost_variation(self, wanted: Reals, errors: Reals) -> Iterator[Part]:
+        """A large offset keeps the SNR high even if the output is the same for every sample."""
+        for axis, between in enumerate(("samples", "its values")):
+            if self.may_be_flat or (axis == 0 and not self.unlike_samples):
+                continue
+            variance, lost = (values.var(axis).mean() for values in (wanted, errors))
+            constant = variance <= _CONSTANT**2 * np.square(wanted).mean()
+            snr_db = float(decibels(variance, lost))
+            if wanted.shape[axis] >= _FEWEST_TO_VARY and not constant and snr_db < _STUCK_DB:
+                yield Part(f"the variation of output '{self.port.name}' between {between}", snr_db)
 
     def _place(self, channel: int) -> str:
         """As the user would index one sample of the output."""
@@ -153,7 +162,9 @@ def _trace(model: FloatGraph, tensor: Tensor) -> tuple[list[Layer | Port], Wide,
     return [sources[number] for number in shown], branches, channels
 
 
-def judged_outputs(read: FloatGraph, scaled: FloatGraph, graph: Graph) -> list[JudgedOutput]:
+def judged_outputs(
+    read: FloatGraph, scaled: FloatGraph, graph: Graph, unlike_samples: bool
+) -> list[JudgedOutput]:
     """`read` is the model as it was imported, and `scaled` what `graph` was quantized from."""
     makers: Mapping[Tensor, Layer] = {layer.output: layer for layer in scaled.layers}
     scales = {tensor.name: tensor.scale for tensor in graph.tensors}
@@ -174,8 +185,17 @@ def judged_outputs(read: FloatGraph, scaled: FloatGraph, graph: Graph) -> list[J
         if tensor is port.tensor and not read.scales:
             sources, branches, channels = _trace(read, plain.tensor)
         saturates = isinstance(last, Softmax | LogSoftmax) or any(map(_is_sigmoid, sources))
-        varies = not (saturates or read.scales)
+        may_be_flat = saturates or bool(read.scales)
         outputs.append(
-            JudgedOutput(port, tensor, steps.ravel(), branches, channels, sources, varies)
+            JudgedOutput(
+                port,
+                tensor,
+                steps.ravel(),
+                branches,
+                channels,
+                sources,
+                may_be_flat,
+                unlike_samples,
+            )
         )
     return outputs

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,9 @@ from .output_parts import JudgedOutput, Part, judged_outputs
 
 Values = dict[str, Reals]  # by tensor name
 
+_FLOAT_ROUNDING = 1e-3  # steps
+_UNLIKE = 0.01  # of the samples' power lies in how they differ, if they are not all alike
+
 
 @dataclass(frozen=True)
 class LayerQuality:
@@ -42,7 +46,7 @@ class Quality:
     layers: list[LayerQuality]  # none for an int8 TFLite file, which has no float graph to run
     output_snr_db: float  # of the first output, whole
     weakest: Part  # among all outputs and their parts
-    output_steps: float  # the largest error in any output
+    output_steps: int  # the largest error in any output, rounded up
     first_output: tuple[
         Reals, Reals
     ]  # the integer graph's and the model's; for a class, its scores
@@ -59,9 +63,13 @@ def _named_tensors(graph: Graph) -> dict[str, Tensor]:
     return tensors | {x.name: x.output for x in graph.layers if not isinstance(x, ArgMax)}
 
 
-def _judged(model: Model) -> list[JudgedOutput]:
+def _judged(model: Model, samples: Samples) -> list[JudgedOutput]:
     read = model.source.unscaled or model.source
-    return judged_outputs(read.float_graph, model.source.float_graph, model.graph)
+    unlike = any(
+        values.var(axis=0, dtype=float).mean() > _UNLIKE * np.square(values, dtype=float).mean()
+        for values in model.source.reals(samples)
+    )
+    return judged_outputs(read.float_graph, model.source.float_graph, model.graph, unlike)
 
 
 def _side_by_side(
@@ -144,7 +152,7 @@ def assess(
     `codes` are what the hardware takes, if that is not `model.encode(samples)`. `reference` has
     the framework's outputs, as an `Agreement` does. Without it the float graph's stand in.
     """
-    outputs, rows = _judged(model), []
+    outputs, rows = _judged(model, samples), []
     codes = model.encode(samples) if codes is None else codes
     if model.source.has_float:
         noise, float_parts, rounded_parts = _LayerNoise(model), [], []
@@ -171,7 +179,7 @@ def assess(
         rows,
         float(decibels(np.square(wanted[0], dtype=np.float64).sum(), np.square(errors[0]).sum())),
         _weakest(outputs, found, wanted),
-        max(float(each.max()) for each in steps),
+        math.ceil(max(np.nan_to_num(each).max() for each in steps) - _FLOAT_ROUNDING),
         (found[0], wanted[0]),
     )
 
@@ -185,7 +193,7 @@ def first_loss(model: Model, samples: Samples, codes: Sequence[Integers], floor_
     """
     from ..onnx.float_runner import FloatRunner
 
-    outputs, float_graph = _judged(model), model.source.float_graph
+    outputs, float_graph = _judged(model, samples), model.source.float_graph
     names = {tensor.name: name for name, tensor in _named_tensors(model.graph).items()}
     order = [tensor.name for tensor in float_graph.tensors]
 

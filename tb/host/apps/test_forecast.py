@@ -8,6 +8,8 @@ import torch
 from torch import nn
 
 import goldgate
+from goldgate.apps.forecast import flow
+from goldgate.apps.forecast.faithfulness import add_faithfulness
 from goldgate.cli import main
 from goldgate.errors import InputError
 from tb.bench import SEED, SIM, rng
@@ -37,6 +39,8 @@ def test_forecast_from_a_file(tmp_path, capsys):
     assert rmse["rtl"] == pytest.approx(rmse["float"], rel=0.005)
     assert max(rmse["rtl"], rmse["linear"]) < 0.5 * rmse["persistence"]
     assert report["largest_difference_from_float"] < 1e-3
+    assert report["faithful"] and report["quantization"]["weakest_snr_db"] > 50
+    assert set(report["verdicts"]) == {"import", "quantization", "rtl"} and report["fits"]
     assert np.loadtxt(tmp_path / "forecast.csv", delimiter=",", skiprows=1)[:, 2] == pytest.approx(
         later[1:]
     )
@@ -64,12 +68,29 @@ def test_a_spike_in_training_and_a_sudden_failure_after_it_cost_no_accuracy():
     series[10] += 60
     series[-5:] -= 300
     result = goldgate.forecast(series, window=6, horizon=2, hidden=HIDDEN, sim=SIM)
-    assert result.bit_exact and "wider range" in result.verdicts["rtl"]
+    assert result.bit_exact and result.faithful and "wider range" in result.verdicts["rtl"]
     assert result.samples == len(result.outputs)
     assert result.largest_difference_from_float < 1e-3
     if SIM == "verilator":  # the other is given too little to learn from
         truth = series[int(0.7 * LENGTH) : -6]
         assert np.abs(result.outputs[: len(truth), 0] - truth).mean() < 0.2
+
+
+def test_a_forecast_that_is_not_the_modules_exits_4_however_large_its_level(monkeypatch):
+    def with_a_wrong_head(arrays, *sizes, right=flow.forecast_graph):
+        return right([*arrays[:2], -arrays[2], arrays[3]], *sizes)
+
+    monkeypatch.setattr(flow, "forecast_graph", with_a_wrong_head)
+    result = goldgate.forecast(degrading(LENGTH), window=6, hidden=HIDDEN, sim=SIM)
+    assert (result.bit_exact, result.faithful, result.exit_status) == (True, False, 4)
+    assert "--min-snr" in result.remedy
+
+
+def test_a_shorter_horizon_is_advised_if_its_steps_pass():
+    past, wanted = np.ones((5, 4)), np.ones((5, 3))
+    predictions, report = {"float": wanted, "rtl": wanted + np.array([0.001, 0.01, 1])}, {}
+    add_faithfulness(report, past, predictions, 1.0, np.zeros(5, bool), floor=10)
+    assert report["remedy"].startswith("Use --horizon 2, which has 40.0 dB")
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,28 @@ def test_the_runner_gives_the_golden_outputs(bundles, boards, copy, tmp_path, en
     assert found.dtype == outputs[0].dtype and np.array_equal(found, outputs[0])
 
 
+@pytest.mark.parametrize("engine", ["array", "stream"])
+def test_the_runner_counts_clipped_inputs_and_exits_4_if_they_matter(boards, tmp_path, engine):
+    bundle, board = cases.CASES[engine](), boards(engine)
+    samples, _ = cases.random_samples(bundle.contents.graph, 3)
+    if engine == "stream":  # whose hardware may take less than the range of its codes
+        step = bundle.contents.graph.inputs[0].tensor.scale
+        program = replace(bundle.contents.program, input_limits=(-128, -100))
+        bundle = replace(bundle, contents=replace(bundle.contents, program=program))
+        samples[0][:] = 10 * step
+        samples[0][1].flat[:20] = 200 * step
+    else:
+        samples[0][1].flat[:20] = 1e4
+    folder = cases.write(bundle, tmp_path / "bundle")
+    np.savez(tmp_path / "x.npz", *samples)
+    status, printed = run(folder, board, "x.npz", "--loaded", cwd=tmp_path)
+    assert (status, "NOT FAITHFUL" in printed.splitlines()[-1]) == (4, True), printed
+    assert "Inputs: 20 of the " in printed and "in 1 of 3 samples" in printed
+    assert len(np.load(tmp_path / "outputs.npy")) == 3
+    status, printed = run(folder, board, "x.npz", "--loaded", "--min-snr=-1", cwd=tmp_path)
+    assert (status, "Inputs: 20 of the " in printed) == (0, True), printed
+
+
 @pytest.mark.parametrize(
     "line",
     [
