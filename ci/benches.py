@@ -1,19 +1,27 @@
 """The number of tests in each file, pytest's and cocotb's, so that none is deleted unnoticed."""
 
-import re
 import sys
+from importlib import import_module
+from types import ModuleType
+
+from cocotb.regression import Test, TestGenerator
 
 from . import baseline, report
 
-_TEST = re.compile(r"^(?:def test_|@cocotb\.test\b)", re.MULTILINE)
+
+def count_tests(module: ModuleType) -> int:
+    """By the objects that the runners look for, so it does not matter how a test was declared."""
+    return sum(
+        isinstance(value, Test | TestGenerator) or (name.startswith("test") and callable(value))
+        for name, value in vars(module).items()
+    )
 
 
 def main() -> int:
-    paths = {p.relative_to(report.ROOT).as_posix(): p for p in report.ROOT.glob("tb/**/test_*.py")}
+    names = (p.relative_to(report.ROOT).as_posix() for p in report.ROOT.glob("tb/**/test_*.py"))
     counts = {
-        name: len(_TEST.findall(path.read_text()))
-        for name, path in paths.items()
-        if report.is_wanted(name)
+        name: count_tests(import_module(name.removesuffix(".py").replace("/", ".")))
+        for name in sorted(filter(report.is_wanted, names))
     }
     return baseline.check("benches", counts, lambda now, then: now < then)
 

@@ -113,11 +113,25 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("model", metavar="MODEL", nargs="*" if optional else None, help="an .onnx or .tflite file")
     add("--inputs", metavar="FILE", help=".npy, .npz, IDX, CSV or a folder of images")
     add("--labels", metavar="FILE", help="a class for each sample, if the inputs have none")
+    _table_options(add, labelled=True)
     add("--calibrate", metavar="FILE", help="samples that set the scales (default: the inputs)")
     add("--limit", type=int, metavar="N", help="use only the first N samples")
+    add("--pixel-max", type=int, choices=(1, 255), help="what the model takes for a white pixel")
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")
     add("--format", metavar="int8|int16|qM.N", help="number format (default: int8)")
+
+
+def _table_options(add: Callable[..., object], labelled: bool) -> None:
+    if labelled:
+        add("--label", metavar="NAME", help="the CSV column of labels, if several could be")
+    add("--header", type=_yes_or_no, metavar="yes|no", help="whether a CSV row names the columns")
+    add(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help=". or , in CSV; the other groups thousands",
+    )
 
 
 def _min_snr_option(command: argparse.ArgumentParser) -> None:
@@ -137,6 +151,8 @@ def _series_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("series and model").add_argument
     add("series", metavar="SERIES.csv", help="a table with one row for each point in time")
     add("--column", metavar="NAME", help="the series, if several columns could be")
+    add("--time", metavar="NAME[,NAME..]", help="the time, if several columns or none could be")
+    _table_options(add, labelled=False)
     add("--window", type=int, metavar="N", help="values that each prediction sees (default: 12)")
     add("--horizon", type=int, metavar="N", help="steps to predict ahead (default: 1)")
     add("--hidden", type=int, metavar="N", help="the LSTM's units (default: 32)")
@@ -146,7 +162,8 @@ def _series_options(command: argparse.ArgumentParser) -> None:
 
 def _training_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("data and training").add_argument
-    add("data", metavar="DATA", help="xor, digits, or a CSV file whose last column is the label")
+    add("data", metavar="DATA", help="xor, digits, or a CSV file with a column of labels")
+    _table_options(add, labelled=True)
     add("--hidden", type=_sizes, metavar="N[,N..]", help="units in each hidden layer (default: 32)")
     add("--epochs", type=int, metavar="E", help="in all (default: enough for 300 steps)")
     add("--batch", type=int, metavar="B", help="over all the boards (default: 128)")
@@ -232,6 +249,12 @@ def _assignment(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value
+
+
+def _yes_or_no(text: str) -> bool:
+    if text not in ("yes", "no"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not yes or no")
+    return text == "yes"
 
 
 def _span(text: str) -> range:

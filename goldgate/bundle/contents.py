@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from goldgate import data, golden
-from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.graph import Graph, Integers, Port
 
 from . import codec, version_1
 from .manifest import FILE, Manifest, damaged
 
 _DOCUMENTS = ("graph", "program", "self_test")
+_PIXEL_MAX = {1: 1, 255: 255, None: None}
+_RAW_STEP = 0.25  # an 8-bit input with larger steps was made for 0..255
 _DESCRIPTION = {
     "model": str,
     "engine": str,
@@ -45,10 +47,13 @@ class Contents:
     program: Any
     samples: Sequence[Integers]
     answers: Mapping[str, Integers]
+    pixel_max: Sequence[int | None] = ()  # for each input, as in `data.InputSpec`, if it is known
+    trained: data.TrainedColumns | None = None
 
     def description(self) -> dict[str, Any]:
         """The entries of bundle.json."""
-        return {key: getattr(self, key) for key in (*_DESCRIPTION, "mean", "std")}
+        entries = {key: getattr(self, key) for key in (*_DESCRIPTION, "mean", "std", "pixel_max")}
+        return entries | {"trained_on": self.trained and asdict(self.trained)}
 
     def files(self) -> dict[str, bytes]:
         """The documents under data/, by path."""
@@ -86,6 +91,9 @@ class Contents:
                     if old
                     else codec.parse(text, block)
                 )
+            pixel_max = [_PIXEL_MAX[value] for value in given.get("pixel_max", ())]
+            trained = given.get("trained_on")
+            names = trained and [tuple(map(str, trained[key])) for key in ("names", "classes")]
             samples, answers = documents["self_test"]
             return cls(
                 **{key: given[key] for key in _DESCRIPTION},
@@ -95,6 +103,8 @@ class Contents:
                 program=documents.get("program"),
                 samples=samples,
                 answers=answers,
+                pixel_max=pixel_max,
+                trained=data.TrainedColumns(*names) if names else None,
             )
         except Exception as error:  # whatever the file holds, the cause is the file
             raise damaged(path, error) from None
@@ -110,10 +120,21 @@ class Contents:
         )
 
     def fit(
-        self, samples: data.Samples, mean: ArrayLike | None = None, std: ArrayLike | None = None
+        self,
+        samples: data.Samples,
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        pixel_max: int | None = None,
     ) -> data.Samples:
-        """Unless they are codes, the mean and std that the model was compiled with apply."""
-        specs = [data.InputSpec.of(port) for port in self.graph.inputs]
+        """Unless they are codes, they are scaled as the samples of `compile` were."""
+        ports = self.graph.inputs
+        own = self.pixel_max or [_pixel_max_of(port, self.mean or self.std) for port in ports]
+        if not pixel_max and (mean is not None or std is not None):
+            pixel_max = 1
+        specs = [
+            data.InputSpec(port.name, port.shape, port.dtype, pixel_max or white)
+            for port, white in zip(ports, own, strict=False)
+        ]
         code_types = {spec.dtype for spec in specs} - {"float32"}
         if not any(values.dtype.name in code_types for values in samples.inputs.values()):
             mean, std = self.mean if mean is None else mean, self.std if std is None else std
@@ -123,6 +144,12 @@ class Contents:
         """The codes of each input, from samples that `fit` gave."""
         pairs = zip(self.graph.inputs, fitted.inputs.values(), strict=True)
         return [golden.encode(port, values) for port, values in pairs]
+
+
+def _pixel_max_of(port: Port, normalized: object) -> int:
+    """For a bundle that does not say, as none of version 1 does."""
+    raw = port.tensor.format.bits == 8 and port.tensor.scale > _RAW_STEP
+    return 255 if raw and not normalized else 1
 
 
 def instruction_set(engine: str) -> int:

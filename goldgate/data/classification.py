@@ -1,8 +1,5 @@
 """Rows of features with a class each: `xor`, scikit-learn's `digits`, a table, or arrays."""
 
-from __future__ import annotations
-
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from goldgate.errors import InputError
 
-from .labels import check_spelling
-from .samples import holds_table
-from .table import read_table
+from .labels import as_names, find_label, named_as_label, number_names, read_labels
+from .table import CsvTable, File, read_table
 
-Source = str | os.PathLike[str] | tuple[ArrayLike, ArrayLike]
-
+LabelledSource = File | tuple[ArrayLike, ArrayLike]  # features and labels
 _CLASS_NUMBERS = 100  # whole labels below this are their own class numbers
-_LARGEST_FEATURE = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -32,8 +26,8 @@ class Labelled:
     notes: tuple[str, ...] = ()
 
 
-def read_labelled(source: Source) -> Labelled:
-    """A table's last column is the label. A pair is (features, labels)."""
+def read_labelled(source: LabelledSource, label: str | None = None, **csv: Any) -> Labelled:
+    """`label` names a table's column of classes. `csv` are `read_table`'s options."""
     if isinstance(source, tuple):
         return _of_arrays("the arrays", *source)
     if source == "xor":
@@ -44,21 +38,24 @@ def read_labelled(source: Source) -> Labelled:
         return _of_arrays("digits", *load_digits(return_X_y=True))
     if not Path(source).exists():
         raise InputError(f"there is no file {source}: give xor, digits or a CSV file")
-    if not holds_table(source):
-        raise InputError(f"{source} is no CSV file: save it as one, with the label last")
-    table = read_table(source)
-    *names, label = table.names
-    if not names:
-        raise InputError(f"{source} has one column: it needs features, and the label last")
-    if words := [name for name in names if name not in table.numeric_names]:
-        raise InputError(
-            f"{source}: the column '{words[0]}' does not hold numbers. Remove it, give each of its "
-            "values a column of 0 and 1, or move it to the end if it is the label"
-        )
-    labels = table.numbers([label])[:, 0] if label in table.numeric_names else table.text(label)
+    table = read_table(source, **csv)
+    label = table.find(label) if label else _find_label(table)
+    if not (names := [name for name in table.names if name != label]):
+        raise InputError(f"{source} has one column: it needs features, and a label")
+    if words := {*names} - {*table.numeric_names}:
+        remedy = "Remove it, give each value a column of 0 and 1, or name it with --label"
+        raise InputError(f"{source}: the column '{min(words)}' does not hold numbers. {remedy}")
     notes = (*(f"Data: {note}." for note in table.notes), f"The label is the column '{label}'.")
-    found = _of_arrays(os.fspath(source), table.numbers(names), labels)
-    return replace(found, columns=table.names, notes=notes)
+    found = _of_arrays(str(source), table.numbers(names), read_labels(table, label))
+    return replace(found, columns=(*names, label), notes=notes)
+
+
+def _find_label(table: CsvTable) -> str:
+    """The last column or one that is named so. Features are numbers, and classes no fractions."""
+    names = list(dict.fromkeys([table.names[-1], *named_as_label(table)]))
+    text = [name for name in names if name not in table.numeric_names]
+    whole = [name for name in names if not (table.column(name) % 1 > 0).any()]
+    return find_label(table, text or whole) or names[0]
 
 
 def _of_arrays(name: str, features: ArrayLike, labels: ArrayLike) -> Labelled:
@@ -68,30 +65,22 @@ def _of_arrays(name: str, features: ArrayLike, labels: ArrayLike) -> Labelled:
     if given.shape != rows.shape[:1]:
         raise InputError(f"{name}: give one label for each of the {len(rows):,} samples")
     rows = rows.reshape(len(rows), -1).astype(np.float64)
-    if (wrong := ~(np.abs(rows) <= _LARGEST_FEATURE)).any():
+    if (wrong := ~(np.abs(rows) <= np.finfo(np.float32).max)).any():
         sample, feature = np.argwhere(wrong)[0] + 1
         raise InputError(f"{name}: feature {feature} of sample {sample} is not a finite float32")
+    remedy = "Name the column of classes with --label"
+    if given.dtype.kind not in "biuf":
+        numbers, classes = number_names(as_names(given), name)
+    elif (wrong := ~np.isfinite(given) | (given != np.round(given * 1.0))).any():
+        raise InputError(f"{name}: the label {given[wrong][0]} is no class. {remedy}")
+    elif given.min() >= 0 and given.max() < _CLASS_NUMBERS:
+        numbers, classes = given, tuple(map(str, range(int(given.max()) + 1)))
+    else:
+        values, numbers = np.unique(given, return_inverse=True)
+        classes = tuple(f"{value:.0f}" for value in values)
+    if (count := len(np.unique(numbers))) < 2:
+        raise InputError(f"{name}: every sample has the same label. {remedy}")
+    if count > max(len(rows) // 2, 10):
+        raise InputError(f"{name}: {len(rows):,} samples have {count:,} different labels. {remedy}")
     columns = tuple(f"column {number + 1}" for number in range(rows.shape[1] + 1))
-    return Labelled(name, rows, *_classes(name, given), columns)
-
-
-def _classes(name: str, labels: NDArray[Any]) -> tuple[NDArray[np.int64], tuple[str, ...]]:
-    numeric = labels.dtype.kind in "biuf"
-    if numeric and (wrong := ~np.isfinite(labels) | (labels != np.round(labels * 1.0))).any():
-        raise InputError(
-            f"{name}: the label {labels[wrong][0]} is no class. The last column must hold names or "
-            "whole numbers"
-        )
-    values, numbers = np.unique(labels if numeric else labels.astype(str), return_inverse=True)
-    if len(values) < 2:
-        raise InputError(f"{name}: every sample has the same label, so there is nothing to learn")
-    if len(values) > max(len(labels) // 2, 10):
-        raise InputError(
-            f"{name}: {len(labels):,} samples have {len(values):,} different labels. "
-            "Put the class in the last column"
-        )
-    if numeric and values[0] >= 0 and values[-1] < _CLASS_NUMBERS:
-        return labels.astype(np.int64), tuple(map(str, range(int(values[-1]) + 1)))
-    names = tuple(f"{value:.0f}" if numeric else str(value) for value in values)
-    check_spelling(names, name)
-    return numbers.astype(np.int64), names
+    return Labelled(name, rows, numbers.astype(np.int64), classes, columns)

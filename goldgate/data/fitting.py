@@ -1,7 +1,5 @@
 """Fitting stored samples to a model's inputs: shape, layout, 8-bit scaling, mean and deviation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -11,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate.errors import InputError
-from goldgate.golden.graph import Port
 
 from .samples import Samples
 
+PerChannel = ArrayLike | None
+
 _LUMA = np.array([0.299, 0.587, 0.114])
-_RAW_PIXEL_RANGE = 64  # a quantized input that reaches this far was made for 0..255, not 0..1
 
 
 @dataclass(frozen=True)
@@ -26,19 +24,11 @@ class InputSpec:
     name: str
     shape: tuple[int, ...]
     dtype: str = "float32"
-    step: float | None = None  # the real value of one code, for an integer input
-
-    @classmethod
-    def of(cls, port: Port) -> InputSpec:
-        step = None if port.dtype == "float32" else port.tensor.scale
-        return cls(port.name, port.shape, port.dtype, step)
+    pixel_max: int | None = 1  # what it takes for a white pixel: 1, 255, or None if in doubt
 
 
 def fit_samples(
-    samples: Samples,
-    inputs: Sequence[InputSpec],
-    mean: ArrayLike | None = None,
-    std: ArrayLike | None = None,
+    samples: Samples, inputs: Sequence[InputSpec], mean: PerChannel = None, std: PerChannel = None
 ) -> Samples:
     """The samples under the model's input names, in its order and shapes.
 
@@ -47,24 +37,32 @@ def fit_samples(
     """
     fitted: dict[str, NDArray[Any]] = {}
     notes = list(samples.notes)
-    for spec, values in zip(inputs, _match_names(samples, inputs), strict=True):
-        applied: list[str] = []
+    for spec, name in zip(inputs, _match_names(samples, inputs), strict=True):
+        values, applied = samples.inputs[name], list[str]()
         if samples.pictures:
             values = _lay_out_pictures(values, spec, applied)
         values = _reshape(values, spec, samples)
-        fitted[spec.name] = _scale(values, spec, mean, std, applied)
+        if values.dtype.kind in "iu" and values.dtype == spec.dtype:
+            applied.append(f"{spec.dtype} samples taken as already quantized")
+            if mean is not None or std is not None:
+                raise InputError(f"{applied[-1]} have no mean or std: drop those, or give floats")
+        else:
+            with np.errstate(over="ignore"):
+                values = _to_float(values, spec, _holds_pixels(samples, name, spec), applied)
+                values = _normalize(values, spec, mean, std, applied)
+        fitted[spec.name] = values
         notes += [f"{spec.name}: {note}" if len(inputs) > 1 else note for note in applied]
     return replace(samples, inputs=fitted, pictures=False, notes=tuple(notes))
 
 
-def _match_names(samples: Samples, inputs: Sequence[InputSpec]) -> list[NDArray[Any]]:
+def _match_names(samples: Samples, inputs: Sequence[InputSpec]) -> list[str]:
     if len(inputs) == len(samples.inputs) == 1:
-        return list(samples.inputs.values())
+        return list(samples.inputs)
     numbered = [[f"{stem}{index}" for index in range(len(inputs))] for stem in ("x", "arr_")]
     own = [spec.name for spec in inputs]
     for names in [own, *(names for names in numbered if len(names) == len(samples.inputs))]:
         if all(name in samples.inputs for name in names):
-            return [samples.inputs[name] for name in names]
+            return names
     raise InputError(
         f"the model takes {', '.join(own)}, but there is {', '.join(samples.inputs)} in "
         f"{samples.origin}. Give an .npz with one array under each input's name, or as "
@@ -102,81 +100,50 @@ def _reshape(values: NDArray[Any], spec: InputSpec, samples: Samples) -> NDArray
     elif sorted(given) == sorted(wanted):
         remedy = "Transpose the samples to the model's own layout"
     elif given == (prod(wanted) + 1,):
-        remedy = "If one column holds the labels, name it 'label' in a header row"
+        remedy = "If one column holds the labels, name it with --label"
     else:
         remedy = "Give one sample of that shape in each row"
-    raise InputError(
-        f"the model's input '{spec.name}' has shape {spec.shape}, "
-        f"but the samples in {samples.origin} have shape {shape}. {remedy}"
-    )
+    takes = f"the model's input '{spec.name}' has shape {spec.shape}"
+    raise InputError(f"{takes}, but the samples in {samples.origin} have shape {shape}. {remedy}")
 
 
-def _holds_pixels(values: NDArray[Any], spec: InputSpec) -> bool:
+def _holds_pixels(samples: Samples, name: str, spec: InputSpec) -> bool:
     """uint8, or whole numbers up to 255 for an input with rows and columns, as a CSV has them."""
-    if values.dtype == np.uint8:
-        return True
+    values = samples.inputs[name]
     wide = values.dtype.kind in "iu" and values.dtype.itemsize > 1
-    return bool(wide and len(spec.shape) == 3 and values.min() >= 0 and 1 < values.max() <= 255)
+    if not (wide and len(spec.shape) == 3 and values.min() >= 0 and values.max() <= 255):
+        return bool(values.dtype == np.uint8)
+    # A limit may not change what a sample is, so the whole source decides.
+    return _holds_pixels(samples.unlimited(), name, spec) if samples.unlimited else values.max() > 1
 
 
-def _scale(
-    values: NDArray[Any],
-    spec: InputSpec,
-    mean: ArrayLike | None,
-    std: ArrayLike | None,
-    applied: list[str],
-) -> NDArray[Any]:
-    normalized = mean is not None or std is not None
-    if values.dtype.kind in "iu" and values.dtype == spec.dtype:
-        if normalized:
+def _to_float(values: NDArray[Any], spec: InputSpec, pixels: bool, applied: list[str]) -> Any:
+    if not pixels:
+        applied.append(f"values used as they are, from {values.min():g} to {values.max():g}")
+        return values.astype(np.float32, copy=False)
+    if not spec.pixel_max:
+        doubt = f"the weights on '{spec.name}' are so small that they may divide pixels by 255"
+        raise InputError(f"{doubt}. Give --pixel-max 255 if they do, or else --pixel-max 1")
+    applied.append(f"8-bit pixels {'scaled to 0..1' if spec.pixel_max == 1 else 'kept at 0..255'}")
+    return np.divide(values, 255 // spec.pixel_max, dtype=np.float32)
+
+
+def _normalize(real: Any, spec: InputSpec, mean: Any, std: Any, applied: list[str]) -> Any:
+    for what, given, operation in (("mean", mean, np.subtract), ("std", std, np.divide)):
+        if given is None:
+            continue
+        values = np.asarray(given, np.float32).ravel()
+        shown = f"{what} {', '.join(f'{value:g}' for value in values)}"
+        if not np.isfinite(values).all() or (what == "std" and (values <= 0).any()):
+            raise InputError(f"the {shown} must be finite, and a std above 0")
+        first, last = values.size == spec.shape[0], values.size == spec.shape[-1]
+        if values.size != 1 and first == last and not (first and len(spec.shape) == 1):
             raise InputError(
-                f"the samples are {spec.dtype}, the model's own type, and so already quantized: "
-                "drop the mean and std, or give floats"
+                f"the {what} has {values.size} values, which single out neither the first nor the "
+                f"last axis of the shape {spec.shape}: give one value, or one for each channel"
             )
-        applied.append(f"{spec.dtype} samples taken as already quantized")
-        return values
-    with np.errstate(over="ignore"):
-        real = values.astype(np.float32, copy=normalized)  # pixels are integers, and so copied
-        if not _holds_pixels(values, spec):
-            if not normalized:
-                applied.append(f"values used as they are, from {real.min():g} to {real.max():g}")
-        elif (
-            not normalized
-            and spec.dtype.endswith("8")
-            and 255 * (spec.step or 0) > _RAW_PIXEL_RANGE
-        ):
-            applied.append("8-bit pixels kept at 0..255, which is the model's input range")
-        else:
-            real /= 255
-            applied.append("8-bit pixels scaled to 0..1")
-        if mean is not None:
-            real -= _per_channel(mean, "mean", spec)
-            applied.append(f"mean {_listed(mean)} subtracted")
-        if std is not None:
-            divisor = _per_channel(std, "std", spec)
-            if (divisor <= 0).any():
-                raise InputError(f"the std is {_listed(std)}: it must be above 0")
-            real /= divisor
-            applied.append(f"divided by std {_listed(std)}")
-    if real.size and not np.isfinite([real.min(), real.max()]).all():
+        real = operation(real, values if last else values.reshape(-1, *[1] * (len(spec.shape) - 1)))
+        applied.append(f"{shown} subtracted" if what == "mean" else f"divided by {shown}")
+    if not np.isfinite([real.min(), real.max()]).all():
         raise InputError(f"the samples for '{spec.name}' exceed float32: scale them down")
     return real
-
-
-def _listed(values: ArrayLike) -> str:
-    return ", ".join(f"{value:g}" for value in np.asarray(values, np.float64).ravel())
-
-
-def _per_channel(given: ArrayLike, what: str, spec: InputSpec) -> NDArray[np.float32]:
-    values = np.asarray(given, np.float32).ravel()
-    if not np.isfinite(values).all():
-        raise InputError(f"the {what} is {_listed(values)}: it must be finite")
-    if values.size == 1:
-        return values
-    first, last = values.size == spec.shape[0], values.size == spec.shape[-1]
-    if first != last or (first and len(spec.shape) == 1):
-        return values if last else values.reshape(-1, *[1] * (len(spec.shape) - 1))
-    raise InputError(
-        f"the {what} has {values.size} values, which single out neither the first nor the last "
-        f"axis of the input's shape {spec.shape}: give one value, or one for each channel"
-    )

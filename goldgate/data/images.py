@@ -1,82 +1,80 @@
 """Pictures: one file, a folder of them, or a folder with one subfolder for each class."""
 
-from __future__ import annotations
-
+import re
 import warnings
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
-SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+from .files import first_bytes
+
+SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|jfif|png|p[bgpn]m|tiff?|webp|avif|heic)$")
+_MAGIC = re.compile(rb"(?s).PNG|\xff\xd8\xff|GIF8.a|BM.{4}\0\0|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftyp")
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+
+
+def is_picture(path: Path) -> bool:
+    """Also one that cannot be read, so that it is refused and not passed over."""
+    return not path.is_dir() and bool(SUFFIX.search(path.name) or _MAGIC.match(first_bytes(path)))
 
 
 def find_pictures(folder: Path) -> dict[str, list[Path]]:
     """The pictures of each class, sorted by name. Those that have no class are under ""."""
-    classes = {
-        entry.name: _pictures_among(sorted(entry.rglob("*")), entry)
-        for entry in sorted(folder.iterdir())
-        if entry.is_dir() and not entry.name.startswith((".", "__"))
-    }
-    loose = _pictures_among(sorted(folder.iterdir()), folder)
-    if not any(classes.values()):
-        if not loose:
-            raise InputError(f"{folder} holds no pictures ({', '.join(sorted(SUFFIXES))})")
-        return {"": loose}
-    if loose:
+
+    def among(paths: Iterator[Path]) -> list[Path]:
+        shown = (path for path in paths if "/." not in f"/{path.relative_to(folder).as_posix()}")
+        return sorted(filter(is_picture, shown))
+
+    entries = [entry for entry in sorted(folder.glob("[!.]*")) if not entry.name.startswith("__")]
+    classes = {entry.name: among(entry.rglob("*")) for entry in entries if entry.is_dir()}
+    loose = among(folder.iterdir())
+    if loose and any(classes.values()):
         raise InputError(f"{loose[0]} is in no class: move it into one of the subfolders")
-    return classes
+    if not loose and not any(classes.values()):
+        raise InputError(f"{folder} holds no pictures ({', '.join(_FORMATS)})")
+    return {"": loose} if loose else classes
 
 
-def take_in_turn(classes: dict[str, list[Path]], limit: int | None) -> set[Path]:
-    """At most `limit` pictures, shared evenly between the classes."""
-    in_turn = chain.from_iterable(zip_longest(*classes.values()))
-    return set(islice(filter(None, in_turn), limit))
+def read_pictures(paths: list[Path]) -> tuple[NDArray[np.uint8], list[int]]:
+    """Every frame as (height, width, channels), and how many frames each file has."""
+    frames, counts = list[NDArray[np.uint8]](), []
+    for path in paths:
+        frames += (own := _read_frames(path))
+        counts.append(len(own))
+        for height, width in {frame.shape[:2] for frame in own} - {frames[0].shape[:2]}:
+            size = f"{height} high and {width} wide"
+            raise InputError(f"{path} is {size}, unlike {paths[0]}: resize the pictures")
+    return np.stack(np.broadcast_arrays(*frames)), counts
 
 
-def read_pictures(paths: list[Path]) -> NDArray[np.uint8]:
-    """(N, height, width, channels), with 3 channels if any picture has colour and else 1."""
-    pictures = [_read_picture(path) for path in paths]
-    for path, picture in zip(paths, pictures, strict=True):
-        if picture.shape[:2] != pictures[0].shape[:2]:
-            raise InputError(
-                f"{path} is {_size(picture)} but {paths[0]} is {_size(pictures[0])}: "
-                "resize the pictures to the model's input"
-            )
-    shape = max(picture.shape for picture in pictures)
-    return np.stack([np.broadcast_to(picture, shape) for picture in pictures])
+def _read_frames(path: Path) -> list[NDArray[np.uint8]]:
+    from PIL import Image, ImageOps, ImageSequence
 
-
-def _pictures_among(paths: list[Path], folder: Path) -> list[Path]:
-    return [
-        path
-        for path in paths
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
-
-
-def _size(picture: NDArray[np.uint8]) -> str:
-    return f"{picture.shape[0]} high and {picture.shape[1]} wide"
-
-
-def _read_picture(path: Path) -> NDArray[np.uint8]:
-    from PIL import Image, ImageOps
-
-    damaged = (OSError, ValueError, TypeError, SyntaxError, MemoryError, OverflowError)
-    huge = (Image.DecompressionBombError, Image.DecompressionBombWarning)
+    damaged = (OSError, ValueError, TypeError, SyntaxError, EOFError, MemoryError, OverflowError)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", Image.DecompressionBombWarning)
-            opened = Image.open(path, formats=_FORMATS)
-        with opened as image:
-            if image.mode.startswith(("I", "F")):
-                raise InputError(f"{path} has more than 8 bits a pixel: save the set as .npy")
-            mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-            return np.atleast_3d(np.asarray(ImageOps.exif_transpose(image).convert(mode)))
-    except (*damaged, *huge) as error:
+            with Image.open(path, formats=_FORMATS) as image:
+                if image.mode.startswith(("I", "F")):
+                    raise InputError(f"{path} has more than 8 bits a pixel: save the set as .npy")
+                # A camera's JPEG may hold a preview as a second frame.
+                frames = [image] if image.format == "MPO" else ImageSequence.Iterator(image)
+                return [_pixels(ImageOps.exif_transpose(frame)) for frame in frames]
+    except (*damaged, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(f"cannot read the picture {path}: {error}") from error
+
+
+def _pixels(image: Any) -> NDArray[np.uint8]:
+    """Alpha is dropped, unless the ink is in it: then it is shown on black or white paper."""
+    pixels = np.asarray(image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA"))
+    colour, alpha = pixels[..., :-1], pixels[..., -1:] / np.float32(255)
+    hidden = colour[np.unravel_index(alpha.argmin(), alpha.shape[:2])]
+    if not np.ptp(alpha) or 2 * alpha[(colour == hidden).all(axis=2)].sum() < alpha.sum():
+        return colour
+    paper = 255 if hidden.mean() < 128 else 0
+    return np.asarray(np.rint(colour * alpha + paper * (1 - alpha)), np.uint8)

@@ -1,9 +1,11 @@
-"""Labels as class numbers, from numbers, one-hot rows or class names."""
+"""Each sample's class: which column holds it, which row is the sample's, and its number."""
 
-from __future__ import annotations
-
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,46 +13,181 @@ from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
-NAMES = ("y", "y_test", "label", "labels", "class", "target", "targets", "digit", "Y", "Y_test")
+from .images import SUFFIX
+from .layout import LABEL_NAMES, MISSING
+from .table import CsvTable, listed
+
+Keys = CsvTable | Sequence[str]  # the samples' own table, or the paths of their pictures
+Classes = tuple[NDArray[np.int64], tuple[str, ...]]  # each sample's number, and the names if any
 
 
-def check_spelling(names: Sequence[str], origin: str) -> None:
-    """A class spelled in two ways would renumber every class after it. Letters keep their case."""
-    seen: dict[str, str] = {}
-    for name in names:
-        plain = unicodedata.normalize("NFKC", name).strip().rstrip(".") or name
-        other = seen.setdefault(plain.casefold() if len(plain) > 1 else plain, name)
-        if other != name:
+@dataclass(frozen=True)
+class TrainedColumns:
+    """The columns, with the label last, and the classes on which a model was trained."""
+
+    names: tuple[str, ...]
+    classes: tuple[str, ...]
+
+    def find(self, table: CsvTable) -> tuple[Sequence[str], str | None]:
+        """The features in the model's order, and the label. By place only if names are lacking."""
+        similar = {_letters(name): name for name in table.cells}
+        *features, label = (
+            n if n in table.cells else similar.get(_letters(n), n) for n in self.names
+        )
+        count, others = len(features), [name for name in table.names if name not in features]
+        lacking = [name for name in features if name not in table.cells or features.count(name) > 1]
+        if "column 1" in (self.names[0], table.names[0]) and len(table.names) - count in (0, 1):
+            return table.names[:count], next(iter(table.names[count:]), None)
+        if lacking or self.names[0] == "column 1":
             raise InputError(
-                f"{origin} has the classes {other!r} and {name!r}, which look like one: "
-                "spell them alike, or give class numbers"
+                f"{table.path} has {len(table.names):,} columns, and the model takes {count:,}: "
+                f"{listed(features)}. Name them so, or put them in that order and give --header no"
             )
+        return features, label if label in others else others[0] if others == [
+            table.names[-1]
+        ] else None
 
 
-def class_numbers(labels: NDArray[Any], origin: str) -> tuple[NDArray[np.int64], tuple[str, ...]]:
-    """Each sample's class, and the class names if the labels were names (numbered in order)."""
+def find_label(table: CsvTable, names: Sequence[str] | None = None) -> str | None:
+    """The column called `label`, or the only one of `names`: by default, of those named alike."""
+    names = named_as_label(table) if names is None else names
+    names = [name for name in names if name.lower() in LABEL_NAMES[:2]] or names
+    if len(names) > 1:
+        several = f"several columns that could be the label: {listed(names)}"
+        raise InputError(f"{table.path} has {several}. Choose one with --label")
+    return names[0] if names else None
+
+
+def named_as_label(table: CsvTable) -> list[str]:
+    """The columns whose names say that they hold labels. Beside an `x`, `y` is a coordinate."""
+    names = [name for name in table.names if name.lower() in LABEL_NAMES]
+    return names or ["y"] * ("y" in table.names and "x" not in table.names)
+
+
+def read_labels(table: CsvTable, name: str) -> NDArray[Any]:
+    """Numbers if every cell is one, and else names. A stray word among numbers is an error."""
+    if (plain := np.isfinite(values := table.column(name))).all():
+        return values
+    names = table.text(name)
+    words = names[~plain]
+    stray = plain.mean() > 0.5 and (len(words) == 1 or any(map(MISSING.fullmatch, words)))
+    if (wrong := ~plain if stray else names == "").any():
+        raise table.fault(int(wrong.argmax()), name, "is no class number, as the others are")
+    return names
+
+
+def pair_labels(table: CsvTable, keys: Keys, label: str | None) -> Any:
+    """The table's labels, in the order of the samples."""
+    named = [table.find(label)] if label else named_as_label(table)
+    key, rows = _find_rows(table, keys, named)
+    if key is None:
+        check_order(keys, str(table.path))
+        first = table.cells.iloc[:, 0]
+        if (
+            first.name not in table.names
+            and first.dtype.kind == "i"
+            and not first.is_monotonic_increasing
+        ):
+            remedy = "sort the rows by it, or remove it if they are in the order of the samples"
+            raise InputError(f"the first column of {table.path} is out of order: {remedy}")
+    others = named or [name for name in table.names if name != key]
+    if len(others) > 1 and not named and {*others} <= {*table.numeric_names}:
+        return table.numbers(others)[rows]  # one-hot rows
+    return read_labels(table, find_label(table, others) or table.names[0])[rows]
+
+
+def check_order(keys: Keys, origin: str) -> None:
+    """Labels that go by order need one order. Does img10 come before img2?"""
+    paths = [] if isinstance(keys, CsvTable) else list(keys)
+    padded = [re.sub(r"\d+", lambda number: number[0].zfill(20), p).split("/") for p in paths]
+    for at in range(1, len(paths)):
+        if padded[at] < padded[at - 1]:
+            doubt = f"{paths[at]} could come before or after {paths[at - 1]} in {origin}"
+            raise InputError(f"{doubt}: give --labels a CSV file with filename and label columns")
+
+
+def _find_rows(table: CsvTable, keys: Keys, labels: list[str]) -> tuple[str | None, Any]:
+    """The column that names the samples, if there is one, and the row of each."""
+    for name in (name for name in table.cells if name not in labels and table.cells.shape[1] > 1):
+        cells = table.text(name).tolist()
+        if isinstance(keys, CsvTable):
+            shared = name in keys.cells and name not in keys.numeric_names
+            wanted = keys.text(name).tolist() if shared else []
+            if wanted == cells:
+                return name, slice(None)
+            certain = shared and name != "column 1" and len({*wanted}) == len(wanted)
+        else:
+            wanted, certain = list(keys), bool(keys and SUFFIX.search(cells[0]))
+        rows: dict[str, set[int]] = {}
+        for row, cell in enumerate(cells):
+            for spelling in _spellings(cell):
+                rows.setdefault(spelling, set()).add(row)
+        found = [next((rows[s] for s in _spellings(key) if s in rows), ()) for key in wanted]
+        uses = Counter(chain(*found))
+        lost = [k for k, at in zip(wanted, found, strict=True) if sum(uses[n] for n in at) != 1]
+        if not lost and wanted and (certain or not isinstance(keys, CsvTable)):
+            return name, [min(each) for each in found]
+        if certain or (any(found) and name in {*table.names} - {*table.numeric_names}):
+            raise InputError(f"{table.path} must have one row whose '{name}' is {lost[0]}")
+    return None, slice(None)
+
+
+def _spellings(path: str) -> list[str]:
+    """From the fullest to the shortest: `cats/007.png`, `007.png`, `cats/007`, `007`, `7`."""
+    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path))[-4:]
+    tails = ["/".join(parts[start:]) for start in range(len(parts))]
+    stems = [SUFFIX.sub("", tail).casefold() for tail in tails]
+    return [*tails, *stems, stems[-1].lstrip("0") or "0"]
+
+
+def number_names(labels: NDArray[Any], origin: str) -> Classes:
+    """Number names in sorted order. A class spelled in two ways would shift all that follow it."""
+    names, numbers = np.unique(labels, return_inverse=True)
+    seen: dict[str, str] = {}
+    for name in names.tolist():
+        plain = unicodedata.normalize("NFKC", name).strip().rstrip(".") or name
+        if (other := seen.setdefault(plain.casefold() if len(plain) > 1 else plain, name)) != name:
+            both = f"the classes {other[:60]!r} and {name[:60]!r}, which look like one"
+            raise InputError(f"{origin} has {both}: spell them alike, or give class numbers")
+    return numbers.astype(np.int64), tuple(names.tolist())
+
+
+def class_numbers(labels: NDArray[Any], origin: str, known: Sequence[str] = ()) -> Classes:
+    """From class numbers, one-hot rows or names. `known` are the model's own classes, if any."""
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
-    if labels.dtype.kind in "SU" and labels.ndim == 1:
-        names, numbers = np.unique(labels.astype(str), return_inverse=True)
-        if not all(name.isdecimal() and len(name) < 10 for name in names):
-            check_spelling(names.tolist(), origin)
-            return numbers.astype(np.int64), tuple(names.tolist())
-        labels = labels.astype(np.int64)
-    if labels.dtype.kind not in "biuf":
-        raise InputError(f"{origin} has labels of type {labels.dtype}: give class numbers")
     if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
-        return labels.argmax(axis=1).astype(np.int64), ()
-    if labels.ndim != 1:
-        raise InputError(
-            f"{origin} has labels of shape {labels.shape}: "
-            "give one class number or one one-hot row for each sample"
-        )
+        labels = labels.argmax(axis=1)
+    if labels.ndim != 1 or labels.dtype.kind not in "biufSUO":
+        kind = f"labels of type {labels.dtype} and shape {labels.shape}"
+        raise InputError(f"{origin} has {kind}: give a class or a one-hot row for each sample")
+    if known and (labels.dtype.kind in "SUO" or not np.isin(labels, range(len(known))).all()):
+        return _known_numbers(as_names(labels), origin, known), tuple(known)
+    if labels.dtype.kind in "SUO" and not all(
+        re.fullmatch(r"\d{1,9}", n) for n in as_names(labels)
+    ):
+        return number_names(as_names(labels), origin)
     values = labels.astype(np.float64)
-    wrong = np.flatnonzero(~((values >= 0) & (values < 2**31) & (values == np.floor(values))))
-    if wrong.size:
-        raise InputError(
-            f"{origin}: the label of sample {wrong[0]} is {labels[wrong[0]]}, "
-            "but classes are whole numbers from 0"
-        )
-    return labels.astype(np.int64), ()
+    if len(wrong := np.flatnonzero((values < 0) | (values >= 2**31) | (values != values.round()))):
+        found = f"the label of sample {wrong[0]} is {labels[wrong[0]]}"
+        raise InputError(f"{origin}: {found}, but classes are whole numbers from 0")
+    return values.astype(np.int64), ()
+
+
+def as_names(labels: NDArray[Any]) -> NDArray[np.object_]:
+    """Strings, each only as long as itself."""
+    cells = (labels.astype(str) if labels.dtype.kind == "S" else labels).tolist()
+    return np.array([f"{c:.17g}" if isinstance(c, float) else str(c) for c in cells], object)
+
+
+def _known_numbers(names: NDArray[Any], origin: str, known: Sequence[str]) -> NDArray[np.int64]:
+    numbers = {unicodedata.normalize("NFC", name): number for number, name in enumerate(known)}
+    found = np.array([numbers.get(unicodedata.normalize("NFC", name), -1) for name in names])
+    if found.min() < 0:
+        unknown = f"the model was not trained on the label '{names[found.argmin()][:60]}'"
+        raise InputError(f"{unknown} of {origin}. Use only its classes: {listed(known)}")
+    return found
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -1,13 +1,11 @@
 """The one reader of CSV and other text tables."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,199 +15,171 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError
 
 from .files import open_data
-from .layout import SPREADSHEET_ERROR, WHITESPACE, Layout, find_layout, split
+from .layout import WHITESPACE, Layout, Lines, find_decimal_mark, find_layout, split
 
-_HEAD_LINES = 64
-_ROW_NUMBERS = ("", "unnamed: 0", "id", "index")
-_SUMMARIES = re.compile(r"\W*((grand |sub)?totals?|sum|mean|average)\b", re.IGNORECASE)
-_DECIMAL_COMMA = r"-?\d+(,\d+([eE][-+]?\d+)?)?"
-_GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+File = str | os.PathLike[str]
+_HEAD_LINES, _HEAD_CHARACTERS = 64, 1 << 20
+_SUMMARY = re.compile(r"(?i)\W*((grand |sub)?totals?|sum|summe|gesamt|mean|average)\b")
 
 
-@dataclass(frozen=True)
-class Table:
+@dataclass(frozen=True, eq=False)
+class CsvTable:
     """Named columns. Without a header row they are "column 1", "column 2" and so on."""
 
     path: Path
-    names: tuple[str, ...]
+    cells: Any  # a pandas DataFrame whose index is the line number
+    names: tuple[str, ...]  # of all its columns but a first one of row numbers
     numeric_names: tuple[str, ...]
+    decimal: str
+    grouped: bool  # whether the other mark may group thousands
     notes: tuple[str, ...]
-    _cells: Any  # a pandas DataFrame whose index is the line number
-    _decimal_comma: bool
-    row_numbers: str | None = None  # the column that numbers the rows, if it was kept
 
     def __len__(self) -> int:
-        return len(self._cells)
-
-    @property
-    def lines(self) -> NDArray[np.int64]:
-        """Each row's line in the file."""
-        return np.asarray(self._cells.index)
+        return len(self.cells)
 
     def find(self, name: str) -> str:
         """The column with this name, in any case, or with this number counted from 1."""
-        if name in self.names:
+        if name in self.cells:
             return name
-        for number, known in enumerate(self.names, 1):
+        for number, known in enumerate(self.cells, 1):
             if name.strip().lower() in (known.lower(), str(number)):
-                return known
-        raise InputError(f"{self.path} has no column '{name}'. It has: {', '.join(self.names)}")
+                return str(known)
+        raise InputError(f"{self.path} has no column '{name}'. It has: {listed(self.names)}")
 
-    def text(self, name: str) -> NDArray[np.str_]:
-        cells = self._cells[self.find(name)]
-        if cells.isna().any():
-            raise self._fault(cells.isna().idxmax(), cells.name, "the cell is empty")
-        return np.array(cells.astype(str).str.strip().tolist(), dtype=str)
+    def text(self, name: str, rows: int | None = None) -> NDArray[np.object_]:
+        """A column's first `rows` as strings, with "" for an empty cell."""
+        cells = self.cells[self.find(name)].iloc[:rows].astype(object).fillna("").astype(str)
+        return np.array(cells.str.strip().str.normalize("NFC"), object)
+
+    def column(self, name: str) -> NDArray[np.float64]:
+        """A column with NaN for each cell that is no plain number."""
+        import pandas as pd
+
+        if self.cells[name].dtype.kind in "iuf":
+            return np.asarray(self.cells[name], np.float64)
+        text, other = pd.Series(self.text(name)), ",."[self.decimal == ","]
+        if self.grouped:
+            valid = text.str.fullmatch(rf"\W?\d{{1,3}}([{other}'\s]\d{{3}})+(\{self.decimal}\d+)?")
+            text = text.mask(valid, text.str.replace(rf"[{other}'\s]", "", regex=True))
+        text = text.mask(text.str.contains(other, regex=False), "")
+        text = text.str.replace("\u2212", "-").str.replace(",", ".")
+        return np.array(text.where(pd.to_numeric(text, errors="coerce").notna(), "nan"), np.float64)
 
     def numbers(self, names: Sequence[str], allow_empty: bool = False) -> NDArray[np.float64]:
         """Rows x columns, all finite. With `allow_empty`, an empty cell is NaN and no error."""
         if not names:
             raise InputError(f"{self.path} has no column of numbers")
-        return np.column_stack([self._numbers(self.find(name), allow_empty) for name in names])
+        chosen = self.cells[[self.find(name) for name in names]]
+        if (values := np.ascontiguousarray(chosen)).dtype.kind not in "iuf":
+            values = np.column_stack([self.column(name) for name in chosen])
+        wrong = ~np.isfinite(values) & (chosen.notna().to_numpy() if allow_empty else True)
+        for row, column in np.argwhere(wrong)[:1]:
+            problem = "is no plain number. Correct it, or give --decimal if it groups thousands"
+            raise self.fault(row, chosen.columns[column], problem)
+        return np.asarray(values, np.float64)
 
-    def _numbers(self, name: str, allow_empty: bool) -> NDArray[np.float64]:
-        cells = self._cells[name]
-        values = np.asarray(cells, np.float64) if cells.dtype.kind in "biuf" else self._parse(cells)
-        wrong = ~np.isfinite(values)
-        if allow_empty:
-            wrong &= cells.notna().to_numpy()
-        if wrong.any():
-            line = cells.index[wrong.argmax()]
-            if cells.isna()[line]:
-                raise self._fault(line, name, "the cell is empty. Fill it or remove the row")
-            raise self._fault(
-                line, name, f"'{cells[line]}' is not a plain finite number, such as -1234.5"
-            )
-        return values
+    def fault(self, row: int, name: str, problem: str) -> InputError:
+        """An error that names a cell by its line and its value."""
+        cell = self.text(name)[row][:60]
+        what = f"'{cell}' {problem}" if cell else "the cell is empty. Fill it or remove the row"
+        return InputError(f"{self.path}, line {self.cells.index[row]}, '{name}': {what}")
 
-    def _parse(self, cells: Any) -> NDArray[np.float64]:
-        import pandas as pd
 
-        text = cells.astype(str).str.strip().str.replace("\u2212", "-")
-        if self._decimal_comma:
-            text = text.mask(text.str.contains(".", regex=False)).str.replace(",", ".")
-        valid = pd.to_numeric(text, errors="coerce").notna()
-        return np.array(text.where(valid, "nan").tolist(), dtype=np.float64)
-
-    def _fault(self, line: int, name: str, problem: str) -> InputError:
-        return InputError(f"{self.path}, line {line}, '{name}': {problem}")
+def listed(names: Sequence[str]) -> str:
+    """The first ten, for a message."""
+    return ", ".join(name[:60] for name in names[:10]) + ", ..." * (len(names) > 10)
 
 
 def read_table(
-    path: str | os.PathLike[str], limit: int | None = None, keep_row_numbers: bool = False
-) -> Table:
+    path: File, limit: int | None = None, header: bool | None = None, decimal: str | None = None
+) -> CsvTable:
     """The first `limit` rows of a table, without titles, comments, blank rows or row numbers."""
-    path = Path(path)
-    with open_data(path) as file:
-        numbered = _content_lines(file, path)
-        lines = dict(islice(numbered, _HEAD_LINES))
-        if not lines:
-            raise InputError(f"{path} is empty")
-        head = list(lines.values())
-        layout = find_layout(head)
-        lines.update(islice(numbered, limit))
-        rows = dict(islice(lines.items(), layout.start, limit and layout.start + limit))
-        comma = _has_decimal_comma(path, head, rows, layout)
-        cells = _parse_rows(path, rows, layout, comma)
-    return _name_columns(path, cells, layout, comma, keep_row_numbers)
+    if decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is {decimal!r}: it must be . or ,")
+    with open_data(path := Path(path)) as file:
+        content = _content_lines(file)
+        try:
+            layout = find_layout(head := dict(_head(content)), header, decimal)
+            rows = ((n, line) for n, line in chain(head.items(), content) if layout.is_row(n, line))
+            lines = dict(islice(rows, limit and limit + _HEAD_LINES))
+            mark = decimal or find_decimal_mark(lines, layout)
+            cells, numeric = _parse(lines, limit, layout, mark)
+        except InputError as error:
+            raise InputError(f"{path}, {error}") from None
+    notes = ("the first column left out, as it numbers the rows",) * _numbers_rows(cells, layout)
+    names = tuple(cells)[len(notes) :]
+    notes += (f"rows read from line {layout.first_line}",) * (layout.first_line > 2)
+    numbers = tuple(name for name in names if name in numeric)
+    return CsvTable(path, cells, names, numbers, mark, bool(decimal), notes)
 
 
-def _content_lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
+def _content_lines(file: IO[bytes]) -> Iterator[tuple[int, str]]:
     text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace")
     for number, line in enumerate(text, 1):
         if "\0" in line or line.startswith("PK\x03\x04"):
-            raise InputError(
-                f"{path} is not UTF-8 text or a known array format. "
-                "Save it as 'CSV UTF-8', .npy, .npz or IDX"
-            )
-        comment = line.startswith("#") and not SPREADSHEET_ERROR.match(line)
-        if line.strip(' \t\n,;|"\x1a') and not comment and not line.startswith("sep="):
+            raise InputError(f"line {number}: this is no CSV file, or not UTF-8. Save it as one")
+        if line.strip(' \t\n,;|"\x1a') and not line.startswith(("sep=", "```")):
             yield number, line.rstrip("\n")
 
 
-def _has_decimal_comma(path: Path, head: list[str], rows: dict[int, str], layout: Layout) -> bool:
-    """Whether commas inside numbers are decimal marks. Stops where they could be read two ways."""
-    one_name = layout.width == 2 and layout.start and not layout.header
-    if one_name and all(re.fullmatch(_DECIMAL_COMMA, line) for line in rows.values()):
-        raise InputError(
-            f"{path}, line {next(iter(rows))}: '{head[layout.start]}' could be two numbers or "
-            "one with a decimal comma. Name both columns, or use decimal points"
-        )
-    marked = {
-        cell: number
-        for number, line in rows.items()
-        if ('"' if layout.delimiter == "," else ",") in line
-        for cell, numeric in zip(split(line, layout.delimiter), layout.numeric, strict=False)
-        if numeric and "," in cell
-    }
-    if marked and all(re.fullmatch(_GROUPED, cell) for cell in marked):
-        cell, number = next(iter(marked.items()))
-        raise InputError(
-            f"{path}, line {number}: the comma in '{cell}' could mark decimals or thousands. "
-            "Save numbers with a decimal point and no grouping"
-        )
-    return any("." not in cell and not re.fullmatch(_GROUPED, cell) for cell in marked)
+def _head(content: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Enough lines to find the layout by."""
+    count = characters = 0
+    for number, line in content:
+        yield number, line
+        count, characters = count + (not line.startswith("#")), characters + len(line)
+        if count == _HEAD_LINES or (count > 8 and characters > _HEAD_CHARACTERS):
+            return
 
 
-def _parse_rows(path: Path, rows: dict[int, str], layout: Layout, decimal_comma: bool) -> Any:
+def _parse(lines: Lines, limit: int | None, layout: Layout, decimal: str) -> tuple[Any, set[str]]:
+    """The named cells, and the names of the columns of numbers."""
     import pandas as pd
 
-    if not rows:
-        raise InputError(f"{path} has a header but no rows")
+    if not lines:
+        raise InputError(f"line {layout.first_line}: there is a header but no rows")
+    rows, width = dict(islice(lines.items(), limit)), len(layout.numeric)
     for number, line in rows.items():
-        if line.count(layout.delimiter) != layout.width - 1 or '"' in line:
-            _check_row(path, number, line, layout)
-    number, line = next(reversed(rows.items()))
-    if len(rows) > 1 and any(layout.numeric) and _SUMMARIES.match(line):
-        raise InputError(f"{path}, line {number}: this row sums up the others. Remove it")
+        if line.count(layout.delimiter) != width - 1 or '"' in line:
+            _check_row(number, line, layout)
+    for number in list(rows)[1:][-3:] if any(layout.numeric) and len(rows) == len(lines) else ():
+        word = _SUMMARY.match(lines[number])
+        if word and sum(line.startswith(word[0]) for line in lines.values()) == 1:
+            raise InputError(f"line {number}: this row sums up the others. Remove it")
     cells = pd.read_csv(
-        io.StringIO("\n".join(rows.values())),
+        io.BytesIO("\n".join(rows.values()).encode()),
         sep=r"\s+" if layout.delimiter == WHITESPACE else layout.delimiter,
-        names=range(layout.width),
-        usecols=range(layout.width),
-        decimal="," if decimal_comma else ".",
+        names=range(width),
+        usecols=range(width),
+        dtype={column: object for column in range(width) if not layout.numeric[column]},
+        decimal=decimal,
         skipinitialspace=True,
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
     )
-    return cells.set_axis(list(rows))
+    places: dict[str, int] = {}
+    for index, (given, filled) in enumerate(zip_longest(layout.header[:width], cells.count())):
+        name = given or f"column {len(places) + 1}"
+        if given or filled:
+            places[f"{name} ({len(places) + 1})" if name in places else name] = index
+    named = cells[list(places.values())].set_axis(list(places), axis=1).set_axis(list(rows), axis=0)
+    return named, {name for name, index in places.items() if layout.numeric[index]}
 
 
-def _check_row(path: Path, number: int, line: str, layout: Layout) -> None:
-    cells = split(line, layout.delimiter)
+def _check_row(number: int, line: str, layout: Layout) -> None:
+    cells, width = split(line, layout.delimiter), len(layout.numeric)
     if line.count('"') % 2:
-        raise InputError(f"{path}, line {number}: a quote is not closed. Keep a row on one line")
-    if any(cells[layout.width :]) or any(layout.numeric[len(cells) :]):
-        raise InputError(
-            f"{path}, line {number} has {len(cells)} cells where the other rows have "
-            f"{layout.width}: '{line[:60]}'. Complete or remove it"
-        )
+        raise InputError(f"line {number}: a quote is not closed. Keep a row on one line")
+    if any(cells[width:]) or any(layout.numeric[len(cells) :]):
+        counts = f"{len(cells)} cells where the other rows have {width}"
+        raise InputError(f"line {number} has {counts}: '{line[:60]}'. Complete or remove it")
 
 
-def _name_columns(
-    path: Path, cells: Any, layout: Layout, decimal_comma: bool, keep_row_numbers: bool
-) -> Table:
-    header = layout.header or []
-    if any(header[layout.width :]):
-        raise InputError(
-            f"{path}: the header names {len(header)} columns but the rows have {layout.width}"
-        )
-    given = header + [""] * (layout.width - len(header))
-    filled = cells.notna().any()
-    kept = [index for index in range(layout.width) if given[index] or filled[index]]
-    notes = []
-    if layout.start > bool(header):
-        notes.append(f"rows read from line {cells.index[0]}, below the titles")
-    numbered = header and len(kept) > 1 and given[kept[0]].lower() in _ROW_NUMBERS
-    if numbered and not keep_row_numbers:
-        notes.append("the first column left out, as it numbers the rows")
-        kept.pop(0)
-    names: dict[str, int] = {}
-    for index in kept:
-        name = given[index] or f"column {len(names) + 1}"
-        names[f"{name} ({len(names) + 1})" if name in names else name] = index
-    numeric = tuple(name for name, index in names.items() if layout.numeric[index])
-    cells = cells[kept].set_axis(list(names), axis=1)
-    first = next(iter(names)) if numbered and keep_row_numbers else None
-    return Table(path, tuple(names), numeric, tuple(notes), cells, decimal_comma, first)
+def _numbers_rows(cells: Any, layout: Layout) -> bool:
+    """A first column called `Id` may as well be a drain current, with fractions or repeats."""
+    name, first = cells.columns[0].lower(), cells.iloc[:, 0]
+    fractions = first.dtype.kind == "f" and (first % 1).any()
+    identifies = name in ("id", "index") and first.is_unique and not fractions
+    unnamed = layout.header and name in ("column 1", "#", "unnamed: 0")
+    return bool(cells.shape[1] > 1 and (identifies or unnamed))

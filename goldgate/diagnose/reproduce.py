@@ -20,6 +20,8 @@ def command_line(verb: str, arguments: Mapping[str, Any]) -> str | None:
     words = ["goldgate", verb, os.fspath(subject)]
     for name, value in options:
         flag = f"--{name.replace('_', '-')}"
+        if name == "header" and value is not None:
+            value = "yes" if value else "no"
         if value is None or value is False:
             continue
         if value is True:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -68,7 +69,9 @@ def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, A
         from goldgate.models.tflite.export import export_tflite
 
         files["model.tflite"] = export_tflite(target.graph)
-    bundle_folder.write(folder, bundle.contents.description(), files)
+    pixel_max = [spec.pixel_max for spec in prepared.loaded.specs]
+    contents = replace(bundle.contents, pixel_max=pixel_max, trained=prepared.loaded.trained)
+    bundle_folder.write(folder, contents.description(), files)
     return {
         "top": bundle.design.top,
         "top_parameters": dict(bundle.design.parameters),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
 from goldgate.errors import InputError
+from goldgate.runs.loading import read_inputs
 from goldgate.runs.target import Target
 from goldgate.tools.rtl_copy import PREFIX
 
@@ -54,8 +55,8 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         codes = [values[:limit] for values in contents.samples]
         notes.append("The samples are the bundle's self-test, and its answers are the golden ones.")
     else:
-        raw = data.read_samples(inputs, options.get("labels"), limit)
-        given = contents.fit(raw, options.get("mean"), options.get("std"))
+        raw = read_inputs(inputs, options, contents.trained)
+        given = contents.fit(raw, options.get("mean"), options.get("std"), options.get("pixel_max"))
         codes = contents.encode(given)
         notes += [f"Inputs: {note}." for note in given.notes]
     target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)

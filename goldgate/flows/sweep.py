@@ -11,6 +11,7 @@ from goldgate.errors import InputError
 from goldgate.golden.noise import CLEAREST_DB
 from goldgate.models import parse_format
 from goldgate.report.result import Result
+from goldgate.runs.loading import read_inputs, trained_columns
 from goldgate.runs.output import PAGE_FILES, Folder, output_folder
 
 from .prepare import Options
@@ -45,7 +46,8 @@ def sweep(
     if not counts or min(counts) < 0 or max(counts) >= bits:
         raise InputError(f"--fractions must rise from 0 or more to below the {bits} bits of a word")
     formats = [parse_format(f"q{bits - 1 - count}.{count}") for count in counts]
-    if inputs is None or data.read_samples(inputs, options.get("labels"), 1).labels is None:
+    first: Options = options | {"limit": 1}
+    if inputs is None or read_inputs(inputs, first, trained_columns(model)).labels is None:
         raise InputError("a sweep measures accuracy: give --inputs, and --labels if they have none")
     sources = [model, inputs, *options.values()]
     with output_folder(out, (*PAGE_FILES, PLOT_FILE), sources) as folder:

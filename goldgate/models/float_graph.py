@@ -58,6 +58,7 @@ class FloatGraph:
     notes: tuple[str, ...] = ()
     exact: bool = False  # an int8 TFLite file: every rounding in it has to stay
     format: Format = INT8  # unless the user picks another
+    pixel_max: tuple[int | None, ...] = ()  # for each input: see pixel_range.py
 
     @property
     def tensors(self) -> list[Tensor]:

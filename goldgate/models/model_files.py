@@ -15,6 +15,7 @@ from goldgate.golden.ops.softmax import ArgMax
 from .float_graph import FloatGraph
 from .graph_builder import LARGEST_FILE
 from .ops.lstm import as_recurrent, has_lstm, without_batch
+from .pixel_range import pixel_max
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
 from .source_model import Framework, Source
@@ -40,12 +41,14 @@ def _index_reasons(model: FloatGraph) -> list[str]:
 
 def _best_layout(importer: Callable[[bool], FloatGraph], usual: bool) -> FloatGraph:
     """No file says whether its inputs have their channels first; the right guess moves no data."""
-    model = simplify(importer(usual))
+    imported = importer(usual)
+    model = simplify(imported)
     if moved_values(model):
         with suppress(UnsupportedError):
             model = min(model, simplify(importer(not usual)), key=moved_values)
     if reasons := _index_reasons(model):
         raise UnsupportedError(reasons)
+    model = replace(model, pixel_max=tuple(pixel_max(imported, port) for port in imported.inputs))
     return as_recurrent(model) if has_lstm(model) else model
 
 

@@ -127,7 +127,7 @@ def _reaches_limited(layer: Layer, links: _Links) -> bool:
     )
 
 
-def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
+def as_affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
     """The input, gains and offsets of a layer that scales and shifts each channel."""
     if isinstance(layer, FloatConv):
         source, weights = layer.inputs[0], layer.weights
@@ -150,7 +150,7 @@ def _affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
 
 
 def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
-    if not (isinstance(layer, Limited) and (found := _affine(layer))):
+    if not (isinstance(layer, Limited) and (found := as_affine(layer))):
         return None
     source, gain, offset = found
     conv = links.private_maker(source)
@@ -177,7 +177,7 @@ def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     if not isinstance(layer, FloatConv) or layer.stored:
         return None
     maker = links.private_maker(layer.inputs[0])
-    if not (isinstance(maker, Limited) and (found := _affine(maker))):
+    if not (isinstance(maker, Limited) and (found := as_affine(maker))):
         return None
     source, gain, offset = found
     if maker.limits != UNLIMITED or links.fixed(maker.output):
@@ -200,7 +200,7 @@ def with_affine_input(layer: FloatConv, gain: Reals, offset: Reals) -> FloatConv
 
 def _affine_as_conv(layer: Layer, links: _Links) -> Edit | None:
     """A convolution has a scale for each channel, so the constant is not rounded to one."""
-    if isinstance(layer, FloatAdd | FloatMultiply) and (found := _affine(layer)):
+    if isinstance(layer, FloatAdd | FloatMultiply) and (found := as_affine(layer)):
         conv = channel_affine(layer.name, found[0], layer.output, *found[1:])
         return {layer: [replace(conv, limits=layer.limits)]}
     return None

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate import data
-from goldgate.data.columns import Columns
 from goldgate.errors import InputError
 from goldgate.golden.graph import Format
 from goldgate.models import Model, Source, quantize, read_model
 from goldgate.models.onnx.trained_columns import read_metadata
+from goldgate.models.pixel_range import RAW_SPAN
 from goldgate.tools.digest import remembered
 
 if TYPE_CHECKING:
@@ -38,7 +38,11 @@ class DataOptions(TypedDict, total=False):
 
     labels: data.Source | None
     calibrate: data.Source | None
+    label: str | None
+    header: bool | None
+    decimal: str | None
     limit: int | None
+    pixel_max: int | None
     mean: ArrayLike | None
     std: ArrayLike | None
 
@@ -54,6 +58,8 @@ class Loaded:
     calibrated_on_inputs: bool  # whether both come from one place
     pixel_range: data.Samples | None  # a black and a white picture, after --mean and --std
     samples: list[NDArray[Any]]  # those that were given, or else random ones
+    specs: list[data.InputSpec]
+    trained: data.TrainedColumns | None  # for a model from `goldgate train`
 
     def quantize(self, format: Format | None) -> Model:
         """Calibrates on the samples of --calibrate, or else on the others."""
@@ -76,21 +82,42 @@ def check_data_options(inputs: data.Source | None, options: DataOptions) -> None
         raise InputError("labels need samples: give --inputs too")
     if (limit := options.get("limit")) is not None and limit < 1:
         raise InputError(f"the limit is {limit}: it must be at least 1")
+    if options.get("pixel_max") not in (None, 1, 255):
+        raise InputError(f"--pixel-max is {options['pixel_max']}: it must be 1 or 255")
+
+
+def read_inputs(
+    inputs: data.Source, options: DataOptions, trained: data.TrainedColumns | None
+) -> data.Samples:
+    """The samples and their labels, as they are stored."""
+    table: dict[str, Any] = {name: options.get(name) for name in ("label", "header", "decimal")}
+    labels, limit = options.get("labels"), options.get("limit")
+    return data.read_samples(inputs, labels, limit, trained=trained, **table)
+
+
+def trained_columns(model: ModelSource) -> data.TrainedColumns | None:
+    """What a model from `goldgate train` remembers of its data."""
+    return data.TrainedColumns(*noted) if (noted := read_metadata(model)) else None
 
 
 def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -> Loaded:
     """With no inputs, the samples are seeded random ones."""
     check_data_options(inputs, options)
-    labels, limit, calibrate = options.get("labels"), options.get("limit"), options.get("calibrate")
-    read = Columns(*noted).read_samples if (noted := read_metadata(model)) else data.read_samples
-    raw = None if inputs is None else read(inputs, labels, limit)
+    limit, calibrate = options.get("limit"), options.get("calibrate")
+    trained = trained_columns(model)
+    raw = None if inputs is None else read_inputs(inputs, options, trained)
     same = inputs is calibrate or (isinstance(inputs, str) and inputs == str(calibrate))
-    raw_calibration = None if calibrate is None else raw if same and not limit else read(calibrate)
+    raw_calibration = raw if same else None
+    if calibrate is not None and (limit or not same):
+        raw_calibration = _read_calibration(calibrate, options, trained)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
     content = _content_key(model)
     source = _once(content, shapes, lambda: read_model(model, shapes or None))
-    specs = [data.InputSpec.of(port) for port in source.inputs]
+    ports = zip(
+        source.inputs, _pixel_maxima(source, raw_calibration or raw, trained, options), strict=True
+    )
+    specs = [data.InputSpec(port.name, port.shape, port.dtype, white) for port, white in ports]
     mean, std = options.get("mean"), options.get("std")
 
     def fitted(samples: data.Samples | None) -> data.Samples | None:
@@ -102,7 +129,31 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
     pixel_range = fitted(_black_and_white(specs)) if pixels else None
     key = [content, shapes] if content else None
     samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
-    return Loaded(source, key, given, calibration, same, pixel_range, samples)
+    return Loaded(source, key, given, calibration, same, pixel_range, samples, specs, trained)
+
+
+def _read_calibration(
+    calibrate: data.Source, options: DataOptions, trained: data.TrainedColumns | None
+) -> data.Samples:
+    """All of them. Their table may lack the inputs' column of labels."""
+    options = options | {"labels": None, "limit": None}
+    if options.get("label"):
+        with contextlib.suppress(InputError):
+            return read_inputs(calibrate, options, trained)
+    return read_inputs(calibrate, options | {"label": None}, trained)
+
+
+def _pixel_maxima(
+    source: Source, calibration: data.Samples | None, trained: object, options: DataOptions
+) -> Sequence[int | None]:
+    """What each input takes for a white pixel, by the best evidence that there is."""
+    normalized = options.get("mean") is not None or options.get("std") is not None
+    if settled := options.get("pixel_max") or (1 if normalized else 255 if trained else None):
+        return [settled] * len(source.inputs)
+    own = source.float_graph.pixel_max
+    if calibration and len(own) == 1 and (values := _arrays(calibration)[0]).dtype.kind == "f":
+        return [255 if values.max() > RAW_SPAN else own[0] or 1]
+    return own
 
 
 def _content_key(model: ModelSource) -> list[str] | None:
@@ -125,8 +176,10 @@ def _extremes(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _black_and_white(specs: Sequence[data.InputSpec]) -> data.Samples:
-    ends = {spec.name: np.stack([np.zeros(spec.shape), np.ones(spec.shape)]) for spec in specs}
-    return data.Samples("the inputs", ends)
+    def pair(spec: data.InputSpec) -> NDArray[Any]:
+        return np.stack([np.zeros(spec.shape), np.full(spec.shape, float(spec.pixel_max or 1))])
+
+    return data.Samples("the inputs", {spec.name: pair(spec) for spec in specs})
 
 
 def _arrays(samples: data.Samples) -> list[NDArray[Any]]:

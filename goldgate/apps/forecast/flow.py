@@ -62,6 +62,9 @@ def forecast(
     series: str | os.PathLike[str] | ArrayLike,
     *,
     column: str | None = None,
+    time: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
     window: int = 12,
     horizon: int = 1,
     hidden: int = 32,
@@ -88,7 +91,7 @@ def forecast(
     arguments = dict(locals())
     _check_options(window, horizon, hidden, seed)
     floor = snr_floor(min_snr)
-    found = read_series(series, column, ignore_time)
+    found = read_series(series, column, ignore_time, time=time, header=header, decimal=decimal)
     training = Windows.cut(found, window, 1, training=True)
     later = Windows.cut(found, window, horizon, training=False)
     relative = _relative(np.hstack([training.past, training.future]), window)

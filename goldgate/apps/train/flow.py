@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.data.classification import Labelled, Source, read_labelled
+from goldgate.data.classification import Labelled, LabelledSource, read_labelled
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.engine import Value
@@ -39,8 +39,11 @@ _CLASSES_SHOWN = 10
 
 
 def train(
-    data: Source,
+    data: LabelledSource,
     *,
+    label: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
     boards: int = 2,
     hidden: int | Sequence[int] | None = None,
     epochs: int | None = None,
@@ -60,7 +63,7 @@ def train(
         result = goldgate.train("digits", boards=4, out="trained")
         print(result.accuracy["rtl"], result.speed_up)
 
-    `data` is "xor", "digits", a CSV file whose last column is the label, or (features, labels).
+    `data` is "xor", "digits", a CSV file with a column of labels, or (features, labels).
     With `resume`, `epochs` counts those already done, and defaults to what that run was asked for.
     Without `out`, nothing is written.
     """
@@ -69,7 +72,7 @@ def train(
     config = ENGINE.configure(None, params)
     given = {"hidden": hidden, "batch": batch, "lr": lr, "seed": seed}
     earlier = None if resume is None else Checkpoint.load(Path(resume))
-    plan = _plan(read_labelled(data), given, earlier)
+    plan = _plan(read_labelled(data, label, header=header, decimal=decimal), given, earlier)
     program = ENGINE.compile(plan.sizes, config)
     state = earlier or _first_state(plan)
     if [layer.shape for layer in (*state.weights, *state.float_weights)] != 2 * program.shapes:

@@ -1,4 +1,4 @@
-"""Trains on a ring in jobs of many steps, and holds every job to the golden model."""
+"""Trains on a ring in jobs of many steps, and compares every job with the golden model."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Timings:
 
 
 class TrainingRun:
-    """Advances `state`, and its float twin, only by steps that the RTL ran exactly."""
+    """Advances `state`, and its float network, only by steps that the RTL ran exactly."""
 
     def __init__(self, plan: Plan, program: Program, state: Checkpoint) -> None:
         self.plan, self.program, self.state = plan, program, state
@@ -68,7 +68,7 @@ class TrainingRun:
         from .float_network import FloatNetwork
 
         plan, state, weights = self.plan, self.state, len(self.program.order)
-        twin = FloatNetwork(state.float_weights)
+        floats = FloatNetwork(state.float_weights)
         job_steps = min(max(_JOB_PRODUCTS // (plan.recipe.batch * weights), 2), _JOB_STEPS)
         every_step = weights <= _FEW_WEIGHTS
         upcoming = plan.rows(state.steps, end_step)
@@ -81,8 +81,10 @@ class TrainingRun:
             for rows, batch, outputs in zip(job, batches, trained.outputs, strict=True):
                 ours = float(np.square((outputs - batch.targets) / mlp.ONE).sum()) / (2 * len(rows))
                 rate = plan.recipe.lr * len(rows) / plan.recipe.batch
-                state.losses.append((ours, twin.step(plan.inputs(rows), plan.targets(rows), rate)))
-            state.float_weights = twin.weights
+                state.losses.append(
+                    (ours, floats.step(plan.inputs(rows), plan.targets(rows), rate))
+                )
+            state.float_weights = floats.weights
             full = [len(rows) == plan.recipe.batch for rows in job]
             self.timings.jobs.append((trained.timings, full))
             after_job(len(job))

@@ -18,6 +18,7 @@ from goldgate.engines.mlp.export import to_onnx
 from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
 from goldgate.errors import InputError
 from goldgate.flows.accuracy import score
+from goldgate.flows.open_bundle import open_bundle
 from goldgate.flows.prepare import prepare
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
@@ -125,6 +126,8 @@ PETS = "a,class,pet 1,2,cat 3,4,dog 5,7,emu"
         (PETS, "pet,class,more,a emu,2,9,1 dog,4,9,3", [2, 1]),
         (PETS, "1,2,emu 3,4,dog", [2, 1]),
         (PETS, "class,a 2,1 4,3", None),
+        (PETS, "CLASS,A_,Pet 2,1,emu 4,3,dog", [2, 1]),
+        ("Id,b,pet 1.5,2,cat 3,4,dog", "Id,b 1,2 3,4", None),
         ("a,b,sign 1,2,-1 3,5,1", "a,b,sign 1,2,1 3,4,-1", [1, 0]),
         ("1,2,100 3,5,200 4,4,300", "a,b,c 1,2,300 3,4,200", [2, 1]),
         ("a,b,grade 1,2,3 3,5,5", "a,b,grade 1,2,5 3,4,3.0", [5, 3]),
@@ -136,6 +139,22 @@ def test_a_trained_model_reads_a_table_as_its_training_did(tmp_path, training, i
     assert labels == (None if given.labels is None else given.labels.tolist())
 
 
+def test_other_names_go_by_place_if_the_user_says_so(tmp_path):
+    given = read_for_model(tmp_path, PETS, "u,v,w 1,2,emu 3,4,dog", header=False)
+    assert (given.inputs["features"].tolist(), given.labels.tolist()) == ([[1, 2], [3, 4]], [2, 1])
+
+
+def test_a_trained_model_and_its_bundle_take_raw_bytes_and_columns_by_name(tmp_path):
+    read_for_model(tmp_path, PETS, PETS)
+    (swapped := tmp_path / "swapped.csv").write_text("class,a,pet\n2,1,emu\n4,3,dog\n")
+    model, features = tmp_path / "model.onnx", np.array([[1, 2], [3, 4]], np.uint8)
+    goldgate.compile(model, features, min_snr=-200, out=tmp_path / "bundle")
+    for inputs in (features, swapped):
+        for opened in (prepare(model, inputs), open_bundle(tmp_path / "bundle", inputs)):
+            assert opened.given.inputs["features"].tolist() == features.tolist()
+    assert opened.given.labels.tolist() == [2, 1]
+
+
 def test_labels_from_another_file_keep_the_numbers_of_training(tmp_path):
     given = read_for_model(tmp_path, PETS, "a,class 1,2 3,4", labels=["emu", "dog"], limit=1)
     assert (given.labels.tolist(), given.classes) == ([2], ("cat", "dog", "emu"))
@@ -145,7 +164,8 @@ def test_labels_from_another_file_keep_the_numbers_of_training(tmp_path):
     ("inputs", "message"),
     [
         ("a,class,pet 1,2,fox 3,4,dog", "not trained on the label 'fox'.*cat, dog, emu"),
-        ("a,pet 1,cat 3,dog", "has 2 columns, and none named 'class'"),
+        ("a,pet 1,cat 3,dog", "has 2 columns, and the model takes 2: a, class"),
+        ("kind,size,pet 2,1,cat 4,3,dog", "Name them so, or .* give --header no"),
     ],
 )
 def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs, message):
@@ -154,7 +174,7 @@ def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs,
 
 
 def test_the_default_recipe_reads_the_digits():
-    """In the golden model, which the other tests hold the RTL to."""
+    """In the golden model, with which the other tests compare the RTL."""
     plan = Plan(read_labelled("digits"))
     assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
     assert not set(plan.held_out) & set(plan.training)
@@ -209,6 +229,19 @@ def test_rtl_that_hangs_is_reported_with_its_states(tmp_path, monkeypatch):
     assert result.exit_status == 1 and result.fault["step"] == 1
     assert any(name.endswith("sequencer.state") for name in result.fault["states"])
     assert goldgate.debug(tmp_path).summary == result.fault["message"]
+
+
+def test_a_failed_run_keeps_the_earlier_checkpoint_and_none_of_its_model(tmp_path):
+    goldgate.train("xor", hidden=3, boards=1, epochs=1, sim="icarus", out=tmp_path)
+    earlier = (tmp_path / "checkpoint.npz").read_bytes()
+    bug = ("gg_mac.sv", " + SUM_W'(product[DROP-1])", "")
+    assert with_a_bug(tmp_path, *bug, boards=1, epochs=2, resume=tmp_path).exit_status == 1
+    kept = {
+        path.name: path.read_bytes() for path in [*tmp_path.glob("*.np*"), *tmp_path.glob("*.onnx")]
+    }
+    assert kept == {"checkpoint.npz": earlier, "checkpoint.old.npz": earlier}
+    with pytest.raises(InputError, match="is an input"):
+        goldgate.train("xor", epochs=2, resume=tmp_path / "checkpoint.old.npz", out=tmp_path)
 
 
 @pytest.mark.parametrize(

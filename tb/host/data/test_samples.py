@@ -91,7 +91,7 @@ def test_pickles_are_never_loaded(tmp_path):
         (np.zeros((2, 2)), [0, 1, 1], "3 labels .* 2 samples"),
         (np.zeros((2, 2)), [0, 1.5], "sample 1 is 1.5"),
         (np.zeros((2, 2)), [-1, 1], "sample 0 is -1"),
-        ({"a": np.zeros((2, 2)), "b": np.zeros((3, 2))}, None, "'a' has 2, 'b' has 3"),
+        ({"a": np.zeros((2, 2)), "b": np.zeros((3, 2))}, None, "'a' has 2 samples, 'b' has 3"),
         ([[1.0], [1.0, 2.0]], None, "not one array"),
         ("no such file.npy", None, "cannot read no such file.npy"),
     ],
@@ -156,12 +156,15 @@ def test_a_wrong_shape_names_both_shapes(shape, remedy):
 
 
 def test_an_integer_model_takes_its_own_type_as_codes_and_pixels_in_its_own_range():
-    def fitted(values, step):
-        return fit_samples(read_samples(values), [InputSpec("x", (4, 5), "int8", step)]).inputs["x"]
+    def fitted(values, pixel_max):
+        spec = InputSpec("x", (4, 5), "int8", pixel_max)
+        return fit_samples(read_samples(values), [spec]).inputs["x"]
 
-    assert fitted(PIXELS.view(np.int8), 1.0).dtype == np.int8
-    assert np.array_equal(fitted(PIXELS, 1.0), PIXELS)
-    assert np.array_equal(fitted(PIXELS, 1 / 255), PIXELS / np.float32(255))
+    assert fitted(PIXELS.view(np.int8), 255).dtype == np.int8
+    assert np.array_equal(fitted(PIXELS, 255), PIXELS)
+    assert np.array_equal(fitted(PIXELS, 1), PIXELS / np.float32(255))
+    with pytest.raises(InputError, match="--pixel-max 255"):
+        fitted(PIXELS, None)
 
 
 def test_several_inputs_go_by_name_or_in_order():
@@ -229,3 +232,95 @@ def test_the_mean_and_std_leave_the_callers_array_alone():
     values = np.ones((2, 3), np.float32)
     fitted = fit_samples(read_samples(values), [InputSpec("x", (3,))], mean=3, std=2)
     assert (fitted.inputs["x"] == -1).all() and (values == 1).all()
+
+
+@pytest.fixture
+def numbered(tmp_path):
+    """img0.png to img11.png, each filled with its own number."""
+    (folder := tmp_path / "pictures").mkdir()
+    for number in range(12):
+        Image.fromarray(np.full((2, 2), number, np.uint8)).save(folder / f"img{number}.png")
+    return folder
+
+
+@pytest.mark.parametrize("limit", [None, 5])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("filename,label", "img{0}.png,{0}"),
+        ("", "img{0}.png,{0}"),
+        ("digit,image,note", "{0},img{0},seen"),
+        ("id,kind", "C:\\data\\IMG{0}.JPG,{0}"),
+        (",path,label", "{0},data/pictures/img{0}.png,{0}"),
+    ],
+)
+def test_labels_go_by_the_pictures_names(numbered, csv, header, row, limit):
+    labels = csv(header, [row.format(number) for number in range(13)[::-1]])
+    samples = read_samples(numbered, labels, limit)
+    assert samples.labels.tolist() == samples.inputs["x"][:, 0, 0, 0].tolist()
+
+
+def test_class_names_with_no_header_go_by_the_pictures_names(numbered, csv):
+    samples = read_samples(numbered, csv("", [f"img{n}.png,{'ab'[n % 2]}" for n in range(12)]))
+    assert samples.labels.tolist() == (samples.inputs["x"][:, 0, 0, 0] % 2).tolist()
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (("file,label", [f"img{n}.png,1" for n in range(11)]), "one row whose 'file' is img11"),
+        (("file,label", [f"img{n % 12}.png,{n}" for n in range(13)]), "whose 'file' is img0"),
+        (("file,label", [f"other{n}.png,1" for n in range(12)]), "whose 'file' is img0"),
+        (("label", list("012345678901")), "img2.png could come before or after"),
+        (range(12), "img2.png could come before or after"),
+    ],
+)
+def test_labels_that_cannot_be_paired_with_pictures_are_refused(numbered, csv, labels, message):
+    with pytest.raises(InputError, match=message):
+        read_samples(numbered, csv(*labels) if isinstance(labels, tuple) else labels)
+
+
+def test_labels_go_by_the_ids_of_a_table(csv):
+    inputs = csv("id,a", ["7,0.5", "3,1.5", "5,2.5"])
+    labels = csv("id,label", ["5,2", "7,0", "3,1"], "labels.csv")
+    assert read_samples(inputs, labels).labels.tolist() == [0, 1, 2]
+    with pytest.raises(InputError, match="out of order"):
+        read_samples(np.zeros((3, 1)), labels)
+
+
+@pytest.mark.parametrize(("ink", "mode"), [(0, "RGBA"), (0, "LA"), (255, "RGBA")])
+def test_ink_that_is_only_in_the_alpha_channel_is_seen(tmp_path, ink, mode):
+    layers = [np.full_like(PIXELS[0], ink)] * (len(mode) - 1) + [PIXELS[0]]
+    Image.fromarray(np.dstack(layers)).save(tmp_path / "ink.png")
+    seen = read_samples(tmp_path / "ink.png").inputs["x"][0, :, :, 0]
+    assert np.array_equal(seen, PIXELS[0] if ink else 255 - PIXELS[0])
+    Image.fromarray(np.dstack(PIXELS[:4])).save(tmp_path / "photo.png")
+    assert np.array_equal(
+        read_samples(tmp_path / "photo.png").inputs["x"][0], np.dstack(PIXELS[:3])
+    )
+
+
+def test_every_frame_and_every_picture_is_a_sample(tmp_path):
+    first, *rest = map(Image.fromarray, PIXELS)
+    for name in "ab":
+        (tmp_path / name).mkdir()
+    first.save(stack := tmp_path / "a/stack.tif", save_all=True, append_images=rest)
+    samples = read_samples(stack, LABELS)
+    assert np.array_equal(samples.inputs["x"][..., 0], PIXELS) and (samples.labels == LABELS).all()
+    for name, format in (("x.jfif", "JPEG"), ("no suffix", "PNG")):
+        first.save(tmp_path / "b" / name, format)
+    (tmp_path / "b/notes.txt").write_text("BMI")
+    assert read_samples(tmp_path).labels.tolist() == [0] * 6 + [1] * 2
+    (tmp_path / "b/phone.heic").write_bytes(b"\0\0\0\x18ftypheic")
+    with pytest.raises(InputError, match=r"cannot read the picture .*phone\.heic"):
+        read_samples(tmp_path)
+
+
+@pytest.mark.parametrize("last", [255, 300, -1, 0.5])
+def test_a_limit_does_not_change_a_samples_scale(tmp_path, last):
+    values = np.vstack([np.ones((80, 20), int), np.full((1, 20), last)])
+    np.savetxt(tmp_path / "x.csv", values, "%g", ",")
+    for source in (tmp_path / "x.csv", values):
+        for limit in (None, 2):
+            first = fit_samples(read_samples(source, limit=limit), [GREY]).inputs["image"].flat[0]
+            assert first == np.float32(1) / (255 if last == 255 else 1)

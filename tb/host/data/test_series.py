@@ -1,9 +1,14 @@
 """The series reader finds the right column, and names the row of a gap."""
 
+import os
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from goldgate.data import read_samples
+from goldgate.data.classification import read_labelled
 from goldgate.data.series import read_series
 from goldgate.errors import InputError
 
@@ -49,7 +54,7 @@ def test_a_straight_line_is_a_series_too(read):
 
 def test_a_row_counter_does_not_hide_a_gap_and_midnight_is_none(read):
     lines = rows("{day}0,{value}", [day for day in DAYS if day != 5])
-    with pytest.raises(InputError, match="line 6: there is a gap before this row, as 'time'"):
+    with pytest.raises(InputError, match="line 6: there is a gap before it, as 'time'"):
         read("sample,time,volts", [f"{number},{line}" for number, line in enumerate(lines)])
     lines = [f"{(day + 17) % 24}:00:00,{value}" for day, value in enumerate(VALUES)]
     assert read("time,volts", lines).runs[0].tolist() == VALUES
@@ -77,7 +82,7 @@ def test_several_candidates_are_listed_and_one_can_be_chosen(read):
 )
 def test_a_missing_row_is_named_unless_time_is_ignored(read, header, pattern):
     table = (header, rows(pattern, [day for day in DAYS if day != 5]))
-    with pytest.raises(InputError, match="line 6: there is a gap before this row"):
+    with pytest.raises(InputError, match="line 6: there is a gap before it"):
         read(*table)
     assert read(*table, ignore_time=True).runs[0].tolist() == VALUES[:4] + VALUES[5:]
 
@@ -147,3 +152,134 @@ def test_an_array_is_a_series_if_it_is_flat_and_finite():
         read_series([1, np.nan])
     with pytest.raises(InputError, match="one dimension"):
         read_series(np.ones((3, 2)))
+
+
+FADE = np.round(np.linspace(2, 1, 60) + np.random.default_rng(0).normal(0, 0.02, 60), 3)
+NOISE = np.random.default_rng(1).uniform(30, 90, 60).round(1)
+
+
+def dated(pattern, step="D", start="2019-12-01"):
+    dates = pd.date_range(start, periods=60, freq=step)
+    return [date.strftime(pattern).format(q=date.quarter) for date in dates]
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [
+        ("date", dated("%Y-%m-%d 09:30 EST")),
+        ("date", dated("%m/%d/%Y %I:%M %p CET", "h")),
+        ("date", dated("%Y-%m-%dT%H:%M:%S+02:00", "min")),
+        ("when", dated("%d %b %Y")),
+        ("when", dated('"%B %d, %Y"', start="2020-05-01")),
+        ("when", dated("%d.%m.%y")),
+        ("when", dated("%m/%Y", "MS")),
+        ("when", dated("%d/%m/%Y", "MS")),
+        ("when", dated("%YM%m", "MS")),
+        ("when", dated("%G-W%V", "W")),
+        ("when", dated("%Y Q{q}", "QS")),
+        ("when", dated("Q{q} %Y", "QS")),
+        ("time", dated("%Y-%m-%d_%H-%M-%S", "h")),
+        ("clock", dated("%I:%M %p", "30min")),
+        ("year,quarter", dated("%Y,{q}", "QS")),
+        ("Year,Quarter", dated("%Y,Q{q}", "QS")),
+        ("year,month", dated("%Y,%b", "MS")),
+        ("date,hour", dated("%d/%m/%Y,%H", "h")),
+        ("year,month,day,hour", dated("%Y,%m,%d,%H", "h")),
+        ("date,day,month", dated("%Y-%m-%d,%d,%m")),
+        ("day", [f"Day {n}" for n in range(60)]),
+        ("T (s)", range(60)),
+        ("time_s", range(60)),
+        ("index", range(60)),
+        ("time", [f"{n}:00:00" for n in range(60)]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else str(value[1]),
+)
+def test_time_in_any_form_gives_the_order_and_shows_a_gap(csv, header, times):
+    lines = [f"{time},{value}" for time, value in zip(times, FADE, strict=True)]
+    for ordered in (lines, lines[::-1]):
+        np.testing.assert_array_equal(*read_series(csv(f"{header},v", ordered)).runs, FADE)
+    with pytest.raises(InputError, match="line 42: there is a gap"):
+        read_series(csv(f"{header},v", lines[:40] + lines[41:]))
+    with pytest.raises(InputError, match="--ignore-time"):
+        read_series(csv(f"{header},v", np.random.default_rng(0).permutation(lines)), "v")
+
+
+@pytest.mark.parametrize("header", ["date,0", "date,2024", ",0"])
+def test_a_series_may_have_a_number_for_its_name(csv, header):
+    lines = [f"{day},{value}" for day, value in zip(dated("%F"), FADE, strict=True)]
+    np.testing.assert_array_equal(*read_series(csv(header, lines)).runs, FADE)
+
+
+def test_a_change_to_summer_time_is_no_gap(csv):
+    hours = pd.date_range("2024-03-09", periods=60, freq="h", tz="America/New_York")
+    lines = [f"{hour:%Y-%m-%d %H:%M %Z},{v}" for hour, v in zip(hours, FADE, strict=True)]
+    np.testing.assert_array_equal(*read_series(csv("time,v", lines)).runs, FADE)
+
+
+def test_a_falling_column_reverses_nothing_unless_it_is_the_time(csv):
+    lines = [f"{n},{100 - n / 2},{value}" for n, value in enumerate(FADE)]
+    np.testing.assert_array_equal(*read_series(csv("time_s,soc,v", lines), "v").runs, FADE)
+    path = csv("soc,v", [line.partition(",")[2] for line in lines])
+    with pytest.raises(InputError, match=r"'soc' may be the time.*--time"):
+        read_series(path, "v")
+    np.testing.assert_array_equal(*read_series(path, time="soc").runs, FADE[::-1])
+
+
+def test_dates_outrank_row_numbers_and_clocks_that_disagree_stop(csv):
+    rows = list(enumerate(zip(dated("%F")[::-1], FADE[::-1], strict=True)))
+    path = csv("id,date,v", [f"{n},{day},{value}" for n, (day, value) in rows])
+    np.testing.assert_array_equal(*read_series(path).runs, FADE)
+    path = csv("time,cycles,v", [f"{n},{60 - n},{value}" for n, value in enumerate(FADE)])
+    with pytest.raises(InputError, match=r"'time' and 'cycles' disagree.*--time"):
+        read_series(path)
+    np.testing.assert_array_equal(*read_series(path, time="time").runs, FADE)
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "message"),
+    [
+        ("date", [*dated("%F")[:20], "", *dated("%F")[21:]], "line 22, 'date': the cell is empty"),
+        ("when", [*dated("%F")[:20], "soon", *dated("%F")[21:]], "line 22, 'when': 'soon'"),
+        ("date", [*dated("%F")[:20], *dated("%F")[19:59]], "line 22: 'date' repeats"),
+        ("Monat", dated("Mois%m de %Y", "MS")[::-1], "'Monat' may be the time"),
+        ("date,site", [f"{dated('%F')[n // 8]},s{n % 8}" for n in range(60)], "another 'site'"),
+        ("date,k", [f"{dated('%F')[n // 20]},k{n % 20}" for n in range(60)], "another 'k'"),
+        ("t,sensor", [f"{n},{'ab'[n % 2]}" for n in range(60)], "another 'sensor'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_time_that_is_in_doubt_stops(csv, header, times, message):
+    path = csv(f"{header},v", [f"{time},{v}" for time, v in zip(times, FADE, strict=True)])
+    with pytest.raises(InputError, match=message):
+        read_series(path)
+    np.testing.assert_array_equal(*read_series(path, ignore_time=True).runs, FADE)
+
+
+def test_devices_that_follow_each_other_in_time_are_separate_runs(csv):
+    path = csv("t,device,v", [f"{n},{'ab'[n // 30]},{value}" for n, value in enumerate(FADE)])
+    assert [len(run) for run in read_series(path).runs] == [30, 30]
+
+
+@pytest.mark.parametrize("names", ["T,RH", "I (A),V (V)", "NO,NO2", "Index,Volume", "day,night"])
+def test_a_measurement_is_not_taken_for_time_by_its_name(csv, names):
+    rows = zip(dated("%F"), NOISE, FADE, strict=True)
+    with pytest.raises(InputError, match="several columns that could be the series"):
+        read_series(csv(f"date,{names}", [",".join(map(str, row)) for row in rows]))
+
+
+def test_one_long_cell_costs_only_its_own_length(csv):
+    notes = ["x" * 200_000, *["fine"] * 1999]
+    path = csv("t,note,v", [f"{n},{note},{np.sin(n)}" for n, note in enumerate(notes)])
+    tracemalloc.start()
+    try:
+        assert len(read_series(path).runs[0]) == 2000
+        assert tracemalloc.get_traced_memory()[1] < 30 * path.stat().st_size
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_pipe_is_refused_unread(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for reader in (read_series, read_labelled, read_samples):
+        with pytest.raises(InputError, match="is a pipe"):
+            reader(tmp_path / "pipe")

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from goldgate.data import read_table
+from goldgate.data import read_samples, read_table
+from goldgate.data.classification import read_labelled
 from goldgate.errors import InputError
 
 CLEAN = "time,level\n1,0.5\n2,-1.25\n3,1200\n4,0.75\n"
@@ -55,7 +56,7 @@ def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, header):
         (CLEAN.replace("1,0.5", "#DIV/0!,0.5"), "line 2, 'time': '#DIV/0!'"),
         (CLEAN.replace("1200", ""), "line 4, 'level': the cell is empty"),
         (CLEAN.replace("1200", "1,200"), "line 4 has 3 cells"),
-        (CLEAN.replace("1200", '"1,200"'), "line 4: .* decimals or thousands"),
+        (CLEAN.replace("1200", '"1,200"'), "line 4, .* --decimal if it groups thousands"),
         (CLEAN + "Total,1200\n", "line 6: this row sums up"),
         ("level\n0,5\n1,25\n3,5\n", "line 2: .* decimal comma"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -87,3 +88,124 @@ def test_a_gap_in_the_first_dated_row_is_not_taken_for_a_title(tmp_path):
 def test_a_limit_stops_before_a_later_fault(tmp_path):
     read = table(tmp_path, CLEAN + "5,1\n" * 100 + "6,1,1\n", limit=2)
     assert read.numbers(read.names).tolist() == NUMBERS[:2]
+
+
+RNG = np.random.default_rng(0)
+A, B = RNG.uniform(1, 2, 60).round(2), RNG.uniform(30, 90, 60).round(1)
+
+
+def rows(pattern, *cycle):
+    words = [cycle[n % len(cycle)] if cycle else "" for n in range(60)]
+    return [pattern.format(n=n, a=A[n], b=B[n], w=words[n], k=n % 2) for n in range(60)]
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "values"),
+    [
+        (";", ["987", "1.023", "950"], [987, 1023, 950]),
+        (";", ["1.987", "1.023", "2.950"], [1987, 1023, 2950]),
+        (",", ["987", "1.023", "950"], [987, 1023, 950]),
+        (";", ["1.234,5", "7,25", "1 000"], [1234.5, 7.25, 1000]),
+    ],
+)
+def test_points_that_may_group_thousands_need_the_decimal_mark(csv, delimiter, cells, values):
+    path = csv(f"Datum{delimiter}n", rows("01.02.2024" + delimiter + "{w}", *cells))
+    with pytest.raises(InputError, match=r"line \d.*--decimal"):
+        read_table(path).numbers(["n"])
+    assert read_table(path, decimal=",").numbers(["n"])[:3, 0].tolist() == values
+
+
+def test_three_decimals_are_decimals(csv):
+    path = csv("a;b", ["1.500;0", "2.000;3.125"])
+    assert read_table(path).numbers(["a", "b"]).tolist() == [[1.5, 0], [2, 3.125]]
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern", "columns"),
+    [
+        ("400,410,species", "{a},{b},{w}", ("400", "410", "species")),
+        ("400.5,410.5,species", "{a},{b},{w}", ("400.5", "410.5", "species")),
+        ("0,1,label", "{a},{b},{k}", ("0", "1", "label")),
+        ("", "{a},{b},{w}", ("column 1", "column 2", "column 3")),
+        ("# label,a,b", "{k},{a},{n}", ("a", "b", "label")),
+        ("label,age,children", "{k},{n},{k}", ("age", "children", "label")),
+        ("class,a,b", "{w},{a},{n}", ("a", "b", "class")),
+        ("target,a,b", "{k},{a},{b}", ("a", "b", "target")),
+        ("a,class,pet", "{a},{k},{w}", ("a", "class", "pet")),
+        ("Id,Vds,state", "{a},{b},{w}", ("Id", "Vds", "state")),
+        ("Id,Vds,state", "{k},{b},{w}", ("Id", "Vds", "state")),
+        ("Id,Vds,state", "{n},{b},{w}", ("Vds", "state")),
+        ("#,Vds,state", "{n},{b},{w}", ("Vds", "state")),
+    ],
+)
+def test_a_labelled_table_keeps_its_rows_and_finds_its_label(csv, header, pattern, columns):
+    data = read_labelled(csv(header, rows(pattern, "cat", "dog")))
+    assert (data.columns, data.labels.tolist()) == (columns, [0, 1] * 30)
+
+
+@pytest.mark.parametrize("header", ["1.5,60,species", "400,410,420"])
+def test_a_first_row_that_may_be_a_header_needs_the_option(csv, header):
+    path = csv(header, rows("{a},{b},{w}", "cat" if "s" in header else "1"))
+    with pytest.raises(InputError, match="line 1 could be the header or a row: give --header"):
+        read_table(path)
+    assert [len(read_table(path, header=given)) for given in (True, False)] == [60, 61]
+
+
+def test_two_columns_that_could_be_the_label_need_the_option(csv):
+    path = csv("class,age,survived", rows("{w},{a},{k}", 1, 2, 3))
+    with pytest.raises(InputError, match=r"survived, class\. Choose one with --label"):
+        read_labelled(path)
+    assert read_labelled(path, label="Class").labels[:4].tolist() == [1, 2, 3, 1]
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ("none", "none", "leak"),
+        ("NA", "EU", "NA"),
+        ("<18", "18-65", ">65"),
+        ("1", "2", "3+"),
+        ("5%", "10%", "20%"),
+        ("good", "poor", "average"),
+        ("#1", "#2", "#3"),
+        ("True", "False", "True"),
+    ],
+)
+@pytest.mark.parametrize("columns", [("a,label", "{a},{w}"), ("label,a", "{w},{a}")])
+def test_any_word_is_a_class(csv, classes, columns):
+    path = csv(columns[0], rows(columns[1], *classes))
+    for data in (read_labelled(path), read_samples(path), read_samples(path, limit=3)):
+        assert tuple(data.classes[number] for number in data.labels[:3]) == classes
+    assert len(read_samples(path)) == 60
+
+
+def test_a_name_with_a_hash_is_a_row_and_a_comment_is_not(csv):
+    lines = [*rows("{w},{a},{k}", "#12", "A7", "B9"), "# A7,1.0,1", "#checked"]
+    assert len(read_samples(csv("part,a,label", lines))) == 60
+    assert len(read_table(csv("a,b", ["#1,2", *rows("{a},{b}"), "#3,4"]))) == 60
+
+
+@pytest.mark.parametrize("first", ["A7,", "A7,oops"])
+def test_a_bad_first_row_is_not_taken_for_units(csv, first):
+    with pytest.raises(InputError, match="line 2, 'a'"):
+        read_samples(csv("part,a", [first, *rows("{w},{a}", "A7", "B9")]))
+
+
+def test_a_bad_first_value_is_not_taken_for_the_header(csv):
+    with pytest.raises(InputError, match=r"line 2, 'volts': 'about 3\.2'"):
+        read_samples(csv("volts", ["about 3.2", *rows("{a}")]))
+
+
+def test_a_number_is_not_taken_for_a_year_and_a_month(csv):
+    assert len(read_table(csv("day,v", ["1 Mar,2012.11", "2 Mar,1252.44", *rows("x,{a}")]))) == 62
+
+
+def test_a_header_with_a_name_missing_is_refused(csv):
+    with pytest.raises(InputError, match="rows have 3 cells and the header 2"):
+        read_table(csv("a,b", rows("{n},{a},{b}")))
+
+
+@pytest.mark.parametrize("form", ["%.18e", '"%.18e"'])
+def test_a_row_of_any_width_is_read(tmp_path, form):
+    np.savetxt(tmp_path / "wide.csv", values := RNG.random((3, 96 * 96)), form, ",")
+    np.testing.assert_allclose(read_samples(tmp_path / "wide.csv").inputs["x"], values)
