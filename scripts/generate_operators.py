@@ -34,6 +34,7 @@ TEXT = """\
 Each cell lists the formats in which the engine's RTL runs every form that the row names.
 `all` means {formats}.
 In the formats after `host`, the operator may only end a model, and the host computes it.
+In those after `some`, the engine accepts it in some forms or places, and refuses it in others.
 
 Each form is tried in a small PyTorch model twice: after a layer that it could be folded into, and
 after one that it cannot. Those are a convolution and a pool, or a linear layer and an LSTM.
@@ -129,8 +130,12 @@ class Place(IntEnum):
     """Where an engine runs a model's last layer, from the worst to the best."""
 
     REFUSED = 0
-    HOST = 1
-    RTL = 2
+    SOME = 1  # of a row's models are accepted, and others refused
+    HOST = 2
+    RTL = 3
+
+
+_LABELS = {Place.RTL: "", Place.HOST: "host: ", Place.SOME: "some: "}
 
 
 def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], Place]:
@@ -160,12 +165,12 @@ def _cells(settings: dict[tuple[int, ...], list[nn.Module]]) -> Iterator[str]:
     for engine in registry.engines():
         formats = defaultdict(list)
         for format in FORMATS:
-            key = engine.name, format
-            place = max(min(each.get(key, Place.REFUSED) for each in tried) for tried in found)
-            formats[place].append(format)
+            tried = [[x.get((engine.name, format), Place.REFUSED) for x in each] for each in found]
+            place = max(map(min, tried))
+            formats[place or (Place.SOME if any(map(any, tried)) else place)].append(format)
         parts = [
             label + ("all" if len(formats[place]) == len(FORMATS) else ", ".join(formats[place]))
-            for place, label in ((Place.RTL, ""), (Place.HOST, "host: "))
+            for place, label in _LABELS.items()
             if formats[place]
         ]
         yield "; ".join(parts) or "no"

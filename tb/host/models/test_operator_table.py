@@ -20,14 +20,14 @@ def test_the_page_is_current():
 
 
 def promised(row, engine, format):
-    """Where the page says that the operator runs: "rtl", "host" or None."""
+    """Where the page says that the operator runs: "rtl", "host", "some" or None."""
     lines = [line.strip("| ").split(" | ") for line in PAGE.read_text().splitlines()]
     (heads,) = [cells for cells in lines if cells[0] == "Operator"]
     (cells,) = [cells for cells in lines if cells[0] == row]
     cell = cells[heads.index(f"`{engine}`")].replace("all", ", ".join(FORMATS))
     for part in cell.split("; "):
         if format in re.split("[:,] ", part):
-            return "host" if part.startswith("host") else "rtl"
+            return part.partition(":")[0] if ":" in part else "rtl"
     return None
 
 
@@ -65,4 +65,4 @@ def test_a_cell_holds_for_a_model_that_the_generator_never_tried(row, engine, fo
         found = result.report["layers"][-1]["where"]
     except UnsupportedError:
         found = None
-    assert found == promised(row, engine, format)
+    assert promised(row, engine, format) in (found, "some")
