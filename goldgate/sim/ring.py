@@ -42,7 +42,7 @@ class RingSession(Session):
         plusargs: Iterable[str] = (),
         **options: Any,
     ) -> None:
-        self.buses = [Board(self, index) for index in range(boards)]
+        self.buses = [BoardBus(self, index) for index in range(boards)]
         self._selected = 0
         parameters = {**node.parameters, "BOARDS": boards}
         design = Design("ring_harness", parameters, node.generated, (*node.roots, *HARNESS_ROOTS))
@@ -75,7 +75,7 @@ class RingSession(Session):
         )
 
 
-class Board:
+class BoardBus:
     """One board's registers, memory and interrupt. Time passes for all the boards together."""
 
     def __init__(self, session: RingSession, index: int) -> None:

@@ -16,7 +16,7 @@ from goldgate.engines.mlp.driver import Batch, Ring
 from goldgate.engines.mlp.program import Program
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
-from goldgate.sim.ring import Board, RingSession, timeout_for
+from goldgate.sim.ring import BoardBus, RingSession, timeout_for
 from goldgate.sim.scoreboard import pattern
 
 Tensors = dict[tuple[str, int], Wide]  # by name and board
@@ -102,7 +102,7 @@ def _try(
 def _one_step(
     boards: int, program: Program, weights: mlp.Weights, batch: Batch, bus: Bus
 ) -> Tensors:
-    buses = [Board(cast(RingSession, bus), index) for index in range(boards)]
+    buses = [BoardBus(cast(RingSession, bus), index) for index in range(boards)]
     trained = Ring(buses, program, timeout_for(program)).train([batch], weights=weights)
     return _named(trained.outputs[0], [snapshots[-1] for snapshots in trained.weights])
 

@@ -1,11 +1,14 @@
 """Stored names are declared, so that a file does not depend on any name in Python."""
 
 from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from goldgate.bundle import codec
+from goldgate.engines import registry
 from goldgate.golden import schema
 from goldgate.golden.graph import Format, Layer, Tensor
 from goldgate.golden.schema import stored
@@ -68,6 +71,15 @@ def test_every_operator_has_a_stored_name():
 
     operators = [kind for kind in leaves(Layer) if kind.__module__.startswith("goldgate.golden")]
     assert operators and [kind for kind in operators if kind not in schema.BY_TYPE] == []
+
+
+def test_no_stored_name_changes_or_goes():
+    """Users' files hold the kinds and keys in stored_names.txt. Add to it, and change nothing."""
+    list(registry.engines())  # which declare their programs
+    import_module("goldgate.diagnose.bench_replay")
+    for line in Path(__file__).with_name("stored_names.txt").read_text().splitlines():
+        kind, keys = line.split(":")
+        assert schema.BY_KIND[kind].attributes.keys() >= set(keys.split()), kind
 
 
 def test_types_and_identities_survive():
