@@ -94,13 +94,18 @@ class Accelerator:
                     f"{found[name][index]}, not {expected[index]}"
                 )
 
-    def run(self, inputs: data.Source) -> NDArray[Any]:
+    def run(self, inputs: data.Source, **reading: Any) -> NDArray[Any]:
         """The model's first output for each sample, in its own type and layout."""
-        return self.run_all(inputs)[0]
+        return self.run_all(inputs, **reading)[0]
 
-    def run_all(self, inputs: data.Source) -> list[NDArray[Any]]:
-        """Every output of the model, each with one row for each sample."""
-        fitted = self.contents.fit(data.read_samples(inputs))
+    def run_all(self, inputs: data.Source, **reading: Any) -> list[NDArray[Any]]:
+        """Every output of the model, each with one row for each sample.
+
+        `reading` may have `label`, `header`, `decimal` and `pixel_max`, as `goldgate.run` has.
+        """
+        pixel_max = reading.pop("pixel_max", None)
+        samples = data.read_samples(inputs, trained=self.contents.trained, **reading)
+        fitted = self.contents.fit(samples, pixel_max=pixel_max)
         codes = self.contents.encode(fitted)
         if limits := getattr(self.contents.program, "input_limits", None):  # the hardware clamps
             codes[0] = codes[0].clip(*limits)
@@ -147,23 +152,30 @@ def main(folder: Path) -> int:
     """The command line of the bundle in `folder`. Gives its exit status."""
     parser = argparse.ArgumentParser(description="Run the self-test, and then any samples.")
     parser.add_argument("inputs", nargs="?", help="samples, as goldgate run --inputs takes them")
-    parser.add_argument("--out", metavar="FILE", default="outputs.npy", help="for the first output")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", default="outputs.npy", help="for the first output"
+    )
     parser.add_argument("--loaded", action="store_true", help="use what is in the FPGA already")
     floor = "exit 4 if clipping takes a sample below this signal-to-noise ratio (default: 10)"
     parser.add_argument("--min-snr", type=float, metavar="DB", default=MIN_SNR_DB, help=floor)
-    options = parser.parse_args()
-    return run_command(
-        lambda: _run(folder, options.inputs, Path(options.out), options.loaded, options.min_snr)
-    )
+    parser.add_argument("--label", metavar="NAME", help="a CSV column of labels, to leave out")
+    parser.add_argument("--header", choices=("yes", "no"), help="whether a row names the columns")
+    parser.add_argument("--decimal", choices=(".", ","), help="the decimal mark of a CSV file")
+    parser.add_argument("--pixel-max", type=int, choices=(1, 255), help="for a white pixel")
+    options = vars(parser.parse_args())
+    options["header"] = options["header"] and options["header"] == "yes"
+    return run_command(lambda: _run(folder, **options))
 
 
-def _run(folder: Path, inputs: str | None, out: Path, loaded: bool, min_snr: float) -> int:
+def _run(
+    folder: Path, inputs: str | None, out: Path, loaded: bool, min_snr: float, **reading: Any
+) -> int:
     output = output_folder(out.parent if inputs else None, [out.name], [inputs], product=out.name)
     try:
         with output as staging, Accelerator(folder, loaded) as accelerator:
             lines = [f"The self-test passed on {len(accelerator.contents.samples[0])} samples."]
             if staging and inputs:
-                outputs = accelerator.run(inputs)
+                outputs = accelerator.run(inputs, **reading)
                 with (staging / out.name).open("wb") as file:
                     np.save(file, outputs)
                 lines += [f"Inputs: {note}." for note in accelerator.notes]
