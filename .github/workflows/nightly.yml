@@ -22,7 +22,7 @@ jobs:
           persist-credentials: false
       # Chromium comes with the runner's image, but has no usable sandbox there. The tests open
       # only their own local pages, and go without it when CI is set.
-      - run: sudo apt-get update && sudo apt-get install --yes gtkwave tcl xvfb
+      - run: sudo apt-get update && sudo apt-get install --yes ghdl gtkwave tcl xvfb
       - uses: ./.github/actions/make
         with:
           name: ${{ matrix.target }}

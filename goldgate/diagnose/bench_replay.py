@@ -13,7 +13,7 @@ from typing import Any
 from goldgate.errors import InputError
 from goldgate.golden.schema import stored
 from goldgate.sim.bench_design import SourceList
-from goldgate.sim.bench_run import LOG_FILE, BenchRun, Outcome
+from goldgate.sim.bench_run import LOG_FILE, BenchOutcome, BenchRun
 from goldgate.sim.harness import HDL, PERIOD_NS
 from goldgate.sim.ports import Channel
 from goldgate.tools.programs import last_lines
@@ -54,7 +54,7 @@ class BenchReplay(Recording):
         run: BenchRun,
         design: Design | VhdlDesign,
         sources: SourceList | None,
-        outcome: Outcome,
+        outcome: BenchOutcome,
         test_file: Path,
         project: Path,
     ) -> BenchReplay:

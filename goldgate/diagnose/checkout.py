@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 
@@ -21,11 +22,12 @@ class Checkout:
         It is looked for around the current folder, then around the replay, and then where it was.
         """
         starts = (Path.cwd(), replay_folder.resolve())
-        folders = [folder for start in starts for folder in (start, *start.parents)[:-1]]
         above = [root for root in reversed(path.parents) if project.is_relative_to(root)]
-        for here in folders:
-            for recorded in above:  # the longest relative path first
-                if (here / path.relative_to(recorded)).exists():
+        for start in starts:
+            # The nearest folder first, and in each the longest relative path.
+            for here, recorded in product((start, *start.parents), above):
+                is_elsewhere = here == recorded and not start.is_relative_to(project)
+                if not is_elsewhere and (here / path.relative_to(recorded)).exists():
                     return cls(recorded, here)
         return cls(project, project) if path.exists() else None
 

@@ -22,7 +22,7 @@ from goldgate.sim.session import HangError
 
 from .locate import locate
 from .recording import Recording
-from .shrink import Case, smallest_on_rtl
+from .shrink import LayerCase, smallest_on_rtl
 from .waves import Waves
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def explain(
     return found
 
 
-def _keep(case: Case, out: Path | None) -> str:
+def _keep(case: LayerCase, out: Path | None) -> str:
     """Describe the case, and leave it as files that `goldgate run` takes if it can be exported."""
     from goldgate.models.tflite.export import export_tflite
 

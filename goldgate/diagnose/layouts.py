@@ -37,9 +37,7 @@ def describe(waves: Waves, cycle: int | None = None, lane: Sequence[int] | None 
     beside = _lane(waves, cycle, *lane) if lane and cycle else []
     directory = waves.path.parent
     (directory / GTKWAVE_FILE).write_text(_gtkwave(waves, groups, signed, time, beside))
-    (directory / SURFER_FILE).write_text(
-        _surfer(groups, signed, time, waves.ticks(waves.period_ps))
-    )
+    (directory / SURFER_FILE).write_text(_surfer(waves, groups, signed, time))
     (directory / AXI_LOG_FILE).write_text(waves.axi_log())
 
 
@@ -115,18 +113,18 @@ def _gtkwave(
             style = _BINARY if var.bitwidth == 1 else _DECIMAL if var.name == "cycle" else _HEX
             style = _SIGNED_DECIMAL if name in signed else style
             lines.append(f"@{_BINARY | _ENUM if var.enum_type else style:x}")
-            lines.append(name + (f"[{var.bitwidth - 1}:0]" if var.bitwidth > 1 else ""))
+            lines.append(var.full_name + (f"[{var.bitwidth - 1}:0]" if var.bitwidth > 1 else ""))
         lines += [*beside_the_verdict * (title == "verdict"), f"@{_END:x}", f"-{title}"]
     return "\n".join(lines) + "\n"
 
 
-def _surfer(groups: dict[str, list[str]], signed: set[str], time: int | None, period: int) -> str:
-    lines, row = [], 0
+def _surfer(waves: Waves, groups: dict[str, list[str]], signed: set[str], time: int | None) -> str:
+    lines, row, period = [], 0, waves.ticks(waves.period_ps)
     for title, names in groups.items():
         lines.append(f"divider_add {re.sub(r'[^A-Za-z0-9_]', '_', title)}")
         row += 1
         for name in names:
-            lines.append(f"variable_add {name}")
+            lines.append(f"variable_add {waves.signals[name].full_name}")
             if name in signed:
                 label = f"{row:x}".translate(_SURFER_DIGITS)
                 lines += [f"item_focus {label}", "item_set_format Signed", "item_unfocus"]

@@ -20,7 +20,7 @@ from .transcript import Recorder
 
 
 @dataclass(frozen=True)
-class Finding:
+class LocatedFailure:
     """`cycle` counts from the start of the replay. Neither is there if the failure went away."""
 
     cause: Difference | HardwareError
@@ -29,7 +29,8 @@ class Finding:
     compared: frozenset[str] = frozenset()  # tensors
 
 
-def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> Finding:
+def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> LocatedFailure:
+    """The first layer, element and cycle at which the job goes wrong on a fresh simulator."""
     cause = _renumbered(failure.cause, failure.rows)
     suspect = cause.sample if isinstance(cause, Difference) else failure.rows[0]
     histories: list[list[Rows]] = [[[suspect]], [[0], failure.rows]]
@@ -38,7 +39,7 @@ def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> Finding:
             finding = _attempt(variant, inputs, history)
             if finding and isinstance(finding.cause, Difference) == isinstance(cause, Difference):
                 return _narrow(job, inputs, history, finding)
-    return Finding(cause)
+    return LocatedFailure(cause)
 
 
 def first_sample(job: Job, inputs: Sequence[Integers]) -> Replay:
@@ -59,7 +60,9 @@ def _variants(job: Job, cause: Difference | HardwareError) -> Iterator[Job]:
     yield job
 
 
-def _narrow(job: Job, inputs: Sequence[Integers], history: list[Rows], finding: Finding) -> Finding:
+def _narrow(
+    job: Job, inputs: Sequence[Integers], history: list[Rows], finding: LocatedFailure
+) -> LocatedFailure:
     """Bisect the earlier layers that the engine could not expose, by ending the graph at each."""
     if not isinstance(cause := finding.cause, Difference):
         return finding
@@ -83,7 +86,7 @@ def _narrow(job: Job, inputs: Sequence[Integers], history: list[Rows], finding: 
     return finding
 
 
-def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Finding | None:
+def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> LocatedFailure | None:
     with job.session() as session:
         recorder = Recorder(session)
         try:
@@ -92,7 +95,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
             cycle = recorder.waited_until or session.cycle - 1
             moment = {"cycle": cycle, "window": SHORTEST_WINDOW, "hung": True}
             replay = Replay.of(job, str(error), recorder.calls, **moment)
-            return Finding(error, cycle, replay)
+            return LocatedFailure(error, cycle, replay)
         end = session.cycle
     found = first_difference(job.graph, _take(inputs, history[-1]), batch.outputs)
     if found is None:
@@ -116,7 +119,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Findi
         actual=int(found.actual[index]),
         lane=made_at and (recorder.byte_of(element), found.actual.itemsize),
     )
-    return Finding(cause, made_at or end, replay, frozenset(batch.outputs))
+    return LocatedFailure(cause, made_at or end, replay, frozenset(batch.outputs))
 
 
 def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> BatchResult:

@@ -46,6 +46,7 @@ class Replay(Recording):
 
     @classmethod
     def of(cls, job: Job, summary: str, calls: list[Call], **moment: Any) -> Replay:
+        """The replay of a job. `moment` has `cycle`, `window` and any further fields."""
         design = job.engine.design(job.config, job.program)
         return cls.on(design, job.rtl, job.simulator, summary, calls, job.stream_bytes, **moment)
 
@@ -60,6 +61,7 @@ class Replay(Recording):
         stream_bytes: tuple[int, int] | None = None,
         **moment: Any,
     ) -> Replay:
+        """As `of`, for any design."""
         return cls(
             summary=summary,
             top=design.top,

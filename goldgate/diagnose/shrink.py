@@ -27,7 +27,7 @@ _Windowed = Conv | MaxPool | AveragePool
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class LayerCase:
     """One layer, and one sample of each of its inputs that is no constant."""
 
     layer: Layer
@@ -49,8 +49,8 @@ class Case:
 
 
 def shrink(
-    case: Case, fails: Callable[[Case], bool], wrong: Sequence[int] | None = None
-) -> Case | None:
+    case: LayerCase, fails: Callable[[LayerCase], bool], wrong: Sequence[int] | None = None
+) -> LayerCase | None:
     """Cut one dimension at a time while `fails` holds. None if `case` itself does not fail.
 
     The first cut tried is to the output element `wrong`, and every later one is by half.
@@ -69,7 +69,9 @@ def shrink(
     return case
 
 
-def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference) -> Case | None:
+def smallest_on_rtl(
+    job: Job, inputs: Sequence[Integers], difference: Difference
+) -> LayerCase | None:
     """Hardware made for one model needs a build for each case, so only a few of those are tried."""
     layer = next((x for x in job.graph.layers if x.name == difference.layer), None)
     if layer is None:
@@ -85,7 +87,7 @@ def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference
 
     with job.session() as session:
 
-        def fails(case: Case) -> bool:
+        def fails(case: LayerCase) -> bool:
             graph = case.graph
             with contextlib.suppress(InputError, HardwareError):
                 known = value_range(graph, case.inputs[:1])
@@ -103,7 +105,7 @@ def smallest_on_rtl(job: Job, inputs: Sequence[Integers], difference: Difference
                         return differs(trial, own, codes)
             return False
 
-        case = Case(layer, [values[t.name] for t in layer.variables])
+        case = LayerCase(layer, [values[t.name] for t in layer.variables])
         return shrink(case, fails, difference.index)
 
 
@@ -117,14 +119,14 @@ def _port(tensor: Tensor) -> Port:
     return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), cast(Any, tensor.format.dtype.name))
 
 
-def _only(case: Case, index: Sequence[int]) -> Case:
+def _only(case: LayerCase, index: Sequence[int]) -> LayerCase:
     for axis, at in enumerate(index):
         if case.layer.output.shape[axis] > 1:
             case = _cut(case, axis, slice(at, at + 1)) or case
     return case
 
 
-def _halves(case: Case) -> Iterator[Case]:
+def _halves(case: LayerCase) -> Iterator[LayerCase]:
     layer, sizes = case.layer, list(case.layer.output.shape)
     if isinstance(layer, Conv) and layer.groups == 1:
         sizes.append(layer.weights.shape[3])
@@ -134,7 +136,7 @@ def _halves(case: Case) -> Iterator[Case]:
                 yield smaller
 
 
-def _cut(case: Case, axis: int, kept: slice) -> Case | None:
+def _cut(case: LayerCase, axis: int, kept: slice) -> LayerCase | None:
     """Axes 0 to 2 are the output's, and 3 is a convolution's input channels."""
     layer = case.layer
     if not case.inputs:
@@ -151,7 +153,7 @@ def _cut(case: Case, axis: int, kept: slice) -> Case | None:
     return None
 
 
-def _slice(case: Case, axis: int, kept: slice, sources: Sequence[Tensor]) -> Case:
+def _slice(case: LayerCase, axis: int, kept: slice, sources: Sequence[Tensor]) -> LayerCase:
     """The same part of the output and of each of `sources`."""
     layer, where = case.layer, (*[slice(None)] * (axis + 1), kept)
 
@@ -163,13 +165,13 @@ def _slice(case: Case, axis: int, kept: slice, sources: Sequence[Tensor]) -> Cas
     parts = {tensor.name: part(tensor) for tensor in sources}
     codes = zip(layer.variables, case.inputs, strict=True)
     inputs = tuple(parts.get(tensor.name, tensor) for tensor in layer.inputs)
-    return Case(
+    return LayerCase(
         replace(layer, inputs=inputs, output=part(layer.output)),
         [values[where].copy() if tensor.name in parts else values for tensor, values in codes],
     )
 
 
-def _crop(case: Case, layer: _Windowed, axis: int, kept: slice) -> Case | None:
+def _crop(case: LayerCase, layer: _Windowed, axis: int, kept: slice) -> LayerCase | None:
     window, size = layer.window, layer.inputs[0].shape[axis]
     first = kept.start * window.stride[axis] - window.padding[2 * axis]
     end = first + (kept.stop - kept.start - 1) * window.stride[axis] + window.span[axis]
@@ -182,7 +184,7 @@ def _crop(case: Case, layer: _Windowed, axis: int, kept: slice) -> Case | None:
     return _resized(case, cropped, codes, layer.output.shape[2])
 
 
-def _keep_outputs(case: Case, layer: _Windowed, kept: slice) -> Case | None:
+def _keep_outputs(case: LayerCase, layer: _Windowed, kept: slice) -> LayerCase | None:
     codes, count = case.inputs[0], kept.stop - kept.start
     if not isinstance(layer, Conv):
         return _resized(case, layer, codes[..., kept], count)
@@ -203,12 +205,12 @@ def _keep_outputs(case: Case, layer: _Windowed, kept: slice) -> Case | None:
     return _resized(case, fewer, codes, count)
 
 
-def _keep_inputs(case: Case, layer: Conv, kept: slice) -> Case:
+def _keep_inputs(case: LayerCase, layer: Conv, kept: slice) -> LayerCase:
     fewer = replace(layer, weights=layer.weights[..., kept])
     return _resized(case, fewer, case.inputs[0][..., kept], len(layer.weights))
 
 
-def _resized(case: Case, layer: _Windowed, codes: Integers, channels: int) -> Case:
+def _resized(case: LayerCase, layer: _Windowed, codes: Integers, channels: int) -> LayerCase:
     source = replace(layer.inputs[0], shape=cast(Shape, codes.shape[1:]))
     output = replace(layer.output, shape=(*layer.window.positions(*source.shape[:2]), channels))
-    return Case(replace(layer, inputs=(source,), output=output), [codes.copy()])
+    return LayerCase(replace(layer, inputs=(source,), output=output), [codes.copy()])

@@ -25,7 +25,7 @@ class Recorder:
         self._session = session
         self._answers: list[Any] = []
         self._cycles: dict[int, Any] = {}  # for answers that are data: when each byte was made
-        self._places: dict[int, Any] = {}  # and where it lay in its beat
+        self._places: dict[int, Any] = {}  # and its position in its beat
 
     @property
     def bus(self) -> Bus:
@@ -75,6 +75,7 @@ class Recorder:
 
 
 def play(calls: Sequence[Call], session: Session) -> None:
+    """Make the calls that a `Recorder` kept, on another session."""
     for method, *arguments in calls:
         if method not in [*vars(Bus), "select"] or method.startswith("_"):
             raise InputError(f"{method!r} is no call of a bus: the replay is damaged")

@@ -42,10 +42,9 @@ class Waves:
         self._declarations = Declarations(design)
         self._file = pywellen.Waveform(str(path))
         self.signals: dict[str, Any] = {var.full_name: var for var in self._file.all_vars()}
-        in_lower_case = not any(
-            name.startswith(f"{top}.") for name in self.signals
-        )  # as GHDL has it
-        self.top = top.lower() if in_lower_case else top
+        if any("." not in name for name in self.signals):  # GHDL leaves out the top's scope
+            self.signals = {f"{top}.{name}": var for name, var in self.signals.items()}
+        self.top = top
         self.systems: tuple[str, ...] = (f"{self.top}.",)  # the scopes to search
         self.clock_of: Mapping[str, str] = {}
         scale = self._file.timescale
@@ -63,6 +62,7 @@ class Waves:
 
     @cached_property
     def channels(self) -> list[Channel]:
+        """The AXI channels that the names in the top's scope show."""
         return [each for each in find_channels(self.names_in(self.top)) if each.name and each.ready]
 
     @property
@@ -75,8 +75,8 @@ class Waves:
 
     def at(self, name: str) -> str:
         """The full name of one of the top's signals."""
-        full = f"{self.top}.{name}"
-        return full if full in self.signals or full.lower() not in self.signals else full.lower()
+        full, in_vhdl = f"{self.top}.{name}", f"{self.top}.{name.lower()}"
+        return in_vhdl if full not in self.signals and in_vhdl in self.signals else full
 
     def names_in(self, scope: str) -> list[str]:
         """The signals directly inside a scope."""

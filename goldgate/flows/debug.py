@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from goldgate.diagnose import layouts
 from goldgate.diagnose.bench_replay import BenchReplay
@@ -33,7 +34,7 @@ def debug(
     with output as folder, Progress() as progress:
         waves = record(replay, folder, progress)
         fst = out / waves.path.name
-        report = {
+        report: dict[str, Any] = {
             "summary": replay.summary,
             "window": [replay.first_cycle, replay.cycle],
             "files": [out / name for name in WAVE_FILES],

@@ -33,7 +33,7 @@ _GRACE_SECONDS = 10  # for a test to end itself at the time limit, before its si
 _MOST_QUOTED = 5
 # What a simulator prints for $error, $fatal, a failed assertion or a file that does not compile.
 _HDL_ERROR = re.compile(r"(\[\d+\] )?%(Error|Fatal)|(ERROR|FATAL): \S.*:\d+: |\S.*\.vhdl?:\d+:\d+:")
-_HDL_REMARK = re.compile(r"warning|\((report|assertion) note\)")
+_HDL_REMARK = re.compile(r":\d+:warning:|\((report|assertion) (note|warning)\)")
 # cocotb's own steps at start-up, with one of ours before the tests.
 _VERILATOR_START_UP = (
     "cocotb_tools._coverage:start_cocotb_library_coverage",
@@ -45,7 +45,7 @@ _VERILATOR_START_UP = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BenchOutcome:
     """`faults` has every reason why the run is no pass. `notes` are the protocol checker's."""
 
     faults: list[str]
@@ -83,7 +83,7 @@ class BenchRun:
         stop_ns: float | None = None,
         echo: bool = False,
         on_build: Callable[[], object] = lambda: None,
-    ) -> Outcome:
+    ) -> BenchOutcome:
         """Run in `directory`. With `stop_ns`, end at the first failure or soon after that time."""
         variables = self._variables(directory)
         if stop_ns is not None:
@@ -112,7 +112,7 @@ class BenchRun:
         notes = directory / _NOTES_FILE
         faults = [*errors[:_MOST_QUOTED], *faults]
         found = json.loads(notes.read_text()) if notes.exists() else {}
-        return Outcome(faults, skipped, failure_ns, found, out_of_time)
+        return BenchOutcome(faults, skipped, failure_ns, found, out_of_time)
 
     def _variables(self, directory: Path) -> dict[str, str]:
         variables = {

@@ -120,12 +120,12 @@ class _Target:
         self._bus = bus
 
     async def read(self, address: int, length: int) -> bytes:
-        return self._bus.load(self._sound(address), length)
+        return self._bus.load(self._unless_failing(address), length)
 
     async def write(self, address: int, data: bytes) -> None:
-        self._bus.store(self._sound(address), data)
+        self._bus.store(self._unless_failing(address), data)
 
-    def _sound(self, address: int) -> int:
+    def _unless_failing(self, address: int) -> int:
         if address in self._bus.failing:
             raise ValueError(f"a planted fault at {address:#x}")
         return address

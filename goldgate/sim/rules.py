@@ -26,6 +26,7 @@ class Handshake:
         self.stalled_cycles = 0
 
     def forget(self) -> None:
+        """Drop what was under way, as a reset does."""
         self.waiting, self.stalled_cycles = None, 0
 
     def step(self, valid: str, ready: str, payload: Payload) -> list[Violation]:
@@ -75,6 +76,7 @@ class Transactions:
         self.forget()
 
     def forget(self) -> None:
+        """Drop what was under way, as a reset does."""
         self._reads: dict[int | None, deque[int]] = defaultdict(deque)  # lengths, by id
         self._read_beats: dict[int | None, int] = defaultdict(int)
         self._writes: deque[tuple[int | None, int]] = deque()  # id and length, awaiting data

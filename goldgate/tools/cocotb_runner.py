@@ -66,7 +66,10 @@ def start_runner(
         test["plusargs"] += [f"--fst={WAVES_FILE}"] * waves
     else:
         test["waves"] = waves
-    if simulator != "xcelium":  # which takes it only when it builds
+    if simulator == "xcelium":  # the runner would turn each macro's value into a string
+        for name, value in build.pop("defines").items():
+            build["build_args"] += ["-define", f"{name}={value}"]
+    else:
         test["timescale"] = _TIMESCALE
     request = {"simulator": simulator, "build": build, "test": test}
     (directory / _REQUEST_FILE).write_text(json.dumps(request, default=str))

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from goldgate.sim.checker import ProtocolError, watch_ports
+    from goldgate.sim.checker import watch_ports
+    from goldgate.sim.monitor import ProtocolError
     from goldgate.sim.stalls import pauses, stall
 
     from .buses import axi_bus
@@ -39,7 +40,8 @@ __all__ = [
 ]
 
 _MODULES = {
-    "goldgate.sim.checker": ("ProtocolError", "watch_ports"),
+    "goldgate.sim.checker": ("watch_ports",),
+    "goldgate.sim.monitor": ("ProtocolError",),
     "goldgate.sim.stalls": ("pauses", "stall"),
     "goldgate.verify.buses": ("axi_bus",),
     "goldgate.verify.handshakes": ("HandshakeMonitor", "receive", "send", "until"),

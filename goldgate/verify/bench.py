@@ -18,7 +18,7 @@ import pytest
 
 from goldgate.errors import GoldgateError, InputError
 from goldgate.sim.bench_design import SourceList
-from goldgate.sim.bench_run import BenchRun, Outcome
+from goldgate.sim.bench_run import BenchOutcome, BenchRun
 from goldgate.tools.file_lists import PathNames
 from goldgate.tools.file_set import shortest_path
 from goldgate.tools.simulators import WAVES_FILE
@@ -45,7 +45,7 @@ class Bench:
         self._item, self._seed, self._options = item, seed, item.config.option
         self._calls = 0
         self._last_run: BenchRun | None = None
-        self._failure: tuple[BenchReplay, Path, Outcome] | None = None
+        self._failure: tuple[BenchReplay, Path, BenchOutcome] | None = None
 
     def __call__(
         self,
@@ -110,7 +110,7 @@ class Bench:
 
     def _run(
         self, run: BenchRun, design: Design | VhdlDesign, listed: SourceList | None
-    ) -> tuple[Path, Outcome]:
+    ) -> tuple[Path, BenchOutcome]:
         directory = output_directory(self._item, run.simulator, self._calls)
         shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir(parents=True)
@@ -149,7 +149,9 @@ class Bench:
         if self._failure:
             facts["Debug"] = shlex.join(["goldgate", "debug", shortest_path(self._failure[1])])
 
-    def _explain(self, replay: BenchReplay, directory: Path, outcome: Outcome) -> dict[str, str]:
+    def _explain(
+        self, replay: BenchReplay, directory: Path, outcome: BenchOutcome
+    ) -> dict[str, str]:
         from goldgate.report.views import standstill_facts
 
         facts, notes, waves = {}, outcome.notes, None

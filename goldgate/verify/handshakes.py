@@ -14,7 +14,7 @@ from typing import Any
 import cocotb
 from cocotb.triggers import RisingEdge, SimTimeoutError
 
-from goldgate.sim.checker import ChannelMonitor, ClockDomain
+from goldgate.sim.monitor import ChannelMonitor, ClockDomain
 from goldgate.sim.ports import Channel
 from goldgate.sim.rules import Payload
 from goldgate.sim.stalls import pauses

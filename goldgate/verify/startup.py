@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import cocotb
 from cocotb.clock import Clock
 from cocotb.simtime import convert
-from cocotb.triggers import ClockCycles, gather
+from cocotb.triggers import ClockCycles, NullTrigger, Timer, gather
 
-from goldgate.sim.checker import Checker, choose_channels, describe_resets
+from goldgate.sim.checker import Checker, choose_channels
 from goldgate.sim.clocks import clock_of
+from goldgate.sim.monitor import describe_resets
 from goldgate.sim.rules import Rule
 from goldgate.sim.top import SetupError, Signal, Signals, Top, bench_facts, top_of
 
@@ -57,19 +58,19 @@ async def start(
         _log.info("Clock %s, with a period of %g ns", clock, period)
     _log.info("Reset %s", describe_resets(top.resets) or "none")
     channels = choose_channels(top, ports, ignore, internal) if watch and cycles != 0 else []
-    checker = Checker(top, channels, waived, periods[top.clocks[0]])
+    checker = Checker(top, channels, waived)
 
-    for name, low in top.resets.items():
-        top.signals[name].value = int(not low)
     for clock, period in periods.items():
         steps = convert(period, "ns", to="step", round_mode="round")
         Clock(top.signals[clock], steps, "step", period_high=steps // 2).start(start_high=False)
+    await _assert_resets(top)
     await ClockCycles(top.signals[top.clocks[0]], 1)
     for signal in top.handshake_inputs():
         if set(str(signal.value)) <= {"Z", "U"}:  # no model drives this port
             signal.value = 0
     await _release_resets(top, periods, max(reset_cycles - 1, 0))
     checker.watch(cycles)
+    await NullTrigger()  # so that the checker sees each edge before the test, which may end there
     if len(periods) > 1:
         await gather(*(ClockCycles(top.signals[clock], 1) for clock in periods))
     await ClockCycles(top.signals[top.clocks[0]], 1)
@@ -96,6 +97,15 @@ def _periods(top: Top, period_ns: float | Mapping[str, float]) -> dict[str, floa
     given = {top.names(clock)[0]: period for clock, period in period_ns.items()}
     top.clocks += [clock for clock in given if clock not in top.clocks]
     return {clock: given.get(clock, _PERIOD_NS) for clock in top.clocks}
+
+
+async def _assert_resets(top: Top) -> None:
+    """With an edge, before the first one of a clock: cocotbext-axi's models notice nothing else."""
+    for name, low in top.resets.items():
+        top.signals[name].value = int(low)
+    await Timer(1, "step")
+    for name, low in top.resets.items():
+        top.signals[name].value = int(not low)
 
 
 async def _release_resets(top: Top, periods: Mapping[str, float], cycles: int) -> None:

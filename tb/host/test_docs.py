@@ -20,7 +20,12 @@ BLOCKS = {
     for number, text in enumerate(re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()), 1)
 }
 STATUSES = {"debugging-sh-1": 1}
-NOT_RUN = {"simulation-python-1": "it needs SLURM", "testing-python-1": "it needs the reader's RTL"}
+NOT_RUN = {
+    "simulation-python-1": "it needs SLURM",
+    "testing-python-1": "it needs the reader's RTL",
+    "README-python-2": "verify/test_plugin.py runs it on a block",
+    "verify-python-1": "verify/test_plugin.py follows the whole tutorial",
+}
 SETS_UP = re.compile(
     r"(?m)^(make(?! -C)|git|cd|pip|\.venv/bin/pip)\b.*\n"
 )  # other tests cover these
@@ -59,7 +64,8 @@ def test_example(tmp_path, name):
     (tmp_path / "series.csv").write_text("value\n1\n2\n3\n")
     (tmp_path / "my_bench.py").write_text(example)
     script = ["sh", "-ec", SETS_UP.sub("", example)]
-    command = script if "-sh-" in name else [sys.executable, "my_bench.py"]
+    python = [sys.executable, *["-m", "pytest"] * ("\ndef test_" in example), "my_bench.py"]
+    command = script if "-sh-" in name else python
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
         command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True

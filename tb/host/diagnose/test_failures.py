@@ -11,7 +11,7 @@ import pytest
 
 import goldgate
 from goldgate import golden
-from goldgate.diagnose.shrink import Case, shrink
+from goldgate.diagnose.shrink import LayerCase, shrink
 from goldgate.diagnose.simulate import simulate
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.errors import InputError
@@ -131,5 +131,5 @@ def test_shrinking_keeps_only_what_the_fault_needs(kind):
         assert kind == "conv" or set(output.flat) <= set(whole.flat)
         return 127 in case.inputs[0]
 
-    smallest = shrink(Case(graph.layers[0], [codes]), fails)
+    smallest = shrink(LayerCase(graph.layers[0], [codes]), fails)
     assert str(smallest).endswith("3x3 from 2x3x1 to 1x1x1")

@@ -1,69 +1,37 @@
-"""A user's project in a folder of its own, for the tests of init, coverage and mutation."""
+"""A user's folder outside the checkout, and the block and the test that the tutorial has."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from goldgate.tools import coverage
-from goldgate.tools.file_set import stage
-
 ROOT = Path(__file__).parents[3]
+TUTORIAL = (ROOT / "docs/verify.md").read_text()
+FAULTY, TEST = (
+    re.findall(rf"(?s)```{language}\n(.*?)```", TUTORIAL)[0] for language in ("verilog", "python")
+)
+CORRECT = FAULTY.replace(*re.findall(r"change `(.*?)` to `(.*?)`", TUTORIAL)[0])
 
-BLOCK = """`include "limits.vh"
-// Adds to each byte. <b>Gr\udcfc\udcdfe</b>
-module adder #(parameter SPARE = 0) (
-    input aclk, aresetn, input bypass,
-    input [7:0] in_r_TDATA, input in_r_TVALID, output in_r_TREADY,
-    output reg [7:0] out_r_TDATA, output reg out_r_TVALID, input out_r_TREADY);
-  assign in_r_TREADY = !out_r_TVALID || out_r_TREADY;
-  always @(posedge aclk)
-    if (!aresetn) out_r_TVALID <= 0;
-    else if (in_r_TREADY) begin
-      out_r_TVALID <= in_r_TVALID;
-      if (bypass)
-        out_r_TDATA <= in_r_TDATA;
-      else
-        out_r_TDATA <= in_r_TDATA + `STEP;
-    end
-  wire unused = bypass ^ aclk;
-  if (SPARE) begin : spare
-    wire never = ~bypass;
-  end
-endmodule
-"""
-BENCH = """import cocotb
-import pytest
-from goldgate.verify import receive, send, start
-
-@cocotb.test(timeout_time=20, timeout_unit="us")
-async def adds(dut):
-    dut.bypass.value = 0
-    await start(dut)
-    cocotb.start_soon(send(dut, "in_r", range(100)))
-    assert await receive(dut, "out_r", 100) == list(range(3, 103))
-
-def test_adder(bench):
-    bench("adder", sources="../my rtl/block.v", includes="../inc")
-"""
-ADDER = {"my rtl/block.v": BLOCK, "inc/limits.vh": "`define STEP 8'd3\n", "tests/test_a.py": BENCH}
+_NOT_A_USERS = ("SIM", "SEED", "WAVES", "PYTEST_", "GOLDGATE_COVERAGE", "GOLDGATE_WAVES", "ORT_")
+_SCREENS = ("DISPLAY", "WAYLAND_DISPLAY")
 
 
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    """Gives a function that writes files into the current folder."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv(coverage.VARIABLE, raising=False)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # the checkout need not be installed
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p goldgate.verify.plugin -p xdist.plugin --rtl-window=0")
-    return lambda files: stage(files, tmp_path)
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
 
 
-def run_pytest(*arguments):
-    """Its exit status and what it printed."""
-    command = [sys.executable, "-m", "pytest", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    return done.returncode, done.stdout + done.stderr
+def run(folder, program, *arguments, **variables):
+    """What a command of this environment printed. pytest loads no plug-in that is not named."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_A_USERS + _SCREENS)}
+    kept |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200", **variables}
+    command = [Path(sys.executable).with_name(program), *arguments]
+    done = subprocess.run(command, cwd=folder, env=kept, capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def pytest_in(folder, *arguments, **variables):
+    return run(folder, "pytest", "-q", "-p", "goldgate.verify.plugin", *arguments, **variables)
