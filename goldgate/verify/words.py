@@ -19,7 +19,10 @@ def pack(lanes: ArrayLike, bits: int) -> int:
 def unpack(word: Any, bits: int, lanes: int, signed: bool = True) -> list[int]:
     """The first `lanes` of a number, or of a signal, whose other lanes may be X."""
     if hasattr(word, "value"):
-        word = int(str(word.value)[-bits * lanes :], 2)
+        text = str(word.value)[-bits * lanes :]
+        if set(text) - {"0", "1"}:
+            raise AssertionError(f"{word._name} has unknown bits: {text}")
+        word = int(text, 2)
     half = signed << bits - 1
     return [((int(word) >> lane * bits) + half) % 2**bits - half for lane in range(lanes)]
 

@@ -1,4 +1,4 @@
-"""A dense layer from da4ml: a pipeline of adders with no handshake and no reset."""
+"""A dense layer from da4ml: a pipeline of adders with no handshake, behind an input register."""
 
 import json
 from pathlib import Path
@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 @cocotb.test(timeout_time=1, timeout_unit="ms")
 async def gives_the_sums(dut):
     layer = Reference.load(HERE / "reference")[0]
-    latency = json.loads((HERE / "core/metadata.json").read_text())["latency"]
+    latency = json.loads((HERE / "core/metadata.json").read_text())["latency"] + 1
     sums = Scoreboard(layer.sums, "sums")
     await start(dut, watch=False)
     for step, codes in enumerate([*layer.inputs[0].codes, *[0] * latency]):
