@@ -25,7 +25,7 @@ from goldgate.golden.ports import channels_scaled, channels_unscaled, to_tensor_
 from .float_graph import Constant, FloatGraph, Reals
 from .ops.conv import FloatConv
 from .ops.registry import selects
-from .source_model import Framework, FrameworkFailure, Results, Samples, Source
+from .source_model import Framework, FrameworkFailure, FrameworkResults, Samples, Source
 
 if TYPE_CHECKING:
     from .onnx.float_runner import FloatRunner
@@ -87,7 +87,7 @@ def _real_output(model: FloatGraph, port: Port, values: NDArray[Any], count: int
     return dequantize(values, scale, zero_point + _UINT8_OFFSET * (port.dtype == "uint8"))
 
 
-def _known(model: FloatGraph, results: Results, count: int) -> Known:
+def _known(model: FloatGraph, results: FrameworkResults, count: int) -> Known:
     known = {}
     for name, view in model.origins.items():
         values = results.inner.get(name)

@@ -31,7 +31,7 @@ Samples = Sequence[NDArray[Any]]  # one array for each input, with a row for eac
 
 
 @dataclass(frozen=True)
-class Results:
+class FrameworkResults:
     """What a framework computes. `inner` is keyed as the float graph's `origins` are."""
 
     outputs: list[NDArray[Any]]
@@ -47,7 +47,7 @@ class Framework:
     """The runtime that an imported model is compared with."""
 
     name: str
-    run: Callable[[Samples], Results]
+    run: Callable[[Samples], FrameworkResults]
     tolerance: float = 1e-3  # of a float tensor's largest value
     export: Framework | None = None  # what the model was imported through
     fallback: Framework | None = None  # takes over after a `FrameworkFailure`

@@ -24,7 +24,7 @@ from ..graph_builder import LARGEST_FILE, check_model_size, check_size
 from ..ops.registry import ONNX_IMPORTS
 from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
-from ..source_model import Results, Samples, run_in_batches
+from ..source_model import FrameworkResults, Samples, run_in_batches
 from .session import OPSET, OnnxSession, RuntimeFailure, model_of
 
 OLDEST_OPSET = 7
@@ -407,7 +407,7 @@ class Probe:
         """Every tensor, for inputs of the model's own batch."""
         return self._session.run(self._feeds(inputs))
 
-    def run(self, samples: Samples) -> Results:
+    def run(self, samples: Samples) -> FrameworkResults:
         """The outputs and the inner float tensors, with a row for each sample."""
 
         def run_batch(batch: Samples) -> dict[str, NDArray[Any]]:
@@ -423,4 +423,4 @@ class Probe:
             for name, values in found.items()
             if values.dtype.kind == "f" and (self.values[name].shape or (1,))[0] % self.batch == 0
         }
-        return Results([found[name] for name in self.outputs], inner)
+        return FrameworkResults([found[name] for name in self.outputs], inner)

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from goldgate.golden.fixed_point import dequantize
 
 from ..float_graph import FloatGraph
-from ..source_model import Framework, FrameworkFailure, Results, Samples, run_in_batches
+from ..source_model import Framework, FrameworkFailure, FrameworkResults, Samples, run_in_batches
 from .file import File
 from .importer import batch_of
 
@@ -79,7 +79,9 @@ def _real(file: File, number: int, values: NDArray[Any]) -> NDArray[Any]:
     return dequantize(values.astype(np.int16) - 128 * (values.dtype == np.uint8), *scale)
 
 
-def _run(runtime: str, content: bytes, file: File, inner: set[int], samples: Samples) -> Results:
+def _run(
+    runtime: str, content: bytes, file: File, inner: set[int], samples: Samples
+) -> FrameworkResults:
     def invoke(batch: Samples) -> dict[str, NDArray[Any]]:
         tensors = (file.tensors[number] for number in file.inputs)
         inputs = [x.reshape(t.shape).astype(t.dtype) for t, x in zip(tensors, batch, strict=True)]
@@ -91,7 +93,7 @@ def _run(runtime: str, content: bytes, file: File, inner: set[int], samples: Sam
         found = run_in_batches(invoke, samples, batch_of(file))
     outputs = [found.get(str(number), np.empty(0)) for number in file.outputs]
     reals = {name: _real(file, int(name), values) for name, values in found.items()}
-    return Results(outputs, reals)
+    return FrameworkResults(outputs, reals)
 
 
 def _suits_micro(file: File, model: FloatGraph) -> bool:

@@ -23,7 +23,7 @@ from goldgate.errors import InputError, UnsupportedError
 from ..graph_builder import check_model_size
 from ..onnx.session import OPSET
 from ..sample_shapes import Shapes, readings
-from ..source_model import Results, Samples
+from ..source_model import FrameworkResults, Samples
 from .tracing import traceable
 
 _CAPTURED_OPSET = 22  # the first that infers the right sizes after a ceil_mode pool
@@ -140,11 +140,11 @@ class TorchModel:
         reason = f"PyTorch cannot export {self._name}: {_first_line(errors[0])}"
         raise UnsupportedError([reason]) from errors[-1]
 
-    def run(self, samples: Samples) -> Results:
+    def run(self, samples: Samples) -> FrameworkResults:
         """The module's own outputs, one sample at a time."""
         rows = []
         with self._evaluating(), torch.no_grad():
             for sample in zip(*samples, strict=True):
                 inputs = (torch.tensor(values[None], dtype=torch.float32) for values in sample)
                 rows.append([tensor.numpy() for tensor in _tensors(self._module(*inputs))])
-        return Results([np.stack(output) for output in zip(*rows, strict=True)], {})
+        return FrameworkResults([np.stack(output) for output in zip(*rows, strict=True)], {})
