@@ -140,7 +140,7 @@ _LABELS = {Place.RTL: "", Place.HOST: "host: ", Place.SOME: "some: "}
 
 def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], Place]:
     """By the names of each engine and format that accept the model."""
-    places = {}
+    places: dict[tuple[str, str], Place] = {}
     with suppress(InputError):
         source = read_model(module, [shape])
         samples = source.random_samples(2)
@@ -186,7 +186,7 @@ def page() -> str:
     engines = [engine.name for engine in registry.engines()]
     lstm = Apply(lambda lstm, x: lstm(x)[0], nn.LSTM(SEQUENCE[1], 4, batch_first=True))
     as_image = Apply(lambda x: x.transpose(1, 2).unflatten(2, IMAGE[1:]))
-    settings = {
+    settings: dict[tuple[int, ...], list[list[nn.Module]]] = {
         IMAGE: [[nn.Conv2d(4, 4, 1)], [nn.Conv2d(4, 4, 1), nn.MaxPool2d(3, 1, 1)]],
         SEQUENCE: [[lstm, nn.Linear(4, 4), as_image], [lstm, as_image]],
     }
@@ -194,7 +194,7 @@ def page() -> str:
     rows = [[name, *_cells({SEQUENCE: [module]})] for name, module in first.items()]
     for name, forms in _operators().items():
         modules = [form if isinstance(form, nn.Module) else Apply(form) for form in forms]
-        models = {
+        models: dict[tuple[int, ...], list[nn.Module]] = {
             shape: [nn.Sequential(*before, module) for before in starts for module in modules]
             for shape, starts in settings.items()
         }
