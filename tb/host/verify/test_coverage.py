@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from tb.host.verify.user_project import ADDER, BENCH, project, run_pytest  # noqa: F401
+from tb.host.verify.adder_project import ADDER, BENCH, run_pytest
 
 
 def line_counts():
@@ -13,7 +13,7 @@ def line_counts():
     return {int(line): int(count) for line, count in re.findall(r"(?m)^DA:(\d+),(\d+)", tracefile)}
 
 
-def test_the_lines_that_never_ran_are_shown_and_workers_are_merged(project):  # noqa: F811
+def test_the_lines_that_never_ran_are_shown_and_workers_are_merged(project):
     project(ADDER)
     status, printed = run_pytest("--rtl-coverage")
     assert status == 0, printed
@@ -37,7 +37,7 @@ def test_the_lines_that_never_ran_are_shown_and_workers_are_merged(project):  # 
     assert not Path("rtl_coverage/lcov.info").exists()
 
 
-def test_another_simulator_or_a_users_file_in_the_way_is_refused(project):  # noqa: F811
+def test_another_simulator_or_a_users_file_in_the_way_is_refused(project):
     project({"rtl_coverage/index.html": "mine"})
     assert "needs Verilator" in run_pytest("--rtl-coverage", "--rtl-sim=icarus")[1]
     assert "change --rtl-coverage-out" in run_pytest("--rtl-coverage")[1]

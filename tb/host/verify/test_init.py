@@ -13,7 +13,7 @@ from goldgate import cli
 from goldgate.errors import InputError
 from goldgate.tools.sources import RTL
 from goldgate.verify.scaffold import files
-from tb.host.verify.user_project import ADDER, project, run_pytest  # noqa: F401
+from tb.host.verify.adder_project import ADDER, run_pytest
 
 # Reads a word of memory and writes it back further on, with no IDs, size or burst, and a wide lock.
 COPIER = """module copier (
@@ -56,7 +56,7 @@ def passes_with(bench, expected):
     return status == 0
 
 
-def test_the_bench_runs_at_once_and_fails_on_a_wrong_expected_value(project, capsys):  # noqa: F811
+def test_the_bench_runs_at_once_and_fails_on_a_wrong_expected_value(project, capsys):
     project(ADDER)
     assert cli.main(["init", "my rtl/*.v", "--top", "adder", "-I", "inc"]) == 0
     report = json.loads(Path("report.json").read_text())
@@ -92,7 +92,7 @@ def test_the_bench_runs_at_once_and_fails_on_a_wrong_expected_value(project, cap
     ],
     ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
 )
-def test_each_kind_of_port_gets_a_model_that_works(project, top, text, models, expected):  # noqa: F811
+def test_each_kind_of_port_gets_a_model_that_works(project, top, text, models, expected):
     project({"block.v": text})
     result = goldgate.init("block.v" if text else RTL, top=top)
     assert models is None or [port["model"] for port in result.ports] == models
@@ -101,7 +101,7 @@ def test_each_kind_of_port_gets_a_model_that_works(project, top, text, models, e
     assert passes_with(result.bench, expected or "{}")
 
 
-def test_nothing_is_overwritten_and_paths_follow_the_bench(project):  # noqa: F811
+def test_nothing_is_overwritten_and_paths_follow_the_bench(project):
     project({"a.v": GATE.replace("gate (", "gate #(N = 1) ("), "b.v": COUNTER})
     bench = Path(goldgate.init("a.v", top="gate", params={"N": "2"}, out="tests").bench)
     assert 'parameters={"N": 2},\n        sources=["../a.v"],' in bench.read_text()
@@ -120,7 +120,7 @@ def test_nothing_is_overwritten_and_paths_follow_the_bench(project):  # noqa: F8
         ("interface bus; endinterface module top (bus b); endmodule", "wrap it"),
     ],
 )
-def test_a_block_that_cannot_run_gets_no_bench(project, text, words):  # noqa: F811
+def test_a_block_that_cannot_run_gets_no_bench(project, text, words):
     project({"a.sv": text})
     with pytest.raises(InputError, match=words):
         goldgate.init("a.sv", top="top")

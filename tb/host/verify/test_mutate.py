@@ -15,7 +15,7 @@ from goldgate.tools.sources import Design
 from goldgate.verify.mutation.designs import BuiltDesign
 from goldgate.verify.mutation.equivalence import is_equivalent
 from goldgate.verify.mutation.mutants import SWITCH_FILE
-from tb.host.verify.user_project import ADDER, BENCH, project  # noqa: F401
+from tb.host.verify.adder_project import ADDER, BENCH
 
 
 def built(text, **parameters):
@@ -79,7 +79,7 @@ def files_here():
 
 
 @pytest.mark.parametrize("sim", ["verilator", pytest.param("icarus", marks=pytest.mark.nightly)])
-def test_survivors_are_listed_by_file_and_line(project, tmp_path_factory, capsys, sim):  # noqa: F811
+def test_survivors_are_listed_by_file_and_line(project, tmp_path_factory, capsys, sim):
     project(ADDER | {"tests/test_red.py": "def test_red(): assert 0", "my rtl/spare.v": ""})
     before, out = files_here(), tmp_path_factory.mktemp("out")
     assert cli.main(["mutate", "my rtl", "--sim", sim, "--jobs", "1", "--out", str(out)]) == 0
@@ -98,7 +98,7 @@ def test_survivors_are_listed_by_file_and_line(project, tmp_path_factory, capsys
 
 
 @pytest.mark.nightly
-def test_a_mutant_that_hangs_the_bench_is_killed(project):  # noqa: F811
+def test_a_mutant_that_hangs_the_bench_is_killed(project):
     block = """module adder (input clk, input a, output b); assign b = ~a; endmodule"""
     bench = """import cocotb
 from goldgate.verify import start
@@ -123,7 +123,7 @@ def test_it(bench):
         (BENCH.replace("3, 103", "100"), r"no test that passes simulates my rtl/block\.v"),
     ],
 )
-def test_benches_that_cannot_judge_are_refused(project, bench, words):  # noqa: F811
+def test_benches_that_cannot_judge_are_refused(project, bench, words):
     project(ADDER | {"tests/test_a.py": bench})
     with pytest.raises(InputError, match=words):
         goldgate.mutate("my rtl", sim="icarus", jobs=1)
