@@ -7,11 +7,12 @@ so every other ending is caught here and given another status.
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from goldgate.errors import GoldgateError, ToolError
 
@@ -22,7 +23,8 @@ _INTERRUPTED = 130
 def run_command(command: Callable[[], int]) -> int:
     """The command's status, or that of its failure, of which one message is printed."""
     try:
-        return command()
+        with _guard_against_native_exit():
+            return command()
     except GoldgateError as error:
         return report_failure(str(error), error.exit_status)
     except KeyboardInterrupt as interrupt:
@@ -35,7 +37,7 @@ def run_command(command: Callable[[], int]) -> int:
     except BaseException as error:  # also SystemExit, which rich raises on a closed pipe
         place = traceback.extract_tb(error.__traceback__)[-1]
         return report_failure(
-            f"unexpected {error!r} at {place.filename}:{place.lineno}. This is a fault of "
+            f"unexpected {error!r:.300} at {place.filename}:{place.lineno}. This is a fault of "
             "goldgate or its installation, not of the RTL: please report it"
         )
 
@@ -63,6 +65,27 @@ def report_failure(message: str, status: int = ToolError.exit_status) -> int:
 def printable(text: str) -> str:
     """Names come from users' files, and may not steer the terminal."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+@contextlib.contextmanager
+def _guard_against_native_exit() -> Iterator[None]:
+    """OpenBLAS calls C's exit(1) when memory runs out, and no `except` sees that."""
+    libc, running = ctypes.CDLL(None), True
+    if not hasattr(libc, "gnu_get_libc_version"):  # only glibc can take a handler off again
+        yield
+        return
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+    def at_exit(_: object) -> None:
+        if running:
+            os._exit(report_failure("a native library ended the command: is memory short?"))
+
+    libc["__cxa_atexit"](at_exit, None, at_exit)
+    try:
+        yield
+    finally:
+        running = False
+        libc["__cxa_finalize"](at_exit)  # calls the handler once, and removes it
 
 
 def _discard(descriptor: int) -> None:

@@ -1,6 +1,7 @@
 """Status 1 means that the RTL failed, and nothing else gives it."""
 
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -59,3 +60,8 @@ def test_a_closed_pipe_leaves_the_status_as_it_is(status):
 def test_a_full_disk_behind_both_streams_is_status_3():
     with Path("/dev/full").open("wb") as full:
         assert status_of(RESULT.format(0), stdout=full, stderr=full) == 3
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs its exit handlers")
+def test_a_native_library_that_exits_with_1_gives_status_3():
+    assert status_of("__import__('ctypes').CDLL(None).exit(1)") == 3
