@@ -13,7 +13,6 @@ from .fixed_point import dequantize
 from .graph import Floats, Integers, Port
 from .ports import channels_scaled, channels_unscaled, encode, to_tensor_layout
 
-MIN_SNR_DB = 10.0  # the default floor, below which a result is not faithful
 CLEAREST_DB = 200.0  # stands for no error at all
 _VALUES_AT_ONCE = 1 << 20
 

@@ -8,6 +8,7 @@ import signal
 from collections.abc import Callable, Sequence
 
 import goldgate
+from goldgate import defaults
 from goldgate.exit_status import run_command, show_result
 
 _STATUSES = """exit status: 0 all matched, 1 the RTL and the golden model differ,
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    """An option that is not given is not passed on, so the flows hold the defaults."""
+    """An option that is not given is not passed on, so the flows apply the defaults."""
     top = argparse.ArgumentParser(prog="goldgate", description=_summary(), epilog=_STATUSES)
     verbs = top.add_subparsers(dest="verb", required=True, metavar="COMMAND")
 
@@ -104,6 +105,10 @@ def _own_the_process() -> None:
     os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))  # and not in ~/.config
 
 
+def _usual(meaning: str, default: object) -> str:
+    return f"{meaning} (default: {default})"
+
+
 def _summary() -> str:
     return (goldgate.__doc__ or "").splitlines()[0]
 
@@ -135,15 +140,28 @@ def _table_options(add: Callable[..., object], labelled: bool) -> None:
 
 
 def _min_snr_option(command: argparse.ArgumentParser) -> None:
-    meaning = "exit 4 if an output's signal-to-noise ratio is lower (default: 10)"
+    meaning = _usual(
+        "exit 4 if an output's signal-to-noise ratio is lower", f"{defaults.MIN_SNR_DB:g}"
+    )
     command.add_argument("--min-snr", type=float, metavar="DB", help=meaning)
 
 
 def _sweep_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("sweep").add_argument
-    add("--fractions", type=_span, metavar="FIRST:LAST", help="fraction bits (default: 4:12)")
-    add("--bits", type=int, metavar="N", help="in a word, with the sign (default: 32)")
-    add("--sim", choices=("verilator", "icarus"), help="default: verilator")
+    span = defaults.SWEEP_FRACTIONS
+    add(
+        "--fractions",
+        type=_span,
+        metavar="FIRST:LAST",
+        help=_usual("fraction bits", f"{span[0]}:{span[-1]}"),
+    )
+    add(
+        "--bits",
+        type=int,
+        metavar="N",
+        help=_usual("in a word, with the sign", defaults.SWEEP_BITS),
+    )
+    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
     add("--jobs", type=int, metavar="N", help="simulators at once (default: one for each core)")
 
 
@@ -153,10 +171,22 @@ def _series_options(command: argparse.ArgumentParser) -> None:
     add("--column", metavar="NAME", help="the series, if several columns could be")
     add("--time", metavar="NAME[,NAME..]", help="the time, if several columns or none could be")
     _table_options(add, labelled=False)
-    add("--window", type=int, metavar="N", help="values that each prediction sees (default: 12)")
-    add("--horizon", type=int, metavar="N", help="steps to predict ahead (default: 1)")
-    add("--hidden", type=int, metavar="N", help="the LSTM's units (default: 32)")
-    add("--seed", type=int, metavar="N", help="for the training (default: 0)")
+    add(
+        "--window",
+        type=int,
+        metavar="N",
+        help=_usual("values that each prediction sees", defaults.FORECAST_WINDOW),
+    )
+    add(
+        "--horizon",
+        type=int,
+        metavar="N",
+        help=_usual("steps to predict ahead", defaults.FORECAST_HORIZON),
+    )
+    add(
+        "--hidden", type=int, metavar="N", help=_usual("the LSTM's units", defaults.FORECAST_HIDDEN)
+    )
+    add("--seed", type=int, metavar="N", help=_usual("for the training", defaults.SEED))
     add("--ignore-time", action="store_true", help="take the rows as they are, gaps and all")
 
 
@@ -164,18 +194,38 @@ def _training_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("data and training").add_argument
     add("data", metavar="DATA", help="xor, digits, or a CSV file with a column of labels")
     _table_options(add, labelled=True)
-    add("--hidden", type=_sizes, metavar="N[,N..]", help="units in each hidden layer (default: 32)")
-    add("--epochs", type=int, metavar="E", help="in all (default: enough for 300 steps)")
-    add("--batch", type=int, metavar="B", help="over all the boards (default: 128)")
-    add("--lr", type=float, metavar="R", help="learning rate (default: 4; less for small batches)")
-    add("--seed", type=int, metavar="S", help="for the split, weights and order (default: 0)")
+    add(
+        "--hidden",
+        type=_sizes,
+        metavar="N[,N..]",
+        help=_usual("units in each hidden layer", defaults.TRAIN_HIDDEN),
+    )
+    add(
+        "--epochs",
+        type=int,
+        metavar="E",
+        help=_usual("in all", f"enough for {defaults.TRAIN_STEPS} steps"),
+    )
+    add("--batch", type=int, metavar="B", help=_usual("over all the boards", defaults.TRAIN_BATCH))
+    add(
+        "--lr",
+        type=float,
+        metavar="R",
+        help=_usual("learning rate", f"{defaults.TRAIN_RATE:g}; less for small batches"),
+    )
+    add(
+        "--seed",
+        type=int,
+        metavar="S",
+        help=_usual("for the split, weights and order", defaults.SEED),
+    )
     add("--resume", metavar="DIR", help="go on from the checkpoint in this folder or file")
     add = command.add_argument_group("boards").add_argument
-    add("--boards", type=int, metavar="N", help="1 to 8 (default: 2)")
+    add("--boards", type=int, metavar="N", help=_usual("1 to 8", defaults.TRAIN_BOARDS))
     add("--bit-error-rate", type=float, metavar="P", help="on every cable, up to 1e-3 (default: 0)")
     add("--clock-ppm", type=float, metavar="PPM", help="between neighbours' word clocks")
     _param_option(add)
-    add("--sim", choices=("verilator", "icarus"), help="default: verilator")
+    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
     _rtl_option(command)
 
 
@@ -207,7 +257,7 @@ def _param_option(add: Callable[..., object]) -> None:
 
 def _simulation_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("simulation").add_argument
-    add("--sim", choices=("verilator", "icarus"), help="default: verilator")
+    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
     add("--jobs", type=int, metavar="N", help="simulators at once (default: one for each core)")
     add("--cluster", metavar="ADDRESS", help="run them on this Dask scheduler's workers")
     add("--waves", action="store_true", help="record the first sample as an FST")
@@ -224,9 +274,9 @@ def _mutation_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--tests", action="append", metavar="PATH", help="benches (default: all that pytest finds)")
     add("--pytest-args", metavar="TEXT", help="more for pytest, as in --pytest-args='-k fifo'")
-    add("--count", type=int, metavar="N", help="the most mutants to try (default: 100)")
-    add("--seed", type=int, metavar="N", help="chooses the mutants (default: 1)")
-    add("--sim", choices=("verilator", "icarus"), help="default: that of the benches")
+    add("--count", type=int, metavar="N", help=_usual("the most mutants to try", defaults.MUTANTS))
+    add("--seed", type=int, metavar="N", help=_usual("chooses the mutants", defaults.MUTANT_SEED))
+    add("--sim", choices=defaults.SIMULATORS, help="default: that of the benches")
     add("--jobs", type=int, metavar="N", help="mutants at once (default: one for each core)")
 
 

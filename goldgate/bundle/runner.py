@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate import data, golden
+from goldgate.defaults import MIN_SNR_DB
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError, ToolError
 from goldgate.exit_status import NOT_FAITHFUL, printable, report_failure, run_command, show_result
 from goldgate.golden.graph import Integers
-from goldgate.golden.noise import MIN_SNR_DB, Clipping, count_clipping, spoilt_samples
+from goldgate.golden.noise import Clipping, count_clipping, spoilt_samples
 from goldgate.runs.output import output_folder
 
 from .contents import Contents

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from goldgate.defaults import SIMULATORS
 from goldgate.errors import InputError
 from goldgate.golden.schema import stored
 from goldgate.sim.bench_design import SourceList
@@ -17,7 +18,7 @@ from goldgate.sim.bench_run import LOG_FILE, BenchOutcome, BenchRun
 from goldgate.sim.harness import HDL, PERIOD_NS
 from goldgate.sim.ports import Channel
 from goldgate.tools.programs import last_lines
-from goldgate.tools.simulators import SIMULATORS, WAVES_FILE
+from goldgate.tools.simulators import WAVES_FILE
 from goldgate.tools.sources import RTL, Design
 from goldgate.tools.vhdl import VhdlDesign
 

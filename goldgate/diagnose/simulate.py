@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from goldgate import golden
+from goldgate import defaults, golden
 from goldgate.errors import InputError
 from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
@@ -43,7 +43,7 @@ def simulate(
     target: Target,
     progress: Progress,
     *,
-    sim: str = "verilator",
+    sim: str = defaults.SIMULATOR,
     rtl: Path | None = None,
     jobs: int | None = None,
     cluster: str | None = None,

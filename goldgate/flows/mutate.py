@@ -7,6 +7,7 @@ import shlex
 import tempfile
 from pathlib import Path
 
+from goldgate import defaults
 from goldgate.errors import InputError
 from goldgate.report.result import Result
 from goldgate.runs.output import Folder, output_folder
@@ -22,8 +23,8 @@ def mutate(
     *,
     tests: PathNames = (),
     pytest_args: str = "",
-    count: int = 100,
-    seed: int = 1,
+    count: int = defaults.MUTANTS,
+    seed: int = defaults.MUTANT_SEED,
     sim: str | None = None,
     jobs: int | None = None,
     out: Folder | None = None,

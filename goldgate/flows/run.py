@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate import data, golden
+from goldgate import data, defaults, golden
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
 from goldgate.report.progress import Progress
@@ -30,7 +30,7 @@ def run(
     model: ModelSource,
     inputs: data.Source | None = None,
     *,
-    sim: str = "verilator",
+    sim: str = defaults.SIMULATOR,
     rtl: Folder | None = None,
     jobs: int | None = None,
     cluster: str | None = None,

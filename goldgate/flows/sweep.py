@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
-from goldgate import data
+from goldgate import data, defaults
 from goldgate.errors import InputError
 from goldgate.golden.noise import CLEAREST_DB
 from goldgate.models import parse_format
@@ -28,9 +28,9 @@ def sweep(
     model: ModelSource,
     inputs: data.Source | None = None,
     *,
-    fractions: Iterable[int] = range(4, 13),
-    bits: int = 32,
-    sim: str = "verilator",
+    fractions: Iterable[int] = defaults.SWEEP_FRACTIONS,
+    bits: int = defaults.SWEEP_BITS,
+    sim: str = defaults.SIMULATOR,
     jobs: int | None = None,
     out: Folder | None = None,
     **options: Unpack[Options],

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from goldgate.defaults import MIN_SNR_DB
 from goldgate.errors import InputError
-from goldgate.golden.noise import MIN_SNR_DB
 
 
 @dataclass(frozen=True)

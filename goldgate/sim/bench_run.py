@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
 
+from goldgate.defaults import SIMULATORS
 from goldgate.errors import InputError
 from goldgate.tools.cocotb_runner import OTHER_SIMULATORS, start_runner
 from goldgate.tools.launch import RESULTS_FILE, cocotb_environment, launch
-from goldgate.tools.simulators import SIMULATORS, build
+from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
 from goldgate.tools.vhdl import VhdlDesign
 

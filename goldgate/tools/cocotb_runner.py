@@ -17,11 +17,12 @@ from typing import IO, Any
 
 from cocotb_tools.runner import SUPPORTED_RUNNERS, as_sv_literal, get_runner
 
+from goldgate.defaults import SIMULATORS
 from goldgate.errors import InputError, ToolError
 
 from .file_set import stage
 from .launch import RESULTS_FILE
-from .simulators import SIMULATORS, WAVES_FILE
+from .simulators import WAVES_FILE
 from .sources import Design
 from .vhdl import VhdlDesign
 

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from cocotb_tools import config as cocotb_config
 
+from goldgate.defaults import SIMULATORS
 from goldgate.errors import InputError, ToolError
 
 from . import coverage
@@ -25,7 +26,6 @@ from .file_set import SOURCES_FOLDER, FileSet
 from .programs import require, run
 from .sources import Design
 
-SIMULATORS = ("verilator", "icarus")
 WAVES_FILE = "waves.fst"
 
 _MAKEFILE = Path(__file__).with_name("verilator.mk")

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from goldgate import golden
+from goldgate import defaults, golden
 from goldgate.data.series import Reals, Series, read_series
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
@@ -65,16 +65,16 @@ def forecast(
     time: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
-    window: int = 12,
-    horizon: int = 1,
-    hidden: int = 32,
-    seed: int = 0,
+    window: int = defaults.FORECAST_WINDOW,
+    horizon: int = defaults.FORECAST_HORIZON,
+    hidden: int = defaults.FORECAST_HIDDEN,
+    seed: int = defaults.SEED,
     ignore_time: bool = False,
     min_snr: float | None = None,
     engine: str = "lstm",
     config: str | None = None,
     params: Mapping[str, Value] | None = None,
-    sim: str = "verilator",
+    sim: str = defaults.SIMULATOR,
     rtl: Folder | None = None,
     jobs: int | None = None,
     cluster: str | None = None,

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from goldgate import defaults
 from goldgate.data.classification import Labelled, LabelledSource, read_labelled
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines.bus import HardwareError
@@ -21,7 +22,7 @@ from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE, MOST_BOARDS
 from goldgate.engines.mlp.program import flatten
-from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
+from goldgate.engines.mlp.recipe import Plan
 from goldgate.errors import InputError, ToolError
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
@@ -44,7 +45,7 @@ def train(
     label: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
-    boards: int = 2,
+    boards: int = defaults.TRAIN_BOARDS,
     hidden: int | Sequence[int] | None = None,
     epochs: int | None = None,
     batch: int | None = None,
@@ -54,7 +55,7 @@ def train(
     bit_error_rate: float = 0.0,
     clock_ppm: float = 0.0,
     params: Mapping[str, Value] | None = None,
-    sim: str = "verilator",
+    sim: str = defaults.SIMULATOR,
     rtl: Folder | None = None,
     out: Folder | None = None,
 ) -> Result:
@@ -165,7 +166,7 @@ def _plan(data: Labelled, given: Mapping[str, Any], earlier: Checkpoint | None) 
 def _first_state(plan: Plan) -> Checkpoint:
     weights = plan.first_weights()
     floats = [layer / 2**mlp.WEIGHT_FRACTION_BITS for layer in weights]
-    epochs = -(-USUAL_STEPS // plan.steps_an_epoch)
+    epochs = -(-defaults.TRAIN_STEPS // plan.steps_an_epoch)
     return Checkpoint(plan.recipe, plan.fingerprint, epochs, weights, floats)
 
 

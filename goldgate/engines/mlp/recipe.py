@@ -13,6 +13,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate import defaults
 from goldgate.data.classification import Labelled
 from goldgate.errors import InputError
 from goldgate.golden import mlp
@@ -23,8 +24,6 @@ from .driver import Batch
 
 Reals = NDArray[np.float64]
 
-USUAL_STEPS = 300
-_HIDDEN, _BATCH, _RATE = 32, 128, 4.0
 _FEWEST_TO_SPLIT = 10
 _FEATURES_AT_FULL_SCALE = 64
 _SPLIT, _START, _SHUFFLE = range(3)
@@ -50,17 +49,19 @@ class Plan:
         seed: int | None = None,
     ) -> None:
         _check(lr, seed)
-        self.data, self._seed = data, seed or 0
+        self.data, self._seed = data, defaults.SEED if seed is None else seed
         order = self._generator(_SPLIT).permutation(len(data.labels))
         held = len(order) // 5 if len(order) >= _FEWEST_TO_SPLIT else 0
         self.held_out, self.training = np.sort(order[:held]), np.sort(order[held:])
-        asked = _BATCH if batch is None else batch
+        asked = defaults.TRAIN_BATCH if batch is None else batch
         batch = min(asked, len(self.training))
         if not 1 <= batch <= mlp.LARGEST_BATCH:
             raise InputError(f"--batch must be 1 to {mlp.LARGEST_BATCH:,}, not {asked:,}")
         if lr is None:  # a small batch is noisy, unless it is all the data
-            lr = _RATE if batch == len(self.training) else _RATE * min(1, sqrt(batch / _BATCH))
-        units = tuple(np.ravel(_HIDDEN if hidden is None else hidden).tolist())
+            lr = defaults.TRAIN_RATE
+            if batch < len(self.training):
+                lr *= min(1, sqrt(batch / defaults.TRAIN_BATCH))
+        units = tuple(np.ravel(defaults.TRAIN_HIDDEN if hidden is None else hidden).tolist())
         self.recipe = Recipe(units, int(batch), float(lr), int(self._seed))
         self.steps_an_epoch = -(-len(self.training) // batch)
         outputs = 1 if len(data.classes) == 2 else len(data.classes)

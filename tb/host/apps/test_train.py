@@ -12,10 +12,11 @@ import goldgate
 from goldgate.apps.train.run import TrainingRun
 from goldgate.cli import main
 from goldgate.data.classification import read_labelled
+from goldgate.defaults import TRAIN_STEPS
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.export import to_onnx
-from goldgate.engines.mlp.recipe import USUAL_STEPS, Plan
+from goldgate.engines.mlp.recipe import Plan
 from goldgate.errors import InputError
 from goldgate.flows.accuracy import score
 from goldgate.flows.open_bundle import open_bundle
@@ -179,7 +180,7 @@ def test_the_default_recipe_reads_the_digits():
     assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
     assert not set(plan.held_out) & set(plan.training)
     assert sorted(np.concatenate([*plan.rows(12, 24)])) == list(plan.training)
-    steps = golden_steps(plan.first_weights(), map(plan.batch, plan.rows(0, USUAL_STEPS)))
+    steps = golden_steps(plan.first_weights(), map(plan.batch, plan.rows(0, TRAIN_STEPS)))
     assert plan.accuracy(mlp.forward(steps[-1].weights, plan.codes(plan.scored))[-1]) >= 0.95
 
 
