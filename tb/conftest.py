@@ -9,7 +9,6 @@ from hypothesis import settings as hypothesis_settings
 
 from goldgate.sim.harness import HDL
 from goldgate.tools.sources import RTL
-from goldgate.verify import plugin
 
 TB = Path(__file__).parent
 DATA = os.environ.get("DATA")
@@ -19,11 +18,6 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some tests import ONNX Ru
 
 hypothesis_settings.register_profile("goldgate", derandomize=not NIGHTLY, deadline=None)
 hypothesis_settings.load_profile("goldgate")
-
-
-def pytest_addoption(pluginmanager):
-    if not pluginmanager.is_registered(plugin):  # in a checkout that pip has not installed
-        pluginmanager.register(plugin, "goldgate")
 
 
 def pytest_configure(config):

@@ -35,6 +35,9 @@ _MOST_QUOTED = 5
 # What a simulator prints for $error, $fatal, a failed assertion or a file that does not compile.
 _HDL_ERROR = re.compile(r"(\[\d+\] )?%(Error|Fatal)|(ERROR|FATAL): \S.*:\d+: |\S.*\.vhdl?:\d+:\d+:")
 _HDL_REMARK = re.compile(r":\d+:warning:|\((report|assertion) (note|warning)\)")
+# The time of such an error: in steps under Verilator and Icarus, and with a unit under GHDL.
+_HDL_TIME = re.compile(r"(?:^\[|^\s+Time: |:@)(\d+)([munpf]s)?[\]: ]")
+_NS_PER_UNIT = {"ms": 1e6, "us": 1e3, "ns": 1, "ps": 1e-3, "fs": 1e-6}
 # cocotb's own steps at start-up, with one of ours before the tests.
 _VERILATOR_START_UP = (
     "cocotb_tools._coverage:start_cocotb_library_coverage",
@@ -51,7 +54,7 @@ class BenchOutcome:
 
     faults: list[str]
     skipped: list[str]
-    failure_ns: float | None  # None unless a cocotb test failed
+    failure_ns: float | None  # of the first failed test or error in the HDL
     notes: dict[str, Any]
     out_of_time: bool
 
@@ -103,7 +106,7 @@ class BenchRun:
         (directory / _FACTS_FILE).write_text(json.dumps(facts, default=plain_json))
         # cocotb starts a pytest of its own, to rewrite asserts. It must not load the project's.
         (directory / ".pytest.ini").write_text("[pytest]\n")
-        status, errors = _follow(start, directory / LOG_FILE, deadline + _GRACE_SECONDS, echo)
+        status = _follow(start, directory / LOG_FILE, deadline + _GRACE_SECONDS, echo)
         out_of_time = time.time() > deadline
         faults, skipped, failure_ns = _read_results(directory / RESULTS_FILE)
         if status == -signal.SIGKILL and out_of_time:
@@ -111,9 +114,10 @@ class BenchRun:
         elif status:
             faults.append(f"the simulator ended with status {status}")
         notes = directory / _NOTES_FILE
-        faults = [*errors[:_MOST_QUOTED], *faults]
         found = json.loads(notes.read_text()) if notes.exists() else {}
-        return BenchOutcome(faults, skipped, failure_ns, found, out_of_time)
+        errors, error_ns = _hdl_errors(directory / LOG_FILE, found.get("step_ns", 1e-3))
+        failure_ns = min((ns for ns in (failure_ns, error_ns) if ns is not None), default=None)
+        return BenchOutcome([*errors, *faults], skipped, failure_ns, found, out_of_time)
 
     def _variables(self, directory: Path) -> dict[str, str]:
         variables = {
@@ -193,9 +197,8 @@ def _directions(design: Design | VhdlDesign) -> dict[str, str]:
 
 def _follow(
     start: Callable[[IO[bytes]], subprocess.Popen[bytes]], log: Path, deadline: float, echo: bool
-) -> tuple[int, list[str]]:
-    """Run to the end or the deadline. Gives the exit status and the errors that the HDL printed."""
-    errors = []
+) -> int:
+    """Run to the end or the deadline, keep the output, and give the exit status."""
     reading, writing = os.pipe()
     with os.fdopen(reading, errors="replace") as output, log.open("w") as kept:
         with os.fdopen(writing, "wb") as pipe:
@@ -207,9 +210,7 @@ def _follow(
                 kept.write(line)
                 if echo:
                     sys.stdout.write(line)
-                if _HDL_ERROR.match(line) and not _HDL_REMARK.search(line):
-                    errors.append(line.strip())
-            return process.wait(), errors
+            return process.wait()
         finally:
             timer.cancel()
             _kill(process)
@@ -221,6 +222,21 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()
+
+
+def _hdl_errors(log: Path, step_ns: float) -> tuple[list[str], float | None]:
+    """The first few errors that the HDL printed, and the time of the very first."""
+    errors: list[str] = []
+    time_ns = None
+    with log.open() as lines:
+        for line in lines:
+            if _HDL_ERROR.match(line) and not _HDL_REMARK.search(line):
+                errors.append(line.strip())
+            if errors and time_ns is None and (match := _HDL_TIME.search(line)):
+                time_ns = int(match[1]) * _NS_PER_UNIT.get(match[2], step_ns)
+            if len(errors) == _MOST_QUOTED:
+                break
+    return errors, time_ns
 
 
 def _read_results(path: Path) -> tuple[list[str], list[str], float | None]:

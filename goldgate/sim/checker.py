@@ -13,7 +13,7 @@ from typing import Any
 
 import cocotb
 from cocotb import _test_manager
-from cocotb.simtime import get_sim_time
+from cocotb.simtime import convert, get_sim_time
 from cocotb.triggers import SimTimeoutError, Timer
 
 from .monitor import ChannelMonitor, ClockDomain, ProtocolError, describe_resets
@@ -193,8 +193,7 @@ class Checker:
     def _state(self) -> dict[str, Any]:
         return {
             "period_ns": self._top.period_ns,
-            "clocks": self._top.clocks,
-            "resets": list(self._top.resets),
+            "step_ns": convert(1, "step", to="ns"),
             "channels": [asdict(monitor.channel) for monitor in self._monitors],
             "clock_of": self._clock_of,
             "transfers": self.transfers,

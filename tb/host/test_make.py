@@ -32,7 +32,7 @@ def test_a_name_that_matches_no_test_fails():
 def test_waves_leave_an_fst_with_its_layouts():
     simulator = SIM if NIGHTLY else "icarus"
     assert make_on_runner_tests("TEST=a_good_bench", "WAVES=1", f"SIM={simulator}") == 0
-    [fst] = (ROOT / "build" / simulator).glob("*a_good_bench*/waves.fst")
+    [fst] = (ROOT / "build" / simulator).glob("tb_*a_good_bench*/waves.fst")
     assert Waves(fst, "echo_register").value("echo_register.q", 40_000) == 8
     assert "echo_register.q[7:0]" in fst.with_suffix(".gtkw").read_text()
 

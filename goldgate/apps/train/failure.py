@@ -17,7 +17,7 @@ from .diagnosis import first_wrong_step
 from .run import TrainingRun
 
 
-class Bench:
+class SimulatedBoards:
     """The simulated boards of a run, which a failure needs again."""
 
     def __init__(self, node: Design, boards: int, sim: str, ppm: float, rtl: Path | None) -> None:
@@ -34,7 +34,11 @@ class Bench:
 
 
 def explain(
-    report: dict[str, Any], run: TrainingRun, bench: Bench, progress: Progress, out: Path | None
+    report: dict[str, Any],
+    run: TrainingRun,
+    bench: SimulatedBoards,
+    progress: Progress,
+    out: Path | None,
 ) -> dict[str, Any]:
     """Replace the report's `mismatch` or `fault`, which is of a whole job, by the first one.
 

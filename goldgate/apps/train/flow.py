@@ -30,7 +30,7 @@ from goldgate.report.result import Result
 from goldgate.runs.output import Folder
 from goldgate.sim.ring import RingSession, timeout_for
 
-from .failure import Bench, explain
+from .failure import SimulatedBoards, explain
 from .folder import TrainingFolder, write_model
 from .run import DifferenceError, TrainingRun
 
@@ -85,7 +85,9 @@ def train(
         raise InputError(f"{resume} already has {done:,} epochs: give more with --epochs")
     if find_spec("torch") is None:
         raise ToolError('train compares with PyTorch: in a clone, run pip install ".[torch]"')
-    bench = Bench(ENGINE.design(config), boards, sim, clock_ppm, None if rtl is None else Path(rtl))
+    bench = SimulatedBoards(
+        ENGINE.design(config), boards, sim, clock_ppm, None if rtl is None else Path(rtl)
+    )
     report: dict[str, Any] = {
         "data": plan.data.name,
         "classes": plan.data.classes,

@@ -1,5 +1,6 @@
 """The plug-in as a user meets it: under plain pytest, in a folder with no set-up file."""
 
+import json
 import re
 import shlex
 import shutil
@@ -183,6 +184,9 @@ def test_a_skip_passes_and_an_error_in_the_hdl_does_not(tmp_path):
     write(tmp_path, files | {"a/test_skips.py": skips, "b/test_asserts.py": TEST})
     printed = pytest_in(tmp_path, ICARUS)
     assert "1 failed, 1 passed" in printed and "doubler.v:12: a last beat" in printed, printed
+    folder = (tmp_path / fact(printed, "Waves").partition(",")[0]).parent
+    first_last = re.search(r"cycle +(\d+)  m_axis .*last=0x1", (folder / "axi.log").read_text())
+    assert 0 <= int(first_last[1]) - json.loads((folder / "replay.json").read_text())["cycle"] < 40
 
 
 UNRELATED = """
