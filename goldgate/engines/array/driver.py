@@ -51,6 +51,26 @@ def read_geometry(bus: Bus) -> Geometry:
     )
 
 
+def _tensor(program: Program, records: NDArray[np.uint8], place: Place) -> NDArray[Any]:
+    dtype = program.geometry.dtype
+    data = records[:, place.offset : place.offset + prod(place.shape) * dtype.itemsize]
+    return data.view(dtype).reshape(len(records), *place.shape)
+
+
+def input_records(program: Program, inputs: Sequence[NDArray[Any]]) -> NDArray[np.uint8]:
+    """The bytes of each sample's input region, given each input tensor's codes."""
+    records = np.zeros((len(inputs[0]), program.input_bytes), np.uint8)
+    for place, codes in zip(program.inputs, inputs, strict=True):
+        _tensor(program, records, place)[...] = codes
+    return records
+
+
+def output_tensors(program: Program, data: bytes, samples: int) -> dict[str, NDArray[Any]]:
+    """Each output tensor's codes, given the samples' output regions end to end."""
+    records = np.frombuffer(data, np.uint8).reshape(samples, -1)
+    return {place.name: _tensor(program, records, place).copy() for place in program.outputs}
+
+
 class ArrayDriver:
     """Several may share one array, as long as one runs at a time."""
 
@@ -79,9 +99,7 @@ class ArrayDriver:
     def run(self, inputs: Sequence[NDArray[Any]]) -> BatchResult:
         """Run a batch, given each input tensor's codes with one sample in each row."""
         bus, program, samples = self._bus, self._program, len(inputs[0])
-        records = np.zeros((samples, program.input_bytes), np.uint8)
-        for place, codes in zip(program.inputs, inputs, strict=True):
-            self._tensor(records, place)[...] = codes
+        records = input_records(program, inputs)
         with ExitStack() as buffers:
             input_address = bus.allocate(records.size)
             buffers.callback(bus.release, input_address)
@@ -92,12 +110,11 @@ class ArrayDriver:
                 self.start(samples, input_address, output_address)
                 self._wait(samples)
             loaded = bus.load(output_address, samples * program.output_bytes)
-        records = np.frombuffer(loaded, np.uint8).reshape(samples, -1)
         low, high, first = (
             bus.read(register.address)
             for register in (registers.CYCLES_LOW, registers.CYCLES_HIGH, registers.FIRST_CYCLES)
         )
-        outputs = {place.name: self._tensor(records, place).copy() for place in program.outputs}
+        outputs = output_tensors(program, loaded, samples)
         return BatchResult(outputs, high << 32 | low, first, self._layers())
 
     def start(self, samples: int, input_address: int, output_address: int) -> None:
@@ -127,11 +144,6 @@ class ArrayDriver:
         if fault := self._control.status()["fault"]:
             raise HardwareError(f"the array stopped: {FAULTS[Fault(fault)]}")
         self._control.command(acknowledge=1)
-
-    def _tensor(self, records: NDArray[np.uint8], place: Place) -> NDArray[Any]:
-        dtype = self._program.geometry.dtype
-        data = records[:, place.offset : place.offset + prod(place.shape) * dtype.itemsize]
-        return data.view(dtype).reshape(len(records), *place.shape)
 
     def _layers(self) -> dict[str, dict[str, int]]:
         layers: dict[str, dict[str, int]] = {}

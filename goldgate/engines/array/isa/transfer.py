@@ -1,0 +1,40 @@
+"""The load and store units: rows of external memory, which are stored end to end on chip."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from goldgate.engines.registers.array_isa import Region
+from goldgate.golden.graph import Wide
+
+from .decode import Decoded, require
+from .machine import Machine, Memory
+
+
+def load(machine: Machine, instruction: Decoded) -> None:
+    """Copy external memory to the activation memory."""
+    region, external, local = _addresses(machine, instruction)
+    data = region.read(external).astype(np.uint8)
+    machine.activations.write(local, data.view(machine.geometry.dtype))
+
+
+def store(machine: Machine, instruction: Decoded) -> None:
+    """Copy the activation memory to external memory."""
+    region, external, local = _addresses(machine, instruction)
+    elements = machine.activations.read(local).astype(machine.geometry.dtype)
+    region.write(external, elements.view(np.uint8))
+
+
+def _addresses(machine: Machine, instruction: Decoded) -> tuple[Memory, Wide, Wide]:
+    """The region, the addresses of its bytes, and those of the elements on chip."""
+    rows, row_bytes = instruction["rows"], instruction["row_bytes"]
+    size, depth = machine.geometry.element_bytes, machine.geometry.activation_depth
+    require(not instruction.payload, "is longer than one word")
+    require(instruction["region"] in machine.regions, "names no region")
+    require(row_bytes % size == 0, "has rows that end inside an element")
+    elements = rows * row_bytes // size
+    require(1 <= elements <= depth, f"moves {elements:,} elements, not 1 to {depth:,}")
+    starts = instruction["offset"] + instruction["stride"] * np.arange(rows)
+    external = np.add.outer(starts, np.arange(row_bytes)).ravel()
+    local = instruction["local_address"] + np.arange(elements)
+    return machine.regions[Region(instruction["region"])], external, local
