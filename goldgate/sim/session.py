@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.engines.bus import HardwareError
+from goldgate.errors import ToolError
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
@@ -120,7 +121,7 @@ class Session:
         self._allocator.check(address, len(data))
         end = address + len(data)
         whole = self.load(address & ~7, address & 7) + bytes(data) + self.load(end, -end & 7)
-        np.frombuffer(whole, "<u8").astype(">u8").tofile(self._memory_file)
+        self._memory_file.write_bytes(np.frombuffer(whole, "<u8").astype(">u8").tobytes())
         self._remote.call("back_door", _STORE, int(address - BASE) // 8, len(whole) // 8)
 
     def load(self, address: int, size: int) -> bytes:
@@ -144,7 +145,10 @@ class Session:
         self._remote.call("start_stream", frames, int(frame_bytes) // in_bytes)
         self._wait(cycles, await_stream=True)
         record = np.dtype([("cycle", ">u8"), ("last", "u1"), ("data", "u1", (out_bytes,))])
-        received = np.frombuffer(_read_hex(directory / "stream_out.txt", "m_axis"), record)
+        text, digits = (directory / "stream_out.txt").read_text(), 2 * record.itemsize
+        last_flags = text[2 * record["cycle"].itemsize + 1 :: digits]
+        _check_written(directory, len(text) % digits == 0 and last_flags.count("1") == frames)
+        received = np.frombuffer(_from_hex(text, "m_axis"), record)
         self.stream_cycles = received["cycle"].repeat(out_bytes)
         lengths = np.diff(np.flatnonzero(received["last"]), prepend=-1) * out_bytes
         if wrong := set(lengths.tolist()) - {result_bytes}:
@@ -160,7 +164,9 @@ class Session:
         self._allocator.check(address, size)
         first, end = int(address - BASE) // 8, -(-int(address + size - BASE) // 8)
         self._remote.call("back_door", command, first, end - first)
-        return np.frombuffer(_read_hex(self._memory_file, "memory"), ">u8")
+        text = self._memory_file.read_text()
+        _check_written(self._remote.directory, len(text) == 16 * (end - first))
+        return np.frombuffer(_from_hex(text, "memory"), ">u8")
 
     def _wait(self, cycles: int, *, await_stream: bool) -> None:
         """Run in slices, so that progress shows and an abandoned simulator soon ends."""
@@ -195,8 +201,14 @@ def build_harness(
     return build(harness, simulator, waves=waves, public=PUBLIC, on_build=on_build)
 
 
-def _read_hex(path: Path, origin: str) -> bytes:
+def _check_written(directory: Path, whole: bool) -> None:
+    """A simulator does not report a failed write, and a short file is not the RTL's fault."""
+    if not whole:
+        raise ToolError(f"the simulator could not write its results in {directory}: free some disk")
+
+
+def _from_hex(text: str, origin: str) -> bytes:
     try:
-        return bytes.fromhex(path.read_text())
+        return bytes.fromhex(text)
     except ValueError:
         raise HardwareError(f"{origin}: the data has unknown (X) bits") from None

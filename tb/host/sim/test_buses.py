@@ -56,6 +56,15 @@ def test_protocol_bench(bench):
     bench("copy_soc")
 
 
+@pytest.mark.parametrize("lost", ["memory.bin", "stream_out.txt"])
+def test_results_that_a_full_disk_loses_are_no_fault_of_the_rtl(tmp_path, lost):
+    with open_session(directory=tmp_path) as session:
+        (tmp_path / lost).symlink_to(os.devnull)
+        with pytest.raises(ToolError, match="could not write its results"):
+            session.load(session.allocate(8), 8)
+            session.stream(bytes(15), 15, 15, 100)
+
+
 def test_session():
     heard = []
     with open_session(on_cycles=heard.append) as bus:
