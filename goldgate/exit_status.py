@@ -75,17 +75,17 @@ def _guard_against_native_exit() -> Iterator[None]:
         yield
         return
 
-    @ctypes.CFUNCTYPE(None, ctypes.c_void_p)
     def at_exit(_: object) -> None:
         if running:
             os._exit(report_failure("a native library ended the command: is memory short?"))
 
-    libc["__cxa_atexit"](at_exit, None, at_exit)
+    handler = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(at_exit)
+    libc["__cxa_atexit"](handler, None, handler)
     try:
         yield
     finally:
         running = False
-        libc["__cxa_finalize"](at_exit)  # calls the handler once, and removes it
+        libc["__cxa_finalize"](handler)  # calls the handler once, and removes it
 
 
 def _discard(descriptor: int) -> None:

@@ -14,7 +14,7 @@ from goldgate.errors import InputError
 from .files import first_bytes
 
 SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|jfif|png|p[bgpn]m|tiff?|webp|avif|heic)$")
-_MAGIC = re.compile(rb"(?s).PNG|\xff\xd8\xff|GIF8.a|BM.{4}\0\0|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftyp")
+_MAGIC = re.compile(rb"(?s)\x89PNG|\xff\xd8|GIF8.a|BM.{4}\0\0|II\*\0|MM\0\*|.{8}WEBP|.{4}ftyp[ah]")
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 
 
@@ -31,6 +31,7 @@ def find_pictures(folder: Path) -> dict[str, list[Path]]:
         return sorted(filter(is_picture, shown))
 
     entries = [entry for entry in sorted(folder.glob("[!.]*")) if not entry.name.startswith("__")]
+    entries = [entry for entry in entries if not any(entry.glob(".goldgate*"))]  # an --out folder
     classes = {entry.name: among(entry.rglob("*")) for entry in entries if entry.is_dir()}
     loose = among(folder.iterdir())
     if loose and any(classes.values()):

@@ -11,6 +11,7 @@ from PIL import Image
 
 from goldgate.data import InputSpec, fit_samples, read_samples
 from goldgate.errors import InputError
+from goldgate.runs.output import output_folder
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (6, 4, 5), dtype=np.uint8)
 LABELS = np.array([2, 0, 1, 1, 0, 2])
@@ -298,6 +299,12 @@ def test_ink_that_is_only_in_the_alpha_channel_is_seen(tmp_path, ink, mode):
     assert np.array_equal(
         read_samples(tmp_path / "photo.png").inputs["x"][0], np.dstack(PIXELS[:3])
     )
+
+
+def test_the_output_folder_is_no_class(tmp_path):
+    save_pictures(tmp_path, ["cat", "pig"], PIXELS[:2])
+    with output_folder(tmp_path / "out"):
+        assert read_samples(tmp_path).classes == ("cat", "pig")
 
 
 def test_every_frame_and_every_picture_is_a_sample(tmp_path):
