@@ -9,7 +9,7 @@ from typing import Any
 from goldgate.golden.noise import Clipping, spoilt_samples
 from goldgate.models.quantization.quality import first_loss
 from goldgate.models.source_check import Agreement, compare
-from goldgate.report.verdicts import Finding, add_findings, snr_floor
+from goldgate.report.verdicts import Judgement, add_judgements, snr_floor
 
 from .accuracy import top1_agreement
 from .open_bundle import Opened
@@ -51,11 +51,11 @@ def _judge_bundle(report: dict[str, Any], opened: Opened, floor: float) -> list[
     clipped = sum(each.clipped for each in clipping)
     headline = f"{_counted(clipped, 'input value')} clipped, but not badly"
     headline = headline if clipped else "No input clipped"
-    add_findings(
+    add_judgements(
         report,
-        Finding("Import not checked", "A bundle has no source model to compare with.", None),
+        Judgement("Import not checked", "A bundle has no source model to compare with.", None),
         _badly_clipped(clipping, floor, "compile again with samples like these")
-        or Finding(headline, f"{headline}. A bundle's outputs are judged by compile.", True),
+        or Judgement(headline, f"{headline}. A bundle's outputs are judged by compile.", True),
     )
     return clipping
 
@@ -81,7 +81,7 @@ def _judge_model(report: dict[str, Any], prepared: Prepared, floor: float) -> li
         "better_format": remedy and remedy.format,
         "inputs": {port.name: noise.get(port.name) for port in model.graph.inputs},
     }
-    outputs = Finding("Outputs not checked", "No runtime could give the model's outputs.", None)
+    outputs = Judgement("Outputs not checked", "No runtime could give the model's outputs.", None)
     if agreement.framework or source.has_float:
         labelled = prepared.given is not None and prepared.given.labels is not None
         top1 = top1_agreement(model.graph, *quality.first_output, labelled)
@@ -91,7 +91,7 @@ def _judge_model(report: dict[str, Any], prepared: Prepared, floor: float) -> li
             "weakest_snr_db": measured.snr_db,
             "top1_agreement": top1,
         }
-        outputs = Finding(
+        outputs = Judgement(
             _headline(measured, blamed if cause else None, top1),
             _sentence(measured, agreement.framework or "float", top1),
             measured.passed,
@@ -103,7 +103,7 @@ def _judge_model(report: dict[str, Any], prepared: Prepared, floor: float) -> li
         unseen = [each for each in measured.clipping if each.name in fixed]
         again = "quantize the model again on samples like these"
         outputs = _badly_clipped(unseen, floor, again) or outputs
-    add_findings(report, _import_finding(agreement), outputs)
+    add_judgements(report, _import_judgement(agreement), outputs)
     for row in report["layers"]:
         row |= noise.get(row["name"], {})
         row["blamed"] = row["name"] == blamed and bool(agreement.layer or not measured.passed)
@@ -118,21 +118,21 @@ def _as_sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _import_finding(agreement: Agreement) -> Finding:
+def _import_judgement(agreement: Agreement) -> Judgement:
     if agreement.difference:
         headline = f"Import differs from {agreement.framework} at {agreement.layer}"
-        return Finding(headline, "", False, *map(_as_sentence, agreement.difference))
+        return Judgement(headline, "", False, *map(_as_sentence, agreement.difference))
     if not agreement.values:
-        return Finding("Import not checked", str(agreement), None)
-    return Finding(f"Import matches {agreement.framework}", str(agreement), True)
+        return Judgement("Import not checked", str(agreement), None)
+    return Judgement(f"Import matches {agreement.framework}", str(agreement), True)
 
 
-def _badly_clipped(clipping: Sequence[Clipping], floor: float, remedy: str) -> Finding | None:
+def _badly_clipped(clipping: Sequence[Clipping], floor: float, remedy: str) -> Judgement | None:
     """Judges by the inputs alone, for a range that was fixed before the run."""
     if not len(spoilt := spoilt_samples(clipping, floor)):
         return None
     samples = _counted(len(spoilt), "sample")
-    return Finding(
+    return Judgement(
         headline=f"Inputs clipped badly in {samples}",
         sentence=f"Clipping takes {samples} below the floor of {floor:g} dB.",
         passed=False,
@@ -163,7 +163,7 @@ def _sentence(measured: Measured, reference: str, top1: float | None) -> str:
         where = " on the clipped samples" * bool(measured.spoilt)
         text += f", but {weakest.name} has {weakest.snr_db:.1f} dB{where}"
     text += "." if measured.passed else f", below the floor of {measured.floor:g} dB."
-    return text if top1 is None else f"{text} The largest score is the same one for {top1:.1%}."
+    return text if top1 is None else f"{text} Top-1 agreement is {top1:.1%}."
 
 
 def _first_loss(measured: Measured) -> tuple[str | None, str]:

@@ -29,7 +29,7 @@ from .prepare import Options, Prepared, prepare_loaded
 MOST_SAMPLES = 256
 MUCH_SATURATION = 0.01
 ONE_BIT_DB = 6.0
-_MOST_MACS, _FEWEST_SAMPLES = 1e10, 2  # a large model is judged on fewer
+_MOST_MACS, _MOST_VALUES, _FEWEST_SAMPLES = 1e10, 1 << 23, 2  # a large model is judged on fewer
 _COMFORTABLE_DB = 20.0  # above the floor; a result below that gets advice even if it passes
 _MOST_FRACTION_BITS = 20
 
@@ -81,6 +81,8 @@ def compared_samples(
     """The samples to compare, with their codes. Without inputs, those of --calibrate will do."""
     model, calibration = prepared.model, prepared.loaded.calibration
     count = affordable(model.source.float_graph, MOST_SAMPLES, _MOST_MACS, _FEWEST_SAMPLES)
+    size = sum(port.tensor.size for port in (*model.graph.inputs, *model.graph.outputs))
+    count = min(count, max(_MOST_VALUES // size, _FEWEST_SAMPLES))
     if prepared.given is None:
         samples = spread([*calibration.inputs.values()] if calibration else prepared.samples, count)
         return samples, model.encode(samples)

@@ -165,7 +165,9 @@ class _Comparison:
             if isinstance(maker, ArgMax):  # near a tie, either class is right
                 rounded = maker.inputs[0]
                 scores = values[rounded.name]
-                found, wanted = (np.take_along_axis(scores, at, -1) for at in (found, wanted))
+                found, wanted = (
+                    np.take_along_axis(scores, at.astype(int), -1) for at in (found, wanted)
+                )
             peak = _peak(wanted)
             allowed = self.framework.tolerance * peak + cancellation
             if rounded.name in self.model.scales:

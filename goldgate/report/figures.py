@@ -15,6 +15,7 @@ from .views import Report, problem_of
 _WIDTH = 9.0
 _MOST_LABELLED = 60
 _MOST_MISREAD = 24
+_NO_RED = ["tab:blue", "tab:orange", "tab:green", "tab:purple", "tab:grey"]  # red marks faults
 _PLACE_IN_A_LAYER = {"compute": 1, "drain": 2}  # waiting for loads comes before both
 
 
@@ -34,6 +35,7 @@ def timeline(report: Report) -> Figure | None:
     in_turn = ends[-1] <= 1.05 * (report["cycles"]["latency"] or ends[-1])
     left = ends[:-1] * in_turn
     parts = dict.fromkeys(part for split in splits for part in split)
+    axes.set_prop_cycle(color=_NO_RED)
     for part in sorted(parts, key=lambda part: _PLACE_IN_A_LAYER.get(part, 0)):
         widths = [split.get(part, 0) for split in splits]
         axes.barh(range(len(layers)), widths, left=left, label=part)

@@ -12,7 +12,7 @@ from goldgate.errors import InputError
 
 
 @dataclass(frozen=True)
-class Finding:
+class Judgement:
     """The verdict on the import or on the outputs. `passed` is None if nothing was compared."""
 
     headline: str  # a few words, for the last line and the banner
@@ -29,18 +29,18 @@ def snr_floor(min_snr: float | None) -> float:
     return MIN_SNR_DB if min_snr is None else float(min_snr)
 
 
-def add_findings(report: dict[str, Any], imported: Finding, outputs: Finding) -> None:
-    """Sets `faithful`, and the cause and remedy of the first finding that failed."""
-    findings = {"import": imported, "quantization": outputs}
-    failed = [finding for finding in findings.values() if finding.passed is False]
+def add_judgements(report: dict[str, Any], imported: Judgement, outputs: Judgement) -> None:
+    """Sets `faithful`, and the cause and remedy of the first judgement that failed."""
+    judgements = {"import": imported, "quantization": outputs}
+    failed = [judgement for judgement in judgements.values() if judgement.passed is False]
     texts = {
-        name: " ".join(filter(None, (finding.sentence, finding.cause, finding.remedy)))
-        for name, finding in findings.items()
+        name: " ".join(filter(None, (judgement.sentence, judgement.cause, judgement.remedy)))
+        for name, judgement in judgements.items()
     }
     report["verdicts"] = texts | report.get("verdicts", {})
     report["checks"] = {
-        name: {"passed": finding.passed, "headline": finding.headline}
-        for name, finding in findings.items()
+        name: {"passed": judgement.passed, "headline": judgement.headline}
+        for name, judgement in judgements.items()
     }
     report["faithful"] = not failed
     if failed:

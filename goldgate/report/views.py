@@ -200,7 +200,13 @@ def _judged_facts(report: Report) -> list[tuple[str, str]]:
     if "area" in report:
         facts.append(("Area, estimated", _fit(report)))
     labels = {"import": "Import", "quantization": "Outputs"}
-    return facts + [(label, verdicts[key]) for key, label in labels.items() if key in verdicts]
+    remedy = report.get("remedy")
+    facts += [
+        (label, verdicts[key].removesuffix(f" {remedy}"))
+        for key, label in labels.items()
+        if key in verdicts
+    ]
+    return [*facts, ("Remedy", remedy)] if remedy else facts
 
 
 def _run(report: Report) -> View:

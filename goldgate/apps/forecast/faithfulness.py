@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.data.series import Reals
+from goldgate.golden.graph import Floats
 from goldgate.golden.noise import decibels
-from goldgate.report.verdicts import Finding, add_findings
+from goldgate.report.verdicts import Judgement, add_judgements
 
-_BUILT = Finding(
+_BUILT = Judgement(
     "No import needed", "The integer graph is built from the trained module's weights.", True
 )
 
@@ -28,7 +29,7 @@ def _relative_errors(past: Reals, rtl: Reals, wanted: Reals, unit: float) -> Rea
     return errors
 
 
-def _explain(by_step: Reals, saturated: NDArray[np.bool_], floor: float) -> tuple[str, str]:
+def _explain(by_step: Floats, saturated: NDArray[np.bool_], floor: float) -> tuple[str, str]:
     """The cause and the remedy. A shorter horizon gives the first steps of this one."""
     accept = f"accept the result with --min-snr {math.floor(by_step.min())}."
     if good_steps := int((by_step < floor).argmax()):
@@ -56,20 +57,20 @@ def add_faithfulness(
     `unit` is how far a window usually moves, and `saturated` marks those that leave the range.
     """
     if "rtl" not in predictions:
-        unchecked = Finding("Outputs not checked", "The RTL gave none to compare.", None)
-        return add_findings(report, _BUILT, unchecked)
+        unchecked = Judgement("Outputs not checked", "The RTL gave none to compare.", None)
+        return add_judgements(report, _BUILT, unchecked)
     errors = _relative_errors(past, predictions["rtl"], predictions["float"], unit)
     by_step = decibels(1, errors.mean(axis=0))
     weakest, step = float(by_step.min()), int(by_step.argmin()) + 1
     headline = f"Outputs at {weakest:.1f} dB"
     sentence = f"The forecasts are {weakest:.1f} dB from PyTorch's on {len(past):,} windows"
     if weakest >= floor:
-        outputs = Finding(headline, f"{sentence}.", True)
+        outputs = Judgement(headline, f"{sentence}.", True)
     else:
         below = f", below the floor of {floor:g} dB"
         explanation = _explain(by_step, saturated, floor)
-        outputs = Finding(headline + below, f"{sentence}{below}.", False, *explanation)
-    add_findings(report, _BUILT, outputs)
+        outputs = Judgement(headline + below, f"{sentence}{below}.", False, *explanation)
+    add_judgements(report, _BUILT, outputs)
     report["quantization"] = {
         "reference": "PyTorch",
         "samples": len(past),

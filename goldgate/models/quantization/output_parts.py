@@ -51,7 +51,7 @@ class JudgedOutput:
     branches: Wide | None  # indexes `makers`. None for an output that is only judged whole
     channels: Wide
     makers: list[Layer | Port]
-    may_be_flat: bool  # as a saturated softmax is, whatever the samples
+    may_be_flat: bool  # as a saturated softmax is, or since no offset of its own set its steps
     unlike_samples: bool  # whether they differ enough for the output to have to follow them
 
     def real(self, values: Reals) -> Reals:
@@ -75,7 +75,7 @@ class JudgedOutput:
 
         def snr_db(groups: Wide, least_share: float = 0) -> Reals:
             def total(values: NDArray[np.number]) -> Reals:
-                return np.bincount(groups, values)
+                return np.bincount(groups, values).astype(np.float64)
 
             fewest = np.maximum(_FEWEST_VALUES, least_share * len(wanted) * np.bincount(groups))
             assumed = (total(nonzero) < fewest) * len(wanted) * total(np.square(usual))
@@ -102,15 +102,13 @@ class JudgedOutput:
             yield Part(f"{self._place(channel)} of {whole}", float(by_channel[channel]))
 
     def _lost_variation(self, wanted: Reals, errors: Reals) -> Iterator[Part]:
-        """A large offset keeps the SNR high even if the output is the same for every sample."""
-        for axis, between in enumerate(("samples", "its values")):
-            if self.may_be_flat or (axis == 0 and not self.unlike_samples):
-                continue
-            variance, lost = (values.var(axis).mean() for values in (wanted, errors))
-            constant = variance <= _CONSTANT**2 * np.square(wanted).mean()
-            snr_db = float(decibels(variance, lost))
-            if wanted.shape[axis] >= _FEWEST_TO_VARY and not constant and snr_db < _STUCK_DB:
-                yield Part(f"the variation of output '{self.port.name}' between {between}", snr_db)
+        """A large offset makes the steps coarse, and keeps the SNR high though nothing is left."""
+        varies = self.unlike_samples or wanted.shape[1] >= _FEWEST_TO_VARY
+        if self.may_be_flat or not varies or wanted.size < _FEWEST_TO_VARY:
+            return
+        within_a_step = _CONSTANT * np.abs(wanted).max() < wanted.std() < self.steps.min()
+        if within_a_step and (snr_db := float(decibels(wanted.var(), errors.var()))) < _STUCK_DB:
+            yield Part(f"the variation of output '{self.port.name}' about its mean", snr_db)
 
     def _place(self, channel: int) -> str:
         """As the user would index one sample of the output."""
@@ -185,7 +183,8 @@ def judged_outputs(
         if tensor is port.tensor and not read.scales:
             sources, branches, channels = _trace(read, plain.tensor)
         saturates = isinstance(last, Softmax | LogSoftmax) or any(map(_is_sigmoid, sources))
-        may_be_flat = saturates or bool(read.scales)
+        calibrated = not read.scales and quantized.tensor.format.fraction_bits is None
+        may_be_flat = saturates or not calibrated
         outputs.append(
             JudgedOutput(
                 port,

@@ -104,7 +104,7 @@ class _LayerNoise:
             outside = (wanted < low - tensor.scale) | (wanted > high + tensor.scale)
             errors = rounded[tensor.name] - wanted
             powers = (np.square(x, dtype=np.float64).sum() for x in (errors, wanted))
-            self.sums[tensor.name] += (*powers, np.count_nonzero(outside), wanted.size)
+            self.sums[tensor.name] += np.array([*powers, np.count_nonzero(outside), wanted.size])
 
     def rows(self) -> list[LayerQuality]:
         ratios = {

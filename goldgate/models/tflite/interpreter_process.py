@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import pickle
 import signal
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -92,11 +91,11 @@ def _litert(content: bytes, wanted: Sequence[int], arena_size: int) -> Invoke:
 def serve() -> None:
     """Answers requests until the other side closes the pipe."""
     loaders = {"TFLite Micro": _micro, "LiteRT": _litert}
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # the runtimes print
     invoke: Invoke
-    while sys.stdin.buffer.peek(1):
-        request = pickle.load(sys.stdin.buffer)
+    while requests.peek(1):
+        request = pickle.load(requests)
         signal.alarm(_LONGEST_REQUEST)
         answer: dict[int, NDArray[Any]] | str = {}
         try:

@@ -88,7 +88,7 @@ HIDDEN = {
         lambda: Wrapped(lambda a, x: (x.tanh(), a(x)), dense(4, [1e3, 1.0])),
         "value [1] of output",
     ),
-    "a variation": (lambda: dense(4, [1.0] * 2, [1e3, -700]), "between samples"),
+    "a variation": (lambda: dense(4, [1.0], [1e3]), "the variation of output"),
 }
 
 
@@ -133,6 +133,13 @@ def test_ordinary_outputs_raise_no_alarm(case):
     for samples in (normal(40, 4, seed=1), normal(1, 4, seed=2), normal(1, 4) / 500):
         result = judged(module, samples, calibrate=calibration)
         assert result.faithful, result.verdicts["quantization"]
+
+
+@pytest.mark.parametrize("format", ["int8", "q23.8"])
+def test_an_untrained_network_that_its_biases_rule_raises_no_alarm(format):
+    layers = [part for _ in range(5) for part in (nn.Conv2d(4, 4, 3, padding=1), nn.ReLU())]
+    module = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4, 3))
+    assert judged(module, uniform(16, 4, 6, 6), format=format).faithful
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.onnx")), ids=lambda path: path.stem)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from onnxruntime.quantization import quantize_static
 from torch import nn
 
 import goldgate
@@ -15,10 +16,12 @@ from goldgate.models import model_files, quantize, read_model
 from goldgate.models.ops import conv
 from goldgate.models.source_check import compare
 from goldgate.models.tflite import interpreter
-from tb.bench import SIM
+from tb.bench import SIM, count
 from tb.host.flows.judging import judged
 from tb.host.models import onnx_files, tflite_files
+from tb.host.models.peer import Reader
 from tb.host.models.test_lstm_tflite import FEATURES, STEPS, lstm_file
+from tb.host.models.torch_networks import RandomNetwork
 
 CODES = np.random.default_rng(0).integers(20, 60, (3, 4)).astype(np.int8)
 WEIGHTS = CODES * np.float32(0.01)
@@ -119,6 +122,26 @@ def test_a_qdq_layer_that_is_lowered_two_steps_off_is_caught(monkeypatch, tmp_pa
     result = judged(dense_with_relu6("QDQ", tmp_path), SAMPLES)
     assert result.exit_status == 4 and "by 2 steps" in result.cause
     assert result.quantization["output_snr_db"] > 15
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_bounds_hold_for_random_networks_that_onnx_runtime_quantized(tmp_path):
+    compared, networks = 0, count(12, icarus=4, nightly=400)
+    for seed in range(networks):
+        network, path = RandomNetwork(seed).eval(), tmp_path / "qdq.onnx"
+        if len(network.shapes) > 1:
+            continue
+        (shape,) = network.shapes
+        samples = np.random.default_rng(seed).standard_normal((24, *shape), np.float32)
+        try:
+            plain = onnx_files.exported(network, shape, tmp_path, opset_version=17)
+            quantize_static(plain, path, Reader(samples[:16]), per_channel=bool(seed % 2))
+        except Exception:  # the exporter and that quantizer each refuse a few
+            continue
+        model = quantize(read_model(path), [samples])
+        assert compare(model.source, [samples], model.graph).difference is None, seed
+        compared += 1
+    assert compared >= networks / 2
 
 
 def test_litert_stands_in_for_tflite_micro_and_is_allowed_its_rounding(tmp_path):

@@ -210,7 +210,7 @@ def test_float_files_with_narrow_weights(stored, tmp_path):
         weights = sketch.add("DEQUANTIZE", [weights], (8, 32))
     sketch.add("FULLY_CONNECTED", [x, weights, -1], (1, 8), FusedActivationFunction=0)
     model = load(tmp_path, sketch.content())
-    assert model.source.has_float and model.agreement.largest_error < 0.02
+    assert model.source.has_float and model.agreement.largest_error < 1e-5
 
 
 def test_a_file_made_for_a_batch_runs_one_sample_at_a_time(tmp_path):
