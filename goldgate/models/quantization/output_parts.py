@@ -32,6 +32,7 @@ _OWN_RANGE = 8  # a channel that moves this many times less than another is in o
 _MOST_COLUMNS = 32  # more channels than this are features, of which a few are always faint
 _FEWEST_TO_VARY = 8
 _STUCK_DB = 3.0  # half of the variation is lost
+_FAINT, _FAINT_IN_QMN = 0.02, 0.1  # of an output's size; Qm.n's steps do not shrink with that
 _CONSTANT = 1e-5  # a variation below this share of the values may be float's own rounding
 
 
@@ -51,7 +52,8 @@ class JudgedOutput:
     branches: Wide | None  # indexes `makers`. None for an output that is only judged whole
     channels: Wide
     makers: list[Layer | Port]
-    may_be_flat: bool  # as a saturated softmax is, or since no offset of its own set its steps
+    may_be_flat: bool  # as a saturated softmax is, whatever the samples
+    calibrated: bool  # whether its range sets its steps, as that of Qm.n does not
     unlike_samples: bool  # whether they differ enough for the output to have to follow them
 
     def real(self, values: Reals) -> Reals:
@@ -82,7 +84,8 @@ class JudgedOutput:
             return decibels(np.maximum(total(signal), assumed), total(noise))
 
         yield Part(whole, float(snr_db(np.zeros_like(self.channels))[0]))
-        yield from self._lost_variation(wanted, errors)
+        if not self.may_be_flat:
+            yield from self._lost_variation(wanted, errors)
         if self.branches is None:
             return
         by_branch, by_channel = snr_db(self.branches), snr_db(self.channels, least_share=0.5)
@@ -102,12 +105,23 @@ class JudgedOutput:
             yield Part(f"{self._place(channel)} of {whole}", float(by_channel[channel]))
 
     def _lost_variation(self, wanted: Reals, errors: Reals) -> Iterator[Part]:
-        """A large offset makes the steps coarse, and keeps the SNR high though nothing is left."""
-        varies = self.unlike_samples or wanted.shape[1] >= _FEWEST_TO_VARY
-        if self.may_be_flat or not varies or wanted.size < _FEWEST_TO_VARY:
+        """An offset keeps the SNR high even if the output comes out the same every time.
+
+        A network that its biases rule hardly varies anyway. So a faint variation counts only if
+        it is the output's own offset that has made the steps too coarse for it.
+        """
+        size = np.sqrt(np.square(wanted).mean())
+        followed = self.unlike_samples and len(wanted) >= _FEWEST_TO_VARY
+        faint = _FAINT if self.calibrated else _FAINT_IN_QMN
+        axis: int | None
+        if followed and np.sqrt(wanted.var(axis=0).mean()) > faint * size:
+            axis = 0
+        elif self.calibrated and _CONSTANT * size < wanted.std() < self.steps.min():
+            axis = None
+        else:
             return
-        within_a_step = _CONSTANT * np.abs(wanted).max() < wanted.std() < self.steps.min()
-        if within_a_step and (snr_db := float(decibels(wanted.var(), errors.var()))) < _STUCK_DB:
+        snr_db = float(decibels(wanted.var(axis).mean(), errors.var(axis).mean()))
+        if (followed or wanted.shape[1] >= _FEWEST_TO_VARY) and snr_db < _STUCK_DB:
             yield Part(f"the variation of output '{self.port.name}' about its mean", snr_db)
 
     def _place(self, channel: int) -> str:
@@ -183,18 +197,16 @@ def judged_outputs(
         if tensor is port.tensor and not read.scales:
             sources, branches, channels = _trace(read, plain.tensor)
         saturates = isinstance(last, Softmax | LogSoftmax) or any(map(_is_sigmoid, sources))
-        calibrated = not read.scales and quantized.tensor.format.fraction_bits is None
-        may_be_flat = saturates or not calibrated
-        outputs.append(
-            JudgedOutput(
-                port,
-                tensor,
-                steps.ravel(),
-                branches,
-                channels,
-                sources,
-                may_be_flat,
-                unlike_samples,
-            )
+        judged = JudgedOutput(
+            port=port,
+            tensor=tensor,
+            steps=steps.ravel(),
+            branches=branches,
+            channels=channels,
+            makers=sources,
+            may_be_flat=saturates or bool(read.scales),
+            calibrated=quantized.tensor.format.fraction_bits is None,
+            unlike_samples=unlike_samples,
         )
+        outputs.append(judged)
     return outputs

@@ -103,6 +103,14 @@ def test_a_large_value_hides_no_dead_one(case, one_scale_a_tensor):
     assert judged(module, samples, format=result.quantization["better_format"]).faithful
 
 
+def test_a_regression_that_is_stuck_at_its_mean_is_not_faithful():
+    module = lopsided()
+    module[4].bias.data[:] = torch.tensor([1.0, 2, 1.5, 1])
+    result = judged(module, normal(32, 8))
+    assert result.quantization["output_snr_db"] > 15
+    assert "variation" in result.quantization["weakest_part"] and "in 2/Gemm" in result.cause
+
+
 def test_a_dead_branch_shows_in_one_sample(one_scale_a_tensor):
     assert "the branch" in judged(HIDDEN["a branch"][0](), normal(1, 4)).verdicts["quantization"]
 
