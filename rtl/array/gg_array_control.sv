@@ -12,6 +12,7 @@ module gg_array_control
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
@@ -182,7 +183,7 @@ module gg_array_control
   always_comb begin
     others = '0;
     others[8*IDENTITY_ADDRESS+:32] = IDENTITY_RESET;
-    others[8*GEOMETRY_ADDRESS+:32] = {8'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)};
+    others[8*GEOMETRY_ADDRESS+:32] = {4'(MIXED), 4'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)};
     others[8*DEPTHS_ADDRESS+:32] = {
       8'd0, 8'($clog2(PROGRAM_DEPTH)), 8'($clog2(SUM_DEPTH)), 8'($clog2(ACTIVATION_DEPTH))
     };

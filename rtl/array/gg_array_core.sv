@@ -13,6 +13,7 @@ module gg_array_core
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
@@ -64,7 +65,8 @@ module gg_array_core
     output logic [1:0] activity
 );
   localparam int GRID_LANES = ROWS > COLS ? ROWS : COLS;
-  localparam int LANES = GRID_LANES * DATA_W < 64 ? 64 / DATA_W : GRID_LANES;  // a beat at least
+  localparam int UNIT_LANES = MIXED && 2 * COLS > GRID_LANES ? 2 * COLS : GRID_LANES;
+  localparam int LANES = UNIT_LANES * DATA_W < 64 ? 64 / DATA_W : UNIT_LANES;  // a beat at least
   localparam int VECTOR_W = LANES * DATA_W;
   localparam logic [1:0] COMPUTE = 2'd0, WEIGHTS = 2'd1, ACTIVATIONS = 2'd2, DRAIN = 2'd3;
 
@@ -95,7 +97,7 @@ module gg_array_core
   logic [PIXELS-1:0] read_enable;
   logic [PIXELS*LOCAL_W-1:0] read_address;
   logic [PIXELS*GRID_LANES*DATA_W-1:0] grid_data;
-  logic [PIXELS*COLS*sum_width(DATA_W)-1:0] sums;
+  logic [PIXELS*COLS*sum_width(DATA_W, MIXED)-1:0] sums;
   logic sums_valid, sums_ready, step, awaits_tile, awaits_load, awaits_drain;
   // The memory of a 4 x 4 array is wider than its vectors.
   // verilator lint_off UNUSEDSIGNAL
@@ -111,6 +113,7 @@ module gg_array_core
       .ROWS(ROWS),
       .COLS(COLS),
       .DATA_W(DATA_W),
+      .MIXED(MIXED),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
       .SUM_DEPTH(SUM_DEPTH)
@@ -146,6 +149,7 @@ module gg_array_core
   gg_array_vector_unit #(
       .COLS  (COLS),
       .DATA_W(DATA_W),
+      .MIXED (MIXED),
       .PIXELS(PIXELS)
   ) vector (
       .clk,

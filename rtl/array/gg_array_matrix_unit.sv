@@ -14,12 +14,13 @@ module gg_array_matrix_unit
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
-    localparam int SUM_W = sum_width(DATA_W)
+    localparam int SUM_W = sum_width(DATA_W, MIXED)
 ) (
     input wire clk,
     input wire rst,

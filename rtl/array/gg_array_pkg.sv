@@ -28,8 +28,8 @@ package gg_array_pkg;
     logic [COUNT_W-1:0] matrix;
   } progress_t;
 
-  function automatic int sum_width(input int data_w);
-    return data_w == 8 ? 32 : 48;
+  function automatic int sum_width(input int data_w, input bit mixed);
+    return data_w == 8 && !mixed ? 32 : 48;
   endfunction
 endpackage
 

@@ -18,7 +18,7 @@ package gg_array_registers_pkg;
 
   localparam int IDENTITY_ADDRESS = 'h0;
   localparam int IDENTITY_BITS = 32;
-  localparam logic [31:0] IDENTITY_RESET = 32'h47474101;
+  localparam logic [31:0] IDENTITY_RESET = 32'h47474102;
   localparam int IDENTITY_VERSION_LSB = 0;
   localparam int IDENTITY_VERSION_WIDTH = 8;
   localparam int IDENTITY_MAGIC_LSB = 8;
@@ -37,9 +37,12 @@ package gg_array_registers_pkg;
   localparam int GEOMETRY_DATA_BITS_LSB = 16;
   localparam int GEOMETRY_DATA_BITS_WIDTH = 8;
   localparam int GEOMETRY_PIXELS_LSB = 24;
-  localparam int GEOMETRY_PIXELS_WIDTH = 8;
+  localparam int GEOMETRY_PIXELS_WIDTH = 4;
+  localparam int GEOMETRY_MIXED_LSB = 28;
+  localparam int GEOMETRY_MIXED_WIDTH = 1;
   typedef struct packed {
-    logic [7:0] pixels;
+    logic mixed;
+    logic [3:0] pixels;
     logic [7:0] data_bits;
     logic [7:0] cols;
     logic [7:0] rows;

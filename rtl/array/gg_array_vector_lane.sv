@@ -13,7 +13,8 @@ module gg_array_vector_lane
   import gg_array_isa_pkg::*;
 #(
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
-    localparam int SUM_W = sum_width(DATA_W),
+    parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
+    localparam int SUM_W = sum_width(DATA_W, MIXED),
     localparam int INDEX_W = DATA_W == 8 ? 8 : 9,
     localparam int ENTRY_W = DATA_W == 8 ? 8 : 32
 ) (

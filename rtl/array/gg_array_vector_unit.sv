@@ -15,8 +15,9 @@ module gg_array_vector_unit
 #(
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
-    localparam int SUM_W = sum_width(DATA_W)
+    localparam int SUM_W = sum_width(DATA_W, MIXED)
 ) (
     input wire clk,
     input wire rst,
@@ -206,7 +207,8 @@ module gg_array_vector_unit
     localparam int SECOND = (PIXELS - 1) * COLS + lane;
 
     gg_array_vector_lane #(
-        .DATA_W(DATA_W)
+        .DATA_W(DATA_W),
+        .MIXED (MIXED)
     ) arithmetic (
         .clk,
         .busy,

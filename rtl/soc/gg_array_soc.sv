@@ -14,6 +14,8 @@ module gg_array_soc
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    // 1 adds 16-bit activations, softmax and normalization to an 8-bit build of 8 ROWS or more.
+    parameter int MIXED = 1,
     // 1 or 2; each has ROWS x COLS multipliers and a copy of the activations.
     parameter int PIXELS = 1,
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
@@ -55,6 +57,7 @@ module gg_array_soc
     $error("gg_array_soc: PROGRAM_DEPTH must be a power of two from 64 to 65536");
   end
 
+  localparam bit IS_MIXED = MIXED != 0 && DATA_W == 8 && ROWS >= 8;
   localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH;
   localparam int ROWS_W = TRANSFER_ROWS_WIDTH;
 
@@ -87,6 +90,7 @@ module gg_array_soc
       .ROWS(ROWS),
       .COLS(COLS),
       .DATA_W(DATA_W),
+      .MIXED(IS_MIXED),
       .PIXELS(PIXELS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH),
@@ -168,6 +172,7 @@ module gg_array_soc
       .ROWS(ROWS),
       .COLS(COLS),
       .DATA_W(DATA_W),
+      .MIXED(IS_MIXED),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),

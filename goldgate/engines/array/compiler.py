@@ -42,7 +42,7 @@ class Compilation:
 
         def places(operands: Mapping[str, Operand]) -> tuple[Place, ...]:
             return tuple(
-                Place(name, operand.shape, (operand.buffer.external or 0) * size)
+                Place(name, operand.shape, (operand.buffer.external or 0) * size, operand.width)
                 for name, operand in operands.items()
             )
 

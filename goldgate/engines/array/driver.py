@@ -52,7 +52,7 @@ def read_geometry(bus: Bus) -> Geometry:
 
 
 def _tensor(program: Program, records: NDArray[np.uint8], place: Place) -> NDArray[Any]:
-    dtype = program.geometry.dtype
+    dtype = np.dtype(f"<i{program.geometry.element_bytes * place.width}")
     data = records[:, place.offset : place.offset + prod(place.shape) * dtype.itemsize]
     return data.view(dtype).reshape(len(records), *place.shape)
 

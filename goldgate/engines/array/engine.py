@@ -32,6 +32,7 @@ _DEFAULT = {
     "ROWS": 16,
     "COLS": 16,
     "PIXELS": 1,
+    "MIXED": 1,
     "TWIN_DSPS": 28,
     "ACTIVATION_DEPTH": 1 << 18,
     "SUM_DEPTH": 512,
@@ -58,6 +59,7 @@ def geometry_of(config: Config) -> Geometry:
         activation_depth=config["ACTIVATION_DEPTH"],
         sum_depth=config["SUM_DEPTH"],
         program_depth=config["PROGRAM_DEPTH"],
+        mixed=config["MIXED"] if config.format == INT8 and config["ROWS"] >= 8 else 0,
     )
 
 
@@ -88,10 +90,10 @@ class ArrayEngine(Engine[Program]):
     name = "array"
     configurations = {  # noqa: RUF012
         "default": _DEFAULT,
-        "large": _DEFAULT | {"PIXELS": 2, "ACTIVATION_DEPTH": 1 << 17},
+        "large": _DEFAULT | {"PIXELS": 2, "MIXED": 0, "ACTIVATION_DEPTH": 1 << 17},
         "int16": _DEFAULT | {"COLS": 8, "ACTIVATION_DEPTH": 1 << 17},
         "small": _DEFAULT
-        | {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
+        | {"ROWS": 8, "COLS": 8, "MIXED": 0, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
     }
 
     def configure(
@@ -112,6 +114,8 @@ class ArrayEngine(Engine[Program]):
                 raise InputError(
                     f"{name} must be a power of two from {lowest} to {highest}, not {value}"
                 )
+        if config["MIXED"] not in (0, 1):
+            raise InputError(f"MIXED must be 0 or 1, not {config['MIXED']}")
         if not 0 <= config["TWIN_DSPS"] <= 4096:
             raise InputError(f"TWIN_DSPS must be 0 to 4096, not {config['TWIN_DSPS']}")
         if config.format.bits > 16:
@@ -171,6 +175,7 @@ class ArrayEngine(Engine[Program]):
             "ROWS": geometry.rows,
             "COLS": geometry.cols,
             "PIXELS": geometry.pixels,
+            "MIXED": config["MIXED"],
             "ACTIVATION_DEPTH": geometry.activation_depth,
             "SUM_DEPTH": geometry.sum_depth,
             "PROGRAM_DEPTH": geometry.program_depth,

@@ -49,4 +49,7 @@ def _fields(program: Program) -> Fields:
 
 def _pieces(program: Program, places: Sequence[Place]) -> list[Piece]:
     size = program.geometry.element_bytes
-    return [Piece(at, 0, prod(place.shape), place.offset, size) for at, place in enumerate(places)]
+    return [
+        Piece(at, 0, prod(place.shape), place.offset, size * place.width)
+        for at, place in enumerate(places)
+    ]

@@ -12,7 +12,9 @@ WORD_BYTES = 32
 CHAIN = 4
 
 
-@stored("array.geometry", "rows cols data_bits pixels activation_depth sum_depth program_depth")
+@stored(
+    "array.geometry", "rows cols data_bits pixels activation_depth sum_depth program_depth mixed"
+)
 @dataclass(frozen=True)
 class Geometry:
     """The parameters of `gg_array_soc` that a program depends on."""
@@ -24,6 +26,7 @@ class Geometry:
     activation_depth: int
     sum_depth: int
     program_depth: int
+    mixed: int = 0  # 1 if its elements are bytes, and a 16-bit code takes two
 
     @property
     def dtype(self) -> np.dtype[np.signedinteger]:
@@ -35,7 +38,21 @@ class Geometry:
 
     @property
     def sum_bits(self) -> int:
-        return 32 if self.data_bits == 8 else 48
+        return 32 if self.code_bits == 8 else 48
+
+    @property
+    def code_bits(self) -> int:
+        """Bits in the widest activation."""
+        return 16 if self.mixed else self.data_bits
+
+    @property
+    def port_bytes(self) -> int:
+        """Bytes in one access to the activation memory."""
+        return max(self.rows * self.element_bytes, self.cols * self.code_bits // 8, 8)
+
+    def width(self, bits: int) -> int:
+        """Elements of the activation memory that hold one code of this many bits."""
+        return -(-bits // self.data_bits)
 
     @property
     def headroom(self) -> int:

@@ -56,8 +56,7 @@ class ArrayLowering:
         self._uses = Counter(tensor.name for layer in self._layers for tensor in layer.inputs)
         self._uses.update(tensor.name for tensor in returned)
         self.inputs = {
-            port.tensor.name: Operand.fresh(port.tensor.shape, Region.INPUTS)
-            for port in graph.inputs
+            port.tensor.name: self._fresh(port.tensor, Region.INPUTS) for port in graph.inputs
         }
         self._operands = dict(self.inputs)
         self._producers: dict[str, Kernel] = {}
@@ -66,15 +65,20 @@ class ArrayLowering:
             self._lower(layer)
         self.outputs = {tensor.name: self._returned(tensor) for tensor in returned}
 
+    def _fresh(self, tensor: Tensor, region: Region = Region.WORK) -> Operand:
+        """A new buffer for a tensor of this shape and format, with its data if it has any."""
+        width = self.geometry.width(tensor.format.bits)
+        return Operand.fresh(tensor.shape, region, tensor.data, width)
+
     def _operand(self, tensor: Tensor) -> Operand:
         if tensor.name not in self._operands:
-            self._operands[tensor.name] = Operand.fresh(tensor.shape, data=tensor.data)
+            self._operands[tensor.name] = self._fresh(tensor)
         return self._operands[tensor.name]
 
     def _returned(self, tensor: Tensor) -> Operand:
         operand = self._operand(tensor)
         if operand.buffer.is_given:
-            source, operand = operand, Operand.fresh(tensor.shape)
+            source, operand = operand, self._fresh(replace(tensor, data=None))
             self._move(tensor.name, source, operand)
         operand.buffer.region = Region.OUTPUTS
         return operand

@@ -8,10 +8,10 @@ from goldgate.golden.schema import stored
 
 from .geometry import Geometry
 
-INSTRUCTION_SET = 1  # raise it when the RTL can no longer run the programs stored before
+INSTRUCTION_SET = 2  # raise it when the RTL can no longer run the programs stored before
 
 
-@stored("array.place", "name shape offset")
+@stored("array.place", "name shape offset width")
 @dataclass(frozen=True)
 class Place:
     """A tensor's codes, channels last with no gaps, at a byte offset in each sample's record."""
@@ -19,6 +19,7 @@ class Place:
     name: str
     shape: tuple[int, int, int]
     offset: int
+    width: int = 1  # the array's elements in each code
 
 
 @stored(

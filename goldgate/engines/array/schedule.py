@@ -91,9 +91,9 @@ class _Scheduler:
         for operand, needed in zip(kernel.inputs, kernel.needs(box), strict=True):
             buffer, part = operand.buffer, operand.view.footprint(needed)
             if buffer.local is None:
-                sources.append(StridedView.packed(needed, free))
+                sources.append(StridedView.packed(needed, free, operand.width))
                 step.loads += self._transfers(Opcode.LOAD, kernel.layer, buffer, part, free)
-                free += needed.elements
+                free += needed.elements * operand.width
             else:
                 sources.append(operand.view.moved(buffer.local))
                 if buffer.is_given and needed.elements:
@@ -106,16 +106,17 @@ class _Scheduler:
             step.work.append(Instruction(Opcode.VECTOR, kernel.layer, fields, self._table))
 
         buffer, part = kernel.output.buffer, kernel.output.view.footprint(box)
-        staged = top - box.elements
+        elements = box.elements * kernel.output.width
+        staged = top - elements
         target = (
-            StridedView.packed(box, staged)
+            StridedView.packed(box, staged, kernel.output.width)
             if buffer.local is None
             else kernel.output.view.moved(buffer.local)
         )
         step.work += kernel.emit(box, sources, target)
         if kernel.closes and buffer.local is None:
             step.stores += self._transfers(Opcode.STORE, kernel.layer, buffer, part, staged)
-        elif kernel.closes and part.address == self._copied[buffer] == part.end - box.elements:
+        elif kernel.closes and part.address == self._copied[buffer] == part.end - elements:
             step.stores += self._copy_up_to(Opcode.STORE, kernel.layer, buffer, part.end)
         return step
 

@@ -49,7 +49,7 @@ def _staged(kernel: Kernel, size: Shape) -> list[tuple[Operand, Shape]]:
 
 
 def _staged_elements(kernel: Kernel, size: Shape) -> int:
-    return sum(prod(shape) for _, shape in _staged(kernel, size))
+    return sum(prod(shape) * operand.width for operand, shape in _staged(kernel, size))
 
 
 def _traffic_cycles(kernel: Kernel, size: Shape) -> float:

@@ -226,12 +226,11 @@ class _Model:
             times.append(self.now + to_write)
 
     def move(self, transfer: _Transfer, instruction: Instruction) -> Process:
-        geometry, fields = self.geometry, instruction.fields
+        fields = instruction.fields
         length = fields["row_bytes"]
         beats = -(-length // 8)
         unaligned = (fields["offset"] | fields["stride"]) % 8 > 0
-        port_bytes = max(max(geometry.rows, geometry.cols) * geometry.element_bytes, 8)
-        transfer.turns_per_beat = -(-length // port_bytes) / beats
+        transfer.turns_per_beat = -(-length // self.geometry.port_bytes) / beats
         bus_cycles = (length + 7) / 8 if unaligned else beats
         transfer.bus_rate = beats / max(bus_cycles, beats, BURST_CYCLES * (fields["rows"] > 8))
         yield transfer, transfer.level + beats * fields["rows"]

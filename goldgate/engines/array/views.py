@@ -90,26 +90,32 @@ class Footprint(NamedTuple):
 
 @dataclass(frozen=True)
 class StridedView:
-    """Element (y, x, c) of a tensor is at `origin + y * row_stride + x * pixel_stride + c`."""
+    """Code (y, x, c) of a tensor is at `origin + y * row_stride + x * pixel_stride + c * width`.
+
+    Addresses count the memory's elements. A 16-bit code takes two bytes, the low one first.
+    """
 
     origin: int
     row_stride: int
     pixel_stride: int
+    width: int = 1
 
     @classmethod
-    def packed(cls, box: Box, address: int = 0) -> StridedView:
+    def packed(cls, box: Box, address: int = 0, width: int = 1) -> StridedView:
         """Just this box, with no gaps, from `address`."""
-        _, width, channels = box.size
-        view = cls(0, width * channels, channels)
+        _, columns, channels = box.size
+        view = cls(0, columns * channels * width, channels * width, width)
         return view.moved(address - view.at(box.start))
 
     @property
     def strides(self) -> Shape:
-        return self.row_stride, self.pixel_stride, 1
+        return self.row_stride, self.pixel_stride, self.width
 
     def at(self, index: Shape) -> int:
         """The address of an element."""
-        return self.origin + index[0] * self.row_stride + index[1] * self.pixel_stride + index[2]
+        row, column, channel = index
+        pixel = self.origin + row * self.row_stride + column * self.pixel_stride
+        return pixel + channel * self.width
 
     def moved(self, elements: int) -> StridedView:
         """The same layout, that many elements further on."""
@@ -117,14 +123,15 @@ class StridedView:
 
     def footprint(self, box: Box) -> Footprint:
         """The addresses of a box's elements."""
-        return Footprint(self.at(box.start), box.size, self.strides)
+        size = with_axis(box.size, CHANNELS, box.size[CHANNELS] * self.width)
+        return Footprint(self.at(box.start), size, (self.row_stride, self.pixel_stride, 1))
 
 
 @dataclass(eq=False)
 class Buffer:
     """The storage of one or more tensors. It is stored on chip, in external memory, or both."""
 
-    size: int
+    size: int  # in the memory's elements, like `data`
     region: Region = Region.WORK
     data: Integers | None = None
     local: int | None = None  # an address in the activation memory
@@ -146,19 +153,30 @@ class Operand:
 
     @classmethod
     def fresh(
-        cls, shape: Shape, region: Region = Region.WORK, data: Integers | None = None
+        cls,
+        shape: Shape,
+        region: Region = Region.WORK,
+        data: Integers | None = None,
+        width: int = 1,
     ) -> Operand:
         """A tensor that fills a new buffer."""
-        return cls(Buffer(prod(shape), region, data), shape, StridedView.packed(Box.whole(shape)))
+        if data is not None and width > 1:
+            data = data.astype(f"<i{width}", order="C").view("i1")
+        view = StridedView.packed(Box.whole(shape), width=width)
+        return cls(Buffer(prod(shape) * width, region, data), shape, view)
+
+    @property
+    def width(self) -> int:
+        return self.view.width
 
     @property
     def is_whole_buffer(self) -> bool:
-        return prod(self.shape) == self.buffer.size
+        return prod(self.shape) * self.width == self.buffer.size
 
     def reshaped(self, shape: Shape) -> Operand:
         """The same buffer under another shape."""
         assert self.is_whole_buffer
-        return Operand(self.buffer, shape, StridedView.packed(Box.whole(shape)))
+        return Operand(self.buffer, shape, StridedView.packed(Box.whole(shape), width=self.width))
 
     def part(self, box: Box) -> Operand:
         """A box of the tensor, in the same buffer."""

@@ -21,7 +21,7 @@ IDENTITY = Register(
     0x0,
     32,
     {
-        "version": Field(0, 8, reset=0x1),
+        "version": Field(0, 8, reset=0x2),
         "magic": Field(8, 24, reset=0x474741),
     },
 )
@@ -33,7 +33,8 @@ GEOMETRY = Register(
         "rows": Field(0, 8),
         "cols": Field(8, 8),
         "data_bits": Field(16, 8),
-        "pixels": Field(24, 8),
+        "pixels": Field(24, 4),
+        "mixed": Field(28, 1),
     },
 )
 DEPTHS = Register(

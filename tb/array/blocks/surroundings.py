@@ -22,8 +22,9 @@ COORDINATE_BITS = isa.MATRIX.fields["inner_start"].width
 
 def geometry():
     """An array with the running bench's parameters."""
-    given = {"ROWS": 4, "COLS": 4, "DATA_W": 8, "PIXELS": 1} | settings()
-    return Geometry(given["ROWS"], given["COLS"], given["DATA_W"], given["PIXELS"], 1024, 16, 64)
+    given = {"ROWS": 4, "COLS": 4, "DATA_W": 8, "PIXELS": 1, "MIXED": 0} | settings()
+    sizes = map(given.get, ("ROWS", "COLS", "DATA_W", "PIXELS"))
+    return Geometry(*sizes, 1024, 16, 64, given["MIXED"])
 
 
 def number_format():

@@ -47,7 +47,7 @@ def assert_same(found, expected):
 def test_a_version_1_graph_gives_the_same_codes_and_is_stored_as_version_2(tmp_path, name):
     samples, codes, values = unpacked(name, tmp_path / "old")
     old = Bundle.read(tmp_path / "old")
-    assert not old.notes
+    assert bool(old.notes) == (old.engine.name == "array"), "only its instruction set has changed"
     cases.write(old, tmp_path / "new")
     assert json.loads((tmp_path / "new/bundle.json").read_text())["format_version"] == 2
     for folder in ("old", "new"):
@@ -114,9 +114,9 @@ def test_a_signature_comes_from_the_stages_and_not_from_their_names(monkeypatch)
     assert len(others - {signature}) == len(changes)
 
 
-@pytest.mark.parametrize("engine", cases.CASES)
+@pytest.mark.parametrize("engine", ["lstm", "stream"])
 def test_a_version_1_bundle_runs_with_no_compiler(monkeypatch, engine):
-    for module, name in ((array, "Compilation"), (lstm, "compile_graph"), (stream, "plan")):
+    for module, name in ((lstm, "compile_graph"), (stream, "plan")):
         monkeypatch.delattr(module, name)
     result = goldgate.run(VERSION_1 / engine, sim="icarus" if engine == "stream" else SIM, jobs=1)
     assert (result.bit_exact, result.samples) == (True, 2)
