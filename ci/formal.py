@@ -1,4 +1,4 @@
-"""Unbounded proofs of the properties in tb/formal/. Every cover statement must be reachable."""
+"""Unbounded proofs of the assertions in rtl/ and tb/formal/. Each cover must be reachable."""
 
 import json
 import re
@@ -35,6 +35,8 @@ module \$cover (input A, EN);
   \$assert _TECHMAP_REPLACE_ (.A(!A), .EN(EN));
 endmodule
 """
+# The preconditions of the block under proof are assumed. Those of the blocks inside it are proved.
+_ASSUME = "chformal -assert2assume c:dut.*.precondition c:dut.*.*.precondition %d\n"
 _WRITE = """
 design -save both
 chformal -cover -remove
@@ -66,7 +68,7 @@ def prove(design: Design) -> Outcome:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "opposite.v").write_text(_OPPOSITE)
-        elaborate(design, to_gates(design, scratch) + _WRITE, scratch)
+        elaborate(design, _ASSUME + to_gates(design, scratch) + _WRITE, scratch, "-DFORMAL")
         assertions, covers = (_labels(scratch / f"{kind}.json") for kind in ("asserts", "covers"))
         faults = list(_broken(assertions, scratch)) or list(_unreached(covers, scratch))
     return Outcome(len(assertions), len(covers), faults)

@@ -63,15 +63,17 @@ class BenchReplay(Recording):
         verilog = design if isinstance(design, Design) else Design(design.top, roots=())
         own = {root: name for name, root in _OWN_ROOTS.items()}
         period_ns = outcome.notes.get("period_ns") or PERIOD_NS
+        assertion = outcome.assertion
         return cls(
             summary=outcome.faults[0] if outcome.faults else "",
             top=design.top,
             parameters=dict(design.parameters),
             generated=dict(verilog.generated),
             simulator=run.simulator,
-            cycle=int((outcome.failure_ns or 0) // period_ns),
+            cycle=assertion.cycle if assertion else int((outcome.failure_ns or 0) // period_ns),
             window=_WINDOW,
-            hung=bool(outcome.faults and _HANG.search(outcome.faults[0])),
+            hung=bool(outcome.faults and not assertion and _HANG.search(outcome.faults[0])),
+            assertion=vars(assertion) if assertion else None,
             test_file=str(test_file),
             project=str(project),
             run=vars(run),
@@ -129,6 +131,7 @@ class BenchReplay(Recording):
                 scratch,
                 waves_from_ns=int(self.first_cycle * self.period_ns),
                 stop_ns=((self.cycle or self.window) + CYCLES_AFTER) * self.period_ns,
+                past_failures=bool(self.assertion),
                 on_build=on_build,
             )
             if not (scratch / WAVES_FILE).exists():
@@ -148,7 +151,7 @@ class BenchReplay(Recording):
         if self.notes.get("channels"):
             waves.channels = [Channel(**fields) for fields in self.notes["channels"]]
             waves.clock_of = self.notes["clock_of"]
-        describe(waves, self.cycle if marked else None)
+        describe(waves, self.cycle if marked else None, failing=self.failing_signals(waves))
         return waves
 
     def standstill(self, waves: Waves | None) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure
+from goldgate.sim.assertions import RtlAssertionError
 from goldgate.sim.scoreboard import Difference
 from goldgate.sim.session import HangError
 
@@ -45,7 +46,7 @@ class Explanation:
         self, replay: Recording, progress: Progress, out: Path | None, waves: bool = True
     ) -> None:
         """Keep the replay in `out`, with its waves. A fault's stalls are read from those."""
-        fault = self.report.get("fault")
+        fault = self.report.get("fault") if replay.hung else None
         if out:
             replay.save(out)
             self.report["out"] = out
@@ -86,6 +87,9 @@ def explain(
             details["smallest"] = _keep(case, out)
     else:
         details["hung"] = isinstance(cause, HangError)
+        if isinstance(cause, RtlAssertionError):
+            fields = ("name", "file", "line", "scope")
+            details["assertion"] = {name: getattr(cause.assertion, name) for name in fields}
         found = Explanation({"fault": details})
     if finding.replay:
         found.add_replay(finding.replay, progress, out, waves)

@@ -26,12 +26,18 @@ _OPEN, _END = 0x800200, 0x1000200
 _SURFER_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")  # of a row's number
 
 
-def describe(waves: Waves, cycle: int | None = None, lane: Sequence[int] | None = None) -> None:
+def describe(
+    waves: Waves,
+    cycle: int | None = None,
+    lane: Sequence[int] | None = None,
+    failing: Sequence[str] = (),
+) -> None:
     """Write both layouts, with a marker at `cycle`, and the log.
 
     `lane` is the first byte and the size of the wrong value in the beat that leaves at `cycle`.
+    The signals in `failing` come first.
     """
-    groups = _groups(waves)
+    groups = _groups(waves, failing)
     signed = {*waves.numbers(), *(name for name in groups["verdict"] if name.endswith(_VALUES))}
     time = None if cycle is None else waves.ticks(cycle * waves.period_ps)
     beside = _lane(waves, cycle, *lane) if lane and cycle else []
@@ -55,12 +61,14 @@ def open_viewer(fst: Path) -> str | None:
     return None
 
 
-def _groups(waves: Waves) -> dict[str, list[str]]:
-    """The verdict, the top's channels with results first, then what each block shows."""
+def _groups(waves: Waves, failing: Sequence[str]) -> dict[str, list[str]]:
+    """The verdict, what failed, the top's channels with results first, then each block."""
     top, root = waves.top, waves.top.partition(".")[0]
     groups: dict[str, list[str]] = defaultdict(list)
     groups["verdict"] = [*map(waves.at, (*waves.clocks_and_resets, "irq"))]
     groups["verdict"] += [f"{root}.recorder.{name}" for name in _VERDICT]
+    for name in failing:
+        groups[name.rpartition(".")[0].removeprefix(f"{top}.")].append(name)
     for channel in sorted(waves.channels, key=lambda channel: not carries_results(channel)):
         varying = channel.only(*(field for field in channel.fields if field not in _CONSTANT))
         groups[channel.label] = [*map(waves.at, varying.signals)]

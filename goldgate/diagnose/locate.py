@@ -14,7 +14,7 @@ from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
 from goldgate.sim.scoreboard import Difference, first_difference
 
-from .replay import LONGEST_WINDOW, SHORTEST_WINDOW, Replay
+from .replay import LONGEST_WINDOW, SHORTEST_WINDOW, Replay, moment_of
 from .shrink import ending_at
 from .transcript import Recorder
 
@@ -92,10 +92,9 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Locat
         try:
             batch = _drive(job, recorder.bus, inputs, history)
         except HardwareError as error:
-            cycle = recorder.waited_until or session.cycle - 1
-            moment = {"cycle": cycle, "window": SHORTEST_WINDOW, "hung": True}
+            moment = moment_of(error, recorder.waited_until or session.cycle - 1)
             replay = Replay.of(job, str(error), recorder.calls, **moment)
-            return LocatedFailure(error, cycle, replay)
+            return LocatedFailure(error, replay.cycle, replay)
         end = session.cycle
     found = first_difference(job.graph, _take(inputs, history[-1]), batch.outputs)
     if found is None:

@@ -21,7 +21,7 @@ CYCLES_AFTER = 50
 _FORMAT_VERSION = 2
 
 
-@stored("replay", "summary top parameters generated simulator cycle window hung")
+@stored("replay", "summary top parameters generated simulator cycle window hung assertion")
 @dataclass(frozen=True, kw_only=True)
 class Recording(ABC):
     """It names the RTL's files, so a replay after an edit runs the edited RTL."""
@@ -34,10 +34,23 @@ class Recording(ABC):
     cycle: int
     window: int  # cycles to record before `cycle`
     hung: bool = False
+    assertion: dict[str, Any] | None = None  # the fields of a `FailedAssertion`
 
     @property
     def first_cycle(self) -> int:
         return max(self.cycle - self.window, 0)
+
+    def failing_signals(self, waves: Waves) -> list[str]:
+        """Those of the block whose assertion failed, or else of the stalled handshakes."""
+        if self.assertion:
+            return waves.signals_of(self.assertion["scope"], first=self.assertion["mentions"])
+        stalled = waves.stalled(self.stalled_at) if self.hung else []
+        return [name for pair in stalled for name in pair]
+
+    @property
+    def stalled_at(self) -> int:
+        """After a hang, the cycle in which to look at the handshakes."""
+        return self.cycle
 
     def save(self, directory: Path) -> None:
         """Write `replay.json`."""

@@ -14,6 +14,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
 from goldgate.golden.schema import stored
 from goldgate.runs.job import Job
+from goldgate.sim.assertions import RtlAssertionError
 from goldgate.sim.ring import RingSession
 from goldgate.sim.session import Session
 from goldgate.tools.rtl_copy import from_copy
@@ -28,6 +29,14 @@ from .waves import Waves
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 4000
 _GIVING_UP_CYCLES = 64  # a watchdog in the hardware clears its stalls before it interrupts
+
+
+def moment_of(error: HardwareError, noticed_in: int) -> dict[str, Any]:
+    """The fields of the replay of a fault, which the driver noticed in that cycle."""
+    if isinstance(error, RtlAssertionError):
+        found = error.assertion
+        return {"cycle": found.cycle, "window": SHORTEST_WINDOW, "assertion": vars(found)}
+    return {"cycle": noticed_in, "window": SHORTEST_WINDOW, "hung": True}
 
 
 @stored("replay.session", "rtl stream_bytes calls expected actual lane ring board")
@@ -84,8 +93,12 @@ class Replay(Recording):
             f"folder that has {rtl.name}"
         )
 
+    @property
+    def stalled_at(self) -> int:
+        return self.cycle - _GIVING_UP_CYCLES
+
     def standstill(self, waves: Waves) -> dict[str, Any]:
-        return waves.standstill(self.cycle - _GIVING_UP_CYCLES)
+        return waves.standstill(self.stalled_at)
 
     def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
         design = Design(self.top, self.parameters, self.generated)
@@ -102,7 +115,7 @@ class Replay(Recording):
                 )
             shutil.move(scratch / WAVES_FILE, directory / WAVES_FILE)
         waves = Waves.of_harness(directory / WAVES_FILE, design, self.board)
-        describe(waves, self.cycle, self.lane)
+        describe(waves, self.cycle, self.lane, self.failing_signals(waves))
         return waves
 
     def _session(self, design: Design, scratch: Path, on_build: Callable[[], object]) -> Session:

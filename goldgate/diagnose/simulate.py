@@ -89,6 +89,8 @@ def simulate(
 def _failed(report: dict[str, Any]) -> str:
     if "mismatch" in report:
         return f"The RTL differs from the golden model in layer {report['mismatch']['layer']}"
+    if "assertion" in report["fault"]:
+        return f"The RTL failed at {report['fault']['message']}"
     return "The RTL hung" if report["fault"]["hung"] else "The RTL failed"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -83,6 +83,13 @@ class Waves:
         split = (name.rpartition(".") for name in self.signals)
         return [name for parent, _, name in split if parent == scope]
 
+    def signals_of(self, scope: str, first: Sequence[str] = ()) -> list[str]:
+        """The full names of a block's signals, starting with those that `first` names."""
+        names = self.names_in(scope)
+        ordered = dict.fromkeys([*(name for name in first if name in names), *names])
+        kept = (f"{scope}.{name}" for name in ordered if not name.startswith("unused"))
+        return [name for name in kept if self.signals[name].var_type != "Parameter"]
+
     def ticks(self, time: int) -> int:
         """A time in the file's own unit."""
         return int(time / self._tick_ps)
@@ -130,26 +137,29 @@ class Waves:
         ]
         return [(v, r) for v, r in pairs if self.signals[v].bitwidth == self.signals[r].bitwidth]
 
-    def standstill(self, cycle: int) -> dict[str, Any]:
-        """Every valid that has long been without its ready, every state and the bursts."""
+    def stalled(self, cycle: int) -> list[tuple[str, str]]:
+        """Every valid that has long been without its ready, with that ready."""
         last = max(cycle, 1)
         times = [c * self.period_ps for c in range(last, max(last - _STALL_CYCLES, 0), -1)]
-        alone = len(self.systems) == 1
-        scope = self.systems[0] if alone else f"{self.top.partition('.')[0]}."
 
         def waits(pair: tuple[str, str], time: int) -> bool:
             valid, ready = (self.value(name, time) for name in pair)
             return isinstance(valid, int) and isinstance(ready, int) and bool(valid & ~ready)
 
-        stalled = [pair[0] for pair in self.handshakes() if all(waits(pair, t) for t in times)]
+        return [pair for pair in self.handshakes() if all(waits(pair, time) for time in times)]
+
+    def standstill(self, cycle: int) -> dict[str, Any]:
+        """The stalled valids, every state and the bursts in flight."""
+        time, alone = max(cycle, 1) * self.period_ps, len(self.systems) == 1
+        scope = self.systems[0] if alone else f"{self.top.partition('.')[0]}."
         memories = [name for name in self.signals if name.endswith(".memory.in_flight")]
         return {
-            "stalled": [name.removeprefix(scope) for name in stalled],
-            "states": {n.removeprefix(scope): self._state(n, times[0]) for n in self.states()},
+            "stalled": [valid.removeprefix(scope) for valid, _ in self.stalled(cycle)],
+            "states": {n.removeprefix(scope): self._state(n, time) for n in self.states()},
             "in_flight": [
                 line if len(memories) == 1 else f"{name.split('.')[1]}: {line}"
                 for name in memories
-                if isinstance(counts := self.value(name, times[0]), int)
+                if isinstance(counts := self.value(name, time), int)
                 for line in bursts_in_flight(counts)
             ],
         }

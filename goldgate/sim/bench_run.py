@@ -25,6 +25,8 @@ from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
 from goldgate.tools.vhdl import VhdlDesign
 
+from .assertions import KEEP_GOING, FailedAssertion, first_failed_assertion
+from .harness import PERIOD_NS
 from .top import BENCH_VARIABLE
 
 LOG_FILE = "simulator.log"
@@ -39,11 +41,11 @@ _HDL_REMARK = re.compile(r":\d+:warning:|\((report|assertion) (note|warning)\)")
 _HDL_TIME = re.compile(r"(?:^\[|^\s+Time: |:@)(\d+)([munpf]s)?[\]: ]")
 _NS_PER_UNIT = {"ms": 1e6, "us": 1e3, "ns": 1, "ps": 1e-3, "fs": 1e-6}
 # cocotb's own steps at start-up, with one of ours before the tests.
-_VERILATOR_START_UP = (
+_START_UP = (
     "cocotb_tools._coverage:start_cocotb_library_coverage",
     "cocotb.logging:_configure",
     "cocotb._init:init_package_from_simulation",
-    "goldgate.sim.top:idle_handshakes",
+    "goldgate.sim.top:before_tests",
     "cocotb.regression:_run_regression",
 )
 
@@ -57,6 +59,7 @@ class BenchOutcome:
     failure_ns: float | None  # of the first failed test or error in the HDL
     notes: dict[str, Any]
     out_of_time: bool
+    assertion: FailedAssertion | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,12 +88,16 @@ class BenchRun:
         *,
         waves_from_ns: int | None = None,
         stop_ns: float | None = None,
+        past_failures: bool = False,
         echo: bool = False,
         on_build: Callable[[], object] = lambda: None,
     ) -> BenchOutcome:
-        """Run in `directory`. With `stop_ns`, end at the first failure or soon after that time."""
+        """Run in `directory`. With `stop_ns`, end soon after that time.
+
+        The first test to fail then ends the run too, unless `past_failures`.
+        """
         variables = self._variables(directory)
-        if stop_ns is not None:
+        if stop_ns is not None and not past_failures:
             variables["COCOTB_MAX_FAILURES"] = "1"
         start = self._starter(design, directory, variables, waves_from_ns, on_build)
         deadline = time.time() + self.timeout_s
@@ -116,6 +123,10 @@ class BenchRun:
         notes = directory / _NOTES_FILE
         found = json.loads(notes.read_text()) if notes.exists() else {}
         errors, error_ns = _hdl_errors(directory / LOG_FILE, found.get("step_ns", 1e-3))
+        if errors and (assertion := _failed_assertion(directory, design, found)):
+            # It is nearest to the cause, so it comes first. Verilator stops there, with no results.
+            faults = [str(assertion), *([] if status else faults)]
+            return BenchOutcome(faults, skipped, error_ns, found, False, assertion)
         failure_ns = min((ns for ns in (failure_ns, error_ns) if ns is not None), default=None)
         return BenchOutcome([*errors, *faults], skipped, failure_ns, found, out_of_time)
 
@@ -129,8 +140,8 @@ class BenchRun:
             "PYTHONUNBUFFERED": "1",
             "SIM": self.simulator,
         }
-        if self.simulator == "verilator":
-            variables["PYGPI_USERS"] = ",".join(_VERILATOR_START_UP)
+        if self.simulator in SIMULATORS:
+            variables["PYGPI_USERS"] = ",".join(_START_UP)
         return variables | self.variables
 
     def _starter(
@@ -174,7 +185,7 @@ class BenchRun:
             directory,
             log=log,
             seed=self.seed,
-            plusargs=[*self.plusargs, *[f"+waves_from={waves_from_ns}"] * waves],
+            plusargs=[*self.plusargs, *[f"+waves_from={waves_from_ns}", KEEP_GOING] * waves],
             variables=variables,
             module_path=self.import_path,
         )
@@ -187,6 +198,16 @@ def plain_json(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise InputError(f"a {type(value).__name__} cannot be passed to a simulator: use JSON values")
+
+
+def _failed_assertion(
+    directory: Path, design: Design | VhdlDesign, notes: dict[str, Any]
+) -> FailedAssertion | None:
+    if isinstance(design, VhdlDesign) or "step_ns" not in notes:
+        return None
+    printed = (directory / LOG_FILE).read_text()
+    period_ns = notes.get("period_ns") or PERIOD_NS
+    return first_failed_assertion(printed, design, period_ns, notes["step_ns"])
 
 
 def _directions(design: Design | VhdlDesign) -> dict[str, str]:

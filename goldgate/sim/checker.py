@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import cocotb
 from cocotb import _test_manager
-from cocotb.simtime import convert, get_sim_time
+from cocotb.simtime import get_sim_time
 from cocotb.triggers import SimTimeoutError, Timer
 
 from .monitor import ChannelMonitor, ClockDomain, ProtocolError, describe_resets
 from .ports import Channel, group, is_valid
 from .rules import RULES, Rule, Transactions
-from .top import SetupError, Signal, Signals, Top, bench_facts, top_of
+from .top import SetupError, Signal, Signals, Top, bench_facts, top_of, write_notes
 
 _log = logging.getLogger("cocotb.goldgate")
 _log.setLevel(logging.INFO)
@@ -131,6 +129,8 @@ class Checker:
                 clock,
                 f"reset by {describe_resets(resets)}" if resets else "with no reset",
             )
+        if not Checker._first_failure_is_noted:  # an assertion in the HDL may stop the simulator
+            write_notes(self._state())
         cocotb.start_soon(self._supervise())
 
     @property
@@ -186,14 +186,13 @@ class Checker:
                     _log.warning("%s: %s", label.capitalize().replace("_", " "), line)
         elif self._monitors and not any(self.transfers.values()):
             _log.warning("No port made a transfer in this test")
-        if "notes" in bench_facts() and not Checker._first_failure_is_noted:
-            Path(bench_facts()["notes"]).write_text(json.dumps(state))
+        if not Checker._first_failure_is_noted:
+            write_notes(state)
             Checker._first_failure_is_noted = bool(error)
 
     def _state(self) -> dict[str, Any]:
         return {
             "period_ns": self._top.period_ns,
-            "step_ns": convert(1, "step", to="ns"),
             "channels": [asdict(monitor.channel) for monitor in self._monitors],
             "clock_of": self._clock_of,
             "transfers": self.transfers,

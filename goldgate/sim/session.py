@@ -18,7 +18,8 @@ from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
 from .allocator import BASE, Allocator, whole_pages
-from .harness import PUBLIC, in_harness
+from .assertions import AssertionWatch
+from .harness import PERIOD_NS, PUBLIC, in_harness
 from .remote import Remote
 
 _CLAIM, _STORE, _LOAD, _LOAD_CYCLES = 1, 2, 3, 4  # the memory model's back door
@@ -36,6 +37,7 @@ class Session:
         with Session(engine.design(config, program)) as bus:
             batch = engine.driver(bus, program).run(inputs)
 
+    The call during which an assertion in the RTL first fails raises `RtlAssertionError`.
     `on_cycles` hears of the cycles that pass while a driver waits. With `record_from`, waves
     from that cycle on go to `directory`/waves.fst, which is complete once the session is closed.
     With no `directory`, all cycles go to a new one in any folder that `WAVES_VARIABLE` names.
@@ -64,12 +66,14 @@ class Session:
         self.build = self._build(design, simulator, record_from is not None, on_build)
         self._slice_cycles = 200
         self._last_cycle: int | None = None
+        self._assertions = AssertionWatch(self.build.design, PERIOD_NS)
         self._remote = Remote(
             self.build,
             self._HOST,
             directory=directory,
             seed=seed,
             plusargs=[*plusargs, *([] if record_from is None else [f"+record_from={record_from}"])],
+            on_output=self._assertions.read,
         )
         self._memory_file = self._remote.directory / "memory.bin"
         self.stream_cycles: NDArray[np.uint64] = np.empty(0, np.uint64)
@@ -98,6 +102,7 @@ class Session:
         """Pulse the hardware's reset and forget every allocation."""
         self._allocator = Allocator()
         self._remote.call("reset")
+        self._assertions.failed = False
 
     def stop_at(self, cycle: int) -> None:
         """Make any wait that reaches this cycle raise `HangError`."""

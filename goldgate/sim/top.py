@@ -11,6 +11,7 @@ from typing import Any
 
 import cocotb
 from cocotb.handle import Immediate, LogicArrayObject, LogicObject, PackedObject
+from cocotb.simtime import convert
 
 from . import clocks
 from .ports import Channel, axi_channels, find_channels
@@ -146,7 +147,15 @@ def top_of(dut: Any) -> Top:
     return Top(dut)
 
 
-def idle_handshakes() -> None:
-    """Run before the first test on Verilator, where an undriven valid would otherwise be random."""
-    for signal in top_of(cocotb.top).handshake_inputs():
-        signal.set(Immediate(0))
+def write_notes(notes: Mapping[str, Any]) -> None:
+    """Leave `bench` what it needs to explain a failure, in place of any earlier notes."""
+    if path := bench_facts().get("notes"):
+        Path(path).write_text(json.dumps({**notes, "step_ns": convert(1, "step", to="ns")}))
+
+
+def before_tests() -> None:
+    """Runs before the first test. On Verilator, an undriven valid would otherwise be random."""
+    write_notes({})
+    if os.environ["SIM"] == "verilator":
+        for signal in top_of(cocotb.top).handshake_inputs():
+            signal.set(Immediate(0))

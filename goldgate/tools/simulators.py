@@ -61,6 +61,7 @@ class Build:
     top: str
     command: tuple[str, ...]
     images: Mapping[str, str]
+    design: Design
 
 
 # Mutation testing sets this in its own processes, to build a changed design in each one's place.
@@ -94,7 +95,7 @@ def build(
             command = _icarus(design, files, extra_args, on_build)
         else:
             command = _verilator(design, files, waves, public, varying_delays, extra_args, on_build)
-        return Build(simulator, design.top, command, files.images)
+        return Build(simulator, design.top, command, files.images, design)
 
     return (
         around_build(design, simulator, compile_design) if around_build else compile_design(design)

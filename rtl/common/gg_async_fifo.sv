@@ -10,6 +10,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_async_fifo #(
     parameter int WIDTH = 8,  // bits in a word
     parameter int DEPTH = 16  // words in its memory, a power of two
@@ -27,15 +29,16 @@ module gg_async_fifo #(
     input  wire              m_ready
 );
   localparam int ADDRESS_W = $clog2(DEPTH);
+  localparam int COUNT_W = ADDRESS_W + 1;
 
   if (DEPTH < 2 || DEPTH != 2 ** ADDRESS_W) begin : g_illegal
     $error("gg_async_fifo: DEPTH must be a power of two, at least 2");
   end
 
-  logic [ADDRESS_W:0] s_written, s_fetched, m_written, m_fetched;
+  logic [COUNT_W-1:0] s_written, s_fetched, m_written, m_fetched;
   logic push, fetch;
 
-  assign s_ready = !s_rst && (s_written ^ s_fetched) != (ADDRESS_W + 1)'(DEPTH);
+  assign s_ready = !s_rst && (s_written ^ s_fetched) != COUNT_W'(DEPTH);
   assign push = s_valid && s_ready;
   assign fetch = m_written != m_fetched && (!m_valid || m_ready);
 
@@ -60,7 +63,7 @@ module gg_async_fifo #(
   end
 
   gg_crossing_counter #(
-      .WIDTH(ADDRESS_W + 1)
+      .WIDTH(COUNT_W)
   ) writes (
       .s_clk,
       .s_rst,
@@ -71,7 +74,7 @@ module gg_async_fifo #(
   );
 
   gg_crossing_counter #(
-      .WIDTH(ADDRESS_W + 1)
+      .WIDTH(COUNT_W)
   ) fetches (
       .s_clk(m_clk),
       .s_rst(m_rst),
@@ -80,6 +83,13 @@ module gg_async_fifo #(
       .m_clk(s_clk),
       .m_count(s_fetched)
   );
+
+  // These also fail if one side is reset without the other.
+  `GG_ASSERT(no_overflow, int'(COUNT_W'(s_written - s_fetched)) <= DEPTH, s_clk, s_rst)
+  `GG_ASSERT(no_underflow, int'(COUNT_W'(m_written - m_fetched)) <= DEPTH, m_clk, m_rst)
+  `GG_ASSERT(no_collision,
+             !(push && fetch) || s_written[ADDRESS_W-1:0] != m_fetched[ADDRESS_W-1:0], m_clk, m_rst)
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, m_data, m_clk, m_rst)
 endmodule
 
 `default_nettype wire

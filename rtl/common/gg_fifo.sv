@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_fifo #(
     parameter int WIDTH = 8,  // bits in a word
     parameter int DEPTH = 16,  // words that it holds, at least 2
@@ -95,6 +97,22 @@ module gg_fifo #(
       if (rst) m_valid <= 1'b0;
     end
   end
+
+  `GG_ASSERT(no_overflow, int'(count) <= DEPTH && s_ready == (count != COUNT_W'(DEPTH)))
+  `GG_ASSERT(no_underflow, m_valid ? count != '0 : int'(count) <= int'(DEPTH > LUT_RAM_DEPTH))
+
+`ifdef GG_ASSERTIONS
+  function automatic int wrapped(input int address);
+    return address < DEPTH ? address : address - DEPTH;
+  endfunction
+`endif
+
+  // A deep FIFO's first word has left the memory for its output register.
+  `GG_ASSERT(addresses_differ_by_count,
+             int'(write_address) == wrapped(int'(read_address) + int'(count)
+                                            - int'(DEPTH > LUT_RAM_DEPTH && m_valid))
+             && int'(read_address) < DEPTH)
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, m_data)
 endmodule
 
 `default_nettype wire

@@ -5,6 +5,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_skid_buffer #(
     parameter int WIDTH = 8  // bits in a word
 ) (
@@ -34,6 +36,9 @@ module gg_skid_buffer #(
       s_ready <= 1'b1;
     end
   end
+
+  `GG_ASSERT(ready_when_empty, m_valid || s_ready)
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, m_data)
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_banked_ram #(
     parameter int WIDTH = 32,  // bits in a word
     parameter int DEPTH = 1536,  // words, at least 2
@@ -50,6 +52,10 @@ module gg_banked_ram #(
     assign read_data = bank_data[read_bank];
 
     always_ff @(posedge clk) if (read_enable) read_bank <= read_address[ADDRESS_W-1:ROW_W];
+  end
+
+  if (DEPTH != 2 ** ADDRESS_W) begin : g_unused_addresses
+    `GG_ASSUME_NO_RESET(write_in_range, !write_enable || int'(write_address) < DEPTH)
   end
 endmodule
 

@@ -2,7 +2,8 @@
 // Simple dual-port RAM whose write port and read port have unrelated clocks.
 //
 // `read_data` is the addressed word one cycle of `read_clk` after `read_enable`, and holds until
-// the next read. Its user must not read a word that is being written. The contents start undefined.
+// the next read. It is undefined if that word was being written, which `gg_async_fifo` asserts
+// never happens outside its reset. The contents start undefined.
 
 `default_nettype none
 

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_dual_port_ram #(
     parameter int DEPTH = 2048,  // words, at least 2
     localparam int ADDRESS_W = $clog2(DEPTH)
@@ -50,6 +52,10 @@ module gg_dual_port_ram #(
       end
     end
   end
+
+  `GG_ASSUME_NO_RESET(no_collision,
+                      !(a_enable && b_enable && a_address == b_address)
+                      || (a_strobes | b_strobes) == '0)
 endmodule
 
 `default_nettype wire

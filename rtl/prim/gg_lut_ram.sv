@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lut_ram #(
     parameter int WIDTH = 8,  // bits in a word
     parameter int DEPTH = 32,  // words
@@ -23,6 +25,10 @@ module gg_lut_ram #(
   assign read_data = words[read_address];
 
   always_ff @(posedge clk) if (write_enable) words[write_address] <= write_data;
+
+  if (DEPTH != 2 ** ADDRESS_W) begin : g_unused_addresses
+    `GG_ASSUME_NO_RESET(write_in_range, !write_enable || int'(write_address) < DEPTH)
+  end
 endmodule
 
 `default_nettype wire

@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_ram #(
     parameter int WIDTH = 32,  // bits in a word
     parameter int DEPTH = 1024,  // words
@@ -42,6 +44,10 @@ module gg_ram #(
         words[write_address][lane*LANE_W+:LANE_W] <= write_data[lane*LANE_W+:LANE_W];
       end
     end
+  end
+
+  if (DEPTH != 2 ** ADDRESS_W) begin : g_unused_addresses
+    `GG_ASSUME_NO_RESET(write_in_range, write_enable == '0 || int'(write_address) < DEPTH)
   end
 endmodule
 

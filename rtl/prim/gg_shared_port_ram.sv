@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_shared_port_ram #(
     parameter int WIDTH = 8,  // bits in a word
     parameter int DEPTH = 4096,  // words, at least 2
@@ -34,6 +36,11 @@ module gg_shared_port_ram #(
       shared_read_data <= words[shared_address];
       if (shared_write) words[shared_address] <= shared_write_data;
     end
+  end
+
+  if (DEPTH != 2 ** ADDRESS_W) begin : g_unused_addresses
+    `GG_ASSUME_NO_RESET(write_in_range,
+                        !(shared_enable && shared_write) || int'(shared_address) < DEPTH)
   end
 endmodule
 

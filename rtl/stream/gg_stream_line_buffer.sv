@@ -42,7 +42,10 @@ module gg_stream_line_buffer #(
 
     assign column = {older, newest};
 
-    always_ff @(posedge clk) if (step) write_address <= read_address;
+    always_ff @(posedge clk) begin
+      if (step) write_address <= read_address;
+      if (rst) write_address <= '0;
+    end
 
     gg_stream_counter #(
         .COUNT(LENGTH)

@@ -19,7 +19,7 @@ module gg_async_fifo_proof #(
 
   logic [COUNT_W-1:0] entered = '0, left = '0, picked_place;
   logic [COUNT_W-2:0] earlier_writes = '0, earlier_fetches = '0;
-  logic tracking = 1'b0, picked, stalled = 1'b0, previous;
+  logic tracking = 1'b0, picked;
 
   always @(posedge s_clk) begin
     rst <= rst_wanted;
@@ -34,7 +34,6 @@ module gg_async_fifo_proof #(
 
   always @(posedge m_clk) begin
     earlier_fetches <= m_rst ? '0 : dut.fetches.s_gray;
-    {stalled, previous} <= {m_valid && !m_ready && !m_rst, m_data};
     if (m_valid && m_ready) left <= left + 1'b1;
     if (m_rst) left <= '0;
   end
@@ -51,7 +50,6 @@ module gg_async_fifo_proof #(
       never_overfull : assert (held <= DEPTH + 1);
       valid_only_with_a_word : assert (!m_valid || held != 0);
       leaves_in_its_turn : assert (!its_turn || m_data == picked);
-      stable_until_ready : assert (!stalled || (m_valid && m_data == previous));
       writes_cross_by_bits : assert (one_bit_at_most(earlier_writes ^ dut.writes.s_gray));
       fetches_cross_by_bits : assert (one_bit_at_most(earlier_fetches ^ dut.fetches.s_gray));
 

@@ -12,6 +12,8 @@ module gg_skid_buffer_proof #(
   logic started, s_ready, m_valid;
   logic [WIDTH-1:0] m_data;
 
+  wire [1:0] count = 2'(m_valid) + 2'(!s_ready);
+
   power_up power (.*);
   gg_skid_buffer #(WIDTH) dut (.*);
   queue_rules #(WIDTH, 2) rules (.held(), .ahead(), .tracking(), .picked(), .*);

@@ -13,6 +13,7 @@ module queue_rules #(
     input wire clk, rst, started, pick,
     input wire s_valid, s_ready, m_valid, m_ready,
     input wire [WIDTH-1:0] s_data, m_data,
+    input wire [COUNT_W-1:0] count,  // what the queue's own assertions take it to hold
     output logic [COUNT_W-1:0] held, ahead,
     output logic tracking,
     output logic [WIDTH-1:0] picked
@@ -33,14 +34,9 @@ module queue_rules #(
     if (rst) {held, tracking, was_filled} <= '0;
   end
 
-  handshake_rule #(WIDTH) handshake (
-      .clk, .rst, .valid(m_valid), .ready(m_ready), .payload(m_data)
-  );
-
   always_comb begin
     if (started) begin
-      never_overfull : assert (held <= CAPACITY);
-      ready_unless_full : assert (s_ready == (held != CAPACITY));
+      counts : assert (count == held);
       valid_with_a_word : assert (m_valid == (held != 0 && !(LATENCY == 2 && was_empty)));
       still_inside : assert (!tracking || ahead < held);
       leaves_in_its_turn : assert (!(tracking && ahead == 0 && m_valid) || m_data == picked);

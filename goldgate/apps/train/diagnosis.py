@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from goldgate.diagnose.replay import LONGEST_WINDOW, SHORTEST_WINDOW
+from goldgate.diagnose.replay import LONGEST_WINDOW, moment_of
 from goldgate.diagnose.transcript import Recorder
 from goldgate.engines.bus import Bus, HardwareError
 from goldgate.engines.mlp.driver import Batch, Ring
@@ -78,10 +78,9 @@ def _try(
     try:
         found = run(recorder.bus)
     except HardwareError as error:
-        cycle = recorder.waited_until or session.cycle - 1
-        fault = {"message": f"step {number}: {error}", "step": number, "cycle": cycle}
-        replay = {"calls": recorder.calls, "cycle": cycle, "window": SHORTEST_WINDOW, "hung": True}
-        return WrongStep("fault", fault, replay)
+        moment = moment_of(error, recorder.waited_until or session.cycle - 1)
+        fault = {"message": f"step {number}: {error}", "step": number, "cycle": moment["cycle"]}
+        return WrongStep("fault", fault, {"calls": recorder.calls, **moment})
     for key, expected in _named(step.outputs, [step.weights] * boards).items():
         name, board = key
         if details := difference(found[key], expected, name, f"of board {board} in step {number}"):

@@ -82,9 +82,13 @@ class BuiltDesign:
         return {mutant for mutant in mutants.values() if (mutant.file, mutant.line) in lines}
 
     def as_simulated(self, design: Design) -> FileSet:
-        """The files of this design or of a mutant of it, with the simulator's own macro defined."""
+        """The files of this design or of a mutant of it, with the simulator's own macro defined.
+
+        State that only assertions need is left out, as it is no part of the hardware.
+        """
         files = design.file_set()
-        return replace(files, defines={_SIMULATOR_MACROS[self.simulator]: "1", **files.defines})
+        macros = dict.fromkeys((_SIMULATOR_MACROS[self.simulator], "GG_NO_ASSERTIONS"), "1")
+        return replace(files, defines={**macros, **files.defines})
 
     @cached_property
     def _file_set(self) -> FileSet:

@@ -53,7 +53,7 @@ def test_a_good_bench_passes_and_starts_from_unknown_state(bench):
     ("tests", "message"),
     [
         ("expects_the_wrong_value", "assert 8 == 0"),
-        ("stops_in_hdl", "ended with status"),
+        ("stops_in_hdl", "echo_register.sv:19: asked to crash"),
         ("dies", "left no results"),
         ("adds_its_step|skips_itself", "skips_itself: .*skipped"),
         ("no_such_test", "no cocotb test ran|left no results"),
