@@ -26,3 +26,9 @@ class ToolError(GoldgateError):
     """A simulator, a compiler or Yosys is missing or failed."""
 
     exit_status = 3
+
+
+class CompilerError(GoldgateError):
+    """goldgate's own compiler made a wrong program. Neither the input nor the RTL is at fault."""
+
+    exit_status = 3

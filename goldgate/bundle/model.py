@@ -151,7 +151,9 @@ class Bundle:
 
     def files(self) -> dict[str, bytes]:
         """Every file but bundle.json, by its path in the bundle."""
+        model = self.engine.instruction_model
         return {
+            **({"program.txt": model.listing(self.program).encode()} if model else {}),
             **self.contents.files(),
             **hardware_files(self.design),
             **firmware.model_files(self.deployment.firmware, self.contents, self.results),

@@ -21,7 +21,8 @@ from goldgate.sim.assertions import RtlAssertionError
 from goldgate.sim.scoreboard import Difference
 from goldgate.sim.session import HangError
 
-from .locate import locate
+from .blame import blame
+from .locate import LocatedFailure, locate, renumbered
 from .recording import Recording
 from .shrink import LayerCase, smallest_on_rtl
 from .waves import Waves
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Explanation:
-    """`report` has `mismatch` or `fault`, and `waves` if they were kept. `figures` are by title."""
+    """`report` has `mismatch` or `fault`, and any `blame` and `waves`. `figures` are by title."""
 
     report: dict[str, Any]
     figures: dict[str, Figure | None] = field(default_factory=dict)
@@ -72,25 +73,49 @@ def explain(
     out: Path | None,
     waves: bool = True,
 ) -> Explanation:
-    progress.announce("The RTL failed: finding where")
-    finding = locate(job, codes, failure)
+    """Find who is at fault. A wrong compiler needs no more simulation: its program shows where."""
+    progress.announce("The run failed: finding where")
+    blamed = blame(job, codes, failure)
+    if blamed and blamed.culprit == "compiler":
+        found = _described(LocatedFailure(blamed.difference or renumbered(failure)))
+    else:
+        found = _explain_rtl(job, codes, failure, progress, out, waves)
+    if blamed:
+        found.report["blame"] = blamed.report(job.engine, out)
+    return found
+
+
+def _described(finding: LocatedFailure) -> Explanation:
     cause = finding.cause
     details: dict[str, Any] = {"message": str(cause), "cycle": finding.cycle}
     if isinstance(cause, Difference):
         details |= {"layer": cause.layer, "sample": cause.sample, "index": cause.index}
         details |= {"expected": cause.expected[cause.index], "actual": cause.actual[cause.index]}
-        found = Explanation({"mismatch": details})
+        return Explanation({"mismatch": details})
+    details["hung"] = isinstance(cause, HangError)
+    if isinstance(cause, RtlAssertionError):
+        fields = ("name", "file", "line", "scope")
+        details["assertion"] = {name: getattr(cause.assertion, name) for name in fields}
+    return Explanation({"fault": details})
+
+
+def _explain_rtl(
+    job: Job,
+    codes: Sequence[Integers],
+    failure: Failure,
+    progress: Progress,
+    out: Path | None,
+    waves: bool,
+) -> Explanation:
+    finding = locate(job, codes, failure)
+    found, cause = _described(finding), finding.cause
+    [details] = found.report.values()
+    if isinstance(cause, Difference):
         if out and waves:
             found.add_differences(cause.expected, cause.actual)
         progress.stage("Shrinking the layer")
         if case := smallest_on_rtl(job, codes, cause):
             details["smallest"] = _keep(case, out)
-    else:
-        details["hung"] = isinstance(cause, HangError)
-        if isinstance(cause, RtlAssertionError):
-            fields = ("name", "file", "line", "scope")
-            details["assertion"] = {name: getattr(cause.assertion, name) for name in fields}
-        found = Explanation({"fault": details})
     if finding.replay:
         found.add_replay(finding.replay, progress, out, waves)
     else:

@@ -31,7 +31,7 @@ class LocatedFailure:
 
 def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> LocatedFailure:
     """The first layer, element and cycle at which the job goes wrong on a fresh simulator."""
-    cause = _renumbered(failure.cause, failure.rows)
+    cause = renumbered(failure)
     suspect = cause.sample if isinstance(cause, Difference) else failure.rows[0]
     histories: list[list[Rows]] = [[[suspect]], [[0], failure.rows]]
     for variant in _variants(job, cause):
@@ -106,7 +106,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Locat
         return int(tensor[found.sample].reshape(found.actual.shape)[index])
 
     made_at = recorder.cycle_of(element)
-    cause = _renumbered(found, history[-1])
+    cause = renumbered(Failure(history[-1], found))
     layer_cycles = batch.layers.get(found.layer, {}).get("cycles", 0)
     replay = Replay.of(
         job,
@@ -130,5 +130,7 @@ def _take(inputs: Sequence[Integers], rows: Rows) -> list[Integers]:
     return [codes[list(rows)] for codes in inputs]
 
 
-def _renumbered(cause: Difference | HardwareError, rows: Rows) -> Difference | HardwareError:
+def renumbered(failure: Failure) -> Difference | HardwareError:
+    """Its cause, with the sample counted in the whole run and not in its batch."""
+    cause, rows = failure.cause, failure.rows
     return replace(cause, sample=rows[cause.sample]) if isinstance(cause, Difference) else cause

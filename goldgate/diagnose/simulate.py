@@ -20,6 +20,7 @@ from goldgate.runs.worker import is_running
 from goldgate.sim.session import build_harness
 from goldgate.tools.rtl_copy import describe_copy
 
+from .blame import check_compiler
 from .explain import explain, record
 from .locate import first_sample
 
@@ -67,6 +68,9 @@ def simulate(
     with ThreadPoolExecutor(1) as background:
         if out:  # the page's libraries load while the simulator works
             background.submit(import_module, "goldgate.report.figures")
+        # A hazard can spoil a result on a board although the simulated memory's timing hides it.
+        first = [values[:1] for values in codes]
+        checked = background.submit(check_compiler, engine, config, graph, job.program, first)
         resume = out and Path(published(out), ".resume")
         measured = measure(job, codes, plan, jobs, cluster, progress.advance, resume)
     report = _report(target, job, measured) | rtl_files
@@ -79,6 +83,9 @@ def simulate(
         report |= found.report
         report["verdicts"]["rtl"] = _failed(report)
         simulation.figures.update(found.figures)
+    elif latent := checked.result():
+        report["blame"] = latent.report(engine, out)
+        report["verdicts"]["rtl"] = "The compiler is wrong, although this simulation was bit-exact"
     elif waves and out:
         replay = first_sample(job, codes)
         replay.save(out)
@@ -87,6 +94,8 @@ def simulate(
 
 
 def _failed(report: dict[str, Any]) -> str:
+    if report.get("blame", {}).get("culprit") == "compiler":
+        return "The compiler is wrong, and not the RTL"
     if "mismatch" in report:
         return f"The RTL differs from the golden model in layer {report['mismatch']['layer']}"
     if "assertion" in report["fault"]:

@@ -17,6 +17,7 @@ from goldgate.tools.sources import Design
 
 from .bus import BatchResult, Bus
 from .firmware import Firmware
+from .instruction_model import InstructionModel
 
 ProgramType = TypeVar("ProgramType")
 Value = int | str
@@ -139,6 +140,7 @@ class Engine(Hardware[ProgramType]):
     """
 
     largest_batch: int = 65_535
+    instruction_model: InstructionModel[ProgramType] | None = None
 
     @abstractmethod
     def runs(self, layer: Layer) -> bool:

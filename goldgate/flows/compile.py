@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from goldgate import data
 from goldgate.bundle import folder as bundle_folder
 from goldgate.bundle.model import Bundle
-from goldgate.errors import InputError
+from goldgate.diagnose.blame import check_compiler
+from goldgate.errors import CompilerError, InputError
 from goldgate.report.result import Result
 from goldgate.runs.output import Folder
 
@@ -64,6 +65,11 @@ def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, A
     bundle = Bundle.compile(
         name, target.graph, target.codes, target.engine, target.config, *scaling
     )
+    samples = [codes[:2] for codes in bundle.contents.samples]
+    if fault := check_compiler(target.engine, target.config, target.graph, bundle.program, samples):
+        raise CompilerError(
+            f"the compiler is wrong: {fault.suspect}. No bundle was written. Please report it"
+        )
     files = bundle.files()
     if tflite:
         from goldgate.models.tflite.export import export_tflite

@@ -77,10 +77,10 @@ def run(
             )
         progress.stage("Comparing with the model")
         add_faithfulness(report, prepared)
-        if not report["bit_exact"]:
+        if not report["bit_exact"] or "blame" in report:
             arguments = {"model": model, "inputs": inputs, **options, "sim": sim, "rtl": rtl}
             report["reproduce"] = command_line("run", arguments | {"out": out})
-            if isinstance(prepared, Opened):
+            if isinstance(prepared, Opened) and report.get("blame", {}).get("culprit") != "rtl":
                 report["notes"].append(
                     "This was the bundle's stored program. If the model itself runs bit-exact, "
                     "the fault is in that program: compile the model again."

@@ -52,11 +52,13 @@ def sweep(
     sources = [model, inputs, *options.values()]
     with output_folder(out, (*PAGE_FILES, PLOT_FILE), sources) as folder:
         rows: list[dict[str, Any]] = []
-        samples = 0
+        samples, blames = 0, []
         for format in formats:
             options["format"] = format.name
             report = run(model, inputs, sim=sim, jobs=jobs, **options).report
             accuracy, samples = report.get("accuracy", {}), max(samples, report["samples"])
+            if report["bit_exact"] is False or "blame" in report:
+                blames.append(report.get("blame", {"culprit": "rtl"}))
             rows.append(
                 {
                     "format": format.name,
@@ -70,6 +72,8 @@ def sweep(
             )
         summary = {"model": report["model"], "samples": samples}
         summary |= {"bit_exact": all(row["bit_exact"] for row in rows), "formats": rows}
+        if blames:  # wrong RTL in any format decides the status
+            summary["blame"] = max(blames, key=lambda blame: blame["culprit"] == "rtl")
         result = Result.of("sweep", summary | {"plot": folder and folder / PLOT_FILE}, folder)
         if folder:
             from goldgate.report.sweep import write_sweep

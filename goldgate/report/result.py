@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate.errors import CompilerError
 from goldgate.exit_status import NOT_FAITHFUL
 from goldgate.runs.output import REPORT_FILE, published
 
@@ -59,6 +60,8 @@ class Result:
     def exit_status(self) -> int:
         if self.report.get("tools_ready") is False:
             return 3
+        if self.report.get("blame", {}).get("culprit") == "compiler":
+            return CompilerError.exit_status
         if self.report.get("bit_exact") is False:
             return 1
         return NOT_FAITHFUL if self.report.get("faithful") is False else 0

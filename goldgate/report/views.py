@@ -132,7 +132,7 @@ def _layer_table(report: Report) -> Table:
 def problem_of(layer: Report, report: Report) -> str | None:
     """Why a layer is marked as bad, if it is."""
     if layer["name"] == report.get("mismatch", {}).get("layer"):
-        return "RTL differs"
+        return "program differs" if _compiler_is_wrong(report) else "RTL differs"
     if layer.get("blamed"):
         return (
             "first loss" if report["checks"]["import"]["passed"] is not False else "import differs"
@@ -140,6 +140,10 @@ def problem_of(layer: Report, report: Report) -> str | None:
     floor = report.get("quantization", {}).get("min_snr_db")
     noisy = floor is not None and layer.get("snr_db", floor) < floor
     return "below the floor" if noisy else None
+
+
+def _compiler_is_wrong(report: Report) -> bool:
+    return bool(report.get("blame", {}).get("culprit") == "compiler")
 
 
 def _device(report: Report) -> Device:
@@ -168,6 +172,7 @@ def failure_facts(report: Report) -> list[tuple[str, str]]:
     failure = report.get("mismatch") or report.get("fault") or {}
     if failure:
         facts.append(("First difference" if "mismatch" in report else "Fault", failure["message"]))
+    facts += _blame_facts(report)
     if failure.get("cycle") is not None:
         facts.append(("Cycle", f"{failure['cycle']:,} of the replay"))
     if "smallest" in failure:
@@ -178,6 +183,19 @@ def failure_facts(report: Report) -> list[tuple[str, str]]:
     if report.get("waves"):
         facts.append(("Waves", f"{report['waves']}; goldgate debug {shlex.quote(report['out'])}"))
     return facts
+
+
+def _blame_facts(report: Report) -> list[tuple[str, str]]:
+    if not (blame := report.get("blame")):
+        return []
+    if _compiler_is_wrong(report):
+        culprit = "the compiler: its program is wrong with no RTL involved. Please report it"
+    else:
+        culprit = "the RTL: the program has no hazard, and its interpreter gives the golden values"
+    lines = [blame.get("message"), blame.get("instruction", {}).get("text")]
+    lines.append(blame.get("listing") and f"The whole program is in {blame['listing']}")
+    found = "\n".join(filter(None, lines)) or "not found in a trace of the RTL"
+    return [("At fault", culprit), ("Instruction", found)]
 
 
 def standstill_facts(found: Report) -> list[tuple[str, str]]:
@@ -227,7 +245,8 @@ def _run(report: Report) -> View:
     sim = report["sim"]
     simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
     facts += [("Simulated", simulated), *failure_facts(report)]
-    parts = [*headlines(report), (report["verdicts"]["rtl"], report["bit_exact"])]
+    good = report["bit_exact"] and "blame" not in report
+    parts = [*headlines(report), (report["verdicts"]["rtl"], good)]
     return View.of_parts(parts, facts, [_layer_table(report)])
 
 
@@ -276,6 +295,9 @@ def _sweep(report: Report) -> View:
     facts += [("Plot", report["plot"])] * bool(report["plot"])
     good = report["bit_exact"]
     verdict = "Bit-exact in every format" if good else "The RTL differs from the golden model"
+    if _compiler_is_wrong(report):
+        verdict, good = "The compiler is wrong, and not the RTL", False
+        facts += _blame_facts(report)
     return View(verdict, good, facts, [Table.of(rows, [*columns, ("bit-exact", "exact", "")])])
 
 

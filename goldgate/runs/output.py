@@ -28,7 +28,8 @@ Folder = str | os.PathLike[str]
 REPORT_FILE = "report.json"
 PAGE_FILES = (REPORT_FILE, "report.html")
 WAVE_FILES = ("waves.fst", "waves.gtkw", "waves.sucl", "axi.log")
-FAILURE_FILES = ("replay.json", "smallest.tflite", "smallest.npz", *WAVE_FILES)
+BLAMED_PROGRAM_FILE = "blamed_program.txt"
+FAILURE_FILES = ("replay.json", "smallest.tflite", "smallest.npz", BLAMED_PROGRAM_FILE, *WAVE_FILES)
 RUN_FILES = (*PAGE_FILES, "outputs.npy", "outputs.npz", *FAILURE_FILES)
 DEBUG_FOLDER = "debug"
 

@@ -42,6 +42,7 @@ _FILES: dict[str, tuple[str, bytes, tuple[str, ...]]] = {
     "replay.json": (RESULTS, rb'\{"version": 1, "kind": "', ()),
     "smallest.tflite": (RESULTS, rb".{4}TFL3", _SIMULATIONS),
     "smallest.npz": (RESULTS, rb"PK.{28}arr_0\.npy", _SIMULATIONS),
+    "blamed_program.txt": (RESULTS, rb"# A line has: the instruction's index", _SIMULATIONS),
     "waves.fst": (RESULTS, rb"", _SIMULATIONS),
     "waves.gtkw": (RESULTS, rb'\[dumpfile\] "waves.fst"\n\[size\] 1500 900', ()),
     "waves.sucl": (RESULTS, rb"divider_add verdict", ()),

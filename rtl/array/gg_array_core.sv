@@ -285,6 +285,28 @@ module gg_array_core
       .shared_read_data
   );
 
+`ifndef SYNTHESIS
+  gg_array_tracer #(
+      .SUMS_W  ($bits(sums)),
+      .VECTOR_W(VECTOR_W)
+  ) tracer (
+      .clk,
+      .rst,
+      .step,
+      .sums_taken(sums_valid && sums_ready),
+      .sums,
+      .write(shared_write),
+      .write_by_vector(vector_write),
+      .write_address(shared_address),
+      .write_lanes(shared_lanes),
+      .write_data(shared_write_data),
+      .beat_stored(m_axis_tvalid && m_axis_tready),
+      .beat(m_axis_tdata),
+      .finishes,
+      .sample_done
+  );
+`endif
+
   logic held_by_load, held_by_drain;
 
   assign held_by_load = awaits_load || (word_valid[2] && !word_ready[2]);

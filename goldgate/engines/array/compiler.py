@@ -52,6 +52,12 @@ class Compilation:
             for buffer in dict.fromkeys(buffers)
             if buffer.data is not None
         )
+        layers = [None, *(instruction.layer for instruction in self.instructions)]
+        origins = tuple(
+            (index, instruction.layer)
+            for index, instruction in enumerate(self.instructions)
+            if instruction.layer != layers[index]
+        )
         return Program(
             geometry,
             code=self._code,
@@ -63,4 +69,5 @@ class Compilation:
             output_bytes=self._regions[Region.OUTPUTS] * size,
             layers=tuple(self._layers),
             cycles=self.timing().latency,
+            origins=origins,
         )

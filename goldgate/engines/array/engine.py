@@ -20,6 +20,7 @@ from .compiler import Compilation
 from .driver import ArrayDriver
 from .firmware import firmware
 from .geometry import Geometry
+from .isa.model import ArrayModel
 from .lowering import ArrayLowering
 from .program import Program
 
@@ -88,6 +89,7 @@ def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterato
 
 class ArrayEngine(Engine[Program]):
     name = "array"
+    instruction_model = ArrayModel()
     configurations = {  # noqa: RUF012
         "default": _DEFAULT,
         "large": _DEFAULT | {"PIXELS": 2, "MIXED": 0, "ACTIVATION_DEPTH": 1 << 17},

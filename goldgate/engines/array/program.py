@@ -24,7 +24,8 @@ class Place:
 
 @stored(
     "array.program",
-    "geometry code constants work_bytes inputs input_bytes outputs output_bytes layers cycles",
+    "geometry code constants work_bytes inputs input_bytes outputs output_bytes layers cycles "
+    "origins",
 )
 @dataclass(frozen=True)
 class Program:
@@ -38,3 +39,4 @@ class Program:
     output_bytes: int
     layers: tuple[str, ...]  # for each set of cycle counters
     cycles: int  # estimated, for one sample
+    origins: tuple[tuple[int, str], ...] = ()  # each instruction at which the layer changes

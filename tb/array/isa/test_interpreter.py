@@ -1,9 +1,8 @@
-"""The compiler and the interpreter against the golden model, with no simulator."""
+"""Compiled programs have no hazard, and give the golden values in the interpreter."""
 
 import pytest
 
 from goldgate.engines.array.engine import ENGINE
-from goldgate.engines.array.isa.interpreter import interpret
 from goldgate.sim.scoreboard import assert_matches
 from tb.array.cases import BUILDS, CORNERS, corner, random_layer
 from tb.array.zoo import resnet
@@ -17,7 +16,7 @@ every_build = pytest.mark.parametrize("config", BUILDS.values(), ids=BUILDS)
 
 def check(config, graph, samples=1, extremes=False):
     codes = random_codes(graph, samples, extremes=extremes)
-    assert_matches(graph, codes, interpret(ENGINE.compile(graph, config), codes))
+    assert_matches(graph, codes, ENGINE.instruction_model.run(ENGINE.compile(graph, config), codes))
 
 
 @every_build

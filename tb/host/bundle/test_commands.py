@@ -31,7 +31,7 @@ def test_a_bundle_runs_as_its_model_does(tmp_path, capsys):
     options = {"calibrate": str(tmp_path / "few.npz"), "mean": 0.01, "std": 0.9}
     words = [f"--{key}={value}" for key, value in options.items()]
     assert main(["compile", str(model), "--out", str(out), *words]) == 0
-    assert "data/, firmware/, hardware/, python/" in capsys.readouterr().out
+    assert "data/, firmware/, hardware/, program.txt, python/" in capsys.readouterr().out
     known = Bundle.read(out).contents.samples[0]
     assert np.corrcoef(known.ravel(), digits["x"][:4].ravel())[0, 1] > 0.999
     if SIM == "icarus":

@@ -14,6 +14,8 @@ from goldgate.golden.graph import Wide
 
 from .decode import Decoded, require
 
+ON_CHIP = "the activation memory"
+
 
 def wrap(values: Any, bits: int) -> Any:
     """The low `bits` of each number, as a signed number."""
@@ -73,7 +75,7 @@ class Machine:
         self.geometry = geometry = program.geometry
         self.observer = observer = observer or Observer()
         elements = np.zeros(geometry.activation_depth, geometry.dtype)
-        self.activations = Memory("the activation memory", elements, observer, wraps=True)
+        self.activations = Memory(ON_CHIP, elements, observer, wraps=True)
         sizes = program.work_bytes, program.input_bytes, program.output_bytes
         self.regions = {
             region: Memory(
