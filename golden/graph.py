@@ -28,16 +28,23 @@ class GraphError(ValueError):
     """A graph contradicts itself. That is a fault of whatever made it, and never of a model."""
 
 
-@stored("format", "bits fraction_bits")
+@stored("format", "bits fraction_bits weight_bits")
 @dataclass(frozen=True)
 class Format:
-    """How a tensor's values are stored: int8, int16, or Qm.n with `fraction_bits`."""
+    """How a tensor's values are stored: int8, int16, or Qm.n with `fraction_bits`.
+
+    A format with `weight_bits` describes a whole model whose weights are narrower than its
+    tensors. No tensor has such a format.
+    """
 
     bits: int
     fraction_bits: int | None = None
+    weight_bits: int | None = None
 
     @property
     def name(self) -> str:
+        if self.weight_bits:
+            return f"{self.bits}x{self.weight_bits}"
         if self.fraction_bits is None:
             return f"int{self.bits}"
         return f"q{self.bits - 1 - self.fraction_bits}.{self.fraction_bits}"
@@ -69,6 +76,7 @@ class Format:
 INT8 = Format(8)
 INT16 = Format(16)
 INT32 = Format(32)
+INT16X8 = Format(16, weight_bits=8)
 
 
 @stored("tensor", "name shape scale zero_point data format")
@@ -161,7 +169,7 @@ class Port:
     channel_scaling: tuple[Floats, Floats] | None = None  # `(x - offset) * gain` is quantized
 
 
-@stored("graph", "inputs outputs layers")
+@stored("graph", "inputs outputs layers mixed")
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Layers in an order in which they can run."""
@@ -169,6 +177,7 @@ class Graph:
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     layers: tuple[Layer, ...]
+    mixed: bool = False  # its weights are int8, and some or all of its tensors are int16
 
     @property
     def macs(self) -> int:
@@ -177,8 +186,19 @@ class Graph:
 
     @property
     def input_format(self) -> Format:
-        """That of the first input. It names the model's precision, and selects an engine's."""
+        """That of the first input."""
         return self.inputs[0].tensor.format
+
+    @property
+    def hardware_format(self) -> Format:
+        """The format for which an engine is configured. A mixed graph runs on int8 hardware."""
+        return INT8 if self.mixed else self.input_format
+
+    def format_of(self, layer: Layer) -> Format:
+        """The format in which a layer computes. In a mixed graph, 16x8 if any tensor is wide."""
+        if self.mixed and INT16 in {t.format for t in (*layer.inputs, layer.output)}:
+            return INT16X8
+        return layer.output.format
 
     @property
     def tensors(self) -> list[Tensor]:

@@ -87,7 +87,7 @@ class Bundle:
             [engine] = registry.engines(stored.engine)
             here = "" if stored.outdated else str(folder)  # its hardware is then outdated too
             values = {k: here if v == THIS_BUNDLE else v for k, v in stored.parameters.items()}
-            config = engine.configure(stored.config, values, stored.graph.input_format)
+            config = engine.configure(stored.config, values, stored.graph.hardware_format)
             check_graph(stored, engine)
             if stored.outdated:
                 return cls._recompiled(stored, engine, config)

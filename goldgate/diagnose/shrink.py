@@ -10,7 +10,7 @@ from typing import Any, cast
 from goldgate import golden
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError
-from goldgate.golden.graph import Graph, Integers, Layer, Port, Shape, Tensor
+from goldgate.golden.graph import INT8, Graph, Integers, Layer, Port, Shape, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
@@ -91,9 +91,8 @@ def smallest_on_rtl(
             graph = case.graph
             with contextlib.suppress(InputError, HardwareError):
                 known = value_range(graph, case.inputs[:1])
-                config = job.engine.configure(
-                    job.config.name, job.config.values, graph.input_format, known
-                )
+                format = INT8 if job.graph.mixed else graph.input_format
+                config = job.engine.configure(job.config.name, job.config.values, format, known)
                 codes, _ = clamped(graph, config, case.inputs)
                 if job.engine.refusals(graph, config):
                     return False

@@ -48,7 +48,7 @@ class Target:
         refusals: dict[Engine[Any], list[str]] = {}
         for candidate in registry.engines(engine):
             try:
-                chosen = candidate.configure(config, params, graph.input_format, known)
+                chosen = candidate.configure(config, params, graph.hardware_format, known)
                 if reasons := candidate.refusals(graph, chosen):
                     refusals[candidate] = reasons
                     continue
@@ -102,7 +102,7 @@ class Target:
             {
                 "name": layer.name,
                 "kind": layer.kind,
-                "format": layer.output.format.name,
+                "format": self.graph.format_of(layer).name,
                 "where": "host" if layer in on_host else "rtl",
                 "shape": layer.output.shape,
                 "macs": macs,
