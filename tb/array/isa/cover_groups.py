@@ -1,0 +1,121 @@
+"""What the random programs must reach: kinds of instruction, crossed with modes and overlaps."""
+
+from itertools import pairwise, permutations, product
+
+from cocotb_coverage.coverage import CoverCross, CoverPoint, coverage_db, coverage_section
+
+from goldgate.engines.array.assembler import WAITS
+from goldgate.engines.array.geometry import CHAIN
+from goldgate.engines.array.instructions import UNITS
+from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
+
+FLAG = [0, 1]
+VECTOR_KINDS = [kind.name.lower() for kind in VectorKind]
+WRITING_KINDS = [kind for kind in VECTOR_KINDS if kind != "fill_table"]
+KINDS = {
+    Opcode.MATRIX: ["skip", "passes"],
+    Opcode.VECTOR: VECTOR_KINDS,
+    Opcode.LOAD: ["load"],
+    Opcode.STORE: ["store"],
+}
+
+
+def kind_of(instruction):
+    if instruction.opcode == Opcode.MATRIX:
+        return "skip" if instruction["skip"] else "passes"
+    if instruction.opcode == Opcode.VECTOR:
+        return VectorKind(instruction["kind"]).name.lower()
+    return instruction.opcode.name.lower()
+
+
+class Coverage:
+    """Each cross has the bins of its points, by the names of the facts that they are about."""
+
+    def __init__(self, name, geometry):
+        self._name, self._crosses = name, []
+        slides = FLAG if geometry.rows > CHAIN else [0]
+        every_kind = [(unit, kind) for unit, kinds in KINDS.items() for kind in kinds]
+        # A skip is over as it starts, and the trace shows only the end of a table's filling.
+        lasting = [pair for pair in every_kind if pair[1] not in ("skip", "fill_table")]
+        apart = [(a, b) for (unit, a), (other, b) in permutations(lasting, 2) if unit < other]
+        self._matrix = [
+            self._cross("sums", opens=FLAG, closes=FLAG, maximum=FLAG, single=FLAG),
+            self._cross("tiles", sliding=slides, one_tile=FLAG, inner_is_row=FLAG, passes=FLAG),
+            self._cross("steps", sliding=slides, lead=FLAG, gap=FLAG, tail=FLAG),
+        ]
+        self._vector = [
+            self._cross("codes", kind=WRITING_KINDS, uses_table=FLAG, double_rounding=FLAG),
+            self._cross("lanes", kind=WRITING_KINDS, twin=FLAG, payload=FLAG, all_lanes=FLAG),
+        ]
+        self._transfer = [
+            self._cross(
+                "rows", kind=["load", "store"], region=[*Region], aligned=FLAG, several_rows=FLAG
+            )
+        ]
+        self._wait = self._cross("waits", unit=UNITS, awaited=UNITS)
+        in_turn = [pair for kinds in KINDS.values() for pair in product(kinds, repeat=2)]
+        self._succession = self._cross("in_turn", kinds=in_turn)
+        self._overlap = self._cross("at_once", kinds=apart)
+        self._geometry = geometry
+
+    def _cross(self, title, **points):
+        group = f"{self._name}.{title}"
+        items = [
+            CoverPoint(f"{group}.{name}", xf=lambda facts, name=name: facts[name], bins=list(bins))
+            for name, bins in points.items()
+        ]
+        self._crosses.append(cross := f"{group}.cross")
+        items.append(CoverCross(cross, [f"{group}.{name}" for name in points]))
+        return coverage_section(*items)(lambda facts: None)
+
+    def sample(self, cycles):
+        """`cycles` are those in which the RTL worked on each instruction of one sample."""
+        ran = [each for each in cycles if each.opcode in UNITS]
+        for each in ran:
+            self._sample_modes(each)
+            for awaited, wait in zip(UNITS, WAITS, strict=True):
+                if each[wait]:
+                    self._wait({"unit": each.opcode, "awaited": awaited})
+        for unit in UNITS:
+            for pair in pairwise(kind_of(each) for each in ran if each.opcode == unit):
+                self._succession({"kinds": pair})
+        for a, b in permutations(ran, 2):
+            if (
+                a.opcode < b.opcode
+                and cycles[a][0] <= cycles[b][-1]
+                and cycles[b][0] <= cycles[a][-1]
+            ):
+                self._overlap({"kinds": (kind_of(a), kind_of(b))})
+
+    def _sample_modes(self, instruction):
+        facts = {name: int(bool(value)) for name, value in instruction.fields.items()}
+        facts["kind"], crosses = kind_of(instruction), []
+        if facts["kind"] == "passes":
+            facts["single"] = instruction["results"] == 1
+            facts["passes"] = facts["segment_last"] | facts["kernel_row_last"]
+            crosses = self._matrix
+        elif facts["kind"] in WRITING_KINDS:
+            facts["payload"] = bool(instruction.payload)
+            facts["all_lanes"] = instruction["lanes"] == self._geometry.cols
+            crosses = self._vector
+        elif facts["kind"] in ("load", "store"):
+            facts["region"] = instruction["region"]
+            facts["aligned"] = instruction["offset"] % 8 == 0
+            facts["several_rows"] = instruction["rows"] > 1
+            crosses = self._transfer
+        for cross in crosses:
+            cross(facts)
+
+    @property
+    def bins(self):
+        return sum(coverage_db[name].size for name in self._crosses)
+
+    @property
+    def holes(self):
+        """The bins that nothing has reached."""
+        return [
+            f"{name}: {values}"
+            for name in self._crosses
+            for values, hits in coverage_db[name].detailed_coverage.items()
+            if not hits
+        ]

@@ -1,0 +1,295 @@
+"""Seeded programs that no compiler would emit: any legal instruction, after any other.
+
+All of them work in one small arena of the activation memory, so that they depend on each other.
+Each is drawn, tried in the interpreter, and drawn again if it breaks a rule. The waits come last:
+the fewest that the hazard check accepts, and now and then a needless one.
+"""
+
+from copy import deepcopy
+
+import numpy as np
+
+from goldgate.engines.array.assembler import RECORDS, assemble
+from goldgate.engines.array.geometry import CHAIN, WORD_BYTES
+from goldgate.engines.array.instructions import UNITS, Instruction, whole_words
+from goldgate.engines.array.isa import interpreter, vector
+from goldgate.engines.array.isa.decode import ProgramError, decode, require
+from goldgate.engines.array.isa.hazards import HazardCheck
+from goldgate.engines.array.isa.machine import ON_CHIP, Machine, Observer
+from goldgate.engines.array.program import Place, Program
+from goldgate.engines.registers import array_isa as isa
+from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
+
+ARENA = 768  # elements. Each region of external memory starts with as many
+LOCAL_ADDRESSES = 1 << isa.TRANSFER.fields["local_address"].width
+SUM_LOOPS = ("inner_last", "outer_last", "lead", "gap", "tail", "results")
+
+
+class InArena(Observer):
+    def __init__(self, start):
+        self.start = start
+
+    def reads(self, memory, addresses):
+        if memory.name == ON_CHIP:
+            require(((addresses - self.start) % len(memory.data) < ARENA).all(), "leaves the arena")
+
+    writes = reads
+
+
+class WaitSetter(HazardCheck):
+    """Gives each instruction the waits that it lacks, where the check would refuse it."""
+
+    def __init__(self, instructions):
+        super().__init__()
+        self.instructions = instructions
+
+    def begins(self, instruction):
+        super().begins(instruction)
+        self.index = instruction.index
+
+    def lacks_wait(self, unit, count, conflict):
+        self.instructions[self.index].waits[unit] = count
+        self.wait_for(unit, count)
+
+
+class Generator:
+    def __init__(self, geometry, seed):
+        self.geometry, self.rng = geometry, np.random.default_rng(seed)
+        self.size = size = ARENA * geometry.element_bytes
+        # The arena often runs over the end of the memory, where addresses wrap.
+        self.start = self.pick(self.between(0, geometry.activation_depth), -self.between(0, ARENA))
+        self.instructions = []
+        self.constants = self.rng.bytes(size)
+        self.inputs = [self.codes(2, 1, 1, ARENA)]
+        self.machine = Machine(self.program(), InArena(self.start))
+        self.machine.regions[Region.INPUTS].data[:] = self.inputs[0][0].ravel().view(np.uint8)
+        self.open_loops = {}
+
+    def between(self, low, high):
+        return int(self.rng.integers(low, high, endpoint=True))
+
+    def chance(self, share=0.5):
+        return int(self.rng.random() < share)
+
+    def pick(self, *choices):
+        return choices[self.rng.integers(len(choices))]
+
+    def codes(self, *shape):
+        """Any codes, with the two extremes more often."""
+        limits = np.iinfo(self.geometry.dtype)
+        wider = self.rng.integers(limits.min * 9 // 8, limits.max * 9 // 8, shape)
+        return wider.clip(limits.min, limits.max).astype(self.geometry.dtype)
+
+    def code(self):
+        return int(self.codes(1)[0])
+
+    def address(self, room=1):
+        """In the arena with `room` after it, and with any bits above those that the memory has."""
+        above = self.geometry.activation_depth * self.between(0, LOCAL_ADDRESSES)
+        return (above + self.start + self.between(0, max(ARENA - room, 0))) % LOCAL_ADDRESSES
+
+    def anything(self, record, *prefixes):
+        """Values for fields that the instruction must ignore."""
+        fields = {name: f for name, f in record.fields.items() if name.startswith(prefixes)}
+        return {name: self.between(f.lowest, f.highest) for name, f in fields.items()}
+
+    def program(self):
+        """The outputs are a scratch area, then the work region and the arena as they end."""
+        size, geometry = self.size, self.geometry
+        return Program(
+            geometry,
+            code=assemble(self.instructions),
+            constants=((0, self.constants),),
+            work_bytes=size,
+            inputs=(Place("inputs", (1, 1, ARENA), 0),),
+            input_bytes=size,
+            outputs=(Place("outputs", (1, 3, ARENA), 0),),
+            output_bytes=3 * size,
+            layers=("random",),
+            cycles=1000 * len(self.instructions),
+        )
+
+    def generate(self, length):
+        self.copy(Opcode.LOAD, Region.INPUTS)
+        self.copy(Opcode.STORE, Region.OUTPUTS)
+        kinds = [self.matrix, self.sums, self.elementwise, self.table, self.transfer]
+        shares = self.rng.dirichlet([6, 5, 3, 0.7, 5])  # each program has its own mixture
+        while len(self.instructions) < length:
+            self.attempt(*kinds[self.rng.choice(len(kinds), p=shares)]())
+        while self.machine.closed_sums:
+            self.attempt(*self.sums())
+        self.copy(Opcode.STORE, Region.OUTPUTS, 2 * self.size)
+        self.copy(Opcode.LOAD, Region.WORK)
+        self.copy(Opcode.STORE, Region.OUTPUTS, self.size)
+        first = [codes[:1] for codes in self.inputs]
+        interpreter.interpret(self.program(), first, WaitSetter(self.instructions))
+        return self.program(), self.inputs
+
+    def attempt(self, opcode, fields, payload=b""):
+        """Append the instruction if the interpreter takes it."""
+        record = RECORDS.get(opcode, isa.TRANSFER).fields
+        assert fields.keys() <= record.keys(), f"{record.keys() - fields.keys()} are gone"
+        instruction = Instruction(opcode, "random", fields, payload, mark=self.chance(0.1))
+        machine = deepcopy(self.machine)
+        try:
+            interpreter.execute(machine, next(decode(assemble([instruction]))))
+        except ProgramError:
+            return False
+        for index, unit in enumerate(UNITS):
+            if self.chance(0.05):
+                issued = sum(each.opcode == unit for each in self.instructions)
+                instruction.waits[index] = max(issued - self.between(0, 1), 0)
+        if opcode == Opcode.MATRIX and not fields.get("skip"):
+            self.open_loops = {name: fields[name] for name in SUM_LOOPS}
+        self.machine = machine
+        self.instructions.append(instruction)
+        return True
+
+    def copy(self, opcode, region, offset=0):
+        fields = {"region": region, "offset": offset, "row_bytes": self.size, "rows": 1}
+        assert self.attempt(opcode, fields | {"local_address": self.start % LOCAL_ADDRESSES})
+
+    def transfer(self):
+        rows, size = self.pick(1, 1, 2, self.between(3, 9)), self.geometry.element_bytes
+        elements = self.pick(
+            self.between(1, 8), 8 * self.between(1, 4), self.between(1, 200 // rows)
+        )
+        stride = self.pick(0, elements * size, self.between(1, 48))  # rows may overlap
+        last_offset = max(self.size - (rows - 1) * stride - elements * size, 0)
+        fields = {
+            "region": self.pick(*Region),
+            "offset": self.between(0, last_offset) & self.pick(-1, -8),
+            "row_bytes": elements * size,
+            "rows": rows,
+            "stride": stride,
+            "local_address": self.address(rows * elements),
+        }
+        opcode = self.pick(Opcode.LOAD, Opcode.STORE)
+        if rows == 1:
+            fields |= self.anything(isa.TRANSFER, "stride")
+        if fields["offset"] + (rows - 1) * stride + fields["row_bytes"] > self.size:
+            return self.transfer()  # the rest of the outputs is not set yet
+        return opcode, fields
+
+    def matrix(self):
+        geometry = self.geometry
+        if self.chance(0.05):
+            return Opcode.MATRIX, {"skip": 1} | self.anything(
+                isa.MATRIX, "opens", "closes", "results"
+            )
+        opens = self.machine.open_sums is None or self.chance(0.2)
+        fields = self.sum_loops() if opens else dict(self.open_loops)
+        fields |= {name: self.chance() for name in ("closes", "one_tile", "inner_is_row")}
+        fields |= {"opens": int(opens), "maximum": self.chance(0.3), "pad": self.code()}
+        fields["sliding"] = self.chance(0.4) if geometry.rows > CHAIN else 0
+        fields["row_limit"] = self.pick(self.between(0, 200), 200)
+        fields["column_limit"] = self.pick(self.between(0, 100), 100)
+        fields["base"] = self.address(fields["row_limit"] + fields["column_limit"])
+        widest = max(geometry.rows, geometry.cols)
+        fields["last_lanes"] = self.pick(geometry.rows, self.between(0, widest))
+        passes = 1
+        for loop in ("segment", "kernel_column", "kernel_row"):
+            fields[f"{loop}_last"] = self.pick(0, 0, 1, 2)
+            passes *= fields[f"{loop}_last"] + 1
+        for name in ("kernel_column_step", "kernel_row_step", "twin_row", "twin_column"):
+            fields[name] = self.between(0, 1 << 17 if self.chance(0.1) else 20)
+        for loop in ("inner", "outer"):
+            step, start = self.between(0, 12), self.between(-12, 30)
+            if fields[f"{loop}_last"] < 8 and self.chance(0.1):  # one turn is inside the limits
+                step = self.between(0, 1 << 17)
+                start -= step * self.between(0, fields[f"{loop}_last"])
+            fields |= {f"{loop}_step": step, f"{loop}_start": start}
+        tiles = [self.tile(fields) for _ in range(1 if fields["one_tile"] else passes)]
+        return Opcode.MATRIX, fields, b"".join(tiles)
+
+    def sum_loops(self):
+        most = self.pick(1, 4, min(self.geometry.sum_depth, 24))
+        outer = self.between(1, min(most, 4))
+        inner = self.between(1, most // outer)
+        lead, gap, tail = (self.chance() * self.between(1, top) for top in (7, 15, 3))
+        gap = gap if inner < 4 else gap % 3
+        last = lead + (inner - 1) * (gap + 1) + self.between(0, gap) + tail
+        return dict(zip(SUM_LOOPS, (last, outer - 1, lead, gap, tail, outer * inner), strict=True))
+
+    def tile(self, fields):
+        rows, chains = self.geometry.rows, self.geometry.rows // CHAIN
+        weights = self.codes(rows, self.geometry.cols)
+        weights = weights.clip(min=np.iinfo(weights.dtype).min + 1)
+        if fields["sliding"]:
+            position, chain = np.divmod(np.arange(rows), chains)
+            tap = np.where(chain < 4, position - CHAIN * (chain // 2), 0)
+            weights[(tap < -fields["lead"]) | (tap > fields["tail"])] = 0
+        return whole_words(weights.tobytes())
+
+    def table(self):
+        fields = {"kind": VectorKind.FILL_TABLE} | self.anything(isa.VECTOR, "output", "lanes")
+        return Opcode.VECTOR, fields, self.rng.bytes(vector.TABLE_BYTES[self.geometry.data_bits])
+
+    def sums(self):
+        queue = self.machine.closed_sums
+        if not queue:
+            return self.matrix()
+        count = self.pick(len(queue), self.between(1, len(queue)))
+        largest = int(np.abs(queue[0]).max())
+        fields = self.anything(isa.VECTOR, "left", "right") | {"kind": VectorKind.SUMS}
+        return self.vector(fields, count, largest, ["output"])
+
+    def elementwise(self):
+        geometry = self.geometry
+        fields = {"kind": self.pick(VectorKind.ADD, VectorKind.SUBTRACT, VectorKind.MULTIPLY)}
+        shift = self.between(29, 44)
+        for side in ("left", "right"):
+            fields[f"{side}_zero_point"] = self.code()
+            fields[f"{side}_multiplier"] = self.between(1 << 29, (1 << 31) - 1)
+            fields[f"{side}_shift"] = self.between(1, 63) if self.chance(0.1) else shift
+        if fields["kind"] == VectorKind.MULTIPLY:
+            fields["right_shift"] = shift - 31 + geometry.data_bits
+        largest = 1 << geometry.data_bits + geometry.headroom + 30 - shift
+        return self.vector(fields, self.between(1, 12), largest, ["output", "left", "right"])
+
+    def vector(self, fields, count, largest, walked):
+        """Its rescales bring totals of up to `largest` near to the range of the codes."""
+        geometry = self.geometry
+        outer = self.pick(*(n for n in range(1, count + 1) if count % n == 0))
+        fields |= {"outer_last": outer - 1, "inner_last": count // outer - 1}
+        fields |= {name: self.chance() for name in ("twin", "double_rounding")}
+        fields["uses_table"] = self.chance(0.4) if self.machine.table else 0
+        fields["lanes"] = self.pick(geometry.cols, self.between(1, geometry.cols))
+        limits = np.iinfo(geometry.dtype)
+        clamp = sorted([self.code(), self.code()]) if self.chance(0.3) else (limits.min, limits.max)
+        fields |= {"zero_point": self.code() // 2, "lowest": clamp[0], "highest": clamp[1]}
+        fields["output_twin"] = self.step(1)
+        for name in walked:
+            fields[f"{name}_start"] = self.address(geometry.cols)
+            fields[f"{name}_inner"] = self.step(count // outer)
+            fields[f"{name}_outer"] = self.step(outer)
+        if "left" in walked and self.chance(0.2):  # in place
+            for part in ("start", "inner", "outer"):
+                fields[f"output_{part}"] = fields[f"left_{part}"]
+        payload = self.lane_parameters(largest)
+        words = len(payload) // WORD_BYTES
+        kept = self.pick(0, self.between(0, words), words, words, words)
+        return Opcode.VECTOR, fields, payload[: kept * WORD_BYTES]
+
+    def step(self, turns):
+        """Backwards too, since addresses wrap."""
+        most = min(2 * self.geometry.cols, 120 // turns)
+        return self.between(-most, most) % LOCAL_ADDRESSES
+
+    def lane_parameters(self, largest):
+        geometry, biases, rescales = self.geometry, b"", b""
+        for _ in range(geometry.cols):
+            shift = 31 + largest.bit_length() - geometry.data_bits + self.between(0, 3)
+            bias = self.between(-largest // 2, largest // 2)
+            if self.chance(0.1):
+                shift, bias = self.between(1, 63), self.between(0, 1 << geometry.sum_bits)
+            multiplier = self.pick(1 << 30, self.between(0, (1 << 31) - 1))  # the first makes ties
+            rescale = isa.RESCALE.pack(multiplier=multiplier, shift=min(max(shift, 1), 63))
+            biases += (bias % (1 << geometry.sum_bits)).to_bytes(geometry.sum_bits // 8, "little")
+            rescales += rescale.to_bytes(vector.RESCALE_BYTES, "little")
+        return whole_words(biases + rescales)
+
+
+def random_program(geometry, seed, length=60):
+    """A program and two samples for it."""
+    return Generator(geometry, seed).generate(length)
