@@ -1,5 +1,5 @@
 # make run        set up, then classify real digits on the RTL
-# make [test]     set up, then run the regression; takes SIM, TEST, SEED, WAVES, JOBS, DATA, SHARD
+# make [test]     set up, then run the regression; takes SIM, TEST, SINCE, SEED, WAVES, JOBS, DATA
 # make lint       format, types, imports and RTL lint
 # make gate       all that a pull request must pass; STEPS picks a part
 # make accept     take the present cycles, area, tests and coverage as the gate's baselines
@@ -17,7 +17,7 @@ MUTANTS ?= 300
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
-export SIM SEED TEST WAVES DATA SHARD NIGHTLY JOBS
+export SIM SEED TEST SINCE BASE WAVES DATA SHARD NIGHTLY JOBS
 
 # Tests already run one on each core, where more threads only get in each other's way.
 test gate mutate: export OMP_NUM_THREADS = 1
@@ -25,8 +25,10 @@ test gate mutate: export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: test run lint gate accept nightly route mutate bench debug setup clean
 
+# After a change, its nearest benches come first and alone: a verdict on them takes seconds.
 test: setup
-	$(BIN)/pytest -q -ra -n $(JOBS) --dist worksteal --junitxml build/$(SIM).xml
+	$(if $(SINCE),$(if $(TEST),,PART=nearest $(BIN)/pytest -q -ra))
+	$(if $(SINCE),$(if $(TEST),,PART=rest)) $(BIN)/pytest -q -ra -n $(JOBS) --dist worksteal --junitxml build/$(SIM).xml
 
 run: .venv/.package
 	$(BIN)/goldgate run examples/mnist_int8.onnx --inputs examples/mnist_500.npz --limit 100 \

@@ -5,7 +5,8 @@ import os
 import shutil
 import sys
 
-from . import report
+from . import annotations, report
+from .regression import SUITES
 from .steps import Step, run_lanes, summary
 
 # The regression keeps every core busy, and the other lanes take turns beside it, longest first.
@@ -28,7 +29,7 @@ LANES = [
     [Step("imports", "lint", "lint-imports")],
     [Step("workflow", "lint", "python -m ci.lint_workflow")],
     [Step("benches", "lint", "python -m ci.benches")],
-    [Step("ruff", "lint", "ruff check .")],
+    [Step("ruff", "lint", "ruff check --output-format concise .")],
     [Step("format", "lint", "ruff format --check .")],
 ]
 
@@ -41,7 +42,7 @@ def main() -> int:
     if unknown := names - set(known):
         parser.error(f"no step is named {', '.join(unknown)}: there are {', '.join(known)}")
     if not names:
-        os.environ.update(dict.fromkeys(("TEST", "SHARD", "WAVES", "NIGHTLY"), ""))
+        os.environ.update(dict.fromkeys(("TEST", "SINCE", "SHARD", "WAVES", "NIGHTLY"), ""))
         shutil.rmtree(report.OUT, ignore_errors=True)
     lanes = [[s for s in lane if not names or names & {s.name, s.part}] for lane in LANES]
     jobs = os.environ.get("JOBS", "")
@@ -49,6 +50,9 @@ def main() -> int:
     title = f"Part of the gate ({', '.join(sorted(names))})" if names else "The gate"
     (report.OUT / "summary.md").write_text(summary(verdicts, title))
     for verdict in verdicts:
+        if verdict.fault and verdict.step.name not in SUITES:  # those mark their own failures
+            log = (report.OUT / f"{verdict.step.name}.log").read_text(errors="replace")
+            annotations.emit("error", annotations.of_log(verdict.step.name, log))
         print(
             f"{'FAIL' if verdict.fault else 'pass'}  {verdict.seconds:5.0f} s  {verdict.step.name}"
         )

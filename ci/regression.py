@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import plans, report
+from . import annotations, plans, report
 from .steps import execute
 
 # The settings and pytest's arguments of each step.
@@ -32,6 +32,7 @@ class Case:
     test: str
     outcome: str  # passed, failure, error or skipped
     message: str
+    details: str = ""
 
 
 def read_cases(junit: Path) -> list[Case]:
@@ -42,7 +43,8 @@ def read_cases(junit: Path) -> list[Case]:
         test = f"{module.replace('.', '/')}.py::{name}" if module else name.replace(".", "/")
         bad = [child for child in case if child.tag in ("failure", "error", "skipped")]
         message = (bad[0].get("message") or "").partition("\n")[0][:300] if bad else ""
-        cases.append(Case(test, bad[0].tag if bad else "passed", message))
+        details = "".join(child.text or "" for child in bad)
+        cases.append(Case(test, bad[0].tag if bad else "passed", message, details))
     return cases
 
 
@@ -61,6 +63,15 @@ def faults_of(cases: list[Case], status: int, step: str) -> list[str]:
     if status and not bad:
         faults.append(f"pytest ended with status {status}")
     return faults
+
+
+def mark_of(case: Case) -> tuple[str, int, str, str]:
+    """Where a test failed: in the RTL if it says so, or else at the innermost line of a test."""
+    found = list(annotations.places(f"{case.message}\n{case.details}"))
+    in_rtl = [place for place in found if place[0].startswith("rtl/")]
+    in_tests = [place for place in reversed(found) if place[0].startswith("tb/")]
+    file, line = [*in_rtl, *in_tests, (case.test.partition("::")[0], 1)][0]
+    return file, line, case.test, case.message
 
 
 def record_waves(cases: list[Case], step: str) -> str:
@@ -90,7 +101,9 @@ def main(step: str) -> int:
     if step == "regression" and not os.environ.get("DATA"):
         markdown += "The tests of public models and data sets were left out: they need `DATA=`.\n"
     markdown += record_waves(cases, step)
-    return report.conclude(step, markdown, faults_of(cases, status, step))
+    status = report.conclude(step, markdown, faults_of(cases, status, step))
+    annotations.emit("error", [mark_of(case) for case in cases if case.outcome != "passed"])
+    return status
 
 
 if __name__ == "__main__":

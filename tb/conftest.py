@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from ci.selection.plugin import Selection
 from goldgate.sim.harness import HDL
 from goldgate.tools.sources import RTL
 
@@ -31,17 +32,16 @@ def pytest_configure(config):
     option.rtl_timeout = option.rtl_timeout or (7200 if NIGHTLY else None)
     variables.update(SIM=option.rtl_sim, SEED=str(option.rtl_seed), WAVES="1" * option.rtl_waves)
     config.pluginmanager.import_plugin("tb.diagnosis")
+    config.pluginmanager.register(Selection(config))
 
 
 def pytest_collection_modifyitems(config, items):
-    """Leave out the tests of other tiers, and those that TEST or SHARD does not name."""
-    wanted = os.environ.get("TEST", "")
+    """Leave out the tests of other tiers, and those of other shards."""
     shard, shards = map(int, (os.environ.get("SHARD") or "1/1").split("/"))
 
     def runs(item):
         return (
-            wanted in item.nodeid
-            and zlib.crc32(item.nodeid.encode()) % shards == shard - 1
+            zlib.crc32(item.nodeid.encode()) % shards == shard - 1
             and (NIGHTLY or not item.get_closest_marker("nightly"))
             and (DATA or "data_dir" not in item.fixturenames)
         )

@@ -37,6 +37,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0
       - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
@@ -45,7 +46,7 @@ jobs:
       - uses: ./.github/actions/make
         with:
           name: coverage
-          arguments: gate STEPS=coverage
+          arguments: gate STEPS=coverage BASE=${{ github.event.pull_request.base.sha }}
 
   others:
     runs-on: ubuntu-24.04

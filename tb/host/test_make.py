@@ -12,7 +12,18 @@ from goldgate.diagnose.waves import Waves
 from tb.bench import NIGHTLY, SIM
 
 ROOT = Path(__file__).parents[2]
-SETTINGS = ("SIM", "SEED", "TEST", "WAVES", "DATA", "SHARD", "NIGHTLY", "MAKEFLAGS", "PYTEST_")
+SETTINGS = (
+    "SIM",
+    "SEED",
+    "TEST",
+    "SINCE",
+    "WAVES",
+    "DATA",
+    "SHARD",
+    "NIGHTLY",
+    "MAKEFLAGS",
+    "PYTEST_",
+)
 
 
 def call(*command, cwd=ROOT, check=True):
