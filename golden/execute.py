@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from .graph import Graph, Integers, Layer, Tensor
-from .partition import partition_by_results
+from .partition import partition
 
 Values = dict[str, Integers]  # by tensor name, each of shape (samples, height, width, channels)
 
@@ -59,8 +59,8 @@ def trace(graph: Graph, inputs: Sequence[Integers]) -> Values:
 
 
 def finish_on_host(graph: Graph, values: Mapping[str, Integers]) -> Values:
-    """`values`, which an engine computed, with the outputs of the remaining layers added."""
+    """`values`, which an engine computed, with the outputs of the host's layers added."""
     finished = dict(values)
-    for layer in partition_by_results(graph, values).on_host:
+    for layer in partition(graph).on_host:
         finished[layer.output.name] = run_layer(layer, finished)
     return finished

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from .graph import Graph, Layer, Tensor
+from .ops.movement import Reshape
+from .ops.softmax import ArgMax, LogSoftmax, Softmax
+
+_ENDINGS = (Softmax, LogSoftmax, ArgMax)
 
 
 @dataclass(frozen=True)
@@ -17,36 +20,26 @@ class Partition:
     results: tuple[Tensor, ...]
 
 
-def partition(graph: Graph, engine_runs: Callable[[Layer], bool]) -> Partition:
-    """The host takes over at the first layer that the engine lacks, in a model's post-processing.
+def partition(graph: Graph) -> Partition:
+    """The host computes a final softmax, log-softmax or argmax, and any reshape after it.
 
-    Post-processing is every layer that has no weights, reads one computed tensor, and is followed
-    only by such layers. Any other layer stays with the engine, which refuses it if it lacks it:
-    data never goes back from the host, and the host never does a model's real work.
+    These keep the order of the scores, so firmware that leaves them out still finds the model's
+    class. Every other layer stays with the engine, which refuses it if it lacks it.
     """
     needed_by_engine: set[Tensor] = set()
-    post_processing = set()
     for layer in reversed(graph.layers):
-        if layer.macs or len(layer.variables) != 1 or layer.output in needed_by_engine:
+        if layer.output in needed_by_engine or not isinstance(layer, (*_ENDINGS, Reshape)):
             needed_by_engine.update(layer.inputs)
-        else:
-            post_processing.add(layer)
 
     on_host: dict[Tensor, Layer] = {}
     for layer in graph.layers:
-        if layer in post_processing and (layer.variables[0] in on_host or not engine_runs(layer)):
+        follows = isinstance(layer, Reshape) and layer.source in on_host
+        if layer.output not in needed_by_engine and (follows or isinstance(layer, _ENDINGS)):
             on_host[layer.output] = layer
     wanted = [port.tensor for port in graph.outputs]
-    wanted += [layer.variables[0] for layer in on_host.values()]
+    wanted += [layer.source for layer in on_host.values()]
     return Partition(
         on_engine=tuple(layer for layer in graph.layers if layer.output not in on_host),
         on_host=tuple(on_host.values()),
         results=tuple(tensor for tensor in dict.fromkeys(wanted) if tensor not in on_host),
     )
-
-
-def partition_by_results(graph: Graph, returned: Collection[str]) -> Partition:
-    """The split that an engine made, told from the names of the tensors that it returned."""
-    done = graph.layers_behind(tensor for tensor in graph.tensors if tensor.name in returned)
-    left = set(graph.layers_behind(port.tensor for port in graph.outputs)).difference(done)
-    return partition(graph, lambda layer: layer not in left)

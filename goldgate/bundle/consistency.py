@@ -11,6 +11,7 @@ from goldgate import golden
 from goldgate.engines.engine import Engine
 from goldgate.engines.firmware import Firmware, SampleLayout
 from goldgate.golden.graph import Graph, Tensor
+from goldgate.golden.partition import partition
 
 from .contents import Contents
 
@@ -18,7 +19,7 @@ from .contents import Contents
 def check_graph(contents: Contents, engine: Engine[Any]) -> None:
     """The golden model must take the known samples, and give the known answers."""
     graph = golden.verify(contents.graph)
-    results = engine.partition(graph).results
+    results = partition(graph).results
     for port, codes in zip(graph.inputs, contents.samples, strict=True):
         blank = golden.encode(port, np.zeros((1, *port.shape), np.float32))
         if (blank.shape[1:], blank.dtype) != (codes.shape[1:], codes.dtype) or not len(codes):

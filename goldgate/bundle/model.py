@@ -15,6 +15,7 @@ from goldgate.engines import registry
 from goldgate.engines.engine import THIS_BUNDLE, Config, Deployment, Engine, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Tensor
+from goldgate.golden.partition import partition
 from goldgate.runs.job import Stored
 from goldgate.tools.sources import Design
 
@@ -50,7 +51,7 @@ class Bundle:
         std: ArrayLike | None = None,
     ) -> Bundle:
         """The first few of `codes` become the self-test's samples."""
-        results = engine.partition(golden.verify(graph)).results
+        results = partition(golden.verify(graph)).results
         deployment = engine.deploy(config, engine.compile(graph, config), results, codes)
         elements = sum(values[0].size for values in codes) + sum(t.size for t in results)
         count = min(_KNOWN_ELEMENTS // elements, firmware.KNOWN_SAMPLES)
@@ -104,7 +105,7 @@ class Bundle:
     def _deployed(
         cls, stored: Contents, engine: Engine[Any], config: Config, program: Any
     ) -> Bundle:
-        deployment = engine.deploy(config, program, engine.partition(stored.graph).results, ())
+        deployment = engine.deploy(config, program, partition(stored.graph).results, ())
         return cls(stored, engine, config, deployment)
 
     @classmethod
@@ -142,7 +143,7 @@ class Bundle:
     @property
     def results(self) -> Sequence[Tensor]:
         """The tensors that the program returns: the outputs, or what the host makes them from."""
-        return self.engine.partition(self.contents.graph).results
+        return partition(self.contents.graph).results
 
     @property
     def design(self) -> Design:

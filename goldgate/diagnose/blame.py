@@ -19,6 +19,7 @@ from goldgate.engines.engine import Config, Engine
 from goldgate.engines.instruction_model import IllegalProgramError, InstructionModel, Suspect
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.partition import partition
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
 from goldgate.runs.output import BLAMED_PROGRAM_FILE
@@ -59,7 +60,7 @@ def check_compiler(
     except IllegalProgramError as error:
         return Blame("compiler", program, error.suspect)
     inputs = [codes[: difference.sample + 1] for codes in inputs]
-    tensors = [layer.output for layer in engine.partition(graph).on_engine]
+    tensors = [layer.output for layer in partition(graph).on_engine]
     found = {len(tensors): (program, difference)}
 
     def still_wrong(first: int) -> bool:

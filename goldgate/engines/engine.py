@@ -10,7 +10,6 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
-from goldgate.golden.partition import Partition, partition
 from goldgate.targets.area import Area
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.tools.sources import Design
@@ -145,10 +144,6 @@ class Engine(Hardware[ProgramType]):
     @abstractmethod
     def runs(self, layer: Layer) -> bool:
         """Whether the engine has hardware for this layer's operator, at some size."""
-
-    def partition(self, graph: Graph) -> Partition:
-        """The layers that run on this engine, and those that the host finishes."""
-        return partition(graph, self.runs)
 
     @abstractmethod
     def refusals(self, graph: Graph, config: Config) -> list[str]:

@@ -17,7 +17,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Port, Tensor
-from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 from goldgate.golden.partition import partition
 
 from .views import TensorView
@@ -68,8 +67,7 @@ class FloatGraph:
     @property
     def scores(self) -> Sequence[Tensor]:
         """The outputs or, before a final softmax or argmax, the values that decide them."""
-        graph = Graph(self.inputs, self.outputs, self.layers)
-        return partition(graph, lambda x: not isinstance(x, Softmax | LogSoftmax | ArgMax)).results
+        return partition(Graph(self.inputs, self.outputs, self.layers)).results
 
     def readers(self) -> dict[Tensor, list[Layer | Port]]:
         """The layers and output ports that read each tensor, once for each time that they do."""

@@ -12,7 +12,7 @@ from uuid import uuid4
 from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.golden import verify
 from goldgate.golden.graph import Graph, Tensor
-from goldgate.golden.partition import Partition
+from goldgate.golden.partition import Partition, partition
 from goldgate.sim.harness import stream_bytes
 from goldgate.sim.session import Session
 from goldgate.tools.digest import remembered
@@ -69,7 +69,7 @@ class Job:
     @property
     def partition(self) -> Partition:
         """The layers that run on the engine, and those that the host finishes."""
-        return self.engine.partition(self.graph)
+        return partition(self.graph)
 
     def estimate(self) -> Estimate:
         return estimate(self.engine, self.config, self.graph, self.stored)

@@ -13,6 +13,7 @@ from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Value, V
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Graph, Integers, Layer
+from goldgate.golden.partition import partition
 
 from .job import Stored, estimate
 
@@ -97,7 +98,7 @@ class Target:
 
     def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
         """The report's entry for each layer."""
-        on_host = set(self.engine.partition(self.graph).on_host)
+        on_host = set(partition(self.graph).on_host)
         return [
             {
                 "name": layer.name,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from goldgate import golden
 from goldgate.golden.graph import Graph, Integers
-from goldgate.golden.partition import partition_by_results
+from goldgate.golden.partition import partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def first_difference(
     graph: Graph, inputs: Sequence[Integers], actual: Mapping[str, Integers]
 ) -> Difference | None:
     """Compare every tensor in `actual`, and give the earliest layer of the first bad sample."""
-    needed = partition_by_results(graph, actual).results
+    needed = partition(graph).results
     if missing := [tensor.name for tensor in needed if tensor.name not in actual]:
         raise ValueError(f"the driver did not return {', '.join(missing)}")
     makers = {port.tensor: port.name for port in graph.inputs}

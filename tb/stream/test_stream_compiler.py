@@ -50,9 +50,7 @@ def test_a_convolution_of_a_transposed_map_is_refused():
 def test_an_activation_table_needs_narrow_codes():
     net = Network(format=INT16)
     x = net.lookup(net.conv(net.input((4, 4, 1)), 2))
-    assert refusals(net.graph(x)) == []
-    assert ENGINE.partition(net.graph(x)).on_host == (net.layers[-1],)
-    (reason,) = refusals(net.graph(net.conv(x, 2)))
+    (reason,) = refusals(net.graph(x))
     assert "only in int8" in reason
 
 

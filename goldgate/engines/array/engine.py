@@ -12,6 +12,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.pooling import AveragePool
+from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
 from goldgate.tools.sources import Design
 
@@ -67,8 +68,8 @@ def geometry_of(config: Config) -> Geometry:
 def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
     if not ArrayLowering.handles(layer):
         yield (
-            f"the array has no {layer.kind}, and the host runs only a model's last layers that "
-            "have no weights; end the model before it, or choose another engine with --engine"
+            f"the array has no {layer.kind}; end the model before it, or choose another engine "
+            "with --engine"
         )
     elif others := {tensor.format for tensor in (*layer.inputs, layer.output)} - {format}:
         yield f"it has {others.pop().name} values, and the array runs every layer in {format.name}"
@@ -133,7 +134,7 @@ class ArrayEngine(Engine[Program]):
         return ArrayLowering.handles(layer)
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
-        geometry, computed = geometry_of(config), self.partition(graph).on_engine
+        geometry, computed = geometry_of(config), partition(graph).on_engine
         reasons = [
             f"{layer.name}: {reason}"
             for layer in computed

@@ -50,7 +50,7 @@ class ArrayLowering:
         self.geometry = geometry
         self.kernels: list[Kernel] = []
         self._copying = Finish((graph.input_format.lowest, graph.input_format.highest))
-        split = partition(graph, self.handles)
+        split = partition(graph)
         self._layers, on_host = split.on_engine, {layer.output for layer in split.on_host}
         returned = [t for t in dict.fromkeys((*split.results, *expose)) if t not in on_host]
         self._uses = Counter(tensor.name for layer in self._layers for tensor in layer.inputs)

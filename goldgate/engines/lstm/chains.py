@@ -19,7 +19,7 @@ from goldgate.golden.ops.movement import Move
 from goldgate.golden.ops.recurrent import FinalCells, Lstm
 from goldgate.golden.partition import Partition, partition
 
-from .lowering import Lowered, lower, runs
+from .lowering import Lowered, lower
 from .rollout import Rollout
 from .stages import Stage, excess, place
 
@@ -64,7 +64,7 @@ def chained(
     graph: Graph, banks: int, weight_depth: int, expose: Sequence[Tensor] = ()
 ) -> ChainedGraph:
     """The longest chains that the engine can hold. Raises `UnsupportedError`."""
-    split = partition(graph, runs)
+    split = partition(graph)
     computing = lower(split)
     numbers, total = _number(graph, split, computing)
     given = sum(port.tensor.size for port in graph.inputs)

@@ -34,7 +34,7 @@ def runs(layer: Layer) -> bool:
 
 def lower(graph: Graph) -> LoweredNetwork:
     """Raises `UnsupportedError`."""
-    split = partition(graph, runs)
+    split = partition(graph)
     chain = split.on_engine
     _refuse(_outside_a_chain(graph, split))
     lowering = _StreamLowering(graph.inputs[0].tensor)

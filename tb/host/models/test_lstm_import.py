@@ -364,14 +364,18 @@ def test_other_layers_run_in_the_golden_model_and_only_the_engines_refuse_them(n
     assert {f"lstm engine: {reason}" for reason in reasons} <= set(refused.value.reasons)
 
 
-def test_a_join_of_unlike_values_rescales_them_and_a_last_function_goes_to_the_host():
+def test_a_join_of_unlike_values_rescales_them():
     torch.manual_seed(SEED)
     head = nn.Linear(UNITS, 2)
     nn.init.uniform_(head.weight, 5, 9)
-    model = Model(lambda head, y, h, c: torch.cat([head(h[0]), h[0]], 1).abs(), head).eval()
+    model = Model(lambda head, y, h, c: torch.cat([head(h[0]), h[0]], 1), head).eval()
     x = samples(STEPS, FEATURES)
-    graph = assert_close(read_model(model, [x.shape[1:]]), [x], reference(model, x)).graph
-    assert [layer.kind for layer in ENGINE.partition(graph).on_host] == ["Lookup"]
+    assert_close(read_model(model, [x.shape[1:]]), [x], reference(model, x))
+
+
+def test_a_last_function_that_the_engine_lacks_is_refused():
+    (reason,) = refusals(quantized(Model(lambda head, y, h, c: h[0].abs())).graph, "lstm")
+    assert "no such abs table" in reason
 
 
 def test_each_tensor_has_its_own_format():

@@ -60,7 +60,7 @@ class CopyEngine(Engine):
         return isinstance(layer, Reshape)
 
     def refusals(self, graph, config):
-        others = [x for x in self.partition(graph).on_engine if not self.runs(x)]
+        others = [x for x in graph.layers if not self.runs(x)]
         return [f"{layer.name}: it only copies" for layer in others]
 
     def compile(self, graph, config, expose=()):
