@@ -127,8 +127,8 @@ def _reaches_limited(layer: Layer, links: _Links) -> bool:
     )
 
 
-def as_affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
-    """The input, gains and offsets of a layer that scales and shifts each channel."""
+def as_affine(layer: Layer | None, by_element: bool = False) -> tuple[Tensor, Reals, Reals] | None:
+    """The input, gains and offsets of a layer that scales and shifts each channel, or element."""
     if isinstance(layer, FloatConv):
         source, weights = layer.inputs[0], layer.weights
         unit = weights.shape == (source.shape[2], 1, 1, 1) and not any(layer.window.padding)
@@ -138,10 +138,11 @@ def as_affine(layer: Layer | None) -> tuple[Tensor, Reals, Reals] | None:
         return None
     for place, constant in enumerate(layer.inputs):
         source = layer.inputs[1 - place]
-        if isinstance(constant, Constant) and constant.shape[:2] == (1, 1):
+        if isinstance(constant, Constant) and (by_element or constant.shape[:2] == (1, 1)):
             if source.shape != layer.output.shape:
                 return None
-            values = np.broadcast_to(constant.values.ravel(), source.shape[2])
+            values = np.broadcast_to(constant.values.reshape(constant.shape), source.shape)
+            values = values if by_element else values[0, 0]
             if isinstance(layer, FloatMultiply):
                 return source, values, np.zeros_like(values)
             signs = (1, -1 if layer.subtract else 1)
@@ -177,7 +178,7 @@ def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     if not isinstance(layer, FloatConv) or layer.stored:
         return None
     maker = links.private_maker(layer.inputs[0])
-    if not (isinstance(maker, Limited) and (found := as_affine(maker))):
+    if not (isinstance(maker, Limited) and (found := as_affine(maker, is_dense(layer)))):
         return None
     source, gain, offset = found
     if maker.limits != UNLIMITED or links.fixed(maker.output):
@@ -187,13 +188,24 @@ def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     return {layer: [replace(with_affine_input(layer, gain, offset), inputs=(source,))]}
 
 
+def is_dense(layer: Layer) -> bool:
+    """Whether it has a weight of its own for each input element and output."""
+    if not isinstance(layer, FloatConv) or any(layer.window.padding):
+        return False
+    return layer.weights.shape[1:] == layer.inputs[0].shape and layer.output.shape[:2] == (1, 1)
+
+
 def with_affine_input(layer: FloatConv, gain: Reals, offset: Reals) -> FloatConv:
-    """The layer that makes of `x` what this one makes of `gain * x + offset`."""
+    """The layer that makes of `x` what this one makes of `gain * x + offset`.
+
+    Both have a value for each channel or, if the layer is dense, may have the input's shape.
+    """
     filters, *_, depth = layer.weights.shape
-    gain, offset = (
-        np.repeat(values.reshape(layer.groups, 1, 1, depth), filters // layer.groups, axis=0)
-        for values in (gain, offset)
-    )
+    if gain.ndim == 1:
+        gain, offset = (
+            np.repeat(values.reshape(layer.groups, 1, 1, depth), filters // layer.groups, axis=0)
+            for values in (gain, offset)
+        )
     bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
     return replace(layer, weights=layer.weights * gain, bias=bias, stored=None)
 

@@ -8,7 +8,7 @@ or in a layer's weights. They are undone where it is read: in weights, or by the
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,19 +19,19 @@ from ..float_graph import UNLIMITED, FloatGraph, Reals
 from ..ops.conv import FloatConv, channel_affine
 from ..ops.function import Formula
 from ..ops.lstm import FloatLstm, with_affine_sequence
-from ..simplify import with_affine_input
+from ..simplify import is_dense, with_affine_input
 from ..source_model import Samples, Source
 from .calibration import Range, Statistics, extents
-from .regions import ChannelRegion, is_per_channel, regions_at_joins
+from .regions import RELU, ChannelRegion, is_per_channel, regions_at_joins
 
 _HEADROOM = 1.5  # one channel's samples say less about its range than a whole tensor's do
 _LESS_NOISE = 16  # by this factor in power after the layer that reads the channels, or no scaling
 _SMALL_OUTPUT = 8  # times smaller than the largest output value: it would lose three bits
+_SMALL_SLICE = 16  # times smaller than the tensor that it is cut from; scaling it takes a layer
 _NARROW_OUTPUT = 64  # times narrower than the output's range: it would keep four codes
 _WORTH_A_LAYER = 4  # a smaller gain is left out where it would take a layer of its own
 _FEWEST_TO_CENTRE = 8
 _NEGLIGIBLE = 0.25  # of the typical channel's effect: below it, finer steps only risk clipping
-_RELU = (0, math.inf)
 
 Numbers = Mapping[Tensor, Wide]  # see ChannelRegion.channel_numbers
 
@@ -41,8 +41,8 @@ def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Stati
     found = extents(source.every_tensor, source.reals(samples))
     if source.float_graph.scales:
         return source, found
-    model, ranges = _scale_channels(source.float_graph, found, len(samples[0]))
-    if not ranges:
+    model, ranges = _scale_channels(source.float_graph, found, source.reals(samples))
+    if model is source.float_graph:
         return source, found
     source = replace(source, float_graph=model, unscaled=source)
     found = extents(source.every_tensor, source.reals(samples))
@@ -54,9 +54,10 @@ def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Stati
 
 
 def _scale_channels(
-    model: FloatGraph, found: Mapping[str, Statistics], samples: int
+    model: FloatGraph, found: Mapping[str, Statistics], inputs: Sequence[Reals]
 ) -> tuple[FloatGraph, dict[str, Range]]:
     """With the range, headroom included, to which each scaled source was brought."""
+    given = {port.tensor: values for port, values in zip(model.inputs, inputs, strict=True)}
     settled: set[Tensor] = set()
     ranges: dict[str, Range] = {}
     while True:
@@ -66,7 +67,8 @@ def _scale_channels(
             if region.tensors & settled:
                 continue
             settled |= region.tensors
-            if rewrite := _choose(region, found, samples, shown):
+            rewrite = _choose(region, found, len(inputs[0]), shown)
+            if rewrite := rewrite or _choose_by_element(region, given, shown):
                 model = rewrite.of(model)
                 free = [
                     t for t, maker in region.sources.items() if _takes_a_gain_per_channel(maker)
@@ -79,17 +81,12 @@ def _scale_channels(
 
 def _takes_a_gain_per_channel(maker: Layer | Port) -> bool:
     if isinstance(maker, FloatConv):
-        return maker.limits in (UNLIMITED, _RELU)
+        return maker.limits in (UNLIMITED, RELU)
     return isinstance(maker, Port)
 
 
 def _undoes_in_weights(sink: Layer | Port, region: ChannelRegion) -> bool:
     return isinstance(sink, FloatConv | FloatLstm) and region.tensors.isdisjoint(sink.inputs[1:])
-
-
-def _is_dense(layer: Layer) -> bool:
-    whole = isinstance(layer, FloatConv) and layer.weights.shape[1:] == layer.inputs[0].shape
-    return whole and layer.output.shape[:2] == (1, 1)
 
 
 def _can_undo(sink: Layer | Port, region: ChannelRegion, numbers: Numbers) -> bool:
@@ -98,13 +95,13 @@ def _can_undo(sink: Layer | Port, region: ChannelRegion, numbers: Numbers) -> bo
     if isinstance(sink, FloatLstm) and not _undoes_in_weights(sink, region):
         return False  # a state has the scale of the cell
     inside = region.tensors.intersection(sink.inputs)
-    return _is_dense(sink) or all(is_per_channel(numbers[tensor]) for tensor in inside)
+    return is_dense(sink) or all(is_per_channel(numbers[tensor]) for tensor in inside)
 
 
 def _reaches(maker: Layer | Port, known: Statistics, centred: bool) -> tuple[Reals, Reals]:
     """The offset of each channel of a source, and how far its values may go from that."""
     low, high = known.channel_low, known.channel_high
-    shifts = isinstance(maker, Port) or (isinstance(maker, FloatConv) and maker.limits != _RELU)
+    shifts = isinstance(maker, Port) or (isinstance(maker, FloatConv) and maker.limits != RELU)
     offset = (low + high) / 2 * (centred and shifts and _takes_a_gain_per_channel(maker))
     reach = np.maximum(high - offset, offset - low)
     if not _takes_a_gain_per_channel(maker):
@@ -125,7 +122,7 @@ def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) ->
     if isinstance(sink, FloatLstm):
         power = np.square(np.concatenate(sink.input_weights), dtype=np.float64)[None]
         numbers = numbers[0, :1]
-    elif isinstance(sink, FloatConv) and _is_dense(sink):
+    elif isinstance(sink, FloatConv) and is_dense(sink):
         power = np.square(sink.weights, dtype=np.float64).reshape(1, len(sink.weights), -1)
         numbers = numbers.reshape(1, -1)
     else:
@@ -163,8 +160,10 @@ def _choose(
         each = [_reaches(maker, seen, centred) for maker, seen in zip(makers, known, strict=True)]
         return [np.concatenate(parts) for parts in zip(*each, strict=True)]
 
-    offset, reach = reaches(centred=samples >= _FEWEST_TO_CENTRE and not padded)
+    offset, reach = reaches(samples >= _FEWEST_TO_CENTRE and region.carries_offsets and not padded)
     _, size = reaches(centred=False)
+    added = region.added_channels(numbers)
+    offset[added[1]], reach[added[1]] = 0, size[added[1]]  # a sum has its first term's offset
     enough = np.full_like(reach, whole / 2)  # a reach that no reader would want any finer
     worth_while = False
     for sink in region.sinks:
@@ -176,15 +175,42 @@ def _choose(
             worth_while |= bool((2 * reach[own] * _NARROW_OUTPUT < whole).any())
         elif _undoes_in_weights(sink, region):
             weight = _sensitivity(sink, numbers[sink.inputs[0]], reach, sink.output in shown)
-            typical = np.linalg.norm(weight * reach) / math.sqrt(sink.inputs[0].shape[2])
+            channels = len(reach) if region.by_element else sink.inputs[0].shape[2]
+            typical = np.linalg.norm(weight * reach) / math.sqrt(channels)
             if 1e-20 < typical < 1e20:
                 enough = np.minimum(enough, _NEGLIGIBLE * typical / (weight + 1e-30))
                 spans = (whole, 2 * _HEADROOM * np.maximum(reach, enough))
                 before, after = (np.square(weight * span).sum() for span in spans)
                 worth_while |= bool(before >= _LESS_NOISE * after)
+        else:  # it takes each tensor at one scale, but a slice may be far smaller than the whole
+            for own in (np.unique(numbers[t]) for t in region.tensors.intersection(sink.inputs)):
+                enough[own] = np.minimum(enough[own], size[own].max() or whole / 2)
+                worth_while |= bool(0 < size[own].max() * _SMALL_SLICE < size.max())
     if not worth_while:
         return None
-    return _levelled(region, numbers, found, offset, np.maximum(reach, enough))
+    reach = np.maximum(_equalized(reach, added, np.maximum), _equalized(enough, added, np.minimum))
+    rewrite = _levelled(region, numbers, found, offset, reach)
+    return rewrite if np.array_equal(*rewrite.gain[added]) else None
+
+
+def _equalized(values: Reals, pairs: Wide, pick: np.ufunc) -> Reals:
+    """Gives all channels that `pairs` link the one value of theirs that `pick` prefers."""
+    while (values[pairs[0]] != values[pairs[1]]).any():
+        pick.at(values, pairs, values[pairs[::-1]])
+    return values
+
+
+def _choose_by_element(
+    region: ChannelRegion, given: Mapping[Tensor, Reals], shown: set[Tensor]
+) -> _Rewrite | None:
+    """For an input that only dense layers read, whose units may change along any of its axes."""
+    tensor, *others = region.tensors
+    dense = all(isinstance(sink, Layer) and is_dense(sink) for sink in region.sinks)
+    if others or not dense or tensor not in given or tensor.shape[:2] == (1, 1):
+        return None
+    seen = Statistics()
+    seen.observe(tensor.name, given[tensor].reshape(-1, 1, 1, tensor.size))
+    return _choose(replace(region, by_element=True), {tensor.name: seen}, len(given[tensor]), shown)
 
 
 def _levelled(
@@ -265,11 +291,8 @@ class _Rewrite:
             return [with_affine_sequence(layer, *inverse(self.numbers[layer.inputs[0]][0, 0]))]
         if isinstance(layer, FloatConv):
             numbers = self.numbers[layer.inputs[0]]
-            if not _is_dense(layer):
-                return [with_affine_input(layer, *inverse(numbers[0, 0]))]
-            gain, offset = inverse(numbers)
-            bias = layer.bias + (layer.weights * offset).sum(axis=(1, 2, 3))
-            return [replace(layer, weights=layer.weights * gain, bias=bias, stored=None)]
+            numbers = numbers if is_dense(layer) else numbers[0, 0]
+            return [with_affine_input(layer, *inverse(numbers))]
         added: dict[Tensor, Layer] = {}
         for tensor in filter(self.region.tensors.__contains__, layer.inputs):
             gain, offset = inverse(self.numbers[tensor][0, 0])

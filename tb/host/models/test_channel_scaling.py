@@ -188,3 +188,48 @@ def test_a_classifier_keeps_one_scale_however_few_the_samples():
     source = read_model(nn.Sequential(nn.Linear(8, 32), nn.ReLU(), nn.Linear(32, 100)), [(8,)])
     for count in (1, 2, 8, 100):
         assert quantize(source, [normal(count, 8)]).graph.outputs[0].channel_scaling is None
+
+
+UNITS, MEANS = torch.tensor([1e3, 1, 1e-2, 50]), torch.tensor([101325.0, 20, 0, -300])
+
+
+def scaled(dense, gains):
+    for parameter in (dense.weight, dense.bias[:, None]):
+        parameter.data *= torch.as_tensor(gains)[:, None]
+    return dense
+
+
+def beside(*parts):
+    return torch.cat(parts, 1)
+
+
+HEADS = {
+    "two tables": lambda a, b, x: beside(torch.tanh(b(x)) * 500, torch.sigmoid(b(-x))),
+    "a sigmoid of a slice": lambda a, b, x: beside((y := a(x))[:, :1], y[:, 1:2].sigmoid()),
+    "a leaky ReLU": lambda a, b, x: nn.functional.leaky_relu(a(x), 0.3),
+    "a sum": lambda a, b, x: a(x) + b(x.relu()) * UNITS,
+    "a ReLU of a difference": lambda a, b, x: (a(x) - b(x.relu()) * UNITS).relu(),
+    "a second reader": lambda a, b, x: beside(y := a(x), b(y.relu() / UNITS)),
+}
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_columns_of_unlike_size_stay_apart_through(head):
+    module = Wrapped(HEADS[head], scaled(nn.Linear(4, 4), UNITS), nn.Linear(4, 4))
+    assert worst_column(*quantized(module, [normal(60, 4)])[1:]) > 25
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_state_in_unlike_units_plus_its_predicted_change(order):
+    def forward(first, second, x):
+        return torch.add(*(x, second(first((x - MEANS) / UNITS).relu()) * UNITS / 10)[::order])
+
+    states = normal(60, 4) * UNITS.numpy() + MEANS.numpy()
+    module = Wrapped(forward, nn.Linear(4, 16), nn.Linear(16, 4))
+    assert worst_column(*quantized(module, [states])[1:]) > 30
+
+
+def test_a_window_of_sensors_that_is_standardized_and_flattened():
+    module = Wrapped(lambda dense, x: dense(((x - MEANS) / UNITS).flatten(1)), nn.Linear(20, 3))
+    windows = normal(60, 5, 4) * UNITS.numpy() + MEANS.numpy()
+    assert worst_column(*quantized(module, [windows])[1:]) > 30
