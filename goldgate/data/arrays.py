@@ -1,7 +1,5 @@
 """Arrays in memory, or in .npy, .npz and IDX files. Only the rows that are asked for are read."""
 
-from __future__ import annotations
-
 import re
 import struct
 import zipfile
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from goldgate.errors import InputError
@@ -19,10 +18,11 @@ from .files import first_bytes, open_data
 from .layout import LABEL_NAMES
 
 Rows = tuple[NDArray[Any], int]  # an array's first rows, and how many it has in all
-Arrays = tuple[dict[str, Rows], "NDArray[Any] | None"]  # the inputs by name, and all the labels
+Arrays = tuple[dict[str, Rows], NDArray[Any] | None]  # the inputs by name, and all the labels
 
 MAGIC = re.compile(rb"(?s)\x93NUMPY|PK[\3\5]|\x80|\0\0[\x08\x09\x0b-\x0e].")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_LABEL_ARRAYS = ("y", "y_test", *LABEL_NAMES, "Y", "Y_test")
 _CHUNK_BYTES = 1 << 16  # small, as each is in memory twice
 
 
@@ -47,9 +47,7 @@ def read_arrays(source: Any, origin: str, limit: int | None) -> Arrays:
 
 
 def _choose(names: Collection[str], read: Callable[..., Rows], limit: int | None) -> Arrays:
-    label = next(
-        (name for name in ("y", "y_test", *LABEL_NAMES, "Y", "Y_test") if name in names), ""
-    )
+    label = next((name for name in _LABEL_ARRAYS if name in names), "")
     inputs = [name for name in ("x", "X", "x_test", "X_test") if name in names][:1] or names
     arrays = {name: read(name, limit) for name in inputs if name != label}
     return arrays, read(label, None)[0] if label else None
@@ -70,10 +68,7 @@ def _read_idx(file: IO[bytes], origin: str, limit: int | None) -> Rows:
 
 
 def _read_npy(file: IO[bytes], origin: str, limit: int | None) -> Rows:
-    npy = np.lib.format
-    header = (
-        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    )
+    header = npy.read_array_header_1_0 if npy.read_magic(file)[0] < 2 else npy.read_array_header_2_0
     shape, column_major, dtype = header(file)
     if dtype.hasobject:
         raise InputError(f"{origin} holds pickled objects, which are never loaded: save numbers")

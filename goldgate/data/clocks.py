@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ IRREGULAR = 0.1  # with gaps after this share of the rows, there is no usual ste
 _GAP = 1.75  # times the usual step
 _TIME = (
     r"(?i:((unix|epoch|elapsed|run|test|sample) ?)?((date ?)?time( ?stamp)?|(time ?)?step|cycle|"
-    rf"epoch|elapsed|ts|date|datum|zeit|period|milli|{'|'.join(CALENDAR)})s?( ?[(\[].*)?"
+    rf"epoch|elapsed|ts|date|datum|zeit|jahr|period|milli|{'|'.join(CALENDAR)})s?( ?[(\[].*)?"
     r"( (no|nr|number|index|count|utc|[mun]?s|sec|min|h))?|t ?[(\[]?([mun]?s|h)[)\]]?)|t"
 )
 _INDEX = r"(?i)n|i|no\.?|nr\.?|id|idx|index|row|sample|column 1|#|unnamed: 0"
@@ -26,6 +27,7 @@ _DATE = r".{0,30}(\b(1[6-9]|20)\d\d|\d[-/.]\w+[-/.]\d|^[A-Za-z]{3}.\d\d$).{0,40}
 _REWRITES = {
     r" \(?([A-Z]{1,2}DT|[CEW]EST|MESZ|BST)\)?$": "+01:00",
     r"(?<=:\d\d)( [AP]M)? \(?([A-Z]{2,3}T|UTC|MEZ)\)?$": r"\1+00:00",
+    r"^(\d{4})[:年](\d\d?)[:月](\d\d?)日?": r"\1-\2-\3",
     r"_(\d\d)\W(\d\d)\W(\d\d)$": r" \1:\2:\3",
     r"^Q([1-4])\W?(\d{4})$": r"\2Q\1",
     r"^(\d{4})\WQ": r"\1Q",
@@ -40,9 +42,7 @@ def find_clocks(table: CsvTable, series: str | None) -> list[list[Clock]]:
     names = [name for name in table.cells if name != series and table.cells[name].nunique() > 1]
     parts = {part: name for part in CALENDAR for name in names if name.lower() == part}
     hours = [name for name in names if _mostly(table, name, _TIME_OF_DAY)]
-    dates: list[Clock] = [
-        (name,) for name in names if name not in hours and _holds_dates(table, name)
-    ]
+    dates: list[Clock] = [(n,) for n in names if n not in hours and _holds_dates(table, n)]
     named = [name for name in names if re.fullmatch(_TIME, name.replace("_", " "))]
     if len(dates) == 1 and not table.cells[dates[0][0]].is_unique:  # a day, and the time in it
         dates[0] += tuple(hours[:1] or (parts[part] for part in CALENDAR[5:] if part in parts))
@@ -112,7 +112,7 @@ def _read_columns(table: CsvTable, names: list[str], between: str = " ") -> Real
     import pandas as pd
 
     name, rows = names[-1], zip(*map(table.text, names), strict=True)
-    if len(names) == 1 and _mostly(table, name, r"\d+:\d\d[\d:.]*"):  # it may pass 24 hours
+    if len(names) == 1 and _mostly(table, name, r"(\d+ days?,? )?\d+:\d\d[\d:.]*"):  # a duration
         spans = [cell + ":00" * (cell.count(":") == 1) for cell in table.text(name)]
         values = np.asarray(pd.to_timedelta(spans, errors="coerce").total_seconds())
     elif len(names) > 1 or _mostly(table, name, _TIME_OF_DAY) or _holds_dates(table, name):
@@ -132,11 +132,14 @@ def _read_dates(cells: Iterable[str]) -> Reals:
     codes, texts = pd.factorize(pd.Series(cells).str.removesuffix(".0").str.slice(0, 80))
     for pattern, rewritten in _REWRITES.items() if re.search("|".join(_REWRITES), texts[0]) else ():
         texts = texts.str.replace(pattern, rewritten, regex=True)
-    readings = list[Reals]()
+    readings, few = [np.full(len(codes), np.nan)], texts[:: len(texts) // 64 + 1]
     for format in ["%Y%m%d%H%M%S"[: len(texts[0]) - 2]] if texts[0].isdecimal() else _FORMATS:
         for dayfirst in (False, True) if format in (None, "mixed") else (False,):
             with warnings.catch_warnings(action="ignore"):
-                dates = pd.to_datetime(texts, "coerce", dayfirst, utc=True, format=format)
+                parse = partial(pd.to_datetime, dayfirst=dayfirst, utc=True, format=format)
+                if parse(few, "coerce").isna().mean() > 0.5:  # which saves a slow pass over all
+                    continue
+                dates = parse(texts, "coerce")
             readings.append(np.asarray((dates - dates.min()).total_seconds())[codes])
         if any(np.isfinite(seconds).all() for seconds in readings):
             break

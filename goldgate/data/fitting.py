@@ -13,7 +13,6 @@ from goldgate.errors import InputError
 from .samples import Samples
 
 PerChannel = ArrayLike | None
-
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 

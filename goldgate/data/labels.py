@@ -43,9 +43,8 @@ class TrainedColumns:
                 f"{table.path} has {len(table.names):,} columns, and the model takes {count:,}: "
                 f"{listed(features)}. Name them so, or put them in that order and give --header no"
             )
-        return features, label if label in others else others[0] if others == [
-            table.names[-1]
-        ] else None
+        last = table.names[-1] if others == [table.names[-1]] else None
+        return features, label if label in others else last
 
 
 def find_label(table: CsvTable, names: Sequence[str] | None = None) -> str | None:
@@ -83,11 +82,8 @@ def pair_labels(table: CsvTable, keys: Keys, label: str | None) -> Any:
     if key is None:
         check_order(keys, str(table.path))
         first = table.cells.iloc[:, 0]
-        if (
-            first.name not in table.names
-            and first.dtype.kind == "i"
-            and not first.is_monotonic_increasing
-        ):
+        row_numbers = first.name not in table.names and first.dtype.kind == "i"
+        if row_numbers and not first.is_monotonic_increasing:
             remedy = "sort the rows by it, or remove it if they are in the order of the samples"
             raise InputError(f"the first column of {table.path} is out of order: {remedy}")
     others = named or [name for name in table.names if name != key]
@@ -161,11 +157,10 @@ def class_numbers(labels: NDArray[Any], origin: str, known: Sequence[str] = ()) 
     if labels.ndim != 1 or labels.dtype.kind not in "biufSUO":
         kind = f"labels of type {labels.dtype} and shape {labels.shape}"
         raise InputError(f"{origin} has {kind}: give a class or a one-hot row for each sample")
-    if known and (labels.dtype.kind in "SUO" or not np.isin(labels, range(len(known))).all()):
+    words = labels.dtype.kind in "SUO"
+    if known and (words or not np.isin(labels, range(len(known))).all()):
         return _known_numbers(as_names(labels), origin, known), tuple(known)
-    if labels.dtype.kind in "SUO" and not all(
-        re.fullmatch(r"\d{1,9}", n) for n in as_names(labels)
-    ):
+    if words and not all(re.fullmatch(r"\d{1,9}", name) for name in as_names(labels)):
         return number_names(as_names(labels), origin)
     values = labels.astype(np.float64)
     if len(wrong := np.flatnonzero((values < 0) | (values >= 2**31) | (values != values.round()))):

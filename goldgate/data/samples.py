@@ -18,6 +18,7 @@ from goldgate.errors import InputError
 from . import arrays, images
 from . import labels as labelling
 from .files import first_bytes
+from .labels import Keys
 from .table import CsvTable, listed, read_table
 
 Source = str | os.PathLike[str] | ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike]
@@ -47,7 +48,7 @@ class _Stored:
     arrays: dict[str, arrays.Rows]
     labels: NDArray[Any] | None = None
     notes: tuple[str, ...] = ()
-    keys: labelling.Keys = ()
+    keys: Keys = ()
     label_rows: NDArray[np.intp] | None = None  # each picture's, as a limit skips some
     classes: tuple[str, ...] = ()
 
@@ -131,9 +132,7 @@ def _from_table(table: CsvTable, label: str | None, trained: Any) -> _Stored:
     return _Stored({"x": rows}, labels, notes, table)
 
 
-def _read_labels(
-    source: Source, origin: str, keys: labelling.Keys, label: str | None, csv: Any
-) -> Any:
+def _read_labels(source: Source, origin: str, keys: Keys, label: str | None, csv: Any) -> Any:
     if (path := _path(source)) and not arrays.MAGIC.match(first_bytes(path)):
         return labelling.pair_labels(read_table(path, **csv), keys, label)
     labelling.check_order(keys, origin)

@@ -47,7 +47,7 @@ def read_series(
     for label in labels if not any(ranks[:2]) else ():
         cells = table.column(label)
         timed = re.search(r"(?i)time|date|zeit", label) or clocks.looks_dated(table, label)
-        counts_down = clocks.even_step(cells) < 0 or (cells[0] > cells[1] > _UNIX_TIME)
+        counts_down = _counts_down(table, label) or cells[0] > cells[1] > _UNIX_TIME
         if (counts_down and not ranks[2]) or (timed and not (np.diff(cells) >= 0).all()):
             raise _stop(table, 0, f"'{label}' may be the time, and does not rise. Remove it")
     starts, backwards, notes = _arrange(table, found[0], labels)
@@ -74,7 +74,7 @@ def _only_candidate(table: CsvTable, time: Clock) -> str:
     """A column is taken for time only if it also moves as time does."""
     dates, named, counters = ({*sum(rank, ())} for rank in clocks.find_clocks(table, None))
     named |= {name for name in table.numeric_names if name.lower() in clocks.CALENDAR}
-    steady = {n for n in named | counters if judge_steps(np.diff(table.column(n)))[1].mean() < 0.3}
+    steady = {name for name in named | counters if _moves_as_time(table.column(name))}
     names = [name for name in table.numeric_names if name not in {*time, *dates, *named & steady}]
     names = [name for name in names if np.ptp(table.column(name)) != 0] or names
     only_counters = len(names) == len(table.cells.columns) > 1  # then the first is the time
@@ -84,6 +84,18 @@ def _only_candidate(table: CsvTable, time: Clock) -> str:
         none = f"no column of numbers but for time or an index: {listed(table.names)}"
         raise InputError(f"{table.path} has {several if names else none}. Choose one with --column")
     return names[0]
+
+
+def _moves_as_time(values: Reals) -> bool:
+    """Whole numbers, such as quarters, may start again often."""
+    return bool(judge_steps(np.diff(values))[1].mean() < (0.05 if (values % 1).any() else 0.3))
+
+
+def _counts_down(table: CsvTable, name: str) -> bool:
+    """Whether it falls evenly, or has whole numbers that nearly always fall, as `FY1999` may."""
+    keys = [[*map(int, re.findall(r"^-\d{1,19}|\d{1,19}", cell))] for cell in table.text(name, 64)]
+    falls, values = np.mean([*map(list.__gt__, keys, keys[1:])]) > 0.8, table.column(name)
+    return bool(clocks.even_step(values) < 0 or (falls and not (values % 1 > 0).any()))
 
 
 def _arrange(table: CsvTable, clock: Clock, labels: list[str]) -> tuple[list[int], bool, list[str]]:

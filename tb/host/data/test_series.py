@@ -283,3 +283,25 @@ def test_a_pipe_is_refused_unread(tmp_path):
     for reader in (read_series, read_labelled, read_samples):
         with pytest.raises(InputError, match="is a pipe"):
             reader(tmp_path / "pipe")
+
+
+@pytest.mark.parametrize("time", ["FY19{day:02}", "Mar {day:02} 10:00:00", "{day}-Feb", "{big}"])
+def test_a_column_of_no_known_kind_that_counts_down_is_not_passed_over(read, time):
+    pattern = time + ",{value}"
+    assert read("at,volts", rows(pattern), column="volts").runs[0].tolist() == VALUES
+    with pytest.raises(InputError, match=r"'at' may be the time.*--time"):
+        read("at,volts", rows(pattern, DAYS[::-1]), column="volts")
+
+
+@pytest.mark.parametrize(
+    "time", ["2024年3月{day}日", "2024:03:{day:02} 10:00:00", "{day} days 06:00:00"]
+)
+def test_more_ways_to_write_a_time(read, time):
+    assert read("time,volts", rows(time + ",{value}", DAYS[::-1])).runs[0].tolist() == VALUES
+
+
+@pytest.mark.parametrize("name", ["t", "Period", "Step"])
+def test_a_measurement_that_drifts_is_no_time_whatever_its_name(read, name):
+    lines = [f"2024-03-{day:02},{day + 0.5 - 2 * (day % 5 == 0)},{VALUES[day - 1]}" for day in DAYS]
+    with pytest.raises(InputError, match=f"could be the series: {name}, volts"):
+        read(f"date,{name},volts", lines)
