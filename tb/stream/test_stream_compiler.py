@@ -195,6 +195,12 @@ def test_a_zero_filter_has_no_hardware(padding, bias, wired):
     first, second, _ = sections(program)
     assert (first.block.filters, len(second.block.constants)) == (3, wired)
     assert first.worker.multipliers <= 9 * 4
+    estimate = ENGINE.estimate(graph, program.plan.config)
+    assert 0 < estimate.macs[first.block.name] <= graph.layers[0].macs // 2
+    for section in (first, second):  # no multiplier is over 100% busy
+        assert estimate.macs[section.block.name] <= (
+            ENGINE.macs_per_cycle(program.plan.config, program) * section.worker.period
+        )
     measure(graph, program, random_codes(graph, 3), "icarus")
 
 

@@ -172,7 +172,9 @@ def _estimate(plan: PipelinePlan) -> Estimate:
             f"lower --dsp, or {ELSEWHERE}."
         )
     cycles = {section.block.name: section.worker.period for section in pipeline.sections}
-    return Estimate(pipeline.latency, cycles, area, pipeline.interval, notes)
+    blocks = (section.block for section in pipeline.sections)
+    macs = {block.name: block.weights.size * block.size[0] * block.size[1] for block in blocks}
+    return Estimate(pipeline.latency, cycles, area, pipeline.interval, notes, macs)
 
 
 def _plan(graph: Graph, config: Config) -> PipelinePlan:
