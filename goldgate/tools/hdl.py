@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from goldgate.errors import InputError
+from goldgate.errors import InputError, ToolError
 
 from .cache import cached_value
 from .file_set import FileSet
@@ -83,7 +83,10 @@ def signals(files: FileSet, top: str, parameters: Mapping[str, str]) -> ModuleSi
     """The signals of `top` at these parameter values, with includes and macros expanded."""
 
     def read() -> dict[str, Any]:
-        design = Elaboration(files, top, parameters)
+        try:
+            design = Elaboration(files, top, parameters)
+        except InputError as error:  # as for a simulator, only a user's own design is an input
+            raise (error if files.origin else ToolError(str(error))) from None
         body = design.top.body
         nets = [member.name for member in body if member.kind.name in ("Net", "Variable")]
         settable = [each.name for each in body.parameters if not each.isLocalParam]
