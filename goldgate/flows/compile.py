@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
 from goldgate.bundle import folder as bundle_folder
+from goldgate.bundle import manifest
 from goldgate.bundle.model import Bundle
 from goldgate.diagnose.blame import check_compiler
 from goldgate.errors import CompilerError, InputError
@@ -34,12 +35,14 @@ def compile(
         goldgate.compile("digits.onnx", calibrate=images, tflite=True, out="digits")
 
     The first few inputs, or else calibration samples, become its self-test. `tflite` adds the int8
-    graph as model.tflite. If the result is not `faithful`, only the report is written.
+    graph as model.tflite. If the result is not `faithful`, only the report is written, and not
+    even that if `out` holds an earlier bundle, which stays as it is with its own report.
     """
     if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
         inputs = options["calibrate"]
     sources = [model, inputs, *options.values()]
-    with bundle_folder.staging(out, sources, ["model.tflite"] * tflite) as folder:
+    output = bundle_folder.staging(out, sources, ["model.tflite"] * tflite)
+    with output as folder:
         prepared = prepare(model, inputs, **options)
         if prepared.calibrated_on_noise:
             raise InputError("this model's scales must come from real samples: give --calibrate")
@@ -55,6 +58,8 @@ def compile(
         add_faithfulness(report, prepared)
         if report["faithful"]:
             report |= _write_bundle(prepared, folder, tflite)
+        elif (output.path / manifest.FILE).exists():
+            output.cancelled = report["earlier_bundle_kept"] = True
         return Result.of("compile", report, folder)
 
 

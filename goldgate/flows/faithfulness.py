@@ -122,6 +122,9 @@ def _import_judgement(agreement: Agreement) -> Judgement:
     if agreement.difference:
         headline = f"Import differs from {agreement.framework} at {agreement.layer}"
         return Judgement(headline, "", False, *map(_as_sentence, agreement.difference))
+    if agreement.failure:  # what nothing has checked may not pass
+        remedy = "Convert the model again, or give it as an ONNX file or a PyTorch module."
+        return Judgement("Import not checked", "", False, str(agreement), remedy)
     if not agreement.values:
         return Judgement("Import not checked", str(agreement), None)
     return Judgement(f"Import matches {agreement.framework}", str(agreement), True)

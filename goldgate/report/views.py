@@ -343,9 +343,9 @@ def _compile(report: Report) -> View:
     if "fits" in report:
         parts.append((_fit_headline(report), report["fits"]))
     if not report["files"]:
-        return View.of_parts(
-            [*parts, ("No bundle was written", False)], facts, [_layer_table(report)]
-        )
+        kept = f", and {report['out']} is left with the earlier one"
+        outcome = "No bundle was written" + kept * ("earlier_bundle_kept" in report)
+        return View.of_parts([*parts, (outcome, False)], facts, [_layer_table(report)])
     entries = sorted({"".join(name.partition("/")[:2]) for name in report["files"]})
     facts.append(("Wrote", ", ".join(entries)))
     return View.of_parts([*parts, (f"Compiled into {report['out']}", True)], facts, [])

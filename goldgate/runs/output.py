@@ -52,6 +52,7 @@ class OutputFolder:
         self._names, self._product = set(names), product
         self._inputs = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
         self._published: set[str] = set()
+        self.cancelled = False  # set it to leave the folder as it was
 
     def __enter__(self) -> Path:
         with contextlib.ExitStack() as stack:
@@ -67,7 +68,7 @@ class OutputFolder:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         with self._release:
-            if kind is None:
+            if kind is None and not self.cancelled:
                 self.publish()
 
     def publish(self) -> None:

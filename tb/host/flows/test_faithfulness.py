@@ -325,7 +325,17 @@ def test_compile_writes_no_bundle_that_is_not_faithful(command):
     assert command("compile", "--format", "int16")[0] == 0 and Path("out/bundle.json").exists()
     report = json.loads(Path("out/report.json").read_text())
     assert report["faithful"] and {layer["format"] for layer in report["layers"]} == {"int16"}
-    assert command("compile", "--format", "int16", "--min-snr", "90")[0] == 4
+
+
+def test_a_compile_that_is_not_faithful_leaves_an_earlier_bundle_as_it_was(command):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in Path("out").rglob("*")}
+
+    assert command("compile", "--format", "int16")[0] == 0
+    before = files()
+    status, last = command("compile", "--format", "int16", "--min-snr", "90")
+    assert (status, last.endswith("out is left with the earlier one")) == (4, True)
+    assert files() == before
 
 
 def test_compile_says_whether_the_hardware_fits(command):

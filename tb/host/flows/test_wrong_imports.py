@@ -163,7 +163,8 @@ def test_a_runtime_that_crashes_takes_nothing_with_it(crashing, headline, monkey
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
     monkeypatch.setattr(interpreter, "_PROCESS", interpreter._InterpreterProcess())
     result = judged(model, SAMPLES)
-    assert (result.exit_status, result.checks["import"]["headline"]) == (0, f"Import {headline}")
+    assert result.checks["import"]["headline"] == f"Import {headline}"
+    assert result.exit_status == (4 if headline == "not checked" else 0)
     assert ("it crashed" in result.verdicts["import"]) == (len(crashing) == 2)
 
 
