@@ -54,7 +54,7 @@ _FAILED_OUTPUT = re.compile(r"Output +(\d+) .*?was (?:trivially )?asserted in fr
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProofResult:
     assertions: int
     covers: int
     faults: list[str]
@@ -64,14 +64,14 @@ def proof_of(block: str, parameters: dict[str, int]) -> Design:
     return Design(f"{block}_proof", parameters, roots=(RTL, FOLDER))
 
 
-def prove(design: Design) -> Outcome:
+def prove(design: Design) -> ProofResult:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "opposite.v").write_text(_OPPOSITE)
         elaborate(design, _ASSUME + to_gates(design, scratch) + _WRITE, scratch, "-DFORMAL")
         assertions, covers = (_labels(scratch / f"{kind}.json") for kind in ("asserts", "covers"))
         faults = list(_broken(assertions, scratch)) or list(_unreached(covers, scratch))
-    return Outcome(len(assertions), len(covers), faults)
+    return ProofResult(len(assertions), len(covers), faults)
 
 
 def _labels(path: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Runs the benchmarks. Each is a module of `benchmarks/` with `main(data) -> str`.
+"""Runs the benchmarks. Each is a module under `benchmarks/` with `main(data) -> str`.
 
 `data` is the folder that DATA names, or None. The string is Markdown, which is printed and kept in
 build/bench/. A module that sets `NEEDS_DATA = True` runs only with DATA.
@@ -14,7 +14,8 @@ FOLDER = Path(__file__).with_name("benchmarks")
 
 
 def main() -> int:
-    known = sorted(path.stem for path in FOLDER.glob("[!_]*.py"))
+    paths = {path.stem: path.relative_to(FOLDER) for path in FOLDER.rglob("[!_]*.py")}
+    known = sorted(paths)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; all by default")
     names = parser.parse_args().names or known
@@ -25,7 +26,7 @@ def main() -> int:
     out.mkdir(parents=True, exist_ok=True)
     left_out = []
     for name in names:
-        benchmark = import_module(f"scripts.benchmarks.{name}")
+        benchmark = import_module(".".join(["scripts.benchmarks", *paths[name].parent.parts, name]))
         if data is None and getattr(benchmark, "NEEDS_DATA", False):
             left_out.append(name)
             continue

@@ -126,7 +126,7 @@ def _operators() -> dict[str, list[Form]]:
     }
 
 
-class Place(IntEnum):
+class Support(IntEnum):
     """Where an engine runs a model's last layer, from the worst to the best."""
 
     REFUSED = 0
@@ -135,12 +135,12 @@ class Place(IntEnum):
     RTL = 3
 
 
-_LABELS = {Place.RTL: "", Place.HOST: "host: ", Place.SOME: "some: "}
+_LABELS = {Support.RTL: "", Support.HOST: "host: ", Support.SOME: "some: "}
 
 
-def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], Place]:
+def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], Support]:
     """By the names of each engine and format that accept the model."""
-    places: dict[tuple[str, str], Place] = {}
+    places: dict[tuple[str, str], Support] = {}
     with suppress(InputError):
         source = read_model(module, [shape])
         samples = source.random_samples(2)
@@ -151,12 +151,12 @@ def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], 
     return places
 
 
-def _accepting(model: Model, samples: Samples) -> Iterator[tuple[str, Place]]:
+def _accepting(model: Model, samples: Samples) -> Iterator[tuple[str, Support]]:
     for engine in registry.engines():
         with suppress(InputError):
             target = Target.choose(model.graph, model.encode(samples), engine.name, real_inputs=())
             on_host = any(row["where"] == "host" for row in target.layer_rows({}))
-            yield engine.name, Place.HOST if on_host else Place.RTL
+            yield engine.name, Support.HOST if on_host else Support.RTL
 
 
 def _cells(settings: dict[tuple[int, ...], list[nn.Module]]) -> Iterator[str]:
@@ -165,9 +165,11 @@ def _cells(settings: dict[tuple[int, ...], list[nn.Module]]) -> Iterator[str]:
     for engine in registry.engines():
         formats = defaultdict(list)
         for format in FORMATS:
-            tried = [[x.get((engine.name, format), Place.REFUSED) for x in each] for each in found]
+            tried = [
+                [x.get((engine.name, format), Support.REFUSED) for x in each] for each in found
+            ]
             place = max(map(min, tried))
-            formats[place or (Place.SOME if any(map(any, tried)) else place)].append(format)
+            formats[place or (Support.SOME if any(map(any, tried)) else place)].append(format)
         parts = [
             label + ("all" if len(formats[place]) == len(FORMATS) else ", ".join(formats[place]))
             for place, label in _LABELS.items()

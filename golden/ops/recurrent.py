@@ -145,7 +145,7 @@ class Lstm(Layer):
 
 @stored("final_cells", "lstm")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FinalCells(Layer):
+class FinalCellState(Layer):
     """The cell state in which `lstm` ends, 1 x directions x units. It has `lstm`'s inputs."""
 
     lstm: Lstm

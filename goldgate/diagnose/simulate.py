@@ -13,7 +13,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
 from goldgate.runs.job import Job
-from goldgate.runs.measure import Measurement, Plan, measure
+from goldgate.runs.measure import BatchPlan, Measurement, measure
 from goldgate.runs.output import published
 from goldgate.runs.target import Target
 from goldgate.runs.worker import is_running
@@ -60,7 +60,7 @@ def simulate(
     progress.stage("Compiling")
     job = Job.compile(engine, config, graph, sim, rtl, stored=target.stored)
     rtl_files = describe_copy(engine.design(config, job.program), rtl)
-    plan = Plan.of(job, len(codes[0]))
+    plan = BatchPlan.of(job, len(codes[0]))
     if not cluster and not is_running(job):
         building = f"Building {job.design.top} for {sim}, once for this hardware"
         build_harness(job.design, sim, job.stream_bytes, False, lambda: progress.announce(building))

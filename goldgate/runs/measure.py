@@ -53,7 +53,7 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     """`opening` runs on one simulator: a sample cold, another alone, then maybe a pair."""
 
     opening: list[Rows]
@@ -61,7 +61,7 @@ class Plan:
     expected_cycles: int
 
     @classmethod
-    def of(cls, job: Job, count: int) -> Plan:
+    def of(cls, job: Job, count: int) -> BatchPlan:
         estimate = job.estimate()
         interval = max(estimate.interval or estimate.latency, 1)
         ends = [*(port.tensor for port in job.graph.inputs), *job.partition.results]
@@ -79,7 +79,7 @@ class Plan:
 def measure(
     job: Job,
     inputs: Sequence[Integers],
-    plan: Plan,
+    plan: BatchPlan,
     jobs: int | None = None,
     cluster: str | None = None,
     on_cycles: Callable[[int], object] = lambda cycles: None,

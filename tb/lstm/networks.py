@@ -10,7 +10,7 @@ from goldgate.golden.graph import INT16, Format, Graph, Port, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Clip, Lookup
 from goldgate.golden.ops.movement import Concat, Slice
-from goldgate.golden.ops.recurrent import Direction, FinalCells, Lstm
+from goldgate.golden.ops.recurrent import Direction, FinalCellState, Lstm
 from goldgate.golden.windows import Window
 
 CELL = Format(CELL_BITS)
@@ -82,7 +82,9 @@ class Network:
 
     def cells(self, output):
         lstm = next(layer for layer in self.layers if layer.output is output)
-        return self.add(FinalCells, lstm.inputs, len(lstm.directions), lstm.units, CELL, lstm=lstm)
+        return self.add(
+            FinalCellState, lstm.inputs, len(lstm.directions), lstm.units, CELL, lstm=lstm
+        )
 
     def linear(self, x, outputs, function="linear"):
         weights, bias, rescale = self.matrix(outputs, x.shape[2])

@@ -10,7 +10,7 @@ import goldgate
 from goldgate.cli import main
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.flows.prepare import prepare
-from scripts.benchmarks.stream_area import checked_synthesis
+from scripts.benchmarks.engines.stream_area import checked_synthesis
 from tb.bench import NIGHTLY, SIM
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

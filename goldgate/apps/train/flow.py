@@ -22,7 +22,7 @@ from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE, MOST_BOARDS
 from goldgate.engines.mlp.program import flatten
-from goldgate.engines.mlp.recipe import Plan
+from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.errors import InputError, ToolError
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
@@ -150,12 +150,12 @@ def _check(boards: int, epochs: int | None, bit_error_rate: float, clock_ppm: fl
         raise InputError(f"--clock-ppm must be within {_LARGEST_PPM:,} of 0, not {clock_ppm}")
 
 
-def _plan(data: Labelled, given: Mapping[str, Any], earlier: Checkpoint | None) -> Plan:
+def _plan(data: Labelled, given: Mapping[str, Any], earlier: Checkpoint | None) -> TrainingPlan:
     """A resumed run keeps its checkpoint's recipe, of which only the rate may change."""
     chosen = {name: value for name, value in given.items() if value is not None}
     if earlier is None:
-        return Plan(data, **chosen)
-    plan = Plan(data, **asdict(earlier.recipe) | chosen)
+        return TrainingPlan(data, **chosen)
+    plan = TrainingPlan(data, **asdict(earlier.recipe) | chosen)
     if plan.fingerprint != earlier.fingerprint:
         raise InputError(f"the checkpoint was trained on other data than {data.name}")
     for name in ("hidden", "batch", "seed"):
@@ -165,14 +165,14 @@ def _plan(data: Labelled, given: Mapping[str, Any], earlier: Checkpoint | None) 
     return plan
 
 
-def _first_state(plan: Plan) -> Checkpoint:
+def _first_state(plan: TrainingPlan) -> Checkpoint:
     weights = plan.first_weights()
     floats = [layer / 2**mlp.WEIGHT_FRACTION_BITS for layer in weights]
     epochs = -(-defaults.TRAIN_STEPS // plan.steps_an_epoch)
     return Checkpoint(plan.recipe, plan.fingerprint, epochs, weights, floats)
 
 
-def _notes(plan: Plan, batch: int | None) -> list[str]:
+def _notes(plan: TrainingPlan, batch: int | None) -> list[str]:
     notes, classes = [], plan.data.classes
     if classes != tuple(map(str, range(len(classes)))):
         shown = ", ".join(classes[:_CLASSES_SHOWN]) + ", ..." * (len(classes) > _CLASSES_SHOWN)
@@ -221,7 +221,7 @@ def _outcome(
     }
 
 
-def _epoch_losses(plan: Plan, state: Checkpoint) -> dict[str, list[float]]:
+def _epoch_losses(plan: TrainingPlan, state: Checkpoint) -> dict[str, list[float]]:
     """The mean over each whole epoch's samples."""
     steps, batch = plan.steps_an_epoch, plan.recipe.batch
     losses = np.reshape(state.losses[: state.steps // steps * steps], (-1, steps, 2))

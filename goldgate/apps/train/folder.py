@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from goldgate.engines.mlp.checkpoint import CHECKPOINT_FILE, Checkpoint
-from goldgate.engines.mlp.recipe import Plan
+from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.runs.output import PAGE_FILES, WAVE_FILES, Folder, OutputFolder
 from goldgate.runs.unrecorded import TRAINING
 
@@ -49,7 +49,7 @@ class TrainingFolder(OutputFolder):
         super().publish()
 
 
-def write_model(plan: Plan, state: Checkpoint, folder: Path) -> list[Path]:
+def write_model(plan: TrainingPlan, state: Checkpoint, folder: Path) -> list[Path]:
     """Write the model, the held-out rows and the last checkpoint, and give their paths."""
     from goldgate.engines.mlp.export import to_onnx
 

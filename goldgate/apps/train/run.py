@@ -12,7 +12,7 @@ import numpy as np
 from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Batch, Ring, Trained
 from goldgate.engines.mlp.program import PHASES, Program
-from goldgate.engines.mlp.recipe import Plan
+from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
 
@@ -58,7 +58,7 @@ class Timings:
 class TrainingRun:
     """Advances `state`, and its float network, only by steps that the RTL ran exactly."""
 
-    def __init__(self, plan: Plan, program: Program, state: Checkpoint) -> None:
+    def __init__(self, plan: TrainingPlan, program: Program, state: Checkpoint) -> None:
         self.plan, self.program, self.state = plan, program, state
         self.timings = Timings()
         self.board_weights: list[list[Wide]] = []  # as each board last gave them

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from goldgate.golden.graph import Graph, Layer, Tensor, Wide
 from goldgate.golden.ops.movement import Move
-from goldgate.golden.ops.recurrent import FinalCells, Lstm
+from goldgate.golden.ops.recurrent import FinalCellState, Lstm
 from goldgate.golden.partition import Partition, partition
 
 from .lowering import Lowered, lower
@@ -98,7 +98,7 @@ def _number(
 ) -> tuple[dict[Tensor, Wide], int]:
     """The numbers of each tensor's elements, and their count. The inputs take the first."""
     made = [port.tensor for port in graph.inputs] + [each.output for each in computing]
-    made += [layer.output for layer in split.on_engine if isinstance(layer, FinalCells)]
+    made += [layer.output for layer in split.on_engine if isinstance(layer, FinalCellState)]
     numbers: dict[Tensor, Wide] = {}
     total = 0
     for tensor in made:

@@ -10,7 +10,7 @@ import numpy as np
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import Graph, Tensor, Wide
-from goldgate.golden.ops.recurrent import FinalCells, Lstm
+from goldgate.golden.ops.recurrent import FinalCellState, Lstm
 
 from ..registers import lstm_registers as registers
 from . import stages
@@ -35,7 +35,7 @@ class _Compiler:
         self.graph, self.banks, self.depth = graph, banks, depth
         self.plan = chained(graph, banks, depth, expose)
         self.cells = {
-            c.lstm: c.output for c in self.plan.split.on_engine if isinstance(c, FinalCells)
+            c.lstm: c.output for c in self.plan.split.on_engine if isinstance(c, FinalCellState)
         }
         self.reasons: list[str] = []
         self.images: list[list[list[Placed]]] = [[]]

@@ -20,7 +20,7 @@ from goldgate.golden.graph import INT16, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Clip, Lookup
 from goldgate.golden.ops.movement import Move
-from goldgate.golden.ops.recurrent import FinalCells, Lstm
+from goldgate.golden.ops.recurrent import FinalCellState, Lstm
 from goldgate.golden.partition import Partition
 
 from ..registers import lstm_registers as registers
@@ -55,7 +55,7 @@ def runs(layer: Layer) -> bool:
         return _activation(layer) is not None
     if isinstance(layer, Move):
         return not any(tensor.is_constant for tensor in layer.inputs)
-    return isinstance(layer, Lstm | FinalCells | Conv | Rollout)
+    return isinstance(layer, Lstm | FinalCellState | Conv | Rollout)
 
 
 def lower(split: Partition) -> list[Lowered]:
@@ -67,7 +67,7 @@ def lower(split: Partition) -> list[Lowered]:
         if not runs(layer):
             kind = f"{layer.function} table" if isinstance(layer, Lookup) else f"{layer.kind} layer"
             reasons.append(f"{layer.name}: the LSTM engine has no such {kind}")
-        elif not isinstance(layer, Move | FinalCells):
+        elif not isinstance(layer, Move | FinalCellState):
             try:
                 own = Lowered(layer, _passes(layer), layer.output)
             except _Mismatch as mismatch:

@@ -9,12 +9,12 @@ from onnx import TensorProto, helper, numpy_helper
 from goldgate.golden import mlp
 from goldgate.models.onnx.trained_columns import PRODUCER, metadata
 
-from .recipe import Plan
+from .recipe import TrainingPlan
 
 _OPSET, _IR_VERSION = 17, 8
 
 
-def to_onnx(plan: Plan, weights: mlp.Weights) -> onnx.ModelProto:
+def to_onnx(plan: TrainingPlan, weights: mlp.Weights) -> onnx.ModelProto:
     """The scaling of the features is folded into the first layer. Metadata names the data."""
     nodes, constants, value = [], [], "features"
     for number, codes in enumerate(weights, 1):

@@ -37,7 +37,7 @@ class Recipe:
     seed: int
 
 
-class Plan:
+class TrainingPlan:
     """Options that are None take defaults that suit the data."""
 
     def __init__(

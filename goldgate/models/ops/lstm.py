@@ -196,7 +196,7 @@ def _quantized(layer: FloatLstm, to: Lowering) -> Layer:
 def _cells_quantized(layer: FinalCells, to: Lowering) -> Layer:
     hidden, cells = to.tensor(layer.source), to.tensor(layer.output)
     (maker,) = (x for x in to.made if isinstance(x, recurrent.Lstm) and x.output is hidden)
-    return recurrent.FinalCells(name=layer.name, inputs=maker.inputs, output=cells, lstm=maker)
+    return recurrent.FinalCellState(name=layer.name, inputs=maker.inputs, output=cells, lstm=maker)
 
 
 @float_form.register(FloatLstm)

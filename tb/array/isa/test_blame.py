@@ -19,7 +19,7 @@ from goldgate.report.progress import Progress
 from goldgate.report.result import Result
 from goldgate.runs import job as jobs
 from goldgate.runs.job import Job
-from goldgate.runs.measure import Plan, measure
+from goldgate.runs.measure import BatchPlan, measure
 from goldgate.runs.target import Target
 from goldgate.tools.sources import RTL
 from tb.array.cases import BUILDS
@@ -200,7 +200,7 @@ def test_a_bug_of_the_compiler_is_blamed_on_it(monkeypatch, tmp_path, name):
 def test_a_bug_of_the_rtl_is_blamed_on_it(tmp_path, name):
     """On Icarus, which builds each changed design in a second."""
     job = Job.compile(ENGINE, CONFIG, GRAPH, "icarus", planted(tmp_path, *RTL_BUGS[name]))
-    failure = measure(job, CODES, Plan([[0]], [], 0), jobs=1).failure
+    failure = measure(job, CODES, BatchPlan([[0]], [], 0), jobs=1).failure
     found = blame(job, CODES, failure).report(ENGINE, None)
     assert found["culprit"] == "rtl"
     assert_names(found["instruction"], *RTL_BUGS[name][3:])

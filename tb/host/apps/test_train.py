@@ -16,7 +16,7 @@ from goldgate.defaults import TRAIN_STEPS
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.export import to_onnx
-from goldgate.engines.mlp.recipe import Plan
+from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.errors import InputError
 from goldgate.flows.accuracy import score
 from goldgate.flows.open_bundle import open_bundle
@@ -101,7 +101,7 @@ def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, tabl
 
     held_out = np.load(out / "held_out.npz")["x"]
     scores = onnxruntime.InferenceSession(out / "model.onnx").run(None, {"features": held_out})[0]
-    plan = Plan(read_labelled(table), (5, 4), 13, seed=3)
+    plan = TrainingPlan(read_labelled(table), (5, 4), 13, seed=3)
     expected = mlp.forward(Checkpoint.load(out).weights, plan.codes(plan.held_out))[-1]
     assert np.abs(scores - expected / mlp.ONE).max() < 2e-3
     assert goldgate.estimate(out / "model.onnx").macs == 3 * 5 + 5 * 4 + 4 * 3
@@ -111,7 +111,7 @@ def read_for_model(folder, training, inputs, **options):
     """The samples that `goldgate run` takes from one table, for a model trained on another."""
     for name, text in (("training.csv", training), ("inputs.csv", inputs)):
         (folder / name).write_text(text.replace(" ", "\n"))
-    plan = Plan(read_labelled(folder / "training.csv"), 2)
+    plan = TrainingPlan(read_labelled(folder / "training.csv"), 2)
     (folder / "model.onnx").write_bytes(to_onnx(plan, plan.first_weights()).SerializeToString())
     return prepare(folder / "model.onnx", folder / "inputs.csv", **options).given
 
@@ -176,7 +176,7 @@ def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs,
 
 def test_the_default_recipe_reads_the_digits():
     """In the golden model, with which the other tests compare the RTL."""
-    plan = Plan(read_labelled("digits"))
+    plan = TrainingPlan(read_labelled("digits"))
     assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
     assert not set(plan.held_out) & set(plan.training)
     assert sorted(np.concatenate([*plan.rows(12, 24)])) == list(plan.training)
@@ -305,12 +305,12 @@ def test_small_whole_labels_are_class_numbers_and_others_are_numbered_in_order(
 def test_a_batch_is_cut_to_the_data_and_then_held_to_its_limit():
     data = read_labelled((np.arange(3000)[:, None], np.arange(3000) % 2))
     with pytest.raises(InputError, match="--batch must be 1 to 2,047, not 4,096"):
-        Plan(data, batch=4096)
-    assert Plan(read_labelled("xor"), batch=4096).recipe.batch == 4
+        TrainingPlan(data, batch=4096)
+    assert TrainingPlan(read_labelled("xor"), batch=4096).recipe.batch == 4
 
 
 def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
-    plan, path = Plan(read_labelled("xor"), 3), tmp_path / "checkpoint.npz"
+    plan, path = TrainingPlan(read_labelled("xor"), 3), tmp_path / "checkpoint.npz"
     weights = plan.first_weights()
     Checkpoint(plan.recipe, plan.fingerprint, 5, weights, weights, [(0, 0)] * 5).save(path)
 

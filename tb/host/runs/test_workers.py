@@ -5,7 +5,7 @@ import pytest
 
 from goldgate.runs import worker
 from goldgate.runs.job import Job
-from goldgate.runs.measure import Plan, measure
+from goldgate.runs.measure import BatchPlan, measure
 from tb.bench import SIM
 from tb.host.sim.copy_engine import CopyEngine
 from tb.networks import Network, random_codes
@@ -19,7 +19,7 @@ def run():
 
     def run(count=22, **options):
         job = Job.compile(engine, engine.configure(), graph, SIM)
-        plan = Plan.of(job, count)
+        plan = BatchPlan.of(job, count)
         measured = measure(job, [codes[0][:count]], plan, **options)
         assert measured.failure is None
         np.testing.assert_array_equal(

@@ -7,6 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from goldgate.engines.array.engine import ENGINE
+from goldgate.golden.graph import Graph, Integers
 from goldgate.models import quantize, read_model
 from goldgate.sim.session import Session
 from scripts.benchmarks import table
@@ -16,7 +17,7 @@ from tb.array.cases import check
 CALIBRATION_SAMPLES = 128
 
 
-def _prepare(name):
+def _prepare(name: str) -> tuple[Graph, list[Integers], float, int]:
     """Runs in a process of its own, whose peak memory includes PyTorch's."""
     network, calibration = pretrained(name), crops(CALIBRATION_SAMPLES, 0)
     began = time.process_time()

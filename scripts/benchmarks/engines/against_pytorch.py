@@ -1,7 +1,8 @@
 """Each engine's simulated cycles as time at 100 MHz, beside float PyTorch on one thread here."""
 
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import torch
 from torch import nn
@@ -9,6 +10,7 @@ from torch import nn
 import goldgate
 from goldgate.diagnose.simulate import simulate
 from goldgate.flows.prepare import prepare
+from goldgate.golden.graph import Graph
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.movement import Reshape
 from goldgate.golden.ops.pooling import MaxPool
@@ -20,14 +22,16 @@ from tb.lstm.networks import forecaster
 BATCH = 100
 CYCLES_A_MICROSECOND = 100
 
+Row = tuple[str, str, float, float]  # the engine, the job, its cycles, and PyTorch's microseconds
+
 
 def microseconds(work: Callable[[], object]) -> float:
     return min(timeit.repeat(work, number=20, repeat=10)) / 20 * 1e6
 
 
-def twin(graph) -> nn.Sequential:
+def in_float(graph: Graph) -> nn.Sequential:
     """The same shapes in float. Time does not depend on the weights."""
-    stages = []
+    stages: list[nn.Module] = []
     for layer in graph.layers:
         if isinstance(layer, Conv) and layer.output.shape[:2] == (1, 1):
             stages += [nn.Flatten(), nn.Linear(layer.weights[0].size, len(layer.weights))]
@@ -42,7 +46,9 @@ def twin(graph) -> nn.Sequential:
     return nn.Sequential(*stages)
 
 
-def inference(job, target, network, shape):
+def inference(
+    job: str, target: Target, network: Callable[[torch.Tensor], object], shape: tuple[int, ...]
+) -> Iterator[Row]:
     with Progress() as progress:
         report = simulate(target, progress).report
     assert report["bit_exact"]
@@ -53,7 +59,7 @@ def inference(job, target, network, shape):
         yield target.engine.name, f"{job}, {what}", report["cycles"][key], spent
 
 
-def training():
+def training() -> Row:
     result = goldgate.train("digits", boards=1, epochs=1)
     inputs, hidden, outputs = result.layers
     network = nn.Sequential(
@@ -62,22 +68,22 @@ def training():
     optimizer = torch.optim.SGD(network.parameters(), 0.1)
     samples, targets = torch.randn(result.batch, inputs), torch.rand(result.batch, outputs)
 
-    def step():
+    def step() -> None:
         optimizer.zero_grad()
-        nn.functional.mse_loss(network(samples), targets).backward()
+        torch.autograd.backward(nn.functional.mse_loss(network(samples), targets))
         optimizer.step()
 
     job = f"a step of {result.batch} digits on one board"
     return "mlp", job, result.cycles["step"], microseconds(step)
 
 
-def main(data):
+def main(data: Path | None) -> str:
     torch.set_num_threads(1)
-    found = []
+    found: list[Row] = []
     for engine in ("array", "stream"):
         files = "examples/mnist_int8.onnx", "examples/mnist_500.npz"
         target = prepare(*files, engine=engine, calibrate=files[1], limit=BATCH).target
-        found += inference("MNIST", target, twin(target.graph), (1, 28, 28))
+        found += inference("MNIST", target, in_float(target.graph), (1, 28, 28))
     generated, lstm, head = (
         forecaster(1, 12, 32),
         nn.LSTM(1, 32, batch_first=True),

@@ -1,4 +1,4 @@
-"""1,000 random PyTorch networks, each held to PyTorch, TFLite Micro and the RTL."""
+"""1,000 random PyTorch networks, each compared with PyTorch, TFLite Micro and the RTL."""
 
 import warnings
 from collections import Counter
@@ -14,7 +14,7 @@ NETWORKS = 1000
 
 def main(data: Path | None) -> str:
     warnings.simplefilter("ignore")
-    config, kinds = ENGINE.configure(), Counter()
+    config, kinds = ENGINE.configure(), Counter[str]()
     with Session(ENGINE.design(config)) as bus:
         for seed in range(NETWORKS):
             try:

@@ -7,7 +7,7 @@ from goldgate.data import read_samples
 from scripts.benchmarks import mnist, table
 
 NEEDS_DATA = True
-MODEL = Path(__file__).parents[2] / "examples" / "mnist_int8.onnx"
+MODEL = Path(__file__).parents[3] / "examples" / "mnist_int8.onnx"
 
 
 def main(data: Path) -> str:

@@ -7,7 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -18,7 +20,7 @@ from goldgate.models.tflite.export import export_tflite
 from scripts.benchmarks import table
 from tb.networks import Network
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 GOLDGATE = Path(sys.executable).with_name("goldgate")
 DIGITS = ROOT / "examples/mnist_500.npz"
 MODELS = {"array": "small.tflite", "stream": "small.tflite", "lstm": "lstm.onnx"}
@@ -32,7 +34,7 @@ lstm (float[N, 10, 3] x) => (float[N, 4] y) {
 }"""
 
 
-def write_inputs(folder):
+def write_inputs(folder: Path) -> None:
     rng = np.random.default_rng(7)
     for name, channels in (("small", 6), ("large", 25)):
         net = Network(seed=7)
@@ -56,7 +58,7 @@ def write_inputs(folder):
     onnx.save(parser.parse_model(f"{_LSTM.splitlines()[0]} {odd}"), folder / "odd.onnx")
 
 
-def timed(folder, command, status=0):
+def timed(folder: Path, command: Sequence[object], status: int = 0) -> list[Any]:
     """Wall seconds, CPU seconds, and the largest process's peak memory."""
     # A child's peak starts from its parent's size, so a small process is the one that waits.
     waiter = (
@@ -72,12 +74,12 @@ def timed(folder, command, status=0):
     return [f"{wall:.2f}", f"{cpu:.2f}", int(kibibytes) // 1024]
 
 
-def run_line(engine, count, verb="run"):
+def run_line(engine: str, count: int, verb: str = "run") -> str:
     model = MODELS[engine]
     return f"{verb} {model} --engine {engine} --inputs {Path(model).stem}{count}.npy"
 
 
-def commands(folder):
+def commands(folder: Path) -> Iterator[list[object]]:
     builds = [*(run_line(engine, 2) for engine in MODELS), "train xor --epochs 1"]
     builds.append(f"{run_line('stream', 2)} --waves --out kept")
     sweep = "sweep minimal.onnx --inputs digits.npz --limit 50 --fractions 8:8"
@@ -107,7 +109,7 @@ def commands(folder):
         yield [f"`make {target}`", *timed(ROOT, make)]
 
 
-def first_calls(folder):
+def first_calls(folder: Path) -> Iterator[list[object]]:
     """Each verb in a new interpreter, on what `commands` has built."""
     calls = ["doctor()", "estimate('small.tflite')", "compile('small.tflite', out='bundle')"]
     for engine, name in MODELS.items():
@@ -122,7 +124,7 @@ def first_calls(folder):
         yield [f"`goldgate.{call}`", *timed(folder, command)]
 
 
-def further_calls(folder):
+def further_calls(folder: Path) -> Iterator[list[object]]:
     """The median of nine, less the time in which the simulator worked."""
     for engine, name in MODELS.items():
         samples, beside = np.load(folder / f"{Path(name).stem}{SAMPLES}.npy"), []
@@ -136,7 +138,7 @@ def further_calls(folder):
         yield [label, *(f"{value:.3f}" for value in np.median(beside[1:], axis=0)), ""]
 
 
-def workers(folder):
+def workers(folder: Path) -> Iterator[list[object]]:
     """The best of three turns each, as a shared machine's speed wanders."""
     from distributed import LocalCluster
 
@@ -154,7 +156,7 @@ def workers(folder):
         yield [name, f"{least:.1f}", f"{most:.1f}", f"{best[0] / least:.2f}"]
 
 
-def main(data):
+def main(data: Path | None) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)

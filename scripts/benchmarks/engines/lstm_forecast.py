@@ -1,6 +1,7 @@
 """`goldgate forecast` with its defaults on each degradation series, and on each battery alone."""
 
 from pathlib import Path
+from typing import Any
 
 from goldgate.apps.forecast.flow import forecast
 from goldgate.data.series import read_series
@@ -13,7 +14,9 @@ def main(data: Path) -> str:
     rows = []
     for path in sorted((data / "degradation").glob("*.csv")):
         runs = read_series(path).runs
-        alone = {f"{path.stem}, run {n}": run for n, run in enumerate(runs, 1) if len(runs) > 1}
+        alone: dict[str, Any] = {
+            f"{path.stem}, run {n}": run for n, run in enumerate(runs, 1) if len(runs) > 1
+        }
         for name, series in {path.stem: path, **alone}.items():
             result = forecast(series)
             assert result.bit_exact, result.verdicts["rtl"]

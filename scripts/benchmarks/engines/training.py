@@ -27,8 +27,14 @@ def steps() -> str:
 def bit_errors() -> str:
     rows, hashes = [], set()
     for rate in ERROR_RATES:
-        line = {"bit_error_rate": rate, "clock_ppm": 200 if rate else 0}
-        result = goldgate.train("digits", boards=4, batch=256, epochs=1, **line)
+        result = goldgate.train(
+            "digits",
+            boards=4,
+            batch=256,
+            epochs=1,
+            bit_error_rate=rate,
+            clock_ppm=200 if rate else 0,
+        )
         hashes |= set(result.weights_sha256)
         rows.append([f"{rate:g}", result.cycles["step"], result.link["retransmits"]])
     assert len(hashes) == 1, "the weights depend on the line"

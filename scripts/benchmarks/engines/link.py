@@ -11,7 +11,7 @@ from goldgate.tools.simulators import build
 from goldgate.tools.sources import RTL, Design
 from scripts.benchmarks import table
 
-ROOTS = (RTL, Path(__file__).parents[2] / "tb", HDL)
+ROOTS = (RTL, Path(__file__).parents[3] / "tb", HDL)
 
 
 def measure(name: str, top: str, **parameters: int) -> Any:

@@ -9,7 +9,7 @@ from goldgate.apps.fitting import fit
 from goldgate.data import read_samples
 from goldgate.flows.run import run
 from scripts.benchmarks import mnist, table
-from scripts.benchmarks.lstm import LastStep
+from scripts.benchmarks.engines.lstm import LastStep
 
 NEEDS_DATA = True
 UNITS = 64

@@ -8,7 +8,7 @@ from goldgate.data import read_samples
 from scripts.benchmarks import mnist, table
 
 NEEDS_DATA = True
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 CASES = {
     "accurate": ("int8", "int8", "default"),
     "minimal, flatten": ("minimal_flatten", "q23.8", "default"),

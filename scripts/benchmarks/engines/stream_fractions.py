@@ -4,7 +4,7 @@ from pathlib import Path
 
 import goldgate
 from scripts.benchmarks import table
-from scripts.benchmarks.stream import EXAMPLES
+from scripts.benchmarks.engines.stream import EXAMPLES
 
 
 def main(data: Path | None) -> str:

@@ -1,9 +1,12 @@
 """The golden model beside TFLite Micro, on a batch of each MLPerf Tiny model and on one core."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from goldgate.models import quantize, read_model
@@ -15,12 +18,12 @@ NEEDS_DATA = True
 BATCH = 1000
 
 
-def _timed(function, *arguments):
+def _timed(function: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
     began = time.process_time()
     return function(*arguments), time.process_time() - began
 
 
-def _by_micro(micro, samples):
+def _by_micro(micro: Micro, samples: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([micro.invoke(sample) or micro.output() for sample in samples])
 
 

@@ -10,7 +10,7 @@ from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from goldgate.synthesis import Synthesis, gate_level, synthesize
 from scripts.benchmarks import table
-from scripts.benchmarks.stream import CASES, EXAMPLES
+from scripts.benchmarks.engines.stream import CASES, EXAMPLES
 
 DIGITS = EXAMPLES / "mnist_500.npz"
 NETLIST_IMAGES = 2

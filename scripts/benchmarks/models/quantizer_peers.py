@@ -4,7 +4,9 @@ import contextlib
 import io
 import logging
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +15,10 @@ from scripts.benchmarks._imagenet import NETWORKS, SIDE, crops, pretrained
 from tb.host.models.onnx_files import exported
 from tb.host.models.peer import METHODS, side_by_side
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
-def _cases(scratch):
+def _cases(scratch: Path) -> Iterator[tuple[str, Path, Any, Any]]:
     digits = np.float32(np.load(EXAMPLES / "mnist_500.npz")["x"]).reshape(-1, 1, 28, 28) / 255
     for path in sorted(EXAMPLES.glob("mnist_*.onnx")):
         yield path.name, path, digits[:200], digits[200:]

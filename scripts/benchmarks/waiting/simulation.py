@@ -8,6 +8,7 @@ import os
 import re
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,17 +19,19 @@ import numpy as np
 import psutil
 from cocotb_tools.runner import get_runner
 
-from goldgate.diagnose.transcript import Recorder
+from goldgate.diagnose.transcript import Call, Recorder
 from goldgate.flows.prepare import prepare
 from goldgate.runs.job import Job
 from goldgate.runs.target import Target
 from goldgate.sim.allocator import BASE, Allocator
 from goldgate.sim.harness import HDL, in_harness
 from goldgate.sim.ring import RingSession
+from goldgate.sim.session import Session
 from goldgate.tools import programs
 from goldgate.tools.cache import cached, entry_path
 from goldgate.tools.sources import Design
-from scripts.benchmarks import _usual_way, _workloads, table
+from scripts.benchmarks import table
+from scripts.benchmarks.waiting import _usual_way, _workloads
 from tb.lstm.networks import forecaster
 from tb.mlp.cases import NODE
 
@@ -38,8 +41,10 @@ _CLAIM, _STORE, _WRITE, _READ, _WAIT, _STREAM = 1, 2, 5, 6, 7, 8
 _STREAM_PORTS = ".stream_frames(a), .stream_frame_beats(b),"
 _RING_PORTS = ".board('0), .held('0),"
 
+Work = Callable[..., Callable[[], None]]  # runs a job on a bus, and gives its check
 
-def engines():
+
+def engines() -> Iterator[tuple[str, Work, Design, tuple[Design, str], Callable[[], Session]]]:
     """Each one's name, its work, its top, its harness with the ports that differ, its session."""
     digits = partial(prepare, "examples/mnist_int8.onnx", "examples/mnist_500.npz")
     network = forecaster(1)
@@ -54,11 +59,11 @@ def engines():
     yield "mlp, one board", _workloads.train, NODE, (ring, _RING_PORTS), session
 
 
-def in_session(work, session):
+def in_session(work: Work, session: Session) -> tuple[float, int, list[Call]]:
     recorder, simulator = Recorder(session), psutil.Process(session._remote.process.pid)
 
-    def spent():
-        return sum(simulator.cpu_times()[:2]) + time.process_time()
+    def spent() -> float:
+        return float(sum(simulator.cpu_times()[:2])) + time.process_time()
 
     work(recorder.bus)  # tracing where each byte came from is no part of a run, so it is not timed
     cycles = session.cycle
@@ -70,16 +75,16 @@ def in_session(work, session):
     return rate, cycles, recorder.calls
 
 
-def built(kind, design, make):
+def built(kind: str, design: Design, make: Callable[[Path], None]) -> Path:
     key = [design.sources(), design.literals(), programs.require("verilator").version]
     return cached(entry_path("builds", f"{kind}-{design.top}", key), make)
 
 
-def with_bus_models(work, design, folder):
+def with_bus_models(work: Work, design: Design, folder: Path) -> float:
     """cocotb's runner with its default flags, every signal public, and cocotbext-axi."""
     runner, files = get_runner("verilator"), design.file_set()
 
-    def make(entry):
+    def make(entry: Path) -> None:
         files.stage(entry)
         runner.build(
             sources=[entry / name for name in files.units],
@@ -94,16 +99,23 @@ def with_bus_models(work, design, folder):
 
     design.file_set().stage(folder)
     (folder / "work.pickle").write_bytes(cloudpickle.dumps(work))
-    places = {"build_dir": built("usual", design, make), "test_dir": folder}
+    build_dir = built("usual", design, make)
     log = folder / "test.log"
-    runner.test(_usual_way.__name__, design.top, None, "verilog", log_file=log, **places)
+    runner.test(
+        _usual_way.__name__,
+        design.top,
+        hdl_toplevel_lang="verilog",
+        build_dir=build_dir,
+        test_dir=folder,
+        log_file=log,
+    )
     assert "FAIL=0" in log.read_text(), log.read_text()
     return float((folder / "rate.txt").read_text())
 
 
-def write_script(calls, beat_bytes, folder):
+def write_script(calls: list[Call], beat_bytes: int, folder: Path) -> None:
     """The driver's calls for `_script_player`. All that it stored is loaded at the start."""
-    allocator, memory, lines = Allocator(), bytearray(), []
+    allocator, memory, lines = Allocator(), bytearray(), list[tuple[int, ...]]()
     for method, *arguments in calls:
         if method == "allocate":
             end = allocator.allocate(*arguments) + arguments[0] - BASE
@@ -124,7 +136,9 @@ def write_script(calls, beat_bytes, folder):
     (folder / "script.txt").write_text("".join("{:x} {:x} {:x}\n".format(*line) for line in lines))
 
 
-def with_no_python(harness, ports, calls, cycles, folder):
+def with_no_python(
+    harness: Design, ports: str, calls: list[Call], cycles: int, folder: Path
+) -> float:
     """`verilator --binary` at the optimization of goldgate's own builds."""
     parameters = ", ".join(f".{name}({value})" for name, value in harness.literals().items())
     design = replace(
@@ -138,7 +152,7 @@ def with_no_python(harness, ports, calls, cycles, folder):
         roots=(*harness.roots, Path(__file__).parent),
     )
 
-    def make(entry):
+    def make(entry: Path) -> None:
         command = ["verilator", "--binary", "-O3", "-Wno-fatal", "-j", "2", "-o", "player"]
         command += ["--x-assign", "fast", "--x-initial", "fast", "--timescale", "1ns/1ps"]
         command += ["-MAKEFLAGS", f"{MAKE_VARIABLES} OPT_FAST=-O1 OPT_GLOBAL=-O1"]
@@ -147,15 +161,15 @@ def with_no_python(harness, ports, calls, cycles, folder):
 
     player = built("binary", design, make) / "obj_dir/player"
     design.file_set().stage(folder)
-    write_script(calls, harness.parameters.get("IN_BYTES"), folder)
+    write_script(calls, int(harness.parameters.get("IN_BYTES", 0)), folder)
     before = sum(os.times()[2:4])
     printed = programs.run([player], folder, "the baseline")
-    played = int(re.search(r"cycles (\d+)", printed).group(1))
+    played = int(re.findall(r"cycles (\d+)", printed)[0])
     assert abs(played - cycles) < cycles / 100, "the baseline did another job"
     return played / (sum(os.times()[2:4]) - before)
 
 
-def main(data):
+def main(data: Path | None) -> str:
     path = f"{programs.require('verilator').path.parent}{os.pathsep}{os.environ['PATH']}"
     variables = {"PATH": path, "MAKEFLAGS": f"{MAKE_VARIABLES} VM_PARALLEL_BUILDS=0", "WAVES": ""}
     rows = []

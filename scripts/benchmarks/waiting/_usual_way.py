@@ -3,6 +3,7 @@
 import pickle
 import time
 from pathlib import Path
+from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
@@ -13,7 +14,7 @@ from goldgate.sim.protocol_bus import ProtocolBus
 
 
 @cocotb.test()
-async def usual_way(dut):
+async def usual_way(dut: Any) -> None:
     work = pickle.loads(Path("work.pickle").read_bytes())  # which `simulation.py` just wrote
     bus = ProtocolBus(dut, stall_share=0)
     dut.rst.value = 1

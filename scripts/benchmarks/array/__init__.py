@@ -1,0 +1,1 @@
+"""The conv array's cycles, area and exactness, and its peers."""

@@ -1,0 +1,1 @@
+"""The other engines, the link and the board's shell."""

@@ -1,0 +1,1 @@
+"""The importers, the quantizer and the golden model."""

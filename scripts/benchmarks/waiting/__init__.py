@@ -1,0 +1,1 @@
+"""How long users wait: for a simulation, a verdict or waves."""
