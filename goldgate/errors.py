@@ -12,7 +12,7 @@ class InputError(GoldgateError):
 
 
 class UnsupportedError(InputError):
-    """A sound model that goldgate cannot run. Lists every obstacle at once."""
+    """A valid model that goldgate cannot run. Lists every obstacle at once."""
 
     def __init__(self, reasons: list[str]) -> None:
         super().__init__(reasons)

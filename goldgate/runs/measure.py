@@ -64,9 +64,11 @@ class BatchPlan:
     def of(cls, job: Job, count: int) -> BatchPlan:
         estimate = job.estimate()
         interval = max(estimate.interval or estimate.latency, 1)
-        ends = [*(port.tensor for port in job.graph.inputs), *job.partition.results]
+        transferred = [*(port.tensor for port in job.graph.inputs), *job.partition.results]
         size = max(_CHUNK_CYCLES // interval, _FEWEST_IN_A_CHUNK)
-        size = min(size, _CHUNK_ELEMENTS // sum(t.size for t in ends), job.engine.largest_batch)
+        size = min(
+            size, _CHUNK_ELEMENTS // sum(t.size for t in transferred), job.engine.largest_batch
+        )
         parts = np.array_split(np.arange(count), -(-count // max(size, 1)))
         chunks: list[Rows] = [range(part[0], part[-1] + 1) for part in parts] if count > 1 else []
         opening: list[Rows] = [[0], [min(1, count - 1)]]

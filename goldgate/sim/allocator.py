@@ -35,4 +35,4 @@ class Allocator:
 
     def check(self, address: int, size: int) -> None:
         if not any(start <= address <= end - size for start, end in self._ends.items()):
-            raise ValueError(f"{size} bytes at {address:#x} lie in no allocation")
+            raise ValueError(f"{size} bytes at {address:#x} are in no allocation")

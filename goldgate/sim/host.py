@@ -83,7 +83,7 @@ class HarnessHost:
             lines.append(f"{' and '.join(names)}: the last beat to move, in cycle {last % 2**64:,}")
         if self.dut.await_stream.value:
             sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value
-            lines.append(f"streams: {int(sent)} frames offered, {int(back)} results received")
+            lines.append(f"streams: {int(sent)} frames sent, {int(back)} results received")
         return lines
 
     async def _access(self, address: int, value: int | None, what: str) -> None:

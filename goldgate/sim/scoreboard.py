@@ -1,4 +1,4 @@
-"""Holds the RTL's tensors to the golden model's, bit for bit."""
+"""Compares the RTL's tensors with the golden model's, bit for bit."""
 
 from __future__ import annotations
 

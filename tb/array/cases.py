@@ -30,7 +30,7 @@ BUILDS = {
 
 
 def check(bus, config, graph, samples=2, *, codes=None, expose=False, extremes=False):
-    """Run the graph on the RTL and hold every returned tensor to the golden model."""
+    """Run the graph on the RTL and compare every returned tensor with the golden model."""
     assert ENGINE.refusals(graph, config) == []
     exposed = [layer.output for layer in graph.layers] if expose else []
     codes = random_codes(graph, samples, extremes=extremes) if codes is None else codes

@@ -47,7 +47,7 @@ async def other_port(dut, word, strobes=0, data=0):
 
 
 async def toggle(dut, ready, valid, waits):
-    """A master that `waits` raises ready only for what is already offered, as AXI allows."""
+    """A master that `waits` raises ready only for what is already presented, as AXI allows."""
     while True:
         await FallingEdge(dut.clk)
         ready.value = random.random() < 0.6 and (bool(valid.value) or not waits)

@@ -15,13 +15,13 @@ from tb.bench import SIM, count, settings, start
 WIDTH = 12
 
 
-async def exercise(dut, cycles, offering, taking, queue):
+async def exercise(dut, cycles, sending, taking, queue):
     """Check each cycle's outputs. `queue` holds each word with the cycle from which it shows."""
     capacity, latency = settings()["capacity"], settings()["latency"]
     taken = 0
     for _ in range(cycles):
         dut.s_data.value = word = random.getrandbits(WIDTH)
-        dut.s_valid.value = offers = random.random() < offering
+        dut.s_valid.value = presents = random.random() < sending
         dut.m_ready.value = takes = random.random() < taking
         await RisingEdge(dut.clk)
         now = cocotb.simtime.get_sim_time("ns") // 10
@@ -34,7 +34,7 @@ async def exercise(dut, cycles, offering, taking, queue):
             if takes:
                 queue.popleft()
                 taken += 1
-        if offers and dut.s_ready.value:
+        if presents and dut.s_ready.value:
             queue.append((word, now + latency))
     return taken
 
@@ -48,8 +48,8 @@ async def begin(dut):
 @cocotb.test()
 async def keeps_order_from_empty_to_full(dut):
     queue = await begin(dut)
-    for offering, taking in [(0.9, 0.1), (0.5, 0.5), (0.1, 0.9), (1, 0.5), (0.5, 1)]:
-        assert await exercise(dut, count(400, icarus=150), offering, taking, queue)
+    for sending, taking in [(0.9, 0.1), (0.5, 0.5), (0.1, 0.9), (1, 0.5), (0.5, 1)]:
+        assert await exercise(dut, count(400, icarus=150), sending, taking, queue)
 
 
 @cocotb.test()

@@ -1,4 +1,4 @@
-"""Each of the gate's checks passes what is sound and fails what is not, on small inputs."""
+"""Each of the gate's checks passes what is right and fails what is not, on small inputs."""
 
 import re
 from dataclasses import replace
@@ -25,7 +25,7 @@ def test_a_step_that_fails_crashes_hangs_or_is_missing_is_red(tmp_path):
     lanes = [
         [
             steps.Step("fails", "", "sh -c 'echo the cause; exit 3'"),
-            steps.Step("sound", "", "true"),
+            steps.Step("intact", "", "true"),
         ],
         [steps.Step("crashes", "", "sh -c 'kill -SEGV $$'")],
         [steps.Step("hangs", "", "sh -c 'sleep 600; true'", seconds=0.2)],
@@ -33,7 +33,7 @@ def test_a_step_that_fails_crashes_hangs_or_is_missing_is_red(tmp_path):
     ]
     summary = steps.summary(steps.run_lanes(lanes, tmp_path, 2), "The gate")
     assert summary.startswith("# The gate: red, for fails, crashes, hangs, missing\n")
-    assert "| sound | passed |" in summary
+    assert "| intact | passed |" in summary
     assert "    the cause\n" in summary
 
 
@@ -143,7 +143,7 @@ def test_a_proof_finds_a_planted_bug(block, parameters, module, old, new):
 
 def test_a_proof_passes_unless_it_is_vacuous():
     design = formal.proof_of("gg_skid_buffer", {})
-    assert formal.prove(design) == formal.Outcome(assertions=6, covers=3, faults=[])
+    assert formal.prove(design) == formal.ProofResult(assertions=6, covers=3, faults=[])
     text = (formal.FOLDER / "power_up.sv").read_text().replace("started || rst", "rst")
     faults = formal.prove(replace(design, generated={"power_up.sv": text})).faults
     assert len(faults) == 3

@@ -172,7 +172,7 @@ async def idle(dut, cycles):
 
 
 class Tampered(NodeJob):
-    """A sound job, but for what `change` does to its commands and `extra` to its result's size."""
+    """A legal job, but for what `change` does to its commands and `extra` to its result's size."""
 
     def __init__(self, program, weights, change=bytes, extra=0):
         super().__init__(program)

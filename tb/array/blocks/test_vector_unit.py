@@ -98,8 +98,8 @@ class Work:
                 instruction.waits[unit] = list(held.values()).count(unit)
         await reset(dut, progress=0, sums_valid=0)
         cocotb.start_soon(send(dut, "s_", words(self.instructions), share))
-        self._offers, self._port_wanted = willing(share), port_wanted
-        self._offered, self._cycle, self._writes = False, 0, []
+        self._presents, self._port_wanted = willing(share), port_wanted
+        self._presented, self._cycle, self._writes = False, 0, []
         for index, written in enumerate(accumulate(vectors)):
             if index in held:
                 await self._hold(dut, UNITS[held[index]])
@@ -120,13 +120,13 @@ class Work:
 
     async def _step(self, dut):
         """Play the matrix unit and the memory for a cycle. Says if an instruction finished."""
-        self._offered = self._offered or (bool(self.sums) and next(self._offers))
-        sums = self.sums[0] if self._offered else random.getrandbits(len(dut.sums))
-        await tick(dut, sums=sums, sums_valid=self._offered, port_wanted=next(self._port_wanted))
+        self._presented = self._presented or (bool(self.sums) and next(self._presents))
+        sums = self.sums[0] if self._presented else random.getrandbits(len(dut.sums))
+        await tick(dut, sums=sums, sums_valid=self._presented, port_wanted=next(self._port_wanted))
         self._cycle += 1
-        if self._offered and dut.sums_ready.value:
+        if self._presented and dut.sums_ready.value:
             self.sums.popleft()
-            self._offered = False
+            self._presented = False
         reads, writes = dut.memory_read.value, dut.memory_write.value
         assert not (reads and writes)
         assert not dut.illegal.value

@@ -61,15 +61,15 @@ def expected_steps(fields):
 @cocotb.parametrize(share=[0.0, 0.7])
 async def steps_whenever_it_has_a_tile_and_room(dut, share):
     waiting = deque(random_instruction() for _ in range(count(50, icarus=15)))
-    offers, tiles, drains = (willing(share) for _ in range(3))
-    steps, current, offered, tile_full = deque(), None, False, False
+    presents, tiles, drains = (willing(share) for _ in range(3))
+    steps, current, presented, tile_full = deque(), None, False, False
     room, queued, since_restart = SUM_DEPTH, 0, PASS_SPACING
     await begin(dut, watch=False, next=0, next_ready=0, tile_full=0, result_taken=0)
     while waiting or steps:
-        if waiting and not offered and (offered := next(offers)):
+        if waiting and not presented and (presented := next(presents)):
             dut.next.value = MATRIX.pack(**waiting[0])
         tile_full, taken = tile_full or next(tiles), queued > 0 and next(drains)
-        await tick(dut, next_ready=offered, tile_full=tile_full, result_taken=taken)
+        await tick(dut, next_ready=presented, tile_full=tile_full, result_taken=taken)
 
         active, step = bool(steps), steps[0] if steps else None
         if active and step["restart"]:
@@ -80,7 +80,7 @@ async def steps_whenever_it_has_a_tile_and_room(dut, share):
                 step = None
         assert (dut.active.value, dut.step.value) == (active, bool(step))
         since_restart, room, queued = since_restart + 1, room + taken, queued - taken
-        skips = offered and waiting[0]["skip"]
+        skips = presented and waiting[0]["skip"]
         if step:
             assert {port: int(dut[port].value) for port in step} == steps.popleft()
             tile_full &= not step["swap"]
@@ -93,10 +93,10 @@ async def steps_whenever_it_has_a_tile_and_room(dut, share):
             assert dut.finishes.value == (skips and not active)
 
         # A skip finishes as it is taken, so it cannot share a cycle with another's last step.
-        takes = offered and not (active if skips else steps)
+        takes = presented and not (active if skips else steps)
         assert dut.next_taken.value == takes
         if takes:
-            current, offered = waiting.popleft(), False
+            current, presented = waiting.popleft(), False
             steps.extend(() if skips else expected_steps(current))
 
 

@@ -93,7 +93,7 @@ def test_a_hang_lists_stalled_handshakes_and_states(tmp_path):
 
 
 @pytest.mark.parametrize("text", [None, "{", "[]", json.dumps({"version": 0})])
-def test_debug_refuses_a_folder_with_no_sound_replay(tmp_path, text):
+def test_debug_refuses_a_folder_with_no_intact_replay(tmp_path, text):
     if text:
         (tmp_path / "replay.json").write_text(text)
     with pytest.raises(InputError, match=r"replay\.json"):

@@ -1,4 +1,4 @@
-"""Bugs planted in the real engines, one at a time. Each is named, and lies in its own waves."""
+"""Bugs planted in the real engines, one at a time. Each is named, and shows in its own waves."""
 
 import re
 from dataclasses import replace
@@ -118,7 +118,7 @@ def test_with_no_bug_each_network_passes(engine):
 
 @pytest.mark.parametrize("name", WRONG_VALUES)
 def test_the_layer_is_named_and_its_first_wrong_value_is_in_the_window(tmp_path, name):
-    """The sound RTL, given the same replay, has the right value on the same wires at that time."""
+    """In the same replay, the unchanged RTL has the right value on those wires at that time."""
     *bug, at_fault = WRONG_VALUES[name]
     layers, report = run_with_bug(tmp_path, *bug)
     found, replay = report["mismatch"], load(tmp_path, [Replay])
@@ -127,8 +127,8 @@ def test_the_layer_is_named_and_its_first_wrong_value_is_in_the_window(tmp_path,
     assert bug[0] == "mlp" or "smallest" in found
     assert on_the_bus(Waves.of_harness(tmp_path / "waves.fst"), replay) == found["actual"]
     assert (tmp_path / "waves.fst").stat().st_size < 20e6
-    (sound := tmp_path / "sound").mkdir()
-    assert on_the_bus(replace(replay, rtl=None).record(sound), replay) == found["expected"]
+    (intact := tmp_path / "intact").mkdir()
+    assert on_the_bus(replace(replay, rtl=None).record(intact), replay) == found["expected"]
 
 
 @pytest.mark.parametrize("name", HANGS)

@@ -1,4 +1,4 @@
-"""What the receiver makes of sound, damaged, stale and misplaced frames, to the cycle."""
+"""What the receiver makes of intact, damaged, stale and misplaced frames, to the cycle."""
 
 import random
 from collections import deque
@@ -14,22 +14,26 @@ WINDOW = 256
 class Receiver:
     def __init__(self):
         self.round, self.expects, self.fetched, self.connected = 0, 0, 0, chance(0.9)
-        self.released, self.offered, self.frame_error = deque(), {}, False
+        self.released, self.presented, self.frame_error = deque(), {}, False
         self.ending = None  # the frame whose last word came in the cycle before
 
     def cycle(self, inputs, ends=None):
-        frame, sound = self.ending or (None, False)
+        frame, intact = self.ending or (None, False)
         taken = chance(0.6)
         outputs = {"round": self.round, "expects": self.expects, "credit": self.fetched + WINDOW}
-        outputs |= {"heard": sound, "frame_error": self.frame_error, "m_valid": bool(self.offered)}
-        outputs |= {"trailer": int.from_bytes(frame.encode()[-7:-4])} if sound else {}
-        yield inputs | {"connected": self.connected, "m_ready": taken}, outputs | self.offered
-        if taken or not self.offered:
-            self.offered = self.released.popleft() if self.released else {}
-            self.fetched += bool(self.offered)
-        if sound and self.connected and (frame.kind, frame.round) == (DATA_FRAME, self.round):
+        outputs |= {
+            "heard": intact,
+            "frame_error": self.frame_error,
+            "m_valid": bool(self.presented),
+        }
+        outputs |= {"trailer": int.from_bytes(frame.encode()[-7:-4])} if intact else {}
+        yield inputs | {"connected": self.connected, "m_ready": taken}, outputs | self.presented
+        if taken or not self.presented:
+            self.presented = self.released.popleft() if self.released else {}
+            self.fetched += bool(self.presented)
+        if intact and self.connected and (frame.kind, frame.round) == (DATA_FRAME, self.round):
             self._accept(frame)
-        self.frame_error, self.ending = bool(frame) and not sound, ends
+        self.frame_error, self.ending = bool(frame) and not intact, ends
 
     def _accept(self, frame):
         starts = range(0, len(frame.payload), BEAT_BYTES)
@@ -64,7 +68,7 @@ def frames():
 
 
 @cocotb.test()
-async def releases_only_sound_frames_in_order(dut):
+async def releases_only_intact_frames_in_order(dut):
     await follow(dut, frames, "s_data s_last s_octets", cycles=2000, life=50)
 
 

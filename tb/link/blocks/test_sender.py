@@ -27,7 +27,7 @@ class Sender:
         return self.position < sendable and self.round == self.peer["peer_round"]
 
     def slots(self):
-        """Each slot's word, chosen as the slot begins, and whether it lies between frames."""
+        """Each slot's word, chosen as the slot begins, and whether it is between frames."""
         sent, datas_turn = None, False
         while True:
             has_data = self.beat_waits() or self.probe_due
@@ -63,16 +63,16 @@ class Sender:
 
 
 def blocks():
-    sender, checksummed, offered, ends = Sender(), {}, {}, random.choice([0.01, 0.3])
+    sender, checksummed, presented, ends = Sender(), {}, {}, random.choice([0.01, 0.3])
     slots, share = sender.slots(), random.choice([0.1, 0.9])
     for cycle in count():
         sender.move_the_peer()
         beat = {"s_data": random.getrandbits(128), "s_last": chance(ends), "s_valid": chance(share)}
         taken, room = chance(0.8), len(sender.beats) - sender.peer["peer_expects"] < 256
-        outputs = {"s_ready": room, "m_valid": bool(offered), "rewinding": 0} | offered
-        if taken or not offered:
+        outputs = {"s_ready": room, "m_valid": bool(presented), "rewinding": 0} | presented
+        if taken or not presented:
             word, last, begins = next(slots)
-            offered = checksummed
+            presented = checksummed
             checksummed = {} if word is None else {"m_data": word, "m_last": last}
             outputs["rewinding"] = begins and sender.round != sender.peer["peer_round"]
         status = int.from_bytes(sender.status.encode()[:3])

@@ -17,7 +17,7 @@ ERRORS = {
     "command_error": "order_error",
 }
 SETTINGS = range(registers.MODEL.address, registers.STAGE_STORAGE.at(7) + 4, 4)
-SOUND = {
+LEGAL = {
     "MODEL": {"groups": 128, "bytes": 8},
     "JOB": {"first_stage": 1, "last_lstm_stage": 1, "last_stage": 1, "slots_log2": 2},
     "SIZES": {"inputs": 64, "outputs": 64},
@@ -107,7 +107,7 @@ def commands():
         for _ in range(4):
             yield from control.cycle(any_write([*harmless, *[STATUS.address] * 20]))
         change = random.choice(GOOD + BAD_MODELS + BAD_JOBS)
-        for name, fields in SOUND.items():
+        for name, fields in LEGAL.items():
             access = write(getattr(registers, name), **fields | change.get(name, {}))
             yield from control.cycle(access)
         kind = "load" if chance(0.8 if change in BAD_MODELS else 0.2) else "run"

@@ -115,14 +115,14 @@ class Sequencer:
         needs = 1 << 4 * self.side + work.slot if computes and depth == 0 else 0
         issues = False
         while not issues:
-            fed, offered, wrong = random.getrandbits(8), chance(0.7), chance(0.02)
+            fed, presented, wrong = random.getrandbits(8), chance(0.7), chance(0.02)
             if computes:
                 issues = work.slot not in self.busy and fed & needs == needs
                 issues = issues and not (work.ends_group and self.just_ended_group)
             else:
-                issues = not self.busy and (offered or not loads)
+                issues = not self.busy and (presented or not loads)
             issues = issues and not (spends and self.credits == 0)
-            inputs = given | {"step": word, "step_valid": 1, "fed": fed, "state_valid": offered}
+            inputs = given | {"step": word, "step_valid": 1, "fed": fed, "state_valid": presented}
             inputs["state_last"] = (work.ends_phase and step["in_last_set"]) != wrong
             outputs = {"stage": work.stage, "step_ready": issues and ends_step}
             outputs["state_ready"] = loads and not self.busy

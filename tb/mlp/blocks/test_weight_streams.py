@@ -35,12 +35,12 @@ def updates():
         beats = deque(beat for layer in walk for beat in [None, *layer])
         writes, answer = deque([{}] * 5), {}
         while beats or any(writes):
-            ready, offered = bool(beats and beats[0]), chance(0.7)
-            takes, sums = ready and offered, signed(random.choice([8, 28]), 4)
+            ready, presented = bool(beats and beats[0]), chance(0.7)
+            takes, sums = ready and presented, signed(random.choice([8, 28]), 4)
             outputs = {"busy": 1, "receiving": bool(beats), "s_ready": ready, "write": 0}
             outputs |= {"read": takes and not given["replace"]} | writes.popleft()
             outputs |= {"tile": beats[0][0], "bank": beats[0][1]} if takes else {}
-            yield given | answer | {"s_valid": offered, "s_data": pack(sums, 32)}, outputs
+            yield given | answer | {"s_valid": presented, "s_data": pack(sums, 32)}, outputs
             old, write = signed(28, 4), {}
             answer = {"weights": pack(old, 32)} if takes else {}
             if takes:
@@ -54,23 +54,23 @@ def updates():
 
 def one_stream(given, walk, kept):
     beats = deque(beat for layer in walk for beat in [None, *layer])
-    picked, offered, tile, answer = {}, {}, None, {}
-    while beats or picked or offered:
+    picked, presented, tile, answer = {}, {}, None, {}
+    while beats or picked or presented:
         arrives = not given["of_weights"] and tile is None and bool(beats) and chance(0.5)
         tile = signed(31, 64) if arrives else tile
         inputs = {"gradients_valid": arrives, "m_ready": chance(0.7)} | answer
         inputs |= {} if tile is None else {"gradients": pack(tile, 32)}
-        sends = bool(offered) and not given["keep"]
+        sends = bool(presented) and not given["keep"]
         advances = inputs["m_ready"] or not sends
         steps = advances and bool(beats and beats[0]) and (given["of_weights"] or tile is not None)
-        outputs = {"busy": 1, "m_valid": sends, "read": steps and given["of_weights"]} | offered
+        outputs = {"busy": 1, "m_valid": sends, "read": steps and given["of_weights"]} | presented
         outputs |= {"gradients_taken": steps and beats[0][2]}
         yield (
             given | inputs,
             outputs | ({"tile": beats[0][0], "bank": beats[0][1]} if steps else {}),
         )
         if advances:
-            offered, picked = picked, {}
+            presented, picked = picked, {}
         if steps:
             number, bank, ends_tile = beats.popleft()
             beat = signed(31, 4) if given["of_weights"] else tile[4 * bank :][:4]

@@ -12,7 +12,7 @@ LOWEST, HIGHEST = -5, 6
 
 
 def frames():
-    offered = {}
+    presented = {}
     while True:
         length = random.randint(1, BEATS + 2)
         for beat in range(max(length, BEATS)):
@@ -23,16 +23,16 @@ def frames():
                 inputs["limits"] = pack([LOWEST, HIGHEST], DATA_W)
                 if inputs["s_valid"] and not fills:
                     inputs |= {"s_data": pack(values, ELEMENT_W), "s_last": beat == length - 1}
-                free = drops or (inputs["room"] and (inputs["m_ready"] or not offered))
+                free = drops or (inputs["room"] and (inputs["m_ready"] or not presented))
                 moves = free and (fills or inputs["s_valid"])
                 ends = moves and beat == BEATS - 1
                 outputs = {"s_ready": free and not fills, "between": beat == 0, "ends": ends}
                 outputs |= {"too_short": ends and fills, "too_long": ends and length > BEATS}
-                yield inputs, outputs | offered | {"m_valid": bool(offered)}
-                offered = {} if inputs["m_ready"] else offered
+                yield inputs, outputs | presented | {"m_valid": bool(presented)}
+                presented = {} if inputs["m_ready"] else presented
             if not drops:
                 codes = [LOWEST if fills else min(max(each, LOWEST), HIGHEST) for each in values]
-                offered = {"m_data": pack(codes, DATA_W)}
+                presented = {"m_data": pack(codes, DATA_W)}
 
 
 @cocotb.test()

@@ -9,16 +9,16 @@ CODES = [17, 4, 250, 99, 0, 128]
 
 
 def plays():
-    rows, offered = list(range(len(CODES))), {}
+    rows, presented = list(range(len(CODES))), {}
     while True:
         inputs = {"play": chance(0.2), "enable": chance(0.7), "m_ready": chance(0.6), "load": 0}
-        yield inputs, offered | {"m_valid": bool(offered)}
-        offered = {} if inputs["m_ready"] else offered
+        yield inputs, presented | {"m_valid": bool(presented)}
+        presented = {} if inputs["m_ready"] else presented
         if not rows:
             rows = list(range(len(CODES))) * inputs["play"]
-        elif inputs["enable"] and not offered:
+        elif inputs["enable"] and not presented:
             row = rows.pop(0)
-            offered = {"m_data": CODES[row], "m_last": row % BEATS == BEATS - 1}
+            presented = {"m_data": CODES[row], "m_last": row % BEATS == BEATS - 1}
 
 
 @cocotb.test()
