@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, zip_longest
@@ -36,6 +36,7 @@ class Samples:
     pictures: bool = False  # height x width x channels, whatever the model's layout
     notes: tuple[str, ...] = ()
     unlimited: Callable[[], Samples] | None = None  # reads the source again, without the limit
+    columns: Sequence[str] = ()  # the features, if they come from a table
 
     def __len__(self) -> int:
         return len(next(iter(self.inputs.values())))
@@ -51,6 +52,7 @@ class _Stored:
     keys: Keys = ()
     label_rows: NDArray[np.intp] | None = None  # each picture's, as a limit skips some
     classes: tuple[str, ...] = ()
+    names: Sequence[str] = ()  # of a table's features
 
 
 def read_samples(
@@ -79,7 +81,7 @@ def read_samples(
     total = _check_inputs(inputs, {name: n for name, (_, n) in stored.arrays.items()}, origin)
     again = limit and partial(read_samples, source, labels, label=label, trained=trained, **csv)
     pictures = stored.label_rows is not None
-    samples = Samples(origin, inputs, None, (), pictures, stored.notes, again or None)
+    samples = Samples(origin, inputs, None, (), pictures, stored.notes, again or None, stored.names)
     if labels is not None:
         origin, stored.classes = str(_path(labels) or "the labels"), ()
         stored.labels = _read_labels(labels, origin, stored.keys, label, csv)
@@ -126,10 +128,10 @@ def _from_table(table: CsvTable, label: str | None, trained: Any) -> _Stored:
         notes += (f"labels taken from the column '{label}'",)
     if text := sorted({*table.names} - {*table.numeric_names, label}):
         notes += (f"text left out: {listed([repr(name) for name in text])}",)
-    values = table.numbers([name for name in features if name != label])
+    values = table.numbers(names := [name for name in features if name != label])
     whole = (values == np.floor(values)).all() and np.abs(values).max() < 2**31
     rows = (values.astype(np.int32) if whole else values), len(table)
-    return _Stored({"x": rows}, labels, notes, table)
+    return _Stored({"x": rows}, labels, notes, table, names=names)
 
 
 def _read_labels(source: Source, origin: str, keys: Keys, label: str | None, csv: Any) -> Any:

@@ -53,7 +53,7 @@ def _judge_bundle(report: dict[str, Any], opened: Opened, floor: float) -> list[
     headline = headline if clipped else "No input clipped"
     add_judgements(
         report,
-        Judgement("Import not checked", "A bundle has no source model to compare with.", None),
+        Judgement("No import needed", "A bundle has no source model to compare with.", None),
         _badly_clipped(clipping, floor, "compile again with samples like these")
         or Judgement(headline, f"{headline}. A bundle's outputs are judged by compile.", True),
     )
@@ -126,7 +126,7 @@ def _import_judgement(agreement: Agreement) -> Judgement:
         remedy = "Convert the model again, or give it as an ONNX file or a PyTorch module."
         return Judgement("Import not checked", "", False, str(agreement), remedy)
     if not agreement.values:
-        return Judgement("Import not checked", str(agreement), None)
+        return Judgement("Import judged by the outputs", str(agreement), None)
     return Judgement(f"Import matches {agreement.framework}", str(agreement), True)
 
 

@@ -29,12 +29,23 @@ def pixel_max(graph: FloatGraph, port: Port) -> int | None:
             gain, offset = gain * scale, offset * scale + shift
         elif layer is None or not keeps_codes(layer):
             if 1 < _RAW_DIVISOR * gain > offset:
-                return 1 if gain * _largest_filter(layer) > _SMALLEST_FILTER else None
+                gain *= _largest_filter(layer) * min(_gain_after(layer, graph), 1)
+                return 1 if gain > _SMALLEST_FILTER else None
             return 255
         assert layer
         tensor = layer.output
     steps = 65535 if port.dtype == "int16" else 255
     return 255 if steps * graph.scales[tensor.name][0] > RAW_SPAN * gain else 1
+
+
+def _gain_after(layer: Layer | None, graph: FloatGraph) -> float:
+    """Of a batch norm that follows the layer, which shows the size of what the layer was given."""
+    readers, gains = graph.readers(), np.ones(1)
+    while layer:
+        after = next((each for each in readers[layer.output] if isinstance(each, Layer)), None)
+        found = as_affine(after)
+        layer, gains = (after, gains * found[1]) if found else (None, gains)
+    return float(np.abs(gains).max())
 
 
 def _largest_filter(layer: Layer | None) -> float:

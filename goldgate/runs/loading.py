@@ -110,6 +110,8 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
     raw_calibration = raw if same else None
     if calibrate is not None and (limit or not same):
         raw_calibration = _read_calibration(calibrate, options, trained)
+    if raw and raw_calibration and not trained:  # whose columns are taken by name
+        _check_column_order(raw, raw_calibration)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
     content = _content_key(model)
@@ -141,6 +143,16 @@ def _read_calibration(
         with contextlib.suppress(InputError):
             return read_inputs(calibrate, options, trained)
     return read_inputs(calibrate, options | {"label": None}, trained)
+
+
+def _check_column_order(inputs: data.Samples, calibration: data.Samples) -> None:
+    """The model has no names for its columns, so nothing tells which of two orders is its own."""
+    for ours, theirs in zip(inputs.columns, calibration.columns, strict=False):
+        if ours != theirs and ours in calibration.columns and theirs in inputs.columns:
+            raise InputError(
+                f"{inputs.origin} has the column '{ours}' where {calibration.origin} has "
+                f"'{theirs}': put the columns of both in the order that the model takes"
+            )
 
 
 def _pixel_maxima(

@@ -335,6 +335,7 @@ class Probe:
         self._types |= {tensor.name: tensor.data_type for tensor in graph.initializer}
         self._refuse_other_codes()
         self._refuse_large(graph)
+        self._check_scale_counts({v.name for v in values if v.type.tensor_type.HasField("shape")})
         kept = [*self.outputs]
         for node in self.nodes:
             # Those that only lead to a constant are kept too, for `OnnxNode.stored_constant`.
@@ -347,6 +348,19 @@ class Probe:
         for tensor in graph.initializer:
             if self.readers[tensor.name]:  # ONNX Runtime has checked only those that are read
                 self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
+
+    def _check_scale_counts(self, ranked: set[str]) -> None:
+        """ONNX Runtime aborts the process at too few scales, unless it knows the rank early."""
+        for node in self.nodes:
+            found = {a.name: a for a in node.attribute}
+            if kind_of(node) not in ("Upsample", "Resize") or node.input[0] in ranked:
+                continue
+            name = node.input[1:3][-1] if len(node.input) > 1 else ""
+            count = self._value(name).size if name else 0
+            count = len(found["scales"].floats) if "scales" in found else count
+            by_sizes = len(node.input) > 3 and node.input[3]
+            if not by_sizes and "axes" not in found and count != self._value(node.input[0]).ndim:
+                raise RuntimeFailure(f"{self.name_of(node)} does not have a scale for each axis")
 
     def type_of(self, name: str) -> str:
         """NumPy's name for a tensor's type. ONNX Runtime's results would give float8 as uint8."""

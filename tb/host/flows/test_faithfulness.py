@@ -348,3 +348,14 @@ def test_compile_says_whether_the_hardware_fits(command):
 def test_a_floor_must_be_a_number():
     with pytest.raises(InputError, match="--min-snr is nan"):
         judged(adder(), uniform(4, 2), min_snr=float("nan"))
+
+
+def test_inputs_and_calibration_samples_must_have_one_order_of_columns(tmp_path):
+    def table(header):
+        rows = np.c_[uniform(9, 2), np.zeros(9)][:, np.argsort(np.argsort([*header.split(",")]))]
+        np.savetxt(path := tmp_path / f"{header}.csv", rows, "%g", ",", header=header, comments="")
+        return path
+
+    assert judged(adder(), table("label,a,b"), calibrate=table("a,b,label")).faithful
+    with pytest.raises(InputError, match=r"the column 'b' where .* has 'a'"):
+        judged(adder(), table("b,a,label"), calibrate=table("a,b,label"))

@@ -1,6 +1,7 @@
 """The smallest model that shows each fault for which importers are known, with its right value."""
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from torch import nn
@@ -233,3 +234,16 @@ def test_a_channel_with_next_to_no_weights_keeps_its_bias():
 def test_a_large_global_average_does_not_overflow():
     assert_gives(nn.AdaptiveAvgPool2d(1), np.ones((1, 17, 17)), [[[1]]])
     assert_gives(filled(nn.Linear(512, 1), -1), -np.ones(512), [512])
+
+
+@pytest.mark.parametrize(
+    ("opset", "node"),
+    [(7, "Upsample<scales = [2.0, 2.0]>(r)"), (9, "Upsample(r, k)"), (13, "Resize(r, , k)")],
+)
+def test_too_few_scales_for_a_tensor_of_unknown_rank_do_not_abort(opset, node, tmp_path):
+    model = onnx.parser.parse_model(f"""<ir_version: 7, opset_import: ["" : {opset}]>
+    g (float[1,2,4,4] x) => (float[?,?,?,?] y) <float[2] k = {{2, 2}}> {{
+      s = Shape(x)  f = Cast<to = 1>(s)  i = Cast<to = 7>(f)  r = Reshape(x, i)  y = {node} }}""")
+    onnx.save(model, tmp_path / "model.onnx")
+    with pytest.raises(InputError, match="scale"):
+        read_model(tmp_path / "model.onnx")

@@ -83,3 +83,19 @@ def test_a_bundle_keeps_the_range(tmp_path):
     goldgate.compile(behind(tmp_path, ("Div", 255)), PIXELS, format="int16", out=tmp_path / "b")
     [samples] = open_bundle(tmp_path / "b", PIXELS).given.inputs.values()
     assert np.array_equal(samples[:, 0], PIXELS)
+
+
+@pytest.mark.parametrize("deviation", [0.3, 78])
+def test_a_batch_norm_after_the_first_layer_shows_raw_pixels(tmp_path, deviation):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 13]>
+    g (float[1,1,28,28] x) => (float[1,1,28,27] y) {
+      c = Conv(x, w)  y = BatchNormalization(c, one, zero, zero, variance) }""")
+    constants = {"w": [[[[1, 1]]]], "one": [1], "zero": [0], "variance": [deviation**2]}
+    for name, values in constants.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.float32(values), name))
+    onnx.save(model, tmp_path / "model.onnx")
+    if deviation < 1:
+        assert white(tmp_path / "model.onnx") == 1
+    else:
+        with pytest.raises(InputError, match="--pixel-max 255"):
+            white(tmp_path / "model.onnx")
