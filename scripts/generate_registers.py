@@ -213,15 +213,18 @@ def markdown(top: AddrmapNode, notice: str) -> str:
     return "\n".join([*lines, ""])
 
 
-def generate(root: Path, source: Path) -> dict[Path, str]:
+def read_map(source: Path) -> AddrmapNode:
     compiler = RDLCompiler()
     compiler.register_udp(IsSigned, soft=False)
     try:
         compiler.compile_file(str(source))
-        top = compiler.elaborate().top
+        return compiler.elaborate().top
     except RDLCompileError as error:
         raise SystemExit(f"{source}: {error}") from None
-    name = source.stem
+
+
+def generate(root: Path, source: Path) -> dict[Path, str]:
+    top, name = read_map(source), source.stem
     notice = f"{NOTICE} {source.relative_to(root).as_posix()}."
     return {
         source.with_name(f"gg_{name}_pkg.sv"): systemverilog(top, name, notice),

@@ -44,13 +44,20 @@ def as_markdown(found: dict[str, Any]) -> str:
         folders[str(Path(mutant["file"]).parent)].append(mutant)
     scores = {folder: draw.score(own) for folder, own in folders.items()} | {"all": found}
     rows = [
-        [folder, *(score[outcome] for outcome in draw.OUTCOMES), f"{score['score'] or 0:.1%}"]
+        [
+            folder,
+            *(score[outcome] for outcome in draw.OUTCOMES),
+            f"{score['score'] or 0:.1%}",
+            f"{score['located'] / max(score['killed'], 1):.1%}",
+        ]
         for folder, score in scores.items()
     ]
     parts = [
         f"# Mutation\n\n{len(found['mutants'])} judged of {found['drawn']} drawn with seed "
         f"{found['seed']} from {found['sites']:,}, in {found['cpu_seconds']:,.0f} CPU s.\n",
-        report.table(["Folder", "Killed", "Equivalent", "Survived", "Score"], rows),
+        report.table(["Folder", "Killed", "Equivalent", "Survived", "Score", "Located"], rows),
+        "Located is the share of the kills whose first line names the mutated file, or a file "
+        "that instantiates its module.\n",
     ]
     lists = {
         title: [

@@ -21,6 +21,7 @@ from goldgate.sim.bench_design import SourceList
 from goldgate.sim.bench_run import BenchOutcome, BenchRun
 from goldgate.tools.file_lists import PathNames
 from goldgate.tools.file_set import shortest_path
+from goldgate.tools.hdl import outline
 from goldgate.tools.simulators import WAVES_FILE
 from goldgate.tools.sources import Design
 from goldgate.tools.vhdl import VhdlDesign
@@ -105,7 +106,7 @@ class Bench:
         except GoldgateError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if outcome.faults:
-            pytest.fail("\n".join(outcome.faults), pytrace=False)
+            pytest.fail(_file_of_top(design, outcome) + "\n".join(outcome.faults), pytrace=False)
         return directory
 
     def _run(
@@ -182,6 +183,15 @@ def output_directory(item: pytest.Item, simulator: str, call: int = 1) -> Path:
     if not re.fullmatch(r"[a-z0-9_.-]*", case) or len(item.nodeid) >= _LONGEST_NAME:
         name += f".{zlib.crc32(item.nodeid.encode()):08x}"
     return folder / simulator / (name if call == 1 else f"{name}+{call}")
+
+
+def _file_of_top(design: Design | VhdlDesign, outcome: BenchOutcome) -> str:
+    """What starts the headline of a failed test. An assertion has a nearer place of its own."""
+    if isinstance(design, VhdlDesign) or outcome.assertion or outcome.failure_ns is None:
+        return ""
+    files = design.file_set()
+    own = (label for label, text in files.texts.items() if design.top in outline(text).modules)
+    return next((f"{files.path_of(label)}: " for label in own), "")
 
 
 def _netlist_of(design: Design | VhdlDesign) -> Design:

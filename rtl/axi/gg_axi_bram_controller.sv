@@ -8,6 +8,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_axi_bram_controller #(
@@ -105,6 +106,11 @@ module gg_axi_bram_controller #(
       .address(read_address),
       .last(read_last)
   );
+
+  `GG_ASSUME(last_on_the_last_beat, !write || s_axi_wlast == write_last)
+  `GG_ASSERT_STABLE(b_is_stable, s_axi_bvalid, s_axi_bready, s_axi_bid)
+  // This fails too if the RAM does not hold its read data.
+  `GG_ASSERT_STABLE(r_is_stable, s_axi_rvalid, s_axi_rready, {s_axi_rid, s_axi_rlast, s_axi_rdata})
 endmodule
 
 `default_nettype wire

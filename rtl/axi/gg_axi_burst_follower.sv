@@ -4,6 +4,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_axi_burst_follower #(
     parameter int ADDRESS_W = 13,  // bits in a byte address
     parameter int ID_W = 1  // bits in an AXI ID
@@ -53,6 +55,11 @@ module gg_axi_burst_follower #(
     end
     if (rst) active <= 1'b0;
   end
+
+  `GG_ASSUME(steps_only_in_a_burst, !step || active)
+  `GG_ASSUME(beats_fit_the_bus, !valid || size <= 3'd2)
+  `GG_ASSUME(wraps_after_2_4_8_or_16_beats,
+             !valid || burst != WRAP || len == 8'd1 || len == 8'd3 || len == 8'd7 || len == 8'd15)
 endmodule
 
 `default_nettype wire

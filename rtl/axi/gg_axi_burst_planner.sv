@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_axi_burst_planner #(
     parameter int MAX_BURST = 16,  // beats in the longest AXI burst
     parameter int LENGTH_W = 32,  // bits in a row's byte count
@@ -110,6 +112,11 @@ module gg_axi_burst_planner #(
     if (rst || stop) row_valid <= 1'b0;
     if (rst) burst_valid <= 1'b0;
   end
+
+  `GG_ASSERT(burst_is_inside_its_page,
+             !burst_valid || int'(word[PAGE_W-1:0]) + int'(burst_last_beat) < 2 ** PAGE_W)
+  `GG_ASSERT_STABLE(burst_is_stable, burst_valid, burst_ready,
+                    {burst_address, burst_last_beat, burst_place})
 endmodule
 
 `default_nettype wire

@@ -16,6 +16,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_axi_dma_read #(
@@ -155,6 +156,9 @@ module gg_axi_dma_read #(
     end
     if (rst) aborting <= 1'b0;
   end
+
+  `GG_ASSUME(data_answers_a_burst, !m_axi_rvalid || any_open)
+  `GG_ASSERT_STABLE(ar_is_stable, m_axi_arvalid, m_axi_arready, {m_axi_araddr, m_axi_arlen})
 endmodule
 
 `default_nettype wire

@@ -20,6 +20,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_axi_dma_write #(
@@ -192,6 +193,13 @@ module gg_axi_dma_write #(
       beat <= '0;
     end
   end
+
+  `GG_ASSUME(response_answers_a_burst, !m_axi_bvalid || open_bursts != '0)
+  `GG_ASSERT(open_bursts_do_not_overflow,
+             int'(open_bursts) <= MAX_OUTSTANDING
+             && has_room == (int'(open_bursts) != MAX_OUTSTANDING))
+  `GG_ASSERT(beat_is_in_its_burst, sending ? beat <= last_beat : beat == '0)
+  `GG_ASSERT_STABLE(aw_is_stable, m_axi_awvalid, m_axi_awready, {m_axi_awaddr, m_axi_awlen})
 endmodule
 
 `default_nettype wire

@@ -4,6 +4,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_axi_read_buffer #(
     parameter int WIDTH = 64,  // bits in all that R carries
     parameter int MAX_BURST = 16,  // beats in the longest AXI burst
@@ -31,7 +33,7 @@ module gg_axi_read_buffer #(
     $error("gg_axi_read_buffer: DEPTH must be at least MAX_BURST");
   end
 
-  logic [COUNT_W-1:0] unpromised, unused_count;
+  logic [COUNT_W-1:0] unpromised, count;
   logic has_room, unused_len;
 
   assign unused_len = ^arlen;
@@ -51,7 +53,7 @@ module gg_axi_read_buffer #(
       .m_data (s_r),
       .m_valid(s_rvalid),
       .m_ready(s_rready),
-      .count  (unused_count)
+      .count  (count)
   );
 
   always_ff @(posedge clk) begin
@@ -59,6 +61,10 @@ module gg_axi_read_buffer #(
         (m_arvalid && m_arready ? ~(COUNT_W'(arlen)) : '0);
     if (rst) unpromised <= COUNT_W'(DEPTH);
   end
+
+  `GG_ASSUME(burst_is_not_too_long, !s_arvalid || int'(arlen) < MAX_BURST)
+  `GG_ASSERT(has_room_for_each_beat, !m_rvalid || m_rready)
+  `GG_ASSERT(promises_only_its_room, int'(unpromised) + int'(count) <= DEPTH)
 endmodule
 
 `default_nettype wire

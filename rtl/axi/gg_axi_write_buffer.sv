@@ -4,6 +4,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_axi_write_buffer #(
     parameter int AW_W = 32,  // bits in all that AW carries
     parameter int W_W = 64,  // bits in all that W carries but `wlast`
@@ -69,6 +71,8 @@ module gg_axi_write_buffer #(
         COUNT_W'(m_awvalid && m_awready);
     if (rst) whole_bursts <= '0;
   end
+
+  `GG_ASSERT_STABLE(aw_is_stable, m_awvalid, m_awready, m_aw)
 endmodule
 
 `default_nettype wire

@@ -9,6 +9,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_axil_register_port #(
@@ -64,6 +65,12 @@ module gg_axil_register_port #(
       s_axil_arready <= 1'b1;
     end
   end
+
+  `GG_ASSUME_STABLE(aw_is_stable, s_axil_awvalid, s_axil_awready, s_axil_awaddr)
+  `GG_ASSUME_STABLE(w_is_stable, s_axil_wvalid, s_axil_wready, {s_axil_wstrb, s_axil_wdata})
+  `GG_ASSUME_STABLE(ar_is_stable, s_axil_arvalid, s_axil_arready, s_axil_araddr)
+  `GG_ASSERT_STABLE(b_is_stable, s_axil_bvalid, s_axil_bready, s_axil_bresp)
+  `GG_ASSERT_STABLE(r_is_stable, s_axil_rvalid, s_axil_rready, {s_axil_rresp, s_axil_rdata})
 endmodule
 
 `default_nettype wire

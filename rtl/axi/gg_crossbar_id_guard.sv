@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_crossbar_id_guard #(
     parameter int ID_W = 1,  // bits in an AXI ID
     parameter int TARGET_W = 2,  // bits in a target's number
@@ -45,7 +47,12 @@ module gg_crossbar_id_guard #(
       if (grows != shrinks) count <= grows ? count + 1'b1 : count - 1'b1;
       if (rst) count <= '0;
     end
+
+    `GG_ASSUME(closes_only_what_is_open, !shrinks || count != '0)
+    `GG_ASSERT(count_does_not_overflow, int'(count) <= MAX_OPEN)
   end
+
+  `GG_ASSUME(opens_only_if_allowed, !opens || allowed)
 endmodule
 
 `default_nettype wire

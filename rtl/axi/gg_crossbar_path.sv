@@ -9,6 +9,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_crossbar_path #(
     parameter int MASTERS = 2,  // masters that connect to it
     parameter int TARGETS = 2,  // the slaves, and one more for unmapped addresses
@@ -128,7 +130,7 @@ module gg_crossbar_path #(
     logic [ID_W-1:0] granted_id, answered_id;
     logic [RESPONSE_W-1:0] response;
     logic [$clog2(MAX_OPEN+1)-1:0] unused_count;
-    logic stalled, unused_open;
+    logic stalled, any_open;
 
     assign {granted_id, m_request[t*REQUEST_W+:REQUEST_W]} = granted_requests[t*ASK_W+:ASK_W];
     assign m_request_is_new[t] = m_request_valid[t] && !stalled;
@@ -146,7 +148,7 @@ module gg_crossbar_path #(
         .s_valid(granted[t] && m_request_ready[t]),
         .s_ready(has_room[t]),
         .m_data ({answer_masters[t*MASTER_W+:MASTER_W], answered_id}),
-        .m_valid(unused_open),
+        .m_valid(any_open),
         .m_ready(answer_taken[t] && answer_last[t]),
         .count  (unused_count)
     );
@@ -163,6 +165,10 @@ module gg_crossbar_path #(
         .m_valid(answer_valid[t]),
         .m_ready(answer_taken[t])
     );
+
+    `GG_ASSUME(response_answers_a_request, !answer_valid[t] || any_open)
+    `GG_ASSERT_STABLE(request_is_stable, m_request_valid[t], m_request_ready[t],
+                      m_request[t*REQUEST_W+:REQUEST_W])
   end
 
   gg_crossbar_switch #(

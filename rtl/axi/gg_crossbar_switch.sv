@@ -5,6 +5,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_crossbar_switch #(
     parameter int SOURCES = 2,  // input streams
     parameter int SINKS = 2,  // output streams
@@ -37,6 +39,8 @@ module gg_crossbar_switch #(
           m_source[sink*SOURCE_W+:SOURCE_W] == SOURCE_W'(source);
     end
     assign s_ready[source] = taken_by != '0;
+
+    `GG_ASSUME(names_a_sink, !s_valid[source] || int'(s_sink[source*SINK_W+:SINK_W]) < SINKS)
   end
 
   for (genvar sink = 0; sink < SINKS; sink++) begin : g_sink

@@ -11,6 +11,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_crossbar_write_data #(
     parameter int MASTERS = 2,  // masters that connect to it
     parameter int TARGETS = 2,  // the slaves, and one more for unmapped addresses
@@ -91,7 +93,7 @@ module gg_crossbar_write_data #(
   for (genvar t = 0; t < TARGETS; t++) begin : g_target
     logic [$clog2(MAX_OPEN+1)-1:0] unused_count;
     logic [MASTER_W-1:0] newest, oldest, sender;
-    logic queued, ends, unused_room;
+    logic queued, ends, has_room;
 
     // With the queue empty, data leaves in the same cycle as its address.
     assign newest = m_burst_master[t*MASTER_W+:MASTER_W];
@@ -111,12 +113,15 @@ module gg_crossbar_write_data #(
         .rst,
         .s_data (newest),
         .s_valid(m_burst_is_new[t] && (queued || !ends)),
-        .s_ready(unused_room),
+        .s_ready(has_room),
         .m_data (oldest),
         .m_valid(queued),
         .m_ready(ends),
         .count  (unused_count)
     );
+
+    `GG_ASSERT(masters_do_not_overflow, !m_burst_is_new[t] || has_room)
+    `GG_ASSERT_STABLE(beat_is_stable, m_valid[t], m_ready[t], {m_last[t], m_data[t*WIDTH+:WIDTH]})
   end
 endmodule
 

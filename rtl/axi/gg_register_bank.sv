@@ -11,6 +11,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_register_bank #(
     parameter int ADDRESS_W = 8,  // bits in an address on the port
     parameter int MAP_W = ADDRESS_W,  // the map is the first 2^MAP_W bytes
@@ -67,6 +69,10 @@ module gg_register_bank #(
   always_ff @(posedge clk) begin
     if (read_enable) read_data <= is_mapped ? words[{read_address[MAP_W-1:2], 5'd0}+:32] : '0;
   end
+
+  `GG_ASSUME(addresses_are_multiples_of_four,
+             !(write_enable && write_address[1:0] != '0)
+             && !(read_enable && read_address[1:0] != '0))
 endmodule
 
 `default_nettype wire

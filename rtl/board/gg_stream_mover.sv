@@ -7,6 +7,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_stream_mover
@@ -200,6 +201,11 @@ module gg_stream_mover
       .s_axis_tready(stored_ready),
       `GG_AXI_WRITE_CONNECT(m_axi, m_axi)
   );
+
+  `GG_ASSERT(leaves_nothing_behind, status.busy || !(in_frame || read_asked || write_asked))
+  `GG_ASSERT(movers_are_idle_between_starts, status.busy || (read_idle && write_idle))
+  `GG_ASSERT_STABLE(beat_is_stable, m_axis_tvalid, m_axis_tready, {m_axis_tlast, m_axis_tdata}, clk,
+                    flush)
 endmodule
 
 `default_nettype wire

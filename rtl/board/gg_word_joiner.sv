@@ -5,6 +5,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_word_joiner #(
     parameter int WIDTH = 8,  // bits in a beat
     parameter int PARTS = 8  // beats in a word
@@ -39,6 +41,9 @@ module gg_word_joiner #(
     end
     if (rst) {m_valid, part} <= '0;
   end
+
+  `GG_ASSERT(part_is_in_range, int'(part) < PARTS)
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, {m_last, m_data})
 endmodule
 
 `default_nettype wire

@@ -3,6 +3,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_word_splitter #(
     parameter int WIDTH = 8,  // bits in a beat
     parameter int PARTS = 8  // beats in a word
@@ -31,6 +33,9 @@ module gg_word_splitter #(
     if (m_valid && m_ready) part <= ends_word ? '0 : part + 1'b1;
     if (rst) part <= '0;
   end
+
+  `GG_ASSUME_STABLE(input_is_stable, s_valid, s_ready, {s_last, s_data})
+  `GG_ASSERT(part_is_in_range, int'(part) < PARTS)
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_crossing_counter #(
     parameter int WIDTH = 8  // bits in the count
 ) (
@@ -48,6 +50,8 @@ module gg_crossing_counter #(
   endfunction
 
   assign m_count = from_gray(m_gray);
+
+  `GG_ASSERT(crosses_in_gray_code, s_gray == (s_count ^ (s_count >> 1)), s_clk, s_rst)
 endmodule
 
 `default_nettype wire

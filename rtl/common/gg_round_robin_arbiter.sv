@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_round_robin_arbiter #(
     parameter int REQUESTERS = 4,  // request lines
     localparam int INDEX_W    = REQUESTERS > 1 ? $clog2(REQUESTERS) : 1
@@ -44,6 +46,10 @@ module gg_round_robin_arbiter #(
     if (granted) latest <= winner;
     if (rst) {held, latest} <= '0;
   end
+
+  `GG_ASSERT_STABLE(grant_stands, granted, done, winner)
+  `GG_ASSERT(grants_a_requester,
+             held || !granted || (int'(winner) < REQUESTERS && requests[winner]))
 endmodule
 
 `default_nettype wire

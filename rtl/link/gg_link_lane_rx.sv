@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_link_lane_rx (
     input wire        rx_clk,
     input wire [63:0] rx_data,
@@ -20,7 +22,7 @@ module gg_link_lane_rx (
   logic [65:0] cut;
   logic [63:0] descrambled;
   logic [ 1:0] header;
-  logic rx_rst, elastic_rst, cut_valid, slip, rx_locked, rx_valid, lock_seen, unused_room;
+  logic rx_rst, elastic_rst, cut_valid, slip, rx_locked, rx_valid, lock_seen, has_room;
 
   assign locked = lock_seen && !elastic_rst;
 
@@ -73,7 +75,7 @@ module gg_link_lane_rx (
       .s_rst  (rx_rst),
       .s_data ({header, descrambled}),
       .s_valid(rx_valid && {header, descrambled} != gg_link_pkg::CLOCK_COMPENSATION),
-      .s_ready(unused_room),
+      .s_ready(has_room),
       .m_clk  (clk),
       .m_rst  (elastic_rst),
       .m_data (block),
@@ -86,6 +88,8 @@ module gg_link_lane_rx (
       .source(rx_locked),
       .synchronized(lock_seen)
   );
+
+  `GG_ASSERT(elastic_fifo_does_not_overflow, !rx_valid || has_room, rx_clk, rx_rst)
 endmodule
 
 `default_nettype wire

@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_link_mailbox (
     input wire clk,
     input wire rst,
@@ -115,6 +117,9 @@ module gg_link_mailbox (
     end
     if (rst) {was_done, requested, landed, failed} <= '0;
   end
+
+  `GG_ASSERT_STABLE(output_is_stable, m_axis_tvalid, m_axis_tready, {m_axis_tlast, m_axis_tdata},
+                    clk, rst || give_up)
 endmodule
 
 `default_nettype wire

@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_link_receiver (
     input wire clk,
     input wire rst,
@@ -110,6 +112,20 @@ module gg_link_receiver (
       .read_address(fetched[gg_link_pkg::WINDOW_W-1:0]),
       .read_data({m_last, m_data})
   );
+
+`ifdef GG_ASSERTIONS
+  gg_link_pkg::sequence_t released, occupied;
+
+  assign released = expects - fetched;
+  assign occupied = stored - fetched;
+`endif
+
+  `GG_ASSERT(stays_in_its_window, released <= occupied && int'(occupied) <= gg_link_pkg::WINDOW)
+  `GG_ASSERT(spares_released_beats,
+             !beat_held
+             || (released < occupied && beat_address == stored[gg_link_pkg::WINDOW_W-1:0] - 1'b1))
+  // With the data itself as the payload, the proof would have to unroll the whole RAM.
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, fetched)
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_link_rx_gearbox (
     input  wire         clk,
     input  wire         rst,
@@ -35,6 +37,8 @@ module gg_link_rx_gearbox (
       slip_due <= 1'b0;
     end
   end
+
+  `GG_ASSERT(history_does_not_overflow, held <= 7'd65)
 endmodule
 
 `default_nettype wire

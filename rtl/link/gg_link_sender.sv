@@ -11,6 +11,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_link_sender (
     input wire clk,
     input wire rst,
@@ -151,6 +153,20 @@ module gg_link_sender (
       .word,
       .crc
   );
+
+`ifdef GG_ASSERTIONS
+  gg_link_pkg::sequence_t kept, in_flight, room;
+
+  assign kept = written - peer_expects;
+  assign in_flight = position - peer_expects;
+  assign room = peer_credit - peer_expects;
+`endif
+
+  `GG_ASSUME(credit_is_within_the_window, int'(room) <= gg_link_pkg::WINDOW)
+  `GG_ASSERT(overwrites_nothing, int'(kept) <= gg_link_pkg::WINDOW)
+  `GG_ASSERT(sends_only_what_it_has, in_flight <= kept)
+  `GG_ASSERT(sends_within_credit, in_flight <= room)
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, m_last)
 endmodule
 
 `default_nettype wire

@@ -15,6 +15,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_ring_all_reduce #(
     parameter int RESULT_BITS = 29,  // bits to which a sum saturates
     // Beats in each FIFO: for full rate, those that enter during N - 1 hops.
@@ -113,6 +115,10 @@ module gg_ring_all_reduce #(
       m_axis_tvalid <= 1'b0;
     end
   end
+
+  `GG_ASSUME_STABLE(settings_hold, 1'b1, 1'b0, {present, broadcast, root}, clk,
+                    rst || (kept_valid == '0 && !total_valid))
+  `GG_ASSERT_STABLE(output_is_stable, m_axis_tvalid, m_axis_tready, {m_axis_tlast, m_axis_tdata})
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_ring_links (
     input wire        clk,
     input wire        rst,
@@ -79,6 +81,8 @@ module gg_ring_links (
         .rx_data(rx_data[64*side+:64])
     );
   end
+
+  `GG_ASSUME(mail_uses_one_link_each_way, !mailing || (^mail_to && ^mail_from))
 endmodule
 
 `default_nettype wire

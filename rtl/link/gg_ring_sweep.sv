@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_ring_sweep #(
     parameter int DEPTH = 512,  // beats in each of its two FIFOs
     // Keep the sum with this board's word in it, and not the one before.
@@ -90,6 +92,9 @@ module gg_ring_sweep #(
       .m_ready(kept_ready),
       .count  (unused_kept)
   );
+
+  `GG_ASSUME(own_words_do_not_overflow, !own_valid || own_ready)
+  `GG_ASSERT_STABLE(downstream_is_stable, downstream_valid, downstream_ready, downstream)
 endmodule
 
 `default_nettype wire

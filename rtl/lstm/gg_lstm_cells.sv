@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_cells (
     input wire clk,
     input wire rst,
@@ -115,6 +117,9 @@ module gg_lstm_cells (
     first_results <= results;
     if (rst) valid_at <= '0;
   end
+
+  `GG_ASSUME(groups_are_two_cycles_apart, !(valid && valid_at[1]))
+  `GG_ASSUME(state_moves_with_no_group_inside, !(state_write || state_read) || valid_at == '0)
 endmodule
 
 `default_nettype wire

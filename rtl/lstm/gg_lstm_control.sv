@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_control #(
     parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
     parameter int WEIGHT_DEPTH = 1536  // lines in the weight memory
@@ -193,6 +195,8 @@ module gg_lstm_control #(
       .settings,
       .others
   );
+
+  `GG_ASSERT(works_only_while_busy, status.busy || !(load || run || stopping))
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_datapath #(
     parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
     parameter int WEIGHT_DEPTH = 1536,  // lines in the weight memory
@@ -140,6 +142,10 @@ module gg_lstm_datapath #(
       result_valid <= 1'b0;
     end
   end
+
+  `GG_ASSUME(one_kind_of_operation,
+             2'(operation.multiplies) + 2'(operation.loads) + 2'(operation.stores) <= 2'd1)
+  `GG_ASSERT(no_word_meets_a_moving_state, !(word_valid && (loads_hidden || stored)))
 endmodule
 
 `default_nettype wire

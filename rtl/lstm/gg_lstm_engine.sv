@@ -12,6 +12,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_lstm_engine #(
@@ -200,7 +201,7 @@ module gg_lstm_engine #(
 
   operation_t operation;
   logic [SLOTS-1:0] finished;
-  logic result_valid, result_last, unused_room;
+  logic result_valid, result_last, has_room;
   logic [63:0] result_data;
   logic [$clog2(RESULT_WORDS+1)-1:0] unused_count;
 
@@ -265,12 +266,17 @@ module gg_lstm_engine #(
       .rst(clear),
       .s_data({result_last, result_data}),
       .s_valid(result_valid),
-      .s_ready(unused_room),
+      .s_ready(has_room),
       .m_data({m_axis_results_tlast, m_axis_results_tdata}),
       .m_valid(m_axis_results_tvalid),
       .m_ready(m_axis_results_tready),
       .count(unused_count)
   );
+
+  `GG_ASSERT(results_do_not_overflow, !result_valid || has_room, clk, clear)
+  `GG_ASSERT(weight_stream_has_one_reader, !(loading_model && state_ready), clk, clear)
+  `GG_ASSERT(ends_with_nothing_inside,
+             !irq || !(loading_model || feeding || step_valid || m_axis_results_tvalid), clk, clear)
 endmodule
 
 `default_nettype wire

@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_feeder #(
     parameter int BANKS = 3  // words of four values that are multiplied in each cycle
 ) (
@@ -197,6 +199,11 @@ module gg_lstm_feeder #(
       window_error <= 1'b0;
     end
   end
+
+  `GG_ASSUME(starts_only_when_idle, !(start && active))
+  `GG_ASSERT_STABLE(step_is_stable, step_valid, step_ready, step)
+  `GG_ASSERT_STABLE(write_is_stable, write_valid, write_ready,
+                    {write_slot, write_side, write_position, write_data})
 endmodule
 
 `default_nettype wire

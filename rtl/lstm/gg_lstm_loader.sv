@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_loader #(
     parameter int LINE_W = 3072,  // bits in a line of weights
     parameter int WEIGHT_DEPTH = 1536  // lines in the weight memory
@@ -66,6 +68,8 @@ module gg_lstm_loader #(
       error   <= 1'b0;
     end
   end
+
+  `GG_ASSUME(starts_only_when_idle, !(start && loading))
 endmodule
 
 `default_nettype wire

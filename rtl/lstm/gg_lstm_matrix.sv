@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_matrix #(
     parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
     parameter int WEIGHT_DEPTH = 1536,  // lines in the weight memory
@@ -78,6 +80,8 @@ module gg_lstm_matrix #(
     always_ff @(posedge clk) second <= g_row[8+row].sum;
     assign sums[SUM_W*row+:SUM_W] = ends_at[DOT_CYCLES+2] ? g_row[row].sum : second;
   end
+
+  `GG_ASSUME_NO_RESET(groups_end_two_cycles_apart, !(valid && ends_group && ends_at[1]))
 endmodule
 
 `default_nettype wire

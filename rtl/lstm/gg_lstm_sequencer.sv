@@ -12,6 +12,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_sequencer #(
     parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
     parameter int CREDITS = 32  // words that the result queue holds
@@ -170,6 +172,10 @@ module gg_lstm_sequencer #(
       framing_error <= 1'b0;
     end
   end
+
+  `GG_ASSUME_STABLE(step_is_stable, step_valid, step_ready, step)
+  `GG_ASSUME(only_a_busy_slot_finishes, (finished & ~busy) == '0)
+  `GG_ASSERT(credits_do_not_overflow, int'(credits) <= CREDITS)
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_lstm_walker (
     input  wire  clk,
     input  wire  rst,
@@ -69,6 +71,9 @@ module gg_lstm_walker (
     end
     if (rst) cmd_valid <= 1'b0;
   end
+
+  `GG_ASSUME(starts_only_when_idle, !(start && cmd_valid))
+  `GG_ASSERT_STABLE(command_is_stable, cmd_valid, cmd_ready, {cmd_address, cmd_row_bytes, cmd_rows})
 endmodule
 
 `default_nettype wire

@@ -11,6 +11,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_mlp_array (
     input  wire        clk,
     input  wire        rst,
@@ -115,6 +117,8 @@ module gg_mlp_array (
       end
     end
   end
+
+  `GG_ASSUME_STABLE(mode_holds, busy, 1'b0, mode, clk, rst || !busy)
 endmodule
 
 `default_nettype wire

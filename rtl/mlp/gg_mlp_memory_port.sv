@@ -6,6 +6,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_mlp_memory_port (
@@ -112,6 +113,9 @@ module gg_mlp_memory_port (
       .s_axis_tready(result_ready),
       `GG_AXI_WRITE_CONNECT(m_axi, m_axi)
   );
+
+  `GG_ASSUME(starts_only_when_idle, !start || idle)
+  `GG_ASSERT_STABLE(output_is_stable, m_axis_tvalid, m_axis_tready, m_axis_tdata, clk, rst || stop)
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_mlp_neurons (
     input  wire  clk,
     input  wire  rst,
@@ -57,6 +59,8 @@ module gg_mlp_neurons (
         .delta(deltas[16*lane+:16])
     );
   end
+
+  `GG_ASSUME_STABLE(mode_holds, busy, 1'b0, {backward, output_layer}, clk, rst || !busy)
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_mlp_streamer #(
     parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
     localparam int TILE_W = $clog2(TILES)
@@ -99,6 +101,9 @@ module gg_mlp_streamer #(
     tile_waits <= (tile_waits || gradients_valid) && !gradients_taken;
     if (rst) {picked_valid, sum_valid, tile_waits} <= '0;
   end
+
+  `GG_ASSUME_STABLE(settings_hold, busy, 1'b0, {of_weights, carry, keep}, clk, rst || !busy)
+  `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, {m_last, m_data})
 endmodule
 
 `default_nettype wire

@@ -10,6 +10,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_mlp_trainer #(
     parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
     parameter int ACTIVATIONS = 4096,  // vectors of eight values in the activation memory
@@ -292,6 +294,15 @@ module gg_mlp_trainer #(
       .m_ready(m_axis_tready),
       .count  (results_waiting)
   );
+
+  `GG_ASSERT(results_do_not_overflow, !outputs_valid || result_ready)
+  `GG_ASSERT(results_have_one_source,
+             2'(report_valid) + 2'(outputs_valid) + 2'(storing && streamed_valid) <= 2'd1)
+  `GG_ASSERT(weights_have_one_reader,
+             2'(read && !gradient) + 2'(streamer_read) + 2'(updater_read) <= 2'd1)
+  `GG_ASSERT(input_has_one_reader,
+             2'(command_ready) + 2'(sample_ready) + 2'(loading && updater_ready) <= 2'd1)
+  `GG_ASSERT(starts_with_every_unit_idle, !start || !(computing || streaming || updating))
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_mlp_updater #(
     parameter int TILE_W = 9  // bits in a tile's address
 ) (
@@ -137,6 +139,8 @@ module gg_mlp_updater #(
       if (step) given <= s_data[32*lane+:WEIGHT_W];
     end
   end
+
+  `GG_ASSUME_STABLE(settings_hold, busy, 1'b0, {replace, multiplier, shift}, clk, rst || !busy)
 endmodule
 
 `default_nettype wire

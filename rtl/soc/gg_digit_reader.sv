@@ -11,6 +11,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_digit_reader #(
@@ -333,6 +334,8 @@ module gg_digit_reader #(
       .last_result,
       .work
   );
+
+  `GG_ASSERT(verdicts_do_not_overflow, !frame_ends || room)
 endmodule
 
 `default_nettype wire

@@ -5,6 +5,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_lstm_soc #(
@@ -29,7 +30,7 @@ module gg_lstm_soc #(
 
   gg_lstm_pkg::command_t command;
   gg_lstm_pkg::places_t places;
-  logic load, run, stopping, ended_early, ended_late, unused_command, unused_ready;
+  logic load, run, stopping, ended_early, ended_late, unused_command, weights_ready;
   logic [2:0] dma_idle, dma_error;
 
   logic samples_valid, samples_ready, results_valid, results_ready;
@@ -82,7 +83,7 @@ module gg_lstm_soc #(
       .error_bus(dma_error[0]),
       .cmd_valid(load || (run && command.mode.initial_state ==
                                  gg_lstm_registers_pkg::INITIAL_STATE_LOADED)),
-      .cmd_ready(unused_ready),
+      .cmd_ready(weights_ready),
       .cmd_address(load ? places.model_address : places.initial_address),
       .cmd_row_bytes(load ? places.model_bytes : 24'(command.sizes.state_bytes)),
       .cmd_rows(load ? 24'd1 : command.sequences),
@@ -184,6 +185,9 @@ module gg_lstm_soc #(
       .s_axis_tready(m_axis_results_tready),
       `GG_AXI_WRITE_CONNECT(m_axi, m1_axi)
   );
+
+  `GG_ASSERT(weights_dma_takes_each_command, !(load || run) || weights_ready)
+  `GG_ASSERT(ends_with_its_dmas_idle, !irq || (&dma_idle && !samples_valid && !results_valid))
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_mlp_soc #(
@@ -268,6 +269,8 @@ module gg_mlp_soc #(
       .rx_clk({right_rx_clk, left_rx_clk}),
       .rx_data({right_rx_data, left_rx_data})
   );
+
+  `GG_ASSERT(links_have_one_user, !(mailing && running))
 endmodule
 
 `default_nettype wire

@@ -13,6 +13,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_conv #(
     parameter int DATA_W = 8,  // bits in a signed input value
     parameter int WEIGHT_W = 8,  // bits in a signed weight
@@ -186,6 +188,10 @@ module gg_stream_conv #(
           .sums   (m_data[(window*OUT_MAPS+column*PACKING)*SUM_W+:PACKING*SUM_W])
       );
     end
+  end
+
+  if (IN_GROUPS * OUT_GROUPS > 1) begin : g_several_cycles
+    `GG_ASSUME_STABLE(input_is_stable, s_valid, s_ready, s_data)
   end
 endmodule
 

@@ -3,6 +3,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_counter #(
     parameter int COUNT = 4,  // values in one round
     localparam int VALUE_W = gg_stream_pkg::index_bits(COUNT)
@@ -36,6 +38,9 @@ module gg_stream_counter #(
         last <= 1'b0;
       end
     end
+
+    `GG_ASSERT(marks_its_ends,
+               int'(value) < COUNT && {first, last} == {value == '0, int'(value) == COUNT - 1})
   end
 endmodule
 

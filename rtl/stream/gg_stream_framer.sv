@@ -9,6 +9,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_framer #(
     parameter int BEATS = 4,  // beats in a frame
     parameter int LANES = 1,  // values in a beat
@@ -87,6 +89,8 @@ module gg_stream_framer #(
       .first(first_beat),
       .last (last_beat)
   );
+
+  `GG_ASSERT(fills_or_drops, !(filling && dropping))
 endmodule
 
 `default_nettype wire

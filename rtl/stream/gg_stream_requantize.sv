@@ -10,6 +10,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_requantize #(
     parameter int SUM_W = 20,  // bits in an input sum
     parameter int VALUE_W = 21,  // bits in a sum with its bias
@@ -121,6 +123,12 @@ module gg_stream_requantize #(
           .double_rounding(DOUBLE_ROUNDING),
           .result
       );
+
+      // The requantizer's preconditions, on the constants that a beat has fetched.
+      `GG_ASSERT_NEXT(constants_are_legal, takes,
+                      entries[lane*ENTRY_W+VALUE_W+:32] == '0
+                      || (entries[lane*ENTRY_W+VALUE_W+32+:6] != '0
+                          && !(DOUBLE_ROUNDING && entries[lane*ENTRY_W+VALUE_W+31])))
     end else begin : g_shifted
       assign rescaled = RESCALED_W'(value >>> SHIFT);
     end

@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_scores #(
     parameter int CLASSES = 10,  // scores in a frame
     parameter int SCORE_W = 8,  // bits in a signed score
@@ -82,6 +84,8 @@ module gg_stream_scores #(
       .read_address ({reading, read_class}),
       .read_data    (stored)
   );
+
+  `GG_ASSERT(writes_a_spare_bank, writing != 2'd3 && writing != newest && writing != held)
 endmodule
 
 `default_nettype wire

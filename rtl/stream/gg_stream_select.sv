@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_select #(
     parameter int WIDTH = 8,  // bits in a beat
     parameter int SOURCES = 3,  // input streams
@@ -61,6 +63,8 @@ module gg_stream_select #(
       .m_valid,
       .m_ready
   );
+
+  `GG_ASSERT(chooses_one_source, (chosen & (chosen - 1'b1)) == '0 && (open || !in_frame))
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_split #(
     parameter int PIECE_W = 8,  // bits in a piece
     parameter int PIXELS = 1,  // pixels in a beat
@@ -57,6 +59,8 @@ module gg_stream_split #(
       .first(unused_begins),
       .last (ends)
   );
+
+  `GG_ASSUME_STABLE(input_is_stable, s_valid, s_ready, s_data)
 endmodule
 
 `default_nettype wire

@@ -10,6 +10,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_window #(
     parameter int DATA_W = 8,  // bits in a signed input value
     parameter int LANES = 1,  // channels in a beat, for each pixel
@@ -154,6 +156,8 @@ module gg_stream_window #(
       end
     end
   end
+
+  `GG_ASSERT(no_window_is_overwritten, !(step && pending && !advances))
 endmodule
 
 `default_nettype wire

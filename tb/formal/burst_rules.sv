@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// AXI's rules for a master's address channel, and the DMA's own limits.
+// The rules for a DMA's address channel that its own assertions leave out, and its limits.
 
 `default_nettype none
 
@@ -20,14 +20,11 @@ module burst_rules #(
 
   always @(posedge clk) outstanding <= rst ? '0 : outstanding + (valid && ready) - answered;
 
-  handshake_rule #(40) handshake (.clk, .rst, .valid, .ready, .payload({address, length}));
-
   always_comb begin
     if (started) begin
       if (valid) begin
         whole_words : assert (address[2:0] == 0 && size == 3 && kind == 2'b01);
         not_too_long : assert (length < MAX_BURST);
-        inside_its_page : assert (last_word < 512);
         not_too_many : assert (outstanding < MAX_OUTSTANDING);
       end
       idle_with_none_open : assert (!idle || (outstanding == 0 && !valid));

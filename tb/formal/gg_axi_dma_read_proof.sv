@@ -29,11 +29,8 @@ module gg_axi_dma_read_proof #(
       .size(m_axi_arsize), .kind(m_axi_arburst),
       .answered(m_axi_rvalid && m_axi_rready && m_axi_rlast), .*
   );
-  handshake_rule #(9) stream (
-      clk, rst || abort, m_axis_tvalid, m_axis_tready, {m_axis_tlast, m_axis_tkeep}
-  );
 
-  always_comb if (started) assume (!m_axi_rvalid || outstanding != 0);
+  always_comb if (started) counts_its_bursts : assert (outstanding == dut.unused_count);
 endmodule
 
 `default_nettype wire

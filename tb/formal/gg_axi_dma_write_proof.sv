@@ -33,12 +33,9 @@ module gg_axi_dma_write_proof #(
       .valid(m_axi_awvalid), .ready(m_axi_awready), .address(m_axi_awaddr), .length(m_axi_awlen),
       .size(m_axi_awsize), .kind(m_axi_awburst), .answered(m_axi_bvalid && m_axi_bready), .*
   );
-  handshake_rule #(73) data (
-      clk, rst, m_axi_wvalid, m_axi_wready, {m_axi_wlast, m_axi_wstrb, m_axi_wdata}
-  );
 
   // Bursts count from the first cycle of their address. `pick` marks an arbitrary one.
-  wire opens = m_axi_awvalid && !rules.handshake.stalled;
+  wire stalled = dut.aw_is_stable._stalled, opens = m_axi_awvalid && !stalled;
   wire closes = m_axi_wvalid && m_axi_wready && m_axi_wlast;
   logic [2:0] unsent, ahead;
   logic [BURST_W-1:0] beat, length;
@@ -66,9 +63,8 @@ module gg_axi_dma_write_proof #(
   always_comb begin
     if (started) begin
       assert (unsent == ended_2 + dut.sending + !dut.queue_ready && dut.beat == beat_2);
-      assert ((m_axi_wvalid || !has_spare) && (dut.sending || (dut.queue_ready && dut.beat == 0)));
+      assert ((m_axi_wvalid || !has_spare) && (dut.sending || dut.queue_ready));
       assert (dut.sending || !m_axi_wvalid || (has_spare ? spare_last : m_axi_wlast));
-      assert (!dut.sending || dut.beat <= dut.last_beat);
       assert (!has_spare || m_axi_wlast || beat_1 != 0);
       assert (!m_axi_wvalid || (has_spare ? spare_last : m_axi_wlast) || beat_2 != 0);
       if (tracking) begin
@@ -82,8 +78,7 @@ module gg_axi_dma_write_proof #(
 
   always_comb begin
     if (started) begin
-      assume (!m_axi_bvalid
-          || (outstanding != 0 && outstanding + rules.handshake.stalled > unsent));
+      assume (!m_axi_bvalid || (outstanding != 0 && outstanding + stalled > unsent));
       no_data_without_a_burst : assert (!m_axi_wvalid || unsent != 0);
       last_on_the_last_beat : assert (!its_turn || m_axi_wlast == (beat == length));
 

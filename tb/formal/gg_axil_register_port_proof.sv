@@ -20,12 +20,6 @@ module gg_axil_register_port_proof (
   power_up power (.*);
   gg_axil_register_port dut (.*);
 
-  handshake_rule #(12, 1) aw (clk, rst, s_axil_awvalid, s_axil_awready, s_axil_awaddr);
-  handshake_rule #(36, 1) w (clk, rst, s_axil_wvalid, s_axil_wready, {s_axil_wstrb, s_axil_wdata});
-  handshake_rule #(12, 1) ar (clk, rst, s_axil_arvalid, s_axil_arready, s_axil_araddr);
-  handshake_rule #(2) b (clk, rst, s_axil_bvalid, s_axil_bready, s_axil_bresp);
-  handshake_rule #(34) r (clk, rst, s_axil_rvalid, s_axil_rready, {s_axil_rresp, s_axil_rdata});
-
   logic [1:0] writes, reads;  // taken and not yet answered
   logic write_waited, just_read;
   logic [31:0] fetched;
@@ -40,7 +34,7 @@ module gg_axil_register_port_proof (
   end
 
   always_comb begin
-    if (started) begin
+    if (started && !rst) begin
       strobe_with_address : assert (write_enable == (s_axil_awvalid && s_axil_awready));
       strobe_with_data : assert (write_enable == (s_axil_wvalid && s_axil_wready));
       strobe_with_read : assert (read_enable == (s_axil_arvalid && s_axil_arready));
@@ -55,7 +49,7 @@ module gg_axil_register_port_proof (
       takes_a_read : assert (s_axil_arready == (reads == 0));
 
       both_answered : cover (s_axil_bvalid && s_axil_rvalid && s_axil_rdata == 32'h1234_5678);
-      a_write_behind_a_stalled_one : cover (b.stalled && aw.stalled && w.stalled);
+      a_write_behind_another : cover (dut.b_is_stable._stalled && dut.w_is_stable._stalled);
     end
   end
 endmodule

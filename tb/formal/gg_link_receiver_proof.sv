@@ -29,18 +29,12 @@ module gg_link_receiver_proof
   end
 
   wire sequence_t fetched = delivered + sequence_t'(m_valid);
-  wire sequence_t released = expects - fetched;
-  wire sequence_t occupied = dut.stored - fetched;
-  wire [WINDOW_W-1:0] written_place = dut.beat_address - fetched[WINDOW_W-1:0];
   wire releases = running && expects != earlier_expects;
   wire asks_again = running && round != earlier_round;
 
   always_comb begin
     if (started) begin
       credit_is_room : assert (credit == sequence_t'(fetched + WINDOW));
-      stays_in_its_window : assert (released <= occupied && occupied <= WINDOW);
-      spares_released_beats : assert (!dut.beat_held
-          || (released < occupied && written_place == WINDOW_W'(occupied - 1'b1)));
       releases_in_sequence : assert (!releases || (heard_data && expects == earlier_position));
       asks_again_after_a_loss : assert (!asks_again || (heard_data && !releases));
 

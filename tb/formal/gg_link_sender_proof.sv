@@ -42,9 +42,7 @@ module gg_link_sender_proof
       assume (acknowledged <= in_flight && advertised_room <= WINDOW && granted <= WINDOW);
       assume (dut.round == peer_round || (acknowledged == 0 && !asks_again));
 
-      overwrites_nothing : assert (kept <= WINDOW && s_ready == (kept != WINDOW));
-      sends_only_what_it_has : assert (in_flight <= kept);
-      sends_within_credit : assert (in_flight <= room && room <= WINDOW);
+      ready_unless_full : assert (s_ready == (kept != WINDOW));
       numbers_truly : assert (dut.written == accepted && dut.position == sent);
       sends_nothing_stale : assert (!sends || dut.round == peer_round);
 

@@ -12,20 +12,14 @@ module gg_round_robin_arbiter_proof #(
   localparam int INDEX_W = $clog2(REQUESTERS);
 
   logic started, granted, standing;
-  logic [INDEX_W-1:0] winner, holder;
+  logic [INDEX_W-1:0] winner;
 
   power_up power (.*);
   gg_round_robin_arbiter #(REQUESTERS) dut (.*);
 
-  always @(posedge clk) {standing, holder} <= {granted && !done && !rst, winner};
+  always @(posedge clk) standing <= granted && !done && !rst;
 
-  always_comb begin
-    if (started && standing) grant_stands : assert (granted && winner == holder);
-    if (started && !standing) begin
-      never_idles : assert (granted == (requests != '0));
-      grants_a_requester : assert (!granted || (winner < REQUESTERS && requests[winner]));
-    end
-  end
+  always_comb if (started) never_idles : assert (standing || granted == (requests != '0));
 
   for (genvar index = 0; index < REQUESTERS; index++) begin : g_requester
     logic [INDEX_W:0] passed_over;

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 
 from goldgate.tools import hdl
 from goldgate.tools.file_set import FileSet
@@ -51,6 +52,12 @@ class BuiltDesign:
         return [
             size for size, lines in instances.items() if (mutant.file, mutant.line) not in lines
         ]
+
+    def files_near(self, mutant: Mutant) -> set[str]:
+        """The names, with no folder, of the mutant's file and those that instantiate its module."""
+        texts = self._file_set.texts
+        users = [label for label, text in texts.items() if mutant.module in hdl.outline(text).uses]
+        return {PurePath(file).name for file in (mutant.file, *users)}
 
     def with_mutant(self, mutant: Mutant) -> Design:
         """The design with one mistake in it."""

@@ -78,6 +78,7 @@ def summarize(records: DrawRecords) -> dict[str, Any]:
     rows: list[dict[str, Any]] = [
         {"file": mutant.file, "line": mutant.line, "change": mutant.change}
         | {key: verdict[key] for key in ("outcome", "by", "why")}
+        | {"located": verdict.get("located", False)}
         for verdict in verdicts
         for mutant in [mutants[verdict["number"]]]
     ]
@@ -98,11 +99,15 @@ def summarize(records: DrawRecords) -> dict[str, Any]:
 
 
 def score(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """The number of each outcome, and the share killed of the mutants that are not equivalent."""
+    """The number of each outcome, and the share killed of the mutants that are not equivalent.
+
+    `located` counts the kills whose first line names the mutant's file or one that instantiates it.
+    """
     counts = Counter(row["outcome"] for row in rows)
     different = counts["killed"] + counts["survived"]
     share = counts["killed"] / different if different else None
-    return {**{outcome: counts[outcome] for outcome in OUTCOMES}, "score": share}
+    located = sum(row["located"] for row in rows)
+    return {**{each: counts[each] for each in OUTCOMES}, "score": share, "located": located}
 
 
 def _follow(process: subprocess.Popen[bytes], records: DrawRecords, progress: Progress) -> None:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import re
 import signal
 import tempfile
 import time
@@ -59,7 +60,7 @@ class Trials:
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
         """Hear of a failure before anything spends time on explaining it."""
         if call.excinfo:
-            self._on_failure(item.nodeid, call.excinfo.exconly()[:200])
+            self._on_failure(item.nodeid, call.excinfo.exconly().partition("\n")[0][:400])
         return (yield)
 
     @pytest.hookimpl(tryfirst=True)
@@ -158,6 +159,8 @@ class Trials:
                 number, files[file], _SPARE_SECONDS + _SLOWDOWN * costs[file]
             ):
                 verdict |= {"outcome": "killed", "to_kill": time.monotonic() - started, **killer}
+                near = {name for key in reached for name in self._designs[key].files_near(mutant)}
+                verdict["located"] = not near.isdisjoint(re.findall(r"[\w.-]+", killer["why"]))
                 break
         else:
             if is_equivalent(mutant, self._designs.values()):

@@ -52,7 +52,10 @@ def test_a_good_bench_passes_and_starts_from_unknown_state(bench):
 @pytest.mark.parametrize(
     ("tests", "message"),
     [
-        ("expects_the_wrong_value", "assert 8 == 0"),
+        (
+            "expects_the_wrong_value",
+            "^tb/host/echo_register.sv: expects_the_wrong_value: .*assert 8 == 0",
+        ),
         ("stops_in_hdl", "echo_register.sv:19: asked to crash"),
         ("dies", "left no results"),
         ("adds_its_step|skips_itself", "skips_itself: .*skipped"),

@@ -74,6 +74,17 @@ def test_only_a_mutant_that_changes_nothing_is_equivalent():
     assert [is_equivalent(mutant, [design]) for mutant in sorted(design.mutants())] == [True, False]
 
 
+def test_a_failure_is_near_in_the_mutant_s_file_and_in_those_that_instantiate_it():
+    texts = {
+        "top.sv": "module top (input a, output y); middle m (a, y); endmodule",
+        "middle.sv": "module middle (input a, output y); leaf l (a, y); endmodule",
+        "leaf.sv": "module leaf (input a, output y); assign y = !a; endmodule",
+    }
+    design = BuiltDesign(Design("top", {}, texts, ()), "icarus", {texts["leaf.sv"]: "rtl/leaf.sv"})
+    [mutant] = design.mutants()
+    assert design.files_near(mutant) == {"leaf.sv", "middle.sv"}
+
+
 def files_here():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
@@ -92,6 +103,7 @@ def test_survivors_are_listed_by_file_and_line(project, tmp_path_factory, capsys
         ["my rtl/spare.v"],
         ["tests/test_red.py::test_red"],
     )
+    assert report["located"] == report["killed"] > 0  # the block's own testbench names its file
     printed = capsys.readouterr().out
     assert "my rtl/block.v:13: `out_r_TDATA <= in_r_TDATA;` is dropped" in printed
     assert "my rtl/block.v:19: `~bypass` becomes `bypass` (no bench builds this line)" in printed

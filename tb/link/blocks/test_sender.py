@@ -57,7 +57,8 @@ class Sender:
         if chance(0.1) and peer["peer_round"] == self.round:
             peer["peer_expects"] = random.randint(peer["peer_expects"], self.position)
             peer["peer_round"] ^= chance(0.2)
-        peer["peer_credit"] += chance(0.05) * random.choice([1, 3, 40])
+        credit = peer["peer_credit"] + chance(0.05) * random.choice([1, 3, 40])
+        peer["peer_credit"] = min(credit, peer["peer_expects"] + 256)
         if chance(0.04):
             self.status = replace(self.status, credit=random.randrange(1024))
 

@@ -47,7 +47,7 @@ def phases():
                 outputs[cycle + 4] |= {"gradients_valid": 1, "gradients": pack(total, 32)}
             else:
                 outputs[cycle + 6] |= {"sums_valid": 1, "sums": pack(total, 46)}
-        for cycle in range(1, max(outputs) + 1):
+        for cycle in range(1, max(outputs) + 2):  # the mode changes only while it is not busy
             idle = {"mode": mode, "issue": random.getrandbits(6)}
             yield idle | inputs.get(cycle, {}), QUIET | outputs[cycle]
 
