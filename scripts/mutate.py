@@ -16,6 +16,7 @@ from goldgate.verify.mutation.records import DrawRecords
 
 OUT = report.ROOT / "build/mutate"
 LEAST_SCORE = 0.95
+NOT_HARDWARE = "// For simulation only."
 
 
 def digest_of_tree() -> str:
@@ -32,6 +33,7 @@ def begin(records: DrawRecords, seed: int, count: int, only: str) -> None:
     tree.copy(copy)
     paths = {path.relative_to(copy).as_posix(): path for path in sorted(copy.glob("rtl/**/*.sv"))}
     texts = {file: read_source(path) for file, path in paths.items() if only in file}
+    texts = {file: text for file, text in texts.items() if NOT_HARDWARE not in text}
     if not texts:
         sys.exit(f"no RTL file has {only!r} in its path")
     draw.begin(records, texts, count, seed, int(jobs) if jobs.isdigit() else os.cpu_count() or 1)

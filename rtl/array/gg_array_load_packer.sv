@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_load_packer
   import gg_array_pkg::*;
 #(
@@ -61,6 +63,8 @@ module gg_array_load_packer
       slot <= BEATS'(1);
     end
   end
+
+  `GG_ASSERT_STABLE(write_is_stable, write, granted, {address, lanes, last})
 endmodule
 
 `default_nettype wire

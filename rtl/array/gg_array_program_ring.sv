@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_program_ring #(
     parameter int DEPTH = 4096  // program words, a power of two
 ) (
@@ -107,6 +109,9 @@ module gg_array_program_ring #(
       {planned, waiting, write_beat, reads_ring, kept_index, ring_index} <= '0;
     end
   end
+
+  `GG_ASSUME(reads_only_what_is_there, !read || available)
+  `GG_ASSERT(words_do_not_overflow, int'(waiting) <= DEPTH)
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_array_read_port
@@ -52,7 +53,7 @@ module gg_array_read_port
   logic [BYTES_W-1:0] cmd_row_bytes;
   logic [ROWS_W-1:0] cmd_rows;
   logic cmd_valid, cmd_ready, has_room, opens, is_load, beat_valid, beat_ready;
-  logic unused_valid;
+  logic any_open;
   logic [$clog2(OPEN+1)-1:0] unused_count;
 
   assign load_ready = has_room && !cmd_valid;
@@ -84,7 +85,7 @@ module gg_array_read_port
       .s_valid(opens),
       .s_ready(has_room),
       .m_data ({is_load, m_axis_tuser}),
-      .m_valid(unused_valid),
+      .m_valid(any_open),
       .m_ready(beat_valid && beat_ready && m_axis_tlast),
       .count  (unused_count)
   );
@@ -112,6 +113,8 @@ module gg_array_read_port
       .m_axis_tready(beat_ready),
       `GG_AXI_READ_CONNECT(m_axi, m_axi)
   );
+
+  `GG_ASSERT(each_beat_has_an_owner, !beat_valid || any_open, clk, core_rst)
 endmodule
 
 `default_nettype wire

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_sequencer
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
@@ -118,6 +120,10 @@ module gg_array_sequencer
       {issued, progress} <= '0;
     end
   end
+
+  `GG_ASSERT(word_goes_to_one_unit, (m_valid & (m_valid - 1'b1)) == '0)
+  `GG_ASSERT_STABLE(word_waits_for_its_unit, m_valid != '0, (m_valid & m_ready) != '0,
+                    {m_valid, m_last})
 endmodule
 
 `default_nettype wire

@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_store_unit
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
@@ -48,7 +50,7 @@ module gg_array_store_unit
   logic [LANES*DATA_W-1:0] vector;
   logic reading, reads, ends_row, ends, arriving_ends, vector_ends, leaves, sent;
   logic [MEMORY_LATENCY-1:0] recent_reads;
-  logic unused_ready;
+  logic has_room;
 
   assign read = reading && reserved != $bits(reserved)'(DEPTH);
   assign reads = read && granted;
@@ -76,7 +78,7 @@ module gg_array_store_unit
       .rst,
       .s_data ({arriving_ends, arriving_last_beat, read_data}),
       .s_valid(recent_reads[MEMORY_LATENCY-1]),
-      .s_ready(unused_ready),
+      .s_ready(has_room),
       .m_data ({vector_ends, last_beat, vector}),
       .m_valid(m_axis_tvalid),
       .m_ready(leaves),
@@ -104,6 +106,10 @@ module gg_array_store_unit
     if (finishes) {busy, sent} <= '0;
     if (rst) {busy, reading, sent, reserved, beat, recent_reads} <= '0;
   end
+
+  `GG_ASSUME(one_store_at_a_time, !(starts && busy))
+  `GG_ASSERT(vectors_do_not_overflow, !recent_reads[MEMORY_LATENCY-1] || has_room)
+  `GG_ASSERT(reserves_only_its_room, int'(reserved) <= DEPTH)
 endmodule
 
 `default_nettype wire

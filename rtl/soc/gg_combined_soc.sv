@@ -72,6 +72,7 @@ module gg_combined_soc #(
   gg_array_soc #(
       .ROWS(ROWS),
       .COLS(COLS),
+      .MIXED(0),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .PROGRAM_DEPTH(PROGRAM_DEPTH)
   ) array (

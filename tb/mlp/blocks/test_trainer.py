@@ -1,0 +1,136 @@
+"""The trainer alone: its exact result beats, and what it tells the supervisor about its waits."""
+
+from collections import deque
+
+import cocotb
+import numpy as np
+from cocotb.triggers import ClockCycles
+
+from goldgate.engines.mlp.engine import ENGINE
+from goldgate.engines.mlp.program import PHASES, NodeJob
+from goldgate.golden import mlp
+from goldgate.verify import HandshakeMonitor, send, until
+from tb.bench import rng
+from tb.mlp import cases
+from tb.ports import begin, bounded_test, drive
+
+SIZES = {"TILES": 16, "ACTIVATIONS": 256, "DELTAS": 128}
+SETTLED = 150  # cycles after which all that can be done without a neighbour has been done
+LONGEST_PAUSE = 30  # of `active`, while the trainer waits for nothing
+
+
+class Surroundings:
+    """A ring of one board, which returns each beat unless `holds_sums`, and the results' sink."""
+
+    def __init__(self, dut, sizes):
+        self.dut, self.holds_sums, self.exchanged = dut, False, []
+        self.program = ENGINE.compile(sizes, ENGINE.configure(None, SIZES))
+        self.weights = cases.random_weights(rng(), self.program)
+        self.job = NodeJob(self.program)
+        self.job.load(self.weights)
+        self.idle_cycles = self.longest_pause = 0
+
+    async def start(self):
+        dut = self.dut
+        await begin(dut, s_axis_tvalid=0, m_axis_tready=1, own_ready=1, sum_valid=0, sum_data=0)
+        self.results = HandshakeMonitor(dut, "m_axis_t", ("data", "last"))
+        cocotb.start_soon(self._return_sums())
+
+    async def _return_sums(self):
+        dut, sums, took_a_beat = self.dut, deque(), False
+        while True:
+            await dut.clk.rising_edge
+            assert dut.active.value or not took_a_beat
+            took_a_beat = dut.s_axis_tvalid.value and dut.s_axis_tready.value
+            self.idle_cycles = 0 if dut.active.value else self.idle_cycles + 1
+            self.longest_pause = max(self.longest_pause, self.idle_cycles)
+            if dut.own_valid.value:
+                sums.append(int(dut.own_data.value))
+                self.exchanged.append(int(dut.broadcast.value))
+            if dut.sum_valid.value and dut.sum_ready.value:
+                sums.popleft()
+            drive(
+                dut, sum_valid=bool(sums) and not self.holds_sums, sum_data=sums[0] if sums else 0
+            )
+
+    @property
+    def beats(self):
+        data = self.job.commands
+        return [int.from_bytes(data[at : at + 16], "little") for at in range(0, len(data), 16)]
+
+    async def finish(self):
+        transfers = self.results.transfers
+        await until(self.dut, lambda: transfers and transfers[-1][1], 3000)
+        data = b"".join(beat.to_bytes(16, "little") for beat, _ in transfers)
+        assert len(data) == self.job.result_bytes
+        return data
+
+    async def assert_waits(self, for_other_boards):
+        await ClockCycles(self.dut.clk, SETTLED)
+        assert (self.dut.active.value, self.dut.exchanging.value) == (0, for_other_boards)
+
+
+@bounded_test
+@cocotb.parametrize(outputs=[3, 8, 9, 16, 21])
+async def pads_outputs_with_zeros_and_loses_none_under_backpressure(dut, outputs):
+    board = Surroundings(dut, (2, outputs))
+    inputs = cases.random_batch(rng(), board.program, 40).inputs
+    board.job.infer(inputs)
+    await board.start()
+    dut.m_axis_tready.value = 0
+    await send(dut, "s_axis_t", board.beats[:-1], share=0)
+    await board.assert_waits(for_other_boards=False)
+    dut.m_axis_tready.value = 1
+    await send(dut, "s_axis_t", board.beats[-1:])
+    padded = np.pad(mlp.forward(board.weights, inputs)[-1], ((0, 0), (0, -outputs % 8)))
+    assert await board.finish() == padded.astype("<i2").tobytes() + bytes(16)
+    assert not board.exchanged
+
+
+@bounded_test
+async def waits_for_other_boards_only_in_an_exchange(dut):
+    board = Surroundings(dut, (9, 3, 2))
+    batch = cases.random_batch(rng(), board.program, 3)
+    board.job.broadcast()
+    broadcast = len(board.beats) - 1
+    board.job.step(batch.inputs, batch.targets, batch.multiplier, batch.shift)
+    step = len(board.beats) - 1
+    board.job.store()
+    await board.start()
+
+    sent = 0
+    for end, exchanges in [(5, False), (broadcast, True), (step - 2, False), (step, True)]:
+        board.holds_sums = True
+        await send(dut, "s_axis_t", board.beats[sent:end])
+        await board.assert_waits(for_other_boards=exchanges)
+        assert dut.sum_ready.value == exchanges or end == step - 2
+        board.holds_sums, sent = False, end
+        await board.assert_waits(for_other_boards=False)
+    dut.m_axis_tready.value = 0
+    await send(dut, "s_axis_t", board.beats[sent:-1])
+    await board.assert_waits(for_other_boards=False)
+    dut.m_axis_tready.value = 1
+    await send(dut, "s_axis_t", board.beats[-1:])
+
+    results, beats = board.job.results(await board.finish()), len(board.program.order) // 4
+    [expected] = cases.golden_steps(board.weights, [batch])
+    cases.assert_equal(results.weights[0], expected.weights, "weights")
+    assert board.exchanged == [1] * beats + [0] * beats
+    waited = dict(zip(PHASES, results.timings[0], strict=True))["all_reduce"]
+    assert beats < waited < SETTLED - beats // 2
+
+
+@bounded_test
+async def is_active_all_through_a_job_that_waits_for_nothing(dut):
+    board = Surroundings(dut, (24, 16, 8))
+    batch = cases.random_batch(rng(), board.program, board.program.samples + 1)  # in two parts
+    board.job.step(batch.inputs, batch.targets, batch.multiplier, batch.shift)
+    board.job.store()
+    await board.start()
+    await send(dut, "s_axis_t", board.beats, share=0)
+    await board.finish()
+    assert board.longest_pause < LONGEST_PAUSE
+
+
+def test_trainer(bench):
+    bench("gg_mlp_trainer", SIZES)
