@@ -20,6 +20,7 @@ from .schema import stored
 Floats = NDArray[np.floating]  # with no [Any], which PYNQ's numpy 1.21 refuses
 Integers = NDArray[np.signedinteger]
 Pair = tuple[int, int]
+PortKind = Literal["reals", "integers", "indices"]
 Shape = tuple[int, int, int]
 Wide = NDArray[np.int64]
 
@@ -151,7 +152,7 @@ class Layer:
         return 0
 
 
-@stored("port", "name tensor shape axes dtype own_scale channel_scaling")
+@stored("port", "name tensor shape axes dtype own_scale channel_scaling kind choices")
 @dataclass(frozen=True, eq=False)
 class Port:
     """An input or output of the model as its user sees it, and the tensor behind it.
@@ -167,6 +168,8 @@ class Port:
     dtype: Literal["float32", "int8", "uint8", "int16", "int32", "int64"]
     own_scale: tuple[float, int] | None = None  # of 8-bit samples, where the tensor is wider
     channel_scaling: tuple[Floats, Floats] | None = None  # `(x - offset) * gain` is quantized
+    kind: PortKind = "reals"  # of a float32 input, which also carries integers and truth values
+    choices: int | None = None  # if its values must be whole numbers from 0 to below this
 
 
 @stored("graph", "inputs outputs layers mixed")

@@ -4,6 +4,26 @@ An operator is one class: its fields, its golden function `compute`, the `check`
 calls and, if it sums, its `accumulator_bits`. Importing the families declares their stored names.
 """
 
-from . import convolution, elementwise, movement, pooling, recurrent, softmax
+from . import (
+    comparison,
+    convolution,
+    elementwise,
+    gather,
+    movement,
+    pooling,
+    recurrent,
+    resampling,
+    softmax,
+)
 
-__all__ = ["convolution", "elementwise", "movement", "pooling", "recurrent", "softmax"]
+__all__ = [
+    "comparison",
+    "convolution",
+    "elementwise",
+    "gather",
+    "movement",
+    "pooling",
+    "recurrent",
+    "resampling",
+    "softmax",
+]

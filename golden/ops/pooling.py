@@ -56,13 +56,15 @@ class AveragePool(Pool):
         return np.clip(averages, *self.clamp)
 
 
-@stored("mean", "rescale clamp")
+@stored("mean", "rescale clamp summed")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mean(Requantized):
     """The rescaled sum of `x - zero_point` over each of height and width that becomes 1.
 
-    The division by the count is part of the rescale.
+    The division by the count is part of the rescale, unless the values are only `summed`.
     """
+
+    summed: bool = False
 
     def compute(self, *inputs: Integers) -> Integers:
         axes = tuple(1 + axis for axis in (0, 1) if self.output.shape[axis] == 1)
@@ -76,6 +78,10 @@ class Mean(Requantized):
             rows in (1, height) and columns in (1, width) and kept == channels,
             "reduce only height and width, each to 1",
         )
+
+    @property
+    def kind(self) -> str:
+        return "Sum" if self.summed else "Mean"
 
     @property
     def window(self) -> Window:

@@ -132,7 +132,7 @@ class Contents:
         if not pixel_max and (mean is not None or std is not None):
             pixel_max = 1
         specs = [
-            data.InputSpec(port.name, port.shape, port.dtype, pixel_max or white)
+            data.InputSpec.of(port, pixel_max or white)
             for port, white in zip(ports, own, strict=False)
         ]
         code_types = {spec.dtype for spec in specs} - {"float32"}

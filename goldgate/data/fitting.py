@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate.errors import InputError
+from goldgate.golden.graph import Port
 
 from .samples import Samples
 
@@ -24,6 +25,13 @@ class InputSpec:
     shape: tuple[int, ...]
     dtype: str = "float32"
     pixel_max: int | None = 1  # what it takes for a white pixel: 1, 255, or None if in doubt
+    whole: bool = False  # it takes integers or truth values, which are never scaled
+    choices: int | None = None  # if those must be from 0 to below this
+
+    @classmethod
+    def of(cls, port: Port, pixel_max: int | None) -> "InputSpec":
+        """That of a graph's input."""
+        return cls(port.name, port.shape, port.dtype, pixel_max, port.kind != "reals", port.choices)
 
 
 def fit_samples(
@@ -41,7 +49,9 @@ def fit_samples(
         if samples.pictures:
             values = _lay_out_pictures(values, spec, applied)
         values = _reshape(values, spec, samples)
-        if values.dtype.kind in "iu" and values.dtype == spec.dtype:
+        if spec.whole:
+            values = _whole_numbers(values, spec, samples.origin)
+        elif values.dtype.kind in "iu" and values.dtype == spec.dtype:
             applied.append(f"{spec.dtype} samples taken as already quantized")
             if mean is not None or std is not None:
                 raise InputError(f"{applied[-1]} have no mean or std: drop those, or give floats")
@@ -104,6 +114,21 @@ def _reshape(values: NDArray[Any], spec: InputSpec, samples: Samples) -> NDArray
         remedy = "Give one sample of that shape in each row"
     takes = f"the model's input '{spec.name}' has shape {spec.shape}"
     raise InputError(f"{takes}, but the samples in {samples.origin} have shape {shape}. {remedy}")
+
+
+def _whole_numbers(values: NDArray[Any], spec: InputSpec, origin: str) -> NDArray[np.float32]:
+    reals = values.astype(np.float64)
+    wrong = reals != np.rint(reals)
+    if spec.choices:
+        wrong |= (reals < 0) | (reals >= spec.choices)
+    if wrong.any():
+        sample = int(np.argwhere(wrong)[0, 0])
+        limits = f" from 0 to {spec.choices - 1:,}" if spec.choices else ""
+        raise InputError(
+            f"the model's input '{spec.name}' takes whole numbers{limits}, but sample {sample} in "
+            f"{origin} has {reals[wrong][0]:.10g}. Give the values that the model was trained on"
+        )
+    return reals.astype(np.float32)
 
 
 def _holds_pixels(samples: Samples, name: str, spec: InputSpec) -> bool:

@@ -56,6 +56,7 @@ class FloatGraph:
     origins: dict[str, TensorView] = field(default_factory=dict)  # where each source tensor went
     notes: tuple[str, ...] = ()
     exact: bool = False  # an int8 TFLite file: every rounding in it has to stay
+    approximate: frozenset[str] = frozenset()  # its tensors that may be a step from TFLite Micro's
     format: Format = INT8  # unless the user picks another
     pixel_max: tuple[int | None, ...] = ()  # for each input: see pixel_range.py
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count, permutations
 from math import prod
 from typing import Any
@@ -30,6 +31,7 @@ from .views import (
 
 Operand = TensorView | NDArray[Any]  # computed, or a constant
 
+WHOLE_TYPES = ("bool", "int32", "int64")  # of masks and indices
 LARGEST_FILE = 1 << 30  # bytes
 LARGEST_TENSOR = 1 << 24  # values in one sample of one tensor
 MOST_WEIGHTS = 1 << 26
@@ -57,6 +59,15 @@ def check_model_size(weights: int, macs: int = 0) -> None:
         raise UnsupportedError(reasons)
 
 
+def broadcast_shape(*operands: Operand) -> tuple[int, ...]:
+    """The shape to which the operands broadcast, as in NumPy."""
+    shapes = [operand.shape for operand in operands]
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise Refusal(f"shapes {' and '.join(map(str, shapes))} do not broadcast") from None
+
+
 def _unique(name: str, taken: set[str]) -> str:
     candidates = (f"{name}.{number}" if number else name for number in count())
     found = next(candidate for candidate in candidates if candidate not in taken)
@@ -75,6 +86,7 @@ class GraphBuilder:
         self.origins: dict[str, TensorView] = {}
         self.notes: list[str] = []
         self.reasons: list[str] = []
+        self.approximate: set[str] = set()
         self.name = ""
         self._names: set[str] = set()
         self._arranged: dict[object, Tensor] = {}
@@ -89,10 +101,10 @@ class GraphBuilder:
         except Refusal as refusal:
             self.reasons.append(f"{name} ({kind}): {refusal}")
 
-    def tensor(self, shape: Sequence[int], suffix: str = "") -> Tensor:
+    def tensor(self, shape: Sequence[int], suffix: str = "", most: int = LARGEST_TENSOR) -> Tensor:
         """A new tensor, named after the operator that is being imported."""
         height, width, channels = sizes = [int(size) for size in shape]
-        check_size(sizes)
+        check_size(sizes, most)
         return Tensor(_unique(self.name + suffix, self._names), (height, width, channels), 1.0)
 
     def add(
@@ -110,9 +122,11 @@ class GraphBuilder:
         )
         return output
 
-    def constant(self, values: NDArray[Any], scale: Scale | None = None) -> Constant:
+    def constant(
+        self, values: NDArray[Any], scale: Scale | None = None, most: int = LARGEST_TENSOR
+    ) -> Constant:
         """A constant of height x width x channels. `scale` is the file's, if it has one."""
-        blank = self.tensor(values.shape, ".constant")
+        blank = self.tensor(values.shape, ".constant", most)
         if scale:
             self.scales[blank.name] = scale
         return Constant(blank.name, blank.shape, 1.0, values=finite(values, "constant"))
@@ -241,12 +255,10 @@ class GraphBuilder:
         **fields: Any,
     ) -> TensorView:
         """Adds a layer of two operands, which broadcast as in NumPy."""
-        rank = max(len(left.shape), len(right.shape))
+        shape = broadcast_shape(left, right)
+        rank = len(shape)
         operands = [_with_rank(operand, rank) for operand in (left, right)]
-        sizes = list(zip(*(operand.shape for operand in operands), strict=True))
-        broadcast = all(min(pair) in (1, max(pair)) for pair in sizes)
-        require(broadcast, f"shapes {left.shape} and {right.shape} do not broadcast")
-        shape, views = tuple(map(max, sizes)), self.views_among(operands)
+        views = self.views_among(operands)
         check_size(shape)
         lead = views[0]
         if lead.shape == shape and all(
@@ -284,15 +296,27 @@ class GraphBuilder:
         self, name: str, shape: Sequence[int], dtype: Any, channels_first: bool
     ) -> TensorView:
         """`shape` is one sample's. The view has no batch axis."""
-        self.name = name
+        self.name, whole = name, dtype in WHOLE_TYPES
         check_size(shape)
         axes = [*range(len(shape))]
-        if channels_first:
+        if channels_first and not whole:
             axes = axes[1:] + axes[:1]
         sizes = [1, 1, 1, *(shape[axis] for axis in axes)]
         tensor = self.tensor((prod(sizes[:-2]), *sizes[-2:]))
-        self.inputs.append(Port(name, tensor, tuple(shape), tuple(axes), dtype))
+        port = Port(name, tensor, tuple(shape), tuple(axes), "float32" if whole else dtype)
+        self.inputs.append(port)
+        if whole:
+            self.mark_input(port, kind="integers", choices=2 if dtype == "bool" else None)
         return TensorView(tensor, TensorView.of(tensor, sizes[3:]).index.transpose(_inverse(axes)))
+
+    def mark_input(self, port: Port, **fields: Any) -> None:
+        """Sets an input's `kind` and `choices`."""
+        self.inputs[self.inputs.index(port)] = replace(port, **fields)
+
+    def within_a_step(self, tensor: Tensor, reason: str) -> None:
+        """Notes that a layer of a quantized file may be one step from TFLite Micro."""
+        self.approximate.add(tensor.name)
+        self.notes.append(f"{self.name} is within one step of TFLite Micro, since {reason}.")
 
     def output(self, name: str, view: TensorView, dtype: Any) -> None:
         """`view` has no batch axis."""
@@ -313,6 +337,7 @@ class GraphBuilder:
         check_model_size(weights, sum(layer.macs for layer in self.layers))
         ports = tuple(self.inputs), tuple(self.outputs)
         notes = tuple(dict.fromkeys(self.notes))
+        fields["approximate"] = frozenset(self.approximate)
         return FloatGraph(*ports, tuple(self.layers), self.scales, self.origins, notes, **fields)
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.ops.gather import Gather
 from goldgate.golden.ops.softmax import ArgMax
 
 from .float_graph import FloatGraph
@@ -28,9 +29,17 @@ _EXPORT_LINES = (
 
 
 def _index_reasons(model: FloatGraph) -> list[str]:
-    """A class index is no number to compute with."""
+    """A class index is no number to compute with, and neither is an index into a table."""
     indices = {layer.output: layer for layer in model.layers if isinstance(layer, ArgMax)}
-    return [
+    ids = {port.tensor: port.name for port in model.inputs if port.kind == "indices"}
+    misread = [
+        f"{layer.name}: it computes with input {ids[tensor]!r}, which also holds indices; "
+        "give the indices an input of their own"
+        for layer in model.layers
+        for tensor in layer.inputs[: 1 if isinstance(layer, Gather) else None]
+        if tensor in ids
+    ]
+    return misread + [
         f"{indices[tensor].name} (ArgMax): it must be the last layer, "
         f"but {layer.name} reads it; end the model there"
         for layer in model.layers
@@ -106,11 +115,17 @@ def _from_file(path: Path, shapes: Shapes | None) -> Source:
     return _from_onnx(load(content, path), path.name, shapes)
 
 
-def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None) -> Source:
+def read_model(
+    model: str | os.PathLike[str] | Any,
+    shapes: Shapes | None = None,
+    *,
+    masks: Collection[int] = (),
+) -> Source:
     """Imports an `.onnx` or `.tflite` file, or a `torch.nn.Module`.
 
     `shapes`, of one sample of each input as the user has it, are needed for a module and for an
     ONNX model whose sizes are free. They may lack a channel axis of 1, or have channels last.
+    `masks` are the numbers of the inputs whose samples are truth values, which a module then gets.
     """
     if isinstance(model, str | os.PathLike):
         return _from_file(Path(model), shapes)
@@ -120,7 +135,7 @@ def read_model(model: str | os.PathLike[str] | Any, shapes: Shapes | None = None
     from .torch.batch_first import with_batch_first
     from .torch.export import TorchModel
 
-    module = TorchModel(with_batch_first(model, shapes), shapes)
+    module = TorchModel(with_batch_first(model, shapes), shapes, masks)
     source = _from_onnx(module.export(), type(model).__name__, None)
     framework = Framework("PyTorch", module.run, export=source.framework)
     return replace(source, framework=framework)

@@ -27,12 +27,7 @@ def no_such_operator(kind: str) -> str:
     """The reason given for an operator that no file of `ops/` imports, with a remedy."""
     if any(word in kind for word in ("QLinear", "Integer", "DynamicQuantize", "QGemm")):
         return "only the QDQ form of a quantized model is supported; give that, or the float model"
-    remedy = "docs/operators.md lists those it has"
-    if kind in ("ConvTranspose", "TRANSPOSE_CONV"):
-        remedy = "use nearest upsampling and a convolution"
-    elif kind == "GatherND":
-        remedy = "if this is an adaptive pool, give it an output size that divides its input's"
-    return f"goldgate has no such operator; {remedy}"
+    return "goldgate has no such operator; docs/operators.md lists those it has"
 
 
 def checked_axis(axis: int, rank: int) -> int:

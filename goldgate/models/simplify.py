@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from goldgate.golden.graph import INT8, Layer, Tensor
-from goldgate.golden.ops.movement import Reshape, Slice, Transpose, Upsample
+from goldgate.golden.ops.gather import Gather
+from goldgate.golden.ops.movement import Concat, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
 from .float_graph import UNLIMITED, Constant, FloatGraph, Limited, Limits, Reals
@@ -20,6 +22,10 @@ from .ops.multiply import FloatMultiply
 from .ops.pad import FloatPad
 from .ops.pool import FloatPool
 from .ops.registry import selects
+from .ops.selection.compare import FloatCompare
+from .ops.selection.gather import traced_indices
+from .refusal import Refusal
+from .views import TensorView
 
 Edit = dict[Layer, list[Layer]]  # each layer that goes, and those that take its place
 _POINTWISE = (Function, Formula, FloatClip, FloatAdd, FloatMultiply)
@@ -173,6 +179,38 @@ def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
     return {conv: [fused], layer: []}
 
 
+def _affine_before_move(layer: Layer, links: _Links) -> Edit | None:
+    """Towards convolutions that are only joined and cropped, as a transposed one's phases are."""
+    if not (isinstance(layer, Limited) and (found := as_affine(layer))):
+        return None
+    source, gain, offset = found
+    move = links.private_maker(source)
+    if isinstance(move, FloatConv) or not (move and _comes_from_convs(source, links)):
+        return None
+    affines, first = [], 0
+    for part in move.inputs:
+        channels = np.arange(first, first + part.shape[2]) % len(gain)
+        first += part.shape[2] * (isinstance(move, Concat) and move.axis == 2)
+        scaled = replace(part, name=f"{part.name} scaled")
+        affine = channel_affine(layer.name, part, scaled, gain[channels], offset[channels])
+        affines.append(replace(affine, limits=layer.limits))
+    moved = replace(move, inputs=tuple(each.output for each in affines), output=layer.output)
+    return {move: [*affines, moved], layer: []}
+
+
+def _comes_from_convs(tensor: Tensor, links: _Links) -> bool:
+    maker = None if links.fixed(tensor) else links.private_maker(tensor)
+    if isinstance(maker, FloatConv):
+        return maker.limits == UNLIMITED
+    if isinstance(maker, Concat):
+        return all(_comes_from_convs(part, links) for part in maker.inputs)
+    if not isinstance(maker, Slice | Reshape):
+        return False
+    before, after = maker.source.shape[2], tensor.shape[2]
+    kept = before == after if isinstance(maker, Slice) else before % after == 0
+    return kept and _comes_from_convs(maker.source, links)
+
+
 def _affine_into_reader(layer: Layer, links: _Links) -> Edit | None:
     """Not through padding, where the offset would be added to zeros that never had it."""
     if not isinstance(layer, FloatConv) or layer.stored:
@@ -269,6 +307,34 @@ def _after_softmax(layer: Layer, links: _Links) -> Edit | None:
     return None
 
 
+def _compare_as_gather(layer: Layer, links: _Links) -> Edit | None:
+    """Indices have no scale, so a mask such as `ids != 0` is looked up as an embedding is."""
+    if not isinstance(layer, FloatCompare) or len(layer.variables) != 1:
+        return None
+    (source,), ports = layer.variables, [x for x in links.model.inputs if x.kind == "indices"]
+    if source.shape != layer.output.shape or any(
+        t.size > 1 for t in layer.inputs if t is not source
+    ):
+        return None
+    for port in ports:
+        with suppress(Refusal):
+            rows, view = port.choices or 1, TensorView.of(source)
+            _, positions = traced_indices([port], links.model.layers, view, rows)
+            sides = [t.values if isinstance(t, Constant) else np.arange(rows) for t in layer.inputs]
+            holds = (np.greater_equal if layer.or_equal else np.greater)(*sides)
+            values = holds.reshape(1, rows, 1).astype(np.float32)
+            table = Constant(f"{layer.name} table", values.shape, 1.0, values=values)
+            column = replace(layer.output, name=f"{layer.name} gathered", shape=(1, source.size, 1))
+            if scale := links.scales.get(layer.output.name):
+                links.scales.update({table.name: scale, column.name: scale})
+            inputs = table, port.tensor
+            gather = Gather(name=layer.name, inputs=inputs, output=column, positions=positions)
+            return {
+                layer: [gather, Reshape(name=column.name, inputs=(column,), output=layer.output)]
+            }
+    return None
+
+
 def _without_unread(model: FloatGraph) -> FloatGraph:
     wanted, kept = {port.tensor for port in model.outputs}, []
     for layer in reversed(model.layers):
@@ -315,9 +381,10 @@ def simplify(model: FloatGraph) -> FloatGraph:
     """The graph with its layers folded together. An int8 TFLite file keeps every rounding."""
     model = _reshapes_into_ports(_without_unread(model))
     exact = _pad_into_window, _crop_into_window, _upsamples_as_one, _clip_into_maker
+    model = _rewritten(model, _compare_as_gather)
     if model.exact:
         return _rewritten(model, *exact)
-    folds = *exact, _affine_into_maker
+    folds = *exact, _affine_into_maker, _affine_before_move
     model = _rewritten(model, *folds, _after_softmax)
     model = _rewritten(model, _formula)
     return _rewritten(model, *folds, _affine_into_reader, _affine_as_conv)

@@ -236,7 +236,7 @@ class _Comparison:
 
     def _compare_steps(self, tensor: Tensor, found: Integers, wanted: Integers) -> None:
         steps = int(np.abs(found.astype(np.int64) - wanted).max())
-        if steps > (self.framework.steps or 0):
+        if steps > (self.framework.steps or tensor.name in self.model.approximate):
             self.difference = self._name(tensor), f"{steps} step{'s' * (steps > 1)}"
         self.values += wanted.size * self.model.exact  # or the float graph has counted them
         self.largest_steps = max(self.largest_steps or 0, steps)

@@ -113,19 +113,23 @@ class Source:
         ]
 
     def random_samples(self, count: int, seed: int = 0) -> list[NDArray[Any]]:
-        """Normal values for a float input, and any code for an integer one."""
+        """Normal values for a float input, any code for a quantized one, and any valid index."""
         rng = np.random.default_rng(seed)
-        return [
-            rng.standard_normal((count, *port.shape), np.float32)
-            if port.dtype == "float32"
-            else rng.integers(256, size=(count, *port.shape)).astype(port.dtype)
-            for port in self.inputs
-        ]
+
+        def values(port: Port) -> NDArray[Any]:
+            shape = count, *port.shape
+            if port.kind != "reals":
+                return rng.integers(port.choices or 2, size=shape).astype(np.float32)
+            if port.dtype == "float32":
+                return rng.standard_normal(shape, np.float32)
+            return rng.integers(256, size=shape).astype(port.dtype)
+
+        return [values(port) for port in self.inputs]
 
 
 def unscaled(model: FloatGraph) -> bool:
     """Whether some tensor's scale is neither in the file nor that of its layer's input."""
-    known = set(model.scales)
+    known = {*model.scales, *(port.tensor.name for port in model.inputs if port.kind == "indices")}
     for layer in model.layers:
         passed_on = keeps_codes(layer) and len(layer.inputs) == 1 and layer.inputs[0].name in known
         if passed_on or isinstance(layer, Softmax | LogSoftmax | ArgMax):

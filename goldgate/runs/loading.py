@@ -115,11 +115,12 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
     content = _content_key(model)
-    source = _once(content, shapes, lambda: read_model(model, shapes or None))
+    masks = [n for n, x in enumerate(_arrays(example) if example else ()) if x.dtype == bool]
+    source = _once(content, shapes, lambda: read_model(model, shapes or None, masks=masks))
     ports = zip(
         source.inputs, _pixel_maxima(source, raw_calibration or raw, trained, options), strict=True
     )
-    specs = [data.InputSpec(port.name, port.shape, port.dtype, white) for port, white in ports]
+    specs = [data.InputSpec.of(port, white) for port, white in ports]
     mean, std = options.get("mean"), options.get("std")
 
     def fitted(samples: data.Samples | None) -> data.Samples | None:

@@ -14,10 +14,12 @@ import numpy as np
 from goldgate.engines.registers.array_isa import Region, VectorKind
 from goldgate.golden.fixed_point import reciprocal, shift_rescale
 from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
+from goldgate.golden.ops.comparison import Compare
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
+from goldgate.golden.ops.resampling import Resample
 from goldgate.golden.partition import partition
 from goldgate.golden.windows import Window
 
@@ -26,6 +28,7 @@ from .geometry import Geometry
 from .kernel import Finish, Kernel
 from .moves import MoveKernel
 from .plans import patches_pay
+from .resampling import ResampleKernel
 from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, triple, with_axis
 from .windows import Windowed, sub_window
 
@@ -323,6 +326,15 @@ class ArrayLowering:
         ordered = (b, a) if layer.smallest else (a, b)
         self._lower(exact_sum(inputs=ordered, output=excess, subtract=True))
         self._lower(exact_sum(inputs=(b, excess), output=output, subtract=layer.smallest))
+
+    @_lower.register
+    def _compare(self, layer: Compare) -> None:
+        self._lower(layer.as_difference)
+
+    @_lower.register
+    def _resample(self, layer: Resample) -> None:
+        finish = Finish((layer.output.format.lowest, layer.output.format.highest))
+        self._add(ResampleKernel, layer, finish=finish, taps=(layer.rows, layer.columns))
 
     @_lower.register
     def _lookup(self, layer: Lookup) -> None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from ..graph_builder import WHOLE_TYPES
 from .file import Probe
 
 
@@ -17,12 +20,18 @@ def across_the_batch(probe: Probe) -> set[str]:
     if batch == 1:
         return set()
     rng = np.random.default_rng(0)
-    inputs = [rng.uniform(0.5, 4, shape) for shape in probe.shapes.values()]
+    inputs: list[Any] = [rng.uniform(0.5, 4, shape) for shape in probe.shapes.values()]
+    # Indices and masks take 0 and 1, which every table has rows for.
+    whole = [probe.dtypes[name].name in WHOLE_TYPES for name in probe.shapes]
+    inputs = [x > 2 if flag else x for x, flag in zip(inputs, whole, strict=True)]
     before = probe.run_whole(inputs)
     mixed, displaced = set(), set()
     for bit in range(batch.bit_length()):
         chosen = (np.arange(1, batch + 1) >> bit & 1).astype(bool)
-        others = [np.where(np.resize(chosen, len(x)), 8 - x.T, x.T).T for x in inputs]
+        others = [
+            np.where(np.resize(chosen, len(x)), ~x.T if x.dtype == bool else 8 - x.T, x.T).T
+            for x in inputs
+        ]
         for name, after in probe.run_whole(others).items():
             if name in probe.varying and isinstance(after, np.ndarray):
                 changed = (after != before[name]) & (after == after)  # NaN is no change

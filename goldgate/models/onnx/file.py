@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.windows import Window
 
-from ..graph_builder import LARGEST_FILE, check_model_size, check_size
+from ..graph_builder import LARGEST_FILE, WHOLE_TYPES, check_model_size, check_size
 from ..ops.registry import ONNX_IMPORTS
 from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
@@ -28,7 +28,7 @@ from ..source_model import FrameworkResults, Samples, run_in_batches
 from .session import OPSET, OnnxSession, RuntimeFailure, model_of
 
 OLDEST_OPSET = 7
-_INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8")
+_INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8", *WHOLE_TYPES)
 CODE_TYPES = ("int8", "uint8")
 QUANTIZATION = ("QuantizeLinear", "DequantizeLinear")
 REARRANGING = ("Transpose", "Identity", "Reshape", "Flatten", "Cast", "Unsqueeze", "Squeeze")
@@ -195,8 +195,9 @@ class Probe:
         for value in inputs:
             code = value.type.tensor_type.elem_type
             if (dtype := _type_name(code)) not in _INPUT_TYPES:
-                reason = f"input {value.name!r} holds {dtype}; it must be float, int8 or uint8"
-                raise UnsupportedError([reason])
+                raise UnsupportedError(
+                    [f"input {value.name!r} holds {dtype}; it must be {' or '.join(_INPUT_TYPES)}"]
+                )
             sizes = _sizes(value)
             batch = [] if len(sizes) == 1 and sizes[0] else [(sizes or [1])[0] or 1]
             sample = self._sample_shape(value, sizes[len(batch) :], shapes.get(value.name))

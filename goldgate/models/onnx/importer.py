@@ -15,6 +15,7 @@ from ..graph_builder import GraphBuilder
 from ..ops.registry import ONNX_IMPORTS, commutes_with_rounding
 from ..refusal import ACROSS_THE_BATCH, Refusal, no_such_operator, require
 from ..views import TensorView
+from .adaptive_pools import with_adaptive_pools
 from .batch import across_the_batch
 from .file import CODE_TYPES, Probe
 from .node import OnnxNode
@@ -77,7 +78,7 @@ def import_onnx(probe: Probe, channels_first: bool) -> FloatGraph:
         views[name] = view.reshaped((1,) * (len(probe.shapes[name]) - len(shape)) + shape)
 
     mixed = across_the_batch(probe)
-    for proto in probe.nodes:
+    for proto in with_adaptive_pools(probe):
         if probe.varying.intersection(proto.output):
             node = OnnxNode(proto, probe, builder, views)
             with builder.operator(probe.name_of(proto), node.kind):

@@ -12,7 +12,7 @@ from goldgate.golden.graph import Layer
 
 from ..float_graph import Reals, Scale
 from ..graph_builder import GraphBuilder, Operand
-from ..refusal import Refusal, checked_axis, require
+from ..refusal import ACROSS_THE_BATCH, Refusal, checked_axis, require
 from ..views import TensorView
 from .file import CODE_TYPES, REARRANGING, Probe, kind_of
 from .session import OnnxSession, model_of
@@ -60,6 +60,10 @@ class OnnxNode:
         """These attributes are wholly expressed in the result's shape, or only steer training."""
         for name in names:
             self.unread.pop(name, None)
+
+    def require_one_sample(self) -> None:
+        """Refuses a node whose constant indices cover the whole of a fixed batch."""
+        require(self.probe.batch == 1, ACROSS_THE_BATCH.format(batch=self.probe.batch))
 
     def has(self, position: int) -> bool:
         """Whether an optional input is given."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..refusal import require
 from ..views import TensorView
 from .add import FloatAdd
 from .multiply import scaled
@@ -17,7 +18,12 @@ if TYPE_CHECKING:
 
 @onnx_import("BatchNormalization")
 def _from_onnx(node: OnnxNode) -> TensorView:
-    node.require("training_mode", 0)
+    require(
+        not node.attribute("training_mode"),
+        "it normalizes by each batch's own statistics, as in training mode or with "
+        "track_running_stats=False, so a sample's result depends on the others; "
+        "use running statistics, or an instance norm",
+    )
     node.require("spatial", 1)
     node.settled("momentum")
     shape = (-1, *[1] * (len(node.source.shape) - 2))

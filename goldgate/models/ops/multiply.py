@@ -1,4 +1,4 @@
-"""The product of two tensors, and what is one: a negation, a small power, a division."""
+"""The product of two tensors, and the negation of one."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from goldgate.golden.ops.elementwise import Multiply
 from ..float_graph import UNLIMITED, Limited, Limits
 from ..graph_builder import GraphBuilder
 from ..quantization.integer_constants import clamp, rescale_by
-from ..refusal import require
 from ..views import TensorView
 from .registry import (
     finest_scale,
@@ -90,30 +89,15 @@ def _from_neg(node: OnnxNode) -> TensorView:
     return scaled(node.builder, node.source, -1.0)
 
 
-@onnx_import("Div")
-def _from_div(node: OnnxNode) -> TensorView:
-    return scaled(node.builder, node.source, 1 / node.constant(1).astype(float))
-
-
-@onnx_import("Pow")
-def _from_pow(node: OnnxNode) -> TensorView:
-    powers = np.unique(node.constant(1)).tolist()
-    require(powers in ([1], [2], [3]), "only the powers 1, 2 and 3 are supported")
-    result = node.source
-    for _ in range(1, int(powers[0])):
-        result = node.builder.elementwise(FloatMultiply, result, node.source)
-    return result
-
-
 @tflite_import("MUL")
 def _from_tflite(node: TfliteNode) -> TensorView:
     return node.elementwise(FloatMultiply, limits=node.limits)
 
 
-@tflite_import("DIV")
-def _from_tflite_div(node: TfliteNode) -> TensorView:
-    require(not node.output_scale, "int8 division is not supported; multiply by the reciprocal")
-    return scaled(node.builder, node.source, 1 / node.reals(1), node.limits)
+@tflite_import("NEG")
+def _from_tflite_neg(node: TfliteNode) -> TensorView:
+    minus_one = (1.0, 0) if node.output_scale else None
+    return node.builder.elementwise(FloatMultiply, node.source, np.asarray(-1.0), minus_one)
 
 
 @tflite_export.register(Multiply)

@@ -30,7 +30,8 @@ class Requantize(Function):
     operator: str = "Identity"
 
 
-def _read_as(node: OnnxNode, scale: Scale) -> TensorView:
+def read_as(node: OnnxNode, scale: Scale) -> TensorView:
+    """The codes of input 0 as real values."""
     known = node.builder.scales.setdefault(node.source.tensor.name, scale)
     require(known == scale, "it reads codes with another scale than they were made with")
     return node.source
@@ -45,24 +46,10 @@ def _from_onnx(node: OnnxNode) -> TensorView:
         raise Refusal("it has a scale for each channel, and an activation may have only one")
     require(0 < scale[0] < math.inf, f"its scale of {scale[0]} is not a positive number")
     if node.kind == "DequantizeLinear":
-        return _read_as(node, scale)
+        return read_as(node, scale)
     view = node.builder.each(Requantize, node.source)
     node.builder.scales[view.tensor.name] = scale
     return view
-
-
-@onnx_import("Cast")
-def _from_cast(node: OnnxNode) -> TensorView:
-    node.settled("to", "saturate", "round_mode")
-    before, after = (
-        node.probe.type_of(names[0]) for names in (node.proto.input, node.proto.output)
-    )
-    floats = {"float16", "float32", "float64"}
-    if before in ("int8", "uint8") and after in floats:
-        return _read_as(node, (1.0, -128 if before == "uint8" else 0))
-    alike = any({before, after} <= kind for kind in (floats, {"int32", "int64"}, {before}))
-    require(alike, f"a cast from {before} to {after} is not supported")
-    return node.source
 
 
 @tflite_import("QUANTIZE")
@@ -86,10 +73,3 @@ def _from_tflite_dequantize(node: TfliteNode) -> list[TensorView]:
     values = node.reals(0).astype(np.float32)
     node.output.data, node.output.shape = values, values.shape
     return []
-
-
-@tflite_import("CAST")
-def _from_tflite_cast(node: TfliteNode) -> TensorView:
-    before, after = node.tensor(0).dtype, node.output.dtype
-    require(before == after, f"a cast from {before} to {after} is not supported")
-    return node.source

@@ -98,12 +98,6 @@ def _from_split(node: OnnxNode) -> list[TensorView]:
     return _split(node.builder, node.source, axis, sizes)
 
 
-@onnx_import("Gather")
-def _from_gather(node: OnnxNode) -> TensorView:
-    picks = {node.axis(node.attribute("axis", 0)): node.constant(1).ravel().tolist()}
-    return take(node.builder, node.source, picks).reshaped(node.shape())
-
-
 @tflite_import("SLICE", "STRIDED_SLICE")
 def _from_tflite(node: TfliteNode) -> TensorView:
     shape, slices = node.source.shape, node.slices()
@@ -128,13 +122,6 @@ def _from_tflite_split(node: TfliteNode, source: int, axis_input: int) -> list[T
 def _from_unpack(node: TfliteNode) -> list[TensorView]:
     axis = node.axis(node.option("Axis"))
     return _split(node.builder, node.source, axis, [1] * len(node.outputs))
-
-
-@tflite_import("GATHER")
-def _from_tflite_gather(node: TfliteNode) -> TensorView:
-    require(not node.option("BatchDims"), "batch_dims is not supported")
-    picks = {node.axis(node.option("Axis")): node.integers(1)}
-    return take(node.builder, node.source, picks).reshaped(node.output.shape)
 
 
 @tflite_export.register(Slice)

@@ -67,16 +67,20 @@ def reduced(
     return TensorView.laid_out(reduce(source, window), layout, len(shape))
 
 
+def onnx_reduced_axes(node: OnnxNode) -> list[int]:
+    """Those of a Reduce or Global operator."""
+    every = [*range(len(node.source.shape))]
+    axes = [node.axis(axis) for axis in node.setting("axes", 1, [])]
+    node.settled("keepdims")
+    if node.kind.startswith("Global"):
+        return every[2:]
+    return axes if node.attribute("noop_with_empty_axes") else axes or every
+
+
 def onnx_reduction(node: OnnxNode, reduce: Callable[[Tensor, Window], Tensor]) -> TensorView:
     """The result of a Reduce or Global operator."""
-    view, every = node.source, range(len(node.source.shape))
-    axes = [node.axis(axis) for axis in node.setting("axes", 1, [])]
-    if node.kind.startswith("Global"):
-        axes = list(every[2:])
-    if not node.attribute("noop_with_empty_axes") or axes:
-        view = reduced(node.builder, view, axes or every, reduce)
-    node.settled("keepdims")
-    return view.reshaped(node.shape())
+    view, axes = node.source, onnx_reduced_axes(node)
+    return (reduced(node.builder, view, axes, reduce) if axes else view).reshaped(node.shape())
 
 
 def as_pair(values: Sequence[int], first: int) -> Pair:
@@ -113,10 +117,12 @@ def onnx_window(node: OnnxNode, image: TensorView, kernel: Sequence[int]) -> Win
     return window if mode == "VALID" else replace(window, padding=(top, bottom, left, right))
 
 
-def tflite_window(node: TfliteNode, kernel: Pair, dilation: Pair = (1, 1)) -> Window:
-    """The window of a convolution or a pool."""
+def tflite_window(
+    node: TfliteNode, kernel: Pair, dilation: Pair = (1, 1), size: Pair | None = None
+) -> Window:
+    """The window of a convolution or a pool over an image of `size`, by default input 0."""
     window = Window(kernel, (node.option("StrideH"), node.option("StrideW")), dilation)
     _check_steps(window)
     if node.choice("Padding", "Padding") == "VALID":
         return window
-    return window.same(*node.view(0, rank=4).shape[1:3])
+    return window.same(*size or node.view(0, rank=4).shape[1:3])

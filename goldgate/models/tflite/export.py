@@ -57,6 +57,11 @@ class Exporter:
         data = np.array(values, np.int32)
         return self._tensor(FileTensor("", data.shape, "int32", data=data))
 
+    def reals(self, values: ArrayLike) -> int:
+        """A float constant."""
+        data = np.array(values, np.float32)
+        return self._tensor(FileTensor("", data.shape, "float32", data=data))
+
     def codes(self, values: ArrayLike, like: Tensor) -> int:
         """An int8 constant with the scale of `like`."""
         data = np.array(values, np.int8)
@@ -104,7 +109,8 @@ class Exporter:
         self.file.operators.append(FileOperator(kind, list(inputs), [output], options))
         return output
 
-    def _reshaped(self, x: int, shape: Sequence[int]) -> int:
+    def reshaped(self, x: int, shape: Sequence[int]) -> int:
+        """The same values in the same order."""
         if self.shape(x) == list(shape):
             return x
         dtype = self.file.tensors[x].dtype
@@ -116,18 +122,23 @@ class Exporter:
         shape = [self.shape(x)[axis] for axis in order]
         moved = [axis for axis in order if self.shape(x)[axis] > 1]
         if moved == sorted(moved):
-            return self._reshaped(x, shape)
+            return self.reshaped(x, shape)
         return self.operator("TRANSPOSE", [x, self.integers(order)], shape)
 
     def _in_float(self, kind: str, x: int, port: Port, values: ArrayLike) -> int:
         """An operator between a sample and constants in the layout of the port's tensor."""
         spread = to_sample_layout(port, np.broadcast_to(values, (1, *port.tensor.shape)))
-        constant = self._tensor(FileTensor("", spread.shape, "float32", data=spread))
+        constant = self.reals(spread)
         options = {"FusedActivationFunction": 0}
         return self.operator(kind, [x, constant], spread.shape, "float32", **options)
 
     def _input(self, port: Port) -> None:
         self._name, tensor = port.name, port.tensor
+        if port.kind == "indices":
+            x = self._tensor(FileTensor(port.name, (1, *port.shape), "int32"))
+            self.file.inputs.append(x)
+            self.numbers[tensor.name] = x
+            return
         zero_point = tensor.zero_point + 128 * (port.dtype == "uint8")
         scaling = ((), ()) if port.dtype == "float32" else ([tensor.scale], [zero_point])
         x = self._tensor(FileTensor(port.name, (1, *port.shape), port.dtype, *scaling))
@@ -139,9 +150,7 @@ class Exporter:
         if port.dtype != "int8":
             x = self.operator("QUANTIZE", [x], tensor)
             self.file.tensors[x].shape = (1, *port.shape)
-        self.numbers[tensor.name] = self._reshaped(
-            self.transposed(x, port.axes), (1, *tensor.shape)
-        )
+        self.numbers[tensor.name] = self.reshaped(self.transposed(x, port.axes), (1, *tensor.shape))
 
     def _output(self, port: Port) -> None:
         self._name = port.name
@@ -149,7 +158,7 @@ class Exporter:
         if self.file.tensors[x].dtype == "int32":
             x = self._argmax_output(port, x)
         else:
-            x = self._reshaped(x, (1, *(port.shape[axis] for axis in port.axes)))
+            x = self.reshaped(x, (1, *(port.shape[axis] for axis in port.axes)))
             x = self.transposed(x, np.argsort(port.axes).tolist())
             if port.dtype != "int8":
                 kind = "DEQUANTIZE" if port.dtype == "float32" else "QUANTIZE"
@@ -166,10 +175,10 @@ class Exporter:
         if kept != sorted(kept):
             scores, _ = next(op.inputs for op in self.file.operators if op.outputs == [x])
             sizes = [port.shape[axis] for axis in kept]
-            scores = self._reshaped(scores, (1, *sizes, self.shape(scores)[3]))
+            scores = self.reshaped(scores, (1, *sizes, self.shape(scores)[3]))
             scores = self.transposed(scores, [*np.argsort(kept).tolist(), len(kept)])
             x = self.argmax(scores)
-        return self._reshaped(x, (1, *port.shape))
+        return self.reshaped(x, (1, *port.shape))
 
     def clamped(self, x: int, codes: Pair) -> int:
         """`x`, kept between two codes."""
@@ -223,7 +232,8 @@ class Exporter:
         if list(positions) == list(range(shape[axis])):
             return x
         shape[axis] = len(positions)
-        return self.operator("GATHER", [x, self.integers(positions)], shape, Axis=axis)
+        dtype = self.file.tensors[x].dtype
+        return self.operator("GATHER", [x, self.integers(positions)], shape, dtype, Axis=axis)
 
     def joined(self, parts: Sequence[int], axis: int) -> int:
         """Any number of tensors, concatenated."""

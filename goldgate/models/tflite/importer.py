@@ -7,10 +7,12 @@ from dataclasses import replace
 
 from goldgate.errors import UnsupportedError
 from goldgate.golden.ops.movement import Reshape
+from goldgate.golden.ops.softmax import ArgMax
 
 from ..float_graph import FloatGraph
-from ..graph_builder import GraphBuilder
+from ..graph_builder import WHOLE_TYPES, GraphBuilder
 from ..ops.registry import TFLITE_IMPORTS
+from ..ops.selection.compare import MASK_SCALE
 from ..refusal import Refusal, no_such_operator, require
 from ..views import TensorView
 from .file import File, FileOperator, FileTensor
@@ -22,7 +24,7 @@ from .port_scaling import split_port_scaling, with_scalings
 _SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "TILE", "BROADCAST_TO")
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 _FURTHER_TYPES = dict.fromkeys(_CONVERSIONS, ("uint8",)) | dict.fromkeys(
-    ("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), ("uint8", "int32", "int64")
+    ("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), ("uint8",)
 )
 
 
@@ -74,7 +76,7 @@ def _check_type(tensor: FileTensor, allowed: tuple[str, ...]) -> None:
 def _input(
     builder: GraphBuilder, tensor: FileTensor, name: str, channels_first: bool
 ) -> TensorView:
-    _check_type(tensor, ("float32", "int8", "uint8"))
+    _check_type(tensor, ("float32", "int8", "uint8", *WHOLE_TYPES))
     view = builder.input(name, _sample_shape(tensor.shape), tensor.dtype, channels_first)
     if tensor.scale:
         builder.scales[view.tensor.name] = tensor.scale
@@ -94,18 +96,19 @@ def _in_stated_shape(node: TfliteNode, view: TensorView, tensor: FileTensor) -> 
 def _apply(node: TfliteNode) -> None:
     builder, operator = node.builder, node.operator
     require(node.kind in TFLITE_IMPORTS, no_such_operator(node.kind))
-    allowed = ("float32", "int8", *_FURTHER_TYPES.get(node.kind, ()))
+    allowed = ("float32", "int8", *WHOLE_TYPES, *_FURTHER_TYPES.get(node.kind, ()))
     for index in filter(node.views.__contains__, operator.inputs):
         _check_type(node.file.tensors[index], allowed)
     for tensor in node.outputs:
-        _check_type(tensor, (*allowed, "int32", "int64"))
+        _check_type(tensor, allowed)
     known = len(builder.layers)
     result = TFLITE_IMPORTS[node.kind](node)
     made = {layer.output for layer in builder.layers[known:]}
     results = [result] if isinstance(result, TensorView) else result
     for index, tensor, view in zip(operator.outputs, node.outputs, results, strict=False):
         view = _in_stated_shape(node, view, tensor)
-        if scale := tensor.scale:
+        masks = tensor.dtype == "bool" and node.quantized
+        if scale := MASK_SCALE if masks else tensor.scale:
             if view.tensor not in made and builder.scales.get(view.tensor.name) != scale:
                 view = builder.each(Reshape, view)  # the same codes under another scale
             for name in {t.name for t in made} - builder.scales.keys():
@@ -129,6 +132,9 @@ def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
         raise UnsupportedError(builder.reasons)
 
     exact = any(tensor.scale for tensor in file.tensors if tensor.data is None)
+    for index in file.inputs:
+        if exact and file.tensors[index].dtype == "bool":
+            builder.scales[views[index].tensor.name] = MASK_SCALE
     for number, operator in _needed(file):
         kind = operator.kind.removeprefix("goldgate.")
         with builder.operator(f"{kind.lower()}_{number}", kind):
@@ -141,12 +147,15 @@ def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
             if index in views and kind not in _CONVERSIONS and tensor.dtype == "float32":
                 exact &= views[index].tensor.name in builder.scales
 
+    classes = {layer.output for layer in builder.layers if isinstance(layer, ArgMax)}
     for number, index in enumerate(file.outputs):
         tensor = file.tensors[index]
         name = tensor.name or f"output_{number}"
         with builder.operator(name, "output"):
             require(index in views, "no supported operator computes it from the inputs")
-            builder.output(name, views[index].reshaped(_sample_shape(tensor.shape)), tensor.dtype)
+            view = views[index].reshaped(_sample_shape(tensor.shape))
+            kept = tensor.dtype not in WHOLE_TYPES or view.tensor in classes
+            builder.output(name, view, tensor.dtype if kept else "float32")
     builder.origins = {str(index): view for index, view in views.items()}
     model = builder.finish(exact=exact)
     inputs, outputs = (

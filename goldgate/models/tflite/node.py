@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from goldgate.golden.graph import INT8, Layer
 
 from ..float_graph import Limits, Reals, Scale
-from ..graph_builder import GraphBuilder
+from ..graph_builder import WHOLE_TYPES, GraphBuilder, Operand
 from ..refusal import ACROSS_THE_BATCH, Refusal, checked_axis, require
 from ..views import TensorView
 from .file import ACTIVATIONS, File, FileOperator, FileTensor, names_of
@@ -68,6 +68,16 @@ class TfliteNode:
         code: int = self.option("FusedActivationFunction")
         require(code < len(ACTIVATIONS), f"its fused activation {name} is not a ReLU or a clip")
         return ACTIVATIONS[code]
+
+    @property
+    def quantized(self) -> bool:
+        """Whether the file fixes the scale of any tensor that it computes."""
+        return any(tensor.scale for tensor in self.file.tensors if tensor.data is None)
+
+    def with_inputs(self, *positions: int) -> TfliteNode:
+        """The same operator with these of its inputs, in this order."""
+        inputs = [self.operator.inputs[at] if self.has(at) else -1 for at in positions]
+        return replace(self, operator=replace(self.operator, inputs=inputs))
 
     def option(self, name: str) -> Any:
         """By its CamelCase name in the schema, which also gives its default."""
@@ -141,7 +151,7 @@ class TfliteNode:
     def reals(self, position: int, axis: int | None = None) -> Reals:
         """A constant's values. Its scales, if it has several, run along `axis`."""
         tensor, values = self.tensor(position), self.data(position)
-        if values.dtype.kind == "f":
+        if values.dtype.kind == "f" or (tensor.dtype in WHOLE_TYPES and not len(tensor.scales)):
             return values.astype(np.float32)
         shape, count = [1] * values.ndim, len(tensor.scales)
         if count != 1:
@@ -155,6 +165,10 @@ class TfliteNode:
         reals: Reals = (values - zero_points.astype(np.float64)) * np.reshape(tensor.scales, shape)
         return np.asarray(reals)
 
+    def operand(self, position: int) -> Operand:
+        """An input that the operator computes with, whether or not it is a constant."""
+        return self.view(position) if self.varies(position) else self.reals(position)
+
     def as_codes(self, position: int, scale: Scale | None) -> Reals:
         """A constant that the operator reads as codes of `scale`, whatever the file says of it."""
         step, zero_point = scale or (1.0, 0)
@@ -162,7 +176,7 @@ class TfliteNode:
 
     def elementwise(self, layer_type: type[Layer], **fields: Any) -> TensorView:
         """Adds a layer of the two inputs. One that is a constant keeps its scale."""
-        left, right = (self.view(i) if self.varies(i) else self.reals(i) for i in (0, 1))
+        left, right = self.operand(0), self.operand(1)
         scale = next((self.scale(i) for i in (0, 1) if not self.varies(i)), None)
         return self.builder.elementwise(layer_type, left, right, scale, **fields)
 

@@ -7,10 +7,10 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..sample_shapes import Shapes, readings
 from ..source_model import FrameworkResults, Samples
 from .tracing import traceable
 
+_MOST_TYPE_TRIALS = 81
 _CAPTURED_OPSET = 22  # the first that infers the right sizes after a ceil_mode pool
 
 
@@ -59,7 +60,9 @@ def _silenced() -> Iterator[None]:
 class TorchModel:
     """A user's module with example inputs that suit it. It is left as it came."""
 
-    def __init__(self, module: torch.nn.Module, shapes: Shapes | None) -> None:
+    def __init__(
+        self, module: torch.nn.Module, shapes: Shapes | None, masks: Collection[int] = ()
+    ) -> None:
         self._module, self._name = module, type(module).__name__
         if not shapes:
             raise InputError(f"{self._name} does not say what shape its input has; give inputs")
@@ -71,7 +74,7 @@ class TorchModel:
         if any(tensor.dtype != torch.float32 or not tensor.is_cpu for tensor in stored):
             self._module = deepcopy(module).float().cpu()
         self._example = self._fitting(
-            list(shapes.values() if isinstance(shapes, Mapping) else shapes)
+            list(shapes.values() if isinstance(shapes, Mapping) else shapes), masks
         )
 
     @contextmanager
@@ -86,11 +89,23 @@ class TorchModel:
             for part, training in modes.items():
                 part.training = training
 
-    def _fitting(self, shapes: list[Sequence[int]]) -> tuple[torch.Tensor, ...]:
-        """Two samples are tried first, since PyTorch takes a batch of one for a lone sample."""
+    def _fitting(
+        self, shapes: list[Sequence[int]], masks: Collection[int]
+    ) -> tuple[torch.Tensor, ...]:
+        """Two samples are tried first, since PyTorch takes a batch of one for a lone sample.
+
+        An input holds floats unless the module runs only on integers or truth values there.
+        """
         errors: list[Exception] = []
-        for batch, reading in product((2, 1), product(*map(readings, shapes))):
-            example = [torch.zeros(batch, *shape) for shape in reading]
+        usual = torch.float32, torch.int64, torch.bool
+        options = [usual[::-1] if place in masks else usual for place in range(len(shapes))]
+        # With many inputs, every combination is too many: those of one type come first.
+        types = [tuple(each[0] for each in options), (torch.int64,) * len(shapes)]
+        types += islice(product(*options), _MOST_TYPE_TRIALS)
+        every_reading = [*product(*map(readings, shapes))]
+        for dtypes, batch, reading in product(dict.fromkeys(types), (2, 1), every_reading):
+            pairs = zip(reading, dtypes, strict=True)
+            example = [torch.zeros(batch, *shape, dtype=dtype) for shape, dtype in pairs]
             try:
                 with self._evaluating(), torch.no_grad():
                     first = _tensors(self._module(*example))[0]
@@ -145,6 +160,7 @@ class TorchModel:
         rows = []
         with self._evaluating(), torch.no_grad():
             for sample in zip(*samples, strict=True):
-                inputs = (torch.tensor(values[None], dtype=torch.float32) for values in sample)
+                pairs = zip(sample, self._example, strict=True)
+                inputs = (torch.tensor(values[None]).to(like.dtype) for values, like in pairs)
                 rows.append([tensor.numpy() for tensor in _tensors(self._module(*inputs))])
         return FrameworkResults([np.stack(output) for output in zip(*rows, strict=True)], {})

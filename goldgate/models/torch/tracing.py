@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
@@ -10,6 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+
+from ..ops.resizing.adaptive_pool import adaptive_taps
+from ..ops.resizing.resample import RealTaps
 
 
 def _sizes(tensor: Tensor) -> list[int]:
@@ -34,6 +39,33 @@ def _picked(image: Tensor, resize: Callable[[Tensor], Tensor]) -> Tensor:
     return image
 
 
+def _window_means(image: Tensor, axis: int, taps: RealTaps) -> Tensor:
+    """A gather and a weighted sum, which `onnx/adaptive_pools.py` then finds."""
+    places = taps.starts[:, None] + np.arange(taps.weights.shape[1])
+    index: Any = (*[slice(None)] * axis, torch.tensor(places.tolist()))
+    weights = taps.weights.reshape(*places.shape, *[1] * (image.ndim - 1 - axis))
+    return (image[index] * torch.tensor(weights.tolist())).sum(axis + 1)
+
+
+def _window_maxima(image: Tensor, axis: int, taps: RealTaps) -> Tensor:
+    """Each window's taps side by side, with a short window's first one repeated, and a pool."""
+    count, inside = taps.weights.shape[1], taps.weights > 0
+    places = taps.starts[:, None] + np.where(inside, range(count), inside.argmax(axis=1)[:, None])
+    taken = image.index_select(axis, torch.tensor(places.ravel().tolist()))
+    kernel = [count if each == axis else 1 for each in range(2, image.ndim)]
+    return (functional.max_pool2d if kernel[1:] else functional.max_pool1d)(taken, kernel)
+
+
+def _uneven_sizes(name: str, args: Sequence[Any], options: Any) -> list[int | None] | None:
+    """The output sizes of an adaptive pool, unless they divide the input's."""
+    if not (match := re.fullmatch(r"adaptive_(?:avg|max)_pool([12])d", name)):
+        return None
+    given, count = args[1] if args[1:] else options["output_size"], int(match[1])
+    new = [size and int(size) for size in ([given] * count if isinstance(given, int) else given)]
+    pairs = zip(_sizes(args[0])[-count:], new, strict=True)
+    return None if all(size and old % size == 0 for old, size in pairs) else new
+
+
 class _Substitutes(torch.overrides.TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -41,6 +73,12 @@ class _Substitutes(torch.overrides.TorchFunctionMode):
         name, options = getattr(func, "__name__", ""), kwargs or {}
         if name == "interpolate" and options.get("mode", "").startswith("nearest"):
             return _picked(args[0], lambda image: func(image, **options))
+        if sizes := _uneven_sizes(name, args, options):
+            image, pool = args[0], _window_means if "avg" in name else _window_maxima
+            for axis, new in enumerate(sizes, start=image.ndim - len(sizes)):
+                old = _sizes(image)[axis]
+                image = pool(image, axis, adaptive_taps(old, new)) if new else image
+            return image
         result = func(*args, **options)
         pooled = name.startswith(("avg_pool", "max_pool")) and isinstance(result, Tensor)
         return _with_stated_sizes(result) if pooled else result

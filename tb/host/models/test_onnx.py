@@ -400,18 +400,17 @@ def test_a_fault_of_ours_is_not_reported_as_the_models(tmp_path, monkeypatch):
 def test_every_obstacle_is_listed_at_once(tmp_path):
     s = Sketch(19)
     x = s.add("Sin", s.input(1, 2, 6, 6))
-    x = s.add("Resize", x, "", [1.0, 1.0, 2.0, 2.0], mode="linear")
+    x = s.add("Pow", x, x)
     x = s.add("AveragePool", s.add("Relu", x), kernel_shape=[2, 2], dilations=[2, 2])
-    x = s.add("ConvTranspose", s.add("MatMul", x, x), s.random(2, 2, 2, 2))
+    x = s.add("MatMul", x, x)
     s.add("ArgMax", s.add("Conv", x, np.full((1, 2, 1, 1), np.nan)), select_last_index=1)
     with pytest.raises(UnsupportedError) as caught:
         read_model(s.save(tmp_path))
     wanted = [
         "sin0 (Sin)",
-        "mode='linear'",
+        "computed exponent",
         "dilation",
         "two computed",
-        "upsampling",
         "NaN",
         "select_last",
     ]

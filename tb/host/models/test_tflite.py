@@ -270,7 +270,7 @@ def test_a_softmax_in_the_middle_is_refused_only_by_the_engines(tmp_path):
     graph = net.graph(net.dense(net.softmax(net.input((1, 1, 4))), 2))
     imported, codes = load(tmp_path, export_tflite(graph)).graph, random_codes(graph, 8)
     assert np.array_equal(*golden.run(imported, codes).values(), *golden.run(graph, codes).values())
-    with pytest.raises(UnsupportedError, match=r"softmax_0: the array has no Softmax.*last layers"):
+    with pytest.raises(UnsupportedError, match=r"softmax_0: the array has no Softmax"):
         Target.choose(imported, codes)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,17 +11,17 @@ from numpy.typing import NDArray
 from goldgate.golden.fixed_point import round_half_away
 from goldgate.golden.ops.movement import Upsample
 
-from ..graph_builder import GraphBuilder, check_size
-from ..refusal import require
-from ..views import TensorView
-from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
-from .slice import take
+from ...graph_builder import GraphBuilder, check_size
+from ...refusal import require
+from ...views import TensorView
+from ..registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
+from ..slice import take
 
 if TYPE_CHECKING:
-    from ..onnx.float_runner import FloatWriter
-    from ..onnx.node import OnnxNode
-    from ..tflite.export import Exporter
-    from ..tflite.node import TfliteNode
+    from ...onnx.float_runner import FloatWriter
+    from ...onnx.node import OnnxNode
+    from ...tflite.export import Exporter
+    from ...tflite.node import TfliteNode
 
 
 shares_scale(Upsample, Sharing.SELECTS)
@@ -52,23 +51,6 @@ def _float_form(layer: Upsample, out: FloatWriter, x: str) -> str:
     return out.node("Gather", x, out.integers(layer.columns), axis=3)
 
 
-@onnx_import("Resize", "Upsample")
-def _from_onnx(node: OnnxNode) -> TensorView:
-    """The node itself, run on positions, shows where each value comes from in any of its modes."""
-    node.require("mode", "nearest")
-    node.settled(*node.unread)
-    shape = node.probe.values[node.proto.input[0]].shape
-    numbered = np.arange(1, 1 + math.prod(shape), dtype=np.float32).reshape(shape)
-    moved = node.run_on(numbered)
-    check_size(node.shape())
-    require(np.isin(moved, numbered).all(), "it reaches outside its input")
-    picks = {}
-    for axis, size in enumerate(node.shape()):
-        line = np.moveaxis(moved, axis, -1).reshape(-1, moved.shape[axis])[0, :size]
-        picks[axis] = np.unravel_index(line.astype(np.intp) - 1, shape)[axis].tolist()
-    return take(node.builder, node.source, picks)
-
-
 @onnx_import("Expand", "Tile")
 def _from_tile(node: OnnxNode) -> TensorView:
     return tile(node.builder, node.source, node.shape())
@@ -82,13 +64,18 @@ def _nearest_positions(size: int, new_size: int, corners: bool, centres: bool) -
     return [min(int(at), size - 1) for at in (round_half_away if corners else np.floor)(exact)]
 
 
+def tflite_new_size(node: TfliteNode) -> Sequence[int]:
+    """The height and width that a resize makes."""
+    new = node.computed_sizes(1) if node.output.free else node.output.shape[1:-1]
+    require(len(new) == 2, f"its new size, {new}, is no height and width")
+    check_size((*new, node.view(0, rank=4).shape[3]))
+    return new
+
+
 @tflite_import("RESIZE_NEAREST_NEIGHBOR")
 def _from_tflite(node: TfliteNode) -> TensorView:
     flags = node.option("AlignCorners"), node.option("HalfPixelCenters")
-    _, *old, channels = node.view(0, rank=4).shape
-    new = node.computed_sizes(1) if node.output.free else node.output.shape[1:-1]
-    require(len(new) == 2, f"its new size, {new}, is no height and width")
-    check_size((*new, channels))
+    old, new = node.view(0, rank=4).shape[1:3], tflite_new_size(node)
     picks = {1 + axis: _nearest_positions(old[axis], new[axis], *flags) for axis in (0, 1)}
     return take(node.builder, node.source, picks)
 

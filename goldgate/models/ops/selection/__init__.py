@@ -1,0 +1,1 @@
+"""Operators that pick values by a mask or by indices."""

@@ -1,0 +1,9 @@
+import pytest
+import torch
+
+from tb.bench import SEED
+
+
+@pytest.fixture(autouse=True)
+def seeded_weights():
+    torch.manual_seed(SEED)
