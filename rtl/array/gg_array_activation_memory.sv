@@ -4,6 +4,9 @@
 // Each of the READERS has a read port of its own, and so a copy of the memory. The shared port
 // reads, or writes its first `shared_lanes` elements. Data follows a read by MEMORY_LATENCY
 // cycles. A read sees the writes of earlier cycles. Addresses wrap at DEPTH.
+//
+// A bank's word holds its element of each of VECTORS neighbouring vectors. So a read by the first
+// reader also gives `line`: all those vectors, if its address is a multiple of their length.
 
 `default_nettype none
 
@@ -14,6 +17,7 @@ module gg_array_activation_memory
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter int DEPTH = 65536,  // elements, a power of two
     parameter int READERS = 1,  // ports that only read
+    parameter int VECTORS = 1,  // in a line, a power of two
     localparam int VECTOR_W = LANES * DATA_W
 ) (
     input wire clk,
@@ -21,6 +25,7 @@ module gg_array_activation_memory
     input  wire  [         READERS-1:0] read_enable,
     input  wire  [ READERS*LOCAL_W-1:0] read_address,
     output logic [READERS*VECTOR_W-1:0] read_data,
+    output logic [VECTORS*VECTOR_W-1:0] line,
 
     input  wire                 shared_read,
     input  wire                 shared_write,
@@ -30,7 +35,9 @@ module gg_array_activation_memory
     output logic [VECTOR_W-1:0] shared_read_data
 );
   localparam int BANK_W = $clog2(LANES);
-  localparam int LINE_W = $clog2(DEPTH / LANES);
+  localparam int ROW_W = $clog2(DEPTH / LANES);  // a row is a vector that starts in bank 0
+  localparam int SLOT_W = $clog2(VECTORS);
+  localparam int BANK_WORD_W = VECTORS * DATA_W;
   localparam int PORTS = READERS + 1;
   localparam int SHARED = READERS;  // the last of the ports
 
@@ -39,7 +46,7 @@ module gg_array_activation_memory
   logic [BANK_W-1:0] turn;
   logic [LANES-1:0] write_lanes, writes_1;
   logic [VECTOR_W-1:0] write_data_1;
-  logic [PORTS*VECTOR_W-1:0] elements_2;  // what each port read, in the order of the banks
+  logic [BANK_WORD_W-1:0] words_2[PORTS][LANES];  // what each port read from each bank
 
   assign reads = {shared_read, read_enable};
   assign addresses = {shared_address, read_address};
@@ -48,7 +55,10 @@ module gg_array_activation_memory
 
   function automatic logic [VECTOR_W-1:0] rotated(input logic [VECTOR_W-1:0] vector,
                                                   input logic [BANK_W-1:0] lanes);
-    return VECTOR_W'({vector, vector} >> (lanes * DATA_W));
+    rotated = vector;
+    for (int stage = BANK_W - 1; stage >= 0; stage--) begin
+      if (lanes[stage]) rotated = VECTOR_W'({rotated, rotated} >> (DATA_W << stage));
+    end
   endfunction
 
   always_ff @(posedge clk) begin
@@ -60,24 +70,45 @@ module gg_array_activation_memory
   end
 
   for (genvar port = 0; port < PORTS; port++) begin : g_port
-    logic [LINE_W-1:0] line_1, next_line_1;
-    logic [LANES-1:0] wraps_1;  // the banks below the first element are on the next line
-    logic [BANK_W-1:0] bank_1, bank_2, bank_3;
+    logic [ROW_W-1:0] row_1, next_row_1;
+    logic [LANES-1:0] wraps_1;  // the banks below the first element are on the next row
+    logic [BANK_W+SLOT_W-1:0] place_1, place_2, place_3;  // of the first element in its line
     logic [2:0] reading;
-    logic [VECTOR_W-1:0] elements_3, data;
+    logic [VECTORS*VECTOR_W-1:0] line_3;
+    logic [VECTOR_W-1:0] data;
+
+    // A rotation of the whole line, by the longest step first, so that little of it is needed.
+    function automatic logic [VECTOR_W-1:0] addressed();
+      logic [VECTORS*VECTOR_W-1:0] turned;
+
+      turned = line_3;
+      for (int stage = BANK_W + SLOT_W - 1; stage >= 0; stage--) begin
+        if (place_3[stage]) turned = (VECTORS * VECTOR_W)'({turned, turned} >> (DATA_W << stage));
+      end
+      return turned[VECTOR_W-1:0];
+    endfunction
 
     always_ff @(posedge clk) begin
       reading <= {reading[1:0], reads[port]};
-      line_1 <= addresses[port*LOCAL_W+BANK_W+:LINE_W];
-      next_line_1 <= addresses[port*LOCAL_W+BANK_W+:LINE_W] + 1'b1;
+      row_1 <= addresses[port*LOCAL_W+BANK_W+:ROW_W];
+      next_row_1 <= addresses[port*LOCAL_W+BANK_W+:ROW_W] + 1'b1;
       wraps_1 <= ~({LANES{1'b1}} << addresses[port*LOCAL_W+:BANK_W]);
-      bank_1 <= addresses[port*LOCAL_W+:BANK_W];
-      bank_2 <= bank_1;
-      bank_3 <= bank_2;
-      if (reading[1]) elements_3 <= elements_2[port*VECTOR_W+:VECTOR_W];
-      if (reading[2]) data <= rotated(elements_3, bank_3);
+      place_1 <= addresses[port*LOCAL_W+:BANK_W+SLOT_W];
+      place_2 <= place_1;
+      place_3 <= place_2;
+      if (reading[1]) begin
+        for (int bank = 0; bank < LANES; bank++) begin
+          for (int slot = 0; slot < VECTORS; slot++) begin
+            line_3[(slot*LANES+bank)*DATA_W+:DATA_W] <= words_2[port][bank][slot*DATA_W+:DATA_W];
+          end
+        end
+      end
+      if (reading[2]) data <= addressed();
     end
 
+    if (port == 0) begin : g_line
+      always_ff @(posedge clk) if (reading[2]) line <= line_3;
+    end
     if (port < READERS) begin : g_reader
       assign read_data[port*VECTOR_W+:VECTOR_W] = data;
     end else begin : g_shared
@@ -86,38 +117,44 @@ module gg_array_activation_memory
   end
 
   for (genvar bank = 0; bank < LANES; bank++) begin : g_bank
-    logic [LINE_W-1:0] lines[PORTS];
+    // A reader's low bits select nothing here: it takes the whole word.
+    // verilator lint_off UNUSEDSIGNAL
+    logic [ROW_W-1:0] rows[PORTS];
+    // verilator lint_on UNUSEDSIGNAL
+    logic [VECTORS-1:0] slot_writes;
 
-    for (genvar port = 0; port < PORTS; port++) begin : g_line
-      assign lines[port] =
-          g_port[port].wraps_1[bank] ? g_port[port].next_line_1 : g_port[port].line_1;
+    assign slot_writes = VECTORS'(writes_1[bank]) << (rows[SHARED] & ROW_W'(VECTORS - 1));
+
+    for (genvar port = 0; port < PORTS; port++) begin : g_row
+      assign rows[port] = g_port[port].wraps_1[bank] ? g_port[port].next_row_1 : g_port[port].row_1;
     end
 
     for (genvar copy = 0; copy < READERS; copy++) begin : g_copy
-      logic [DATA_W-1:0] shared_element;
+      logic [BANK_WORD_W-1:0] shared_word;
 
       gg_shared_port_ram #(
-          .WIDTH(DATA_W),
-          .DEPTH(DEPTH / LANES)
+          .WIDTH (BANK_WORD_W),
+          .DEPTH (DEPTH / LANES / VECTORS),
+          .LANE_W(DATA_W)
       ) elements (
           .clk,
           .read_enable(g_port[copy].reading[0]),
-          .read_address(lines[copy]),
-          .read_data(elements_2[copy*VECTOR_W+bank*DATA_W+:DATA_W]),
+          .read_address(rows[copy][ROW_W-1:SLOT_W]),
+          .read_data(words_2[copy][bank]),
           .shared_enable(writes_1[bank] || (copy == 0 && g_port[SHARED].reading[0])),
-          .shared_write(writes_1[bank]),
-          .shared_address(lines[SHARED]),
-          .shared_write_data(write_data_1[bank*DATA_W+:DATA_W]),
-          .shared_read_data(shared_element)
+          .shared_write(slot_writes),
+          .shared_address(rows[SHARED][ROW_W-1:SLOT_W]),
+          .shared_write_data({VECTORS{write_data_1[bank*DATA_W+:DATA_W]}}),
+          .shared_read_data(shared_word)
       );
 
       // Every copy is written, and the first also answers the shared port's reads.
       if (copy == 0) begin : g_first
-        assign elements_2[SHARED*VECTOR_W+bank*DATA_W+:DATA_W] = shared_element;
+        assign words_2[SHARED][bank] = shared_word;
       end else begin : g_later
-        logic unused_element;
+        logic unused_word;
 
-        assign unused_element = ^shared_element;
+        assign unused_word = ^shared_word;
       end
     end
   end

@@ -13,6 +13,8 @@ module gg_array_control
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
+    parameter bit MATMUL = 1'b0,  // a computed tensor may be the weights of a product
+    parameter bit RESIDENT = 1'b0,  // weights may stay in the activation memory
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
@@ -37,6 +39,7 @@ module gg_array_control
     output logic [23:0] program_words,
     output logic        program_fits,
     output logic        program_resident,
+    output logic        warm,  // an earlier sample of this program has run to its end
     output logic [23:0] samples,
     output logic [95:0] regions,
 
@@ -87,6 +90,7 @@ module gg_array_control
     end
     program_high <= program_low + {4'b0000, program_words, 4'b0000};
     program_fits <= program_words <= 24'(PROGRAM_DEPTH);
+    warm <= program_resident || samples_done != '0;
     last_sample <= samples_done + 1'b1 == samples;
     bad_setup <= program_words == '0 || samples == '0
         || settings[8*PROGRAM_WORDS_ADDRESS+:32] >> 24 != 0
@@ -183,7 +187,9 @@ module gg_array_control
   always_comb begin
     others = '0;
     others[8*IDENTITY_ADDRESS+:32] = IDENTITY_RESET;
-    others[8*GEOMETRY_ADDRESS+:32] = {4'(MIXED), 4'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)};
+    others[8*GEOMETRY_ADDRESS+:32] = {
+      1'b0, RESIDENT, MATMUL, MIXED, 4'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)
+    };
     others[8*DEPTHS_ADDRESS+:32] = {
       8'd0, 8'($clog2(PROGRAM_DEPTH)), 8'($clog2(SUM_DEPTH)), 8'($clog2(ACTIVATION_DEPTH))
     };

@@ -14,6 +14,8 @@ module gg_array_core
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
+    parameter bit MATMUL = 1'b0,  // a computed tensor may be the weights of a product
+    parameter bit RESIDENT = 1'b0,  // weights may stay in the activation memory
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
@@ -31,6 +33,7 @@ module gg_array_core
     output logic              program_rewind,
     input  wire  [WORD_W-1:0] program_word,
     input  wire  [      95:0] regions,
+    input  wire               warm,  // an earlier sample of this program has run to its end
 
     output logic               load_valid,
     input  wire                load_ready,
@@ -68,6 +71,9 @@ module gg_array_core
   localparam int UNIT_LANES = MIXED && 2 * COLS > GRID_LANES ? 2 * COLS : GRID_LANES;
   localparam int LANES = UNIT_LANES * DATA_W < 64 ? 64 / DATA_W : UNIT_LANES;  // a beat at least
   localparam int VECTOR_W = LANES * DATA_W;
+  localparam int TILE_W = ROWS * COLS * DATA_W;
+  localparam int BUS_W = TILE_W < LINE_W ? TILE_W : LINE_W;
+  localparam int LINE_VECTORS = RESIDENT && BUS_W > VECTOR_W ? BUS_W / VECTOR_W : 1;
   localparam logic [1:0] COMPUTE = 2'd0, WEIGHTS = 2'd1, ACTIVATIONS = 2'd2, DRAIN = 2'd3;
 
   progress_t progress;
@@ -102,6 +108,7 @@ module gg_array_core
   // The memory of a 4 x 4 array is wider than its vectors.
   // verilator lint_off UNUSEDSIGNAL
   logic [PIXELS*VECTOR_W-1:0] read_data;
+  logic [LINE_VECTORS*VECTOR_W-1:0] line;
   // verilator lint_on UNUSEDSIGNAL
 
   for (genvar pixel = 0; pixel < PIXELS; pixel++) begin : g_pixel
@@ -114,6 +121,7 @@ module gg_array_core
       .COLS(COLS),
       .DATA_W(DATA_W),
       .MIXED(MIXED),
+      .MATMUL(MATMUL),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
       .SUM_DEPTH(SUM_DEPTH)
@@ -129,6 +137,7 @@ module gg_array_core
       .read_enable,
       .read_address,
       .read_data(grid_data),
+      .read_line(RESIDENT ? BUS_W'(line) : '0),
       .m_sums(sums),
       .m_valid(sums_valid),
       .m_ready(sums_ready),
@@ -182,6 +191,7 @@ module gg_array_core
       .s_ready(word_ready[2]),
       .progress,
       .regions,
+      .warm(RESIDENT && warm),
       .address(load_address),
       .row_bytes(load_row_bytes),
       .rows(load_rows),
@@ -221,6 +231,7 @@ module gg_array_core
       .s_ready(word_ready[3]),
       .progress,
       .regions,
+      .warm(1'b0),
       .address(store_address),
       .row_bytes(store_row_bytes),
       .rows(store_rows),
@@ -271,12 +282,14 @@ module gg_array_core
       .LANES  (LANES),
       .DATA_W (DATA_W),
       .DEPTH  (ACTIVATION_DEPTH),
-      .READERS(PIXELS)
+      .READERS(PIXELS),
+      .VECTORS(LINE_VECTORS)
   ) activations (
       .clk,
       .read_enable,
       .read_address,
       .read_data,
+      .line,
       .shared_read,
       .shared_write,
       .shared_address,

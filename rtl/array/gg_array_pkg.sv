@@ -14,10 +14,15 @@ package gg_array_pkg;
   localparam int LANES_W = gg_array_isa_pkg::VECTOR_LANES_WIDTH;
   localparam int RESCALE_W = 40;
   localparam int CHAIN = 4;  // products that a packed DSP chain can sum before its halves meet
+  localparam int STACK = 3;  // steps whose lanes a stacked vector holds
+  localparam int LINE_STEPS = 32;  // in the longest row that a sliding pass remembers
+  localparam int LINE_W = 2 * WORD_W;  // bits of resident weights in one read
+  localparam int PIECE_W = 8;  // bits in the number of a word, line, row or column in its tile
 
   localparam int MEMORY_LATENCY = 4;  // from a read of the activation memory to its data
   localparam int READER_LATENCY = MEMORY_LATENCY + 4;  // from a step to its vector
   localparam int GRID_LATENCY = 9;  // from a vector to its column sums
+  localparam int CORRECTOR_LATENCY = 2;  // from those to the accumulators
   // verilator lint_on UNUSEDPARAM
 
   // How many instructions each unit has finished. A header's waits have the same layout.
@@ -27,6 +32,20 @@ package gg_array_pkg;
     logic [COUNT_W-1:0] vector;
     logic [COUNT_W-1:0] matrix;
   } progress_t;
+
+  // Where a step is in a sliding pass.
+  typedef struct packed {
+    logic slides;
+    logic long_taps;
+    logic starts;
+    logic ends_row;
+    logic nearly_ends_row;  // the next step does
+  } slide_t;
+
+  // A tile's rows are stored in pairs, with the two weights of a column side by side.
+  function automatic int tile_index(input int row, input int column, input int cols);
+    return (row / 2 * cols + column) * 2 + row % 2;
+  endfunction
 
   function automatic int sum_width(input int data_w, input bit mixed);
     return data_w == 8 && !mixed ? 32 : 48;

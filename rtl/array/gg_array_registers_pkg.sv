@@ -40,7 +40,13 @@ package gg_array_registers_pkg;
   localparam int GEOMETRY_PIXELS_WIDTH = 4;
   localparam int GEOMETRY_MIXED_LSB = 28;
   localparam int GEOMETRY_MIXED_WIDTH = 1;
+  localparam int GEOMETRY_MATMUL_LSB = 29;
+  localparam int GEOMETRY_MATMUL_WIDTH = 1;
+  localparam int GEOMETRY_RESIDENT_LSB = 30;
+  localparam int GEOMETRY_RESIDENT_WIDTH = 1;
   typedef struct packed {
+    logic resident;
+    logic matmul;
     logic mixed;
     logic [3:0] pixels;
     logic [7:0] data_bits;

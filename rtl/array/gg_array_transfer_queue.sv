@@ -17,6 +17,7 @@ module gg_array_transfer_queue
 
     input wire progress_t progress,
     input wire [95:0]     regions,  // the addresses of the work, input and output regions
+    input wire            warm,     // what lasting transfers bring is there already
 
     output logic [                        31:0] address,
     output logic [TRANSFER_ROW_BYTES_WIDTH-1:0] row_bytes,
@@ -41,7 +42,7 @@ module gg_array_transfer_queue
   assign unused_word = ^s_word;
   assign valid = settled[1] && &met;
   assign row_bytes = head.row_bytes;
-  assign rows = head.rows;
+  assign rows = warm && head.lasting ? TRANSFER_ROWS_WIDTH'(1) : head.rows;
   assign stride = head.stride;
   assign local_address = head.local_address;
 

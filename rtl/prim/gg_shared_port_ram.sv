@@ -13,6 +13,8 @@
 module gg_shared_port_ram #(
     parameter int WIDTH = 8,  // bits in a word
     parameter int DEPTH = 4096,  // words, at least 2
+    parameter int LANE_W = WIDTH,  // bits that one write enable covers
+    localparam int LANES = WIDTH / LANE_W,
     localparam int ADDRESS_W = $clog2(DEPTH)
 ) (
     input wire clk,
@@ -22,7 +24,7 @@ module gg_shared_port_ram #(
     output logic [    WIDTH-1:0] read_data,
 
     input  wire                  shared_enable,
-    input  wire                  shared_write,
+    input  wire  [    LANES-1:0] shared_write,
     input  wire  [ADDRESS_W-1:0] shared_address,
     input  wire  [    WIDTH-1:0] shared_write_data,
     output logic [    WIDTH-1:0] shared_read_data
@@ -34,13 +36,17 @@ module gg_shared_port_ram #(
   always_ff @(posedge clk) begin
     if (shared_enable) begin
       shared_read_data <= words[shared_address];
-      if (shared_write) words[shared_address] <= shared_write_data;
+      for (int lane = 0; lane < LANES; lane++) begin
+        if (shared_write[lane]) begin
+          words[shared_address][lane*LANE_W+:LANE_W] <= shared_write_data[lane*LANE_W+:LANE_W];
+        end
+      end
     end
   end
 
   if (DEPTH != 2 ** ADDRESS_W) begin : g_unused_addresses
     `GG_ASSUME_NO_RESET(write_in_range,
-                        !(shared_enable && shared_write) || int'(shared_address) < DEPTH)
+                        !(shared_enable && |shared_write) || int'(shared_address) < DEPTH)
   end
 endmodule
 

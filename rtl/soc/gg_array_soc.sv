@@ -16,6 +16,8 @@ module gg_array_soc
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     // 1 adds 16-bit activations, softmax and normalization to an 8-bit build of 8 ROWS or more.
     parameter int MIXED = 1,
+    parameter int MATMUL = 1,  // 1 adds products of two computed tensors to an 8-bit build
+    parameter int RESIDENT = 1,  // 1 lets weights stay in the activation memory
     // 1 or 2; each has ROWS x COLS multipliers and a copy of the activations.
     parameter int PIXELS = 1,
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
@@ -80,6 +82,7 @@ module gg_array_soc
   );
 
   logic core_rst, dma_abort, program_fits, program_resident, illegal, moves, sample_done, mark;
+  logic warm;
   logic [31:0] program_low, program_high;
   logic [23:0] program_words, samples;
   logic [95:0] regions;
@@ -91,6 +94,8 @@ module gg_array_soc
       .COLS(COLS),
       .DATA_W(DATA_W),
       .MIXED(IS_MIXED),
+      .MATMUL(MATMUL != 0 && DATA_W == 8),
+      .RESIDENT(RESIDENT != 0),
       .PIXELS(PIXELS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH),
@@ -115,6 +120,7 @@ module gg_array_soc
       .program_resident,
       .samples,
       .regions,
+      .warm,
       .dma_idle(&idle),
       .bus_error(|errors),
       .illegal,
@@ -173,6 +179,8 @@ module gg_array_soc
       .COLS(COLS),
       .DATA_W(DATA_W),
       .MIXED(IS_MIXED),
+      .MATMUL(MATMUL != 0 && DATA_W == 8),
+      .RESIDENT(RESIDENT != 0),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
@@ -186,6 +194,7 @@ module gg_array_soc
       .program_rewind,
       .program_word,
       .regions,
+      .warm,
       .load_valid,
       .load_ready,
       .load_address,

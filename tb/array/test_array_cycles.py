@@ -37,7 +37,7 @@ def test_the_estimate_is_within_3_percent(build, network):
 
 @pytest.mark.parametrize(
     ("network", "expected"),
-    [("resnet", [2126, 80, 70, 607]), ("mobilenet", [2964, 2187, 242, 648])],
+    [("resnet", [2051, 89, 70, 619]), ("mobilenet", [2100, 1255, 241, 713])],
 )
 def test_each_cycle_is_booked_to_its_cause(network, expected):
     """A change to the schedule moves these, and one to the booking should not."""

@@ -125,9 +125,10 @@ def test_counters_split_every_cycle_among_the_layers(session):
     assert list(batch.layers) == [layer.name for layer in graph.layers]
     assert sum(layer["cycles"] for layer in batch.layers.values()) == batch.cycles
     assert batch.cycles == batch.first_result_cycles < bus.cycle - before
-    # One vector a cycle: two strips of 20 pixels, for 1 and for 18 passes.
+    # One vector a cycle: two strips of 20 pixels, for 1 pass and for 2 passes of each of 9 taps.
+    # Of a 3 x 3 kernel's taps, 130 are inside the image, and 16 passes take a step to centre.
     computed = [layer["compute"] for layer in batch.layers.values()]
-    assert computed == [2 * 20, 2 * 20 * 18, 0, 2 * 20]
+    assert computed == [2 * 20, 2 * (2 * 130 + 16), 0, 2 * 20]
 
 
 @on("4x4")

@@ -64,7 +64,7 @@ def test_every_obstacle_is_listed_with_its_layer():
 def test_padding_too_far_for_a_coordinate_is_refused(verb):
     net = Network()
     x = net.input((2, 256, 256))
-    net.conv(x, 1, (9, 1), stride=(1, 64), dilation=(8, 1), padding=(0, 63, 0, 0))
+    net.conv(x, 1, 1, stride=(8, 64), padding=(0, 63, 0, 0))
     with pytest.raises(UnsupportedError, match=f"{net.layers[0].name}: .*its window reaches"):
         verb(net.graph(), BUILDS["default"])
 
@@ -82,7 +82,7 @@ def test_sums_that_could_overflow_are_refused():
     net = Network()
     net.dense(net.input((1, 1, 4)), 1)
     layer = replace(net.layers[0], bias=np.array([2**31 - 1]), weights=np.full((1, 1, 1, 4), 127))
-    (reason,) = ENGINE.refusals(replace(net.graph(), layers=(layer,)), BUILDS["default"])
+    (reason,) = ENGINE.refusals(replace(net.graph(), layers=(layer,)), BUILDS["large"])
     assert "33 bits" in reason
 
 

@@ -13,6 +13,7 @@ from .hazards import add_waits
 from .lowering import ArrayLowering
 from .placement import place
 from .program import Place, Program
+from .resident import keep_resident
 from .schedule import schedule
 from .timing import Timing, predict
 from .views import Operand
@@ -26,7 +27,12 @@ class Compilation:
         self._lowered = lowered = ArrayLowering(graph, geometry, expose)
         in_and_out = [*lowered.inputs.values(), *lowered.outputs.values()]
         self._regions = place(lowered.kernels, [operand.buffer for operand in in_and_out], geometry)
-        self.instructions, self._layers = mark_layers(schedule(lowered.kernels, geometry))
+        self._buffers = [each.buffer for kernel in lowered.kernels for each in kernel.inputs]
+        instructions = schedule(lowered.kernels, geometry)
+        if weights := keep_resident(instructions, self._regions[Region.WORK], geometry):
+            self._buffers.append(weights)
+            self._regions[Region.WORK] += weights.size
+        self.instructions, self._layers = mark_layers(instructions)
         add_waits(self.instructions, self._regions, geometry)
         drop_unchanged_parameters(self.instructions)
         self._code = assemble(self.instructions)  # so that an estimate refuses what a run does
@@ -46,10 +52,9 @@ class Compilation:
                 for name, operand in operands.items()
             )
 
-        buffers = [operand.buffer for kernel in self._lowered.kernels for operand in kernel.inputs]
         constants = tuple(
             ((buffer.external or 0) * size, buffer.data.astype(geometry.dtype).tobytes())
-            for buffer in dict.fromkeys(buffers)
+            for buffer in dict.fromkeys(self._buffers)
             if buffer.data is not None
         )
         layers = [None, *(instruction.layer for instruction in self.instructions)]

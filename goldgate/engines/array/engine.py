@@ -35,12 +35,16 @@ _DEFAULT = {
     "COLS": 16,
     "PIXELS": 1,
     "MIXED": 1,
+    "MATMUL": 1,
+    "RESIDENT": 1,
     "TWIN_DSPS": 28,
     "ACTIVATION_DEPTH": 1 << 18,
     "SUM_DEPTH": 512,
     "PROGRAM_DEPTH": 4096,
     "MAX_BURST": 16,
 }
+_FEATURES = ("MIXED", "MATMUL", "RESIDENT")
+_PLAIN = _DEFAULT | dict.fromkeys(_FEATURES, 0)
 _POWERS_OF_TWO = {
     "ROWS": (4, 64),
     "COLS": (4, 64),
@@ -62,6 +66,8 @@ def geometry_of(config: Config) -> Geometry:
         sum_depth=config["SUM_DEPTH"],
         program_depth=config["PROGRAM_DEPTH"],
         mixed=config["MIXED"] if config.format == INT8 and config["ROWS"] >= 8 else 0,
+        matmul=config["MATMUL"] if config.format == INT8 else 0,
+        resident=config["RESIDENT"],
     )
 
 
@@ -81,7 +87,8 @@ def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterato
             )
     if isinstance(layer, AveragePool):
         taps = layer.window.kernel[0] * layer.window.kernel[1]
-        if taps > (most := 1 << (LARGEST_AVERAGE_BITS + 1 - geometry.data_bits)):
+        bits = geometry.data_bits * geometry.width(layer.source.format.bits)
+        if taps > (most := 1 << (LARGEST_AVERAGE_BITS + 1 - bits)):
             yield f"it averages {taps:,} codes, and the limit is {most:,}; pool in two steps"
     rescale = getattr(layer, "rescale", None)
     if rescale is not None and rescale.shift.max() > 30:
@@ -93,10 +100,10 @@ class ArrayEngine(Engine[Program]):
     instruction_model = ArrayModel()
     configurations = {  # noqa: RUF012
         "default": _DEFAULT,
-        "large": _DEFAULT | {"PIXELS": 2, "MIXED": 0, "ACTIVATION_DEPTH": 1 << 17},
-        "int16": _DEFAULT | {"COLS": 8, "ACTIVATION_DEPTH": 1 << 17},
-        "small": _DEFAULT
-        | {"ROWS": 8, "COLS": 8, "MIXED": 0, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
+        "large": _PLAIN | {"PIXELS": 2, "RESIDENT": 1, "ACTIVATION_DEPTH": 1 << 17},
+        "int16": _PLAIN | {"COLS": 8, "ACTIVATION_DEPTH": 1 << 17},
+        "small": _PLAIN
+        | {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
     }
 
     def configure(
@@ -117,8 +124,9 @@ class ArrayEngine(Engine[Program]):
                 raise InputError(
                     f"{name} must be a power of two from {lowest} to {highest}, not {value}"
                 )
-        if config["MIXED"] not in (0, 1):
-            raise InputError(f"MIXED must be 0 or 1, not {config['MIXED']}")
+        for name in _FEATURES:
+            if config[name] not in (0, 1):
+                raise InputError(f"{name} must be 0 or 1, not {config[name]}")
         if not 0 <= config["TWIN_DSPS"] <= 4096:
             raise InputError(f"TWIN_DSPS must be 0 to 4096, not {config['TWIN_DSPS']}")
         if config.format.bits > 16:
@@ -178,7 +186,7 @@ class ArrayEngine(Engine[Program]):
             "ROWS": geometry.rows,
             "COLS": geometry.cols,
             "PIXELS": geometry.pixels,
-            "MIXED": config["MIXED"],
+            **{name: config[name] for name in _FEATURES},
             "ACTIVATION_DEPTH": geometry.activation_depth,
             "SUM_DEPTH": geometry.sum_depth,
             "PROGRAM_DEPTH": geometry.program_depth,

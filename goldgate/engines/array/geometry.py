@@ -10,10 +10,14 @@ from goldgate.golden.schema import stored
 
 WORD_BYTES = 32
 CHAIN = 4
+STACK = 3  # steps whose lanes a stacked vector holds
+LINE_STEPS = 32  # in the longest row that a sliding pass remembers
+LOW_BYTE = 128  # what the matrix unit takes off a 16-bit code, to make its low byte signed
 
 
 @stored(
-    "array.geometry", "rows cols data_bits pixels activation_depth sum_depth program_depth mixed"
+    "array.geometry",
+    "rows cols data_bits pixels activation_depth sum_depth program_depth mixed matmul resident",
 )
 @dataclass(frozen=True)
 class Geometry:
@@ -27,6 +31,8 @@ class Geometry:
     sum_depth: int
     program_depth: int
     mixed: int = 0  # 1 if its elements are bytes, and a 16-bit code takes two
+    matmul: int = 0  # 1 if a computed tensor may be the weights of a product
+    resident: int = 0  # 1 if weights may stay in the activation memory
 
     @property
     def dtype(self) -> np.dtype[np.signedinteger]:
@@ -65,15 +71,32 @@ class Geometry:
         return min(self.rows, self.cols)
 
     @property
-    def taps(self) -> int:
-        """The longest filter that one sliding pass applies to a lane."""
-        return min(self.rows // 2, 2 * CHAIN) if self.rows > CHAIN else 0
+    def maximum_bits(self) -> int:
+        """Bits that the accumulators compare. A maximum counts from their most negative value."""
+        return self.code_bits + self.mixed
 
     @property
-    def tile_words(self) -> int:
-        return -(-self.rows * self.cols * self.element_bytes // WORD_BYTES)
+    def sliding_windows(self) -> tuple[tuple[int, int], ...]:
+        """The rows of taps, and the taps in a row, that one sliding pass can apply to a lane."""
+        if self.rows < 4 * CHAIN:
+            return ((2, CHAIN), (1, CHAIN)) if self.rows > CHAIN else ()
+        return (4, CHAIN), (1, CHAIN), (2, 2 * CHAIN), (1, 2 * CHAIN)
 
     @property
-    def tile_cycles(self) -> int:
-        """The fewest cycles between two passes with different tiles."""
-        return max(self.tile_words + 1, CHAIN)
+    def tile_lines(self) -> int:
+        """Reads of the activation memory that fetch a resident tile."""
+        return -(-self.tile_words() // 2)
+
+    @property
+    def line_elements(self) -> int:
+        """From one of those reads to the next."""
+        weights = self.rows * self.cols // self.tile_lines
+        return max(weights, self.port_bytes // self.element_bytes)
+
+    def tile_words(self, wide: bool = False, nibbles: bool = False) -> int:
+        """Words of a payload for each tile. Each of the two forms halves it."""
+        return -(-(self.rows * self.cols * self.element_bytes >> wide + nibbles) // WORD_BYTES)
+
+    def tile_cycles(self, wide: bool = False, nibbles: bool = False) -> int:
+        """The fewest cycles between two passes with different tiles from a payload."""
+        return max(self.tile_words(wide or nibbles) + 1, CHAIN)

@@ -13,7 +13,7 @@ import numpy as np
 
 from goldgate.engines.registers.array_isa import Region, VectorKind
 from goldgate.golden.fixed_point import reciprocal, shift_rescale
-from goldgate.golden.graph import Graph, Layer, Shape, Tensor, Wide
+from goldgate.golden.graph import INT8, INT16, Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.ops.comparison import Compare
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply
@@ -27,10 +27,10 @@ from .elementwise import Elementwise, Fused
 from .geometry import Geometry
 from .kernel import Finish, Kernel
 from .moves import MoveKernel
-from .plans import patches_pay
+from .plans import WindowShape, patches_pay
 from .resampling import ResampleKernel
-from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, triple, with_axis
-from .windows import Windowed, sub_window
+from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple, with_axis
+from .windows import Windowed
 
 TABLE_SEGMENTS = 512
 
@@ -52,7 +52,7 @@ class ArrayLowering:
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self.geometry = geometry
         self.kernels: list[Kernel] = []
-        self._copying = Finish((graph.input_format.lowest, graph.input_format.highest))
+        self._formats = {1: graph.input_format} if not geometry.mixed else {1: INT8, 2: INT16}
         split = partition(graph)
         self._layers, on_host = split.on_engine, {layer.output for layer in split.on_host}
         returned = [t for t in dict.fromkeys((*split.results, *expose)) if t not in on_host]
@@ -72,6 +72,11 @@ class ArrayLowering:
         """A new buffer for a tensor of this shape and format, with its data if it has any."""
         width = self.geometry.width(tensor.format.bits)
         return Operand.fresh(tensor.shape, region, tensor.data, width)
+
+    def _copying(self, output: Operand) -> Finish:
+        """The finish that leaves codes as they are."""
+        format = self._formats[output.width]
+        return Finish((format.lowest, format.highest))
 
     def _operand(self, tensor: Tensor) -> Operand:
         if tensor.name not in self._operands:
@@ -137,7 +142,7 @@ class ArrayLowering:
             inputs=(source,) if source else (),
             output=output,
             region=box,
-            finish=self._copying,
+            finish=self._copying(output),
             indices=indices,
             value=value,
         )
@@ -147,7 +152,8 @@ class ArrayLowering:
         self, layer: Layer, indices: Sequence[Wide] = (), axes: Shape = (0, 1, 2)
     ) -> Kernel:
         indices = indices or [np.arange(size) for size in layer.output.shape]
-        return self._add(MoveKernel, layer, finish=self._copying, indices=indices, axes=axes)
+        finish = self._copying(self._operand(layer.output))
+        return self._add(MoveKernel, layer, finish=finish, indices=indices, axes=axes)
 
     @singledispatchmethod
     def _lower(self, layer: Layer) -> None:
@@ -167,7 +173,7 @@ class ArrayLowering:
         if layer.is_fully_connected and source.is_whole_buffer:
             source, window = source.reshaped((1, 1, tensor.size)), Window((1, 1))
             weights = weights.reshape(len(weights), 1, 1, -1)
-        elif layer.groups == 1 and patches_pay(window, weights.shape, self.geometry):
+        elif layer.groups == 1 and patches_pay(self._window_shape(layer)):
             source, window = self._patches(layer), Window((1, 1))
             weights = weights.reshape(len(weights), 1, 1, -1)
         self._add(
@@ -181,31 +187,38 @@ class ArrayLowering:
             pad=tensor.zero_point,
         )
 
+    def _window_shape(self, layer: Conv) -> WindowShape:
+        width, depth = self._operand(layer.source).width, layer.weights.shape[3]
+        return WindowShape(self.geometry, layer.window, layer.output.shape, width, depth)
+
     def _patches(self, layer: Conv) -> Operand:
-        """im2col: each window's taps as one pixel's channels, a few kernel rows at a time."""
-        (tensor,), window = layer.inputs, layer.window
+        """im2col: each window's taps as one pixel's channels.
+
+        The kernel row of each input row is copied only once. Those of one output column are stored
+        end to end, so that windows share the rows in which they overlap.
+        """
+        source, window = self._operand(layer.source), layer.window
         _, kernel_rows, kernel_columns, depth = layer.weights.shape
-        run = kernel_columns * depth
-        patches = Operand.fresh(with_axis(layer.output.shape, CHANNELS, kernel_rows * run))
-        together = self.geometry.cols // run
-        for first in range(0, kernel_rows, together):
-            rows = min(together, kernel_rows - first)
-            output = patches.part(Box.whole(patches.shape).along(CHANNELS, first * run, rows * run))
-            selection = np.eye(rows * run, dtype=np.int8).reshape(-1, rows, kernel_columns, depth)
-            copy = Windowed(
-                geometry=self.geometry,
-                layer=layer.name,
-                inputs=(self._operand(tensor),),
-                output=output,
-                region=Box.whole(output.shape),
-                finish=self._copying,
-                window=sub_window(window, ROWS, first, rows),
-                weights=selection,
-                groups=1,
-                pad=tensor.zero_point,
-            )
-            self.kernels.append(copy)
-        return patches
+        (height, width, _), run = layer.output.shape, kernel_columns * depth
+        rows = (height - 1) * window.stride[ROWS] + kernel_rows
+        buffer = Operand.fresh((width, rows, run), width=source.width).buffer
+        view = StridedView(0, run * source.width, rows * run * source.width, source.width)
+        output = Operand(buffer, (rows, width, run), view)
+        copy = Windowed(
+            geometry=self.geometry,
+            layer=layer.name,
+            inputs=(source,),
+            output=output,
+            region=Box.whole(output.shape),
+            finish=self._copying(output),
+            window=replace(window, kernel=(1, kernel_columns), stride=(1, window.stride[COLUMNS])),
+            weights=np.eye(run, dtype=np.int8).reshape(run, 1, kernel_columns, depth),
+            groups=1,
+            pad=layer.source.zero_point,
+        )
+        self.kernels.append(copy)
+        view = replace(view, row_stride=view.row_stride * window.stride[ROWS])
+        return Operand(buffer, (height, width, kernel_rows * run), view)
 
     def _pool(self, layer: Layer, window: Window, finish: Finish, **fields: Any) -> Kernel:
         channels = layer.output.shape[CHANNELS]
@@ -215,8 +228,7 @@ class ArrayLowering:
         )
 
     def _largest(self, layer: MaxPool | Clip, window: Window) -> None:
-        lowest = int(np.iinfo(self.geometry.dtype).min)
-        self._pool(layer, window, Finish(layer.clamp, bias=lowest), pad=lowest, maximum=True)
+        self._pool(layer, window, Finish(layer.clamp), pad=layer.source.format.lowest, maximum=True)
 
     @_lower.register
     def _max_pool(self, layer: MaxPool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ import numpy as np
 from goldgate.engines.registers.array_isa import MATRIX, Opcode
 from goldgate.golden.graph import Shape, Wide
 
-from .instructions import Instruction, whole_words
+from .geometry import LOW_BYTE
+from .instructions import Instruction
 from .kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
+from .tiles import payload
 from .views import CHANNELS, Box, StridedView, triple
 
 NO_LIMIT = MATRIX.fields["row_limit"].highest
@@ -62,11 +64,11 @@ class MoveKernel(Kernel):
         needed = Box(triple(map(np.min, taken)), triple(np.ptp(indices) + 1 for indices in taken))
         return [needed] * len(self.inputs)
 
-    def _lane_runs(self, indices: Wide) -> list[Run]:
+    def _lane_runs(self, indices: Wide, width: int) -> list[Run]:
         """As many channels in each vector as one read reaches."""
         step = int(indices[1] - indices[0]) if len(indices) > 1 else 0
         lanes = self.geometry.cols
-        lanes = min(lanes, (self.geometry.rows - 1) // step + 1) if step else lanes
+        lanes = min(lanes, (self.geometry.rows // width - 1) // step + 1) if step else lanes
         vectors, rest = divmod(len(indices), lanes)
         runs = [
             Run(0, Loop(vectors, (lanes * step, lanes)), np.arange(lanes) * step),
@@ -77,12 +79,14 @@ class MoveKernel(Kernel):
     def emit(
         self, box: Box, sources: Sequence[StridedView], target: StridedView
     ) -> Iterator[Instruction]:
-        source = sources[0] if sources else StridedView(0, 0, 0)
+        source = sources[0] if sources else StridedView(0, 0, 0, target.width)
         indices = [self._indices(box, axis) for axis in range(3)]
         strides = np.array([source.strides[axis] for axis in self.axes])
         by_lanes = self.axes[CHANNELS] == CHANNELS
         choices = [
-            self._lane_runs(taken) if axis == CHANNELS and by_lanes else _periodic_runs(taken)
+            self._lane_runs(taken, source.width)
+            if axis == CHANNELS and by_lanes
+            else _periodic_runs(taken)
             for axis, taken in enumerate(indices)
         ]
         for runs in product(*choices):
@@ -97,16 +101,16 @@ class MoveKernel(Kernel):
                 for run, stride, step in zip(runs, strides, target.strides, strict=True)
             ]
             for nest in loop_nests(loops, starts, self.geometry.sum_depth // 2):
-                yield from self._copy(*nest, runs[CHANNELS].offsets)
+                yield from self._copy(*nest, runs[CHANNELS].offsets, source.width)
 
     def _copy(
-        self, starts: list[int], outer: Loop, inner: Loop, offsets: Wide
+        self, starts: list[int], outer: Loop, inner: Loop, offsets: Wide, width: int
     ) -> Iterator[Instruction]:
         geometry, lanes = self.geometry, np.arange(len(offsets))
-        tile = np.zeros((geometry.rows, geometry.cols), geometry.dtype)
-        tile[offsets, lanes] = 1
-        read = nest_footprint(0, starts, outer, inner, int(offsets[-1]) + 1)
-        written = nest_footprint(1, starts, outer, inner, len(lanes))
+        tile = np.zeros((1, geometry.rows // width, geometry.cols), geometry.dtype)
+        tile[0, offsets, lanes] = 1
+        read = nest_footprint(0, starts, outer, inner, (int(offsets[-1]) + 1) * width)
+        written = nest_footprint(1, starts, outer, inner, len(lanes) * self.output.width)
         fields = {
             "opens": 1,
             "closes": 1,
@@ -122,7 +126,9 @@ class MoveKernel(Kernel):
             "pad": self.value,
         }
         reads = [read] * len(self.inputs)
-        yield Instruction(Opcode.MATRIX, self.layer, fields, whole_words(tile.tobytes()), reads)
-        yield self.finish.vector(
-            geometry, self.layer, lanes, nest_fields("output", written), [written]
-        )
+        form, weights = payload(tile, geometry)
+        yield Instruction(Opcode.MATRIX, self.layer, fields | form, weights, reads)
+        loops = nest_fields("output", written)
+        loops |= {"wide_output": 1} if self.output.width == 2 else {}
+        finish = replace(self.finish, bias=LOW_BYTE * (width - 1))
+        yield finish.vector(geometry, self.layer, lanes, loops, [written])

@@ -3,18 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import prod
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import product
+from math import gcd, prod
+from typing import Literal, NamedTuple
 
-from goldgate.engines.registers.array_isa import MATRIX
 from goldgate.golden.graph import Pair, Shape
 from goldgate.golden.windows import Window
 
-from .geometry import Geometry
-from .views import COLUMNS, ROWS, even_piece
+from .geometry import CHAIN, LINE_STEPS, STACK, Geometry
+from .views import CHANNELS, COLUMNS, ROWS, even_piece
 
-LONGEST_SLIDING_STRIDE = MATRIX.fields["gap"].highest + 1
-INSTRUCTION_CYCLES = 9  # the vector unit's pause between two instructions
+INSTRUCTION_CYCLES = 10  # the vector unit's pause between two instructions
+TAPS_AHEAD = 2  # of a sliding window, after the step at which its sum starts
+
+
+class AxisPasses(NamedTuple):
+    """How the passes of a strip cover the window along one axis.
+
+    A pass starts one of `offsets` pixels into the window, and reads every `step`th pixel. It
+    applies `taps` neighbouring reads to each output, whose sum starts at tap number `anchor`.
+    """
+
+    offsets: tuple[int, ...]
+    step: int
+    taps: int = 1
+    anchor: int = 0
+    unread: int = 0  # steps on padding that a pass over the whole image leaves out
+
+    def steps(self, outputs: int, whole: bool) -> int:
+        """Turns of this axis's loop for that many outputs."""
+        return outputs + self.taps - 1 - self.unread * whole
+
+
+def tap_by_tap(window: Window, axis: int, pack: int = 1) -> AxisPasses:
+    """A pass for each tap."""
+    offsets = range(0, window.span[axis], window.dilation[axis])
+    return AxisPasses(tuple(offsets), window.stride[axis] * (pack if axis == COLUMNS else 1))
+
+
+def _filtered(window: Window, axis: int, pack: int, most: int, is_inner: bool) -> AxisPasses:
+    """Up to `most` taps in a pass. A stride is a filter for each of its phases (polyphase)."""
+    plain, span = tap_by_tap(window, axis, pack), window.span[axis]
+    step = plain.step
+    length = -(-span // step)
+    taps = even_piece(length, most)
+    if taps == 1:
+        return plain
+    phases = range(0, min(step, span), gcd(step, window.dilation[axis]))
+    offsets = tuple(first * step + phase for first in range(0, length, taps) for phase in phases)
+    before, after = window.padding[2 * axis : 2 * axis + 2]
+    lead = max(before - offsets[-1] + window.stride[axis] - 1, 0) // step
+    if not is_inner:
+        return AxisPasses(offsets, step, taps, taps - 1, min(lead, taps > 2))
+    anchor = max(min(lead, taps - 1, most - 1 - TAPS_AHEAD), taps - 1 - TAPS_AHEAD)
+    tail = max(after - (span - 1 - (taps - 1) * step), 0) // window.stride[axis] * (pack == 1)
+    return AxisPasses(offsets, step, taps, anchor, min(lead, anchor) + min(tail, taps - 1 - anchor))
 
 
 @dataclass(frozen=True)
@@ -26,28 +71,36 @@ class StripPlan:
     """
 
     width: int
-    passes: int
+    walks: tuple[AxisPasses, AxisPasses]  # along the rows and the columns
+    segments: int = 1
     pack: int = 1
+    mode: Literal["plain", "sliding", "stacked"] = "plain"
     inner_axis: int = COLUMNS
-    taps: int = 0  # that a sliding pass applies along the inner axis
+    long_taps: bool = False
     folded: bool = False  # the kernel's columns and the channels make one run
     one_tile: bool = False
     shared: bool = False  # by the parts of a split window, which keep their sums in one order
 
-    def inner_steps(self, outputs: int, window: Window) -> int:
-        """Turns of the inner loop for that many outputs. A sliding pass visits every input."""
-        return (outputs - 1) * window.stride[self.inner_axis] + self.taps if self.taps else outputs
+    @property
+    def passes(self) -> int:
+        return self.segments * prod(len(walk.offsets) for walk in self.walks)
 
     def chunk(self, counts: Pair, geometry: Geometry) -> Pair:
         """Rows and columns of pixel packs that one instruction takes."""
-        # One pass can then fill half of the results' queue while the other half empties.
-        limit = geometry.sum_depth // (2 if self.passes == 1 and not self.shared else 1)
+        limit, inner_walk = geometry.sum_depth, self.walks[self.inner_axis]
         inner, outer = counts[self.inner_axis], counts[1 - self.inner_axis]
-        inner = even_piece(inner, limit * (geometry.pixels if outer == 1 else 1))
+        remembers_rows = self.walks[1 - self.inner_axis].taps > 1
+        if self.passes == 1 and not self.shared:
+            # A pass waits for room for all its results, while the last pass's are still draining.
+            limit = limit * 7 // 8 if remembers_rows else limit // 2
+        longest = limit * (geometry.pixels if outer == 1 else 1)
+        if remembers_rows:
+            longest = min(longest, LINE_STEPS + 1 - inner_walk.taps)
+        inner = even_piece(inner, longest)
         outer = even_piece(outer, geometry.pixels * max(limit // inner, 1), geometry.pixels)
         return (outer, inner) if self.inner_axis == COLUMNS else (inner, outer)
 
-    def lane_counts(self, counts: Pair, window: Window, geometry: Geometry) -> Pair:
+    def lane_counts(self, counts: Pair, geometry: Geometry) -> Pair:
         """Rows and columns that each pixel lane takes of a chunk. The lanes may overlap."""
         rows, columns = counts
         options = [counts]
@@ -56,69 +109,121 @@ class StripPlan:
         fitting = [each for each in options if each[0] * each[1] <= geometry.sum_depth]
         if self.shared:
             return min(fitting, key=prod)
-        return min(fitting, key=lambda each: self._cycles(each, each != counts, window, geometry))
+        return min(fitting, key=lambda each: self._cycles(each, each != counts, counts, geometry))
 
-    def _cycles(self, counts: Pair, second_lane: bool, window: Window, geometry: Geometry) -> int:
-        steps = self.inner_steps(counts[self.inner_axis], window) * counts[1 - self.inner_axis]
+    def _cycles(self, counts: Pair, second_lane: bool, whole: Pair, geometry: Geometry) -> int:
+        axes = zip(self.walks, counts, whole, strict=True)
+        steps = prod(walk.steps(count, count == size) for walk, count, size in axes)
         results = counts[0] * counts[1]
-        shortest = (1 if results == 1 else 4) if self.one_tile else geometry.tile_cycles
+        shortest = (1 if results == 1 else CHAIN) if self.one_tile else geometry.tile_cycles()
+        words = (1 if self.one_tile else self.passes) * geometry.tile_words()
         drain = results * (1 + second_lane) + INSTRUCTION_CYCLES
         # The drain mostly overlaps the next strip, but its tail is seen at the end of a layer.
-        return max(self.passes * max(steps, shortest), drain) * 8 + drain
+        return max(self.passes * max(steps, shortest), drain) * 8 + drain + words
 
-    def cost(self, size: Shape, window: Window, geometry: Geometry) -> float:
+    def cost(self, size: Shape, geometry: Geometry) -> float:
         """A measure of the time that a box of this size takes, for comparing plans."""
         counts = size[0], size[1] // self.pack
         chunk = self.chunk(counts, geometry)
-        lanes = self.lane_counts(chunk, window, geometry)
+        lanes = self.lane_counts(chunk, geometry)
         strips = -(-self.pack * size[2] // self.width)
         chunks = size[0] * size[1] / self.pack / (chunk[0] * chunk[1])
-        return strips * chunks * self._cycles(lanes, lanes != chunk, window, geometry)
+        return strips * chunks * self._cycles(lanes, lanes != chunk, counts, geometry)
 
 
-def _pack_sizes(size: Shape, geometry: Geometry, possible: bool) -> list[int]:
-    wasteful = possible and size[2] % geometry.cols
-    return list(range(1, min(geometry.cols, size[1]) + 1)) if wasteful else [1]
+class WindowShape(NamedTuple):
+    """All that the choice of a plan depends on."""
+
+    geometry: Geometry
+    window: Window
+    size: Shape  # of the box of outputs
+    code_width: int  # elements that an input code takes
+    depth: int  # input channels that a strip reads for each tap, or 0 if each lane reads its own
+    packed_input: bool = True  # its pixels hold just the channels that are read
+    packed_output: bool = True
+    uniform: bool = False  # all of a channel's taps have the same weight
+    maximum: bool = False
 
 
-def dense_plans(
-    size: Shape, window: Window, depth: int, geometry: Geometry, can_fold: bool, can_pack: bool
-) -> Iterator[StripPlan]:
-    """A strip reads `depth` input channels for each tap."""
-    kernel_rows, kernel_columns = window.kernel
-    yield StripPlan(geometry.cols, kernel_rows * kernel_columns * -(-depth // geometry.rows))
-    for pack in _pack_sizes(size, geometry, can_pack) if can_fold else ():
-        pixels = min(pack, -(-geometry.cols // size[2]) + (geometry.cols % size[2] > 0))
-        run = (window.span[COLUMNS] + (pixels - 1) * window.stride[COLUMNS]) * depth
-        yield StripPlan(geometry.cols, kernel_rows * -(-run // geometry.rows), pack, folded=True)
+def _pack_sizes(shape: WindowShape, lanes: int, possible: bool) -> range:
+    wasteful = possible and shape.packed_input and shape.packed_output and shape.size[2] % lanes
+    return range(1, (min(lanes, shape.size[COLUMNS]) if wasteful else 1) + 1)
 
 
-def channelwise_plans(
-    size: Shape,
-    window: Window,
-    geometry: Geometry,
-    *,
-    uniform: bool,
-    can_slide: bool,
-    can_pack: bool,
-) -> Iterator[StripPlan]:
-    """Each lane reads its own channel. `uniform` says that all the taps have the same weights."""
-    for pack in _pack_sizes(size, geometry, can_pack and window.stride[COLUMNS] == 1):
-        yield StripPlan(
-            geometry.diagonal, window.kernel[0] * window.kernel[1], pack, one_tile=uniform
-        )
-        for axis in (COLUMNS, ROWS) if pack == 1 else (ROWS,):
-            if can_slide and geometry.taps and window.stride[axis] <= LONGEST_SLIDING_STRIDE:
-                taps = even_piece(window.span[axis], geometry.taps)
-                passes = window.kernel[1 - axis] * -(-window.span[axis] // taps)
-                yield StripPlan(geometry.cols, passes, pack, axis, taps)
+def plain_plan(shape: WindowShape, pack: int = 1) -> StripPlan:
+    """A pass for each tap, and for each segment of its channels."""
+    geometry, window = shape.geometry, shape.window
+    walks = tap_by_tap(window, ROWS), tap_by_tap(window, COLUMNS, pack)
+    rows = geometry.rows // shape.code_width
+    if shape.depth:
+        return StripPlan(geometry.cols, walks, -(-shape.depth // rows))
+    return StripPlan(min(rows, geometry.cols), walks, pack=pack, one_tile=shape.uniform)
 
 
-def patches_pay(window: Window, weights: tuple[int, ...], geometry: Geometry) -> bool:
+def _dense_plans(shape: WindowShape) -> Iterator[StripPlan]:
+    geometry, window, channels = shape.geometry, shape.window, shape.size[CHANNELS]
+    yield (plain := plain_plan(shape))
+    in_turn = window.stride[ROWS] == window.dilation[ROWS] == 1
+    taps = even_piece(window.kernel[ROWS], STACK) if in_turn and shape.code_width == 1 else 1
+    stacked = AxisPasses(tuple(range(0, window.kernel[ROWS], taps)), 1, taps, taps - 1)
+    for pack in _pack_sizes(shape, geometry.cols, True) if shape.packed_input else ():
+        pixels = min(pack, -(-geometry.cols // channels) + (geometry.cols % channels > 0))
+        run = (window.span[COLUMNS] + (pixels - 1) * window.stride[COLUMNS]) * shape.depth
+        across = AxisPasses((0,), window.stride[COLUMNS] * pack)
+        segments = -(-run * shape.code_width // geometry.rows)
+        folded = StripPlan(geometry.cols, (plain.walks[ROWS], across), segments, pack, folded=True)
+        yield folded
+        if taps > 1:
+            segments = -(-run // (geometry.rows // STACK))
+            walks = stacked, across
+            yield replace(folded, walks=walks, segments=segments, mode="stacked", inner_axis=ROWS)
+
+
+def _channelwise_plans(shape: WindowShape) -> Iterator[StripPlan]:
+    geometry, window = shape.geometry, shape.window
+    lanes = geometry.cols // shape.code_width
+    for pack in _pack_sizes(shape, lanes, window.stride[COLUMNS] == 1):
+        yield plain_plan(shape, pack)
+        sizes = () if shape.maximum else geometry.sliding_windows
+        for (rows, length), inner in product(sizes, (COLUMNS, ROWS)):
+            down, across = (
+                _filtered(window, axis, pack, length if axis == inner else rows, axis == inner)
+                for axis in (ROWS, COLUMNS)
+            )
+            if down.taps * across.taps > 1:
+                yield StripPlan(lanes, (down, across), 1, pack, "sliding", inner, length > CHAIN)
+
+
+@lru_cache(maxsize=1024)
+def fastest_plan(shape: WindowShape) -> StripPlan:
+    """Columns that are left over from its packs then need a plan of their own."""
+    plans = list(_dense_plans(shape) if shape.depth else _channelwise_plans(shape))
+    alone, (height, width, channels) = [plan for plan in plans if plan.pack == 1], shape.size
+
+    def cost(plan: StripPlan, columns: int = width) -> float:
+        rest = columns % plan.pack
+        packed = plan.cost((height, columns - rest, channels), shape.geometry)
+        return packed + (min(cost(each, rest) for each in alone) if rest else 0)
+
+    return min(plans, key=cost)
+
+
+def patches_pay(shape: WindowShape) -> bool:
     """Kernel rows are so short that it is faster to copy each window into one run (im2col)."""
-    channels, kernel_rows, kernel_columns, depth = weights
-    run, strips = kernel_columns * depth, -(-channels // geometry.cols)
-    if window.span[COLUMNS] * depth > geometry.diagonal:
+    geometry, window, (height, width, _) = shape.geometry, shape.window, shape.size
+    run = window.kernel[COLUMNS] * shape.depth
+    rows = (height - 1) * window.stride[ROWS] + window.kernel[ROWS]
+    if (
+        window.kernel[ROWS] == 1
+        or window.dilation[ROWS] > 1
+        or window.span[COLUMNS] * shape.depth * shape.code_width > geometry.diagonal
+        or rows * width * run * shape.code_width > geometry.activation_depth // 4
+    ):
         return False
-    copied = kernel_rows + strips * -(-kernel_rows * run // geometry.rows)
-    return copied < 0.8 * strips * kernel_rows  # the copy also takes memory and instructions
+    copy = shape._replace(window=Window((1, window.kernel[COLUMNS])), size=(rows, width, run))
+    rest = shape._replace(window=Window((1, 1)), depth=window.kernel[ROWS] * run)
+    direct, copying, multiplying = (
+        fastest_plan(each).cost(each.size, geometry)
+        for each in (shape, copy._replace(packed_output=False), rest._replace(packed_input=False))
+    )
+    return copying + multiplying < 0.85 * direct  # the copy also takes memory, and has to drain

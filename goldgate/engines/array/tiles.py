@@ -1,102 +1,116 @@
-"""One strip's weights as the tiles that the array's passes take, in the order of the passes."""
+"""One strip's weights as the tiles that the array's passes take, and those as a payload.
+
+A tile has a row for each code of a vector. So with 16-bit codes it has half of the array's rows.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from goldgate.golden.graph import Integers, Pair, Wide
+from goldgate.golden.graph import Integers, Wide
 from goldgate.golden.windows import Window
 
-from .geometry import CHAIN, WORD_BYTES, Geometry
+from .geometry import CHAIN, STACK, WORD_BYTES, Geometry
 from .plans import StripPlan
-from .views import COLUMNS
+from .views import COLUMNS, ROWS
+
+NIBBLE = 8  # a weight of 4 bits is from -8 to 7
 
 
-@dataclass(frozen=True)
-class Passes:
-    """The loops that go with the tiles. Pairs are (rows, columns), and steps are in pixels."""
+class Payload(NamedTuple):
+    """The words that follow a matrix instruction, and the fields that say how to read them."""
 
-    tiles: Integers  # passes (or one for all), array rows, array columns
-    counts: Pair
-    steps: Pair
-    run: int  # elements that the segments cover
-    first_pixel: int = 0  # of the pack
-    first_channel: int = 0
-
-    def payload(self, tiles: Integers) -> bytes:
-        """Tiles of weights as the words that follow a matrix instruction."""
-        data = np.ascontiguousarray(tiles).view(np.uint8).reshape(len(tiles), -1)
-        if data.shape[1] < WORD_BYTES:
-            data = np.pad(data, [(0, 0), (0, WORD_BYTES - data.shape[1])])
-        return data.tobytes()
+    fields: dict[str, int]
+    data: bytes
 
 
-def _spread(weights: Integers, axis: int, dilation: int, length: int) -> Integers:
-    """The taps of kernel axis `axis` at their dilated places, in `length` places."""
-    shape = list(weights.shape)
-    shape[1 + axis] = length
-    spread = np.zeros(shape, weights.dtype)
-    np.moveaxis(spread, 1 + axis, 0)[::dilation][: weights.shape[1 + axis]] = np.moveaxis(
-        weights, 1 + axis, 0
-    )
-    return spread
+def payload(tiles: Integers, geometry: Geometry) -> Payload:
+    """`tiles` are (tile, row, column). Weights that all fit 4 bits are packed."""
+    wide = tiles.shape[1] < geometry.rows
+    if not wide:
+        tiles = tiles.reshape(len(tiles), -1, 2, geometry.cols).swapaxes(2, 3)
+    data = np.ascontiguousarray(tiles, geometry.dtype).view(np.uint8).reshape(len(tiles), -1)
+    nibbles = geometry.data_bits == 8 and -NIBBLE <= tiles.min() <= tiles.max() < NIBBLE
+    if nibbles:
+        data = (data[:, ::2] & 0xF | data[:, 1::2] << 4).astype(np.uint8)
+    if data.shape[1] < WORD_BYTES:
+        data = np.pad(data, [(0, 0), (0, WORD_BYTES - data.shape[1])])
+    return Payload({"wide": wide, "nibbles": bool(nibbles)}, data.tobytes())
 
 
-def dense_passes(
-    weights: Integers, pixels: Wide, plan: StripPlan, window: Window, geometry: Geometry
-) -> Passes:
-    """`weights` are (lane, kernel row, kernel column, channel), and `pixels` each lane's place."""
-    lanes, kernel_rows, kernel_columns, depth = weights.shape
+def expanded(data: bytes, geometry: Geometry, *, wide: bool, nibbles: bool) -> Integers:
+    """A payload's weights as the spare tile holds them: (tile, pair of rows, column, row)."""
+    size = geometry.tile_words(wide, nibbles) * WORD_BYTES // geometry.element_bytes
+    weights = np.frombuffer(data, geometry.dtype).reshape(-1, size)
+    if nibbles:
+        weights = np.stack([weights << 4 >> 4, weights >> 4], axis=2).reshape(len(weights), -1)
+    weights = weights.repeat(1 + wide, axis=1)[:, : geometry.rows * geometry.cols]
+    return weights.reshape(len(weights), -1, geometry.cols, 2)
+
+
+def _by_passes(weights: Integers, plan: StripPlan, window: Window, axis: int) -> Integers:
+    """Kernel axis `axis` becomes two: the passes of its walk, and the taps in each."""
+    walk = plan.walks[axis]
+    places = np.add.outer(walk.offsets, np.arange(walk.taps) * walk.step)
+    taps, between = np.divmod(places, window.dilation[axis])
+    missing = (between > 0) | (taps >= window.kernel[axis])
+    taken = weights.take(taps, 1 + axis, mode="clip")
+    np.moveaxis(taken, (1 + axis, 2 + axis), (0, 1))[missing] = 0
+    return taken
+
+
+def dense_tiles(
+    weights: Integers, pixels: Wide, plan: StripPlan, window: Window, shape: tuple[int, int]
+) -> tuple[Integers, int]:
+    """Tiles of this `shape` by (row pass, column pass, segment), and the codes in their run.
+
+    `weights` are (lane, kernel row, kernel column, channel), and `pixels` each lane's place in the
+    pack.
+    """
+    lanes, kernel_rows, _, depth = weights.shape
     if plan.folded:
         span, shifts = window.span[COLUMNS], (pixels - pixels[0]) * window.stride[COLUMNS]
-        spread = _spread(weights, COLUMNS, window.dilation[COLUMNS], span)
-        weights = np.zeros((lanes, kernel_rows, span + shifts[-1], depth), weights.dtype)
+        spread = np.zeros((lanes, kernel_rows, span + shifts[-1], depth), weights.dtype)
         for shift in np.unique(shifts):
-            weights[shifts == shift, :, shift : shift + span] = spread[shifts == shift]
-        kernel_columns = 1
-    runs = weights.reshape(lanes, kernel_rows * kernel_columns, -1)
-    run = runs.shape[2]
-    tiles = np.zeros((runs.shape[1], run + -run % geometry.rows, geometry.cols), geometry.dtype)
-    tiles[:, :run, :lanes] = runs.transpose(1, 2, 0)
-    tiles = tiles.reshape(-1, geometry.rows, geometry.cols)
-    return Passes(tiles, (kernel_rows, kernel_columns), window.dilation, run, int(pixels[0]))
+            places = slice(shift, shift + span, window.dilation[COLUMNS])
+            spread[shifts == shift, :, places] = weights[shifts == shift]
+        weights = spread.reshape(lanes, kernel_rows, 1, -1)
+    run, stacked = weights.shape[3], plan.mode == "stacked"
+    length = shape[0] // STACK if stacked else shape[0]
+    runs = np.zeros((shape[1], *weights.shape[1:3], run + -run % length), weights.dtype)
+    runs[:lanes, :, :, :run] = weights
+    runs = runs.reshape(*runs.shape[:3], -1, length)
+    if stacked:  # the latest step has the first lanes
+        runs = np.moveaxis(_by_passes(runs, plan, window, ROWS)[:, :, ::-1], 2, 4)
+        runs = runs.reshape(*runs.shape[:4], -1)
+        runs = np.pad(runs, [(0, 0)] * 4 + [(0, shape[0] - runs.shape[4])])
+    return np.moveaxis(runs, 0, 4), run
 
 
-def diagonal_passes(
-    weights: Integers, plan: StripPlan, window: Window, geometry: Geometry
-) -> Passes:
-    """`weights` are (lane, kernel row, kernel column)."""
+def diagonal_tiles(weights: Integers, plan: StripPlan, shape: tuple[int, int]) -> Integers:
+    """`weights` are (lane, kernel row, kernel column). Otherwise as `dense_tiles`."""
     lanes = np.arange(len(weights))
-    taps = weights[:, :1, 0] if plan.one_tile else weights.reshape(len(lanes), -1)
-    tiles = np.zeros((taps.shape[1], geometry.rows, geometry.cols), geometry.dtype)
-    tiles[:, lanes, lanes] = taps.T
-    return Passes(tiles, window.kernel, window.dilation, len(lanes))
+    taps = weights[:, :1, :1] if plan.one_tile else weights
+    tiles = np.zeros((*taps.shape[1:], 1, *shape), weights.dtype)
+    tiles[:, :, 0, lanes, lanes] = np.moveaxis(taps, 0, 2)
+    return np.broadcast_to(tiles, (*weights.shape[1:], 1, *shape))
 
 
-def sliding_passes(
-    weights: Integers, plan: StripPlan, window: Window, geometry: Geometry
-) -> Passes:
-    """`weights` are (lane, kernel row, kernel column). gg_array_grid.sv places the taps."""
-    axis, lanes = plan.inner_axis, np.arange(len(weights))
-    pieces = -(-window.span[axis] // plan.taps)
-    spread = _spread(weights, axis, window.dilation[axis], pieces * plan.taps)
-    if axis == COLUMNS:
-        taps = spread.reshape(len(lanes), -1, pieces, plan.taps)
-        steps = window.dilation[0], plan.taps
-    else:
-        taps = spread.reshape(len(lanes), pieces, plan.taps, -1).swapaxes(2, 3)
-        steps = plan.taps, window.dilation[1]
-    counts = taps.shape[1], taps.shape[2]
-    tiles = np.zeros((counts[0] * counts[1], geometry.rows, geometry.cols), geometry.dtype)
-    for tap in range(plan.taps):
-        age, position = divmod(tap - lead(plan), CHAIN)
-        rows = position * (geometry.rows // CHAIN) + lanes % 2 - 2 * age
-        tiles[:, rows, lanes] = taps[..., tap].reshape(len(lanes), -1).T
-    return Passes(tiles, counts, steps, len(lanes))
-
-
-def lead(plan: StripPlan) -> int:
-    """Taps of a sliding pass that come before the step at which its sum starts."""
-    return max(plan.taps - CHAIN, 0)
+def sliding_tiles(
+    weights: Integers, plan: StripPlan, window: Window, geometry: Geometry, code_width: int
+) -> Integers:
+    """Likewise. gg_array_grid.sv places the taps."""
+    taps = _by_passes(_by_passes(weights, plan, window, COLUMNS), plan, window, ROWS)
+    taps = taps.transpose(2, 4, 1, 3, 0)  # row tap, column tap, row pass, column pass, lane
+    taps = taps if plan.inner_axis == COLUMNS else taps.swapaxes(0, 1)
+    tiles = np.zeros((*taps.shape[2:4], 1, geometry.rows, geometry.cols), weights.dtype)
+    pairs, parities = np.divmod(np.arange(len(weights)) * code_width, 2)
+    for outer, inner in np.ndindex(taps.shape[:2]):
+        rows_back = len(taps) - 1 - outer
+        behind, position = divmod(inner - plan.walks[plan.inner_axis].anchor + 1, CHAIN)
+        far = rows_back >= 2 or behind < 0
+        rows = position * (geometry.rows // CHAIN) + 2 * far + parities
+        tiles[:, :, 0, rows, 2 * pairs + rows_back % 2] = taps[outer, inner]
+    return tiles[..., ::code_width, :]

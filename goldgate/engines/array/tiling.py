@@ -14,7 +14,7 @@ from goldgate.golden.graph import Shape
 from .instructions import external_rows
 from .kernel import Kernel
 from .placement import staging_size
-from .views import CHANNELS, Box, Operand, even_piece, triple, with_axis
+from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, even_piece, triple, with_axis
 
 EARLY_PIXELS = 128  # in a tile whose input is still arriving: few enough to start soon
 MOST_PARTS = 8  # of a window, unless fewer do not fit
@@ -73,7 +73,8 @@ def _tile_size(parts: Sequence[Kernel]) -> Shape:
     geometry, whole = parts[0].geometry, parts[0].region.size
     if len(parts) > 1:  # their sums wait in the accumulators, so they must be those of one strip
         whole = Box.whole(whole).pixel_piece(geometry.sum_depth)
-        whole = with_axis(whole, CHANNELS, min(whole[CHANNELS], geometry.diagonal))
+        lanes = min(geometry.rows // parts[0].inputs[0].width, geometry.cols)
+        whole = with_axis(whole, CHANNELS, min(whole[CHANNELS], lanes))
     size = whole
     kernel = max(parts, key=lambda part: _staged_elements(part, size))
     while not _fits(parts, size):
@@ -115,6 +116,23 @@ def _cut_cycles(cut: tuple[list[Kernel], Shape]) -> float:
     return penalty * sum(_traffic_cycles(part, size) for part in parts)
 
 
+def _growing(kernel: Kernel, first: Shape) -> Iterator[Box]:
+    """Bands of rows, each as tall as the input that arrives while those before it are computed."""
+    geometry, region = kernel.geometry, kernel.region
+    if first[COLUMNS] < region.size[COLUMNS]:
+        yield from region.pieces(first)
+        return
+    macs = kernel.weight_count * prod(region.size[:CHANNELS])
+    computing = macs / (geometry.rows * geometry.cols * geometry.pixels)
+    loading = sum(operand.buffer.size for operand in kernel.inputs) * geometry.element_bytes / 8
+    done = 0
+    while done < region.size[ROWS]:
+        bands = max(int(1 + done / first[ROWS] * (computing / loading - 1)), 1)
+        rows = min(bands * first[ROWS], region.size[ROWS] - done)
+        yield region.along(ROWS, region.start[ROWS] + done, rows)
+        done += rows
+
+
 def tiles(kernel: Kernel, input_is_arriving: bool) -> Iterator[Tile]:
     """The tiles that cover a kernel, in order. Raises `UnsupportedError` if none fits."""
     geometry, cuts = kernel.geometry, list(_cuts(kernel))
@@ -123,8 +141,10 @@ def tiles(kernel: Kernel, input_is_arriving: bool) -> Iterator[Tile]:
         raise UnsupportedError([f"{kernel.layer}: {reason}"])
     parts, size = min(cuts, key=_cut_cycles)
     early = Box.whole(size).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)
+    boxes = kernel.region.pieces(size)
     if input_is_arriving and _fits(parts, early):
-        size = early
-    for box in kernel.region.pieces(size):
+        is_whole = size == kernel.region.size
+        boxes = _growing(kernel, early) if is_whole else kernel.region.pieces(early)
+    for box in boxes:
         for part in parts:
             yield Tile(part, box)

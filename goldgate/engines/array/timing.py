@@ -12,15 +12,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import inf, prod
 
-from goldgate.engines.registers.array_isa import Opcode, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, TileSource, VectorKind
 
 from .events import SLACK, Flow, Process, Wait, run
-from .geometry import CHAIN, Geometry
+from .geometry import CHAIN, WORD_BYTES, Geometry
 from .instructions import UNITS, Instruction
 
 # Latencies of the RTL and of the memory model, in cycles.
 START = 4
-STEP_TO_RESULT = 20
+STEP_TO_RESULT = 22
 READ_TO_RESULT = 16
 WAIT_CHECK = 2
 LOAD_LATENCY = 40
@@ -45,6 +45,42 @@ def _turns(instruction: Instruction, *loops: str) -> int:
     return prod(instruction.fields.get(f"{loop}_last", 0) + 1 for loop in loops)
 
 
+def _form(instruction: Instruction) -> tuple[bool, bool]:
+    return bool(instruction.fields.get("wide")), bool(instruction.fields.get("nibbles"))
+
+
+def pass_steps(instruction: Instruction) -> int:
+    """The steps in each pass of a matrix instruction."""
+    return _turns(instruction, "inner", "outer") + instruction.fields.get("centred", 0)
+
+
+def _steps_to_first_sum(instruction: Instruction) -> int:
+    lead, outer_lead, centred = (
+        instruction.fields.get(name, 0) for name in ("lead", "outer_lead", "centred")
+    )
+    return centred + outer_lead * _turns(instruction, "inner") + lead
+
+
+def tile_count(instruction: Instruction, geometry: Geometry) -> int:
+    """The tiles in a matrix instruction's payload."""
+    return len(instruction.payload) // WORD_BYTES // geometry.tile_words(*_form(instruction))
+
+
+def _fetch_reads(source: int, wide: bool, geometry: Geometry) -> int:
+    reads = geometry.tile_lines, geometry.rows >> wide, geometry.cols
+    return reads[source - TileSource.RESIDENT]
+
+
+def _fetch_delay(source: int, geometry: Geometry) -> int:
+    """The fewest cycles from the start of a pass to the fetch of the next tile."""
+    return 1 if source == TileSource.RESIDENT and geometry.tile_lines >= CHAIN else CHAIN - 1
+
+
+def resident_cycles(steps: int, geometry: Geometry) -> int:
+    """From one pass to the next, if their tiles are resident."""
+    return max(steps, _fetch_delay(TileSource.RESIDENT, geometry)) + geometry.tile_lines
+
+
 @dataclass
 class _Transfer(Flow):
     """Its level counts beats."""
@@ -67,7 +103,7 @@ class _Model:
         self.finish_times: dict[Opcode, list[float]] = {unit: [0] for unit in UNITS}
         self.in_flight: deque[tuple[Instruction, float]] = deque()  # loads, with their first beat
         self.dispatched = self.vector_words = self.tiles_loaded = self.tiles_used = 0
-        self.tile_free_at = self.operand_turns = 0.0
+        self.swapped_at = self.operand_turns = 0.0
         self.drain_rate, self.turns_per_entry = 0.0, 1
         self.marks: list[float] = [0]
 
@@ -131,9 +167,12 @@ class _Model:
                 continue
             depth = 1 if opcode == Opcode.MATRIX else TRANSFER_QUEUE
             yield lambda queue=queue, depth=depth: len(queue) < depth  # type: ignore[misc]
-            yield from self.words_pass(instruction.record_words, instruction.record_words)
+            fetches = bool(instruction.fields.get("tile_source"))
+            words = instruction.record_words + fetches
+            yield from self.words_pass(words, words)
             queue.append((instruction, self.now))
-            if instruction.payload:
+            self.tiles_loaded += fetches  # the spare tile is reserved until its last pass
+            if instruction.payload and not fetches:
                 yield from self.tiles(instruction)
         for unit, count in Counter(each.opcode for each in self.instructions).items():
             yield from self.finished(unit, count)
@@ -141,13 +180,14 @@ class _Model:
 
     def tiles(self, instruction: Instruction) -> Process:
         """Only the first and the last tile are followed: the rest keep the passes' pace."""
-        words = self.geometry.tile_words
-        count = (instruction.words - instruction.record_words) // words
-        period = max(_turns(instruction, "inner", "outer"), self.geometry.tile_cycles)
+        geometry, form = self.geometry, _form(instruction)
+        words, count = geometry.tile_words(*form), tile_count(instruction, geometry)
+        pieces, shortest = geometry.tile_words(any(form)), geometry.tile_cycles(*form)
+        period = max(pass_steps(instruction), shortest)
         for tiles in (1, count - 1) if count > 1 else (1,):
             yield lambda: self.tiles_used == self.tiles_loaded
-            yield self.clock, self.tile_free_at
-            yield from self.words_pass(tiles * words, (tiles - 1) * period + words)
+            yield self.clock, self.swapped_at + shortest - pieces
+            yield from self.words_pass(tiles * words, (tiles - 1) * period + pieces)
             self.tiles_loaded += 1
 
     def next_tile(self) -> Process:
@@ -155,7 +195,26 @@ class _Model:
 
     def swap(self) -> None:
         self.tiles_used += 1
-        self.tile_free_at = self.now + self.geometry.tile_cycles - self.geometry.tile_words
+        self.swapped_at = self.now
+
+    def until_last_pass(self, instruction: Instruction) -> Process:
+        """Leaves the last pass's tile ready to be swapped in, unless it is in the grid already."""
+        geometry, fields, steps = self.geometry, instruction.fields, pass_steps(instruction)
+        later = _turns(instruction, "segment", "kernel_column", "kernel_row") - 1
+        if source := fields.get("tile_source"):
+            reads = _fetch_reads(source, _form(instruction)[0], geometry)
+            delay = _fetch_delay(source, geometry)
+            period = max(steps, CHAIN) if fields.get("one_tile") else max(steps, delay) + reads
+            yield self.clock, max(self.now, self.swapped_at + delay) + reads + later * period
+            return
+        yield from self.next_tile()
+        if later:
+            self.swap()
+            if fields.get("one_tile"):
+                yield self.after(later * max(steps, CHAIN if fields["results"] > 1 else 1))
+            else:
+                yield self.after(later * max(steps, geometry.tile_cycles(*_form(instruction))))
+                yield from self.next_tile()
 
     def matrix_unit(self, producing: deque[tuple[float, int, int]]) -> Process:
         queue, reserved = self.queues[Opcode.MATRIX], 0
@@ -171,21 +230,16 @@ class _Model:
             if self.now > idle_since or arrived == self.now:
                 yield self.after(1)
             if not fields.get("skip"):
-                steps = _turns(instruction, "inner", "outer")
+                steps = pass_steps(instruction)
                 passes = _turns(instruction, "segment", "kernel_column", "kernel_row")
-                one_tile = fields.get("one_tile")
-                shortest = (CHAIN if steps > 1 else 1) if one_tile else self.geometry.tile_cycles
-                yield from self.next_tile()
-                if passes > 1:
-                    self.swap()
-                    yield self.after((passes - 1) * max(steps, shortest))
-                    if not one_tile:
-                        yield from self.next_tile()
+                yield from self.until_last_pass(instruction)
                 if fields["closes"]:
                     reserved += fields["results"]
                     yield self.drained, reserved - self.geometry.sum_depth
-                    producing.append((self.now + STEP_TO_RESULT, fields["results"], steps))
-                if passes == 1 or not one_tile:
+                    lead = _steps_to_first_sum(instruction)
+                    start = self.now + lead + STEP_TO_RESULT
+                    producing.append((start, fields["results"], steps - lead))
+                if passes == 1 or not fields.get("one_tile") or fields.get("tile_source"):
                     self.swap()
                 yield self.after(steps)
             self.finish_times[Opcode.MATRIX].append(self.now)
@@ -228,12 +282,12 @@ class _Model:
     def move(self, transfer: _Transfer, instruction: Instruction) -> Process:
         fields = instruction.fields
         length = fields["row_bytes"]
-        beats = -(-length // 8)
+        beats, rows = -(-length // 8), 1 if fields.get("lasting") else fields["rows"]
         unaligned = (fields["offset"] | fields["stride"]) % 8 > 0
         transfer.turns_per_beat = -(-length // self.geometry.port_bytes) / beats
         bus_cycles = (length + 7) / 8 if unaligned else beats
-        transfer.bus_rate = beats / max(bus_cycles, beats, BURST_CYCLES * (fields["rows"] > 8))
-        yield transfer, transfer.level + beats * fields["rows"]
+        transfer.bus_rate = beats / max(bus_cycles, beats, BURST_CYCLES * (rows > 8))
+        yield transfer, transfer.level + beats * rows
         transfer.bus_rate = 0
 
     def load_requests(self) -> Process:

@@ -9,14 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from goldgate.engines.registers.array_isa import MATRIX, Opcode
-from goldgate.golden.graph import Integers, Pair, Shape, Wide
+from goldgate.golden.graph import Integers, Wide
 from goldgate.golden.windows import Window
 
 from . import tiles
+from .geometry import LOW_BYTE
 from .instructions import Instruction
-from .kernel import Kernel, nest_fields
-from .plans import StripPlan, channelwise_plans, dense_plans
-from .tiles import Passes
+from .kernel import Finish, Kernel, nest_fields
+from .plans import StripPlan, WindowShape, fastest_plan, plain_plan
+from .strips import Reach, Strip
 from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, triple
 
 LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1
@@ -50,6 +51,7 @@ class Windowed(Kernel):
     first_channel: int = 0  # of the input
     opens: bool = True
     last: bool = True
+    whole_weights: Integers | None = None  # if these are only one of the `halves`
 
     @property
     def weight_count(self) -> int:
@@ -74,6 +76,10 @@ class Windowed(Kernel):
     @cached_property
     def _uniform(self) -> bool:
         return self.weights.shape[3] == 1 and bool((self.weights == self.weights[:, :1, :1]).all())
+
+    @property
+    def _all_weights(self) -> Integers:
+        return self.weights if self.whole_weights is None else self.whole_weights
 
     def _corner(self, axis: int, output: int) -> int:
         """Where the window of this output row or column starts in the input."""
@@ -106,7 +112,8 @@ class Windowed(Kernel):
         if axis == CHANNELS and cut > self.geometry.rows:
             cut -= cut % self.geometry.rows
         first, second = (
-            replace(self, weights=part) for part in np.split(self.weights, [cut], 1 + axis)
+            replace(self, weights=part, whole_weights=self._all_weights)
+            for part in np.split(self.weights, [cut], 1 + axis)
         )
         first.last = second.opens = False
         if axis == CHANNELS:
@@ -116,178 +123,136 @@ class Windowed(Kernel):
             second.window = sub_window(self.window, axis, cut, self.window.kernel[axis] - cut)
         return [first, second]
 
-    def _plans(
-        self, size: Shape, box: Box, source: StridedView, target: StridedView
-    ) -> Iterator[StripPlan]:
-        channels, geometry = size[CHANNELS], self.geometry
-        if not (self.opens and self.closes):
-            return iter([StripPlan(channels, 1, one_tile=self._uniform, shared=True)])
-        packed_output = target.pixel_stride == channels
-        if self._channelwise:
-            return channelwise_plans(
-                size,
-                self.window,
-                geometry,
-                uniform=self._uniform,
-                can_slide=not self.maximum,
-                can_pack=packed_output and source.pixel_stride == channels,
-            )
-        depth = len(self._depth_range(box.span(CHANNELS)[: geometry.cols]))
-        can_fold = depth == source.pixel_stride == self.needs(box)[0].size[CHANNELS]
-        return dense_plans(size, self.window, depth, geometry, can_fold, packed_output)
+    def _plan(self, box: Box, source: StridedView, target: StridedView) -> StripPlan:
+        channels, (needed,) = box.size[CHANNELS], self.needs(box)
+        depth = len(self._depth_range(box.span(CHANNELS)[: self.geometry.cols]))
+        read = channels if self._channelwise else depth
+        shape = WindowShape(
+            self.geometry,
+            self.window,
+            box.size,
+            source.width,
+            depth=0 if self._channelwise else depth,
+            packed_input=source.pixel_stride == read * source.width
+            and read == needed.size[CHANNELS],
+            packed_output=target.pixel_stride == channels * target.width,
+            uniform=self._uniform,
+            maximum=self.maximum,
+        )
+        if self.opens and self.closes:
+            return fastest_plan(shape)
+        return replace(plain_plan(shape), width=channels, shared=True)
 
     def emit(
         self, box: Box, sources: Sequence[StridedView], target: StridedView
     ) -> Iterator[Instruction]:
         source, (height, width, channels) = sources[0], box.size
-        plans = list(self._plans(box.size, box, source, target))
-        alone = [plan for plan in plans if plan.pack == 1]
-
-        def cost(plan: StripPlan, columns: int = width) -> float:
-            rest = columns % plan.pack
-            packed = plan.cost((height, columns - rest, channels), self.window, self.geometry)
-            return packed + (min(cost(each, rest) for each in alone) if rest else 0)
-
-        plan = min(plans, key=cost)
+        plan = self._plan(box, source, target)
         packs, rest = divmod(width, plan.pack)
         pixels, offsets = np.divmod(np.arange(plan.pack * channels), channels)
-        lanes = [slice(first, first + plan.width) for first in range(0, len(pixels), plan.width)]
-        lane_channels = [box.start[CHANNELS] + offsets[strip] for strip in lanes]
+        firsts = range(0, len(pixels), plan.width)
+        lane_channels = [box.start[CHANNELS] + offsets[at : at + plan.width] for at in firsts]
         strips = [
-            self._passes(plan, box, pixels[strip], each)
-            for strip, each in zip(lanes, lane_channels, strict=True)
+            self._strip(plan, box, pixels[at : at + plan.width], each, source.width)
+            for at, each in zip(firsts, lane_channels, strict=True)
         ]
         rows, columns = plan.chunk((height, packs), self.geometry)
         packed = box.along(COLUMNS, box.start[COLUMNS], width - rest)
         for chunk in packed.pieces((rows, columns * plan.pack, channels)):
-            for strip, each, passes in zip(lanes, lane_channels, strips, strict=True):
-                yield from self._strip(chunk, plan, strip.start, each, passes, source, target)
+            for first, each, strip in zip(firsts, lane_channels, strips, strict=True):
+                yield from self._passes(
+                    chunk, strip, each, source, target.moved(first * target.width)
+                )
         if rest:
             remainder = box.along(COLUMNS, box.span(COLUMNS)[-rest], rest)
             yield from self.emit(remainder, sources, target)
 
-    def _passes(self, plan: StripPlan, box: Box, pixels: Wide, channels: Wide) -> Passes:
-        window, geometry = self.window, self.geometry
-        if self._channelwise:
-            arrange = tiles.sliding_passes if plan.taps else tiles.diagonal_passes
-            passes = arrange(self.weights[channels, :, :, 0], plan, window, geometry)
-            return replace(passes, first_pixel=int(pixels[0]), first_channel=int(channels[0]))
-        weights = self.weights[channels]
-        # A folded run takes every channel, whichever groups this strip has.
-        depth = self._depth_range(box.span(CHANNELS) if plan.folded else channels)
-        if len(depth) > weights.shape[3]:
-            grouped, weights = weights, np.zeros((*weights.shape[:3], len(depth)), weights.dtype)
-            for lane, channel in enumerate(channels):
-                own = self._depth_range([channel])
-                weights[lane, :, :, own.start - depth.start : own.stop - depth.start] = grouped[
-                    lane
-                ]
-        passes = tiles.dense_passes(weights, pixels, plan, window, geometry)
-        return replace(passes, first_channel=depth.start)
+    def _strip(self, plan: StripPlan, box: Box, pixels: Wide, channels: Wide, width: int) -> Strip:
+        window, geometry, weights = self.window, self.geometry, self.weights[channels]
+        shape, run, first = (geometry.rows // width, geometry.cols), len(channels), int(channels[0])
+        if plan.mode == "sliding":
+            arranged = tiles.sliding_tiles(weights[..., 0], plan, window, geometry, width)
+        elif self._channelwise:
+            arranged = tiles.diagonal_tiles(weights[..., 0], plan, shape)
+        else:
+            # A folded run takes every channel, whichever groups this strip has.
+            depth = self._depth_range(box.span(CHANNELS) if plan.folded else channels)
+            weights, first = self._ungrouped(weights, channels, depth), depth.start
+            arranged, run = tiles.dense_tiles(weights, pixels, plan, window, shape)
+        return Strip(geometry, plan, arranged, run, (int(pixels[0]), first), self.pad, self.maximum)
 
-    def _strip(
-        self,
-        chunk: Box,
-        plan: StripPlan,
-        first_lane: int,
-        channels: Wide,
-        passes: Passes,
-        source: StridedView,
-        target: StridedView,
+    def _ungrouped(self, weights: Integers, channels: Wide, depth: range) -> Integers:
+        """With zeros for the input channels in `depth` that belong to other groups."""
+        if len(depth) == weights.shape[3]:
+            return weights
+        padded = np.zeros((*weights.shape[:3], len(depth)), weights.dtype)
+        for lane, channel in enumerate(channels):
+            own = self._depth_range([channel])
+            padded[lane, :, :, own.start - depth.start : own.stop - depth.start] = weights[lane]
+        return padded
+
+    def _passes(
+        self, chunk: Box, strip: Strip, channels: Wide, source: StridedView, target: StridedView
     ) -> Iterator[Instruction]:
-        """The instructions for one strip of one chunk."""
+        """The instructions for one strip of one chunk. They read nothing but what it `needs`."""
+        plan = strip.plan
         whole = chunk.size[ROWS], chunk.size[COLUMNS] // plan.pack
-        counts = plan.lane_counts(whole, self.window, self.geometry)
+        counts = plan.lane_counts(whole, self.geometry)
         second_lane = whole[ROWS] - counts[ROWS], whole[COLUMNS] - counts[COLUMNS]
         own = chunk
         if plan.pack == 1 and not plan.folded:
             own = chunk.along(CHANNELS, int(channels[0]), len(channels))
         (needed,) = self.needs(own)
-        fields = self._loops(own, needed, plan, passes, source, counts, second_lane)
-        reads = [source.footprint(needed)] if needed.elements else []
-
-        # The most negative weight does not fit a shared DSP: its last -1 gets passes of its own.
-        lowest = np.iinfo(passes.tiles.dtype).min
-        rounds = [passes.tiles]
-        if passes.tiles.min() == lowest:
-            excess = -(passes.tiles == lowest).astype(passes.tiles.dtype)
-            rounds = [passes.tiles - excess, excess]
-        for index, weights in enumerate(rounds):
-            ends = {
-                "opens": self.opens and index == 0,
-                "closes": self.closes and index == len(rounds) - 1,
-            }
-            yield Instruction(
-                Opcode.MATRIX, self.layer, fields | ends, passes.payload(weights), reads
+        down, across = (
+            Reach(
+                self._corner(axis, chunk.start[axis]) - needed.start[axis],
+                needed.size[axis],
+                counts[axis],
+                second_lane[axis] * plan.walks[axis].step,
+                plan.pack if axis == COLUMNS else 1,
             )
+            for axis in (ROWS, COLUMNS)
+        )
+        reads = [source.footprint(needed)] if needed.elements else []
+        image = replace(source, origin=reads[0].address if reads else 0)
+        passes = list(strip.instructions((down, across), image, needed.start[CHANNELS]))
+        for index, (fields, payload) in enumerate(passes, 1):
+            ends = {
+                "opens": self.opens and index == 1,
+                "closes": self.closes and index == len(passes),
+            }
+            yield Instruction(Opcode.MATRIX, self.layer, fields | ends, payload, reads)
 
         if self.closes:
             axes = 1 - plan.inner_axis, plan.inner_axis
             steps = target.row_stride, target.pixel_stride * plan.pack
-            address = target.at(chunk.start) + first_lane
             walked, written = (
                 Footprint(
-                    address,
-                    triple((*(size[axis] for axis in axes), len(channels))),
+                    target.at(chunk.start),
+                    triple((*(size[axis] for axis in axes), len(channels) * target.width)),
                     triple((*(steps[axis] * (whole[axis] > 1) for axis in axes), 1)),
                 )
                 for size in (counts, whole)
             )
             loops = nest_fields("output", walked)
             loops |= {"twin": any(second_lane), "output_twin": int(np.dot(second_lane, steps))}
-            yield self.finish.vector(self.geometry, self.layer, channels, loops, [written])
+            loops |= {"wide_output": 1} if target.width == 2 else {}
+            finish = self._finish(channels, source.width, strip.skipped_weights((down, across)))
+            yield finish.vector(self.geometry, self.layer, channels, loops, [written])
 
-    def _loops(
-        self,
-        box: Box,
-        needed: Box,
-        plan: StripPlan,
-        passes: Passes,
-        source: StridedView,
-        counts: Pair,
-        second_lane: Pair,
-    ) -> dict[str, int]:
-        """A matrix instruction's fields. Its image is `needed`, so it reads nothing else."""
-        stride, units = self.window.stride, source.strides
-        inner, outer = plan.inner_axis, 1 - plan.inner_axis
-        starts = [
-            (self._corner(axis, box.start[axis]) - needed.start[axis]) * units[axis]
-            for axis in (ROWS, COLUMNS)
-        ]
-        starts[COLUMNS] += passes.first_pixel * stride[COLUMNS] * units[COLUMNS]
-        starts[COLUMNS] += passes.first_channel - needed.start[CHANNELS]
-        steps = stride[ROWS] * units[ROWS], stride[COLUMNS] * units[COLUMNS] * plan.pack
-        inner_steps = plan.inner_steps(counts[inner], self.window)
-        segments = 1 if plan.taps else -(-passes.run // self.geometry.rows)
-        fields = {
-            "maximum": self.maximum,
-            "one_tile": len(passes.tiles) == 1,
-            "inner_is_row": inner == ROWS,
-            "results": counts[ROWS] * counts[COLUMNS],
-            "base": source.at(needed.start) if needed.elements else 0,
-            "row_limit": needed.size[ROWS] * units[ROWS],
-            "column_limit": needed.size[COLUMNS] * units[COLUMNS],
-            "inner_start": starts[inner],
-            "inner_last": inner_steps - 1,
-            "inner_step": (units[inner] if plan.taps else steps[inner]) * (inner_steps > 1),
-            "outer_start": starts[outer],
-            "outer_last": counts[outer] - 1,
-            "outer_step": steps[outer] * (counts[outer] > 1),
-            "segment_last": segments - 1,
-            "last_lanes": passes.run - (segments - 1) * self.geometry.rows,
-            "pad": self.pad,
-            "twin_row": second_lane[ROWS] * steps[ROWS],
-            "twin_column": second_lane[COLUMNS] * steps[COLUMNS],
-        }
-        for axis, name in enumerate(("kernel_row", "kernel_column")):
-            fields[f"{name}_last"] = passes.counts[axis] - 1
-            fields[f"{name}_step"] = passes.steps[axis] * units[axis] * (passes.counts[axis] > 1)
-        if plan.taps:
-            lead = tiles.lead(plan)
-            fields |= {
-                "sliding": 1,
-                "lead": lead,
-                "gap": stride[inner] - 1,
-                "tail": plan.taps - 1 - lead,
-            }
-        return fields
+    def _finish(self, channels: Wide, width: int, skipped: Wide | None) -> Finish:
+        """`finish` is for sums of plain codes. Its bias takes in what the matrix unit counts from.
+
+        `skipped` are each lane's weights that count from the pad code.
+        """
+        if width == 1 and skipped is None and not self.maximum:
+            return self.finish
+        bias = np.resize(self.finish.bias, len(self.weights)).astype(np.int64)
+        origin = LOW_BYTE * (width - 1)
+        if self.maximum:
+            bias += origin - (1 << self.geometry.maximum_bits - 1)
+        else:
+            totals = self._all_weights[channels].sum(axis=(1, 2, 3), dtype=np.int64)
+            centred = 0 if skipped is None else skipped[: len(channels)]
+            bias[channels] += origin * (totals - centred) + self.pad * centred
+        return replace(self.finish, bias=bias)

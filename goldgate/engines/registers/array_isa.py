@@ -13,6 +13,13 @@ class Opcode(IntEnum):
     FINISH = 5
 
 
+class TileSource(IntEnum):
+    PAYLOAD = 0
+    RESIDENT = 1
+    ROWS = 2
+    COLUMNS = 3
+
+
 class VectorKind(IntEnum):
     SUMS = 0
     ADD = 1
@@ -52,34 +59,53 @@ MATRIX = Register(
         "maximum": Field(3, 1),
         "one_tile": Field(4, 1),
         "sliding": Field(5, 1),
-        "inner_is_row": Field(6, 1),
-        "results": Field(7, 13),
-        "base": Field(20, 20),
-        "inner_start": Field(40, 22, signed=True),
-        "outer_start": Field(62, 22, signed=True),
-        "row_limit": Field(84, 21),
-        "column_limit": Field(105, 21),
-        "inner_last": Field(126, 16),
-        "inner_step": Field(142, 20),
-        "outer_last": Field(162, 13),
-        "outer_step": Field(175, 20),
-        "segment_last": Field(195, 16),
-        "last_lanes": Field(211, 7),
-        "kernel_column_last": Field(218, 16),
-        "kernel_column_step": Field(234, 20),
-        "kernel_row_last": Field(254, 16),
-        "kernel_row_step": Field(270, 20),
-        "lead": Field(290, 3),
-        "gap": Field(293, 4),
-        "tail": Field(297, 2),
-        "pad": Field(299, 16, signed=True),
-        "twin_row": Field(315, 20),
-        "twin_column": Field(335, 20),
+        "long_taps": Field(6, 1),
+        "stacked": Field(7, 1),
+        "wide": Field(8, 1),
+        "centred": Field(9, 1),
+        "nibbles": Field(10, 1),
+        "tile_source": Field(11, 2),
+        "inner_is_row": Field(13, 1),
+        "results": Field(14, 13),
+        "sum_start": Field(27, 12),
+        "sum_skip": Field(39, 6),
+        "base": Field(45, 20),
+        "inner_start": Field(65, 22, signed=True),
+        "outer_start": Field(87, 22, signed=True),
+        "row_limit": Field(109, 21),
+        "column_limit": Field(130, 21),
+        "inner_last": Field(151, 16),
+        "inner_step": Field(167, 20),
+        "outer_last": Field(187, 13),
+        "outer_step": Field(200, 20),
+        "segment_last": Field(220, 16),
+        "last_lanes": Field(236, 7),
+        "kernel_column_last": Field(243, 16),
+        "kernel_column_step": Field(259, 20),
+        "kernel_row_last": Field(279, 16),
+        "kernel_row_step": Field(295, 20),
+        "lead": Field(315, 3),
+        "tail": Field(318, 2),
+        "outer_lead": Field(320, 2),
+        "pad": Field(322, 16, signed=True),
+        "twin_row": Field(338, 20),
+        "twin_column": Field(358, 20),
+    },
+)
+TILE_FETCH = Register(
+    "tile_fetch",
+    0x80,
+    256,
+    {
+        "address": Field(0, 20),
+        "stride": Field(20, 20),
+        "columns": Field(40, 7),
+        "zero_point": Field(47, 8, signed=True),
     },
 )
 VECTOR = Register(
     "vector",
-    0x80,
+    0xC0,
     512,
     {
         "kind": Field(0, 3),
@@ -112,7 +138,7 @@ VECTOR = Register(
 )
 RESCALE = Register(
     "rescale",
-    0xC0,
+    0x100,
     64,
     {
         "multiplier": Field(0, 31),
@@ -121,7 +147,7 @@ RESCALE = Register(
 )
 TRANSFER = Register(
     "transfer",
-    0xE0,
+    0x120,
     256,
     {
         "region": Field(0, 2),
@@ -130,5 +156,6 @@ TRANSFER = Register(
         "rows": Field(56, 20),
         "stride": Field(76, 32),
         "local_address": Field(108, 20),
+        "lasting": Field(128, 1),
     },
 )

@@ -35,6 +35,8 @@ GEOMETRY = Register(
         "data_bits": Field(16, 8),
         "pixels": Field(24, 4),
         "mixed": Field(28, 1),
+        "matmul": Field(29, 1),
+        "resident": Field(30, 1),
     },
 )
 DEPTHS = Register(

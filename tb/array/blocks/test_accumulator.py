@@ -15,8 +15,8 @@ TO_SUMS, TO_TOTALS, PASS_SPACING = 2, 3, 4
 
 def timeline():
     return Timeline(
-        quiet=["rst", "restart", "valid"],
-        noisy=["fresh", "closing", "single", "maximum", "column_sums"],
+        quiet=["rst", "valid"],
+        noisy=["address", "fresh", "closing", "single", "maximum", "column_sums"],
         strobes=["totals_valid"],
     )
 
@@ -27,16 +27,17 @@ async def totals_each_pixel_over_its_passes(dut):
     for _ in range(count(150, icarus=40)):
         passes, pixels = random.randint(1, 5), random.choice([1, 1, 2, 3, 5, given["DEPTH"]])
         maximum, single = random.random() < 0.4, pixels == 1
-        bits = given["DATA_W" if maximum else "IN_W"]
+        bits = given["CODE_W" if maximum else "IN_W"]
         sums = codes(generator, bits, (passes, pixels, given["COLS"]))
         totals = sums.max(axis=0) + (1 << bits - 1) if maximum else sums.sum(axis=0)
         # Every pass of a layer has the same lead and gaps.
         steps = np.cumsum(generator.choice([1, 1, 1, 3], pixels)) - 1
+        addresses = generator.permutation(given["DEPTH"])[:pixels].tolist()
         for index, rows in enumerate(sums):
             closing = index == passes - 1
-            layers.give(cycle, restart=1)
-            for step, row, total in zip((cycle + steps).tolist(), rows, totals, strict=True):
-                layers.give(step, valid=1, fresh=index == 0, closing=closing)
+            visits = zip((cycle + steps).tolist(), addresses, rows, totals, strict=True)
+            for step, address, row, total in visits:
+                layers.give(step, valid=1, address=address, fresh=index == 0, closing=closing)
                 layers.give(step, single=single, maximum=maximum)
                 layers.give(step + TO_SUMS, column_sums=pack(row, given["IN_W"]))
                 if closing:
@@ -50,15 +51,15 @@ async def totals_each_pixel_over_its_passes(dut):
 async def a_reset_drops_the_totals_on_their_way(dut):
     layers = timeline()
     for cycle in range(TO_TOTALS):
-        layers.give(cycle, restart=1, valid=1, fresh=1, closing=1)
+        layers.give(cycle, valid=1, fresh=1, closing=1)
     layers.give(TO_TOTALS - 1, rst=1)
     layers.expect(2 * TO_TOTALS, "totals_valid", 0)
     await layers.play(dut)
 
 
 @pytest.mark.parametrize(
-    ("bits", "sum_bits"), [(8, 32), pytest.param(16, 48, marks=pytest.mark.nightly)]
+    ("bits", "sum_bits"), [(8, 32), pytest.param(17, 48, marks=pytest.mark.nightly)]
 )
 def test_accumulator(bench, bits, sum_bits):
-    widths = {"DATA_W": bits, "IN_W": 2 * bits + 3, "SUM_W": sum_bits}
+    widths = {"CODE_W": bits, "IN_W": 2 * bits + 3, "SUM_W": sum_bits}
     bench("gg_array_accumulator", widths | {"COLS": 3, "DEPTH": 16})

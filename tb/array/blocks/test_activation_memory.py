@@ -22,8 +22,10 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
         noisy=["read_address", "shared_address", "shared_lanes", "shared_write_data"],
     )
 
-    def places(address):
-        return (address + np.arange(lanes)) % depth
+    line_length = lanes * settings()["VECTORS"]
+
+    def places(address, length=lanes):
+        return (address + np.arange(length)) % depth
 
     def write(cycle, address, length):
         vector = codes(generator, bits, lanes)
@@ -43,10 +45,15 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
         if random.random() < 0.2:
             centre = random.getrandbits(LOCAL_BITS)
         shared, *addresses = (centre + generator.integers(0, lanes, 1 + readers)) % 2**LOCAL_BITS
+        if random.random() < 0.2:
+            addresses[0] -= addresses[0] % line_length
         enables = generator.random(readers) < 0.7
         accesses.give(cycle, read_enable=pack(enables, 1), read_address=pack(addresses, LOCAL_BITS))
         for reader in np.flatnonzero(enables).tolist():
             expect(cycle, "read_data", addresses[reader], reader)
+        if enables[0] and addresses[0] % line_length == 0:
+            line = elements[places(addresses[0], line_length)]
+            accesses.expect(cycle + MEMORY_LATENCY, "line", line, bits)
         if (kind := random.random()) < 0.4:
             write(cycle, shared, random.randint(0, lanes))
         elif kind < 0.8:
@@ -56,8 +63,9 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
 
 
 @pytest.mark.parametrize(
-    ("lanes", "bits", "readers"), [(8, 8, 2), pytest.param(4, 16, 1, marks=pytest.mark.nightly)]
+    ("lanes", "bits", "readers", "vectors"),
+    [(8, 8, 2, 4), pytest.param(4, 16, 1, 1, marks=pytest.mark.nightly)],
 )
-def test_activation_memory(bench, lanes, bits, readers):
+def test_activation_memory(bench, lanes, bits, readers, vectors):
     sizes = {"LANES": lanes, "DATA_W": bits, "DEPTH": 128, "READERS": readers}
-    bench("gg_array_activation_memory", sizes)
+    bench("gg_array_activation_memory", sizes | {"VECTORS": vectors})

@@ -1,13 +1,14 @@
 """The multipliers, in shared DSPs, in LUTs and at 16 bits, against the golden convolution."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 
-from goldgate.engines.array.geometry import CHAIN
-from goldgate.engines.array.plans import StripPlan
-from goldgate.engines.array.tiles import lead, sliding_passes
+from goldgate.engines.array.geometry import CHAIN, LINE_STEPS
+from goldgate.engines.array.plans import AxisPasses, StripPlan
+from goldgate.engines.array.tiles import sliding_tiles
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
 from goldgate.golden.ops.convolution import Conv
@@ -19,92 +20,100 @@ from tb.player import Timeline
 from tb.ports import bounded_test, codes
 
 
-def golden_sums(vectors, weights):
-    """The vectors are one row of pixels, and `weights` are (column, 1, tap, channel)."""
-    columns, _, taps, depth = weights.shape
+def golden_sums(image, weights, window, pad=0):
+    """`image` is (row, step, lane), and `weights` are (column, row, tap, channel)."""
+    columns, depth = len(weights), weights.shape[3]
     layer = Conv(
         name="pass",
-        inputs=(Tensor("vectors", (1, *vectors.shape), 1.0, format=number_format()),),
-        output=Tensor("sums", (1, len(vectors) - taps + 1, columns), 1.0),
-        window=Window((1, taps)),
-        groups=vectors.shape[1] // depth,
+        inputs=(Tensor("vectors", image.shape, 1.0, pad, format=number_format()),),
+        output=Tensor("sums", (*window.positions(*image.shape[:2]), columns), 1.0),
+        window=window,
+        groups=image.shape[2] // depth,
         weights=weights,
         bias=np.zeros(columns, np.int64),
         rescale=double_rescale(1.0),
         clamp=(0, 0),
-        weight_scales=(1.0,) * columns,
     )
-    return layer.accumulators(vectors[None, None])[0, 0]
+    return layer.accumulators(image[None])[0] - layer.folded_bias
 
 
 class Passes(Timeline):
-    """Each tile is written as early as the rows of the one before allow, or after a stall."""
+    """Each tile is valid only in the cycles in which its rows are taken."""
 
     def __init__(self):
-        super().__init__(
-            quiet=["part_write", "swap"], noisy=["part_index", "part", "vector", "sliding"]
-        )
+        super().__init__(quiet=["swap"], noisy=["tile", "vector", "pad", "wide", "slide"])
         self.array, self.generator = geometry(), rng()
         self.lanes = max(self.array.rows, self.array.cols)
-        self._swapped, self._free = 0, 2 * CHAIN
+        self._free = 2 * CHAIN
 
-    def weights(self, *shape):
-        return self.vectors(*shape).clip(-number_format().highest)
-
-    def vectors(self, *shape):
+    def codes(self, *shape):
         return codes(self.generator, self.array.data_bits, shape)
 
-    def dense(self, vectors, weights):
-        sums = golden_sums(vectors[:, : self.array.rows], weights[:, None, None])
-        self._add(weights.T, vectors, sums, 0, sliding=0)
+    def dense(self, vectors, weights, wide=False):
+        scaled = weights.astype(np.int64) << 8 * (np.arange(self.array.rows) % 2 * wide)
+        image = vectors[None, :, : self.array.rows]
+        sums = golden_sums(image, scaled[:, None, None], Window((1, 1)))[0]
+        self._add(weights.T, vectors, [{"wide": wide, "slide": 0}] * len(vectors), enumerate(sums))
 
-    def sliding(self, vectors, weights):
-        taps = weights.shape[1]
-        plan = StripPlan(self.array.cols, 1, taps=taps)
-        (tile,) = sliding_passes(weights[:, None], plan, Window((1, taps)), self.array).tiles
-        sums = golden_sums(vectors[:, : self.array.cols], weights[:, None, :, None])
-        self._add(tile, vectors, sums, lead(plan), sliding=1)
+    def sliding(self, image, weights, long_taps):
+        """The first row of steps gives no sums, unless the window has only one."""
+        (height, width, _), (_, rows, taps) = image.shape, weights.shape
+        pad = int(self.codes(1)[0])
+        anchor = random.randint(max(taps - 3, 0), min(taps - 1, 5 if long_taps else 1))
+        walks = AxisPasses((0,), 1, rows, rows - 1), AxisPasses((0,), 1, taps, anchor)
+        first = min(rows - 1, 1)
+        window = Window((rows, taps), padding=(rows - 1 - first, 0, anchor, taps - 1 - anchor))
+        tile = sliding_tiles(weights, StripPlan(self.array.cols, walks), window, self.array, 1)
+        sums = golden_sums(image[..., : self.array.cols], weights[..., None], window, pad)
+        controls = [
+            {
+                "pad": pack([pad, pad], self.array.data_bits),
+                "slide": pack([x == width - 2, x == width - 1, x == y == 0, long_taps, 1], 1),
+            }
+            for y, x in np.ndindex(height, width)
+        ]
+        due = enumerate(sums.reshape(-1, self.array.cols), first * width)
+        self._add(tile[0, 0, 0], image.reshape(-1, self.lanes), controls, due)
 
-    def _add(self, tile, vectors, sums, first_sum, sliding):
-        bits, cycle = self.array.data_bits, self._swapped
-        parts = tile.reshape(-1, settings()["PART_W"] // bits)
-        for index, part in enumerate(parts):
-            last_position = (CHAIN * (index + 1) - 1) // len(parts)
-            cycle = max(cycle, self._swapped + last_position) + random.choice([0, 0, 0, 2])
-            self.give(cycle, part_write=1, part_index=index, part=pack(part, bits))
-            cycle += 1
-        self._swapped = cycle = max(cycle, self._free)
-        self._free = cycle + len(vectors)
+    def _add(self, tile, vectors, controls, sums):
+        bits, cycle = self.array.data_bits, self._free + random.choice([0, 0, 0, 2])
+        self._free = cycle + max(len(vectors), CHAIN)
         self.give(cycle, swap=1)
-        for step, vector in enumerate(vectors, cycle):
-            self.give(step, vector=pack(vector, bits), sliding=sliding)
-        for step, row in enumerate(sums, cycle + first_sum + GRID_LATENCY):
-            self.expect(step, "sums", row, 2 * bits - 2 + self.array.rows.bit_length())
+        for position in range(CHAIN):
+            shown = self.codes(*tile.shape).reshape(CHAIN, -1)
+            shown[position] = tile.reshape(CHAIN, -1)[position]
+            paired = shown.reshape(-1, 2, self.array.cols).swapaxes(1, 2)
+            self.give(cycle + position, tile=pack(paired.ravel(), bits))
+        for step, (vector, given) in enumerate(zip(vectors, controls, strict=True), cycle):
+            self.give(step, vector=pack(vector, bits), **given)
+        for step, row in sums:
+            self.expect(cycle + step + GRID_LATENCY, "sums", row, settings()["SUM_W"])
 
 
 @bounded_test
 async def gives_the_largest_sums_of_either_sign(dut):
     passes, format = Passes(), number_format()
-    vectors = np.repeat([[format.lowest], [format.highest], [-1], [0]], passes.lanes, 1)
-    for pair in [(1, 1), (1, -1), (-1, 1), (-1, -1), (-1, 0), (0, -1)]:
-        weights = np.resize(pair, (passes.array.rows, passes.array.cols)).T * format.highest
-        passes.dense(vectors, weights)
+    vectors = np.repeat([[format.lowest], [format.highest], [-1], [0], [1]], passes.lanes, 1)
+    for pair in product([format.lowest, format.highest, -1, 0], repeat=2):
+        passes.dense(vectors, np.resize(pair, (passes.array.rows, passes.array.cols)).T)
     await passes.play(dut)
 
 
 @bounded_test
-async def mixes_dense_and_sliding_passes(dut):
+async def mixes_dense_wide_and_sliding_passes(dut):
     passes = Passes()
     array = passes.array
-    for index in range(count(160, icarus=16)):
-        steps = random.randint(1, 12)
-        if array.taps and index % 2:
-            taps = 1 + index // 2 % array.taps
-            vectors = passes.vectors(steps + taps - 1, passes.lanes)
-            passes.sliding(vectors, passes.weights(array.cols, taps))
+    for _ in range(count(160, icarus=16)):
+        if array.sliding_windows and random.random() < 0.6:
+            most_rows, most_taps = random.choice(array.sliding_windows)
+            rows, taps = random.randint(1, most_rows), random.randint(1, most_taps)
+            width = random.choice([1, 2, 3, 7, LINE_STEPS + (rows == 1)])
+            image = passes.codes(random.randint(2, 5), width, passes.lanes)
+            passes.sliding(image, passes.codes(array.cols, rows, taps), most_taps > CHAIN)
         else:
-            vectors = passes.vectors(steps, passes.lanes)
-            passes.dense(vectors, passes.weights(array.cols, array.rows))
+            wide = array.data_bits == 8 and array.rows > CHAIN and random.random() < 0.5
+            vectors = passes.codes(random.randint(1, 12), passes.lanes)
+            passes.dense(vectors, passes.codes(array.cols, array.rows), wide)
     await passes.play(dut)
 
 
@@ -113,11 +122,11 @@ async def mixes_dense_and_sliding_passes(dut):
     [
         pytest.param(16, 4, 8, 5, id="packed-and-twin"),
         pytest.param(4, 8, 16, 4, id="16-bit"),
-        pytest.param(4, 4, 8, 2, id="one-part", marks=pytest.mark.nightly),
+        pytest.param(4, 4, 8, 2, id="one-chain", marks=pytest.mark.nightly),
         pytest.param(8, 16, 8, 0, id="all-in-luts", marks=pytest.mark.nightly),
         pytest.param(32, 4, 16, 16, id="tall", marks=pytest.mark.nightly),
     ],
 )
 def test_grid(bench, rows, cols, bits, dsp_chains):
-    sizes = {"ROWS": rows, "COLS": cols, "DATA_W": bits, "PART_W": min(256, rows * cols * bits)}
+    sizes = {"ROWS": rows, "COLS": cols, "DATA_W": bits, "SUM_W": 2 * bits + 12}
     bench("gg_array_grid", sizes | {"DSP_CHAINS": dsp_chains})

@@ -20,6 +20,7 @@ from tb.ports import bounded_test, codes
 TO_DATA = READER_LATENCY - 1
 TO_READ = TO_DATA - MEMORY_LATENCY
 OPERANDS = ["base", "row_parts", "column_parts", "column_shift", "row_limit", "column_limit"]
+MODES = ["direct", "wide", "stacked"]  # the random programs cover them
 
 
 def parts(total):
@@ -36,7 +37,9 @@ def far():
 async def pads_what_lies_outside_the_image(dut):
     generator, lanes, bits = rng(), settings()["LANES"], settings()["DATA_W"]
     steps = Timeline(
-        quiet=["step"], noisy=[*OPERANDS, "lanes", "pad", "read_data"], strobes=["read_enable"]
+        quiet=["step"],
+        noisy=[*OPERANDS, *MODES, "lanes", "pad", "read_data"],
+        strobes=["read_enable"],
     )
     for cycle in range(READER_LATENCY):
         steps.expect(cycle, "vector", [0] * lanes, bits)
@@ -57,6 +60,7 @@ async def pads_what_lies_outside_the_image(dut):
         base, shift = random.getrandbits(LOCAL_BITS), random.getrandbits(LOCAL_BITS)
         operands = base, parts(row), parts(column - shift), shift, height * row_stride, width
         steps.give(cycle, step=1, lanes=used, pad=pad, **dict(zip(OPERANDS, operands, strict=True)))
+        steps.give(cycle, **dict.fromkeys(MODES, 0))
         steps.expect(cycle + TO_READ, "read_enable", 1)
         steps.expect(cycle + TO_READ, "read_address", base + row + column, LOCAL_BITS)
         data = np.where(inside, vector[:lanes], codes(generator, bits, lanes))
@@ -71,4 +75,4 @@ async def pads_what_lies_outside_the_image(dut):
     ("lanes", "bits"), [(8, 8), pytest.param(64, 16, marks=pytest.mark.nightly)]
 )
 def test_operand_reader(bench, lanes, bits):
-    bench("gg_array_operand_reader", {"LANES": lanes, "DATA_W": bits})
+    bench("gg_array_operand_reader", {"ROWS": lanes, "LANES": lanes, "DATA_W": bits})

@@ -7,7 +7,7 @@ from cocotb_coverage.coverage import CoverCross, CoverPoint, coverage_db, covera
 from goldgate.engines.array.assembler import WAITS
 from goldgate.engines.array.geometry import CHAIN
 from goldgate.engines.array.instructions import UNITS
-from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, Region, TileSource, VectorKind
 
 FLAG = [0, 1]
 VECTOR_KINDS = [kind.name.lower() for kind in VectorKind]
@@ -34,6 +34,9 @@ class Coverage:
     def __init__(self, name, geometry):
         self._name, self._crosses = name, []
         slides = FLAG if geometry.rows > CHAIN else [0]
+        wide, modes = FLAG[: 1 + geometry.mixed], ["plain", "sliding"][: len(slides)]
+        sources = [TileSource.PAYLOAD] + [TileSource.RESIDENT] * geometry.resident
+        sources += [TileSource.ROWS, TileSource.COLUMNS] * geometry.matmul
         every_kind = [(unit, kind) for unit, kinds in KINDS.items() for kind in kinds]
         # A skip is over as it starts, and the trace shows only the end of a table's filling.
         lasting = [pair for pair in every_kind if pair[1] not in ("skip", "fill_table")]
@@ -41,7 +44,12 @@ class Coverage:
         self._matrix = [
             self._cross("sums", opens=FLAG, closes=FLAG, maximum=FLAG, single=FLAG),
             self._cross("tiles", sliding=slides, one_tile=FLAG, inner_is_row=FLAG, passes=FLAG),
-            self._cross("steps", sliding=slides, lead=FLAG, gap=FLAG, tail=FLAG),
+            self._cross("steps", sliding=slides, lead=FLAG, outer_lead=FLAG, tail=FLAG),
+            self._cross("windows", mode=modes, wide=wide, long_taps=FLAG),
+            self._cross("sources", source=sources, wide=wide, centred=FLAG, one_tile=FLAG),
+            self._cross("forms", nibbles=FLAG if geometry.data_bits == 8 else [0], wide=wide),
+            self._cross("stacks", stacked=FLAG, maximum=FLAG),
+            self._cross("borders", sum_start=FLAG, sum_skip=FLAG),
         ]
         self._vector = [
             self._cross("codes", kind=WRITING_KINDS, uses_table=FLAG, double_rounding=FLAG),
@@ -93,6 +101,8 @@ class Coverage:
         if facts["kind"] == "passes":
             facts["single"] = instruction["results"] == 1
             facts["passes"] = facts["segment_last"] | facts["kernel_row_last"]
+            facts["mode"] = "sliding" if facts["sliding"] else "plain"
+            facts["source"] = instruction["tile_source"]
             crosses = self._matrix
         elif facts["kind"] in WRITING_KINDS:
             facts["payload"] = bool(instruction.payload)

@@ -10,19 +10,20 @@ from copy import deepcopy
 import numpy as np
 
 from goldgate.engines.array.assembler import RECORDS, assemble
-from goldgate.engines.array.geometry import CHAIN, WORD_BYTES
+from goldgate.engines.array.geometry import CHAIN, LINE_STEPS, STACK, WORD_BYTES
 from goldgate.engines.array.instructions import UNITS, Instruction, whole_words
 from goldgate.engines.array.isa import interpreter, vector
 from goldgate.engines.array.isa.decode import ProgramError, decode, require
 from goldgate.engines.array.isa.hazards import HazardCheck
 from goldgate.engines.array.isa.machine import ON_CHIP, Machine, Observer
 from goldgate.engines.array.program import Place, Program
+from goldgate.engines.array.tiles import payload
 from goldgate.engines.registers import array_isa as isa
-from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, Region, TileSource, VectorKind
 
 ARENA = 768  # elements. Each region of external memory starts with as many
 LOCAL_ADDRESSES = 1 << isa.TRANSFER.fields["local_address"].width
-SUM_LOOPS = ("inner_last", "outer_last", "lead", "gap", "tail", "results")
+SUM_LOOPS = ("inner_last", "outer_last", "lead", "tail", "outer_lead", "results", "centred")
 
 
 class InArena(Observer):
@@ -139,7 +140,7 @@ class Generator:
             if self.chance(0.05):
                 issued = sum(each.opcode == unit for each in self.instructions)
                 instruction.waits[index] = max(issued - self.between(0, 1), 0)
-        if opcode == Opcode.MATRIX and not fields.get("skip"):
+        if opcode == Opcode.MATRIX and fields.get("opens") and not fields.get("skip"):
             self.open_loops = {name: fields[name] for name in SUM_LOOPS}
         self.machine = machine
         self.instructions.append(instruction)
@@ -165,6 +166,8 @@ class Generator:
             "local_address": self.address(rows * elements),
         }
         opcode = self.pick(Opcode.LOAD, Opcode.STORE)
+        if rows == 1 or opcode == Opcode.STORE:
+            fields |= self.anything(isa.TRANSFER, "lasting")
         if rows == 1:
             fields |= self.anything(isa.TRANSFER, "stride")
         if fields["offset"] + (rows - 1) * stride + fields["row_bytes"] > self.size:
@@ -180,8 +183,12 @@ class Generator:
         opens = self.machine.open_sums is None or self.chance(0.2)
         fields = self.sum_loops() if opens else dict(self.open_loops)
         fields |= {name: self.chance() for name in ("closes", "one_tile", "inner_is_row")}
+        if not opens and self.chance():
+            fields |= self.some_sums(fields["results"])
         fields |= {"opens": int(opens), "maximum": self.chance(0.3), "pad": self.code()}
-        fields["sliding"] = self.chance(0.4) if geometry.rows > CHAIN else 0
+        fields |= self.modes(fields["centred"])
+        if fields["wide"]:
+            fields["pad"] = self.between(-(1 << 15), (1 << 15) - 1)
         fields["row_limit"] = self.pick(self.between(0, 200), 200)
         fields["column_limit"] = self.pick(self.between(0, 100), 100)
         fields["base"] = self.address(fields["row_limit"] + fields["column_limit"])
@@ -199,27 +206,68 @@ class Generator:
                 step = self.between(0, 1 << 17)
                 start -= step * self.between(0, fields[f"{loop}_last"])
             fields |= {f"{loop}_step": step, f"{loop}_start": start}
-        tiles = [self.tile(fields) for _ in range(1 if fields["one_tile"] else passes)]
-        return Opcode.MATRIX, fields, b"".join(tiles)
+        count = 1 if fields["one_tile"] else passes
+        if fields["tile_source"]:
+            return Opcode.MATRIX, fields, self.tile_fetch(fields, count)
+        form, data = payload(self.tiles(fields, count), geometry)
+        return Opcode.MATRIX, fields | form, data
+
+    def modes(self, centred):
+        geometry = self.geometry
+        sources = [TileSource.PAYLOAD] * 3 + [TileSource.RESIDENT] * geometry.resident
+        sources += [TileSource.ROWS, TileSource.COLUMNS] * geometry.matmul
+        modes = {"wide": geometry.mixed and self.chance(0.4), "long_taps": self.chance()}
+        mode = self.pick("plain", "plain", "sliding", "sliding", "stacked")
+        modes["sliding"] = mode == "sliding" and geometry.rows > CHAIN and not centred
+        modes["stacked"] = mode == "stacked" and not (modes["wide"] or centred)
+        is_plain = not (modes["sliding"] or modes["stacked"])
+        return modes | {"tile_source": self.pick(*sources[: None if is_plain else 4])}
 
     def sum_loops(self):
-        most = self.pick(1, 4, min(self.geometry.sum_depth, 24))
+        most = self.pick(1, 4, min(self.geometry.sum_depth, 24), min(self.geometry.sum_depth, 100))
         outer = self.between(1, min(most, 4))
         inner = self.between(1, most // outer)
-        lead, gap, tail = (self.chance() * self.between(1, top) for top in (7, 15, 3))
-        gap = gap if inner < 4 else gap % 3
-        last = lead + (inner - 1) * (gap + 1) + self.between(0, gap) + tail
-        return dict(zip(SUM_LOOPS, (last, outer - 1, lead, gap, tail, outer * inner), strict=True))
+        lead, tail, above = (self.chance() * self.between(1, top) for top in (7, 3, 3))
+        loops = lead + inner + tail - 1, above + outer - 1, lead, tail, above, outer * inner
+        return dict(zip(SUM_LOOPS, (*loops, self.chance(0.3)), strict=True))
 
-    def tile(self, fields):
-        rows, chains = self.geometry.rows, self.geometry.rows // CHAIN
-        weights = self.codes(rows, self.geometry.cols)
-        weights = weights.clip(min=np.iinfo(weights.dtype).min + 1)
+    def some_sums(self, count):
+        """Rows of the `count` open sums, as for a tap that leaves out a border."""
+        outer, skip = self.between(1, min(count, 3)), self.between(0, 2)
+        inner = max((count + skip) // outer - skip - self.between(0, 1), 1)
+        spare = max(count - outer * (inner + skip) + skip, 0)
+        loops = inner - 1, outer - 1, 0, 0, 0, outer * inner, self.chance()
+        fields = {"sum_start": self.between(0, spare), "sum_skip": skip, "closes": 0}
+        return dict(zip(SUM_LOOPS, loops, strict=True)) | fields
+
+    def tiles(self, fields, count):
+        geometry, rows = self.geometry, np.arange(self.geometry.rows)
+        weights = self.codes(count, geometry.rows, geometry.cols)
+        if geometry.data_bits == 8 and self.chance(0.3):
+            weights >>= 4
         if fields["sliding"]:
-            position, chain = np.divmod(np.arange(rows), chains)
-            tap = np.where(chain < 4, position - CHAIN * (chain // 2), 0)
-            weights[(tap < -fields["lead"]) | (tap > fields["tail"])] = 0
-        return whole_words(weights.tobytes())
+            chains = rows % (geometry.rows // CHAIN)
+            weights[:, chains >= 4] = 0
+            if fields["inner_last"] >= LINE_STEPS:
+                weights[:, :, 1::2] = weights[:, chains >= (4 if fields["long_taps"] else 2)] = 0
+        if fields["stacked"] and not fields["outer_lead"]:
+            third = geometry.rows // STACK
+            weights[:, (fields["lead"] + 1) * third : STACK * third] = 0
+        return weights[:, :: 1 + fields["wide"]]
+
+    def tile_fetch(self, fields, count):
+        geometry = self.geometry
+        fetch = self.anything(isa.TILE_FETCH, "zero_point") if self.chance(0.8) else {}
+        fetch["columns"] = self.pick(geometry.cols, self.between(0, geometry.cols))
+        if fields["tile_source"] == TileSource.RESIDENT:
+            line, reads = geometry.line_elements, count * geometry.tile_lines
+            fetch["stride"] = line * self.between(0, (ARENA // line - 1) // reads)
+            fetch["address"] = self.address(reads * fetch["stride"] + line) // line * line
+        else:
+            reads = max(count * geometry.rows, geometry.cols)
+            fetch["stride"] = self.between(0, ARENA // 2 // reads)
+            fetch["address"] = self.address(reads * (fetch["stride"] + 1) + geometry.cols)
+        return isa.TILE_FETCH.pack(**fetch).to_bytes(WORD_BYTES, "little")
 
     def table(self):
         fields = {"kind": VectorKind.FILL_TABLE} | self.anything(isa.VECTOR, "output", "lanes")

@@ -124,13 +124,20 @@ RTL_BUGS = {
         POINTWISE,
         "address",
     ),
-    "pads with zero": ("gg_array_operand_reader", ": pad_7", ": '0", "matrix", CONV, "sum 0"),
+    "pads with zero": (
+        "gg_array_operand_reader",
+        "pads_7[lane%2*DATA_W+:DATA_W]",
+        "'0",
+        "matrix",
+        CONV,
+        "sum 0",
+    ),
     "keeps the least": (
         *("gg_array_accumulator", "arriving_code > earlier_code", "arriving_code < earlier_code"),
         *("matrix", POOL, "sum 0"),
     ),
-    "half the offset": (
-        *("gg_array_mac_chain", "48'sd1 <<< 16", "48'sd1 <<< 15"),
+    "no parity": (
+        *("gg_array_mac_chain", "both[16] ^ odd_parity", "both[16]"),
         *("matrix", POINTWISE, "sum 0"),
     ),
     "ignores a wait": (

@@ -87,7 +87,12 @@ BROKEN = {
     "waits for 2 load instructions": [load(), store(after_load=2)],
     "makes 2 sums in a pass, and says 1": [matrix(inner_last=1)],
     "not followed by 2 weight tiles": [matrix(segment_last=1)],
-    "most negative code": [matrix(last_lanes=0, payload=b"\x80" * 32)],
+    "is wide, which needs MIXED": [matrix(wide=1)],
+    "closes only some": [matrix(last_lanes=0, inner_last=4, results=5, closes=0), matrix(opens=0)],
+    "too soon": [
+        matrix(last_lanes=0, inner_last=1, results=2, closes=0),
+        matrix(opens=0, closes=0),
+    ],
     "no room": [matrix(last_lanes=0)] * 17,
     "takes 1 sums, and 0 are there": [vector(0)],
     "reads what it has itself written": [

@@ -87,6 +87,8 @@ class Machine:
             self.regions[Region.WORK].data[offset : offset + len(data)] = memoryview(data)
 
         self.open_sums: Wide | None = None  # (results, pixel lanes, columns), until they close
+        self.open_steps: list[int] = []  # the fields that shaped the pass which opened them
+        self.always_visited: Wide = np.zeros(0, np.int64)  # by every instruction since
         self.closed_sums: deque[Wide] = deque()  # entries that wait for the vector unit
         self.lane_parameters = b""  # as far as any vector instruction has set them
         self.table = b""

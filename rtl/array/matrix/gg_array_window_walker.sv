@@ -4,7 +4,8 @@
 //
 // A pass starts only with its tile, and a closing pass only with room for all its results. After
 // that it never stalls, so nothing behind this block needs backpressure. The outputs describe the
-// step of this cycle.
+// step of this cycle. A centred pass has one more step at its start, `priming`, in which the loops
+// stand still.
 
 `default_nettype none
 
@@ -13,7 +14,8 @@ module gg_array_window_walker
   import gg_array_isa_pkg::*;
 #(
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
-    parameter int SUM_DEPTH = 512  // pixels in one pass at most
+    parameter int SUM_DEPTH = 512,  // pixels in one pass at most
+    localparam int ADDRESS_W = $clog2(SUM_DEPTH)
 ) (
     input wire clk,
     input wire rst,
@@ -27,12 +29,16 @@ module gg_array_window_walker
     output matrix_t current,
     output logic    active,
     output logic    lacks_room,
+    output logic    wants_tile,  // the next pass lacks its tile, and none is running
+    output logic    more_tiles,  // the instruction has a pass that has not started
     output logic    finishes,
 
     output logic                    step,
-    output logic                    restart,       // the pass's first step
+    output logic                    priming,
     output logic                    swap,
     output logic                    emits,         // a sum starts with this step's vector
+    output logic [   ADDRESS_W-1:0] sum_address,
+    output slide_t                  slide,
     output logic                    fresh,
     output logic                    closing,
     output logic                    single,
@@ -45,11 +51,12 @@ module gg_array_window_walker
 );
   localparam int ROOM_W = MATRIX_RESULTS_WIDTH;
 
-  logic in_pass, first_pass, last_pass, needs_tile, can_start;
+  logic in_pass, first_pass, last_pass, needs_tile, can_start, restart, advances;
   logic last_inner, last_outer, last_column, last_row, ends_pass;
   logic [2:0] recent_starts;
   logic [ROOM_W-1:0] room;
-  logic [MATRIX_GAP_WIDTH-1:0] pause;
+  logic [MATRIX_LEAD_WIDTH-1:0] inner_lead;
+  logic [MATRIX_OUTER_LEAD_WIDTH-1:0] outer_lead;
   logic [MATRIX_INNER_LAST_WIDTH-1:0] inner_remaining;
 
   assign last_pass = last_segment && last_column && last_row;
@@ -62,21 +69,35 @@ module gg_array_window_walker
   assign restart = active && !in_pass && can_start;
   assign step = in_pass || restart;
   assign swap = restart && needs_tile;
-  assign emits = step && pause == '0 && inner_remaining >= MATRIX_INNER_LAST_WIDTH'(current.tail);
-  assign ends_pass = step && last_inner && last_outer;
+  assign priming = restart && current.centred;
+  assign advances = step && !priming;
+  assign emits = advances && inner_lead == '0 && outer_lead == '0
+      && inner_remaining >= MATRIX_INNER_LAST_WIDTH'(current.tail);
+  assign ends_pass = advances && last_inner && last_outer;
+  assign wants_tile = active && !in_pass && needs_tile && !tile_full;
+  assign more_tiles = active && !(last_pass && in_pass);
+  assign slide.slides = current.sliding;
+  assign slide.long_taps = current.long_taps;
+  assign slide.starts = restart;
+  assign slide.ends_row = last_inner;
+  assign slide.nearly_ends_row = inner_remaining == MATRIX_INNER_LAST_WIDTH'(1);
   assign next_taken = next_ready && (!active || (ends_pass && last_pass && !next.skip));
   assign finishes = (ends_pass && last_pass) || (next_taken && next.skip);
 
   always_ff @(posedge clk) begin
     recent_starts <= {recent_starts[1:0], restart};
     room <= room + ROOM_W'(result_taken) - (restart && closing ? current.results : '0);
-    if (step) begin
-      in_pass <= !ends_pass;
+    if (step) in_pass <= !ends_pass;
+    if (advances) begin
       inner_remaining <= last_inner ? current.inner_last : inner_remaining - 1'b1;
-      if (last_inner) pause <= MATRIX_GAP_WIDTH'(current.lead);
-      else pause <= pause == '0 ? current.gap : pause - 1'b1;
+      if (last_inner) inner_lead <= current.lead;
+      else if (inner_lead != '0) inner_lead <= inner_lead - 1'b1;
+      if (last_inner && outer_lead != '0) outer_lead <= outer_lead - 1'b1;
+      sum_address <= sum_address + ADDRESS_W'(emits) + (last_inner ? ADDRESS_W'(current.sum_skip) : '0);
     end
     if (ends_pass) begin
+      outer_lead <= current.outer_lead;
+      sum_address <= ADDRESS_W'(current.sum_start);
       first_pass <= 1'b0;
       if (last_pass) active <= 1'b0;
     end
@@ -86,7 +107,9 @@ module gg_array_window_walker
       first_pass <= 1'b1;
       single <= next.results == ROOM_W'(1);
       inner_remaining <= next.inner_last;
-      pause <= MATRIX_GAP_WIDTH'(next.lead);
+      inner_lead <= next.lead;
+      outer_lead <= next.outer_lead;
+      sum_address <= ADDRESS_W'(next.sum_start);
     end
     if (rst) begin
       {active, in_pass, recent_starts} <= '0;
@@ -100,7 +123,7 @@ module gg_array_window_walker
       .last_index(next.inner_last),
       .start(next.inner_start),
       .step(COORDINATE_W'(next.inner_step)),
-      .advance(step),
+      .advance(advances),
       .offset(inner),
       .last(last_inner)
   );
@@ -110,7 +133,7 @@ module gg_array_window_walker
       .last_index(next.outer_last),
       .start(next.outer_start),
       .step(COORDINATE_W'(next.outer_step)),
-      .advance(step && last_inner),
+      .advance(advances && last_inner),
       .offset(outer),
       .last(last_outer)
   );
@@ -119,7 +142,7 @@ module gg_array_window_walker
       .load(next_taken),
       .last_index(next.segment_last),
       .start(COORDINATE_W'(0)),
-      .step(COORDINATE_W'(ROWS)),
+      .step(COORDINATE_W'(next.stacked ? ROWS / STACK : ROWS)),
       .advance(ends_pass),
       .offset(segment),
       .last(last_segment)

@@ -4,9 +4,9 @@
 // Position k takes its activation k cycles after position 0, and `swap[k]` loads its weights in
 // the cycle of their first activation. The sums follow position 0's activation by seven cycles.
 //
-// Eight-bit columns share one DSP for each position, 17 bits apart, which is exact only for
-// weights of -127 to 127. A negative even weight borrows from the odd one, which must come with
-// that 1 already taken off. IN_FABRIC builds plain multipliers from LUTs instead.
+// Eight-bit columns share one DSP for each position, 16 bits apart. The even sum needs 17 bits, so
+// its sign overlaps the odd sum's lowest bit. That bit is worked out beside the DSPs, which tells
+// the two apart for every weight, -128 included. IN_FABRIC builds plain multipliers from LUTs.
 
 `default_nettype none
 
@@ -15,7 +15,7 @@ module gg_array_mac_chain
 #(
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit IN_FABRIC = 1'b0,  // multiply in LUTs and not in DSPs
-    localparam int SUM_W = 2 * DATA_W + 1
+    localparam int SUM_W = 2 * DATA_W + 2
 ) (
     input  wire                            clk,
     input  wire         [       CHAIN-1:0] swap,
@@ -28,21 +28,25 @@ module gg_array_mac_chain
   if (DATA_W == 8 && !IN_FABRIC) begin : g_packed
     for (genvar k = 0; k < CHAIN; k++) begin : g_position
       logic signed [7:0] activation, even, odd;
-      logic signed [24:0] pair;
       logic signed [32:0] unused_product;
       logic signed [47:0] carried, partial;
+      logic carried_parity, parity;  // the odd sum's lowest bit, one cycle ahead of `partial`
 
-      assign even = even_weights[8*k+:8];
-      assign odd  = odd_weights[8*k+:8];
       if (k == 0) begin : g_first
-        assign carried = 48'sd1 <<< 16;  // keeps the even sum positive, so it borrows nothing
+        assign carried = -48'sd1;  // less one, the largest even sum fits 17 bits too
+        assign carried_parity = 1'b0;
       end else begin : g_later
         assign carried = g_position[k-1].partial;
+        assign carried_parity = g_position[k-1].parity;
       end
 
       always_ff @(posedge clk) begin
-        if (swap[k]) pair <= {odd, 17'(even)};
+        if (swap[k]) begin
+          even <= even_weights[8*k+:8];
+          odd  <= odd_weights[8*k+:8];
+        end
         activation <= activations[8*k+:8];
+        parity <= carried_parity ^ (odd[0] && activation[0]);
       end
 
       gg_mac #(
@@ -52,7 +56,7 @@ module gg_array_mac_chain
       ) multiply_add (
           .clk,
           .multiply(1'b1),
-          .a(pair),
+          .a((25'(odd) <<< 16) + 25'(even)),  // in the DSP's pre-adder
           .b(activation),
           .product(unused_product),
           .add(1'b1),
@@ -63,12 +67,15 @@ module gg_array_mac_chain
 
     logic [33:0] both;
     logic [13:0] unused_sign;
+    logic odd_parity, borrowed;
 
     assign {unused_sign, both} = g_position[CHAIN-1].partial;
+    assign borrowed = both[16] ^ odd_parity;
 
     always_ff @(posedge clk) begin
-      even_sum <= {!both[16], both[15:0]};
-      odd_sum  <= both[33:17];
+      odd_parity <= g_position[CHAIN-1].parity;
+      even_sum <= {borrowed, borrowed, both[15:0]} + 1'b1;
+      odd_sum <= both[33:16] + SUM_W'(borrowed);
     end
   end else begin : g_apart
     gg_array_column_chain #(

@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_matrix_unit
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
@@ -15,11 +17,14 @@ module gg_array_matrix_unit
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
+    parameter bit MATMUL = 1'b0,  // tiles may be rows or columns of a computed tensor
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
+    localparam int TILE_W = ROWS * COLS * DATA_W,
+    localparam int BUS_W = TILE_W < LINE_W ? TILE_W : LINE_W,
     localparam int SUM_W = sum_width(DATA_W, MIXED)
 ) (
     input wire clk,
@@ -36,6 +41,7 @@ module gg_array_matrix_unit
     output logic [             PIXELS-1:0] read_enable,
     output logic [     PIXELS*LOCAL_W-1:0] read_address,
     input  wire  [PIXELS*LANES*DATA_W-1:0] read_data,
+    input  wire  [              BUS_W-1:0] read_line,
 
     output logic [PIXELS*COLS*SUM_W-1:0] m_sums,
     output logic                         m_valid,
@@ -48,30 +54,27 @@ module gg_array_matrix_unit
     output logic awaits_drain,
     output logic marks
 );
-  localparam int TILE_W = ROWS * COLS * DATA_W;
-  localparam int PART_W = TILE_W < WORD_W ? TILE_W : WORD_W;
-  localparam int PARTS = TILE_W / PART_W;
-  localparam int COLUMN_W = 2 * DATA_W - 1 + $clog2(ROWS);
-  localparam int TO_SUMS = READER_LATENCY + GRID_LATENCY - 2;
+  localparam int COLUMN_W = 2 * DATA_W + 1 + $clog2(ROWS) + (MIXED ? 7 : 0);
+  localparam int ADDRESS_W = $clog2(SUM_DEPTH);
+  localparam int TO_SUMS = READER_LATENCY + GRID_LATENCY + CORRECTOR_LATENCY - 2;
 
   matrix_t next;
+  tile_fetch_t next_fetch;
   // The walker's own loops take the fields that the readers do not.
   // verilator lint_off UNUSEDSIGNAL
   matrix_t current;
   // verilator lint_on UNUSEDSIGNAL
   progress_t next_waits;
+  slide_t slide;
   logic [3:0] met;
-  logic [PART_W-1:0] part;
-  logic [(PARTS > 1 ? $clog2(PARTS) : 1)-1:0] part_index;
   logic [COORDINATE_W-1:0] inner, outer, segment, kernel_column, kernel_row;
+  logic [ADDRESS_W-1:0] address;
   logic next_mark, next_valid, next_taken, tile_full, active, lacks_room, marked;
-  logic restart, swap, emits, fresh, closing, single, last_segment;
-  logic part_write, grid_swap, grid_sliding;
-  logic sum_restart, sum_fresh, sum_closing, sum_single, sum_maximum;
+  logic wants_tile, more_tiles, priming, swap, emits, fresh, closing, single, last_segment;
   logic [PIXELS*COLS*SUM_W-1:0] totals;
   logic [PIXELS-1:0] totals_valid;
   logic [TO_SUMS-1:0] emitted;
-  logic unused_ready;
+  logic has_room;
   logic [$clog2(SUM_DEPTH+1)-1:0] unused_count;
 
   // The wait for the previous layer's last results belongs to that layer.
@@ -85,28 +88,6 @@ module gg_array_matrix_unit
     emitted <= {emitted[TO_SUMS-2:0], emits};
     if (rst) {marked, emitted} <= '0;
   end
-
-  gg_array_tile_loader #(
-      .PART_W(PART_W),
-      .PARTS (PARTS)
-  ) loader (
-      .clk,
-      .rst,
-      .s_word,
-      .s_last,
-      .s_valid,
-      .s_ready,
-      .next,
-      .next_waits,
-      .next_mark,
-      .next_valid,
-      .next_taken,
-      .part_write,
-      .part_index,
-      .part,
-      .tile_full,
-      .swap
-  );
 
   gg_array_waits waits (
       .clk,
@@ -129,11 +110,15 @@ module gg_array_matrix_unit
       .current,
       .active,
       .lacks_room,
+      .wants_tile,
+      .more_tiles,
       .finishes,
       .step,
-      .restart,
+      .priming,
       .swap,
       .emits,
+      .sum_address(address),
+      .slide,
       .fresh,
       .closing,
       .single,
@@ -145,78 +130,204 @@ module gg_array_matrix_unit
       .last_segment
   );
 
-  gg_delay_line #(2, READER_LATENCY) to_grid (
+  // Weights reach the spare tile as late as the steps reach the grid.
+  logic [PIECE_W-1:0] word_index, fetch_index, piece_index;
+  logic [LOCAL_W-1:0] fetch_address;
+  logic [LANES_W-1:0] lanes, fetch_lanes;
+  logic [WORD_W-1:0] piece_word;
+  logic [TILE_W-1:0] tile;
+  logic [7:0] fetch_zero_point, zero_point;
+  logic [1:0] piece_source;
+  logic wide, fetching, is_computed, fetches, fetched, word_writes, word_nibbles, word_wide;
+  logic piece_write, piece_nibbles, piece_wide;
+
+  assign wide = MIXED && current.wide;
+  assign lanes = last_segment ? current.last_lanes : LANES_W'(ROWS);
+  assign fetching = current.tile_source != TILE_SOURCE_PAYLOAD;
+  assign is_computed = MATMUL && current.tile_source >= TILE_SOURCE_ROWS;
+
+  gg_array_tile_loader #(
+      .PARTS ((TILE_W + WORD_W - 1) / WORD_W),
+      .DATA_W(DATA_W),
+      .MIXED (MIXED)
+  ) loader (
       .clk,
-      .enable(1'b1),
-      .data({swap, current.sliding}),
-      .delayed({grid_swap, grid_sliding})
+      .rst,
+      .s_word,
+      .s_last,
+      .s_valid,
+      .s_ready,
+      .next,
+      .next_fetch,
+      .next_waits,
+      .next_mark,
+      .next_valid,
+      .next_taken,
+      .writes(word_writes),
+      .index(word_index),
+      .nibbles(word_nibbles),
+      .wide(word_wide),
+      .reserved(fetching && more_tiles),
+      .fetched,
+      .tile_full,
+      .swap
   );
 
-  gg_delay_line #(5, TO_SUMS) to_accumulators (
+  gg_array_tile_fetcher #(
+      .ROWS (ROWS),
+      .COLS (COLS),
+      .LINES(TILE_W / BUS_W)
+  ) fetcher (
+      .clk,
+      .load(next_taken),
+      .next(next_fetch),
+      .source(current.tile_source),
+      .wide,
+      .pass_lanes(lanes),
+      .wanted(fetching && wants_tile),
+      .swap,
+      .fetches,
+      .completes(fetched),
+      .index(fetch_index),
+      .address(fetch_address),
+      .lanes(fetch_lanes),
+      .zero_point(fetch_zero_point)
+  );
+
+  // A write left over from before a reset comes ahead of every write of the next tile.
+  gg_delay_line #(5 + PIECE_W + WORD_W, READER_LATENCY - 1) to_tile (
       .clk,
       .enable(1'b1),
-      .data({restart, fresh, closing, single, current.maximum}),
-      .delayed({sum_restart, sum_fresh, sum_closing, sum_single, sum_maximum})
+      .data({
+        word_writes || fetches,
+        word_nibbles,
+        fetches ? {wide, current.tile_source, fetch_index} : {word_wide, TILE_SOURCE_PAYLOAD, word_index},
+        s_word
+      }),
+      .delayed({piece_write, piece_nibbles, piece_wide, piece_source, piece_index, piece_word})
+  );
+
+  gg_array_spare_tile #(
+      .ROWS  (ROWS),
+      .COLS  (COLS),
+      .DATA_W(DATA_W),
+      .MATMUL(MATMUL)
+  ) spare (
+      .clk,
+      .write(piece_write),
+      .index(piece_index),
+      .source(piece_source),
+      .nibbles(DATA_W == 8 && piece_nibbles),
+      .wide(MIXED && piece_wide),
+      .word(piece_word),
+      .line(read_line),
+      .vector(g_pixel[0].vector),
+      .tile
+  );
+
+  slide_t grid_slide;
+  logic [ADDRESS_W-1:0] sum_address;
+  logic grid_swap, grid_wide, grid_centred, grid_priming;
+  logic sum_fresh, sum_closing, sum_single, sum_maximum;
+
+  gg_delay_line #(12 + $bits(slide_t), READER_LATENCY) to_grid (
+      .clk,
+      .enable(1'b1),
+      .data({swap, wide, current.centred, priming, is_computed ? fetch_zero_point : 8'd0, slide}),
+      .delayed({grid_swap, grid_wide, grid_centred, grid_priming, zero_point, grid_slide})
+  );
+
+  gg_delay_line #(4 + ADDRESS_W, TO_SUMS) to_accumulators (
+      .clk,
+      .enable(1'b1),
+      .data({address, fresh, closing, single, current.maximum}),
+      .delayed({sum_address, sum_fresh, sum_closing, sum_single, sum_maximum})
   );
 
   for (genvar pixel = 0; pixel < PIXELS; pixel++) begin : g_pixel
     logic [LANES*DATA_W-1:0] vector;
-    logic [COLS*COLUMN_W-1:0] column_sums;
+    logic [2*DATA_W-1:0] pads;
+    logic [COLS*COLUMN_W-1:0] grid_sums, column_sums;
     logic [COORDINATE_W-1:0] row_shift;
     logic [LOCAL_W-1:0] column_shift;
+    logic direct;
 
     assign column_shift = pixel == 0 ? '0 : current.twin_column;
     assign row_shift = pixel == 0 ? '0 : COORDINATE_W'(current.twin_row);
+    assign direct = pixel == 0 && fetching && wants_tile;
 
     gg_array_operand_reader #(
+        .ROWS  (ROWS),
         .LANES (LANES),
         .DATA_W(DATA_W)
     ) reader (
         .clk,
         .rst,
-        .step,
-        .base(current.base),
+        .step(step || (pixel == 0 && fetches)),
+        .direct,
+        .wide(wide && !direct),
+        .stacked(current.stacked && !direct),
+        .base(direct ? fetch_address : current.base),
         .row_parts({row_shift, kernel_row, current.inner_is_row ? inner : outer}),
         .column_parts({segment, kernel_column, current.inner_is_row ? outer : inner}),
         .column_shift,
         .row_limit(current.row_limit),
         .column_limit(current.column_limit),
-        .lanes(last_segment ? current.last_lanes : LANES_W'(ROWS)),
-        .pad(current.pad[DATA_W-1:0]),
+        .lanes(direct ? fetch_lanes : priming ? '0 : lanes),
+        .pad(current.pad),
         .read_enable(read_enable[pixel]),
         .read_address(read_address[pixel*LOCAL_W+:LOCAL_W]),
         .read_data(read_data[pixel*LANES*DATA_W+:LANES*DATA_W]),
-        .vector
+        .vector,
+        .pads
     );
 
     gg_array_grid #(
         .ROWS(ROWS),
         .COLS(COLS),
         .DATA_W(DATA_W),
-        .PART_W(PART_W),
+        .SUM_W(COLUMN_W),
         .DSP_CHAINS(pixel == 0 || DATA_W != 8 ? ROWS * COLS / 8 : TWIN_DSPS / CHAIN)
     ) grid (
         .clk,
-        .part_write,
-        .part_index,
-        .part,
-        .vector,
+        .tile,
         .swap(grid_swap),
-        .sliding(grid_sliding),
-        .sums(column_sums)
+        .vector,
+        .pad(pads),
+        .wide(MIXED && grid_wide),
+        .slide(grid_slide),
+        .sums(grid_sums)
+    );
+
+    gg_array_sum_corrector #(
+        .ROWS  (ROWS),
+        .COLS  (COLS),
+        .DATA_W(DATA_W),
+        .SUM_W (COLUMN_W),
+        .MATMUL(MATMUL)
+    ) corrector (
+        .clk,
+        .vector(vector[ROWS*DATA_W-1:0]),
+        .wide(MIXED && grid_wide),
+        .joins(MIXED && grid_wide && grid_slide.slides),
+        .centred(grid_centred),
+        .priming(grid_priming),
+        .weight_zero_point(zero_point),
+        .sums(grid_sums),
+        .corrected(column_sums)
     );
 
     gg_array_accumulator #(
         .COLS  (COLS),
-        .DATA_W(DATA_W),
+        .CODE_W(MIXED ? 17 : DATA_W),  // a 16-bit code less 128
         .IN_W  (COLUMN_W),
         .SUM_W (SUM_W),
         .DEPTH (SUM_DEPTH)
     ) accumulator (
         .clk,
         .rst,
-        .restart(sum_restart),
         .valid(emitted[TO_SUMS-1]),
+        .address(sum_address),
         .fresh(sum_fresh),
         .closing(sum_closing),
         .single(sum_single),
@@ -235,12 +346,16 @@ module gg_array_matrix_unit
       .rst,
       .s_data(totals),
       .s_valid(&totals_valid),
-      .s_ready(unused_ready),  // the walker reserved the room
+      .s_ready(has_room),
       .m_data(m_sums),
       .m_valid,
       .m_ready,
       .count(unused_count)
   );
+
+  `GG_ASSERT(walker_reserved_the_room, !(&totals_valid) || has_room)
+  `GG_ASSERT(one_source_fills_the_spare_tile, !(word_writes && fetches))
+  `GG_ASSERT(fetches_leave_the_port_to_steps, !(fetches && step))
 endmodule
 
 `default_nettype wire

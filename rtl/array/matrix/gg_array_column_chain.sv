@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // One column of `gg_array_mac_chain`, with a multiplier of its own at each position, and the same
-// timing. Weights must be above the most negative code, so that four products fit the sum.
+// timing.
 
 `default_nettype none
 
@@ -9,7 +9,7 @@ module gg_array_column_chain
 #(
     parameter int DATA_W = 16,  // bits in an activation or a weight: 8 or 16
     parameter bit IN_FABRIC = 1'b0,  // multiply in LUTs and not in DSPs
-    localparam int SUM_W = 2 * DATA_W + 1
+    localparam int SUM_W = 2 * DATA_W + 2
 ) (
     input  wire                            clk,
     input  wire         [       CHAIN-1:0] swap,

@@ -2,23 +2,24 @@
 // Running sums, or maxima, of COLS columns for up to DEPTH pixels, over the passes of a layer.
 //
 // The controls come two cycles before their `column_sums`, and `totals` follow those by one.
-// A pass visits the pixels in order from `restart`. Passes start at least four cycles apart,
-// unless they have a `single` pixel, whose totals never leave the output register.
-// A maximum counts from the most negative code, so that it too starts from zero.
+// Two visits to one `address` are at least four cycles apart, unless the passes have a `single`
+// pixel, whose totals never leave the output register. A maximum is of sums that fit CODE_W bits.
+// It counts from the most negative of those, so that it too starts from zero.
 
 `default_nettype none
 
 module gg_array_accumulator #(
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
-    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int CODE_W = 8,  // bits that a maximum compares
     parameter int IN_W = 19,  // bits in a column's sum from the grid
     parameter int SUM_W = 32,  // bits in a running total
-    parameter int DEPTH = 512  // pixels in one pass at most
+    parameter int DEPTH = 512,  // pixels in one pass at most
+    localparam int ADDRESS_W = $clog2(DEPTH)
 ) (
     input  wire                   clk,
     input  wire                   rst,
-    input  wire                   restart,
     input  wire                   valid,
+    input  wire  [ ADDRESS_W-1:0] address,
     input  wire                   fresh,
     input  wire                   closing,
     input  wire                   single,
@@ -27,14 +28,10 @@ module gg_array_accumulator #(
     output logic [COLS*SUM_W-1:0] totals,
     output logic                  totals_valid  // in a closing pass
 );
-  localparam int ADDRESS_W = $clog2(DEPTH);
-
-  logic [ADDRESS_W-1:0] following, address, address_1, address_2, address_3;
+  logic [ADDRESS_W-1:0] address_1, address_2, address_3;
   logic [COLS*SUM_W-1:0] stored_1, stored_2;
   logic valid_1, valid_2, keeps_3;
   logic fresh_1, closing_1, single_1, maximum_1, closing_2, chained_2, maximum_2;
-
-  assign address = restart ? '0 : following;
 
   gg_ram #(
       .WIDTH(COLS * SUM_W),
@@ -50,7 +47,6 @@ module gg_array_accumulator #(
   );
 
   always_ff @(posedge clk) begin
-    following <= address + ADDRESS_W'(valid);
     address_1 <= address;
     address_2 <= address_1;
     address_3 <= address_2;
@@ -72,12 +68,12 @@ module gg_array_accumulator #(
   for (genvar column = 0; column < COLS; column++) begin : g_column
     logic [SUM_W-1:0] total, earlier;
     logic signed [IN_W-1:0] arriving;
-    logic [DATA_W-1:0] earlier_code, arriving_code;
+    logic [CODE_W-1:0] earlier_code, arriving_code;
 
     assign earlier = chained_2 ? total : stored_2[column*SUM_W+:SUM_W];
     assign arriving = column_sums[column*IN_W+:IN_W];
-    assign earlier_code = earlier[DATA_W-1:0];
-    assign arriving_code = {!arriving[DATA_W-1], arriving[DATA_W-2:0]};
+    assign earlier_code = earlier[CODE_W-1:0];
+    assign arriving_code = {!arriving[CODE_W-1], arriving[CODE_W-2:0]};
     assign totals[column*SUM_W+:SUM_W] = total;
 
     always_ff @(posedge clk) begin

@@ -3,12 +3,16 @@
 // the image or past the run's end. `vector` follows `step` by READER_LATENCY cycles, then holds.
 //
 // The vector starts at `base + row + column`, where each coordinate is the sum of its three parts.
+// With `direct` it starts at `base`, and has no limits but `lanes`. With `wide`, pairs of lanes are
+// 16-bit codes, and each low byte is made signed by taking 128 off. With `stacked`, only the first
+// third of ROWS lanes are new, and the lanes of earlier steps move up to make room.
 
 `default_nettype none
 
 module gg_array_operand_reader
   import gg_array_pkg::*;
 #(
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
     parameter int LANES = 16,  // elements in a vector
     parameter int DATA_W = 8  // bits in an activation or a weight: 8 or 16
 ) (
@@ -16,6 +20,9 @@ module gg_array_operand_reader
     input wire rst,
 
     input wire                      step,
+    input wire                      direct,
+    input wire                      wide,
+    input wire                      stacked,
     input wire [       LOCAL_W-1:0] base,
     input wire [3*COORDINATE_W-1:0] row_parts,
     input wire [3*COORDINATE_W-1:0] column_parts,
@@ -23,14 +30,16 @@ module gg_array_operand_reader
     input wire [         LOCAL_W:0] row_limit,
     input wire [         LOCAL_W:0] column_limit,
     input wire [       LANES_W-1:0] lanes,
-    input wire [        DATA_W-1:0] pad,
+    input wire [              15:0] pad,
 
     output logic                    read_enable,
     output logic [     LOCAL_W-1:0] read_address,
     input  wire  [LANES*DATA_W-1:0] read_data,
-    output logic [LANES*DATA_W-1:0] vector
+    output logic [LANES*DATA_W-1:0] vector,
+    output logic [    2*DATA_W-1:0] pads           // as an even lane and an odd one of `vector` hold them
 );
   localparam int W = COORDINATE_W;
+  localparam int THIRD = ROWS / STACK;
 
   logic [W-1:0] row_1, other_row_1, column_1, other_column_1;
   logic signed [W-1:0] row_2, column_2, left_3, right_3;
@@ -38,17 +47,18 @@ module gg_array_operand_reader
   logic [LOCAL_W:0] row_limit_1, row_limit_2, column_limit_1, column_limit_2;
   logic [LANES_W-1:0] lanes_1, lanes_2, lanes_3, first_4, beyond_4;
   logic [LANES-1:0] inside_5, inside_6, inside_7;
-  logic [DATA_W-1:0] pad_7;
+  logic [2*DATA_W-1:0] pads_7, flips_7;
   logic [6:0] steps;
-  logic row_inside_3;
+  logic row_inside_3, wide_7, stacked_7;
 
   assign read_enable = steps[2];
+  assign flips_7 = (2 * DATA_W)'(wide_7) << 7;
 
-  gg_delay_line #(DATA_W, 7) pad_delay (
+  gg_delay_line #(2 + 2 * DATA_W, 7) to_data (
       .clk,
       .enable(1'b1),
-      .data(pad),
-      .delayed(pad_7)
+      .data({wide, stacked, wide ? DATA_W'(pad[15:8]) : pad[DATA_W-1:0], pad[DATA_W-1:0]}),
+      .delayed({wide_7, stacked_7, pads_7})
   );
 
   always_ff @(posedge clk) begin
@@ -62,6 +72,10 @@ module gg_array_operand_reader
     row_limit_1 <= row_limit;
     column_limit_1 <= column_limit;
     lanes_1 <= lanes;
+    if (direct) begin
+      {row_1, other_row_1, column_1, other_column_1} <= '0;
+      {row_limit_1, column_limit_1} <= '1;
+    end
 
     row_2 <= row_1 + other_row_1;
     column_2 <= column_1 + other_column_1;
@@ -87,12 +101,17 @@ module gg_array_operand_reader
 
     if (steps[6]) begin
       for (int lane = 0; lane < LANES; lane++) begin
-        vector[lane*DATA_W+:DATA_W] <= inside_7[lane] ? read_data[lane*DATA_W+:DATA_W] : pad_7;
+        vector[lane*DATA_W+:DATA_W] <= flips_7[lane%2*DATA_W+:DATA_W]
+            ^ (inside_7[lane] ? read_data[lane*DATA_W+:DATA_W] : pads_7[lane%2*DATA_W+:DATA_W]);
       end
+      if (stacked_7) begin
+        vector[THIRD*DATA_W+:(STACK-1)*THIRD*DATA_W] <= vector[0+:(STACK-1)*THIRD*DATA_W];
+      end
+      pads <= pads_7 ^ flips_7;
     end
     if (rst) begin
       steps  <= '0;
-      vector <= '0;  // a sliding pass multiplies the vectors before its first by zero
+      vector <= '0;  // a stacked pass may multiply the lanes of earlier steps by zero
     end
   end
 endmodule

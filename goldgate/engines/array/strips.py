@@ -1,0 +1,167 @@
+"""The matrix instructions that pass one chunk of pixels over the tiles of one strip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from goldgate.golden.graph import Integers, Pair, Wide
+
+from .geometry import STACK, Geometry
+from .plans import StripPlan
+from .sweeps import Area, Sweep, plan_sweeps
+from .tiles import Payload, payload
+from .views import COLUMNS, ROWS, StridedView
+
+
+class Reach(NamedTuple):
+    """Along one axis, where a chunk's windows are in the image that it may read. In pixels."""
+
+    corner: int  # of the first window, which is negative in the padding
+    size: int  # of the image
+    outputs: int  # for each pixel lane
+    twin: int  # from the first lane's windows to the second's
+    pack: int = 1
+
+    def before(self, offset: int, step: int) -> int:
+        """Steps from this offset in which every lane is still short of the image."""
+        return max(-((self.corner + offset + self.twin + self.pack - 1) // step), 0)
+
+    def until(self, offset: int, step: int) -> int:
+        """Steps from this offset after which every lane is past the image."""
+        return max(-((self.corner + offset - self.size) // step), 0)
+
+
+@dataclass(eq=False)
+class Strip:
+    """A set of lanes with its own weights."""
+
+    geometry: Geometry
+    plan: StripPlan
+    tiles: Integers  # row pass, column pass, segment, then a tile
+    run: int  # codes that the segments cover
+    first: Pair  # the pixel of the pack, and the input channel, at which its reads start
+    pad: int
+    maximum: bool
+    _sweeps: dict[object, list[tuple[Sweep, Payload]]] = field(default_factory=dict)
+
+    @property
+    def _wide(self) -> bool:
+        return bool(self.tiles.shape[3] < self.geometry.rows)
+
+    @property
+    def _padding_counts(self) -> bool:
+        """Whether a tap on padding changes a sum. Passes that leave some out are then centred."""
+        return not self.maximum and (self._wide or self.pad != 0)
+
+    def sweeps(self, reaches: tuple[Reach, Reach]) -> list[tuple[Sweep, Payload]]:
+        """Its instructions for a chunk, with their weights."""
+        plan, whole = self.plan, _whole(reaches)
+        inside = tuple(
+            tuple(
+                outputs[reach.before(offset, walk.step) : reach.until(offset, walk.step)]
+                if plan.mode == "plain" and not plan.shared and not (plan.folded and axis)
+                else outputs
+                for offset in walk.offsets
+            )
+            for axis, (walk, reach, outputs) in enumerate(
+                zip(plan.walks, reaches, whole, strict=True)
+            )
+        )
+        if (inside, whole) not in self._sweeps:
+            tiles = self.tiles[:1, :1] if plan.one_tile else self.tiles
+            used = np.broadcast_to(tiles.any(axis=(3, 4)), self.tiles.shape[:3])
+            offsets = [walk.offsets for walk in plan.walks]
+            shortest = self.geometry.tile_cycles(self._wide) + 2
+            self._sweeps[inside, whole] = [
+                (sweep, payload(self._tiles(sweep), self.geometry))
+                for sweep in plan_sweeps(used, offsets, inside, whole, shortest)
+            ]
+        return self._sweeps[inside, whole]
+
+    def _tiles(self, sweep: Sweep) -> Integers:
+        tiles = self.tiles[:1, :1] if self.plan.one_tile else sweep.of(self.tiles)
+        return tiles.reshape(-1, *tiles.shape[3:])
+
+    def skipped_weights(self, reaches: tuple[Reach, Reach]) -> Wide | None:
+        """Each column's total of the weights for which the pad code counts as zero, if any."""
+        sweeps = [sweep for sweep, _ in self.sweeps(reaches)]
+        plain = [sweep for sweep in sweeps if sweep.area == _whole(reaches)]
+        if not self._padding_counts or (
+            self.plan.mode != "plain" or sum(sweep.size for sweep in plain) == self.plan.passes
+        ):
+            return None
+        totals = self.tiles.sum(axis=3, dtype=np.int64)
+        skipped: Wide = totals.sum(axis=(0, 1, 2))
+        for sweep in plain:
+            skipped -= sweep.of(totals).sum(axis=(0, 1, 2))
+        return skipped
+
+    def instructions(
+        self, reaches: tuple[Reach, Reach], source: StridedView, first_channel: int
+    ) -> Iterator[tuple[dict[str, int], bytes]]:
+        """The fields and payload of each. `source` starts at the image's `first_channel`."""
+        plan, units, whole = self.plan, source.strides, _whole(reaches)
+        length = self.geometry.rows // STACK if plan.mode == "stacked" else self.geometry.rows
+        if plan.mode == "sliding":
+            length = self.geometry.cols
+        for sweep, (fields, data) in self.sweeps(reaches):
+            (rows, columns), segments = sweep.area, sweep.passes[2]
+            fields = fields | {
+                "maximum": self.maximum,
+                "one_tile": plan.one_tile or sweep.size == 1,
+                "sliding": plan.mode == "sliding",
+                "long_taps": plan.long_taps,
+                "stacked": plan.mode == "stacked",
+                "centred": sweep.area != whole and self._padding_counts,
+                "inner_is_row": plan.inner_axis == ROWS,
+                "results": len(rows) * len(columns),
+                "sum_start": rows.start * len(whole[COLUMNS]) + columns.start,
+                "sum_skip": len(whole[COLUMNS]) - len(columns),
+                "base": source.origin,
+                "segment_last": len(segments) - 1,
+                "last_lanes": min(self.run * source.width - segments[-1] * length, length),
+                "pad": self.pad,
+            }
+            across = source.at((0, self.first[0], self.first[1] - first_channel)) - source.origin
+            across += segments.start * length
+            for axis, shift in ((ROWS, 0), (COLUMNS, across)):
+                fields |= self._loops(axis, sweep, reaches[axis], units[axis], shift)
+            yield fields, data
+
+    def _loops(
+        self, axis: int, sweep: Sweep, reach: Reach, unit: int, shift: int
+    ) -> dict[str, int]:
+        """The loops over the pixels and the passes of one axis, whose pixels are `unit` apart."""
+        walk, outputs, is_inner = (
+            self.plan.walks[axis],
+            sweep.area[axis],
+            axis == self.plan.inner_axis,
+        )
+        lead, tail = walk.anchor, walk.taps - 1 - walk.anchor
+        steps = range(outputs.start, outputs.stop + lead + tail)
+        if self.plan.mode == "sliding":  # whose rows are surrounded by padding
+            spare = lead if is_inner else max(lead - 1, 0)
+            skipped = min(reach.before(walk.offsets[-1], walk.step), spare)
+            stop = max(reach.until(walk.offsets[0], walk.step), steps.stop - tail)
+            lead, tail = lead - skipped, tail - max(steps.stop - stop, 0)
+            steps = steps[skipped:stop]
+        offsets = walk.offsets[sweep.passes[axis].start : sweep.passes[axis].stop]
+        name, loop = ("row", "column")[axis], "inner" if is_inner else "outer"
+        return {
+            f"{loop}_start": (reach.corner + offsets[0] + steps.start * walk.step) * unit + shift,
+            f"{loop}_last": len(steps) - 1,
+            f"{loop}_step": walk.step * unit * (len(steps) > 1),
+            f"kernel_{name}_last": len(offsets) - 1,
+            f"kernel_{name}_step": (offsets[:2][-1] - offsets[0]) * unit,
+            f"{name}_limit": reach.size * unit,
+            f"twin_{name}": reach.twin * unit,
+            **({"lead": lead, "tail": tail} if is_inner else {"outer_lead": lead}),
+        }
+
+
+def _whole(reaches: tuple[Reach, Reach]) -> Area:
+    return range(reaches[ROWS].outputs), range(reaches[COLUMNS].outputs)

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: Apache-2.0
+// The ROWS x COLS multipliers of one pixel lane: a vector in and a sum for each column out, every
+// cycle, GRID_LATENCY cycles later.
+//
+// `swap` takes the weights of `tile`, from this vector on. Row r takes its weights r / (ROWS / 4)
+// cycles later. Chain q of a pair of columns holds the rows r with r % (ROWS / 4) == q. With
+// `wide`, odd rows take the high bytes of 16-bit codes, and count 256 times.
+//
+// In a sliding pass the chains are filters in transposed form. Chains 0 and 1 take the near taps of
+// the even and the odd column's lane (see `gg_array_sliding_taps`), and chains 2 and 3 the far
+// ones. A chain makes two sums. The one with the odd column's weights waits for one row of steps,
+// and then joins the one with the even column's, which gives a lane four rows of four taps.
+
+`default_nettype none
+
+module gg_array_grid
+  import gg_array_pkg::*;
+#(
+    parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter int SUM_W = 21,  // bits in a column's sum
+    // Chains that multiply in DSPs; the others use LUTs.
+    parameter int DSP_CHAINS = ROWS * COLS / 8,
+    localparam int LANES = ROWS > COLS ? ROWS : COLS
+) (
+    input  wire                         clk,
+    input  wire  [ROWS*COLS*DATA_W-1:0] tile,
+    input  wire                         swap,
+    input  wire  [    LANES*DATA_W-1:0] vector,
+    input  wire  [        2*DATA_W-1:0] pad,     // for an even lane and an odd one
+    input  wire                         wide,
+    input  wire  slide_t                slide,
+    output logic [      COLS*SUM_W-1:0] sums
+);
+  localparam int CHAINS = ROWS / CHAIN;
+  localparam bit CAN_SLIDE = CHAINS > 1;
+  localparam int CHAIN_SUM_W = 2 * DATA_W + 2;
+  localparam int HALF_W = CHAIN_SUM_W + $clog2((CHAINS + 1) / 2);  // a sum of every other chain
+  localparam int INDEX_W = $clog2(LINE_STEPS);
+  localparam int TO_CHAIN_SUMS = GRID_LATENCY - 2;
+
+  // Which lanes of an older vector are read, and which taps, depends on the array's size.
+  // verilator lint_off UNUSEDSIGNAL
+  logic [(CHAIN-1)*LANES*DATA_W-1:0] older;
+  logic [CHAIN*LANES*DATA_W-1:0] vectors;
+  logic [2*CHAIN*COLS*DATA_W-1:0] taps;
+  logic [CHAIN-1:0] slides;
+  // verilator lint_on UNUSEDSIGNAL
+  logic [CHAIN-1:0] swaps;
+  logic [CHAIN-2:0] older_swaps, older_slides;
+  logic [INDEX_W-1:0] index, index_7;
+  logic first_row, first_row_7, slides_7, wide_7, slides_8, shifts_8;
+
+  assign vectors = {older, vector};
+  assign swaps = {older_swaps, swap};
+  assign slides = {older_slides, slide.slides};
+
+  gg_array_sliding_taps #(
+      .COLS  (COLS),
+      .DATA_W(DATA_W)
+  ) sliding (
+      .clk,
+      .slide,
+      .vector(vector[COLS*DATA_W-1:0]),
+      .pad,
+      .index,
+      .first_row,
+      .near(taps[0+:CHAIN*COLS*DATA_W]),
+      .far(taps[CHAIN*COLS*DATA_W+:CHAIN*COLS*DATA_W])
+  );
+
+  gg_delay_line #(3 + INDEX_W, TO_CHAIN_SUMS) to_chain_sums (
+      .clk,
+      .enable(1'b1),
+      .data({CAN_SLIDE && slide.slides, wide, first_row, index}),
+      .delayed({slides_7, wide_7, first_row_7, index_7})
+  );
+
+  always_ff @(posedge clk) begin
+    older <= vectors[(CHAIN-1)*LANES*DATA_W-1:0];
+    older_swaps <= swaps[CHAIN-2:0];
+    older_slides <= slides[CHAIN-2:0];
+    slides_8 <= slides_7;
+    shifts_8 <= wide_7 && !slides_7;
+  end
+
+  for (genvar column = 0; column < COLS; column += 2) begin : g_pair
+    for (genvar q = 0; q < CHAINS; q++) begin : g_chain
+      logic [CHAIN*DATA_W-1:0] activations, even_weights, odd_weights;
+      logic signed [CHAIN_SUM_W-1:0] even_sum, odd_sum;
+      logic signed [HALF_W-1:0] even_total, odd_total;
+
+      for (genvar k = 0; k < CHAIN; k++) begin : g_position
+        localparam int ROW = k * CHAINS + q;
+        localparam int SKEWED = (k * LANES + ROW) * DATA_W;
+        localparam int TAP = ((q / 2 * CHAIN + k) * COLS + column + q % 2) * DATA_W;
+        localparam int EVEN = tile_index(ROW, column, COLS) * DATA_W;
+        localparam int ODD = tile_index(ROW, column + 1, COLS) * DATA_W;
+
+        if (CAN_SLIDE && q < 4) begin : g_slides
+          assign activations[k*DATA_W+:DATA_W] =
+              slides[k] ? taps[TAP+:DATA_W] : vectors[SKEWED+:DATA_W];
+        end else begin : g_fixed
+          assign activations[k*DATA_W+:DATA_W] = vectors[SKEWED+:DATA_W];
+        end
+        assign even_weights[k*DATA_W+:DATA_W] = tile[EVEN+:DATA_W];
+        assign odd_weights[k*DATA_W+:DATA_W]  = tile[ODD+:DATA_W];
+      end
+
+      gg_array_mac_chain #(
+          .DATA_W(DATA_W),
+          .IN_FABRIC(column / 2 * CHAINS + q >= DSP_CHAINS)
+      ) chain (
+          .clk,
+          .swap(swaps),
+          .activations,
+          .even_weights,
+          .odd_weights,
+          .even_sum,
+          .odd_sum
+      );
+
+      if (q < 2) begin : g_first
+        assign even_total = HALF_W'(even_sum);
+        assign odd_total  = HALF_W'(odd_sum);
+      end else begin : g_later
+        assign even_total = g_chain[q-2].even_total + HALF_W'(even_sum);
+        assign odd_total  = g_chain[q-2].odd_total + HALF_W'(odd_sum);
+      end
+    end
+
+    // `low` is of the even chains, and `high` of the odd ones. `above` is of the row before.
+    localparam int LOW = CHAINS > 1 ? CHAINS - 2 : 0;
+    localparam int HIGH = CHAINS - 1;
+
+    logic signed [HALF_W-1:0] even_low, even_high, odd_low, odd_high, even_above, odd_above;
+    logic signed [SUM_W-1:0] even_rest, odd_rest;
+    logic [2*HALF_W-1:0] waiting;
+
+    gg_lut_ram #(
+        .WIDTH(2 * HALF_W),
+        .DEPTH(LINE_STEPS)
+    ) row_above (
+        .clk,
+        .write_enable(slides_7),
+        .write_address(index_7),
+        .write_data({g_chain[HIGH].odd_total, g_chain[LOW].odd_total}),
+        .read_address(index_7),
+        .read_data(waiting)
+    );
+
+    assign even_rest = slides_8 ? SUM_W'(even_above)
+        : shifts_8 ? SUM_W'(even_high) <<< 8 : SUM_W'(even_high);
+    assign odd_rest = slides_8 ? SUM_W'(odd_above)
+        : shifts_8 ? SUM_W'(odd_high) <<< 8 : SUM_W'(odd_high);
+
+    always_ff @(posedge clk) begin
+      even_low <= g_chain[LOW].even_total;
+      odd_low <= g_chain[LOW].odd_total;
+      even_high <= CHAINS > 1 ? g_chain[HIGH].even_total : '0;
+      odd_high <= CHAINS > 1 ? g_chain[HIGH].odd_total : '0;
+      if (slides_7) {odd_above, even_above} <= first_row_7 ? '0 : waiting;
+      sums[column*SUM_W+:2*SUM_W] <= {
+        SUM_W'(slides_8 ? even_high : odd_low) + odd_rest, SUM_W'(even_low) + even_rest
+      };
+    end
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the grid's positions see in a sliding pass, whose steps run along rows.
+//
+// For the sum that starts at step i of a row, position k of the near taps sees step i + k - 1, k
+// cycles later. The far taps see the same two rows earlier, or with `long_taps` four steps earlier.
+// A tap beyond either end of its row, or above the first row, sees `pad`. The far taps are right
+// only for rows of at most LINE_STEPS.
+
+`default_nettype none
+
+module gg_array_sliding_taps
+  import gg_array_pkg::*;
+#(
+    parameter int COLS = 16,  // columns of multipliers: the output channels of one step
+    parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    localparam int VECTOR_W = COLS * DATA_W,
+    localparam int INDEX_W = $clog2(LINE_STEPS)
+) (
+    input wire clk,
+
+    input wire slide_t        slide,
+    input wire [VECTOR_W-1:0] vector,
+    input wire [2*DATA_W-1:0] pad,  // for an even lane and an odd one
+
+    output logic [       INDEX_W-1:0] index,      // of this step in its row
+    output logic                      first_row,
+    output logic [CHAIN*VECTOR_W-1:0] near,
+    output logic [CHAIN*VECTOR_W-1:0] far
+);
+  logic [INDEX_W-1:0] next_index;
+  logic [CHAIN:0] steps_done, next_steps_done;  // bit n: more than n steps of the row are done
+  logic [1:0] rows_done, next_rows_done;  // likewise
+  logic odd_row, next_odd_row;
+  logic [CHAIN-1:0] near_outside, far_outside;
+  logic [CHAIN*VECTOR_W-1:0] older;
+  logic [VECTOR_W-1:0] two_rows_ago, distant;
+  logic [1:0] was_long;
+
+  assign index = slide.starts ? '0 : next_index;
+  assign steps_done = slide.starts ? '0 : next_steps_done;
+  assign rows_done = slide.starts ? '0 : next_rows_done;
+  assign odd_row = !slide.starts && next_odd_row;
+  assign first_row = !rows_done[0];
+  assign near_outside = {slide.ends_row || slide.nearly_ends_row, slide.ends_row, 1'b0, !steps_done[0]};
+  assign far_outside = !slide.long_taps ? near_outside | {CHAIN{!rows_done[1]}}
+      : ~{steps_done[1], steps_done[2], steps_done[3], steps_done[4]};
+
+  gg_lut_ram #(
+      .WIDTH(VECTOR_W),
+      .DEPTH(2 * LINE_STEPS)
+  ) rows (
+      .clk,
+      .write_enable(slide.slides),
+      .write_address({odd_row, index}),
+      .write_data(vector),
+      .read_address({odd_row, index}),
+      .read_data(two_rows_ago)
+  );
+
+  always_ff @(posedge clk) begin
+    next_index <= slide.ends_row ? '0 : index + 1'b1;
+    next_steps_done <= slide.ends_row ? '0 : {steps_done[CHAIN-1:0], 1'b1};
+    next_rows_done <= slide.ends_row ? {rows_done[0], 1'b1} : rows_done;
+    next_odd_row <= odd_row ^ slide.ends_row;
+    older <= {older[(CHAIN-1)*VECTOR_W-1:0], vector};
+    // A pass's last sums still use its far taps when the next pass has begun.
+    was_long <= {was_long[0], slide.long_taps};
+    distant <= was_long[1] ? older[(CHAIN-1)*VECTOR_W+:VECTOR_W] : two_rows_ago;
+  end
+
+  for (genvar k = 0; k < CHAIN; k++) begin : g_position
+    logic [2*DATA_W-1:0] own_pad;
+    logic pads_near, pads_far;
+
+    gg_delay_line #(2 + 2 * DATA_W, k) skew (
+        .clk,
+        .enable(1'b1),
+        .data({near_outside[k], far_outside[k], pad}),
+        .delayed({pads_near, pads_far, own_pad})
+    );
+
+    assign near[k*VECTOR_W+:VECTOR_W] = pads_near ? {(COLS / 2) {own_pad}} : older[0+:VECTOR_W];
+    assign far[k*VECTOR_W+:VECTOR_W] = pads_far ? {(COLS / 2) {own_pad}} : distant;
+  end
+endmodule
+
+`default_nettype wire
