@@ -124,7 +124,7 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--pixel-max", type=int, choices=(1, 255), help="what the model takes for a white pixel")
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")
-    add("--format", metavar="int8|int16|qM.N", help="number format (default: int8)")
+    add("--format", metavar="int8|16x8|int16|qM.N", help="one for all layers (default: as needed)")
 
 
 def _table_options(add: Callable[..., object], labelled: bool) -> None:

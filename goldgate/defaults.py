@@ -3,6 +3,7 @@
 SIMULATORS = ("verilator", "icarus")
 SIMULATOR = SIMULATORS[0]
 MIN_SNR_DB = 10.0  # below it, a result is not faithful
+GOAL_SNR_DB = 20.0  # the quantizer equalizes channels and widens layers to reach it
 SEED = 0
 
 SWEEP_FRACTIONS = range(4, 13)

@@ -145,6 +145,10 @@ class Engine(Hardware[ProgramType]):
     def runs(self, layer: Layer) -> bool:
         """Whether the engine has hardware for this layer's operator, at some size."""
 
+    def mixes_formats(self, config: Config) -> bool:
+        """Whether this int8 hardware takes int16 tensors too, so that layers can be widened."""
+        return False
+
     @abstractmethod
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         """Every reason why the graph cannot run, each naming its layer. Must be quick."""

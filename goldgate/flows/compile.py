@@ -43,7 +43,7 @@ def compile(
     sources = [model, inputs, *options.values()]
     output = bundle_folder.staging(out, sources, ["model.tflite"] * tflite)
     with output as folder:
-        prepared = prepare(model, inputs, **options)
+        prepared = prepare(model, inputs, may_widen=not tflite, **options)
         if prepared.calibrated_on_noise:
             raise InputError("this model's scales must come from real samples: give --calibrate")
         target = prepared.target

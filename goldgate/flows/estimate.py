@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
+from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Config
 from goldgate.errors import InputError
 from goldgate.report.result import Result
@@ -35,7 +36,8 @@ def estimate(
     if inputs is None:
         options.setdefault("limit", 1)
     with output_folder(out, inputs=[model, inputs, *options.values()]) as folder:
-        prepared = prepare(model, inputs, **options)
+        sampled = inputs is not None or options.get("calibrate") is not None
+        prepared = prepare(model, inputs, may_widen=sampled, **options)
         target = prepared.target
         found = target.estimate
         report = {
@@ -43,8 +45,14 @@ def estimate(
             "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
             "layers": target.layer_rows(found.layers),
             **target.fit(),
-            "notes": list(target.notes),
+            "notes": [*map(str, filter(None, [prepared.model.widening])), *target.notes],
         }
+        if (
+            prepared.calibrated_on_noise
+            and prepared.model.misses(GOAL_SNR_DB)
+            and not options.get("format")
+        ):
+            report["notes"].append("With samples, some layers may be widened: give --calibrate.")
         if sweep:
             report["sweep"] = [
                 _row(target, config) for config in target.engine.sweep(target.config)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from numpy.typing import NDArray
 
 from goldgate import data
+from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Value
 from goldgate.golden.graph import Format
 from goldgate.models import Model, parse_format
+from goldgate.models.model import widened
 from goldgate.report.verdicts import snr_floor
 from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
 from goldgate.runs.target import Target
@@ -41,25 +43,48 @@ class Prepared:
     samples: list[NDArray[Any]]
     calibrated_on_noise: bool
     notes: list[str]
+    may_widen: bool
 
     @property
     def given(self) -> data.Samples | None:
         return self.loaded.given
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.model.source.name, **self.target.describe()}
+        widening = {"widening": asdict(self.model.widening)} if self.model.widening else {}
+        return {"model": self.model.source.name, **self.target.describe(), **widening}
 
 
-def prepare_loaded(loaded: Loaded, options: Options) -> Prepared:
-    """Quantizes the model, and finds an engine for it."""
+def _target(loaded: Loaded, model: Model, options: Options) -> Target:
+    codes = model.encode(loaded.samples)
+    real_inputs = [model.encode(each)[0] for each in loaded.further_inputs()]
+    real_inputs += [codes[0]] if loaded.given else []
+    hardware = (options.get("engine"), options.get("config"), options.get("params"))
+    return Target.choose(model.graph, codes, *hardware, real_inputs)
+
+
+def _widened(model: Model, target: Target, goal_db: float) -> Model:
+    """For the hardware that takes the int8 graph."""
+    from goldgate.models.quantization.widening import MixedHardware
+
+    engine, config = target.engine, target.config
+    hardware = MixedHardware(
+        refusals=lambda graph: engine.refusals(graph, config),
+        estimate=lambda graph: engine.estimate(graph, config),
+    )
+    return widened(model, goal_db, hardware)
+
+
+def prepare_loaded(loaded: Loaded, options: Options, may_widen: bool = True) -> Prepared:
+    """Quantizes the model, and finds an engine for it. Only with no format are layers widened."""
     source, given, calibration = loaded.source, loaded.given, loaded.calibration
     format, samples = _format(options), loaded.samples
-    model = loaded.quantize(format)
-    codes = model.encode(samples)
-    real_inputs = [model.encode(each)[0] for each in loaded.further_inputs()]
-    real_inputs += [codes[0]] if given else []
-    hardware = (options.get("engine"), options.get("config"), options.get("params"))
-    target = Target.choose(model.graph, codes, *hardware, real_inputs)
+    goal_db = max(GOAL_SNR_DB, snr_floor(options.get("min_snr")))
+    model = loaded.quantize(format, goal_db)
+    target = _target(loaded, model, options)
+    may_widen &= format is None
+    if may_widen and model.misses(goal_db) and target.engine.mixes_formats(target.config):
+        model = _widened(model, target, goal_db)
+        target = _target(loaded, model, options) if model.widening else target
 
     on_noise = not (given or calibration) and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []
@@ -67,8 +92,8 @@ def prepare_loaded(loaded: Loaded, options: Options) -> Prepared:
         notes.append("The scales were calibrated on random samples: give --calibrate.")
     elif calibration and not source.needs_calibration(format):
         notes.append("--calibrate was not needed for the scales: none here depends on samples.")
-    notes += [*model.notes, *target.notes]
-    return Prepared(loaded, options, model, target, samples, on_noise, notes)
+    notes += [*model.notes, *([str(model.widening)] if model.widening else []), *target.notes]
+    return Prepared(loaded, options, model, target, samples, on_noise, notes, may_widen)
 
 
 def check_options(inputs: data.Source | None, options: Options) -> None:
@@ -80,10 +105,16 @@ def check_options(inputs: data.Source | None, options: Options) -> None:
     snr_floor(options.get("min_snr"))
 
 
-def prepare(model: ModelSource, inputs: data.Source | None, **options: Unpack[Options]) -> Prepared:
+def prepare(
+    model: ModelSource,
+    inputs: data.Source | None,
+    *,
+    may_widen: bool = True,
+    **options: Unpack[Options],
+) -> Prepared:
     """Reads the model and the data, quantizes the model, and finds an engine for it."""
     check_options(inputs, options)
-    return prepare_loaded(load(model, inputs, options), options)
+    return prepare_loaded(load(model, inputs, options), options, may_widen)
 
 
 def _format(options: Options) -> Format | None:

@@ -108,7 +108,7 @@ def _wider_formats(measured: Measured) -> Iterator[Format]:
     from goldgate.models.quantization.calibration import extents
 
     model = measured.prepared.model
-    source, format = model.source.unscaled or model.source, model.graph.input_format
+    source, format = model.source.unscaled or model.source, model.graph.hardware_format
     if format == INT8:
         yield INT16
     if format.fraction_bits is None and measured.passed:
@@ -161,8 +161,10 @@ def _remedy(steps: Sequence[str], before: Measured, after: Measured) -> Remedy:
         advice += f", which runs on the {new.engine.name} engine"
     if old.fit()["fits"] and not new.fit()["fits"]:
         advice += f", though it does not fit the {new.config.device.name}"
-    format = new.graph.input_format
-    return Remedy(advice, after.snr_db, None if format == old.graph.input_format else format.name)
+    format = new.graph.hardware_format
+    return Remedy(
+        advice, after.snr_db, None if format == old.graph.hardware_format else format.name
+    )
 
 
 def best_remedy(measured: Measured, agreement: Agreement) -> Remedy | None:
@@ -171,7 +173,8 @@ def best_remedy(measured: Measured, agreement: Agreement) -> Remedy | None:
     enough = measured.floor + _COMFORTABLE_DB
     for steps, loaded, options in _changes(measured) if measured.snr_db < enough else ():
         with suppress(InputError):  # the user would be refused too
-            trial = measure(prepare_loaded(loaded, options), agreement, measured.floor)
+            prepared = prepare_loaded(loaded, options, measured.prepared.may_widen)
+            trial = measure(prepared, agreement, measured.floor)
             if trial.passed and (not best.passed or trial.snr_db >= best.snr_db + ONE_BIT_DB):
                 best, remedy = trial, _remedy(steps, measured, trial)
         if best.snr_db >= enough:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from goldgate import golden
+from goldgate.defaults import GOAL_SNR_DB
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers
+from goldgate.golden.graph import INT8, INT16, INT16X8, Format, Graph, Integers
 
 from .ops.lstm import scheme_for
 from .quantization.encoding import Encoding
@@ -19,8 +21,35 @@ from .sampling import spread
 from .source_check import Agreement, check
 from .source_model import Samples, Source
 
+if TYPE_CHECKING:
+    from .quantization.quantizer import Attempt
+    from .quantization.widening import MixedHardware
+
 WIDEST = 32  # bits
 CHECKED_SAMPLES = 3
+_MARGIN_DB = 1.0  # over the goal, because other samples fare a little worse than the calibration's
+
+
+@dataclass(frozen=True)
+class Widening:
+    """Which layers run in 16x8, and what that gains on the calibration samples and costs."""
+
+    layers: list[str]
+    goal_db: float
+    int8_snr_db: float
+    snr_db: float
+    int8_cycles: int
+    cycles: int
+
+    def __str__(self) -> str:
+        count, growth = len(self.layers), self.cycles / self.int8_cycles
+        return (
+            f"{count} layer{'s run' if count > 1 else ' runs'} in 16x8, to "
+            f"{'reach' if self.snr_db >= self.goal_db else 'come nearer to'} {self.goal_db:g} dB. "
+            f"That takes the calibration samples from {self.int8_snr_db:.1f} to {self.snr_db:.1f} "
+            f"dB, and the estimate from {self.int8_cycles:,} to {self.cycles:,} cycles "
+            f"({growth:.2f} times). --format int8 widens nothing."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +59,12 @@ class Model:
     notes: tuple[str, ...]  # sentences for the report
     agreement: Agreement | None = None  # of the float graph with its framework
     trimmed: frozenset[str] = frozenset()  # tensors that are clipped only where no reader can tell
+    attempt: Attempt | None = None  # how int8 weights were quantized from a float model
+    widening: Widening | None = None
+
+    def misses(self, goal_db: float) -> bool:
+        """Whether the calibration samples show that int8 tensors leave the outputs too noisy."""
+        return self.attempt is not None and self.attempt.snr_db < goal_db + _MARGIN_DB
 
     def encode(self, samples: Samples) -> list[Integers]:
         pairs = zip(self.graph.inputs, samples, strict=True)
@@ -42,12 +77,13 @@ class Model:
 
 
 def parse_format(text: str) -> Format:
-    """`int8`, `int16`, or `qM.N` with M integer bits, N fraction bits and a sign."""
+    """`int8`, `16x8`, `int16`, or `qM.N` with M integer bits, N fraction bits and a sign."""
     name = text.strip().lower()
-    if name in ("int8", "int16"):
-        return INT8 if name == "int8" else INT16
+    for format in (INT8, INT16X8, INT16):
+        if name == format.name:
+            return format
     if not (match := re.fullmatch(r"q([0-9]{1,3})\.([0-9]{1,3})", name)):
-        raise InputError(f"{text!r} is no format; use int8, int16 or qM.N, such as q23.8")
+        raise InputError(f"{text!r} is no format; use int8, 16x8, int16 or qM.N, such as q23.8")
     integer_bits, fraction_bits = map(int, match.groups())
     bits = 1 + integer_bits + fraction_bits
     if not 2 <= bits <= WIDEST:
@@ -56,11 +92,15 @@ def parse_format(text: str) -> Format:
 
 
 def quantize(
-    source: Source, calibration: Samples | None = None, format: Format | str | None = None
+    source: Source,
+    calibration: Samples | None = None,
+    format: Format | str | None = None,
+    goal_db: float = GOAL_SNR_DB,
 ) -> Model:
     """`calibration` is needed only if `source.needs_calibration(format)`.
 
     The float graph is first compared with its framework, on a few of those samples if given.
+    If int8 weights leave the outputs near `goal_db` or below, channels are equalized.
     """
     source = source.unscaled or source
     model = source.float_graph
@@ -78,11 +118,11 @@ def quantize(
 
     from .quantization.calibration import Statistics
     from .quantization.channel_scaling import calibrate
-    from .quantization.quantizer import calibration_count, quantize_float_graph
+    from .quantization.quantizer import best_attempt, calibration_count, unrefined
 
     if source.needs_calibration(format) and (calibration is None or not len(calibration[0])):
         raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
-    agreement, reals, notes = None, None, []
+    agreement, notes = None, []
     found: dict[str, Statistics] = {}
     if source.framework:
         samples = source.random_samples(CHECKED_SAMPLES)
@@ -94,11 +134,33 @@ def quantize(
     if calibration is not None and source.needs_calibration(format):
         used = spread(calibration, calibration_count(model))
         source, found = calibrate(source, used)
-        model, reals = source.float_graph, source.reals(used)
-        if scheme.centred:  # its inputs' codes fit their values closely, so no sample is skipped
-            for port, values in zip(model.inputs, source.reals(calibration), strict=True):
-                found[port.tensor.name].observe(port.name, values)
         notes.append(f"Calibrated on {len(used[0]):,} of {len(calibration[0]):,} samples.")
-    notes[:0] = model.notes
-    graph, further, trimmed = quantize_float_graph(model, scheme, source.every_tensor, reals, found)
-    return Model(source, graph, (*notes, *further), agreement, frozenset(trimmed))
+        if scheme.weight_format == INT8:
+            attempt = best_attempt(source, scheme, used, found, goal_db)
+            return _model_of(attempt, notes, agreement)
+        if scheme.centred:  # its inputs' codes fit their values closely, so no sample is skipped
+            for port, values in zip(source.inputs, source.reals(calibration), strict=True):
+                found[port.tensor.name].observe(port.name, values)
+    graph, further, scaling = unrefined(source.float_graph, scheme, found)
+    notes = [*source.float_graph.notes, *notes, *further]
+    return Model(source, graph, tuple(notes), agreement, frozenset(scaling.trimmed))
+
+
+def _model_of(attempt: Attempt, notes: Sequence[str], agreement: Agreement | None) -> Model:
+    source, trimmed = attempt.trials.source, frozenset(attempt.scaling.trimmed)
+    notes = (*source.float_graph.notes, *notes, *attempt.notes)
+    own = None if source.quantized else attempt
+    return Model(source, attempt.graph, notes, agreement, trimmed, own)
+
+
+def widened(model: Model, goal_db: float, hardware: MixedHardware) -> Model:
+    """An int8 model with the fewest tensors in int16 that bring its outputs to `goal_db`."""
+    from .quantization.widening import widen
+
+    if not (narrow := model.attempt) or (wide := widen(narrow, goal_db, hardware)) is narrow:
+        return model
+    before, after = (hardware.estimate(each.graph).latency for each in (narrow, wide))
+    layers = [x.name for x in wide.graph.layers if wide.graph.format_of(x) == INT16X8]
+    widening = Widening(layers, goal_db, narrow.snr_db, wide.snr_db, before, after)
+    trimmed = frozenset(wide.scaling.trimmed)
+    return replace(model, graph=wide.graph, trimmed=trimmed, attempt=None, widening=widening)

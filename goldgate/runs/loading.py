@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate import data
+from goldgate.defaults import GOAL_SNR_DB
 from goldgate.errors import InputError
 from goldgate.golden.graph import Format
 from goldgate.models import Model, Source, quantize, read_model
@@ -61,13 +62,13 @@ class Loaded:
     specs: list[data.InputSpec]
     trained: data.TrainedColumns | None  # for a model from `goldgate train`
 
-    def quantize(self, format: Format | None) -> Model:
+    def quantize(self, format: Format | None, goal_db: float = GOAL_SNR_DB) -> Model:
         """Calibrates on the samples of --calibrate, or else on the others."""
         scaling = _arrays(self.calibration) if self.calibration else self.samples
         return _once(
             self.key if self.calibration else None,  # or the next call's inputs set other scales
-            [format, scaling],
-            lambda: quantize(self.source, scaling, format),
+            [format, goal_db, scaling],
+            lambda: quantize(self.source, scaling, format, goal_db),
         )
 
     def further_inputs(self) -> list[list[NDArray[Any]]]:

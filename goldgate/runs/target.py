@@ -12,7 +12,7 @@ from goldgate.engines import registry
 from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Value, ValueRange
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import quantize
-from goldgate.golden.graph import Graph, Integers, Layer
+from goldgate.golden.graph import INT8, INT16X8, Graph, Integers, Layer
 from goldgate.golden.partition import partition
 
 from .job import Stored, estimate
@@ -94,7 +94,11 @@ class Target:
         return {x: min(x.macs, done.get(x.name, x.macs)) for x in self.graph.layers}
 
     def describe(self) -> dict[str, Any]:
-        return {**describe_hardware(self.engine, self.config), "macs": sum(self.macs().values())}
+        entries = describe_hardware(self.engine, self.config)
+        if self.graph.mixed:
+            narrow = any(self.graph.format_of(layer) == INT8 for layer in self.graph.layers)
+            entries["format"] = "mixed" if narrow else INT16X8.name
+        return {**entries, "macs": sum(self.macs().values())}
 
     def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
         """The report's entry for each layer."""

@@ -53,7 +53,8 @@ def integer_add(
     """The golden layer between scaled tensors. Both inputs take one scale first."""
     format = left.format
     if format.fraction_bits is None:
-        left_shift, common = (20 if format == INT8 else 15), 2 * max(left.scale, right.scale)
+        left_shift = 20 if format == right.format == INT8 else 15
+        common = 2 * max(left.scale, right.scale)
     else:
         left_shift, common = 0, output.scale
     return Add(

@@ -209,10 +209,11 @@ def _weight_scales(layer: FloatConv, format: Format, source: Tensor, output: Ten
     if format.fraction_bits is not None:
         return np.full(len(layer.weights), 2.0**-format.fraction_bits)
     # A channel with next to no weights takes a coarser scale, which leaves room for its bias.
+    sum_bits, smallest = source.format.accumulator_bits, _SMALLEST_RATIO[source.format.bits]
     floors = (
         np.abs(layer.weights).max(axis=(1, 2, 3)) / format.highest,
-        np.abs(layer.bias) / (source.scale * 2.0 ** (format.accumulator_bits - 2)),
-        np.full(len(layer.weights), output.scale / source.scale * _SMALLEST_RATIO[format.bits]),
+        np.abs(layer.bias) / (source.scale * 2.0 ** (sum_bits - 2)),
+        np.full(len(layer.weights), output.scale / source.scale * smallest),
     )
     scales: Reals = np.max(floors, axis=0).astype(np.float32).astype(np.float64)
     return scales
@@ -235,7 +236,7 @@ def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals,
         return stored.codes, stored.scales, stored.bias
     with np.errstate(divide="ignore", invalid="ignore"):
         bias = np.rint(np.nan_to_num(layer.bias / (to.tensor(layer.source).scale * stored.scales)))
-    if np.abs(bias).max() < 2**31:
+    if np.abs(bias).max() < 2 ** (to.tensor(layer.source).format.accumulator_bits - 1):
         return stored.codes, stored.scales, bias.astype(np.int64)
     to.notes.append(f"{layer.name}: its weights were quantized again, so that its biases fit.")
     return None

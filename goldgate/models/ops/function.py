@@ -126,14 +126,17 @@ def _quantized(layer: Layer, to: Lowering) -> Layer:
         return np.nan_to_num(evaluate(layer, points))
 
     if format.bits > INT8.bits:
-        *stretch, last = wide_tables(Layer(**to.tensors_of(layer)), _name(layer), format, function)
+        *stretch, last = wide_tables(
+            Layer(**to.tensors_of(layer)), _name(layer), function, to.format
+        )
         to.made += stretch
         return last
     codes = np.arange(format.lowest, format.highest + 1.0)
     values = function((codes - source.zero_point) * source.scale)
     with np.errstate(over="ignore"):  # as QuantizeLinear rounds: in float32, and ties to even
         steps = np.rint(np.divide(values, output.scale, dtype=np.float32))
-    table = np.clip(steps + output.zero_point, format.lowest, format.highest).astype(format.dtype)
+    entries = np.clip(steps + output.zero_point, output.format.lowest, output.format.highest)
+    table = entries.astype(output.format.dtype)
     return Lookup(**to.tensors_of(layer), function=_name(layer), table=table)
 
 

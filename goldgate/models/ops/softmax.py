@@ -62,8 +62,8 @@ def _log_float_form(layer: LogSoftmax, out: FloatWriter, x: str) -> str:
 @dictated_encodings.register(Softmax)
 @dictated_encodings.register(LogSoftmax)
 def _encodings(layer: Layer, scaling: Scaling) -> Dictated:
-    log = isinstance(layer, LogSoftmax)
-    return Dictated(Encoding.of(softmax_output(scaling.format, "", layer.output.shape, log=log)))
+    log, format = isinstance(layer, LogSoftmax), scaling.scheme.format_of(layer.source)
+    return Dictated(Encoding.of(softmax_output(format, "", layer.output.shape, log=log)))
 
 
 @finest_scale.register(LogSoftmax)

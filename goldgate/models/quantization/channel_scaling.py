@@ -70,16 +70,15 @@ def _scale_channels(
             rewrite = _choose(region, found, len(inputs[0]), shown)
             if rewrite := rewrite or _choose_by_element(region, given, shown):
                 model = rewrite.of(model)
-                free = [
-                    t for t, maker in region.sources.items() if _takes_a_gain_per_channel(maker)
-                ]
+                free = [t for t, maker in region.sources.items() if takes_a_gain_per_channel(maker)]
                 ranges |= {tensor.name: rewrite.range for tensor in free}
                 break
         else:
             return model, ranges
 
 
-def _takes_a_gain_per_channel(maker: Layer | Port) -> bool:
+def takes_a_gain_per_channel(maker: Layer | Port) -> bool:
+    """Whether its weights, or the host, can multiply each channel by a gain of its own."""
     if isinstance(maker, FloatConv):
         return maker.limits in (UNLIMITED, RELU)
     return isinstance(maker, Port)
@@ -102,9 +101,9 @@ def _reaches(maker: Layer | Port, known: Statistics, centred: bool) -> tuple[Rea
     """The offset of each channel of a source, and how far its values may go from that."""
     low, high = known.channel_low, known.channel_high
     shifts = isinstance(maker, Port) or (isinstance(maker, FloatConv) and maker.limits != RELU)
-    offset = (low + high) / 2 * (centred and shifts and _takes_a_gain_per_channel(maker))
+    offset = (low + high) / 2 * (centred and shifts and takes_a_gain_per_channel(maker))
     reach = np.maximum(high - offset, offset - low)
-    if not _takes_a_gain_per_channel(maker):
+    if not takes_a_gain_per_channel(maker):
         return offset, np.full_like(reach, reach.max())
     if isinstance(maker, FloatConv):
         # A filter that these samples leave small can answer others as strongly as the largest does.
@@ -139,15 +138,15 @@ def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) ->
 
 def _choose(
     region: ChannelRegion, found: Mapping[str, Statistics], samples: int, shown: set[Tensor]
-) -> _Rewrite | None:
+) -> Rewrite | None:
     """The channels' offsets and gains, if some reader is much the better for them.
 
     `shown` has the tensors that reach an output unmixed.
     """
     makers = list(region.sources.values())
-    if any(isinstance(maker, Port) and maker.dtype != "float32" for maker in makers):
+    if any(isinstance(x, Port) and (x.dtype, x.kind) != ("float32", "reals") for x in makers):
         return None
-    if len(makers) == 1 and not _takes_a_gain_per_channel(makers[0]):
+    if len(makers) == 1 and not takes_a_gain_per_channel(makers[0]):
         return None
     numbers = region.channel_numbers()
     if numbers is None or not all(_can_undo(sink, region, numbers) for sink in region.sinks):
@@ -188,12 +187,12 @@ def _choose(
                 worth_while |= bool(0 < size[own].max() * _SMALL_SLICE < size.max())
     if not worth_while:
         return None
-    reach = np.maximum(_equalized(reach, added, np.maximum), _equalized(enough, added, np.minimum))
+    reach = np.maximum(equalized(reach, added, np.maximum), equalized(enough, added, np.minimum))
     rewrite = _levelled(region, numbers, found, offset, reach)
     return rewrite if np.array_equal(*rewrite.gain[added]) else None
 
 
-def _equalized(values: Reals, pairs: Wide, pick: np.ufunc) -> Reals:
+def equalized(values: Reals, pairs: Wide, pick: np.ufunc) -> Reals:
     """Gives all channels that `pairs` link the one value of theirs that `pick` prefers."""
     while (values[pairs[0]] != values[pairs[1]]).any():
         pick.at(values, pairs, values[pairs[::-1]])
@@ -202,7 +201,7 @@ def _equalized(values: Reals, pairs: Wide, pick: np.ufunc) -> Reals:
 
 def _choose_by_element(
     region: ChannelRegion, given: Mapping[Tensor, Reals], shown: set[Tensor]
-) -> _Rewrite | None:
+) -> Rewrite | None:
     """For an input that only dense layers read, whose units may change along any of its axes."""
     tensor, *others = region.tensors
     dense = all(isinstance(sink, Layer) and is_dense(sink) for sink in region.sinks)
@@ -219,7 +218,7 @@ def _levelled(
     found: Mapping[str, Statistics],
     offset: Reals,
     reach: Reals,
-) -> _Rewrite:
+) -> Rewrite:
     """Brings every channel into one range.
 
     A source that takes only one gain needs a layer for it, so the largest such sets the range.
@@ -227,7 +226,7 @@ def _levelled(
     rigid = {
         source: numbers[source][0, 0]
         for source, maker in region.sources.items()
-        if not _takes_a_gain_per_channel(maker)
+        if not takes_a_gain_per_channel(maker)
     }
     low, high = -_HEADROOM, _HEADROOM
     if rigid:
@@ -241,18 +240,18 @@ def _levelled(
         shared = _HEADROOM * gain[channels].max()
         gain[channels] = shared if shared >= _WORTH_A_LAYER else 1
     offset, gain = (part.astype(np.float32).astype(np.float64) for part in (offset, gain))
-    return _Rewrite(region, numbers, offset, gain, (low, high))
+    return Rewrite(region, numbers, offset, gain, (low, high))
 
 
 @dataclass(frozen=True, eq=False)
-class _Rewrite:
+class Rewrite:
     """Makes each tensor of a region hold `(x - offset) * gain` in place of `x`."""
 
     region: ChannelRegion
     numbers: Numbers
     offset: Reals
     gain: Reals
-    range: Range
+    range: Range = (0.0, 0.0)  # to which the channels were brought
 
     def of(self, model: FloatGraph) -> FloatGraph:
         inputs = [self._port(x) if x.tensor in self.region.sources else x for x in model.inputs]
@@ -275,6 +274,8 @@ class _Rewrite:
         while numbers.ndim > 1 and (numbers == numbers[:1]).all():
             numbers = numbers[0]
         scaling: list[Floats] = [x[numbers].astype(np.float32) for x in (self.offset, self.gain)]
+        if not scaling[0].any() and (scaling[1] == 1).all():
+            return port
         return replace(port, channel_scaling=(scaling[0], scaling[1]))
 
     def _layers(self, layer: Layer) -> list[Layer]:
@@ -304,7 +305,7 @@ class _Rewrite:
     def _scaling(self, layer: Layer) -> list[Layer]:
         numbers = self.numbers[layer.output][0, 0]
         offset, gain = self.offset[numbers], self.gain[numbers]
-        if isinstance(layer, FloatConv) and _takes_a_gain_per_channel(layer):
+        if isinstance(layer, FloatConv) and takes_a_gain_per_channel(layer):
             weights, bias = (layer.weights.T * gain).T, (layer.bias - offset) * gain
             return [replace(layer, weights=weights, bias=bias, stored=None)]
         if (gain == 1).all():

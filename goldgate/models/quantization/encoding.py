@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from goldgate.golden import activation
-from goldgate.golden.graph import INT8, INT16, INT32, Format, Tensor
+from goldgate.golden.graph import INT8, INT16, INT16X8, INT32, Format, Tensor
 
 
 class Encoding(NamedTuple):
@@ -28,6 +28,8 @@ class Encoding(NamedTuple):
         return self.scale * -self.format.lowest
 
 
+_WIDE_HEADROOM = 2.0  # in a wide format one bit costs little, and a clipped value much
+_TIGHT_HEADROOM = 1.25
 INDEX = Encoding(1.0, 0, INT32)
 GATE = Encoding(2.0**-activation.INPUT_FRACTION_BITS, 0, INT16)  # before a sigmoid or a tanh
 ACTIVATED_GATE = Encoding(2.0**-activation.OUTPUT_FRACTION_BITS, 0, INT16)
@@ -50,11 +52,31 @@ class Scheme:
     headroom: float = 1.0  # how many times its calibrated range a tensor can hold
     centred: bool = False  # a wide tensor has a zero point if its values stay far from zero
     like_gates: bool = False  # weighted layers, sigmoid and tanh compute as an LSTM's gates do
+    narrow_weights: bool = False  # they are int8, whatever the tensors are
+    widened: frozenset[str] = frozenset()  # the names of the int16 tensors in an int8 scheme
+    tight: bool = False  # int16 tensors have little headroom, as some need nearly all their bits
 
     @classmethod
     def of(cls, format: Format) -> Scheme:
-        """The usual one. In a wide format one bit costs little, and a clipped value much."""
-        return cls(format, 1.0 if format == INT8 else 2.0)
+        """The usual one for a model's format."""
+        if format == INT16X8:
+            return cls(INT16, _WIDE_HEADROOM, narrow_weights=True)
+        return cls(format, 1.0 if format == INT8 else _WIDE_HEADROOM)
+
+    @property
+    def weight_format(self) -> Format:
+        """That of the weights."""
+        return INT8 if self.narrow_weights else self.format
+
+    def format_of(self, tensor: Tensor) -> Format:
+        """A tensor's format, unless an operator dictates another."""
+        return INT16 if tensor.name in self.widened else self.format
+
+    def headroom_of(self, format: Format) -> float:
+        """How many times its calibrated range a tensor of this format can hold."""
+        if self.tight and format == INT16:
+            return _TIGHT_HEADROOM
+        return self.headroom if format == self.format else _WIDE_HEADROOM
 
 
 # One datapath can then run an LSTM and the layers around it. Signals drift further than pictures.

@@ -56,16 +56,21 @@ def as_int64(values: Reals) -> Integers:
     return np.rint(values).clip(-(2.0**62), 2.0**62).astype(np.int64)
 
 
-def tensor_for_range(format: Format, name: str, shape: Shape, low: float, high: float) -> Tensor:
-    """A tensor whose codes cover `low` to `high` and hold zero exactly."""
+def tensor_for_range(
+    format: Format, name: str, shape: Shape, low: float, high: float, *, asymmetric: bool = False
+) -> Tensor:
+    """A tensor whose codes cover `low` to `high` and hold zero exactly.
+
+    In int8 it has a zero point, and in int16 only if it is to be `asymmetric`.
+    """
     if format.fraction_bits is not None:
         return Tensor(name, shape, 2.0**-format.fraction_bits, format=format)
     low, high = min(low, 0.0), max(high, 0.0)
     if high - low < 1e-20:
         low, high = -1e-6, 1e-6  # a tensor that is always zero must not coarsen its neighbours
-    if format != INT8:
+    if format != INT8 and not asymmetric:
         return Tensor(
             name, shape, float(np.float32(max(-low, high) / format.highest)), format=format
         )
-    scale = float(np.float32((high - low) / 255))
-    return Tensor(name, shape, scale, round(-128 - low / scale))
+    scale = float(np.float32((high - low) / (format.highest - format.lowest)))
+    return Tensor(name, shape, scale, round(format.lowest - low / scale), format=format)

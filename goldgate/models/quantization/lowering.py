@@ -12,7 +12,7 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden import run_layer, verify
 from goldgate.golden.execute import Values
 from goldgate.golden.fixed_point import quantize, signed_bits
-from goldgate.golden.graph import INT8, Format, Graph, Layer, Port, Tensor
+from goldgate.golden.graph import INT8, INT16, Format, Graph, Layer, Port, Tensor
 from goldgate.golden.verifier import overflows
 
 from ..float_graph import Constant, FloatGraph, Reals
@@ -39,8 +39,8 @@ class Lowering:
 
     @property
     def format(self) -> Format:
-        """That of the weights, and of any tensor for which no operator dictates another."""
-        return self.scheme.format
+        """That of the weights."""
+        return self.scheme.weight_format
 
     def tensor(self, real: Tensor) -> Tensor:
         """The integer tensor for a float one. A file gives no scale to a class index."""
@@ -69,13 +69,15 @@ class Lowering:
                 )
 
     def graph(self, model: FloatGraph) -> Graph:
-        """Afterwards `codes` holds those of the model's scores."""
-        kept = set(model.scores)
+        """Afterwards `codes` holds those of the model's scores and outputs."""
+        kept = {*model.scores, *(port.tensor for port in model.outputs)}
         last_use = {tensor: layer for layer in model.layers for tensor in layer.inputs}
         for layer in model.layers:
+            known = len(self.made)
             self.made.append(quantization_rule(layer, self))
             if self.codes and not self.reasons:
-                self.codes[layer.output.name] = run_layer(self.made[-1], self.codes)
+                for made in self.made[known:]:
+                    self.codes[made.output.name] = run_layer(made, self.codes)
                 for tensor in {t for t in layer.inputs if last_use[t] is layer} - kept:
                     self.codes.pop(tensor.name, None)
         inputs, outputs = (
@@ -84,7 +86,9 @@ class Lowering:
         )
         if reasons := self.reasons or overflows(self.made):
             raise UnsupportedError(reasons)
-        return verify(Graph(inputs, outputs, tuple(self.made)))
+        formats = {tensor.format for x in self.made for tensor in (*x.inputs, x.output)}
+        mixed = self.format == INT8 and INT16 in formats
+        return verify(Graph(inputs, outputs, tuple(self.made), mixed))
 
     def _port(self, port: Port, model: FloatGraph) -> Port:
         tensor = self.tensor(port.tensor)

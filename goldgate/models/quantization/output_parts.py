@@ -6,7 +6,7 @@ own, as the columns of a regression do.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -33,6 +33,7 @@ _MOST_COLUMNS = 32  # more channels than this are features, of which a few are a
 _FEWEST_TO_VARY = 8
 _STUCK_DB = 3.0  # half of the variation is lost
 _FAINT, _FAINT_IN_QMN = 0.02, 0.1  # of an output's size; Qm.n's steps do not shrink with that
+_UNLIKE = 0.01  # of the samples' power lies in how they differ, if they are not all alike
 _CONSTANT = 1e-5  # a variation below this share of the values may be float's own rounding
 
 
@@ -172,6 +173,14 @@ def _trace(model: FloatGraph, tensor: Tensor) -> tuple[list[Layer | Port], Wide,
     shown, branches = np.unique(branches, return_inverse=True)
     channels = np.unique(branches * (channels.max() + 1) + channels, return_inverse=True)[1]
     return [sources[number] for number in shown], branches, channels
+
+
+def samples_are_unlike(inputs: Sequence[Reals]) -> bool:
+    """Whether the samples differ enough for an output to have to follow them."""
+    return any(
+        values.var(axis=0, dtype=float).mean() > _UNLIKE * np.square(values, dtype=float).mean()
+        for values in inputs
+    )
 
 
 def judged_outputs(

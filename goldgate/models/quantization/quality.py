@@ -22,12 +22,11 @@ from ..model import Model
 from ..ops.lstm import FinalCells
 from ..source_check import outside_inputs
 from ..source_model import Samples
-from .output_parts import JudgedOutput, Part, judged_outputs
+from .output_parts import JudgedOutput, Part, judged_outputs, samples_are_unlike
 
 Values = dict[str, Reals]  # by tensor name
 
 _FLOAT_ROUNDING = 1e-3  # steps
-_UNLIKE = 0.01  # of the samples' power lies in how they differ, if they are not all alike
 
 
 @dataclass(frozen=True)
@@ -65,10 +64,7 @@ def _named_tensors(graph: Graph) -> dict[str, Tensor]:
 
 def _judged(model: Model, samples: Samples) -> list[JudgedOutput]:
     read = model.source.unscaled or model.source
-    unlike = any(
-        values.var(axis=0, dtype=float).mean() > _UNLIKE * np.square(values, dtype=float).mean()
-        for values in model.source.reals(samples)
-    )
+    unlike = samples_are_unlike(model.source.reals(samples))
     return judged_outputs(read.float_graph, model.source.float_graph, model.graph, unlike)
 
 

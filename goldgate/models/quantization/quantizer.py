@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,107 +15,188 @@ from goldgate.golden.graph import INT8, Graph, Layer
 from goldgate.golden.verifier import verify_wiring
 
 from ..float_graph import FloatGraph, Reals
-from ..onnx.float_runner import FloatRunner
 from ..ops.conv import FloatConv
 from ..sampling import affordable, spread
+from ..source_model import Samples, Source
 from .calibration import Statistics, count_values
 from .encoding import Scheme
+from .equalization import equalize
 from .lowering import Lowering
+from .output_parts import JudgedOutput, judged_outputs, samples_are_unlike
 from .scaling import Scaling
 from .weight_rounding import WeightRounding
 
 _MOST_SAMPLES = 1024
+_COMFORTABLE_DB = 3.0  # over the goal
+_AMPLE_DB = 12.0  # over the goal
+_WORTH_HEADROOM_DB = 1.5
+_DROWNED_DB = 3.0
 _FEWEST_FOR_CORRECTION = 8  # with fewer, a mean error is mostly noise
 
 
 def calibration_count(model: FloatGraph) -> int:
+    """How many samples the ranges come from."""
     return affordable(model, _MOST_SAMPLES, 2e11, 32)
 
 
-class _Attempt(NamedTuple):
-    error: float
-    corrected: bool
+def scaling_of(model: FloatGraph, scheme: Scheme, found: dict[str, Statistics]) -> Scaling:
+    """Raises `GraphError` if a pass has left the float graph miswired, before or after it."""
+    verify_wiring(model.inputs, model.outputs, model.layers)
+    scaling = Scaling(model, scheme, found)
+    verify_wiring(scaling.model.inputs, scaling.model.outputs, scaling.model.layers)
+    return scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One integer graph, with what it makes of the trial samples."""
+
+    trials: QuantizerTrials
+    scaling: Scaling
+    searched: bool  # whether ranges are clipped where that lowers the error
+    corrected: bool  # whether biases are
     graph: Graph
     notes: list[str]
+    results: Mapping[str, Reals]  # the scores and the outputs
+
+    @property
+    def error(self) -> float:
+        """The scores' ratios of noise to signal, added up."""
+        wanted = {t.name: self.trials.wanted[t.name] for t in self.scaling.model.scores}
+        return sum(
+            float(np.square(self.results[name] - exact).sum() / (np.square(exact).sum() + 1e-30))
+            for name, exact in wanted.items()
+        )
+
+    @cached_property
+    def outputs(self) -> list[JudgedOutput]:
+        """How the verdict judges this graph's outputs."""
+        source = self.trials.source
+        read, unlike = (source.unscaled or source).float_graph, self.trials.unlike_samples
+        return judged_outputs(read, source.float_graph, self.graph, unlike)
+
+    @cached_property
+    def snr_db(self) -> float:
+        """Of the weakest part of any output, as in the verdict."""
+        return self.snr_db_of(self.results, self.trials.wanted)
+
+    def snr_db_of(self, found: Mapping[str, Reals], wanted: Mapping[str, Reals]) -> float:
+        """The same measure for other values of the outputs."""
+        return min(
+            output.weakest(*(output.real(x[output.tensor.name]) for x in (found, wanted))).snr_db
+            for output in self.outputs
+        )
+
+    def widened(self, names: frozenset[str]) -> Attempt:
+        """With these tensors in int16. Biases are corrected, as far less noise now hides them."""
+        return self._with(replace(self.scaling.scheme, widened=names))
+
+    def tightened(self, goal_db: float) -> Attempt:
+        """With less headroom in int16, if the outputs are near the goal and gain much by it."""
+        if self.snr_db >= goal_db + _AMPLE_DB:
+            return self
+        tight = self._with(replace(self.scaling.scheme, tight=True))
+        return tight if tight.snr_db >= self.snr_db + _WORTH_HEADROOM_DB else self
+
+    def _with(self, scheme: Scheme) -> Attempt:
+        scaling = scaling_of(self.trials.source.float_graph, scheme, self.scaling.found)
+        return self.trials.attempt(scaling, searched=self.searched, corrected=self.trials.refined)
 
 
-class _Trials:
-    """Ways to quantize to int8, each judged by its outputs on some of the calibration samples."""
+class QuantizerTrials:
+    """Ways to quantize with int8 weights, each judged on some of the calibration samples.
 
-    def __init__(self, scaling: Scaling, graph: FloatRunner, inputs: Sequence[Reals]) -> None:
-        self._scaling, model = scaling, scaling.model
-        self._inputs = spread(inputs, affordable(model, 256, 4e10, 16))
-        count = len(self._inputs[0])
+    `found` has the tensors' extents on the `samples`.
+    """
+
+    def __init__(
+        self, source: Source, scheme: Scheme, samples: Samples, found: dict[str, Statistics]
+    ) -> None:
+        self.source, runner, inputs = source, source.every_tensor, source.reals(samples)
+        self.scaling = scaling = scaling_of(source.float_graph, scheme, found)
+        model, self.refined = scaling.model, len(inputs[0]) >= _FEWEST_FOR_CORRECTION
+        self._may_search = self.refined and scheme.format == INT8
+        if self._may_search:
+            count_values(runner, inputs, found)
+        self.inputs = spread(inputs, affordable(model, 256, 4e10, 16))
+        self.unlike_samples = samples_are_unlike(self.inputs)
+        count = len(self.inputs[0])
         roundings = {
             layer: WeightRounding(layer, count)
             for layer in model.layers
-            if isinstance(layer, FloatConv) and layer.name not in scaling.copies
+            if self.refined and isinstance(layer, FloatConv) and layer.name not in scaling.copies
         }
         sums: dict[str, Any] = {layer.inputs[0].name: 0.0 for layer in roundings}
-        scores: dict[str, list[Reals]] = {tensor.name: [] for tensor in model.scores}
-        for part in graph.parts(self._inputs):
+        results = (*model.scores, *(port.tensor for port in model.outputs))
+        wanted: dict[str, list[Reals]] = {t.name: [] for t in results}
+        for part in runner.parts(self.inputs):
             sums = {name: total + part[name].sum(axis=0) for name, total in sums.items()}
             for layer, rounding in roundings.items():
                 rounding.observe(part[layer.inputs[0].name])
-            for name, found in scores.items():
-                found.append(part[name])
+            for name, parts in wanted.items():
+                parts.append(part[name])
         self._means = {name: total / count for name, total in sums.items()}
-        self._scores = {name: np.concatenate(found, dtype=float) for name, found in scores.items()}
+        self.wanted = {name: np.concatenate(parts, dtype=float) for name, parts in wanted.items()}
         self._rounded: dict[Layer, Reals] = {
             layer: each.weights()
             for layer, each in roundings.items()
             if layer.weight_scales is None
         }
 
-    def _attempt(self, *, searched: bool, corrected: bool) -> _Attempt:
-        model, scales = self._scaling.model, self._scaling.encodings(searched=searched)
+    def attempt(self, scaling: Scaling, *, searched: bool, corrected: bool) -> Attempt:
+        """Makes the integer graph, and runs it."""
+        model, scales = scaling.model, scaling.encodings(searched=searched)
         codes = {
             port.tensor.name: quantize(values, *scales[port.tensor.name])
-            for port, values in zip(model.inputs, self._inputs, strict=True)
+            for port, values in zip(model.inputs, self.inputs, strict=True)
         }
-        lowering = Lowering(
-            self._scaling.scheme, scales, self._means if corrected else {}, codes, self._rounded
-        )
+        means = self._means if corrected else {}
+        lowering = Lowering(scaling.scheme, scales, means, codes, self._rounded)
         graph = lowering.graph(model)
-        error = sum(
-            np.square(dequantize(lowering.codes[name], *scales[name][:2]) - wanted).sum()
-            / (np.square(wanted).sum() + 1e-30)
-            for name, wanted in self._scores.items()
-        )
+        made = {tensor.name: tensor for tensor in graph.tensors}
+        results = {
+            name: dequantize(lowering.codes[name], made[name].scale, made[name].zero_point)
+            for name in self.wanted
+        }
         biases = "corrected" if corrected else "left as they are"
         ranges = "searched for the least error" if searched else "not clipped"
         note = f"Weights were rounded to suit the samples, biases {biases}, and ranges {ranges}."
-        return _Attempt(float(error), corrected, graph, [*lowering.notes, note])
+        notes = lowering.notes + [note] * self.refined
+        return Attempt(self, scaling, searched, corrected, graph, notes, results)
 
-    def best(self) -> _Attempt:
-        error = attrgetter("error")
-        whole = min((self._attempt(searched=False, corrected=c) for c in (False, True)), key=error)
-        return min(whole, self._attempt(searched=True, corrected=whole.corrected), key=error)
+    def best(self) -> Attempt:
+        """Bias correction and searched ranges can do harm, so each is kept only if it helps."""
+        error, scaling = attrgetter("error"), self.scaling
+        best = self.attempt(scaling, searched=False, corrected=False)
+        if self.refined:
+            best = min(best, self.attempt(scaling, searched=False, corrected=True), key=error)
+        if self._may_search:
+            searched = self.attempt(scaling, searched=True, corrected=best.corrected)
+            best = min(best, searched, key=error)
+        return best
 
 
-def verified(model: FloatGraph) -> FloatGraph:
-    """The float graph itself. Raises `GraphError` if a pass has left it miswired."""
-    verify_wiring(model.inputs, model.outputs, model.layers)
-    return model
+def best_attempt(
+    source: Source, scheme: Scheme, samples: Samples, found: dict[str, Statistics], goal_db: float
+) -> Attempt:
+    """Equalizing channels costs no cycles, but it takes time, so it is tried only where needed."""
+    best = QuantizerTrials(source, scheme, samples, found).best()
+    if scheme.narrow_weights and not source.quantized:
+        best = best.tightened(goal_db)
+    if source.quantized or best.snr_db >= goal_db + _COMFORTABLE_DB:
+        return best
+    if not (equal := equalize(source, samples, found)):
+        return best
+    trials = QuantizerTrials(equal[0], best.scaling.scheme, samples, equal[1])
+    other = trials.attempt(trials.scaling, searched=best.searched, corrected=best.corrected)
+    # While other tensors drown the signal, the outputs cannot show what equalizing has gained.
+    return other if other.snr_db > best.snr_db or best.snr_db < _DROWNED_DB else best
 
 
-def quantize_float_graph(
-    model: FloatGraph,
-    scheme: Scheme,
-    graph: FloatRunner,
-    inputs: Sequence[Reals] | None,
-    found: dict[str, Statistics],
-) -> tuple[Graph, list[str], set[str]]:
-    """The integer graph, notes, and the tensors that are clipped only where no reader can tell.
-
-    `graph` gives every tensor. `inputs` are None if no scale depends on them, and `found` has
-    the tensors' extents on them.
-    """
-    scaling = Scaling(verified(model), scheme, found)
-    verified(scaling.model)
-    if inputs is not None and scheme.format == INT8 and len(inputs[0]) >= _FEWEST_FOR_CORRECTION:
-        count_values(graph, inputs, found)
-        best = _Trials(scaling, graph, inputs).best()
-        return best.graph, best.notes, scaling.trimmed
+def unrefined(
+    model: FloatGraph, scheme: Scheme, found: dict[str, Statistics]
+) -> tuple[Graph, Sequence[str], Scaling]:
+    """The integer graph and its notes, where weights are wide or no scale depends on samples."""
+    scaling = scaling_of(model, scheme, found)
     lowering = Lowering(scheme, scaling.encodings(searched=False))
-    return lowering.graph(scaling.model), lowering.notes, scaling.trimmed
+    return lowering.graph(scaling.model), lowering.notes, scaling

@@ -6,7 +6,7 @@ so the gain can be undone where the channel leaves.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from math import inf, prod
 
@@ -21,6 +21,7 @@ from ..ops.add import FloatAdd
 from ..ops.clip import FloatClip
 from ..ops.function import Function
 from ..ops.mean import FloatMean
+from ..ops.multiply import FloatMultiply
 from ..ops.pool import FloatPool
 
 RELU = (0, inf)
@@ -50,7 +51,7 @@ class ChannelRegion:
             outputs = [layer.output for layer in self.carriers]
             moves = [
                 Reshape(name=x.name, inputs=self._terms(x)[:1], output=x.output)
-                if isinstance(x, FloatAdd)
+                if isinstance(x, FloatAdd | FloatMultiply)
                 else x
                 for x in self.carriers
             ]
@@ -66,8 +67,10 @@ class ChannelRegion:
         pairs = [np.stack([numbers[term].ravel() for term in self._terms(x)]) for x in sums]
         return np.concatenate([np.zeros((2, 0), np.int64), *pairs], axis=1)
 
-    def _terms(self, layer: FloatAdd) -> tuple[Tensor, ...]:
+    def _terms(self, layer: FloatAdd | FloatMultiply) -> tuple[Tensor, ...]:
         """A model's input comes first where it can, as it is the likelier to need an offset."""
+        if isinstance(layer, FloatMultiply):
+            return _carried(layer, gated=True)
         swap = isinstance(self.sources.get(layer.inputs[1]), Port) and not layer.subtract
         return layer.inputs[::-1] if swap else layer.inputs
 
@@ -98,14 +101,32 @@ def _carries(layer: Layer | Port) -> bool:
     return isinstance(layer, Move)
 
 
+def _carried(layer: Layer | Port, gated: bool) -> tuple[Tensor, ...]:
+    """The inputs whose gains pass to the output. With `gated`, a product passes on one input's."""
+    if gated and isinstance(layer, FloatMultiply) and layer.limits in (UNLIMITED, RELU):
+        whole = [tensor for tensor in layer.variables if tensor.shape == layer.output.shape]
+        return tuple(whole[:1]) if len(set(layer.inputs)) == 2 else ()
+    return layer.inputs if isinstance(layer, Layer) and _carries(layer) else ()
+
+
 def regions_at_joins(model: FloatGraph) -> Iterator[ChannelRegion]:
     """The regions that hold an input, an output, a join or a split, in the order of the graph."""
+    seeds = [port.tensor for port in (*model.inputs, *model.outputs)]
+    seeds += [layer.output for layer in model.layers if isinstance(layer, Concat | Slice)]
+    return _regions(model, seeds, gated=False)
+
+
+def inner_regions(model: FloatGraph) -> Iterator[ChannelRegion]:
+    """Every region. These take no offsets, so they also pass through products with a gate."""
+    return _regions(model, model.tensors, gated=True)
+
+
+def _regions(model: FloatGraph, seeds: Iterable[Tensor], gated: bool) -> Iterator[ChannelRegion]:
     readers = model.readers()
     makers: dict[Tensor, Layer | Port] = {port.tensor: port for port in model.inputs}
     makers |= {layer.output: layer for layer in model.layers}
+    carried = {x: _carried(x, gated) for x in (*makers.values(), *model.outputs)}
     place = {tensor: number for number, tensor in enumerate(makers)}
-    seeds = [port.tensor for port in (*model.inputs, *model.outputs)]
-    seeds += [layer.output for layer in model.layers if isinstance(layer, Concat | Slice)]
     seen: set[Tensor] = set()
     for seed in sorted(place.keys() & seeds, key=place.__getitem__):
         members, waiting = [], [seed]
@@ -113,14 +134,15 @@ def regions_at_joins(model: FloatGraph) -> Iterator[ChannelRegion]:
             if (tensor := waiting.pop()) not in seen:
                 seen.add(tensor)
                 members.append(tensor)
-                for layer in (makers[tensor], *readers[tensor]):
-                    if isinstance(layer, Layer) and _carries(layer):
-                        waiting += [*layer.inputs, layer.output]
+                waiting += carried[makers[tensor]]
+                onward = (x for x in readers[tensor] if tensor in carried[x])
+                waiting += [layer.output for layer in onward if isinstance(layer, Layer)]
         made = {tensor: makers[tensor] for tensor in sorted(members, key=place.__getitem__)}
         if made:
+            sinks = (x for tensor in made for x in readers[tensor] if tensor not in carried[x])
             yield ChannelRegion(
                 tensors=frozenset(made),
-                sources={t: maker for t, maker in made.items() if not _carries(maker)},
-                carriers=[x for x in made.values() if isinstance(x, Layer) and _carries(x)],
-                sinks=list(dict.fromkeys(x for t in made for x in readers[t] if not _carries(x))),
+                sources={tensor: maker for tensor, maker in made.items() if not carried[maker]},
+                carriers=[x for x in made.values() if isinstance(x, Layer) and carried[x]],
+                sinks=list(dict.fromkeys(sinks)),
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
 from ..float_graph import UNLIMITED, Constant, FloatGraph
 from ..onnx.float_runner import evaluate
+from ..ops.add import FloatAdd
 from ..ops.conv import FloatConv, channel_affine
 from ..ops.function import Formula, Function
 from ..ops.lstm import FloatLstm
+from ..ops.mean import FloatMean
+from ..ops.multiply import FloatMultiply
 from ..ops.registry import (
     Sharing,
     dictated_encodings,
@@ -26,7 +30,7 @@ from ..ops.registry import (
 )
 from .calibration import Range, Statistics, least_error_range
 from .centring import bounded_output, centred_input
-from .encoding import Encoding, Scheme
+from .encoding import INDEX, Encoding, Scheme
 from .integer_constants import tensor_for_range
 
 _WORTH_SHARING = 0.5  # ratio of ranges, below which a joined input read elsewhere keeps its own
@@ -41,6 +45,8 @@ class Scaling:
         self.trimmed: set[str] = set()  # clipped only where no reader can tell
         self._leader = {tensor: tensor for tensor in model.tensors}
         self._fixed = _from_the_file(model, self.format)  # by the leader of a group, or a constant
+        self._indices = {port.tensor for port in model.inputs if port.kind == "indices"}
+        self._fixed |= dict.fromkeys(self._indices, INDEX)
         self._dictated: set[Tensor] = set()  # by the layer that makes it
         self._readers = model.readers()
         self._makers = {layer.output: layer for layer in model.layers}
@@ -51,13 +57,17 @@ class Scaling:
         self._groups: dict[Tensor, list[Tensor]] = defaultdict(list)
         for tensor in self.model.tensors:
             self._groups[self._group(tensor)].append(tensor)
+        self._formats = {
+            leader: max(map(scheme.format_of, members), key=attrgetter("bits"))
+            for leader, members in self._groups.items()
+        }
         # The largest scores decide the class, and the inputs are the user's own: never clip them.
         self._unclipped = {
             *(port.tensor for port in (*model.inputs, *model.outputs)),
             *model.scores,
         }
         self._ranges = {
-            leader: self._range(members)
+            leader: self._range(members, self._formats[leader])
             for leader, members in self._groups.items()
             if found and leader not in self._fixed
         }
@@ -66,6 +76,11 @@ class Scaling:
         while self._leader[tensor] is not tensor:
             tensor = self._leader[tensor]
         return tensor
+
+    @property
+    def calibrated_groups(self) -> list[list[Tensor]]:
+        """The groups whose encoding is neither the file's nor dictated by an operator."""
+        return [self._groups[leader] for leader in self._ranges]
 
     def fixed(self, tensor: Tensor) -> Encoding | None:
         """The encoding that the file or an earlier layer has settled for a tensor, if any."""
@@ -141,7 +156,7 @@ class Scaling:
         added: list[Layer] = []
         inputs = list(layer.inputs)
         for place, source in enumerate(inputs):
-            if isinstance(source, Constant):
+            if isinstance(source, Constant) or source in self._indices:
                 continue
             if self._can_share(layer, source):
                 self._share(source, layer.output)
@@ -155,18 +170,18 @@ class Scaling:
                 return [replace(layer, output=copy), _rescaler(copy.name, copy, layer.output)]
         return [*added, replace(layer, inputs=tuple(inputs))]
 
-    def _needed(self, tensor: Tensor) -> Range | None:
+    def _needed(self, tensor: Tensor, format: Format) -> Range | None:
         """The values that the tensor's readers tell apart; None if they only pass some on."""
         readers = [reader for reader in self._readers[tensor] if not selects(reader)]
         if not readers:
             return None
-        known = self.found[tensor.name]
-        low, high = self.scheme.headroom * known.low, self.scheme.headroom * known.high
+        known, headroom = self.found[tensor.name], self.scheme.headroom_of(format)
+        low, high = headroom * known.low, headroom * known.high
         if len(readers) > 1 or not isinstance(readers[0], Function | Formula):
             return low, high
         points = np.linspace(low, high, 4097)
         values = np.nan_to_num(evaluate(readers[0], points), posinf=0, neginf=0)
-        unseen = np.ptp(values) * 2.0 ** -(self.format.bits + 2)
+        unseen = np.ptp(values) * 2.0 ** -(format.bits + 2)
         first, last = (
             max(int((np.abs(side - side[0]) > unseen).argmax()) - 1, 0)
             for side in (values, values[::-1])
@@ -175,26 +190,28 @@ class Scaling:
             self.trimmed.add(tensor.name)
         return min(float(points[first]), 0), max(float(points[-1 - last]), 0)
 
-    def _range(self, members: list[Tensor]) -> tuple[Range, list[Statistics]]:
-        needed = {tensor: self._needed(tensor) for tensor in members}
+    def _range(self, members: list[Tensor], format: Format) -> tuple[Range, list[Statistics]]:
+        needed = {tensor: self._needed(tensor, format) for tensor in members}
         self.trimmed |= {tensor.name for tensor in members if needed[tensor] is None}
         ranges = list(filter(None, needed.values())) or [(0.0, 0.0)]
         whole = min(low for low, _ in ranges), max(high for _, high in ranges)
         read = [self.found[tensor.name] for tensor in members if needed[tensor]]
-        return whole, [] if self._unclipped.intersection(members) else read
+        return whole, [] if format != INT8 or self._unclipped.intersection(members) else read
 
     def _finest(self, layer: Layer, scales: dict[Tensor, Encoding]) -> float:
         steps = [
-            self._of_constant(tensor).scale
+            self._of_constant(tensor, layer).scale
             if isinstance(tensor, Constant)
             else scales[self._group(tensor)].scale
             for tensor in layer.inputs
         ]
-        return finest_scale(layer, steps, self.format)
+        made = scales[self._group(layer.output)].format
+        return finest_scale(layer, steps, self.scheme.weight_format if layer.macs else made)
 
-    def _of_constant(self, constant: Constant) -> Encoding:
+    def _of_constant(self, constant: Constant, reader: Layer) -> Encoding:
         limits = float(constant.values.min()), float(constant.values.max())
-        own = Encoding.of(tensor_for_range(self.format, "", constant.shape, *limits))
+        format = self._formats[self._group(reader.output)]
+        own = Encoding.of(tensor_for_range(format, "", constant.shape, *limits))
         in_file = self.model.scales.get(constant.name)
         return self.fixed(constant) or (Encoding(*in_file, INT8) if in_file else own)
 
@@ -213,6 +230,14 @@ class Scaling:
             for member in self._groups[self._group(tensor)]
             for reader in self._readers[member]
         )
+
+    def _may_have_zero_point(self, leader: Tensor) -> bool:
+        """Whether a widened group is made and read only by operators that allow for one."""
+        members = self._groups[leader]
+        users = [*filter(None, map(self._makers.get, members))]
+        users += [x for tensor in members for x in self._readers[tensor] if isinstance(x, Layer)]
+        known = FloatConv | FloatAdd | FloatMultiply | FloatMean | Function | Formula
+        return self.format == INT8 and all(isinstance(x, known) or keeps_codes(x) for x in users)
 
     def _after(self, layer: Layer, scales: dict[Tensor, Encoding]) -> Encoding:
         """The encoding of a layer's output, now that those of its inputs are final."""
@@ -236,7 +261,8 @@ class Scaling:
         for leader in self._groups.keys() - scales.keys():
             whole, read = self._ranges.get(leader, ((0.0, 0.0), []))
             limits = least_error_range(read, whole) if searched and read else whole
-            tensor = tensor_for_range(self.format, "", leader.shape, *limits)
+            format, asymmetric = self._formats[leader], self._may_have_zero_point(leader)
+            tensor = tensor_for_range(format, "", leader.shape, *limits, asymmetric=asymmetric)
             scales[leader] = Encoding.of(tensor)
         for tensor in (port.tensor for port in self.model.inputs):
             if self._has_one_origin(tensor) and self._needs_no_zero(tensor):
@@ -247,7 +273,7 @@ class Scaling:
         for layer in self.model.layers:
             for tensor in layer.inputs:
                 if isinstance(tensor, Constant):
-                    own = self._of_constant(tensor)
+                    own = self._of_constant(tensor, layer)
                     named[tensor.name] = named[layer.output.name] if keeps_codes(layer) else own
         return named
 

@@ -22,13 +22,19 @@ from ..float_graph import Reals
 _SEGMENTS = 512
 _PROBES = 8  # in each segment
 _TOLERANCE = 0.4  # RMS error on the bend, in steps of the output
+_SHARE_OF_BEND = 2.0**-11  # an error that the noise of 8-bit weights hides
 
 
 def wide_tables(
-    layer: Layer, name: str, format: Format, function: Callable[[Reals], Reals]
+    layer: Layer, name: str, function: Callable[[Reals], Reals], weights: Format
 ) -> list[Layer]:
     """One or two tables that compute `function` from the input of `layer` to its output."""
     (source,), output = layer.inputs, layer.output
+    format, dropped = source.format, source.format.bits - output.format.bits
+    tolerance, share = _TOLERANCE * 2**dropped, _SHARE_OF_BEND * (weights.bits < format.bits)
+    # A narrower output is the high part of the interpolated code, so half a step rounds it.
+    scale = output.scale / 2**dropped
+    zero_point = (output.zero_point << dropped) + (1 << dropped >> 1)
     knots = np.arange(_SEGMENTS + 1.0)
     width = 2**format.bits / _SEGMENTS
 
@@ -37,11 +43,11 @@ def wide_tables(
         return function((format.lowest + positions * width - source.zero_point) * source.scale)
 
     def lookup(reads: Tensor, positions: Reals) -> Layer:
-        entries = quantize(values(positions), output.scale, output.zero_point, format)
+        entries = quantize(values(positions), scale, zero_point, format)
         return _lookup(layer.name, reads, output, name, entries, format)
 
-    probed = values(np.arange(_SEGMENTS * _PROBES + 1) / _PROBES) / output.scale
-    bend = _coarse_bend(probed + output.zero_point, format) if width >= _PROBES else None
+    probed = values(np.arange(_SEGMENTS * _PROBES + 1) / _PROBES) / scale + zero_point
+    bend = _coarse_bend(probed, format, tolerance, share) if width >= _PROBES else None
     if bend is None:
         return [lookup(source, knots)]
     first, last = bend
@@ -55,24 +61,31 @@ def wide_tables(
     return [stretch, lookup(middle, np.interp(knots, stretched, knots))]
 
 
-def _coarse_bend(codes: Reals, format: Format) -> tuple[int, int] | None:
-    """The knots between which straight lines miss these exact codes, if a stretch would help."""
+def _coarse_bend(
+    codes: Reals, format: Format, tolerance: float, share: float
+) -> tuple[int, int] | None:
+    """The knots between which straight lines miss these exact codes, if a stretch would help.
+
+    An error below `tolerance`, or below a `share` of the bend's own height, is let pass.
+    """
     probes = np.arange(len(codes))
     lines = np.interp(probes, probes[::_PROBES], codes[::_PROBES])
     in_range = (format.lowest <= lines) & (lines <= format.highest)
     errors = np.square((lines - codes) * in_range)[:-1].reshape(_SEGMENTS, _PROBES).mean(axis=1)
-    (missed,) = np.nonzero(errors > _TOLERANCE**2 / 4)
+    (missed,) = np.nonzero(errors > tolerance**2 / 4)
     if not len(missed):
         return None
     first, last = int(missed[0]), int(missed[-1]) + 1
+    tolerance = max(tolerance, share * float(np.ptp(codes[first * _PROBES : last * _PROBES + 1])))
     narrow = last - first <= _SEGMENTS // 4
-    return (first, last) if narrow and errors[first:last].mean() > _TOLERANCE**2 else None
+    return (first, last) if narrow and errors[first:last].mean() > tolerance**2 else None
 
 
 def _lookup(
     name: str, source: Tensor, output: Tensor, function: str, knots: Integers, format: Format
 ) -> Layer:
-    table = tables.interpolated(knots, format)
+    table = tables.interpolated(knots, format) >> (format.bits - output.format.bits)
+    table = table.astype(output.format.dtype)
     return Lookup(
         name=name, inputs=(source,), output=output, function=function, table=table, knots=knots
     )

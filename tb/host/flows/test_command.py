@@ -139,7 +139,7 @@ def test_every_unsupported_operator_is_listed(command):
         (["run", MODEL, "--labels", "small.npy"], "give --inputs too"),
         (["run", MODEL, "--limit", "0"], "at least 1"),
         (["run", MODEL, "--jobs", "0"], "at least 1"),
-        (["run", MODEL, "--format", "int7"], "int8, int16 or qM.N"),
+        (["run", MODEL, "--format", "int7"], "int8, 16x8, int16 or qM.N"),
         (["run", MODEL, "--engine", "abacus"], "choose from array"),
         (["run", MODEL, "--config", "huge"], "it has default"),
         (["run", MODEL, "--param", "ROWS"], "not NAME=VALUE"),

@@ -32,6 +32,13 @@ def _seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def _plain_int8(monkeypatch):
+    """Equalizing and widening would mend the models here that are meant to fail."""
+    monkeypatch.setattr("goldgate.models.quantization.quantizer.equalize", lambda *arguments: None)
+    monkeypatch.setattr("goldgate.models.Model.misses", lambda *arguments: False)
+
+
 @pytest.fixture
 def one_scale_a_tensor(monkeypatch):
     """The quantizer mends most outputs of unlike size. The verdict must not depend on that."""

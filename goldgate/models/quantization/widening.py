@@ -1,0 +1,147 @@
+"""Widens to int16 the tensors that bring the outputs to a goal for the fewest cycles.
+
+The noises of separate roundings add up. So each tensor's share is measured once, in float, and
+the choice is a knapsack problem. The integer graph then shows whether a choice is enough.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.errors import InputError
+from goldgate.golden.graph import Graph, Tensor
+
+from ..float_graph import Reals
+from .quantizer import Attempt
+from .sensitivity import noise_of_each
+
+Group = Sequence[Tensor]  # tensors that have one encoding
+
+_AIM_DB = 2.0  # over the goal, for a model that has to be widened anyway
+_NEAR_DB = 1.0  # of what widening everything gives, if the aim is out of reach
+_LEAST_COST = 1e-3  # of the model's cycles, so that no tensor is widened for nothing
+_MOST_ATTEMPTS = 5
+
+
+class Cycles(Protocol):
+    """An engine's estimate."""
+
+    @property
+    def latency(self) -> int: ...
+
+    @property
+    def layers(self) -> Mapping[str, int]: ...
+
+
+@dataclass(frozen=True)
+class MixedHardware:
+    """An engine that mixes formats, in one configuration."""
+
+    refusals: Callable[[Graph], Sequence[str]]
+    estimate: Callable[[Graph], Cycles]
+
+
+def _names(groups: Sequence[Group]) -> frozenset[str]:
+    return frozenset(tensor.name for group in groups for tensor in group)
+
+
+def _widest(narrow: Attempt, hardware: MixedHardware) -> tuple[Attempt, list[Group]] | None:
+    """With every group widened that the hardware takes wide, and those groups."""
+    groups: list[Group] = [*narrow.scaling.calibrated_groups]
+    while groups:
+        widest = narrow.widened(_names(groups))
+        if not (reasons := hardware.refusals(widest.graph)):
+            return widest, groups
+        refused = {
+            tensor.name
+            for layer in widest.graph.layers
+            if any(reason.startswith(f"{layer.name}: ") for reason in reasons)
+            for tensor in (*layer.inputs, layer.output)
+        }
+        kept = [group for group in groups if refused.isdisjoint(_names([group]))]
+        groups = kept if len(kept) < len(groups) else []
+    return None
+
+
+def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles, wide: Cycles) -> Reals:
+    """The cycles that each group adds. What a layer takes longer is charged to its inputs."""
+    numbers = {tensor.name: number for number, group in enumerate(groups) for tensor in group}
+    costs = np.full(len(groups), _LEAST_COST * narrow.latency)
+    for layer in graph.layers:
+        extra = max(wide.layers.get(layer.name, 0) - narrow.layers.get(layer.name, 0), 0)
+        read = [tensor for tensor in layer.inputs if tensor.name in numbers]
+        for tensor in read:
+            costs[numbers[tensor.name]] += extra * tensor.size / sum(t.size for t in read)
+    return costs
+
+
+def cheapest_choice(noises: Reals, costs: Reals, allowed: float) -> NDArray[np.bool_]:
+    """Which to widen, so that the noises of the others add up to no more than `allowed`.
+
+    The best bargains are taken in order. At each point, one more may be enough by itself. Whatever
+    a choice can then do without is dropped, the dearest first.
+    """
+    order = np.argsort(-noises / costs, kind="stable")
+    best, taken = np.ones(len(order), bool), np.zeros(len(order), bool)
+    for number in order:
+        if (excess := noises[~taken].sum() - allowed) <= 0:
+            return taken if not taken.any() else best
+        if (enough := np.flatnonzero(~taken & (noises >= excess))).size:
+            choice = taken.copy()
+            choice[enough[costs[enough].argmin()]] = True
+            for dear in np.argsort(-costs, kind="stable"):
+                choice[dear] &= noises[~choice].sum() + noises[dear] > allowed
+            best = min(best, choice, key=lambda each: costs[each].sum())
+        taken[number] = True
+    return best
+
+
+def _noise(snr_db: float) -> float:
+    return float(10 ** (-snr_db / 10))
+
+
+def widen(narrow: Attempt, goal_db: float, hardware: MixedHardware) -> Attempt:
+    """The cheapest attempt found that reaches the goal, or else comes about as near as any can."""
+    with suppress(InputError):  # some wide layer cannot be quantized or compiled
+        if found := _widest(narrow, hardware):
+            return _search(narrow, found[0].tightened(goal_db), found[1], goal_db, hardware)
+    return narrow
+
+
+def _search(
+    narrow: Attempt, widest: Attempt, groups: list[Group], goal_db: float, hardware: MixedHardware
+) -> Attempt:
+    aim_db = min(goal_db + _AIM_DB, widest.snr_db - _NEAR_DB)
+    if widest.snr_db >= goal_db > narrow.snr_db:
+        aim_db = max(aim_db, goal_db)
+    if narrow.snr_db >= aim_db:
+        return narrow
+    best, fewest = widest, hardware.estimate(widest.graph)
+    costs = _costs(groups, narrow.graph, hardware.estimate(narrow.graph), fewest)
+    noises = noise_of_each(narrow, groups)
+
+    # The sum of the measured noises is only near the truth, so the allowance is searched for.
+    floor = _noise(widest.snr_db)
+    room = _noise(aim_db) - floor
+    allowed, too_much, enough = room, noises.sum(), 0.0
+    for _ in range(_MOST_ATTEMPTS):
+        allowed = allowed if enough < allowed < too_much else (enough + too_much) / 2
+        choice = cheapest_choice(noises, costs, allowed)
+        attempt = widest.widened(_names([groups[number] for number in np.flatnonzero(choice)]))
+        left = float(noises[~choice].sum())
+        if attempt.snr_db < aim_db or hardware.refusals(attempt.graph):
+            too_much = left
+        else:
+            enough = allowed
+            if (cycles := hardware.estimate(attempt.graph)).latency <= fewest.latency:
+                best, fewest = attempt, cycles
+            if attempt.snr_db < aim_db + _NEAR_DB or choice.sum() == 1:
+                break
+        allowed = 0.9 * left * room / max(_noise(attempt.snr_db) - floor, room / 4)
+    return best
