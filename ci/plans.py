@@ -80,7 +80,7 @@ def main() -> int:
     plans, faults = read(), []
     modules = {path.stem for path in RTL.rglob("*.sv")}
     faults += [f"there is no module {name}" for name in sorted(set(plans) - modules - {"*"})]
-    for folder in sorted({path.parent.name for path in RTL.rglob("*.sv")}):
+    for folder in sorted({path.relative_to(RTL).parts[0] for path in RTL.rglob("*.sv")}):
         if not (report.ROOT / "tb" / folder / "plan.toml").exists():
             faults.append(f"rtl/{folder} has no tb/{folder}/plan.toml")
     for name, plan in plans.items():

@@ -85,12 +85,18 @@ def reciprocal(counts: ArrayLike) -> Rescale:
     return Rescale((np.int64(1) << (30 + bits)) // divisors + 1, 1 - bits, "single")
 
 
+def whole_ratio(rescale: Rescale) -> int | None:
+    """The whole number by which it multiplies every channel, if it is one. It then never rounds."""
+    ratios = np.unique(np.ldexp(rescale.multiplier, (rescale.shift - 31).astype(np.int32)))
+    return int(ratios[0]) if len(ratios) == 1 and ratios[0] % 1 == 0 else None
+
+
 def saturate(values: Wide, bits: int) -> Wide:
     """The nearest values that a two's-complement word of this width holds."""
     return np.minimum(np.maximum(values, -(1 << bits - 1)), (1 << bits - 1) - 1)
 
 
-def round_shift(values: Wide, bits: int) -> Wide:
+def round_shift(values: Wide, bits: int | Wide) -> Wide:
     """Divide by `2**bits`; ties go up."""
     return (values + (1 << bits - 1)) >> bits
 

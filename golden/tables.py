@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
 from . import transcendental
-from .fixed_point import double_rescale, requantize, shift_away
-from .graph import Format, Integers, Tensor, Wide
+from .fixed_point import double_rescale, requantize, round_half_away, shift_away
+from .graph import INT16, Floats, Format, Integers, Tensor, Wide
 
 _CODES = np.arange(-128, 128)
 
@@ -91,7 +92,50 @@ def interpolated(knots: Integers, format: Format) -> Integers:
 
     The 513 knots are evenly spaced, from the lowest code to one past the highest.
     """
-    position = np.arange(1 << format.bits) << (16 - format.bits)
-    left, right = (knots.astype(np.int64)[(position >> 7) + side] for side in (0, 1))
-    entries: Wide = left + (((right - left) * (position & 127) + 64) >> 7)
-    return entries.astype(format.dtype)
+    return interpolate(knots, np.arange(1 << format.bits) << 16 - format.bits).astype(format.dtype)
+
+
+def interpolate(knots: Integers, positions: Wide) -> Wide:
+    """The values at positions from 0 to 65,535, with a knot at every 128th."""
+    left, right = (knots.astype(np.int64)[(positions >> 7) + side] for side in (0, 1))
+    values: Wide = left + (((right - left) * (positions & 127) + 64) >> 7)
+    return values
+
+
+def int16_knots(
+    function: Callable[[Floats], Floats], source: tuple[float, int], output: tuple[float, int]
+) -> Integers:
+    """TFLite's 513 knots for a function between int16 codes with these scales and zero points.
+
+    It works in float32, and moves each knot by half of the error at the middle of its segment.
+    """
+
+    def ends(scale: float, zero_point: int) -> Floats:
+        codes = np.array([INT16.lowest - zero_point, INT16.highest - zero_point], np.float32)
+        return codes * np.float32(scale)
+
+    first, last = ends(*source)
+    step, gain = (last - first) / np.float32(512), np.float32(65536) / np.ptp(ends(*output))
+    places = first + np.arange(513, dtype=np.float32) * step
+
+    def codes(values: Floats) -> Floats:
+        return function(values).astype(np.float32) * gain
+
+    exact, middles = codes(places), round_half_away(codes(places[:-1] + step / np.float32(2)))
+    nearest = round_half_away(exact[:-1])
+    errors = round_half_away((exact[1:] + nearest.astype(np.float32)) / np.float32(2)) - middles
+    knots = np.append(nearest - round_half_away(errors / 2), round_half_away(codes(last)))
+    return np.clip(knots, INT16.lowest, INT16.highest).astype(np.int16)
+
+
+@cache
+def int16_tanh_knots() -> Integers:
+    """TFLite Micro's table for both int16 sigmoid and tanh: `tanh(i / 48)` for `i` up to 256.
+
+    Its own table has one side of the sigmoid. Each knot there is raised by half of the gap between
+    the curve and its segment's middle, and the last is the largest number.
+    """
+    exact = 32768 * np.tanh(np.arange(511) / 96)
+    gaps = exact[1::2] - (exact[:-1:2] + exact[2::2]) / 2
+    side = np.append(np.rint(exact[:-1:2] + gaps / 2), [INT16.highest] * 2)
+    return np.concatenate([-side[:0:-1], side]).astype(np.int16)

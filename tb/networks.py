@@ -12,17 +12,18 @@ import numpy as np
 
 from goldgate import golden
 from goldgate.golden import tables
-from goldgate.golden.graph import INT8, INT32, Graph, Port, Tensor
-from goldgate.golden.ops.elementwise import Clip, Extremum, Lookup
+from goldgate.golden.graph import INT8, INT16, INT32, Graph, Port, Tensor
+from goldgate.golden.ops.elementwise import Clip, Extremum, Lookup, SigmoidOrTanh
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
-from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
+from goldgate.golden.ops.softmax import INT16_SCALE, ArgMax, LogSoftmax, Softmax
 from goldgate.golden.windows import Window
 from goldgate.models.float_graph import UNLIMITED
 from goldgate.models.ops.add import integer_add
 from goldgate.models.ops.conv import integer_conv
 from goldgate.models.ops.mean import integer_mean
 from goldgate.models.ops.multiply import integer_multiply
+from goldgate.models.ops.normalize import integer_normalize
 from goldgate.models.ops.softmax import softmax_output
 from goldgate.models.quantization.integer_constants import clamp, tensor_for_range
 
@@ -250,6 +251,32 @@ class Network:
         output = softmax_output(self.format, self._name("softmax"), x.shape, log=log)
         layer_type = LogSoftmax if log else Softmax
         return self._append(layer_type(name=output.name, inputs=(x,), output=output))
+
+    def inner_softmax(self, x):
+        """With the output that TFLite Micro has for the input's format and the network's."""
+        output = Tensor(self._name("softmax"), x.shape, INT16_SCALE, format=INT16)
+        if x.format == INT8:
+            format = self.format
+            output = replace(
+                output, scale=2.0**-format.bits, zero_point=format.lowest, format=format
+            )
+        beta = float(self.rng.choice([0.05, 1, 1, 6]))
+        return self._append(Softmax(name=output.name, inputs=(x,), output=output, beta=beta))
+
+    def sigmoid_or_tanh(self, x, function):
+        output = Tensor(self._name(function), x.shape, 2.0**-15, format=INT16)
+        fields = {"name": output.name, "inputs": (x,), "output": output, "function": function}
+        return self._append(SigmoidOrTanh(**fields))
+
+    def normalize(self, x):
+        """Of any kind: centred or not, with gains of both signs and zero, or one for all."""
+        rng, channels = self.rng, x.shape[2] if self.rng.random() < 0.7 else 1
+        gains = rng.normal(0.5, 1, channels) * (rng.random(channels) < 0.9)
+        reach = np.linspace(-3, 3, x.size * 2).reshape(2, *x.shape)
+        output = self._covering("normalize", reach)
+        options = {"name": output.name, "function": "LayerNorm", "centred": rng.random() < 0.6}
+        options |= {"epsilon": rng.choice([0, 1e-5, 0.5]), "offsets": rng.normal(0, 0.5, channels)}
+        return self._append(integer_normalize(x, output, gains=gains, **options))
 
     def argmax(self, x):
         output = Tensor(self._name("argmax"), (*x.shape[:2], 1), 1.0, format=INT32)

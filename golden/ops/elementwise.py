@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import log2, prod
+from typing import Literal
 
 import numpy as np
 
-from ..fixed_point import Rescale, requantize
-from ..graph import Integers, Layer, Wide
+from ..fixed_point import Rescale, double_rescale, requantize, round_shift, shift_away
+from ..graph import INT16, Integers, Layer, Wide
 from ..schema import stored
+from ..tables import int16_tanh_knots
 from .output_stage import LONGEST_SHIFT, Clamped, Requantized, check_rescale
 
 
@@ -63,9 +66,24 @@ class Add(Binary):
 class Multiply(Binary):
     """The rescaled product of the two `x - zero_point`."""
 
+    @property
+    def dropped_bits(self) -> int:
+        """Rounded off the product first: 1 where int16 zero points let it outgrow 32 bits."""
+        reach = prod(
+            max(t.format.highest - t.zero_point, t.zero_point - t.format.lowest)
+            for t in self.inputs
+        )
+        return int(reach >= 1 << 31 and all(t.format == INT16 for t in self.inputs))
+
+    @property
+    def product_rescale(self) -> Rescale:
+        """`rescale`, for the product without those bits."""
+        return replace(self.rescale, shift=self.rescale.shift + self.dropped_bits)
+
     def compute(self, *inputs: Integers) -> Integers:
         left, right = self.centred(*inputs)
-        return self.requantize(left * right)
+        product = round_shift(left * right, 1) if self.dropped_bits else left * right
+        return requantize(product, self.product_rescale, self.output.zero_point, self.clamp)
 
 
 @stored("extremum", "smallest")
@@ -123,3 +141,52 @@ class Lookup(Layer):
         )
         format = self.output.format
         self.require(format.holds(self.table), f"have entries within {format.name}")
+
+
+@stored("sigmoid_or_tanh", "function")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SigmoidOrTanh(Layer):
+    """TFLite Micro's int16 functions, which share one table. The output is Q0.15."""
+
+    function: Literal["sigmoid", "tanh"]
+
+    @property
+    def _fraction_bits(self) -> int:
+        return 9 if self.function == "sigmoid" else 8
+
+    @property
+    def last_position(self) -> int:
+        """Beyond it, and beyond its negative, the function is flat."""
+        return (255 << self._fraction_bits) - (self.function == "sigmoid")
+
+    @property
+    def input_rescale(self) -> Rescale:
+        """From a code to its position in the table, where 1.0 is at 3 * 2**12."""
+        ratio, shift = self.source.scale * 2**12, 0
+        power = round(log2(ratio))
+        if abs(log2(ratio) - power) < 1e-3 and 0 <= power <= (self.function == "tanh"):
+            ratio = 2**power
+        while 3 * ratio * 2**shift <= INT16.highest / 2 and shift <= 30:
+            shift += 1
+        return replace(double_rescale(int(3 * ratio * 2**shift) / 2**shift), rounding="single")
+
+    def compute(self, *inputs: Integers) -> Integers:
+        reach, bits, knots = self.last_position, self._fraction_bits, int16_tanh_knots()
+        positions = requantize(inputs[0], self.input_rescale, clamp=(-reach, reach))
+        segments, fractions = np.divmod(np.abs(positions), 1 << bits)
+        left, right = (knots.astype(np.int64)[256 + segments + side] for side in (0, 1))
+        heights = np.sign(positions) * ((left << bits) + (right - left) * fractions)
+        if self.function == "tanh":
+            return shift_away(heights, bits)
+        return shift_away(heights, bits + 1) + (1 << 14)
+
+    def check(self) -> None:
+        source, output = self.source, self.output
+        self.require(output.shape == source.shape, "keep its input's shape")
+        self.require(source.format == output.format == INT16, "be in int16")
+        self.require(source.zero_point == output.zero_point == 0, "have no zero points")
+        self.require(source.scale < 2**15, "have an input scale of sane size")
+
+    @property
+    def kind(self) -> str:
+        return self.function.title()

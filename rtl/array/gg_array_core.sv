@@ -70,6 +70,7 @@ module gg_array_core
   localparam int GRID_LANES = ROWS > COLS ? ROWS : COLS;
   localparam int UNIT_LANES = MIXED && 2 * COLS > GRID_LANES ? 2 * COLS : GRID_LANES;
   localparam int LANES = UNIT_LANES * DATA_W < 64 ? 64 / DATA_W : UNIT_LANES;  // a beat at least
+  localparam int CODE_W = MIXED ? 16 : DATA_W;
   localparam int VECTOR_W = LANES * DATA_W;
   localparam int TILE_W = ROWS * COLS * DATA_W;
   localparam int BUS_W = TILE_W < LINE_W ? TILE_W : LINE_W;
@@ -151,7 +152,7 @@ module gg_array_core
   logic vector_read, vector_write, vector_awaits_load, load_write, store_read, port_free;
   logic [LOCAL_W-1:0] vector_address, packer_address, reader_address, store_local_address;
   logic [LANES_W-1:0] vector_lanes, packer_lanes;
-  logic [COLS*DATA_W-1:0] vector_data;
+  logic [COLS*CODE_W-1:0] vector_data;
   logic [VECTOR_W-1:0] packer_data, shared_read_data;
   logic store_queued, store_busy, port_wanted;
 
@@ -180,7 +181,7 @@ module gg_array_core
       .memory_address(vector_address),
       .memory_lanes(vector_lanes),
       .memory_write_data(vector_data),
-      .memory_read_data(shared_read_data[COLS*DATA_W-1:0])
+      .memory_read_data(shared_read_data[COLS*CODE_W-1:0])
   );
 
   gg_array_transfer_queue loads (

@@ -14,7 +14,8 @@ module gg_array_soc
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
-    // 1 adds 16-bit activations, softmax and normalization to an 8-bit build of 8 ROWS or more.
+    // 1 adds 16-bit activations, softmax and normalization to an 8-bit build. It has no effect
+    // with 4 ROWS or 64 COLS.
     parameter int MIXED = 1,
     parameter int MATMUL = 1,  // 1 adds products of two computed tensors to an 8-bit build
     parameter int RESIDENT = 1,  // 1 lets weights stay in the activation memory
@@ -59,7 +60,7 @@ module gg_array_soc
     $error("gg_array_soc: PROGRAM_DEPTH must be a power of two from 64 to 65536");
   end
 
-  localparam bit IS_MIXED = MIXED != 0 && DATA_W == 8 && ROWS >= 8;
+  localparam bit IS_MIXED = MIXED != 0 && DATA_W == 8 && ROWS >= 8 && COLS <= 32;
   localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH;
   localparam int ROWS_W = TRANSFER_ROWS_WIDTH;
 

@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from goldgate.engines.registers import array_isa as isa
-from goldgate.engines.registers.array_isa import Opcode, VectorKind
+from goldgate.engines.registers.array_isa import Opcode
 from goldgate.engines.registers.array_registers import LAYER
 from goldgate.errors import UnsupportedError
 
 from .geometry import WORD_BYTES
 from .instructions import Instruction
+from .vector.tables import is_fill
 
 HEADER_BITS = max(field.lsb + field.width for field in isa.HEADER.fields.values())
 COUNTED_LAYERS = LAYER.fields["value"].highest + 1
@@ -62,10 +63,7 @@ def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:
     """The lanes keep the parameters that a shorter payload leaves out."""
     held = b""
     for instruction in instructions:
-        if (
-            instruction.opcode == Opcode.VECTOR
-            and instruction.fields.get("kind") != VectorKind.FILL_TABLE
-        ):
+        if instruction.opcode == Opcode.VECTOR and not is_fill(instruction):
             payload, end = instruction.payload, len(instruction.payload)
             while end and payload[end - WORD_BYTES : end] == held[end - WORD_BYTES : end]:
                 end -= WORD_BYTES

@@ -9,9 +9,11 @@ from pathlib import Path
 from goldgate.engines.bus import Bus
 from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value, ValueRange
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
+from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.normalization import Normalize
 from goldgate.golden.ops.pooling import AveragePool
+from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
 from goldgate.tools.sources import Design
@@ -57,6 +59,7 @@ _POWERS_OF_TWO = {
 
 
 def geometry_of(config: Config) -> Geometry:
+    can_mix = config.format == INT8 and config["ROWS"] >= 8 and config["COLS"] <= 32
     return Geometry(
         rows=config["ROWS"],
         cols=config["COLS"],
@@ -65,19 +68,27 @@ def geometry_of(config: Config) -> Geometry:
         activation_depth=config["ACTIVATION_DEPTH"],
         sum_depth=config["SUM_DEPTH"],
         program_depth=config["PROGRAM_DEPTH"],
-        mixed=config["MIXED"] if config.format == INT8 and config["ROWS"] >= 8 else 0,
+        mixed=config["MIXED"] if can_mix else 0,
         matmul=config["MATMUL"] if config.format == INT8 else 0,
         resident=config["RESIDENT"],
     )
 
 
 def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
+    formats = {tensor.format for tensor in (*layer.inputs, layer.output)}
+    needs_wide_codes = INT16 in formats or isinstance(layer, Softmax | Normalize)
+    allowed = {format, INT16, INT8 if geometry.mixed else format}
     if not ArrayLowering.handles(layer):
         yield (
             f"the array has no {layer.kind}; end the model before it, or choose another engine "
             "with --engine"
         )
-    elif others := {tensor.format for tensor in (*layer.inputs, layer.output)} - {format}:
+    elif needs_wide_codes and geometry.code_bits == 8:
+        yield (
+            "int16 values, softmax and normalization need an array with MIXED=1, 8 ROWS or more "
+            "and 32 COLS or fewer; use --config default"
+        )
+    elif others := formats - allowed:
         yield f"it has {others.pop().name} values, and the array runs every layer in {format.name}"
     for tensor in (*layer.inputs, layer.output):
         if tensor.size > LARGEST_TENSOR:

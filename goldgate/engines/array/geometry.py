@@ -13,6 +13,8 @@ CHAIN = 4
 STACK = 3  # steps whose lanes a stacked vector holds
 LINE_STEPS = 32  # in the longest row that a sliding pass remembers
 LOW_BYTE = 128  # what the matrix unit takes off a 16-bit code, to make its low byte signed
+ROW_DEPTH = 128  # rows in one instruction of the vector unit
+HEADROOM_BITS = (0, 8, 15, 20)  # by the value of an instruction's `headroom`
 
 
 @stored(
@@ -59,11 +61,6 @@ class Geometry:
     def width(self, bits: int) -> int:
         """Elements of the activation memory that hold one code of this many bits."""
         return -(-bits // self.data_bits)
-
-    @property
-    def headroom(self) -> int:
-        """The left shift that the vector unit gives both operands of an add."""
-        return 20 if self.data_bits == 8 else 15
 
     @property
     def diagonal(self) -> int:

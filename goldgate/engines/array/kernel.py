@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldgate.engines.registers.array_isa import RESCALE, Opcode
+from goldgate.engines.registers.array_isa import RESCALE, Opcode, TableMode
 from goldgate.golden.fixed_point import Rescale, shift_rescale
 from goldgate.golden.graph import Pair, Wide
 
 from .geometry import Geometry
 from .instructions import Instruction, whole_words
+from .vector.tables import VectorTable
 from .views import Box, Footprint, Operand, StridedView
 
 RESCALE_BYTES = 5
@@ -29,7 +30,7 @@ class Finish:
     rescale: Rescale = shift_rescale(0)  # noqa: RUF009
     bias: ArrayLike = 0
     zero_point: int = 0
-    table: bytes = b""
+    table: VectorTable | None = None
 
     def vector(
         self,
@@ -46,10 +47,11 @@ class Finish:
             np.take(values, lanes, mode="wrap").astype("<i8")
             for values in (self.bias, self.rescale.multiplier, self.rescale.shift)
         )
-        rescales = multiplier | (31 - shift) << RESCALE.fields["shift"].lsb
+        rescales = multiplier & RESCALE.fields["multiplier"].mask
+        rescales |= (31 - shift) << RESCALE.fields["shift"].lsb
         payload = _low_bytes(bias, geometry.sum_bits // 8) + _low_bytes(rescales, RESCALE_BYTES)
         fields = {
-            "uses_table": bool(self.table),
+            "table_mode": self.table.mode if self.table else TableMode.NONE,
             "double_rounding": self.rescale.rounding == "double",
             "lanes": len(channels),
             "zero_point": self.zero_point,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, singledispatchmethod
 from itertools import groupby, product
@@ -11,39 +11,32 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.registers.array_isa import Region, VectorKind
-from goldgate.golden.fixed_point import reciprocal, shift_rescale
+from goldgate.engines.registers.array_isa import Region, TableMode, VectorKind
+from goldgate.golden.fixed_point import Rescale, reciprocal, shift_rescale, whole_ratio
 from goldgate.golden.graph import INT8, INT16, Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.ops.comparison import Compare
 from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply
+from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply, SigmoidOrTanh
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
+from goldgate.golden.ops.normalization import Normalize
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
 from goldgate.golden.ops.resampling import Resample
+from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
+from goldgate.golden.tables import int16_tanh_knots
 from goldgate.golden.windows import Window
 
-from .elementwise import Elementwise, Fused
 from .geometry import Geometry
 from .kernel import Finish, Kernel
 from .moves import MoveKernel
+from .placement import staging_size
 from .plans import WindowShape, patches_pay
 from .resampling import ResampleKernel
+from .vector.elementwise import COPY_FIELDS, SIDES, Elementwise, Fused, add_fields, multiply_fields
+from .vector.rows import NO_CLAMP, RowKernel, RowPass, normalization_passes, softmax_passes
+from .vector.tables import SEGMENTS, VectorTable, lookup_table
 from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple, with_axis
 from .windows import Windowed
-
-TABLE_SEGMENTS = 512
-
-
-def table_entries(layer: Lookup, geometry: Geometry) -> bytes:
-    """See gg_array_table.sv."""
-    if geometry.data_bits == 8:
-        return layer.table.astype(geometry.dtype).tobytes()
-    if layer.knots is not None:
-        ends = [layer.knots[:-1], layer.knots[1:]]
-    else:
-        ends = [layer.table.repeat(TABLE_SEGMENTS // len(layer.table))] * 2
-    return np.stack(ends, axis=1).astype(geometry.dtype).tobytes()
 
 
 class ArrayLowering:
@@ -162,8 +155,10 @@ class ArrayLowering:
     @classmethod
     def handles(cls, layer: Layer) -> bool:
         """Whether the array has a lowering for the layer."""
-        if isinstance(layer, Lookup) and layer.knots is None and len(layer.table) > TABLE_SEGMENTS:
+        if isinstance(layer, Lookup) and layer.knots is None and len(layer.table) > SEGMENTS:
             return False  # its table is not made of straight segments
+        if isinstance(layer, Softmax):
+            return layer.is_integer
         return type(layer) in vars(cls)["_lower"].dispatcher.registry
 
     @_lower.register
@@ -263,23 +258,16 @@ class ArrayLowering:
         finish = Finish(layer.clamp, layer.rescale, layer.folded_bias, layer.output.zero_point)
         self._pool(layer, layer.window, finish, pad=0)
 
-    def _with_channels(self, tensor: Tensor, layer: Layer) -> Operand:
-        shape = with_axis(tensor.shape, CHANNELS, layer.output.shape[CHANNELS])
-        if shape == tensor.shape:
-            return self._operand(tensor)
-        if tensor.data is not None:
-            return Operand.fresh(shape, data=np.broadcast_to(tensor.data, shape))
-        repeated = Operand.fresh(shape)
-        self._move(layer.name, self._operand(tensor), repeated)
-        return repeated
-
-    def _elementwise(self, layer: Add | Multiply, kind: VectorKind, **fields: int) -> None:
-        inputs = tuple(self._with_channels(tensor, layer) for tensor in layer.inputs)
-        fields["left_zero_point"], fields["right_zero_point"] = (t.zero_point for t in layer.inputs)
-        bias = int(kind == VectorKind.SUBTRACT)
-        finish = Finish(layer.clamp, layer.rescale, bias, layer.output.zero_point)
-        fields["kind"] = kind
-        operator = self._add(Elementwise, layer, inputs=inputs, finish=finish, fields=fields)
+    def _elementwise(
+        self, layer: Add | Multiply, fields: Mapping[str, int], rescale: Rescale
+    ) -> None:
+        inputs = tuple(map(self._operand, layer.inputs))
+        zero_points = {
+            f"{side}_zero_point": t.zero_point for side, t in zip(SIDES, layer.inputs, strict=True)
+        }
+        bias = int(fields["kind"] == VectorKind.SUBTRACT)
+        finish = Finish(layer.clamp, rescale, bias, layer.output.zero_point)
+        operator = self._add(Elementwise, layer, finish=finish, fields={**fields, **zero_points})
 
         # The longer of the two producers moves next to the operator, and hides its cycles.
         producers = [
@@ -287,6 +275,7 @@ class ArrayLowering:
             for side, tensor in enumerate(layer.inputs)
             if isinstance(producer := self._private_producer(tensor), Windowed)
             and tensor.shape == layer.output.shape
+            and producer.output.width == operator.output.width
             and not producer.finish.table
         ]
         if producers:
@@ -301,20 +290,11 @@ class ArrayLowering:
 
     @_lower.register
     def _add_layer(self, layer: Add) -> None:
-        fields = {}
-        for name, rescale in zip(("left", "right"), layer.input_rescales, strict=True):
-            fields[f"{name}_multiplier"] = int(rescale.multiplier[0])
-            surplus = self.geometry.headroom - layer.left_shift
-            fields[f"{name}_shift"] = 31 - int(rescale.shift[0]) + surplus
-        self._elementwise(
-            layer, VectorKind.SUBTRACT if layer.subtract else VectorKind.ADD, **fields
-        )
+        self._elementwise(layer, add_fields(layer), layer.rescale)
 
     @_lower.register
     def _multiply(self, layer: Multiply) -> None:
-        self._elementwise(
-            layer, VectorKind.MULTIPLY, left_shift=1, right_shift=self.geometry.headroom
-        )
+        self._elementwise(layer, multiply_fields(layer), layer.product_rescale)
 
     @_lower.register
     def _extremum(self, layer: Extremum) -> None:
@@ -339,6 +319,26 @@ class ArrayLowering:
         self._lower(exact_sum(inputs=ordered, output=excess, subtract=True))
         self._lower(exact_sum(inputs=(b, excess), output=output, subtract=layer.smallest))
 
+    def _copy(self, layer: Layer, finish: Finish) -> None:
+        """Each code through `finish`. The multipliers are faster, where a code is one element."""
+        if self._operand(layer.source).width == self._operand(layer.output).width == 1:
+            self._gather(layer).finish = finish
+        else:
+            self._add(Elementwise, layer, finish=finish, fields=COPY_FIELDS)
+
+    def _table_producer(self, layer: Layer) -> Kernel | None:
+        """The kernel that can look up its own results, in place of the layer."""
+        producer = self._private_producer(layer.source)
+        if not producer or producer.finish.table or isinstance(producer, RowKernel):
+            return None
+        # A fused operator reads its operand from where it then writes.
+        same_width = self._operand(layer.output).width == producer.output.width
+        return producer if same_width or not isinstance(producer, Fused) else None
+
+    def _hand_over(self, layer: Layer, producer: Kernel, finish: Finish) -> None:
+        producer.output, producer.finish = self._operand(layer.output), finish
+        self._producers[layer.output.name] = producer
+
     @_lower.register
     def _compare(self, layer: Compare) -> None:
         self._lower(layer.as_difference)
@@ -350,17 +350,47 @@ class ArrayLowering:
 
     @_lower.register
     def _lookup(self, layer: Lookup) -> None:
-        table = table_entries(layer, self.geometry)
-        spare_bits = self.geometry.data_bits - layer.source.format.bits
-        producer = self._private_producer(layer.inputs[0])
-        if producer and not producer.finish.table and not spare_bits:
-            producer.output = self._operand(layer.output)
-            self._producers[layer.output.name] = producer
+        table, source = lookup_table(layer, self.geometry), layer.source.format
+        spare_bits = -source.bits % self.geometry.data_bits
+        if (producer := self._table_producer(layer)) and not spare_bits:
+            self._hand_over(layer, producer, replace(producer.finish, table=table))
         else:
-            producer = self._gather(layer)
-            limits = np.iinfo(self.geometry.dtype)
-            producer.finish = Finish((limits.min, limits.max), shift_rescale(spare_bits))
-        producer.finish = replace(producer.finish, table=table)
+            clamp = source.lowest << spare_bits, source.highest << spare_bits
+            self._copy(layer, Finish(clamp, shift_rescale(spare_bits), table=table))
+
+    @_lower.register
+    def _sigmoid_or_tanh(self, layer: SigmoidOrTanh) -> None:
+        mode, rescale = TableMode[layer.function.upper()], layer.input_rescale
+        table = VectorTable.of_knots(int16_tanh_knots(), mode)
+        reach, producer = layer.last_position, self._table_producer(layer)
+        factor = whole_ratio(rescale)
+        if producer and factor and whole_ratio(producer.finish.rescale) == 1:
+            # Nothing is rounded, so the producer can scale its own results and their limits.
+            low, high = np.clip(np.multiply(producer.finish.clamp, factor), -reach, reach).tolist()
+            rescale = replace(rescale, rounding=producer.finish.rescale.rounding)
+            finish = replace(producer.finish, clamp=(low, high), rescale=rescale, table=table)
+            self._hand_over(layer, producer, finish)
+        else:
+            self._copy(layer, Finish((-reach, reach), rescale, table=table))
+
+    def _rows(self, layer: Layer, passes: Sequence[RowPass]) -> None:
+        source, output = self._operand(layer.source), self._operand(layer.output)
+        kernel = self._add(RowKernel, layer, finish=Finish(NO_CLAMP), passes=passes)
+        if output.shape[CHANNELS] * (source.width + output.width) > staging_size(self.geometry):
+            rows = kernel.region.pieces((1, 1, output.shape[CHANNELS]))
+            self.kernels[-1:] = [
+                replace(kernel, region=row, passes=[each])  # type: ignore[call-arg]
+                for row in rows
+                for each in passes
+            ]
+
+    @_lower.register
+    def _softmax(self, layer: Softmax) -> None:
+        self._rows(layer, softmax_passes(layer))
+
+    @_lower.register
+    def _normalize(self, layer: Normalize) -> None:
+        self._rows(layer, normalization_passes(layer))
 
     @_lower.register
     def _concat(self, layer: Concat) -> None:

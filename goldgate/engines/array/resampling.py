@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.registers.array_isa import VectorKind
+from goldgate.engines.registers.array_isa import Headroom, VectorKind
 from goldgate.golden.fixed_point import reciprocal
 from goldgate.golden.graph import Pair, Wide
 from goldgate.golden.ops.resampling import LARGEST_WEIGHT, Taps
 from goldgate.golden.windows import Window
 
-from .elementwise import Elementwise
 from .instructions import Instruction
 from .kernel import Kernel
+from .vector.elementwise import Elementwise
 from .views import CHANNELS, COLUMNS, ROWS, Box, StridedView
 from .windows import Windowed
 
@@ -86,7 +86,7 @@ class ResampleKernel(Kernel):
 
     def _blend(self, weights: Wide) -> Kernel:
         """Two weights that are too fine for the grid become the multipliers of an add."""
-        fields = {"kind": int(VectorKind.ADD)}
+        fields = {"kind": int(VectorKind.ADD), "headroom": int(Headroom.BITS_8)}
         for name, weight in zip(("left", "right"), weights.ravel().tolist(), strict=True):
-            fields |= {f"{name}_multiplier": weight, f"{name}_shift": self.geometry.headroom}
+            fields |= {f"{name}_multiplier": weight, f"{name}_shift": 8}
         return self._part(Elementwise, weights.sum(), inputs=self.inputs * 2, fields=fields)

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, Region
 
 from .geometry import Geometry
 from .instructions import Instruction, transfers
 from .kernel import Kernel
 from .placement import staging_size
 from .tiling import Tile, tiles
+from .vector.tables import without_repeated_fills
 from .views import Buffer, Footprint, StridedView
 
 EARLY_STEPS = 3
@@ -44,7 +45,6 @@ class _Scheduler:
         self._geometry = geometry
         self._last_writers = {kernel.output.buffer: kernel for kernel in kernels}
         self._copied: Counter[Buffer] = Counter()  # elements so far, of those in both memories
-        self._table = b""
         self._slot = 0
 
     def steps(self, kernel: Kernel) -> list[TileSchedule]:
@@ -100,10 +100,8 @@ class _Scheduler:
                     end = min(part.end + -part.end % BEAT_ELEMENTS, buffer.size)
                     step.early_loads += self._copy_up_to(Opcode.LOAD, kernel.layer, buffer, end)
 
-        if kernel.finish.table and kernel.finish.table != self._table:
-            self._table = kernel.finish.table
-            fields = {"kind": int(VectorKind.FILL_TABLE)}
-            step.work.append(Instruction(Opcode.VECTOR, kernel.layer, fields, self._table))
+        if kernel.finish.table:
+            step.work.append(kernel.finish.table.fill(kernel.layer))
 
         buffer, part = kernel.output.buffer, kernel.output.view.footprint(box)
         elements = box.elements * kernel.output.width
@@ -130,4 +128,4 @@ def schedule(kernels: Sequence[Kernel], geometry: Geometry) -> list[Instruction]
         done = previous.work + previous.stores
         instructions += done + step.loads if previous.feeds(step) else step.loads + done
         previous = step
-    return instructions + previous.work + previous.stores
+    return list(without_repeated_fills(instructions + previous.work + previous.stores))

@@ -12,16 +12,22 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import inf, prod
 
-from goldgate.engines.registers.array_isa import Opcode, TileSource, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, TableMode, TileSource, VectorKind
 
 from .events import SLACK, Flow, Process, Wait, run
 from .geometry import CHAIN, WORD_BYTES, Geometry
 from .instructions import UNITS, Instruction
+from .vector.tables import is_fill
 
 # Latencies of the RTL and of the memory model, in cycles.
 START = 4
 STEP_TO_RESULT = 22
-READ_TO_RESULT = 16
+READ_TO_RESULT = {8: 16, 16: 19}  # by the bits in the widest code
+RESULT_TO_WRITE = {8: 13, 16: 16}
+THROUGH_TABLE = 6
+ROW_TO_OFFSET = 16  # and a cycle for each level of the tree
+ROW_TABLE = 5
+NEWTON_LAPS, LAP_CYCLES = 8, 10
 WAIT_CHECK = 2
 LOAD_LATENCY = 40
 BEHIND_FETCHES = 30
@@ -79,6 +85,21 @@ def _fetch_delay(source: int, geometry: Geometry) -> int:
 def resident_cycles(steps: int, geometry: Geometry) -> int:
     """From one pass to the next, if their tiles are resident."""
     return max(steps, _fetch_delay(TileSource.RESIDENT, geometry)) + geometry.tile_lines
+
+
+def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, int]:
+    """The cycles in which a vector instruction reads its operands, and those that follow."""
+    kind, vectors = instruction.fields["kind"], _turns(instruction, "inner", "outer")
+    rest = READ_TO_RESULT[geometry.code_bits]
+    rest += THROUGH_TABLE * (kind in (VectorKind.SOFTMAX, VectorKind.ROW_LOOKUPS))
+    if instruction.writes:
+        return (1 + len(instruction.reads)) * (vectors - 1) + 1, rest
+    rest += ROW_TO_OFFSET + geometry.cols.bit_length()
+    rest += ROW_TABLE * (kind in (VectorKind.ROW_SQUARES, VectorKind.ROW_LOOKUPS))
+    if kind == VectorKind.ROW_LOOKUPS and instruction.fields["table_mode"] == TableMode.DIRECT:
+        behind = max(NEWTON_LAPS - _turns(instruction, "inner"), 0)
+        rest += (NEWTON_LAPS - 1) * LAP_CYCLES + behind * instruction.fields["outer_last"]
+    return vectors, rest
 
 
 @dataclass
@@ -255,29 +276,31 @@ class _Model:
 
     def vector_unit(self) -> Process:
         queue, times = self.queues[Opcode.VECTOR], self.finish_times[Opcode.VECTOR]
-        to_write = 13 if self.geometry.data_bits == 8 else 16
+        to_write = RESULT_TO_WRITE[self.geometry.code_bits]
         while True:
             yield lambda: queue
             instruction, _ = queue.popleft()
             kind = instruction.fields.get("kind", VectorKind.SUMS)
             vectors = _turns(instruction, "inner", "outer")
-            yield self.after(2 if kind == VectorKind.FILL_TABLE else instruction.words)
+            yield self.after(2 if is_fill(instruction) else instruction.words)
             self.vector_words -= instruction.words
             yield from self.waits(instruction)
             yield self.clock, max(self.now, times[-1] + 1 if kind else 0) + 1
-            if kind == VectorKind.FILL_TABLE:
-                yield self.after((256 if self.geometry.data_bits == 8 else 512) - to_write)
+            if is_fill(instruction):
+                entry_bytes = 4 if instruction.fields["wide_output"] else 1
+                yield self.after(len(instruction.payload) // entry_bytes)
             elif kind == VectorKind.SUMS:
                 self.turns_per_entry = 1 + instruction.fields.get("twin", 0)
                 self.drain_rate = 1 / self.turns_per_entry
                 yield self.drained, round(self.drained.level) + vectors
                 self.drain_rate = 0
             else:
+                reading, rest = _operand_cycles(instruction, self.geometry)
                 self.operand_turns = 1
-                yield self.after(3 * vectors - 2)
+                yield self.after(reading)
                 self.operand_turns = 0
-                yield self.after(READ_TO_RESULT)
-            times.append(self.now + to_write)
+                yield self.after(rest)
+            times.append(self.now + (to_write if instruction.writes else 0))
 
     def move(self, transfer: _Transfer, instruction: Instruction) -> Process:
         fields = instruction.fields

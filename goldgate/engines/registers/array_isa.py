@@ -26,6 +26,29 @@ class VectorKind(IntEnum):
     SUBTRACT = 2
     MULTIPLY = 3
     FILL_TABLE = 4
+    RESCALE = 5
+    FILL_ROW_TABLE = 6
+    NORMALIZE = 7
+    SOFTMAX = 8
+    ROW_MAXIMUM = 9
+    ROW_SUM = 10
+    ROW_SQUARES = 11
+    ROW_LOOKUPS = 12
+
+
+class TableMode(IntEnum):
+    NONE = 0
+    DIRECT = 1
+    INTERPOLATED = 2
+    TANH = 3
+    SIGMOID = 4
+
+
+class Headroom(IntEnum):
+    NONE = 0
+    BITS_8 = 1
+    BITS_15 = 2
+    BITS_20 = 3
 
 
 class Region(IntEnum):
@@ -108,32 +131,40 @@ VECTOR = Register(
     0xC0,
     512,
     {
-        "kind": Field(0, 3),
-        "twin": Field(3, 1),
-        "uses_table": Field(4, 1),
-        "double_rounding": Field(5, 1),
-        "lanes": Field(6, 7),
-        "zero_point": Field(13, 16, signed=True),
-        "lowest": Field(29, 16, signed=True),
-        "highest": Field(45, 16, signed=True),
-        "inner_last": Field(61, 16),
-        "outer_last": Field(77, 13),
-        "output_start": Field(90, 20),
-        "output_inner": Field(110, 20),
-        "output_outer": Field(130, 20),
-        "output_twin": Field(150, 20),
-        "left_start": Field(170, 20),
-        "left_inner": Field(190, 20),
-        "left_outer": Field(210, 20),
-        "right_start": Field(230, 20),
-        "right_inner": Field(250, 20),
-        "right_outer": Field(270, 20),
-        "left_zero_point": Field(290, 16, signed=True),
-        "right_zero_point": Field(306, 16, signed=True),
-        "left_multiplier": Field(322, 31),
-        "left_shift": Field(353, 6),
-        "right_multiplier": Field(359, 31),
-        "right_shift": Field(390, 6),
+        "kind": Field(0, 4),
+        "twin": Field(4, 1),
+        "table_mode": Field(5, 3),
+        "double_rounding": Field(8, 1),
+        "lanes": Field(9, 7),
+        "zero_point": Field(16, 16, signed=True),
+        "lowest": Field(32, 18, signed=True),
+        "highest": Field(50, 18, signed=True),
+        "inner_last": Field(68, 16),
+        "outer_last": Field(84, 13),
+        "output_start": Field(97, 20),
+        "output_inner": Field(117, 20),
+        "output_outer": Field(137, 20),
+        "output_twin": Field(157, 20),
+        "left_start": Field(177, 20),
+        "left_inner": Field(197, 20),
+        "left_outer": Field(217, 20),
+        "right_start": Field(237, 20),
+        "right_inner": Field(257, 20),
+        "right_outer": Field(277, 20),
+        "left_zero_point": Field(297, 16, signed=True),
+        "right_zero_point": Field(313, 16, signed=True),
+        "left_multiplier": Field(329, 31),
+        "left_shift": Field(360, 6),
+        "right_multiplier": Field(366, 31),
+        "right_shift": Field(397, 6),
+        "headroom": Field(403, 2),
+        "wide_output": Field(405, 1),
+        "wide_left": Field(406, 1),
+        "wide_right": Field(407, 1),
+        "repeats_left": Field(408, 1),
+        "repeats_right": Field(409, 1),
+        "row_offsets": Field(410, 1),
+        "continues_row": Field(411, 1),
     },
 )
 RESCALE = Register(
@@ -141,8 +172,8 @@ RESCALE = Register(
     0x100,
     64,
     {
-        "multiplier": Field(0, 31),
-        "shift": Field(31, 6),
+        "multiplier": Field(0, 32, signed=True),
+        "shift": Field(32, 6),
     },
 )
 TRANSFER = Register(

@@ -3,7 +3,7 @@
 import random
 from collections import deque
 from dataclasses import replace
-from itertools import accumulate, repeat
+from itertools import accumulate, product, repeat
 from math import prod
 
 import cocotb
@@ -12,6 +12,7 @@ import pytest
 
 from goldgate import golden
 from goldgate.engines.array.assembler import drop_unchanged_parameters
+from goldgate.engines.array.geometry import ROW_DEPTH
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.kernel import nest_fields
 from goldgate.engines.array.lowering import ArrayLowering
@@ -63,8 +64,7 @@ class Work:
         for kernel in lowered.kernels:
             layer, target = layers[kernel.layer], views[kernel.output.buffer]
             if table := kernel.finish.table:
-                fields = {"kind": VectorKind.FILL_TABLE}
-                self.instructions.append(Instruction(Opcode.VECTOR, layer.name, fields, table))
+                self.instructions.append(table.fill(layer.name))
             if isinstance(layer, Conv):
                 totals = layer.accumulators(tensors[layer.inputs[0].name])[0]
                 self._requantize(totals - kernel.finish.bias, kernel.finish, target)
@@ -192,14 +192,17 @@ async def keeps_its_rates(dut):
 
 
 @bounded_test
-async def reports_a_wait_for_a_load_and_an_unknown_kind(dut):
+async def reports_a_wait_for_a_load_and_what_it_cannot_run(dut):
     await idle(dut)
-    for kind in range(8):
+    last_kind = VectorKind.RESCALE if geometry().code_bits == 8 else max(VectorKind)
+    for kind, rows in product(range(16), (ROW_DEPTH, ROW_DEPTH + 1)):
         await reset(dut)
-        waiting = Instruction(Opcode.VECTOR, "", {"kind": kind}, waits=[0, 0, 1, 0])
+        fields = {"kind": kind, "outer_last": rows - 1}
+        waiting = Instruction(Opcode.VECTOR, "", fields, waits=[0, 0, 1, 0])
         await send(dut, "s_", words([waiting]))
         await until(dut, lambda: dut.awaits_load.value, 5)
-        assert dut.illegal.value == (kind not in list(VectorKind))
+        too_many = kind >= VectorKind.NORMALIZE and rows > ROW_DEPTH
+        assert dut.illegal.value == (kind > last_kind or too_many)
 
 
 @pytest.mark.parametrize(("cols", "bits", "pixels"), [(4, 8, 2), (4, 16, 1)])

@@ -7,14 +7,15 @@ from cocotb_coverage.coverage import CoverCross, CoverPoint, coverage_db, covera
 from goldgate.engines.array.assembler import WAITS
 from goldgate.engines.array.geometry import CHAIN
 from goldgate.engines.array.instructions import UNITS
-from goldgate.engines.registers.array_isa import Opcode, Region, TileSource, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, Region, TableMode, TileSource, VectorKind
 
 FLAG = [0, 1]
-VECTOR_KINDS = [kind.name.lower() for kind in VectorKind]
-WRITING_KINDS = [kind for kind in VECTOR_KINDS if kind != "fill_table"]
+NARROW_KINDS = ["sums", "add", "subtract", "multiply", "rescale"]
+WRITING_KINDS = [*NARROW_KINDS, "normalize", "softmax"]
+TOTALLING_KINDS = ["row_maximum", "row_sum", "row_squares", "row_lookups"]
 KINDS = {
     Opcode.MATRIX: ["skip", "passes"],
-    Opcode.VECTOR: VECTOR_KINDS,
+    Opcode.VECTOR: [*NARROW_KINDS, "fill_table"],
     Opcode.LOAD: ["load"],
     Opcode.STORE: ["store"],
 }
@@ -38,6 +39,8 @@ class Coverage:
         sources = [TileSource.PAYLOAD] + [TileSource.RESIDENT] * geometry.resident
         sources += [TileSource.ROWS, TileSource.COLUMNS] * geometry.matmul
         every_kind = [(unit, kind) for unit, kinds in KINDS.items() for kind in kinds]
+        has_rows = geometry.code_bits == 16
+        tables = list(TableMode) if has_rows else [TableMode.NONE, TableMode.DIRECT]
         # A skip is over as it starts, and the trace shows only the end of a table's filling.
         lasting = [pair for pair in every_kind if pair[1] not in ("skip", "fill_table")]
         apart = [(a, b) for (unit, a), (other, b) in permutations(lasting, 2) if unit < other]
@@ -52,9 +55,21 @@ class Coverage:
             self._cross("borders", sum_start=FLAG, sum_skip=FLAG),
         ]
         self._vector = [
-            self._cross("codes", kind=WRITING_KINDS, uses_table=FLAG, double_rounding=FLAG),
-            self._cross("lanes", kind=WRITING_KINDS, twin=FLAG, payload=FLAG, all_lanes=FLAG),
+            self._cross("codes", kind=NARROW_KINDS, table_mode=FLAG, double_rounding=FLAG),
+            self._cross("tables", mode=tables, wide_output=FLAG),
+            self._cross("lanes", kind=NARROW_KINDS, twin=FLAG, payload=FLAG, all_lanes=FLAG),
+            self._cross("widths", two_operands=[1], wide_left=FLAG, wide_right=FLAG),
+            self._cross("left", two_operands=[1], wide_left=FLAG, repeats_left=FLAG),
+            self._cross("right", two_operands=[1], wide_right=FLAG, repeats_right=FLAG),
         ]
+        if has_rows:
+            row_kinds = WRITING_KINDS[len(NARROW_KINDS) :] + TOTALLING_KINDS
+            self._vector += [
+                self._cross("row_shapes", kind=row_kinds, outer_last=FLAG, inner_last=FLAG),
+                self._cross("row_operands", kind=row_kinds, row_offsets=FLAG, all_lanes=FLAG),
+                self._cross("row_totals", kind=TOTALLING_KINDS, continues_row=FLAG),
+                self._cross("row_tables", kind=["softmax", "row_lookups"], mode=tables[1:3]),
+            ]
         self._transfer = [
             self._cross(
                 "rows", kind=["load", "store"], region=[*Region], aligned=FLAG, several_rows=FLAG
@@ -104,7 +119,9 @@ class Coverage:
             facts["mode"] = "sliding" if facts["sliding"] else "plain"
             facts["source"] = instruction["tile_source"]
             crosses = self._matrix
-        elif facts["kind"] in WRITING_KINDS:
+        elif facts["kind"] in WRITING_KINDS + TOTALLING_KINDS:
+            facts["mode"] = instruction["table_mode"]
+            facts["two_operands"] = facts["kind"] in ("add", "subtract", "multiply")
             facts["payload"] = bool(instruction.payload)
             facts["all_lanes"] = instruction["lanes"] == self._geometry.cols
             crosses = self._vector

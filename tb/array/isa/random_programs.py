@@ -10,19 +10,22 @@ from copy import deepcopy
 import numpy as np
 
 from goldgate.engines.array.assembler import RECORDS, assemble
-from goldgate.engines.array.geometry import CHAIN, LINE_STEPS, STACK, WORD_BYTES
+from goldgate.engines.array.geometry import CHAIN, HEADROOM_BITS, LINE_STEPS, STACK, WORD_BYTES
 from goldgate.engines.array.instructions import UNITS, Instruction, whole_words
 from goldgate.engines.array.isa import interpreter, vector
 from goldgate.engines.array.isa.decode import ProgramError, decode, require
 from goldgate.engines.array.isa.hazards import HazardCheck
 from goldgate.engines.array.isa.machine import ON_CHIP, Machine, Observer
+from goldgate.engines.array.kernel import Finish
 from goldgate.engines.array.program import Place, Program
 from goldgate.engines.array.tiles import payload
 from goldgate.engines.registers import array_isa as isa
-from goldgate.engines.registers.array_isa import Opcode, Region, TileSource, VectorKind
+from goldgate.engines.registers.array_isa import Opcode, Region, TableMode, TileSource, VectorKind
+from goldgate.golden.fixed_point import Rescale
 
 ARENA = 768  # elements. Each region of external memory starts with as many
 LOCAL_ADDRESSES = 1 << isa.TRANSFER.fields["local_address"].width
+ROW_KINDS = [kind for kind in VectorKind if kind >= VectorKind.NORMALIZE]
 SUM_LOOPS = ("inner_last", "outer_last", "lead", "tail", "outer_lead", "results", "centred")
 
 
@@ -113,8 +116,9 @@ class Generator:
     def generate(self, length):
         self.copy(Opcode.LOAD, Region.INPUTS)
         self.copy(Opcode.STORE, Region.OUTPUTS)
-        kinds = [self.matrix, self.sums, self.elementwise, self.table, self.transfer]
-        shares = self.rng.dirichlet([6, 5, 3, 0.7, 5])  # each program has its own mixture
+        kinds = [self.matrix, self.sums, self.elementwise, self.table, self.transfer, self.rows]
+        rows = 8 if self.geometry.code_bits == 16 else 0
+        shares = self.rng.dirichlet([5, 5, 7, 1.5, 4, rows])  # each has its own mixture
         while len(self.instructions) < length:
             self.attempt(*kinds[self.rng.choice(len(kinds), p=shares)]())
         while self.machine.closed_sums:
@@ -270,8 +274,16 @@ class Generator:
         return isa.TILE_FETCH.pack(**fetch).to_bytes(WORD_BYTES, "little")
 
     def table(self):
-        fields = {"kind": VectorKind.FILL_TABLE} | self.anything(isa.VECTOR, "output", "lanes")
-        return Opcode.VECTOR, fields, self.rng.bytes(vector.TABLE_BYTES[self.geometry.data_bits])
+        wide = self.geometry.code_bits == 16
+        kind = VectorKind.FILL_ROW_TABLE if wide and self.chance(0.4) else VectorKind.FILL_TABLE
+        fields = {"kind": kind} | self.anything(isa.VECTOR, "output", "lanes", "wide")
+        is_words = self.geometry.data_bits == 16 or (wide and self.chance(0.8))
+        if self.geometry.mixed:
+            fields["wide_output"] = is_words
+        entries = self.rng.integers(0, 1 << 32, self.pick(256, 512, 512, 512), np.uint32)
+        if kind == VectorKind.FILL_ROW_TABLE:
+            entries &= 0x7FFF7FFF if self.chance(0.8) else 0xFFFFFFFF
+        return Opcode.VECTOR, fields, entries.tobytes() if is_words else self.rng.bytes(256)
 
     def sums(self):
         queue = self.machine.closed_sums
@@ -282,30 +294,75 @@ class Generator:
         fields = self.anything(isa.VECTOR, "left", "right") | {"kind": VectorKind.SUMS}
         return self.vector(fields, count, largest, ["output"])
 
-    def elementwise(self):
-        geometry = self.geometry
-        fields = {"kind": self.pick(VectorKind.ADD, VectorKind.SUBTRACT, VectorKind.MULTIPLY)}
-        shift = self.between(29, 44)
+    def operands(self, kind):
+        """The fields of both operands, and the bits that each has with its headroom."""
+        geometry, shift = self.geometry, self.between(29, 44)
+        fields = self.anything(isa.VECTOR, "wide", "headroom", "row_offsets", "continues")
+        fields["kind"] = kind
         for side in ("left", "right"):
-            fields[f"{side}_zero_point"] = self.code()
+            bits = 16 if geometry.mixed and fields[f"wide_{side}"] else geometry.data_bits
+            fields[f"{side}_zero_point"] = self.between(-1 << bits - 1, (1 << bits - 1) - 1)
             fields[f"{side}_multiplier"] = self.between(1 << 29, (1 << 31) - 1)
             fields[f"{side}_shift"] = self.between(1, 63) if self.chance(0.1) else shift
-        if fields["kind"] == VectorKind.MULTIPLY:
-            fields["right_shift"] = shift - 31 + geometry.data_bits
-        largest = 1 << geometry.data_bits + geometry.headroom + 30 - shift
+            fields[f"repeats_{side}"] = self.chance(0.25)
+            if side == "left":
+                left_bits = min(bits + HEADROOM_BITS[fields["headroom"]], 32)
+        return fields, left_bits
+
+    def elementwise(self):
+        kind = self.pick(
+            VectorKind.ADD, VectorKind.SUBTRACT, VectorKind.MULTIPLY, VectorKind.RESCALE
+        )
+        fields, bits = self.operands(kind)
+        largest = 1 << min(max(bits + 30 - fields["left_shift"], 1), 31)
+        if kind == VectorKind.MULTIPLY:
+            fields["right_shift"] = max(bits + self.geometry.code_bits - largest.bit_length(), 1)
         return self.vector(fields, self.between(1, 12), largest, ["output", "left", "right"])
 
-    def vector(self, fields, count, largest, walked):
+    def rows(self):
+        """Its shifts keep terms, offsets and gains near the sizes that a compiler gives them."""
+        machine, kind = self.machine, self.pick(*ROW_KINDS)
+        fields, bits = self.operands(kind)
+        fields["continues_row"] &= self.chance(0.3)
+        rows = self.pick(1, self.between(2, 5), self.between(6, 20))
+        for held, used in (
+            (machine.row_gains, kind in (VectorKind.NORMALIZE, VectorKind.SOFTMAX)),
+            (machine.row_offsets, fields["row_offsets"]),
+        ):
+            rows = min(rows, len(held) or rows) if used else rows
+        fields["left_shift"] = bits + 31 - self.pick(8, 16, 16, 26)
+        if kind == VectorKind.ROW_SQUARES:
+            fields["left_shift"] = max(2 * bits - self.between(20, 31), 1)
+        fields["right_shift"] = self.pick(self.between(0, 6), self.between(0, 63))
+        count = rows * self.pick(1, self.between(2, 4), 40 // rows)
+        opcode, fields, payload = self.vector(fields, count, 1 << 16, ["output", "left"], rows)
+        if kind in (VectorKind.SOFTMAX, VectorKind.ROW_LOOKUPS):
+            fields["table_mode"] = self.pick(TableMode.DIRECT, TableMode.INTERPOLATED)
+        if kind in (VectorKind.ROW_SQUARES, VectorKind.ROW_LOOKUPS):
+            shift = 16 if kind == VectorKind.ROW_SQUARES else 14
+            shift *= kind == VectorKind.ROW_SQUARES or fields["table_mode"] != TableMode.DIRECT
+            multiplier = 1 << 30 if self.chance(0.8) else (1 << 30) + (1 << self.between(8, 16))
+            rescale = Rescale(np.array([multiplier]), np.array([31 - shift]))
+            finish = Finish((0, 0), rescale, self.between(1, 1 << self.pick(8, 24, 45)))
+            payload = finish.vector(self.geometry, "", np.zeros(1, int), {}, []).payload
+        return opcode, fields, payload
+
+    def vector(self, fields, count, largest, walked, outer=None):
         """Its rescales bring totals of up to `largest` near to the range of the codes."""
         geometry = self.geometry
-        outer = self.pick(*(n for n in range(1, count + 1) if count % n == 0))
+        outer = outer or self.pick(*(n for n in range(1, count + 1) if count % n == 0))
         fields |= {"outer_last": outer - 1, "inner_last": count // outer - 1}
-        fields |= {name: self.chance() for name in ("twin", "double_rounding")}
-        fields["uses_table"] = self.chance(0.4) if self.machine.table else 0
+        fields |= {name: self.chance() for name in ("twin", "double_rounding", "wide_output")}
+        mode = fields["table_mode"] = self.pick(TableMode.NONE, self.pick(*TableMode))
         fields["lanes"] = self.pick(geometry.cols, self.between(1, geometry.cols))
-        limits = np.iinfo(geometry.dtype)
-        clamp = sorted([self.code(), self.code()]) if self.chance(0.3) else (limits.min, limits.max)
-        fields |= {"zero_point": self.code() // 2, "lowest": clamp[0], "highest": clamp[1]}
+        bits = 16 if geometry.mixed and fields["wide_output"] else geometry.data_bits
+        if mode and geometry.code_bits == 16:
+            bits = 8 if mode == TableMode.DIRECT else 9 + vector.FRACTION_BITS[mode]
+        clamp = -1 << bits - 1, (1 << bits - 1) - 1
+        if self.chance(0.3):
+            clamp = sorted([self.between(*clamp), self.between(*clamp)])
+        zero_point = self.between(*clamp) >> 1 + (bits > 16)
+        fields |= {"zero_point": zero_point, "lowest": clamp[0], "highest": clamp[1]}
         fields["output_twin"] = self.step(1)
         for name in walked:
             fields[f"{name}_start"] = self.address(geometry.cols)
@@ -314,7 +371,7 @@ class Generator:
         if "left" in walked and self.chance(0.2):  # in place
             for part in ("start", "inner", "outer"):
                 fields[f"output_{part}"] = fields[f"left_{part}"]
-        payload = self.lane_parameters(largest)
+        payload = self.lane_parameters(largest, bits, signed=not fields["double_rounding"])
         words = len(payload) // WORD_BYTES
         kept = self.pick(0, self.between(0, words), words, words, words)
         return Opcode.VECTOR, fields, payload[: kept * WORD_BYTES]
@@ -324,14 +381,15 @@ class Generator:
         most = min(2 * self.geometry.cols, 120 // turns)
         return self.between(-most, most) % LOCAL_ADDRESSES
 
-    def lane_parameters(self, largest):
+    def lane_parameters(self, largest, bits=8, signed=False):
         geometry, biases, rescales = self.geometry, b"", b""
         for _ in range(geometry.cols):
-            shift = 31 + largest.bit_length() - geometry.data_bits + self.between(0, 3)
+            shift = 31 + largest.bit_length() - bits + self.between(0, 3)
             bias = self.between(-largest // 2, largest // 2)
             if self.chance(0.1):
                 shift, bias = self.between(1, 63), self.between(0, 1 << geometry.sum_bits)
             multiplier = self.pick(1 << 30, self.between(0, (1 << 31) - 1))  # the first makes ties
+            multiplier *= -1 if signed and self.chance(0.05) else 1
             rescale = isa.RESCALE.pack(multiplier=multiplier, shift=min(max(shift, 1), 63))
             biases += (bias % (1 << geometry.sum_bits)).to_bytes(geometry.sum_bits // 8, "little")
             rescales += rescale.to_bytes(vector.RESCALE_BYTES, "little")

@@ -145,7 +145,7 @@ RTL_BUGS = {
         *("matrix", POOL, "sum 0"),
     ),
     "wrong operand": (
-        *("gg_array_vector_unit", "instruction.right_start", "instruction.left_start"),
+        *("gg_array_vector_operands", "instruction.right_start", "instruction.left_start"),
         *("vector kind=add", ADD, "address"),
     ),
     "load lands late": (

@@ -98,7 +98,7 @@ BROKEN = {
     "reads what it has itself written": [
         *(load(row_bytes=16), add(4, inner_last=1, left_inner=4, after_load=1))
     ],
-    "table before it is filled": [matrix(last_lanes=0), vector(0, uses_table=1)],
+    "table before it is filled": [matrix(last_lanes=0), vector(0, table_mode=1)],
     "rescale that is not set": [matrix(last_lanes=0), vector(0, payload=b"")],
     "moves 0 elements": [load(rows=0)],
     "names no region": [load(region=3)],

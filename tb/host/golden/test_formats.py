@@ -67,10 +67,10 @@ def test_the_formats_are_stored():
     assert [tensor.format for tensor in stored.tensors] == [INT8, INT16, INT8]
 
 
-@pytest.mark.parametrize("name", ["array", "stream"])
-def test_an_engine_of_one_format_refuses_the_layers_that_have_another(name):
+@pytest.mark.parametrize(("name", "config"), [("array", "large"), ("stream", None)])
+def test_an_engine_of_one_format_refuses_the_layers_that_have_another(name, config):
     engine, (graph, _) = registry.hardware(name), linear_layers(INT8, INT8, INT16)
-    (reason,) = engine.refusals(graph, engine.configure())
+    (reason,) = engine.refusals(graph, engine.configure(config))
     assert reason.startswith("second: ") and ("int16" in reason or "one format" in reason)
     cut = replace(graph.outputs[0], tensor=graph.layers[0].output)
     assert not engine.refusals(Graph(graph.inputs, (cut,), graph.layers[:1]), engine.configure())

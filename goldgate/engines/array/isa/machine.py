@@ -91,4 +91,7 @@ class Machine:
         self.always_visited: Wide = np.zeros(0, np.int64)  # by every instruction since
         self.closed_sums: deque[Wide] = deque()  # entries that wait for the vector unit
         self.lane_parameters = b""  # as far as any vector instruction has set them
-        self.table = b""
+        self.tables: dict[int, Wide] = {}  # entries, by the kind of instruction that fills them
+        self.row_offsets: list[int] = []  # of as many rows as have been given one
+        self.row_gains: list[tuple[int, int]] = []  # multiplier and shift
+        self.row_total: int | None = None  # the last, which an instruction may continue

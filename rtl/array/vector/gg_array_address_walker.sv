@@ -16,10 +16,11 @@ module gg_array_address_walker
     input  wire  [                LOCAL_W-1:0] outer_step,
     input  wire                                advance,
     output logic [                LOCAL_W-1:0] address,
+    output logic                               last_inner,
     output logic                               last
 );
   logic [LOCAL_W-1:0] inner, outer;
-  logic last_inner, last_outer;
+  logic last_outer;
 
   assign address = inner + outer;
   assign last = last_inner && last_outer;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Queues the vector unit's words, and holds one instruction with its lanes' parameters until it
-// ends. It fills the activation tables itself, at one entry a cycle.
+// ends. It fills the tables itself, at one entry a cycle.
 //
 // `starts` comes once the waits are met. Anything but plain sums also waits until the unit is
 // `drained`, because it needs the memory port or the table for itself.
@@ -10,10 +10,13 @@
 module gg_array_vector_decoder
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
+  import gg_array_vector_pkg::*;
 #(
     parameter int PARAMETERS_W = 1152,  // bits in the biases and rescales of all lanes
-    parameter int INDEX_W = 8,  // bits in an activation table's index
-    parameter int ENTRY_W = 8  // bits in one of its entries
+    parameter int DATA_W = 8,  // bits in an element of the activation memory
+    parameter int CODE_W = 8,  // bits in the widest activation: 8 or 16
+    localparam int INDEX_W = CODE_W == 8 ? 8 : 9,
+    localparam int ENTRY_W = CODE_W == 8 ? 8 : 32
 ) (
     input wire clk,
     input wire rst,
@@ -26,6 +29,7 @@ module gg_array_vector_decoder
     input  wire  progress_t         progress,
     input  wire                     drained,
     output vector_t                 instruction,
+    output behaviour_t              does,
     output logic [PARAMETERS_W-1:0] parameters,
     output logic                    starts,
     input  wire                     ends,
@@ -33,6 +37,7 @@ module gg_array_vector_decoder
     output logic                    illegal,
 
     output logic               table_write,
+    output logic               row_table_write,
     output logic [INDEX_W-1:0] table_index,
     output logic [ENTRY_W-1:0] table_entry,
     output logic               table_filled
@@ -40,7 +45,8 @@ module gg_array_vector_decoder
   localparam int QUEUE_DEPTH = 64;
   localparam int LOW_W = WORD_W - HEADER_W;
   localparam int PARTS = (PARAMETERS_W + WORD_W - 1) / WORD_W;
-  localparam int SLOT_W = $clog2(WORD_W / ENTRY_W);
+  localparam logic [VECTOR_KIND_WIDTH-1:0] LAST_KIND =
+      CODE_W == 8 ? VECTOR_KIND_RESCALE : VECTOR_KIND_ROW_LOOKUPS;
 
   typedef enum logic [2:0] {
     FIRST_WORD,
@@ -57,7 +63,7 @@ module gg_array_vector_decoder
   logic [WORD_W-1:0] word;
   logic [PARTS-1:0] part;  // one-hot
   logic [INDEX_W-1:0] index;
-  logic word_last, word_valid, word_ready, fills, may_start;
+  logic word_last, word_valid, word_ready, fills, fills_rows, fills_bytes, is_illegal, may_start;
   logic [$clog2(QUEUE_DEPTH+1)-1:0] unused_count;
 
   gg_fifo #(
@@ -82,15 +88,19 @@ module gg_array_vector_decoder
       .met
   );
 
-  assign word_ready = state == FILLING ? &index[SLOT_W-1:0] : state != WAITING && state != RUNNING;
-  assign fills = instruction.kind == VECTOR_KIND_FILL_TABLE;
-  assign may_start = state == WAITING && &met && (drained || instruction.kind == VECTOR_KIND_SUMS);
+  assign word_ready = state == FILLING ? &index[2:0] && (&index[4:3] || !fills_bytes)
+                                       : state != WAITING && state != RUNNING;
+  assign fills_rows = instruction.kind == VECTOR_KIND_FILL_ROW_TABLE;
+  assign fills = instruction.kind == VECTOR_KIND_FILL_TABLE || fills_rows;
+  assign fills_bytes = CODE_W == 8 || (DATA_W == 8 && !instruction.wide_output);
+  assign may_start = state == WAITING && &met && !illegal
+      && (drained || instruction.kind == VECTOR_KIND_SUMS);
   assign starts = may_start && !fills;
   assign awaits_load = state == WAITING && !met[2];
-  assign illegal = state == WAITING && instruction.kind > VECTOR_KIND_FILL_TABLE;
+  assign illegal = state == WAITING && is_illegal;
 
   always_ff @(posedge clk) begin
-    {table_write, table_filled} <= '0;
+    {table_write, row_table_write, table_filled} <= '0;
     case (state)
       FIRST_WORD:
       if (word_valid) begin
@@ -101,6 +111,9 @@ module gg_array_vector_decoder
       SECOND_WORD:
       if (word_valid) begin
         instruction[$bits(vector_t)-1:LOW_W] <= word[$bits(vector_t)-LOW_W-1:0];
+        does <= behaviour_of(instruction.kind, CODE_W == 16);
+        is_illegal <= instruction.kind > LAST_KIND
+            || (instruction.kind >= VECTOR_KIND_NORMALIZE && instruction.outer_last >> ROW_W != '0);
         part <= PARTS'(1);
         if (word_last || fills) state <= WAITING;
         else state <= PARAMETERS;
@@ -118,9 +131,10 @@ module gg_array_vector_decoder
       RUNNING: if (ends) state <= FIRST_WORD;
       default:
       if (word_valid) begin
-        table_write <= 1'b1;
+        table_write <= !fills_rows;
+        row_table_write <= fills_rows;
         table_index <= index;
-        table_entry <= word[index[SLOT_W-1:0]*ENTRY_W+:ENTRY_W];
+        table_entry <= ENTRY_W'(fills_bytes ? 32'(word[index[4:0]*8+:8]) : word[index[2:0]*32+:32]);
         index <= index + 1'b1;
         if (word_ready && word_last) begin
           table_filled <= 1'b1;
@@ -130,7 +144,7 @@ module gg_array_vector_decoder
     endcase
     if (rst) begin
       state <= FIRST_WORD;
-      {table_write, table_filled} <= '0;
+      {table_write, row_table_write, table_filled} <= '0;
     end
   end
 

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0
+// One lane's activation table. `result` is the table's value at `position`, or with no `mode` the
+// position itself. array_isa.rdl describes the modes.
+//
+// With 8-bit codes there are 256 entries, every mode but `none` is `direct`, and the latency is two
+// cycles with `enable` high. With 16 there are 512 entries of 32 bits, and the latency is five. An
+// entry then holds the knots at the two ends of a segment, the lower one in the low half. Entries
+// are in the order of their positions, from the most negative.
+
+`default_nettype none
+
+module gg_array_table
+  import gg_array_isa_pkg::*;
+  import gg_array_vector_pkg::*;
+#(
+    parameter int CODE_W = 8,  // bits in the widest activation: 8 or 16
+    localparam int INPUT_W = CODE_W == 8 ? 8 : POSITION_W,
+    localparam int INDEX_W = CODE_W == 8 ? 8 : 9,
+    localparam int ENTRY_W = CODE_W == 8 ? 8 : 32
+) (
+    input  wire                clk,
+    input  wire                write_enable,
+    input  wire  [INDEX_W-1:0] write_index,
+    input  wire  [ENTRY_W-1:0] write_entry,
+    input  wire                enable,
+    input  wire table_mode_t   mode,
+    input  wire  [INPUT_W-1:0] position,
+    output logic [ENTRY_W-1:0] result         // above the code is the high half of the entry
+);
+  logic [7:0] byte_index;
+  logic [INPUT_W-1:0] position_1;
+  table_mode_t mode_1;
+
+  assign byte_index = {!position[7], position[6:0]};
+
+  always_ff @(posedge clk) begin
+    if (enable) begin
+      mode_1 <= mode;
+      position_1 <= position;
+    end
+  end
+
+  if (CODE_W == 8) begin : g_direct
+    logic [7:0] entry, entry_1;
+
+    // In block RAM, sixteen lanes would take eight, which the large build needs for activations.
+    gg_lut_ram #(
+        .WIDTH(8),
+        .DEPTH(256)
+    ) entries (
+        .clk,
+        .write_enable,
+        .write_address(write_index),
+        .write_data(write_entry),
+        .read_address(byte_index),
+        .read_data(entry)
+    );
+
+    always_ff @(posedge clk) begin
+      if (enable) begin
+        entry_1 <= entry;
+        result  <= mode_1 == TABLE_MODE_NONE ? position_1 : entry_1;
+      end
+    end
+  end else begin : g_interpolated
+    logic [8:0] index;
+    logic [31:0] entry_1;
+    logic signed [15:0] from_2, to_2;
+    logic signed [16:0] slope_3;
+    logic signed [9:0] fraction_2, fraction_3;
+    logic signed [26:0] rise_4;
+    logic [15:0] from_3, from_4, to_3, to_4;
+    logic [2:0] halves, rounds_up;  // for stages 2 to 4
+    logic [25:0] height;  // with 9 fraction bits
+    logic unused_bits;
+
+    always_comb begin
+      case (mode)
+        TABLE_MODE_INTERPOLATED: index = {!position[15], position[14:7]};
+        TABLE_MODE_TANH: index = {!position[16], position[15:8]};
+        TABLE_MODE_SIGMOID: index = {!position[17], position[16:9]};
+        default: index = {1'b0, byte_index};
+      endcase
+    end
+
+    // A sigmoid is half of the table's value, plus a half: its knots count from the lowest code.
+    assign height = {1'b0, from_4[15] ^ halves[2], from_4[14:0], halves[2], 8'hff}
+        + rise_4[25:0] + 26'(rounds_up[2]);
+    assign unused_bits = ^{rise_4[26], height[8:0], position_1[16]};
+
+    gg_ram #(
+        .WIDTH(32),
+        .DEPTH(512)
+    ) entries (
+        .clk,
+        .write_enable,
+        .write_address(write_index),
+        .write_data(write_entry),
+        .read_enable(enable && mode != TABLE_MODE_NONE),
+        .read_address(index),
+        .read_data(entry_1)
+    );
+
+    gg_multiplier #(
+        .A_W(17),
+        .B_W(10)
+    ) interpolate (
+        .clk,
+        .enable,
+        .a(slope_3),
+        .b(fraction_3),
+        .product(rise_4)
+    );
+
+    always_ff @(posedge clk) begin
+      if (enable) begin
+        from_2 <= mode_1 == TABLE_MODE_NONE ? position_1[15:0] : entry_1[15:0];
+        to_2   <= mode_1 == TABLE_MODE_NONE ? '0 : entry_1[31:16];
+        case (mode_1)
+          TABLE_MODE_INTERPOLATED: fraction_2 <= {1'b0, position_1[6:0], 2'b00};
+          TABLE_MODE_TANH: fraction_2 <= {1'b0, position_1[7:0], 1'b0};
+          TABLE_MODE_SIGMOID: fraction_2 <= {1'b0, position_1[8:0]};
+          default: fraction_2 <= '0;
+        endcase
+        halves <= {halves[1:0], mode_1 == TABLE_MODE_SIGMOID};
+        rounds_up <= {rounds_up[1:0], mode_1 < TABLE_MODE_TANH || !position_1[17]};
+
+        slope_3 <= 17'(to_2) - 17'(from_2);
+        fraction_3 <= fraction_2;
+        from_3 <= from_2;
+        to_3 <= to_2;
+
+        from_4 <= from_3;
+        to_4 <= to_3;
+
+        result <= {to_4, halves[2] ? height[25:10] : height[24:9]};
+      end
+    end
+  end
+endmodule
+
+`default_nettype wire
