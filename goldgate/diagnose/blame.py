@@ -23,6 +23,7 @@ from goldgate.golden.partition import partition
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
 from goldgate.runs.output import BLAMED_PROGRAM_FILE
+from goldgate.runs.worker import run_driver
 from goldgate.sim.scoreboard import Difference, first_difference
 
 from .locate import renumbered
@@ -108,7 +109,7 @@ def _first_wrong_effect(
             contextlib.suppress(HardwareError),
         ):
             driver = job.engine.driver(session, job.program)
-            outputs = [driver.run(inputs) for inputs in batches][-1].outputs
+            outputs = [run_driver(driver, inputs) for inputs in batches][-1].outputs
             difference = first_difference(job.graph, batches[-1], outputs)
         if not (trace := Path(name, model.trace_file)).exists():  # a user's RTL may write none
             return None

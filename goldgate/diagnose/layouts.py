@@ -6,6 +6,7 @@ import math
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from collections import defaultdict
@@ -22,6 +23,9 @@ _CONSTANT = ("id", "size", "burst", "prot", "lock", "cache", "qos", "region")
 # GTKWave's trace flags.
 _HEX, _DECIMAL, _SIGNED_DECIMAL, _BINARY, _ENUM = 0x22, 0x24, 0x420, 0x28, 0x100000000
 _ZOOM_CYCLES = 2.85  # cycles between two marks of its time axis
+_CYCLES_OF_ROOM = 50  # after the marker: enough for a window as wide as a 4K screen
+_LONGEST_TITLE = 26  # GTKWave puts the values to the right of its longest name or title
+_FST_HEADER = struct.Struct(">BQQQ")  # the block's type and length, and the first and last time
 _OPEN, _END = 0x800200, 0x1000200
 _SURFER_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")  # of a row's number
 
@@ -42,6 +46,8 @@ def describe(
     time = None if cycle is None else waves.ticks(cycle * waves.period_ps)
     beside = _lane(waves, cycle, *lane) if lane and cycle else []
     directory = waves.path.parent
+    if time is not None:
+        _extend(waves.path, time + _CYCLES_OF_ROOM * waves.ticks(waves.period_ps))
     (directory / GTKWAVE_FILE).write_text(_gtkwave(waves, groups, signed, time, beside))
     (directory / SURFER_FILE).write_text(_surfer(waves, groups, signed, time))
     (directory / AXI_LOG_FILE).write_text(waves.axi_log())
@@ -59,6 +65,18 @@ def open_viewer(fst: Path) -> str | None:
             )
             return command[0]
     return None
+
+
+def _extend(fst: Path, end: int) -> None:
+    """Make the time axis reach `end`.
+
+    A failed test ends its simulation, and GTKWave opens at time 0 if its window would pass the end.
+    """
+    with fst.open("r+b") as file:
+        block, length, start, recorded_end = _FST_HEADER.unpack(file.read(_FST_HEADER.size))
+        if block == 0 and recorded_end < end:  # another first block wraps a compressed file
+            file.seek(0)
+            file.write(_FST_HEADER.pack(block, length, start, end))
 
 
 def _groups(waves: Waves, failing: Sequence[str]) -> dict[str, list[str]]:
@@ -109,20 +127,21 @@ def _gtkwave(
     beside_the_verdict: list[str],
 ) -> str:
     lines = [f'[dumpfile] "{waves.path.name}"', "[size] 1500 900", "[sst_expanded] 0"]
-    lines += ["[sst_width] 1", "[signals_width] 380"]
+    lines += ["[sst_width] 1", "[signals_width] 480"]
     period = waves.ticks(waves.period_ps)
-    lines.append(f"[timestart] {max((time or 0) - 10 * period, 0)}")
+    lines.append(f"[timestart] {max((time or 0) - 9 * period, 0)}")
     zoom = -math.log2(max(period, 1) * _ZOOM_CYCLES)
     lines.append(f"*{zoom:.1f} {-1 if time is None else time}" + " -1" * 26)
     for title, names in groups.items():
-        lines += [f"@{_OPEN:x}", f"-{title}"]
+        label = title if len(title) <= _LONGEST_TITLE else f"..{title[2 - _LONGEST_TITLE :]}"
+        lines += [f"@{_OPEN:x}", f"-{label}"]
         for name in names:
             var = waves.signals[name]
             style = _BINARY if var.bitwidth == 1 else _DECIMAL if var.name == "cycle" else _HEX
             style = _SIGNED_DECIMAL if name in signed else style
             lines.append(f"@{_BINARY | _ENUM if var.enum_type else style:x}")
             lines.append(var.full_name + (f"[{var.bitwidth - 1}:0]" if var.bitwidth > 1 else ""))
-        lines += [*beside_the_verdict * (title == "verdict"), f"@{_END:x}", f"-{title}"]
+        lines += [*beside_the_verdict * (title == "verdict"), f"@{_END:x}", f"-{label}"]
     return "\n".join(lines) + "\n"
 
 

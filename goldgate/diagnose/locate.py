@@ -12,6 +12,8 @@ from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Integers
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
+from goldgate.runs.worker import run_driver
+from goldgate.sim.assertions import RtlAssertionError
 from goldgate.sim.scoreboard import Difference, first_difference
 
 from .replay import LONGEST_WINDOW, SHORTEST_WINDOW, Replay, moment_of
@@ -37,7 +39,7 @@ def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> LocatedFai
     for variant in _variants(job, cause):
         for history in histories:
             finding = _attempt(variant, inputs, history)
-            if finding and isinstance(finding.cause, Difference) == isinstance(cause, Difference):
+            if finding and _explains(finding.cause, cause):
                 return _narrow(job, inputs, history, finding)
     return LocatedFailure(cause)
 
@@ -49,6 +51,12 @@ def first_sample(job: Job, inputs: Sequence[Integers]) -> Replay:
         _drive(job, recorder.bus, inputs, [[0]])
         end = min(session.cycle, 10 * LONGEST_WINDOW)
     return Replay.of(job, "the first sample", recorder.calls, cycle=end, window=end)
+
+
+def _explains(found: Difference | HardwareError, seen: Difference | HardwareError) -> bool:
+    """The run had no assertions, so one that fails now is nearer the cause than anything it saw."""
+    same_kind = isinstance(found, Difference) == isinstance(seen, Difference)
+    return same_kind or isinstance(found, RtlAssertionError)
 
 
 def _variants(job: Job, cause: Difference | HardwareError) -> Iterator[Job]:
@@ -123,7 +131,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Locat
 
 def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> BatchResult:
     driver = job.engine.driver(bus, job.program)
-    return [driver.run(_take(inputs, rows)) for rows in history][-1]
+    return [run_driver(driver, _take(inputs, rows)) for rows in history][-1]
 
 
 def _take(inputs: Sequence[Integers], rows: Rows) -> list[Integers]:

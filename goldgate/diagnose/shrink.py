@@ -18,6 +18,7 @@ from goldgate.golden.ops.recurrent import Lstm
 from goldgate.golden.windows import Padding
 from goldgate.runs.job import Job
 from goldgate.runs.target import clamped, value_range
+from goldgate.runs.worker import run_driver
 from goldgate.sim.scoreboard import Difference, first_difference
 from goldgate.sim.session import Session
 
@@ -82,7 +83,7 @@ def smallest_on_rtl(
 
     def differs(trial: Job, session: Session, codes: Sequence[Integers]) -> bool:
         session.reset()
-        batch = job.engine.driver(session, trial.program).run(codes)
+        batch = run_driver(job.engine.driver(session, trial.program), codes)
         return first_difference(trial.graph, codes, batch.outputs) is not None
 
     with job.session() as session:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,7 +64,8 @@ def simulate(
     plan = BatchPlan.of(job, len(codes[0]))
     if not cluster and not is_running(job):
         building = f"Building {job.design.top} for {sim}, once for this hardware"
-        build_harness(job.design, sim, job.stream_bytes, False, lambda: progress.announce(building))
+        announce = partial(progress.announce, building)
+        build_harness(job.fast_design, sim, job.stream_bytes, False, announce)
     progress.stage("Simulating", plan.expected_cycles)
     with ThreadPoolExecutor(1) as background:
         if out:  # the page's libraries load while the simulator works

@@ -385,6 +385,8 @@ def _mutate(report: Report) -> View:
     for mutant in report["survivors"]:
         why = f" ({mutant['why']})" if mutant["why"] else ""
         facts.append(("Survived", f"{mutant['file']}:{mutant['line']}: {mutant['change']}{why}"))
+    if located := report.get("located"):
+        facts.append(("Located", f"{located:,} failures name the file or one that instantiates it"))
     facts += [("Not simulated", file) for file in report["not_simulated"]]
     facts += [("Test left out", f"{name}: {why}") for name, why in report["tests_left_out"].items()]
     counts = [(key, key, ",") for key in ("killed", "equivalent", "survived")]

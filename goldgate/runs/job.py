@@ -13,6 +13,7 @@ from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.golden import verify
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.golden.partition import Partition, partition
+from goldgate.sim.assertions import without_assertions
 from goldgate.sim.harness import stream_bytes
 from goldgate.sim.session import Session
 from goldgate.tools.digest import remembered
@@ -63,6 +64,11 @@ class Job:
         return cls(engine, config, graph, program, design, simulator, rtl, stored=stored)
 
     @cached_property
+    def fast_design(self) -> Design:
+        """What a run simulates until it fails. A user's copy of the RTL keeps its assertions."""
+        return self.design if self.rtl else without_assertions(self.design)
+
+    @cached_property
     def stream_bytes(self) -> tuple[int, int] | None:
         return stream_bytes(self.design)
 
@@ -74,8 +80,10 @@ class Job:
     def estimate(self) -> Estimate:
         return estimate(self.engine, self.config, self.graph, self.stored)
 
-    def session(self, **options: Any) -> Session:
-        return Session(self.design, self.simulator, stream_bytes=self.stream_bytes, **options)
+    def session(self, fast: bool = False, **options: Any) -> Session:
+        """With the RTL's assertions on, unless `fast`."""
+        design = self.fast_design if fast else self.design
+        return Session(design, self.simulator, stream_bytes=self.stream_bytes, **options)
 
 
 def estimate(engine: Engine[Any], config: Config, graph: Graph, stored: Stored | None) -> Estimate:

@@ -57,9 +57,9 @@ def run_batches(
             session.reset()
             worker.job, worker.driver = job, job.engine.driver(session, job.program)
             if not cold:
-                worker.driver.run([codes[-1:] for codes in batches[0]])
+                run_driver(worker.driver, [codes[-1:] for codes in batches[0]])
         for inputs in batches:
-            batch = worker.driver.run(inputs)
+            batch = run_driver(worker.driver, inputs)
             difference, now = first_difference(job.graph, inputs, batch.outputs), session.cycle
             outcomes.append(Outcome(batch, difference, now - before))
             before = now
@@ -73,6 +73,14 @@ def run_batches(
         else:
             session.close()
     return outcomes
+
+
+def run_driver(driver: Driver, inputs: Sequence[Integers]) -> BatchResult:
+    """Broken RTL can give results of any shape. That is a fault to locate like any other."""
+    try:
+        return driver.run(inputs)
+    except (ValueError, IndexError) as error:
+        raise HardwareError(f"the driver could not read the results: {error}") from error
 
 
 def stop_idle_simulators() -> None:
@@ -91,7 +99,7 @@ def _with_hardware_of(job: Job) -> list[_Worker]:
     return [
         worker
         for worker in _idle
-        if (worker.job.design, worker.job.simulator) == (job.design, job.simulator)
+        if (worker.job.fast_design, worker.job.simulator) == (job.fast_design, job.simulator)
         and worker.session.alive
     ]
 
@@ -102,7 +110,7 @@ def _take(job: Job) -> _Worker:
             worker = max(same_hardware, key=lambda worker: worker.job.identity == job.identity)
             _idle[:] = [other for other in _idle if other is not worker]
             return worker
-    return _Worker(job.session(), job)
+    return _Worker(job.session(fast=True), job)
 
 
 def _give_back(worker: _Worker) -> None:

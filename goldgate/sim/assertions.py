@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from goldgate.engines.bus import HardwareError
@@ -29,6 +29,7 @@ _REPORTS = (
 # The message of gg_assert.svh. It has the line, which Icarus miscounts inside a macro.
 _OF_A_MACRO = re.compile(r"\S+\.(?P<name>\w+) is false, at (?P<file>.+):(?P<line>\d+)")
 _LABEL = re.compile(r"(\w+)\s*:\s*(?:assert|assume)\b")
+_MACROS = "gg_assert.svh"
 _HARNESS = "harness."
 
 
@@ -80,6 +81,15 @@ class AssertionWatch:
         if found := first_failed_assertion(printed, self._design, self._period_ns):
             self.failed = True
             raise RtlAssertionError(found)
+
+
+def without_assertions(design: Design) -> Design:
+    """The same hardware, for a simulator that is up to a third faster."""
+    files = {
+        label: f"`define GG_NO_ASSERTIONS\n{text}" if PurePath(label).name == _MACROS else text
+        for label, text in design.files().items()
+    }
+    return replace(design, generated=files, roots=())
 
 
 def first_failed_assertion(

@@ -9,6 +9,7 @@ from typing import Any
 from goldgate.diagnose.explain import Explanation
 from goldgate.diagnose.replay import Replay
 from goldgate.report.progress import Progress
+from goldgate.sim.assertions import without_assertions
 from goldgate.sim.ring import RingSession
 from goldgate.tools.rtl_copy import describe_copy, from_copy
 from goldgate.tools.sources import Design
@@ -26,8 +27,12 @@ class SimulatedBoards:
         self.rtl_files = describe_copy(node, rtl)
         self._ring: dict[str, Any] = {"boards": boards, "ppm": ppm}
 
-    def session(self, on_build: Callable[[], object] = lambda: None) -> RingSession:
-        return RingSession(self._built_from, simulator=self._sim, on_build=on_build, **self._ring)
+    def session(
+        self, on_build: Callable[[], object] = lambda: None, fast: bool = False
+    ) -> RingSession:
+        """With the RTL's assertions on, unless it is `fast` and the RTL is goldgate's own."""
+        node = without_assertions(self._node) if fast and not self._rtl else self._built_from
+        return RingSession(node, simulator=self._sim, on_build=on_build, **self._ring)
 
     def replay(self, summary: str, **fields: Any) -> Replay:
         return Replay.on(self._node, self._rtl, self._sim, summary, ring=self._ring, **fields)

@@ -114,7 +114,7 @@ def train(
         def on_build() -> None:
             progress.announce(f"Building {boards} board{'s' * (boards > 1)} for {sim}, once")
 
-        with bench.session(on_build) as session:
+        with bench.session(on_build, fast=True) as session:
             session.set_faults(error_rate=bit_error_rate, seed=plan.recipe.seed)
             progress.stage("Training", end_step - first_step, "steps")
             began = time.perf_counter()

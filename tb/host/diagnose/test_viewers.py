@@ -12,6 +12,7 @@ import goldgate
 from goldgate.diagnose.waves import PERIOD_PS
 from goldgate.tools.sources import RTL
 from tb.diagnosis import ROOT
+from tb.host.verify.test_red_tests import CASES, pytest_on
 
 pytestmark = pytest.mark.nightly
 
@@ -23,6 +24,7 @@ foreach name [list {*}[gtkwave::getDisplayedSignals] $env(LANE)] {
   puts "$name = [gtkwave::getTraceValueAtMarkerFromName $name]"
 }
 for {set i 0} {$i < 200} {incr i} { gtkwave::nop; after 10 }
+puts "window [gtkwave::getWindowStartTime] [gtkwave::getMarker] [gtkwave::getWindowEndTime]"
 exec $env(PYTHON) -c "from PIL import ImageGrab; ImageGrab.grab().save('$env(SHOT)')"
 exit
 """
@@ -44,20 +46,31 @@ def failed(tmp_path_factory):
     return folder, goldgate.run(MODEL, DIGITS, limit=20, rtl=folder, out=folder).mismatch
 
 
-def test_gtkwave_finds_every_signal_of_the_layout(failed):
-    folder, mismatch = failed
+def shown_by_gtkwave(folder, name, lane=""):
+    """What the script printed. The marker must be on the screen."""
+    SHOTS.mkdir(parents=True, exist_ok=True)
     (folder / "look.tcl").write_text(GTKWAVE_SCRIPT)
     command = ["xvfb-run", "-a", "-s", "-screen 0 1500x900x24", "gtkwave", "-S", "look.tcl"]
-    layout = (folder / "waves.gtkw").read_text()
-    [lane] = re.findall(r"#\{(.*)\}", layout)
-    variables = os.environ | {
-        "LANE": lane,
-        "PYTHON": sys.executable,
-        "SHOT": str(SHOTS / "gtkwave.png"),
-    }
+    variables = os.environ | {"LANE": lane, "PYTHON": sys.executable, "SHOT": str(SHOTS / name)}
     printed = subprocess.check_output(
         [*command, "waves.fst", "waves.gtkw"], cwd=folder, env=variables, text=True, timeout=600
     )
+    first, marker, last = map(int, re.search(r"window (\d+) (\d+) (\d+)", printed).groups())
+    assert first < marker < last
+    return printed
+
+
+def test_gtkwave_opens_a_red_testbench_at_its_failure(tmp_path):
+    pytest_on(tmp_path, CASES, "-k", "late")
+    [layout] = tmp_path.rglob("*test_late/waves.gtkw")
+    assert "q[7:0] = 05" in shown_by_gtkwave(layout.parent, "red_testbench.png")
+
+
+def test_gtkwave_finds_every_signal_of_the_layout(failed):
+    folder, mismatch = failed
+    layout = (folder / "waves.gtkw").read_text()
+    [lane] = re.findall(r"#\{(.*)\}", layout)
+    printed = shown_by_gtkwave(folder, "gtkwave.png", lane)
     listed = re.findall(r"(?m)(?:^|\))harness\.", layout)
     assert f"found {len(listed)} {mismatch['cycle'] * PERIOD_PS}" in printed, printed
     assert len(listed) > 50 and "control.state[1:0] = RUNNING" in printed

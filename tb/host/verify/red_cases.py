@@ -6,6 +6,7 @@ from cocotb.triggers import Timer
 
 from goldgate.runs.job import Job
 from goldgate.sim.scoreboard import assert_matches
+from goldgate.verify import until
 from tb.bench import SIM, start
 from tb.diagnosis import diagnosed, directory_of
 from tb.host.sim.copy_engine import FOLDER, CopyEngine
@@ -31,12 +32,25 @@ async def waits_for_ever(dut):
     await dut.s_axi_wready.rising_edge
 
 
+@cocotb.test()
+async def gives_up_waiting(dut):
+    for name, signal in dut._items():
+        if name.startswith("s_axi_"):
+            signal.value = name == "s_axi_arvalid"
+    await start(dut)
+    await until(dut, lambda: dut.s_axi_arready.value, 20)
+
+
 def test_late(bench):
     bench("echo_register", {"STEP": 3}, tests="goes_wrong_late")
 
 
 def test_hang(bench):
     bench("axi_probe", tests="waits_for_ever")
+
+
+def test_until(bench):
+    bench("axi_probe", tests="gives_up_waiting")
 
 
 def test_wrong_value(request):

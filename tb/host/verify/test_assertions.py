@@ -2,11 +2,21 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import cocotb
+import numpy as np
 import pytest
 from cocotb.triggers import ClockCycles
 
+from goldgate.diagnose.simulate import simulate
+from goldgate.diagnose.waves import PERIOD_PS, Waves
+from goldgate.engines.bus import HardwareError
+from goldgate.engines.lstm.engine import ENGINE as LSTM
+from goldgate.report.progress import Progress
+from goldgate.runs.job import Job
+from goldgate.runs.target import Target
+from goldgate.runs.worker import run_batches, run_driver
 from goldgate.sim.assertions import RtlAssertionError
 from goldgate.sim.session import Session
 from goldgate.synthesis.yosys import elaborate
@@ -14,6 +24,7 @@ from goldgate.tools.sources import RTL, Design
 from tb.bench import start
 from tb.host.sim.copy_engine import FOLDER
 from tb.host.verify.user_project import CORRECT, TEST, pytest_in, write
+from tb.lstm.networks import Network
 
 CHECKED = """`include "gg_assert.svh"
 module checked (input wire clk, rst, input wire [7:0] n, broken);
@@ -34,6 +45,7 @@ COUNTER = """module counter (input wire clk, rst, output logic [7:0] n = 0);
   checked inner (.*);
 endmodule
 """
+OVERFLOW = ["result_valid", "has_room"]
 FILES = {"checked.sv": CHECKED, "counter.sv": COUNTER}
 
 
@@ -97,3 +109,40 @@ def test_a_session_raises_in_the_call_during_which_one_fails():
     )
     with pytest.raises(RtlAssertionError, match=headline):
         Session(design, "icarus", stream_bytes=(3, 3))
+
+
+def test_a_run_has_none_until_it_fails_and_then_reports_the_overflow(tmp_path, monkeypatch):
+    """The sequencer has more credits than the result queue has room, so words are lost."""
+    text = (RTL / "lstm/gg_lstm_engine.sv").read_text()
+    planted = {"gg_lstm_engine.sv": text.replace(".DEPTH(RESULT_WORDS)", ".DEPTH(2)")}
+    dma = (RTL / "axi/gg_axi_dma_write.sv").read_text()  # a slow one, so that the queue fills
+    planted["gg_axi_dma_write.sv"] = dma.replace("MAX_OUTSTANDING = 8", "MAX_OUTSTANDING = 2")
+    design = Design("gg_lstm_soc", {"BANKS": 1, "MAX_BURST": 2}, planted)
+    monkeypatch.setattr(type(LSTM), "design", lambda *_: design)
+    net = Network(1)
+    net.cells(net.lstm(net.input(1, 2), 24))  # a stored state comes at a word a cycle
+    target = Target.choose(net.graph(), net.samples(4), "lstm", params={"BANKS": 1})
+    job = Job.compile(target.engine, target.config, target.graph, "icarus")
+    [unaided] = run_batches(job, [target.codes], cold=True)
+    assert unaided.failure and not isinstance(unaided.failure, RtlAssertionError)
+
+    with Progress() as progress:
+        report = simulate(target, progress, sim="icarus", jobs=1, out=tmp_path).report
+    cycle = report["fault"]["cycle"]
+    assert re.fullmatch(
+        r"The RTL failed at \S*gg_lstm_engine.sv:\d+: assertion results_do_not_overflow failed "
+        rf"in dut.engine \(instantiated at rtl/soc/gg_lstm_soc.sv:\d+\), in cycle {cycle:,}",
+        report["verdicts"]["rtl"],
+    )
+    waves = Waves.of_harness(tmp_path / "waves.fst")
+    lost = [waves.value(f"harness.dut.engine.{name}", cycle * PERIOD_PS) for name in OVERFLOW]
+    assert lost == [1, 0]
+    layout = (tmp_path / "waves.gtkw").read_text()
+    assert re.findall(r"(?m)^harness\.dut\.engine\.(\w+)", layout)[:2] == OVERFLOW
+    assert f" {cycle * PERIOD_PS} -1" in layout
+
+
+def test_results_that_a_driver_cannot_read_are_a_fault_of_the_hardware():
+    driver = SimpleNamespace(run=lambda inputs: np.zeros(5).reshape(2, 3))
+    with pytest.raises(HardwareError, match="could not read the results: cannot reshape"):
+        run_driver(driver, [])

@@ -27,13 +27,16 @@ def pytest_on(tmp_path, *cases, **variables):
 
 def test_each_failure_is_explained_and_replayed(tmp_path):
     printed = pytest_on(tmp_path, CASES)
-    assert "3 failed" in printed, printed
+    assert "4 failed" in printed, printed
     assert f"Reproduce: make SIM={SIMULATOR} SEED=5 TEST={CASES}::test_late" in printed
     assert "Stalled: s_axi_wvalid\n" in printed
+    assert re.search(
+        r"still waiting after 20 cycles\n-+ diagnosis -+\nStalled: s_axi_arvalid", printed
+    )
     assert "First difference: layer reshape1, sample 0, row 0, column 0, channel 1" in printed
     assert "Smallest case: Reshape from 1x2x8 to 2x1x8" in printed
 
-    late, _, wrong = map(Path, re.findall(r"or goldgate debug (\S+)", printed))
+    late, _, _, wrong = map(Path, re.findall(r"or goldgate debug (\S+)", printed))
     goldgate = Path(sys.executable).with_name("goldgate")
     assert "goes_wrong_late: AssertionError" in run(tmp_path, goldgate, "debug", late)
     waves = Waves(late / "debug/waves.fst", "echo_register")
@@ -43,6 +46,12 @@ def test_each_failure_is_explained_and_replayed(tmp_path):
     make = ["make", "-o", ".venv/.package", f"BIN={goldgate.parent}", f"OUT={tmp_path}"]
     assert "expected -3, got 125" in run(tmp_path, *make, "debug")
     assert "m1_axi_wdata_lane[15:8]" in (wrong / "debug/waves.gtkw").read_text()
+
+
+def test_the_waves_that_the_gate_records_have_the_marker(tmp_path):
+    pytest_on(tmp_path, CASES, "-k", "late", WAVES="1")
+    [layout] = tmp_path.rglob("*test_late/waves.gtkw")
+    assert re.search(rf"(?m)^\*\S+ {20_014 * PERIOD_PS} ", layout.read_text())
 
 
 def test_waves_are_left_for_benches_and_for_sessions(tmp_path):
