@@ -5,6 +5,7 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
 `include "gg_axi.svh"
 
 module gg_array_soc
@@ -259,7 +260,7 @@ module gg_array_soc
 
   logic [LOCAL_W-1:0] unused_tag;
   logic [7:0] unused_keep;
-  logic unused_load_ready, unused_last, unused_valid, unused_early, unused_late;
+  logic unused_load_ready, unused_last, unused_valid, ended_early, ended_late;
 
   gg_array_read_port #(
       .MAX_BURST(MAX_BURST)
@@ -301,8 +302,8 @@ module gg_array_soc
       .abort(dma_abort),
       .idle(idle[2]),
       .error_bus(errors[2]),
-      .error_early(unused_early),  // the store unit counts the same bytes as the DMA
-      .error_late(unused_late),
+      .error_early(ended_early),
+      .error_late(ended_late),
       .cmd_valid(store_valid),
       .cmd_ready(store_ready),
       .cmd_address(store_address),
@@ -316,6 +317,8 @@ module gg_array_soc
       .s_axis_tready(stored_ready),
       `GG_AXI_WRITE_CONNECT(m_axi, m1_axi)
   );
+
+  `GG_ASSERT(store_unit_and_dma_count_the_same_bytes, !(ended_early || ended_late), clk, core_rst)
 endmodule
 
 `default_nettype wire

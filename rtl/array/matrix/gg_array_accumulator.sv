@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_accumulator #(
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int CODE_W = 8,  // bits that a maximum compares
@@ -83,6 +85,11 @@ module gg_array_accumulator #(
       end
     end
   end
+
+  `GG_ASSUME(visits_are_four_cycles_apart,
+             !valid || fresh || single
+             || !((valid_1 && address_1 == address) || (valid_2 && address_2 == address)
+                  || (keeps_3 && address_3 == address)))
 endmodule
 
 `default_nettype wire

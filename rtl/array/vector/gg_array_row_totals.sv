@@ -7,6 +7,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_row_totals
   import gg_array_pkg::*;
   import gg_array_vector_pkg::*;
@@ -85,6 +87,8 @@ module gg_array_row_totals
       fresh <= 1'b1;
     end
   end
+
+  `GG_ASSUME_STABLE(controls_hold, 1'b1, 1'b0, {maximum, continues}, clk, rst || valids == '0)
 endmodule
 
 `default_nettype wire
