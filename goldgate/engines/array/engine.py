@@ -152,6 +152,9 @@ class ArrayEngine(Engine[Program]):
     def runs(self, layer: Layer) -> bool:
         return ArrayLowering.handles(layer)
 
+    def mixes_formats(self, config: Config) -> bool:
+        return bool(geometry_of(config).mixed)
+
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         geometry, computed = geometry_of(config), partition(graph).on_engine
         reasons = [

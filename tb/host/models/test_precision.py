@@ -8,12 +8,15 @@ import pytest
 import torch
 from torch import nn
 
+import goldgate
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16
 from goldgate.golden.ops.convolution import Conv
 from goldgate.models import quantize, read_model
 from goldgate.models.model import widened
 from goldgate.models.quantization.widening import MixedHardware, cheapest_choice
+from tb.bench import SIM
+from tb.host.flows.judging import judged
 from tb.host.models.onnx_files import snr
 from tb.host.models.test_channel_scaling import normal
 
@@ -145,3 +148,31 @@ def test_the_choice_is_near_the_cheapest_of_all():
         choice = cheapest_choice(noises, costs, allowed)
         assert noises[~choice].sum() <= allowed
         assert costs[choice].sum() <= 1.25 * (subsets @ costs)[~subsets @ noises <= allowed].min()
+
+
+@pytest.mark.parametrize("format", [None, "16x8"])
+def test_a_widened_model_runs_on_the_default_array(format):
+    module, calibration = unlike_channels(nn.Hardswish(), Gate()), normal(32, *SHAPE)
+    options = {"calibrate": calibration, "format": format}
+    result = goldgate.run(module, calibration[:2], sim=SIM, jobs=1, **options)
+    assert (result.exit_status, result.config, result.format) == (0, "default", format or "mixed")
+    assert result.quantization["output_snr_db"] > 20
+    if not format:
+        wide = [layer["name"] for layer in result.layers if layer["format"] == "16x8"]
+        assert wide == result.widening["layers"] and 0 < len(wide) < len(result.layers)
+        narrow = goldgate.estimate(module, **options | {"format": "int8"})
+        assert result.widening["int8_cycles"] == narrow.cycles["latency"]
+        assert result.widening["cycles"] == pytest.approx(result.cycles["latency"], rel=0.05)
+
+
+@pytest.mark.parametrize("options", [{"format": "int8"}, {"config": "large"}, {"engine": "stream"}])
+def test_int8_throughout_where_it_is_asked_for_or_nothing_else_runs(options):
+    result = judged(unlike_channels(nn.SiLU()), normal(16, *SHAPE), **options)
+    assert {layer["format"] for layer in result.layers} == {"int8"} and not result.faithful
+
+
+def test_an_export_to_tflite_stays_int8(tmp_path):
+    module, samples = unlike_channels(nn.SiLU(), factor=30), normal(16, *SHAPE)
+    assert goldgate.compile(module, samples, out=tmp_path / "a").format == "mixed"
+    assert goldgate.run(tmp_path / "a", sim=SIM, jobs=1, limit=1).bit_exact
+    assert goldgate.compile(module, samples, out=tmp_path / "b", tflite=True).format == "int8"
