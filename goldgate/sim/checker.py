@@ -10,13 +10,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import cocotb
-from cocotb import _test_manager
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import SimTimeoutError, Timer
 
 from .monitor import ChannelMonitor, ClockDomain, ProtocolError, describe_resets
 from .ports import Channel, group, is_valid
 from .rules import RULES, Rule, Transactions
+from .running_test import fail_test, failure_so_far
 from .top import SetupError, Signal, Signals, Top, bench_facts, top_of, write_notes
 
 _log = logging.getLogger("cocotb.goldgate")
@@ -69,7 +69,7 @@ def choose_channels(
         for each in found
         if not ignored & {each.port.lower(), each.valid.lower()}
     ]
-    paired = {channel.valid for channel in found}
+    paired = {name for channel in found for name in channel.signals}
     lone = [
         n for n in top.directions if is_valid(n) and n not in paired and n.lower() not in ignored
     ]
@@ -80,6 +80,9 @@ def choose_channels(
             + '. Name the signals, as in ports={"in": {"valid": "push", "ready": "room", "data": '
             '"word"}}, or say start(dut, watch=False) if the block has no handshake'
         )
+    if unknown := top.domains.keys() - {channel.port.lower() for channel in found}:
+        names = ", ".join(dict.fromkeys(channel.port for channel in found))
+        raise SetupError(f"domains= names {min(unknown)}, but the ports of {top.name} are {names}")
     if lone:
         _log.info("Not watched, because no ready goes with it: %s", ", ".join(lone))
     return channels
@@ -109,7 +112,7 @@ class Checker:
         self._transactions: dict[str, Transactions] = {}
         self._clock_of: dict[str, str] = {}
         self.interfaces = group(channels)
-        waivers = _waivers(waived or {}, [interface.name for interface in self.interfaces])
+        waivers = _waivers(waived or {})
         for interface in self.interfaces:
             clock, resets = top.domain(interface.name)
             domain = self._domains.setdefault((clock, (*resets,)), ClockDomain(top, clock, resets))
@@ -120,12 +123,13 @@ class Checker:
                 self._follow_transactions(monitors)
             domain.monitors += monitors
             self._monitors += monitors
-            payload = [name for c in ordered if not c.name for name in c.fields.values()]
+            payload = ", ".join(name for c in ordered for name in c.fields.values())
+            is_evident = payload and interface.kind != "valid/ready"
             _log.info(
                 "Watching %s (%s%s) on %s, %s",
                 interface.name or "the port with no prefix",
                 interface.kind,
-                f" with {', '.join(payload)}" if payload else "",
+                "" if is_evident else f" with {payload or 'no payload'}",
                 clock,
                 f"reset by {describe_resets(resets)}" if resets else "with no reset",
             )
@@ -171,13 +175,10 @@ class Checker:
             raise
 
     def _conclude(self, error: BaseException | None) -> None:
-        # cocotb has no public way to learn how a test ended, or to fail it while it ends.
-        test = _test_manager._current_test
-        assert test
-        error = error or test.exception()
+        error = error or failure_so_far()
         idle = [found for domain in self._domains.values() if (found := domain.why_unchecked())]
         if idle and not error:
-            test._abort(error := ProtocolError(*idle[0]))
+            fail_test(error := ProtocolError(*idle[0]))
             idle = []
         state = self._state() | {"unchecked": [": ".join(found) for found in idle]}
         if error:
@@ -205,9 +206,7 @@ class Checker:
         }
 
 
-def _waivers(
-    waived: Mapping[str, Rule | Collection[Rule]], ports: Collection[str]
-) -> dict[str, set[Rule]]:
+def _waivers(waived: Mapping[str, Rule | Collection[Rule]]) -> dict[str, set[Rule]]:
     waivers: dict[str, set[Rule]] = defaultdict(set)
     for port, given in waived.items():
         waivers[port.lower()] = {given} if isinstance(given, str) else set(given)

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 
-_CLOCK = re.compile(r"(?P<before>[a-z]{0,4})(?:clk|clock)(?P<after>[a-z]?\d*[a-z]{0,3}?)")
+_CLOCK = re.compile(r"(?P<before>[a-z]{0,6})(?:clk|clock)(?P<after>[a-z]?\d*[a-z]{0,3}?)")
 _NO_CLOCK = re.compile(
     r"(clk|clock)_?(en|ena|enable|e|sel|div|locked|gate|req|ok|n)(_|$)"
     r"|(^|_)(sclk|bclk|lrclk|spi|i2c|i2s|jtag|en|sel)(_|$)"  # a bus model drives a serial clock
 )
 _RESET = re.compile(
-    r"(?P<before>[ahnmrsw]|p(?=resetn)|sys|core|soft|axi|wr|rd|tx|rx)?"
-    r"(?:rst|reset)(?P<after>[abn]?\d*)"
+    r"(?P<before>[ahnmrswx]|p(?=resetn)|sys|core|cpu|soft|a?sync|global|axi|wr|rd|tx|rx)?"
+    r"(?:rst|reset)(?P<after>[ablnz]?\d*)"
 )
 _NO_RESET = {"req", "request", "ack", "busy", "done", "en", "value", "val", "count", "counter"}
-_LOW = {"n", "ni", "b", "l"}
+_LOW = re.compile(r"([blnz]|ni|an|na|low|neg|bar)\d*")
 # Words that say nothing about a domain, and words that name the same side of a block.
 _NEUTRAL = {"", "a", "ap", "i", "o", "n", "ni", "l", "p", "h", "sys", "io"}
 _SIDES = dict.fromkeys(("in", "wr", "w", "write", "src", "slave"), "s")
@@ -58,9 +58,10 @@ def is_active_low(name: str, others: Collection[str] = ()) -> bool:
         return False
     for place, word in enumerate(words):
         if match := _RESET.fullmatch(word):
-            beside = {*words[place + 1 :], *(w for w in words[:place] if w == "n")}
-            return match["before"] == "n" or match["after"][:1] in _LOW or bool(beside & _LOW)
-    return words[-1] in _LOW
+            before = {match["before"], *words[:place]} & {"n", "not"} or match["before"] == "x"
+            low = bool(before) or any(map(_LOW.fullmatch, [match["after"], *words[place + 1 :]]))
+            return low != ("inv" in words)  # HLS's `ap_rst_n_inv` is active high
+    return bool(_LOW.fullmatch(words[-1]))
 
 
 def domain_of(

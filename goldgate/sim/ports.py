@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 
 from .clocks import is_clock, is_reset, snake_case
 
-_VALID = re.compile(r"(?P<head>.*?)(?:valid|vld)(?P<tail>(?:_[a-z0-9]+)*)")
+_VALID = re.compile(r"(?P<head>.*?)(?:valid|vld|(?<![a-z])val)(?P<tail>\d*(?:_[a-z0-9]+)*)")
 _READY_WORDS = ("ready", "rdy", "ack")
 _AXI_HEAD = re.compile(r"(?P<port>.*_|)(?P<channel>ar|aw|r|w|b|t)_?")
 _ADDRESS_CHANNEL = {"aw": "aw", "w": "aw", "b": "aw", "ar": "ar", "r": "ar"}
 _AXI_FIELDS = ["id", "addr", "len", "size", "burst", "data", "strb", "keep", "resp", "last"]
 _AXI_FIELDS += ["user", "dest", "prot", "lock", "cache", "qos", "region"]
+_BUNDLE_WORDS = ("", "bits_", "payload_")  # before a field, from Chisel and SpinalHDL
 
 _OPPOSITE = {"i": "o", "o": "i", "in": "out", "out": "in"}
 _DIRECTION_AFFIX = re.compile(r"^[io]_|_(?:[io]|in|out)$")
-_PAYLOAD = re.compile(r"(data?|bits|payload|addr|address|last|keep|strb|user|id|dest|tag)(_\w+)?")
+_PAYLOAD = re.compile(
+    r"(data?|din|dout|result|msg|bits|payload|addr|address|last|keep|strb|user|id|dest|tag)(_\w+)?"
+)
 _NO_PAYLOAD = re.compile(
     r"valid|vld|ready|rdy|(^|_)(ack|count|cnt|level|fill|used|credits?|busy|idle|empty|full|done"
     r"|err|error|overflow|underflow|irq|en|enable|abort|flush|clear|stall|status)(_|$)"
@@ -98,7 +101,7 @@ def find_handshakes(names: Iterable[str]) -> dict[str, str]:
 
 def is_valid(name: str) -> bool:
     """Whether this looks like the valid of a handshake."""
-    return bool(_VALID.fullmatch(snake_case(name)))
+    return bool(_VALID.fullmatch(snake_case(name)) and re.search("valid|vld", name.lower()))
 
 
 def axi_channels(names: Iterable[str]) -> list[Channel]:
@@ -120,7 +123,9 @@ class _Finder:
             name: (match["head"], match["tail"])
             for name in sorted(self.spelling)
             if (match := _VALID.fullmatch(name))
-            and (directions or re.fullmatch(r"(_([io]|in|out|\d+))*", match["tail"]))
+            and (directions or re.fullmatch(r"\d*(_([io]|in|out|\d+))*", match["tail"]))
+            # Only beside an `rdy` is a `val` a valid, and not a value.
+            and (is_valid(name) or f"{match['head']}rdy{match['tail']}" in self.spelling)
         }
 
     def channels(self) -> list[Channel]:
@@ -197,8 +202,8 @@ class _Finder:
 
     def _axi_fields(self, valid: str) -> dict[str, str]:
         head, tail = self.valids[valid]
-        names = {field: f"{head}{field}{tail}" for field in _AXI_FIELDS}
-        return {field: self.spelling[n] for field, n in names.items() if n in self.spelling}
+        names = [(f, f"{head}{word}{f}{tail}") for f in _AXI_FIELDS for word in _BUNDLE_WORDS]
+        return {field: self.spelling[n] for field, n in names if n in self.spelling}
 
     def _plain_fields(self, valid: str) -> dict[str, str]:
         """The signals that are named like the valid and go the same way, apart from status."""
@@ -208,7 +213,8 @@ class _Finder:
         stem = head.rstrip("_").removesuffix("_ap") + tail  # as HLS's `x` beside `x_ap_vld`
         fields = {}
         for name, spelling in self.spelling.items():
-            if self._direction(name) != self._direction(valid) or is_clock(name) or is_reset(name):
+            same_way = name != valid and self._direction(name) == self._direction(valid)
+            if not same_way or is_clock(name) or is_reset(name):
                 continue
             if name == stem:
                 fields["data"] = spelling

@@ -18,6 +18,9 @@ from .ports import Channel, axi_channels, find_channels
 
 BENCH_VARIABLE = "GOLDGATE_BENCH"  # names a JSON file in which `bench` describes the run
 
+# Whether each is all ones if nothing drives it. Every byte then counts.
+_SIDEBANDS = {"keep": True, "strb": True, "last": False, "user": False, "id": False, "dest": False}
+
 Signal = Any  # a cocotb handle, or its name
 Signals = Signal | Collection[Signal]
 
@@ -110,6 +113,14 @@ class Top:
             )
         return clock, {name: self.resets.get(name, clocks.is_active_low(name)) for name in resets}
 
+    def clock_of(self, valid: Signal) -> str:
+        """The clock of the port that has this valid."""
+        name = self.names(valid)[0]
+        ports = (
+            each.port for each in [*self.named_channels, *self.channels()] if each.valid == name
+        )
+        return self.domain(next(ports, name))[0]
+
     def channels(self, internal: bool = False) -> list[Channel]:
         """The handshakes among the ports, and with `internal` also the AXI buses inside the top."""
         if internal not in self._channels:
@@ -129,11 +140,18 @@ class Top:
             if len(self.signals[channel.valid]) == len(self.signals[channel.ready or channel.valid])
         ]
 
-    def handshake_inputs(self) -> list[Any]:
-        """Each valid and ready that the testbench must drive."""
-        channels = [*self.channels(), *self.named_channels]
-        names = [name for channel in channels for name in (channel.valid, channel.ready)]
-        return [self.signals[n] for n in names if n and self.directions.get(n) == "input"]
+    def idle_inputs(self) -> list[tuple[Any, int]]:
+        """Each valid, ready and stream sideband that is an input, with its value when undriven."""
+        high: dict[str | None, bool] = {}
+        for channel in [*self.channels(), *self.named_channels]:
+            high |= dict.fromkeys((channel.valid, channel.ready), False)
+            if channel.name in ("t", ""):
+                high |= {channel.fields.get(field): on for field, on in _SIDEBANDS.items()}
+        return [
+            (self.signals[name], 2 ** len(self.signals[name]) - 1 if on else 0)
+            for name, on in high.items()
+            if name and self.directions.get(name) == "input"
+        ]
 
     def reader(self, name: str) -> Callable[[], str]:
         """A function that gives a signal's bits, several times as fast as `str(signal.value)`."""
@@ -157,5 +175,5 @@ def before_tests() -> None:
     """Runs before the first test. On Verilator, an undriven valid would otherwise be random."""
     write_notes({})
     if os.environ["SIM"] == "verilator":
-        for signal in top_of(cocotb.top).handshake_inputs():
-            signal.set(Immediate(0))
+        for signal, value in top_of(cocotb.top).idle_inputs():
+            signal.set(Immediate(value))

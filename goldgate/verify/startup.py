@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import cocotb
 from cocotb.clock import Clock
 from cocotb.simtime import convert
-from cocotb.triggers import ClockCycles, NullTrigger, Timer, gather
+from cocotb.triggers import ClockCycles, NullTrigger, ReadOnly, Timer, current_gpi_trigger, gather
 
 from goldgate.sim.checker import Checker, choose_channels
 from goldgate.sim.clocks import clock_of
 from goldgate.sim.monitor import describe_resets
 from goldgate.sim.rules import Rule
+from goldgate.sim.running_test import before_passing
 from goldgate.sim.top import SetupError, Signal, Signals, Top, bench_facts, top_of
 
 if TYPE_CHECKING:
@@ -65,9 +66,10 @@ async def start(
         Clock(top.signals[clock], steps, "step", period_high=steps // 2).start(start_high=False)
     await _assert_resets(top)
     await ClockCycles(top.signals[top.clocks[0]], 1)
-    for signal in top.handshake_inputs():
-        if set(str(signal.value)) <= {"Z", "U"}:  # no model drives this port
-            signal.value = 0
+    for signal, value in top.idle_inputs():
+        if set(str(signal.value)) <= {"Z", "U"}:  # no model drives it
+            signal.value = value
+    before_passing(lambda: _leave_idle(top))
     await _release_resets(top, periods, max(reset_cycles - 1, 0))
     checker.watch(cycles)
     await NullTrigger()  # so that the checker sees each edge before the test, which may end there
@@ -76,6 +78,13 @@ async def start(
     await ClockCycles(top.signals[top.clocks[0]], 1)
     checker.hand_over()
     return checker
+
+
+def _leave_idle(top: Top) -> None:
+    """A driver that the test's end cuts short must not leave its valid high for the next test."""
+    if top.resets and not isinstance(current_gpi_trigger(), ReadOnly):
+        for signal, value in top.idle_inputs():
+            signal.value = value
 
 
 def _check_choice(top: Top, clk: Signals, rst: Signals) -> None:

@@ -10,8 +10,9 @@ from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge
 from numpy.typing import ArrayLike
 
+from goldgate.sim.running_test import before_passing
 from goldgate.sim.scoreboard import pattern
-from goldgate.sim.top import top_of
+from goldgate.sim.top import SetupError, top_of
 
 from .words import unpack
 
@@ -20,7 +21,8 @@ class Scoreboard:
     """`expected` has a sample on each row of its first axis.
 
     A wrong sample fails the test as soon as it is complete. The message has the first wrong
-    element, the cycle in which it came, and what the wrong elements have in common.
+    element, the cycle in which it came, and what the wrong elements have in common. A cocotb test
+    that makes a scoreboard also fails if it ends before every value has come.
     """
 
     def __init__(self, expected: ArrayLike, name: str = "output") -> None:
@@ -31,6 +33,7 @@ class Scoreboard:
         self._actual = np.zeros(self._expected.shape, np.int64)
         self._cycles = np.zeros(self._expected.size, np.int64)
         self._count = 0
+        before_passing(self.finish)
 
     @property
     def remaining(self) -> int:
@@ -41,6 +44,8 @@ class Scoreboard:
         """Take the next values, which came in `cycle`: by default, the simulation's present one."""
         __tracebackhide__ = True
         flat, first = np.asarray(values).ravel(), self._count
+        if flat.dtype.kind == "f" and (flat % 1 != 0).any():
+            raise ValueError(f"{self.name}: a scoreboard takes whole numbers, and got fractions")
         taken = flat[: self.remaining]
         self._count += len(taken)
         self._actual.flat[first : self._count] = taken
@@ -53,18 +58,22 @@ class Scoreboard:
                 f"{self.name}: {extra} more values than expected, in cycle {cycle}"
             )
 
-    async def watch(self, data: Any, valid: Any, ready: Any = None, *, bits: int) -> None:
-        """Take the signed `bits`-bit lanes of each transfer of `data`, until all have come.
+    async def watch(self, data: Any, valid: Any, ready: Any = None, *, bits: int = 8) -> None:
+        """Take the `bits`-bit lanes of each transfer of `data`, until all have come.
 
-        Lanes past the end of a sample are ignored, so each sample starts a new transfer.
+        Lanes past the end of a sample are ignored, so each sample starts a new transfer. They are
+        signed, unless an expected value is too large for that.
         """
         __tracebackhide__ = True
+        if not (lanes := len(data) // bits):
+            raise SetupError(f"{data._name} has only {len(data)} bits, so no lane of {bits}")
         top = top_of(cocotb.top)
-        edge, size = RisingEdge(top.signals[top.clocks[0]]), self._expected[0].size
+        edge, size = RisingEdge(top.signals[top.clock_of(valid)]), self._expected[0].size
+        signed = int(self._expected.max()) < 2 ** (bits - 1)
         while self.remaining:
             await edge
             if valid.value == 1 and (ready is None or ready.value == 1):
-                self.add(unpack(data, bits, min(len(data) // bits, size - self._count % size)))
+                self.add(unpack(data, bits, min(lanes, size - self._count % size), signed))
 
     def finish(self) -> None:
         """Fail unless every expected value has come."""

@@ -63,10 +63,6 @@ class BlockLayout:
         others = [port for port in ports if port.name not in taken]
         self.outputs = [port.name for port in others if port.direction == "output"]
         self.inputs = {port.name: _idle_value(port) for port in others if port.direction == "input"}
-        for model in self.models:  # cocotbext-axi has no TSTRB
-            fields = model.interface.channels[0].fields
-            if model.model == "AxiStreamSource" and "strb" in fields:
-                self.inputs[fields["strb"]] = 2 ** self.bits[fields["strb"]] - 1
 
     def _is_one_port(self, interface: Interface) -> bool:
         """False for several ports that are packed into vectors."""

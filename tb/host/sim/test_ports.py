@@ -33,6 +33,12 @@ def channels(inputs, outputs):
         ("i", "i_valid", "o_ready", "i_data"),
         ("valid", "valid", "ready", "data"),
         ("b", "b_valid", "b_ready", "b_data"),
+        ("req", "req_val", "req_rdy", "req_msg"),
+        ("in_1", "in_valid1", "in_ready1", "in_data1"),
+        ("s_axis_1_t", "s_axis_tvalid1", "s_axis_tready1", "s_axis_tdata1"),
+        ("i", "i_valid", "o_ready", "i_din"),
+        ("io_mem_ar", "io_mem_ar_valid", "io_mem_ar_ready", "io_mem_ar_bits_addr"),
+        ("io_axi_aw", "io_axi_aw_valid", "io_axi_aw_ready", "io_axi_aw_payload_len"),
     ],
 )
 def test_one_channel(label, valid, ready, data):
@@ -54,6 +60,12 @@ def test_directions_say_which_ready_goes_with_which_valid():
 def test_status_and_the_signals_of_a_neighbour_are_no_payload():
     found = channels("m_ready m_key m_tag_ready", "m_valid m_sum m_count m_tag_valid m_tag_data")
     assert found == {"m": "m_valid m_ready m_sum", "m_tag": "m_tag_valid m_tag_ready m_tag_data"}
+
+
+def test_a_value_is_no_valid():
+    assert channels("in_valid in_val set_val", "in_ready set_ack") == {
+        "in": "in_valid in_ready in_val"
+    }
 
 
 def test_each_kind_of_port_is_told_apart():
@@ -84,6 +96,7 @@ def test_among_internal_signals_only_whole_axi_channels_count():
 
 def test_clocks():
     clocks = "clk CLK aclk ap_clk clock clk_i i_clk sysClk S_AXI_ACLK clka wclk clk2x CLK100MHZ"
+    clocks += " pixelclk"
     others = "clk_en aclken clken clk_sel spi_sclk block lock clk_n clk_rst_n data"
     assert set(find_clocks(f"{clocks} {others}".split())) == set(clocks.split())
     assert find_clocks(["camera_pclk", "clk"]) == ["clk", "camera_pclk"]
@@ -91,7 +104,8 @@ def test_clocks():
 
 def test_resets_and_their_polarity():
     low = "aresetn ARESETn ap_rst_n rst_ni i_rst_n rstN nRESET n_rst RESET_B rst_l presetn rst_n_i"
-    high = "rst RST reset areset ap_rst rst_i srst wrst sys_rst rst_in m_axis_rst"
+    low += " rst_n0 reset_low rst_neg rst_bar rstz resetl xrst rst_an cpurst_b asyncrst_n not_reset"
+    high = "rst RST reset areset ap_rst rst_i srst wrst sys_rst rst_in m_axis_rst ap_rst_n_inv"
     for name in f"{low} {high}".split():
         assert find_resets([name]) == {name: name in low.split()}
     assert not find_resets(["first", "s_axi_arburst", "preset", "rst_busy", "reset_value"])

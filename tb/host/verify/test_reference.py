@@ -91,6 +91,8 @@ def test_a_scoreboard_fails_on_wrong_missing_and_extra_values():
         board.finish()
     with pytest.raises(AssertionError, match="2 more values than expected"):
         board.add(range(13, 26))
+    with pytest.raises(ValueError, match="got fractions"):
+        Scoreboard([1]).add([1.5])
 
 
 @cocotb.test(timeout_time=10, timeout_unit="us")

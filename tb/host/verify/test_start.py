@@ -10,7 +10,7 @@ from cocotbext.axi import AxiStreamBus, AxiStreamSink
 from goldgate.tools.launch import launch
 from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
-from goldgate.verify import HandshakeMonitor, receive, send, start, until, watch_ports
+from goldgate.verify import HandshakeMonitor, Scoreboard, receive, send, start, until, watch_ports
 
 # Two registers, each with a clock and a reset of its own. Inside are signals that look like ports.
 TWO_DOMAINS = """
@@ -47,6 +47,13 @@ module unknown_at_first (input clk, rst, m_axis_tready, output reg m_axis_tvalid
   always @(posedge clk) {m_axis_tvalid, m_axis_tdata} <= {!rst, 7'd0, m_axis_tready & rst};
 endmodule
 """
+SIDEBANDS = """
+module sidebands (input clk, rst, s_tvalid, s_tlast, m_tready, input [15:0] s_tdata,
+    input [1:0] s_tkeep, s_tstrb, s_tuser, output s_tready, m_tvalid, output [22:0] m_tdata);
+  assign {m_tvalid, s_tready} = {s_tvalid, m_tready};
+  assign m_tdata = {s_tkeep, s_tstrb, s_tuser, s_tlast, s_tdata};
+endmodule
+"""
 UNRELATED_CLOCKS = """
 module unrelated (input fast_clk, slow_clk, s_valid, output s_ready);
   assign s_ready = fast_clk | slow_clk | s_valid;
@@ -74,6 +81,45 @@ async def named_signals_are_watched_and_driven(dut):
     _, words = await gather(send(dut, "in", [3, 1, 4]), receive(dut, "out", 3))
     await until(dut, lambda: not dut.full.value, 3)
     assert words == [3, 1, 4] and checker.transfers == {"in": 3, "out": 3}
+
+
+@cocotb.test(timeout_time=20, timeout_unit="us")
+async def stream_ends_in_mid_frame(dut):
+    await start(dut)
+    cocotb.start_soon(send(dut, "s", [{"data": 7, "last": 1, "keep": 1}], share=0))
+    await ClockCycles(dut.clk, 3)
+
+
+@cocotb.test(timeout_time=20, timeout_unit="us")
+async def stream_has_only_its_data_driven(dut):
+    await start(dut)
+    assert dut.s_tvalid.value == 0
+    cocotb.start_soon(send(dut, "s", [5]))
+    assert await receive(dut, "m", 1) == [0b11_11_00_0 << 16 | 5]
+
+
+@cocotb.test(timeout_time=20, timeout_unit="us")
+async def domains_run_a_scoreboard_of_unsigned_bytes(dut):
+    await start(dut, period_ns={"m_clk": 33})
+    dut.m_ready.value = 1
+    await Scoreboard(range(200)).watch(dut.m_data, dut.m_valid, dut.m_ready)
+
+
+@cocotb.test()
+async def leaves_a_scoreboard_waiting(dut):
+    await start(dut)
+    cocotb.start_soon(Scoreboard([0, 1]).watch(dut.m_data, dut.m_valid, dut.m_ready))
+    await ClockCycles(dut.m_clk, 3)
+
+
+@cocotb.test()
+async def ends_with_a_wrong_part_of_a_sample(dut):
+    Scoreboard([1, 2, 3]).add([9])
+
+
+@cocotb.test()
+async def misspells_a_domain(dut):
+    await start(dut, domains={"m_axis": "m_clk"})
 
 
 @cocotb.test()
@@ -157,7 +203,7 @@ async def is_watched_without_a_clock(dut):
 
 
 DESIGNS = {"two_domains": TWO_DOMAINS, "odd_names": ODD_NAMES, "unrelated": UNRELATED_CLOCKS}
-DESIGNS["unknown_at_first"] = UNKNOWN_AT_FIRST
+DESIGNS |= {"unknown_at_first": UNKNOWN_AT_FIRST, "sidebands": SIDEBANDS}
 
 
 def run(bench, top, tests, **options):
@@ -168,7 +214,7 @@ def test_clocks_resets_and_ports_are_found_and_logged(bench, capsys):
     run(bench, "two_domains", "domains_run|ends_at_once")
     log = capsys.readouterr().out
     assert "Watching m (valid/ready with m_data) on m_clk, reset by m_rst (active high)" in log
-    assert "Watching s_axis (AXI-Stream) on s_aclk, reset by s_aresetn (active low)" in log
+    assert "s_axis (AXI-Stream with no payload) on s_aclk, reset by s_aresetn (active low)" in log
     assert "Watching q" not in log and log.count("No port made a transfer") == 1
 
 
@@ -180,12 +226,19 @@ def test_under_another_runner_only_what_is_doubtful_must_be_named(tmp_path):
         launch(built, __name__, tmp_path, log=log, variables=only).wait()
     printed = (tmp_path / "log").read_text()
     assert "cannot tell which of clk, m_clk, s_aclk are inputs of two_domains" in printed
-    assert "Watching s_axis (AXI-Stream) on s_aclk, reset by s_aresetn (active low)" in printed
+    assert "Watching s_axis (AXI-Stream with no payload) on s_aclk, reset by s_aresetn" in printed
     assert "PASS=1 FAIL=1" in printed
 
 
 def test_a_bus_model_never_samples_the_design_before_its_reset(bench):
     run(bench, "unknown_at_first", "already_in_reset", simulator="icarus")
+
+
+def test_undriven_inputs_are_idle_whatever_the_test_before_left(bench):
+    run(bench, "sidebands", "stream_has_only", simulator="icarus")
+    run(bench, "sidebands", "stream_has_only")
+    run(bench, "sidebands", "stream_", simulator="icarus")
+    run(bench, "sidebands", "stream_")
 
 
 def test_names_that_follow_no_convention_can_be_given(bench):
@@ -202,6 +255,9 @@ FAILURES = {
         "misspells_a_signal": "odd_names has no signal named tock",
     },
     "two_domains": {
+        "leaves_a_scoreboard_waiting": "output: 0 of 2 values came",
+        "ends_with_a_wrong_part_of_a_sample": "expected 1, got 9",
+        "misspells_a_domain": "domains= names m_axis, but the ports of two_domains are m, s",
         "misspells_a_rule": "there is no rule '4k'",
         "stays_in_reset": "s, s_axis: nothing was checked, because the design never left reset",
         "is_watched_in_reset": "never left reset: see s_aresetn (active low)",
@@ -215,7 +271,8 @@ FAILURES = {
 def test_a_test_that_could_check_nothing_fails_with_the_remedy(bench, top):
     with pytest.raises(pytest.fail.Exception) as failure:
         run(bench, top, "|".join(FAILURES[top]), simulator="icarus")
-    lines = dict(line.split(": ", 1) for line in str(failure.value).splitlines())
+    report = str(failure.value).removeprefix(f"{top}.sv: ")
+    lines = dict(line.split(": ", 1) for line in report.splitlines())
     assert lines.keys() == FAILURES[top].keys()
     for test, message in FAILURES[top].items():
         assert message in lines[test]
