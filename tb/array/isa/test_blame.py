@@ -7,6 +7,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
+import goldgate
 from goldgate import cli
 from goldgate.diagnose.blame import blame
 from goldgate.diagnose.simulate import simulate
@@ -27,6 +28,7 @@ from tb.bench import SIM
 from tb.networks import Network, random_codes
 
 CONFIG = BUILDS["4x4"]
+MNIST = RTL.parent / "examples/mnist_int8.onnx"
 MATRIX, VECTOR, LOAD, STORE = Opcode.MATRIX, Opcode.VECTOR, Opcode.LOAD, Opcode.STORE
 
 
@@ -130,19 +132,19 @@ RTL_BUGS = {
         "'0",
         "matrix",
         CONV,
-        "sum 0",
+        "at sum",
     ),
     "keeps the least": (
         *("gg_array_accumulator", "arriving_code > earlier_code", "arriving_code < earlier_code"),
-        *("matrix", POOL, "sum 0"),
+        *("matrix", POOL, "at sum"),
     ),
     "no parity": (
         *("gg_array_mac_chain", "both[16] ^ odd_parity", "both[16]"),
-        *("matrix", POINTWISE, "sum 0"),
+        *("matrix", POOL, "at sum"),
     ),
     "ignores a wait": (
         *("gg_array_waits", "progress.load >= wanted.load", "1'b1"),
-        *("matrix", POOL, "sum 0"),
+        *("matrix", POOL, "at sum"),
     ),
     "wrong operand": (
         *("gg_array_vector_operands", "instruction.right_start", "instruction.left_start"),
@@ -283,3 +285,13 @@ def test_a_bundle_has_the_listing(tmp_path, command):
     assert re.search(r"\n +0 +0 +1  load region=inputs row_bytes=\d+ rows=1", text)
     assert re.search(r"  matrix opens closes maximum .* after_load=1 \+1 words\n", text)
     assert text.endswith(" 1  finish\n")
+
+
+@pytest.mark.nightly
+def test_a_sweep_with_a_wrong_compiler_gives_status_3(monkeypatch, capsys):
+    field(VECTOR, None, "zero_point", lambda code: code + 1)(monkeypatch)
+    samples = np.random.default_rng(0).random((1, 1, 28, 28), np.float32)
+    options = {"labels": [0], "engine": "array", "params": BUILDS["8x16-int16"].values}
+    result = goldgate.sweep(MNIST, samples, fractions=[8], bits=16, sim=SIM, jobs=1, **options)
+    result.show()
+    assert result.exit_status == 3 and "The compiler is wrong" in capsys.readouterr().out
