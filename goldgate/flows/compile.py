@@ -70,7 +70,7 @@ def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, A
     bundle = Bundle.compile(
         name, target.graph, target.codes, target.engine, target.config, *scaling
     )
-    samples = [codes[:2] for codes in bundle.contents.samples]
+    samples = [codes[[0, -1]] for codes in bundle.contents.samples]
     if fault := check_compiler(target.engine, target.config, target.graph, bundle.program, samples):
         raise CompilerError(
             f"the compiler is wrong: {fault.suspect}. No bundle was written. Please report it"

@@ -42,8 +42,8 @@ class Coverage:
         has_rows = geometry.code_bits == 16
         tables = list(TableMode) if has_rows else [TableMode.NONE, TableMode.DIRECT]
         # A skip is over as it starts, and the trace shows only the end of a table's filling.
-        lasting = [pair for pair in every_kind if pair[1] not in ("skip", "fill_table")]
-        apart = [(a, b) for (unit, a), (other, b) in permutations(lasting, 2) if unit < other]
+        seen = [pair for pair in every_kind if pair[1] not in ("skip", "fill_table")]
+        apart = [(a, b) for (unit, a), (other, b) in permutations(seen, 2) if unit < other]
         self._matrix = [
             self._cross("sums", opens=FLAG, closes=FLAG, maximum=FLAG, single=FLAG),
             self._cross("tiles", sliding=slides, one_tile=FLAG, inner_is_row=FLAG, passes=FLAG),
@@ -73,7 +73,8 @@ class Coverage:
         self._transfer = [
             self._cross(
                 "rows", kind=["load", "store"], region=[*Region], aligned=FLAG, several_rows=FLAG
-            )
+            ),
+            self._cross("lasts", kind=["load", "store"], lasting=FLAG, several_rows=FLAG),
         ]
         self._wait = self._cross("waits", unit=UNITS, awaited=UNITS)
         in_turn = [pair for kinds in KINDS.values() for pair in product(kinds, repeat=2)]

@@ -170,8 +170,7 @@ class Generator:
             "local_address": self.address(rows * elements),
         }
         opcode = self.pick(Opcode.LOAD, Opcode.STORE)
-        if rows == 1 or opcode == Opcode.STORE:
-            fields |= self.anything(isa.TRANSFER, "lasting")
+        fields["lasting"] = self.chance(0.3)
         if rows == 1:
             fields |= self.anything(isa.TRANSFER, "stride")
         if fields["offset"] + (rows - 1) * stride + fields["row_bytes"] > self.size:

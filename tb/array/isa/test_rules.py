@@ -127,6 +127,17 @@ def test_a_broken_rule_is_found(said):
         run(*BROKEN[said])
 
 
+def test_a_lasting_load_brings_only_its_first_row_to_later_samples():
+    """So a program that overwrites the rest goes wrong from its second sample on."""
+    program = program_of(
+        load(region=Region.INPUTS, rows=2, stride=4, lasting=1), store(row_bytes=8, after_load=1)
+    )
+    program = replace(program, geometry=replace(program.geometry, resident=1))
+    first, second = SURROUNDINGS.inputs[0].reshape(2, -1)
+    outputs = MODEL.run(program, SURROUNDINGS.inputs)["outputs"].reshape(2, -1)
+    np.testing.assert_equal(outputs[:, :8], [first[:8], [*second[:4], *first[4:8]]])
+
+
 @pytest.mark.parametrize("at", [0, -32])
 def test_a_word_that_is_no_instruction_is_found(at):
     program = program_of(load())

@@ -21,7 +21,7 @@ from .machine import Machine, Observer
 
 def _finish(machine: Machine, instruction: Decoded) -> None:
     require(not machine.closed_sums, "leaves sums that no vector instruction took")
-    machine.open_sums = None
+    machine.open_sums, machine.warm = None, True
 
 
 EXECUTE: dict[Opcode, Callable[[Machine, Decoded], None]] = {

@@ -34,7 +34,7 @@ def _field(record: Register, name: str, value: int) -> str:
     """An enumeration is named after its field, as `Region`, or its record too, as `VectorKind`."""
     for title in (f"{record.name}_{name}", name):
         for member in getattr(isa, title.title().replace("_", ""), ()):
-            if member == value:
+            if member == value and member.name != "NONE":
                 return f"{name}={member.name.lower()}"
     if not value:
         return ""

@@ -86,6 +86,7 @@ class Machine:
         for offset, data in program.constants:
             self.regions[Region.WORK].data[offset : offset + len(data)] = memoryview(data)
 
+        self.warm = False  # it has finished a sample, so what lasting loads bring is on chip
         self.open_sums: Wide | None = None  # (results, pixel lanes, columns), until they close
         self.open_steps: list[int] = []  # the fields that shaped the pass which opened them
         self.always_visited: Wide = np.zeros(0, np.int64)  # by every instruction since

@@ -60,11 +60,10 @@ class ArrayModel(InstructionModel[Program]):
     def first_wrong_effect(
         self, program: Program, batches: Sequence[Sequence[Integers]], trace: Path
     ) -> Suspect | None:
+        inputs = [np.concatenate(codes) for codes in zip(*batches, strict=True)]
         with trace.open() as lines:
-            lockstep = Lockstep(tracing.Trace(lines), program.geometry)
             try:
-                for inputs in batches:
-                    interpret(program, inputs, lockstep)
+                interpret(program, inputs, Lockstep(tracing.Trace(lines), program.geometry))
             except WrongEffectError as error:
                 return _suspect(program, error.instruction, str(error))
         return None

@@ -12,8 +12,10 @@ from .machine import Machine, Memory
 
 
 def load(machine: Machine, instruction: Decoded) -> None:
-    """Copy external memory to the activation memory."""
+    """Copy external memory to the activation memory. A lasting load is whole only once."""
     region, external, local = _addresses(machine, instruction)
+    if instruction["lasting"] and machine.warm and machine.geometry.resident:
+        external, local = (each[: len(each) // instruction["rows"]] for each in (external, local))
     data = region.read(external).astype(np.uint8)
     machine.activations.write(local, data.view(machine.geometry.dtype))
 
