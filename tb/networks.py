@@ -59,9 +59,10 @@ class Network:
     `padding` is "same", "valid" or (top, bottom, left, right).
     """
 
-    def __init__(self, seed=0, format=INT8, extremes=False):
+    def __init__(self, seed=0, format=INT8, extremes=False, weight_format=None):
         self.rng = np.random.default_rng(seed)
         self.format = format
+        self.weight_format = weight_format or format
         self.extremes = extremes
         self.inputs = []
         self.layers = []
@@ -136,7 +137,7 @@ class Network:
         shape = (channels, *window.kernel, x.shape[2] // groups)
         depth = np.prod(shape[1:])
         if format.fraction_bits is None:
-            largest = format.highest
+            largest = self.weight_format.highest
             scales = (rng.uniform(1, 3, channels) / largest / depth**0.5).astype(np.float32)
         else:
             scales = 2.0**-format.fraction_bits
@@ -153,7 +154,7 @@ class Network:
                 output,
                 name=output.name,
                 window=window,
-                weights=weights.astype(format.dtype),
+                weights=weights.astype(self.weight_format.dtype),
                 weight_scales=scales,
                 bias=bias,
                 limits=self._limits(relu),

@@ -69,8 +69,26 @@ def random_layer(seed, format=INT8, largest=11):
 def _most_negative_weights(net):
     net.depthwise(net.conv(net.input((5, 6, 7)), 9))
     for index, layer in enumerate(net.layers):
-        weights = np.where(layer.weights < 0, net.format.lowest, layer.weights)
+        weights = np.where(layer.weights < 0, net.weight_format.lowest, layer.weights)
         net.layers[index] = replace(layer, weights=weights.astype(layer.weights.dtype))
+
+
+def with_weights(net, change):
+    """Give the last layer the weights that `change` makes of its own."""
+    weights = net.layers[-1].weights
+    net.layers[-1] = replace(net.layers[-1], weights=change(weights).astype(weights.dtype))
+
+
+def _pruned(net):
+    """Whole taps, blocks of input channels, and a strip of filters have no weights."""
+    net.conv(net.input((6, 7, 48)), 36)
+    kept = net.rng.random((3, 3, 3, 3)) < [[[[0.5]]], [[[0]]], [[[0.9]]]]
+    with_weights(net, lambda weights: weights * kept.repeat(16, 0).repeat(16, 3)[:36])
+
+
+def _four_bits(net):
+    net.conv(net.input((4, 5, 40)), 20)
+    with_weights(net, lambda weights: weights >> net.weight_format.bits - 4)
 
 
 def _any_resize(net):
@@ -100,6 +118,13 @@ CORNERS = {
     "most negative weights": _most_negative_weights,
     "tall kernel on one channel": lambda net: net.conv(net.input((21, 6, 1)), 40, (10, 2), (2, 1)),
     "pixel packs with a remainder": lambda net: net.depthwise(net.conv(net.input((7, 23, 3)), 3)),
+    "pixel packs with a stride": lambda net: net.conv(net.input((3, 44, 1)), 17, (1, 3), (1, 3)),
+    "depthwise wider than a line": lambda net: net.depthwise(net.input((35, 37, 4))),
+    "depthwise 9 x 9 with a stride": lambda net: net.depthwise(
+        net.input((19, 21, 16)), 9, stride=2
+    ),
+    "pruned tiles": _pruned,
+    "weights of 4 bits": _four_bits,
     "depthwise 9 x 9": lambda net: net.depthwise(net.input((10, 11, 5)), 9),
     "wide dilation": lambda net: net.depthwise(
         net.conv(net.input((20, 21, 4)), 5, dilation=9), dilation=4
@@ -131,7 +156,7 @@ CORNERS = {
 }
 
 
-def corner(name, format=INT8):
-    net = Network(7, format)
+def corner(name, format=INT8, weight_format=None):
+    net = Network(7, format, weight_format=weight_format)
     CORNERS[name](net)
     return net.graph()

@@ -129,6 +129,6 @@ class MoveKernel(Kernel):
         form, weights = payload(tile, geometry)
         yield Instruction(Opcode.MATRIX, self.layer, fields | form, weights, reads)
         loops = nest_fields("output", written)
-        loops |= {"wide_output": 1} if self.output.width == 2 else {}
+        loops |= {"wide_output": self.output.width == 2}
         finish = replace(self.finish, bias=LOW_BYTE * (width - 1))
         yield finish.vector(geometry, self.layer, lanes, loops, [written])

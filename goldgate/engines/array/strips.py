@@ -43,7 +43,7 @@ class Strip:
     plan: StripPlan
     tiles: Integers  # row pass, column pass, segment, then a tile
     run: int  # codes that the segments cover
-    first: Pair  # the pixel of the pack, and the input channel, at which its reads start
+    first: Pair  # the input column in its pack's window, and the channel, at which its reads start
     pad: int
     maximum: bool
     _sweeps: dict[object, list[tuple[Sweep, Payload]]] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from goldgate.engines.registers.array_isa import MATRIX, Opcode
+from goldgate.golden.fixed_point import Rescale
 from goldgate.golden.graph import Integers, Wide
 from goldgate.golden.windows import Window
 
@@ -179,7 +180,8 @@ class Windowed(Kernel):
             depth = self._depth_range(box.span(CHANNELS) if plan.folded else channels)
             weights, first = self._ungrouped(weights, channels, depth), depth.start
             arranged, run = tiles.dense_tiles(weights, pixels, plan, window, shape)
-        return Strip(geometry, plan, arranged, run, (int(pixels[0]), first), self.pad, self.maximum)
+        start = int(pixels[0]) * window.stride[COLUMNS], first
+        return Strip(geometry, plan, arranged, run, start, self.pad, self.maximum)
 
     def _ungrouped(self, weights: Integers, channels: Wide, depth: range) -> Integers:
         """With zeros for the input channels in `depth` that belong to other groups."""
@@ -236,23 +238,26 @@ class Windowed(Kernel):
             )
             loops = nest_fields("output", walked)
             loops |= {"twin": any(second_lane), "output_twin": int(np.dot(second_lane, steps))}
-            loops |= {"wide_output": 1} if target.width == 2 else {}
+            loops |= {"wide_output": target.width == 2}
             finish = self._finish(channels, source.width, strip.skipped_weights((down, across)))
-            yield finish.vector(self.geometry, self.layer, channels, loops, [written])
+            yield finish.vector(
+                self.geometry, self.layer, np.arange(len(channels)), loops, [written]
+            )
 
     def _finish(self, channels: Wide, width: int, skipped: Wide | None) -> Finish:
-        """`finish` is for sums of plain codes. Its bias takes in what the matrix unit counts from.
+        """`finish` by lane. Its bias also makes up for what the matrix unit counts codes from.
 
         `skipped` are each lane's weights that count from the pad code.
         """
-        if width == 1 and skipped is None and not self.maximum:
-            return self.finish
-        bias = np.resize(self.finish.bias, len(self.weights)).astype(np.int64)
-        origin = LOW_BYTE * (width - 1)
+        rescale, origin = self.finish.rescale, LOW_BYTE * (width - 1)
+        bias, multiplier, shift = (
+            np.take(values, channels, mode="wrap").astype(np.int64)
+            for values in (self.finish.bias, rescale.multiplier, rescale.shift)
+        )
         if self.maximum:
             bias += origin - (1 << self.geometry.maximum_bits - 1)
-        else:
-            totals = self._all_weights[channels].sum(axis=(1, 2, 3), dtype=np.int64)
-            centred = 0 if skipped is None else skipped[: len(channels)]
-            bias[channels] += origin * (totals - centred) + self.pad * centred
-        return replace(self.finish, bias=bias)
+        elif origin:
+            bias += origin * self._all_weights[channels].sum(axis=(1, 2, 3), dtype=np.int64)
+        if skipped is not None:
+            bias += (self.pad - origin) * skipped[: len(channels)]
+        return replace(self.finish, bias=bias, rescale=Rescale(multiplier, shift, rescale.rounding))
