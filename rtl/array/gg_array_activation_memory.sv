@@ -53,19 +53,24 @@ module gg_array_activation_memory
   assign turn = -shared_address[BANK_W-1:0];
   assign write_lanes = ~({LANES{1'b1}} << shared_lanes);
 
-  function automatic logic [VECTOR_W-1:0] rotated(input logic [VECTOR_W-1:0] vector,
-                                                  input logic [BANK_W-1:0] lanes);
-    rotated = vector;
-    for (int stage = BANK_W - 1; stage >= 0; stage--) begin
-      if (lanes[stage]) rotated = VECTOR_W'({rotated, rotated} >> (DATA_W << stage));
+  // The vector that starts at element `first` of a line, and goes round its end. The longest shift
+  // comes first, so that synthesis needs little of each stage.
+  function automatic logic [VECTOR_W-1:0] rotated(input logic [VECTORS*VECTOR_W-1:0] elements,
+                                                  input logic [BANK_W+SLOT_W-1:0] first);
+    logic [(VECTORS+1)*VECTOR_W-1:0] shifted;
+
+    shifted = {elements[VECTOR_W-1:0], elements};
+    for (int stage = BANK_W + SLOT_W - 1; stage >= 0; stage--) begin
+      if (first[stage]) shifted = shifted >> (DATA_W << stage);
     end
+    return shifted[VECTOR_W-1:0];
   endfunction
 
   always_ff @(posedge clk) begin
     writes_1 <= '0;
     if (shared_write) begin
       writes_1 <= LANES'({write_lanes, write_lanes} >> turn);
-      write_data_1 <= rotated(shared_write_data, turn);
+      write_data_1 <= rotated({VECTORS{shared_write_data}}, (BANK_W + SLOT_W)'(turn));
     end
   end
 
@@ -76,17 +81,6 @@ module gg_array_activation_memory
     logic [2:0] reading;
     logic [VECTORS*VECTOR_W-1:0] line_3;
     logic [VECTOR_W-1:0] data;
-
-    // A rotation of the whole line, by the longest step first, so that little of it is needed.
-    function automatic logic [VECTOR_W-1:0] addressed();
-      logic [VECTORS*VECTOR_W-1:0] turned;
-
-      turned = line_3;
-      for (int stage = BANK_W + SLOT_W - 1; stage >= 0; stage--) begin
-        if (place_3[stage]) turned = (VECTORS * VECTOR_W)'({turned, turned} >> (DATA_W << stage));
-      end
-      return turned[VECTOR_W-1:0];
-    endfunction
 
     always_ff @(posedge clk) begin
       reading <= {reading[1:0], reads[port]};
@@ -103,7 +97,7 @@ module gg_array_activation_memory
           end
         end
       end
-      if (reading[2]) data <= addressed();
+      if (reading[2]) data <= rotated(line_3, place_3);
     end
 
     if (port == 0) begin : g_line

@@ -26,27 +26,33 @@ module gg_array_mac_chain
     output logic signed [       SUM_W-1:0] odd_sum
 );
   if (DATA_W == 8 && !IN_FABRIC) begin : g_packed
+    localparam logic [8*CHAIN-1:0] LOW_BITS = {CHAIN{8'h01}};
+
+    // A byte for each position. In `parities`, its bit 0 is the odd sum's, a cycle before `partial`.
+    logic [8*CHAIN-1:0] held, odd, parities;
+
+    always_ff @(posedge clk) begin
+      held <= activations;
+      parities <= (parities << 8 ^ odd & held) & LOW_BITS;
+      for (int k = 0; k < CHAIN; k++) if (swap[k]) odd[8*k+:8] <= odd_weights[8*k+:8];
+    end
+
     for (genvar k = 0; k < CHAIN; k++) begin : g_position
-      logic signed [7:0] activation, even, odd;
+      logic signed [24:0] pair;
       logic signed [32:0] unused_product;
       logic signed [47:0] carried, partial;
-      logic carried_parity, parity;  // the odd sum's lowest bit, one cycle ahead of `partial`
 
       if (k == 0) begin : g_first
         assign carried = -48'sd1;  // less one, the largest even sum fits 17 bits too
-        assign carried_parity = 1'b0;
       end else begin : g_later
         assign carried = g_position[k-1].partial;
-        assign carried_parity = g_position[k-1].parity;
       end
 
+      // The DSP's pre-adder.
       always_ff @(posedge clk) begin
         if (swap[k]) begin
-          even <= even_weights[8*k+:8];
-          odd  <= odd_weights[8*k+:8];
+          pair <= (25'(signed'(odd_weights[8*k+:8])) <<< 16) + 25'(signed'(even_weights[8*k+:8]));
         end
-        activation <= activations[8*k+:8];
-        parity <= carried_parity ^ (odd[0] && activation[0]);
       end
 
       gg_mac #(
@@ -56,8 +62,8 @@ module gg_array_mac_chain
       ) multiply_add (
           .clk,
           .multiply(1'b1),
-          .a((25'(odd) <<< 16) + 25'(even)),  // in the DSP's pre-adder
-          .b(activation),
+          .a(pair),
+          .b(held[8*k+:8]),
           .product(unused_product),
           .add(1'b1),
           .carried,
@@ -73,7 +79,7 @@ module gg_array_mac_chain
     assign borrowed = both[16] ^ odd_parity;
 
     always_ff @(posedge clk) begin
-      odd_parity <= g_position[CHAIN-1].parity;
+      odd_parity <= parities[8*(CHAIN-1)];
       even_sum <= {borrowed, borrowed, both[15:0]} + 1'b1;
       odd_sum <= both[33:16] + SUM_W'(borrowed);
     end

@@ -30,7 +30,8 @@ module gg_array_sliding_taps
   logic [INDEX_W-1:0] next_index;
   logic [CHAIN:0] steps_done, next_steps_done;  // bit n: more than n steps of the row are done
   logic [1:0] rows_done, next_rows_done;  // likewise
-  logic odd_row, next_odd_row;
+  logic [INDEX_W:0] last_place;
+  logic odd_row, next_odd_row, slid;
   logic [CHAIN-1:0] near_outside, far_outside;
   logic [CHAIN*VECTOR_W-1:0] older;
   logic [VECTOR_W-1:0] two_rows_ago, distant;
@@ -50,9 +51,9 @@ module gg_array_sliding_taps
       .DEPTH(2 * LINE_STEPS)
   ) rows (
       .clk,
-      .write_enable(slide.slides),
-      .write_address({odd_row, index}),
-      .write_data(vector),
+      .write_enable(slid),
+      .write_address(last_place),
+      .write_data(older[0+:VECTOR_W]),
       .read_address({odd_row, index}),
       .read_data(two_rows_ago)
   );
@@ -62,6 +63,8 @@ module gg_array_sliding_taps
     next_steps_done <= slide.ends_row ? '0 : {steps_done[CHAIN-1:0], 1'b1};
     next_rows_done <= slide.ends_row ? {rows_done[0], 1'b1} : rows_done;
     next_odd_row <= odd_row ^ slide.ends_row;
+    slid <= slide.slides;
+    last_place <= {odd_row, index};
     older <= {older[(CHAIN-1)*VECTOR_W-1:0], vector};
     // A pass's last sums still use its far taps when the next pass has begun.
     was_long <= {was_long[0], slide.long_taps};
