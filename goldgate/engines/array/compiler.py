@@ -1,4 +1,4 @@
-"""The array's compiler: lower, place, tile, schedule, order and assemble."""
+"""The array's compiler: prune, lower, place, tile, schedule, order and assemble."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from .hazards import add_waits
 from .lowering import ArrayLowering
 from .placement import place
 from .program import Place, Program
+from .pruning import prune
 from .resident import keep_resident
 from .schedule import schedule
 from .timing import Timing, predict
@@ -24,6 +25,7 @@ class Compilation:
 
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self._geometry = geometry
+        self.graph = graph = prune(graph, expose)
         self._lowered = lowered = ArrayLowering(graph, geometry, expose)
         in_and_out = [*lowered.inputs.values(), *lowered.outputs.values()]
         self._regions = place(lowered.kernels, [operand.buffer for operand in in_and_out], geometry)

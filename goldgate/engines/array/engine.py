@@ -179,8 +179,10 @@ class ArrayEngine(Engine[Program]):
 
     def estimate(self, graph: Graph, config: Config) -> Estimate:
         geometry = geometry_of(config)
-        timing = Compilation(graph, geometry).timing()
-        return Estimate(timing.latency, timing.layers, estimate_area(geometry, config["TWIN_DSPS"]))
+        compiled = Compilation(graph, geometry)
+        timing, area = compiled.timing(), estimate_area(geometry, config["TWIN_DSPS"])
+        macs = {layer.name: layer.macs for layer in compiled.graph.layers}
+        return Estimate(timing.latency, timing.layers, area, macs=macs)
 
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         return config["ROWS"] * config["COLS"] * config["PIXELS"]
