@@ -139,8 +139,10 @@ def reference(
     for reading samples, such as `calibrate` and `limit`.
     """
     from goldgate.models import parse_format
-    from goldgate.runs.loading import load
+    from goldgate.runs.loading import DataOptions, load
 
+    if unknown := options.keys() - DataOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     loaded = load(model, inputs, options)
     quantized = loaded.quantize(parse_format(format) if format else None)
     graph = quantized.graph
@@ -169,20 +171,27 @@ def reference(
     )
 
 
-def _parameters(layer: Layer, values: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
-    """The layer's own fields, with those of its window and its rescale among them."""
+def _flat_fields(part: Any) -> dict[str, Any]:
+    """With the fields of a window, a rescale or any other part in place of that part."""
     found: dict[str, Any] = {}
-    for field in fields(layer):
-        value = getattr(layer, field.name)
+    for field in fields(part):
+        value = getattr(part, field.name)
         if field.name in ("name", "inputs", "output") or value is None:
             continue
         if is_dataclass(value):
-            found |= vars(value)
+            found |= _flat_fields(value)
         elif isinstance(value, tuple) and value and is_dataclass(value[0]):
-            for number, part in enumerate(value):
-                found |= {f"input{number}_{key}": each for key, each in vars(part).items()}
+            word = field.name.partition("_")[0].removesuffix("s")  # input0, direction1
+            for number, each in enumerate(value):
+                found |= {f"{word}{number}_{key}": v for key, v in _flat_fields(each).items()}
         else:
             found[field.name] = value
+    return found
+
+
+def _parameters(layer: Layer, values: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+    """The layer's own fields, and for a convolution what its hardware needs besides."""
+    found = _flat_fields(layer)
     if isinstance(layer, Conv):
         narrow = layer.source.format.bits == 8 and np.abs(layer.folded_bias).max() < 2**31
         words = np.int32 if narrow else np.int64

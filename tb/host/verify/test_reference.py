@@ -71,6 +71,19 @@ def test_a_saved_reference_is_read_back_whole(made, tmp_path):
         made["no such layer"]
 
 
+def test_a_recurrent_layer_is_saved_with_the_arrays_of_each_direction(tmp_path):
+    lstm = nn.LSTM(3, 4, batch_first=True, bidirectional=True)
+    again = Reference.load(reference(lstm, SAMPLES[:, 0, :, :3]).save(tmp_path))
+    layer = next(layer for layer in again.layers if "direction1_weights" in layer.parameters)
+    assert layer.direction1_weights.shape == (16, 7) and layer.direction1_reverse
+    assert list(tmp_path.glob("layer*_direction0_multiplier.hex"))
+
+
+def test_a_misspelt_option_is_refused(module):
+    with pytest.raises(TypeError, match="calibration"):
+        reference(module, SAMPLES, calibration=SAMPLES)
+
+
 def test_an_image_has_lane_0_lowest_and_refuses_what_does_not_fit(tmp_path):
     image = write_memh(tmp_path / "a.hex", [1, -2, 3, -4, 5], bits=4, lanes=3)
     assert image.read_text() == "3e1\n05c\n"
