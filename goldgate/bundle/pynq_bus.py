@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from goldgate.engines import mover
-from goldgate.engines.bus import HardwareError
+from goldgate.engines.bus import Bus, HardwareError
 from goldgate.engines.registers import board_registers as registers
 from goldgate.errors import ToolError
 from goldgate.targets.boards import DEFAULT_BOARD
@@ -27,7 +27,7 @@ def pynq_errors(doing: str, remedy: str = AS_ROOT) -> Iterator[None]:
         raise ToolError(f"PYNQ could not {doing} ({error}): {remedy}") from None
 
 
-class PynqBus:
+class PynqBus(Bus):
     """The HP ports do not see the processor's caches, so no buffer is ever left dirty."""
 
     def __init__(self, pynq: Any, base: int = DEFAULT_BOARD.engine_base) -> None:

@@ -39,6 +39,7 @@ class Explanation:
     figures: dict[str, Figure | None] = field(default_factory=dict)
 
     def add_differences(self, expected: NDArray[Any], actual: NDArray[Any]) -> None:
+        """Add a figure of where the two tensors differ."""
         from goldgate.report.figures import difference_map
 
         self.figures["Differences"] = difference_map(expected, actual)
@@ -136,5 +137,6 @@ def _keep(case: LayerCase, out: Path | None) -> str:
 
 
 def record(replay: Recording, folder: Path, progress: Progress) -> Waves:
+    """Record the replay's waves into `folder`, and show the progress."""
     progress.stage("Recording waves")
     return replay.record(folder, lambda: progress.announce("Building the simulator with waves"))

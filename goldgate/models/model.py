@@ -67,6 +67,7 @@ class Model:
         return self.attempt is not None and self.attempt.snr_db < goal_db + _MARGIN_DB
 
     def encode(self, samples: Samples) -> list[Integers]:
+        """The codes of each input of the integer graph for these samples."""
         pairs = zip(self.graph.inputs, samples, strict=True)
         return [golden.encode(port, values) for port, values in pairs]
 

@@ -47,6 +47,7 @@ def timeline(report: Report) -> Figure | None:
 
 
 def noise(report: Report) -> Figure | None:
+    """Each layer's signal-to-noise ratio, if the report has any."""
     layers = [layer for layer in report["layers"] if layer.get("snr_db") is not None]
     if not layers:
         return None
@@ -60,6 +61,7 @@ def noise(report: Report) -> Figure | None:
 
 
 def confusion(report: Report) -> Figure | None:
+    """The confusion matrix, if the report has one."""
     if "confusion" not in report:
         return None
     counts = np.array(report["confusion"])
@@ -99,6 +101,7 @@ def misread(report: Report, images: NDArray[Any]) -> Figure | None:
 
 
 def difference_map(expected: NDArray[Any], actual: NDArray[Any]) -> Figure:
+    """The size of the errors in one tensor, by position and by channel."""
     error = actual.astype(np.int64) - expected
     figure = Figure((_WIDTH, 3), layout="constrained")
     by_place, by_channel = figure.subplots(1, 2)

@@ -50,6 +50,7 @@ class Progress:
             self._bar.stop()
 
     def stage(self, description: str, total: float | None = None, unit: str = "cycles") -> None:
+        """Begin a new bar, in place of the last."""
         self._bar.remove_task(self._task)
         self._task = self._bar.add_task(description, total=total, rate="")
         self._unit, self._logged = unit, time.monotonic()
@@ -61,6 +62,7 @@ class Progress:
             print(description, file=sys.stderr, flush=True)
 
     def advance(self, amount: float) -> None:
+        """Count `amount` more units as done. Any thread may call this."""
         with self._lock:
             task = self._bar.tasks[0]
             rate = f"{task.speed:,.0f} {self._unit}/s" if task.speed else ""

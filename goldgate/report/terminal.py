@@ -16,6 +16,7 @@ _PIPE_WIDTH = 160
 
 
 def show(report: Report) -> None:
+    """Print a report's tables, facts and verdict."""
     shown = view(report)
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:

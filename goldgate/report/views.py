@@ -84,6 +84,7 @@ class View:
 
 
 def view(report: Report) -> View:
+    """What the terminal and the page show of a report."""
     shown = VIEWS[report["command"]](report)
     shown.facts.extend(_rtl_copy_facts(report.get("rtl_files")))
     shown.facts.extend(("Note", note) for note in report.get("notes", ()))
@@ -168,6 +169,7 @@ def _fit_headline(report: Report) -> str:
 
 
 def failure_facts(report: Report) -> list[tuple[str, str]]:
+    """The labelled lines that describe a failure."""
     facts = []
     failure = report.get("mismatch") or report.get("fault") or {}
     if failure:
@@ -199,6 +201,7 @@ def _blame_facts(report: Report) -> list[tuple[str, str]]:
 
 
 def standstill_facts(found: Report) -> list[tuple[str, str]]:
+    """The labelled lines that describe a hang."""
     if "stalled" not in found:
         return []
     blocks: dict[str, list[str]] = {}

@@ -57,4 +57,5 @@ class Cluster:
                 return outcomes
 
     def close(self) -> None:
+        """Close the connection to the scheduler."""
         self._client.close()

@@ -55,6 +55,7 @@ class Job:
         expose: Sequence[Tensor] = (),
         stored: Stored | None = None,
     ) -> Job:
+        """Make the job for a graph, with the stored program or else a compiled one."""
         key = ["program", engine.name, config, graph, [tensor.name for tensor in expose]]
         if stored:
             program = stored.program
@@ -78,6 +79,7 @@ class Job:
         return partition(self.graph)
 
     def estimate(self) -> Estimate:
+        """The engine's estimate for this job."""
         return estimate(self.engine, self.config, self.graph, self.stored)
 
     def session(self, fast: bool = False, **options: Any) -> Session:

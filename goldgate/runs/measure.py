@@ -62,6 +62,7 @@ class BatchPlan:
 
     @classmethod
     def of(cls, job: Job, count: int) -> BatchPlan:
+        """Split `count` samples into batches, by their estimated cycles and their size."""
         estimate = job.estimate()
         interval = max(estimate.interval or estimate.latency, 1)
         transferred = [*(port.tensor for port in job.graph.inputs), *job.partition.results]

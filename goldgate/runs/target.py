@@ -94,6 +94,7 @@ class Target:
         return {x: min(x.macs, done.get(x.name, x.macs)) for x in self.graph.layers}
 
     def describe(self) -> dict[str, Any]:
+        """The report's entries on the hardware, the format and the multiplications."""
         entries = describe_hardware(self.engine, self.config)
         if self.graph.mixed:
             narrow = any(self.graph.format_of(layer) == INT8 for layer in self.graph.layers)
@@ -153,6 +154,7 @@ def clamped(
 
 
 def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]:
+    """The report's entries on an engine and its configuration."""
     named = hardware.configurations[config.name]
     return {
         "engine": hardware.name,

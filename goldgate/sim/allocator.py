@@ -10,6 +10,7 @@ _PAGE = 4096
 
 
 def whole_pages(size: int) -> int:
+    """The size rounded up to whole pages, and at least one."""
     return -(-max(int(size), 1) // _PAGE) * _PAGE
 
 
@@ -31,8 +32,10 @@ class Allocator:
         return address
 
     def release(self, address: int) -> None:
+        """Free the allocation that starts at `address`."""
         del self._ends[address]
 
     def check(self, address: int, size: int) -> None:
+        """Raise `ValueError` unless the bytes are all inside one allocation."""
         if not any(start <= address <= end - size for start, end in self._ends.items()):
             raise ValueError(f"{size} bytes at {address:#x} are in no allocation")

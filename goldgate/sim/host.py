@@ -21,6 +21,7 @@ _RULES = {
 
 
 def current_cycle() -> int:
+    """The harness's clock cycles since the simulation began."""
     return int(get_sim_time("ns")) // PERIOD_NS
 
 
@@ -34,29 +35,35 @@ class HarnessHost:
             idle.value = 0
 
     async def reset(self) -> None:
+        """Hold the design in reset for 16 cycles."""
         self.dut.reset_asked.value = 1
         await Timer(16 * PERIOD_NS, "ns")
         self.dut.reset_asked.value = 0
         await Timer(3 * PERIOD_NS, "ns")
 
     async def read(self, address: int) -> int:
+        """Read a register. X bits raise `HardwareError`."""
         await self._access(address, None, f"read of register {address:#x}")
         if not (value := self.dut.register_read.value).is_resolvable:
             raise HardwareError(f"s_axil: register {address:#x} has unknown (X) bits")
         return int(value)
 
     async def write(self, address: int, value: int) -> None:
+        """Write a 32-bit register."""
         await self._access(address, value & 0xFFFF_FFFF, f"write to register {address:#x}")
 
     async def cycle(self) -> int:
+        """The present cycle."""
         return current_cycle()
 
     async def back_door(self, command: int, word: int, words: int) -> None:
+        """Have the memory model load or dump `words` words from `word` on, past its AXI ports."""
         self.dut.memory_word.value = word
         self.dut.memory_words.value = words
         await self._pulse(self.dut.memory_command, command)
 
     async def start_stream(self, frames: int, frame_beats: int) -> None:
+        """Have the stream source send its frames."""
         self.dut.stream_frames.value = frames
         self.dut.stream_frame_beats.value = frame_beats
         await self._pulse(self.dut.stream_start, 1)
@@ -77,6 +84,7 @@ class HarnessHost:
         return dut.wake.value == 1, current_cycle() - start
 
     async def in_flight(self) -> list[str]:
+        """Lines on the bursts that the memory model has not finished."""
         lines = bursts_in_flight(int(self.dut.memory_in_flight.value))
         if hasattr(self.dut, "memory_last_beat") and (last := int(self.dut.memory_last_beat.value)):
             names = [name for index, name in enumerate(CHANNELS) if last >> 64 + index & 1]

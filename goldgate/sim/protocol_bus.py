@@ -11,7 +11,7 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import First, RisingEdge, SimTimeoutError, Timer, with_timeout
 from cocotbext import axi
 
-from goldgate.engines.bus import HardwareError
+from goldgate.engines.bus import Bus, HardwareError
 
 from .allocator import Allocator, whole_pages
 from .harness import PERIOD_NS
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 _SLOWDOWN = 8  # a driver's time limits are for a memory that never stalls
 
 
-class ProtocolBus:
+class ProtocolBus(Bus):
     """Attaches to whichever of s_axil, m0_axi, m1_axi, s_axis and m_axis the top has.
 
         bus = ProtocolBus(dut)

@@ -22,10 +22,12 @@ class Registers:
         self.master = AxiLiteMaster(AxiLiteBus.from_prefix(dut, prefix), dut.clk, dut.rst)
 
     async def read(self, address: int) -> int:
+        """Read a 32-bit register."""
         answer = await _answered(self.master.read(address, 4), f"read of register {address:#x}")
         return int.from_bytes(answer.data, "little")
 
     async def write(self, address: int, value: int) -> None:
+        """Write a 32-bit register."""
         data = (int(value) & 0xFFFF_FFFF).to_bytes(4, "little")
         await _answered(self.master.write(address, data), f"write to register {address:#x}")
 

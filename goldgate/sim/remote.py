@@ -64,6 +64,7 @@ class Remote:
         self.close = weakref.finalize(self, _stop, self.process, self._connection, scratch)
 
     def call(self, method: str, *arguments: object) -> Any:
+        """Run a method of the host inside the simulator, and give its result or raise its error."""
         try:
             self._connection.send((method, arguments))
             result, error = self._connection.recv()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from goldgate.engines.bus import HardwareError
+from goldgate.engines.bus import Bus, HardwareError
 from goldgate.engines.mlp.program import Program
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
@@ -65,6 +65,7 @@ class RingSession(Session):
         self._remote.call("hold", sum(1 << board for board in boards))
 
     def idle(self, cycles: int) -> None:
+        """Let so many cycles pass."""
         self._remote.call("idle", cycles)
 
     def _build(
@@ -75,7 +76,7 @@ class RingSession(Session):
         )
 
 
-class BoardBus:
+class BoardBus(Bus):
     """One board's registers, memory and interrupt. Time passes for all the boards together."""
 
     def __init__(self, session: RingSession, index: int) -> None:

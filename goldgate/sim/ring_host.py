@@ -28,4 +28,5 @@ class RingHost(HarnessHost):
         self._faults.set_faults(**faults)
 
     async def idle(self, cycles: int) -> None:
+        """Let so many cycles pass."""
         await Timer(cycles * PERIOD_NS, "ns")

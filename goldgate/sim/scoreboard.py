@@ -73,6 +73,7 @@ def first_difference(
 def assert_matches(
     graph: Graph, inputs: Sequence[Integers], actual: Mapping[str, Integers]
 ) -> None:
+    """Raise `MismatchError` at the first value that differs from the golden model's."""
     __tracebackhide__ = True
     if difference := first_difference(graph, inputs, actual):
         raise MismatchError(difference)

@@ -18,6 +18,7 @@ warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"cocotbex
 
 @cocotb.test()
 async def serve(dut: Any) -> None:
+    """Run the calls that come through the pipe, until it closes."""
     connection: Connection[Any, Any] = Connection(int(os.environ["GOLDGATE_PIPE"]))
     host = resolve_name(os.environ["GOLDGATE_HOST"])(dut)
     with contextlib.suppress(EOFError, ConnectionError):

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.engines.bus import HardwareError
+from goldgate.engines.bus import Bus, HardwareError
 from goldgate.errors import ToolError
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
@@ -31,7 +31,7 @@ class HangError(HardwareError):
     """What a driver waited for did not come."""
 
 
-class Session:
+class Session(Bus):
     """One simulator process with `design` in the throughput harness, reset and ready.
 
         with Session(engine.design(config, program)) as bus:
@@ -87,6 +87,7 @@ class Session:
         self.close()
 
     def close(self) -> None:
+        """End the simulator."""
         self._remote.close()
 
     @property
@@ -202,6 +203,7 @@ def build_harness(
     waves: bool = False,
     on_build: Callable[[], object] = lambda: None,
 ) -> Build:
+    """Build the design inside the harness that gives it a clock, memory and streams."""
     harness = in_harness(design, stream_bytes)
     return build(harness, simulator, waves=waves, public=PUBLIC, on_build=on_build)
 

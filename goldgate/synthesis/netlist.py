@@ -45,6 +45,7 @@ class Netlist:
         self._owners = self._spread(self._anchors)
 
     def area(self, names: Iterable[str] | None = None) -> Area:
+        """The area of the named cells, or of all."""
         kinds = Counter(self.cells[name]["type"] for name in names or self.cells)
         return sum((_area_of(kind) * count for kind, count in kinds.items()), Area())
 

@@ -21,6 +21,7 @@ _KEEP_SECONDS = 14 * 24 * 3600
 
 
 def cache_root() -> Path:
+    """GOLDGATE_CACHE, or else goldgate's folder in the user's cache."""
     return Path(os.environ.get("GOLDGATE_CACHE") or platformdirs.user_cache_dir("goldgate"))
 
 
@@ -31,6 +32,7 @@ def entry_path(kind: str, name: str, key: object) -> Path:
 
 
 def is_complete(entry: Path) -> bool:
+    """Whether the making of this entry ran to its end."""
     return (entry / _COMPLETE).exists()
 
 

@@ -72,6 +72,7 @@ def require(name: str) -> Executable:
 
 
 def remedy(name: str) -> str:
+    """How a user gets this tool."""
     if REQUIREMENTS[name].packages:
         return "run `goldgate doctor --install`"
     return f"install it with the system's package manager, as in `apt install {name}`"
@@ -121,6 +122,7 @@ def run(
 
 
 def last_lines(text: str, count: int = 60) -> str:
+    """The end of a log, for an error message."""
     return "\n".join(text.splitlines()[-count:])
 
 

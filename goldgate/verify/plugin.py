@@ -27,10 +27,12 @@ class Hooks:
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Let conftest.py files implement `Hooks`."""
     pluginmanager.add_hookspecs(Hooks)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add the --rtl-* options."""
     add = parser.getgroup("goldgate", "RTL benches (goldgate)").addoption
     add(
         "--rtl-sim",
@@ -53,6 +55,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Load the coverage collector, only if it is asked for."""
     if config.option.rtl_coverage and not hasattr(config, "workerinput"):  # not in xdist's workers
         from .coverage.plugin import CoverageCollector
 
@@ -67,6 +70,7 @@ def whole_number(text: str) -> int:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Make a test of each seed of --rtl-seeds."""
     seeds = metafunc.config.option.rtl_seeds
     if seeds and "rtl_seed" in metafunc.fixturenames:
         first = _first_seed(metafunc.config)
@@ -104,6 +108,7 @@ def bench(request: pytest.FixtureRequest, rtl_seed: int) -> Any:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """End the report of a failed test with its diagnosis."""
     report = yield
     add_section = getattr(report.longrepr, "addsection", None)
     if report.failed and call.when == "call" and call.excinfo and add_section:

@@ -35,6 +35,7 @@ class SimulatedBoards:
         return RingSession(node, simulator=self._sim, on_build=on_build, **self._ring)
 
     def replay(self, summary: str, **fields: Any) -> Replay:
+        """A replay of a failure on these boards."""
         return Replay.on(self._node, self._rtl, self._sim, summary, ring=self._ring, **fields)
 
 

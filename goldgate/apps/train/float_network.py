@@ -22,6 +22,7 @@ class FloatNetwork:
         return [layer.detach().numpy().copy() for layer in self._layers]
 
     def predict(self, inputs: Floats) -> Floats:
+        """The outputs for these inputs, with no training."""
         with torch.no_grad():
             return self._forward(inputs).numpy()
 

@@ -12,6 +12,7 @@ from goldgate.report.views import TRAINING_PHASES, Report
 
 
 def write_training_page(report: Report, figures: Mapping[str, Figure | None], out: Path) -> None:
+    """Write report.html, with the loss and the cycles of a step after the given figures."""
     write_page(report, {**figures, "Loss": _loss(report), "Cycles of a step": _cycles(report)}, out)
 
 

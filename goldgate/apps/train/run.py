@@ -65,6 +65,7 @@ class TrainingRun:
         self.under_way: list[Batch] = []  # the job that follows `state`, until it is checked
 
     def train(self, ring: Ring, end_step: int, after_job: Callable[[int], object]) -> None:
+        """Train up to `end_step` on the ring and in floats, and call `after_job` after each job."""
         from .float_network import FloatNetwork
 
         plan, state, weights = self.plan, self.state, len(self.program.order)
@@ -90,6 +91,7 @@ class TrainingRun:
             after_job(len(job))
 
     def accuracy(self, ring: Ring) -> dict[str, float]:
+        """Score the RTL's network and the float one. The RTL must match the golden model."""
         from .float_network import FloatNetwork
 
         plan, state = self.plan, self.state

@@ -68,6 +68,7 @@ class Ring:
     def start(
         self, batches: Sequence[Batch], every_step: bool = False, weights: Weights | None = None
     ) -> None:
+        """Begin a step of training for each batch, shared out over the boards."""
         jobs = self._jobs(weights)
         for number, batch in enumerate(batches, 1):
             shares = (np.array_split(rows, len(jobs)) for rows in (batch.inputs, batch.targets))
@@ -78,6 +79,7 @@ class Ring:
         self._start(jobs)
 
     def finish(self) -> Trained:
+        """Wait for the steps that `start` began, and give their results."""
         results = self._finish()
         return Trained(
             _joined_outputs(results),
@@ -86,6 +88,7 @@ class Ring:
         )
 
     def infer(self, inputs: Wide) -> Wide:
+        """The network's outputs, with the samples shared out over the boards."""
         jobs = self._jobs()
         for job, share in zip(jobs, np.array_split(inputs, len(jobs)), strict=True):
             job.infer(share)

@@ -37,6 +37,7 @@ class Mailbox:
         return bool(self._bus.read(CHANNEL_GPIO) & CHANNEL_UP)
 
     def connect(self) -> None:
+        """Wait until each cable in use has a peer."""
         for side in self._sides:
             self._node.await_link(side)
 

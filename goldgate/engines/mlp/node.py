@@ -59,6 +59,7 @@ class Node:
         self.write(registers.TIMEOUT, self.timeout)
 
     def write(self, register: Register, value: int) -> None:
+        """Write one of the engine's registers."""
         self.bus.write(BASE + register.address, value)
 
     def place(self, **ring: int) -> None:
@@ -67,6 +68,7 @@ class Node:
         self.write(registers.RING, registers.RING.pack(**fields))
 
     def link(self, side: int) -> dict[str, int]:
+        """The fields of one cable's status. Side 0 is the left."""
         return registers.LINK_STATUS.unpack(self._read(registers.LINK_STATUS, side))
 
     def counters(self) -> dict[str, int]:
@@ -77,10 +79,12 @@ class Node:
         }
 
     def await_link(self, side: int) -> None:
+        """Wait for a peer on this cable, or raise `HardwareError`."""
         if not any(self.link(side)["connected"] for _ in range(self._polls)):
             raise HardwareError(f"{self.name} has no peer on its {('left', 'right')[side]} cable")
 
     def prepare(self, job: NodeJob) -> None:
+        """Put the job's commands in memory and point the engine at them, without starting it."""
         commands = job.commands
         self._job = job
         self._commands = self.bus.allocate(len(commands))
@@ -92,9 +96,11 @@ class Node:
         self.write(registers.RESULT_BYTES, job.result_bytes)
 
     def start(self) -> None:
+        """Run the job that was prepared."""
         self._control.command(start=1)
 
     def cancel(self) -> None:
+        """Tell the engine to abandon its job."""
         self._control.command(cancel=1)
 
     def finish(self, cycles: int) -> Results:

@@ -24,6 +24,7 @@ _CYCLES_ROUND_THE_RING = 5000
 
 
 def vectors(values: int) -> int:
+    """How many vectors of `LANES` hold so many values."""
     return -(-values // LANES)
 
 
@@ -54,9 +55,11 @@ class Program:
         return np.concatenate(parts)
 
     def pack_weights(self, weights: Sequence[Wide]) -> bytes:
+        """The weights as 32-bit words, in the order in which the engine stores them."""
         return np.append(flatten(weights), 0)[self.order].astype("<i4").tobytes()
 
     def unpack_weights(self, data: bytes) -> list[Wide]:
+        """The reverse of `pack_weights`."""
         used = self.order >= 0
         flat = np.empty(np.count_nonzero(used), np.int64)
         flat[self.order[used]] = np.frombuffer(data, "<i4")[used]
@@ -70,6 +73,7 @@ class Program:
 
 
 def flatten(weights: Sequence[Wide]) -> Wide:
+    """The weights of all layers as one vector."""
     return np.concatenate([layer.ravel() for layer in weights])
 
 
@@ -109,17 +113,21 @@ class NodeJob:
             delta_base += vectors(outputs) * program.samples
 
     def load(self, weights: Sequence[Wide]) -> None:
+        """Add a command that loads these weights."""
         self._command(Operation.LOAD)
         self._commands.append(self._program.pack_weights(weights))
 
     def broadcast(self) -> None:
+        """Add a command that gives every board the root's weights."""
         self._command(Operation.BROADCAST)
 
     def store(self) -> None:
+        """Add a command that writes the weights into the results."""
         self._command(Operation.STORE)
         self._stores.append(self._reserve(4 * len(self._program.order)))
 
     def infer(self, inputs: Wide) -> None:
+        """Add the commands of a forward pass over these samples."""
         self._passes.append([])
         for part in self._parts(_padded(inputs)):
             self._samples(Operation.INFER, part)
@@ -143,6 +151,7 @@ class NodeJob:
         return self._offset + BEAT_BYTES
 
     def results(self, data: bytes) -> Results:
+        """Decode the memory that the engine wrote for this job."""
         program, width = self._program, self._output_bytes // 2
         outputs = [
             np.concatenate([np.frombuffer(data, "<i2", count * width, at) for at, count in parts])

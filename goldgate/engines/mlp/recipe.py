@@ -84,6 +84,7 @@ class TrainingPlan:
         return hashlib.sha256(self.data.features.tobytes() + self.data.labels.tobytes()).hexdigest()
 
     def first_weights(self) -> list[Wide]:
+        """Seeded starting weights, uniform within 1 / sqrt(inputs) of zero."""
         generator = self._generator(_START)
         limits = [int(2**mlp.WEIGHT_FRACTION_BITS / sqrt(inputs)) for inputs in self.sizes]
         return [
@@ -101,9 +102,11 @@ class TrainingPlan:
             yield order[place * size :][:size]
 
     def inputs(self, rows: Wide) -> Reals:
+        """The normalized features of these rows."""
         return (self.data.features[rows] - self.offset) * self.gain
 
     def codes(self, rows: Wide) -> Wide:
+        """The normalized features of these rows, in the engine's fixed point."""
         return quantize(self.inputs(rows), 1 / mlp.ONE, 0, mlp.ACTIVATION).astype(np.int64)
 
     def targets(self, rows: Wide) -> Wide:

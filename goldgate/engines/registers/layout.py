@@ -62,6 +62,7 @@ class Register:
         return word
 
     def unpack(self, word: int) -> dict[str, int]:
+        """The value of each field of `word`, by name."""
         return {
             name: ((word >> field.lsb) - field.lowest) % (1 << field.width) + field.lowest
             for name, field in self.fields.items()

@@ -43,6 +43,7 @@ class WeightRounding:
         return padded.reshape(len(self._moments), self._size, -1)
 
     def observe(self, inputs: Reals) -> None:
+        """Take a random share of the layer's input patches from a batch of calibration samples."""
         view = taps(inputs, self._layer.window, 0, np.float32)
         places = view.shape[:3]
         count = min(len(inputs) * self._each, prod(places))

@@ -24,9 +24,11 @@ class DrawRecords:
     folder: Path
 
     def has(self, kind: str, name: object = "") -> bool:
+        """Whether this record has been written."""
         return self._path(kind, name).exists()
 
     def write(self, kind: str, name: object, value: object) -> None:
+        """Store a JSON value, such that no other process reads a part of it."""
         path = self._path(kind, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(f".{os.getpid()}")
@@ -34,12 +36,15 @@ class DrawRecords:
         unfinished.replace(path)
 
     def read(self, kind: str, name: object = "") -> Any:
+        """The value of one record."""
         return json.loads(self._path(kind, name).read_text())
 
     def read_all(self, kind: str) -> list[Any]:
+        """The values of all records of a kind, sorted by name."""
         return [json.loads(path.read_text()) for path in sorted(self.folder.glob(f"{kind}/*.json"))]
 
     def count(self, kind: str) -> int:
+        """How many records of a kind there are."""
         return len(list(self.folder.glob(f"{kind}/*.json")))
 
     def tests(self, kind: str) -> dict[str, dict[str, Any]]:
