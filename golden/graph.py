@@ -189,8 +189,8 @@ class Graph:
 
     @property
     def input_format(self) -> Format:
-        """That of the first input."""
-        return self.inputs[0].tensor.format
+        """That of the first input or, if the inputs are all indices, of what they pick."""
+        return next((t.format for t in self.tensors if t.format != INT32), INT32)
 
     @property
     def hardware_format(self) -> Format:

@@ -50,6 +50,26 @@ def _leaky_relu(source: Tensor, output: Tensor, alpha: float) -> Wide:
     )
 
 
+def _abs(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    rescale = double_rescale(source.scale / output.scale)
+    return requantize(np.abs(_CODES - source.zero_point), rescale, output.zero_point)
+
+
+def _elu(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    x = np.float32(source.scale) * (_CODES - source.zero_point).astype(np.float32)
+    values = np.where(x < 0, np.exp(np.minimum(x, 0)) - 1, x)
+    steps = round_half_away(values * (1 / np.float32(output.scale))).clip(-256, 256)
+    return steps.astype(np.int64) + output.zero_point
+
+
+def _rsqrt(source: Tensor, output: Tensor, alpha: float) -> Wide:
+    """Zero and below give the highest code. TFLite Micro stops at a value below zero."""
+    x = _CODES - source.zero_point
+    roots = round_half_away(2**20 / np.sqrt(np.maximum(x, 1))).astype(np.int64)
+    ratio = 1 / (np.sqrt(np.float32(source.scale)) * np.float32(output.scale))
+    return np.where(x > 0, requantize(roots, double_rescale(ratio / 2**20), output.zero_point), 127)
+
+
 def _hard_swish(source: Tensor, output: Tensor, alpha: float) -> Wide:
     """`x * relu6(x + 3) / 6`, in 16-bit steps."""
 
@@ -78,13 +98,16 @@ FUNCTIONS = {
     "leaky_relu": _leaky_relu,
     "hard_swish": _hard_swish,
     "requantize": _requantize,
+    "abs": _abs,
+    "elu": _elu,
 }
+_WITH_RSQRT = FUNCTIONS | {"rsqrt": _rsqrt}  # which alone is not defined for every code
 FIXED_OUTPUTS = {"sigmoid": (1 / 256, -128), "tanh": (1 / 128, 0)}  # scale and zero point
 
 
 def table(function: str, source: Tensor, output: Tensor, alpha: float = 0.0) -> Integers:
     """The 256 int8 codes of one of `FUNCTIONS`, for the lowest input code to the highest."""
-    return FUNCTIONS[function](source, output, alpha).clip(-128, 127).astype(np.int8)
+    return _WITH_RSQRT[function](source, output, alpha).clip(-128, 127).astype(np.int8)
 
 
 def interpolated(knots: Integers, format: Format) -> Integers:

@@ -120,6 +120,7 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--labels", metavar="FILE", help="a class for each sample, if the inputs have none")
     _table_options(add, labelled=True)
     add("--calibrate", metavar="FILE", help="samples that set the scales (default: the inputs)")
+    add("--outputs", metavar="NAME[,NAME..]", help="end the model at these tensors or layers")
     add("--limit", type=int, metavar="N", help="use only the first N samples")
     add("--pixel-max", type=int, choices=(1, 255), help="what the model takes for a white pixel")
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")

@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each carries the exit status of the command."""
 
+import shlex
+
 
 class GoldgateError(Exception):
     """The message names the cause and the remedy."""
@@ -17,9 +19,14 @@ class UnsupportedError(InputError):
     def __init__(self, reasons: list[str]) -> None:
         super().__init__(reasons)
         self.reasons = reasons
+        self.cut: list[str] = []  # tensors at which the model could end instead
 
     def __str__(self) -> str:
-        return "this model cannot run:\n" + "\n".join(f"  - {reason}" for reason in self.reasons)
+        lines = ["this model cannot run:", *(f"  - {reason}" for reason in self.reasons)]
+        if self.cut:
+            names = shlex.quote(",".join(self.cut))
+            lines.append(f"To run the layers before that, give --outputs {names}")
+        return "\n".join(lines)
 
 
 class ToolError(GoldgateError):

@@ -70,6 +70,12 @@ class Apply(nn.Module):
 Form = nn.Module | Callable[[torch.Tensor], Any]
 
 
+def _with_two_channels_squashed(x: torch.Tensor) -> torch.Tensor:
+    y = x.clone()
+    y[:, 2:] = x[:, 2:].sigmoid()
+    return y
+
+
 def _operators() -> dict[str, list[Form]]:
     """Each row's forms, which take an image."""
     gains, offsets = torch.rand(4, 1, 1) + 0.5, torch.rand(IMAGE) + 0.5
@@ -85,6 +91,10 @@ def _operators() -> dict[str, list[Form]]:
         "Convolution, dilated": [conv(3, dilation=2)],
         "Convolution, grouped": [conv(3, groups=2)],
         "Depthwise, with a multiplier": [nn.Conv2d(4, 8, 3, groups=4)],
+        "Transposed convolution": [
+            nn.ConvTranspose2d(4, 3, 2, 2),
+            nn.ConvTranspose2d(4, 4, 3, 2, 1, groups=2),
+        ],
         "Linear, MatMul with Add": [
             nn.Sequential(nn.Flatten(), nn.Linear(144, 3)),
             lambda x: x.flatten(1) @ offsets.reshape(144, 1) + 1,
@@ -104,17 +114,25 @@ def _operators() -> dict[str, list[Form]]:
         "Average pool, padding not counted": [nn.AvgPool2d(3, 1, 1, count_include_pad=False)],
         "Global average pool": [nn.AdaptiveAvgPool2d(1)],
         "Global max pool": [nn.AdaptiveMaxPool2d(1)],
+        "Adaptive pool of any size": [nn.AdaptiveAvgPool2d((4, 5)), nn.AdaptiveMaxPool2d((4, 5))],
+        "Sum over any axes": [lambda x: x.sum((2, 3)), lambda x: x.sum(1)],
         "Add, subtract: two tensors": [with_branch(torch.add), with_branch(torch.sub)],
         "Multiply: two tensors": [with_branch(torch.mul)],
         "Maximum, minimum: two tensors": [with_branch(torch.maximum), with_branch(torch.minimum)],
+        "Comparison, where": [with_branch(lambda x, y: torch.where(x > y, x, -y))],
         "Add, multiply: a constant for each channel": [lambda x: x + gains, lambda x: x * gains],
         "Add, multiply: any constant": [lambda x: x + offsets, lambda x: x * offsets],
         "Concat": [lambda x: torch.cat([x, x], 1), lambda x: torch.cat([x, x], 2)],
         "Slice": [lambda x: x[:, 1:], lambda x: x[:, :, ::2]],
+        "Assignment to a slice": [_with_two_channels_squashed],
         "Pad before a convolution": [nn.Sequential(nn.ZeroPad2d((0, 1, 2, 0)), conv(3))],
         "Pad on its own": [nn.ZeroPad2d(1), nn.ConstantPad2d(1, 0.5)],
         "Pad by reflection or replication": [nn.ReflectionPad2d(1), nn.ReplicationPad2d(1)],
         "Nearest upsampling": [nn.Upsample(scale_factor=2)],
+        "Bilinear and bicubic resizing": [
+            nn.Upsample((9, 13), mode="bilinear"),
+            nn.Upsample(scale_factor=2, mode="bicubic"),
+        ],
         "Flatten, reshape, transpose": [
             lambda x: x.transpose(1, 3).flatten(1),
             lambda x: x.reshape(-1, 8, 18),

@@ -14,8 +14,10 @@ from goldgate import golden
 from goldgate.golden import tables
 from goldgate.golden.graph import INT8, INT16, INT32, Graph, Port, Tensor
 from goldgate.golden.ops.elementwise import Clip, Extremum, Lookup, SigmoidOrTanh
+from goldgate.golden.ops.gather import Gather
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
+from goldgate.golden.ops.resampling import Resample, Taps, fit_one_pass
 from goldgate.golden.ops.softmax import INT16_SCALE, ArgMax, LogSoftmax, Softmax
 from goldgate.golden.windows import Window
 from goldgate.models.float_graph import UNLIMITED
@@ -24,6 +26,9 @@ from goldgate.models.ops.conv import integer_conv
 from goldgate.models.ops.mean import integer_mean
 from goldgate.models.ops.multiply import integer_multiply
 from goldgate.models.ops.normalize import integer_normalize
+from goldgate.models.ops.resizing.adaptive_pool import adaptive_taps
+from goldgate.models.ops.resizing.resize import bilinear_taps
+from goldgate.models.ops.selection.compare import integer_compare
 from goldgate.models.ops.softmax import softmax_output
 from goldgate.models.quantization.integer_constants import clamp, tensor_for_range
 
@@ -48,8 +53,13 @@ def _codes(rng, format, shape, extremes):
 def random_codes(graph, count, seed=0, extremes=False):
     """One array of `count` samples for each input. `extremes` favours the two end codes."""
     rng = np.random.default_rng(seed)
-    tensors = [port.tensor for port in graph.inputs]
-    return [_codes(rng, t.format, (count, *t.shape), extremes) for t in tensors]
+    rows = {x.indices: x.table.shape[1] for x in graph.layers if isinstance(x, Gather)}
+    return [
+        rng.integers(rows[t], size=(count, *t.shape), dtype=np.int32)
+        if t in rows
+        else _codes(rng, t.format, (count, *t.shape), extremes)
+        for t in (port.tensor for port in graph.inputs)
+    ]
 
 
 class Network:
@@ -73,7 +83,8 @@ class Network:
 
         def port(tensor):
             dtype = tensor.format.dtype.name
-            return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), dtype)
+            kind = "indices" if tensor.format == INT32 and tensor in self.inputs else "reals"
+            return Port(tensor.name, tensor, tensor.shape, (0, 1, 2), dtype, kind=kind)
 
         outputs = outputs or [self.layers[-1].output]
         inputs, outputs = tuple(map(port, self.inputs)), tuple(map(port, outputs))
@@ -185,10 +196,11 @@ class Network:
     def clip(self, x, limits=(0, np.inf)):
         return self._same_scale(Clip, [x], x.shape, clamp=clamp(x, limits))
 
-    def mean(self, x, axes=(0, 1)):
-        values = self._real(x).mean(axis=tuple(1 + axis for axis in axes), keepdims=True)
+    def mean(self, x, axes=(0, 1), summed=False):
+        reduce = np.sum if summed else np.mean
+        values = reduce(self._real(x), axis=tuple(1 + axis for axis in axes), keepdims=True)
         output = self._covering("mean", values)
-        return self._append(integer_mean(x, output, name=output.name))
+        return self._append(integer_mean(x, output, name=output.name, summed=summed))
 
     def add(self, left, right, subtract=False, relu=False):
         values = self._real(left) + (-1 if subtract else 1) * self._real(right)
@@ -204,6 +216,43 @@ class Network:
     def extremum(self, left, right, smallest=False):
         shape = np.broadcast_shapes(left.shape, right.shape)
         return self._same_scale(Extremum, [left, right], shape, smallest=smallest)
+
+    def compare(self, left, right, or_equal=False):
+        shape = np.broadcast_shapes(left.shape, right.shape)
+        output = tensor_for_range(self.format, self._name("compare"), shape, 0, 1)
+        return self._append(
+            integer_compare(left, right, output, name=output.name, or_equal=or_equal)
+        )
+
+    def resample(self, x, rows, columns):
+        """`rows` and `columns` are `RealTaps`. Each takes a layer, unless one layer holds both."""
+        rows, columns = rows.trimmed().whole(), columns.trimmed().whole()
+        if not fit_one_pass(rows, columns):
+            x = self._resample(x, rows, Taps.unchanged(x.shape[1]))
+            rows = Taps.unchanged(x.shape[0])
+        return self._resample(x, rows, columns)
+
+    def _resample(self, x, rows, columns):
+        shape = len(rows.starts), len(columns.starts), x.shape[2]
+        return self._same_scale(Resample, [x], shape, rows=rows, columns=columns)
+
+    def bilinear(self, x, size, corners=False):
+        sizes = zip(x.shape[:2], size, strict=True)
+        return self.resample(
+            x, *(bilinear_taps(*each, corners, not corners, True) for each in sizes)
+        )
+
+    def adaptive_pool(self, x, size):
+        return self.resample(x, *map(adaptive_taps, x.shape[:2], size))
+
+    def gather(self, table, shape, count):
+        """Of `shape` pixels, by a new input of `count` indices."""
+        indices = Tensor(self._name("input"), (1, 1, count), 1.0, format=INT32)
+        self.inputs.append(indices)
+        self._probes[indices.name] = self.rng.integers(table.shape[1], size=(PROBES, 1, 1, count))
+        positions = self.rng.integers(count, size=np.prod(shape))
+        shape = (*shape, table.shape[2])
+        return self._same_scale(Gather, [table, indices], shape, positions=positions)
 
     def lookup(self, x, function="random", alpha=0.125):
         """`function` is "random" or, for int8, one of `golden.tables.FUNCTIONS`."""

@@ -83,6 +83,10 @@ def _reshape(net, x):
     return net.reshape(x, _pick(net, shapes))
 
 
+def _new_size(net, x):
+    return [_pick(net, [2 * size, _between(net, 1, min(2 * size, 24))]) for size in x.shape[:2]]
+
+
 def _lookup(net, x):
     return net.lookup(x, _pick(net, ["random", *(tables.FUNCTIONS if net.format == INT8 else [])]))
 
@@ -100,6 +104,10 @@ STEPS = {
     "add": lambda net, x: net.add(*_operands(net, x), _chance(net, 0.3), _chance(net)),
     "multiply": lambda net, x: net.multiply(*_operands(net, x), _chance(net, 0.2)),
     "extremum": lambda net, x: net.extremum(*_operands(net, x), _chance(net)),
+    "compare": lambda net, x: net.compare(*_operands(net, x), _chance(net)),
+    "sum": lambda net, x: net.mean(x, _pick(net, [(0, 1), (0,), (1,)]), summed=True),
+    "bilinear": lambda net, x: net.bilinear(x, _new_size(net, x), _chance(net)),
+    "adaptive_pool": lambda net, x: net.adaptive_pool(x, _new_size(net, x)),
     "lookup": _lookup,
     "clip": lambda net, x: net.clip(x, _pick(net, [(0, np.inf), (-1, 1)])),
     "concat": _concat,
@@ -132,7 +140,11 @@ def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False
     if format.bits > 16 and "lookup" in names:
         names.remove("lookup")
     for _ in range(steps):
-        growing = ("upsample", "concat", "depthwise") if x.size > 3000 else ()
+        growing = (
+            ("upsample", "concat", "depthwise", "bilinear", "adaptive_pool")
+            if x.size > 3000
+            else ()
+        )
         x = STEPS[_pick(net, [name for name in names if name not in growing] or names)](net, x)
     endings = [name for name in operators if name in ENDINGS]
     if endings and x.shape[2] < 256 and _chance(net, 0.3):

@@ -81,5 +81,7 @@ def _refuse_changes(bundle: Bundle, options: Options) -> None:
                 f"the bundle's {name} is {own}, not {asked}: leave out --{name}, or compile the "
                 "model with it"
             )
+    if options.get("outputs") is not None:
+        raise InputError("a bundle keeps its outputs: leave out --outputs, or compile again")
     if options.get("calibrate") is not None:
         raise InputError("a bundle keeps its scales: leave out --calibrate, or compile again")

@@ -59,7 +59,8 @@ def _target(loaded: Loaded, model: Model, options: Options) -> Target:
     real_inputs = [model.encode(each)[0] for each in loaded.further_inputs()]
     real_inputs += [codes[0]] if loaded.given else []
     hardware = (options.get("engine"), options.get("config"), options.get("params"))
-    return Target.choose(model.graph, codes, *hardware, real_inputs)
+    with loaded.source.outline.offering_a_cut():
+        return Target.choose(model.graph, codes, *hardware, real_inputs)
 
 
 def _widened(model: Model, target: Target, goal_db: float) -> Model:

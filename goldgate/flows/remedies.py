@@ -114,7 +114,7 @@ def _wider_formats(measured: Measured) -> Iterator[Format]:
     if format.fraction_bits is None and measured.passed:
         return
     try:
-        ranges = extents(source.every_tensor, source.reals(measured.worst.samples)).values()
+        ranges = extents(source, measured.worst.samples).values()
     except InputError:  # no format holds NaN
         return
     integer_bits = max(math.ceil(math.log2(max(max(-r.low, r.high) for r in ranges) + 1)), 1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -61,31 +61,41 @@ def _best_layout(importer: Callable[[bool], FloatGraph], usual: bool) -> FloatGr
     return as_recurrent(model) if has_lstm(model) else model
 
 
-def _from_tflite(content: bytes, name: str) -> Source:
+def _from_tflite(content: bytes, name: str, outputs: Sequence[str]) -> Source:
+    from .tflite import cut
     from .tflite import file as tflite_file
     from .tflite import importer as tflite_import
     from .tflite import interpreter as tflite_runtime
 
     file = tflite_file.read(content, name)
-    model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
+    if outputs:
+        content, file = cut.end_at(content, file, outputs, name)
+    with (outline := cut.outline(file)).offering_a_cut():
+        model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
     if has_lstm(model):
         model = replace(model, inputs=tuple(map(without_batch, model.inputs)))
-    return Source(name, model, tflite_runtime.framework(content, file, model))
+    return Source(name, model, tflite_runtime.framework(content, file, model), outline=outline)
 
 
-def _from_onnx(model: Any, name: str, shapes: Shapes | None) -> Source:
+def _from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
+    from .onnx import cut
     from .onnx import file as onnx_file
     from .onnx import importer as onnx_import
     from .onnx import recurrent_batch as lstm_onnx
 
     onnx_file.validate(model, name)
+    if outputs:
+        cut.end_at(model, outputs, name)
     recurrent = any(node.op_type == "LSTM" for node in model.graph.node)
-    probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
-    found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
-    return Source(name, found, Framework("ONNX Runtime", probe.run, probe.tolerance))
+    with (outline := cut.outline(model)).offering_a_cut():
+        probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
+        found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
+    return Source(
+        name, found, Framework("ONNX Runtime", probe.run, probe.tolerance), outline=outline
+    )
 
 
-def _from_file(path: Path, shapes: Shapes | None) -> Source:
+def _from_file(path: Path, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is past the limit of {LARGEST_FILE >> 20:,} MiB for a model")
@@ -94,13 +104,13 @@ def _from_file(path: Path, shapes: Shapes | None) -> Source:
         raise InputError(f"cannot read the model {path}: {error.strerror}") from error
     suffix = path.suffix.lower()
     if content[4:8] == b"TFL3":
-        return _from_tflite(content, path.name)
+        return _from_tflite(content, path.name, outputs)
     if content.startswith(b"version https://git-lfs"):
         raise InputError(f"{path} is only a Git LFS pointer; fetch the model with `git lfs pull`")
     if content.startswith(b"\x89HDF") or suffix in (".keras", ".h5", ".pb"):
         raise InputError(f"{path} is a Keras or TensorFlow file; convert it to .tflite or .onnx")
     if suffix == ".tflite":
-        return _from_tflite(content, path.name)
+        return _from_tflite(content, path.name, outputs)
     if suffix in (".npz", ".npy", ".csv"):
         raise InputError(f"{path} holds data; the model is an .onnx or .tflite file")
     if content.startswith((b"PK\x03\x04", b"\x80")) or suffix in (".pt", ".pth", ".ckpt", ".pkl"):
@@ -112,7 +122,7 @@ def _from_file(path: Path, shapes: Shapes | None) -> Source:
 
     from .onnx.file import load
 
-    return _from_onnx(load(content, path), path.name, shapes)
+    return _from_onnx(load(content, path), path.name, shapes, outputs)
 
 
 def read_model(
@@ -120,22 +130,29 @@ def read_model(
     shapes: Shapes | None = None,
     *,
     masks: Collection[int] = (),
+    outputs: Sequence[str] = (),
 ) -> Source:
     """Imports an `.onnx` or `.tflite` file, or a `torch.nn.Module`.
 
     `shapes`, of one sample of each input as the user has it, are needed for a module and for an
     ONNX model whose sizes are free. They may lack a channel axis of 1, or have channels last.
     `masks` are the numbers of the inputs whose samples are truth values, which a module then gets.
+    With `outputs`, the model ends at the tensors, layers or submodules of those names.
     """
     if isinstance(model, str | os.PathLike):
-        return _from_file(Path(model), shapes)
+        return _from_file(Path(model), shapes, outputs)
     if not any(kind.__module__.startswith("torch.nn") for kind in type(model).__mro__):
         raise InputError(f"a model is a path or a torch.nn.Module, not a {type(model).__name__}")
 
     from .torch.batch_first import with_batch_first
+    from .torch.cut import EndedModule
     from .torch.export import TorchModel
 
-    module = TorchModel(with_batch_first(model, shapes), shapes, masks)
-    source = _from_onnx(module.export(), type(model).__name__, None)
-    framework = Framework("PyTorch", module.run, export=source.framework)
-    return replace(source, framework=framework)
+    name = type(model).__name__
+    if outputs and dict(model.named_modules()).keys() >= {*outputs}:
+        model, outputs = EndedModule(model, outputs), ()
+    module = TorchModel(with_batch_first(model, shapes), shapes, masks, name)
+    source = _from_onnx(module.export(), name, None, outputs)
+    if outputs:  # PyTorch shows no tensor inside a submodule
+        return source
+    return replace(source, framework=Framework("PyTorch", module.run, export=source.framework))

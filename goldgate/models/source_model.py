@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from goldgate.golden.ports import (
     to_tensor_layout,
 )
 
+from .cut import ModelOutline
 from .float_graph import FloatGraph, Reals
 from .ops.registry import keeps_codes
 
@@ -61,6 +62,7 @@ class Source:
     float_graph: FloatGraph
     framework: Framework | None = None
     unscaled: Source | None = None  # the model as read, if calibration has scaled its channels
+    outline: ModelOutline = field(default_factory=ModelOutline)
 
     @property
     def inputs(self) -> tuple[Port, ...]:

@@ -35,7 +35,7 @@ Made = TypeVar("Made")
 
 
 class DataOptions(TypedDict, total=False):
-    """How to read the samples. Each is the command's option of that name."""
+    """How to read the model and samples. Each is the command's option of that name."""
 
     labels: data.Source | None
     calibrate: data.Source | None
@@ -46,6 +46,7 @@ class DataOptions(TypedDict, total=False):
     pixel_max: int | None
     mean: ArrayLike | None
     std: ArrayLike | None
+    outputs: str | Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +116,12 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
         _check_column_order(raw, raw_calibration)
     example = raw or raw_calibration
     shapes = example and [values.shape[1:] for values in example.inputs.values()]
-    content = _content_key(model)
+    outputs = _output_names(options)
+    content = _content_key(model, outputs)
     masks = [n for n, x in enumerate(_arrays(example) if example else ()) if x.dtype == bool]
-    source = _once(content, shapes, lambda: read_model(model, shapes or None, masks=masks))
+    source = _once(
+        content, shapes, lambda: read_model(model, shapes or None, masks=masks, outputs=outputs)
+    )
     ports = zip(
         source.inputs, _pixel_maxima(source, raw_calibration or raw, trained, options), strict=True
     )
@@ -170,14 +174,24 @@ def _pixel_maxima(
     return own
 
 
-def _content_key(model: ModelSource) -> list[str] | None:
+def _output_names(options: DataOptions) -> list[str]:
+    names = options.get("outputs")
+    if names is None:
+        return []
+    listed = [name.strip() for name in names.split(",")] if isinstance(names, str) else [*names]
+    if not (listed and all(isinstance(name, str) and name for name in listed)):
+        raise InputError(f"--outputs is {names!r}: give one or more names, with commas between")
+    return listed
+
+
+def _content_key(model: ModelSource, outputs: list[str]) -> list[str] | None:
     """Names a model file that is whole in itself, so that a further call need not import it."""
     if isinstance(model, str | os.PathLike):
         with contextlib.suppress(OSError):  # `read_model` explains it
             if (path := Path(model)).is_file() and path.stat().st_size < _LARGEST_REMEMBERED:
                 content = path.read_bytes()
                 if _EXTERNAL_DATA not in content:
-                    return [path.name, hashlib.sha256(content).hexdigest()]
+                    return [path.name, hashlib.sha256(content).hexdigest(), *outputs]
     return None
 
 

@@ -254,7 +254,8 @@ class Probe:
         if reasons:
             raise UnsupportedError(reasons)
 
-    def name_of(self, node: onnx.NodeProto) -> str:
+    @staticmethod
+    def name_of(node: onnx.NodeProto) -> str:
         """What messages and reports call the node's layer."""
         name = node.name.strip("/") or next(iter(node.output), "")
         return name if name and not name.isdigit() else f"{node.op_type.lower()}_{name}"

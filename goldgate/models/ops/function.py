@@ -31,31 +31,44 @@ WIDEST_TABLE = 16  # bits
 # By their ONNX names, with their attributes.
 FUNCTIONS = {
     "Abs": (),
+    "Atan": (),
+    "Ceil": (),
     "Celu": ("alpha",),
+    "Cos": (),
     "Elu": ("alpha",),
     "Erf": (),
     "Exp": (),
+    "Floor": (),
     "Gelu": ("approximate",),
     "HardSigmoid": ("alpha", "beta"),
     "HardSwish": (),
     "LeakyRelu": ("alpha",),
     "Log": (),
     "Mish": (),
+    "Round": (),
     "Selu": ("alpha", "gamma"),
     "Sigmoid": (),
+    "Sign": (),
+    "Sin": (),
     "Softplus": (),
     "Softsign": (),
     "Tanh": (),
+    "ThresholdedRelu": ("alpha",),
 }
 _TFLITE_FUNCTIONS = {
     "ABS": "Abs",
+    "CEIL": "Ceil",
+    "COS": "Cos",
     "ELU": "Elu",
     "EXP": "Exp",
+    "FLOOR": "Floor",
     "GELU": "Gelu",
     "HARD_SWISH": "HardSwish",
     "LEAKY_RELU": "LeakyRelu",
     "LOG": "Log",
     "LOGISTIC": "Sigmoid",
+    "ROUND": "Round",
+    "SIN": "Sin",
     "TANH": "Tanh",
 }
 
@@ -158,7 +171,6 @@ def _from_swish(node: OnnxNode) -> TensorView:
 def _from_tflite(node: TfliteNode) -> TensorView:
     if node.output_scale and node.kind in TABLES:
         return tflite_table(node)
-    node.require_float()
     attributes = {"alpha": node.option("Alpha")} if node.kind == "LEAKY_RELU" else {}
     if node.kind == "GELU" and node.option("Approximate"):
         attributes["approximate"] = "tanh"

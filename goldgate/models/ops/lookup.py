@@ -28,6 +28,9 @@ TABLES = {
     "LEAKY_RELU": "leaky_relu",
     "HARD_SWISH": "hard_swish",
     "RELU": "relu",
+    "ELU": "elu",
+    "ABS": "abs",
+    "RSQRT": "rsqrt",
     "QUANTIZE": "requantize",
 }
 
@@ -42,12 +45,13 @@ def _float_form(layer: Lookup, out: FloatWriter, x: str) -> str:
     return out.node("Gather", out.constant((layer.table.astype(float) - zero) * scale), index)
 
 
-def tflite_table(node: TfliteNode) -> TensorView:
-    """An int8 operator of `TABLES`, with TFLite Micro's result for every code."""
+def tflite_table(node: TfliteNode, function: str | None = None) -> TensorView:
+    """An int8 operator of `TABLES`, or `function`, with TFLite Micro's result for every code."""
     scale_in, scale_out = node.scale(0), node.output_scale
     if not (scale_in and scale_out):
         raise Refusal("it mixes int8 with another type")
-    function, alpha = TABLES[node.kind], node.option("Alpha") if node.kind == "LEAKY_RELU" else 0.0
+    function = function or TABLES[node.kind]
+    alpha = node.option("Alpha") if node.kind == "LEAKY_RELU" else 0.0
     require(math.isfinite(alpha), f"its alpha is {alpha}")
     source, output = (Tensor("", (1, 1, 1), *scale) for scale in (scale_in, scale_out))
     table = tables.table(function, source, output, alpha)

@@ -21,6 +21,7 @@ from ..views import TensorView
 from .concat import concat
 from .conv import window_sums
 from .mean import mean
+from .multiply import scaled
 from .pad import pad
 from .registry import (
     Sharing,
@@ -35,6 +36,7 @@ from .slice import take
 from .windows import (
     as_pair,
     onnx_image,
+    onnx_reduced_axes,
     onnx_reduction,
     onnx_result,
     onnx_window,
@@ -170,6 +172,13 @@ def _from_onnx(node: OnnxNode, average: bool) -> TensorView:
 @onnx_import("GlobalMaxPool", "ReduceMax")
 def _from_reduce_max(node: OnnxNode) -> TensorView:
     return onnx_reduction(node, partial(pool, node.builder))
+
+
+@onnx_import("ReduceMin")
+def _from_reduce_min(node: OnnxNode) -> TensorView:
+    builder, axes = node.builder, onnx_reduced_axes(node)
+    largest = reduced(builder, scaled(builder, node.source, -1.0), axes, partial(pool, builder))
+    return scaled(builder, largest, -1.0).reshaped(node.shape())
 
 
 @tflite_import("MAX_POOL_2D", average=False)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from goldgate.golden.fixed_point import double_rescale
+from goldgate.golden.graph import INT8, INT16, Layer, Tensor
+from goldgate.golden.ops.elementwise import Add
 
 from ..float_graph import UNLIMITED, Limits
 from ..graph_builder import GraphBuilder, Operand
@@ -14,12 +18,13 @@ from ..views import TensorView
 from .add import FloatAdd
 from .function import Function
 from .lookup import tflite_table
-from .multiply import FloatMultiply, scaled
-from .registry import float_form, onnx_import, tflite_import
+from .multiply import FloatMultiply, integer_multiply, scaled
+from .registry import float_form, onnx_import, quantization_rule, tflite_import
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.node import TfliteNode
 
 
@@ -103,8 +108,44 @@ def _from_tflite_root(node: TfliteNode, exponent: float) -> TensorView:
     return node.builder.each(Power, node.source, exponent=exponent)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SquaredDifference(Layer):
+    """One of a quantized file, where the difference is int16 and has no scale in the file."""
+
+
+@float_form.register(SquaredDifference)
+def _squared_difference_float_form(layer: SquaredDifference, out: FloatWriter, *inputs: str) -> str:
+    difference = out.node("Sub", *inputs)
+    return out.node("Mul", difference, difference)
+
+
+@quantization_rule.register(SquaredDifference)
+def _quantized(layer: SquaredDifference, to: Lowering) -> Layer:
+    left, right, output = map(to.tensor, (*layer.inputs, layer.output))
+    common, narrow = 2 * max(left.scale, right.scale), left.format == right.format == INT8
+    difference = Tensor(
+        f"{output.name}.difference", output.shape, common / 2 ** (7 * narrow), format=INT16
+    )
+    # TFLite shifts int8 codes left by 7. The array shifts by 8, so it takes half the multiplier.
+    first, second = (double_rescale(tensor.scale / common) for tensor in (left, right))
+    first, second = (replace(x, multiplier=x.multiplier >> narrow) for x in (first, second))
+    subtraction = Add(
+        name=difference.name,
+        inputs=(left, right),
+        output=difference,
+        subtract=True,
+        left_shift=8 * narrow,
+        input_rescales=(first, second),
+        rescale=double_rescale(1),
+        clamp=(INT16.lowest, INT16.highest),
+    )
+    to.made.append(subtraction)
+    return integer_multiply(difference, difference, output, name=layer.name)
+
+
 @tflite_import("SQUARED_DIFFERENCE")
 def _from_squared_difference(node: TfliteNode) -> TensorView:
-    node.require_float()
+    if node.output_scale:
+        return node.elementwise(SquaredDifference)
     difference = node.elementwise(FloatAdd, subtract=True)
     return node.builder.elementwise(FloatMultiply, difference, difference)

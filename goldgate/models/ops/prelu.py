@@ -13,7 +13,8 @@ from ..views import TensorView
 from .add import FloatAdd
 from .clip import clip
 from .function import Function
-from .multiply import scaled
+from .lookup import tflite_table
+from .multiply import FloatMultiply, scaled
 from .registry import onnx_import, tflite_import
 
 if TYPE_CHECKING:
@@ -41,5 +42,12 @@ def _from_onnx(node: OnnxNode) -> TensorView:
 
 @tflite_import("PRELU")
 def _from_tflite(node: TfliteNode) -> TensorView:
-    node.require_float()
-    return prelu(node.builder, node.source, node.reals(1))
+    builder, source, scale = node.builder, node.source, node.output_scale
+    if not scale:
+        return prelu(builder, source, node.reals(1))
+    # As TFLite Micro rounds: one of the two terms is always zero, so their sum is exact.
+    above = tflite_table(node, "relu")
+    negative = clip(builder, source, (-math.inf, 0))
+    builder.scales[negative.tensor.name] = builder.scales[source.tensor.name]
+    below = builder.elementwise(FloatMultiply, negative, node.reals(1), node.scale(1))
+    return builder.elementwise(FloatAdd, above, below)

@@ -35,6 +35,17 @@ def depth_to_space(
     return spread.reshaped((1, height * block, width * block, -1))
 
 
+def space_to_depth(builder: GraphBuilder, view: TensorView, block: int) -> TensorView:
+    """The reverse, with each pixel's channels kept together."""
+    count, height, width, channels = view.shape
+    fits = count == 1 and block > 0 and height % block == width % block == 0
+    require(fits, f"blocks of {block} x {block} do not suit an image of shape {view.shape}")
+    blocks = view.reshaped((height // block, block, width // block, block * channels))
+    return builder.transpose(blocks, (0, 2, 1, 3)).reshaped(
+        (1, height // block, width // block, -1)
+    )
+
+
 @float_form.register(Transpose)
 def _float_form(layer: Transpose, out: FloatWriter, x: str) -> str:
     height, width, channels = (out.AXES[axis] for axis in layer.axes)
@@ -54,6 +65,13 @@ def _from_depth_to_space(node: OnnxNode) -> TensorView:
     return onnx_result(node, spread)
 
 
+@onnx_import("SpaceToDepth")
+def _from_space_to_depth(node: OnnxNode) -> TensorView:
+    node.require("mode", "DCR")
+    block = node.attribute("blocksize")
+    return onnx_result(node, space_to_depth(node.builder, onnx_image(node), block))
+
+
 @tflite_import("TRANSPOSE")
 def _from_tflite(node: TfliteNode) -> TensorView:
     axes = [checked_axis(axis, len(node.source.shape)) for axis in node.integers(1)]
@@ -64,6 +82,11 @@ def _from_tflite(node: TfliteNode) -> TensorView:
 @tflite_import("DEPTH_TO_SPACE")
 def _from_tflite_depth_to_space(node: TfliteNode) -> TensorView:
     return depth_to_space(node.builder, node.view(0, rank=4), node.option("BlockSize"))
+
+
+@tflite_import("SPACE_TO_DEPTH")
+def _from_tflite_space_to_depth(node: TfliteNode) -> TensorView:
+    return space_to_depth(node.builder, node.view(0, rank=4), node.option("BlockSize"))
 
 
 @tflite_export.register(Transpose)

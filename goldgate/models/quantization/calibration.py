@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from goldgate.errors import InputError
+from goldgate.golden.ops.gather import Gather
 
-from ..float_graph import Reals
+from ..float_graph import Constant, Reals
 from ..onnx.float_runner import FloatRunner
+from ..source_model import Samples, Source
 
 Range = tuple[float, float]
 
@@ -46,12 +48,21 @@ class Statistics:
         return self.low + (np.arange(_BINS) + 0.5) * ((self.high - self.low) / _BINS)
 
 
-def extents(graph: FloatRunner, inputs: Sequence[Reals]) -> dict[str, Statistics]:
-    """Each tensor's lowest and highest value, for each channel and for all."""
+def extents(source: Source, samples: Samples) -> dict[str, Statistics]:
+    """Each tensor's lowest and highest value, for each channel and for all.
+
+    The samples need not reach every row of an embedding, or both values of a mask.
+    """
     found: dict[str, Statistics] = {}
-    for part in graph.parts(inputs):
+    for part in source.every_tensor.parts(source.reals(samples)):
         for name, values in part.items():
             found.setdefault(name, Statistics()).observe(name, values)
+    for port in source.inputs:
+        if port.kind == "integers":
+            found[port.tensor.name].observe(port.name, np.arange(2.0).reshape(2, 1, 1, 1))
+    for layer in source.float_graph.layers:
+        if isinstance(layer, Gather) and isinstance(layer.table, Constant):
+            found[layer.output.name].observe(layer.name, layer.table.values[None])
     return found
 
 

@@ -38,14 +38,14 @@ Numbers = Mapping[Tensor, Wide]  # see ChannelRegion.channel_numbers
 
 def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Statistics]]:
     """The same function with its channels scaled where that helps, and each tensor's range."""
-    found = extents(source.every_tensor, source.reals(samples))
+    found = extents(source, samples)
     if source.float_graph.scales:
         return source, found
     model, ranges = _scale_channels(source.float_graph, found, source.reals(samples))
     if model is source.float_graph:
         return source, found
     source = replace(source, float_graph=model, unscaled=source)
-    found = extents(source.every_tensor, source.reals(samples))
+    found = extents(source, samples)
     for name, (low, high) in ranges.items():
         known = found[name]
         known.low = min(known.low, low) if known.low else 0.0  # nothing is spent below a ReLU

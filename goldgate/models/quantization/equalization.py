@@ -53,7 +53,7 @@ def equalize(
     note = f"The channels of {changed} layer{'s' * (changed > 1)} were equalized."
     model = replace(model, notes=(*source.float_graph.notes, note))
     source = replace(source, float_graph=model, unscaled=source.unscaled or source)
-    levelled = extents(source.every_tensor, source.reals(samples))
+    levelled = extents(source, samples)
     for name, known in levelled.items():  # which keeps any headroom that a tensor was given
         known.low, known.high = min(known.low, found[name].low), max(known.high, found[name].high)
     return source, levelled

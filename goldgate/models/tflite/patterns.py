@@ -7,13 +7,19 @@ then have no reader, unless the file gives them one of their own.
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
+
+from goldgate.golden.ops.resampling import LARGEST_TOTAL, Taps, fit_one_pass
 from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
 
 from .file import File, FileOperator
 
 _WIDE_LOG_SOFTMAX = ["LOG_SOFTMAX", "REDUCE_MAX", "REDUCE_MAX", "SUB", "QUANTIZE", "ADD"]
 _TABLE = ["CAST", "ADD", "GATHER"]
+_SUMS = ["GATHER", "MUL", "SUM"]
+_RESAMPLE = ["RESHAPE", "DEQUANTIZE", *_SUMS, "RESHAPE", *_SUMS, "DIV", "QUANTIZE", "RESHAPE"]
 
 
 def _wide_log_softmax(file: File, run: list[FileOperator]) -> FileOperator | None:
@@ -54,10 +60,46 @@ def _table(file: File, run: list[FileOperator]) -> FileOperator | None:
     return FileOperator("goldgate.TABLE", inputs, gather.outputs) if found else None
 
 
+def _taps(file: File, gather: FileOperator, product: FileOperator, size: int) -> Taps | None:
+    """Those of a gather of neighbours and a product with whole weights."""
+    places, weights = (file.tensors[each.inputs[1]].data for each in (gather, product))
+    if places is None or weights is None or places.ndim != 2 or not places.size:
+        return None
+    inside = (np.diff(places) == 1).all() and 0 <= places.min() <= places.max() < size
+    whole = np.isin(weights, range(-LARGEST_TOTAL, LARGEST_TOTAL + 1)).all()
+    if not (inside and whole and weights.shape == (*places.shape, 1)):
+        return None
+    return Taps(places[:, 0], weights[..., 0].astype(np.int64))
+
+
+def _resample(file: File, run: list[FileOperator]) -> FileOperator | None:
+    """Weighted sums of raw codes along the rows and the columns, over the sums of the weights."""
+    chained = all(after.inputs[:1] == before.outputs for before, after in pairwise(run))
+    paired = all(len(each.inputs) == 2 or "QUANTIZE" in each.kind for each in run)
+    shape = file.tensors[run[0].inputs[0]].shape
+    if not (chained and paired and len(shape) == 4):
+        return None
+    rows, columns = _taps(file, run[2], run[3], shape[1]), _taps(file, run[6], run[7], shape[2])
+    if not (rows and columns and fit_one_pass(rows, columns)):
+        return None
+    totals = np.outer(rows.totals, columns.totals)[None, ..., None]
+    constants = (file.tensors[run[at].inputs[1]].data for at in (4, 8, 9))
+    found = (
+        [file.tensors[run[at].outputs[0]].scale for at in (0, 10)] == [(1.0, 0)] * 2
+        and [run[at].option("Axis") for at in (2, 6)] == [0, 1]
+        and all(map(np.array_equal, constants, ([1], [2], totals)))  # type: ignore[arg-type]
+        and min(rows.totals.min(), columns.totals.min()) > 0
+        and not any(each.options.get("FusedActivationFunction") for each in run)
+    )
+    inputs = [run[0].inputs[0], *(run[at].inputs[1] for at in (2, 3, 6, 7))]
+    return FileOperator("goldgate.RESAMPLE", inputs, run[-1].outputs) if found else None
+
+
 def with_runs_joined(file: File) -> File:
     """The file with one operator in place of each run."""
     operators = list(file.operators)
-    for kinds, joined in ((_WIDE_LOG_SOFTMAX, _wide_log_softmax), (_TABLE, _table)):
+    patterns = (_WIDE_LOG_SOFTMAX, _wide_log_softmax), (_TABLE, _table), (_RESAMPLE, _resample)
+    for kinds, joined in patterns:
         for last in range(len(kinds) - 1, len(operators)):
             run = file.operators[last + 1 - len(kinds) : last + 1]
             if [x.kind for x in run] == kinds and all(x.inputs and x.outputs for x in run):

@@ -61,9 +61,9 @@ class TorchModel:
     """A user's module with example inputs that suit it. It is left as it came."""
 
     def __init__(
-        self, module: torch.nn.Module, shapes: Shapes | None, masks: Collection[int] = ()
+        self, module: torch.nn.Module, shapes: Shapes | None, masks: Collection[int], name: str
     ) -> None:
-        self._module, self._name = module, type(module).__name__
+        self._module, self._name = module, name
         if not shapes:
             raise InputError(f"{self._name} does not say what shape its input has; give inputs")
         sized = (x for x in module.parameters() if not torch.nn.parameter.is_lazy(x))
@@ -99,9 +99,10 @@ class TorchModel:
         errors: list[Exception] = []
         usual = torch.float32, torch.int64, torch.bool
         options = [usual[::-1] if place in masks else usual for place in range(len(shapes))]
-        # With many inputs, every combination is too many: those of one type come first.
-        types = [tuple(each[0] for each in options), (torch.int64,) * len(shapes)]
-        types += islice(product(*options), _MOST_TYPE_TRIALS)
+        tried = islice(product(*map(enumerate, options)), _MOST_TYPE_TRIALS)
+        ranked = sorted(tried, key=lambda choice: sum(rank for rank, _ in choice))
+        types = [tuple(dtype for _, dtype in choice) for choice in ranked]
+        types.append((torch.int64,) * len(shapes))
         every_reading = [*product(*map(readings, shapes))]
         for dtypes, batch, reading in product(dict.fromkeys(types), (2, 1), every_reading):
             pairs = zip(reading, dtypes, strict=True)

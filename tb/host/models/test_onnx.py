@@ -176,7 +176,7 @@ def dilated_with_same_padding(s):
 
 def nodes_out_of_order(s):
     x = s.add("Relu", s.add("MatMul", s.input(1, 4), s.random(4, 3)))
-    s.add("Sin", x)
+    s.add("Asin", x)
     s.add("Identity", x)
     s.nodes[:2] = s.nodes[1::-1]
     return ["Conv"]
@@ -399,7 +399,7 @@ def test_a_fault_of_ours_is_not_reported_as_the_models(tmp_path, monkeypatch):
 
 def test_every_obstacle_is_listed_at_once(tmp_path):
     s = Sketch(19)
-    x = s.add("Sin", s.input(1, 2, 6, 6))
+    x = s.add("Hardmax", s.input(1, 2, 6, 6))
     x = s.add("Pow", x, x)
     x = s.add("AveragePool", s.add("Relu", x), kernel_shape=[2, 2], dilations=[2, 2])
     x = s.add("MatMul", x, x)
@@ -407,7 +407,7 @@ def test_every_obstacle_is_listed_at_once(tmp_path):
     with pytest.raises(UnsupportedError) as caught:
         read_model(s.save(tmp_path))
     wanted = [
-        "sin0 (Sin)",
+        "hardmax0 (Hardmax)",
         "computed exponent",
         "dilation",
         "two computed",
@@ -420,8 +420,8 @@ def test_every_obstacle_is_listed_at_once(tmp_path):
 
 def test_operators_that_onnx_runtime_lacks_are_listed_too(tmp_path):
     s = Sketch()
-    s.add("Cos", s.add("Mystery", s.input(1, 4), domain="com.example"))
-    with pytest.raises(UnsupportedError, match=r"(?s)com\.example\.Mystery.*cos1"):
+    s.add("Hardmax", s.add("Mystery", s.input(1, 4), domain="com.example"))
+    with pytest.raises(UnsupportedError, match=r"(?s)com\.example\.Mystery.*hardmax1"):
         read_model(s.save(tmp_path))
 
 

@@ -246,7 +246,7 @@ def unsupported_file():
     shape = (1, 4, 4, 4)
     x = sketch.add("L2_NORMALIZATION", [sketch.input(*shape)], shape)
     x = sketch.conv(sketch.conv(x), FusedActivationFunction=4)
-    sketch.add("SIN", [sketch.add("CAST", [x], shape, dtype="float32")], shape, dtype="float32")
+    sketch.add("SIGN", [sketch.add("CAST", [x], shape, dtype="float32")], shape, dtype="float32")
     return sketch.content()
 
 
@@ -254,7 +254,7 @@ def test_every_obstacle_is_listed_at_once(tmp_path):
     with pytest.raises(UnsupportedError) as caught:
         load(tmp_path, unsupported_file())
     names = [reason.split()[0] for reason in caught.value.reasons]
-    assert names == ["l2_normalization_0", "conv_2d_2", "cast_3", "sin_4"]
+    assert names == ["l2_normalization_0", "conv_2d_2", "cast_3", "sign_4"]
 
 
 @pytest.mark.parametrize(("dtype", "scale"), [("int16", (0.1, 0)), ("uint8", (0.1, 3))])
@@ -270,8 +270,8 @@ def test_a_softmax_in_the_middle_is_refused_only_by_the_engines(tmp_path):
     graph = net.graph(net.dense(net.softmax(net.input((1, 1, 4))), 2))
     imported, codes = load(tmp_path, export_tflite(graph)).graph, random_codes(graph, 8)
     assert np.array_equal(*golden.run(imported, codes).values(), *golden.run(graph, codes).values())
-    with pytest.raises(UnsupportedError, match=r"softmax_0: the array has no Softmax"):
-        Target.choose(imported, codes)
+    with pytest.raises(UnsupportedError, match="softmax_0: the streaming engine has no Softmax"):
+        Target.choose(imported, codes, "stream")
 
 
 def test_an_int8_file_needs_no_heavy_library(tmp_path):

@@ -81,7 +81,7 @@ class RandomNetwork(nn.Module):
         return self.add(module, x)
 
     def step(self, x):
-        growing = ("upsample", "concat", "pad") if np.prod(self.shape(x)) > 2000 else ()
+        growing = GROWING if np.prod(self.shape(x)) > 2000 else ()
         self.kinds.append(self.pick([kind for kind in KINDS if kind not in growing]))
         return getattr(self, self.kinds[-1])(x)
 
@@ -206,6 +206,56 @@ class RandomNetwork(nn.Module):
             nn.Upsample([size + 2 ** self.between(0, 2) for size in self.shape(x)[1:]]), x
         )
 
+    def transposed_conv(self, x):
+        channels, *sizes = self.shape(x)
+        groups = self.pick([1, 1, channels])
+        kernel, stride = ([self.pick(c) for _ in sizes] for c in ([1, 2, 3, 4], [1, 2, 2, 3]))
+        padding = [self.between(0, (size - 1) // 2) for size in kernel]
+        extra = [self.between(0, step - 1) for step in stride]
+        filters = groups * self.between(1, 12 if groups == 1 else 2)
+        x = self.layer(
+            "ConvTranspose", x, channels, filters, kernel, stride, padding, extra, groups
+        )
+        x = self.batch_norm(x) if self.chance(0.3) else x
+        return self.activation(x) if self.chance() else x
+
+    def resize(self, x):
+        sizes = self.shape(x)[1:]
+        new = [self.pick([2 * size, self.between(2, 2 * size + 1)]) for size in sizes]
+        mode = "bilinear" if len(sizes) == 2 else "linear"
+        return self.add(nn.Upsample(new, mode=mode, align_corners=self.chance()), x)
+
+    def adaptive_pool(self, x):
+        sizes = [self.between(1, size + 1) for size in self.shape(x)[1:]]
+        return self.layer(self.pick(["AdaptiveAvgPool", "AdaptiveMaxPool"]), x, sizes)
+
+    def where(self, x):
+        """Both choices are equal where the mask changes, so no rounding can show in float."""
+        channels, limit = self.shape(x)[0], float(self.rng.uniform(-0.5, 0.5))
+        relation = self.pick([torch.gt, torch.ge, torch.lt, torch.le])
+        if self.chance():
+            return self.add(lambda x: torch.where(relation(x, limit), x, limit), x)
+        side = self.layer("Conv", x, channels, self.pick([channels, 1]), 1)
+        return self.add(lambda x, y: torch.where(relation(x, y), x, (x + y) / 2), x, side)
+
+    def summed(self, x):
+        axis = self.between(1, len(self.shape(x)))
+        share = 0.5 / self.shape(x)[axis - 1]
+        return self.add(lambda x: x - share * x.sum(axis, keepdim=True), x)
+
+    def assignment(self, x):
+        part = [
+            slice(self.between(0, size // 2), None, self.pick([1, 1, 2])) for size in self.shape(x)
+        ]
+        index, function = (slice(None), *part), self.pick([torch.tanh, torch.zeros_like])
+
+        def assigned(x):
+            y = x.clone()
+            y[index] = function(x[index])
+            return y
+
+        return self.add(assigned, x)
+
     def reshape(self, x):
         channels, *sizes = self.shape(x)
         shapes = [(channels, -1), (channels, *sizes[::-1]), (sizes[0], channels, -1)]
@@ -256,4 +306,11 @@ KINDS = [
     "reshape",
     "transpose",
     "matmul",
+    "transposed_conv",
+    "resize",
+    "adaptive_pool",
+    "where",
+    "summed",
+    "assignment",
 ]
+GROWING = ("upsample", "concat", "pad", "transposed_conv", "resize")

@@ -51,7 +51,7 @@ class RealTaps(NamedTuple):
     def whole(self) -> Taps:
         """With the smallest whole weights that are as exact as they can be."""
         weights = self.weights
-        if weights.shape[1] <= 2:
+        if weights.shape[1] <= 2 and weights.min() >= 0:
             finest = np.full((len(weights), 1), LARGEST_TOTAL)
         else:
             largest = np.abs(weights).max(axis=1, keepdims=True)
@@ -61,6 +61,7 @@ class RealTaps(NamedTuple):
         for total in range(1, LARGEST_WEIGHT + 1):  # a third stays a third
             near = np.rint(weights * total)
             found = ~settled & (np.abs(near / total - weights).max(axis=1) < _FLOAT32_NOISE)
+            found &= near.max(axis=1) <= LARGEST_WEIGHT
             codes[found], settled = near[found], settled | found
         integers = codes.astype(np.int64)
         return Taps(self.starts, integers // np.gcd.reduce(integers, axis=1, keepdims=True))
@@ -75,6 +76,7 @@ class FloatResample(Layer):
 
 
 shares_scale(FloatResample, Sharing.AVERAGES)
+shares_scale(Resample, Sharing.AVERAGES)
 
 
 def _share_a_pass(both: list[RealTaps]) -> bool:
@@ -114,14 +116,27 @@ def resample(builder: GraphBuilder, view: TensorView, taps: Mapping[int, RealTap
     return view
 
 
-@float_form.register(FloatResample)
-def _float_form(layer: FloatResample, out: FloatWriter, x: str) -> str:
-    for axis, (starts, weights) in zip(out.AXES, (layer.rows, layer.columns), strict=False):
+def _weighted(out: FloatWriter, x: str, rows: RealTaps, columns: RealTaps) -> str:
+    for axis, (starts, weights) in zip(out.AXES, (rows, columns), strict=False):
         places = out.integers(starts[:, None] + np.arange(weights.shape[1]))
         factors = out.constant(weights[..., None] if axis == out.AXES[0] else weights)
         terms = out.node("Mul", out.node("Gather", x, places, axis=axis), factors)
         x = out.node("ReduceSum", terms, out.integers([axis + 1]), keepdims=0)
     return x
+
+
+@float_form.register(FloatResample)
+def _float_form(layer: FloatResample, out: FloatWriter, x: str) -> str:
+    return _weighted(out, x, layer.rows, layer.columns)
+
+
+@float_form.register(Resample)
+def _whole_float_form(layer: Resample, out: FloatWriter, x: str) -> str:
+    rows, columns = (
+        RealTaps(taps.starts.astype(np.int64), taps.weights / taps.totals[:, None])
+        for taps in (layer.rows, layer.columns)
+    )
+    return _weighted(out, x, rows, columns)
 
 
 @quantization_rule.register(FloatResample)

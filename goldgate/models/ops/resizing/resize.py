@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -59,7 +57,7 @@ def _from_onnx(node: OnnxNode) -> TensorView:
     return resample(node.builder, node.source, taps)
 
 
-def _bilinear_taps(size: int, new_size: int, corners: bool, centres: bool, whole: bool) -> RealTaps:
+def bilinear_taps(size: int, new_size: int, corners: bool, centres: bool, whole: bool) -> RealTaps:
     """TFLite's. With `whole`, those of its integer kernel, which rounds the ratio of the sizes."""
     shorter = int(corners and new_size > 1)
     ratio = (size - shorter) / (new_size - shorter)
@@ -78,7 +76,7 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     require(not all(flags), "align_corners and half_pixel_centers exclude each other")
     sizes = zip(node.view(0, rank=4).shape[1:3], tflite_new_size(node), strict=True)
     quantized, known = node.scale(0) is not None, len(builder.layers)
-    taps = {a: _bilinear_taps(*pair, *flags, quantized) for a, pair in enumerate(sizes, start=1)}
+    taps = {a: bilinear_taps(*pair, *flags, quantized) for a, pair in enumerate(sizes, start=1)}
     result = resample(builder, node.source, taps)
     if quantized and sum(isinstance(x, FloatResample) for x in builder.layers[known:]) > 1:
         builder.within_a_step(result.tensor, "its weights are so fine that each axis takes a pass")
@@ -91,28 +89,48 @@ def _alike(first: Taps, second: Taps) -> bool:
 
 
 def _in_float(layer: Resample, out: Exporter, x: int) -> int:
-    """The sums of raw codes are whole numbers, which float32 holds exactly."""
+    """float32 holds the sums of raw codes exactly. `tflite/patterns.py` finds this form."""
+    (height, width, channels), (rows, columns, _) = layer.source.shape, layer.output.shape
     plain: dict[str, Any] = {"dtype": "float32", "FusedActivationFunction": 0}
-    raw = out.with_scale(x, Tensor("", layer.source.shape, 1.0))
-    x = out.operator("DEQUANTIZE", [raw], out.shape(x), "float32")
-    for axis, taps in enumerate((layer.rows, layer.columns), start=1):
-        terms = []
-        for tap, weights in enumerate(taps.weights.T):
-            taken = out.taken(x, axis, (taps.starts + tap).tolist())
-            factors = out.reals(weights.reshape(-1, *[1] * (3 - axis)))
-            terms.append(out.operator("MUL", [taken, factors], out.shape(taken), **plain))
-        x = reduce(lambda *two: out.operator("ADD", two, out.shape(two[0]), **plain), terms)
-    totals = out.reals(np.outer(layer.rows.totals, layer.columns.totals)[..., None])
-    averages = out.operator("DIV", [x, totals], out.shape(x), **plain)
-    codes = out.operator("QUANTIZE", [averages], replace(layer.output, scale=1.0, zero_point=0))
-    return out.with_scale(codes, layer.output)
+
+    def summed(x: int, axis: int, taps: Taps) -> int:
+        shape = out.shape(x)
+        shape[axis : axis + 1] = taps.weights.shape
+        places = out.integers(taps.starts[:, None] + np.arange(taps.weights.shape[1]))
+        x = out.operator("GATHER", [x, places], shape, "float32", Axis=axis)
+        x = out.operator("MUL", [x, out.reals(taps.weights[..., None])], shape, **plain)
+        del shape[axis + 1]
+        return out.operator("SUM", [x, out.integers([axis + 1])], shape, "float32", KeepDims=False)
+
+    def reshaped(x: int, *shape: int, dtype: str = "float32") -> int:
+        return out.operator("RESHAPE", [x, out.integers(shape)], shape, dtype)
+
+    x = reshaped(x, height, width * channels, dtype="int8")
+    out.file.tensors[x].scales, out.file.tensors[x].zero_points = [1.0], [0]
+    x = summed(out.operator("DEQUANTIZE", [x], out.shape(x), "float32"), 0, layer.rows)
+    x = summed(reshaped(x, rows, width, channels), 1, layer.columns)
+    totals = out.reals(np.outer(layer.rows.totals, layer.columns.totals)[None, ..., None])
+    x = out.operator("DIV", [x, totals], (1, rows, columns, channels), **plain)
+    x = out.operator("QUANTIZE", [x], Tensor("", layer.output.shape, 1.0))
+    return out.operator("RESHAPE", [x, out.integers(out.shape(x))], layer.output)
+
+
+@tflite_import("goldgate.RESAMPLE")
+def _from_sums(node: TfliteNode) -> TensorView:
+    source = node.builder.image(node.source)
+    rows, columns = (
+        Taps(node.data(at)[:, 0].astype(np.int64), node.data(at + 1)[..., 0].astype(np.int64))
+        for at in (1, 3)
+    )
+    shape = len(rows.starts), len(columns.starts), source.shape[2]
+    return TensorView.of(node.builder.add(Resample, [source], shape, rows=rows, columns=columns))
 
 
 @tflite_export.register(Resample)
 def _to_tflite(layer: Resample, out: Exporter, x: int) -> int:
     old, new = layer.source.shape, layer.output.shape
     for corners, centres in _FLAGS:
-        found = (_bilinear_taps(old[a], new[a], corners, centres, True).whole() for a in (0, 1))
+        found = (bilinear_taps(old[a], new[a], corners, centres, True).whole() for a in (0, 1))
         if all(map(_alike, found, (layer.rows, layer.columns))):
             options: dict[str, Any] = {"AlignCorners": corners, "HalfPixelCenters": centres}
             inputs = [x, out.integers(new[:2])]

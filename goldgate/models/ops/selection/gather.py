@@ -185,6 +185,12 @@ def _from_tflite(node: TfliteNode, source: int, indices: int) -> TensorView:
     return gather(node.builder, table, node.view(indices), checked_axis(axis, rank), scale)
 
 
+@tflite_import("REVERSE_V2")
+def _from_tflite_reverse(node: TfliteNode) -> TensorView:
+    axes = map(node.axis, node.integers(1))
+    return take(node.builder, node.source, {a: range(node.source.shape[a])[::-1] for a in axes})
+
+
 @tflite_import("GATHER_ND")
 def _from_tflite_gather_nd(node: TfliteNode) -> TensorView:
     node.require_whole_batch(False)

@@ -1,4 +1,4 @@
-"""Masks, assignments and sums, against PyTorch and TFLite Micro."""
+"""Masks, assignments, sums and powers, against PyTorch and TFLite Micro."""
 
 import numpy as np
 import pytest
@@ -8,10 +8,12 @@ from torch.nn import functional
 
 from goldgate.errors import UnsupportedError
 from goldgate.models import read_model
+from goldgate.models.source_check import compare
 from scripts.generate_operators import Apply
+from tb.bench import SEED, count
 from tb.host.models.onnx_files import exported, kinds
 from tb.host.models.operators.checks import check_module, check_sketch, normal
-from tb.host.models.tflite_files import Sketch
+from tb.host.models.tflite_files import Sketch, load
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FORMATS = pytest.mark.parametrize("format", ["int8", "int16"])
@@ -195,3 +197,44 @@ def test_powers_and_division(function):
 def test_a_batch_norm_without_running_statistics_is_refused_by_its_cause():
     with pytest.raises(UnsupportedError, match="track_running_stats=False"):
         read_model(nn.BatchNorm2d(3, track_running_stats=False), [(3, 4, 4)])
+
+
+def _scale(rng, zero_point=None):
+    zero_point = int(rng.integers(-128, 128)) if zero_point is None else zero_point
+    return float(np.float32(2 ** rng.uniform(-7, -2))), zero_point
+
+
+def test_squared_differences_and_learned_slopes_equal_tflite_micro_on_every_pair(tmp_path):
+    rng, shape = np.random.default_rng(SEED), (1, 256, 256)
+    for _ in range(count(4)):
+        s = Sketch()
+        x, y = s.input(1, 256, 1, scale=_scale(rng)), s.input(1, 1, 256, scale=_scale(rng))
+        square = s.add("SQUARED_DIFFERENCE", [x, y], shape, scale=_scale(rng, -128))
+        slopes = s.constant((1, 256), _scale(rng))
+        s.file.outputs = [square, s.add("PRELU", [y, slopes], (1, 1, 256), scale=_scale(rng))]
+        check_sketch(s, tmp_path, EVERY_PAIR)
+
+
+def test_reciprocal_roots_equal_tflite_micro_on_every_code(tmp_path):
+    rng = np.random.default_rng(SEED)
+    for _ in range(count(20)):
+        s = Sketch()
+        x = s.input(1, 1, 256, scale=_scale(rng, -128))
+        s.add("RSQRT", [x], (1, 1, 256), scale=_scale(rng, -128))
+        check_sketch(s, tmp_path, EVERY_PAIR[1:])
+
+
+def test_gelu_which_tflite_micro_lacks_is_compared_with_litert(tmp_path):
+    s = Sketch()
+    s.add("GELU", [s.input(1, 1, 256)], (1, 1, 256), scale=(0.03, -120), Approximate=False)
+    model = load(tmp_path, s.content())
+    agreement = compare(model.source, EVERY_PAIR[1:], model.graph)
+    assert (agreement.framework, agreement.largest_steps) == ("LiteRT", 0)
+
+
+def test_rearrangements_equal_tflite_micro(tmp_path):
+    s = Sketch()
+    x = s.add("SPACE_TO_DEPTH", [s.input(1, 4, 6, 3)], (1, 2, 3, 12), BlockSize=2)
+    x = s.add("REVERSE_V2", [x, s.integers([2])], (1, 2, 3, 12))
+    s.add("GATHER_ND", [x, s.integers([[[0, 1, 2], [0, 0, 0], [0, 1, 2]]])], (1, 3, 12))
+    check_sketch(s, tmp_path)
