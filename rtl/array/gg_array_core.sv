@@ -31,6 +31,9 @@ module gg_array_core
     input  wire               program_available,
     output logic              program_read,
     output logic              program_rewind,
+    output logic              program_keeps,
+    output logic              program_replays,
+    output logic              program_repeats,
     input  wire  [WORD_W-1:0] program_word,
     input  wire  [      95:0] regions,
     input  wire               warm,  // an earlier sample of this program has run to its end
@@ -89,6 +92,9 @@ module gg_array_core
       .available(program_available),
       .read(program_read),
       .rewind(program_rewind),
+      .keeps(program_keeps),
+      .replays(program_replays),
+      .repeats(program_repeats),
       .read_data(program_word),
       .m_word(word),
       .m_last(word_last),
@@ -154,7 +160,8 @@ module gg_array_core
   logic [LANES_W-1:0] vector_lanes, packer_lanes;
   logic [COLS*CODE_W-1:0] vector_data;
   logic [VECTOR_W-1:0] packer_data, shared_read_data;
-  logic store_queued, store_busy, port_wanted;
+  logic [LOCAL_W-1:0] index_address, unused_index_address;
+  logic store_queued, store_busy, port_wanted, index_read, unused_index_read;
 
   gg_array_vector_unit #(
       .COLS  (COLS),
@@ -199,7 +206,11 @@ module gg_array_core
       .stride(load_stride),
       .local_address(load_tag),
       .valid(load_valid),
-      .ready(load_ready)
+      .ready(load_ready),
+      .index_read,
+      .index_granted(port_free && !load_write),
+      .index_address,
+      .index_data(shared_read_data[31:0])
   );
 
   gg_array_load_packer #(
@@ -224,7 +235,9 @@ module gg_array_core
 
   assign store_valid = store_queued && !store_busy;
 
-  gg_array_transfer_queue stores (
+  gg_array_transfer_queue #(
+      .LOADS(1'b0)
+  ) stores (
       .clk,
       .rst,
       .s_word(word),
@@ -239,7 +252,11 @@ module gg_array_core
       .stride(store_stride),
       .local_address(store_local_address),
       .valid(store_queued),
-      .ready(store_ready && !store_busy)
+      .ready(store_ready && !store_busy),
+      .index_read(unused_index_read),
+      .index_granted(1'b0),
+      .index_address(unused_index_address),
+      .index_data('0)
   );
 
   gg_array_store_unit #(
@@ -256,7 +273,7 @@ module gg_array_core
       .busy(store_busy),
       .finishes(finishes[3]),
       .read(store_read),
-      .granted(port_free && !load_write),
+      .granted(port_free && !load_write && !index_read),
       .address(reader_address),
       .read_data(shared_read_data),
       .m_axis_tdata,
@@ -265,17 +282,17 @@ module gg_array_core
       .m_axis_tready
   );
 
-  // The vector unit has the shared port first, then loads, then stores.
+  // The vector unit has the shared port first, then loads, their indices, and stores.
   logic shared_read, shared_write;
   logic [LOCAL_W-1:0] shared_address;
   logic [LANES_W-1:0] shared_lanes;
   logic [VECTOR_W-1:0] shared_write_data;
 
   assign port_free = !vector_read && !vector_write;
-  assign shared_read = vector_read || (port_free && !load_write && store_read);
+  assign shared_read = vector_read || (port_free && !load_write && (index_read || store_read));
   assign shared_write = vector_write || (port_free && load_write);
-  assign shared_address =
-      !port_free ? vector_address : load_write ? packer_address : reader_address;
+  assign shared_address = !port_free ? vector_address
+      : load_write ? packer_address : index_read ? index_address : reader_address;
   assign shared_lanes = vector_write ? vector_lanes : packer_lanes;
   assign shared_write_data = vector_write ? VECTOR_W'(vector_data) : packer_data;
 
@@ -328,7 +345,7 @@ module gg_array_core
       || (word_valid[1] && !word_ready[1]) || (word_valid[3] && !word_ready[3])));
 
   always_ff @(posedge clk) begin
-    port_wanted <= s_axis_tvalid || store_busy;
+    port_wanted <= s_axis_tvalid || store_busy || index_read;
     illegal <= (illegal_header || illegal_vector) && !rst;
     moves   <= step || shared_read || shared_write || program_read || finishes != '0;
     if (step) activity <= COMPUTE;

@@ -4,7 +4,8 @@
 // A program that fits in DEPTH words is fetched once. Of a longer one, the first DEPTH / 2 words
 // stay, and the rest pass through the other half of the memory, as a ring, for each sample. With
 // `resident`, what stays is there already. Room is reserved before a fetch, so the beats are never
-// refused. `read_data` follows `read` by one cycle, and holds.
+// refused. `read_data` follows `read` by one cycle, and holds. A loop's body keeps its room in the
+// ring until its last turn.
 
 `default_nettype none
 
@@ -32,6 +33,9 @@ module gg_array_program_ring #(
     output logic         available,
     input  wire          read,
     input  wire          rewind,     // with `read`: this is the program's last word
+    input  wire          keeps,      // this word will be read again,
+    input  wire          replays,    // it has been read before,
+    input  wire          repeats,    // the next is the first of those that are kept
     output logic [127:0] read_data
 );
   localparam int HALF = DEPTH / 2;
@@ -46,6 +50,8 @@ module gg_array_program_ring #(
   logic [HALF_W-1:0] kept_index, ring_index;
   logic [3:0] chunk;
   logic wanted, planned, ends, fetches, word_arrives, writes_ring, reads_ring, has_kept, reuses;
+  logic was_keeping;
+  logic [2*HALF_W:0] place, saved_place, body_place;
 
   assign ring_address = address + 32'(16 * HALF);
   assign ring_words = words - 24'(HALF);
@@ -53,7 +59,9 @@ module gg_array_program_ring #(
   assign fetch_bytes = {chunk, 4'b0000};
   assign fetches = fetch_valid && fetch_ready;
   assign word_arrives = beat_valid && write_beat[0];
-  assign reuses = has_kept && (fits || !reads_ring);
+  assign reuses = replays || (has_kept && (fits || !reads_ring));
+  assign place = {reads_ring, kept_index, ring_index};
+  assign body_place = was_keeping ? saved_place : place;
   assign available = reuses || waiting != '0;
 
   gg_ram #(
@@ -83,13 +91,16 @@ module gg_array_program_ring #(
     if (beat_valid) write_beat <= write_beat + 1'b1;
     if (beat_valid && &write_beat) writes_ring <= 1'b1;
 
-    room <= room + COUNT_W'(read && reads_ring) - COUNT_W'(fetches ? chunk : '0);
+    room <= room + COUNT_W'(read && reads_ring && !keeps) - COUNT_W'(fetches ? chunk : '0);
     if (word_arrives != (read && !reuses)) begin
       waiting <= word_arrives ? waiting + 1'b1 : waiting - 1'b1;
     end
     if (read) begin
       if (reads_ring) ring_index <= ring_index + 1'b1;
       else {reads_ring, kept_index} <= {1'b0, kept_index} + 1'b1;
+      was_keeping <= keeps;
+      saved_place <= body_place;
+      if (repeats) {reads_ring, kept_index, ring_index} <= body_place;
       if (rewind) begin
         has_kept <= 1'b1;
         reads_ring <= 1'b0;
@@ -106,7 +117,7 @@ module gg_array_program_ring #(
       wanted <= !(resident && fits);
       has_kept <= resident;
       writes_ring <= resident;
-      {planned, waiting, write_beat, reads_ring, kept_index, ring_index} <= '0;
+      {planned, waiting, write_beat, reads_ring, kept_index, ring_index, was_keeping} <= '0;
     end
   end
 

@@ -3,7 +3,8 @@
 // cycle, and counts what each unit has finished.
 //
 // `finish` waits until every unit has caught up, then ends the sample and clears the counts.
-// `illegal` reports an unknown opcode, a bad length, or a finish that is not the last word.
+// `illegal` reports an unknown opcode, a bad length, a finish that is not the last word, and a loop
+// that holds another, or the finish, or a part of an instruction.
 
 `default_nettype none
 
@@ -20,6 +21,9 @@ module gg_array_sequencer
     input  wire               available,
     output logic              read,
     output logic              rewind,
+    output logic              keeps,
+    output logic              replays,
+    output logic              repeats,
     input  wire  [WORD_W-1:0] read_data,
 
     // Bits 0 to 3 are the matrix, vector, load and store units.
@@ -34,36 +38,26 @@ module gg_array_sequencer
     output logic      sample_done,
     output logic      illegal
 );
-  logic [23:0] words_left;
-  logic read_valid, read_final, buffer_ready, word_valid, word_ready, word_final;
-  logic [WORD_W-1:0] word;
+  logic word_valid, word_ready, word_final, ends_turn, turn_repeats, starts_loop, in_loop;
+  logic [WORD_W-1:0] word, stepped;
 
-  assign read = available && (!read_valid || buffer_ready);
-
-  always_ff @(posedge clk) begin
-    if (buffer_ready) read_valid <= 1'b0;
-    if (read) begin
-      read_valid <= 1'b1;
-      read_final <= rewind;
-      words_left <= rewind ? words : words_left - 1'b1;
-      rewind <= rewind ? words == 24'd1 : words_left == 24'd2;
-    end
-    if (rst) begin
-      read_valid <= 1'b0;
-      words_left <= words;
-      rewind <= words == 24'd1;
-    end
-  end
-
-  gg_skid_buffer #(
-      .WIDTH(WORD_W + 1)
-  ) buffer (
+  gg_array_program_reader reader (
       .clk,
       .rst,
-      .s_data ({read_final, read_data}),
-      .s_valid(read_valid),
-      .s_ready(buffer_ready),
-      .m_data ({word_final, word}),
+      .words,
+      .available,
+      .read,
+      .rewind,
+      .keeps,
+      .replays,
+      .repeats,
+      .read_data,
+      .starts_loop,
+      .loop(word[HEADER_W+:$bits(loop_t)]),
+      .m_word(word),
+      .m_final(word_final),
+      .m_ends_turn(ends_turn),
+      .m_repeats(turn_repeats),
       .m_valid(word_valid),
       .m_ready(word_ready)
   );
@@ -71,7 +65,7 @@ module gg_array_sequencer
   logic [2:0] opcode;
   logic [HEADER_WORDS_WIDTH-1:0] following, remaining;
   logic [3:0] named, target;
-  logic in_payload, sends, caught_up, bad_header;
+  logic in_payload, sends, caught_up, bad_header, is_last;
   progress_t issued;
 
   assign opcode = word[HEADER_OPCODE_LSB+:HEADER_OPCODE_WIDTH];
@@ -79,30 +73,44 @@ module gg_array_sequencer
   assign named = {
     opcode == OPCODE_STORE, opcode == OPCODE_LOAD, opcode == OPCODE_VECTOR, opcode == OPCODE_MATRIX
   };
-  assign bad_header = (named == '0 && opcode != OPCODE_FINISH)
-      || (following != '0) != (named[0] || named[1]);
+  assign bad_header = opcode == '0 || (in_loop && (opcode == OPCODE_LOOP || opcode == OPCODE_FINISH))
+      || (opcode == OPCODE_LOOP ? following != HEADER_WORDS_WIDTH'(2)
+                                : (following != '0) != (named[0] || named[1]));
+  assign is_last = in_payload ? remaining == HEADER_WORDS_WIDTH'(1) : following == '0;
+  assign starts_loop = sends && !in_payload && opcode == OPCODE_LOOP;
   assign word_ready = !finishing && !illegal && (m_valid & ~m_ready) == '0;
   assign sends = word_valid && word_ready;
+
+  gg_array_loop_stepper stepper (
+      .clk,
+      .rst,
+      .word,
+      .takes(sends),
+      .is_header(!in_payload),
+      .ends_turn,
+      .repeats(turn_repeats),
+      .stepped,
+      .in_loop
+  );
 
   always_ff @(posedge clk) begin
     if ((m_valid & ~m_ready) == '0) m_valid <= '0;
     if (sends) begin
-      m_word <= word;
+      m_word <= stepped;
+      m_last <= is_last;
+      in_payload <= !is_last;
       if (in_payload) begin
         m_valid <= target;
         remaining <= remaining - 1'b1;
-        m_last <= remaining == HEADER_WORDS_WIDTH'(1);
-        in_payload <= remaining != HEADER_WORDS_WIDTH'(1);
         illegal <= word_final;
       end else begin
         m_valid <= bad_header ? '0 : named;
         target <= named;
         remaining <= following;
-        m_last <= following == '0;
-        in_payload <= following != '0;
         finishing <= opcode == OPCODE_FINISH && word_final && !bad_header;
         illegal <= bad_header || word_final != (opcode == OPCODE_FINISH);
       end
+      if (ends_turn && !is_last) illegal <= 1'b1;
     end
 
     for (int unit = 0; unit < 4; unit++) begin

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 // Queues loads or stores, and issues each in order once its waits are met, with its address in
-// external memory worked out. One leaves every three cycles at most.
+// external memory worked out. One leaves every three cycles at most. An indexed one first reads
+// its index from the activation memory.
 
 `default_nettype none
 
 module gg_array_transfer_queue
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
-(
+#(
+    parameter bit LOADS = 1'b1  // a store is never indexed
+) (
     input wire clk,
     input wire rst,
 
@@ -25,7 +28,12 @@ module gg_array_transfer_queue
     output logic [                        31:0] stride,
     output logic [                 LOCAL_W-1:0] local_address,
     output logic                                valid,
-    input  wire                                 ready
+    input  wire                                 ready,
+
+    output logic               index_read,
+    input  wire                index_granted,
+    output logic [LOCAL_W-1:0] index_address,
+    input  wire  [       31:0] index_data
 );
   localparam int DEPTH = 16;
   localparam int ENTRY_W = $bits(progress_t) + $bits(transfer_t);
@@ -33,16 +41,19 @@ module gg_array_transfer_queue
   transfer_t head;
   progress_t wanted;
   logic [3:0] met;
-  logic [31:0] region;
-  logic head_valid;
+  logic [31:0] region, distance;
+  logic head_valid, may_start, indexed, has_distance;
   logic [1:0] settled;  // `met` and `address` belong to the head
   logic [$clog2(DEPTH+1)-1:0] unused_count;
   logic unused_word;
 
   assign unused_word = ^s_word;
-  assign valid = settled[1] && &met;
+  assign may_start = settled[1] && &met;
+  assign indexed = LOADS && head.indexed;
+  assign valid = may_start && (has_distance || !indexed);
+  assign index_address = head.index_address;
   assign row_bytes = head.row_bytes;
-  assign rows = warm && head.lasting ? TRANSFER_ROWS_WIDTH'(1) : head.rows;
+  assign rows = (warm && head.lasting) || indexed ? TRANSFER_ROWS_WIDTH'(1) : head.rows;
   assign stride = head.stride;
   assign local_address = head.local_address;
 
@@ -68,10 +79,24 @@ module gg_array_transfer_queue
       .met
   );
 
+  gg_array_index_reader indices (
+      .clk,
+      .rst,
+      .wanted(may_start && indexed),
+      .rows(head.rows),
+      .stride,
+      .distance,
+      .ready(has_distance),
+      .taken(valid && ready),
+      .read(index_read),
+      .granted(index_granted),
+      .read_data(index_data)
+  );
+
   always_ff @(posedge clk) begin
     if (head.region == REGION_WORK) region <= regions[31:0];
     else region <= head.region == REGION_INPUTS ? regions[63:32] : regions[95:64];
-    address <= region + head.offset;
+    address <= region + head.offset + distance;
     settled <= rst || (valid && ready) ? '0 : {settled[0], head_valid};
   end
 endmodule

@@ -137,7 +137,7 @@ module gg_array_soc
   logic [15:0] fetch_bytes;
   logic [127:0] beats;
   logic [WORD_W-1:0] program_word;
-  logic program_read, program_rewind;
+  logic program_read, program_rewind, program_keeps, program_replays, program_repeats;
 
   for (genvar half = 0; half < 2; half++) begin : g_half
     logic [31:0] address;
@@ -163,6 +163,9 @@ module gg_array_soc
         .available(available[half]),
         .read(program_read),
         .rewind(program_rewind),
+        .keeps(program_keeps),
+        .replays(program_replays),
+        .repeats(program_repeats),
         .read_data(program_word[128*half+:128])
     );
   end
@@ -194,6 +197,9 @@ module gg_array_soc
       .program_available(&available),
       .program_read,
       .program_rewind,
+      .program_keeps,
+      .program_replays,
+      .program_repeats,
       .program_word,
       .regions,
       .warm,

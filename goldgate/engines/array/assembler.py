@@ -21,7 +21,12 @@ COUNTED_LAYERS = LAYER.fields["value"].highest + 1
 MOST_WORDS = (1 << 24) - 1
 FARTHEST = isa.MATRIX.fields["inner_start"].highest
 WAITS = ("after_matrix", "after_vector", "after_load", "after_store")
-RECORDS = {Opcode.MATRIX: isa.MATRIX, Opcode.VECTOR: isa.VECTOR}
+RECORDS = {
+    Opcode.MATRIX: isa.MATRIX,
+    Opcode.VECTOR: isa.VECTOR,
+    Opcode.LOOP: isa.LOOP,
+    Opcode.STEP: isa.STEP,
+}
 
 
 def _is_elementwise(instruction: Instruction) -> bool:
@@ -63,7 +68,9 @@ def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:
     """The lanes keep the parameters that a shorter payload leaves out."""
     held = b""
     for instruction in instructions:
-        if instruction.opcode == Opcode.VECTOR and not is_fill(instruction):
+        if instruction.opcode == Opcode.LOOP:
+            held = b""  # a later turn finds what the body left
+        elif instruction.opcode == Opcode.VECTOR and not is_fill(instruction):
             payload, end = instruction.payload, len(instruction.payload)
             while end and payload[end - WORD_BYTES : end] == held[end - WORD_BYTES : end]:
                 end -= WORD_BYTES

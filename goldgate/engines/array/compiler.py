@@ -10,6 +10,7 @@ from goldgate.golden.graph import Graph, Tensor
 from .assembler import assemble, drop_unchanged_parameters, mark_layers
 from .geometry import Geometry
 from .hazards import add_waits
+from .loops import rolled
 from .lowering import ArrayLowering
 from .placement import place
 from .program import Place, Program
@@ -34,8 +35,9 @@ class Compilation:
         if weights := keep_resident(instructions, self._regions[Region.WORK], geometry):
             self._buffers.append(weights)
             self._regions[Region.WORK] += weights.size
-        self.instructions, self._layers = mark_layers(instructions)
-        add_waits(self.instructions, self._regions, geometry)
+        instructions, self._layers = mark_layers(instructions)
+        add_waits(instructions, self._regions, geometry)
+        self.instructions = rolled(instructions, geometry)
         drop_unchanged_parameters(self.instructions)
         self._code = assemble(self.instructions)  # so that an estimate refuses what a run does
 

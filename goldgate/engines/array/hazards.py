@@ -35,7 +35,7 @@ def add_waits(
     def stamps(units: Iterable[Opcode], size: int) -> dict[Opcode, Stamps]:
         return {unit: np.zeros(size, np.int32) for unit in units}
 
-    read = stamps((Opcode.MATRIX, Opcode.VECTOR, Opcode.STORE), geometry.activation_depth)
+    read = stamps(UNITS, geometry.activation_depth)
     written = stamps((Opcode.VECTOR, Opcode.LOAD), geometry.activation_depth)
     external = {
         region: stamps(
@@ -59,6 +59,8 @@ def add_waits(
             for unit, each in table.items()
             if unit != own
         ]
+        if own == Opcode.LOAD:  # it reads its index while the loads before it are still arriving
+            touched += [(own, _select(written[own], index)) for index in instruction.reads]
         if own in (Opcode.LOAD, Opcode.STORE):
             span = instruction.external_bytes
             blocks = slice(span[0] // BLOCK_BYTES, span[-1] // BLOCK_BYTES + 1)

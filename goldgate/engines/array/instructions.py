@@ -26,6 +26,7 @@ class Instruction:
     writes: Sequence[Footprint] = ()
     waits: list[int] = field(default_factory=lambda: [0] * len(UNITS))
     mark: bool = False
+    turn: int | None = None  # numbers the steps that loops.py may roll into a loop
 
     @property
     def record_words(self) -> int:

@@ -17,6 +17,7 @@ from goldgate.engines.registers.array_isa import Opcode, TableMode, TileSource, 
 from .events import SLACK, Flow, Process, Wait, run
 from .geometry import CHAIN, WORD_BYTES, Geometry
 from .instructions import UNITS, Instruction
+from .loops import unrolled
 from .vector.tables import is_fill
 
 # Latencies of the RTL and of the memory model, in cycles.
@@ -32,6 +33,7 @@ WAIT_CHECK = 2
 LOAD_LATENCY = 40
 BEHIND_FETCHES = 30
 STORE_LATENCY = 10
+INDEX_CYCLES = 6  # and one for each bit of the index
 FINISH = 1
 BURST_CYCLES = 4.6  # eight bursts in flight
 
@@ -127,6 +129,7 @@ class _Model:
         self.swapped_at = self.operand_turns = 0.0
         self.drain_rate, self.turns_per_entry = 0.0, 1
         self.marks: list[float] = [0]
+        self.replays = False  # the sequencer is in a later turn of a loop
 
     @property
     def now(self) -> float:
@@ -170,14 +173,20 @@ class _Model:
                 yield from self.finished(unit, count)
 
     def words_pass(self, count: int, cycles: float) -> Process:
-        self.dispatched += count
+        self.dispatched += count * (not self.replays)
         yield self.after(cycles)
         yield self.fetched, min(self.dispatched + 2, self.words)
 
     def sequencer(self) -> Process:
         yield self.after(START)
-        for instruction in self.instructions:
-            opcode, queue = instruction.opcode, self.queues[instruction.opcode]
+        issued: Counter[Opcode] = Counter()
+        for instruction, replays in unrolled(self.instructions):
+            self.replays = replays
+            if (opcode := instruction.opcode) not in UNITS:
+                yield from self.words_pass(instruction.words, instruction.words)
+                continue
+            queue = self.queues[opcode]
+            issued[opcode] += 1
             if opcode == Opcode.VECTOR:
                 room = VECTOR_QUEUE_WORDS - min(instruction.words, VECTOR_QUEUE_WORDS)
                 yield lambda room=room: self.vector_words <= room  # type: ignore[misc]
@@ -195,7 +204,7 @@ class _Model:
             self.tiles_loaded += fetches  # the spare tile is reserved until its last pass
             if instruction.payload and not fetches:
                 yield from self.tiles(instruction)
-        for unit, count in Counter(each.opcode for each in self.instructions).items():
+        for unit, count in issued.items():
             yield from self.finished(unit, count)
         yield self.after(FINISH)
 
@@ -304,8 +313,8 @@ class _Model:
 
     def move(self, transfer: _Transfer, instruction: Instruction) -> Process:
         fields = instruction.fields
-        length = fields["row_bytes"]
-        beats, rows = -(-length // 8), 1 if fields.get("lasting") else fields["rows"]
+        length, one_row = fields["row_bytes"], fields.get("lasting") or fields.get("indexed")
+        beats, rows = -(-length // 8), 1 if one_row else fields["rows"]
         unaligned = (fields["offset"] | fields["stride"]) % 8 > 0
         transfer.turns_per_beat = -(-length // self.geometry.port_bytes) / beats
         bus_cycles = (length + 7) / 8 if unaligned else beats
@@ -319,6 +328,8 @@ class _Model:
             yield lambda: queue
             yield self.after(3)
             yield from self.waits(queue[0][0])
+            if (fields := queue[0][0].fields).get("indexed"):
+                yield self.after(INDEX_CYCLES + (fields["rows"] - 1).bit_length())
             latency = LOAD_LATENCY + BEHIND_FETCHES * (self.fetched.rate > 0)
             self.in_flight.append((queue.popleft()[0], self.now + latency))
 

@@ -11,6 +11,8 @@ class Opcode(IntEnum):
     LOAD = 3
     STORE = 4
     FINISH = 5
+    LOOP = 6
+    STEP = 7
 
 
 class TileSource(IntEnum):
@@ -142,13 +144,13 @@ VECTOR = Register(
         "inner_last": Field(68, 16),
         "outer_last": Field(84, 13),
         "output_start": Field(97, 20),
-        "output_inner": Field(117, 20),
-        "output_outer": Field(137, 20),
-        "output_twin": Field(157, 20),
-        "left_start": Field(177, 20),
-        "left_inner": Field(197, 20),
-        "left_outer": Field(217, 20),
-        "right_start": Field(237, 20),
+        "left_start": Field(117, 20),
+        "right_start": Field(137, 20),
+        "output_inner": Field(157, 20),
+        "output_outer": Field(177, 20),
+        "output_twin": Field(197, 20),
+        "left_inner": Field(217, 20),
+        "left_outer": Field(237, 20),
         "right_inner": Field(257, 20),
         "right_outer": Field(277, 20),
         "left_zero_point": Field(297, 16, signed=True),
@@ -188,5 +190,26 @@ TRANSFER = Register(
         "stride": Field(76, 32),
         "local_address": Field(108, 20),
         "lasting": Field(128, 1),
+        "indexed": Field(129, 1),
+        "index_address": Field(130, 20),
+    },
+)
+LOOP = Register(
+    "loop",
+    0x140,
+    256,
+    {
+        "turn_last": Field(0, 16),
+        "body_last": Field(16, 20),
+    },
+)
+STEP = Register(
+    "step",
+    0x160,
+    256,
+    {
+        "first": Field(0, 32),
+        "second": Field(32, 20),
+        "third": Field(52, 20),
     },
 )

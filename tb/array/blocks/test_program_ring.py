@@ -50,7 +50,7 @@ async def run(dut, address, program, samples, resident, shares):
 @bounded_test
 @cocotb.parametrize(shares=[(0.1, 0.1, 0.8), (0.4, 0.4, 0.0)])
 async def replays_programs_of_every_length(dut, shares):
-    await begin(dut, fetch_ready=0, beat_valid=0, read=0, rewind=0)
+    await begin(dut, fetch_ready=0, beat_valid=0, read=0, rewind=0, keeps=0, replays=0, repeats=0)
     for length in LENGTHS[: count(8, icarus=4)]:
         program = [random.getrandbits(128) for _ in range(length)]
         address = HALF_WORD_BYTES * random.getrandbits(27)

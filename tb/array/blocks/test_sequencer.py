@@ -7,7 +7,7 @@ import cocotb
 
 from goldgate.engines.array.assembler import HEADER_BITS
 from goldgate.engines.array.instructions import UNITS
-from goldgate.engines.registers.array_isa import HEADER, Opcode
+from goldgate.engines.registers.array_isa import HEADER, LOOP, Opcode
 from goldgate.verify import pack
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields
 from tb.bench import count
@@ -18,6 +18,11 @@ def instruction(opcode, following=0, present=None):
     header = HEADER.pack(**random_fields(HEADER) | {"opcode": opcode, "words": following})
     payload = [random.getrandbits(256) for _ in range(following if present is None else present)]
     return [header | random.getrandbits(256 - HEADER_BITS) << HEADER_BITS, *payload]
+
+
+def loop(body_words):
+    record = LOOP.pack(turn_last=2, body_last=body_words - 1)
+    return [HEADER.pack(opcode=Opcode.LOOP, words=2) | record << HEADER_BITS, 0, 0]
 
 
 def random_body(instructions):
@@ -32,14 +37,15 @@ def random_body(instructions):
 
 async def serve(dut, program, share):
     """Play the program's memory."""
-    available, index = willing(share), 0
+    available, index, kept = willing(share), 0, []
     while True:
         await tick(dut, available=next(available))
         if dut.read.value:
             assert dut.available.value
-            assert dut.rewind.value == (index == len(program) - 1)
+            assert dut.rewind.value == (index == len(program) - 1 and not dut.replays.value)
             dut.read_data.value = program[index]
-            index = (index + 1) % len(program)
+            kept = [*kept, index] if dut.keeps.value else []
+            index = kept[0] if dut.repeats.value else (index + 1) % len(program)
 
 
 async def launch(dut, body, ending, share):
@@ -95,12 +101,16 @@ async def stops_at_an_illegal_program(dut):
     finish = instruction(Opcode.FINISH)
     unknown = [(opcode, 0) for opcode in range(8) if opcode not in list(Opcode)]
     bad_lengths = [(Opcode.MATRIX, 0), (Opcode.VECTOR, 0), (Opcode.LOAD, 1), (Opcode.STORE, 2)]
+    bad_lengths += [(Opcode.LOOP, 1), (Opcode.LOOP, 3), (Opcode.STEP, 1)]
     endings = [(instruction(*header) + finish, 0) for header in unknown + bad_lengths]
     endings += [
         (finish + finish, 0),
         (instruction(Opcode.FINISH, 1, present=0), 0),
         (instruction(Opcode.LOAD), 0),
         (instruction(Opcode.MATRIX, 3, present=1), 1),
+        (loop(3) + loop(1) + instruction(Opcode.STEP) + finish, 0),
+        (loop(1) + finish, 0),
+        (loop(2) + instruction(Opcode.STEP) + instruction(Opcode.STEP, 1) + finish, 0),
     ]
     await begin(dut, words=1, available=0, m_ready=0, finishes=0)
     for ending, dealt in endings:

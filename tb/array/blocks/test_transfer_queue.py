@@ -18,7 +18,10 @@ PASSED_ON = ["row_bytes", "rows", "stride", "local_address"]
 async def transfer(dut, waits, progress, share):
     """`progress` grows only towards the waits of the first transfer left. Gives their cycles."""
     regions = [random.getrandbits(32) for _ in Region]
-    records = [random_fields(TRANSFER) | {"region": random.choice(list(Region))} for _ in waits]
+    records = [
+        random_fields(TRANSFER) | {"region": random.choice(list(Region)), "indexed": 0}
+        for _ in waits
+    ]
     loads = [
         Instruction(Opcode.LOAD, "", fields, waits=each)
         for fields, each in zip(records, waits, strict=True)

@@ -76,6 +76,8 @@ class Coverage:
             ),
             self._cross("lasts", kind=["load", "store"], lasting=FLAG, several_rows=FLAG),
         ]
+        self._transfer.append(self._cross("indices", kind=["load"], indexed=FLAG, in_loop=FLAG))
+        self._turn = self._cross("later_turns", unit=UNITS, waits=FLAG)
         self._wait = self._cross("waits", unit=UNITS, awaited=UNITS)
         in_turn = [pair for kinds in KINDS.values() for pair in product(kinds, repeat=2)]
         self._succession = self._cross("in_turn", kinds=in_turn)
@@ -97,6 +99,8 @@ class Coverage:
         ran = [each for each in cycles if each.opcode in UNITS]
         for each in ran:
             self._sample_modes(each)
+            if each.turn:
+                self._turn({"unit": each.opcode, "waits": any(each[wait] for wait in WAITS)})
             for awaited, wait in zip(UNITS, WAITS, strict=True):
                 if each[wait]:
                     self._wait({"unit": each.opcode, "awaited": awaited})
@@ -129,6 +133,7 @@ class Coverage:
         elif facts["kind"] in ("load", "store"):
             facts["region"] = instruction["region"]
             facts["aligned"] = instruction["offset"] % 8 == 0
+            facts["in_loop"] = bool(instruction.turn)
             facts["several_rows"] = instruction["rows"] > 1
             crosses = self._transfer
         for cross in crosses:

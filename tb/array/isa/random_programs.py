@@ -17,6 +17,7 @@ from goldgate.engines.array.isa.decode import ProgramError, decode, require
 from goldgate.engines.array.isa.hazards import HazardCheck
 from goldgate.engines.array.isa.machine import ON_CHIP, Machine, Observer
 from goldgate.engines.array.kernel import Finish
+from goldgate.engines.array.loops import STEPPED, rolled
 from goldgate.engines.array.program import Place, Program
 from goldgate.engines.array.tiles import payload
 from goldgate.engines.registers import array_isa as isa
@@ -25,6 +26,7 @@ from goldgate.golden.fixed_point import Rescale
 
 ARENA = 768  # elements. Each region of external memory starts with as many
 LOCAL_ADDRESSES = 1 << isa.TRANSFER.fields["local_address"].width
+INDICES = 16  # small numbers at the start of the work region, for indexed loads
 ROW_KINDS = [kind for kind in VectorKind if kind >= VectorKind.NORMALIZE]
 SUM_LOOPS = ("inner_last", "outer_last", "lead", "tail", "outer_lead", "results", "centred")
 
@@ -63,7 +65,8 @@ class Generator:
         # The arena often runs over the end of the memory, where addresses wrap.
         self.start = self.pick(self.between(0, geometry.activation_depth), -self.between(0, ARENA))
         self.instructions = []
-        self.constants = self.rng.bytes(size)
+        indices = self.rng.integers(0, 10, INDICES, np.uint32).tobytes()
+        self.constants = indices + self.rng.bytes(size - len(indices))
         self.inputs = [self.codes(2, 1, 1, ARENA)]
         self.machine = Machine(self.program(), InArena(self.start))
         self.machine.regions[Region.INPUTS].data[:] = self.inputs[0][0].ravel().view(np.uint8)
@@ -120,7 +123,11 @@ class Generator:
         rows = 8 if self.geometry.code_bits == 16 else 0
         shares = self.rng.dirichlet([5, 5, 7, 1.5, 4, rows])  # each has its own mixture
         while len(self.instructions) < length:
-            self.attempt(*kinds[self.rng.choice(len(kinds), p=shares)]())
+            first = len(self.instructions)
+            for _ in range(self.pick(1, 2, 3)):
+                self.attempt(*kinds[self.rng.choice(len(kinds), p=shares)]())
+            if self.chance(0.2):
+                self.repeat(self.instructions[first:])
         while self.machine.closed_sums:
             self.attempt(*self.sums())
         self.copy(Opcode.STORE, Region.OUTPUTS, 2 * self.size)
@@ -128,7 +135,33 @@ class Generator:
         self.copy(Opcode.STORE, Region.OUTPUTS, self.size)
         first = [codes[:1] for codes in self.inputs]
         interpreter.interpret(self.program(), first, WaitSetter(self.instructions))
+        self.instructions = rolled(self.instructions, self.geometry)
         return self.program(), self.inputs
+
+    def repeat(self, body):
+        """More turns of these instructions, for as long as all are legal, to be rolled later."""
+        steps = [
+            {name: self.pick(0, self.between(-9, 9)) for name in STEPPED[each.opcode]}
+            for each in body
+        ]
+        for each in body:
+            each.turn = 0
+        for turn in range(1, self.pick(2, 4, 5)):
+            for each, own in zip(body, steps, strict=True):
+                moved = {name: each.fields.get(name, 0) + turn * own[name] for name in own}
+                fields = each.fields | moved
+                if not all(0 <= address < LOCAL_ADDRESSES for address in moved.values()):
+                    return
+                if "offset" in fields and not self.in_region(fields):
+                    return
+                if not self.attempt(each.opcode, fields, each.payload):
+                    return
+                self.instructions[-1].turn, self.instructions[-1].mark = turn, False
+
+    def in_region(self, fields):
+        """The rest of the outputs is not set yet."""
+        last_row = fields["offset"] + (fields["rows"] - 1) * fields["stride"]
+        return last_row + fields["row_bytes"] <= self.size
 
     def attempt(self, opcode, fields, payload=b""):
         """Append the instruction if the interpreter takes it."""
@@ -173,8 +206,12 @@ class Generator:
         fields["lasting"] = self.chance(0.3)
         if rows == 1:
             fields |= self.anything(isa.TRANSFER, "stride")
-        if fields["offset"] + (rows - 1) * stride + fields["row_bytes"] > self.size:
-            return self.transfer()  # the rest of the outputs is not set yet
+        fields |= {"indexed": self.chance(0.25), "index_address": self.address(4)}
+        if not self.in_region(fields):
+            return self.transfer()
+        if opcode == Opcode.LOAD and fields["indexed"] and self.chance(0.7):
+            index = {"offset": 4 * self.between(0, INDICES - 1), "rows": 1, "row_bytes": 4}
+            self.attempt(opcode, index | {"stride": 0, "local_address": fields["index_address"]})
         return opcode, fields
 
     def matrix(self):

@@ -14,7 +14,7 @@ from goldgate.engines.array.isa.interpreter import interpret
 from goldgate.engines.array.isa.listing import disassemble
 from goldgate.engines.array.isa.lockstep import Lockstep, WrongEffectError
 from goldgate.engines.bus import HardwareError
-from goldgate.engines.registers.array_isa import Opcode, VectorKind
+from goldgate.engines.registers.array_isa import HEADER, Opcode, VectorKind
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.session import Session
 from tb.array.cases import BUILDS
@@ -94,7 +94,7 @@ def test_every_field_and_kind_is_drawn():
     drawn = [
         instruction
         for build in ("default", "8x4-twin")
-        for seed in range(4)
+        for seed in range(6)
         for instruction in decode(random_program(geometry_of(BUILDS[build]), seed)[0].code)
     ]
     assert {each.opcode for each in drawn} == set(Opcode)
@@ -102,4 +102,5 @@ def test_every_field_and_kind_is_drawn():
     fields = [(each.opcode, *item) for each in drawn for item in each.fields.items()]
     unused = {(opcode, name) for opcode, name, _ in fields if opcode != Opcode.FINISH}
     unused -= {(opcode, name) for opcode, name, value in fields if value}
+    unused -= {(Opcode.STEP, name) for name in HEADER.fields} | {(Opcode.LOOP, "mark")}
     assert unused == {(Opcode.LOAD, "words"), (Opcode.STORE, "words")}

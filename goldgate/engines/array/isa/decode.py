@@ -36,6 +36,7 @@ class Decoded:
     opcode: Opcode
     fields: Mapping[str, int]
     payload: bytes
+    turn: int | None = None  # of its loop, from 0, once the sequencer has issued it
 
     def __getitem__(self, name: str) -> int:
         return self.fields[name]

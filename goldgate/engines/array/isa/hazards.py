@@ -94,8 +94,14 @@ class HazardCheck(Observer):
         self.finished[:] = map(max, self.finished, counts)
 
     def _access(self, memory: Memory, addresses: Wide, own: str, clashes: tuple[str, ...]) -> None:
+        # A unit keeps its own order, but a load reads its index before earlier loads have arrived.
+        is_index = (UNITS[self._unit], own, memory.name) == (Opcode.LOAD, "reads", ON_CHIP)
         for (name, access, unit), last in self._last.items():
-            if name != memory.name or access not in clashes or unit == self._unit:
+            if (
+                name != memory.name
+                or access not in clashes
+                or (unit == self._unit and not is_index)
+            ):
                 continue
             if len(self._issued[unit]) == self.finished[unit]:
                 continue

@@ -74,4 +74,6 @@ def _suspect(program: Program, instruction: Decoded | None, action: str) -> Susp
         return Suspect(action)
     layers = [layer for first, layer in program.origins if first <= instruction.index]
     layer = layers[-1] if layers and instruction.opcode != Opcode.FINISH else None
+    if instruction.turn is not None:
+        action += f", in step {instruction.turn} of its loop"
     return Suspect(action, instruction.index, layer, disassemble(instruction))
