@@ -102,7 +102,9 @@ def test_seeds_differ_and_each_failure_can_be_repeated_alone(tmp_path):
     options = [ICARUS, "--rtl-seed=7", "--rtl-seeds=3", "--rtl-window=0"]
     printed = pytest_in(tmp_path, *options, "-p", "xdist.plugin", "-n2")
     assert "3 failed" in printed and not list(tmp_path.rglob("*.fst")), printed
-    reports = re.findall(r"(?ms)^(doubles_each_byte: .*?$).*?^Reproduce: (.*?)$", printed)
+    reports = re.findall(
+        r"(?ms)^(doubler.v: doubles_each_byte: .*?$).*?^Reproduce: (.*?)$", printed
+    )
     assert len({error for error, _ in reports}) > 1
     assert {re.search(r"seed=(\d)", command)[1] for _, command in reports} == {"7", "8", "9"}
     for error, command in sorted(reports)[:2]:
