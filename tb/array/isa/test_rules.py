@@ -1,5 +1,6 @@
 """Small programs written by hand: each hazard and each broken rule is found, and nothing else."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from goldgate.engines.array.assembler import assemble
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.isa import trace
+from goldgate.engines.array.loops import rolled
 from goldgate.engines.instruction_model import IllegalProgramError
 from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
 from tb.array.cases import BUILDS
@@ -136,6 +138,12 @@ def test_a_lasting_load_brings_only_its_first_row_to_later_samples():
     first, second = SURROUNDINGS.inputs[0].reshape(2, -1)
     outputs = MODEL.run(program, SURROUNDINGS.inputs)["outputs"].reshape(2, -1)
     np.testing.assert_equal(outputs[:, :8], [first[:8], [*second[:4], *first[4:8]]])
+
+
+def test_the_listing_counts_every_turn_of_a_loop():
+    turns = [replace(load(4 * turn), turn=turn) for turn in range(9)]
+    text = MODEL.listing(program_of(*rolled([*turns, load(40)], SURROUNDINGS.geometry)))
+    assert re.findall(r"(\S+)  (loop|load)", text)[::2] == [("-", "loop"), ("10", "load")]
 
 
 @pytest.mark.parametrize("at", [0, -32])

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 
 from goldgate.engines.array.assembler import RECORDS, WAITS
 from goldgate.engines.array.geometry import WORD_BYTES
@@ -10,11 +12,13 @@ from goldgate.engines.array.program import Program
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.layout import Register
 
-from .decode import Decoded, decode
+from .decode import Decoded, ProgramError, decode
+from .interpreter import issued
 
 _LEGEND = """\
 # A line has: the instruction's index, its first word, its number within its unit, its opcode, and
-# every field that is not zero. `after_load=2` waits for the load whose number is 2.
+# every field that is not zero. `after_load=2` waits for the load whose number is 2. In a loop,
+# numbers, waits and addresses are those of the first turn.
 """
 
 
@@ -43,12 +47,22 @@ def _field(record: Register, name: str, value: int) -> str:
 
 def listing(program: Program) -> str:
     """The whole program as text, with a heading wherever the layer changes."""
-    lines, headings, numbers = [_LEGEND], dict(program.origins), Counter[isa.Opcode]()
-    for each in decode(program.code):
+    instructions, headings = list(decode(program.code)), dict(program.origins)
+    lines, numbers = [_LEGEND], _numbers(instructions)
+    for each in instructions:
         if each.index in headings:
             lines.append(f"\n# layer {headings[each.index]!r}\n")
-        numbers[each.opcode] += 1
-        lines.append(
-            f"{each.index:6} {each.word:8} {numbers[each.opcode]:6}  {disassemble(each)}\n"
-        )
+        number = numbers.get(each.index, "-")
+        lines.append(f"{each.index:6} {each.word:8} {number:>6}  {disassemble(each)}\n")
     return "".join(lines)
+
+
+def _numbers(instructions: Sequence[Decoded]) -> dict[int, int]:
+    """Each instruction's number within its unit, as waits count it. A loop's turns all count."""
+    numbers: dict[int, int] = {}
+    counts = Counter[isa.Opcode]()
+    with suppress(ProgramError):  # a wrong program needs its listing most
+        for each in issued(instructions):
+            counts[each.opcode] += 1
+            numbers.setdefault(each.index, counts[each.opcode])
+    return numbers
