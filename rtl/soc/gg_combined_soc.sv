@@ -73,6 +73,8 @@ module gg_combined_soc #(
       .ROWS(ROWS),
       .COLS(COLS),
       .MIXED(0),
+      .MATMUL(0),
+      .RESIDENT(0),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .PROGRAM_DEPTH(PROGRAM_DEPTH)
   ) array (
