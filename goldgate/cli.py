@@ -53,7 +53,7 @@ def parser() -> argparse.ArgumentParser:
     estimate = verb("estimate", "cycles for each layer and fit, with no simulator")
     _model_options(estimate)
     _hardware_options(estimate)
-    estimate.add_argument("--sweep", action="store_true", help="tabulate other sizes too")
+    estimate.add_argument("--sweep", action="store_true", help="tabulate and plot other sizes too")
 
     compile = verb("compile", "write a bundle: all that a board needs")
     _model_options(compile)
@@ -69,7 +69,7 @@ def parser() -> argparse.ArgumentParser:
     forecast = verb("forecast", "train an LSTM on a series and run it on the RTL")
     _series_options(forecast)
     _min_snr_option(forecast)
-    _hardware_options(forecast)
+    _hardware_options(forecast, sized=False)
     _simulation_options(forecast)
 
     _training_options(verb("train", "train a perceptron on linked simulated boards"))
@@ -230,10 +230,14 @@ def _training_options(command: argparse.ArgumentParser) -> None:
     _rtl_option(command)
 
 
-def _hardware_options(command: argparse.ArgumentParser) -> None:
+def _hardware_options(command: argparse.ArgumentParser, sized: bool = True) -> None:
     add = command.add_argument_group("hardware").add_argument
     add("--engine", metavar="NAME", help="array, lstm or stream (default: the first that can)")
-    add("--config", metavar="NAME", help="one of the engine's named configurations")
+    named = "one of the engine's named configurations"
+    add("--config", metavar="NAME", help=named + ", or auto: the fastest that fits" * sized)
+    if sized:
+        add("--device", metavar="NAME", help="zynq-7020 (default), artix-7-35t or artix-7-100t")
+        add("--target-ms", type=float, metavar="T", help="choose the smallest hardware so fast")
     _param_option(add)
     add(
         "--dsp",

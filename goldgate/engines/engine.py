@@ -139,6 +139,8 @@ class Engine(Hardware[ProgramType]):
     """
 
     largest_batch: int = 65_535
+    least_values: Mapping[str, int] = {}
+    """The memories and features that `--config auto` may shrink, with their least values."""
     instruction_model: InstructionModel[ProgramType] | None = None
 
     @abstractmethod
@@ -170,8 +172,9 @@ class Engine(Hardware[ProgramType]):
         """The driver for this program. driver.py names its class as `DRIVER`, for boards."""
 
     def sweep(self, config: Config) -> list[Config]:
-        """The configurations that `goldgate estimate --sweep` compares."""
-        return [self.configure(name, format=config.format) for name in self.configurations]
+        """The configurations that `--sweep` and `--config auto` compare, the smallest first."""
+        names = reversed(list(self.configurations))  # the default is the largest
+        return [self.configure(name, format=config.format) for name in names]
 
     @abstractmethod
     def deploy(

@@ -14,6 +14,8 @@ from goldgate.diagnose.blame import check_compiler
 from goldgate.errors import CompilerError, InputError
 from goldgate.report.result import Result
 from goldgate.runs.output import Folder
+from goldgate.targets.boards import DEFAULT_BOARD
+from goldgate.targets.devices import device_named
 
 from .faithfulness import add_faithfulness
 from .prepare import Options, Prepared, prepare
@@ -40,6 +42,11 @@ def compile(
     """
     if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
         inputs = options["calibrate"]
+    if device_named(options.get("device")) != DEFAULT_BOARD.device:
+        raise InputError(
+            f"a bundle is for the {DEFAULT_BOARD.name}'s {DEFAULT_BOARD.device.name}: leave out "
+            "--device, and give the --param values that goldgate estimate chooses for yours"
+        )
     sources = [model, inputs, *options.values()]
     output = bundle_folder.staging(out, sources, ["model.tflite"] * tflite)
     with output as folder:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
@@ -10,13 +10,15 @@ from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Config
 from goldgate.errors import InputError
 from goldgate.report.result import Result
-from goldgate.runs.output import Folder, output_folder
+from goldgate.runs.output import PAGE_FILES, REPORT_FILE, Folder, output_folder
 from goldgate.runs.target import Target
 
 from .prepare import Options, prepare
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
+
+_PLOT = "sweep.png"
 
 
 def estimate(
@@ -35,7 +37,9 @@ def estimate(
     """
     if inputs is None:
         options.setdefault("limit", 1)
-    with output_folder(out, inputs=[model, inputs, *options.values()]) as folder:
+    with output_folder(
+        out, (*PAGE_FILES, _PLOT) if sweep else (REPORT_FILE,), [model, inputs, *options.values()]
+    ) as folder:
         sampled = inputs is not None or options.get("calibrate") is not None
         prepared = prepare(model, inputs, may_widen=sampled, **options)
         target = prepared.target
@@ -43,6 +47,8 @@ def estimate(
         report = {
             **prepared.describe(),
             "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
+            "latency_ms": target.config.device.milliseconds(found.latency),
+            "clock_mhz": target.config.device.clock_mhz,
             "layers": target.layer_rows(found.layers),
             **target.fit(),
             "notes": [*map(str, filter(None, [prepared.model.widening])), *target.notes],
@@ -55,9 +61,15 @@ def estimate(
             report["notes"].append("With samples, some layers may be widened: give --calibrate.")
         if sweep:
             report["sweep"] = [
-                _row(target, config) for config in target.engine.sweep(target.config)
+                _row(target, replace(config, device=target.config.device))
+                for config in target.engine.sweep(target.config)
             ]
-        return Result.of("estimate", report, folder)
+        result = Result.of("estimate", report, folder)
+        if sweep and folder:
+            from goldgate.report.sweep import write_sizes
+
+            write_sizes(result.report, folder / _PLOT)
+        return result
 
 
 def _row(target: Target, config: Config) -> dict[str, Any]:
@@ -72,4 +84,5 @@ def _row(target: Target, config: Config) -> dict[str, Any]:
         return row | {"verdict": str(error)}
     area, fits = found.area, config.device.fits(found.area)
     verdict = "yes" if fits else f"no: {config.device.limiting_resource(area).upper()}"
-    return row | {"latency": found.latency, **asdict(area), "fits": fits, "verdict": verdict}
+    row |= {"latency": found.latency, "latency_ms": config.device.milliseconds(found.latency)}
+    return row | {**asdict(area), "fits": fits, "verdict": verdict}

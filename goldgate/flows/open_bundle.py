@@ -12,7 +12,7 @@ from goldgate.runs.loading import read_inputs
 from goldgate.runs.target import Target
 from goldgate.tools.rtl_copy import PREFIX
 
-from .prepare import Options, check_options
+from .prepare import Options, check_options, is_auto
 
 if TYPE_CHECKING:
     from goldgate.bundle.model import Bundle
@@ -39,6 +39,8 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     from goldgate.bundle.model import Bundle
 
     check_options(inputs, options)
+    if is_auto(options) or options.get("device"):
+        raise InputError("a bundle's hardware is settled: leave out auto, --target-ms and --device")
     bundle = Bundle.read(folder)
     notes = list(bundle.notes)
     _refuse_changes(bundle, options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,12 +12,15 @@ from numpy.typing import NDArray
 from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Value
+from goldgate.errors import InputError
 from goldgate.golden.graph import Format
 from goldgate.models import Model, parse_format
 from goldgate.models.model import widened
 from goldgate.report.verdicts import snr_floor
 from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
-from goldgate.runs.target import Target
+from goldgate.runs.sizing import AUTO, Sizing
+from goldgate.runs.target import Target, value_range
+from goldgate.targets.devices import device_named
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -30,6 +34,8 @@ class Options(DataOptions, total=False):
     engine: str | None
     config: str | None
     params: Mapping[str, Value] | None
+    device: str | None
+    target_ms: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +60,25 @@ class Prepared:
         return {"model": self.model.source.name, **self.target.describe(), **widening}
 
 
-def _target(loaded: Loaded, model: Model, options: Options) -> Target:
+def is_auto(options: Options) -> bool:
+    """Whether goldgate is to choose the hardware's size."""
+    return options.get("config") == AUTO or options.get("target_ms") is not None
+
+
+def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False) -> Target:
+    """With `--config auto` it is on the default hardware, unless it is to be `sized`."""
     codes = model.encode(loaded.samples)
     real_inputs = [model.encode(each)[0] for each in loaded.further_inputs()]
     real_inputs += [codes[0]] if loaded.given else []
-    hardware = (options.get("engine"), options.get("config"), options.get("params"))
+    engine, params, graph = options.get("engine"), options.get("params"), model.graph
+    device = device_named(options.get("device"))
+    if sized:
+        sizing = Sizing(graph, device, params or {}, value_range(graph, real_inputs))
+        found = sizing.choose(engine, options.get("target_ms"))
+        return Target.on(graph, codes, found.engine, found.config)
+    config = None if is_auto(options) else options.get("config")
     with loaded.source.outline.offering_a_cut():
-        return Target.choose(model.graph, codes, *hardware, real_inputs)
+        return Target.choose(graph, codes, engine, config, params, real_inputs, device)
 
 
 def _widened(model: Model, target: Target, goal_db: float) -> Model:
@@ -86,6 +104,8 @@ def prepare_loaded(loaded: Loaded, options: Options, may_widen: bool = True) -> 
     if may_widen and model.misses(goal_db) and target.engine.mixes_formats(target.config):
         model = _widened(model, target, goal_db)
         target = _target(loaded, model, options) if model.widening else target
+    if is_auto(options):
+        target = _target(loaded, model, options, sized=True)
 
     on_noise = not (given or calibration) and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []
@@ -104,6 +124,12 @@ def check_options(inputs: data.Source | None, options: Options) -> None:
     check_data_options(inputs, options)
     _format(options)
     snr_floor(options.get("min_snr"))
+    device_named(options.get("device"))
+    if (target_ms := options.get("target_ms")) is not None:
+        if not 0 < target_ms < math.inf:
+            raise InputError(f"--target-ms is {target_ms}: give a positive time, such as 0.5")
+        if options.get("config") not in (None, AUTO):
+            raise InputError("--target-ms chooses the hardware: leave --config out, or give auto")
 
 
 def prepare(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
@@ -17,12 +18,13 @@ from goldgate.report.result import Result
 from goldgate.runs.output import Folder, output_folder
 from goldgate.runs.target import describe_hardware
 from goldgate.synthesis import synthesize
+from goldgate.targets.devices import device_named
 from goldgate.tools.file_lists import Defines, PathNames, find_sources, is_source
 from goldgate.tools.rtl_copy import describe_copy, from_copy
 from goldgate.tools.sources import Design
 from goldgate.tools.user_design import check_parameters, read_design
 
-from .prepare import Options, prepare
+from .prepare import Options, is_auto, prepare
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -48,9 +50,10 @@ def synth(
 
         goldgate.synth(["core.v", "lib"], top="core", params={"DEPTH": 16}).lut
     """
+    device = device_named(options.get("device"))
     given = list(model) if isinstance(model, list | tuple) else [] if model is None else [model]
     if top:
-        unrelated = {"inputs": inputs, "rtl": rtl, **options, "params": None}
+        unrelated = {"inputs": inputs, "rtl": rtl, **options, "params": None, "device": None}
         if name := next((name for name, value in unrelated.items() if value is not None), None):
             raise InputError(f"--{name} does not go with --top, which takes your own Verilog")
         sources = find_sources(cast(PathNames, given), includes, defines, images)
@@ -62,7 +65,8 @@ def synth(
         copy = None if rtl is None else Path(rtl)
         design, subject = _engine_design(next(iter(given), None), inputs, copy, options)
     with output_folder(out) as folder, Progress() as progress:
-        found = synthesize(design, lambda: progress.announce(f"Synthesizing {design.top}"))
+        announce = partial(progress.announce, f"Synthesizing {design.top}")
+        found = synthesize(design, announce, device)
         report = {
             **subject,
             "top": design.top,
@@ -85,6 +89,8 @@ def _engine_design(
 ) -> tuple[Design, dict[str, Any]]:
     """The design, and what the report says of it."""
     hardware: Hardware[Any]
+    if model is None and is_auto(options):
+        raise InputError("--config auto and --target-ms choose hardware for a model: give one")
     if model is None:
         hardware, program = registry.hardware(options.get("engine")), None
         format = parse_format(name) if (name := options.get("format")) else INT8

@@ -243,7 +243,7 @@ def _run(report: Report) -> View:
         use = report["macs"] / report["macs_per_cycle"] / latency
         multipliers = f"{use:.0%} of {report['macs_per_cycle']} multipliers busy"
         mhz = _device(report).clock_mhz
-        time = f"{latency / mhz / 1000:.3g} ms if clocked at {mhz} MHz"
+        time = f"{_device(report).milliseconds(latency):.3g} ms if clocked at {mhz} MHz"
         facts.append(("Latency", f"{time}, {multipliers}"))
     sim = report["sim"]
     simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
@@ -282,7 +282,11 @@ def _forecast(report: Report) -> View:
 
 def _estimate(report: Report) -> View:
     facts = [*_model_facts(report), ("Area, estimated", _fit(report))]
+    device = _device(report)
+    time = f"{device.milliseconds(report['cycles']['latency']):.3g} ms at {device.clock_mhz} MHz"
+    facts.append(("Time", f"{time}, a clock that is assumed for the {device.name} and not routed"))
     columns: list[Column] = [("configuration", "name", ""), ("cycles", "latency", ",")]
+    columns.append(("ms", "latency_ms", ".3g"))
     columns += [*_AREA, ("fits", "verdict", "")]
     sweep = [Table.of(report["sweep"], columns)] if "sweep" in report else []
     verdict = f"About {report['cycles']['latency']:,} cycles a sample, estimated and not simulated"

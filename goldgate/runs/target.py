@@ -14,6 +14,7 @@ from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import INT8, INT16X8, Graph, Integers, Layer
 from goldgate.golden.partition import partition
+from goldgate.targets.devices import DEFAULT_DEVICE, Device
 
 from .job import Stored, estimate
 
@@ -38,6 +39,7 @@ class Target:
         config: str | None = None,
         params: Mapping[str, Value] | None = None,
         real_inputs: Sequence[Integers] | None = None,
+        device: Device = DEFAULT_DEVICE,
     ) -> Target:
         """With no engine named, the first that takes the graph and the options.
 
@@ -50,6 +52,7 @@ class Target:
         for candidate in registry.engines(engine):
             try:
                 chosen = candidate.configure(config, params, graph.hardware_format, known)
+                chosen = replace(chosen, device=device)
                 if reasons := candidate.refusals(graph, chosen):
                     refusals[candidate] = reasons
                     continue

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
 
+from goldgate.errors import InputError
+
 from .area import Area
 
 _BRAM36_BYTES = 36 * 1024 // 8
@@ -34,6 +36,14 @@ class Device:
         """With the parity bits."""
         return int(self.resources.bram36 * _BRAM36_BYTES)
 
+    def milliseconds(self, cycles: int) -> float:
+        """How long so many cycles take at the assumed clock."""
+        return cycles / self.clock_mhz / 1000
+
+    def cycles_in(self, milliseconds: float) -> float:
+        """The reverse of `milliseconds`."""
+        return milliseconds * self.clock_mhz * 1000
+
     def shares(self, area: Area) -> dict[str, float]:
         """How much of each resource's limit `area` takes."""
         return {name: used / getattr(self.limits, name) for name, used in asdict(area).items()}
@@ -49,6 +59,21 @@ class Device:
 
 
 ZYNQ_7020 = Device("Zynq-7020", "xc7", Area(lut=53_200, ff=106_400, dsp=220, bram36=140), 100)
+ARTIX_35T = Device("Artix-7 35T", "xc7", Area(lut=20_800, ff=41_600, dsp=90, bram36=50), 100)
+ARTIX_100T = Device("Artix-7 100T", "xc7", Area(lut=63_400, ff=126_800, dsp=240, bram36=135), 100)
 
-DEVICES = {device.name: device for device in [ZYNQ_7020]}
+DEVICES = {device.name: device for device in [ZYNQ_7020, ARTIX_35T, ARTIX_100T]}
 DEFAULT_DEVICE = ZYNQ_7020
+
+
+def device_named(name: str | None) -> Device:
+    """In any letter case and with any punctuation, such as `artix7-35t`. None is the default."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.lower()))
+
+    known = {letters(each): device for each, device in DEVICES.items()}
+    if name is not None and letters(name) not in known:
+        choices = ", ".join(each.lower().replace(" ", "-") for each in DEVICES)
+        raise InputError(f"unknown device {name!r}: choose from {choices}")
+    return DEFAULT_DEVICE if name is None else known[letters(name)]

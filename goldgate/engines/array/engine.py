@@ -109,6 +109,12 @@ def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterato
 class ArrayEngine(Engine[Program]):
     name = "array"
     instruction_model = ArrayModel()
+    # Smaller memories save next to nothing, and their long programs are slow to estimate.
+    least_values = dict.fromkeys(_FEATURES, 0) | {
+        "ACTIVATION_DEPTH": 1 << 13,
+        "PROGRAM_DEPTH": 64,
+        "SUM_DEPTH": 64,
+    }
     configurations = {  # noqa: RUF012
         "default": _DEFAULT,
         "large": _PLAIN | {"PIXELS": 2, "RESIDENT": 1, "ACTIVATION_DEPTH": 1 << 17},

@@ -23,6 +23,7 @@ _LIMITS = {"BANKS": (1, 4), "WEIGHT_DEPTH": (2, 4096)}
 
 class LstmEngine(Engine[Program]):
     name = "lstm"
+    least_values = {"WEIGHT_DEPTH": _LIMITS["WEIGHT_DEPTH"][0]}  # noqa: RUF012
     configurations = {  # noqa: RUF012
         "default": {"BANKS": 3, "WEIGHT_DEPTH": 1536},
         "small": {"BANKS": 1, "WEIGHT_DEPTH": 512},

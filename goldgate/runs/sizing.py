@@ -1,0 +1,141 @@
+"""`--config auto`: the fastest hardware that fits a device, or the smallest that is fast enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from goldgate.engines import registry
+from goldgate.engines.engine import Config, Engine, Estimate, Value, ValueRange
+from goldgate.errors import InputError
+from goldgate.golden.graph import Graph
+from goldgate.targets.devices import Device
+
+from .job import estimate
+
+AUTO = "auto"
+_ESTIMATE_ERROR = 1.03  # a choice must meet its target in simulation too
+_HOPELESS_DSP_SHARE = 1.3  # memories take no DSP, and features only a few
+_LARGEST_TRIED = 2  # of the sizes that fit: the largest may have less memory, and so be slower
+
+
+@dataclass(frozen=True, eq=False)
+class Sized:
+    """Hardware that takes the graph."""
+
+    engine: Engine[Any]
+    config: Config
+    estimate: Estimate
+
+    @property
+    def cycles(self) -> int:
+        return self.estimate.latency
+
+    @property
+    def fits(self) -> bool:
+        return self.config.device.fits(self.estimate.area)
+
+    @property
+    def size(self) -> float:
+        """The shares of the device's resources, added up."""
+        return sum(self.config.device.shares(self.estimate.area).values())
+
+
+@dataclass(frozen=True, eq=False)
+class Sizing:
+    """One search. The user's own `params` hold in every candidate."""
+
+    graph: Graph
+    device: Device
+    params: Mapping[str, Value]
+    known_inputs: ValueRange | None
+
+    def choose(self, engine: str | None, target_ms: float | None) -> Sized:
+        """Raises `InputError` if nothing fits. A target that nothing meets gets the fastest."""
+        budget = None if target_ms is None else self.device.cycles_in(target_ms) / _ESTIMATE_ERROR
+        found = [each for one in registry.engines(engine) for each in self._sizes(one, budget)]
+        if not found:
+            raise InputError(
+                f"no hardware that runs this model fits the {self.device.name}: choose a larger "
+                "--device, or see what each size needs with goldgate estimate --sweep"
+            )
+        fastest = min(found, key=lambda each: (each.cycles, each.size))
+        if budget is None or fastest.cycles > budget:
+            chosen = self._shrunk(fastest, fastest.cycles)
+        else:
+            smallest = {each.engine: each for each in found if each.cycles <= budget}.values()
+            chosen = min((self._shrunk(each, budget) for each in smallest), key=lambda x: x.size)
+        notes = (*chosen.config.notes, self._note(chosen, target_ms, budget))
+        return replace(chosen, config=replace(chosen.config, notes=notes))
+
+    def _sizes(self, engine: Engine[Any], budget: float | None) -> Iterator[Sized]:
+        """Those that fit, from the largest down to the first that is too slow."""
+        format = self.graph.hardware_format
+        try:
+            usual = engine.configure(None, self.params, format, self.known_inputs)
+        except InputError:  # the parameters are another engine's
+            return
+        fitting = 0
+        for config in reversed(engine.sweep(usual)):
+            if sized := self._made_to_fit(engine, config):
+                yield sized
+                fitting += 1
+                too_slow = budget is None or sized.cycles > budget
+                if too_slow and fitting >= _LARGEST_TRIED:
+                    return
+
+    def _made_to_fit(self, engine: Engine[Any], config: Config) -> Sized | None:
+        """With smaller memories and without unused features, if that is what it takes."""
+        sized = self._tried(engine, config, {})
+        while sized and not sized.fits:
+            if self.device.shares(sized.estimate.area)["dsp"] > _HOPELESS_DSP_SHARE:
+                return None
+            excess = self._excess(sized)
+            options = (self._tried(engine, sized.config, step) for step in self._steps(sized))
+            sized = next((x for x in options if x and self._excess(x) < excess), None)
+        return sized
+
+    def _excess(self, sized: Sized) -> float:
+        return sum(max(x - 1, 0) for x in self.device.shares(sized.estimate.area).values())
+
+    def _steps(self, sized: Sized) -> Iterator[dict[str, int]]:
+        """Each smaller value of one parameter that the user left free."""
+        for name, least in sized.engine.least_values.items():
+            if name not in self.params and (value := sized.config[name]) > least:
+                yield {name: max(value // 2, least)}
+
+    def _shrunk(self, sized: Sized, budget: float) -> Sized:
+        """Each parameter in turn takes the least value that keeps within the budget of cycles."""
+        for name, least in sized.engine.least_values.items():
+            if name in self.params:
+                continue
+            top = sized.config[name]
+            values = sorted({max(top >> n, least) for n in range(1, top.bit_length() + 1)} - {top})
+            while values:  # bisection: less memory is never faster
+                middle = len(values) // 2
+                tried = self._tried(sized.engine, sized.config, {name: values[middle]})
+                if tried and tried.cycles <= budget:
+                    sized, values = (tried if tried.size < sized.size else sized), values[:middle]
+                else:
+                    values = values[middle + 1 :]
+        return sized
+
+    def _tried(self, engine: Engine[Any], like: Config, step: Mapping[str, int]) -> Sized | None:
+        values = {**like.values, **self.params, **step}
+        try:
+            config = engine.configure(None, values, like.format, self.known_inputs)
+            config = replace(config, device=self.device)
+            if engine.refusals(self.graph, config):
+                return None
+            return Sized(engine, config, estimate(engine, config, self.graph, None))
+        except InputError:
+            return None
+
+    def _note(self, chosen: Sized, target_ms: float | None, budget: float | None) -> str:
+        name, time = self.device.name, f"{self.device.milliseconds(chosen.cycles):.3g} ms"
+        if budget is None:
+            return f"This is the fastest hardware that fits the {name}."
+        if chosen.cycles <= budget:
+            return f"This is the smallest hardware that meets {target_ms:g} ms: it takes {time}."
+        return f"Nothing that fits the {name} is sure to meet {target_ms:g} ms. The best is {time}."
