@@ -22,6 +22,7 @@ class PublicModel:
     zynq: int | None  # fpgaConvNet, measured
     ethos: tuple[int, int]  # Ethos-U55 with 256 MACs: measured, and Vela's estimate
     targets: dict[str, int]
+    cold_targets: dict[str, int]  # for the first sample, which also fetches the weights
 
     def path(self, data):
         return data / "mlperf-tiny" / self.file
@@ -41,7 +42,8 @@ MODELS = [
         "kws01_1000.npz",
         46_310,
         (54_500, 56_222),
-        {"default": 23_000, "large": 16_000},
+        {"default": 13_400, "large": 9_000},
+        {"default": 14_700, "large": 10_300},
     ),
     PublicModel(
         "ResNet-8",
@@ -49,7 +51,8 @@ MODELS = [
         "cifar10_100.npz",
         58_813,
         (169_964, 107_151),
-        {"default": 53_500, "large": 29_400},
+        {"default": 47_500, "large": 26_500},
+        {"default": 52_300, "large": 31_300},
     ),
     PublicModel(
         "Visual wake words",
@@ -57,7 +60,8 @@ MODELS = [
         "cfu_vww_4.npz",
         1_053_000,
         (181_009, 146_940),
-        {"default": 70_000, "large": 52_000},
+        {"default": 29_400, "large": 21_000},
+        {"default": 42_400, "large": 34_000},
     ),
     PublicModel(
         "Autoencoder",
@@ -65,7 +69,8 @@ MODELS = [
         "cfu_ad_6.npz",
         None,
         (66_000, 40_929),
-        {"default": 20_000, "large": 20_000},
+        {"default": 9_000, "large": 9_000},
+        {"default": 36_500, "large": 36_500},
     ),
 ]
 

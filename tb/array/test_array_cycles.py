@@ -1,6 +1,5 @@
 """Cycle counts: the estimate against the RTL, and the public models against their targets."""
 
-import numpy as np
 import pytest
 
 from goldgate.engines.array.engine import ENGINE
@@ -37,7 +36,7 @@ def test_the_estimate_is_within_3_percent(build, network):
 
 @pytest.mark.parametrize(
     ("network", "expected"),
-    [("resnet", [2051, 89, 70, 619]), ("mobilenet", [2100, 1255, 241, 713])],
+    [("resnet", [2051, 86, 70, 686]), ("mobilenet", [2100, 1255, 241, 776])],
 )
 def test_each_cycle_is_booked_to_its_cause(network, expected):
     """A change to the schedule moves these, and one to the booking should not."""
@@ -66,6 +65,5 @@ def test_public_model_equals_tflite_micro_within_its_target(data_dir, build, mod
         cold, later = measure(bus, config, graph)
         samples, _ = model.samples(data_dir, graph, 2)
         compare_with_tflite_micro(bus, config, path, samples, every_tensor=True)
-    weights = sum(np.size(getattr(layer, "weights", [])) for layer in graph.layers)
     assert later.cycles <= model.targets[build]
-    assert cold.cycles <= model.targets[build] + weights / 16
+    assert cold.cycles <= model.cold_targets[build]

@@ -8,15 +8,17 @@ from goldgate.engines.registers.array_isa import Region
 from goldgate.golden.graph import Graph, Tensor
 
 from .assembler import assemble, drop_unchanged_parameters, mark_layers
+from .folding import fold_moves
 from .geometry import Geometry
 from .hazards import add_waits
 from .loops import rolled
 from .lowering import ArrayLowering
+from .matrix.resident import keep_resident
 from .placement import place
 from .program import Place, Program
 from .pruning import prune
-from .resident import keep_resident
 from .schedule import schedule
+from .stripes import in_stripes
 from .timing import Timing, predict
 from .views import Operand
 
@@ -27,11 +29,12 @@ class Compilation:
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self._geometry = geometry
         self.graph = graph = prune(graph, expose)
-        self._lowered = lowered = ArrayLowering(graph, geometry, expose)
+        lowered = ArrayLowering(fold_moves(graph, geometry, expose), geometry, expose)
+        self._lowered, kernels = lowered, in_stripes(lowered.kernels, geometry)
         in_and_out = [*lowered.inputs.values(), *lowered.outputs.values()]
-        self._regions = place(lowered.kernels, [operand.buffer for operand in in_and_out], geometry)
-        self._buffers = [each.buffer for kernel in lowered.kernels for each in kernel.inputs]
-        instructions = schedule(lowered.kernels, geometry)
+        self._regions = place(kernels, [operand.buffer for operand in in_and_out], geometry)
+        self._buffers = [each.buffer for kernel in kernels for each in kernel.inputs]
+        instructions = schedule(kernels, geometry)
         if weights := keep_resident(instructions, self._regions[Region.WORK], geometry):
             self._buffers.append(weights)
             self._regions[Region.WORK] += weights.size

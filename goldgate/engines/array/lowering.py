@@ -28,9 +28,9 @@ from goldgate.golden.windows import Window
 
 from .geometry import Geometry
 from .kernel import Finish, Kernel
+from .matrix.plans import WindowShape, patches_pay
 from .moves import MoveKernel
 from .placement import staging_size
-from .plans import WindowShape, patches_pay
 from .resampling import ResampleKernel
 from .vector.elementwise import COPY_FIELDS, SIDES, Elementwise, Fused, add_fields, multiply_fields
 from .vector.rows import NO_CLAMP, RowKernel, RowPass, normalization_passes, softmax_passes

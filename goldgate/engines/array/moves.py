@@ -15,7 +15,7 @@ from goldgate.golden.graph import Shape, Wide
 from .geometry import LOW_BYTE
 from .instructions import Instruction
 from .kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
-from .tiles import payload
+from .matrix.tiles import payload
 from .views import CHANNELS, Box, StridedView, triple
 
 NO_LIMIT = MATRIX.fields["row_limit"].highest

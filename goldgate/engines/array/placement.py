@@ -42,11 +42,15 @@ def _lifetimes(kernels: Sequence[Kernel]) -> dict[Buffer, Lifetime]:
     return lifetimes
 
 
+def _overlap(one: Lifetime, other: Lifetime) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
 def _claim(claims: list[Claim], size: int, lifetime: Lifetime, capacity: float) -> int | None:
     """The lowest free address for this lifetime, which is then taken."""
     address = 0
-    for start, stop, (first, last) in sorted(claims):
-        if first <= lifetime[1] and lifetime[0] <= last:
+    for start, stop, taken in sorted(claims):
+        if _overlap(taken, lifetime):
             if start - address >= size:
                 break
             address = max(address, stop)
@@ -56,10 +60,14 @@ def _claim(claims: list[Claim], size: int, lifetime: Lifetime, capacity: float) 
     return address
 
 
-def _place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
-    """Largest first. Each buffer that spills takes staging room, which may spill others."""
+def _fill_chip(kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool) -> int:
+    """Largest first. Each buffer that spills takes staging room, which may spill others.
+
+    Where a buffer finds no room, it spills, or else the largest one beside it does. Gives the
+    elements that spill.
+    """
     lifetimes, depth = _lifetimes(kernels), geometry.activation_depth
-    staying = sorted(lifetimes, key=lambda buffer: -buffer.size)
+    staying = sorted((each for each in lifetimes if not each.in_tiles), key=lambda each: -each.size)
     while True:
         stays = set(staying)
         claims = [
@@ -69,22 +77,37 @@ def _place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
         ]
         for buffer in staying:
             buffer.local = _claim(claims, buffer.size, lifetimes[buffer], depth)
-        staying = [buffer for buffer in staying if buffer.local is not None]
-        if len(staying) == len(stays):
-            return
+        spilled = {buffer for buffer in staying if buffer.local is None}
+        if not spilled:
+            return sum(buffer.size for buffer in lifetimes if buffer not in stays)
+        if spill_largest:
+            spilled = {
+                next(each for each in staying if _overlap(lifetimes[each], lifetimes[buffer]))
+                for buffer in spilled
+            }
+        for buffer in spilled:
+            buffer.local = None
+        staying = [buffer for buffer in staying if buffer not in spilled]
+
+
+def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
+    """Give a `local` address to the buffers that stay on chip, by the rule that spills least."""
+    spilled = _fill_chip(kernels, geometry, spill_largest=False)
+    if spilled and _fill_chip(kernels, geometry, spill_largest=True) > spilled:
+        _fill_chip(kernels, geometry, spill_largest=False)
 
 
 def place(
     kernels: Sequence[Kernel], in_and_out: Iterable[Buffer], geometry: Geometry
 ) -> dict[Region, int]:
     """Give every buffer its addresses, and return the elements in each external region."""
-    _place_on_chip(kernels, geometry)
+    place_on_chip(kernels, geometry)
     lifetimes = _lifetimes(kernels)
     claims: dict[Region, list[Claim]] = {region: [] for region in Region}
     always = (-1, len(kernels))
     for buffer in dict.fromkeys([*in_and_out, *lifetimes]):
         lasting = buffer.is_given or buffer.region == Region.OUTPUTS
-        if lasting or buffer.local is None:
+        if lasting or (buffer.local is None and not buffer.in_tiles):
             size = buffer.size + -buffer.size % (8 if buffer.size < ALIGNMENT else ALIGNMENT)
             lifetime = always if lasting else lifetimes[buffer]
             buffer.external = _claim(claims[buffer.region], size, lifetime, float("inf"))

@@ -92,7 +92,8 @@ class _Scheduler:
             buffer, part = operand.buffer, operand.view.footprint(needed)
             if buffer.local is None:
                 sources.append(StridedView.packed(needed, free, operand.width))
-                step.loads += self._transfers(Opcode.LOAD, kernel.layer, buffer, part, free)
+                if not buffer.in_tiles:
+                    step.loads += self._transfers(Opcode.LOAD, kernel.layer, buffer, part, free)
                 free += needed.elements * operand.width
             else:
                 sources.append(operand.view.moved(buffer.local))

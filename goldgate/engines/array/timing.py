@@ -62,6 +62,12 @@ def pass_steps(instruction: Instruction) -> int:
     return _turns(instruction, "inner", "outer") + instruction.fields.get("centred", 0)
 
 
+def tile_steps(instruction: Instruction) -> int:
+    """The steps that a matrix instruction makes with each of its tiles."""
+    passes = _turns(instruction, "segment", "kernel_column", "kernel_row")
+    return pass_steps(instruction) * (passes if instruction.fields.get("one_tile") else 1)
+
+
 def _steps_to_first_sum(instruction: Instruction) -> int:
     lead, outer_lead, centred = (
         instruction.fields.get(name, 0) for name in ("lead", "outer_lead", "centred")
@@ -231,17 +237,18 @@ class _Model:
         """Leaves the last pass's tile ready to be swapped in, unless it is in the grid already."""
         geometry, fields, steps = self.geometry, instruction.fields, pass_steps(instruction)
         later = _turns(instruction, "segment", "kernel_column", "kernel_row") - 1
+        with_one_tile = max(steps, CHAIN if fields["results"] > 1 else 1)
         if source := fields.get("tile_source"):
             reads = _fetch_reads(source, _form(instruction)[0], geometry)
             delay = _fetch_delay(source, geometry)
-            period = max(steps, CHAIN) if fields.get("one_tile") else max(steps, delay) + reads
+            period = with_one_tile if fields.get("one_tile") else max(steps, delay) + reads
             yield self.clock, max(self.now, self.swapped_at + delay) + reads + later * period
             return
         yield from self.next_tile()
         if later:
             self.swap()
             if fields.get("one_tile"):
-                yield self.after(later * max(steps, CHAIN if fields["results"] > 1 else 1))
+                yield self.after(later * with_one_tile)
             else:
                 yield self.after(later * max(steps, geometry.tile_cycles(*_form(instruction))))
                 yield from self.next_tile()

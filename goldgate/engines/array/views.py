@@ -136,6 +136,7 @@ class Buffer:
     data: Integers | None = None
     local: int | None = None  # an address in the activation memory
     external: int | None = None  # elements from the start of the region
+    in_tiles: bool = False  # it is never stored whole: each tile of a chain makes its own part
 
     @property
     def is_given(self) -> bool:

@@ -13,12 +13,12 @@ from goldgate.golden.fixed_point import Rescale
 from goldgate.golden.graph import Integers, Wide
 from goldgate.golden.windows import Window
 
-from . import tiles
 from .geometry import LOW_BYTE
 from .instructions import Instruction
 from .kernel import Finish, Kernel, nest_fields
-from .plans import StripPlan, WindowShape, fastest_plan, plain_plan
-from .strips import Reach, Strip
+from .matrix import tiles
+from .matrix.plans import StripPlan, WindowShape, fastest_plan, plain_plan
+from .matrix.strips import Reach, Strip
 from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, triple
 
 LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from goldgate.engines.array.geometry import CHAIN, LINE_STEPS
-from goldgate.engines.array.plans import AxisPasses, StripPlan
-from goldgate.engines.array.tiles import sliding_tiles
+from goldgate.engines.array.matrix.plans import AxisPasses, StripPlan
+from goldgate.engines.array.matrix.tiles import sliding_tiles
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
 from goldgate.golden.ops.convolution import Conv

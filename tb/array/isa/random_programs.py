@@ -18,8 +18,8 @@ from goldgate.engines.array.isa.hazards import HazardCheck
 from goldgate.engines.array.isa.machine import ON_CHIP, Machine, Observer
 from goldgate.engines.array.kernel import Finish
 from goldgate.engines.array.loops import STEPPED, rolled
+from goldgate.engines.array.matrix.tiles import payload
 from goldgate.engines.array.program import Place, Program
-from goldgate.engines.array.tiles import payload
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Opcode, Region, TableMode, TileSource, VectorKind
 from goldgate.golden.fixed_point import Rescale

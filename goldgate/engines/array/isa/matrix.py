@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from goldgate.engines.array.geometry import CHAIN, LINE_STEPS, STACK, WORD_BYTES, Geometry
-from goldgate.engines.array.tiles import expanded
+from goldgate.engines.array.matrix.tiles import expanded
 from goldgate.engines.registers.array_isa import TILE_FETCH, TileSource
 from goldgate.golden.graph import Wide
 

@@ -15,11 +15,12 @@ from goldgate.golden.ops.elementwise import Add, Multiply
 from ..geometry import HEADROOM_BITS
 from ..instructions import Instruction
 from ..kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
-from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple
+from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple, with_axis
 
 SIDES = ("left", "right")
 LONGEST_NEST = VECTOR.fields["outer_last"].highest + 1
-FUSED_PIXELS = 128  # the add of the last piece has nothing to hide behind
+FUSED_PIXELS = 128
+LAST_PIXELS = 32  # the add of the last piece has nothing to hide behind
 
 
 def operand_rescale(side: str, rescale: Rescale, surplus: int = 0) -> dict[str, int]:
@@ -143,12 +144,22 @@ class Fused(Kernel):
         operator = replace(self.operator, finish=self.finish)
         operands = [sources[-1], target] if self.side else [target, sources[-1]]
         geometry = self.geometry
-        rows, columns, channels = box.pixel_piece(FUSED_PIXELS * geometry.pixels, geometry.pixels)
+        rows, columns, channels = box.pixel_piece(FUSED_PIXELS, geometry.pixels)
         channels = channels if channels % geometry.cols else geometry.cols
         size = triple((rows, columns, channels))
-        for piece in [box] if self.is_half else box.pieces(size):
+        pieces = [box] if self.is_half else list(box.pieces(size))
+        while self._is_worth_halving(last := pieces[-1]):
+            half = last.size[ROWS] // 2
+            pieces[-1:] = last.pieces(with_axis(last.size, ROWS, last.size[ROWS] - half))
+        for piece in pieces:
             yield from self.producer.emit(piece, sources[:-1], target)
             yield from operator.emit(piece, operands, target)
+
+    def _is_worth_halving(self, piece: Box) -> bool:
+        """The multipliers take long enough over its second half to hide the add of the first."""
+        geometry, (rows, columns, _) = self.geometry, piece.size
+        passes = self.weight_count / (self.region.size[CHANNELS] * geometry.rows * geometry.pixels)
+        return not self.is_half and passes > 4 and rows // 2 * columns >= LAST_PIXELS
 
     def halves(self) -> list[Kernel]:
         halves = self.producer.halves()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from goldgate.engines.registers.array_isa import MATRIX
 
-from .geometry import CHAIN
+from ..geometry import CHAIN
 
 WIDEST_BORDER = MATRIX.fields["sum_skip"].highest
 INSTRUCTION_WORDS = 2

@@ -10,11 +10,11 @@ import numpy as np
 
 from goldgate.golden.graph import Integers, Pair, Wide
 
-from .geometry import STACK, Geometry
+from ..geometry import STACK, Geometry
+from ..views import COLUMNS, ROWS, StridedView
 from .plans import StripPlan
 from .sweeps import Area, Sweep, plan_sweeps
 from .tiles import Payload, payload
-from .views import COLUMNS, ROWS, StridedView
 
 
 class Reach(NamedTuple):

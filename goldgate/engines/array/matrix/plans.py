@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 from goldgate.golden.graph import Pair, Shape
 from goldgate.golden.windows import Window
 
-from .geometry import CHAIN, LINE_STEPS, STACK, Geometry
-from .views import CHANNELS, COLUMNS, ROWS, even_piece
+from ..geometry import CHAIN, LINE_STEPS, STACK, Geometry
+from ..views import CHANNELS, COLUMNS, ROWS, even_piece
 
 INSTRUCTION_CYCLES = 10  # the vector unit's pause between two instructions
 TAPS_AHEAD = 2  # of a sliding window, after the step at which its sum starts
@@ -93,6 +93,8 @@ class StripPlan:
         if self.passes == 1 and not self.shared:
             # A pass waits for room for all its results, while the last pass's are still draining.
             limit = limit * 7 // 8 if remembers_rows else limit // 2
+        elif self.mode != "sliding" and not self.shared:
+            limit //= geometry.pixels**2  # the vector unit takes two cycles over each entry
         longest = limit * (geometry.pixels if outer == 1 else 1)
         if remembers_rows:
             longest = min(longest, LINE_STEPS + 1 - inner_walk.taps)

@@ -13,13 +13,14 @@ import numpy as np
 
 from goldgate.engines.registers.array_isa import TILE_FETCH, Opcode, Region, TileSource
 
-from .geometry import WORD_BYTES, Geometry
-from .instructions import Instruction
+from ..geometry import WORD_BYTES, Geometry
+from ..instructions import Instruction
+from ..timing import resident_cycles, tile_count, tile_steps
+from ..views import Buffer, Footprint
 from .tiles import expanded
-from .timing import pass_steps, resident_cycles, tile_count
-from .views import Buffer, Footprint
 
 LEAST_GAIN = 64  # cycles: the load that finds the tiles in place takes some too
+MOST_BYTES = 192 << 10  # the first sample loads them at half the speed at which it fetches words
 FETCH_CYCLES = 2  # for each word of a program that is too long to stay on chip
 
 Tiles = tuple[bytes, bool, bool]  # a payload, and whether it is wide and has nibbles
@@ -42,7 +43,7 @@ def _tiles(instruction: Instruction) -> Tiles:
 
 def _gain(instruction: Instruction, geometry: Geometry, streamed: bool) -> int:
     """Cycles that the instruction saves with resident tiles."""
-    (_, *form), steps = _tiles(instruction), pass_steps(instruction)
+    (_, *form), steps = _tiles(instruction), tile_steps(instruction)
     if steps >= geometry.tile_cycles():
         return 0
     now = max(geometry.tile_cycles(*form), streamed * FETCH_CYCLES * geometry.tile_words(*form))
@@ -78,7 +79,7 @@ def keep_resident(
 
     free, places, size = _free_range(instructions, geometry), {}, 0
     for tiles in sorted(gains, key=lambda tiles: -gains[tiles] / sizes[tiles]):
-        if size + sizes[tiles] <= len(free):
+        if size + sizes[tiles] <= min(len(free), MOST_BYTES // geometry.element_bytes):
             places[tiles] = free.start + size
             size += sizes[tiles]
     if sum(gains[tiles] for tiles in places) < LEAST_GAIN:

@@ -12,9 +12,9 @@ import numpy as np
 from goldgate.golden.graph import Integers, Wide
 from goldgate.golden.windows import Window
 
-from .geometry import CHAIN, STACK, WORD_BYTES, Geometry
+from ..geometry import CHAIN, STACK, WORD_BYTES, Geometry
+from ..views import COLUMNS, ROWS
 from .plans import StripPlan
-from .views import COLUMNS, ROWS
 
 NIBBLE = 8  # a weight of 4 bits is from -8 to 7
 

@@ -1,0 +1,1 @@
+"""How layers are laid over the multipliers: plans, weight tiles and their instructions."""
