@@ -25,9 +25,9 @@ from goldgate.models.ops.add import integer_add
 from goldgate.models.ops.conv import integer_conv
 from goldgate.models.ops.mean import integer_mean
 from goldgate.models.ops.multiply import integer_multiply
-from goldgate.models.ops.normalize import integer_normalize
 from goldgate.models.ops.resizing.adaptive_pool import adaptive_taps
 from goldgate.models.ops.resizing.resize import bilinear_taps
+from goldgate.models.ops.rows.normalize import integer_normalize
 from goldgate.models.ops.selection.compare import integer_compare
 from goldgate.models.ops.softmax import softmax_output
 from goldgate.models.quantization.integer_constants import clamp, tensor_for_range

@@ -22,6 +22,9 @@ from .ops.multiply import FloatMultiply
 from .ops.pad import FloatPad
 from .ops.pool import FloatPool
 from .ops.registry import selects
+from .ops.rows.inner_softmax import with_inner_softmaxes
+from .ops.rows.normalize import FloatNormalize
+from .ops.rows.written_out import with_normalizations
 from .ops.selection.compare import FloatCompare
 from .ops.selection.gather import traced_indices
 from .refusal import Refusal
@@ -161,8 +164,13 @@ def _affine_into_maker(layer: Layer, links: _Links) -> Edit | None:
         return None
     source, gain, offset = found
     conv = links.private_maker(source)
-    if not isinstance(conv, FloatConv) or conv.limits != UNLIMITED or links.fixed(source):
+    if not isinstance(conv, FloatConv | FloatNormalize):
         return None
+    if conv.limits != UNLIMITED or links.fixed(source):
+        return None
+    if isinstance(conv, FloatNormalize):
+        scaled = replace(conv, gains=conv.gains * gain, offsets=conv.offsets * gain + offset)
+        return {conv: [replace(scaled, output=layer.output, limits=layer.limits)], layer: []}
     stored = conv.stored
     if stored:  # a negative gain turns the codes over, which -128 would not survive
         codes = (stored.codes.T * np.sign(gain).astype(np.int8)).T
@@ -383,11 +391,12 @@ def simplify(model: FloatGraph) -> FloatGraph:
     exact = _pad_into_window, _crop_into_window, _upsamples_as_one, _clip_into_maker
     model = _rewritten(model, _compare_as_gather)
     if model.exact:
-        return _rewritten(model, *exact)
+        return with_inner_softmaxes(_rewritten(model, *exact))
+    model = with_normalizations(model)
     folds = *exact, _affine_into_maker, _affine_before_move
     model = _rewritten(model, *folds, _after_softmax)
     model = _rewritten(model, _formula)
-    return _rewritten(model, *folds, _affine_into_reader, _affine_as_conv)
+    return with_inner_softmaxes(_rewritten(model, *folds, _affine_into_reader, _affine_as_conv))
 
 
 def moved_values(model: FloatGraph) -> int:

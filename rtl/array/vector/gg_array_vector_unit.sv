@@ -193,6 +193,7 @@ module gg_array_vector_unit
 
   logic [CLAMP_W-1:0] last_entry, zero_point, lowest, highest;
   logic [LANES_W-1:0] lanes;
+  logic [3+LANES_W+LOCAL_W-1:0] next_write;
   logic is_direct, looks_up_operand, writes_pairs, writes_high_bytes;
   table_mode_t table_mode;
 
@@ -215,7 +216,7 @@ module gg_array_vector_unit
       .data(looks_up_operand || (produces && !takes_entry) ? instruction.table_mode : TABLE_MODE_NONE),
       .delayed(table_mode)
   );
-  gg_delay_line #(3 + LANES_W + LOCAL_W, TO_CODE) to_write (
+  gg_delay_line #($bits(next_write), TO_CODE - 1) to_write (
       .clk,
       .enable(1'b1),
       .data({
@@ -225,8 +226,14 @@ module gg_array_vector_unit
         lanes << (MIXED && instruction.wide_output),
         output_address + (second_pixel ? instruction.output_twin : '0)
       }),
-      .delayed({writes_last, writes_pairs, writes_high_bytes, memory_lanes, write_address})
+      .delayed(next_write)
   );
+
+  // The reset keeps this stage out of a shift-register LUT, whose output is too slow for the port.
+  always_ff @(posedge clk) begin
+    {writes_last, writes_pairs, writes_high_bytes, memory_lanes, write_address} <=
+        rst ? '0 : next_write;
+  end
 
   logic [COLS*CODE_W-1:0] codes;
   logic [COLS*8-1:0] bytes;

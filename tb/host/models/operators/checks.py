@@ -23,7 +23,7 @@ def assert_compiles(model, samples):
     assert_matches(graph, codes, ENGINE.instruction_model.run(ENGINE.compile(graph, config), codes))
 
 
-def check_module(module, *samples, format="int8", least_db=28, path=None):
+def check_module(module, *samples, format="int8", least_db=28, path=None, exported=True):
     """`path` is the module's ONNX file, if that is what is imported."""
     masks = [place for place, values in enumerate(samples) if values.dtype == bool]
     source = read_model(path or module.eval(), [x.shape[1:] for x in samples], masks=masks)
@@ -35,7 +35,7 @@ def check_module(module, *samples, format="int8", least_db=28, path=None):
         source.run_float(reals)[0], wanted, atol=1e-4 * max(abs(wanted).max(), 1)
     )
     assert snr(model.run_golden(reals)[0], wanted) > least_db
-    if format == "int8":
+    if format == "int8" and exported:
         pairs = zip(model.graph.inputs, reals, strict=True)
         given = [x[:2].astype(np.int32 if port.kind == "indices" else "f4") for port, x in pairs]
         assert_export_matches(model.graph, given, 1 << 22)

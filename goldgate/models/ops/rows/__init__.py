@@ -1,0 +1,1 @@
+"""Operators that work on each row of channels as a whole: normalization, and an inner softmax."""
