@@ -212,6 +212,7 @@ def page() -> str:
     }
     first = {"LSTM": lstm, "Convolution, 1-D": nn.Conv1d(SEQUENCE[0], 4, 2)}
     rows = [[name, *_cells({SEQUENCE: [module]})] for name, module in first.items()]
+    rows.append(["Embedding", *_cells({SEQUENCE[:1]: [nn.Embedding(9, 4)]})])
     for name, forms in _operators().items():
         modules = [form if isinstance(form, nn.Module) else Apply(form) for form in forms]
         models: dict[tuple[int, ...], list[nn.Module]] = {

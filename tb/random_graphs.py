@@ -83,6 +83,11 @@ def _reshape(net, x):
     return net.reshape(x, _pick(net, shapes))
 
 
+def _embedding(net, x):
+    table = net.constant((1, _between(net, 1, 300), x.shape[2]))
+    return net.add(x, net.gather(table, x.shape[:2], _between(net, 1, 40)))
+
+
 def _new_size(net, x):
     return [_pick(net, [2 * size, _between(net, 1, min(2 * size, 24))]) for size in x.shape[:2]]
 
@@ -108,6 +113,7 @@ STEPS = {
     "sum": lambda net, x: net.mean(x, _pick(net, [(0, 1), (0,), (1,)]), summed=True),
     "bilinear": lambda net, x: net.bilinear(x, _new_size(net, x), _chance(net)),
     "adaptive_pool": lambda net, x: net.adaptive_pool(x, _new_size(net, x)),
+    "embedding": _embedding,
     "lookup": _lookup,
     "clip": lambda net, x: net.clip(x, _pick(net, [(0, np.inf), (-1, 1)])),
     "concat": _concat,

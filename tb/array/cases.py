@@ -113,6 +113,11 @@ def _gated(net):
     net.multiply(x, net.lookup(net.dense(net.mean(x), 20)))
 
 
+def _gathered_and_joined(net):
+    tables = net.conv(net.input((1, 12, 3)), 5, 1), net.input((1, 7, 300))
+    net.concat([net.gather(table, (1, 6), 9) for table in tables])
+
+
 # Each reaches a corner of the compiler that random graphs seldom do.
 CORNERS = {
     "most negative weights": _most_negative_weights,
@@ -152,6 +157,11 @@ CORNERS = {
     "tables in turn": _tables_in_turn,
     "joined in place": _joined_in_place,
     "squeeze and excite": _gated,
+    "an embedding": lambda net: net.lookup(net.gather(net.constant((1, 300, 21)), (2, 9), 20)),
+    "a gather of computed rows, joined": _gathered_and_joined,
+    "bilinear, in one pass": lambda net: net.lookup(net.bilinear(net.input((5, 6, 19)), (20, 12))),
+    "bilinear, with fine weights": lambda net: net.bilinear(net.input((9, 7, 3)), (20, 18), True),
+    "adaptive pool": lambda net: net.adaptive_pool(net.input((11, 13, 5)), (4, 7)),
     "nothing to compute": lambda net: net.reshape(net.input((2, 3, 5)), (1, 1, 30)),
 }
 

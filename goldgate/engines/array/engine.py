@@ -11,6 +11,7 @@ from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value,
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.gather import Gather
 from goldgate.golden.ops.normalization import Normalize
 from goldgate.golden.ops.pooling import AveragePool
 from goldgate.golden.ops.softmax import Softmax
@@ -76,6 +77,8 @@ def geometry_of(config: Config) -> Geometry:
 
 def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
     formats = {tensor.format for tensor in (*layer.inputs, layer.output)}
+    if isinstance(layer, Gather):  # the load unit reads its indices
+        formats = {layer.output.format}
     needs_wide_codes = INT16 in formats or isinstance(layer, Softmax | Normalize)
     allowed = {format, INT16, INT8 if geometry.mixed else format}
     if not ArrayLowering.handles(layer):

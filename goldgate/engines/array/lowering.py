@@ -17,6 +17,7 @@ from goldgate.golden.graph import INT8, INT16, Graph, Layer, Shape, Tensor, Wide
 from goldgate.golden.ops.comparison import Compare
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply, SigmoidOrTanh
+from goldgate.golden.ops.gather import Gather
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.normalization import Normalize
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
@@ -26,6 +27,7 @@ from goldgate.golden.partition import partition
 from goldgate.golden.tables import int16_tanh_knots
 from goldgate.golden.windows import Window
 
+from .gather import GatherKernel
 from .geometry import Geometry
 from .kernel import Finish, Kernel
 from .matrix.plans import WindowShape, patches_pay
@@ -342,6 +344,16 @@ class ArrayLowering:
     @_lower.register
     def _compare(self, layer: Compare) -> None:
         self._lower(layer.as_difference)
+
+    @_lower.register
+    def _indexed_gather(self, layer: Gather) -> None:
+        table, indices = map(self._operand, layer.inputs)
+        table.buffer.is_indexed = True
+        inputs = table, indices.reshaped((1, 1, layer.indices.size))
+        positions = layer.positions.reshape(layer.output.shape[:CHANNELS])
+        finish = self._copying(table)
+        self._add(GatherKernel, layer, inputs=inputs, finish=finish, positions=positions)
+        del self._producers[layer.output.name]  # loads cannot look up their results
 
     @_lower.register
     def _resample(self, layer: Resample) -> None:

@@ -67,7 +67,8 @@ def _fill_chip(kernels: Sequence[Kernel], geometry: Geometry, spill_largest: boo
     elements that spill.
     """
     lifetimes, depth = _lifetimes(kernels), geometry.activation_depth
-    staying = sorted((each for each in lifetimes if not each.in_tiles), key=lambda each: -each.size)
+    whole = (each for each in lifetimes if not (each.in_tiles or each.is_indexed))
+    staying = sorted(whole, key=lambda each: -each.size)
     while True:
         stays = set(staying)
         claims = [

@@ -137,6 +137,7 @@ class Buffer:
     local: int | None = None  # an address in the activation memory
     external: int | None = None  # elements from the start of the region
     in_tiles: bool = False  # it is never stored whole: each tile of a chain makes its own part
+    is_indexed: bool = False  # indexed loads read it, so it stays in external memory
 
     @property
     def is_given(self) -> bool:

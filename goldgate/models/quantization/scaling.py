@@ -9,6 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from goldgate.golden.graph import INT8, Format, Layer, Port, Tensor
+from goldgate.golden.ops.gather import Gather
 from goldgate.golden.ops.movement import Move
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
@@ -62,9 +63,11 @@ class Scaling:
             for leader, members in self._groups.items()
         }
         # The largest scores decide the class, and the inputs are the user's own: never clip them.
+        # Nor an embedding, whose other rows the samples say nothing about.
         self._unclipped = {
             *(port.tensor for port in (*model.inputs, *model.outputs)),
             *model.scores,
+            *(layer.output for layer in model.layers if isinstance(layer, Gather)),
         }
         self._ranges = {
             leader: self._range(members, self._formats[leader])

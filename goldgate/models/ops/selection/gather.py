@@ -208,7 +208,10 @@ def _from_tflite_gather_nd(node: TfliteNode) -> TensorView:
 @tflite_export.register(Gather)
 def _to_tflite(layer: Gather, out: Exporter, table: int, indices: int) -> int:
     _, rows, depth = layer.table.shape
-    table = out.reshaped(out.with_scale(table, layer.output), (rows, depth))
+    if layer.table.data is None:
+        table = out.reshaped(out.with_scale(table, layer.output), (rows, depth))
+    else:
+        out.file.tensors[table].shape = rows, depth
     count = layer.indices.size
     found = out.operator("GATHER", [table, out.reshaped(indices, [count])], (count, depth), Axis=0)
     return out.reshaped(out.taken(found, 0, layer.positions.tolist()), (1, *layer.output.shape))
