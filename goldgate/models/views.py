@@ -60,6 +60,14 @@ class TensorView:
         require(fits, f"it cannot give shape {tuple(shape)} to a tensor of shape {self.shape}")
         return TensorView(self.tensor, self.index.reshape(shape))
 
+    def stored_order(self) -> list[int]:
+        """The axes, from the one with the longest steps in the tensor to the shortest."""
+        steps = [
+            int(self.index.take(-1, axis).flat[0]) // max(size - 1, 1)
+            for axis, size in enumerate(self.shape)
+        ]
+        return sorted(range(len(steps)), key=lambda axis: -steps[axis])
+
     def read(self, values: NDArray[Any]) -> NDArray[Any]:
         """A batch of the tensor's values, each sample in the source's shape."""
         return values.reshape(len(values), self.tensor.size)[:, self.index]

@@ -8,6 +8,7 @@ from goldgate.golden.ops.softmax import ArgMax
 
 from ..quantization.encoding import INDEX, Dictated
 from ..views import TensorView
+from .multiply import scaled
 from .registry import dictated_encodings, float_form, onnx_import, tflite_export, tflite_import
 
 if TYPE_CHECKING:
@@ -28,12 +29,13 @@ def _encodings(layer: ArgMax, scaling: Scaling) -> Dictated:
     return Dictated(INDEX)
 
 
-@onnx_import("ArgMax")
+@onnx_import("ArgMax", "ArgMin")
 def _from_onnx(node: OnnxNode) -> TensorView:
     node.require("select_last_index", 0)
     node.settled("keepdims")
     axis = node.attribute("axis", 0)
-    result = node.builder.along_channels(ArgMax, node.source, axis, channels=1)
+    view = node.source if node.kind == "ArgMax" else scaled(node.builder, node.source, -1.0)
+    result = node.builder.along_channels(ArgMax, view, axis, channels=1)
     return result.reshaped(node.shape())
 
 

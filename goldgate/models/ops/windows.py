@@ -57,10 +57,11 @@ def reduced(
     """Reduces `axes` to size 1. They become the height and width that `reduce`'s window covers."""
     shape = [1 if axis in axes else size for axis, size in enumerate(view.shape)]
     wide = [axis for axis in sorted(axes) if view.shape[axis] > 1]
-    if len(wide) > 2:
-        kept = [axis for axis in range(len(shape)) if axis not in wide]
+    if len(wide) > 2 or sum(size > 1 for size in view.shape) > 3:
+        kept = [axis for axis in view.stored_order() if axis not in wide]
         table = builder.transpose(view, wide + kept).reshaped((-1, math.prod(shape)))
-        return reduced(builder, table, [0], reduce).reshaped(shape)
+        result = reduced(builder, table, [0], reduce).reshaped([shape[a] for a in wide + kept])
+        return builder.transpose(result, np.argsort(wide + kept).tolist())
     layout = builder.layout([view], spatial=wide)
     source, (height, width, _) = builder.placed(view, layout), shape_in(layout, shape)
     window = Window((source.shape[0] // height, source.shape[1] // width))

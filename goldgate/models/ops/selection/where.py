@@ -65,6 +65,14 @@ def _from_onnx(node: OnnxNode) -> TensorView:
     return where(node.builder, mask, chosen, other)
 
 
+@onnx_import("Trilu")
+def _from_triangle(node: OnnxNode) -> TensorView:
+    rows, columns = np.indices(node.source.shape[-2:])
+    beyond = columns - rows - (node.constant(1).item() if node.has(1) else 0)
+    kept = beyond >= 0 if node.attribute("upper", 1) else beyond <= 0
+    return where(node.builder, kept.astype(np.float64), node.source, np.zeros(()))
+
+
 @tflite_import("SELECT", "SELECT_V2")
 def _from_tflite(node: TfliteNode) -> TensorView:
     """TFLite Micro copies the codes as they are stored, whatever scales the file gives them."""

@@ -238,3 +238,18 @@ def test_rearrangements_equal_tflite_micro(tmp_path):
     x = s.add("REVERSE_V2", [x, s.integers([2])], (1, 2, 3, 12))
     s.add("GATHER_ND", [x, s.integers([[[0, 1, 2], [0, 0, 0], [0, 1, 2]]])], (1, 3, 12))
     check_sketch(s, tmp_path)
+
+
+OTHERS = {
+    "maxout": lambda x: x.view(-1, 2, 2, 5, 6).amax(2),
+    "a sum over a fourth axis": lambda x: x.view(-1, 2, 2, 5, 6).sum((1, 4)),
+    "cumulative sum": lambda x: x.cumsum(3),
+    "log of a sum of exponentials": lambda x: x.logsumexp(1),
+    "lower triangle": lambda x: x.tril(1),
+    "minimum": lambda x: x.amin((2, 3)),
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_everyday_operators(name):
+    check_module(nn.Sequential(nn.Conv2d(2, 4, 1), Apply(OTHERS[name])), normal(2, 5, 6))

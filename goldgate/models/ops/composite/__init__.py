@@ -1,0 +1,1 @@
+"""Operators that are built wholly from others, and so have only imports."""
