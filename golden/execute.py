@@ -64,3 +64,20 @@ def finish_on_host(graph: Graph, values: Mapping[str, Integers]) -> Values:
     for layer in partition(graph).on_host:
         finished[layer.output.name] = run_layer(layer, finished)
     return finished
+
+
+def carry_states(graph: Graph, frames: Sequence[Integers]) -> list[Integers]:
+    """Every input's codes for a stream, from those of `graph.frame_inputs`.
+
+    The first frame finds the states at zero, and each later one as the frame before leaves them.
+    """
+    codes = dict(zip((port.tensor for port in graph.frame_inputs), frames, strict=True))
+    count, afters = len(frames[0]), [state.after for state in graph.states]
+    for first in (state.before for state in graph.states):
+        codes[first] = np.full((count, *first.shape), first.zero_point, first.format.dtype)
+    inputs = [codes[port.tensor] for port in graph.inputs]
+    for frame in range(count - 1 if afters else 0):
+        found = run(graph, [values[frame : frame + 1] for values in inputs], afters)
+        for state in graph.states:
+            codes[state.before][frame + 1] = found[state.after.name][0]
+    return inputs

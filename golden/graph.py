@@ -137,6 +137,16 @@ class Layer:
         return list(dict.fromkeys(tensor for tensor in self.inputs if not tensor.is_constant))
 
     @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        """Its inputs and its output."""
+        return (*self.inputs, self.output)
+
+    @property
+    def inner_layers(self) -> tuple[Layer, ...]:
+        """The layers inside it, if it is a loop."""
+        return ()
+
+    @property
     def kind(self) -> str:
         """The operator's name in reports and messages."""
         return type(self).__name__
@@ -150,6 +160,20 @@ class Layer:
     def accumulator_bits(self) -> int:
         """The signed bits that its sums can need; 0 if it has none that grow with its size."""
         return 0
+
+
+def with_inner_layers(layers: Iterable[Layer]) -> list[Layer]:
+    """The layers, each followed by those inside it."""
+    return [each for layer in layers for each in (layer, *layer.inner_layers)]
+
+
+@stored("carried", "before after")
+@dataclass(frozen=True, eq=False)
+class Carried:
+    """A state: what one step or frame leaves in `after`, the next finds in `before`."""
+
+    before: Tensor
+    after: Tensor
 
 
 @stored("port", "name tensor shape axes dtype own_scale channel_scaling kind choices")
@@ -172,7 +196,7 @@ class Port:
     choices: int | None = None  # if its values must be whole numbers from 0 to below this
 
 
-@stored("graph", "inputs outputs layers mixed")
+@stored("graph", "inputs outputs layers mixed states")
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Layers in an order in which they can run."""
@@ -181,6 +205,7 @@ class Graph:
     outputs: tuple[Port, ...]
     layers: tuple[Layer, ...]
     mixed: bool = False  # its weights are int8, and some or all of its tensors are int16
+    states: tuple[Carried, ...] = ()  # inputs that the hardware keeps from one sample to the next
 
     @property
     def macs(self) -> int:
@@ -207,6 +232,12 @@ class Graph:
     def tensors(self) -> list[Tensor]:
         """Those that change from one sample to the next, in the order in which they are made."""
         return [*(port.tensor for port in self.inputs), *(layer.output for layer in self.layers)]
+
+    @property
+    def frame_inputs(self) -> list[Port]:
+        """The inputs that each sample brings: all but the states."""
+        states = {state.before for state in self.states}
+        return [port for port in self.inputs if port.tensor not in states]
 
     def layers_behind(self, tensors: Iterable[Tensor]) -> list[Layer]:
         """The layers that these tensors depend on, in the graph's order."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from math import inf, prod
 
-from .graph import Graph, GraphError, Layer, Port, Tensor
+from .graph import Graph, GraphError, Layer, Port, Tensor, with_inner_layers
 
 # Far beyond any engine's. They keep a wrong number from costing the golden model all the memory.
 _MOST_BITS = 64
@@ -15,10 +15,18 @@ _MOST_ELEMENTS = 1 << 28
 def verify(graph: Graph) -> Graph:
     """The graph itself. Raises `GraphError` for the first contradiction in it."""
     verify_wiring(graph.inputs, graph.outputs, graph.layers)
-    for tensor in {*graph.tensors, *(t for layer in graph.layers for t in layer.inputs)}:
+    for tensor in {
+        *graph.tensors,
+        *(t for x in with_inner_layers(graph.layers) for t in x.tensors),
+    }:
         _verify_tensor(tensor)
     for layer in graph.layers:
         layer.check()
+    for state in graph.states:
+        before, after = state.before, state.after
+        known = any(port.tensor is before for port in graph.inputs) and after in graph.tensors
+        if not (known and (before.shape, before.format) == (after.shape, after.format)):
+            raise GraphError(f"{after.name!r} cannot be the next value of input {before.name!r}")
     return graph
 
 
@@ -70,7 +78,7 @@ def _verify_tensor(tensor: Tensor) -> None:
 def overflows(layers: Iterable[Layer], bits: int | None = None) -> list[str]:
     """A reason for each layer whose sums may not fit `bits` (by default, its input format's)."""
     reasons = []
-    for layer in layers:
+    for layer in with_inner_layers(layers):
         format = layer.inputs[0].format
         if (needed := layer.accumulator_bits) > (limit := bits or format.accumulator_bits):
             reasons.append(

@@ -122,6 +122,7 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--calibrate", metavar="FILE", help="samples that set the scales (default: the inputs)")
     add("--outputs", metavar="NAME[,NAME..]", help="end the model at these tensors or layers")
     add("--limit", type=int, metavar="N", help="use only the first N samples")
+    add("--state", metavar="IN[=OUT],..", help="inputs that the hardware keeps from frame to frame")
     add("--pixel-max", type=int, choices=(1, 255), help="what the model takes for a white pixel")
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")

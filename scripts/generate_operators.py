@@ -5,7 +5,9 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from enum import IntEnum
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from torch import nn
 from goldgate.engines import registry
 from goldgate.errors import InputError
 from goldgate.models import Model, quantize, read_model
+from goldgate.models.ops.lstm import has_lstm
 from goldgate.models.ops.registry import ONNX_IMPORTS, TFLITE_IMPORTS
 from goldgate.models.source_model import Samples
 from goldgate.runs.target import Target
@@ -157,14 +160,20 @@ _LABELS = {Support.RTL: "", Support.HOST: "host: ", Support.SOME: "some: "}
 
 
 def _places(module: nn.Module, shape: tuple[int, ...]) -> dict[tuple[str, str], Support]:
-    """By the names of each engine and format that accept the model."""
+    """By the names of each engine and format that accept the model.
+
+    An LSTM before another layer is there for the LSTM engine, so it is not tried as a loop.
+    """
     places: dict[tuple[str, str], Support] = {}
     with suppress(InputError):
         source = read_model(module, [shape])
         samples = source.random_samples(2)
-        for format in FORMATS:
+        forms = [replace(x, other_form=None) for x in (source, source.other_form) if x]
+        if isinstance(module, nn.Sequential) and source.other_form:
+            forms = [form for form in forms if has_lstm(form.float_graph)]
+        for form, format in product(forms, FORMATS):
             with suppress(InputError):
-                model = quantize(source, samples, format)
+                model = quantize(form, samples, format)
                 places |= {(engine, format): place for engine, place in _accepting(model, samples)}
     return places
 
@@ -210,7 +219,13 @@ def page() -> str:
         IMAGE: [[nn.Conv2d(4, 4, 1)], [nn.Conv2d(4, 4, 1), nn.MaxPool2d(3, 1, 1)]],
         SEQUENCE: [[lstm, nn.Linear(4, 4), as_image], [lstm, as_image]],
     }
-    first = {"LSTM": lstm, "Convolution, 1-D": nn.Conv1d(SEQUENCE[0], 4, 2)}
+    first = {
+        "LSTM": lstm,
+        "GRU": nn.GRU(SEQUENCE[1], 4, batch_first=True),
+        "Plain RNN": nn.RNN(SEQUENCE[1], 4, batch_first=True),
+        "Product of two tensors, attention": Apply(lambda x: (x @ x.mT).softmax(2) @ x),
+        "Convolution, 1-D": nn.Conv1d(SEQUENCE[0], 4, 2),
+    }
     rows = [[name, *_cells({SEQUENCE: [module]})] for name, module in first.items()]
     rows.append(["Embedding", *_cells({SEQUENCE[:1]: [nn.Embedding(9, 4)]})])
     for name, forms in _operators().items():

@@ -17,6 +17,17 @@ static const control_port_t PORT = {
     .cancel_cycles = SPARE_CYCLES,
 };
 
+void array_reset_state(array_t *array) {
+  const array_program_t *program = array->program;
+  for (uint32_t index = 0; index < program->constant_count; index++) {
+    const array_constant_t *constant = &program->constants[index];
+    for (uint32_t at = 0; at < constant->bytes; at++) {
+      program->work[constant->offset + at] = constant->data[at];
+    }
+  }
+  array->work_address = memory_give(program->work, program->work_bytes);
+}
+
 status_t array_open(array_t *array, const array_program_t *program) {
   if (register_read(ARRAY(identity)) != IDENTITY(ARRAY_REGISTERS)) return STATUS_OTHER_ENGINE;
   if (register_read(ARRAY(geometry)) != program->geometry ||
@@ -24,15 +35,9 @@ status_t array_open(array_t *array, const array_program_t *program) {
     return STATUS_OTHER_PARAMETERS;
   }
   if (control_cancel(&PORT) != STATUS_OK) return STATUS_TIMEOUT;
-  for (uint32_t index = 0; index < program->constant_count; index++) {
-    const array_constant_t *constant = &program->constants[index];
-    for (uint32_t at = 0; at < constant->bytes; at++) {
-      program->work[constant->offset + at] = constant->data[at];
-    }
-  }
   array->program = program;
   array->code_address = memory_give(program->code, program->code_bytes);
-  array->work_address = memory_give(program->work, program->work_bytes);
+  array_reset_state(array);
   array->has_run = false;
   return STATUS_OK;
 }

@@ -34,6 +34,9 @@ extern const array_program_t array_program;
 
 // Refuses any hardware but the program's own, and stops whatever it was running.
 status_t array_open(array_t *array, const array_program_t *program);
+// A streaming model takes only its frames, and its state goes on from one call to the next.
 status_t array_run(array_t *array, const int32_t *inputs, uint32_t samples, int32_t *outputs);
+// Starts a new stream, with the state at zero.
+void array_reset_state(array_t *array);
 
 #endif

@@ -9,11 +9,13 @@ from . import (
     convolution,
     elementwise,
     gather,
+    matmul,
     movement,
     normalization,
     pooling,
     recurrent,
     resampling,
+    scan,
     softmax,
 )
 
@@ -22,10 +24,12 @@ __all__ = [
     "convolution",
     "elementwise",
     "gather",
+    "matmul",
     "movement",
     "normalization",
     "pooling",
     "recurrent",
     "resampling",
+    "scan",
     "softmax",
 ]

@@ -134,6 +134,7 @@ class Contents:
         specs = [
             data.InputSpec.of(port, pixel_max or white)
             for port, white in zip(ports, own, strict=False)
+            if port in self.graph.frame_inputs
         ]
         code_types = {spec.dtype for spec in specs} - {"float32"}
         if not any(values.dtype.name in code_types for values in samples.inputs.values()):
@@ -141,8 +142,8 @@ class Contents:
         return data.fit_samples(samples, specs, mean, std)
 
     def encode(self, fitted: data.Samples) -> list[Integers]:
-        """The codes of each input, from samples that `fit` gave."""
-        pairs = zip(self.graph.inputs, fitted.inputs.values(), strict=True)
+        """The codes of each input but the states, from samples that `fit` gave."""
+        pairs = zip(self.graph.frame_inputs, fitted.inputs.values(), strict=True)
         return [golden.encode(port, values) for port, values in pairs]
 
 

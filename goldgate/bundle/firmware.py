@@ -43,10 +43,12 @@ def model_files(
     firmware: Firmware, contents: Contents, outputs: Sequence[Tensor]
 ) -> Mapping[str, bytes]:
     """The sources, and data.c with the program and the self-test."""
-    inputs = [_described(port.tensor) | _scaling(port) for port in contents.graph.inputs]
+    frames = contents.graph.frame_inputs
+    inputs = [_described(port.tensor) | _scaling(port) for port in frames]
     scalings = {port.tensor.name: _scaling(port) for port in contents.graph.outputs}
     results = [_described(tensor) | scalings.get(tensor.name, {}) for tensor in outputs]
-    samples = [codes[:KNOWN_SAMPLES] for codes in contents.samples]
+    given = dict(zip(contents.graph.inputs, contents.samples, strict=True))
+    samples = [given[port][:KNOWN_SAMPLES] for port in frames]
     answers = [contents.answers[tensor.name][:KNOWN_SAMPLES] for tensor in outputs]
     model = {
         "name": contents.model,

@@ -84,9 +84,15 @@ class Accelerator:
         """Release the memory that the driver holds."""
         self.driver.close()
 
+    def reset_state(self) -> None:
+        """Start a new stream, if the model keeps a state from one frame to the next."""
+        if self.contents.graph.states:
+            self.driver.reset_state()
+
     def self_test(self) -> None:
         """Raise `HardwareError` unless the known samples give the golden model's answers."""
         found = self.run_codes(self.contents.samples)
+        self.reset_state()
         for name, expected in self.contents.answers.items():
             for place in np.argwhere(found[name] != expected)[:1].tolist():
                 index = tuple(place)
@@ -110,7 +116,9 @@ class Accelerator:
         codes = self.contents.encode(fitted)
         if limits := getattr(self.contents.program, "input_limits", None):  # the hardware clamps
             codes[0] = codes[0].clip(*limits)
-        self.clipping = count_clipping(self.contents.graph.inputs, [*fitted.inputs.values()], codes)
+        self.clipping = count_clipping(
+            self.contents.graph.frame_inputs, [*fitted.inputs.values()], codes
+        )
         self.notes = [*fitted.notes, *map(str, self.clipping)]
         found = self.run_codes(codes)
         return [

@@ -86,7 +86,7 @@ def blame(job: Job, inputs: Sequence[Integers], failure: Failure) -> Blame | Non
     cause = renumbered(failure)
     sample = cause.sample if isinstance(cause, Difference) else failure.rows[0]
     # A program can spoil its constants for the samples after its first.
-    twice = [codes[[sample, sample]] for codes in inputs]
+    twice = [codes[[sample] * (1 if job.graph.states else 2)] for codes in inputs]
     if found := check_compiler(job.engine, job.config, job.graph, job.program, twice):
         difference = found.difference and replace(found.difference, sample=sample)
         return replace(found, difference=difference)

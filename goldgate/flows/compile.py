@@ -77,7 +77,8 @@ def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, A
     bundle = Bundle.compile(
         name, target.graph, target.codes, target.engine, target.config, *scaling
     )
-    samples = [codes[[0, -1]] for codes in bundle.contents.samples]
+    rows = slice(2) if target.graph.states else [0, -1]  # a frame needs the one before it
+    samples = [codes[rows] for codes in bundle.contents.samples]
     if fault := check_compiler(target.engine, target.config, target.graph, bundle.program, samples):
         raise CompilerError(
             f"the compiler is wrong: {fault.suspect}. No bundle was written. Please report it"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
 from goldgate.errors import InputError
+from goldgate.golden.execute import carry_states
 from goldgate.runs.loading import read_inputs
 from goldgate.runs.target import Target
 from goldgate.tools.rtl_copy import PREFIX
@@ -59,7 +60,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     else:
         raw = read_inputs(inputs, options, contents.trained)
         given = contents.fit(raw, options.get("mean"), options.get("std"), options.get("pixel_max"))
-        codes = contents.encode(given)
+        codes = carry_states(contents.graph, contents.encode(given))
         notes += [f"Inputs: {note}." for note in given.notes]
     target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)
     return Opened(contents.model, folder, options, target, given, [*notes, *target.notes])
@@ -85,5 +86,7 @@ def _refuse_changes(bundle: Bundle, options: Options) -> None:
             )
     if options.get("outputs") is not None:
         raise InputError("a bundle keeps its outputs: leave out --outputs, or compile again")
+    if options.get("state"):
+        raise InputError("a bundle knows its states: leave out --state, and give only the frames")
     if options.get("calibrate") is not None:
         raise InputError("a bundle keeps its scales: leave out --calibrate, or compile again")

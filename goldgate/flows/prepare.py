@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from numpy.typing import NDArray
@@ -13,9 +13,14 @@ from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Value
 from goldgate.errors import InputError
-from goldgate.golden.graph import Format
-from goldgate.models import Model, parse_format
+from goldgate.golden.execute import carry_states
+from goldgate.golden.graph import INT16X8, Format
+from goldgate.golden.ports import decode
+from goldgate.models import Model, Source, parse_format, streaming
+from goldgate.models.float_graph import FloatGraph
 from goldgate.models.model import widened
+from goldgate.models.ops.lstm import has_lstm
+from goldgate.models.ops.recurrent.scan import FloatScan
 from goldgate.report.verdicts import snr_floor
 from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
 from goldgate.runs.sizing import AUTO, Sizing
@@ -24,6 +29,10 @@ from goldgate.targets.devices import device_named
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
+
+
+_ARRAY_MACS, _ARRAY_LOOP_MACS = 256, 64  # in a cycle, at best; a step's weights serve one vector
+_STEP_CYCLES = 150  # of the array's vector unit, for the smallest LSTM
 
 
 class Options(DataOptions, total=False):
@@ -67,7 +76,8 @@ def is_auto(options: Options) -> bool:
 
 def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False) -> Target:
     """With `--config auto` it is on the default hardware, unless it is to be `sized`."""
-    codes = model.encode(loaded.samples)
+    frames = (x for at, x in enumerate(model.encode(loaded.samples)) if at not in loaded.feedback)
+    codes = carry_states(model.graph, list(frames))
     real_inputs = [model.encode(each)[0] for each in loaded.further_inputs()]
     real_inputs += [codes[0]] if loaded.given else []
     engine, params, graph = options.get("engine"), options.get("params"), model.graph
@@ -94,11 +104,57 @@ def _widened(model: Model, target: Target, goal_db: float) -> Model:
 
 
 def prepare_loaded(loaded: Loaded, options: Options, may_widen: bool = True) -> Prepared:
-    """Quantizes the model, and finds an engine for it. Only with no format are layers widened."""
+    """Quantizes the model, and finds an engine for it. Only with no format are layers widened.
+
+    An LSTM runs whole on the LSTM engine or as a loop on the array, whichever is faster. A file's
+    integer LSTM has the file's own codes only as a loop, so it goes elsewhere only on request.
+    """
+    source, engine = loaded.source, options.get("engine")
+    if source.other_form is None:
+        return _prepare_form(loaded, options, may_widen)
+    usual, other = (replace(x, other_form=None) for x in (source, source.other_form))
+    whole, looped = (usual, other) if has_lstm(usual.float_graph) else (other, usual)
+
+    def prepared(form: Source) -> Prepared:
+        key = loaded.key and [loaded.key, form is whole]
+        return replace(
+            _prepare_form(replace(loaded, source=form, key=key), options, may_widen), loaded=loaded
+        )
+
+    if engine == "lstm":
+        return prepared(whole)
+    if engine or usual is looped or loaded.feedback:
+        return prepared(looped)
+    found, objections = [], []
+    for form in (whole, looped):
+        try:
+            found.append(prepared(form))
+        except InputError as objection:
+            objections.append(objection)
+        if found and found[0].target.estimate.latency <= _fewest_cycles(looped.float_graph):
+            break
+    if not found:
+        raise objections[0]
+    return min(found, key=lambda each: each.target.estimate.latency)
+
+
+def _fewest_cycles(looped: FloatGraph) -> float:
+    """That the array can take, which saves compiling for it where it cannot be faster."""
+    loops = {x.cell: x.macs for x in looped.layers if isinstance(x, FloatScan)}
+    others = sum(x.macs for x in looped.layers if not isinstance(x, FloatScan))
+    steps = sum(cell.steps for cell in loops)
+    return others / _ARRAY_MACS + max(sum(loops.values()) / _ARRAY_LOOP_MACS, steps * _STEP_CYCLES)
+
+
+def _prepare_form(loaded: Loaded, options: Options, may_widen: bool) -> Prepared:
     source, given, calibration = loaded.source, loaded.given, loaded.calibration
     format, samples = _format(options), loaded.samples
     goal_db = max(GOAL_SNR_DB, snr_floor(options.get("min_snr")))
+    if loaded.feedback and not (format or source.quantized):
+        format = INT16X8  # a state's errors add up, and one frame's cycles go on its weights anyway
     model = loaded.quantize(format, goal_db)
+    if loaded.feedback:
+        model = replace(model, graph=streaming.with_kept_states(model.graph, loaded.feedback))
     target = _target(loaded, model, options)
     may_widen &= format is None
     if may_widen and model.misses(goal_db) and target.engine.mixes_formats(target.config):
@@ -109,6 +165,14 @@ def prepare_loaded(loaded: Loaded, options: Options, may_widen: bool = True) -> 
 
     on_noise = not (given or calibration) and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []
+    if loaded.feedback:
+        notes.append(streaming.describe(source.float_graph, loaded.feedback))
+    if source.quantized:  # its runtime is given the very states that the hardware finds
+        ports = model.graph.inputs
+        samples = [
+            decode(ports[at], target.codes[at]) if at in loaded.feedback else values
+            for at, values in enumerate(samples)
+        ]
     if on_noise:
         notes.append("The scales were calibrated on random samples: give --calibrate.")
     elif calibration and not source.needs_calibration(format):

@@ -71,8 +71,10 @@ def clipping_of(prepared: Prepared | Opened) -> list[Clipping]:
     """Over all of the user's samples, and not only those that are compared."""
     if prepared.given is None:
         return []
-    target = prepared.target
-    return count_clipping(target.graph.inputs, [*prepared.given.inputs.values()], target.codes)
+    graph, given = prepared.target.graph, prepared.given.inputs
+    codes = dict(zip(graph.inputs, prepared.target.codes, strict=True))
+    frames = graph.frame_inputs
+    return count_clipping(frames, [given[x.name] for x in frames], [codes[x] for x in frames])
 
 
 def compared_samples(

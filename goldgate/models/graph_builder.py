@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden.graph import Layer, Port, Tensor
+from goldgate.golden.graph import Layer, Port, Tensor, with_inner_layers
 from goldgate.golden.ops.movement import Reshape, Transpose
 
 from .float_graph import Constant, FloatGraph, Scale
@@ -78,7 +78,8 @@ def _unique(name: str, taken: set[str]) -> str:
 class GraphBuilder:
     """A float graph while it is imported. Its methods work on views with a batch of one."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, whole_lstms: bool = False) -> None:
+        self.whole_lstms = whole_lstms  # an LSTM is one layer, and not a loop
         self.inputs: list[Port] = []
         self.outputs: list[Port] = []
         self.layers: list[Layer] = []
@@ -90,6 +91,15 @@ class GraphBuilder:
         self.name = ""
         self._names: set[str] = set()
         self._arranged: dict[object, Tensor] = {}
+
+    @classmethod
+    def continuing(cls, model: FloatGraph) -> GraphBuilder:
+        """A builder for further layers of a graph, whose names are then new to it."""
+        builder = cls()
+        builder._names = {
+            t.name for layer in with_inner_layers(model.layers) for t in layer.tensors
+        }
+        return builder
 
     @contextmanager
     def operator(self, name: str, kind: str) -> Iterator[None]:

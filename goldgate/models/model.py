@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from goldgate import golden
@@ -14,7 +15,7 @@ from goldgate.defaults import GOAL_SNR_DB
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, INT16X8, Format, Graph, Integers
 
-from .ops.lstm import scheme_for
+from .ops.lstm import has_lstm, scheme_for
 from .quantization.encoding import Encoding
 from .quantization.lowering import Lowering
 from .sampling import spread
@@ -104,8 +105,11 @@ def quantize(
     If int8 weights leave the outputs near `goal_db` or below, channels are equalized.
     """
     source = source.unscaled or source
+    format = parse_format(format) if isinstance(format, str) else format
+    if source.other_form and has_lstm(source.float_graph) and format in (INT8, INT16X8):
+        source = source.other_form
     model = source.float_graph
-    format = parse_format(format) if isinstance(format, str) else format or model.format
+    format = format or model.format
     if source.quantized and format != model.format:
         raise InputError(
             f"{source.name} is quantized to 8 bits already and keeps its scales; "
@@ -128,8 +132,11 @@ def quantize(
     if source.framework:
         samples = source.random_samples(CHECKED_SAMPLES)
         if calibration is not None and len(calibration[0]):
-            for random, real in zip(samples, spread(calibration, CHECKED_SAMPLES - 1), strict=True):
-                if real.dtype == random.dtype:
+            reals = spread(calibration, CHECKED_SAMPLES - 1)
+            for port, random, real in zip(source.inputs, samples, reals, strict=True):
+                if port.kind == "integers":  # a random mask could hide a whole row of scores
+                    random[:] = np.resize(real, random.shape)
+                elif real.dtype == random.dtype:
                     random[: len(real)] = real.reshape(-1, *random.shape[1:])
         agreement = check(source, samples)
     if calibration is not None and source.needs_calibration(format):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from goldgate.golden.ops.softmax import ArgMax
 
 from .float_graph import FloatGraph
 from .graph_builder import LARGEST_FILE
-from .ops.lstm import as_recurrent, has_lstm, without_batch
+from .ops.lstm import as_recurrent, has_lstm, suits_lstm_engine, without_batch
 from .pixel_range import pixel_max
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
@@ -61,6 +62,22 @@ def _best_layout(importer: Callable[[bool], FloatGraph], usual: bool) -> FloatGr
     return as_recurrent(model) if has_lstm(model) else model
 
 
+def _in_both_forms(read: Callable[[bool], Source], has_lstms: bool) -> Source:
+    """`read` is told whether to keep LSTMs whole. The form that is likely to run comes first."""
+    looped = read(False)
+    if has_lstms:
+        with suppress(UnsupportedError):
+            whole = read(True)
+            if not looped.quantized and suits_lstm_engine(whole.float_graph):
+                return replace(whole, other_form=looped)
+            return replace(looped, other_form=whole)
+    return looped
+
+
+def _without_batch(model: FloatGraph) -> FloatGraph:
+    return replace(model, outputs=tuple(map(without_batch, model.outputs)))
+
+
 def _from_tflite(content: bytes, name: str, outputs: Sequence[str]) -> Source:
     from .tflite import cut
     from .tflite import file as tflite_file
@@ -70,29 +87,43 @@ def _from_tflite(content: bytes, name: str, outputs: Sequence[str]) -> Source:
     file = tflite_file.read(content, name)
     if outputs:
         content, file = cut.end_at(content, file, outputs, name)
+    has_lstms = any("LSTM" in operator.kind for operator in file.operators)
+
+    def read(whole_lstms: bool) -> Source:
+        importer = partial(tflite_import.import_tflite, file, whole_lstms=whole_lstms)
+        model = _best_layout(importer, usual=False)
+        if has_lstms:
+            model = replace(_without_batch(model), inputs=tuple(map(without_batch, model.inputs)))
+        return Source(name, model, tflite_runtime.framework(content, file, model), outline=outline)
+
     with (outline := cut.outline(file)).offering_a_cut():
-        model = _best_layout(lambda first: tflite_import.import_tflite(file, first), usual=False)
-    if has_lstm(model):
-        model = replace(model, inputs=tuple(map(without_batch, model.inputs)))
-    return Source(name, model, tflite_runtime.framework(content, file, model), outline=outline)
+        return _in_both_forms(read, has_lstms)
 
 
 def _from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
-    from .onnx import cut
+    from .onnx import cut, recurrent_batch
     from .onnx import file as onnx_file
     from .onnx import importer as onnx_import
-    from .onnx import recurrent_batch as lstm_onnx
 
     onnx_file.validate(model, name)
     if outputs:
         cut.end_at(model, outputs, name)
-    recurrent = any(node.op_type == "LSTM" for node in model.graph.node)
+    kinds = {node.op_type for node in model.graph.node}
+    recurrent = not kinds.isdisjoint(recurrent_batch.RECURRENT_OPERATORS)
+
+    def read(whole_lstms: bool) -> Source:
+        importer = partial(onnx_import.import_onnx, probe, whole_lstms=whole_lstms)
+        found = _best_layout(importer, usual=True)
+        framework = Framework("ONNX Runtime", probe.run, probe.tolerance)
+        return Source(
+            name, _without_batch(found) if recurrent else found, framework, outline=outline
+        )
+
     with (outline := cut.outline(model)).offering_a_cut():
-        probe = (lstm_onnx.probe_with_lstm if recurrent else onnx_file.Probe)(model, name, shapes)
-        found = _best_layout(lambda first: onnx_import.import_onnx(probe, first), usual=True)
-    return Source(
-        name, found, Framework("ONNX Runtime", probe.run, probe.tolerance), outline=outline
-    )
+        probe = (recurrent_batch.recurrent_probe if recurrent else onnx_file.Probe)(
+            model, name, shapes
+        )
+        return _in_both_forms(read, "LSTM" in kinds)
 
 
 def _from_file(path: Path, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
@@ -155,4 +186,6 @@ def read_model(
     source = _from_onnx(module.export(), name, None, outputs)
     if outputs:  # PyTorch shows no tensor inside a submodule
         return source
-    return replace(source, framework=Framework("PyTorch", module.run, export=source.framework))
+    framework = Framework("PyTorch", module.run, export=source.framework)
+    other_form = source.other_form and replace(source.other_form, framework=framework)
+    return replace(source, framework=framework, other_form=other_form)

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.golden.graph import INT8, Layer, Tensor
+from goldgate.golden.graph import INT8, Layer, Port, Tensor
 from goldgate.golden.ops.gather import Gather
-from goldgate.golden.ops.movement import Concat, Reshape, Slice, Transpose, Upsample
+from goldgate.golden.ops.movement import Concat, Move, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
 from .float_graph import UNLIMITED, Constant, FloatGraph, Limited, Limits, Reals
@@ -18,9 +18,13 @@ from .ops.add import FloatAdd
 from .ops.clip import FloatClip
 from .ops.conv import FloatConv, StoredWeights, channel_affine
 from .ops.function import Formula, Function
+from .ops.mask import LEAST_MASK, FloatMask
+from .ops.matmul import FloatMatMul
 from .ops.multiply import FloatMultiply
 from .ops.pad import FloatPad
 from .ops.pool import FloatPool
+from .ops.recurrent.rolling import with_one_loop
+from .ops.recurrent.scan import FloatScan
 from .ops.registry import selects
 from .ops.rows.inner_softmax import with_inner_softmaxes
 from .ops.rows.normalize import FloatNormalize
@@ -31,6 +35,7 @@ from .refusal import Refusal
 from .views import TensorView
 
 Edit = dict[Layer, list[Layer]]  # each layer that goes, and those that take its place
+_FEWEST_FILTERS = 16  # of a layer that is cut out of another: fewer would leave multipliers idle
 _POINTWISE = (Function, Formula, FloatClip, FloatAdd, FloatMultiply)
 
 
@@ -143,7 +148,7 @@ def as_affine(layer: Layer | None, by_element: bool = False) -> tuple[Tensor, Re
         unit = weights.shape == (source.shape[2], 1, 1, 1) and not any(layer.window.padding)
         kept = unit and source.shape == layer.output.shape and not layer.stored
         return (source, weights.ravel(), layer.bias) if kept else None
-    if not isinstance(layer, FloatAdd | FloatMultiply):
+    if not isinstance(layer, FloatAdd | FloatMultiply) or isinstance(layer, FloatMask):
         return None
     for place, constant in enumerate(layer.inputs):
         source = layer.inputs[1 - place]
@@ -343,6 +348,109 @@ def _compare_as_gather(layer: Layer, links: _Links) -> Edit | None:
     return None
 
 
+def _slice_into_conv(layer: Layer, links: _Links) -> Edit | None:
+    """Queries, keys and values are often made by one layer. Apart, they need no copy."""
+    conv = links.makers.get(layer.inputs[0])
+    if not (isinstance(layer, Slice) and isinstance(conv, FloatConv) and conv.groups == 1):
+        return None
+    slices = [x for x in links.readers[conv.output] if isinstance(x, Slice) and links.alike(x)]
+    shapes = [each.output.shape for each in slices]
+    if len(slices) < max(len(links.readers[conv.output]), 2) or any(
+        shape[:2] != conv.output.shape[:2] or shape[2] < _FEWEST_FILTERS for shape in shapes
+    ):
+        return None
+    if sum(shape[2] for shape in shapes) > conv.output.shape[2]:
+        return None
+
+    def part(each: Slice) -> Layer:
+        rows = each.begin[2] + each.step[2] * np.arange(each.output.shape[2])
+        stored = conv.stored and replace(
+            conv.stored,
+            codes=conv.stored.codes[rows],
+            scales=conv.stored.scales[rows],
+            bias=None if conv.stored.bias is None else conv.stored.bias[rows],
+        )
+        own = {"weights": conv.weights[rows], "bias": conv.bias[rows], "stored": stored}
+        return replace(conv, name=each.name, output=each.output, **own)  # type: ignore[arg-type]
+
+    return {each: [part(each)] for each in slices}
+
+
+def _gain_into_product(layer: Layer, links: _Links) -> Edit | None:
+    if not (isinstance(layer, FloatMultiply) and (found := as_affine(layer))):
+        return None
+    source, gain, _ = found
+    product = None if links.fixed(source) else links.private_maker(source)
+    plain = layer.limits == UNLIMITED and gain.min() == gain.max() > 0
+    if not (plain and isinstance(product, FloatMatMul)):
+        return None
+    scaled = replace(product, output=layer.output, gain=product.gain * float(gain[0]))
+    return {product: [scaled], layer: []}
+
+
+def _holds_a_mask(tensor: Tensor, links: _Links) -> bool:
+    if isinstance(tensor, Constant):
+        return bool(np.abs(tensor.values).max() >= LEAST_MASK)
+    maker = links.makers.get(tensor)
+    if found := as_affine(maker):
+        return np.abs(found[1:]).max() >= LEAST_MASK or _holds_a_mask(found[0], links)
+    passes = isinstance(maker, FloatAdd | FloatMultiply | Move)
+    return passes and any(_holds_a_mask(each, links) for each in maker.inputs)  # type: ignore[union-attr]
+
+
+def _mask_before_softmax(layer: Layer, links: _Links) -> Edit | None:
+    if type(layer) is not FloatAdd or layer.subtract or links.fixed(*layer.tensors):
+        return None
+    reader: Layer | Port = layer
+    while isinstance(reader, Reshape) or reader is layer:
+        reader, *others = links.readers[reader.output]
+        if others:
+            return None
+    if not isinstance(reader, Softmax | FloatMask) or layer.limits != UNLIMITED:
+        return None
+    for scores, mask in (layer.inputs, layer.inputs[::-1]):
+        whole = scores.shape == layer.output.shape and not scores.is_constant
+        if whole and _comes_from_scores(scores, links) and _holds_a_mask(mask, links):
+            return {layer: [FloatMask(name=layer.name, inputs=(scores, mask), output=layer.output)]}
+    return None
+
+
+def _comes_from_scores(tensor: Tensor, links: _Links) -> bool:
+    """Whether it is more than a mask: weights or a product of two tensors have made it."""
+    maker = links.makers.get(tensor)
+    if maker is None or (maker.macs and not as_affine(maker)):
+        return maker is not None
+    return any(_comes_from_scores(each, links) for each in maker.variables)
+
+
+def _last_step_only(layer: Layer, links: _Links) -> Edit | None:
+    """A loop need not keep the steps that nothing reads."""
+    scan = links.makers.get(layer.inputs[0])
+    if not (isinstance(layer, Slice) and isinstance(scan, FloatScan) and links.alike(layer)):
+        return None
+    last = 0, 0 if scan.cell.reverse else scan.cell.steps - 1, 0
+    if layer.begin != last or layer.output.shape != (1, 1, scan.output.shape[2]):
+        return None
+    return {layer: [replace(scan, name=f"{scan.name}.last", output=layer.output)]}
+
+
+def _steps_as_one(layer: Layer, links: _Links) -> Edit | None:
+    """Every step of a sequence, joined again in order, is that sequence."""
+    parts = [links.makers.get(tensor) for tensor in layer.inputs]
+    if not (isinstance(layer, Concat) and layer.axis < 2 and isinstance(parts[0], Slice)):
+        return None
+    whole = parts[0].source
+    for number, part in enumerate(parts):
+        if not (isinstance(part, Slice) and part.source is whole and links.alike(part)):
+            return None
+        if part.begin != (0, number, 0) or part.output.shape != (1, 1, whole.shape[2]):
+            return None
+    same = whole.size == layer.output.size and links.alike(layer)
+    return (
+        {layer: [Reshape(name=layer.name, inputs=(whole,), output=layer.output)]} if same else None
+    )
+
+
 def _without_unread(model: FloatGraph) -> FloatGraph:
     wanted, kept = {port.tensor for port in model.outputs}, []
     for layer in reversed(model.layers):
@@ -387,13 +495,24 @@ def _reshapes_into_ports(model: FloatGraph) -> FloatGraph:
 
 def simplify(model: FloatGraph) -> FloatGraph:
     """The graph with its layers folded together. An int8 TFLite file keeps every rounding."""
+    while not model.scales and (rolled := with_one_loop(_without_unread(model))):
+        model = _rewritten(rolled, _steps_as_one)
     model = _reshapes_into_ports(_without_unread(model))
-    exact = _pad_into_window, _crop_into_window, _upsamples_as_one, _clip_into_maker
+    model = _rewritten(model, _last_step_only)
+    exact = (
+        _pad_into_window,
+        _crop_into_window,
+        _upsamples_as_one,
+        _clip_into_maker,
+        _slice_into_conv,
+    )
     model = _rewritten(model, _compare_as_gather)
     if model.exact:
         return with_inner_softmaxes(_rewritten(model, *exact))
     model = with_normalizations(model)
     folds = *exact, _affine_into_maker, _affine_before_move
+    model = _rewritten(model, _gain_into_product)
+    model = _rewritten(model, _mask_before_softmax)
     model = _rewritten(model, *folds, _after_softmax)
     model = _rewritten(model, _formula)
     return with_inner_softmaxes(_rewritten(model, *folds, _affine_into_reader, _affine_as_conv))

@@ -63,6 +63,7 @@ class Source:
     framework: Framework | None = None
     unscaled: Source | None = None  # the model as read, if calibration has scaled its channels
     outline: ModelOutline = field(default_factory=ModelOutline)
+    other_form: Source | None = None  # with LSTMs as loops if they are whole here, or the reverse
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -100,7 +101,9 @@ class Source:
 
     @cached_property
     def every_tensor(self) -> FloatRunner:
-        return self._runner(self.float_graph.tensors)
+        """Those inside a loop have a column for each step."""
+        inner = [part.output for layer in self.float_graph.layers for part in layer.inner_layers]
+        return self._runner([*self.float_graph.tensors, *inner])
 
     @cached_property
     def _outputs_only(self) -> FloatRunner:

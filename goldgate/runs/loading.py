@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
@@ -17,7 +17,7 @@ from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
 from goldgate.errors import InputError
 from goldgate.golden.graph import Format
-from goldgate.models import Model, Source, quantize, read_model
+from goldgate.models import Model, Source, quantize, read_model, streaming
 from goldgate.models.onnx.trained_columns import read_metadata
 from goldgate.models.pixel_range import RAW_SPAN
 from goldgate.tools.digest import remembered
@@ -47,6 +47,7 @@ class DataOptions(TypedDict, total=False):
     mean: ArrayLike | None
     std: ArrayLike | None
     outputs: str | Sequence[str] | None
+    state: str | Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ class Loaded:
     samples: list[NDArray[Any]]  # those that were given, or else random ones
     specs: list[data.InputSpec]
     trained: data.TrainedColumns | None  # for a model from `goldgate train`
+    feedback: streaming.Feedback = field(default_factory=dict)  # if the samples are one stream
 
     def quantize(self, format: Format | None, goal_db: float = GOAL_SNR_DB) -> Model:
         """Calibrates on the samples of --calibrate, or else on the others."""
@@ -131,13 +133,62 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
     def fitted(samples: data.Samples | None) -> data.Samples | None:
         return samples and data.fit_samples(samples, specs, mean, std)
 
-    given, calibration = fitted(raw), fitted(raw_calibration)
+    def as_stream(samples: data.Samples | None) -> data.Samples | None:
+        return samples and _as_stream(source, samples, specs, feedback, options)
+
+    feedback = _feedback(source, example, options)
+    given, calibration = map(as_stream if feedback else fitted, (raw, raw_calibration))
     normalized = mean is not None or std is not None
     pixels = normalized and (example is None or _arrays(example)[0].dtype == np.uint8)
     pixel_range = fitted(_black_and_white(specs)) if pixels else None
     key = [content, shapes] if content else None
     samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
-    return Loaded(source, key, given, calibration, same, pixel_range, samples, specs, trained)
+    if feedback and not given:
+        samples = streaming.rolled_forward(source, samples, feedback)
+    parts = given, calibration, same, pixel_range, samples, specs, trained, feedback
+    return Loaded(source, key, *parts)
+
+
+def _feedback(
+    source: Source, example: data.Samples | None, options: DataOptions
+) -> streaming.Feedback:
+    """The states that --state names or, without it, the inputs for which there are no samples."""
+    if state := options.get("state"):
+        entries = state.split(",") if isinstance(state, str) else state
+        return streaming.find_feedback(source.float_graph, entries)
+    names = [port.name for port in source.inputs]
+    if example and len(example.inputs) < len(names):
+        given = (
+            example.inputs if example.inputs.keys() <= {*names} else names[: len(example.inputs)]
+        )
+        with contextlib.suppress(
+            InputError
+        ):  # they are no states, and fitting says what is missing
+            return streaming.find_feedback(source.float_graph, [x for x in names if x not in given])
+    return {}
+
+
+def _as_stream(
+    source: Source,
+    samples: data.Samples,
+    specs: Sequence[data.InputSpec],
+    feedback: streaming.Feedback,
+    options: DataOptions,
+) -> data.Samples:
+    """The frames, each with the states that the float model has by then."""
+    frames = [spec for at, spec in enumerate(specs) if at not in feedback]
+    wanted = specs if len(samples.inputs) == len(specs) else frames
+    samples = data.fit_samples(samples, wanted, options.get("mean"), options.get("std"))
+    arrays = [samples.inputs.get(x.name, np.zeros((len(samples), *x.shape))) for x in specs]
+    if starts := [
+        specs[at].name for at in feedback if arrays[at].dtype.kind == "f" and arrays[at].any()
+    ]:
+        raise InputError(
+            f"the state {starts[0]!r} starts at zero and then stays in the hardware; give zeros or "
+            "no samples for it, or leave out --state"
+        )
+    rolled = streaming.rolled_forward(source, arrays, feedback)
+    return replace(samples, inputs={spec.name: x for spec, x in zip(specs, rolled, strict=True)})
 
 
 def _read_calibration(

@@ -73,7 +73,10 @@ class BatchPlan:
         parts = np.array_split(np.arange(count), -(-count // max(size, 1)))
         chunks: list[Rows] = [range(part[0], part[-1] + 1) for part in parts] if count > 1 else []
         opening: list[Rows] = [[0], [min(1, count - 1)]]
-        if count == 1 and estimate.latency <= _PAIR_CYCLES and job.engine.largest_batch > 1:
+        pairs = (
+            job.engine.largest_batch > 1 and not job.graph.states
+        )  # a frame cannot follow itself
+        if count == 1 and estimate.latency <= _PAIR_CYCLES and pairs:
             opening.append([0, 0])
         cycles = sum(estimate.latency + (len(r) - 1) * interval for r in [*opening, *chunks])
         return cls(opening, chunks, cycles)

@@ -66,15 +66,19 @@ def mark_layers(instructions: Sequence[Instruction]) -> tuple[list[Instruction],
 
 def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:
     """The lanes keep the parameters that a shorter payload leaves out."""
-    held = b""
+    held, loop, words_left = b"", {}, 0
     for instruction in instructions:
+        in_body, words_left = words_left > 0, words_left - instruction.words
         if instruction.opcode == Opcode.LOOP:
             held = b""  # a later turn finds what the body left
+            loop, words_left = instruction.fields, instruction.fields["body_last"] + 1
         elif instruction.opcode == Opcode.VECTOR and not is_fill(instruction):
             payload, end = instruction.payload, len(instruction.payload)
             while end and payload[end - WORD_BYTES : end] == held[end - WORD_BYTES : end]:
                 end -= WORD_BYTES
             instruction.payload, held = payload[:end], payload
+            if in_body:
+                loop["body_last"] -= (len(payload) - end) // WORD_BYTES
 
 
 def _check_coordinates(fields: Mapping[str, int]) -> None:

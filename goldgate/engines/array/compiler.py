@@ -28,10 +28,13 @@ class Compilation:
 
     def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
         self._geometry = geometry
-        self.graph = graph = prune(graph, expose)
-        lowered = ArrayLowering(fold_moves(graph, geometry, expose), geometry, expose)
+        kept = [*expose, *(state.after for state in graph.states)]
+        self.graph = graph = prune(graph, kept)
+        lowered = ArrayLowering(fold_moves(graph, geometry, kept), geometry, expose)
         self._lowered, kernels = lowered, in_stripes(lowered.kernels, geometry)
-        in_and_out = [*lowered.inputs.values(), *lowered.outputs.values()]
+        names = [port.tensor.name for port in graph.inputs]
+        self._state_positions = tuple(map(names.index, lowered.states))
+        in_and_out = [*lowered.inputs.values(), *lowered.outputs.values(), *lowered.states.values()]
         self._regions = place(kernels, [operand.buffer for operand in in_and_out], geometry)
         self._buffers = [each.buffer for kernel in kernels for each in kernel.inputs]
         instructions = schedule(kernels, geometry)
@@ -82,4 +85,6 @@ class Compilation:
             layers=tuple(self._layers),
             cycles=self.timing().latency,
             origins=origins,
+            states=places(self._lowered.states),
+            state_positions=self._state_positions,
         )

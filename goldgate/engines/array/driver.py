@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from math import prod
 from typing import Any
@@ -51,10 +51,27 @@ def read_geometry(bus: Bus) -> Geometry:
     )
 
 
+def _dtype(program: Program, place: Place) -> np.dtype[Any]:
+    return np.dtype(f"<i{program.geometry.element_bytes * place.width}")
+
+
 def _tensor(program: Program, records: NDArray[np.uint8], place: Place) -> NDArray[Any]:
-    dtype = np.dtype(f"<i{program.geometry.element_bytes * place.width}")
+    dtype = _dtype(program, place)
     data = records[:, place.offset : place.offset + prod(place.shape) * dtype.itemsize]
     return data.view(dtype).reshape(len(records), *place.shape)
+
+
+def split_states(
+    program: Program, inputs: Sequence[NDArray[Any]]
+) -> tuple[list[NDArray[Any]], list[tuple[int, bytes]]]:
+    """The inputs of the frames, and what sets any states among them to their first sample's."""
+    if len(inputs) == len(program.inputs):
+        return list(inputs), []
+    firsts = [
+        (place.offset, inputs[at][0].astype(_dtype(program, place)).tobytes())
+        for place, at in zip(program.states, program.state_positions, strict=True)
+    ]
+    return [x for at, x in enumerate(inputs) if at not in program.state_positions], firsts
 
 
 def input_records(program: Program, inputs: Sequence[NDArray[Any]]) -> NDArray[np.uint8]:
@@ -85,8 +102,16 @@ class ArrayDriver:
         self.code_address = bus.allocate(len(program.code) + program.work_bytes + 4096)
         self._work_address = self.code_address + len(program.code) + -len(program.code) % 4096
         bus.store(self.code_address, program.code)
-        for offset, data in program.constants:
-            bus.store(self._work_address + offset, data)
+        self._store_work(program.constants)
+
+    def _store_work(self, contents: Iterable[tuple[int, bytes]]) -> None:
+        for offset, data in contents:
+            self._bus.store(self._work_address + offset, data)
+
+    def reset_state(self) -> None:
+        """Start a new stream: the states that the program keeps are zero again."""
+        offsets = {place.offset for place in self._program.states}
+        self._store_work(each for each in self._program.constants if each[0] in offsets)
 
     def close(self) -> None:
         """Release the memory that holds the program."""
@@ -97,9 +122,15 @@ class ArrayDriver:
         self._control.cancel()
 
     def run(self, inputs: Sequence[NDArray[Any]]) -> BatchResult:
-        """Run a batch, given each input tensor's codes with one sample in each row."""
+        """Run a batch, given each input tensor's codes with one sample in each row.
+
+        The states of a streaming model go on from the last batch if they are left out. If they are
+        given, they start from their first row.
+        """
         bus, program, samples = self._bus, self._program, len(inputs[0])
-        records = input_records(program, inputs)
+        frames, states = split_states(program, inputs)
+        self._store_work(states)
+        records = input_records(program, frames)
         with ExitStack() as buffers:
             input_address = bus.allocate(records.size)
             buffers.callback(bus.release, input_address)

@@ -9,11 +9,22 @@ from pathlib import Path
 from goldgate.engines.bus import Bus
 from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value, ValueRange
 from goldgate.errors import InputError
-from goldgate.golden.graph import INT8, INT16, Format, Graph, Integers, Layer, Tensor
+from goldgate.golden.graph import (
+    INT8,
+    INT16,
+    Format,
+    Graph,
+    Integers,
+    Layer,
+    Tensor,
+    with_inner_layers,
+)
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.gather import Gather
+from goldgate.golden.ops.matmul import MatMul
 from goldgate.golden.ops.normalization import Normalize
 from goldgate.golden.ops.pooling import AveragePool
+from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
@@ -27,6 +38,7 @@ from .geometry import Geometry
 from .isa.model import ArrayModel
 from .lowering import ArrayLowering
 from .program import Program
+from .recurrence import LONGEST_SEQUENCE
 
 MOST_WEIGHTS = 1 << 26
 MOST_MACS = 1 << 35  # for one sample
@@ -90,6 +102,16 @@ def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterato
         yield (
             "int16 values, softmax and normalization need an array with MIXED=1, 8 ROWS or more "
             "and 32 COLS or fewer; use --config default"
+        )
+    elif isinstance(layer, MatMul) and not (geometry.matmul and layer.inputs[1].format == INT8):
+        yield (
+            "a product of two computed tensors needs an array with MATMUL=1, and int8 on its "
+            "right; use --config default, with --format int8 or 16x8"
+        )
+    elif isinstance(layer, ScanLoop) and layer.steps > LONGEST_SEQUENCE:
+        yield (
+            f"it has {layer.steps:,} steps, and the array's limit is {LONGEST_SEQUENCE:,}; run the "
+            "sequence in parts, with its state as an input and an output and --state"
         )
     elif others := formats - allowed:
         yield f"it has {others.pop().name} values, and the array runs every layer in {format.name}"
@@ -166,11 +188,13 @@ class ArrayEngine(Engine[Program]):
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
         geometry, computed = geometry_of(config), partition(graph).on_engine
-        reasons = [
+        found = (
             f"{layer.name}: {reason}"
             for layer in computed
-            for reason in _layer_refusals(layer, geometry, graph.input_format)
-        ]
+            for part in with_inner_layers([layer])
+            for reason in _layer_refusals(part, geometry, graph.input_format)
+        )
+        reasons = list(dict.fromkeys(found))
         weights = sum(layer.weights.size for layer in computed if isinstance(layer, Conv))
         for count, most, what in (
             (weights, MOST_WEIGHTS, "weights"),

@@ -122,6 +122,7 @@ class Kernel(ABC):
     output: Operand
     region: Box
     finish: Finish
+    turn: int | None = None  # of the loop that it is a part of
 
     @property
     def weight_count(self) -> int:

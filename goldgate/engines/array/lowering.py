@@ -18,10 +18,12 @@ from goldgate.golden.ops.comparison import Compare
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Add, Clip, Extremum, Lookup, Multiply, SigmoidOrTanh
 from goldgate.golden.ops.gather import Gather
+from goldgate.golden.ops.matmul import MatMul
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.normalization import Normalize
 from goldgate.golden.ops.pooling import AveragePool, MaxPool, Mean
 from goldgate.golden.ops.resampling import Resample
+from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.tables import int16_tanh_knots
@@ -33,11 +35,13 @@ from .kernel import Finish, Kernel
 from .matrix.plans import WindowShape, patches_pay
 from .moves import MoveKernel
 from .placement import staging_size
+from .product import Product, head_operands
+from .recurrence import can_overwrite, every_step, sharing_a_loop, with_operands
 from .resampling import ResampleKernel
 from .vector.elementwise import COPY_FIELDS, SIDES, Elementwise, Fused, add_fields, multiply_fields
 from .vector.rows import NO_CLAMP, RowKernel, RowPass, normalization_passes, softmax_passes
 from .vector.tables import SEGMENTS, VectorTable, lookup_table
-from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple, with_axis
+from .views import CHANNELS, COLUMNS, ROWS, Box, Buffer, Operand, StridedView, triple, with_axis
 from .windows import Windowed
 
 
@@ -53,15 +57,29 @@ class ArrayLowering:
         returned = [t for t in dict.fromkeys((*split.results, *expose)) if t not in on_host]
         self._uses = Counter(tensor.name for layer in self._layers for tensor in layer.inputs)
         self._uses.update(tensor.name for tensor in returned)
+        self._uses.update(state.after.name for state in graph.states)
+        self.states = {x.before.name: self._at_zero(x.before) for x in graph.states}
         self.inputs = {
-            port.tensor.name: self._fresh(port.tensor, Region.INPUTS) for port in graph.inputs
+            port.tensor.name: self._fresh(port.tensor, Region.INPUTS)
+            for port in graph.inputs
+            if port.tensor.name not in self.states
         }
-        self._operands = dict(self.inputs)
+        self._operands = self.inputs | self.states
+        self._looping = False
+        self._looped: set[Layer] = set()
         self._producers: dict[str, Kernel] = {}
         self._place_inside_concats()
         for layer in self._layers:
             self._lower(layer)
         self.outputs = {tensor.name: self._returned(tensor) for tensor in returned}
+        for state in graph.states:
+            kept = self._fresh(state.before)
+            kept.buffer.overwrites = self.states[state.before.name].buffer
+            self._vector_copy(state.after.name, self._operand(state.after), kept)
+
+    def _at_zero(self, tensor: Tensor) -> Operand:
+        """A constant of real zeros, for a state to start from."""
+        return self._fresh(replace(tensor, data=np.full(tensor.shape, tensor.zero_point)))
 
     def _fresh(self, tensor: Tensor, region: Region = Region.WORK) -> Operand:
         """A new buffer for a tensor of this shape and format, with its data if it has any."""
@@ -142,6 +160,21 @@ class ArrayLowering:
             value=value,
         )
         self.kernels.append(move)
+
+    def _vector_copy(self, name: str, source: Operand, output: Operand) -> None:
+        """A copy that leaves the multipliers free, on a build that can make one."""
+        if self.geometry.code_bits == 8:
+            return self._move(name, source, output)
+        copy = Elementwise(
+            geometry=self.geometry,
+            layer=name,
+            inputs=(source,),
+            output=output,
+            region=Box.whole(output.shape),
+            finish=self._copying(output),
+            fields=COPY_FIELDS,
+        )
+        return self.kernels.append(copy)
 
     def _gather(
         self, layer: Layer, indices: Sequence[Wide] = (), axes: Shape = (0, 1, 2)
@@ -280,7 +313,7 @@ class ArrayLowering:
             and producer.output.width == operator.output.width
             and not producer.finish.table
         ]
-        if producers:
+        if producers and not self._looping:  # one pixel leaves nothing to hide behind
             _, side, producer = max(producers, key=lambda each: each[:2])
             self.kernels.remove(producer)
             self.kernels.remove(operator)
@@ -403,6 +436,68 @@ class ArrayLowering:
     @_lower.register
     def _normalize(self, layer: Normalize) -> None:
         self._rows(layer, normalization_passes(layer))
+
+    @_lower.register
+    def _matmul(self, layer: MatMul) -> None:
+        counts = layer.heads, layer.right_heads, layer.heads
+        for left, right, output in head_operands([*map(self._operand, layer.tensors)], counts):
+            kernel = Product(
+                geometry=self.geometry,
+                layer=layer.name,
+                inputs=(left, right),
+                output=output,
+                region=Box.whole(output.shape),
+                finish=Finish(layer.clamp, layer.rescale, zero_point=layer.output.zero_point),
+                zero_points=(layer.inputs[0].zero_point, layer.inputs[1].zero_point),
+                transposed=layer.transposed,
+            )
+            self.kernels.append(kernel)
+
+    def _one_step(self, scans: Sequence[ScanLoop]) -> tuple[list[Kernel], dict[Buffer, Operand]]:
+        """The kernels of a step, and the sequence behind each buffer that holds a step of one."""
+        scan, first = scans[0], len(self.kernels)
+        body = dict.fromkeys(part for each in scans for part in each.body)
+        self._uses.update(tensor.name for part in body for tensor in part.inputs)
+        self._uses.update(
+            x.name for x in (*(s.after for s in scan.states), *(s.result for s in scans))
+        )
+        self._looping = True
+        for part in body:
+            self._lower(part)
+        self._looping = False
+        pairs = zip(scan.slices, scan.inputs, strict=False)
+        sequences = {self._operand(step).buffer: self._operand(whole) for step, whole in pairs}
+        for each in (each for each in scans if each.keeps_every_step):
+            self._vector_copy(
+                scan.name, self._operand(each.result), step := self._fresh(each.result)
+            )
+            sequences[step.buffer] = self._operand(each.output)
+        for state in scan.states:
+            before, after = self._operand(state.before), self._operand(state.after)
+            shared = sum(other.after is state.after for other in scan.states) > 1
+            if shared or not can_overwrite(self.kernels[first:], before, after):
+                self._vector_copy(scan.name, after, before)
+            else:
+                places = {after.buffer: before}
+                self.kernels[first:] = [
+                    with_operands(each, places) for each in self.kernels[first:]
+                ]
+                self._operands[state.after.name] = before
+        kernels = self.kernels[first:]
+        del self.kernels[first:]
+        return kernels, sequences
+
+    @_lower.register
+    def _scan(self, layer: ScanLoop) -> None:
+        if layer in self._looped:
+            return
+        self._looped.update(scans := sharing_a_loop(layer, self._layers))
+        for state, first in zip(layer.states, layer.inputs[len(layer.slices) :], strict=True):
+            self._vector_copy(layer.name, self._operand(first), self._operand(state.before))
+        kernels, sequences = self._one_step(scans)
+        self.kernels += every_step(layer, kernels, sequences)
+        for each in (each for each in scans if not each.keeps_every_step):
+            self._vector_copy(layer.name, self._operand(each.result), self._operand(each.output))
 
     @_lower.register
     def _concat(self, layer: Concat) -> None:

@@ -108,7 +108,9 @@ def place(
     always = (-1, len(kernels))
     for buffer in dict.fromkeys([*in_and_out, *lifetimes]):
         lasting = buffer.is_given or buffer.region == Region.OUTPUTS
-        if lasting or (buffer.local is None and not buffer.in_tiles):
+        if buffer.overwrites:
+            buffer.external = buffer.overwrites.external
+        elif lasting or (buffer.local is None and not buffer.in_tiles):
             size = buffer.size + -buffer.size % (8 if buffer.size < ALIGNMENT else ALIGNMENT)
             lifetime = always if lasting else lifetimes[buffer]
             buffer.external = _claim(claims[buffer.region], size, lifetime, float("inf"))

@@ -3,19 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from goldgate.engines.registers.array_isa import MATRIX, TILE_FETCH, Opcode, TileSource
 from goldgate.golden.graph import Pair
+from goldgate.golden.ops.matmul import matrix_shape
 
 from .geometry import WORD_BYTES
 from .instructions import Instruction
 from .kernel import Kernel, nest_fields
-from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, even_piece
+from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, Operand, StridedView, even_piece
 
 NO_LIMIT = MATRIX.fields["row_limit"].highest
+
+
+def _head(operand: Operand, heads: int, number: int) -> Operand:
+    rows, columns = matrix_shape(operand.shape, heads)
+    height, beside = divmod(number, heads // operand.shape[ROWS])
+    return operand.part(Box((height, 0, beside * columns), (1, rows, columns)))
+
+
+def head_operands(tensors: Sequence[Operand], counts: Sequence[int]) -> Iterator[list[Operand]]:
+    """The two inputs and the output of each `Product` for a `MatMul`, with a row for each head.
+
+    `counts` are the heads in each tensor. One kernel takes them all if they are evenly spaced.
+    """
+    pairs, heads = list(zip(tensors, counts, strict=True)), counts[0]
+    if any(count not in (1, heads) or x.shape[ROWS] not in (1, count) for x, count in pairs):
+        for number in range(heads):
+            yield [_head(x, count, number * count // heads) for x, count in pairs]
+        return
+    stacks = []
+    for operand, count in pairs:
+        rows, columns = matrix_shape(operand.shape, count)
+        step = operand.view.row_stride if operand.shape[ROWS] == count else columns * operand.width
+        view = replace(operand.view, row_stride=step)
+        stacks.append(Operand(operand.buffer, (count, rows, columns), view))
+    yield stacks
 
 
 @dataclass(eq=False, kw_only=True)

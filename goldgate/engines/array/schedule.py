@@ -117,6 +117,8 @@ class _Scheduler:
             step.stores += self._transfers(Opcode.STORE, kernel.layer, buffer, part, staged)
         elif kernel.closes and part.address == self._copied[buffer] == part.end - elements:
             step.stores += self._copy_up_to(Opcode.STORE, kernel.layer, buffer, part.end)
+        for instruction in (*step.work, *step.stores):
+            instruction.turn = kernel.turn
         return step
 
 
@@ -127,6 +129,8 @@ def schedule(kernels: Sequence[Kernel], geometry: Geometry) -> list[Instruction]
     previous = TileSchedule()
     for step in (step for kernel in kernels for step in scheduler.steps(kernel)):
         done = previous.work + previous.stores
+        for load in step.loads if done else ():  # in a loop, they belong where they are issued
+            load.turn = done[-1].turn
         instructions += done + step.loads if previous.feeds(step) else step.loads + done
         previous = step
     return list(without_repeated_fills(instructions + previous.work + previous.stores))

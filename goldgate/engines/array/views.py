@@ -138,6 +138,7 @@ class Buffer:
     external: int | None = None  # elements from the start of the region
     in_tiles: bool = False  # it is never stored whole: each tile of a chain makes its own part
     is_indexed: bool = False  # indexed loads read it, so it stays in external memory
+    overwrites: Buffer | None = None  # a state, whose place in external memory it has
 
     @property
     def is_given(self) -> bool:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
+from itertools import takewhile
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -25,10 +27,12 @@ from ..ops.registry import ONNX_IMPORTS
 from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
 from ..source_model import FrameworkResults, Samples, run_in_batches
+from .loops import unrolled
 from .session import OPSET, OnnxSession, RuntimeFailure, model_of
 
 OLDEST_OPSET = 7
 _INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8", *WHOLE_TYPES)
+_LOOPS = ("Loop", "Scan")
 CODE_TYPES = ("int8", "uint8")
 QUANTIZATION = ("QuantizeLinear", "DequantizeLinear")
 REARRANGING = ("Transpose", "Identity", "Reshape", "Flatten", "Cast", "Unsqueeze", "Squeeze")
@@ -173,8 +177,9 @@ class Probe:
         self._set_inputs([value for value in graph.input if value.name not in stored], shapes)
         self.tolerance = 3e-2 if np.float16 in self.dtypes.values() else 1e-3
         try:
-            self._set_nodes(graph.node)
+            self.set_nodes(graph.node)
             self._inline_branches()
+            self._unroll_loops()
             self._spell_out_padding()
             self._run_once()
         except (RuntimeFailure, CycleError, onnx.shape_inference.InferenceError) as error:
@@ -228,7 +233,8 @@ class Probe:
         remedy = "give --inputs to fix them" if given is None else f"the samples are {tuple(given)}"
         raise InputError(f"input {value.name!r} of {self.name} has sizes {wanted}; {remedy}")
 
-    def _set_nodes(self, nodes: Iterable[onnx.NodeProto]) -> None:
+    def set_nodes(self, nodes: Iterable[onnx.NodeProto]) -> None:
+        """Takes those of the nodes that the outputs need, and finds out which tensors vary."""
         self.nodes: list[onnx.NodeProto] = []
         self.varying = set(self.shapes)
         self.nodes = _needed(nodes, self.outputs)
@@ -249,7 +255,7 @@ class Probe:
             f"{self.name_of(node)} ({kind_of(node)}): {no_such_operator(kind_of(node))}"
             for node in nodes
             if kind_of(node) not in ONNX_IMPORTS
-            and (self.varying.intersection(node.output) or node.op_type in ("Loop", "Scan"))
+            and (self.varying.intersection(node.output) or node.op_type in _LOOPS)
         ]
         if reasons:
             raise UnsupportedError(reasons)
@@ -264,7 +270,7 @@ class Probe:
         graph = self.model.graph
         nodes = _needed(self.nodes, wanted)
         parts = (part for node in nodes for a in node.attribute for part in a.g.node)
-        if any(node.op_type in ("Loop", "Scan") for node in (*nodes, *parts)):
+        if any(node.op_type in _LOOPS for node in (*nodes, *parts)):
             raise RuntimeFailure("it has a loop, which may never end")
         outputs = [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(wanted)]
         return onnx.helper.make_model(
@@ -313,9 +319,36 @@ class Probe:
     def _is_settled_branch(self, node: onnx.NodeProto) -> bool:
         return node.op_type == "If" and len(node.input) == 1 and node.input[0] not in self.varying
 
+    def _before_loops(self) -> Iterator[onnx.NodeProto]:
+        return takewhile(lambda node: node.op_type not in _LOOPS, self.nodes)
+
+    def _constants(
+        self, further: list[onnx.NodeProto], names: Sequence[str]
+    ) -> list[NDArray[Any]] | None:
+        """Values that the model and some further nodes compute. None if they are not constants."""
+        trial = copy(self)
+        trial.outputs = list(names)
+        trial.set_nodes([*self.nodes, *further])
+        if trial.varying.intersection(names):
+            return None
+        found = _with_free_sizes(trial._model_for(names)).run(self._zeros())
+        return [found[name] for name in names]
+
+    def _unroll_loops(self) -> None:
+        while loop := next((node for node in self.nodes if node.op_type in _LOOPS), None):
+            try:
+                nodes = unrolled(
+                    self.nodes, loop, self.opset, self._constants, lambda x: self._value(x).shape
+                )
+            except Refusal as refusal:
+                reason = f"{self.name_of(loop)} ({loop.op_type}): {refusal}"
+                raise UnsupportedError([reason]) from None
+            self.set_nodes(nodes)
+            self._inline_branches()
+
     def _inline_branches(self) -> None:
         """Exporters guard a squeeze with an If on a size, which is known once the shapes are."""
-        while branch := next(filter(self._is_settled_branch, self.nodes), None):
+        while branch := next(filter(self._is_settled_branch, self._before_loops()), None):
             side = "then_branch" if self._value(branch.input[0]).any() else "else_branch"
             taken = next((a.g for a in branch.attribute if a.name == side), onnx.GraphProto())
             if len(taken.output) != len(branch.output):
@@ -327,7 +360,7 @@ class Probe:
                 if inner.name != outer
             ]
             place = self.nodes.index(branch)
-            self._set_nodes([*self.nodes[:place], *taken.node, *joins, *self.nodes[place + 1 :]])
+            self.set_nodes([*self.nodes[:place], *taken.node, *joins, *self.nodes[place + 1 :]])
 
     def _run_once(self) -> None:
         inferred = onnx.shape_inference.infer_shapes(self._model_for(self.outputs), data_prop=True)

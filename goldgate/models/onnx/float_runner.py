@@ -26,15 +26,28 @@ class FloatWriter:
 
     AXES = (2, 3, 1)  # where height, width and channels are
 
-    def __init__(self, scales: Mapping[str, Scale]) -> None:
+    def __init__(self, scales: Mapping[str, Scale], prefix: str = "") -> None:
+        self._prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         self.names: dict[Tensor, str] = {}
         self.scales = scales
 
+    def nested(self) -> FloatWriter:
+        """A writer for the body of the next node, whose names differ from this one's."""
+        return FloatWriter({}, f"{self._prefix}body{len(self.nodes)}.")
+
+    def graph(self, inputs: Sequence[str], outputs: Sequence[str]) -> onnx.GraphProto:
+        """What a nested writer has written, between float values of these names."""
+        arguments, results = (
+            [onnx.helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None) for x in names]
+            for names in (inputs, outputs)
+        )
+        return onnx.helper.make_graph(self.nodes, "body", arguments, results, self.constants)
+
     def constant(self, values: ArrayLike, dtype: DTypeLike = np.float32) -> str:
         """Adds an initializer, and gives its name."""
-        name = f"constant{len(self.constants)}"
+        name = f"{self._prefix}constant{len(self.constants)}"
         with np.errstate(over="ignore"):  # calibration refuses what is not finite
             self.constants.append(onnx.numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
@@ -45,7 +58,7 @@ class FloatWriter:
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         """Adds a node, and gives the name of its result."""
-        name = f"value{len(self.nodes)}"
+        name = f"{self._prefix}value{len(self.nodes)}"
         self.nodes.append(onnx.helper.make_node(operator, inputs, [name], **attributes))
         return name
 
@@ -107,7 +120,9 @@ class FloatRunner:
             out.layer(layer)
         self._names = {tensor.name: out.names[tensor] for tensor in wanted}
         self._wanted = wanted
-        self._step = max(_LIVE_VALUES // sum(t.size for t in out.names), 1)
+        live = sum(t.size for t in out.names)
+        live += sum(x.macs // max(x.output.shape[2], 1) for x in steps if x.inner_layers)
+        self._step = max(_LIVE_VALUES // live, 1)
         # ONNX Runtime takes sizes of one name to be equal, and shares their buffers.
         shapes = {name: ["n", *(f"{name}_{axis}" for axis in "chw")] for name in self._inputs}
         outputs = list(dict.fromkeys(self._names.values()))

@@ -18,6 +18,7 @@ from ..views import TensorView
 from .adaptive_pools import with_adaptive_pools
 from .batch import across_the_batch
 from .file import CODE_TYPES, Probe
+from .masks import with_finite_masks
 from .node import OnnxNode
 from .qdq import place_roundings
 
@@ -67,9 +68,10 @@ def _add_outputs(builder: GraphBuilder, probe: Probe, views: dict[str, TensorVie
             builder.output(name, sample, dtype if kept else "float32")
 
 
-def import_onnx(probe: Probe, channels_first: bool) -> FloatGraph:
+def import_onnx(probe: Probe, channels_first: bool, whole_lstms: bool = False) -> FloatGraph:
     """`origins` are keyed by the tensors' names in the file."""
-    builder = GraphBuilder()
+    builder = GraphBuilder(whole_lstms=whole_lstms)
+    probe, masked = with_finite_masks(probe)
     builder.notes += probe.notes
     views: dict[str, TensorView] = {}
     for name, shape in probe.sample_shapes.items():
@@ -96,5 +98,5 @@ def import_onnx(probe: Probe, channels_first: bool) -> FloatGraph:
         for port in builder.inputs
         if port.dtype != "float32" and port.tensor.name not in builder.scales
     ]
-    builder.origins = views
+    builder.origins = {name: view for name, view in views.items() if name not in masked}
     return place_roundings(builder.finish())

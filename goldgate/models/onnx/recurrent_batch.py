@@ -1,6 +1,6 @@
-"""Rewrites an ONNX model that has an LSTM to take one sample, with the batch axis first.
+"""Rewrites an ONNX model that has a recurrent layer to take one sample, with the batch axis first.
 
-An LSTM wants steps x batch x features, and many models take their inputs that way or have a
+Such a layer wants steps x batch x features, and many models take their inputs that way or have a
 larger batch built in. The importer, like the user's data, has one sample on the first axis.
 """
 
@@ -21,13 +21,15 @@ from .file import Probe
 
 TIME_MAJOR_NOTE = "The model takes steps x batch x features; each sample is steps x features."
 
+RECURRENT_OPERATORS = ("LSTM", "GRU", "RNN")
+
 _SWAP = (1, 0, 2)
 _SEQUENCE, _LENGTHS, _STATES = 0, 4, (5, 6)
 _KEEPS_AXES = {"Add", "Sub", "Mul", "Div", "MatMul", "Relu", "Sigmoid", "Tanh", "Clip", "Cast"}
 _KEEPS_AXES |= {"Identity", "Dropout", "Slice", "Split", "Concat"}
 
 
-def probe_with_lstm(model: onnx.ModelProto, name: str, shapes: Shapes | None) -> Probe:
+def recurrent_probe(model: onnx.ModelProto, name: str, shapes: Shapes | None) -> Probe:
     """The probe of the rewritten model."""
     _steps_first_inside(model.graph)
     moved = _batch_first_outside(model.graph)
@@ -50,7 +52,7 @@ def _steps_first_inside(graph: onnx.GraphProto) -> None:
     for number, node in enumerate(graph.node):
         before, after = [], []
         layout = next((a for a in node.attribute if a.name == "layout"), None)
-        if node.op_type == "LSTM" and layout and layout.i == 1:
+        if node.op_type in RECURRENT_OPERATORS and layout and layout.i == 1:
             layout.i = 0
             for position, outer in enumerate(node.input):
                 if outer and position in (_SEQUENCE, *_STATES):
@@ -115,7 +117,7 @@ def _batch_first_outside(graph: onnx.GraphProto) -> bool:
             makers[tensor.name] = helper.make_node("Constant", [], [tensor.name], value=tensor)
     axes: dict[str, int | None] = {}
     sequences: set[str] = set()
-    for node in (node for node in graph.node if node.op_type == "LSTM"):
+    for node in (node for node in graph.node if node.op_type in RECURRENT_OPERATORS):
         for position, name in enumerate(node.input):
             if name and position in (_SEQUENCE, *_STATES):
                 found = _batch_axes(name, makers)
@@ -165,13 +167,14 @@ def _for_one_sample(probe: Probe) -> onnx.ModelProto:
     for node in probe.nodes:
         if node.op_type == "Reshape" and (name := node.output[0]) in probe.varying:
             fix(node, 1, _one_sample_shape(changed[name] != probe.values[name], batch))
-        elif node.op_type == "LSTM":
+        elif node.op_type in RECURRENT_OPERATORS:
             for position, name in enumerate(node.input):
                 if name and position in (_LENGTHS, *_STATES) and name not in probe.varying:
                     values, axis = probe.values[name], int(position != _LENGTHS)
                     if (values != values.take([0], axis)).any():
                         reason = "each sample of its batch has a start or a length of its own"
-                        raise UnsupportedError([f"{probe.name_of(node)} (LSTM): {reason}"])
+                        layer = f"{probe.name_of(node)} ({node.op_type})"
+                        raise UnsupportedError([f"{layer}: {reason}"])
                     fix(node, position, values.take([0], axis))
     _set_nodes(graph, probe.nodes)
     for value in graph.input:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Limits
 from ..graph_builder import GraphBuilder, Operand
-from ..refusal import Refusal, require
+from ..refusal import require
 from ..views import TensorView
 from .add import FloatAdd
 from .conv import Filters, add_conv, onnx_filters, tflite_filters
@@ -47,28 +46,6 @@ def dense(
     return TensorView(output, index.reshape(shape))
 
 
-def _matrix(values: NDArray[Any]) -> NDArray[Any]:
-    single = math.prod(values.shape[:-2]) == 1
-    require(single, "its constant is a stack of matrices, and only one is supported")
-    return values.reshape(values.shape[-2:])
-
-
-@onnx_import("MatMul")
-def _from_matmul(node: OnnxNode) -> TensorView:
-    builder = node.builder
-    if node.varies(0) and node.varies(1):
-        raise Refusal("a product of two computed matrices is not supported; one must be constant")
-    if node.varies(0):
-        filters = onnx_filters(node, 1, lambda right: np.atleast_2d(_matrix(right).T))
-        return dense(builder, node.source, filters).reshaped(node.shape())
-    # W @ x is the transpose of x.T @ W.T.
-    rank = len(node.view(1).shape)
-    swap = [*range(rank - 2), rank - 1, rank - 2] if rank > 1 else [0]
-    filters = onnx_filters(node, 0, lambda left: np.atleast_2d(_matrix(left)))
-    product = dense(builder, builder.transpose(node.view(1), swap), filters)
-    return builder.transpose(product, swap).reshaped(node.shape())
-
-
 @onnx_import("Gemm")
 def _from_gemm(node: OnnxNode) -> TensorView:
     builder, gain, beta = node.builder, node.attribute("alpha", 1.0), node.attribute("beta", 1.0)
@@ -93,13 +70,3 @@ def _from_fully_connected(node: TfliteNode) -> TensorView:
     _, depth = node.data(1, rank=2).shape
     rows = node.source.reshaped((-1, *node.output.shape[1:-1], depth))
     return dense(node.builder, rows, tflite_filters(node, 0, dense=True), node.limits)
-
-
-@tflite_import("BATCH_MATMUL")
-def _from_batch_matmul(node: TfliteNode) -> TensorView:
-    shape = node.data(1).shape
-    single = not node.option("AdjX") and len(shape) > 1 and math.prod(shape[:-2]) == 1
-    require(single, "only a product with one constant matrix on the right is supported")
-    filters = tflite_filters(node, -2 if node.option("AdjY") else -1, dense=True)
-    matrix = filters.weights.reshape(len(filters.weights), -1)
-    return dense(node.builder, node.source, filters.with_weights(matrix))

@@ -1,4 +1,4 @@
-"""The LSTM, in one direction or both."""
+"""The LSTM as one layer, which the LSTM engine takes. The array takes it as a loop."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import INT16, Format, Layer, Port
 from goldgate.golden.ops import recurrent
 from goldgate.golden.ops.elementwise import Lookup
+from goldgate.golden.ops.movement import Move
+from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 
 from ..float_graph import FloatGraph, Reals
 from ..graph_builder import GraphBuilder, Operand
@@ -20,8 +22,12 @@ from ..quantization.encoding import ACTIVATED_GATE, GATE, RECURRENT, Dictated, E
 from ..quantization.integer_constants import shifted_rows
 from ..refusal import Refusal, finite, require
 from ..views import TensorView
+from .clip import FloatClip
 from .concat import concat
-from .registry import dictated_encodings, float_form, onnx_import, quantization_rule, tflite_import
+from .conv import FloatConv
+from .function import Function
+from .recurrent.cells import DIRECTIONS, loops_from_onnx, require_plain_sequence
+from .registry import dictated_encodings, float_form, onnx_import, quantization_rule
 from .slice import take
 
 if TYPE_CHECKING:
@@ -29,17 +35,9 @@ if TYPE_CHECKING:
     from ..onnx.node import OnnxNode
     from ..quantization.lowering import Lowering
     from ..quantization.scaling import Scaling
-    from ..tflite.node import TfliteNode
 
 
 ONNX_GATES = (0, 3, 1, 2)  # ONNX orders them as input, output, forget, cell
-_DIRECTIONS = {"forward": (False,), "reverse": (True,), "bidirectional": (False, True)}
-_TFLITE_EXTRAS = {
-    "peepholes": (9, 10, 11),
-    "a projection": (16, 17),
-    "layer norm": (20, 21, 22, 23),
-}
-_HARMLESS_CLIP = 8.0  # tanh is flat from here on
 CELL = Encoding(2.0**-recurrent.CELL_FRACTION_BITS, 0, Format(24))  # it saturates at 256
 
 
@@ -102,8 +100,22 @@ def with_affine_sequence(layer: FloatLstm, gain: Reals, offset: Reals) -> FloatL
 
 
 def has_lstm(model: FloatGraph) -> bool:
-    """Whether any layer is an LSTM."""
-    return any(isinstance(layer, FloatLstm) for layer in model.layers)
+    """Whether any layer is an LSTM in the LSTM engine's arithmetic."""
+    return any(type(layer) is FloatLstm for layer in model.layers)
+
+
+def suits_lstm_engine(model: FloatGraph) -> bool:
+    """Whether every layer is of a kind that the LSTM engine or the host has."""
+
+    def suits(layer: Layer) -> bool:
+        if isinstance(layer, FloatConv):
+            return layer.window.covers(*layer.source.shape[:2]) or layer.window.covers(1, 1)
+        if isinstance(layer, Function):
+            return layer.operator in ("Sigmoid", "Tanh")
+        ending = isinstance(layer, Softmax | LogSoftmax | ArgMax)
+        return ending or isinstance(layer, FloatLstm | FinalCells | FloatClip | Move)
+
+    return all(map(suits, model.layers))
 
 
 def as_recurrent(model: FloatGraph) -> FloatGraph:
@@ -118,7 +130,6 @@ def as_recurrent(model: FloatGraph) -> FloatGraph:
     ports = [port for port in (*model.inputs, *model.outputs) if port.dtype in ("int8", "uint8")]
     return replace(
         model,
-        outputs=tuple(map(without_batch, model.outputs)),
         scales={port.tensor.name: model.scales[port.tensor.name] for port in ports},
         exact=False,
         format=RECURRENT.format,
@@ -225,18 +236,16 @@ def _cells_float_form(layer: FinalCells, out: FloatWriter, x: str) -> str:
 
 @onnx_import("LSTM")
 def _from_onnx(node: OnnxNode) -> list[TensorView]:
-    builder, (steps, batch, features) = node.builder, node.source.shape
-    reverses = _DIRECTIONS[node.require("direction", *_DIRECTIONS)]
+    builder, (steps, _, features) = node.builder, node.source.shape
+    if not builder.whole_lstms:
+        return loops_from_onnx(node)
+    require_plain_sequence(node)
+    reverses = DIRECTIONS[node.require("direction", *DIRECTIONS)]
     count, units = len(reverses), node.constant(2).shape[2]
     usual = [b"sigmoid", b"tanh", b"tanh"] * count
     if [name.lower() for name in node.attribute("activations", usual)] != usual:
         raise Refusal("its activations must be sigmoid for the gates and tanh for the rest")
     node.require("input_forget", 0)
-    node.require("layout", 0)
-    node.require("hidden_size", units)
-    require(batch == 1, f"it runs {batch} sequences for each sample; give it one")
-    if node.has(4) and (node.varies(4) or (node.constant(4) != steps).any()):
-        raise Refusal("its sequences differ in length; pad them, and export it without packing")
     if node.has(7) and node.constant(7).any():
         raise Refusal("it has peepholes; train it without them")
 
@@ -259,38 +268,3 @@ def _from_onnx(node: OnnxNode) -> list[TensorView]:
         hidden.reshaped((count, 1, units)),
         TensorView.of(cells, (count, 1, units)),
     ]
-
-
-@tflite_import("UNIDIRECTIONAL_SEQUENCE_LSTM")
-def _from_tflite(node: TfliteNode) -> TensorView:
-    clip, source = node.option("CellClip"), node.view(0, rank=3)
-    activation = node.choice("FusedActivationFunction", "ActivationFunctionType")
-    found = {name: any(map(node.has, inputs)) for name, inputs in _TFLITE_EXTRAS.items()} | {
-        "coupled input and forget gates": not node.has(1),
-        "diagonal recurrent weights": node.option("DiagonalRecurrentTensors"),
-        "an activation other than tanh": activation != "TANH",
-        f"a cell clip of {clip:g}": 0 < clip < _HARMLESS_CLIP,
-    }
-    extras = [name for name, present in found.items() if present]
-    require(not extras, f"it has {', '.join(extras)}; use a plain LSTM")
-    alone = source.shape[1 if node.option("TimeMajor") else 0] == 1
-    require(alone, "it runs several sequences for each sample; convert it with a batch of 1")
-
-    node.builder.notes.append(
-        "The LSTM was imported from its dequantized weights and runs on 16-bit data, from a zero "
-        "state for each sample: it is close to TFLite Micro, not identical."
-    )
-    if clip:
-        node.builder.notes.append(
-            f"The converter's cell clip of {clip:g} is left out: the cell saturates at 256."
-        )
-    (units,), features = node.data(12, rank=1).shape, source.shape[2]
-    gates = [[node.reals(first + gate) for first in (1, 5, 12)] for gate in range(4)]
-    shapes = {tuple(part.shape for part in gate) for gate in gates}
-    fits = shapes == {((units, features), (units, units), (units,))}
-    require(fits, f"its weights do not suit {features} features and {units} units")
-    weights = np.block([gate[:2] for gate in gates])
-    bias = np.concatenate([gate[2] for gate in gates])
-    sequence = source.reshaped((-1, features))
-    outputs = lstm(node.builder, sequence, weights[None], bias[None], (False,))
-    return outputs.reshaped((*source.shape[:2], -1))

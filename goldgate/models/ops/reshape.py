@@ -65,6 +65,13 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     return view
 
 
+@tflite_import("goldgate.CONSTANT")
+def _from_tflite_constant(node: TfliteNode) -> TensorView:
+    """A constant that a loop starts from, which its first step must see as a computed tensor."""
+    values = node.builder.constant(node.reals(0).reshape(1, 1, -1), node.scale(0))
+    return TensorView.of(node.builder.add(Reshape, [values], values.shape), node.output.shape)
+
+
 @tflite_export.register(Reshape)
 def _to_tflite(layer: Reshape, out: Exporter, x: int) -> int:
     return out.operator("RESHAPE", [x, out.integers((1, *layer.output.shape))], layer.output)

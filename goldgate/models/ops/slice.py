@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from goldgate.golden.ops.movement import Slice, Upsample
 
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require
-from ..views import TensorView, shape_in
+from ..views import TensorView, factors, shape_in
 from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
 
 if TYPE_CHECKING:
@@ -24,6 +25,28 @@ if TYPE_CHECKING:
 
 
 shares_scale(Slice, Sharing.SELECTS)
+
+
+def _box_of_tensor(
+    builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[int]]
+) -> TensorView | None:
+    """The slice, if it is one of the view's tensor as that is stored, however many axes it has."""
+    index, source = view.index, view.tensor
+    for axis, positions in picks.items():
+        index = index.take(positions, axis)
+    begins, steps, places = [], [], []
+    for along in np.unravel_index(index, source.shape):
+        begins.append(int(along.min()))
+        steps.append(
+            int(np.gcd.reduce(np.flatnonzero(np.bincount(along.ravel())) - begins[-1])) or 1
+        )
+        places.append((along - begins[-1]) // steps[-1])
+    shape = [int(each.max()) + 1 for each in places]
+    index = np.ravel_multi_index(places, shape).astype(index.dtype)
+    if math.prod(shape) != index.size or factors(index) is None:
+        return None
+    output = builder.add(Slice, [source], shape, begin=tuple(begins), step=tuple(steps))
+    return TensorView(output, index)
 
 
 def take(builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[int]]) -> TensorView:
@@ -41,6 +64,8 @@ def take(builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[i
     check_size(shape)
     steps = {axis: set(np.diff(kept).tolist()) or {1} for axis, kept in changed.items()}
     if all(len(step) == 1 and min(step) > 0 for step in steps.values()):
+        if in_place := _box_of_tensor(builder, view, changed):
+            return in_place
         layout = builder.layout([view], changed)
         fields: dict[str, Any] = {
             "begin": tuple(changed[axis][0] if axis in changed else 0 for axis in layout),

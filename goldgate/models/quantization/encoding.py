@@ -42,6 +42,7 @@ class Dictated:
     output: Encoding | None = None
     inputs: Mapping[int, Encoding] = field(default_factory=dict)  # by position
     saturates: bool = False  # the operator is flat beyond the range of those inputs
+    inner: Mapping[str, Encoding] = field(default_factory=dict)  # of a loop's tensors, by name
 
 
 @dataclass(frozen=True)

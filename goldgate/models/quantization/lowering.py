@@ -12,7 +12,7 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden import run_layer, verify
 from goldgate.golden.execute import Values
 from goldgate.golden.fixed_point import quantize, signed_bits
-from goldgate.golden.graph import INT8, INT16, Format, Graph, Layer, Port, Tensor
+from goldgate.golden.graph import INT8, INT16, Format, Graph, Layer, Port, Tensor, with_inner_layers
 from goldgate.golden.verifier import overflows
 
 from ..float_graph import Constant, FloatGraph, Reals
@@ -35,6 +35,7 @@ class Lowering:
     notes: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
     made: list[Layer] = field(default_factory=list)  # a rule adds here what must run before it
+    shared: dict[object, Any] = field(default_factory=dict)  # between the rules of several layers
     _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
 
     @property
@@ -86,7 +87,7 @@ class Lowering:
         )
         if reasons := self.reasons or overflows(self.made):
             raise UnsupportedError(reasons)
-        formats = {tensor.format for x in self.made for tensor in (*x.inputs, x.output)}
+        formats = {tensor.format for x in with_inner_layers(self.made) for tensor in x.tensors}
         mixed = self.format == INT8 and INT16 in formats
         return verify(Graph(inputs, outputs, tuple(self.made), mixed))
 

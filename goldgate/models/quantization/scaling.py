@@ -49,6 +49,7 @@ class Scaling:
         self._indices = {port.tensor for port in model.inputs if port.kind == "indices"}
         self._fixed |= dict.fromkeys(self._indices, INDEX)
         self._dictated: set[Tensor] = set()  # by the layer that makes it
+        self._inner: dict[str, Encoding] = {}
         self._readers = model.readers()
         self._makers = {layer.output: layer for layer in model.layers}
         self.copies: dict[str, str] = {}  # each new tensor, and the one that it repeats
@@ -136,6 +137,7 @@ class Scaling:
 
     def _as_dictated(self, layer: Layer) -> list[Layer]:
         dictated, inputs = dictated_encodings(layer, self), list(layer.inputs)
+        self._inner |= dictated.inner
         added: list[Layer] = []
         for place, encoding in dictated.inputs.items():
             source = inputs[place]
@@ -278,7 +280,7 @@ class Scaling:
                 if isinstance(tensor, Constant):
                     own = self._of_constant(tensor, layer)
                     named[tensor.name] = named[layer.output.name] if keeps_codes(layer) else own
-        return named
+        return named | self._inner
 
 
 def _joins(layer: Layer) -> bool:

@@ -98,6 +98,7 @@ class File:
     operators: list[FileOperator] = field(default_factory=list)
     inputs: list[int] = field(default_factory=list)
     outputs: list[int] = field(default_factory=list)
+    subgraphs: list[File] = field(default_factory=list)  # the others, which a WHILE calls
 
 
 def _listed(vector: NDArray[Any] | None) -> list[Any]:
@@ -158,21 +159,27 @@ def _read_operator(codes: list[Any], operator: Any) -> FileOperator:
     return FileOperator(kind, _listed(operator.inputs), _listed(operator.outputs), options)
 
 
+def _read_subgraph(content: bytes, model: Any, graph: Any) -> File:
+    file = File(
+        [_read_tensor(content, model.buffers, tensor) for tensor in graph.tensors],
+        [_read_operator(model.operatorCodes, each) for each in graph.operators or ()],
+        _listed(graph.inputs),
+        _listed(graph.outputs),
+    )
+    used = [*file.inputs, *file.outputs, *(i for op in file.operators for i in op.outputs)]
+    used += [index for op in file.operators for index in op.inputs if index != -1]
+    if not (file.inputs and file.outputs and 0 <= min(used) <= max(used) < len(file.tensors)):
+        raise ValueError("its graph names tensors that it does not have")
+    return file
+
+
 def read(content: bytes, name: str) -> File:
     """The first subgraph, which is the one that runs."""
     try:  # a flatbuffer is not verified: a wrong offset shows as one of the errors below
         model = schema.ModelT.InitFromPackedBuf(content)
-        graph = model.subgraphs[0]
-        file = File(
-            [_read_tensor(content, model.buffers, tensor) for tensor in graph.tensors],
-            [_read_operator(model.operatorCodes, each) for each in graph.operators or ()],
-            _listed(graph.inputs),
-            _listed(graph.outputs),
-        )
-        used = [*file.inputs, *file.outputs, *(i for op in file.operators for i in op.outputs)]
-        used += [index for op in file.operators for index in op.inputs if index != -1]
-        if not (file.inputs and file.outputs and 0 <= min(used) <= max(used) < len(file.tensors)):
-            raise ValueError("its graph names tensors that it does not have")
+        file = _read_subgraph(content, model, model.subgraphs[0])
+        if any(operator.kind == "WHILE" for operator in file.operators):
+            file.subgraphs = [_read_subgraph(content, model, x) for x in model.subgraphs[1:]]
     except (struct.error, ValueError, TypeError, IndexError, OverflowError) as error:
         raise InputError(
             f"{name} is cut short, damaged or no TFLite model ({len(content):,} bytes); "

@@ -16,6 +16,7 @@ from ..ops.selection.compare import MASK_SCALE
 from ..refusal import Refusal, no_such_operator, require
 from ..views import TensorView
 from .file import File, FileOperator, FileTensor
+from .loops import with_loops_unrolled
 from .node import TfliteNode, checked_scale
 from .patterns import with_runs_joined
 from .port_scaling import split_port_scaling, with_scalings
@@ -117,11 +118,14 @@ def _apply(node: TfliteNode) -> None:
         node.views[index] = view
 
 
-def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
+def import_tflite(
+    file: File, channels_first: bool = False, whole_lstms: bool = False
+) -> FloatGraph:
     """`origins` are keyed by the tensors' numbers in the file."""
-    batch = batch_of(file)
+    batch, own_tensors = batch_of(file), len(file.tensors)
+    file = with_loops_unrolled(file)
     file, at_inputs, at_outputs = split_port_scaling(with_runs_joined(_for_one_sample(file, batch)))
-    builder = GraphBuilder()
+    builder = GraphBuilder(whole_lstms=whole_lstms)
     views: dict[int, TensorView] = {}
     names = [file.tensors[index].name for index in file.inputs]
     for number, (index, name) in enumerate(zip(file.inputs, names, strict=True)):
@@ -156,7 +160,7 @@ def import_tflite(file: File, channels_first: bool = False) -> FloatGraph:
             view = views[index].reshaped(_sample_shape(tensor.shape))
             kept = tensor.dtype not in WHOLE_TYPES or view.tensor in classes
             builder.output(name, view, tensor.dtype if kept else "float32")
-    builder.origins = {str(index): view for index, view in views.items()}
+    builder.origins = {str(index): view for index, view in views.items() if index < own_tensors}
     model = builder.finish(exact=exact)
     inputs, outputs = (
         with_scalings(model.inputs, at_inputs),

@@ -11,7 +11,16 @@ from ..refusal import require
 from .file import File, FileOperator
 
 _MOST_SIZES = 64
-_ARITHMETIC = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply, "FLOOR_DIV": np.floor_divide}
+_ARITHMETIC: dict[str, np.ufunc] = {
+    "ADD": np.add,
+    "SUB": np.subtract,
+    "MUL": np.multiply,
+    "FLOOR_DIV": np.floor_divide,
+    "MINIMUM": np.minimum,
+    "MAXIMUM": np.maximum,
+    "LESS": np.less,
+    "LOGICAL_AND": np.logical_and,
+}
 
 
 def slices_of(operator: FileOperator, *bounds: list[int]) -> list[slice]:
@@ -33,7 +42,9 @@ def slices_of(operator: FileOperator, *bounds: list[int]) -> list[slice]:
     return slices
 
 
-def _computed(operator: FileOperator, first: NDArray[Any], *rest: NDArray[Any]) -> ArrayLike | None:
+def result_on_sizes(
+    operator: FileOperator, first: NDArray[Any], *rest: NDArray[Any]
+) -> ArrayLike | None:
     """An operator's result on lists of sizes. None if it is not one that works on such."""
     kind = operator.kind
     if kind in ("PACK", "CONCATENATION"):
@@ -69,7 +80,7 @@ def computed_sizes(file: File, wanted: int) -> list[int]:
         if operator.kind == "SHAPE":
             known[operator.outputs[0]] = np.array(file.tensors[operator.inputs[0]].shape, np.int64)
         elif all(index in known and known[index].size <= _MOST_SIZES for index in operator.inputs):
-            result = _computed(operator, *(known[index] for index in operator.inputs))
+            result = result_on_sizes(operator, *(known[index] for index in operator.inputs))
             if result is not None:
                 known[operator.outputs[0]] = np.ravel(result)
     require(wanted in known, "its sizes are known only when it runs; convert it with a batch of 1")

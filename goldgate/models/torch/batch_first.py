@@ -1,4 +1,4 @@
-"""Lets a module whose LSTM has `batch_first=False` take samples on the first axis."""
+"""Lets a module whose layers have `batch_first=False` take samples on the first axis."""
 
 from __future__ import annotations
 
@@ -29,24 +29,24 @@ class BatchFirst(nn.Module):
 
 
 def with_batch_first(module: nn.Module, shapes: Shapes | None) -> nn.Module:
-    """The module itself, unless its LSTMs only see the batch when some input has it second."""
-    lstms = [part for part in module.modules() if isinstance(part, nn.LSTM)]
-    if not (lstms and shapes):
+    """The module itself, unless those layers only see the batch when some input has it second."""
+    layers = [x for x in module.modules() if isinstance(x, nn.RNNBase | nn.MultiheadAttention)]
+    if not (layers and shapes):
         return module
     sizes = list(shapes.values() if isinstance(shapes, Mapping) else shapes)
     batch = next(n for n in count(2) if all(n not in shape for shape in sizes))
     seen: list[int] = []
 
-    def watch(lstm: nn.LSTM, arguments: tuple[Any, ...]) -> None:
-        seen.append(arguments[0].shape[0 if lstm.batch_first else 1])
+    def watch(layer: Any, arguments: tuple[Any, ...]) -> None:
+        seen.extend(x.shape[0 if layer.batch_first else 1] for x in arguments[:1])
 
     like = next(module.parameters())
     with ExitStack() as stack, torch.no_grad():
         for part in module.modules():  # a run in training mode would change batch norms
             stack.callback(setattr, part, "training", part.training)
         module.eval()
-        for lstm in lstms:
-            stack.enter_context(lstm.register_forward_pre_hook(watch))
+        for layer in layers:
+            stack.enter_context(layer.register_forward_pre_hook(watch))
         for axes in product((0, 1), repeat=len(sizes)):
             seen.clear()
             with suppress(Exception):  # the user's code, on inputs that may not suit it

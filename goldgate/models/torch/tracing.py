@@ -79,6 +79,8 @@ class _Substitutes(torch.overrides.TorchFunctionMode):
                 old = _sizes(image)[axis]
                 image = pool(image, axis, adaptive_taps(old, new)) if new else image
             return image
+        if getattr(func, "__self__", None) is Tensor.mT:
+            return args[0].transpose(-2, -1)
         result = func(*args, **options)
         pooled = name.startswith(("avg_pool", "max_pool")) and isinstance(result, Tensor)
         return _with_stated_sizes(result) if pooled else result

@@ -13,6 +13,7 @@ from goldgate.engines import registry
 from goldgate.engines.lstm.engine import ENGINE
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.models import assess, quantize, read_model
+from goldgate.models.ops.lstm import has_lstm
 from goldgate.runs.target import Target
 from tb.bench import SEED
 
@@ -262,18 +263,23 @@ def test_gate_order_both_biases_and_layout(layout, batch, direction, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    "options",
     [
-        ({"clip": 3.0}, "clip is not understood"),
-        ({"input_forget": 1}, "input_forget"),
-        ({"activations": ["Relu", "Tanh", "Tanh"]}, "activations must be"),
-        ({"extra": ["lengths"]}, "differ in length"),
-        ({"extra": ["", "", "", "P"]}, "peepholes"),
+        {"clip": 3.0},
+        {"input_forget": 1},
+        {"activations": ["Relu", "Tanh", "Tanh"]},
+        {"extra": ["", "", "", "P"]},
     ],
+    ids=str,
 )
-def test_a_variant_of_the_operator_is_refused_by_name(options, message, tmp_path):
-    with pytest.raises(UnsupportedError, match=rf"cell \(LSTM\): .*{message}"):
-        read_model(onnx_lstm(tmp_path / "model.onnx", made("last step").lstm, **options))
+def test_a_variant_of_the_operator_is_only_a_loop(options, tmp_path):
+    source = read_model(onnx_lstm(tmp_path / "model.onnx", made("last step").lstm, **options))
+    assert not has_lstm(source.float_graph) and source.other_form is None
+
+
+def test_sequences_of_differing_length_are_refused(tmp_path):
+    with pytest.raises(UnsupportedError, match=r"cell \(LSTM\): .*differ in length"):
+        read_model(onnx_lstm(tmp_path / "model.onnx", made("last step").lstm, extra=["lengths"]))
 
 
 @pytest.mark.parametrize("axis", [-(2**62), -1, 7])
@@ -286,9 +292,14 @@ def test_a_transpose_with_an_impossible_axis_is_refused(axis, tmp_path):
         read_model(path)
 
 
+def whole(source):
+    """The form that the LSTM engine is given."""
+    return source if has_lstm(source.float_graph) else source.other_form
+
+
 def quantized(model, x=None):
     x = samples(STEPS, FEATURES) if x is None else x
-    return quantize(read_model(model.eval(), [x.shape[1:]]), [x])
+    return quantize(whole(read_model(model.eval(), [x.shape[1:]])), [x])
 
 
 def refusals(graph, name="lstm"):
@@ -342,7 +353,7 @@ BEYOND_THE_ENGINE = {
     ),
     "attention weights": (
         lambda: Model(lambda head, y, h, c: (head(y).softmax(1) * y).sum(1), nn.Linear(UNITS, 1)),
-        ["no such Softmax", "no such Multiply", "no such Mean"],
+        ["no such Softmax", "no such Multiply", "no such Sum"],
     ),
 }
 
@@ -385,11 +396,9 @@ def test_each_tensor_has_its_own_format():
 
 
 def test_what_no_quantizer_or_engine_can_take_is_refused():
-    with pytest.raises(UnsupportedError, match="GRU"):
-        read_model(nn.GRU(FEATURES, UNITS, batch_first=True), [(STEPS, FEATURES)])
     x = samples(STEPS, FEATURES)
-    with pytest.raises(UnsupportedError, match="16-bit data, not int8"):
-        quantize(read_model(made("last step"), [x.shape[1:]]), [x], "int8")
+    with pytest.raises(UnsupportedError, match="16-bit data, not q7"):
+        quantize(read_model(made("last step"), [x.shape[1:]]), [x], "q7.8")
 
     def starting_at(value):
         return quantized(Model(last, linear(), state=tuple(torch.full((2, 1, 1, UNITS), value))))

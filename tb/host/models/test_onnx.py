@@ -410,7 +410,6 @@ def test_every_obstacle_is_listed_at_once(tmp_path):
         "hardmax0 (Hardmax)",
         "computed exponent",
         "dilation",
-        "two computed",
         "NaN",
         "select_last",
     ]

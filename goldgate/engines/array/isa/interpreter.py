@@ -13,7 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from goldgate.engines.array.assembler import RECORDS, WAITS
-from goldgate.engines.array.driver import input_records, output_tensors
+from goldgate.engines.array.driver import input_records, output_tensors, split_states
 from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.engines.array.loops import LOOP_WORDS, MOST_STEPS, STEPPED
 from goldgate.engines.array.program import Program
@@ -97,7 +97,10 @@ def interpret(
     """The outputs by name, as `ArrayDriver.run` gives them for the same inputs."""
     machine, instructions = Machine(program, observer), list(decode(program.code))
     outputs = bytearray()
-    for record in input_records(program, inputs):
+    frames, states = split_states(program, inputs)
+    for offset, data in states:
+        machine.regions[Region.WORK].data[offset : offset + len(data)] = memoryview(data)
+    for record in input_records(program, frames):
         machine.regions[Region.INPUTS].data[:] = record
         for instruction in issued(instructions):
             execute(machine, instruction)
