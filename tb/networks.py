@@ -318,13 +318,14 @@ class Network:
         fields = {"name": output.name, "inputs": (x,), "output": output, "function": function}
         return self._append(SigmoidOrTanh(**fields))
 
-    def normalize(self, x):
-        """Of any kind: centred or not, with gains of both signs and zero, or one for all."""
-        rng, channels = self.rng, x.shape[2] if self.rng.random() < 0.7 else 1
+    def normalize(self, x, kind=None):
+        """`kind` is "layer", "RMS" or "L2", or else drawn. Gains have both signs, and zeros."""
+        rng, kind = self.rng, kind or self.rng.choice(["layer", "layer", "RMS", "L2"])
+        channels = 1 if kind == "L2" else x.shape[2]
         gains = rng.normal(0.5, 1, channels) * (rng.random(channels) < 0.9)
         reach = np.linspace(-3, 3, x.size * 2).reshape(2, *x.shape)
         output = self._covering("normalize", reach)
-        options = {"name": output.name, "function": "LayerNorm", "centred": rng.random() < 0.6}
+        options = {"name": output.name, "function": f"{kind} norm", "centred": kind == "layer"}
         options |= {"epsilon": rng.choice([0, 1e-5, 0.5]), "offsets": rng.normal(0, 0.5, channels)}
         return self._append(integer_normalize(x, output, gains=gains, **options))
 

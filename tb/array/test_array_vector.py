@@ -103,3 +103,18 @@ def test_a_build_without_wide_codes_says_which_has_them(build):
     refusals = ENGINE.refusals(net.graph(net.add(narrow, x)), BUILDS[build])
     assert len(refusals) == 2
     assert all(reason.endswith("use --config default") for reason in refusals)
+
+
+@pytest.mark.parametrize("session", ["default"], indirect=True)
+def test_rows_keep_their_rates(session):
+    """The sizes of a keyword transformer's layer. docs/vector-unit.md has the figures."""
+    tokens, net = count(98, icarus=3, nightly=98), Network(1)
+    x = net.conv(net.input((1, tokens, 64)), 64, 1)
+    shares = net.inner_softmax(net.conv(net.normalize(x, kind="layer"), tokens, 1))
+    graph = net.graph(net.conv(shares, 16, 1))
+    counted, estimated = check(*session, graph).layers, ENGINE.estimate(graph, session[1]).layers
+    for layer, vectors in ((graph.layers[1], 4), (graph.layers[3], -(-tokens // 16))):
+        cycles = counted[layer.name]["cycles"]
+        print(layer.kind, cycles)
+        assert cycles <= 4 * vectors * tokens + 450
+        assert estimated[layer.name] == pytest.approx(cycles, rel=0.03, abs=20)
