@@ -38,9 +38,11 @@ def round_half_away(values: ArrayLike) -> NDArray[np.float64]:
     return np.trunc(wide + np.copysign(np.nextafter(0.5, 0), wide))
 
 
-def quantize(values: ArrayLike, scale: float, zero_point: int, format: Format) -> Integers:
-    """The nearest codes, saturated. int8 divides in float32, as TFLite Micro does."""
-    precision = np.float32 if format.bits <= 8 else np.float64
+def quantize(
+    values: ArrayLike, scale: float, zero_point: int, format: Format, in_float32: bool = False
+) -> Integers:
+    """The nearest codes, saturated. int8 always divides in float32, as TFLite Micro does."""
+    precision = np.float32 if in_float32 or format.bits <= 8 else np.float64
     with np.errstate(over="ignore"):
         steps = np.divide(values, scale, dtype=precision)
     codes = np.clip(round_half_away(steps) + zero_point, format.lowest, format.highest)

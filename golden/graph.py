@@ -176,7 +176,10 @@ class Carried:
     after: Tensor
 
 
-@stored("port", "name tensor shape axes dtype own_scale channel_scaling kind choices")
+@stored(
+    "port",
+    "name tensor shape axes dtype own_scale channel_scaling kind choices float32_division classes",
+)
 @dataclass(frozen=True, eq=False)
 class Port:
     """An input or output of the model as its user sees it, and the tensor behind it.
@@ -194,6 +197,8 @@ class Port:
     channel_scaling: tuple[Floats, Floats] | None = None  # `(x - offset) * gain` is quantized
     kind: PortKind = "reals"  # of a float32 input, which also carries integers and truth values
     choices: int | None = None  # if its values must be whole numbers from 0 to below this
+    float32_division: bool = False  # of a sample by a 16-bit scale, as a file's runtime has it
+    classes: tuple[int, ...] = ()  # the label for each index, if that is not the index itself
 
 
 @stored("graph", "inputs outputs layers mixed states")

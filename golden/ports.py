@@ -43,16 +43,22 @@ def channels_unscaled(port: Port, values: NDArray[Any]) -> NDArray[Any]:
     return unscaled
 
 
+def labelled(port: Port, values: NDArray[Any]) -> NDArray[Any]:
+    """The labels of the classes at these indices, for an output that has labels of its own."""
+    return np.take(port.classes, values) if port.classes else values
+
+
 def encode(port: Port, samples: NDArray[Any]) -> Integers:
     """Samples of the port's own integer type are codes already; any others are quantized."""
     values, format = to_tensor_layout(port, samples), port.tensor.format
     if port.dtype == "float32" or samples.dtype != port.dtype:
         codes = np.empty(values.shape, format.dtype)
+        scale = port.tensor.scale, port.tensor.zero_point
         step = max((1 << 16) // port.tensor.size, 1)
         for start in range(0, len(values), step):
             part = slice(start, start + step)
             reals = channels_scaled(port, values[part])
-            codes[part] = quantize(reals, port.tensor.scale, port.tensor.zero_point, format)
+            codes[part] = quantize(reals, *scale, format, port.float32_division)
         return codes
     if port.dtype == "uint8":
         values = values.astype(np.int16) - _UINT8_OFFSET
@@ -67,7 +73,7 @@ def decode(port: Port, codes: Integers) -> NDArray[Any]:
     if port.dtype == "float32":
         reals = dequantize(codes, port.tensor.scale, port.tensor.zero_point)
         return to_sample_layout(port, channels_unscaled(port, reals))
-    values = to_sample_layout(port, codes)
+    values = to_sample_layout(port, labelled(port, codes))
     if port.own_scale:
         reals = dequantize(values, port.tensor.scale, port.tensor.zero_point)
         values = quantize(reals, *port.own_scale, INT8)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from goldgate import data, defaults, golden
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
+from goldgate.models.other_files import refuse_saved_model
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
 from goldgate.runs.output import RUN_FILES, Folder, output_folder
@@ -53,6 +54,7 @@ def run(
         progress.stage("Reading the model")
         prepared: Prepared | Opened
         if isinstance(model, str | os.PathLike) and Path(model).is_dir():
+            refuse_saved_model(Path(model))
             prepared = open_bundle(Path(model), inputs, **options)
         else:
             prepared = prepare(model, inputs, **options)

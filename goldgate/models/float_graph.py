@@ -19,10 +19,11 @@ from numpy.typing import NDArray
 from goldgate.golden.graph import INT8, Format, Graph, Layer, Port, Tensor
 from goldgate.golden.partition import partition
 
+from .quantization.encoding import Encoding
 from .views import TensorView
 
 Reals = NDArray[np.floating[Any]]
-Scale = tuple[float, int]  # with its zero point
+Scale = Encoding  # as a file fixes it
 Limits = tuple[float, float]
 UNLIMITED: Limits = (-inf, inf)
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.errors import UnsupportedError
-from goldgate.golden.graph import Layer, Port, Tensor, with_inner_layers
+from goldgate.golden.graph import INT16, INT16X8, Layer, Port, Tensor, with_inner_layers
 from goldgate.golden.ops.movement import Reshape, Transpose
 
 from .float_graph import Constant, FloatGraph, Scale
@@ -347,6 +347,8 @@ class GraphBuilder:
         check_model_size(weights, sum(layer.macs for layer in self.layers))
         ports = tuple(self.inputs), tuple(self.outputs)
         notes = tuple(dict.fromkeys(self.notes))
+        if any(scale.format == INT16 for scale in self.scales.values()):
+            fields["format"] = INT16X8
         fields["approximate"] = frozenset(self.approximate)
         return FloatGraph(*ports, tuple(self.layers), self.scales, self.origins, notes, **fields)
 

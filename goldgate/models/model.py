@@ -16,7 +16,6 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, INT16X8, Format, Graph, Integers
 
 from .ops.lstm import has_lstm, scheme_for
-from .quantization.encoding import Encoding
 from .quantization.lowering import Lowering
 from .sampling import spread
 from .source_check import Agreement, check
@@ -112,13 +111,12 @@ def quantize(
     format = format or model.format
     if source.quantized and format != model.format:
         raise InputError(
-            f"{source.name} is quantized to 8 bits already and keeps its scales; "
+            f"{source.name} is quantized already and keeps its scales; "
             f"leave out --format, or give the float model for {format.name}"
         )
     scheme = scheme_for(model, format)
     if model.exact:
-        encodings = {name: Encoding(*scale, INT8) for name, scale in model.scales.items()}
-        lowering = Lowering(scheme, encodings)
+        lowering = Lowering(scheme, model.scales)
         return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
 
     from .quantization.calibration import Statistics

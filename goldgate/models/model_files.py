@@ -17,16 +17,11 @@ from goldgate.golden.ops.softmax import ArgMax
 from .float_graph import FloatGraph
 from .graph_builder import LARGEST_FILE
 from .ops.lstm import as_recurrent, has_lstm, suits_lstm_engine, without_batch
+from .other_files import refuse_other_kinds, refuse_saved_model
 from .pixel_range import pixel_max
 from .sample_shapes import Shapes
 from .simplify import moved_values, simplify
 from .source_model import Framework, Source
-
-_EXPORT_LINES = (
-    "Build the module, load its weights, and export it:\n"
-    "    model.eval()\n"
-    '    torch.onnx.export(model, (example_input,), "model.onnx")'
-)
 
 
 def _index_reasons(model: FloatGraph) -> list[str]:
@@ -104,16 +99,20 @@ def _from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[s
     from .onnx import cut, recurrent_batch
     from .onnx import file as onnx_file
     from .onnx import importer as onnx_import
+    from .onnx.standard_form import standard_form
 
     onnx_file.validate(model, name)
     if outputs:
         cut.end_at(model, outputs, name)
+    model, notes, classes = standard_form(model, name)
     kinds = {node.op_type for node in model.graph.node}
     recurrent = not kinds.isdisjoint(recurrent_batch.RECURRENT_OPERATORS)
 
     def read(whole_lstms: bool) -> Source:
         importer = partial(onnx_import.import_onnx, probe, whole_lstms=whole_lstms)
         found = _best_layout(importer, usual=True)
+        ports = tuple(replace(port, classes=classes.get(port.name, ())) for port in found.outputs)
+        found = replace(found, outputs=ports, notes=(*notes, *found.notes))
         framework = Framework("ONNX Runtime", probe.run, probe.tolerance)
         return Source(
             name, _without_batch(found) if recurrent else found, framework, outline=outline
@@ -127,29 +126,18 @@ def _from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[s
 
 
 def _from_file(path: Path, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
+    refuse_saved_model(path)
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is past the limit of {LARGEST_FILE >> 20:,} MiB for a model")
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the model {path}: {error.strerror}") from error
-    suffix = path.suffix.lower()
     if content[4:8] == b"TFL3":
         return _from_tflite(content, path.name, outputs)
-    if content.startswith(b"version https://git-lfs"):
-        raise InputError(f"{path} is only a Git LFS pointer; fetch the model with `git lfs pull`")
-    if content.startswith(b"\x89HDF") or suffix in (".keras", ".h5", ".pb"):
-        raise InputError(f"{path} is a Keras or TensorFlow file; convert it to .tflite or .onnx")
-    if suffix == ".tflite":
+    refuse_other_kinds(path, content)
+    if path.suffix.lower() == ".tflite":
         return _from_tflite(content, path.name, outputs)
-    if suffix in (".npz", ".npy", ".csv"):
-        raise InputError(f"{path} holds data; the model is an .onnx or .tflite file")
-    if content.startswith((b"PK\x03\x04", b"\x80")) or suffix in (".pt", ".pth", ".ckpt", ".pkl"):
-        raise InputError(
-            f"{path} is a pickled checkpoint, and loading one can run any code. {_EXPORT_LINES}"
-        )
-    if suffix == ".safetensors":
-        raise InputError(f"{path} holds weights but no network. {_EXPORT_LINES}")
 
     from .onnx.file import load
 
@@ -186,6 +174,7 @@ def read_model(
     source = _from_onnx(module.export(), name, None, outputs)
     if outputs:  # PyTorch shows no tensor inside a submodule
         return source
-    framework = Framework("PyTorch", module.run, export=source.framework)
+    steps = None if source.quantized else 1  # PyTorch rounds a tie here and there the other way
+    framework = Framework("PyTorch", module.run, export=source.framework, steps=steps)
     other_form = source.other_form and replace(source.other_form, framework=framework)
     return replace(source, framework=framework, other_form=other_form)

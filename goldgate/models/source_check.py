@@ -7,7 +7,7 @@ quantized model is given the framework's own inputs, and is allowed the error of
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from goldgate import golden
 from goldgate.errors import InputError
-from goldgate.golden.fixed_point import dequantize, quantize
-from goldgate.golden.graph import INT8, Graph, Integers, Layer, Port, Tensor
+from goldgate.golden.fixed_point import quantize
+from goldgate.golden.graph import Graph, Integers, Layer, Port, Tensor
 from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.elementwise import Lookup
 from goldgate.golden.ops.softmax import ArgMax
@@ -25,6 +25,7 @@ from goldgate.golden.ports import channels_scaled, channels_unscaled, to_tensor_
 from .float_graph import Constant, FloatGraph, Reals
 from .ops.conv import FloatConv
 from .ops.registry import selects
+from .quantization.encoding import CODE_FORMATS, Encoding, code_offset
 from .source_model import Framework, FrameworkFailure, FrameworkResults, Samples, Source
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ Known = Mapping[str, NDArray[Any]]  # the framework's real values, by tensor nam
 
 _CANCELLATION = 1e-6  # of the largest value anywhere, which float sums can leave behind
 _VALUES_AT_ONCE = 1 << 22
-_UINT8_OFFSET = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,7 @@ class Agreement:
     layer: str | None = None  # the first that differs
     difference: tuple[str, str] | None = None  # what differs, and what to do about it
     failure: str | None = None
+    through: str | None = None  # the runtime of its export, if that gave the layers
 
     def __str__(self) -> str:
         if self.difference:
@@ -59,11 +60,12 @@ class Agreement:
         if not self.values:
             return f"Only the outputs can be compared with {self.framework}'s."
         counts = f"{self.values:,} values from {self.samples:,} sample{'s' * (self.samples != 1)}"
+        name = f"{self.framework}'s export in {self.through}" if self.through else self.framework
         if self.largest_steps is None:
             closeness = f"to {self.largest_error:.1e} of each tensor's range"
-            return f"The float graph matches {self.framework} on {counts}, {closeness}."
+            return f"The float graph matches {name} on {counts}, {closeness}."
         closeness = "within a step in each layer" if self.largest_steps else "exactly"
-        return f"The integer graph matches {self.framework} on {counts}, {closeness}."
+        return f"The integer graph matches {name} on {counts}, {closeness}."
 
 
 def _in_own_types(model: FloatGraph, samples: Samples) -> list[NDArray[Any]]:
@@ -71,8 +73,8 @@ def _in_own_types(model: FloatGraph, samples: Samples) -> list[NDArray[Any]]:
     converted = []
     for port, values in zip(model.inputs, samples, strict=True):
         if port.dtype not in ("float32", values.dtype):
-            codes = quantize(values, *model.scales[port.tensor.name], INT8).astype(np.int16)
-            values = (codes + _UINT8_OFFSET * (port.dtype == "uint8")).astype(port.dtype)
+            codes = quantize(values, *model.scales[port.tensor.name]).astype(np.int32)
+            values = (codes + code_offset(port.dtype)).astype(port.dtype)
         converted.append(values)
     return converted
 
@@ -81,10 +83,9 @@ def _real_output(model: FloatGraph, port: Port, values: NDArray[Any], count: int
     if values.size != count * port.tensor.size:
         raise InputError(f"output {port.name!r} does not have the shape that the model states")
     values = to_tensor_layout(port, values)
-    if port.dtype not in ("int8", "uint8"):
+    if port.dtype not in CODE_FORMATS:
         return channels_scaled(port, values)
-    scale, zero_point = model.scales[port.tensor.name]
-    return dequantize(values, scale, zero_point + _UINT8_OFFSET * (port.dtype == "uint8"))
+    return model.scales[port.tensor.name].real(values.astype(np.int32) - code_offset(port.dtype))
 
 
 def _known(model: FloatGraph, results: FrameworkResults, count: int) -> Known:
@@ -125,7 +126,8 @@ class _Comparison:
         return self.makers[tensor.name].name if tensor.name in self.makers else tensor.name
 
     def _code_range(self, tensor: Tensor) -> Reals:
-        return dequantize(np.array([INT8.lowest, INT8.highest]), *self.model.scales[tensor.name])
+        scale = self.model.scales[tensor.name]
+        return scale.real(np.array([scale.format.lowest, scale.format.highest]))
 
     def _unrounded(self, known: Known, values: dict[str, Reals]) -> Iterator[tuple[Tensor, Reals]]:
         """Each known tensor of a quantized model, computed from the known ones before it."""
@@ -139,8 +141,8 @@ class _Comparison:
             made, waiting = [layer.output for layer in waiting] or [tensor], []
             yield from ((each, values[each.name]) for each in made if each.name in known)
             if rounded:
-                codes = quantize(known[tensor.name], *scales[tensor.name], INT8)
-                values[tensor.name] = dequantize(codes, *scales[tensor.name])
+                codes = quantize(known[tensor.name], *scales[tensor.name])
+                values[tensor.name] = scales[tensor.name].real(codes)
 
     def _run(self, steps: list[Layer], values: Mapping[str, Reals]) -> dict[str, Reals]:
         """The outputs of these layers, with the last one's left unrounded."""
@@ -192,6 +194,8 @@ class _Comparison:
                 return False
             bias_step = layer.source.scale * stored.scales.max()
             return stored.bias is not None or bool(bias_step <= layer.output.scale)
+        if isinstance(layer, Lookup) and layer.knots is not None:  # straight between its knots
+            return False
         return all(t.name in self.model.scales for t in layer.inputs if t.is_constant)
 
     def compare_codes(self, graph: Graph, samples: Samples, known: Known) -> None:
@@ -226,13 +230,13 @@ class _Comparison:
 
     def _codes_of(self, tensor: Tensor, known: Known) -> Integers | None:
         """The framework's codes, if it has this tensor and rounds it as the integer graph does."""
-        values, scale = known.get(tensor.name), (tensor.scale, tensor.zero_point)
+        values, scale = known.get(tensor.name), Encoding.of(tensor)
         if values is None:
             return None
         if isinstance(self.makers.get(tensor.name), ArgMax):
             return values if self.model.exact else None
         from_file = self.model.scales.get(tensor.name) == scale
-        return quantize(values, *scale, INT8) if from_file else None
+        return quantize(values, *scale, in_float32=True) if from_file else None
 
     def _compare_steps(self, tensor: Tensor, found: Integers, wanted: Integers) -> None:
         steps = int(np.abs(found.astype(np.int64) - wanted).max())
@@ -266,6 +270,10 @@ def _compare(
         if source.quantized and graph and not comparison.difference:
             comparison.compare_codes(graph, some, known)
 
+    found = [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
+    if framework.steps is None and framework.export:  # whose layers can be compared
+        layers = _compare(source, framework.export, samples, graph)
+        return replace(layers, framework=framework.name, outputs=found, through=layers.framework)
     layer = difference = None
     if comparison.difference:
         layer, amount = comparison.difference
@@ -288,7 +296,7 @@ def _compare(
         comparison.values,
         comparison.largest_error,
         comparison.largest_steps,
-        [np.concatenate(parts) for parts in zip(*outputs, strict=True)],
+        found,
         layer,
         difference,
     )

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.golden import encode
-from goldgate.golden.fixed_point import dequantize
 from goldgate.golden.graph import Format, Port, Tensor
 from goldgate.golden.ops.softmax import ArgMax, LogSoftmax, Softmax
 from goldgate.golden.ports import (
     channels_scaled,
     channels_unscaled,
+    labelled,
     to_sample_layout,
     to_tensor_layout,
 )
@@ -72,7 +72,7 @@ class Source:
 
     @property
     def quantized(self) -> bool:
-        """Whether the file fixes scales, which makes int8 the only format."""
+        """Whether the file fixes scales, and with them the format."""
         return bool(self.float_graph.scales)
 
     @property
@@ -87,7 +87,7 @@ class Source:
     def reals(self, samples: Samples) -> list[Reals]:
         """The samples as the float graph takes them."""
         return [
-            dequantize(encode(port, values), *self.float_graph.scales[port.tensor.name])
+            self.float_graph.scales[port.tensor.name].real(encode(port, values))
             if port.dtype != "float32" and values.dtype == port.dtype
             else channels_scaled(port, to_tensor_layout(port, values))
             for port, values in zip(self.inputs, samples, strict=True)
@@ -113,7 +113,7 @@ class Source:
         """The float graph's outputs, each in the model's own layout."""
         found = self._outputs_only.run(self.reals(samples))
         return [
-            to_sample_layout(port, channels_unscaled(port, found[port.tensor.name]))
+            to_sample_layout(port, labelled(port, channels_unscaled(port, found[port.tensor.name])))
             for port in self.float_graph.outputs
         ]
 
@@ -127,7 +127,7 @@ class Source:
                 return rng.integers(port.choices or 2, size=shape).astype(np.float32)
             if port.dtype == "float32":
                 return rng.standard_normal(shape, np.float32)
-            return rng.integers(256, size=shape).astype(port.dtype)
+            return rng.integers(256 ** np.dtype(port.dtype).itemsize, size=shape).astype(port.dtype)
 
         return [values(port) for port in self.inputs]
 

@@ -24,6 +24,7 @@ from goldgate.golden.windows import Window
 
 from ..graph_builder import LARGEST_FILE, WHOLE_TYPES, check_model_size, check_size
 from ..ops.registry import ONNX_IMPORTS
+from ..quantization.encoding import CODE_FORMATS
 from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
 from ..source_model import FrameworkResults, Samples, run_in_batches
@@ -31,9 +32,9 @@ from .loops import unrolled
 from .session import OPSET, OnnxSession, RuntimeFailure, model_of
 
 OLDEST_OPSET = 7
-_INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8", *WHOLE_TYPES)
+_INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8", "int16", *WHOLE_TYPES)
+CODE_TYPES = tuple(CODE_FORMATS)
 _LOOPS = ("Loop", "Scan")
-CODE_TYPES = ("int8", "uint8")
 QUANTIZATION = ("QuantizeLinear", "DequantizeLinear")
 REARRANGING = ("Transpose", "Identity", "Reshape", "Flatten", "Cast", "Unsqueeze", "Squeeze")
 
@@ -100,22 +101,15 @@ def load(content: bytes, path: Path) -> onnx.ModelProto:
     return model
 
 
-def _opset_of(model: onnx.ModelProto) -> int:
+def opset_of(model: onnx.ModelProto) -> int:
+    """That of the standard operators, or 0 if the model names none."""
     versions = (entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx"))
     return int(max(versions, default=0))
 
 
 def validate(model: onnx.ModelProto, name: str) -> None:
-    """Checks what is read before ONNX Runtime sees the model: its opset, and each node's form."""
-    opset = _opset_of(model)
-    if opset < OLDEST_OPSET:
-        raise InputError(f"{name} uses opset {opset}; export it with opset {OLDEST_OPSET} or later")
-    if opset > OPSET and opset > (newest := newest_opset()):
-        raise InputError(
-            f"{name} uses opset {opset}, and the newest that is supported is {newest}; "
-            f"export it with opset {newest} or earlier, or convert it with "
-            f"onnx.version_converter.convert_version(model, {newest})"
-        )
+    """Checks each node's form, which is read before ONNX Runtime sees the model."""
+    opset = opset_of(model)
     context = onnx.checker.C.CheckerContext()
     context.ir_version, context.opset_imports = onnx.IR_VERSION, {"": opset}
     for node in model.graph.node:
@@ -171,7 +165,7 @@ class Probe:
         self.notes: list[str] = []
         self.model = onnx.inliner.inline_local_functions(model) if model.functions else model
         graph = self.model.graph
-        self.opset = _opset_of(model)
+        self.opset = opset_of(model)
         self.outputs = [output.name for output in graph.output]
         stored = {tensor.name for tensor in graph.initializer}
         self._set_inputs([value for value in graph.input if value.name not in stored], shapes)
@@ -419,7 +413,7 @@ class Probe:
                 continue
             reasons += [
                 f"{self.name_of(node)} ({kind_of(node)}): it makes {other} values; "
-                "give an int8 or uint8 QDQ model, or the float one"
+                "give a QDQ model of 8 or 16 bits, or the float one"
                 for other in others
             ]
         if reasons:

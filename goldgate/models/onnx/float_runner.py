@@ -80,11 +80,10 @@ class FloatWriter:
     def define(self, tensor: Tensor, name: str) -> None:
         """A tensor whose scale the file fixes is rounded to it here too."""
         if tensor.name in self.scales:
-            scale, zero_point = self.scales[tensor.name]
-            scaling = self.constant(scale), self.constant(zero_point, np.int8)
-            name = self.node(
-                "DequantizeLinear", self.node("QuantizeLinear", name, *scaling), *scaling
-            )
+            scale, zero_point, format = self.scales[tensor.name]
+            ends = (self.constant(code - zero_point) for code in (format.lowest, format.highest))
+            steps = self.node("Round", self.node("Div", name, self.constant(scale)))
+            name = self.node("Mul", self.node("Clip", steps, *ends), self.constant(scale))
         self.names[tensor] = name
 
     def layer(self, layer: Layer) -> str:

@@ -27,7 +27,7 @@ def _pass_codes_on(node: OnnxNode, added: list[Layer]) -> None:
     """Between QuantizeLinear and DequantizeLinear, a node may move or clip codes and no more."""
     require(
         all(map(commutes_with_rounding, added)),
-        "it computes on 8-bit codes, where only moving and clipping them is supported; "
+        "it computes on codes, where only moving and clipping them is supported; "
         "put a DequantizeLinear before it",
     )
     for layer in added:
@@ -62,6 +62,7 @@ def _add_outputs(builder: GraphBuilder, probe: Probe, views: dict[str, TensorVie
         with builder.operator(name, "output"):
             require(name in views, "no supported operator computes it from the inputs")
             view, dtype = views[name], probe.type_of(name)
+            require(dtype != "uint16", "it holds uint16 codes; end it with a DequantizeLinear")
             kept = dtype in (("int32", "int64") if view.tensor in classes else CODE_TYPES)
             batched = view.shape[:1] == (1,) and prod(view.shape[1:]) == view.index.size
             sample = view.reshaped(view.shape[1:] if batched else view.shape)

@@ -12,6 +12,7 @@ from goldgate.golden.graph import Layer
 
 from ..float_graph import Reals, Scale
 from ..graph_builder import GraphBuilder, Operand
+from ..quantization.encoding import code_offset
 from ..refusal import ACROSS_THE_BATCH, Refusal, checked_axis, require
 from ..views import TensorView
 from .file import CODE_TYPES, REARRANGING, Probe, kind_of
@@ -144,7 +145,7 @@ class OnnxNode:
         return OnnxSession(model).run({name: values})[self.proto.output[0]]
 
     def scale_of(self, node: onnx.NodeProto) -> Scale | None:
-        """That of a QuantizeLinear or DequantizeLinear, with uint8 moved into the int8 range.
+        """That of a QuantizeLinear or DequantizeLinear, with unsigned codes made signed.
 
         None if it has several.
         """
@@ -152,7 +153,8 @@ class OnnxNode:
             (node.output if node.op_type == "QuantizeLinear" else node.input)[0]
         )
         require(
-            dtype in CODE_TYPES, f"its codes are {dtype}; give an 8-bit QDQ model, or the float one"
+            dtype in CODE_TYPES,
+            f"its codes are {dtype}; give a QDQ model of 8 or 16 bits, or the float one",
         )
         names = [name for name in node.input[1:] if name]
         require(self.probe.varying.isdisjoint(names), "its scale must be a constant")
@@ -160,7 +162,7 @@ class OnnxNode:
         zero_points = rest[0] if rest else np.zeros(1)
         if len(scales) != 1 or len(zero_points) != 1:
             return None
-        return float(scales[0]), int(zero_points[0]) - (128 if dtype == "uint8" else 0)
+        return Scale.of_codes(dtype, float(scales[0]), int(zero_points[0]))
 
     @property
     def output_scale(self) -> Scale | None:
@@ -200,9 +202,9 @@ class OnnxNode:
         reals = np.asarray(values, np.float64)
         if not self.reads_codes:
             return reals
-        scale, zero_point = self.codes_scale()
-        unsigned = self.probe.type_of(self.proto.input[0]) == "uint8"
-        return np.asarray((reals - zero_point - (128 if unsigned else 0)) * scale)
+        scale, zero_point, _ = self.codes_scale()
+        offset = code_offset(self.probe.type_of(self.proto.input[0]))
+        return np.asarray((reals - zero_point - offset) * scale)
 
     def _dequantization(self, position: int) -> list[onnx.NodeProto]:
         """The DequantizeLinear that makes a constant, and then the nodes that rearrange it."""

@@ -11,6 +11,7 @@ from ..float_graph import UNLIMITED, Constant, Scale
 from ..graph_builder import GraphBuilder, Operand
 from ..refusal import checked_axis, require
 from ..views import TensorView, shape_in
+from .int16_functions import requantized
 from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
 
 if TYPE_CHECKING:
@@ -64,7 +65,10 @@ def _from_tflite(node: TfliteNode) -> TensorView:
         if stack:
             shape.insert(axis, 1)
         if node.varies(position):
-            parts.append(node.view(position).reshaped(shape))
+            view, own = node.view(position), node.scale(position)
+            if node.output.dtype == "uint8" and own and scale and own != scale:
+                view = requantized(node.builder, view, scale, own.scale / scale.scale)
+            parts.append(view.reshaped(shape))
         else:
             parts.append(node.as_codes(position, scale).reshape(shape))
     return concat(node.builder, parts, axis, scale)

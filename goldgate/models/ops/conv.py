@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate.golden.fixed_point import double_rescale, single_rescale
-from goldgate.golden.graph import INT8, Format, Integers, Layer, Tensor
+from goldgate.golden.graph import INT8, INT16, Format, Integers, Layer, Tensor
 from goldgate.golden.ops.convolution import Conv
+from goldgate.golden.ops.movement import Upsample
 from goldgate.golden.windows import Window, taps
 
 from ..float_graph import UNLIMITED, Limited, Limits, Reals
 from ..graph_builder import GraphBuilder, check_size
+from ..quantization.encoding import code_offset
 from ..quantization.integer_constants import as_int64, clamp, shifted_rows
 from ..refusal import finite, require
 from ..views import TensorView, in_order, interleaved, separated
@@ -48,6 +50,11 @@ class StoredWeights:
     codes: Integers  # in the layout of the real weights
     scales: Reals  # one for each output channel
     bias: Integers | None = None  # if the file has it in steps of the input's scale times `scales`
+
+    @property
+    def rounds_twice(self) -> bool:
+        """TFLite Micro takes its shorter multiplier only for a bias of 64 bits."""
+        return self.bias is None or self.bias.dtype != np.int64
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,6 +104,33 @@ def _with_room_for(bias: Reals, stored: StoredWeights, input_scale: float) -> St
     return StoredWeights(stored.codes << shift, stored.scales / 2**shift)
 
 
+def _in_int8_parts(
+    builder: GraphBuilder, source: Tensor, window: Window, codes: Integers
+) -> tuple[Tensor, Window, Integers]:
+    """Weights of 9 bits, as sums of int8 weights that each read a copy of the same input column."""
+    copies = -(-int(np.abs(codes).max()) // INT8.highest)
+    height, width, channels = source.shape
+    rows, columns = tuple(range(height)), tuple(np.arange(width).repeat(copies).tolist())
+    shape = height, len(columns), channels
+    repeated = builder.add(Upsample, [source], shape, ".repeated", rows=rows, columns=columns)
+    builder.scales[repeated.name] = builder.scales[source.name]
+    spaced = np.zeros((*codes.shape[:2], window.span[1], codes.shape[3]), codes.dtype)
+    spaced[:, :, :: window.dilation[1]] = codes
+    parts = np.stack([(spaced + part) // copies for part in range(copies)], axis=3)
+    top, bottom, left, right = window.padding
+    wider = Window(
+        (window.kernel[0], window.span[1] * copies),
+        (window.stride[0], window.stride[1] * copies),
+        (window.dilation[0], 1),
+        (top, bottom, left * copies, right * copies),
+    )
+    builder.notes.append(
+        "Some uint8 weights need 9 bits about their zero point, so their layers take two int8 "
+        "products for each. A model that is converted to int8 runs faster."
+    )
+    return repeated, wider, parts.reshape(len(codes), *wider.kernel, -1)
+
+
 def add_conv(
     builder: GraphBuilder, source: Tensor, window: Window, filters: Filters, limits: Limits
 ) -> Tensor:
@@ -110,7 +144,12 @@ def add_conv(
     require(len(bias) in (1, count), f"it has {len(bias)} biases for {count} output channels")
     stored = None
     if scales is not None:
-        stored, weights = StoredWeights(weights, scales, bias_codes), (weights.T * scales).T
+        if not INT8.holds(weights):
+            source, window, weights = _in_int8_parts(builder, source, window, weights)
+        stored, weights = (
+            StoredWeights(weights.astype(np.int8), scales, bias_codes),
+            (weights.T * scales).T,
+        )
         if bias_codes is None and source.name in builder.scales:
             stored = _with_room_for(bias, stored, builder.scales[source.name][0])
     return builder.add(
@@ -187,8 +226,12 @@ def integer_conv(
     weight_scales: ArrayLike,
     bias: Integers,
     limits: Limits = UNLIMITED,
+    rounds_twice: bool = False,
 ) -> Conv:
-    """The golden layer between scaled tensors. In int8 its rescale is TFLite Micro's."""
+    """The golden layer between scaled tensors, with TFLite Micro's rescale.
+
+    That of a wide input has a 15-bit multiplier, unless it `rounds_twice` as that of int8 does.
+    """
     scales = np.broadcast_to(np.asarray(weight_scales, np.float64), len(weights))
     ratios = source.scale * scales / output.scale
     return Conv(
@@ -199,7 +242,9 @@ def integer_conv(
         groups=source.shape[2] // weights.shape[3],
         weights=weights,
         bias=bias,
-        rescale=(double_rescale if source.format == INT8 else single_rescale)(ratios),
+        rescale=(double_rescale if rounds_twice or source.format == INT8 else single_rescale)(
+            ratios
+        ),
         clamp=clamp(output, limits),
         weight_scales=tuple(scales.tolist()),
     )
@@ -283,6 +328,7 @@ def _quantized(layer: FloatConv, to: Lowering) -> Layer:
         weight_scales=scales,
         bias=bias.astype(np.int64),
         limits=layer.limits,
+        rounds_twice=bool(layer.stored and layer.stored.rounds_twice and to.format == INT8),
     )
 
 
@@ -331,20 +377,21 @@ def tflite_filters(node: TfliteNode, axis: int, *, dense: bool = False) -> Filte
     biased = node.has(2) and node.data(2).size > 0
     if source_scale is None:
         return Filters(np.moveaxis(node.reals(1, axis), axis, 0), node.reals(2) if biased else None)
-    typed = tensor.dtype == "int8" and (not biased or node.tensor(2).dtype == "int32")
-    require(typed, "an int8 layer needs int8 weights and an int32 bias")
-    codes = np.moveaxis(node.data(1), axis, 0)
+    bias_types = ["int64", "int32"] if source_scale.format == INT16 else ["int32"]
+    wanted = "uint8" if node.tensor(0).dtype == "uint8" else "int8"
+    typed = tensor.dtype == wanted and (not biased or node.tensor(2).dtype in bias_types)
+    require(typed, f"it needs {wanted} weights and an {' or '.join(bias_types)} bias")
+    codes = np.moveaxis(node.data(1), axis, 0).astype(np.int16)
     if any(tensor.zero_points):
-        zero_point = int(tensor.zero_points[0])
-        low, high = int(codes.min()) - zero_point, int(codes.max()) - zero_point
-        fits = dense and len(tensor.scales) == 1 and INT8.lowest <= low <= high <= INT8.highest
-        require(fits, "its weights have a zero point; quantize them symmetrically")
-        codes = (codes.astype(np.int16) - zero_point).astype(np.int8)
+        allowed = len(tensor.scales) == 1 and (dense or wanted == "uint8")
+        allowed &= INT8.holds(tensor.zero_points[0] - code_offset(wanted))
+        require(allowed, "its weights have a zero point; quantize them symmetrically")
+        codes -= tensor.zero_points[0]
     count, scales = len(codes), np.array(tensor.scales, np.float64)
     require(len(scales) in (1, count), f"it has {len(scales)} weight scales for {count} channels")
     usable = np.isfinite(scales).all() and scales.min() >= 0
     require(usable, "a scale of its weights is negative, infinite or NaN")
-    bias = node.data(2).ravel() if biased else np.zeros(count, np.int32)
+    bias = node.data(2).ravel() if biased else np.zeros(count, bias_types[0])
     require(len(bias) == count, f"it has {len(bias)} biases for {count} output channels")
     scales = np.broadcast_to(scales, count)
     return Filters(codes, bias * (source_scale[0] * scales), scales, bias)

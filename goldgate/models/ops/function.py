@@ -140,7 +140,7 @@ def _quantized(layer: Layer, to: Lowering) -> Layer:
 
     if format.bits > INT8.bits:
         *stretch, last = wide_tables(
-            Layer(**to.tensors_of(layer)), _name(layer), function, to.format
+            Layer(**to.tensors_of(layer)), _name(layer), function, to.scheme
         )
         to.made += stretch
         return last

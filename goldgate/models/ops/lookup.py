@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from goldgate.golden import tables
-from goldgate.golden.graph import Tensor
+from goldgate.golden.graph import INT16, Tensor
 from goldgate.golden.ops.elementwise import Lookup
 
 from ..refusal import Refusal, require
 from ..views import TensorView
+from .int16_functions import int16_function
 from .registry import float_form, tflite_export, tflite_import
 
 if TYPE_CHECKING:
@@ -37,7 +38,9 @@ TABLES = {
 
 @float_form.register(Lookup)
 def _float_form(layer: Lookup, out: FloatWriter, x: str) -> str:
-    (scale_in, zero_in), (scale, zero) = (out.scales[t.name] for t in (*layer.inputs, layer.output))
+    (scale_in, zero_in, _), (scale, zero, _) = (
+        out.scales[t.name] for t in (layer.source, layer.output)
+    )
     steps = out.node("Round", out.node("Div", x, out.constant(scale_in)))
     index = out.node(
         "CastLike", out.node("Add", steps, out.constant(128 + zero_in)), out.integers(0)
@@ -46,14 +49,16 @@ def _float_form(layer: Lookup, out: FloatWriter, x: str) -> str:
 
 
 def tflite_table(node: TfliteNode, function: str | None = None) -> TensorView:
-    """An int8 operator of `TABLES`, or `function`, with TFLite Micro's result for every code."""
+    """A quantized operator of `TABLES`, or `function`, with TFLite Micro's results."""
     scale_in, scale_out = node.scale(0), node.output_scale
     if not (scale_in and scale_out):
-        raise Refusal("it mixes int8 with another type")
+        raise Refusal("it mixes codes with another type")
     function = function or TABLES[node.kind]
     alpha = node.option("Alpha") if node.kind == "LEAKY_RELU" else 0.0
     require(math.isfinite(alpha), f"its alpha is {alpha}")
-    source, output = (Tensor("", (1, 1, 1), *scale) for scale in (scale_in, scale_out))
+    if INT16 in (scale_in.format, scale_out.format):
+        return int16_function(node, function, alpha, scale_in, scale_out)
+    source, output = (Tensor("", (1, 1, 1), *scale[:2]) for scale in (scale_in, scale_out))
     table = tables.table(function, source, output, alpha)
     return node.builder.each(Lookup, node.source, function=function, table=table, alpha=alpha)
 

@@ -96,7 +96,7 @@ def _from_tflite(node: TfliteNode) -> TensorView:
 
 @tflite_import("NEG")
 def _from_tflite_neg(node: TfliteNode) -> TensorView:
-    minus_one = (1.0, 0) if node.output_scale else None
+    minus_one = node.output_scale._replace(scale=1.0, zero_point=0) if node.output_scale else None
     return node.builder.elementwise(FloatMultiply, node.source, np.asarray(-1.0), minus_one)
 
 

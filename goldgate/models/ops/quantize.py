@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from goldgate.golden.graph import INT8, Layer
+from goldgate.golden.windows import Window
+
 from ..float_graph import Scale
 from ..refusal import Refusal, require
 from ..views import TensorView
+from .conv import integer_conv
 from .function import Function
 from .lookup import tflite_table
-from .registry import onnx_import, tflite_import
+from .registry import onnx_import, quantization_rule, tflite_import
 
 if TYPE_CHECKING:
     from ..onnx.node import OnnxNode
+    from ..quantization.lowering import Lowering
     from ..tflite.node import TfliteNode
 
 
@@ -28,6 +33,25 @@ class Requantize(Function):
     """
 
     operator: str = "Identity"
+
+
+@quantization_rule.register(Requantize)
+def _quantized(layer: Requantize, to: Lowering) -> Layer:
+    """A table of straight segments would round the corners where 16-bit codes saturate."""
+    source, output = to.tensor(layer.source), to.tensor(layer.output)
+    if source.format == INT8 or to.format != INT8:
+        return quantization_rule.dispatch(Function)(layer, to)
+    channels = source.shape[2]
+    return integer_conv(
+        source,
+        output,
+        name=layer.name,
+        window=Window((1, 1)),
+        weights=np.ones((channels, 1, 1, 1), np.int8),
+        weight_scales=1.0,
+        bias=np.zeros(channels, np.int64),
+        rounds_twice=True,
+    )
 
 
 def read_as(node: OnnxNode, scale: Scale) -> TensorView:
@@ -72,4 +96,10 @@ def _from_tflite_dequantize(node: TfliteNode) -> list[TensorView]:
         return [node.source]
     values = node.reals(0).astype(np.float32)
     node.output.data, node.output.shape = values, values.shape
+    return []
+
+
+@tflite_import("DENSIFY")
+def _from_tflite_densify(node: TfliteNode) -> list[TensorView]:
+    node.output.data = node.data(0)  # which was unpacked when the file was read
     return []

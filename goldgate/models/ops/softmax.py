@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from goldgate.golden.graph import INT8, Format, Layer, Shape, Tensor
+from goldgate.golden.graph import INT8, INT16, Format, Layer, Shape, Tensor
 from goldgate.golden.ops.softmax import (
+    INT16_SCALE,
     LOG_SCALE,
     SCALE_TOLERANCE,
     WIDE_LOG_STEP,
@@ -84,6 +85,11 @@ def _from_onnx(node: OnnxNode, layer_type: type[Layer]) -> TensorView:
 
 def _require_fixed_scale(node: TfliteNode, *, log: bool) -> None:
     wanted, scale = softmax_output(INT8, "", (1, 1, 1), log=log), node.output_scale
+    if scale and scale.format == INT16:
+        require(not log, "TFLite Micro has no int16 log-softmax; end the model before it")
+        wide = node.tensor(0).dtype == "int16"
+        step, zero_point = (INT16_SCALE, 0) if wide else (INT16_SCALE / 2, INT16.lowest)
+        wanted = replace(wanted, scale=step, zero_point=zero_point)
     if scale and (
         scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > SCALE_TOLERANCE
     ):

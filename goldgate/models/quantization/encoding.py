@@ -6,8 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from goldgate.golden import activation
-from goldgate.golden.graph import INT8, INT16, INT16X8, INT32, Format, Tensor
+from goldgate.golden.fixed_point import dequantize
+from goldgate.golden.graph import INT8, INT16, INT16X8, INT32, Format, Integers, Tensor
+
+CODE_FORMATS = {"int8": INT8, "uint8": INT8, "int16": INT16, "uint16": INT16}  # by a file's type
+
+
+def code_offset(dtype: str) -> int:
+    """How far a file's codes of this type are above the integer graph's."""
+    return -CODE_FORMATS[dtype].lowest if dtype in ("uint8", "uint16") else 0
 
 
 class Encoding(NamedTuple):
@@ -15,12 +26,21 @@ class Encoding(NamedTuple):
 
     scale: float
     zero_point: int
-    format: Format
+    format: Format = INT8
+
+    @classmethod
+    def of_codes(cls, dtype: str, scale: float, zero_point: int) -> Encoding:
+        """That of a file's codes, with unsigned ones moved into the signed range."""
+        return cls(scale, zero_point - code_offset(dtype), CODE_FORMATS[dtype])
 
     @classmethod
     def of(cls, tensor: Tensor) -> Encoding:
         """That of an integer tensor."""
         return cls(tensor.scale, tensor.zero_point, tensor.format)
+
+    def real(self, codes: Integers) -> NDArray[np.float32]:
+        """The values that these codes stand for."""
+        return dequantize(codes, self.scale, self.zero_point)
 
     @property
     def reach(self) -> float:
@@ -56,6 +76,7 @@ class Scheme:
     narrow_weights: bool = False  # they are int8, whatever the tensors are
     widened: frozenset[str] = frozenset()  # the names of the int16 tensors in an int8 scheme
     tight: bool = False  # int16 tensors have little headroom, as some need nearly all their bits
+    stretches: bool = True  # a wide table may take a second pass to resolve its bend
 
     @classmethod
     def of(cls, format: Format) -> Scheme:

@@ -93,5 +93,7 @@ class Lowering:
 
     def _port(self, port: Port, model: FloatGraph) -> Port:
         tensor = self.tensor(port.tensor)
-        own_scale = None if tensor.format == INT8 else model.scales.get(tensor.name)
-        return replace(port, tensor=tensor, own_scale=own_scale)
+        own = model.scales.get(tensor.name)
+        if own and own.format != tensor.format:
+            return replace(port, tensor=tensor, own_scale=(own.scale, own.zero_point))
+        return replace(port, tensor=tensor, float32_division=bool(own and own.format != INT8))

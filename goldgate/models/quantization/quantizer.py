@@ -87,20 +87,18 @@ class Attempt:
             for output in self.outputs
         )
 
-    def widened(self, names: frozenset[str]) -> Attempt:
-        """With these tensors in int16. Biases are corrected, as far less noise now hides them."""
-        return self._with(replace(self.scaling.scheme, widened=names))
+    def changed(self, **choices: Any) -> Attempt:
+        """With other choices in its scheme. Biases are corrected, as less noise now hides them."""
+        scheme = replace(self.scaling.scheme, **choices)
+        scaling = scaling_of(self.trials.source.float_graph, scheme, self.scaling.found)
+        return self.trials.attempt(scaling, searched=self.searched, corrected=self.trials.refined)
 
     def tightened(self, goal_db: float) -> Attempt:
         """With less headroom in int16, if the outputs are near the goal and gain much by it."""
         if self.snr_db >= goal_db + _AMPLE_DB:
             return self
-        tight = self._with(replace(self.scaling.scheme, tight=True))
+        tight = self.changed(tight=True)
         return tight if tight.snr_db >= self.snr_db + _WORTH_HEADROOM_DB else self
-
-    def _with(self, scheme: Scheme) -> Attempt:
-        scaling = scaling_of(self.trials.source.float_graph, scheme, self.scaling.found)
-        return self.trials.attempt(scaling, searched=self.searched, corrected=self.trials.refined)
 
 
 class QuantizerTrials:

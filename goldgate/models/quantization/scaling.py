@@ -45,7 +45,7 @@ class Scaling:
         self.found = dict(found)
         self.trimmed: set[str] = set()  # clipped only where no reader can tell
         self._leader = {tensor: tensor for tensor in model.tensors}
-        self._fixed = _from_the_file(model, self.format)  # by the leader of a group, or a constant
+        self._fixed = _from_the_file(model, scheme)  # by the leader of a group, or a constant
         self._indices = {port.tensor for port in model.inputs if port.kind == "indices"}
         self._fixed |= dict.fromkeys(self._indices, INDEX)
         self._dictated: set[Tensor] = set()  # by the layer that makes it
@@ -217,8 +217,7 @@ class Scaling:
         limits = float(constant.values.min()), float(constant.values.max())
         format = self._formats[self._group(reader.output)]
         own = Encoding.of(tensor_for_range(format, "", constant.shape, *limits))
-        in_file = self.model.scales.get(constant.name)
-        return self.fixed(constant) or (Encoding(*in_file, INT8) if in_file else own)
+        return self.fixed(constant) or self.model.scales.get(constant.name, own)
 
     def _has_one_origin(self, tensor: Tensor) -> bool:
         """Whether calibration decides the tensor's group, and all its values come from it."""
@@ -287,12 +286,17 @@ def _joins(layer: Layer) -> bool:
     return len(layer.inputs) > 1
 
 
-def _from_the_file(model: FloatGraph, format: Format) -> dict[Tensor, Encoding]:
-    """In a wider format than the file's 8 bits, only the inputs keep their range."""
-    tensors = model.tensors if format == INT8 else [port.tensor for port in model.inputs]
-    scales = {t: model.scales[t.name] for t in tensors if t.name in model.scales}
-    finer = 2 ** (format.bits - INT8.bits)
-    return {t: Encoding(scale / finer, zero * finer, format) for t, (scale, zero) in scales.items()}
+def _from_the_file(model: FloatGraph, scheme: Scheme) -> dict[Tensor, Encoding]:
+    """With wider weights than the file's 8 bits, only the inputs keep their range."""
+    if scheme.weight_format == INT8:
+        return {t: model.scales[t.name] for t in model.tensors if t.name in model.scales}
+
+    def finer(own: Encoding) -> Encoding:
+        factor = 2 ** (scheme.format.bits - own.format.bits)
+        return Encoding(own.scale / factor, own.zero_point * factor, scheme.format)
+
+    inputs = [port.tensor for port in model.inputs]
+    return {t: finer(model.scales[t.name]) for t in inputs if t.name in model.scales}
 
 
 def _rescaler(name: str, source: Tensor, output: Tensor) -> Layer:

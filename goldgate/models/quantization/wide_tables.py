@@ -18,6 +18,7 @@ from goldgate.golden.graph import Format, Integers, Layer, Tensor
 from goldgate.golden.ops.elementwise import Lookup
 
 from ..float_graph import Reals
+from .encoding import Scheme
 
 _SEGMENTS = 512
 _PROBES = 8  # in each segment
@@ -26,12 +27,15 @@ _SHARE_OF_BEND = 2.0**-11  # an error that the noise of 8-bit weights hides
 
 
 def wide_tables(
-    layer: Layer, name: str, function: Callable[[Reals], Reals], weights: Format
+    layer: Layer, name: str, function: Callable[[Reals], Reals], scheme: Scheme
 ) -> list[Layer]:
     """One or two tables that compute `function` from the input of `layer` to its output."""
     (source,), output = layer.inputs, layer.output
     format, dropped = source.format, source.format.bits - output.format.bits
-    tolerance, share = _TOLERANCE * 2**dropped, _SHARE_OF_BEND * (weights.bits < format.bits)
+    tolerance, share = (
+        _TOLERANCE * 2**dropped,
+        _SHARE_OF_BEND * (scheme.weight_format.bits < format.bits),
+    )
     # A narrower output is the high part of the interpolated code, so half a step rounds it.
     scale = output.scale / 2**dropped
     zero_point = (output.zero_point << dropped) + (1 << dropped >> 1)
@@ -47,7 +51,8 @@ def wide_tables(
         return _lookup(layer.name, reads, output, name, entries, format)
 
     probed = values(np.arange(_SEGMENTS * _PROBES + 1) / _PROBES) / scale + zero_point
-    bend = _coarse_bend(probed, format, tolerance, share) if width >= _PROBES else None
+    may_stretch = scheme.stretches and width >= _PROBES
+    bend = _coarse_bend(probed, format, tolerance, share) if may_stretch else None
     if bend is None:
         return [lookup(source, knots)]
     first, last = bend

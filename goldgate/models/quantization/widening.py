@@ -25,6 +25,7 @@ Group = Sequence[Tensor]  # tensors that have one encoding
 
 _AIM_DB = 2.0  # over the goal, for a model that has to be widened anyway
 _NEAR_DB = 1.0  # of what widening everything gives, if the aim is out of reach
+_ROOM_DB = 10.0  # over the goal with everything wide, so that some tensors can stay int8
 _LEAST_COST = 1e-3  # of the model's cycles, so that no tensor is widened for nothing
 _MOST_ATTEMPTS = 5
 
@@ -55,7 +56,7 @@ def _widest(narrow: Attempt, hardware: MixedHardware) -> tuple[Attempt, list[Gro
     """With every group widened that the hardware takes wide, and those groups."""
     groups: list[Group] = [*narrow.scaling.calibrated_groups]
     while groups:
-        widest = narrow.widened(_names(groups))
+        widest = narrow.changed(widened=_names(groups), stretches=False)
         if not (reasons := hardware.refusals(widest.graph)):
             return widest, groups
         refused = {
@@ -110,7 +111,11 @@ def widen(narrow: Attempt, goal_db: float, hardware: MixedHardware) -> Attempt:
     """The cheapest attempt found that reaches the goal, or else comes about as near as any can."""
     with suppress(InputError):  # some wide layer cannot be quantized or compiled
         if found := _widest(narrow, hardware):
-            return _search(narrow, found[0].tightened(goal_db), found[1], goal_db, hardware)
+            widest = found[0].tightened(goal_db)
+            if widest.snr_db < goal_db + _ROOM_DB:  # a second pass for tables is a last resort
+                stretched = widest.changed(stretches=True)
+                widest = stretched if stretched.snr_db > widest.snr_db + _AIM_DB else widest
+            return _search(narrow, widest, found[1], goal_db, hardware)
     return narrow
 
 
@@ -133,7 +138,7 @@ def _search(
     for _ in range(_MOST_ATTEMPTS):
         allowed = allowed if enough < allowed < too_much else (enough + too_much) / 2
         choice = cheapest_choice(noises, costs, allowed)
-        attempt = widest.widened(_names([groups[number] for number in np.flatnonzero(choice)]))
+        attempt = widest.changed(widened=_names([groups[at] for at in np.flatnonzero(choice)]))
         left = float(noises[~choice].sum())
         if attempt.snr_db < aim_db or hardware.refusals(attempt.graph):
             too_much = left

@@ -17,9 +17,12 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError
 
 from ..float_graph import UNLIMITED, Limits, Scale
+from ..graph_builder import check_model_size
+from .sparse import densified
 
 IDENTIFIER = b"TFL3"
 ACTIVATIONS: list[Limits] = [UNLIMITED, (0, inf), (-1, 1), (0, 6)]  # by ActivationFunctionType
+CODE_TYPES = ("int8", "uint8", "int16")
 _VERSION = 3
 _MOST_AXES = 32
 _NUMERIC = {"float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool"}
@@ -49,7 +52,7 @@ def _attribute(option: str) -> str:
 
 @dataclass
 class FileTensor:
-    """A tensor of the file. `dtype` also tells of storage that we do not read, such as sparse."""
+    """A tensor of the file. `dtype` also tells of storage that we do not read."""
 
     name: str
     shape: tuple[int, ...]
@@ -68,11 +71,11 @@ class FileTensor:
 
     @property
     def scale(self) -> Scale | None:
-        """That of an 8-bit tensor, with uint8 codes moved into the int8 range."""
-        if self.dtype not in ("int8", "uint8") or not len(self.scales):
+        """That of a tensor of codes."""
+        if self.dtype not in CODE_TYPES or not len(self.scales):
             return None
         zero_point = int(self.zero_points[0]) if len(self.zero_points) else 0
-        return float(self.scales[0]), zero_point - (128 if self.dtype == "uint8" else 0)
+        return Scale.of_codes(self.dtype, float(self.scales[0]), zero_point)
 
 
 @dataclass
@@ -107,8 +110,6 @@ def _listed(vector: NDArray[Any] | None) -> list[Any]:
 
 def _stored_type(tensor: Any) -> str:
     dtype = names_of("TensorType").get(tensor.type, "unknown").lower()
-    if tensor.sparsity:
-        return f"sparse {dtype}"
     if tensor.externalBuffer:
         return f"externally stored {dtype}"
     if details := tensor.quantization and tensor.quantization.detailsType:
@@ -128,7 +129,10 @@ def _read_tensor(content: bytes, buffers: list[Any], tensor: Any) -> FileTensor:
         elif buffer.offset > 1:
             raw = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
     data = None
-    if (len(raw) or 0 in shape) and dtype in _NUMERIC:
+    if tensor.sparsity and dtype in _NUMERIC:
+        check_model_size(prod(shape))
+        data = densified(np.frombuffer(raw, dtype), shape, tensor.sparsity)
+    elif (len(raw) or 0 in shape) and dtype in _NUMERIC:
         data = np.frombuffer(raw, dtype, prod(shape)).reshape(shape)
         shape = data.shape
     scaling = tensor.quantization or schema.QuantizationParametersT()
@@ -180,7 +184,14 @@ def read(content: bytes, name: str) -> File:
         file = _read_subgraph(content, model, model.subgraphs[0])
         if any(operator.kind == "WHILE" for operator in file.operators):
             file.subgraphs = [_read_subgraph(content, model, x) for x in model.subgraphs[1:]]
-    except (struct.error, ValueError, TypeError, IndexError, OverflowError) as error:
+    except (
+        struct.error,
+        ValueError,
+        TypeError,
+        IndexError,
+        AttributeError,
+        OverflowError,
+    ) as error:
         raise InputError(
             f"{name} is cut short, damaged or no TFLite model ({len(content):,} bytes); "
             "copy or export it again"

@@ -15,7 +15,7 @@ from ..ops.registry import TFLITE_IMPORTS
 from ..ops.selection.compare import MASK_SCALE
 from ..refusal import Refusal, no_such_operator, require
 from ..views import TensorView
-from .file import File, FileOperator, FileTensor
+from .file import CODE_TYPES, File, FileOperator, FileTensor
 from .loops import with_loops_unrolled
 from .node import TfliteNode, checked_scale
 from .patterns import with_runs_joined
@@ -24,9 +24,7 @@ from .port_scaling import split_port_scaling, with_scalings
 # Their other inputs only compute a shape, which the file states anyway.
 _SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "TILE", "BROADCAST_TO")
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
-_FURTHER_TYPES = dict.fromkeys(_CONVERSIONS, ("uint8",)) | dict.fromkeys(
-    ("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), ("uint8",)
-)
+_TYPES = ("float32", *CODE_TYPES, *WHOLE_TYPES)
 
 
 def _needed(file: File) -> list[tuple[int, FileOperator]]:
@@ -51,7 +49,8 @@ def batch_of(file: File) -> int:
 
 def _computes(file: File, operator: FileOperator) -> bool:
     """False for an operator that only unpacks a constant, such as float16 weights."""
-    return any(file.tensors[index].data is None for index in operator.inputs)
+    unpacked = {x.outputs[0] for x in file.operators if x.kind == "DENSIFY" and x.outputs}
+    return any(file.tensors[x].data is None and x not in unpacked for x in operator.inputs)
 
 
 def _for_one_sample(file: File, batch: int) -> File:
@@ -68,16 +67,16 @@ def _sample_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     return shape[1:] if shape[:1] == (1,) else shape
 
 
-def _check_type(tensor: FileTensor, allowed: tuple[str, ...]) -> None:
+def _check_type(tensor: FileTensor) -> None:
     reason = f"it works on {tensor.dtype} values; convert the model to int8 or leave it in float"
-    require(tensor.dtype in allowed, reason)
+    require(tensor.dtype in _TYPES, reason)
     checked_scale(tensor)
 
 
 def _input(
     builder: GraphBuilder, tensor: FileTensor, name: str, channels_first: bool
 ) -> TensorView:
-    _check_type(tensor, ("float32", "int8", "uint8", *WHOLE_TYPES))
+    _check_type(tensor)
     view = builder.input(name, _sample_shape(tensor.shape), tensor.dtype, channels_first)
     if tensor.scale:
         builder.scales[view.tensor.name] = tensor.scale
@@ -97,11 +96,10 @@ def _in_stated_shape(node: TfliteNode, view: TensorView, tensor: FileTensor) -> 
 def _apply(node: TfliteNode) -> None:
     builder, operator = node.builder, node.operator
     require(node.kind in TFLITE_IMPORTS, no_such_operator(node.kind))
-    allowed = ("float32", "int8", *WHOLE_TYPES, *_FURTHER_TYPES.get(node.kind, ()))
     for index in filter(node.views.__contains__, operator.inputs):
-        _check_type(node.file.tensors[index], allowed)
-    for tensor in node.outputs:
-        _check_type(tensor, allowed)
+        _check_type(node.file.tensors[index])
+    for tensor in node.outputs if node.kind != "DENSIFY" else ():
+        _check_type(tensor)
     known = len(builder.layers)
     result = TFLITE_IMPORTS[node.kind](node)
     made = {layer.output for layer in builder.layers[known:]}

@@ -19,9 +19,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.fixed_point import dequantize
-
 from ..float_graph import FloatGraph
+from ..quantization.encoding import code_offset
 from ..source_model import Framework, FrameworkFailure, FrameworkResults, Samples, run_in_batches
 from .file import File
 from .importer import batch_of
@@ -76,7 +75,7 @@ _PROCESS = _InterpreterProcess()
 def _real(file: File, number: int, values: NDArray[Any]) -> NDArray[Any]:
     if not (scale := file.tensors[number].scale):
         return values
-    return dequantize(values.astype(np.int16) - 128 * (values.dtype == np.uint8), *scale)
+    return scale.real(values.astype(np.int32) - code_offset(values.dtype.name))
 
 
 def _run(

@@ -9,24 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.graph import INT8, Layer
+from goldgate.golden.graph import Layer
 
 from ..float_graph import Limits, Reals, Scale
 from ..graph_builder import WHOLE_TYPES, GraphBuilder, Operand
+from ..quantization.encoding import code_offset
 from ..refusal import ACROSS_THE_BATCH, Refusal, checked_axis, require
 from ..views import TensorView
-from .file import ACTIVATIONS, File, FileOperator, FileTensor, names_of
+from .file import ACTIVATIONS, CODE_TYPES, File, FileOperator, FileTensor, names_of
 from .sizes import computed_sizes, slices_of
 
 
 def checked_scale(tensor: FileTensor) -> Scale | None:
-    """The one scale and zero point of an 8-bit tensor. None for any other type."""
-    if tensor.dtype not in ("int8", "uint8"):
+    """The one scale and zero point of a tensor of codes. None for any other type."""
+    if tensor.dtype not in CODE_TYPES:
         return None
     single = len(set(tensor.scales)) <= 1 and len(set(tensor.zero_points)) <= 1
     require(single, f"tensor {tensor.name!r} has a scale for each channel; only weights may")
     scale = tensor.scale
-    usable = scale and 0 < scale[0] < inf and INT8.lowest <= scale[1] <= INT8.highest
+    usable = (
+        scale and 0 < scale[0] < inf and scale.format.lowest <= scale[1] <= scale.format.highest
+    )
     require(usable, f"tensor {tensor.name!r} has no usable scale and zero point")
     return scale
 
@@ -99,7 +102,7 @@ class TfliteNode:
         return self.file.tensors[self.operator.inputs[position]]
 
     def scale(self, position: int) -> Scale | None:
-        """That of an 8-bit input."""
+        """That of a quantized input."""
         return checked_scale(self.tensor(position))
 
     def varies(self, position: int) -> bool:
@@ -171,7 +174,8 @@ class TfliteNode:
 
     def as_codes(self, position: int, scale: Scale | None) -> Reals:
         """A constant that the operator reads as codes of `scale`, whatever the file says of it."""
-        step, zero_point = scale or (1.0, 0)
+        step, zero_point, _ = scale or Scale(1.0, 0)
+        zero_point += code_offset(self.tensor(position).dtype)
         return np.asarray((self.data(position).astype(np.float64) - zero_point) * step)
 
     def elementwise(self, layer_type: type[Layer], **fields: Any) -> TensorView:

@@ -14,6 +14,7 @@ import numpy as np
 from goldgate.golden.ops.resampling import LARGEST_TOTAL, Taps, fit_one_pass
 from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
 
+from ..float_graph import Scale
 from .file import File, FileOperator
 
 _WIDE_LOG_SOFTMAX = ["LOG_SOFTMAX", "REDUCE_MAX", "REDUCE_MAX", "SUB", "QUANTIZE", "ADD"]
@@ -85,7 +86,7 @@ def _resample(file: File, run: list[FileOperator]) -> FileOperator | None:
     totals = np.outer(rows.totals, columns.totals)[None, ..., None]
     constants = (file.tensors[run[at].inputs[1]].data for at in (4, 8, 9))
     found = (
-        [file.tensors[run[at].outputs[0]].scale for at in (0, 10)] == [(1.0, 0)] * 2
+        [file.tensors[run[at].outputs[0]].scale for at in (0, 10)] == [Scale(1.0, 0)] * 2
         and [run[at].option("Axis") for at in (2, 6)] == [0, 1]
         and all(map(np.array_equal, constants, ([1], [2], totals)))  # type: ignore[arg-type]
         and min(rows.totals.min(), columns.totals.min()) > 0

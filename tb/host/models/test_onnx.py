@@ -361,15 +361,17 @@ def test_a_qdq_weight_of_minus_128_is_quantized_again_not_clipped(tmp_path):
     assert layer.weights.min() == -127 and "quantized again" in model.notes[0]
 
 
-def test_an_opset_that_is_too_new_names_the_newest_that_loads(tmp_path):
-    s = Sketch(newest_opset())
-    s.add("Relu", s.input(1, 4))
-    load(s.save(tmp_path))
-    s.opset += 1
-    with pytest.raises(InputError, match=f"newest that is supported is {s.opset - 1}; export it"):
-        read_model(s.save(tmp_path))
-    with pytest.raises(Exception, match=f"[Oo]pset {s.opset}"):
-        onnxruntime.InferenceSession(s.save(tmp_path))
+@pytest.mark.parametrize("opset", [5, 6, newest_opset(), onnx.defs.onnx_opset_version(), 99])
+def test_an_opset_out_of_range_is_converted_if_onnx_can(opset, tmp_path):
+    s = Sketch(opset)
+    s.add("Relu", s.add("Conv", s.input(1, 2, 4, 4), s.random(3, 2, 3, 3)))
+    if opset == 99:
+        with pytest.raises(InputError, match=f"export it with an opset from 7 to {newest_opset()}"):
+            load(s.save(tmp_path))
+        return
+    model = load(s.save(tmp_path))
+    assert kinds(model) == ["Conv"] and model.agreement.values
+    assert ("converted from opset" in str(model.notes)) != (7 <= opset <= newest_opset())
 
 
 @pytest.mark.parametrize(
@@ -480,7 +482,7 @@ def test_a_model_past_the_limits_is_refused_before_it_runs(tmp_path, monkeypatch
         ("empty.onnx", b"", "cut short"),
         ("page.onnx", b"<!DOCTYPE html><html>", "neither an ONNX nor a TFLite"),
         ("large.onnx", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        ("net.h5", b"\x89HDF\r\n", "convert it to .tflite or .onnx"),
+        ("net.h5", b"\x89HDF\r\n", "tf.keras.models.load_model"),
         ("net.safetensors", b"\x10" + bytes(7), "torch.onnx.export"),
         ("old.pkl", b"cos\nsystem\n", "pickled checkpoint"),
         ("missing.onnx", None, "No such file"),

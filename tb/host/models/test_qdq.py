@@ -225,7 +225,7 @@ def test_arithmetic_on_codes_is_refused(kind, tmp_path):
     s.add(
         "DequantizeLinear", s.add(kind, *[codes] * (1 + (kind in ("Add", "Mul")))), 0.1, np.int8(9)
     )
-    with pytest.raises(UnsupportedError, match=rf"\({kind}\): it computes on 8-bit codes"):
+    with pytest.raises(UnsupportedError, match=rf"\({kind}\): it computes on codes"):
         read_model(s.save(tmp_path))
 
 
@@ -238,7 +238,6 @@ def test_arithmetic_on_codes_is_refused(kind, tmp_path):
         (TensorProto.FLOAT4E2M1, "float4_e2m1fn"),
         (TensorProto.INT4, "int4"),
         (TensorProto.UINT4, "uint4"),
-        (TensorProto.UINT16, "uint16"),
     ],
 )
 def test_other_types_of_code_are_refused_by_name(code, name, by_attribute, tmp_path):

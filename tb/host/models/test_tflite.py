@@ -257,11 +257,13 @@ def test_every_obstacle_is_listed_at_once(tmp_path):
     assert names == ["l2_normalization_0", "conv_2d_2", "cast_3", "sign_4"]
 
 
-@pytest.mark.parametrize(("dtype", "scale"), [("int16", (0.1, 0)), ("uint8", (0.1, 3))])
-def test_other_integer_types_are_refused(dtype, scale, tmp_path):
+@pytest.mark.parametrize(
+    ("dtype", "reason"), [("uint16", "uint16 values; convert"), ("int16", "output must have scale")]
+)
+def test_other_integer_types_and_scales_are_refused(dtype, reason, tmp_path):
     sketch = Sketch(dtype)
-    sketch.add("TANH", [sketch.input(1, 4, scale=scale)], (1, 4), scale=scale)
-    with pytest.raises(UnsupportedError, match=f"{dtype} values; convert the model to int8"):
+    sketch.add("TANH", [sketch.input(1, 4, scale=(0.1, 0))], (1, 4), scale=(0.1, 0))
+    with pytest.raises(UnsupportedError, match=reason):
         load(tmp_path, sketch.content())
 
 

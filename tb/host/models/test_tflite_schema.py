@@ -85,7 +85,6 @@ def scales_on_an_activation(model, graph):
         (blockwise, "BlockwiseQuantization int8"),
         (scales_on_an_activation, "has a scale for each channel"),
         (lambda _, graph: setattr(graph.tensors[1], "externalBuffer", 1), "externally stored"),
-        (lambda _, g: setattr(g.tensors[1], "sparsity", schema.SparsityParametersT()), "sparse"),
         (lambda _, graph: setattr(graph.tensors[1], "type", schema.TensorType.INT4), "int4"),
         (lambda _, graph: setattr(graph.tensors[3], "type", 21), "float8_e4m3fn values"),
         (lambda _, g: setattr(g.operators[0].builtinOptions, "quantSpec", [1]), "packed"),

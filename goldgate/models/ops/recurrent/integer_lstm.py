@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldgate.golden.fixed_point import double_rescale
-from goldgate.golden.graph import INT16, Carried, Format, Layer, Tensor
+from goldgate.golden.graph import INT16, Carried, Layer, Tensor
 from goldgate.golden.ops.elementwise import Multiply, SigmoidOrTanh
 from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.windows import Window
@@ -157,7 +157,7 @@ def _as_stored(node: TfliteNode, real: Layer) -> StoredLstm:
         **vars(real),
         of_input=[_stored(node, _OF_INPUT + gate, _BIASES + gate) for gate in range(4)],
         of_hidden=[_stored(node, _OF_HIDDEN + gate) for gate in range(4)],
-        hidden=Encoding(*hidden, Format(8 * np.dtype(node.tensor(_HIDDEN).dtype).itemsize)),
+        hidden=hidden,
         cell_scale=cell.scales[0],
         cell_clip=node.option("CellClip"),
     )

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...float_graph import Scale
 from ...graph_builder import Operand
+from ...quantization.encoding import CODE_FORMATS
 from ...refusal import require
 from ...views import TensorView
 from ..function import Function
@@ -51,8 +53,8 @@ def cast(comparer: Comparer, view: TensorView, before: str, after: str) -> Tenso
 def _from_onnx(node: OnnxNode) -> Operand:
     node.settled("to", "saturate", "round_mode")
     before, after = (node.probe.type_of(x[0]) for x in (node.proto.input, node.proto.output))
-    if before in ("int8", "uint8") and after in _FLOATS:
-        return read_as(node, (1.0, -128 if before == "uint8" else 0))
+    if before in CODE_FORMATS and after in _FLOATS:
+        return read_as(node, Scale.of_codes(before, 1.0, 0))
     comparer = Comparer(node.builder, None) if before in _FLOATS else Comparer(node.builder)
     return cast(comparer, node.source, before, after)
 

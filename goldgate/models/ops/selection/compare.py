@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ...tflite.export import Exporter
     from ...tflite.node import TfliteNode
 
-MASK_SCALE = (1.0, 0)  # in a file that fixes every scale
+MASK_SCALE = Scale(1.0, 0)  # in a file that fixes every scale
 WHOLE_NUMBERS = 1.0
 _LEFT_SHIFT = 8
 _TFLITE_RESOLUTION = 2.0**-_LEFT_SHIFT

@@ -14,6 +14,7 @@ from goldgate.golden.ops.gather import Gather
 
 from ...float_graph import Constant, Scale
 from ...graph_builder import MOST_WEIGHTS, GraphBuilder, Operand, check_size
+from ...quantization.encoding import CODE_FORMATS, code_offset
 from ...refusal import Refusal, checked_axis, require
 from ...views import TensorView
 from ..registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
@@ -121,13 +122,13 @@ def _float_form(layer: Gather, out: FloatWriter, table: str, indices: str) -> st
 def _onnx_table(node: OnnxNode) -> tuple[Operand, Scale | None]:
     """A QDQ model gathers a constant's codes, and dequantizes only those."""
     table, dtype = node.operand(0), node.probe.type_of(node.proto.input[0])
-    if isinstance(table, TensorView) or dtype not in ("int8", "uint8"):
+    if isinstance(table, TensorView) or dtype not in CODE_FORMATS:
         return table, None
     readers = node.probe.readers[node.proto.output[0]]
     scales = {x.op_type == "DequantizeLinear" and node.scale_of(x) for x in readers}
     if len(scales) != 1 or not (scale := scales.pop()):
         raise Refusal("it gathers codes, so a DequantizeLinear with one scale must follow it")
-    return (table - (scale[1] + 128.0 * (dtype == "uint8"))) * scale[0], scale
+    return (table - float(scale.zero_point + code_offset(dtype))) * scale.scale, scale
 
 
 @onnx_import("Gather")
