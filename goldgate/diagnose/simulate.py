@@ -108,11 +108,16 @@ def _failed(report: dict[str, Any]) -> str:
 def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
     multipliers = job.engine.macs_per_cycle(job.config, job.program)
     layers = target.layer_rows({name: c["cycles"] for name, c in measured.layers.items()})
-    for row in layers:
+    for layer, row in zip(target.graph.layers, layers, strict=True):
         if row["macs"] and row["cycles"]:
             row["utilization"] = row["macs"] / multipliers / row["cycles"]
         counters = measured.layers.get(row["name"], {})
         if split := {name: count for name, count in counters.items() if name != "cycles"}:
+            if row["macs"] and "compute" in split:
+                # A code that is wider than the hardware's format takes two multipliers.
+                each = -(-layer.inputs[0].format.bits // job.config.format.bits)
+                useful = min(-(-row["macs"] * each // multipliers), split["compute"])
+                split |= {"compute": useful, "idle lanes": split["compute"] - useful}
             row |= {"split": split, "bottleneck": max(split, key=split.__getitem__)}
     values = sum(codes.size for codes in measured.outputs.values())
     verdict = f"Bit-exact: the RTL equals the golden model on all {values:,} output values"

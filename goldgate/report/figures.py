@@ -16,7 +16,7 @@ _WIDTH = 9.0
 _MOST_LABELLED = 60
 _MOST_MISREAD = 24
 _NO_RED = ["tab:blue", "tab:orange", "tab:green", "tab:purple", "tab:grey"]  # red marks faults
-_PLACE_IN_A_LAYER = {"compute": 1, "drain": 2}  # waiting for loads comes before both
+_PLACE_IN_A_LAYER = {"compute": 1, "idle lanes": 2, "drain": 3}  # waiting for loads comes first
 
 
 def literal(text: str) -> str:

@@ -6,6 +6,7 @@ A command with a report of its own adds one function to `VIEWS`.
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,6 +36,15 @@ _LAYERS: list[Column] = [
     ("SNR dB", "snr_db", ".1f"),
     ("saturated", "saturated", ".2%"),
     ("problem", "problem", ""),
+]
+_KINDS: list[Column] = [
+    ("kind", "kind", ""),
+    ("layers", "layers", ","),
+    ("MACs", "macs", ","),
+    ("cycles", "cycles", ","),
+    ("share", "share", ".0%"),
+    ("use", "utilization", ".0%"),
+    ("cycles spent on", "spent_on", ""),
 ]
 TRAINING_PHASES = {
     "forward": "forward",
@@ -114,17 +124,38 @@ def _model_facts(report: Report) -> list[tuple[str, str]]:
     ]
 
 
-def _layer_table(report: Report) -> Table:
-    def spent_on(layer: Report) -> str | None:
-        parts = sorted(layer.get("split", {}).items(), key=lambda part: -part[1])
-        total = sum(cycles for _, cycles in parts)
-        return (
-            ", ".join(f"{name} {n / total:.0%}" for name, n in parts[:2] if n > total / 20) or None
-        )
+def _spent_on(split: Mapping[str, int]) -> str | None:
+    parts, total = sorted(split.items(), key=lambda part: -part[1]), sum(split.values())
+    return ", ".join(f"{name} {n / total:.0%}" for name, n in parts[:2] if n > total / 20) or None
 
+
+def _kind_tables(report: Report) -> list[Table]:
+    """Totals by kind of layer, if they say more than the layers do."""
+    layers = [layer for layer in report["layers"] if layer.get("cycles")]
+    kinds = dict.fromkeys(layer["kind"] for layer in layers)
+    rows: list[Report] = []
+    total = sum(layer["cycles"] for layer in layers)
+    for kind in kinds if 1 < len(kinds) < len(layers) else ():
+        own = [layer for layer in layers if layer["kind"] == kind]
+        macs, cycles = (sum(layer[key] for layer in own) for key in ("macs", "cycles"))
+        busy = sum(layer.get("utilization", 0) * layer["cycles"] for layer in own) / cycles
+        split = sum((Counter(layer.get("split")) for layer in own), Counter[str]())
+        row = {"kind": kind, "layers": len(own), "macs": macs, "cycles": cycles}
+        rows.append(
+            row
+            | {"share": cycles / total, "utilization": busy or None, "spent_on": _spent_on(split)}
+        )
+    return [Table.of(sorted(rows, key=lambda row: -row["cycles"]), _KINDS)] if rows else []
+
+
+def _layer_table(report: Report) -> Table:
     several_formats = len({layer.get("format") for layer in report["layers"]}) > 1
     rows = [
-        {**layer, "spent_on": spent_on(layer), "problem": problem_of(layer, report)}
+        {
+            **layer,
+            "spent_on": _spent_on(layer.get("split", {})),
+            "problem": problem_of(layer, report),
+        }
         for layer in report["layers"]
     ]
     return Table.of(rows, [c for c in _LAYERS if several_formats or c[1] != "format"])
@@ -250,7 +281,7 @@ def _run(report: Report) -> View:
     facts += [("Simulated", simulated), *failure_facts(report)]
     good = report["bit_exact"] and "blame" not in report
     parts = [*headlines(report), (report["verdicts"]["rtl"], good)]
-    return View.of_parts(parts, facts, [_layer_table(report)])
+    return View.of_parts(parts, facts, [_layer_table(report), *_kind_tables(report)])
 
 
 def _forecast(report: Report) -> View:
@@ -290,7 +321,9 @@ def _estimate(report: Report) -> View:
     columns += [*_AREA, ("fits", "verdict", "")]
     sweep = [Table.of(report["sweep"], columns)] if "sweep" in report else []
     verdict = f"About {report['cycles']['latency']:,} cycles a sample, estimated and not simulated"
-    return View(verdict, report["fits"], facts, [_layer_table(report), *sweep])
+    return View(
+        verdict, report["fits"], facts, [_layer_table(report), *_kind_tables(report), *sweep]
+    )
 
 
 def _sweep(report: Report) -> View:

@@ -21,6 +21,7 @@ class PublicModel:
     inputs: str
     zynq: int | None  # fpgaConvNet, measured
     ethos: tuple[int, int]  # Ethos-U55 with 256 MACs: measured, and Vela's estimate
+    ethos_u85: dict[str, int]  # Vela's estimate, with as many MACs as each build has
     targets: dict[str, int]
     cold_targets: dict[str, int]  # for the first sample, which also fetches the weights
 
@@ -42,6 +43,7 @@ MODELS = [
         "kws01_1000.npz",
         46_310,
         (54_500, 56_222),
+        {"default": 40_347, "large": 27_076},
         {"default": 13_400, "large": 9_000},
         {"default": 14_700, "large": 10_300},
     ),
@@ -51,6 +53,7 @@ MODELS = [
         "cifar10_100.npz",
         58_813,
         (169_964, 107_151),
+        {"default": 85_092, "large": 49_413},
         {"default": 47_500, "large": 26_500},
         {"default": 52_300, "large": 31_300},
     ),
@@ -60,6 +63,7 @@ MODELS = [
         "cfu_vww_4.npz",
         1_053_000,
         (181_009, 146_940),
+        {"default": 117_653, "large": 70_293},
         {"default": 29_400, "large": 21_000},
         {"default": 42_400, "large": 34_000},
     ),
@@ -69,6 +73,7 @@ MODELS = [
         "cfu_ad_6.npz",
         None,
         (66_000, 40_929),
+        {"default": 22_200, "large": 13_451},
         {"default": 9_000, "large": 9_000},
         {"default": 36_500, "large": 36_500},
     ),

@@ -96,6 +96,13 @@ def test_a_pixel_shuffle_is_written_in_place(bus, depth, factor, most):
     assert moving_share(graph, cycles) <= most
 
 
+@pytest.mark.parametrize("axes", [(0, 2, 1), (2, 0, 1), (1, 2, 0), (2, 1, 0)], ids=str)
+def test_a_transpose_of_the_channels_moves_many_codes_a_cycle(bus, axes):
+    net = Network(SEED, extremes=True)
+    x = net.transpose(net.max_pool(net.input((18, 31, 45)), 1), axes)
+    assert check(bus, DEFAULT, net.graph(), extremes=True).layers[x.name]["compute"] < x.size / 8
+
+
 @FORMATS
 def test_shuffles_of_a_tensor_that_others_read(bus, format):
     net = Network(SEED, format, weight_format=INT8)

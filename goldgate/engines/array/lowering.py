@@ -38,6 +38,7 @@ from .placement import staging_size
 from .product import Product, head_operands
 from .recurrence import can_overwrite, every_step, sharing_a_loop, with_operands
 from .resampling import ResampleKernel
+from .transposes import TransposeKernel, blocks_pay, identity
 from .vector.elementwise import COPY_FIELDS, SIDES, Elementwise, Fused, add_fields, multiply_fields
 from .vector.rows import NO_CLAMP, RowKernel, RowPass, normalization_passes, softmax_passes
 from .vector.tables import SEGMENTS, VectorTable, lookup_table
@@ -539,4 +540,15 @@ class ArrayLowering:
 
     @_lower.register
     def _transpose(self, layer: Transpose) -> None:
-        self._gather(layer, axes=triple(layer.axes))
+        source, axes = self._operand(layer.source), triple(layer.axes)
+        if blocks_pay(source, axes, self.geometry):
+            finish = self._copying(source)
+            self._add(
+                TransposeKernel,
+                layer,
+                inputs=(source, identity(self.geometry)),
+                finish=finish,
+                axes=axes,
+            )
+        else:
+            self._gather(layer, axes=axes)

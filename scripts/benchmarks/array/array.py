@@ -22,10 +22,9 @@ def main(data: Path) -> str:
             for model, graph in zip(MODELS, graphs, strict=True):
                 cold, later = (batch.cycles for batch in measure(bus, config, graph))
                 error = ENGINE.estimate(graph, config).latency / later - 1
-                limit, ratio = graph.macs // multipliers, f"{min(model.ethos) / later:.2f}"
-                rows.append(
-                    [model.name, later, cold, model.targets[name], limit, ratio, f"{error:+.1%}"]
-                )
-        headings = ["Latency", "Cold", "Target", "Limit", "Times as fast as Ethos-U55", "Estimate"]
+                peer, limit = model.ethos_u85[name], graph.macs // multipliers
+                figures = later, cold, model.targets[name], limit, peer, f"{peer / later:.2f}"
+                rows.append([model.name, *figures, f"{error:+.1%}"])
+        headings = ["Latency", "Cold", "Target", "Limit", "Ethos-U85", "Times as fast", "Estimate"]
         pages.append(table([f"`{name}`", *headings], rows))
     return "\n\n".join(pages)

@@ -1,11 +1,11 @@
-"""Other networks' cycles on the RTL, beside Arm's estimate for an Ethos-U55 with 256 MACs."""
+"""Other networks' cycles on the RTL, beside Arm's estimate for an Ethos-U85 with 256 MACs."""
 
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import mean
+from statistics import geometric_mean
 
 from goldgate.engines.array.engine import ENGINE
 from goldgate.golden.graph import Graph
@@ -15,8 +15,8 @@ from scripts.benchmarks import table
 from tb.array.public import measure
 from tb.array.zoo import ZOO
 
-VELA = "--accelerator-config ethos-u55-256 --config Arm/vela.ini --memory-mode Sram_Only"
-VELA += " --system-config Ethos_U55_High_End_Embedded --verbose-cycle-estimate"
+VELA = "--accelerator-config ethos-u85-256 --config Arm/vela.ini --memory-mode Sram_Only"
+VELA += " --system-config Ethos_U85_SYS_DRAM_Mid --verbose-cycle-estimate"
 
 
 def vela_cycles(graph: Graph) -> int:
@@ -38,5 +38,5 @@ def main(data: Path | None) -> str:
             rows.append(
                 [name, cycles, graph.macs // 256, vela, f"{shares[-1]:.0%}", f"{error:+.1%}"]
             )
-    rows.append(["Mean", "", "", "", f"{mean(shares):.0%}", ""])
+    rows.append(["Geometric mean", "", "", "", f"{geometric_mean(shares):.0%}", ""])
     return table(["Network", "Latency", "Limit", "Vela", "Share of Vela's", "Estimate"], rows)

@@ -1,6 +1,7 @@
 """The user's contract: files, keys and exit statuses."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -71,6 +72,12 @@ def test_the_bundled_example_runs_without_pytorch(tmp_path, monkeypatch):
     assert sum(layer["cycles"] for layer in found["layers"]) == pytest.approx(
         cycles["latency"], rel=0.2
     )
+    for layer in found["layers"]:
+        assert sum(layer["split"].values()) == layer["cycles"]
+        assert not layer["macs"] or layer["split"]["compute"] == -(-layer["macs"] // 256)
+    assert found["layers"][0]["bottleneck"] == "idle lanes"  # it has one input channel
+    pools = sum(layer["cycles"] for layer in found["layers"] if layer["kind"] == "MaxPool")
+    assert re.search(rf"MaxPool +2 +0 +{pools:,} ", printed)
     assert all(layer["where"] == "rtl" and layer["snr_db"] > 20 for layer in found["layers"])
     assert {path.name for path in Path("out").iterdir()} == {
         ".goldgate.json",
