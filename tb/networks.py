@@ -260,11 +260,11 @@ class Network:
         if function in tables.FIXED_OUTPUTS:
             output = Tensor(output.name, x.shape, *tables.FIXED_OUTPUTS[function])
         knots = None
-        if function == "random" and self.format.bits > 8:
-            knots = _codes(self.rng, self.format, 513, False)
-            table = tables.interpolated(knots, self.format)
+        if function == "random" and x.format.bits > 8:
+            knots = _codes(self.rng, x.format, 513, False)
+            table = tables.interpolated(knots, x.format) >> x.format.bits - self.format.bits
         elif function == "random":
-            table = _codes(self.rng, self.format, 1 << self.format.bits, False)
+            table = _codes(self.rng, self.format, 1 << x.format.bits, False)
         else:
             table = tables.table(function, x, output, alpha)
         fields = {"function": function, "table": table, "knots": knots, "alpha": alpha}

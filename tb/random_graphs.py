@@ -3,7 +3,7 @@
 import numpy as np
 
 from goldgate.golden import tables
-from goldgate.golden.graph import INT8
+from goldgate.golden.graph import INT8, INT16
 from goldgate.golden.windows import Window
 from tb.networks import Network
 
@@ -48,7 +48,14 @@ def _operands(net, x):
         net,
         [
             lambda: net.conv(x, x.shape[2], _pick(net, [1, 3])),
-            lambda: _pick(net, [t for t in _tensors(net) if t.shape == x.shape]),
+            lambda: _pick(
+                net,
+                [
+                    t
+                    for t in _tensors(net)
+                    if t is x or (t.shape, t.format) == (x.shape, net.format)
+                ],
+            ),
             lambda: net.constant(thin),
             lambda: net.mean(x),
             lambda: net.conv(x, 1, 1),
@@ -93,7 +100,15 @@ def _new_size(net, x):
 
 
 def _lookup(net, x):
-    return net.lookup(x, _pick(net, ["random", *(tables.FUNCTIONS if net.format == INT8 else [])]))
+    return net.lookup(
+        x, _pick(net, ["random", *(tables.FUNCTIONS if net.format == x.format == INT8 else [])])
+    )
+
+
+def _sigmoid_or_tanh(net, x):
+    if x.format != INT16 or x.zero_point:
+        return _lookup(net, x)
+    return net.sigmoid_or_tanh(x, _pick(net, ["sigmoid", "tanh"]))
 
 
 STEPS = {
@@ -129,20 +144,29 @@ ENDINGS = {
     "argmax": Network.argmax,
 }
 OPERATORS = (*STEPS, *ENDINGS)
+# Only an array with 16-bit codes has these, and they have no int8 TFLite export.
+WIDE_STEPS = {
+    "normalize": Network.normalize,
+    "inner_softmax": Network.inner_softmax,
+    "sigmoid_or_tanh": _sigmoid_or_tanh,
+}
+_ONE_FORMAT = ("concat", "extremum", "compare", "bilinear", "adaptive_pool")
 
 
 def _tensors(net):
     return [*net.inputs, *(layer.output for layer in net.layers)]
 
 
-def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False):
+def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False, mixed=False):
     """`steps` operators in a row, each drawn from `operators`.
 
     Operators of two inputs also bring in the convs, means and constants of their side branch.
+    With `mixed`, each step of an int8 graph makes int8 or int16 tensors.
     """
     net = Network(seed, format, extremes)
     x = net.input((_between(net, 1, 12), _between(net, 2, 12), _between(net, 1, 20)))
-    names = [name for name in operators if name in STEPS]
+    known = STEPS | WIDE_STEPS
+    names = [name for name in operators if name in known]
     if format.bits > 16 and "lookup" in names:
         names.remove("lookup")
     for _ in range(steps):
@@ -151,7 +175,10 @@ def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False
             if x.size > 3000
             else ()
         )
-        x = STEPS[_pick(net, [name for name in names if name not in growing] or names)](net, x)
+        name = _pick(net, [name for name in names if name not in growing] or names)
+        if mixed:
+            net.format = x.format if name in _ONE_FORMAT else _pick(net, [INT8, INT16])
+        x = known[name](net, x)
     endings = [name for name in operators if name in ENDINGS]
     if endings and x.shape[2] < 256 and _chance(net, 0.3):
         x = ENDINGS[_pick(net, endings)](net, x)

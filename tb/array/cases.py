@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldgate.engines.array.engine import ENGINE
+from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.scoreboard import assert_matches
 from tb.diagnosis import diagnosed
 from tb.networks import Network, random_codes
+from tb.random_graphs import OPERATORS, WIDE_STEPS, random_graph
 
 # Memories so small that every kind of tiling, spilling and refetching happens on tiny layers.
 CRAMPED = {"ACTIVATION_DEPTH": 1024, "SUM_DEPTH": 16, "PROGRAM_DEPTH": 64}
@@ -64,6 +65,14 @@ def random_layer(seed, format=INT8, largest=11):
         lambda: net.mean(x),
     ]
     return net.graph(operators[seed % len(operators)]())
+
+
+def random_network(seed, config):
+    """Of every operator that the build has, and on a mixed one often in both formats."""
+    geometry = geometry_of(config)
+    operators = OPERATORS + tuple(WIDE_STEPS) * 2 * (geometry.code_bits == 16)
+    options = {"extremes": seed % 4 == 0, "mixed": bool(geometry.mixed and seed % 2)}
+    return random_graph(seed, config.format, operators, steps=1 + seed % 5, **options)
 
 
 def _most_negative_weights(net):

@@ -8,7 +8,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.golden.graph import Format
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
-from tb.array.cases import BUILDS, CORNERS, check, corner, random_layer
+from tb.array.cases import BUILDS, CORNERS, check, corner, random_layer, random_network
 from tb.bench import SEED, SIM, count
 from tb.networks import Network, random_codes
 from tb.random_graphs import random_graph
@@ -45,7 +45,7 @@ def test_random_graphs(session):
     bus, config = session
     for seed in range(FIRST_SEED, FIRST_SEED + count(25, icarus=2)):
         print("seed", seed)
-        graph = random_graph(seed, config.format, steps=1 + seed % 5, extremes=seed % 4 == 0)
+        graph = random_network(seed, config)
         check(bus, config, graph, count(2, nightly=2), expose=seed % 3 == 0, extremes=seed % 4 == 0)
 
 

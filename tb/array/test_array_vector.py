@@ -1,9 +1,12 @@
 """What the vector unit runs by itself, in int8 and int16 side by side: RTL against golden model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from goldgate.engines.array.engine import ENGINE
+from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.session import Session
 from tb.array.cases import BUILDS, CRAMPED, check
@@ -53,13 +56,10 @@ def test_operands_and_results_of_either_width(session):
         x = net.any_input(shape)
         thin = [size if net.rng.random() < 0.5 else 1 for size in shape]
         other = net.any_input(thin)
-        wider_first = sorted([x, other], key=lambda tensor: -tensor.format.bits)
-        total = net.either().add(*wider_first, subtract=net.rng.random() < 0.5)
+        total = net.either().add(x, other, subtract=net.rng.random() < 0.5)
         product = net.either().multiply(other, x)
-        net.format = product.format
-        looked_up = net.lookup(product)
-        net.format = x.format
-        check(*session, net.graph(total, looked_up, net.lookup(x), net.extremum(x, x)))
+        tables = net.either().lookup(product), net.either().lookup(x)
+        check(*session, net.graph(total, *tables, net.extremum(x, x)))
 
 
 @pytest.mark.parametrize("function", ["sigmoid", "tanh"])
@@ -69,6 +69,18 @@ def test_every_int16_code_of_sigmoid_and_tanh(session, function):
     x = net.input((1, 1, size))
     codes = np.linspace(INT16.lowest, INT16.highest, size).astype(np.int16).reshape(1, 1, 1, -1)
     check(*session, net.graph(net.sigmoid_or_tanh(x, function)), codes=[codes])
+
+
+@pytest.mark.parametrize("function", ["sigmoid", "tanh"])
+def test_a_plain_sum_takes_its_sigmoid_or_tanh_along(session, function):
+    """As in an LSTM's gate. The sum saturates before the function sees it."""
+    net, one = Network(SEED, INT16), double_rescale(1)
+    left, right = net.input((1, 3, 20)), net.input((1, 3, 20))
+    total = replace(net.add(left, right), scale=2.0**-12)
+    plain = {"left_shift": 0, "input_rescales": (one, one), "rescale": one}
+    net.layers[0] = replace(net.layers[0], output=total, **plain)
+    batch = check(*session, net.graph(net.sigmoid_or_tanh(total, function)))
+    assert len(batch.layers) == 1
 
 
 def test_softmax(session):

@@ -4,11 +4,10 @@ import pytest
 
 from goldgate.engines.array.engine import ENGINE
 from goldgate.sim.scoreboard import assert_matches
-from tb.array.cases import BUILDS, CORNERS, corner, random_layer
+from tb.array.cases import BUILDS, CORNERS, corner, random_layer, random_network
 from tb.array.zoo import resnet
 from tb.bench import SEED
 from tb.networks import random_codes
-from tb.random_graphs import random_graph
 
 SEEDS = range(1000 * SEED, 1000 * SEED + 14)
 every_build = pytest.mark.parametrize("config", BUILDS.values(), ids=BUILDS)
@@ -30,7 +29,7 @@ def test_random_layers(config):
 def test_random_graphs(config):
     for seed in SEEDS:
         print("seed", seed)
-        graph = random_graph(seed, config.format, steps=1 + seed % 5, extremes=seed % 4 == 0)
+        graph = random_network(seed, config)
         check(config, graph, 2, extremes=seed % 4 == 0)
 
 
