@@ -171,6 +171,9 @@ class GraphBuilder:
             if factors(own.transpose(axes)) == wanted:
                 return self._transposed(tensor, axes)
         present = sorted(wanted, key=lambda factor: -factor[1])
+        if len(wanted) == 3:  # one transpose does it, and may leave the channels in place
+            sized = self._reshaped(tensor, [size for size, _ in present])
+            return self._transposed(sized, [present.index(factor) for factor in wanted])
         for place, factor in enumerate(wanted):
             if (found := present.index(factor)) != place:
                 blocks = present[:place], present[place:found], present[found:]

@@ -45,6 +45,7 @@ FORMS = {
     "Maximum, minimum: two tensors": Apply(lambda side, x: side(x).maximum(x), nn.Linear(6, 6)),
     "Slice": Apply(lambda x: x[:, 2:5]),
     "Pad on its own": Apply(lambda x: functional.pad(x, (0, 0, 2, 1))),
+    "Layer, RMS and L2 normalization": nn.LayerNorm((7, 6)),
     "Softmax": nn.Softmax(2),
 }
 
