@@ -21,6 +21,7 @@ from goldgate.models.float_graph import FloatGraph
 from goldgate.models.model import widened
 from goldgate.models.ops.lstm import has_lstm
 from goldgate.models.ops.recurrent.scan import FloatScan
+from goldgate.models.quantization.detection import goal_for_scores
 from goldgate.report.verdicts import snr_floor
 from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
 from goldgate.runs.sizing import AUTO, Sizing
@@ -157,6 +158,8 @@ def _prepare_form(loaded: Loaded, options: Options, may_widen: bool) -> Prepared
         model = replace(model, graph=streaming.with_kept_states(model.graph, loaded.feedback))
     target = _target(loaded, model, options)
     may_widen &= format is None
+    if may_widen and model.attempt:
+        goal_db = max(goal_db, goal_for_scores(model.attempt))
     if may_widen and model.misses(goal_db) and target.engine.mixes_formats(target.config):
         model = _widened(model, target, goal_db)
         target = _target(loaded, model, options) if model.widening else target

@@ -70,7 +70,7 @@ class JudgedOutput:
         whole = f"output '{self.port.name}'"
         errors, usual = found - wanted, _USUAL_STEPS * self.steps
         if self.branches is not None:
-            squashed = np.array([_is_sigmoid(maker) for maker in self.makers])[self.branches]
+            squashed = np.array([is_sigmoid(maker) for maker in self.makers])[self.branches]
             errors[squashed & (np.maximum(found, wanted) < _TAIL)] = 0
             usual = np.where(squashed, np.minimum(usual, _USUAL_PROBABILITY), usual)
         noise, signal = (np.square(x).sum(axis=0) for x in (errors, wanted))
@@ -136,7 +136,8 @@ class JudgedOutput:
         return f"value{'s' * (int(inside.sum()) > 1)} [{', '.join(texts)}]"
 
 
-def _is_sigmoid(maker: Layer | Port) -> bool:
+def is_sigmoid(maker: Layer | Port) -> bool:
+    """Whether it makes probabilities."""
     return isinstance(maker, Function) and maker.operator in ("Sigmoid", "HardSigmoid")
 
 
@@ -205,7 +206,7 @@ def judged_outputs(
         # A file that fixes the scales has the same dead parts in its own framework.
         if tensor is port.tensor and not read.scales:
             sources, branches, channels = _trace(read, plain.tensor)
-        saturates = isinstance(last, Softmax | LogSoftmax) or any(map(_is_sigmoid, sources))
+        saturates = isinstance(last, Softmax | LogSoftmax) or any(map(is_sigmoid, sources))
         judged = JudgedOutput(
             port=port,
             tensor=tensor,

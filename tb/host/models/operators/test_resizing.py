@@ -17,7 +17,7 @@ from tb.host.models.operators.checks import check_module, check_sketch, normal
 from tb.host.models.oracle import Micro
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-FORMATS = pytest.mark.parametrize("format", ["int8", "int16"])
+FORMATS = pytest.mark.parametrize("format", ["int8", "16x8", "int16"])
 
 
 def test_random_transposed_convolutions():
@@ -31,7 +31,8 @@ def test_random_transposed_convolutions():
             4, 8, *options, int(groups), number % 4 > 0, dilation.tolist()
         )
         print(module)
-        check_module(module, normal(4, *rng.integers(5, 9, rank).tolist()))
+        format = "int8" if number % 3 else "16x8"
+        check_module(module, normal(4, *rng.integers(5, 9, rank).tolist()), format=format)
 
 
 @pytest.mark.parametrize(("kernel", "padding", "extra"), [(2, 0, 0), (4, 1, 0), (3, 1, 1)])
@@ -90,7 +91,7 @@ RESIZES = {
 @pytest.mark.parametrize("name", RESIZES)
 def test_resizing(name, format):
     module = Apply(lambda x: functional.interpolate(x, **{"mode": "bilinear"} | RESIZES[name]))
-    least = 70 if format == "int16" and name != "cubic" else 33
+    least = 70 if format != "int8" and name != "cubic" else 33
     model = check_module(module, normal(3, 8, 10), format=format, least_db=least)
     assert set(kinds(model)) <= {"Resample", "Slice", "Upsample"}
 

@@ -16,7 +16,7 @@ from tb.host.models.operators.checks import check_module, check_sketch, normal
 from tb.host.models.tflite_files import Sketch, load
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-FORMATS = pytest.mark.parametrize("format", ["int8", "int16"])
+FORMATS = pytest.mark.parametrize("format", ["int8", "16x8", "int16"])
 CHECKERED = torch.arange(30).reshape(5, 6) % 4 == 0
 EVERY_PAIR = [
     np.arange(-128, 128, dtype=np.int8).reshape(shape) for shape in ((1, -1, 1), (1, 1, -1))
