@@ -26,6 +26,7 @@ from .float_graph import Constant, FloatGraph, Reals
 from .ops.conv import FloatConv
 from .ops.registry import selects
 from .quantization.encoding import CODE_FORMATS, Encoding, code_offset
+from .quantization.thresholds import LARGEST_CHANGE
 from .source_model import Framework, FrameworkFailure, FrameworkResults, Samples, Source
 
 if TYPE_CHECKING:
@@ -190,7 +191,7 @@ class _Comparison:
         original = self.makers.get(layer.output.name)
         if isinstance(original, FloatConv) and isinstance(layer, Conv):
             stored = original.stored
-            if not (stored and np.allclose(stored.scales, layer.weight_scales, atol=0)):
+            if not (stored and np.allclose(stored.scales, layer.weight_scales, LARGEST_CHANGE, 0)):
                 return False
             bias_step = layer.source.scale * stored.scales.max()
             return stored.bias is not None or bool(bias_step <= layer.output.scale)

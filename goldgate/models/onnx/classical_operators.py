@@ -57,6 +57,8 @@ def _classifier(node: ForeignNode) -> None:
     rows = len(node.attributes.get("intercepts") or classes)
     one_for_two = (rows, len(classes)) == (1, 2)
     require(rows == len(classes) or one_for_two, "it does not have a score for each class")
+    squashed = _transform(node) == "Sigmoid"  # runtimes differ on the other score of such a pair
+    require(squashed or not one_for_two, "with one score for two classes, it must be LOGISTIC")
     scores = _scores(node, rows, (-1, 1) if one_for_two else (1,))
     node.add("ArgMax", scores, to_output=0, axis=1, keepdims=0)
     node.add(_transform(node), scores, to_output=1)
@@ -64,9 +66,7 @@ def _classifier(node: ForeignNode) -> None:
     weights = np.reshape(node.attributes["coefficients"], (rows, -1))
     opposite = rows == 2 and not weights.sum(axis=0).any()
     opposite = opposite and not sum(node.attributes.get("intercepts", ()))
-    if _transform(node) == "Softmax" or (
-        _transform(node) == "Sigmoid" and (one_for_two or opposite)
-    ):
+    if _transform(node) == "Softmax" or (squashed and (one_for_two or opposite)):
         node.done.distributions.add(node.proto.output[1])
 
 

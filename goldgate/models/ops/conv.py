@@ -17,8 +17,9 @@ from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.movement import Upsample
 from goldgate.golden.windows import Window, taps
 
-from ..float_graph import UNLIMITED, Limited, Limits, Reals
+from ..float_graph import UNLIMITED, Limited, Limits, Reals, Scale
 from ..graph_builder import GraphBuilder, check_size
+from ..quantization import thresholds
 from ..quantization.encoding import code_offset
 from ..quantization.integer_constants import as_int64, clamp, shifted_rows
 from ..refusal import finite, require
@@ -26,6 +27,7 @@ from ..views import TensorView, in_order, interleaved, separated
 from .registry import (
     finest_scale,
     float_form,
+    keeps_codes,
     onnx_import,
     quantization_rule,
     tflite_export,
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from ..tflite.node import TfliteNode
 
 _SMALLEST_RATIO = {8: 2.0**-20, 16: 2.0**-30}  # of a sum's step to an output's
+_THREE_BITS = 4  # the largest size of such a weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,16 +95,29 @@ class Filters(NamedTuple):
         return self._replace(weights=weights)
 
 
-def _with_room_for(bias: Reals, stored: StoredWeights, input_scale: float) -> StoredWeights:
-    """The same weights, shifted left as far as int8 allows if the bias falls between sums' steps.
+def _files_scale(builder: GraphBuilder, tensor: Tensor) -> Scale | None:
+    """The file's scale for a tensor, or for the one whose codes were pooled or moved into it."""
+    for layer in reversed(builder.layers):
+        if layer.output is tensor and tensor.name not in builder.scales and keeps_codes(layer):
+            tensor = layer.inputs[0]
+    return builder.scales.get(tensor.name)
 
-    With 4-bit weights and a float bias, those steps are so coarse that outputs would differ.
+
+def _with_room_for(bias: Reals, stored: StoredWeights, input_scale: float) -> StoredWeights:
+    """The same weights, shifted left by up to 4 bits if the bias falls between the sums' steps.
+
+    With 4-bit weights and a float bias, those steps are so coarse that outputs would differ. With
+    fewer bits they are too coarse even for the two roundings of the rescale.
     """
-    steps = bias / (input_scale * stored.scales)
-    if np.abs(steps - np.rint(steps)).max() < 0.01:
+    steps, largest = (
+        bias / (input_scale * stored.scales),
+        int(np.abs(stored.codes.astype(int)).max()),
+    )
+    if np.abs(steps - np.rint(steps)).max() < 0.01 and largest > _THREE_BITS:
         return stored
-    shift = (INT8.highest // max(int(np.abs(stored.codes).max()), 1)).bit_length() - 1
-    return StoredWeights(stored.codes << shift, stored.scales / 2**shift)
+    room = INT8.highest // max(int(stored.codes.max()), -1 - int(stored.codes.min()), 1)
+    factor = min(1 << room.bit_length() - 1, thresholds.SUM_SPACING)
+    return StoredWeights(stored.codes * np.int8(factor), stored.scales / factor)
 
 
 def _in_int8_parts(
@@ -150,8 +166,8 @@ def add_conv(
             StoredWeights(weights.astype(np.int8), scales, bias_codes),
             (weights.T * scales).T,
         )
-        if bias_codes is None and source.name in builder.scales:
-            stored = _with_room_for(bias, stored, builder.scales[source.name][0])
+        if bias_codes is None and (known := _files_scale(builder, source)):
+            stored = _with_room_for(bias, stored, known.scale)
     return builder.add(
         FloatConv,
         [source],
@@ -279,10 +295,18 @@ def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals,
         return None
     if stored.bias is not None:
         return stored.codes, stored.scales, stored.bias
+    source, output = to.tensor(layer.source), to.tensor(layer.output)
     with np.errstate(divide="ignore", invalid="ignore"):
-        bias = np.rint(np.nan_to_num(layer.bias / (to.tensor(layer.source).scale * stored.scales)))
-    if np.abs(bias).max() < 2 ** (to.tensor(layer.source).format.accumulator_bits - 1):
-        return stored.codes, stored.scales, bias.astype(np.int64)
+        bias = np.nan_to_num(layer.bias / (source.scale * stored.scales))
+    if np.abs(np.rint(bias)).max() < 2 ** (source.format.accumulator_bits - 1):
+        ratio, spaced = (
+            source.scale / output.scale,
+            not (stored.codes % thresholds.SUM_SPACING).any(),
+        )
+        if spaced and output.format == INT8 and ratio * stored.scales.min() > _SMALLEST_RATIO[8]:
+            low, high = (code - output.zero_point for code in clamp(output, layer.limits))
+            return stored.codes, *thresholds.fitted(bias, stored.scales, ratio, (low, high))
+        return stored.codes, stored.scales, as_int64(bias)
     to.notes.append(f"{layer.name}: its weights were quantized again, so that its biases fit.")
     return None
 

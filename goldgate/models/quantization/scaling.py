@@ -210,8 +210,7 @@ class Scaling:
             else scales[self._group(tensor)].scale
             for tensor in layer.inputs
         ]
-        made = scales[self._group(layer.output)].format
-        return finest_scale(layer, steps, self.scheme.weight_format if layer.macs else made)
+        return finest_scale(layer, steps, scales[self._group(layer.output)].format)
 
     def _of_constant(self, constant: Constant, reader: Layer) -> Encoding:
         limits = float(constant.values.min()), float(constant.values.max())

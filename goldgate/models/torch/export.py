@@ -81,7 +81,8 @@ class TorchModel:
     def _evaluating(self) -> Iterator[None]:
         """The user's module is left in the mode that it came in."""
         modes = {part: part.training for part in self._module.modules()}
-        self._module.eval()
+        for part in modes:  # a module from torch.export has an `eval` that only raises an error
+            part.training = False
         try:
             with warnings.catch_warnings(action="ignore"):
                 yield

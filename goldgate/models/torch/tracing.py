@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch._ops import OpOverloadPacket
 from torch.nn import functional
 
 from ..ops.resizing.adaptive_pool import adaptive_taps
@@ -66,11 +67,38 @@ def _uneven_sizes(name: str, args: Sequence[Any], options: Any) -> list[int | No
     return None if all(size and old % size == 0 for old, size in pairs) else new
 
 
+def _on_real_values(func: Any, codes: Tensor, call: Callable[[Any, Tensor], Any]) -> Any:
+    """Few functions of a quantized tensor have an export, so they run between two conversions.
+
+    None if the result is no quantized tensor, or the function is a quantized operator.
+    """
+    name = getattr(func, "__name__", "")
+    if name == "dequantize" or (isinstance(func, OpOverloadPacket) and name != "relu6"):
+        return None
+    zeros = torch.zeros(_sizes(codes))
+    like = call(
+        func, torch.quantize_per_tensor(zeros, codes.q_scale(), codes.q_zero_point(), codes.dtype)
+    )
+    if not (isinstance(like, Tensor) and like.is_quantized):
+        return None
+    real = call(functional.relu6 if name == "relu6" else func, codes.dequantize())
+    return torch.quantize_per_tensor(real, like.q_scale(), like.q_zero_point(), like.dtype)
+
+
 class _Substitutes(torch.overrides.TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         name, options = getattr(func, "__name__", ""), kwargs or {}
+        if args and isinstance(args[0], Tensor) and args[0].is_quantized:
+
+            def call(function: Any, first: Tensor) -> Any:
+                if first.is_quantized:
+                    return function(first, *args[1:], **options)
+                return self.__torch_function__(function, types, (first, *args[1:]), options)
+
+            result = _on_real_values(func, args[0], call)
+            return func(*args, **options) if result is None else result
         if name == "interpolate" and options.get("mode", "").startswith("nearest"):
             return _picked(args[0], lambda image: func(image, **options))
         if sizes := _uneven_sizes(name, args, options):
