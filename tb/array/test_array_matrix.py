@@ -157,10 +157,11 @@ def test_tiles_of_zeros_take_no_steps(steps):
 
 
 @pytest.mark.parametrize("format", [INT8, INT16], ids=lambda format: format.name)
-def test_weights_of_4_bits_take_half_the_program(format):
+@pytest.mark.parametrize("step", [1, 16])
+def test_weights_of_4_bits_take_half_the_program(format, step):
     net = Network(0, format, weight_format=INT8)
     net.conv(net.input((4, 4, 256)), 32, 1)
     whole = len(ENGINE.compile(net.graph(), DEFAULT).code)
-    narrow = replace(net.layers[0], weights=net.layers[0].weights >> 4)
+    narrow = replace(net.layers[0], weights=net.layers[0].weights // 16 * step)
     packed = len(ENGINE.compile(replace(net.graph(), layers=(narrow,)), DEFAULT).code)
     assert 256 * 32 < whole == packed + 256 * 32 // 2

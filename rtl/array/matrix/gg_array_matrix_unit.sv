@@ -139,7 +139,7 @@ module gg_array_matrix_unit
   logic [7:0] fetch_zero_point, zero_point;
   logic [1:0] piece_source;
   logic wide, fetching, is_computed, fetches, fetched, word_writes, word_nibbles, word_wide;
-  logic piece_write, piece_nibbles, piece_wide;
+  logic piece_write, piece_nibbles, piece_high, piece_wide;
 
   assign wide = MIXED && current.wide;
   assign lanes = last_segment ? current.last_lanes : LANES_W'(ROWS);
@@ -195,16 +195,19 @@ module gg_array_matrix_unit
   );
 
   // A write left over from before a reset comes ahead of every write of the next tile.
-  gg_delay_line #(5 + PIECE_W + WORD_W, READER_LATENCY - 1) to_tile (
+  gg_delay_line #(6 + PIECE_W + WORD_W, READER_LATENCY - 1) to_tile (
       .clk,
       .enable(1'b1),
       .data({
         word_writes || fetches,
         word_nibbles,
+        next.high_nibbles,
         fetches ? {wide, current.tile_source, fetch_index} : {word_wide, TILE_SOURCE_PAYLOAD, word_index},
         s_word
       }),
-      .delayed({piece_write, piece_nibbles, piece_wide, piece_source, piece_index, piece_word})
+      .delayed({
+        piece_write, piece_nibbles, piece_high, piece_wide, piece_source, piece_index, piece_word
+      })
   );
 
   gg_array_spare_tile #(
@@ -218,6 +221,7 @@ module gg_array_matrix_unit
       .index(piece_index),
       .source(piece_source),
       .nibbles(DATA_W == 8 && piece_nibbles),
+      .high_nibbles(piece_high),
       .wide(MIXED && piece_wide),
       .word(piece_word),
       .line(read_line),

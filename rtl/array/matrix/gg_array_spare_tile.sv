@@ -29,6 +29,7 @@ module gg_array_spare_tile
     input wire [     PIECE_W-1:0] index,
     input wire [             1:0] source,
     input wire                    nibbles,
+    input wire                    high_nibbles,
     input wire                    wide,
     input wire [      WORD_W-1:0] word,
     input wire [       BUS_W-1:0] line,
@@ -57,10 +58,12 @@ module gg_array_spare_tile
 
   function automatic logic [BUS_W-1:0] expanded();
     logic [WORD_W/2-1:0] half;
+    logic signed [3:0] nibble;
 
     half = index[0] ? word[WORD_W/2+:WORD_W/2] : word[0+:WORD_W/2];
     for (int at = 0; at < BUS_W / 8; at++) begin
-      if (nibbles) expanded[8*at+:8] = 8'(signed'(wide ? half[4*(at/2)+:4] : word[4*at+:4]));
+      nibble = wide ? half[4*(at/2)+:4] : word[4*at+:4];
+      if (nibbles) expanded[8*at+:8] = high_nibbles ? {nibble, 4'd0} : 8'(nibble);
       else expanded[8*at+:8] = wide ? word[8*(at/2)+:8] : word[8*at%WORD_W+:8];
     end
   endfunction

@@ -38,6 +38,7 @@ class Coverage:
         wide, modes = FLAG[: 1 + geometry.mixed], ["plain", "sliding"][: len(slides)]
         sources = [TileSource.PAYLOAD] + [TileSource.RESIDENT] * geometry.resident
         sources += [TileSource.ROWS, TileSource.COLUMNS] * geometry.matmul
+        packings = [0, 1, 2] if geometry.data_bits == 8 else [0]
         every_kind = [(unit, kind) for unit, kinds in KINDS.items() for kind in kinds]
         has_rows = geometry.code_bits == 16
         tables = list(TableMode) if has_rows else [TableMode.NONE, TableMode.DIRECT]
@@ -50,7 +51,7 @@ class Coverage:
             self._cross("steps", sliding=slides, lead=FLAG, outer_lead=FLAG, tail=FLAG),
             self._cross("windows", mode=modes, wide=wide, long_taps=FLAG),
             self._cross("sources", source=sources, wide=wide, centred=FLAG, one_tile=FLAG),
-            self._cross("forms", nibbles=FLAG if geometry.data_bits == 8 else [0], wide=wide),
+            self._cross("forms", packing=packings, wide=wide),
             self._cross("stacks", stacked=FLAG, maximum=FLAG),
             self._cross("borders", sum_start=FLAG, sum_skip=FLAG),
         ]
@@ -122,6 +123,7 @@ class Coverage:
             facts["single"] = instruction["results"] == 1
             facts["passes"] = facts["segment_last"] | facts["kernel_row_last"]
             facts["mode"] = "sliding" if facts["sliding"] else "plain"
+            facts["packing"] = facts["nibbles"] + facts["high_nibbles"]
             facts["source"] = instruction["tile_source"]
             crosses = self._matrix
         elif facts["kind"] in WRITING_KINDS + TOTALLING_KINDS:

@@ -284,7 +284,7 @@ class Generator:
         geometry, rows = self.geometry, np.arange(self.geometry.rows)
         weights = self.codes(count, geometry.rows, geometry.cols)
         if geometry.data_bits == 8 and self.chance(0.3):
-            weights >>= 4
+            weights = self.pick(weights >> 4, weights & -16)
         if fields["sliding"]:
             chains = rows % (geometry.rows // CHAIN)
             weights[:, chains >= 4] = 0

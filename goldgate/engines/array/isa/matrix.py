@@ -116,7 +116,8 @@ def _tiles(machine: Machine, instruction: Decoded) -> Wide:
     wanted = "a tile_fetch" if source else f"{count} weight tiles"
     require(len(instruction.payload) == words * WORD_BYTES, f"is not followed by {wanted}")
     if source == TileSource.PAYLOAD:
-        tiles = expanded(instruction.payload, geometry, wide=wide, nibbles=nibbles).swapaxes(2, 3)
+        high = bool(instruction["high_nibbles"])
+        tiles = expanded(instruction.payload, geometry, wide, nibbles, high).swapaxes(2, 3)
     else:
         fetch = TILE_FETCH.unpack(int.from_bytes(instruction.payload, "little"))
         read = _resident_tiles if source == TileSource.RESIDENT else _computed_tiles

@@ -23,7 +23,8 @@ LEAST_GAIN = 64  # cycles: the load that finds the tiles in place takes some too
 MOST_BYTES = 192 << 10  # the first sample loads them at half the speed at which it fetches words
 FETCH_CYCLES = 2  # for each word of a program that is too long to stay on chip
 
-Tiles = tuple[bytes, bool, bool]  # a payload, and whether it is wide and has nibbles
+Tiles = tuple[bytes, bool, bool, bool]  # a payload, and the fields in FORM
+FORM = ("wide", "nibbles", "high_nibbles")
 
 
 def _free_range(instructions: Sequence[Instruction], geometry: Geometry) -> range:
@@ -37,13 +38,13 @@ def _free_range(instructions: Sequence[Instruction], geometry: Geometry) -> rang
 
 
 def _tiles(instruction: Instruction) -> Tiles:
-    fields = instruction.fields
-    return instruction.payload, bool(fields.get("wide")), bool(fields.get("nibbles"))
+    wide, nibbles, high = (bool(instruction.fields.get(name)) for name in FORM)
+    return instruction.payload, wide, nibbles, high
 
 
 def _gain(instruction: Instruction, geometry: Geometry, streamed: bool) -> int:
     """Cycles that the instruction saves with resident tiles."""
-    (_, *form), steps = _tiles(instruction), tile_steps(instruction)
+    (_, *form, _), steps = _tiles(instruction), tile_steps(instruction)
     if steps >= geometry.tile_cycles():
         return 0
     now = max(geometry.tile_cycles(*form), streamed * FETCH_CYCLES * geometry.tile_words(*form))
@@ -51,7 +52,7 @@ def _gain(instruction: Instruction, geometry: Geometry, streamed: bool) -> int:
 
 
 def _lines(tiles: Tiles, geometry: Geometry) -> bytes:
-    weights = expanded(tiles[0], geometry, wide=tiles[1], nibbles=tiles[2])
+    weights = expanded(tiles[0], geometry, *tiles[1:])
     lines = weights.reshape(len(weights) * geometry.tile_lines, -1)
     return np.pad(lines, [(0, 0), (0, geometry.line_elements - lines.shape[1])]).tobytes()
 

@@ -27,25 +27,30 @@ class Payload(NamedTuple):
 
 
 def payload(tiles: Integers, geometry: Geometry) -> Payload:
-    """`tiles` are (tile, row, column). Weights that all fit 4 bits are packed."""
+    """`tiles` are (tile, row, column). Weights that all fit 4 bits, low or high, are packed."""
     wide = tiles.shape[1] < geometry.rows
     if not wide:
         tiles = tiles.reshape(len(tiles), -1, 2, geometry.cols).swapaxes(2, 3)
     data = np.ascontiguousarray(tiles, geometry.dtype).view(np.uint8).reshape(len(tiles), -1)
-    nibbles = geometry.data_bits == 8 and -NIBBLE <= tiles.min() <= tiles.max() < NIBBLE
-    if nibbles:
+    low = geometry.data_bits == 8 and -NIBBLE <= tiles.min() <= tiles.max() < NIBBLE
+    high = geometry.data_bits == 8 and not low and not (data & 0xF).any()
+    if low or high:
+        data = (data >> 4 * high).astype(np.uint8)
         data = (data[:, ::2] & 0xF | data[:, 1::2] << 4).astype(np.uint8)
     if data.shape[1] < WORD_BYTES:
         data = np.pad(data, [(0, 0), (0, WORD_BYTES - data.shape[1])])
-    return Payload({"wide": wide, "nibbles": bool(nibbles)}, data.tobytes())
+    return Payload(
+        {"wide": wide, "nibbles": bool(low or high), "high_nibbles": high}, data.tobytes()
+    )
 
 
-def expanded(data: bytes, geometry: Geometry, *, wide: bool, nibbles: bool) -> Integers:
+def expanded(data: bytes, geometry: Geometry, wide: bool, nibbles: bool, high: bool) -> Integers:
     """A payload's weights as the spare tile holds them: (tile, pair of rows, column, row)."""
     size = geometry.tile_words(wide, nibbles) * WORD_BYTES // geometry.element_bytes
     weights = np.frombuffer(data, geometry.dtype).reshape(-1, size)
     if nibbles:
         weights = np.stack([weights << 4 >> 4, weights >> 4], axis=2).reshape(len(weights), -1)
+        weights <<= 4 * high
     weights = weights.repeat(1 + wide, axis=1)[:, : geometry.rows * geometry.cols]
     return weights.reshape(len(weights), -1, geometry.cols, 2)
 
