@@ -116,13 +116,14 @@ def _summary() -> str:
 def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> None:
     add = command.add_argument_group("model and data").add_argument
     add("model", metavar="MODEL", nargs="*" if optional else None, help="an .onnx or .tflite file")
-    add("--inputs", metavar="FILE", help=".npy, .npz, IDX, CSV or a folder of images")
-    add("--labels", metavar="FILE", help="a class for each sample, if the inputs have none")
+    add("--inputs", metavar="FILE", help=".npy, .npz, IDX, a table or a folder of images")
+    add("--labels", metavar="FILE", help="each sample's class, quantities or mask")
     _table_options(add, labelled=True)
     add("--calibrate", metavar="FILE", help="samples that set the scales (default: the inputs)")
     add("--outputs", metavar="NAME[,NAME..]", help="end the model at these tensors or layers")
     add("--limit", type=int, metavar="N", help="use only the first N samples")
     add("--state", metavar="IN[=OUT],..", help="inputs that the hardware keeps from frame to frame")
+    add("--resize", nargs="?", const=True, metavar="HxW", help="fit pictures to the model's input")
     add("--pixel-max", type=int, choices=(1, 255), help="what the model takes for a white pixel")
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")

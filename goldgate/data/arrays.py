@@ -14,20 +14,25 @@ from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
-from .files import first_bytes, open_data
+from .files import first_bytes, is_workbook, open_data
 from .layout import LABEL_NAMES
 
 Rows = tuple[NDArray[Any], int]  # an array's first rows, and how many it has in all
 Arrays = tuple[dict[str, Rows], NDArray[Any] | None]  # the inputs by name, and all the labels
 
-MAGIC = re.compile(rb"(?s)\x93NUMPY|PK[\3\5]|\x80|\0\0[\x08\x09\x0b-\x0e].")
+_MAGIC = re.compile(rb"(?s)\x93NUMPY|PK[\3\5]|\x80|\0\0[\x08\x09\x0b-\x0e].")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _LABEL_ARRAYS = ("y", "y_test", *LABEL_NAMES, "Y", "Y_test")
 _CHUNK_BYTES = 1 << 16  # small, as each is in memory twice
 
 
+def holds_arrays(path: Path) -> bool:
+    """Any other file is read as a table."""
+    return bool(_MAGIC.match(first_bytes(path))) and not is_workbook(path)
+
+
 def read_arrays(source: Any, origin: str, limit: int | None) -> Arrays:
-    """From a file that starts with `MAGIC`, an array, or a tuple or mapping of arrays."""
+    """From a file that `holds_arrays`, an array, or a tuple or mapping of arrays."""
     if isinstance(source, tuple):
         source = {f"x{index}": array for index, array in enumerate(source)}
     if not isinstance(source, Path):

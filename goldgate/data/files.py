@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, cast
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from goldgate.errors import InputError
 
@@ -33,3 +33,10 @@ def first_bytes(path: Path) -> bytes:
     """Enough of a file to tell its format."""
     with open_data(path) as file:
         return file.read(16)
+
+
+def is_workbook(path: Path) -> bool:
+    """An .xlsx file is a zip archive, as an .npz file is."""
+    with open_data(path) as file:
+        zipped = file.read(2) == b"PK" and is_zipfile(file)
+        return zipped and "xl/workbook.xml" in ZipFile(file).namelist()

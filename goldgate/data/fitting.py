@@ -103,7 +103,7 @@ def _reshape(values: NDArray[Any], spec: InputSpec, samples: Samples) -> NDArray
     if given == wanted or (prod(given) == prod(wanted) and 1 in (len(given), len(wanted))):
         return values.reshape(len(values), *spec.shape)
     if samples.pictures:
-        remedy = "Resize the pictures"
+        remedy = "Resize the pictures, or give --resize"
     elif _squeezed(values.shape) == wanted:
         remedy = "For a single sample, add a first axis: x[None]"
     elif sorted(given) == sorted(wanted):

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ from .files import first_bytes
 SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|jfif|png|p[bgpn]m|tiff?|webp|avif|heic)$")
 _MAGIC = re.compile(rb"(?s)\x89PNG|\xff\xd8|GIF8.a|BM.{4}\0\0|II\*\0|MM\0\*|.{8}WEBP|.{4}ftyp[ah]")
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+
+Size = tuple[int, int] | None  # the height and width to which pictures are stretched
 
 
 def is_picture(path: Path) -> bool:
@@ -41,20 +43,38 @@ def find_pictures(folder: Path) -> dict[str, list[Path]]:
     return {"": loose} if loose else classes
 
 
-def read_pictures(paths: list[Path]) -> tuple[NDArray[np.uint8], list[int]]:
+def find_masks(folder: Path, pictures: Sequence[str]) -> list[Path]:
+    """For each picture, the one in `folder` with the same name, whatever its suffix."""
+    masks = {path.relative_to(folder).with_suffix(""): path for path in folder.rglob("*")}
+    for name in (name for name in pictures if Path(name).with_suffix("") not in masks):
+        raise InputError(f"{folder} has no mask for {name}: give each mask its picture's name")
+    return [masks[Path(name).with_suffix("")] for name in pictures]
+
+
+def read_pictures(paths: list[Path], size: Size, masks: bool = False) -> tuple[Any, list[int]]:
     """Every frame as (height, width, channels), and how many frames each file has."""
     frames, counts = list[NDArray[np.uint8]](), []
     for path in paths:
-        frames += (own := _read_frames(path))
+        frames += (own := _read_frames(path, size, masks))
         counts.append(len(own))
         for height, width in {frame.shape[:2] for frame in own} - {frames[0].shape[:2]}:
-            size = f"{height} high and {width} wide"
-            raise InputError(f"{path} is {size}, unlike {paths[0]}: resize the pictures")
+            unlike = f"{height} high and {width} wide, unlike {paths[0]}"
+            raise InputError(f"{path} is {unlike}: resize the pictures, or give --resize")
     return np.stack(np.broadcast_arrays(*frames)), counts
 
 
-def _read_frames(path: Path) -> list[NDArray[np.uint8]]:
+def _read_frames(path: Path, size: Size, masks: bool) -> list[NDArray[np.uint8]]:
     from PIL import Image, ImageOps, ImageSequence
+
+    def pixels(frame: Any) -> Any:  # a mask holds class numbers, which must not be blended
+        if masks:
+            return np.atleast_3d(
+                frame.resize(size[::-1], Image.Resampling.NEAREST) if size else frame
+            )
+        if not size:
+            return _pixels(frame)
+        picture: Any = Image.fromarray(own if (own := _pixels(frame)).shape[2] > 1 else own[..., 0])
+        return np.atleast_3d(picture.resize(size[::-1], Image.Resampling.BILINEAR))
 
     damaged = (OSError, ValueError, TypeError, SyntaxError, EOFError, MemoryError, OverflowError)
     try:
@@ -65,7 +85,7 @@ def _read_frames(path: Path) -> list[NDArray[np.uint8]]:
                     raise InputError(f"{path} has more than 8 bits a pixel: save the set as .npy")
                 # A camera's JPEG may hold a preview as a second frame.
                 frames = [image] if image.format == "MPO" else ImageSequence.Iterator(image)
-                return [_pixels(ImageOps.exif_transpose(frame)) for frame in frames]
+                return [pixels(ImageOps.exif_transpose(frame)) for frame in frames]
     except (*damaged, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(f"cannot read the picture {path}: {error}") from error
 

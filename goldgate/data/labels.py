@@ -18,7 +18,7 @@ from .layout import LABEL_NAMES, MISSING
 from .table import CsvTable, listed
 
 Keys = CsvTable | Sequence[str]  # the samples' own table, or the paths of their pictures
-Classes = tuple[NDArray[np.int64], tuple[str, ...]]  # each sample's number, and the names if any
+Classes = tuple[NDArray[Any], tuple[str, ...]]  # each sample's number, and the names if any
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def read_labels(table: CsvTable, name: str) -> NDArray[Any]:
 
 def pair_labels(table: CsvTable, keys: Keys, label: str | None) -> Any:
     """The table's labels, in the order of the samples."""
-    named = [table.find(label)] if label else named_as_label(table)
+    named = [*table.find_all(label)] if label else named_as_label(table)
     key, rows = _find_rows(table, keys, named)
     if key is None:
         check_order(keys, str(table.path))
@@ -87,8 +87,8 @@ def pair_labels(table: CsvTable, keys: Keys, label: str | None) -> Any:
             remedy = "sort the rows by it, or remove it if they are in the order of the samples"
             raise InputError(f"the first column of {table.path} is out of order: {remedy}")
     others = named or [name for name in table.names if name != key]
-    if len(others) > 1 and not named and {*others} <= {*table.numeric_names}:
-        return table.numbers(others)[rows]  # one-hot rows
+    if len(others) > 1 and (label or not named) and {*others} <= {*table.numeric_names}:
+        return table.numbers(others)[rows]  # one-hot rows, several labels, or quantities
     return read_labels(table, find_label(table, others) or table.names[0])[rows]
 
 
@@ -149,12 +149,15 @@ def number_names(labels: NDArray[Any], origin: str) -> Classes:
 
 
 def class_numbers(labels: NDArray[Any], origin: str, known: Sequence[str] = ()) -> Classes:
-    """From class numbers, one-hot rows or names. `known` are the model's own classes, if any."""
+    """From class numbers, one-hot rows or names. `known` are the model's own classes, if any.
+
+    Other numbers, such as quantities and masks, stay as they are.
+    """
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
         labels = labels.argmax(axis=1)
-    if labels.ndim != 1 or labels.dtype.kind not in "biufSUO":
+    if labels.dtype.kind not in ("biufSUO" if labels.ndim == 1 else "" if known else "biuf"):
         kind = f"labels of type {labels.dtype} and shape {labels.shape}"
         raise InputError(f"{origin} has {kind}: give a class or a one-hot row for each sample")
     words = labels.dtype.kind in "SUO"
@@ -162,11 +165,11 @@ def class_numbers(labels: NDArray[Any], origin: str, known: Sequence[str] = ()) 
         return _known_numbers(as_names(labels), origin, known), tuple(known)
     if words and not all(re.fullmatch(r"\d{1,9}", name) for name in as_names(labels)):
         return number_names(as_names(labels), origin)
-    values = labels.astype(np.float64)
-    if len(wrong := np.flatnonzero((values < 0) | (values >= 2**31) | (values != values.round()))):
-        found = f"the label of sample {wrong[0]} is {labels[wrong[0]]}"
-        raise InputError(f"{origin}: {found}, but classes are whole numbers from 0")
-    return values.astype(np.int64), ()
+    values = labels.astype(np.float64) if labels.ndim == 1 else labels
+    for place in np.argwhere(~np.isfinite(values))[:1]:
+        raise InputError(f"{origin}: sample {place[0]} has the label {values[*place]}. Remove it")
+    whole = labels.ndim == 1 and ((values >= 0) & (values < 2**31) & (values % 1 == 0)).all()
+    return values.astype(np.int64) if whole else values, ()
 
 
 def as_names(labels: NDArray[Any]) -> NDArray[np.object_]:

@@ -17,7 +17,6 @@ from goldgate.errors import InputError
 
 from . import arrays, images
 from . import labels as labelling
-from .files import first_bytes
 from .labels import Keys
 from .table import CsvTable, listed, read_table
 
@@ -31,7 +30,7 @@ class Samples:
 
     origin: str
     inputs: dict[str, NDArray[Any]]
-    labels: NDArray[np.int64] | None = None
+    labels: NDArray[Any] | None = None  # int64 class numbers, or else quantities, rows or masks
     classes: tuple[str, ...] = ()  # names by class number, where the source has names
     pictures: bool = False  # height x width x channels, whatever the model's layout
     notes: tuple[str, ...] = ()
@@ -62,6 +61,7 @@ def read_samples(
     *,
     label: str | None = None,
     trained: labelling.TrainedColumns | None = None,
+    size: images.Size = None,
     **csv: Any,
 ) -> Samples:
     """The first `limit` samples. `labels` replace their own, and `csv` go to `read_table`."""
@@ -69,8 +69,8 @@ def read_samples(
         raise InputError(f"the limit is {limit}: it must be at least 1")
     path, origin = _path(source), str(_path(source) or "the inputs")
     if path and (path.is_dir() or images.is_picture(path)):
-        stored = _read_pictures(path, limit)
-    elif path and not arrays.MAGIC.match(first_bytes(path)):
+        stored = _read_pictures(path, limit, size)
+    elif path and not arrays.holds_arrays(path):
         table = read_table(path, limit, **csv)
         if len(table) == limit and (labels is not None or table.cells.to_numpy().dtype.kind == "O"):
             table = read_table(path, None, **csv)  # to count the labels, and find every class
@@ -84,7 +84,7 @@ def read_samples(
     samples = Samples(origin, inputs, None, (), pictures, stored.notes, again or None, stored.names)
     if labels is not None:
         origin, stored.classes = str(_path(labels) or "the labels"), ()
-        stored.labels = _read_labels(labels, origin, stored.keys, label, csv)
+        stored.labels = _read_labels(labels, origin, stored.keys, label, size, csv)
     if stored.labels is None:
         return samples
     if len(stored.labels) != total:
@@ -101,12 +101,12 @@ def _path(source: Source) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) else None
 
 
-def _read_pictures(path: Path, limit: int | None) -> _Stored:
+def _read_pictures(path: Path, limit: int | None, size: images.Size) -> _Stored:
     by_class = images.find_pictures(path) if path.is_dir() else {"": [path]}
     paths = list(chain(*by_class.values()))
     in_turn = set(islice(filter(None, chain(*zip_longest(*by_class.values()))), limit))
     rows = [row for row, each in enumerate(paths) if each in in_turn]
-    pixels, frames = images.read_pictures([paths[row] for row in rows])
+    pixels, frames = images.read_pictures([paths[row] for row in rows], size)
     if not path.is_dir():  # each frame has a label, where in a folder each file has
         keys = [path.name] * (len(pixels) == 1)
         return _Stored({"x": (pixels, len(pixels))}, keys=keys, label_rows=np.arange(len(pixels)))
@@ -121,21 +121,24 @@ def _read_pictures(path: Path, limit: int | None) -> _Stored:
 
 def _from_table(table: CsvTable, label: str | None, trained: Any) -> _Stored:
     features, own_label = trained.find(table) if trained else (table.numeric_names, None)
-    label = table.find(label) if label else own_label if trained else labelling.find_label(table)
-    labels, notes = labelling.read_labels(table, label) if label else None, table.notes
-    if labels is not None:
-        labels = labelling.as_names(labels) if trained else labels
-        notes += (f"labels taken from the column '{label}'",)
-    if text := sorted({*table.names} - {*table.numeric_names, label}):
+    label = label or (own_label if trained else labelling.find_label(table))
+    labels, notes, named = None, table.notes, table.find_all(label) if label else ()
+    if named:
+        labels = table.numbers(named) if named[1:] else labelling.read_labels(table, named[0])
+        labels = labelling.as_names(labels) if trained and trained.classes else labels
+        notes += (f"labels taken from the column '{listed(named)}'",)
+    if text := sorted({*table.names} - {*table.numeric_names, *named}):
         notes += (f"text left out: {listed([repr(name) for name in text])}",)
-    values = table.numbers(names := [name for name in features if name != label])
+    values = table.numbers(names := [name for name in features if name not in named])
     whole = (values == np.floor(values)).all() and np.abs(values).max() < 2**31
     rows = (values.astype(np.int32) if whole else values), len(table)
     return _Stored({"x": rows}, labels, notes, table, names=names)
 
 
-def _read_labels(source: Source, origin: str, keys: Keys, label: str | None, csv: Any) -> Any:
-    if (path := _path(source)) and not arrays.MAGIC.match(first_bytes(path)):
+def _read_labels(source: Source, origin: str, keys: Keys, label: Any, size: Any, csv: Any) -> Any:
+    if (path := _path(source)) and path.is_dir() and isinstance(keys, list) and keys:
+        return images.read_pictures(images.find_masks(path, keys), size, masks=True)[0]
+    if path and not arrays.holds_arrays(path):
         return labelling.pair_labels(read_table(path, **csv), keys, label)
     labelling.check_order(keys, origin)
     given = list(source) if isinstance(source, tuple) else path or source

@@ -1,8 +1,9 @@
-"""The one reader of CSV and other text tables."""
+"""The one reader of tables: CSV and other text, .xlsx and Parquet."""
 
 import io
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
-from .files import open_data
-from .layout import WHITESPACE, Layout, Lines, find_decimal_mark, find_layout, split
+from .files import first_bytes, is_workbook, open_data
+from .layout import MISSING, WHITESPACE, Layout, Lines, find_decimal_mark, find_layout, split
 
 File = str | os.PathLike[str]
 _HEAD_LINES, _HEAD_CHARACTERS = 64, 1 << 20
@@ -46,6 +47,10 @@ class CsvTable:
                 return str(known)
         raise InputError(f"{self.path} has no column '{name}'. It has: {listed(self.names)}")
 
+    def find_all(self, names: str) -> tuple[str, ...]:
+        """One column, or several with commas between."""
+        return tuple(map(self.find, [names] if names in self.cells else names.split(",")))
+
     def text(self, name: str, rows: int | None = None) -> NDArray[np.object_]:
         """A column's first `rows` as strings, with "" for an empty cell."""
         cells = self.cells[self.find(name)].iloc[:rows].astype(object).fillna("").astype(str)
@@ -66,13 +71,15 @@ class CsvTable:
         return np.array(text.where(pd.to_numeric(text, errors="coerce").notna(), "nan"), np.float64)
 
     def numbers(self, names: Sequence[str], allow_empty: bool = False) -> NDArray[np.float64]:
-        """Rows x columns, all finite. With `allow_empty`, an empty cell is NaN and no error."""
+        """Rows x columns, all finite. With `allow_empty`, an empty cell or `NA` is NaN."""
         if not names:
             raise InputError(f"{self.path} has no column of numbers")
         chosen = self.cells[[self.find(name) for name in names]]
         if (values := np.ascontiguousarray(chosen)).dtype.kind not in "iuf":
             values = np.column_stack([self.column(name) for name in chosen])
-        wrong = ~np.isfinite(values) & (chosen.notna().to_numpy() if allow_empty else True)
+        if (wrong := ~np.isfinite(values)).any() and allow_empty:
+            empty = [[*map(MISSING.fullmatch, self.text(name))] for name in chosen]
+            wrong &= np.isinf(values) | ~np.array(empty, bool).T
         for row, column in np.argwhere(wrong)[:1]:
             problem = "is no plain number. Correct it, or give --decimal if it groups thousands"
             raise self.fault(row, chosen.columns[column], problem)
@@ -97,20 +104,45 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal is {decimal!r}: it must be . or ,")
     with open_data(path := Path(path)) as file:
+        parquet, sheets = first_bytes(path).startswith(b"PAR1"), list[str]()
+        if typed := parquet or is_workbook(path):
+            file, sheets = _as_text(file, path, parquet)
+            header, decimal = header if header is not None or not parquet else True, None
         content = _content_lines(file)
         try:
             layout = find_layout(head := dict(_head(content)), header, decimal)
             rows = ((n, line) for n, line in chain(head.items(), content) if layout.is_row(n, line))
             lines = dict(islice(rows, limit and limit + _HEAD_LINES))
-            mark = decimal or find_decimal_mark(lines, layout)
+            mark = "." if typed else decimal or find_decimal_mark(lines, layout)
             cells, numeric = _parse(lines, limit, layout, mark)
         except InputError as error:
             raise InputError(f"{path}, {error}") from None
     notes = ("the first column left out, as it numbers the rows",) * _numbers_rows(cells, layout)
     names = tuple(cells)[len(notes) :]
     notes += (f"rows read from line {layout.first_line}",) * (layout.first_line > 2)
+    notes += tuple(f"only the sheet '{sheets[0]}' read, and not '{other}'" for other in sheets[1:2])
     numbers = tuple(name for name in names if name in numeric)
     return CsvTable(path, cells, names, numbers, mark, bool(decimal), notes)
+
+
+def _as_text(file: IO[bytes], path: Path, parquet: bool) -> tuple[IO[bytes], list[str]]:
+    """A line for each row of the first sheet that has any, and the names of such sheets."""
+    import pandas as pd
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
+            sheets = (
+                {"": pd.read_parquet(file)}
+                if parquet
+                else pd.read_excel(file, None, header=None, dtype=object, na_filter=False)
+            )
+    except Exception as error:  # the libraries raise many kinds, and the cause is the file
+        raise InputError(f"{path} is damaged ({error}). Copy or save it again") from error
+    filled = [name for name, sheet in sheets.items() if sheet.size]
+    frame = sheets[filled[0]].replace(r"\s", " ", regex=True) if filled else pd.DataFrame()
+    frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
+    text = frame.to_csv(sep="\t", header=parquet, index=not isinstance(frame.index, pd.RangeIndex))
+    return io.BytesIO(text.encode()), filled
 
 
 def _content_lines(file: IO[bytes]) -> Iterator[tuple[int, str]]:

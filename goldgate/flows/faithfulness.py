@@ -24,6 +24,7 @@ from .remedies import (
     compared_samples,
     measure,
 )
+from .scores import task_of
 
 _HALF_THE_NOISE_DB = 3.0
 
@@ -83,8 +84,9 @@ def _judge_model(report: dict[str, Any], prepared: Prepared, floor: float) -> li
     }
     outputs = Judgement("Outputs not checked", "No runtime could give the model's outputs.", None)
     if agreement.framework or source.has_float:
-        labelled = prepared.given is not None and prepared.given.labels is not None
-        top1 = top1_agreement(model.graph, *quality.first_output, labelled)
+        top1, task = None, task_of(model.graph, prepared.given)
+        if task in (None, "classes"):
+            top1 = top1_agreement(model.graph, *quality.first_output, labelled=bool(task))
         numbers |= {
             "output_snr_db": quality.output_snr_db,
             "weakest_part": measured.worst.quality.weakest.name,

@@ -10,6 +10,7 @@ from goldgate import data
 from goldgate.errors import InputError
 from goldgate.golden.execute import carry_states
 from goldgate.runs.loading import read_inputs
+from goldgate.runs.resizing import picture_size
 from goldgate.runs.target import Target
 from goldgate.tools.rtl_copy import PREFIX
 
@@ -58,7 +59,8 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         codes = [values[:limit] for values in contents.samples]
         notes.append("The samples are the bundle's self-test, and its answers are the golden ones.")
     else:
-        raw = read_inputs(inputs, options, contents.trained)
+        size = picture_size(options.get("resize"), lambda: contents.graph.inputs[0].shape)
+        raw = read_inputs(inputs, options | {"resize": size}, contents.trained)
         given = contents.fit(raw, options.get("mean"), options.get("std"), options.get("pixel_max"))
         codes = carry_states(contents.graph, contents.encode(given))
         notes += [f"Inputs: {note}." for note in given.notes]

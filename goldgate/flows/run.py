@@ -18,10 +18,11 @@ from goldgate.report.progress import Progress
 from goldgate.report.result import Result
 from goldgate.runs.output import RUN_FILES, Folder, output_folder
 
-from .accuracy import meaning_of, score
+from .accuracy import meaning_of
 from .faithfulness import add_faithfulness
 from .open_bundle import Opened, open_bundle
 from .prepare import Options, Prepared, prepare
+from .scores import Task, scores, task_of
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -58,6 +59,7 @@ def run(
             prepared = open_bundle(Path(model), inputs, **options)
         else:
             prepared = prepare(model, inputs, **options)
+        task = task_of(prepared.target.graph, prepared.given)
         simulation = simulate(
             prepared.target,
             progress,
@@ -87,8 +89,9 @@ def run(
                     "This was the bundle's stored program. If the model itself runs bit-exact, "
                     "the fault is in that program: compile the model again."
                 )
-        elif prepared.given and prepared.given.labels is not None:
-            _add_accuracy(report, prepared, prepared.given, simulation.values[ports[0].tensor.name])
+        elif task and prepared.given:
+            codes = simulation.values[ports[0].tensor.name]
+            _add_scores(report, task, prepared, prepared.given, codes)
         progress.stage("Writing the report")
         result = Result.of("run", report, folder, outputs)
         if folder:
@@ -96,8 +99,12 @@ def run(
         return result
 
 
-def _add_accuracy(
-    report: dict[str, Any], prepared: Prepared | Opened, given: data.Samples, codes: NDArray[Any]
+def _add_scores(
+    report: dict[str, Any],
+    task: Task,
+    prepared: Prepared | Opened,
+    given: data.Samples,
+    codes: NDArray[Any],
 ) -> None:
     graph = prepared.target.graph
     port, meaning = graph.outputs[0], meaning_of(graph)
@@ -105,7 +112,7 @@ def _add_accuracy(
     outputs = {"golden": rtl, "rtl": rtl}  # they were just shown to be equal
     if isinstance(prepared, Prepared) and prepared.model.source.has_float:
         outputs["float"] = prepared.model.source.run_float(prepared.samples)[0]
-    entries = score(outputs, np.asarray(given.labels), meaning)
+    entries = scores(task, outputs, np.asarray(given.labels), meaning)
     report["notes"] += entries.pop("notes")
     report |= entries | {"classes": given.classes}
 

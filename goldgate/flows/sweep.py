@@ -11,7 +11,7 @@ from goldgate.errors import InputError
 from goldgate.golden.noise import CLEAREST_DB
 from goldgate.models import parse_format
 from goldgate.report.result import Result
-from goldgate.runs.loading import read_inputs, trained_columns
+from goldgate.runs.loading import read_inputs, trained_columns, with_size
 from goldgate.runs.output import PAGE_FILES, Folder, output_folder
 
 from .prepare import Options
@@ -46,7 +46,7 @@ def sweep(
     if not counts or min(counts) < 0 or max(counts) >= bits:
         raise InputError(f"--fractions must rise from 0 or more to below the {bits} bits of a word")
     formats = [parse_format(f"q{bits - 1 - count}.{count}") for count in counts]
-    first: Options = options | {"limit": 1}
+    first = with_size(model, options) | {"limit": 1}
     if inputs is None or read_inputs(inputs, first, trained_columns(model)).labels is None:
         raise InputError("a sweep measures accuracy: give --inputs, and --labels if they have none")
     sources = [model, inputs, *options.values()]
@@ -56,6 +56,8 @@ def sweep(
         for format in formats:
             options["format"] = format.name
             report = run(model, inputs, sim=sim, jobs=jobs, **options).report
+            if report.get("task", "classes") != "classes":
+                raise InputError("a sweep measures accuracy, but the labels are not classes")
             accuracy, samples = report.get("accuracy", {}), max(samples, report["samples"])
             if report["bit_exact"] is False or "blame" in report:
                 blames.append(report.get("blame", {"culprit": "rtl"}))

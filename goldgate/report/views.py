@@ -261,12 +261,28 @@ def _judged_facts(report: Report) -> list[tuple[str, str]]:
     return [*facts, ("Remedy", remedy)] if remedy else facts
 
 
+_SCORES = {
+    "accuracy": ("Accuracy", ".2%"),
+    "rmse": ("RMSE", ".5g"),
+    "iou": ("Mean IoU", ".2%"),
+    "pixel_accuracy": ("Pixels right", ".2%"),
+    "f1": ("F1", ".2%"),
+    "label_accuracy": ("Labels right", ".2%"),
+    "exact_match": ("All labels right", ".2%"),
+}
+
+
 def _run(report: Report) -> View:
     facts = _judged_facts(report)
-    if accuracy := report.get("accuracy"):
-        names = {"float": "float", "golden": "golden", "rtl": "RTL"}
-        scores = [f"{name} {accuracy[key]:.2%}" for key, name in names.items() if key in accuracy]
-        facts.append(("Accuracy", ", ".join(scores)))
+    names = {"float": "float", "golden": "golden", "rtl": "RTL"}
+    for key, (label, style) in _SCORES.items():
+        if report["command"] == "run" and (found := report.get(key)):
+            scores = [
+                f"{name} {found[by]:{style}}"
+                for by, name in names.items()
+                if found.get(by) is not None
+            ]
+            facts.append((label, ", ".join(scores)))
     cycles = {name: count for name, count in report["cycles"].items() if count is not None}
     if cycles:
         facts.append(("Cycles", ", ".join(f"{name} {count:,}" for name, count in cycles.items())))

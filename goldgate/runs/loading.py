@@ -15,12 +15,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
-from goldgate.errors import InputError
+from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Format
 from goldgate.models import Model, Source, quantize, read_model, streaming
 from goldgate.models.onnx.trained_columns import read_metadata
 from goldgate.models.pixel_range import RAW_SPAN
 from goldgate.tools.digest import remembered
+
+from .resizing import Resize, picture_size
 
 if TYPE_CHECKING:
     import torch
@@ -43,6 +45,7 @@ class DataOptions(TypedDict, total=False):
     header: bool | None
     decimal: str | None
     limit: int | None
+    resize: Resize
     pixel_max: int | None
     mean: ArrayLike | None
     std: ArrayLike | None
@@ -93,10 +96,30 @@ def check_data_options(inputs: data.Source | None, options: DataOptions) -> None
 def read_inputs(
     inputs: data.Source, options: DataOptions, trained: data.TrainedColumns | None
 ) -> data.Samples:
-    """The samples and their labels, as they are stored."""
+    """The samples and their labels, as they are stored. `options` come from `with_size`."""
     table: dict[str, Any] = {name: options.get(name) for name in ("label", "header", "decimal")}
     labels, limit = options.get("labels"), options.get("limit")
-    return data.read_samples(inputs, labels, limit, trained=trained, **table)
+    size = picture_size(options.get("resize"), tuple)
+    samples = data.read_samples(inputs, labels, limit, trained=trained, size=size, **table)
+    if not (size and samples.pictures):
+        return samples
+    note = f"pictures stretched to {size[0]} high and {size[1]} wide, with a bilinear filter"
+    return replace(samples, notes=(*samples.notes, note))
+
+
+def with_size(model: ModelSource, options: DataOptions) -> DataOptions:
+    """The options, with a height and a width for a bare --resize."""
+
+    def input_shape() -> tuple[int, ...]:
+        try:
+            return read_model(model, outputs=_output_names(options)).inputs[0].shape
+        except UnsupportedError:
+            raise
+        except InputError as error:
+            remedy = "name it, as in --resize 224x224"
+            raise InputError(f"the model gives --resize no size: {remedy} ({error})") from error
+
+    return options | {"resize": picture_size(options.get("resize"), input_shape)}
 
 
 def trained_columns(model: ModelSource) -> data.TrainedColumns | None:
@@ -107,6 +130,7 @@ def trained_columns(model: ModelSource) -> data.TrainedColumns | None:
 def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -> Loaded:
     """With no inputs, the samples are seeded random ones."""
     check_data_options(inputs, options)
+    options = with_size(model, options)
     limit, calibrate = options.get("limit"), options.get("calibrate")
     trained = trained_columns(model)
     raw = None if inputs is None else read_inputs(inputs, options, trained)

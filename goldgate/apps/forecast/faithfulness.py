@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.data.series import Reals
+from goldgate.apps.forecast.series import Reals
 from goldgate.golden.graph import Floats
 from goldgate.golden.noise import decibels
 from goldgate.report.verdicts import Judgement, add_judgements

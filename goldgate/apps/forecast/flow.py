@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from goldgate import defaults, golden
-from goldgate.data.series import Reals, Series, read_series
+from goldgate.apps.forecast.series import Reals, Series, read_series
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
 from goldgate.engines.engine import Value

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from goldgate.data.series import Reals, Series
+from goldgate.apps.forecast.series import Reals, Series
 from goldgate.golden.graph import Wide
 from goldgate.report import figures
 from goldgate.report.page import write_page

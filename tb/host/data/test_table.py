@@ -1,8 +1,10 @@
 """A table as people save it gives the clean file's numbers, or an error that names the line."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from goldgate.apps.forecast.series import read_series
 from goldgate.data import read_samples, read_table
 from goldgate.data.classification import read_labelled
 from goldgate.errors import InputError
@@ -209,3 +211,31 @@ def test_a_header_with_a_name_missing_is_refused(csv):
 def test_a_row_of_any_width_is_read(tmp_path, form):
     np.savetxt(tmp_path / "wide.csv", values := RNG.random((3, 96 * 96)), form, ",")
     np.testing.assert_allclose(read_samples(tmp_path / "wide.csv").inputs["x"], values)
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "parquet"])
+def test_a_workbook_or_a_parquet_file_reads_as_its_csv_does(tmp_path, kind):
+    days = pd.date_range("2024-03-01", periods=3, name="day")
+    columns = {"flow\nrate": [1.023, 987, 2.5], "count": [1, 2, 3], "label": ["NA", "b, c", "d"]}
+    frame, path = pd.DataFrame(columns, days), tmp_path / "table"
+    frame.to_parquet(path) if kind == "parquet" else frame.to_excel(path, engine="openpyxl")
+    samples = read_samples(path, decimal=",")
+    assert samples.inputs["x"].tolist() == [[1.023, 1], [987, 2], [2.5, 3]]
+    assert (samples.columns, samples.classes) == (["flow rate", "count"], ("NA", "b, c", "d"))
+    assert read_series(path, "count").runs[0].tolist() == [1, 2, 3]
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match="is damaged"):
+        read_samples(path)
+
+
+def test_a_workbook_may_have_titles_and_other_sheets(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame().to_excel(book, sheet_name="blank")
+        rows = [["Pump 7", None], [None, None], ["a", "b"], [1, 2.5], [3, "#DIV/0!"], [5, 6]]
+        pd.DataFrame(rows).to_excel(book, sheet_name="log", header=False, index=False, startcol=1)
+        pd.DataFrame([1]).to_excel(book, sheet_name="old")
+    table = read_table(path)
+    assert table.numbers(["a"])[:, 0].tolist() == [1, 3, 5]
+    assert "only the sheet 'log' read, and not 'old'" in table.notes
+    with pytest.raises(InputError, match="line 5, 'b'"):
+        table.numbers(["b"])

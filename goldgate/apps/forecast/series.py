@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from goldgate.data import clocks
+from goldgate.data.clocks import Clock, judge_steps
+from goldgate.data.table import CsvTable, File, listed, read_table
 from goldgate.errors import InputError
-
-from . import clocks
-from .clocks import Clock, judge_steps
-from .table import CsvTable, File, listed, read_table
 
 Reals = NDArray[np.float64]
 _SOURCE = re.compile(r"(?i)(sensor|site|station|device|machine|cell)(.?(id|no|name))?")
@@ -36,7 +35,7 @@ def read_series(
     if not isinstance(source, str | os.PathLike):
         return Series("series", [_from_array(source)])
     time, table = options.pop("time", None), read_table(source, **options)
-    chosen = time and tuple(map(table.find, [time] if time in table.cells else time.split(",")))
+    chosen = time and table.find_all(time)
     name = table.find(column) if column else _only_candidate(table, chosen or ())
     values = table.numbers([name])[:, 0]
     if ignore_time or len(values) < 3:
