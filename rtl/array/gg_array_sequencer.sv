@@ -3,8 +3,8 @@
 // cycle, and counts what each unit has finished.
 //
 // `finish` waits until every unit has caught up, then ends the sample and clears the counts.
-// `illegal` reports an unknown opcode, a bad length, a finish that is not the last word, and a loop
-// that holds another, or the finish, or a part of an instruction.
+// `illegal` reports an unknown opcode, a bad length, a finish that is not the last word, a step
+// outside a loop, and a loop that holds another, or the finish, or a part of an instruction.
 
 `default_nettype none
 
@@ -73,7 +73,8 @@ module gg_array_sequencer
   assign named = {
     opcode == OPCODE_STORE, opcode == OPCODE_LOAD, opcode == OPCODE_VECTOR, opcode == OPCODE_MATRIX
   };
-  assign bad_header = opcode == '0 || (in_loop && (opcode == OPCODE_LOOP || opcode == OPCODE_FINISH))
+  assign bad_header = opcode == '0
+      || (in_loop ? opcode == OPCODE_LOOP || opcode == OPCODE_FINISH : opcode == OPCODE_STEP)
       || (opcode == OPCODE_LOOP ? following != HEADER_WORDS_WIDTH'(2)
                                 : (following != '0) != (named[0] || named[1]));
   assign is_last = in_payload ? remaining == HEADER_WORDS_WIDTH'(1) : following == '0;

@@ -97,6 +97,15 @@ def test_normalization(session):
         check(*session, net.graph(net.either().normalize(x)), extremes=net.extremes)
 
 
+def test_a_sum_of_squares_that_rounds_up_to_a_power_of_four(session):
+    net = Network(SEED, INT16)
+    net.normalize(net.input((1, 1, 1)), kind="L2")
+    code = 1 << 8
+    square = (code << net.layers[0].headroom) ** 2 >> net.layers[0].square_shift
+    net.layers[0] = replace(net.layers[0], epsilon=(1 << 20) - 1 - square, bias=np.zeros(1, int))
+    check(*session, net.graph(), codes=[np.full((1, 1, 1, 1), code, np.int16)])
+
+
 def test_rows_that_are_too_long_for_the_chip(session):
     if session[1] is BUILDS["default"]:
         pytest.skip("the cramped builds reach this with far shorter rows")

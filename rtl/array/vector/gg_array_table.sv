@@ -67,12 +67,11 @@ module gg_array_table
     logic [31:0] entry_1;
     logic signed [15:0] from_2, to_2;
     logic signed [16:0] slope_3;
-    logic signed [9:0] fraction_2, fraction_3;
-    logic signed [26:0] rise_4;
-    logic [15:0] from_3, from_4, to_3, to_4;
-    logic [2:0] halves, rounds_up;  // for stages 2 to 4
-    logic [25:0] height;  // with 9 fraction bits
-    logic unused_bits;
+    logic signed [10:0] fraction_2, fraction_3;
+    logic [15:0] from_3, to_3, to_4, to_5;
+    logic [16:0] base_3;
+    logic [25:0] start_4, height_5, unused_rise;  // with 10 fraction bits
+    logic halves_2, halves_3, rounds_up_2, rounds_up_3, unused_bits;
 
     always_comb begin
       case (mode)
@@ -84,9 +83,9 @@ module gg_array_table
     end
 
     // A sigmoid is half of the table's value, plus a half: its knots count from the lowest code.
-    assign height = {1'b0, from_4[15] ^ halves[2], from_4[14:0], halves[2], 8'hff}
-        + rise_4[25:0] + 26'(rounds_up[2]);
-    assign unused_bits = ^{rise_4[26], height[8:0], position_1[16]};
+    assign base_3 = halves_3 ? {1'b0, !from_3[15], from_3[14:0]} : {from_3, 1'b0};
+    assign result = {to_5, height_5[25:10]};
+    assign unused_bits = ^{height_5[9:0], position_1[16]};
 
     gg_ram #(
         .WIDTH(32),
@@ -101,15 +100,19 @@ module gg_array_table
         .read_data(entry_1)
     );
 
-    gg_multiplier #(
-        .A_W(17),
-        .B_W(10)
+    gg_mac #(
+        .A_W  (17),
+        .B_W  (11),
+        .SUM_W(26)
     ) interpolate (
         .clk,
-        .enable,
+        .multiply(enable),
         .a(slope_3),
         .b(fraction_3),
-        .product(rise_4)
+        .product(unused_rise),
+        .add(enable),
+        .carried(start_4),
+        .sum(height_5)
     );
 
     always_ff @(posedge clk) begin
@@ -117,23 +120,26 @@ module gg_array_table
         from_2 <= mode_1 == TABLE_MODE_NONE ? position_1[15:0] : entry_1[15:0];
         to_2   <= mode_1 == TABLE_MODE_NONE ? '0 : entry_1[31:16];
         case (mode_1)
-          TABLE_MODE_INTERPOLATED: fraction_2 <= {1'b0, position_1[6:0], 2'b00};
-          TABLE_MODE_TANH: fraction_2 <= {1'b0, position_1[7:0], 1'b0};
-          TABLE_MODE_SIGMOID: fraction_2 <= {1'b0, position_1[8:0]};
+          TABLE_MODE_INTERPOLATED: fraction_2 <= {1'b0, position_1[6:0], 3'b000};
+          TABLE_MODE_TANH: fraction_2 <= {1'b0, position_1[7:0], 2'b00};
+          TABLE_MODE_SIGMOID: fraction_2 <= {2'b00, position_1[8:0]};
           default: fraction_2 <= '0;
         endcase
-        halves <= {halves[1:0], mode_1 == TABLE_MODE_SIGMOID};
-        rounds_up <= {rounds_up[1:0], mode_1 < TABLE_MODE_TANH || !position_1[17]};
+        halves_2 <= mode_1 == TABLE_MODE_SIGMOID;
+        rounds_up_2 <= mode_1 < TABLE_MODE_TANH || !position_1[17];
 
         slope_3 <= 17'(to_2) - 17'(from_2);
         fraction_3 <= fraction_2;
         from_3 <= from_2;
         to_3 <= to_2;
+        halves_3 <= halves_2;
+        rounds_up_3 <= rounds_up_2;
 
-        from_4 <= from_3;
+        // A half is added for the rounding, or the least bit less where a tie goes down.
+        start_4 <= {base_3 + 17'(rounds_up_3), {9{!rounds_up_3}}};
         to_4 <= to_3;
 
-        result <= {to_4, halves[2] ? height[25:10] : height[24:9]};
+        to_5 <= to_4;
       end
     end
   end

@@ -101,7 +101,7 @@ async def stops_at_an_illegal_program(dut):
     finish = instruction(Opcode.FINISH)
     unknown = [(opcode, 0) for opcode in range(8) if opcode not in list(Opcode)]
     bad_lengths = [(Opcode.MATRIX, 0), (Opcode.VECTOR, 0), (Opcode.LOAD, 1), (Opcode.STORE, 2)]
-    bad_lengths += [(Opcode.LOOP, 1), (Opcode.LOOP, 3), (Opcode.STEP, 1)]
+    bad_lengths += [(Opcode.LOOP, 1), (Opcode.LOOP, 3), (Opcode.STEP, 0)]
     endings = [(instruction(*header) + finish, 0) for header in unknown + bad_lengths]
     endings += [
         (finish + finish, 0),

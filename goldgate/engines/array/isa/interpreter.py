@@ -63,7 +63,8 @@ def issued(instructions: Sequence[Decoded]) -> Iterator[Decoded]:
             )
             for turn in range(instruction["turn_last"] + 1):
                 yield from _in_turn(instruction, body, turn)
-        elif instruction.opcode != Opcode.STEP:
+        else:
+            require(instruction.opcode != Opcode.STEP, "has a step outside a loop")
             yield instruction
 
 
