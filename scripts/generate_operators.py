@@ -241,7 +241,7 @@ def page() -> str:
     return TEXT.format(
         formats=", ".join(f"`{name}`" for name in FORMATS),
         engines=table(["Operator", *(f"`{name}`" for name in engines)], rows),
-        onnx=_listed(ONNX_IMPORTS),
+        onnx=_listed(name for name in ONNX_IMPORTS if not name.startswith("goldgate.")),
         tflite=_listed(filter(str.isupper, TFLITE_IMPORTS)),
     )
 

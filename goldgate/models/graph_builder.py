@@ -16,6 +16,7 @@ from goldgate.errors import UnsupportedError
 from goldgate.golden.graph import INT16, INT16X8, Layer, Port, Tensor, with_inner_layers
 from goldgate.golden.ops.movement import Reshape, Transpose
 
+from .axis_groups import AxisGroups
 from .float_graph import Constant, FloatGraph, Scale
 from .refusal import Refusal, checked_axis, finite, require
 from .views import (
@@ -285,6 +286,10 @@ class GraphBuilder:
                 for operand in operands
             ]
             return TensorView(self.add(layer_type, inputs, lead.tensor.shape, **fields), lead.index)
+        if groups := AxisGroups.needed(self, operands):
+            left, right = map(groups.merged, operands)
+            result = self.elementwise(layer_type, left, right, constant_scale, **fields)
+            return groups.restored(result, shape)
         layout = self.layout(views, [axis for axis, size in enumerate(shape) if size > 1])
         inputs = [self.placed(operand, layout, constant_scale) for operand in operands]
         output = self.add(layer_type, inputs, shape_in(layout, shape), **fields)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -86,12 +86,15 @@ class Source:
 
     def reals(self, samples: Samples) -> list[Reals]:
         """The samples as the float graph takes them."""
-        return [
-            self.float_graph.scales[port.tensor.name].real(encode(port, values))
-            if port.dtype != "float32" and values.dtype == port.dtype
-            else channels_scaled(port, to_tensor_layout(port, values))
-            for port, values in zip(self.inputs, samples, strict=True)
-        ]
+
+        def real(port: Port, values: NDArray[Any]) -> Reals:
+            if port.dtype == "float32" or values.dtype != port.dtype:
+                return channels_scaled(port, to_tensor_layout(port, values))
+            scale = self.float_graph.scales[port.tensor.name]
+            as_stored = replace(port, tensor=replace(port.tensor, format=scale.format))
+            return scale.real(encode(as_stored, values))
+
+        return [real(*each) for each in zip(self.inputs, samples, strict=True)]
 
     def _runner(self, wanted: Sequence[Tensor]) -> FloatRunner:
         from .onnx.float_runner import FloatRunner

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from goldgate.golden.ops.movement import Concat
 
+from ..axis_groups import AxisGroups
 from ..float_graph import UNLIMITED, Constant, Scale
 from ..graph_builder import GraphBuilder, Operand
 from ..refusal import checked_axis, require
@@ -35,6 +36,9 @@ def concat(
     others = {(len(each), *each[:axis], *each[axis + 1 :]) for each in shapes}
     require(len(others) == 1, f"shapes {shapes} cannot be joined")
     shape[axis] = sum(each[axis] for each in shapes)
+    if groups := AxisGroups.needed(builder, parts, [axis]):
+        joined = concat(builder, [*map(groups.merged, parts)], groups.place(axis), scale)
+        return groups.restored(joined, shape)
     layout = builder.layout(views, [axis])
     inputs = [builder.placed(part, layout, scale) for part in parts]
     output = builder.add(Concat, inputs, shape_in(layout, shape), axis=layout.index(axis))

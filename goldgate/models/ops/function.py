@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from goldgate.golden import activation
-from goldgate.golden.graph import INT8, Layer
+from goldgate.golden import activation, tables
+from goldgate.golden.graph import INT8, INT16, Layer
 from goldgate.golden.ops.elementwise import Lookup
 
 from ..float_graph import Reals
@@ -167,6 +167,19 @@ def _from_swish(node: OnnxNode) -> TensorView:
     return builder.elementwise(FloatMultiply, node.source, gate)
 
 
+def tflite_function(node: TfliteNode, layer_type: type[Function], **fields: Any) -> TensorView:
+    """Adds a function. Between int16 tensors it is the table that LiteRT makes of it."""
+    from ..onnx.float_runner import evaluate
+
+    source, output, tensor = node.scale(0), node.output_scale, node.source.tensor
+    if not (source and output and source.format == output.format == INT16):
+        return node.builder.each(layer_type, node.source, **fields)
+    layer = layer_type(name="", inputs=(tensor,), output=replace(tensor, name=""), **fields)
+    knots = tables.int16_knots(lambda x: np.nan_to_num(evaluate(layer, x)), source[:2], output[:2])
+    table = tables.interpolated(knots, INT16)
+    return node.builder.each(Lookup, node.source, function=_name(layer), table=table, knots=knots)
+
+
 @tflite_import(*_TFLITE_FUNCTIONS)
 def _from_tflite(node: TfliteNode) -> TensorView:
     if node.output_scale and node.kind in TABLES:
@@ -175,4 +188,4 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     if node.kind == "GELU" and node.option("Approximate"):
         attributes["approximate"] = "tanh"
     operator = _TFLITE_FUNCTIONS[node.kind]
-    return node.builder.each(Function, node.source, operator=operator, attributes=attributes)
+    return tflite_function(node, Function, operator=operator, attributes=attributes)

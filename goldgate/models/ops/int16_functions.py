@@ -35,8 +35,13 @@ def requantized(
 ) -> TensorView:
     """The view's codes, less their zero point, times `ratio`, as codes of `scale`."""
     channels, own = view.tensor.shape[2], builder.scales[view.tensor.name]
-    steps, zeros = np.full(channels, ratio * scale.scale / own.scale), np.zeros(channels, np.int32)
-    filters = Filters(np.ones((channels, 1, 1, 1), np.int8), None, steps, zeros)
+    steps, zeros = (
+        np.full(channels, abs(ratio) * scale.scale / own.scale),
+        np.zeros(channels, np.int32),
+    )
+    filters = Filters(
+        np.full((channels, 1, 1, 1), -1 if ratio < 0 else 1, np.int8), None, steps, zeros
+    )
     output = add_conv(builder, view.tensor, Window((1, 1)), filters, limits)
     builder.scales[output.name] = scale
     return TensorView(output, view.index)
@@ -55,14 +60,16 @@ def int16_function(
         require(output == ACTIVATED_GATE, f"its output must have scale {ACTIVATED_GATE.scale}")
         require(source.scale < 2**15, f"its input has a scale of {source.scale}")
         return builder.each(SigmoidOrTanh, view, function=function)
-    require(
-        function in ("relu", "leaky_relu"), "TFLite has no int16 form of it; give the float model"
-    )
+    known = function in ("relu", "leaky_relu", "abs")
+    require(known, "its int16 form is not supported; give the float model")
     require(alpha >= 0, "in int16 its alpha must not be negative")
     step, new_step = np.float32(source.scale), np.float32(output.scale)  # as the runtime has them
     above = requantized(builder, view, output, float(step / new_step), (0, math.inf))
     if function == "relu":
         return above
+    if function == "abs":
+        below = requantized(builder, view, output, -float(step / new_step), (0, math.inf))
+        return builder.elementwise(FloatAdd, above, below)
     ratio = float(step * np.float32(alpha) / new_step)
     below = requantized(builder, view, output, ratio, (-math.inf, 0))
     return builder.elementwise(FloatAdd, above, below)  # one of the two is zero, so this is exact

@@ -42,9 +42,8 @@ def _float_form(layer: Lookup, out: FloatWriter, x: str) -> str:
         out.scales[t.name] for t in (layer.source, layer.output)
     )
     steps = out.node("Round", out.node("Div", x, out.constant(scale_in)))
-    index = out.node(
-        "CastLike", out.node("Add", steps, out.constant(128 + zero_in)), out.integers(0)
-    )
+    first = len(layer.table) // 2 + zero_in
+    index = out.node("CastLike", out.node("Add", steps, out.constant(first)), out.integers(0))
     return out.node("Gather", out.constant((layer.table.astype(float) - zero) * scale), index)
 
 

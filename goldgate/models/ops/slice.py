@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from goldgate.golden.graph import Layer
 from goldgate.golden.ops.movement import Slice, Upsample
 
+from ..axis_groups import AxisGroups
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require
 from ..views import TensorView, factors, shape_in
@@ -62,6 +63,9 @@ def take(builder: GraphBuilder, view: TensorView, picks: Mapping[int, Sequence[i
         return view
     shape = [len(changed.get(axis, range(size))) for axis, size in enumerate(view.shape)]
     check_size(shape)
+    if groups := AxisGroups.needed(builder, [view], changed):
+        picks = {groups.place(axis): kept for axis, kept in changed.items()}
+        return groups.restored(take(builder, groups.merged(view), picks), shape)
     steps = {axis: set(np.diff(kept).tolist()) or {1} for axis, kept in changed.items()}
     if all(len(step) == 1 and min(step) > 0 for step in steps.values()):
         if in_place := _box_of_tensor(builder, view, changed):

@@ -9,6 +9,7 @@ import numpy as np
 
 from goldgate.golden.noise import decibels
 
+from ..float_graph import Reals
 from .output_parts import is_sigmoid
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ def goal_for_scores(attempt: Attempt) -> float:
 
     Scores are the sigmoids among the outputs of a model that also gives other values, the boxes.
     """
-    found, wanted, has_boxes = [], [], False
+    found: list[Reals] = []
+    wanted: list[Reals] = []
+    has_boxes = False
     for output in attempt.outputs:
         if output.branches is not None:
             scores = np.array([is_sigmoid(maker) for maker in output.makers])[output.branches]

@@ -21,8 +21,9 @@ from .node import TfliteNode, checked_scale
 from .patterns import with_runs_joined
 from .port_scaling import split_port_scaling, with_scalings
 
-# Their other inputs only compute a shape, which the file states anyway.
-_SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "TILE", "BROADCAST_TO")
+# The inputs that hold data. The others only compute a shape, which the file states anyway.
+_SHAPED = ("RESHAPE", "EXPAND_DIMS", "RESIZE_NEAREST_NEIGHBOR", "RESIZE_BILINEAR", "TILE")
+_DATA_INPUTS = dict.fromkeys((*_SHAPED, "BROADCAST_TO"), slice(1)) | {"TRANSPOSE_CONV": slice(1, 4)}
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 _TYPES = ("float32", *CODE_TYPES, *WHOLE_TYPES)
 
@@ -31,7 +32,7 @@ def _needed(file: File) -> list[tuple[int, FileOperator]]:
     wanted, found = set(file.outputs), []
     for number, operator in reversed(list(enumerate(file.operators))):
         if wanted.intersection(operator.outputs):
-            wanted.update(operator.inputs[:1] if operator.kind in _SHAPED else operator.inputs)
+            wanted.update(operator.inputs[_DATA_INPUTS.get(operator.kind, slice(None))])
             found.append((number, operator))
     return found[::-1]
 

@@ -102,6 +102,11 @@ def _suits_micro(file: File, model: FloatGraph) -> bool:
         view.index.size * batch == prod(file.tensors[int(number)].shape)
         for number, view in model.origins.items()
     )
+    # Its int16 GREATER runs, and is false for every pair of codes.
+    as_stated &= not any(
+        operator.kind == "GREATER" and file.tensors[operator.inputs[0]].dtype == "int16"
+        for operator in file.operators
+    )
     return as_stated and all(operator.kind != "SPACE_TO_BATCH_ND" for operator in file.operators)
 
 

@@ -166,11 +166,12 @@ def as_numbers(operand: Operand) -> Operand:
 @tflite_import("LOGICAL_AND", relation="And")
 @tflite_import("LOGICAL_OR", relation="Or")
 def _from_tflite(node: TfliteNode, relation: str) -> TensorView:
-    """TFLite Micro compares codes at a resolution of 1 / 256, whatever their scales."""
+    """TFLite Micro compares int8 codes at a resolution of 1 / 256, whatever their scales."""
     comparer = Comparer(node.builder, quantized=node.quantized).logic
     if node.scale(0):
         scale = next((node.scale(i) for i in (0, 1) if not node.varies(i)), None)
-        comparer = Comparer(node.builder, _TFLITE_RESOLUTION, True, scale)
+        resolution = _TFLITE_RESOLUTION if node.tensor(0).dtype != "int16" else None
+        comparer = Comparer(node.builder, resolution, True, scale)
     elif node.tensor(0).dtype == "float32":
         comparer = Comparer(node.builder, None, node.quantized)
     return comparer.relation(relation, *(as_numbers(node.operand(i)) for i in (0, 1)))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.golden.graph import Graph, Layer, Port, Tensor, Wide
+from goldgate.golden.ops.elementwise import Lookup
 from goldgate.golden.ops.gather import Gather
 
 from ...float_graph import Constant, Scale
@@ -45,7 +46,9 @@ def traced_indices(
     read = {view.tensor, *(tensor for layer in steps for tensor in layer.inputs)}
     ports = [port for port in inputs if port.tensor in read]
     computed = "its indices are computed; they must be constants, or the values of one input"
-    require(len(ports) == 1 and not any(layer.macs for layer in steps), computed)
+    unmade = {t for t in read if not t.is_constant} - {layer.output for layer in steps}
+    arithmetic = any(layer.macs or isinstance(layer, Lookup) for layer in steps)
+    require(len(ports) == len(unmade) == 1 and not arithmetic, computed)
     source = ports[0].tensor
     places, bits = np.arange(source.size), np.arange(source.size.bit_length())[:, None]
     others = np.random.default_rng(0).integers(rows, size=(2, source.size))

@@ -1,6 +1,7 @@
 """Gathers by an input's integers, from the readers to the array's program."""
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from torch import nn
@@ -60,7 +61,9 @@ def test_ids_beside_floats_and_a_mask():
 def test_a_computed_tensor_is_gathered_too(tmp_path):
     s = onnx_files.Sketch()
     table = s.add("Tanh", s.add("MatMul", s.input(1, 7, 4), s.random(4, 5)))
-    s.add("Gather", table, s.add("Squeeze", s.input(1, 3, dtype=7), [0]), axis=1)
+    s.add(
+        "Gather", table, s.add("Squeeze", s.input(1, 3, dtype=onnx.TensorProto.INT64), [0]), axis=1
+    )
     model = onnx_files.load(s.save(tmp_path))
     samples = model.source.random_samples(8)
     assert samples[1].max() == 6
@@ -110,7 +113,7 @@ def test_arithmetic_on_ids_is_refused(function, cause):
 def test_a_qdq_model_gathers_codes(tmp_path):
     s = onnx_files.Sketch()
     codes = s.rng.integers(256, size=(9, 4)).astype(np.uint8)
-    rows = s.add("Gather", codes, s.input(1, 5, dtype=7))
+    rows = s.add("Gather", codes, s.input(1, 5, dtype=onnx.TensorProto.INT64))
     s.add("DequantizeLinear", rows, np.float32(0.1), np.uint8(100))
     model = onnx_files.load(s.save(tmp_path))
     (x,) = model.source.random_samples(4)
@@ -138,3 +141,11 @@ def test_keras_casts_its_ids_and_wraps_negative_ones(tmp_path):
     x = ids(5)
     assert np.array_equal(model.run_golden([x.astype("f4")])[0], s.file.tensors[table].data[x])
     assert not compare(model.source, [x.astype("f4")], model.graph).difference
+
+
+def test_indices_from_a_refused_operator_are_refused_too(tmp_path):
+    s = onnx_files.Sketch()
+    x = s.input(1, 5, dtype=onnx.TensorProto.INT64)
+    s.add("Gather", s.random(9, 4), s.add("Add", x, s.add("Mod", x, [3])))
+    with pytest.raises(UnsupportedError, match=r"(?s)mod0.*indices are computed"):
+        read_model(s.save(tmp_path))

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 import torch
+from onnxruntime import quantization
 from torch import nn
 from torch.nn import functional
 
 from goldgate.errors import UnsupportedError
-from goldgate.models import read_model
+from goldgate.models import quantize, read_model
 from goldgate.models.source_check import compare
 from scripts.generate_operators import Apply
 from tb.bench import SEED, count
@@ -15,6 +16,7 @@ from tb.host.models import onnx_files, tflite_files
 from tb.host.models.onnx_files import exported, kinds
 from tb.host.models.operators.checks import check_module, check_sketch, normal
 from tb.host.models.oracle import Micro
+from tb.host.models.peer import Reader
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FORMATS = pytest.mark.parametrize("format", ["int8", "16x8", "int16"])
@@ -188,3 +190,33 @@ def test_an_adaptive_pool_as_the_default_exporter_writes_it(size, tmp_path):
         "Resample",
         "Lookup",
     ]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_sizes_that_keras_computes_for_a_free_batch(dtype, tmp_path):
+    s, whole = tflite_files.Sketch(dtype), {"scale": None, "dtype": "int32"}
+    x = s.input(1, 4, 5, 3)
+    size, bounds = s.add("SHAPE", [x], (4,), OutType=2, **whole), map(s.integers, ([0], [1], [1]))
+    batch = s.add("STRIDED_SLICE", [size, *bounds], (), ShrinkAxisMask=1, **whole)
+    shape = s.add("PACK", [batch, *map(s.integers, (8, 10, 6))], (4,), ValuesCount=4, **whole)
+    weights, bias = s.parameters(6, 3, 3, 3)
+    y = s.add("TRANSPOSE_CONV", [shape, weights, x, bias], (1, 8, 10, 6), StrideH=2, StrideW=2)
+    new = s.add(
+        "STRIDED_SLICE", [size, *map(s.integers, ([1], [3], [1]))], (2,), BeginMask=0, **whole
+    )
+    s.add("RESIZE_BILINEAR", [y, new], (1, 4, 5, 6), HalfPixelCenters=True)
+    model = tflite_files.load(tmp_path, s.content())
+    agreement = compare(model.source, model.source.random_samples(2), model.graph)
+    assert agreement.values and not agreement.difference
+
+
+def test_a_qdq_decoder_keeps_its_codes(tmp_path):
+    layers = nn.Conv2d(3, 4, 1), nn.ConvTranspose2d(4, 6, 3, 2, 1), nn.ReLU()
+    module = nn.Sequential(
+        *layers, nn.Upsample(scale_factor=2, mode="bilinear"), nn.Conv2d(6, 2, 1)
+    )
+    x, path = normal(3, 5, 6), tmp_path / "qdq.onnx"
+    quantization.quantize_static(exported(module, (3, 5, 6), tmp_path), path, Reader(x))
+    model = quantize(read_model(path), [x])
+    agreement = compare(model.source, [x], model.graph)
+    assert not agreement.difference and agreement.largest_steps <= 1

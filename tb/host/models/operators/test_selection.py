@@ -240,7 +240,18 @@ def test_rearrangements_equal_tflite_micro(tmp_path):
     check_sketch(s, tmp_path)
 
 
+def _anchor_boxes(x):
+    """As YOLOv5 decodes its head, on five axes."""
+    y = x.view(-1, 2, 2, 5, 6).permute(0, 1, 3, 4, 2).sigmoid()
+    centres, sizes = y[..., :1] * 2 + torch.arange(6.0)[:, None], y[..., 1:] ** 2
+    return torch.cat([centres, sizes * torch.tensor([3.0, 5]).view(2, 1, 1, 1)], 4).flatten(1, 3)
+
+
 OTHERS = {
+    "anchor boxes": _anchor_boxes,
+    "a stack and its sum": lambda x: torch.stack([x, x.tanh()], 1).sum(1),
+    "gated groups": lambda x: x.view(-1, 2, 2, 5, 6) * x[:, :2, None].sigmoid(),
+    "patches": nn.Unfold(3),
     "maxout": lambda x: x.view(-1, 2, 2, 5, 6).amax(2),
     "a sum over a fourth axis": lambda x: x.view(-1, 2, 2, 5, 6).sum((1, 4)),
     "cumulative sum": lambda x: x.cumsum(3),
