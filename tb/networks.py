@@ -12,12 +12,15 @@ import numpy as np
 
 from goldgate import golden
 from goldgate.golden import tables
-from goldgate.golden.graph import INT8, INT16, INT32, Graph, Port, Tensor
+from goldgate.golden.fixed_point import double_rescale
+from goldgate.golden.graph import INT8, INT16, INT32, Carried, Graph, Port, Tensor
 from goldgate.golden.ops.elementwise import Clip, Extremum, Lookup, SigmoidOrTanh
 from goldgate.golden.ops.gather import Gather
+from goldgate.golden.ops.matmul import MatMul, join_heads, split_heads
 from goldgate.golden.ops.movement import Concat, Pad, Reshape, Slice, Transpose, Upsample
 from goldgate.golden.ops.pooling import AveragePool, MaxPool
 from goldgate.golden.ops.resampling import Resample, Taps, fit_one_pass
+from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import INT16_SCALE, ArgMax, LogSoftmax, Softmax
 from goldgate.golden.windows import Window
 from goldgate.models.float_graph import UNLIMITED
@@ -123,6 +126,46 @@ class Network:
         self.layers.append(layer)
         self._probes[layer.output.name] = golden.run_layer(layer, self._probes)
         return layer.output
+
+    def product(self, left, right, heads, right_heads, *, transposed):
+        matrices = split_heads(self._real(right), right_heads).repeat(heads // right_heads, 1)
+        sums = split_heads(self._real(left), heads) @ (matrices.mT if transposed else matrices)
+        output = self._covering("product", join_heads(sums, heads if transposed else 1))
+        layer = MatMul(
+            name=output.name,
+            inputs=(left, right),
+            output=output,
+            heads=heads,
+            right_heads=right_heads,
+            transposed=transposed,
+            rescale=double_rescale(left.scale * right.scale / output.scale),
+            clamp=clamp(output),
+        )
+        return self._append(layer)
+
+    def loop(self, sequence, firsts, cell, *, reverse=False, every_step=True):
+        """`cell` adds the layers of one step, given a step and the states, and returns the next."""
+        starts = []
+        for outer in (sequence, *firsts):
+            name, shape = self._name("start"), (1, 1, outer.shape[2])
+            starts.append(replace(outer, name=name, shape=shape, data=None))
+            self._probes[name] = np.resize(self._probes[outer.name], (PROBES, *shape))
+        outside = len(self.layers)
+        updates = cell(*starts)
+        body, self.layers = tuple(self.layers[outside:]), self.layers[:outside]
+        name, steps = self._name("loop"), sequence.shape[1]
+        layer = ScanLoop(
+            name=name,
+            inputs=(sequence, *firsts),
+            output=replace(updates[0], name=name, shape=(1, steps**every_step, updates[0].size)),
+            steps=steps,
+            reverse=reverse,
+            slices=(starts[0],),
+            states=tuple(map(Carried, starts[1:], updates)),
+            body=body,
+            result=updates[0],
+        )
+        return self._append(layer)
 
     def _same_scale(self, layer_type, sources, shape, **fields):
         name = self._name(layer_type.__name__.lower())

@@ -111,6 +111,39 @@ def _sigmoid_or_tanh(net, x):
     return net.sigmoid_or_tanh(x, _pick(net, ["sigmoid", "tanh"]))
 
 
+def _product(net, x):
+    """Both products of attention, with any number of heads that share any number of keys."""
+    x = net.reshape(x, (1, x.shape[0] * x.shape[1], x.shape[2]))
+    x = net.slice(x, (0, 0, 0), (1, min(x.shape[1], 40), x.shape[2]), (1, 1, 1))
+    shared, keys, depth = (_between(net, 1, most) for most in (2, 3, 20))
+    queries, key, value = (net.conv(x, n * depth, 1) for n in (shared * keys, keys, keys))
+    scores = net.product(queries, key, shared * keys, keys, transposed=True)
+    return net.product(scores, value, shared * keys, keys, transposed=False)
+
+
+def _loop(net, x):
+    """A cell of random layers, with one state or two."""
+    units, steps = _between(net, 1, 36), x.shape[0] * x.shape[1]
+    sequence = net.conv(net.reshape(x, (1, steps, x.shape[2])), units, 1)
+    sequence = net.slice(sequence, (0, 0, 0), (1, min(steps, 14), units), (1, 1, 1))
+    shape = 1, 1, units
+    firsts = [
+        net.constant(shape) if _chance(net) else net.mean(sequence)
+        for _ in range(_between(net, 1, 2))
+    ]
+
+    def cell(step, *states):
+        values = [step, *states]
+        for state in states:
+            gate = _lookup(net, net.add(net.conv(state, units, 1), step))
+            values.append(net.multiply(gate, _pick(net, values)))
+        return [net.add(values[-1 - at], _pick(net, values)) for at in range(len(states))]
+
+    return net.loop(sequence, firsts, cell, reverse=_chance(net), every_step=_chance(net))
+
+
+# These have no TFLite form, or need more than the smaller builds have, so they must be asked for.
+SEQUENCE_STEPS = {"loop": _loop, "product": _product}
 STEPS = {
     "conv": lambda net, x: net.conv(x, _between(net, 1, 36), **_window(net, x)),
     "depthwise": lambda net, x: net.depthwise(
@@ -165,7 +198,7 @@ def random_graph(seed, format=INT8, operators=OPERATORS, steps=5, extremes=False
     """
     net = Network(seed, format, extremes)
     x = net.input((_between(net, 1, 12), _between(net, 2, 12), _between(net, 1, 20)))
-    known = STEPS | WIDE_STEPS
+    known = STEPS | WIDE_STEPS | SEQUENCE_STEPS
     names = [name for name in operators if name in known]
     if format.bits > 16 and "lookup" in names:
         names.remove("lookup")

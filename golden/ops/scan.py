@@ -6,11 +6,11 @@ A sequence is 1 x steps x channels, and every tensor of the body is 1 x 1 x chan
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..graph import Carried, Integers, Layer, Tensor
+from ..graph import Carried, Graph, Integers, Layer, Tensor
 from ..schema import stored
 
 
@@ -96,3 +96,21 @@ class ScanLoop(Layer):
     @property
     def macs(self) -> int:
         return self.steps * sum(layer.macs for layer in self.body)
+
+
+def with_every_state(graph: Graph) -> Graph:
+    """The graph with further layers that give each loop's states at every step.
+
+    They show in which step a loop goes wrong, if the model reads only its last.
+    """
+    layers: list[Layer] = []
+    shown: set[Carried] = set()
+    for layer in graph.layers:
+        if isinstance(layer, ScanLoop):
+            for state in (state for state in layer.states if state not in shown):
+                after, shape = state.after, (1, layer.steps, state.after.size)
+                output = replace(after, name=f"{after.name} at each step {len(shown)}", shape=shape)
+                layers.append(replace(layer, result=after, output=output))
+                shown.add(state)
+        layers.append(layer)
+    return replace(graph, layers=tuple(layers))

@@ -19,6 +19,7 @@ from goldgate.engines.engine import Config, Engine
 from goldgate.engines.instruction_model import IllegalProgramError, InstructionModel, Suspect
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.ops.scan import with_every_state
 from goldgate.golden.partition import partition
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
@@ -61,6 +62,7 @@ def check_compiler(
     except IllegalProgramError as error:
         return Blame("compiler", program, error.suspect)
     inputs = [codes[: difference.sample + 1] for codes in inputs]
+    graph = with_every_state(graph)
     tensors = [layer.output for layer in partition(graph).on_engine]
     found = {len(tensors): (program, difference)}
 

@@ -10,6 +10,8 @@ from itertools import takewhile
 from goldgate.engines.bus import BatchResult, Bus, HardwareError
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Integers
+from goldgate.golden.ops.scan import with_every_state
+from goldgate.golden.partition import partition
 from goldgate.runs.job import Job
 from goldgate.runs.measure import Failure, Rows
 from goldgate.runs.worker import run_driver
@@ -62,9 +64,10 @@ def _explains(found: Difference | HardwareError, seen: Difference | HardwareErro
 def _variants(job: Job, cause: Difference | HardwareError) -> Iterator[Job]:
     """Exposing tensors changes the schedule and can hide a fault, so the original follows."""
     if isinstance(cause, Difference):
-        tensors = [layer.output for layer in job.partition.on_engine]
+        graph = with_every_state(job.graph)
+        tensors = [layer.output for layer in partition(graph).on_engine]
         with contextlib.suppress(InputError):  # with every tensor kept, it may no longer fit
-            yield Job.compile(job.engine, job.config, job.graph, job.simulator, job.rtl, tensors)
+            yield Job.compile(job.engine, job.config, graph, job.simulator, job.rtl, tensors)
     yield job
 
 

@@ -20,6 +20,7 @@ from .quantization.lowering import Lowering
 from .sampling import spread
 from .source_check import Agreement, check
 from .source_model import Samples, Source
+from .streaming import with_states_in_use
 
 if TYPE_CHECKING:
     from .quantization.quantizer import Attempt
@@ -139,8 +140,10 @@ def quantize(
         agreement = check(source, samples)
     if calibration is not None and source.needs_calibration(format):
         used = spread(calibration, calibration_count(model))
+        counted = f"{len(used[0]):,} of {len(calibration[0]):,}"
+        used = used if scheme.like_gates else with_states_in_use(source, used)
         source, found = calibrate(source, used)
-        notes.append(f"Calibrated on {len(used[0]):,} of {len(calibration[0]):,} samples.")
+        notes.append(f"Calibrated on {counted} samples.")
         if scheme.weight_format == INT8:
             attempt = best_attempt(source, scheme, used, found, goal_db)
             return _model_of(attempt, notes, agreement)

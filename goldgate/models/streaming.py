@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,8 @@ from .source_model import Samples, Source
 from .views import TensorView
 
 Feedback = Mapping[int, int]  # for each input that is a state, the output that gives its next value
+
+_FRAMES_FOR_A_RANGE = 256
 
 
 def _sizes(port: Port) -> list[int]:
@@ -95,6 +98,21 @@ def rolled_forward(source: Source, samples: Samples, feedback: Feedback) -> list
         for given, made in feedback.items():
             rolled[given][frame + 1] = outputs[made].reshape(rolled[given].shape[1:])
     return rolled
+
+
+def with_states_in_use(source: Source, samples: Samples) -> Samples:
+    """The samples and, if they have states that are always zero, the same as one stream.
+
+    Such a state would otherwise get no range at all.
+    """
+    pairs = zip(source.inputs, samples, strict=True)
+    unused = [port.name for port, values in pairs if port.kind == "reals" and not values.any()]
+    with suppress(InputError):  # they are no states
+        if unused and all(port.dtype == "float32" for port in source.inputs):
+            first = [values[:_FRAMES_FOR_A_RANGE] for values in samples]
+            rolled = rolled_forward(source, first, find_feedback(source.float_graph, unused))
+            return [np.concatenate(parts) for parts in zip(samples, rolled, strict=True)]
+    return samples
 
 
 def _as_input(made: Port, given: Port) -> list[Layer]:

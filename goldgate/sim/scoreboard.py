@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from goldgate import golden
 from goldgate.golden.graph import Graph, Integers
+from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.partition import partition
 
 
@@ -23,10 +24,13 @@ class Difference:
     sample: int
     expected: Integers
     actual: Integers
+    backwards: bool = False  # it comes from a loop that starts at the last step
 
     @property
     def index(self) -> tuple[int, ...]:
-        return tuple(np.argwhere(self.expected != self.actual)[0].tolist())
+        """Of the first wrong element that was computed."""
+        wrong = np.argwhere(self.expected != self.actual)
+        return tuple(wrong[wrong[:, 1].argmax() if self.backwards else 0].tolist())
 
     @property
     def pattern(self) -> str:
@@ -57,6 +61,7 @@ def first_difference(
         raise ValueError(f"the driver did not return {', '.join(missing)}")
     makers = {port.tensor: port.name for port in graph.inputs}
     makers |= {layer.output: layer.name for layer in graph.layers}
+    backwards = {x.output for x in graph.layers if isinstance(x, ScanLoop) and x.reverse}
     compared = [tensor for tensor in makers if tensor.name in actual]
     expected = golden.run(graph, inputs, compared)
     found = []
@@ -64,8 +69,9 @@ def first_difference(
         wanted = expected[tensor.name]
         got = actual[tensor.name].reshape(wanted.shape)
         for sample in np.flatnonzero((wanted != got).any(axis=(1, 2, 3)))[:1].tolist():
+            values = wanted[sample], got[sample]
             found.append(
-                Difference(makers[tensor], tensor.name, sample, wanted[sample], got[sample])
+                Difference(makers[tensor], tensor.name, sample, *values, tensor in backwards)
             )
     return min(found, key=lambda difference: difference.sample, default=None)
 

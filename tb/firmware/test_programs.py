@@ -13,7 +13,8 @@ from goldgate import golden
 from goldgate.engines import registry
 from goldgate.engines.registers import array_registers, lstm_registers, reader_registers
 from goldgate.engines.registers.reader_registers import ReaderSource
-from goldgate.golden.graph import INT8, INT16, Format
+from goldgate.golden.execute import carry_states
+from goldgate.golden.graph import INT8, INT16, Carried, Format
 from goldgate.targets.boards import PYNQ_Z2
 from tb.array.cases import BUILDS
 from tb.bench import SEED, count, rng
@@ -109,6 +110,16 @@ def test_random_graphs_on_the_array(boards, tmp_path):
         graph = random_graph(seed, INT8, steps=1 + seed % 4)
         bundle = cases.bundle_of("array", BUILDS["4x4"], graph, random_codes(graph, 2))
         assert run_quietly(bundle, tmp_path, boards("array"))[0] == 0, seed
+
+
+def test_the_array_keeps_a_streams_state_between_calls(boards, tmp_path):
+    net = Network(SEED)
+    state, frame = net.input((1, 1, 5)), net.input((1, 1, 5))
+    after = net.add(net.conv(state, 5, 1), frame)
+    graph = replace(net.graph(net.dense(after, 3)), states=(Carried(state, after),))
+    codes = carry_states(graph, random_codes(graph, 4)[1:])
+    bundle = cases.bundle_of("array", BUILDS["4x4"], graph, codes)
+    assert run_quietly(bundle, tmp_path, boards("array"))[0] == 0
 
 
 def test_random_networks_on_the_lstm(boards, tmp_path):

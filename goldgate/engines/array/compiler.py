@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from goldgate.engines.registers.array_isa import Region
 from goldgate.golden.graph import Graph, Tensor
@@ -21,6 +22,13 @@ from .schedule import schedule
 from .stripes import in_stripes
 from .timing import Timing, predict
 from .views import Operand
+
+Label = TypeVar("Label")
+
+
+def _changes(labels: Sequence[Label]) -> tuple[tuple[int, Label], ...]:
+    """Each place at which the label differs from the one before, with the new label."""
+    return tuple((at, x) for at, x in enumerate(labels) if not at or x != labels[at - 1])
 
 
 class Compilation:
@@ -67,12 +75,8 @@ class Compilation:
             for buffer in dict.fromkeys(self._buffers)
             if buffer.data is not None
         )
-        layers = [None, *(instruction.layer for instruction in self.instructions)]
-        origins = tuple(
-            (index, instruction.layer)
-            for index, instruction in enumerate(self.instructions)
-            if instruction.layer != layers[index]
-        )
+        layers = [instruction.layer for instruction in self.instructions]
+        turns = [-1 if each.turn is None else each.turn for each in self.instructions]
         return Program(
             geometry,
             code=self._code,
@@ -84,7 +88,8 @@ class Compilation:
             output_bytes=self._regions[Region.OUTPUTS] * size,
             layers=tuple(self._layers),
             cycles=self.timing().latency,
-            origins=origins,
+            origins=_changes(layers),
+            turns=_changes(turns),
             states=places(self._lowered.states),
             state_positions=self._state_positions,
         )

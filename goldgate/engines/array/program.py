@@ -25,7 +25,7 @@ class Place:
 @stored(
     "array.program",
     "geometry code constants work_bytes inputs input_bytes outputs output_bytes layers cycles "
-    "origins states state_positions",
+    "origins turns states state_positions",
 )
 @dataclass(frozen=True)
 class Program:
@@ -40,5 +40,6 @@ class Program:
     layers: tuple[str, ...]  # for each set of cycle counters
     cycles: int  # estimated, for one sample
     origins: tuple[tuple[int, str], ...] = ()  # each instruction at which the layer changes
+    turns: tuple[tuple[int, int], ...] = ()  # each at which a loop's step does; -1 is outside one
     states: tuple[Place, ...] = ()  # inputs that it keeps in the work region between samples
     state_positions: tuple[int, ...] = ()  # of those, among all the inputs of the graph

@@ -74,6 +74,8 @@ def _suspect(program: Program, instruction: Decoded | None, action: str) -> Susp
         return Suspect(action)
     layers = [layer for first, layer in program.origins if first <= instruction.index]
     layer = layers[-1] if layers and instruction.opcode != Opcode.FINISH else None
-    if instruction.turn is not None:
-        action += f", in step {instruction.turn} of its loop"
+    # A loop's first steps may stand before it in the program, so its turns start from theirs.
+    *_, first_turn = -1, *(turn for first, turn in program.turns if first <= instruction.index)
+    if first_turn >= 0 or instruction.turn is not None:
+        action += f", in step {max(first_turn, 0) + (instruction.turn or 0)} of its loop"
     return Suspect(action, instruction.index, layer, disassemble(instruction))

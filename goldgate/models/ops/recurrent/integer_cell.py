@@ -22,7 +22,7 @@ from ...quantization.integer_constants import clamp, tensor_for_range
 from ...quantization.lowering import Lowering
 from ..add import FloatAdd, integer_add
 from ..clip import FloatClip
-from ..conv import FloatConv
+from ..conv import FloatConv, StoredWeights
 from ..function import Function
 from ..multiply import FloatMultiply
 from ..registry import keeps_codes, quantization_rule
@@ -31,6 +31,7 @@ from .scan import HEADROOM, FloatScan
 # Each is flat beyond the range of these codes.
 _ARGUMENTS = {"Sigmoid": GATE._replace(scale=2 * GATE.scale), "Tanh": GATE}
 _NARROW_HEADROOM = 1.1
+_ALIKE_ROWS = 0.5  # of the largest row, which costs the others a bit at most
 
 
 def rescaled(source: Tensor, output: Tensor, limits: Limits = UNLIMITED) -> Add:
@@ -53,6 +54,16 @@ def plain_sum(left: Tensor, right: Tensor, output: Tensor, *, subtract: bool = F
         rescale=shift_rescale(0),
         clamp=clamp(output),
     )
+
+
+def _with_one_scale(layer: FloatConv) -> FloatConv:
+    """Where rows of weights are alike in size. A step then spends no cycles on their rescales."""
+    peaks = np.abs(layer.weights).max(axis=(1, 2, 3))
+    if np.square(peaks).mean() <= np.square(_ALIKE_ROWS * peaks.max()):
+        return layer
+    scale = float(np.float32(peaks.max() / INT8.highest))
+    codes = np.rint(layer.weights / scale).astype(np.int8)
+    return replace(layer, stored=StoredWeights(codes, np.full(len(codes), scale)))
 
 
 class _IntegerCell:
@@ -132,6 +143,8 @@ class _IntegerCell:
             wanted = self._multiplied if isinstance(maker, FloatConv) else self._own
             inputs = tuple(self._version(each, wanted(each)) for each in maker.inputs)
             copy = replace(maker, name=version.name, inputs=inputs, output=version)
+            if isinstance(copy, FloatConv) and self._narrow:
+                copy = _with_one_scale(copy)
             self._to.made.append(quantization_rule(copy, self._to))
 
     def _squashed(self, layer: Function, output: Tensor) -> Layer:

@@ -1,5 +1,7 @@
 """Recurrent layers become loops that match their framework, however they were written."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnx
 import pytest
@@ -10,8 +12,12 @@ from torch import nn
 from goldgate.errors import UnsupportedError
 from goldgate.flows.prepare import prepare
 from goldgate.golden.ops.scan import ScanLoop
+from goldgate.models import Source, quantize
+from goldgate.models.simplify import simplify
+from goldgate.models.tflite.importer import import_tflite
 from tb.host.models.onnx_files import Sketch, snr
 from tb.host.models.sequence.checks import FILES, kinds, on_the_array
+from tb.host.models.tflite_files import Sketch as TfliteSketch
 from tb.sequence_networks import RECURRENT, Net, last_step, normal
 
 STEPS, FEATURES, UNITS = 6, 3, 5
@@ -212,3 +218,53 @@ def test_an_lstm_that_its_own_engine_refuses_runs_on_the_array():
 def test_an_array_with_no_wide_codes_names_the_remedy():
     with pytest.raises(UnsupportedError, match="use --config default"):
         prepare(*RECURRENT["gru"](), config="large")
+
+
+def while_file(collect):
+    """`tanh(x + h @ u)` for each step of a float TFLite WHILE, which collects every state."""
+    main, test, body = (TfliteSketch("float32") for _ in range(3))
+    shapes = [(), (STEPS, 1, UNITS), (1, UNITS), (STEPS, 1, UNITS)]
+    (counter, *_), (step, listed, hidden, sequence) = (
+        [
+            sketch.input(*shape, dtype="float32" if shape else "int32", scale=None)
+            for shape in shapes
+        ]
+        for sketch in (test, body)
+    )
+    test.add("LESS", [counter, test.integers(STEPS)], (), dtype="bool", scale=None)
+
+    def sizes(kind, inputs, shape):
+        return body.add(kind, inputs, shape, dtype="int32", scale=None)
+
+    following, zero = sizes("ADD", [step, body.integers(1)], ()), body.integers(0)
+    past = body.add("FULLY_CONNECTED", [hidden, body.constant((UNITS, UNITS)), -1], (1, UNITS))
+    total = body.add("ADD", [body.add("GATHER", [sequence, step], (1, UNITS)), past], (1, UNITS))
+    after = body.add("TANH", [total], (1, UNITS))
+    row, start = body.reshape(after, 1, 1, UNITS), sizes("PACK", [step, zero, zero], (3,))
+    if collect == "update":
+        filled = body.add("DYNAMIC_UPDATE_SLICE", [listed, row, start], shapes[1])
+    else:
+        rest, whole = sizes("PACK", [following, zero, zero], (3,)), body.integers(-1)
+        first = [listed, body.integers([0, 0, 0]), sizes("PACK", [step, whole, whole], (3,))]
+        parts = [body.add("SLICE", first, (1, 1, UNITS)), row]
+        parts.append(body.add("SLICE", [listed, rest, body.integers([-1] * 3)], (1, 1, UNITS)))
+        filled = body.add("CONCATENATION", parts, shapes[1], Axis=0)
+    body.file.outputs = [following, filled, after, sequence]
+
+    firsts = [main.tensor(shape, data=np.zeros(shape, "f4")) for shape in shapes[1:3]]
+    inputs = [main.integers(0), *firsts, main.reshape(main.input(1, STEPS, UNITS), *shapes[3])]
+    _, every, *_ = main.add("WHILE", inputs, *shapes, CondSubgraphIndex=1, BodySubgraphIndex=2)
+    main.reshape(every, 1, STEPS, UNITS)
+    (weights,) = (x.data for x in body.file.tensors if x.shape == (UNITS, UNITS))
+    return replace(main.file, subgraphs=[test.file, body.file]), weights
+
+
+@pytest.mark.parametrize("collect", ["update", "slices"])
+def test_a_while_that_collects_every_step(collect):
+    (file, weights), samples = while_file(collect), normal(STEPS, UNITS)
+    source = Source("while", simplify(import_tflite(file)))
+    hidden, wanted = np.zeros((len(samples), UNITS)), []
+    for step in samples.swapaxes(0, 1):
+        wanted.append(hidden := np.tanh(step + hidden @ weights.T))
+    np.testing.assert_allclose(*source.run_float([samples]), np.stack(wanted, 1), atol=1e-5)
+    assert set(kinds(quantize(source, [samples]).graph)) <= {"Loop", "Reshape"}

@@ -67,3 +67,15 @@ def test_states_of_the_users_own_are_not_dropped():
     module = Net(lambda s, x, h: s.cell(x, h), cell=nn.GRUCell(3, 4))
     with pytest.raises(InputError, match="starts at zero"):
         prepare(module, {"x0": normal(3), "x1": np.ones((32, 4))}, state="input_1")
+
+
+def test_a_zero_state_is_calibrated_for_a_host_that_carries_it():
+    torch.manual_seed(0)
+    module, inputs = STREAMING["gru"]()
+    model = prepare(module, inputs).model
+    assert not model.graph.states
+    state, outputs = inputs["x1"][:1], []
+    for frame in inputs["x0"]:
+        output, state = model.run_golden([frame[None], state])
+        outputs.append(output[0])
+    assert snr(np.stack(outputs), streamed(module, inputs)) > 28
