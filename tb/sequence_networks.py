@@ -163,6 +163,10 @@ RECURRENT = {
         last_step(nn.LSTM(3, 8, 2, batch_first=True, bidirectional=True), 4),
         normal(6, 3),
     ),
+    "lstm_projected": lambda: (
+        nn.LSTM(4, 8, 2, proj_size=5, bidirectional=True, batch_first=True),
+        normal(6, 4),
+    ),
     "conv_lstm": lambda: (conv_lstm(2, 8, 12, 3), normal(28, 2)),
     "states_from_a_layer": lambda: (
         Net(_states_from_a_layer, first=nn.Linear(3, 8), loop=nn.LSTM(3, 8, batch_first=True)),
@@ -192,6 +196,13 @@ ATTENTION = {
         {"x0": normal(5, 16), "x1": normal(19, 16)},
     ),
     "by_hand": lambda: (fused_attention(48, 3, _by_hand), normal(18, 48)),
+    "windows": lambda: (
+        Net(
+            lambda s, x: s.a(x.reshape(-1, 4, 32)).reshape(x.shape),
+            a=fused_attention(32, 2, _sdpa()),
+        ),
+        normal(12, 32),
+    ),
     "causal": lambda: (fused_attention(32, 2, _sdpa(is_causal=True)), normal(11, 32)),
     "constant_mask": lambda: (
         fused_attention(32, 2, _sdpa(attn_mask=torch.ones(6, 6, dtype=torch.bool).triu(-1))),

@@ -100,7 +100,7 @@ def rolled_forward(source: Source, samples: Samples, feedback: Feedback) -> list
     return rolled
 
 
-def with_states_in_use(source: Source, samples: Samples) -> Samples:
+def with_states_in_use(source: Source, samples: Samples) -> list[NDArray[Any]]:
     """The samples and, if they have states that are always zero, the same as one stream.
 
     Such a state would otherwise get no range at all.
@@ -112,7 +112,7 @@ def with_states_in_use(source: Source, samples: Samples) -> Samples:
             first = [values[:_FRAMES_FOR_A_RANGE] for values in samples]
             rolled = rolled_forward(source, first, find_feedback(source.float_graph, unused))
             return [np.concatenate(parts) for parts in zip(samples, rolled, strict=True)]
-    return samples
+    return list(samples)
 
 
 def _as_input(made: Port, given: Port) -> list[Layer]:

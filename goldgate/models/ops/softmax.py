@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from goldgate.golden.graph import INT8, INT16, Format, Layer, Shape, Tensor
 from goldgate.golden.ops.softmax import (
     INT16_SCALE,
@@ -17,6 +19,7 @@ from goldgate.golden.ops.softmax import (
     Softmax,
 )
 
+from ..graph_builder import GraphBuilder
 from ..quantization.encoding import Dictated, Encoding
 from ..quantization.integer_constants import tensor_for_range
 from ..refusal import Refusal, require
@@ -72,12 +75,23 @@ def _finest_scale(layer: LogSoftmax, steps: Sequence[float], format: Format) -> 
     return softmax_output(format, "", layer.output.shape, log=True, step=steps[0]).scale
 
 
+def _along(
+    builder: GraphBuilder, layer_type: type[Layer], view: TensorView, axis: int, **fields: float
+) -> TensorView:
+    """Attention in windows has more axes than a tensor, but its rows are the tensor's own."""
+    rows, channels = np.moveaxis(view.index, axis, -1), view.tensor.shape[2]
+    many_axes = sum(size > 1 for size in view.shape) > 3
+    if many_axes and rows.shape[-1] == channels and (np.diff(rows) == 1).all():
+        return builder.each(layer_type, view, **fields)
+    return builder.along_channels(layer_type, view, axis, None, **fields)
+
+
 @onnx_import("Softmax", layer_type=Softmax)
 @onnx_import("LogSoftmax", layer_type=LogSoftmax)
 def _from_onnx(node: OnnxNode, layer_type: type[Layer]) -> TensorView:
     view = node.source
     if node.probe.opset >= 13:
-        return node.builder.along_channels(layer_type, view, node.attribute("axis", -1))
+        return _along(node.builder, layer_type, view, node.axis(node.attribute("axis", -1)))
     axis = node.axis(node.attribute("axis", 1))  # it takes that axis and all after it as one
     rows = view.reshaped((*view.shape[:axis], -1))
     return node.builder.along_channels(layer_type, rows, -1).reshaped(view.shape)
@@ -101,7 +115,7 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     _require_fixed_scale(node, log=False)
     beta = node.option("Beta")
     require(0 < beta < math.inf, f"its beta of {beta} is not a positive number")
-    return node.builder.along_channels(Softmax, node.source, node.axis(-1), beta=beta)
+    return _along(node.builder, Softmax, node.source, node.axis(-1), beta=beta)
 
 
 @tflite_import("LOG_SOFTMAX", "goldgate.WIDE_LOG_SOFTMAX")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from math import prod
 from typing import Any
 
@@ -13,6 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch._ops import OpOverloadPacket
 from torch.nn import functional
+from torch.nn.functional import linear
 
 from ..ops.resizing.adaptive_pool import adaptive_taps
 from ..ops.resizing.resample import RealTaps
@@ -85,6 +87,31 @@ def _on_real_values(func: Any, codes: Tensor, call: Callable[[Any, Tensor], Any]
     return torch.quantize_per_tensor(real, like.q_scale(), like.q_zero_point(), like.dtype)
 
 
+def _projected_lstm(
+    x: Tensor, firsts: Sequence[Tensor], parameters: Sequence[Tensor], *options: Any
+) -> tuple[Tensor, ...]:
+    """`torch.lstm` step by step, because ONNX's LSTM has no projection. It is rolled up again."""
+    biased, layers, _, _, both_ways, batch_first = options
+    steps, rest, lasts = x.unbind(int(batch_first)), iter(parameters), list[tuple[Tensor, Tensor]]()
+    for _ in range(layers):
+        directions = []
+        for order in (1, -1)[: 1 + both_ways]:
+            *weights, projection = islice(rest, 5 if biased else 3)
+            hidden, cell = (first[len(lasts)] for first in firsts)
+            outputs = []
+            for step in steps[::order]:
+                gates = linear(step, *weights[0::2]) + linear(hidden, *weights[1::2])
+                input_gate, forget_gate, cell_gate, output_gate = gates.chunk(4, 1)
+                cell = forget_gate.sigmoid() * cell + input_gate.sigmoid() * cell_gate.tanh()
+                outputs.append(hidden := linear(output_gate.sigmoid() * cell.tanh(), projection))
+            directions.append(torch.stack(outputs[::order], 1))
+            lasts.append((hidden, cell))
+        every = torch.cat(directions, 2) if both_ways else directions[0]
+        steps = every.unbind(1)
+    every = every if batch_first else every.transpose(0, 1)
+    return every, *map(torch.stack, zip(*lasts, strict=True))
+
+
 class _Substitutes(torch.overrides.TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -107,6 +134,9 @@ class _Substitutes(torch.overrides.TorchFunctionMode):
                 old = _sizes(image)[axis]
                 image = pool(image, axis, adaptive_taps(old, new)) if new else image
             return image
+        whole_sequence = func is torch.lstm and not isinstance(args[1], Tensor)
+        if whole_sequence and _sizes(args[1][0]) != _sizes(args[1][1]):
+            return _projected_lstm(*args)
         if getattr(func, "__self__", None) is Tensor.mT:
             return args[0].transpose(-2, -1)
         result = func(*args, **options)

@@ -42,7 +42,7 @@ def main(data: Path, on_rtl: int | None = None) -> str:
         (golden,) = prepare(model, None, calibrate=calibration).model.run_golden([digits])
         result = run(model, digits[:on_rtl], calibrate=calibration)
         assert result.bit_exact, result.verdicts["rtl"]
-        assert np.array_equal(result.outputs, golden[:on_rtl])
+        assert np.array_equal(np.asarray(result.outputs), golden[:on_rtl])
         scores = (f"{np.mean(each.argmax(1) == labels):.2%}" for each in (exact, golden))
         rows.append([name, *scores, result.samples, round(result.cycles["interval"])])
     return table(["Network", "Float", "Integer", "Digits on the RTL", "Cycles a digit"], rows)
