@@ -171,7 +171,8 @@ module gg_array_row_statistics
       .clk,
       .enable(active),
       .data({
-        long_shift[6] ? 6'd63 : long_shift[5:0], result[30] ? 32'h7fffffff : {1'b0, result[29:0], 1'b0}
+        long_shift[6] ? 6'd63 : long_shift[5:0],
+        result[30] ? 32'h7fffffff : {1'b0, result[29:0], 1'b0}
       }),
       .delayed({shift_after_table, reciprocal})
   );

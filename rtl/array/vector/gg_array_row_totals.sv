@@ -59,7 +59,9 @@ module gg_array_row_totals
         always_ff @(posedge clk) begin
           if (valids[level-1]) begin
             nodes[node*WIDTH+:WIDTH] <= WIDTH'(left) + WIDTH'(right);
-            if (maximum) nodes[node*WIDTH+:16] <= left[15:0] > right[15:0] ? left[15:0] : right[15:0];
+            if (maximum) begin
+              nodes[node*WIDTH+:16] <= left[15:0] > right[15:0] ? left[15:0] : right[15:0];
+            end
           end
         end
       end

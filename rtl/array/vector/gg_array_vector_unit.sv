@@ -163,7 +163,10 @@ module gg_array_vector_unit
   );
 
   logic keeps_value, is_factor, has_own_rescale, double_rounding;
-  rescale_t gain, shared_rescale;
+  rescale_t gain, left_rescale, right_rescale, shared_rescale;
+
+  assign left_rescale  = {instruction.left_shift, 1'b0, instruction.left_multiplier};
+  assign right_rescale = {instruction.right_shift, 1'b0, instruction.right_multiplier};
 
   always_ff @(posedge clk) begin
     turns <= {turns[TO_CODE-1:1], takes_left};
@@ -180,8 +183,7 @@ module gg_array_vector_unit
     is_factor <= takes_right ? does.multiplies : does.squares;
     has_own_rescale <= produces && !takes_entry;
     if (takes_entry || does.gain_first) shared_rescale <= gain;
-    else if (takes_right) shared_rescale <= {instruction.right_shift, 1'b0, instruction.right_multiplier};
-    else shared_rescale <= {instruction.left_shift, 1'b0, instruction.left_multiplier};
+    else shared_rescale <= takes_right ? right_rescale : left_rescale;
     // The instruction outlives its last vector by the two cycles in which the lanes still need it.
     double_rounding <= instruction.double_rounding && !is_factor;
     if (rst) {turns, combines, takes_entry, in_flight, taking, second_pixel} <= '0;
@@ -206,14 +208,17 @@ module gg_array_vector_unit
       .clk,
       .enable(1'b1),
       .data(looks_up_operand ? {last_entry, ~last_entry, last_entry} : {
-        CLAMP_W'(instruction.zero_point), CLAMP_W'(instruction.lowest), CLAMP_W'(instruction.highest)
+        CLAMP_W'(instruction.zero_point),
+        CLAMP_W'(instruction.lowest),
+        CLAMP_W'(instruction.highest)
       }),
       .delayed({zero_point, lowest, highest})
   );
   gg_delay_line #($bits(table_mode_t), TO_TABLE) to_table (
       .clk,
       .enable(1'b1),
-      .data(looks_up_operand || (produces && !takes_entry) ? instruction.table_mode : TABLE_MODE_NONE),
+      .data(looks_up_operand || (produces && !takes_entry) ? instruction.table_mode
+                                                          : TABLE_MODE_NONE),
       .delayed(table_mode)
   );
   gg_delay_line #($bits(next_write), TO_CODE - 1) to_write (
@@ -242,8 +247,9 @@ module gg_array_vector_unit
   logic [COLS*32-1:0] terms;
   // verilator lint_on UNUSEDSIGNAL
 
-  // Past the bytes, nothing is written.
-  assign memory_write_data = writes_pairs ? codes : codes >> COLS * 8 << COLS * 8 | $bits(codes)'(bytes);
+  // Past the bytes nothing is written, so those bits need no multiplexer.
+  assign memory_write_data =
+      writes_pairs ? codes : (codes >> COLS * 8 << COLS * 8) | $bits(codes)'(bytes);
 
   for (genvar lane = 0; lane < COLS; lane++) begin : g_lane
     localparam int SECOND = (PIXELS - 1) * COLS + lane;

@@ -6,7 +6,7 @@ polynomial in the input and in its rows' statistics, until one has the form of t
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
@@ -66,7 +66,7 @@ class _Polynomial:
         return float(values.item())
 
 
-def _collected(pairs: Iterator[tuple[str, Reals]]) -> Terms:
+def _collected(pairs: Iterable[tuple[str, Reals]]) -> Terms:
     terms: Terms = {}
     for factors, values in pairs:
         term = "".join(sorted(factors)).replace("aa", "xx")
@@ -126,7 +126,7 @@ class _Search:
             negated = (
                 (t, -values if layer.subtract else values) for t, values in right.terms.items()
             )
-            return _Polynomial(_collected(iter([*left.terms.items(), *negated])), places)
+            return _Polynomial(_collected([*left.terms.items(), *negated]), places)
         pairs = product(left.terms.items(), right.terms.items())
         return _Polynomial(_collected((s + t, a * b) for (s, a), (t, b) in pairs), places)
 
@@ -135,9 +135,8 @@ class _Search:
         length = layer.source.size // layer.output.size
         axes = tuple(axis for axis in (0, 1) if layer.output.shape[axis] == 1)
         first = value.places.min(axes, keepdims=True)
-        _need(
-            value.has_input and self.length in (0, length) and layer.source.size == self.source.size
-        )
+        _need(value.has_input and self.length in (0, length))
+        _need(np.array_equal(np.sort(value.places, None), np.arange(self.source.size)))
         _need((value.places // length == first // length).all())
         _need(all("a" not in term for term in value.terms))
         self.length, factor = length, length if isinstance(layer, FloatSum) else 1
