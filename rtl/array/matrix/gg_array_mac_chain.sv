@@ -29,15 +29,16 @@ module gg_array_mac_chain
     localparam logic [8*CHAIN-1:0] LOW_BITS = {CHAIN{8'h01}};
 
     // A byte for each position. In `parities`, its bit 0 is the odd sum's, a cycle before `partial`.
-    logic [8*CHAIN-1:0] held, odd, parities;
+    logic [8*CHAIN-1:0] held, held_odd, parities;
 
     always_ff @(posedge clk) begin
       held <= activations;
-      parities <= (parities << 8 ^ odd & held) & LOW_BITS;
-      for (int k = 0; k < CHAIN; k++) if (swap[k]) odd[8*k+:8] <= odd_weights[8*k+:8];
+      parities <= (parities << 8 ^ held_odd & held) & LOW_BITS;
+      for (int k = 0; k < CHAIN; k++) if (swap[k]) held_odd[8*k+:8] <= odd_weights[8*k+:8];
     end
 
     for (genvar k = 0; k < CHAIN; k++) begin : g_position
+      logic signed [7:0] even, odd;
       logic signed [24:0] pair;
       logic signed [32:0] unused_product;
       logic signed [47:0] carried, partial;
@@ -48,12 +49,15 @@ module gg_array_mac_chain
         assign carried = g_position[k-1].partial;
       end
 
-      // The DSP's pre-adder.
       always_ff @(posedge clk) begin
         if (swap[k]) begin
-          pair <= (25'(signed'(odd_weights[8*k+:8])) <<< 16) + 25'(signed'(even_weights[8*k+:8]));
+          even <= even_weights[8*k+:8];
+          odd  <= odd_weights[8*k+:8];
         end
       end
+
+      // The DSP's pre-adder. Yosys 0.69 maps it wrongly if two grids share a register after it.
+      assign pair = (25'(odd) <<< 16) + 25'(even);
 
       gg_mac #(
           .A_W  (25),
