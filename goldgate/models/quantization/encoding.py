@@ -50,6 +50,7 @@ class Encoding(NamedTuple):
 
 _WIDE_HEADROOM = 2.0  # in a wide format one bit costs little, and a clipped value much
 _TIGHT_HEADROOM = 1.25
+_INT8_HEADROOM = 1.5  # where there is any
 INDEX = Encoding(1.0, 0, INT32)
 GATE = Encoding(2.0**-activation.INPUT_FRACTION_BITS, 0, INT16)  # before a sigmoid or a tanh
 ACTIVATED_GATE = Encoding(2.0**-activation.OUTPUT_FRACTION_BITS, 0, INT16)
@@ -75,6 +76,7 @@ class Scheme:
     like_gates: bool = False  # weighted layers, sigmoid and tanh compute as an LSTM's gates do
     narrow_weights: bool = False  # they are int8, whatever the tensors are
     widened: frozenset[str] = frozenset()  # the names of the int16 tensors in an int8 scheme
+    roomy: frozenset[str] = frozenset()  # those of int8 tensors that can spare codes for headroom
     tight: bool = False  # int16 tensors have little headroom, as some need nearly all their bits
     stretches: bool = True  # a wide table may take a second pass to resolve its bend
 
@@ -94,8 +96,10 @@ class Scheme:
         """A tensor's format, unless an operator dictates another."""
         return INT16 if tensor.name in self.widened else self.format
 
-    def headroom_of(self, format: Format) -> float:
-        """How many times its calibrated range a tensor of this format can hold."""
+    def headroom_of(self, tensor: Tensor, format: Format) -> float:
+        """How many times its calibrated range a tensor can hold in this format."""
+        if format == INT8 and tensor.name in self.roomy:
+            return _INT8_HEADROOM
         if self.tight and format == INT16:
             return _TIGHT_HEADROOM
         return self.headroom if format == self.format else _WIDE_HEADROOM

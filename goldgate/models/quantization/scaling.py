@@ -180,7 +180,7 @@ class Scaling:
         readers = [reader for reader in self._readers[tensor] if not selects(reader)]
         if not readers:
             return None
-        known, headroom = self.found[tensor.name], self.scheme.headroom_of(format)
+        known, headroom = self.found[tensor.name], self.scheme.headroom_of(tensor, format)
         low, high = headroom * known.low, headroom * known.high
         if len(readers) > 1 or not isinstance(readers[0], Function | Formula):
             return low, high
@@ -201,7 +201,8 @@ class Scaling:
         ranges = list(filter(None, needed.values())) or [(0.0, 0.0)]
         whole = min(low for low, _ in ranges), max(high for _, high in ranges)
         read = [self.found[tensor.name] for tensor in members if needed[tensor]]
-        return whole, [] if format != INT8 or self._unclipped.intersection(members) else read
+        roomy = format != INT8 or any(tensor.name in self.scheme.roomy for tensor in members)
+        return whole, [] if roomy or self._unclipped.intersection(members) else read
 
     def _finest(self, layer: Layer, scales: dict[Tensor, Encoding]) -> float:
         steps = [

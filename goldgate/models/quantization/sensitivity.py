@@ -15,7 +15,6 @@ from ..sampling import affordable, spread
 from .quantizer import Attempt
 
 _MOST_SAMPLES, _FEWEST_SAMPLES = 64, 3
-_FEWEST_FOR_A_MEAN = 64
 _WORK = 4e11  # for all the runs together; see `affordable`
 
 
@@ -23,7 +22,7 @@ class _LayerByLayer:
     """Runs the float graph, and then again from any tensors that have changed."""
 
     def __init__(self, attempt: Attempt, inputs: Sequence[Reals]) -> None:
-        model, self._corrected = attempt.scaling.model, attempt.trials.refined
+        model = attempt.scaling.model
         self._runners = {x: FloatRunner(x.variables, [x], [x.output], {}) for x in model.layers}
         self._encodings = {t.name: (t.scale, t.zero_point, t.format) for t in attempt.graph.tensors}
         self._outputs = {output.tensor.name for output in attempt.outputs}
@@ -38,10 +37,7 @@ class _LayerByLayer:
 
     def _rounded(self, name: str, values: Reals) -> Reals:
         scale, zero_point, format = self._encodings[name]
-        rounded = dequantize(quantize(values, scale, zero_point, format), scale, zero_point)
-        if values[..., 0].size >= _FEWEST_FOR_A_MEAN:  # the next biases make up for a mean error
-            rounded -= self._corrected * (rounded - values).mean(axis=(0, 1, 2))
-        return rounded
+        return dequantize(quantize(values, scale, zero_point, format), scale, zero_point)
 
     def outputs_with_rounded(self, group: Sequence[Tensor]) -> dict[str, Reals]:
         """The outputs if these tensors alone have the integer graph's steps."""

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Tensor
 
 from ..float_graph import Reals
-from .quantizer import Attempt
+from .quantizer import Attempt, scaling_of
 from .sensitivity import noise_of_each
 
 Group = Sequence[Tensor]  # tensors that have one encoding
@@ -26,7 +27,9 @@ Group = Sequence[Tensor]  # tensors that have one encoding
 _AIM_DB = 2.0  # over the goal, for a model that has to be widened anyway
 _NEAR_DB = 1.0  # of what widening everything gives, if the aim is out of reach
 _ROOM_DB = 10.0  # over the goal with everything wide, so that some tensors can stay int8
-_LEAST_COST = 1e-3  # of the model's cycles, so that no tensor is widened for nothing
+_READING = 3  # a wide input slows a layer about this many times more than a wide output
+_FOR_HEADROOM = 0.2  # the share of the allowed noise that is spent on it
+_LEAST_COST = 5e-4  # of the model's cycles, so that no tensor is widened for nothing
 _MOST_ATTEMPTS = 5
 
 
@@ -71,15 +74,38 @@ def _widest(narrow: Attempt, hardware: MixedHardware) -> tuple[Attempt, list[Gro
 
 
 def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles, wide: Cycles) -> Reals:
-    """The cycles that each group adds. What a layer takes longer is charged to its inputs."""
+    """The cycles that each group adds. What a layer takes longer is charged to its tensors.
+
+    A layer with no cycles of its own is part of the one before it, and its input is never stored.
+    """
     numbers = {tensor.name: number for number, group in enumerate(groups) for tensor in group}
+    fused = {x.inputs[0]: x.output for x in graph.layers if x.name not in narrow.layers}
     costs = np.full(len(groups), _LEAST_COST * narrow.latency)
     for layer in graph.layers:
         extra = max(wide.layers.get(layer.name, 0) - narrow.layers.get(layer.name, 0), 0)
-        read = [tensor for tensor in layer.inputs if tensor.name in numbers]
-        for tensor in read:
-            costs[numbers[tensor.name]] += extra * tensor.size / sum(t.size for t in read)
+        stored = fused.get(layer.output, layer.output)
+        sizes = {t.name: _READING * t.size for t in layer.inputs} | {stored.name: stored.size}
+        for name in sizes.keys() & numbers.keys():
+            costs[numbers[name]] += extra * sizes[name] / sum(sizes.values())
     return costs
+
+
+def _with_headroom(
+    narrow: Attempt, groups: Sequence[Group], noises: Reals, allowed: float
+) -> tuple[frozenset[str], Reals]:
+    """The most tensors that can have headroom for `allowed` more noise, and each group's noise.
+
+    Other samples reach further than these, and a clipped value costs far more than a coarse step.
+    """
+    scheme = replace(narrow.scaling.scheme, roomy=_names(groups))
+    scaling = scaling_of(narrow.trials.source.float_graph, scheme, narrow.scaling.found)
+    coarse = scaling.encodings(searched=False)
+    steps = {tensor.name: tensor.scale for tensor in narrow.graph.tensors}
+    growth = [coarse[group[0].name].scale / steps[group[0].name] for group in groups]
+    added = noises * (np.square(growth) - 1)
+    order = np.argsort(added, kind="stable")
+    quiet = np.isin(range(len(groups)), order[added[order].cumsum() <= allowed])
+    return _names([*compress(groups, quiet)]), noises + quiet * added
 
 
 def cheapest_choice(noises: Reals, costs: Reals, allowed: float) -> NDArray[np.bool_]:
@@ -131,14 +157,17 @@ def _search(
     costs = _costs(groups, narrow.graph, hardware.estimate(narrow.graph), fewest)
     noises = noise_of_each(narrow, groups)
 
-    # The sum of the measured noises is only near the truth, so the allowance is searched for.
     floor = _noise(widest.snr_db)
     room = _noise(aim_db) - floor
+    roomy, noises = _with_headroom(narrow, groups, noises, _FOR_HEADROOM * room)
+
+    # The sum of the measured noises is only near the truth, so the allowance is searched for.
     allowed, too_much, enough = room, noises.sum(), 0.0
     for _ in range(_MOST_ATTEMPTS):
         allowed = allowed if enough < allowed < too_much else (enough + too_much) / 2
         choice = cheapest_choice(noises, costs, allowed)
-        attempt = widest.changed(widened=_names([groups[at] for at in np.flatnonzero(choice)]))
+        wide = _names([*compress(groups, choice)])
+        attempt = widest.changed(widened=wide, roomy=roomy)
         left = float(noises[~choice].sum())
         if attempt.snr_db < aim_db or hardware.refusals(attempt.graph):
             too_much = left
