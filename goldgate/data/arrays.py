@@ -18,7 +18,8 @@ from .files import first_bytes, is_workbook, open_data
 from .layout import LABEL_NAMES
 
 Rows = tuple[NDArray[Any], int]  # an array's first rows, and how many it has in all
-Arrays = tuple[dict[str, Rows], NDArray[Any] | None]  # the inputs by name, and all the labels
+# The inputs by name, all the labels, and the names of any further arrays.
+Arrays = tuple[dict[str, Rows], NDArray[Any] | None, tuple[str, ...]]
 
 _MAGIC = re.compile(rb"(?s)\x93NUMPY|PK[\3\5]|\x80|\0\0[\x08\x09\x0b-\x0e].")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
@@ -42,7 +43,7 @@ def read_arrays(source: Any, origin: str, limit: int | None) -> Arrays:
         raise InputError(f"{source} is a pickle, which is never loaded: save it with np.save")
     with open_data(source) as file:
         if not start.startswith(b"PK"):
-            return {"x": (_read_npy if start[0] else _read_idx)(file, origin, limit)}, None
+            return {"x": (_read_npy if start[0] else _read_idx)(file, origin, limit)}, None, ()
         archive = zipfile.ZipFile(file)
         if not (names := [name[:-4] for name in archive.namelist() if name.endswith(".npy")]):
             raise InputError(f"{source} holds no numpy arrays: save the data as .npy, .npz or CSV")
@@ -55,7 +56,8 @@ def _choose(names: Collection[str], read: Callable[..., Rows], limit: int | None
     label = next((name for name in _LABEL_ARRAYS if name in names), "")
     inputs = [name for name in ("x", "X", "x_test", "X_test") if name in names][:1] or names
     arrays = {name: read(name, limit) for name in inputs if name != label}
-    return arrays, read(label, None)[0] if label else None
+    unread = tuple(name for name in names if name not in (*inputs, label))
+    return arrays, read(label, None)[0] if label else None, unread
 
 
 def _in_memory(given: Any, origin: str) -> Rows:

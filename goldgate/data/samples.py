@@ -36,6 +36,7 @@ class Samples:
     notes: tuple[str, ...] = ()
     unlimited: Callable[[], Samples] | None = None  # reads the source again, without the limit
     columns: Sequence[str] = ()  # the features, if they come from a table
+    unread: Sequence[str] = ()  # the source's further arrays, which `x` takes the place of
 
     def __len__(self) -> int:
         return len(next(iter(self.inputs.values())))
@@ -52,6 +53,7 @@ class _Stored:
     label_rows: NDArray[np.intp] | None = None  # each picture's, as a limit skips some
     classes: tuple[str, ...] = ()
     names: Sequence[str] = ()  # of a table's features
+    unread: Sequence[str] = ()
 
 
 def read_samples(
@@ -76,12 +78,15 @@ def read_samples(
             table = read_table(path, None, **csv)  # to count the labels, and find every class
         stored = _from_table(table, label if labels is None else None, trained)
     else:
-        stored = _Stored(*arrays.read_arrays(path or source, origin, limit))
+        found, stored_labels, unread = arrays.read_arrays(path or source, origin, limit)
+        stored = _Stored(found, stored_labels, unread=unread)
     inputs = {name: values[:limit] for name, (values, _) in stored.arrays.items()}
     total = _check_inputs(inputs, {name: n for name, (_, n) in stored.arrays.items()}, origin)
     again = limit and partial(read_samples, source, labels, label=label, trained=trained, **csv)
     pictures = stored.label_rows is not None
-    samples = Samples(origin, inputs, None, (), pictures, stored.notes, again or None, stored.names)
+    samples = Samples(
+        origin, inputs, None, (), pictures, stored.notes, again or None, stored.names, stored.unread
+    )
     if labels is not None:
         origin, stored.classes = str(_path(labels) or "the labels"), ()
         stored.labels = _read_labels(labels, origin, stored.keys, label, size, csv)
@@ -142,7 +147,7 @@ def _read_labels(source: Source, origin: str, keys: Keys, label: Any, size: Any,
         return labelling.pair_labels(read_table(path, **csv), keys, label)
     labelling.check_order(keys, origin)
     given = list(source) if isinstance(source, tuple) else path or source
-    others, labels = arrays.read_arrays(given, origin, None)
+    others, labels, _ = arrays.read_arrays(given, origin, None)
     if labels is None and len(others) != 1:
         raise InputError(f"{origin} holds {', '.join(others)}: name the labels 'y'")
     return others.popitem()[1][0] if labels is None else labels

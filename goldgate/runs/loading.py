@@ -181,13 +181,11 @@ def _feedback(
         entries = state.split(",") if isinstance(state, str) else state
         return streaming.find_feedback(source.float_graph, entries)
     names = [port.name for port in source.inputs]
-    if example and len(example.inputs) < len(names):
-        given = (
-            example.inputs if example.inputs.keys() <= {*names} else names[: len(example.inputs)]
-        )
-        with contextlib.suppress(
-            InputError
-        ):  # they are no states, and fitting says what is missing
+    if example and len(example.inputs) < len(names) and {*names}.isdisjoint(example.unread):
+        by_name = example.inputs.keys() <= {*names}
+        given = example.inputs if by_name else names[: len(example.inputs)]
+        # If they are no states, fitting the samples says what is missing.
+        with contextlib.suppress(InputError):
             return streaming.find_feedback(source.float_graph, [x for x in names if x not in given])
     return {}
 

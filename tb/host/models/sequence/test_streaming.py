@@ -79,3 +79,11 @@ def test_a_zero_state_is_calibrated_for_a_host_that_carries_it():
         output, state = model.run_golden([frame[None], state])
         outputs.append(output[0])
     assert snr(np.stack(outputs), streamed(module, inputs)) > 28
+
+
+def test_states_in_the_users_file_do_not_make_a_stream(exported):
+    """An array named `x` hides the others, and these must not then be replaced unnoticed."""
+    path, frames, _ = exported
+    states = dict.fromkeys("hc", np.ones((len(frames), 8), np.float32))
+    with pytest.raises(InputError, match="the model takes x, h, c"):
+        prepare(path, {"x": frames, **states})
