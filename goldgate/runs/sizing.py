@@ -106,7 +106,7 @@ class Sizing:
                 yield {name: max(value // 2, least)}
 
     def _shrunk(self, sized: Sized, budget: float) -> Sized:
-        """Each parameter in turn takes the least value that keeps within the budget of cycles."""
+        """Each parameter in turn takes the least value that fits and keeps within the budget."""
         for name, least in sized.engine.least_values.items():
             if name in self.params:
                 continue
@@ -115,7 +115,7 @@ class Sizing:
             while values:  # bisection: less memory is never faster
                 middle = len(values) // 2
                 tried = self._tried(sized.engine, sized.config, {name: values[middle]})
-                if tried and tried.cycles <= budget:
+                if tried and tried.fits and tried.cycles <= budget:
                     sized, values = (tried if tried.size < sized.size else sized), values[:middle]
                 else:
                     values = values[middle + 1 :]
