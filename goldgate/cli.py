@@ -66,7 +66,7 @@ def parser() -> argparse.ArgumentParser:
     _hardware_options(sweep)
     _sweep_options(sweep)
 
-    forecast = verb("forecast", "train an LSTM on a series and run it on the RTL")
+    forecast = verb("forecast", "train a forecaster on a series and run it on the RTL")
     _series_options(forecast)
     _min_snr_option(forecast)
     _hardware_options(forecast, sized=False)
@@ -172,6 +172,7 @@ def _series_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("series and model").add_argument
     add("series", metavar="SERIES.csv", help="a table with one row for each point in time")
     add("--column", metavar="NAME", help="the series, if several columns could be")
+    add("--features", metavar="NAME[,NAME..]", help="other columns that the model also sees")
     add("--time", metavar="NAME[,NAME..]", help="the time, if several columns or none could be")
     _table_options(add, labelled=False)
     add(

@@ -5,6 +5,10 @@
 
 #define UART(name) ADDRESS(UART_BASE, uart_registers_t, name)
 #define PATIENCE_CYCLES 1000000u  // a character takes 8,680
+#define FIFO_DEPTH 16u
+#define RECEIVE_FAULTS                                                       \
+  (UART_REGISTERS__STATUS__RX_FULL_bm | UART_REGISTERS__STATUS__OVERRUN_bm | \
+   UART_REGISTERS__STATUS__FRAME_ERROR_bm | UART_REGISTERS__STATUS__PARITY_ERROR_bm)
 
 static void put(char character) {
   if (register_wait(UART(status), UART_REGISTERS__STATUS__TX_FULL_bm, 0, PATIENCE_CYCLES)) {
@@ -60,4 +64,19 @@ bool console_key_pressed(void) {
   if (!FIELD(register_read(UART(status)), UART_REGISTERS__STATUS__RX_VALID)) return false;
   register_read(UART(receive));
   return true;
+}
+
+// Printing reads the status too, which clears its overrun bit. So a full FIFO counts as an overrun.
+int console_get(bool *damaged) {
+  static uint32_t doubtful;  // how many characters may come before the fault's place
+  uint32_t status;
+  do {
+    status = register_read(UART(status));
+    if (status & RECEIVE_FAULTS) doubtful = FIFO_DEPTH + 1;
+  } while (!FIELD(status, UART_REGISTERS__STATUS__RX_VALID));
+  if (doubtful) {
+    doubtful--;
+    *damaged = true;
+  }
+  return (int)(register_read(UART(receive)) & 0xffu);
 }

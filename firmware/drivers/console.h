@@ -14,5 +14,7 @@ void console_real(double value);
 void console_end_line(void);
 // Whether a character had come. It is taken.
 bool console_key_pressed(void);
+// Waits for a character, without limit. Sets `damaged` if it is wrong, or if others may be lost.
+int console_get(bool *damaged);
 
 #endif

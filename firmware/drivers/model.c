@@ -72,12 +72,27 @@ status_t model_check(const model_t *model) {
   return STATUS_OK;
 }
 
+// The Cortex-A9 has no integer division, and the firmware links no library that has.
+static uint32_t gain_of(const tensor_t *tensor, uint32_t index) {
+  return index - (uint32_t)((double)index / tensor->gain_count) * tensor->gain_count;
+}
+
 double tensor_value(const tensor_t *tensor, const int32_t *codes, uint32_t index) {
   double value = tensor->scale * ((double)codes[index] - tensor->zero_point);
   if (!tensor->gains) return value;
-  // The Cortex-A9 has no integer division, and the firmware links no library that has.
-  uint32_t n = index - (uint32_t)((double)index / tensor->gain_count) * tensor->gain_count;
+  uint32_t n = gain_of(tensor, index);
   return value / tensor->gains[n] + tensor->offsets[n];
+}
+
+int32_t tensor_code(const tensor_t *tensor, float value, uint32_t index, int32_t highest) {
+  if (tensor->gains) {
+    uint32_t n = gain_of(tensor, index);
+    value = (value - tensor->offsets[n]) * tensor->gains[n];
+  }
+  double steps = value / tensor->scale, code = steps + tensor->zero_point;
+  if (!(code < highest)) return highest;
+  if (code <= -highest - 1) return -highest - 1;
+  return (int32_t)(steps + (steps < 0 ? -0.5 : 0.5)) + tensor->zero_point;
 }
 
 uint32_t best_class(const tensor_t *tensor, const int32_t *scores) {

@@ -62,6 +62,8 @@ void model_take(const model_t *model, uint32_t samples, int32_t *outputs);
 status_t model_check(const model_t *model);
 // What a tensor's code number `index` stands for, in the model's own units.
 double tensor_value(const tensor_t *tensor, const int32_t *codes, uint32_t index);
+// The reverse: the nearest code, from `-highest - 1` to `highest`.
+int32_t tensor_code(const tensor_t *tensor, float value, uint32_t index, int32_t highest);
 // The first of a tensor's largest values.
 uint32_t best_class(const tensor_t *tensor, const int32_t *scores);
 

@@ -24,7 +24,7 @@ class Struct:
 
 
 def define(header: str, name: str, fields: Fields) -> str:
-    """A file that defines `const NAME_t NAME`, which `header` declares."""
+    """C that defines `const NAME_t NAME`, which `header` declares."""
     definitions: list[str] = []
 
     def pointer(label: str, declaration: str, values: list[str] | None) -> str:

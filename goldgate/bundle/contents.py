@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from goldgate import data, golden
+from goldgate.golden.forecast_frame import FRAMED_NOTE, ForecastFrame
 from goldgate.golden.graph import Graph, Integers, Port
 
 from . import codec, version_1
@@ -49,10 +50,12 @@ class Contents:
     answers: Mapping[str, Integers]
     pixel_max: Sequence[int | None] = ()  # for each input, as in `data.InputSpec`, if it is known
     trained: data.TrainedColumns | None = None
+    forecast: ForecastFrame | None = None  # the graph is then a forecaster's network
 
     def description(self) -> dict[str, Any]:
         """The entries of bundle.json."""
         entries = {key: getattr(self, key) for key in (*_DESCRIPTION, "mean", "std", "pixel_max")}
+        entries |= {"forecast": asdict(self.forecast)} if self.forecast else {}
         return entries | {"trained_on": self.trained and asdict(self.trained)}
 
     def files(self) -> dict[str, bytes]:
@@ -94,6 +97,9 @@ class Contents:
             pixel_max = [_PIXEL_MAX[value] for value in given.get("pixel_max", ())]
             trained = given.get("trained_on")
             names = trained and [tuple(map(str, trained[key])) for key in ("names", "classes")]
+            frame = ForecastFrame.of(given["forecast"]) if "forecast" in given else None
+            if frame and frame.shape != documents["graph"].inputs[0].shape:
+                raise ValueError("the forecaster's window is not its graph's input")
             samples, answers = documents["self_test"]
             return cls(
                 **{key: given[key] for key in _DESCRIPTION},
@@ -105,6 +111,7 @@ class Contents:
                 answers=answers,
                 pixel_max=pixel_max,
                 trained=data.TrainedColumns(*names) if names else None,
+                forecast=frame,
             )
         except Exception as error:  # whatever the file holds, the cause is the file
             raise damaged(path, error) from None
@@ -127,6 +134,10 @@ class Contents:
         pixel_max: int | None = None,
     ) -> data.Samples:
         """Unless they are codes, they are scaled as the samples of `compile` were."""
+        if frame := self.forecast:
+            windows = frame.windows_of(samples.inputs, samples.origin)
+            inputs = {self.graph.inputs[0].name: frame.inputs(windows)}
+            return replace(samples, inputs=inputs, notes=(*samples.notes, FRAMED_NOTE))
         ports = self.graph.inputs
         own = self.pixel_max or [_pixel_max_of(port, self.mean or self.std) for port in ports]
         if not pixel_max and (mean is not None or std is not None):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from goldgate.engines.firmware import Array, DmaBuffer, Fields, Firmware, SampleLayout
+from goldgate.golden.forecast_frame import ForecastFrame
 from goldgate.golden.graph import Integers, Port, Tensor
 
 from .c_source import Struct, define
@@ -59,7 +60,32 @@ def model_files(
     }
     fields = {"model": Struct("model_t", model), **firmware.fields}
     text = define(f"{firmware.driver}.h", f"{firmware.driver}_program", fields)
+    if contents.forecast:
+        frame = define("forecast.h", "forecast_frame", _forecast_fields(contents.forecast))
+        return sources("series_forecaster") | {"firmware/data.c": f"{text}\n{frame}".encode()}
     return sources(firmware.main) | {"firmware/data.c": text.encode()}
+
+
+def _forecast_fields(frame: ForecastFrame) -> Fields:
+    def room(kind: str, count: int) -> Array:
+        return Array(kind, np.zeros(count, int), writable=True)
+
+    (window, columns), predicted = frame.shape, len(frame.drifts)
+    numbers = ("units", "centres", "level_gains", "drifts")
+    return {
+        "names": ", ".join(frame.columns),
+        "window": window,
+        "columns": columns,
+        "predicted": predicted,
+        "horizon": frame.horizon,
+        **{key: Array("double", np.array(getattr(frame, key))) for key in numbers},
+        "row": room("double", columns),
+        "history": room("double", window * columns),
+        "trial": room("double", window * columns),
+        "forecasts": room("double", frame.horizon),
+        "codes": room("int32_t", window * columns),
+        "results": room("int32_t", predicted),
+    }
 
 
 def _described(tensor: Tensor) -> dict[str, Any]:

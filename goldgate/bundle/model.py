@@ -116,7 +116,8 @@ class Bundle:
             f"The bundle's {stored.outdated}, so its stored graph was compiled again. The outputs "
             "are the same, but the cycles may differ from those of the bundle's own hardware."
         )
-        return replace(bundle, notes=[note])
+        contents = replace(bundle.contents, forecast=stored.forecast)
+        return replace(bundle, contents=contents, notes=[note])
 
     def on_hardware(self, name: str | None, overrides: Mapping[str, Value]) -> Bundle:
         """The same on another configuration. Refuses one that its program does not suit."""

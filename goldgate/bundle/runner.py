@@ -120,10 +120,23 @@ class Accelerator:
             self.contents.graph.frame_inputs, [*fitted.inputs.values()], codes
         )
         self.notes = [*fitted.notes, *map(str, self.clipping)]
-        found = self.run_codes(codes)
-        return [
-            golden.decode(port, found[port.tensor.name]) for port in self.contents.graph.outputs
-        ]
+        outputs = self._outputs_of(codes)
+        if frame := self.contents.forecast:
+            windows = frame.windows_of(samples.inputs, samples.origin)
+            return [*frame.outputs(windows, outputs[0]).values()]
+        return outputs
+
+    def forecast(self, inputs: data.Source) -> NDArray[Any]:
+        """For a model from `goldgate forecast`: each window's next values, with feedback."""
+        if not (frame := self.contents.forecast):
+            raise InputError("this bundle's model is not from goldgate forecast: call run")
+        samples, port = data.read_samples(inputs), self.contents.graph.inputs[0]
+        windows = frame.windows_of(samples.inputs, samples.origin)
+        return frame.roll(lambda x: self._outputs_of([golden.encode(port, x)])[0], windows)
+
+    def _outputs_of(self, codes: Sequence[Integers]) -> list[NDArray[Any]]:
+        found, ports = self.run_codes(codes), self.contents.graph.outputs
+        return [golden.decode(port, found[port.tensor.name]) for port in ports]
 
     def spoilt_samples(self, min_snr: float = MIN_SNR_DB) -> Integers:
         """The numbers of the last `run`'s samples that clipping took below this many decibels."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-_LISTS = ("mean", "std", "hidden")
+_LISTS = ("mean", "std", "hidden", "features")
 
 
 def command_line(verb: str, arguments: Mapping[str, Any]) -> str | None:

@@ -83,6 +83,10 @@ def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, A
         raise CompilerError(
             f"the compiler is wrong: {fault.suspect}. No bundle was written. Please report it"
         )
+    if prepared.forecast:
+        bundle = replace(
+            bundle, contents=replace(bundle.contents, forecast=prepared.forecast.frame)
+        )
     files = bundle.files()
     if tflite:
         from goldgate.models.tflite.export import export_tflite

@@ -84,7 +84,7 @@ def _judge_model(report: dict[str, Any], prepared: Prepared, floor: float) -> li
     }
     outputs = Judgement("Outputs not checked", "No runtime could give the model's outputs.", None)
     if agreement.framework or source.has_float:
-        top1, task = None, task_of(model.graph, prepared.given)
+        top1, task = None, task_of(prepared)
         if task in (None, "classes"):
             top1 = top1_agreement(model.graph, *quality.first_output, labelled=bool(task))
         numbers |= {

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from goldgate import data
 from goldgate.errors import InputError
 from goldgate.golden.execute import carry_states
+from goldgate.golden.forecast_frame import ForecastRun
+from goldgate.runs.forecaster import check_forecaster_options
 from goldgate.runs.loading import read_inputs
 from goldgate.runs.resizing import picture_size
 from goldgate.runs.target import Target
@@ -30,6 +32,7 @@ class Opened:
     target: Target
     given: data.Samples | None
     notes: list[str]
+    forecast: ForecastRun | None
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.name, "bundle": self.folder, **self.target.describe()}
@@ -55,6 +58,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     if options.get("config") or options.get("params"):
         bundle = bundle.on_hardware(options.get("config"), options.get("params") or {})
     contents, limit, given = bundle.contents, options.get("limit"), None
+    forecast = ForecastRun(contents.forecast) if contents.forecast else None
     if inputs is None:
         codes = [values[:limit] for values in contents.samples]
         notes.append("The samples are the bundle's self-test, and its answers are the golden ones.")
@@ -62,10 +66,12 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         size = picture_size(options.get("resize"), lambda: contents.graph.inputs[0].shape)
         raw = read_inputs(inputs, options | {"resize": size}, contents.trained)
         given = contents.fit(raw, options.get("mean"), options.get("std"), options.get("pixel_max"))
+        if frame := contents.forecast:
+            forecast = ForecastRun(frame, frame.windows_of(raw.inputs, raw.origin))
         codes = carry_states(contents.graph, contents.encode(given))
         notes += [f"Inputs: {note}." for note in given.notes]
     target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)
-    return Opened(contents.model, folder, options, target, given, [*notes, *target.notes])
+    return Opened(contents.model, folder, options, target, given, [*notes, *target.notes], forecast)
 
 
 def _other_hardware(hardware: Path) -> str:
@@ -79,6 +85,8 @@ def _other_hardware(hardware: Path) -> str:
 
 
 def _refuse_changes(bundle: Bundle, options: Options) -> None:
+    if bundle.contents.forecast:
+        check_forecaster_options(options)
     fixed = {"engine": bundle.engine.name, "format": bundle.config.format.name}
     for name, own in fixed.items():
         if (asked := options.get(name)) and str(asked).lower() != own:

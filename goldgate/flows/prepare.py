@@ -14,6 +14,7 @@ from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Value
 from goldgate.errors import InputError
 from goldgate.golden.execute import carry_states
+from goldgate.golden.forecast_frame import ForecastRun
 from goldgate.golden.graph import INT16X8, Format
 from goldgate.golden.ports import decode
 from goldgate.models import Model, Source, parse_format, streaming
@@ -64,6 +65,11 @@ class Prepared:
     @property
     def given(self) -> data.Samples | None:
         return self.loaded.given
+
+    @property
+    def forecast(self) -> ForecastRun | None:
+        """For a model from `goldgate forecast`."""
+        return self.loaded.forecast
 
     def describe(self) -> dict[str, Any]:
         widening = {"widening": asdict(self.model.widening)} if self.model.widening else {}

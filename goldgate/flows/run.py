@@ -59,7 +59,7 @@ def run(
             prepared = open_bundle(Path(model), inputs, **options)
         else:
             prepared = prepare(model, inputs, **options)
-        task = task_of(prepared.target.graph, prepared.given)
+        task = task_of(prepared)
         simulation = simulate(
             prepared.target,
             progress,
@@ -72,6 +72,8 @@ def run(
         )
         ports = prepared.target.graph.outputs if simulation.values else ()
         outputs = {p.name: golden.decode(p, simulation.values[p.tensor.name]) for p in ports}
+        if prepared.forecast and outputs:
+            outputs = prepared.forecast.outputs(*outputs.values())
         report = {**prepared.describe(), **simulation.report, **prepared.target.fit()}
         report["notes"] = [*prepared.notes]
         report["random_inputs"] = prepared.given is None and isinstance(prepared, Prepared)
@@ -89,7 +91,7 @@ def run(
                     "This was the bundle's stored program. If the model itself runs bit-exact, "
                     "the fault is in that program: compile the model again."
                 )
-        elif task and prepared.given:
+        elif task and prepared.given and prepared.given.labels is not None:
             codes = simulation.values[ports[0].tensor.name]
             _add_scores(report, task, prepared, prepared.given, codes)
         progress.stage("Writing the report")
@@ -112,6 +114,8 @@ def _add_scores(
     outputs = {"golden": rtl, "rtl": rtl}  # they were just shown to be equal
     if isinstance(prepared, Prepared) and prepared.model.source.has_float:
         outputs["float"] = prepared.model.source.run_float(prepared.samples)[0]
+    if run := prepared.forecast:
+        outputs = {name: run.outputs(changes)["forecast"] for name, changes in outputs.items()}
     entries = scores(task, outputs, np.asarray(given.labels), meaning)
     report["notes"] += entries.pop("notes")
     report |= entries | {"classes": given.classes}

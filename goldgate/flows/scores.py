@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.data import Samples
 from goldgate.errors import InputError
-from goldgate.golden.graph import Graph
 
 from .accuracy import Meaning, meaning_of, score
+from .open_bundle import Opened
+from .prepare import Prepared
 
 Task = Literal["classes", "multi_label", "masks", "regression"]
 Values = NDArray[Any]
@@ -22,11 +22,16 @@ _WHITE = 255  # the object in a mask of two levels, and among class numbers a pi
 _MOST_CLASSES = 1 << 16
 
 
-def task_of(graph: Graph, given: Samples | None) -> Task | None:
-    """None without labels. Raises `InputError` if they do not suit the first output."""
+def task_of(prepared: Prepared | Opened) -> Task | None:
+    """None if nothing tells. Raises `InputError` if the labels do not suit the first output."""
+    graph, given = prepared.target.graph, prepared.given
     if given is None or given.labels is None:
-        return None
+        return "regression" if prepared.forecast else None
     labels, meaning = given.labels, meaning_of(graph)
+    if prepared.forecast:
+        if labels.size != len(labels):
+            raise InputError("a forecaster's label is the series' next value: give one per window")
+        return "regression"
     output, own = _squeezed(graph.outputs[0].shape), _squeezed(labels.shape[1:])
     whole = bool((labels >= 0).all() and (labels < _MOST_CLASSES).all() and not (labels % 1).any())
     if labels.ndim == 1 and labels.dtype == np.int64:

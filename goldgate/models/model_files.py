@@ -95,7 +95,8 @@ def _from_tflite(content: bytes, name: str, outputs: Sequence[str]) -> Source:
         return _in_both_forms(read, has_lstms)
 
 
-def _from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
+def from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[str]) -> Source:
+    """Imports an ONNX model that is in memory."""
     from .onnx import cut, recurrent_batch
     from .onnx import file as onnx_file
     from .onnx import importer as onnx_import
@@ -141,7 +142,7 @@ def _from_file(path: Path, shapes: Shapes | None, outputs: Sequence[str]) -> Sou
 
     from .onnx.file import load
 
-    return _from_onnx(load(content, path), path.name, shapes, outputs)
+    return from_onnx(load(content, path), path.name, shapes, outputs)
 
 
 def read_model(
@@ -171,7 +172,7 @@ def read_model(
     if outputs and dict(model.named_modules()).keys() >= {*outputs}:
         model, outputs = EndedModule(model, outputs), ()
     module = TorchModel(with_batch_first(model, shapes), shapes, masks, name)
-    source = _from_onnx(module.export(), name, None, outputs)
+    source = from_onnx(module.export(), name, None, outputs)
     if outputs:  # PyTorch shows no tensor inside a submodule
         return source
     steps = None if source.quantized else 1  # PyTorch rounds a tie here and there the other way

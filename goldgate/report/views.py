@@ -302,7 +302,7 @@ def _run(report: Report) -> View:
 
 def _forecast(report: Report) -> View:
     shown, errors = _run(report), report["rmse"]
-    names = {"float": "LSTM, float", "rtl": "LSTM, RTL", "linear": "linear fit"}
+    names = {"float": "model, float", "rtl": "model, RTL", "linear": "linear fit"}
     rows = [
         {"name": name, "rmse": errors[key], "share": errors[key] / (errors["persistence"] or 1)}
         for key, name in {**names, "persistence": "last value"}.items()
@@ -318,6 +318,9 @@ def _forecast(report: Report) -> View:
     facts = [
         ("Series", f"{report['series']['values']:,} values: {split}, {report['samples']:,} to test")
     ]
+    if features := report.get("features"):
+        facts.append(("Features", ", ".join(features)))
+    shown.facts.extend(("Wrote", name) for name in report.get("files", ()))
     if (difference := report.get("largest_difference_from_float")) is not None:
         facts.append(("RTL from float", f"at most {difference:.4%} of the series' range"))
     if values := report["next_values"]:

@@ -16,12 +16,14 @@ from numpy.typing import ArrayLike, NDArray
 from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
 from goldgate.errors import InputError, UnsupportedError
+from goldgate.golden.forecast_frame import FRAMED_NOTE, ForecastFrame, ForecastRun
 from goldgate.golden.graph import Format
 from goldgate.models import Model, Source, quantize, read_model, streaming
 from goldgate.models.onnx.trained_columns import read_metadata
 from goldgate.models.pixel_range import RAW_SPAN
 from goldgate.tools.digest import remembered
 
+from .forecaster import check_forecaster_options, network_source, read_forecaster, spanning_samples
 from .resizing import Resize, picture_size
 
 if TYPE_CHECKING:
@@ -67,6 +69,7 @@ class Loaded:
     specs: list[data.InputSpec]
     trained: data.TrainedColumns | None  # for a model from `goldgate train`
     feedback: streaming.Feedback = field(default_factory=dict)  # if the samples are one stream
+    forecast: ForecastRun | None = None  # the source and the samples are then its network's
 
     def quantize(self, format: Format | None, goal_db: float = GOAL_SNR_DB) -> Model:
         """Calibrates on the samples of --calibrate, or else on the others."""
@@ -130,6 +133,8 @@ def trained_columns(model: ModelSource) -> data.TrainedColumns | None:
 def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -> Loaded:
     """With no inputs, the samples are seeded random ones."""
     check_data_options(inputs, options)
+    if forecaster := read_forecaster(model):
+        return _load_forecaster(Path(str(model)).name, *forecaster, inputs, options)
     options = with_size(model, options)
     limit, calibrate = options.get("limit"), options.get("calibrate")
     trained = trained_columns(model)
@@ -171,6 +176,23 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
         samples = streaming.rolled_forward(source, samples, feedback)
     parts = given, calibration, same, pixel_range, samples, specs, trained, feedback
     return Loaded(source, key, *parts)
+
+
+def _load_forecaster(
+    name: str, network: Any, frame: ForecastFrame, inputs: data.Source | None, options: DataOptions
+) -> Loaded:
+    check_forecaster_options(options)
+    source, spanning = network_source(network, name), spanning_samples(frame)
+    port = source.inputs[0].name
+    calibration, given, windows = data.Samples(name, {port: spanning}), None, None
+    samples = [spanning[: options.get("limit") or RANDOM_SAMPLES]]
+    if inputs is not None:
+        raw = read_inputs(inputs, options, None)
+        windows = frame.windows_of(raw.inputs, raw.origin)
+        samples = [frame.inputs(windows)]
+        given = replace(raw, inputs={port: samples[0]}, notes=(*raw.notes, FRAMED_NOTE))
+    run = ForecastRun(frame, windows)
+    return Loaded(source, None, given, calibration, True, None, samples, [], None, forecast=run)
 
 
 def _feedback(

@@ -1,1 +1,1 @@
-"""`goldgate forecast`: an LSTM fitted to a series, and run on the RTL."""
+"""`goldgate forecast`: an LSTM and a linear path fitted to a series, and run on the RTL."""

@@ -3,168 +3,82 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from goldgate import defaults, golden
-from goldgate.apps.forecast.series import Reals, Series, read_series
+from goldgate import golden
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
-from goldgate.engines.engine import Value
-from goldgate.errors import InputError, ToolError
-from goldgate.golden.graph import Graph, Wide
+from goldgate.golden.forecast_frame import ForecastFrame
+from goldgate.models import Model, quantize
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
 from goldgate.report.verdicts import snr_floor
-from goldgate.runs.output import RUN_FILES, Folder, output_folder
+from goldgate.runs.forecaster import network_source, spanning_samples
 from goldgate.runs.target import Target
 
+from .baselines import baselines
 from .faithfulness import add_faithfulness
-from .graph import choose_reaches, forecast_graph, narrowest_reach
-
-TRAINING_SHARE = 0.7
-_FEWEST_TRAINING_WINDOWS = 8
-_MOST_UNITS = 512
-_FILES = {*RUN_FILES, "forecast.csv", "forecast.png"} - {"outputs.npz"}
-
-
-@dataclass(frozen=True)
-class Windows:
-    """Stretches of a series: what the model sees, and the values that follow."""
-
-    past: Reals
-    future: Reals
-    positions: Wide  # of each one's first future value, counted through all runs
-
-    @classmethod
-    def cut(cls, series: Series, window: int, horizon: int, *, training: bool) -> Windows:
-        """Training windows end within each run's earlier part. The rest predict its later part."""
-        rows, positions, start = [np.empty((0, window + horizon))], [np.arange(0)], 0
-        for run in series.runs:
-            split = int(TRAINING_SHARE * len(run))
-            first, end = (0, split) if training else (max(split - window, 0), len(run))
-            if end - first >= window + horizon:
-                rows.append(sliding_window_view(run[first:end], window + horizon))
-                positions.append(start + first + window + np.arange(len(rows[-1])))
-            start += len(run)
-        past, future = np.hsplit(np.concatenate(rows), [window])
-        return cls(past, future, np.concatenate(positions))
+from .folder import MODEL_FILE, ForecastFolder, write_model
+from .options import ForecastOptions
+from .series import Reals, Series, read_series
+from .training import REACH, Forecaster, untrained, with_trained_lstm
+from .windows import Windows, split
 
 
-def forecast(
-    series: str | os.PathLike[str] | ArrayLike,
-    *,
-    column: str | None = None,
-    time: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    window: int = defaults.FORECAST_WINDOW,
-    horizon: int = defaults.FORECAST_HORIZON,
-    hidden: int = defaults.FORECAST_HIDDEN,
-    seed: int = defaults.SEED,
-    ignore_time: bool = False,
-    min_snr: float | None = None,
-    engine: str = "lstm",
-    config: str | None = None,
-    params: Mapping[str, Value] | None = None,
-    sim: str = defaults.SIMULATOR,
-    rtl: Folder | None = None,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    waves: bool = False,
-    out: Folder | None = None,
-) -> Result:
-    """Train an LSTM on the earlier 70% of a series, and predict the rest on the RTL.
+def forecast(series: str | os.PathLike[str] | ArrayLike, **options: Any) -> Result:
+    """Fit an LSTM and a linear path to a series' earlier 70%, and predict the rest on the RTL.
 
-        result = goldgate.forecast("sunspots.csv", horizon=3)
+        result = goldgate.forecast("pump.csv", column="flow", features=["speed"], horizon=3)
         print(result.rmse["rtl"], result.rmse["persistence"], result.next_values)
 
-    `outputs` has a row of `horizon` predictions for each window of the later part.
+    `options` are the command's, as `ForecastOptions` lists them. `outputs` has a row of `horizon`
+    predictions for each window of the later part.
     """
-    arguments = dict(locals())
-    _check_options(window, horizon, hidden, seed)
-    floor = snr_floor(min_snr)
-    found = read_series(series, column, ignore_time, time=time, header=header, decimal=decimal)
-    training = Windows.cut(found, window, 1, training=True)
-    later = Windows.cut(found, window, horizon, training=False)
-    relative = _relative(np.hstack([training.past, training.future]), window)
-    _check_series(found, relative, later)
-    unit = _usual_movement(relative)
+    given = ForecastOptions(**options)
+    reading = {"time": given.time, "header": given.header, "decimal": given.decimal}
+    found = read_series(series, given.column, given.ignore_time, given.features, **reading)
+    training, later = split(found, given.window, given.horizon)
+    model = untrained(found.columns, training, given.horizon, given.hidden, given.seed)
+    fit = _Runner.of(model, given).target([later.past[:1]]).fit()  # refuses sizes before training
 
-    def target_of(graph: Graph, windows: Reals) -> Target:
-        codes = golden.encode(graph.inputs[0], windows)
-        return Target.choose(graph, [codes], engine, config, params)
-
-    shapes = (4 * hidden, 1 + hidden), (4 * hidden,), (1, hidden), (1,)
-    blank = forecast_graph([np.zeros(shape) for shape in shapes], window, horizon, 1)
-    fit = target_of(
-        blank, np.zeros((1, window))
-    ).fit()  # sizes that are refused are not worth training
-
-    with output_folder(out, _FILES, [series]) as folder, Progress() as progress:
+    output = nullcontext() if given.out is None else ForecastFolder(given.out, series)
+    with output as folder, Progress() as progress:
         progress.stage("Training", 100, "%")
-        predict, arrays = _train(relative / unit, hidden, seed, progress)
-        narrowest = narrowest_reach(relative[:, :-1] / unit, predict(relative[:, :-1] / unit))
-
-        def on_rtl(past: Reals, **options: Any) -> tuple[Simulation, Reals | None]:
-            copy = None if rtl is None else Path(rtl)
-            options |= {"sim": sim, "rtl": copy, "jobs": jobs, "cluster": cluster, "out": folder}
-            windows, changes, runs = (
-                _relative(past, window) / unit,
-                np.zeros((len(past), horizon)),
-                [],
-            )
-            reaches = choose_reaches(arrays, windows, narrowest)
-            for reach in np.unique(reaches):
-                graph, chosen = forecast_graph(arrays, window, horizon, reach), reaches == reach
-                runs.append(simulate(target_of(graph, windows[chosen]), progress, **options))
-                if not runs[-1].report["bit_exact"]:
-                    return runs[-1], None
-                (port,) = graph.outputs
-                changes[chosen] = golden.decode(port, runs[-1].values[port.tensor.name])
-            return _joined(runs), past[:, -1:] + unit * changes.cumsum(axis=1)
-
-        simulation, predicted = on_rtl(later.past, waves=waves)
+        model = with_trained_lstm(model, training, given.seed, lambda x: progress.advance(100 * x))
+        runner, newest = _Runner.of(model, given), found.tables[-1][None, -given.window :]
+        simulation, predicted = runner.on_rtl(later.past, progress, folder, given.waves)
         beyond = None
-        if predicted is not None and len(found.runs[-1]) >= window:
-            last_run, beyond = on_rtl(found.runs[-1][None, -window:])
+        if predicted is not None and newest.shape[1] == given.window and np.isfinite(newest).all():
+            last_run, beyond = runner.on_rtl(newest, progress, folder)
             simulation = last_run if beyond is None else simulation
 
         progress.stage("Writing the report")
         predictions = {} if predicted is None else {"rtl": predicted}
-        predictions["float"] = _roll(lambda x: unit * predict(x / unit), later.past, horizon)
-        predictions["persistence"] = later.past[:, -1:].repeat(horizon, axis=1)
-        predictions["linear"] = _roll(_linear_fit(relative), later.past, horizon)
+        predictions |= {"float": runner.in_float(later.past), **baselines(training, later)}
         report = {
-            "model": f"an LSTM of {hidden} units on {found.name}",
+            "model": f"an LSTM of {given.hidden} units and a linear path on {found.name}",
             **simulation.report,
             **fit,
-            "series": {"name": found.name, "values": sum(map(len, found.runs))},
-            "training_windows": len(relative),
-            "window": window,
-            "horizon": horizon,
+            **_description(found, model, training, later),
             **_errors(found, later, predictions),
             "next_values": None if beyond is None else beyond[0],
-            "notes": [f"Series: {note}." for note in found.notes],
         }
-        windows = _relative(later.past, window) / unit
-        reaches = choose_reaches(arrays, windows, narrowest)
-        saturated = np.abs(windows).max(axis=1) > reaches
-        add_faithfulness(report, later.past, predictions, unit, saturated, floor)
-        if clipped := saturated.sum():
-            report["notes"].append(
-                f"{clipped:,} later windows move over {reaches.max():,.0f} times as far as is "
-                "usual in training, and saturate on the RTL."
-            )
+        unit, floor = model.frame.units[0] / REACH, snr_floor(given.min_snr)
+        add_faithfulness(
+            report, runner.model.agreement, later.past[..., 0], predictions, unit, floor
+        )
         if not report["bit_exact"]:
-            report["reproduce"] = command_line("forecast", {"series": series} | arguments)
+            report["reproduce"] = command_line("forecast", {"series": series, **vars(given)})
+        if folder:
+            report["files"], notes = write_model(model.to_onnx(), model.frame, later, folder)
+            report["notes"] += notes
         outputs = {} if predicted is None else {found.name: predicted}
         result = Result.of("forecast", report, folder, outputs)
         if folder:
@@ -175,98 +89,98 @@ def forecast(
         return result
 
 
-def _check_options(window: int, horizon: int, hidden: int, seed: int) -> None:
-    least = {
-        "window": (window, 2),
-        "horizon": (horizon, 1),
-        "hidden": (hidden, 1),
-        "seed": (seed, 0),
+@dataclass(frozen=True)
+class _Runner:
+    """A forecaster's network, quantized as `run` and `compile` quantize it from model.onnx."""
+
+    frame: ForecastFrame
+    model: Model
+    options: ForecastOptions
+
+    @classmethod
+    def of(cls, forecaster: Forecaster, options: ForecastOptions) -> _Runner:
+        source = network_source(forecaster.to_onnx(), MODEL_FILE)
+        return cls(
+            forecaster.frame, quantize(source, [spanning_samples(forecaster.frame)]), options
+        )
+
+    def target(self, inputs: list[NDArray[Any]]) -> Target:
+        codes = self.model.encode([np.concatenate(inputs)])
+        options = self.options
+        return Target.choose(
+            self.model.graph, codes, options.engine, options.config, options.params
+        )
+
+    def in_float(self, windows: Reals) -> Reals:
+        return self.frame.roll(lambda x: self.model.source.run_float([x])[0], windows)
+
+    def on_rtl(
+        self, windows: Reals, progress: Progress, out: Path | None, waves: bool = False
+    ) -> tuple[Simulation, Reals | None]:
+        """The simulation and, if it is bit-exact, the forecasts.
+
+        The golden model says what is fed back, so that all steps ahead make one batch. RTL that
+        equals it on every step would have fed back the same.
+        """
+        inputs, (port,), options = list[NDArray[Any]](), self.model.graph.outputs, self.options
+
+        def noted(step: NDArray[Any]) -> NDArray[Any]:
+            inputs.append(step)
+            last = len(inputs) == self.frame.horizon
+            return np.zeros((len(step), *port.shape)) if last else self.model.run_golden([step])[0]
+
+        self.frame.roll(noted, windows)
+        simulation = simulate(
+            self.target(inputs),
+            progress,
+            sim=options.sim,
+            rtl=None if options.rtl is None else Path(options.rtl),
+            jobs=options.jobs,
+            cluster=options.cluster,
+            waves=waves,
+            out=out,
+        )
+        if not simulation.report["bit_exact"]:
+            return simulation, None
+        simulation.report["samples"] = len(windows)
+        steps = iter(
+            np.split(golden.decode(port, simulation.values[port.tensor.name]), len(inputs))
+        )
+        return simulation, self.frame.roll(lambda _: next(steps), windows)
+
+
+def _description(
+    series: Series, model: Forecaster, training: Windows, later: Windows
+) -> dict[str, Any]:
+    notes = [f"Series: {note}." for note in series.notes]
+    if left_out := training.left_out + later.left_out:
+        notes.append(
+            f"Gaps: {left_out:,} windows that touch one were left out, {training.left_out:,} from "
+            f"the training and {later.left_out:,} from the test."
+        )
+    values = sum(np.isfinite(run).sum() for run in series.runs)
+    return {
+        "series": {"name": series.name, "values": values},
+        "features": series.columns[1:],
+        "training_windows": len(training),
+        "windows_left_out": left_out,
+        "window": model.frame.window,
+        "horizon": model.frame.horizon,
+        "uses_levels": model.linear.uses_levels,
+        "lstm_share": model.lstm_share,
+        "notes": notes,
     }
-    for name, (value, lowest) in least.items():
-        if not lowest <= value < 2**32:
-            raise InputError(f"--{name} is {value}: it must be at least {lowest} and below 2^32")
-    if hidden > _MOST_UNITS:
-        raise InputError(f"--hidden is {hidden}: no engine holds over {_MOST_UNITS} units")
-    if find_spec("torch") is None:
-        raise ToolError('forecast trains in PyTorch: in a clone, run pip install ".[torch]"')
-
-
-def _check_series(series: Series, relative: Reals, later: Windows) -> None:
-    window, horizon = later.past.shape[1], later.future.shape[1]
-    if len(relative) < _FEWEST_TRAINING_WINDOWS or not len(later.past):
-        needed = max(
-            (window + _FEWEST_TRAINING_WINDOWS) / TRAINING_SHARE, horizon / (1 - TRAINING_SHARE)
-        )
-        raise InputError(
-            f"'{series.name}' has {max(map(len, series.runs)):,} values, and a window of {window} "
-            f"with a horizon of {horizon} needs {int(needed) + 1:,}: lower --window or --horizon"
-        )
-    if not relative.any():
-        raise InputError(
-            f"'{series.name}' never changes in its earlier part: nothing can be learnt"
-        )
-    if not 1e-100 < np.abs(relative).max() < 1e100:
-        raise InputError(f"the changes of '{series.name}' are too large or small: rescale it")
-
-
-def _relative(rows: Reals, window: int) -> Reals:
-    """A degrading series leaves the range it was trained on, but its changes do not."""
-    return rows - rows[:, window - 1 : window]
-
-
-def _usual_movement(rows: Reals) -> float:
-    """A median, so that one spike does not shrink everything else to nothing."""
-    movements = np.sqrt(np.square(rows).mean(axis=1))
-    return float(np.median(movements[movements > 0]))
-
-
-def _joined(runs: list[Simulation]) -> Simulation:
-    """The first run, with the counts of the others added."""
-    report, *others = (run.report for run in runs)
-    for other in others:
-        report["samples"] += other["samples"]
-        for table, key in (("cycles", "batch"), ("sim", "cycles"), ("sim", "seconds")):
-            report[table][key] += other[table][key]
-    if more := sum(other["samples"] for other in others):
-        report["verdicts"]["rtl"] += f", and on those of {more:,} more that needed a wider range"
-    return runs[0]
-
-
-def _train(
-    rows: Reals, hidden: int, seed: int, progress: Progress
-) -> tuple[Callable[[Reals], Reals], tuple[Any, ...]]:
-    from ..fitting import predict
-    from .network import Forecaster
-
-    model = Forecaster(hidden, seed)
-    model.learn(rows[:, :-1], rows[:, -1:], seed, lambda share: progress.advance(100 * share))
-    return lambda windows: predict(model, windows).double().numpy(), model.arrays()
-
-
-def _linear_fit(rows: Reals) -> Callable[[Reals], Reals]:
-    def with_ones(windows: Reals) -> Reals:
-        return np.pad(windows, ((0, 0), (0, 1)), constant_values=np.abs(rows).max())
-
-    weights = np.linalg.lstsq(with_ones(rows[:, :-1]), rows[:, -1:])[0]
-    return lambda windows: with_ones(windows) @ weights
-
-
-def _roll(next_change: Callable[[Reals], Reals], past: Reals, horizon: int) -> Reals:
-    """Each prediction joins the window, which is then taken relative to it."""
-    window = past.shape[1]
-    for _ in range(horizon):
-        change = next_change(_relative(past[:, -window:], window))
-        past = np.hstack([past, past[:, -1:] + change])
-    return past[:, window:]
 
 
 def _errors(series: Series, later: Windows, predictions: Mapping[str, Reals]) -> dict[str, Any]:
-    squares = {name: np.square(values - later.future) for name, values in predictions.items()}
+    truth = later.future[..., 0]
+    squares = {name: np.square(values - truth) for name, values in predictions.items()}
     errors: dict[str, Any] = {
         "rmse": {name: np.sqrt(square.mean()) for name, square in squares.items()},
         "rmse_by_step": {name: np.sqrt(square.mean(axis=0)) for name, square in squares.items()},
     }
     if "rtl" in predictions:
+        values = np.concatenate(series.runs)
         largest = np.abs(predictions["rtl"] - predictions["float"]).max()
-        errors["largest_difference_from_float"] = largest / np.ptp(np.concatenate(series.runs))
+        errors["largest_difference_from_float"] = largest / (np.nanmax(values) - np.nanmin(values))
     return errors

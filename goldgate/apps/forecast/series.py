@@ -1,9 +1,10 @@
-"""One series from a table: which column it is, and whether its rows are evenly spaced in time."""
+"""A series from a table: which column it is, the order of its rows in time, and its gaps."""
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,45 +17,88 @@ from goldgate.errors import InputError
 Reals = NDArray[np.float64]
 _SOURCE = re.compile(r"(?i)(sensor|site|station|device|machine|cell)(.?(id|no|name))?")
 _UNIX_TIME = 1e9  # in seconds, since 2001
+_MOST_FEATURES = 63
+_MOST_MISSING = 0.5  # for each row that is there
 _REMEDY = "choose the time with --time, or give --ignore-time to take the rows as they are"
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """`runs` are separate stretches of one quantity, such as one for each device in the file."""
+    """`tables` are separate stretches, such as one for each device in the file.
 
-    name: str
-    runs: list[Reals]
+    Each is steps x columns, with NaN in a gap. The first column is the series, and the others are
+    its features.
+    """
+
+    columns: tuple[str, ...]
+    tables: list[Reals]
     notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """Of the series' own column."""
+        return self.columns[0]
+
+    @property
+    def runs(self) -> list[Reals]:
+        """The series alone, from each stretch."""
+        return [table[:, 0] for table in self.tables]
+
+
+class _Arrangement(NamedTuple):
+    starts: list[int]  # the rows where runs start
+    backwards: bool  # whether the newest row comes first
+    missing: NDArray[np.int64]  # how many rows are missing after each but the last
+    notes: list[str]
 
 
 def read_series(
-    source: File | ArrayLike, column: str | None = None, ignore_time: bool = False, **options: Any
+    source: File | ArrayLike,
+    column: str | None = None,
+    ignore_time: bool = False,
+    features: str | Sequence[str] | None = None,
+    **options: Any,
 ) -> Series:
     """From a table or a flat array. `options` are `read_table`'s, and `time` as in `--time`."""
     if not isinstance(source, str | os.PathLike):
-        return Series("series", [_from_array(source)])
+        if features:
+            raise InputError("features are columns of a table: give the series as a file")
+        return Series(("series",), [_from_array(source)[:, None]])
     time, table = options.pop("time", None), read_table(source, **options)
     chosen = time and table.find_all(time)
-    name = table.find(column) if column else _only_candidate(table, chosen or ())
-    values = table.numbers([name])[:, 0]
+    others = (
+        table.find_all(features)
+        if isinstance(features, str)
+        else [*map(table.find, features or ())]
+    )
+    name = table.find(column) if column else _only_candidate(table, (*(chosen or ()), *others))
+    if len(columns := tuple(dict.fromkeys([name, *others]))) > 1 + _MOST_FEATURES:
+        raise InputError(
+            f"--features names {len(columns) - 1} columns: give up to {_MOST_FEATURES}"
+        )
+    values = table.numbers(columns, allow_empty=True)
+    empty = table.cells.index[np.isnan(values).any(axis=1)]
+    notes = [f"a value is missing on line {line} and {len(empty) - 1:,} more" for line in empty[:1]]
     if ignore_time or len(values) < 3:
-        return Series(name, [values])
+        return Series(columns, [values], tuple(notes))
     ranks = [[chosen]] if chosen else clocks.find_clocks(table, name)
     found = next(filter(None, ranks), [()])
-    labels = [n for n in table.cells if n != name and not any(n in clock for clock in found)]
+    labels = [n for n in table.cells if n not in columns and not any(n in clock for clock in found)]
     for label in labels if not any(ranks[:2]) else ():
         cells = table.column(label)
         timed = re.search(r"(?i)time|date|zeit", label) or clocks.looks_dated(table, label)
         counts_down = _counts_down(table, label) or cells[0] > cells[1] > _UNIX_TIME
         if (counts_down and not ranks[2]) or (timed and not (np.diff(cells) >= 0).all()):
             raise _stop(table, 0, f"'{label}' may be the time, and does not rise. Remove it")
-    starts, backwards, notes = _arrange(table, found[0], labels)
+    starts, backwards, missing, further = _arrange(table, found[0], labels)
     for other in found[1:]:
         if _arrange(table, other, labels)[:2] != (starts, backwards):
             raise _stop(table, 0, f"'{found[0][0]}' and '{other[0]}' disagree. Remove one")
-    runs = [run[::-1] if backwards else run for run in np.split(values, starts)]
-    return Series(name, runs, tuple(notes))
+    places = np.r_[0, np.cumsum(1 + missing)]
+    steps = np.full((places[-1] + 1, len(columns)), np.nan)
+    steps[places] = values
+    runs = [run[::-1] if backwards else run for run in np.split(steps, places[starts])]
+    return Series(columns, runs, (*notes, *further))
 
 
 def _from_array(source: ArrayLike) -> Reals:
@@ -64,17 +108,19 @@ def _from_array(source: ArrayLike) -> Reals:
         raise InputError("a series is a file or an array of numbers") from None
     if values.ndim != 1:
         raise InputError(f"a series has one dimension, not shape {values.shape}: give one column")
-    for place in np.flatnonzero(~np.isfinite(values)):
-        raise InputError(f"value {place} of the series is {values[place]}: fill or remove it")
+    for place in np.flatnonzero(np.isinf(values)):
+        raise InputError(
+            f"value {place} of the series is {values[place]}: correct it, or mark a gap with NaN"
+        )
     return values
 
 
-def _only_candidate(table: CsvTable, time: Clock) -> str:
+def _only_candidate(table: CsvTable, taken: Sequence[str]) -> str:
     """A column is taken for time only if it also moves as time does."""
     dates, named, counters = ({*sum(rank, ())} for rank in clocks.find_clocks(table, None))
     named |= {name for name in table.numeric_names if name.lower() in clocks.CALENDAR}
     steady = {name for name in named | counters if _moves_as_time(table.column(name))}
-    names = [name for name in table.numeric_names if name not in {*time, *dates, *named & steady}]
+    names = [name for name in table.numeric_names if name not in {*taken, *dates, *named & steady}]
     names = [name for name in names if np.ptp(table.column(name)) != 0] or names
     only_counters = len(names) == len(table.cells.columns) > 1  # then the first is the time
     names = [name for name in names if name not in steady] or names[only_counters:]
@@ -97,8 +143,8 @@ def _counts_down(table: CsvTable, name: str) -> bool:
     return bool(clocks.even_step(values) < 0 or (falls and not (values % 1 > 0).any()))
 
 
-def _arrange(table: CsvTable, clock: Clock, labels: list[str]) -> tuple[list[int], bool, list[str]]:
-    """The rows where runs start, whether the newest row comes first, and notes. Stops at a gap."""
+def _arrange(table: CsvTable, clock: Clock, labels: list[str]) -> _Arrangement:
+    """Stops at rows out of order, and at gaps too long to be ordinary."""
     lines, name, notes = np.asarray(table.cells.index), " ".join(clock), []
     times = clocks.read_clock(table, clock) if clock else lines * 1.0  # an empty line is then a gap
     steps = np.diff(times)
@@ -109,17 +155,25 @@ def _arrange(table: CsvTable, clock: Clock, labels: list[str]) -> tuple[list[int
     back, gaps, repeats = back & within, gaps & within, (steps == 0) & within
     if back.any():
         raise _stop(table, back.argmax() + 1, f"'{name}' is out of order. Sort the rows")
+    missing = np.where(gaps, np.rint(steps / usual) - 1, 0)
     if clock and gaps.mean() > clocks.IRREGULAR:
+        missing[:] = 0
         notes.append(f"'{name}' has uneven steps, first on line {lines[gaps.argmax() + 1]}")
-    elif gaps.any():
-        moves = f"'{name}' moves {steps[gaps.argmax()] / usual:.3g} times as far as usual"
-        cause = moves if clock else f"line {lines[gaps.argmax()] + 1} has no value"
-        raise _stop(table, gaps.argmax() + 1, f"there is a gap before it, as {cause}. Fill it")
+    elif missing.sum() > _MOST_MISSING * len(lines):
+        moves = f"'{name}' moves {missing.max() + 1:.3g} times as far as usual"
+        cause = moves if clock else f"line {lines[missing.argmax()] + 1} has no value"
+        problem = f"there is a gap before it, as {cause}, and over a third of the rows are missing"
+        raise _stop(
+            table, missing.argmax() + 1, f"{problem}. Fill it, or keep the rows on one side"
+        )
     elif 0 < repeats.mean() < clocks.IRREGULAR:
         raise _stop(table, repeats.argmax() + 1, f"'{name}' repeats. Remove one of the rows")
+    if missing.any():
+        first = lines[gaps.argmax() + 1]
+        notes.append(f"{missing.sum():,.0f} of its rows missing, the first before line {first}")
     if usual < 0:
         notes.append(f"the rows reversed, as '{name}' falls")
-    return starts.tolist(), usual < 0, notes
+    return _Arrangement(starts.tolist(), usual < 0, missing.astype(np.int64), notes)
 
 
 def _run_starts(table: CsvTable, labels: list[str], times: Reals, back: Any) -> Any:

@@ -27,10 +27,12 @@ def main(data: Path) -> str:
                     result.samples,
                     *(f"{rmse[kind]:.4g}" for kind in ("persistence", "linear", "float", "rtl")),
                     f"{rmse['rtl'] / rmse['float'] - 1:+.3%}",
-                    f"{rmse['rtl'] / rmse['persistence'] - 1:+.0%}",
+                    f"{rmse['rtl'] / min(rmse['persistence'], rmse['linear']) - 1:+.1%}",
+                    f"{result.lstm_share:.2f}",
                     f"{result.largest_difference_from_float:.4%}",
                 ]
             )
     headings = ["Series", "Predictions", "Last value", "Linear fit", "Float", "RTL"]
-    headings += ["RTL against float", "RTL against last value", "Largest difference, of the range"]
+    headings += ["RTL against float", "RTL against the better baseline", "LSTM's share"]
+    headings += ["Largest difference, of the range"]
     return table(headings, rows)

@@ -1,6 +1,7 @@
-"""The series reader finds the right column, and names the row of a gap."""
+"""The series reader finds the right column, and marks its gaps."""
 
 import os
+import re
 import tracemalloc
 
 import numpy as np
@@ -48,14 +49,17 @@ def test_a_time_or_an_index_is_not_the_series(read, header, pattern):
     assert (series.name, [run.tolist() for run in series.runs]) == ("volts", [VALUES])
 
 
+def gaps(series):
+    return np.flatnonzero(np.isnan(*series.runs)).tolist()
+
+
 def test_a_straight_line_is_a_series_too(read):
     assert read("t,wear", rows("{day},{day}.5")).name == "wear"
 
 
 def test_a_row_counter_does_not_hide_a_gap_and_midnight_is_none(read):
     lines = rows("{day}0,{value}", [day for day in DAYS if day != 5])
-    with pytest.raises(InputError, match="line 6: there is a gap before it, as 'time'"):
-        read("sample,time,volts", [f"{number},{line}" for number, line in enumerate(lines)])
+    assert gaps(read("sample,time,volts", [f"{n},{line}" for n, line in enumerate(lines)])) == [4]
     lines = [f"{(day + 17) % 24}:00:00,{value}" for day, value in enumerate(VALUES)]
     assert read("time,volts", lines).runs[0].tolist() == VALUES
 
@@ -82,8 +86,7 @@ def test_several_candidates_are_listed_and_one_can_be_chosen(read):
 )
 def test_a_missing_row_is_named_unless_time_is_ignored(read, header, pattern):
     table = (header, rows(pattern, [day for day in DAYS if day != 5]))
-    with pytest.raises(InputError, match="line 6: there is a gap before it"):
-        read(*table)
+    assert gaps(read(*table)) == [4] and "before line 6" in read(*table).notes[0]
     assert read(*table, ignore_time=True).runs[0].tolist() == VALUES[:4] + VALUES[5:]
 
 
@@ -99,8 +102,23 @@ def test_a_missing_row_is_named_unless_time_is_ignored(read, header, pattern):
 def test_a_missing_value_is_named(read, header, pattern, hole):
     lines = rows(pattern)
     lines[4] = hole
-    with pytest.raises(InputError, match="line 6"):
-        read(header, lines)
+    assert gaps(read(header, lines)) == [4]
+    assert re.search("on line 6|before line 7", read(header, lines).notes[0])
+
+
+def test_a_long_gap_and_a_damaged_value_stop(read):
+    with pytest.raises(InputError, match="line 15: there is a gap before it"):
+        read("t,volts", [*rows("{day},{value}")[:-1], "9e15,1"])
+    for cell in ("inf", "3..5"):
+        with pytest.raises(InputError, match="line 16, 'volts'"):
+            read("t,volts", [*rows("{day},{value}"), f"15,{cell}"])
+
+
+def test_features_follow_the_series_in_order_and_in_their_gaps(read):
+    lines = rows("{day},{big},{value},-{big}", [day for day in DAYS[::-1] if day != 3])
+    series = read("t,amps,volts,watts", lines, features="Watts,amps")
+    assert series.columns == ("volts", "watts", "amps") and gaps(series) == [2]
+    assert series.tables[0][[1, 3]].tolist() == [[3.25, -4, 4], [2.5, -16, 16]]
 
 
 def test_rows_that_are_newest_first_are_reversed_and_unsorted_ones_refused(read):
@@ -136,8 +154,9 @@ def test_a_date_in_digits_or_in_parts_shows_its_gaps_and_order(
     lines = [f"{date},{value}" for date, value in zip(dates, values, strict=True)]
     for ordered in (lines, lines[::-1]):
         np.testing.assert_array_equal(*read(f"{header},v", ordered).runs, values)
-    with pytest.raises(InputError, match="line 42: there is a gap"):
-        read(f"{header},v", lines[:40] + lines[40 + missing :])
+    assert gaps(read(f"{header},v", lines[:40] + lines[40 + missing :])) == [
+        *range(40, 40 + missing)
+    ]
 
 
 def test_sensors_that_take_turns_are_refused_and_a_coarse_clock_is_not(read):
@@ -146,10 +165,10 @@ def test_sensors_that_take_turns_are_refused_and_a_coarse_clock_is_not(read):
     assert read("t,state,v", [f"{n // 3},{'ab'[n // 40]},{np.sin(n)}" for n in range(60)]).runs
 
 
-def test_an_array_is_a_series_if_it_is_flat_and_finite():
+def test_an_array_is_a_series_if_it_is_flat_and_has_no_infinity():
     assert read_series(np.array(VALUES)[:, None]).runs[0].tolist() == VALUES
-    with pytest.raises(InputError, match="value 1 of the series is nan"):
-        read_series([1, np.nan])
+    with pytest.raises(InputError, match="value 1 of the series is inf"):
+        read_series([1, np.inf])
     with pytest.raises(InputError, match="one dimension"):
         read_series(np.ones((3, 2)))
 
@@ -198,8 +217,7 @@ def test_time_in_any_form_gives_the_order_and_shows_a_gap(csv, header, times):
     lines = [f"{time},{value}" for time, value in zip(times, FADE, strict=True)]
     for ordered in (lines, lines[::-1]):
         np.testing.assert_array_equal(*read_series(csv(f"{header},v", ordered)).runs, FADE)
-    with pytest.raises(InputError, match="line 42: there is a gap"):
-        read_series(csv(f"{header},v", lines[:40] + lines[41:]))
+    assert gaps(read_series(csv(f"{header},v", lines[:40] + lines[41:]))) == [40]
     with pytest.raises(InputError, match="--ignore-time"):
         read_series(csv(f"{header},v", np.random.default_rng(0).permutation(lines)), "v")
 
