@@ -1,5 +1,8 @@
 """From a CSV file of three sensors to a bundle, whose firmware forecasts as the command does."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -11,6 +14,10 @@ from tb.board.processor import Processor, serve
 from tb.firmware.building import UART, Console, for_host
 
 ROWS, WINDOW, HORIZON, LIVE = (200, 4, 3, 9) if SIM == "verilator" else (50, 2, 2, 5)
+STAND_INS = Path(__file__).parents[1] / "host/bundle/stand_ins"
+ON_PYNQ = """from goldgate.bundle.runner import Accelerator
+with Accelerator("board", loaded=True) as board:
+    print(board.run("window.npy")[0, 0], board.forecast("window.npy")[0].tolist())"""
 
 
 class Terminal(Console):
@@ -65,3 +72,10 @@ def test_three_sensors_from_a_file_to_live_forecasts(tmp_path, boards):
 
     window = np.loadtxt(lines[-WINDOW:], delimiter=",")[None]
     assert goldgate.run(board, window, sim=SIM).outputs[0, 0] == result.next_values[0]
+
+    np.save(tmp_path / "window.npy", window)
+    paths = [board / "python", STAND_INS, Path(np.__file__).parents[1]]
+    environment = {"PYTHONPATH": ":".join(map(str, paths)), "XILINX_XRT": "/usr"}
+    job = [sys.executable, "-S", "-B", "-c", ON_PYNQ], Processor(boards("lstm"))
+    expected = f"{result.next_values[0]} {result.next_values}\n"
+    assert serve(job, cwd=tmp_path, env=environment) == [(0, expected)]
