@@ -106,14 +106,14 @@ def read_table(
     with open_data(path := Path(path)) as file:
         parquet, sheets = first_bytes(path).startswith(b"PAR1"), list[str]()
         if typed := parquet or is_workbook(path):
-            file, sheets = _as_text(file, path, parquet)
-            header, decimal = header if header is not None or not parquet else True, None
+            file, sheets = _as_text(file, path, parquet, decimal)
+            header = True if parquet and header is None else header
         content = _content_lines(file)
         try:
             layout = find_layout(head := dict(_head(content)), header, decimal)
             rows = ((n, line) for n, line in chain(head.items(), content) if layout.is_row(n, line))
             lines = dict(islice(rows, limit and limit + _HEAD_LINES))
-            mark = "." if typed else decimal or find_decimal_mark(lines, layout)
+            mark = decimal or ("." if typed else find_decimal_mark(lines, layout))
             cells, numeric = _parse(lines, limit, layout, mark)
         except InputError as error:
             raise InputError(f"{path}, {error}") from None
@@ -125,8 +125,10 @@ def read_table(
     return CsvTable(path, cells, names, numbers, mark, bool(decimal), notes)
 
 
-def _as_text(file: IO[bytes], path: Path, parquet: bool) -> tuple[IO[bytes], list[str]]:
-    """A line for each row of the first sheet that has any, and the names of such sheets."""
+def _as_text(
+    file: IO[bytes], path: Path, parquet: bool, decimal: str | None
+) -> tuple[IO[bytes], list[str]]:
+    """A line for each row of the first sheet with numbers, and the sheets' names from it on."""
     import pandas as pd
 
     try:
@@ -139,8 +141,12 @@ def _as_text(file: IO[bytes], path: Path, parquet: bool) -> tuple[IO[bytes], lis
     except Exception as error:  # the libraries raise many kinds, and the cause is the file
         raise InputError(f"{path} is damaged ({error}). Copy or save it again") from error
     filled = [name for name, sheet in sheets.items() if sheet.size]
+    if len(filled) > 1:  # pass over a cover sheet
+        filled.sort(key=lambda name: {int, float}.isdisjoint(map(type, sheets[name].values.flat)))
     frame = sheets[filled[0]].replace(r"\s", " ", regex=True) if filled else pd.DataFrame()
     frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
+    if decimal == ",":  # it is for cells of text, and the others must be written to match
+        frame = frame.map(lambda c: str(c).replace(".", ",") if isinstance(c, float) else c)
     text = frame.to_csv(sep="\t", header=parquet, index=not isinstance(frame.index, pd.RangeIndex))
     return io.BytesIO(text.encode()), filled
 

@@ -53,4 +53,4 @@ def check_forecaster_options(options: Mapping[str, Any]) -> None:
 def spanning_samples(frame: ForecastFrame) -> NDArray[np.float32]:
     """With the quantizer's headroom they span the network's range, whatever the user's samples."""
     signs = np.random.default_rng(0).choice([-1, 1], (_SPANNING_SAMPLES, *frame.shape))
-    return (signs * _MARGIN / RECURRENT.headroom).astype(np.float32)
+    return np.asarray(signs * _MARGIN / RECURRENT.headroom, np.float32)

@@ -78,7 +78,7 @@ def read_series(
         )
     values = table.numbers(columns, allow_empty=True)
     empty = table.cells.index[np.isnan(values).any(axis=1)]
-    notes = [f"a value is missing on line {line} and {len(empty) - 1:,} more" for line in empty[:1]]
+    notes = [f"{len(empty):,} of its rows lacking a value, first on line {n}" for n in empty[:1]]
     if ignore_time or len(values) < 3:
         return Series(columns, [values], tuple(notes))
     ranks = [[chosen]] if chosen else clocks.find_clocks(table, name)

@@ -231,7 +231,8 @@ def test_a_workbook_or_a_parquet_file_reads_as_its_csv_does(tmp_path, kind):
 def test_a_workbook_may_have_titles_and_other_sheets(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         pd.DataFrame().to_excel(book, sheet_name="blank")
-        rows = [["Pump 7", None], [None, None], ["a", "b"], [1, 2.5], [3, "#DIV/0!"], [5, 6]]
+        pd.DataFrame(["Report"]).to_excel(book, sheet_name="cover", header=False, index=False)
+        rows = [["Pump 7", None], [None, None], ["a", "b"], [1, 2.5], [3, "#DIV/0!"], ["5", "6,5"]]
         pd.DataFrame(rows).to_excel(book, sheet_name="log", header=False, index=False, startcol=1)
         pd.DataFrame([1]).to_excel(book, sheet_name="old")
     table = read_table(path)
@@ -239,3 +240,4 @@ def test_a_workbook_may_have_titles_and_other_sheets(tmp_path):
     assert "only the sheet 'log' read, and not 'old'" in table.notes
     with pytest.raises(InputError, match="line 5, 'b'"):
         table.numbers(["b"])
+    np.testing.assert_array_equal(read_table(path, decimal=",").column("b"), [2.5, np.nan, 6.5])
