@@ -187,7 +187,7 @@ def output_directory(item: pytest.Item, simulator: str, call: int = 1) -> Path:
 
 def _file_of_top(design: Design | VhdlDesign, outcome: BenchOutcome) -> str:
     """What starts the headline of a failed test. An assertion has a nearer place of its own."""
-    if isinstance(design, VhdlDesign) or outcome.assertion or outcome.failure_ns is None:
+    if isinstance(design, VhdlDesign) or outcome.assertion:
         return ""
     files = design.file_set()
     own = (label for label, text in files.texts.items() if design.top in outline(text).modules)
