@@ -106,9 +106,9 @@ def test_a_sum_of_squares_that_rounds_up_to_a_power_of_four(session):
     check(*session, net.graph(), codes=[np.full((1, 1, 1, 1), code, np.int16)])
 
 
+@pytest.mark.parametrize("session", sorted(WIDE_BUILDS.keys() - {"default"}), indirect=True)
 def test_rows_that_are_too_long_for_the_chip(session):
-    if session[1] is BUILDS["default"]:
-        pytest.skip("the cramped builds reach this with far shorter rows")
+    """The cramped builds reach this with far shorter rows than `default`."""
     net = MixedNetwork(SEED, session[1])
     x = net.input((1, 2, count(5, icarus=1, nightly=5) * CRAMPED["ACTIVATION_DEPTH"] - 9))
     shares = net.inner_softmax(x)
