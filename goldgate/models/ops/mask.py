@@ -36,7 +36,7 @@ def _encodings(layer: FloatMask, scaling: Scaling) -> Dictated:
         return Dictated()
     (scores, mask), output = layer.inputs, layer.output
     known, format = scaling.found[scores.name], scaling.scheme.format_of(scores)
-    headroom = scaling.scheme.headroom_of(format)
+    headroom = scaling.scheme.headroom_of(scores, format)
     # All the masked scores of a row together weigh less than a step of the softmax's output.
     floor = headroom * known.low - math.log(output.shape[2]) - (6 if format == INT8 else 11)
     if settled := scaling.fixed(scores):  # by an earlier mask
