@@ -43,7 +43,7 @@ def test_a_current_record_narrows_that_and_a_stale_one_does_not(records, tmp_pat
 
 def test_a_python_file_chooses_the_tests_that_can_import_it(records):
     files = chosen(records, "goldgate/data/clocks.py")
-    assert {"tb/host/apps/test_series.py", "tb/host/apps/test_forecast.py", COMMAND} <= files.keys()
+    assert {"tb/host/data/test_series.py", "tb/host/apps/test_forecast.py", COMMAND} <= files.keys()
     assert not {QUEUES, LANE} & files.keys()
     for dynamic in ("goldgate/models/ops/mean.py", "goldgate/engines/lstm/driver.py"):
         assert dynamic in python_files.closure([COMMAND])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .series import Reals
+from goldgate.data.series import Reals
+
 from .windows import Windows
 
 

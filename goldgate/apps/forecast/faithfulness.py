@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from goldgate.data.series import Reals
 from goldgate.golden.graph import Floats
 from goldgate.golden.noise import decibels
 from goldgate.models.source_check import Agreement
 from goldgate.report.verdicts import Judgement, add_judgements
-
-from .series import Reals
 
 
 def _relative_errors(past: Reals, rtl: Reals, wanted: Reals, unit: float) -> Reals:

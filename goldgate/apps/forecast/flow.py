@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from goldgate import golden
+from goldgate.data.series import Reals, Series, read_series
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
 from goldgate.golden.forecast_frame import ForecastFrame
@@ -27,7 +28,6 @@ from .baselines import baselines
 from .faithfulness import add_faithfulness
 from .folder import MODEL_FILE, ForecastFolder, write_model
 from .options import ForecastOptions
-from .series import Reals, Series, read_series
 from .training import REACH, Forecaster, untrained, with_trained_lstm
 from .windows import Windows, split
 

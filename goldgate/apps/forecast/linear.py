@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from .series import Reals
+from goldgate.data.series import Reals
 
 MOST_INPUTS = 192  # which the smallest engine holds. Of a longer window it reads the newest steps
 _FOLDS = 5

@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from goldgate.data.series import Reals, Series
 from goldgate.golden.graph import Wide
 from goldgate.report import figures
 from goldgate.report.page import write_page
 from goldgate.report.views import Report
-
-from .series import Reals, Series
 
 _CLOSE_UP = 120  # predictions
 _MOST_POINTS = 4000

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import onnx
 
+from goldgate.data.series import Reals
 from goldgate.golden.forecast_frame import ForecastFrame
 from goldgate.models.onnx.forecaster import NETWORK_INPUT, NETWORK_OUTPUT, Nodes, network_model
 
 from .linear import LinearPath, fit_linear
 from .network import Network, Singles, epochs
-from .series import Reals
 from .windows import Windows
 
 REACH = 8  # usual movements in the network's range. A window that moves further is shrunk

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from goldgate.data.series import Reals, Series
 from goldgate.errors import InputError
 from goldgate.golden.graph import Wide
-
-from .series import Reals, Series
 
 TRAINING_SHARE = 0.7
 _FEWEST_TRAINING_WINDOWS = 8

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.apps.forecast.flow import forecast
-from goldgate.apps.forecast.series import read_series
+from goldgate.data.series import read_series
 from scripts.benchmarks import table
 
 NEEDS_DATA = True

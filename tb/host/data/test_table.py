@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from goldgate.apps.forecast.series import read_series
 from goldgate.data import read_samples, read_table
 from goldgate.data.classification import read_labelled
+from goldgate.data.series import read_series
 from goldgate.errors import InputError
 
 CLEAN = "time,level\n1,0.5\n2,-1.25\n3,1200\n4,0.75\n"

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from goldgate.apps.forecast.series import read_series
 from goldgate.data import read_samples
 from goldgate.data.classification import read_labelled
+from goldgate.data.series import read_series
 from goldgate.errors import InputError
 
 VALUES = [3.5, 3.25, 3.75, 2.5, 2.75, 2.0, 2.25, 1.5, 1.25, 1.75, 1.0, 0.5, 0.75, 0.25]

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from goldgate.data import clocks
-from goldgate.data.clocks import Clock, judge_steps
-from goldgate.data.table import CsvTable, File, listed, read_table
 from goldgate.errors import InputError
+
+from . import clocks
+from .clocks import Clock, judge_steps
+from .table import CsvTable, File, listed, read_table
 
 Reals = NDArray[np.float64]
 _SOURCE = re.compile(r"(?i)(sensor|site|station|device|machine|cell)(.?(id|no|name))?")
