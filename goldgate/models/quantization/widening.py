@@ -73,16 +73,18 @@ def _widest(narrow: Attempt, hardware: MixedHardware) -> tuple[Attempt, list[Gro
     return None
 
 
-def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles, wide: Cycles) -> Reals:
-    """The cycles that each group adds. What a layer takes longer is charged to its tensors.
+def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles) -> Reals:
+    """The cycles that each group adds. A wide layer takes about twice as long as a narrow one.
 
+    That is charged to its tensors. A layer of one pixel waits for its weights, and is no slower.
     A layer with no cycles of its own is part of the one before it, and its input is never stored.
     """
     numbers = {tensor.name: number for number, group in enumerate(groups) for tensor in group}
     fused = {x.inputs[0]: x.output for x in graph.layers if x.name not in narrow.layers}
     costs = np.full(len(groups), _LEAST_COST * narrow.latency)
     for layer in graph.layers:
-        extra = max(wide.layers.get(layer.name, 0) - narrow.layers.get(layer.name, 0), 0)
+        one_pixel = layer.macs and layer.output.shape[:2] == (1, 1)
+        extra = 0 if one_pixel else narrow.layers.get(layer.name, 0)
         stored = fused.get(layer.output, layer.output)
         sizes = {t.name: _READING * t.size for t in layer.inputs} | {stored.name: stored.size}
         for name in sizes.keys() & numbers.keys():
@@ -154,7 +156,7 @@ def _search(
     if narrow.snr_db >= aim_db:
         return narrow
     best, fewest = widest, hardware.estimate(widest.graph)
-    costs = _costs(groups, narrow.graph, hardware.estimate(narrow.graph), fewest)
+    costs = _costs(groups, narrow.graph, hardware.estimate(narrow.graph))
     noises = noise_of_each(narrow, groups)
 
     floor = _noise(widest.snr_db)

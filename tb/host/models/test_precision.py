@@ -176,3 +176,10 @@ def test_an_export_to_tflite_stays_int8(tmp_path):
     assert goldgate.compile(module, samples, out=tmp_path / "a").format == "mixed"
     assert goldgate.run(tmp_path / "a", sim=SIM, jobs=1, limit=1).bit_exact
     assert goldgate.compile(module, samples, out=tmp_path / "b", tflite=True).format == "int8"
+
+
+def test_the_streaming_engine_runs_16x8_throughout():
+    module = nn.Sequential(nn.Conv2d(1, 2, 3), nn.ReLU(), nn.Flatten(), nn.Linear(8, 3))
+    options = {"format": "16x8", "engine": "stream", "sim": "icarus", "jobs": 1}
+    result = goldgate.run(module, normal(2, 1, 4, 4), **options)
+    assert (result.exit_status, result.format) == (0, "16x8")
