@@ -196,8 +196,22 @@ def _series_options(command: argparse.ArgumentParser) -> None:
 
 def _training_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("data and training").add_argument
-    add("data", metavar="DATA", help="xor, digits, or a CSV file with a column of labels")
+    add("data", metavar="DATA", help="xor, digits, a table, arrays, or a folder of pictures")
+    add("--labels", metavar="FILE", help="the labels, if DATA has none")
     _table_options(add, labelled=True)
+    add("--resize", metavar="HxW", help="stretch pictures to this size")
+    add("--task", choices=defaults.TRAIN_TASKS, help="if the labels could be classes or a quantity")
+    add("--hold-out", type=int, metavar="N", help=_usual("score on the last N", "a shuffled fifth"))
+    add(
+        "--activation",
+        choices=defaults.TRAIN_ACTIVATIONS,
+        help=_usual("of the hidden units", defaults.TRAIN_ACTIVATION),
+    )
+    add(
+        "--loss",
+        choices=defaults.TRAIN_LOSSES,
+        help=_usual("for classes", defaults.TRAIN_LOSSES[0]),
+    )
     add(
         "--hidden",
         type=_sizes,
@@ -215,14 +229,16 @@ def _training_options(command: argparse.ArgumentParser) -> None:
         "--lr",
         type=float,
         metavar="R",
-        help=_usual("learning rate", f"{defaults.TRAIN_RATE:g}; less for small batches"),
+        help=_usual("learning rate", "suits the loss, momentum and batch"),
     )
+    add("--momentum", type=float, metavar="M", help=_usual("0 to 0.999", defaults.TRAIN_MOMENTUM))
     add(
         "--seed",
         type=int,
         metavar="S",
         help=_usual("for the split, weights and order", defaults.SEED),
     )
+    add("--start", metavar="MODEL", help="fine-tune the perceptron in this model file")
     add("--resume", metavar="DIR", help="go on from the checkpoint in this folder or file")
     add = command.add_argument_group("boards").add_argument
     add("--boards", type=int, metavar="N", help=_usual("1 to 8", defaults.TRAIN_BOARDS))

@@ -4,19 +4,26 @@
 
 #include <stdint.h>
 
+// The output layer's function and loss, as `Head` in golden/mlp.py.
+typedef enum { MLP_SIGMOID_SQUARED_ERROR, MLP_SIGMOID, MLP_SOFTMAX, MLP_LINEAR } mlp_head_t;
+
 typedef struct {
   const uint32_t *sizes;  // from the inputs to the outputs
   uint32_t layers;
+  uint32_t relu;  // or else the hidden units are tanh
+  uint32_t head;  // an mlp_head_t
   int32_t *weights;  // 24 fraction bits; by layer, a row for each unit, with its bias last
   int32_t *sums;     // of the gradients, likewise
+  int32_t *velocities;
   uint32_t weight_count;
   int32_t *values, *deltas;    // each has room for all the sizes together
   const uint16_t *tanh_knots;  // 257
+  const uint16_t *exponentials;  // 256 coarse steps, then 256 fine ones
 } mlp_t;
 
-// A weight loses `round(its sum * multiplier / 2^shift)`.
+// A weight loses `round(its sum * multiplier / 2^shift)`, and `momentum / 2^16` of its velocity.
 typedef struct {
-  uint32_t samples, multiplier, shift;
+  uint32_t samples, multiplier, shift, momentum;
 } mlp_step_t;
 
 // A whole run. A sample is its inputs and then its targets, with 13 fraction bits.

@@ -19,7 +19,11 @@ from .c_source import Struct, define
 
 
 def write_training(
-    out: str | Path, weights: mlp.Weights, batches: Sequence[Batch], boards: int
+    out: str | Path,
+    weights: mlp.Weights,
+    batches: Sequence[Batch],
+    boards: int,
+    functions: mlp.Functions = mlp.TANH_AND_SIGMOID,
 ) -> None:
     """Write `out`/firmware, which runs these steps from these weights, as `Ring.train` would."""
     sizes = [weights[0].shape[1] - 1, *(len(layer) for layer in weights)]
@@ -34,15 +38,24 @@ def write_training(
     network = {
         "sizes": Array("uint32_t", sizes),
         "layers": len(weights),
+        "relu": int(functions.relu),
+        "head": int(functions.head),
         "weights": Array("int32_t", flat, writable=True),
         "sums": room(len(flat)),
+        "velocities": room(len(flat)),
         "weight_count": len(flat),
         "values": room(sum(sizes)),
         "deltas": room(sum(sizes)),
         "tanh_knots": Array("uint16_t", activation.knots()),
+        "exponentials": Array("uint16_t", mlp.exponential_tables().ravel()),
     }
     steps = [
-        {"samples": len(batch.inputs), "multiplier": batch.multiplier, "shift": batch.shift}
+        {
+            "samples": len(batch.inputs),
+            "multiplier": batch.multiplier,
+            "shift": batch.shift,
+            "momentum": batch.momentum,
+        }
         for batch in batches
     ]
     training = {

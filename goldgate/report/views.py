@@ -360,10 +360,26 @@ def _sweep(report: Report) -> View:
     return View(verdict, good, facts, [Table.of(rows, [*columns, ("bit-exact", "exact", "")])])
 
 
+def _training_score(report: Report) -> tuple[str, str]:
+    name, style = ("RMSE", ".4g") if "rmse" in report else ("Accuracy", ".2%")
+    figures = {
+        "RTL": report[name.lower()]["rtl"],
+        "float": report[name.lower()]["float"],
+        "before fine-tuning": report.get("score_at_start"),
+        "always the commonest class": report.get("majority_baseline"),
+        "always the mean": report.get("mean_baseline"),
+    }
+    shown = (f"{what} {figure:{style}}" for what, figure in figures.items() if figure is not None)
+    return name, ", ".join(shown)
+
+
 def _train(report: Report) -> View:
     boards, samples, losses = report["boards"], report["samples"], report["loss"]
     split = f"{samples['training']:,} samples to train, {samples['held_out']:,} held out"
     recipe = f"batch {report['batch']:,}, rate {report['lr']:g}, seed {report['seed']}"
+    if "momentum" in report:  # a report of 0.1.0 has none
+        rule = f"{report['activation']}, {report['loss_function']}, momentum {report['momentum']:g}"
+        recipe = f"{rule}, {recipe}"
     facts = [
         ("Data", f"{report['data']}: {split}"),
         ("Network", f"{'-'.join(map(str, report['layers']))}, {recipe}"),
@@ -379,8 +395,12 @@ def _train(report: Report) -> View:
     if not report["bit_exact"]:
         verdict = "The RTL differs from the golden model" if "mismatch" in report else "It failed"
         return View(verdict, False, [*facts, *failure_facts(report)], tables)
-    accuracy, cycles, sim = report["accuracy"], report["cycles"], report["sim"]
-    facts.append(("Accuracy", f"RTL {accuracy['rtl']:.2%}, float {accuracy['float']:.2%}"))
+    cycles, sim = report["cycles"], report["sim"]
+    facts.append(_training_score(report))
+    if recall := report.get("recall"):
+        shares_right = [("RTL recall", "rtl", ".2%"), ("float recall", "float", ".2%")]
+        counts_of = [("class", "class", ""), ("samples", "samples", ",")]
+        tables.append(Table.of(recall, [*counts_of, *shares_right]))
     if step := cycles["step"]:
         alone = f", {report['speed_up']:.2f} times as fast as one ({cycles['step_on_one_board']:,})"
         shares = (f"{TRAINING_PHASES[name]} {n / step:.0%}" for name, n in cycles["phases"].items())

@@ -6,8 +6,9 @@
 //   GRADIENT  gradients[r][c] += round(deltas[r] * activations[c])
 //
 // `sums_valid` follows the `issue` that ends a sum by six cycles. The sums then hold half of the
-// last bit that the neurons keep, so that they only have to cut. `gradients_valid` follows by four,
-// and the gradients stay until the next. `mode` may change only while `busy` is low.
+// last bit that the neurons keep, so that they only have to cut: that bit is 2^-12 with `coarse`,
+// and else 2^-13. `gradients_valid` follows by four, and the gradients stay until the next. `mode`
+// and `coarse` may change only while `busy` is low.
 
 `default_nettype none
 
@@ -17,6 +18,7 @@ module gg_mlp_array (
     input  wire        clk,
     input  wire        rst,
     input  wire  [1:0] mode,
+    input  wire        coarse,
     output logic       busy,
 
     input wire gg_mlp_pkg::issue_t issue,
@@ -42,7 +44,7 @@ module gg_mlp_array (
   assign forward = mode == FORWARD;
   assign backward = mode == BACKWARD;
   assign gradient = mode == GRADIENT;
-  assign half = SUM_W'(1) << (forward ? FRACTION : FRACTION - 1);
+  assign half = SUM_W'(1) << (coarse ? FRACTION : FRACTION - 1);
   assign busy = issue.valid || valid != '0 || sums_valid;
   assign capture = gradient && valid[3] && last[3];
   assign unused_bits = ^tile;
@@ -118,7 +120,7 @@ module gg_mlp_array (
     end
   end
 
-  `GG_ASSUME_STABLE(mode_holds, busy, 1'b0, mode, clk, rst || !busy)
+  `GG_ASSUME_STABLE(mode_holds, busy, 1'b0, {mode, coarse}, clk, rst || !busy)
 endmodule
 
 `default_nettype wire

@@ -16,6 +16,11 @@ package gg_mlp_commands_pkg;
   localparam logic [3:0] OPERATION_STEP = 4'd6;
   localparam logic [3:0] OPERATION_FINISH = 4'd7;
 
+  localparam logic [1:0] HEAD_SIGMOID_SQUARED_ERROR = 2'd0;
+  localparam logic [1:0] HEAD_SIGMOID = 2'd1;
+  localparam logic [1:0] HEAD_SOFTMAX = 2'd2;
+  localparam logic [1:0] HEAD_LINEAR = 2'd3;
+
   localparam int COMMAND_ADDRESS = 'h0;
   localparam int COMMAND_BITS = 128;
   localparam int COMMAND_OPERATION_LSB = 0;
@@ -42,7 +47,19 @@ package gg_mlp_commands_pkg;
   localparam int COMMAND_INPUT_BASE_WIDTH = 16;
   localparam int COMMAND_DELTA_BASE_LSB = 83;
   localparam int COMMAND_DELTA_BASE_WIDTH = 16;
+  localparam int COMMAND_RELU_LSB = 99;
+  localparam int COMMAND_RELU_WIDTH = 1;
+  localparam int COMMAND_HEAD_LSB = 100;
+  localparam int COMMAND_HEAD_WIDTH = 2;
+  localparam int COMMAND_MOMENTUM_LSB = 102;
+  localparam int COMMAND_MOMENTUM_WIDTH = 16;
+  localparam int COMMAND_VELOCITIES_LSB = 118;
+  localparam int COMMAND_VELOCITIES_WIDTH = 1;
   typedef struct packed {
+    logic velocities;
+    logic [15:0] momentum;
+    logic [1:0] head;
+    logic relu;
     logic [15:0] delta_base;
     logic [15:0] input_base;
     logic [11:0] outputs;

@@ -21,6 +21,8 @@ module gg_mlp_control (
 
     output logic [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
     output logic [                                        1:0] last_layer,
+    output logic                                               relu,
+    output logic [                                        1:0] head,
 
     input wire [1:0] mode,
     input wire       computing,
@@ -57,6 +59,7 @@ module gg_mlp_control (
 
   assign legal = command.operation == OPERATION_LAYER ?
       command.inputs != '0 && command.outputs != '0 && command.index == next_layer
+      && !(command.head == HEAD_SOFTMAX && command.outputs > 12'(gg_mlp_pkg::SOFTMAX_OUTPUTS))
       : command.operation == OPERATION_STEP ?
       described && command.shift != '0 && command.shift <= 6'd46
       : m_last || (described && command.operation != '0 && command.operation < OPERATION_FINISH);
@@ -68,7 +71,7 @@ module gg_mlp_control (
 
     always_ff @(posedge clk) begin
       if (start && command.operation == OPERATION_LAYER && command.index == 2'(index)) begin
-        layer <= {command.delta_base, command.input_base, command.outputs, command.inputs};
+        layer <= {command.delta_base >> 1, command.input_base >> 1, command.outputs, command.inputs};
       end
     end
   end
@@ -91,7 +94,9 @@ module gg_mlp_control (
       else state <= STOPPED;
       START: begin
         if (command.operation == OPERATION_LAYER) begin
-          described  <= command.is_last;
+          described <= command.is_last;
+          relu <= command.relu;
+          head <= command.head;
           last_layer <= command.index;
           next_layer <= command.is_last ? '0 : next_layer + 1'b1;
         end

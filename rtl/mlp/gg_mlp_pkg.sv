@@ -16,12 +16,14 @@ package gg_mlp_pkg;
   localparam int WORKING_W = 18;  // a weight's top bits, which the multipliers see
   localparam int GRADIENT_W = 29;  // with 18 fraction bits
   localparam int SUM_W = 46;  // 4,096 products cannot wrap it
+  localparam int SOFTMAX_OUTPUTS = 512;  // the most that a softmax may have
 
   localparam logic [1:0] FORWARD = 2'd0;
   localparam logic [1:0] BACKWARD = 2'd1;
   localparam logic [1:0] GRADIENT = 2'd2;
   // verilator lint_on UNUSEDPARAM
 
+  // The bases are addresses in each half of the datapath.
   typedef struct packed {
     logic [15:0] delta_base;
     logic [15:0] input_base;

@@ -19,7 +19,7 @@ package gg_mlp_registers_pkg;
 
   localparam int IDENTITY_ADDRESS = 'h0;
   localparam int IDENTITY_BITS = 32;
-  localparam logic [31:0] IDENTITY_RESET = 32'h4d4c5001;
+  localparam logic [31:0] IDENTITY_RESET = 32'h4d4c5002;
   localparam int IDENTITY_VERSION_LSB = 0;
   localparam int IDENTITY_VERSION_WIDTH = 8;
   localparam int IDENTITY_MAGIC_LSB = 8;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The activations and deltas of a board's samples, and the loader that brings the samples in.
+// The activations and deltas of half of a board's samples, and the loader that brings them in.
 //
 // Each layer's vectors are stored one sample after another. Targets are loaded where the output
 // layer's deltas will replace them. Results come in the order of their addresses, and always win

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-// Takes a board's samples through the network, giving the array one tile in every cycle.
+// Takes a board's samples through the network, giving a pair of them one tile in every cycle.
 //
 // All samples go forward through a layer before the next layer starts, and then backward. The
 // gradients come last, a tile at a time over all the samples, so each tile is complete, and can
 // leave for the other boards, while the later ones are computed.
+//
+// The two samples' sums share the neurons, so a sum of a single tile takes two cycles.
 //
 // The addresses and `read` are registers, and `issue` comes a cycle later, with the data.
 
@@ -29,7 +31,7 @@ module gg_mlp_sequencer #(
     output logic [15:0] result_base,
     output logic [15:0] stored_base,
 
-    input wire [11:0] samples_loaded,
+    input wire [23:0] samples_loaded,  // the first ones of pairs, and above them the second ones
     input wire        output_room,
     input wire        pipeline_busy,
     input wire        gradients_taken,
@@ -38,7 +40,8 @@ module gg_mlp_sequencer #(
     output logic [TILE_W-1:0]  tile_address,
     output logic [15:0]        activation_address,
     output logic [15:0]        delta_address,
-    output gg_mlp_pkg::issue_t issue
+    output gg_mlp_pkg::issue_t issue,
+    output logic               paired  // with `issue`: an odd count leaves the last sample alone
 );
   import gg_mlp_pkg::*;
 
@@ -57,9 +60,10 @@ module gg_mlp_sequencer #(
   logic [TILE_W-1:0] tile_bases[LAYERS];
   logic [TILE_W-1:0] row_tile;
   logic [15:0] sample_activation, sample_delta;
-  logic [11:0] sample, final_sample;
+  logic [11:0] sample, final_sample;  // these count pairs
   logic [8:0] row, column, final_row, final_column, final_vector;
   logic forward, backward, gradient, gradients_reserved, unused_fields;
+  logic alone, is_loaded, neurons_taken, reading_pair;
   logic go, row_ends, column_ends, sample_ends, sum_ends, next_row, next_column, next_sample;
 
   assign busy = state != IDLE;
@@ -82,8 +86,11 @@ module gg_mlp_sequencer #(
   assign next_column = forward || sum_ends;
   assign next_row = backward || (next_column && column_ends);
   assign next_sample = gradient || (row_ends && column_ends);
+  assign alone = sample_ends && samples[0];
+  assign is_loaded = alone ? sample != samples_loaded[11:0] : sample != samples_loaded[23:12];
+  assign neurons_taken = sum_ends && reading.valid && reading.last;
   assign go = state == ISSUE && (gradient ? !(sample_ends && gradients_reserved)
-      : sample != samples_loaded && output_room);
+      : is_loaded && output_room && !neurons_taken);
 
   always_ff @(posedge clk) begin
     case (state)
@@ -104,7 +111,7 @@ module gg_mlp_sequencer #(
         final_vector <= 9'((layer.inputs - 1'b1) >> 3);
         final_column <= 9'((layer.inputs - 12'(backward)) >> 3);
         final_row <= 9'((layer.outputs - 1'b1) >> 3);
-        final_sample <= samples - 12'(samples != '0);
+        final_sample <= (samples - 12'(samples != '0)) >> 1;
         {row, column, sample} <= '0;
         row_tile <= tile_bases[index];
         sample_activation <= layer.input_base;
@@ -138,6 +145,7 @@ module gg_mlp_sequencer #(
       tile_address <= row_tile + TILE_W'(column);
       activation_address <= sample_activation + 16'(column);
       delta_address <= sample_delta + 16'(row);
+      reading_pair <= !alone;
       reading.last <= sum_ends;
       reading.bias <= !backward && column_ends && samples != '0;
       if (samples == '0) reading.lanes <= '0;
@@ -159,6 +167,7 @@ module gg_mlp_sequencer #(
     end
     reading.valid <= go;
     issue <= reading;
+    paired <= reading_pair;
 
     if (gradients_taken) gradients_reserved <= 1'b0;
     if (go && gradient && sample_ends) gradients_reserved <= 1'b1;

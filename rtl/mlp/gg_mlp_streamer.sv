@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Streams out the weights, or each tile of gradients as the array completes it.
+// Streams out the weights, or each tile of gradients as the two arrays complete it.
 //
 // A batch too large for the activation memory comes in parts. `keep` stores a part's gradient
 // instead of sending it, and `carry` adds the stored one. One beat a cycle, two cycles behind the
@@ -24,7 +24,7 @@ module gg_mlp_streamer #(
     input wire [gg_mlp_pkg::LAYERS*$bits(gg_mlp_pkg::layer_t)-1:0] layers,
     input wire [                                        1:0] last_layer,
 
-    input  wire  [2047:0] gradients,
+    input  wire  [4095:0] gradients,  // a tile from each array, which are added
     input  wire           gradients_valid,
     output logic          gradients_taken,
 
@@ -39,10 +39,12 @@ module gg_mlp_streamer #(
     input  wire          m_ready
 );
   logic [TILE_W+3:0] picked_address, sum_address;
-  logic [127:0] picked, stored;
+  logic [127:0] first, second, picked, stored;
   logic walking, walker_ready, tile_ends, walk_ends, tile_waits;
   logic advance, step, picked_valid, picked_last, sum_valid;
 
+  assign first = gradients[{1'b0, bank, 7'd0}+:128];
+  assign second = gradients[{1'b1, bank, 7'd0}+:128];
   assign advance = !m_valid || m_ready;
   assign step = walker_ready && advance && (of_weights || gradients_valid || tile_waits);
   assign read = step && of_weights;
@@ -90,7 +92,7 @@ module gg_mlp_streamer #(
       sum_address <= picked_address;
     end
     if (step) begin
-      picked <= gradients[{bank, 7'd0}+:128];
+      for (int at = 0; at < 128; at += 32) picked[at+:32] <= first[at+:32] + second[at+:32];
       picked_last <= walk_ends;
       picked_address <= {tile, bank};
     end

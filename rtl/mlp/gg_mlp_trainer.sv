@@ -2,7 +2,7 @@
 // Trains a perceptron of up to four layers: a program comes in, and its results go out.
 //
 // `mlp_commands.rdl` has the commands. A step's gradients leave for the all-reduce tile by tile
-// while later ones are computed, and each sum updates its weights as it returns. A sample costs one
+// while later ones are computed, and each sum updates its weights as it returns. Two samples cost one
 // cycle for each tile of 8 x 8 weights in each of the forward, backward and gradient passes.
 //
 // The weights outlast a reset; the layers must be described again. `active` is high in any cycle
@@ -44,38 +44,39 @@ module gg_mlp_trainer #(
   import gg_mlp_commands_pkg::*;
 
   localparam int TILE_W = $clog2(TILES);
-  localparam int RESULT_DEPTH = 32;
-  localparam int RESULTS_IN_FLIGHT = 18;  // from the sequencer to the queue
+  localparam int RESULT_DEPTH = 512;
+  // From the sequencer to the queue: two pairs of samples in the softmax, and the pipelines.
+  localparam int RESULTS_IN_FLIGHT = 4 * SOFTMAX_OUTPUTS / 8 + 128;
 
   if (TILES < 2 || TILES > 4096 || TILES != 2 ** TILE_W) begin : g_illegal_tiles
     $error("gg_mlp_trainer: TILES must be a power of two from 2 to 4096");
   end
-  if (ACTIVATIONS < 2 || ACTIVATIONS > 65536 || ACTIVATIONS != 2 ** $clog2(ACTIVATIONS)
-      || DELTAS < 2 || DELTAS > 65536 || DELTAS != 2 ** $clog2(DELTAS)) begin : g_illegal_memory
-    $error("gg_mlp_trainer: ACTIVATIONS and DELTAS must be powers of two from 2 to 65536");
+  if (ACTIVATIONS < 4 || ACTIVATIONS > 65536 || ACTIVATIONS != 2 ** $clog2(ACTIVATIONS)
+      || DELTAS < 4 || DELTAS > 65536 || DELTAS != 2 ** $clog2(DELTAS)) begin : g_illegal_memory
+    $error("gg_mlp_trainer: ACTIVATIONS and DELTAS must be powers of two from 4 to 65536");
   end
 
   command_t command;
   layer_t first, last;
   issue_t issue;
   logic [LAYERS*$bits(layer_t)-1:0] layers;
-  logic [2047:0] tile, gradients;
-  logic [8*SUM_W-1:0] sums;
-  logic [127:0] activations, deltas, values, new_deltas, weights, write_beat, report, outputs;
+  logic [4095:0] gradients;
+  logic [2047:0] tile;
+  logic [127:0] weights, wide_velocities, write_beat, report, outputs;
+  logic [4*WEIGHT_W-1:0] velocities, new_velocities;
+  logic [23:0] samples_loaded;
   logic [15:0] result_base, stored_base, activation_address, delta_address;
-  logic [11:0] samples_loaded, outputs_left;
   logic [TILE_W-1:0] tile_address, streamer_tile, updater_tile, write_tile;
   logic [$clog2(RESULT_DEPTH+1)-1:0] results_waiting;
   logic [3:0] streamer_bank, updater_bank, write_bank;
-  logic [1:0] last_layer, mode;
-  logic start, loading, storing, training, with_samples, sends, updates, backward, gradient;
+  logic [1:0] last_layer, mode, head;
+  logic start, loading, storing, training, with_samples, sends, updates, gradient, relu;
   logic command_ready, sample_ready, updater_ready, result_ready;
-  logic computing, streaming, updating, receiving, array_busy, neurons_busy;
-  logic output_layer, phase_start, read, fetch, streamer_read, updater_read, write;
-  logic sums_valid, gradients_valid, gradients_taken, values_valid, deltas_valid;
+  logic computing, streaming, updating, receiving, pipeline_busy, output_room;
+  logic output_layer, phase_start, read, paired, streamer_read, updater_read;
+  logic write, write_velocities, gradients_valid, gradients_taken;
   logic streamed_valid, outputs_valid, report_last, report_valid, unused_fields;
 
-  assign backward = mode == BACKWARD;
   assign gradient = mode == GRADIENT;
   assign loading = command.operation == OPERATION_LOAD;
   assign storing = command.operation == OPERATION_STORE;
@@ -90,18 +91,17 @@ module gg_mlp_trainer #(
   assign s_axis_tready = command_ready || sample_ready || (loading && updater_ready);
   assign own_valid = streamed_valid && !storing;
   assign sum_ready = updater_ready && !loading;
-  assign outputs_valid = values_valid && output_layer;
 
   always_ff @(posedge clk) begin
     last <= layers[$bits(last)*last_layer+:$bits(last)];
-    active <= read || write || gradients_taken || (s_axis_tvalid && s_axis_tready);
+    active <= read || write_velocities || gradients_taken || outputs_valid
+        || (s_axis_tvalid && s_axis_tready) || (m_axis_tvalid && m_axis_tready);
     exchanging <= receiving && !loading && (broadcast || gradient);
-    if (outputs_valid) outputs_left <= outputs_left > 12'd8 ? outputs_left - 12'd8 : last.outputs;
-    if (start) outputs_left <= last.outputs;
+    output_room <= 32'(results_waiting) < RESULT_DEPTH - RESULTS_IN_FLIGHT;
   end
 
-  for (genvar lane = 0; lane < 8; lane++) begin : g_output
-    assign outputs[16*lane+:16] = 12'(lane) < outputs_left ? values[16*lane+:16] : '0;
+  for (genvar lane = 0; lane < 4; lane++) begin : g_velocity
+    assign wide_velocities[32*lane+:32] = 32'(signed'(velocities[WEIGHT_W*lane+:WEIGHT_W]));
   end
 
   gg_mlp_control control (
@@ -116,6 +116,8 @@ module gg_mlp_trainer #(
       .working(computing || streaming || updating),
       .layers,
       .last_layer,
+      .relu,
+      .head,
       .mode,
       .computing,
       .awaiting_sums(receiving && !streaming),
@@ -142,45 +144,50 @@ module gg_mlp_trainer #(
       .result_base,
       .stored_base,
       .samples_loaded,
-      .output_room(32'(results_waiting) < RESULT_DEPTH - RESULTS_IN_FLIGHT),
-      .pipeline_busy(array_busy || neurons_busy),
+      .output_room,
+      .pipeline_busy,
       .gradients_taken,
       .read,
       .tile_address,
       .activation_address,
       .delta_address,
-      .issue
+      .issue,
+      .paired
   );
 
-  gg_mlp_samples #(
+  gg_mlp_datapath #(
       .ACTIVATIONS(ACTIVATIONS),
       .DELTAS(DELTAS)
-  ) memories (
+  ) datapath (
       .clk,
       .rst,
+      .busy(pipeline_busy),
       .start(start && with_samples),
       .with_targets(training),
       .samples(command.samples),
       .first,
       .last,
+      .relu,
+      .head,
       .loaded(samples_loaded),
       .s_data(s_axis_tdata),
       .s_valid(s_axis_tvalid),
       .s_ready(sample_ready),
       .mode,
-      .read,
-      .activation_address,
-      .delta_address,
-      .fetch,
-      .activations,
-      .deltas,
+      .output_layer,
       .phase_start,
       .result_base,
       .stored_base,
-      .new_activations(values),
-      .write_activations(values_valid && !output_layer),
-      .new_deltas,
-      .write_deltas(deltas_valid)
+      .read,
+      .activation_address,
+      .delta_address,
+      .issue,
+      .paired,
+      .tile,
+      .outputs,
+      .outputs_valid,
+      .gradients,
+      .gradients_valid
   );
 
   gg_mlp_weights #(
@@ -191,42 +198,14 @@ module gg_mlp_trainer #(
       .write_tile,
       .write_bank,
       .write_beat,
+      .write_velocities,
+      .new_velocities,
       .read((read && !gradient) || streamer_read || updater_read),
       .read_tile(!with_samples ? streamer_tile : gradient ? updater_tile : tile_address),
       .read_bank(with_samples ? updater_bank : streamer_bank),
       .tile,
-      .beat(weights)
-  );
-
-  gg_mlp_array array (
-      .clk,
-      .rst,
-      .mode,
-      .busy(array_busy),
-      .issue,
-      .tile,
-      .activations,
-      .deltas,
-      .sums,
-      .sums_valid,
-      .gradients,
-      .gradients_valid
-  );
-
-  gg_mlp_neurons neurons (
-      .clk,
-      .rst,
-      .backward,
-      .output_layer,
-      .busy(neurons_busy),
-      .sums,
-      .sums_valid,
-      .fetch,
-      .stored(backward ? activations : deltas),
-      .values,
-      .values_valid,
-      .deltas(new_deltas),
-      .deltas_valid
+      .beat(weights),
+      .velocities
   );
 
   gg_mlp_streamer #(
@@ -247,7 +226,7 @@ module gg_mlp_trainer #(
       .read(streamer_read),
       .tile(streamer_tile),
       .bank(streamer_bank),
-      .weights,
+      .weights(command.velocities ? wide_velocities : weights),
       .m_data(own_data),
       .m_last(own_last),
       .m_valid(streamed_valid),
@@ -261,6 +240,8 @@ module gg_mlp_trainer #(
       .rst,
       .start(start && updates),
       .replace(!training),
+      .of_velocities(command.velocities),
+      .momentum(command.momentum),
       .multiplier(command.multiplier),
       .shift(command.shift),
       .busy(updating),
@@ -274,10 +255,13 @@ module gg_mlp_trainer #(
       .tile(updater_tile),
       .bank(updater_bank),
       .weights,
+      .velocities,
       .write,
       .write_tile,
       .write_bank,
-      .write_beat
+      .write_beat,
+      .write_velocities,
+      .new_velocities
   );
 
   gg_fifo #(

@@ -36,12 +36,12 @@ module gg_mlp_soc #(
   logic [257:0] send, receive;
   logic [255:0] links;
   logic [128:0] mail_out, mail_in;
-  logic [127:0] program_data, result_data, own_data, sum_data;
+  logic [127:0] fetched_data, program_data, result_data, own_data, sum_data;
   logic [31:0] write_data, read_data, ram_write_data, ram_read_data, timeout_cycles, cycles;
   logic [31:0] program_address, program_bytes, result_address, result_bytes;
   logic [10:0] ram_address;
   logic [9:0] final_mail_word;
-  logic [6:0] write_address, read_address;
+  logic [6:0] write_address, read_address, unused_prefetched;
   logic [3:0] write_strobes, ram_strobes;
   logic [2:0] fault;
   logic [1:0] send_valid, send_ready, receive_valid, receive_ready;
@@ -49,6 +49,7 @@ module gg_mlp_soc #(
   logic write_enable, read_enable, ram_enable, gpio_irq, write_done, landed, failed;
   logic start, cancel, acknowledge, launch, running, stopping, flush, busy, done, job_rst;
   logic mailing, mail_out_valid, mail_out_ready, mail_in_valid, mail_in_ready, mail_mismatch;
+  logic fetched_valid, fetched_ready;
   logic program_valid, program_ready, result_last, result_valid, result_ready;
   logic own_last, own_valid, own_ready, sum_valid, sum_ready, unused_sum_last, broadcast;
   logic active, exchanging, illegal, sum_mismatch, finished, memory_idle, bus_error, size_error;
@@ -150,15 +151,32 @@ module gg_mlp_soc #(
       .finished,
       .bus_error,
       .size_error,
-      .m_axis_tdata(program_data),
-      .m_axis_tvalid(program_valid),
-      .m_axis_tready(program_ready),
+      .m_axis_tdata(fetched_data),
+      .m_axis_tvalid(fetched_valid),
+      .m_axis_tready(fetched_ready),
       .s_axis_tdata(result_data),
       .s_axis_tlast(result_last),
       .s_axis_tvalid(result_valid),
       .s_axis_tready(result_ready),
       `GG_AXI_READ_CONNECT(m_axi, m0_axi),
       `GG_AXI_WRITE_CONNECT(m_axi, m0_axi)
+  );
+
+  // The first layer can take samples faster than the memory gives them, so this keeps the memory
+  // busy, and reads a step's first samples during the step before. Block RAM is too scarce for it.
+  gg_fifo #(
+      .WIDTH(128),
+      .DEPTH(64)
+  ) prefetch (
+      .clk,
+      .rst(job_rst),
+      .s_data(fetched_data),
+      .s_valid(fetched_valid),
+      .s_ready(fetched_ready),
+      .m_data(program_data),
+      .m_valid(program_valid),
+      .m_ready(program_ready),
+      .count(unused_prefetched)
   );
 
   gg_mlp_trainer #(

@@ -18,9 +18,9 @@ from tb.firmware.building import Console, for_host
 from tb.mlp import cases
 
 
-def train(folder, buses, weights, batches):
+def train(folder, buses, weights, batches, functions=mlp.TANH_AND_SIGMOID):
     """Gives the weights that each board printed."""
-    write_training(folder, weights, batches, len(buses))
+    write_training(folder, weights, batches, len(buses), functions)
     consoles = [Console(bus) for bus in buses]
     programs = [for_host(folder, f"board{rank}", f"-DRANK={rank}") for rank in range(len(buses))]
     assert serve(*zip(programs, consoles, strict=True)) == [(0, "")] * len(buses)
@@ -76,13 +76,15 @@ class Alone:
 
 
 @pytest.mark.parametrize(("scale", "rate"), [(0.5, 0.001), (16, mlp.HIGHEST_RATE)])
-def test_the_arithmetic_is_golden_up_to_saturation(tmp_path, scale, rate):
-    program, generator = ENGINE.compile((9, 12, 7, 3), cases.CONFIG), rng()
+@pytest.mark.parametrize("head", mlp.Head)
+def test_the_arithmetic_is_golden_up_to_saturation(tmp_path, scale, rate, head):
+    functions = mlp.Functions(relu=head >= mlp.Head.SOFTMAX, head=head)
+    program, generator = ENGINE.compile((9, 12, 7, 3), cases.CONFIG, functions), rng()
     weights = cases.random_weights(generator, program, scale)
     weights[0] //= int(max(scale, 1)) ** 2
-    batches = [cases.random_batch(generator, program, n, rate, 4) for n in (1, 300, 17) * 5]
-    expected = cases.golden_steps(weights, batches)[-1].weights
-    assert train(tmp_path, [Alone()], weights, batches) == [flatten(expected).tolist()]
+    batches = [cases.random_batch(generator, program, n, rate, 4, 0.9) for n in (1, 300, 17) * 5]
+    expected = cases.golden_steps(weights, batches, program)[-1].weights
+    assert train(tmp_path, [Alone()], weights, batches, functions) == [flatten(expected).tolist()]
 
 
 def test_data_that_the_firmware_cannot_hold_is_refused(tmp_path):

@@ -1,6 +1,7 @@
 """Whole boards in a ring, driven as `goldgate train` drives them."""
 
 from contextlib import ExitStack
+from itertools import cycle, islice
 
 import numpy as np
 import pytest
@@ -20,10 +21,11 @@ from tb.mlp import cases
 from tb.mlp.cases import CONFIG, LONG_ON_ICARUS, XOR_INPUTS, XOR_TARGETS
 
 XOR = ENGINE.compile((2, 3, 1), CONFIG)
-DIGITS = ENGINE.compile((64, 32, 10), CONFIG)
-SMALL = ENGINE.compile((20, 12, 5), CONFIG)
-MOST_CYCLES = {1: 29_000, 2: 15_200, 3: 10_400, 4: 8_000, 8: 4_450}
-LEAST_SPEED_UP = {2: 1.9, 3: 2.8, 4: 3.6, 8: 6.5}
+SOFTMAX = mlp.Functions(relu=True, head=mlp.Head.SOFTMAX)
+DIGITS = ENGINE.compile((64, 32, 10), CONFIG, SOFTMAX)
+SMALL = ENGINE.compile((20, 12, 5), CONFIG, SOFTMAX)
+MOST_CYCLES = {1: 13_500, 2: 6_900, 3: 4_700, 4: 3_700, 8: 2_420}
+LEAST_SPEED_UP = {2: 1.9, 3: 2.8, 4: 3.6, 8: 5.5}
 MANY = [pytest.param(boards, marks=pytest.mark.nightly) for boards in (4, 8)]
 
 
@@ -120,12 +122,12 @@ def test_a_failed_mail_says_why_and_the_next_is_right(sessions, lengths, fault):
 def test_a_step_of_256_digits_meets_its_cycle_count(sessions, boards):
     generator, buses, cycles = rng(), sessions(boards).buses, []
     weights = cases.random_weights(generator, DIGITS, 0.2)
-    batches = [cases.random_batch(generator, DIGITS, 256) for _ in range(2)]
+    batches = [cases.random_batch(generator, DIGITS, 256, 0.1, momentum=0.9) for _ in range(2)]
     for used in (buses[:1], buses):
         ring = Ring(used, DIGITS)
         ring.load(weights)
         trained = ring.train(batches)
-        cases.assert_trained(trained, weights, batches)
+        cases.assert_trained(trained, weights, batches, DIGITS)
         cycles.append(trained.timings[:, 1].sum(axis=1).max())
         assert cycles[-1] <= MOST_CYCLES[len(used)]
     assert cycles[0] / cycles[1] >= LEAST_SPEED_UP[boards]
@@ -142,16 +144,38 @@ def test_batches_that_do_not_divide_give_the_weights_of_one_board(sessions, boar
 
 def test_random_networks_are_exact(sessions):
     generator, buses = rng(), sessions(2).buses
-    for _ in range(count(20, icarus=1)):
+    for functions in islice(cycle(cases.EVERY_FUNCTION[::-1]), count(32, icarus=3)):
         sizes = generator.choice([1, 3, 4, 5, 7, 8, 9, 16, 21], generator.integers(2, 6))
-        program = ENGINE.compile(sizes.tolist(), CONFIG)
+        program = ENGINE.compile(sizes.tolist(), CONFIG, functions)
         weight_scale, input_scale = generator.choice([0.5, 3, 16]), generator.choice([1, 4])
         batches = [
-            cases.random_batch(generator, program, generator.integers(1, 9), rate, input_scale)
-            for rate in 10 ** generator.uniform(-6, 2, 2)
+            cases.random_batch(
+                generator, program, generator.integers(1, 12), rate, input_scale, keep
+            )
+            for rate, keep in zip(
+                10 ** generator.uniform(-6, 2, 2), generator.random(2) * 0.999, strict=True
+            )
         ]
         weights = cases.random_weights(generator, program, weight_scale)
         cases.train_and_check(Ring(buses, program), weights, batches)
+
+
+def test_loaded_velocities_go_on_as_if_training_had_never_stopped(sessions):
+    generator, ring = rng(), Ring(sessions(2).buses, SMALL)
+    weights = cases.random_weights(generator, SMALL)
+    batches = [cases.random_batch(generator, SMALL, 3, 0.1, momentum=0.9) for _ in range(2)]
+    first, second = cases.golden_steps(weights, batches, SMALL)
+    trained = ring.train(batches[1:], weights=first.weights, velocities=first.velocities)
+    for [found] in trained.weights:
+        cases.assert_equal(found, second.weights, "weights")
+
+
+@LONG_ON_ICARUS
+def test_the_widest_softmax_is_exact(sessions):
+    program, generator = ENGINE.compile((3, mlp.SOFTMAX_OUTPUTS), CONFIG, SOFTMAX), rng()
+    weights = cases.random_weights(generator, program, 0.1)
+    batches = [cases.random_batch(generator, program, 33)]
+    cases.train_and_check(Ring(sessions(2).buses, program), weights, batches)
 
 
 @LONG_ON_ICARUS
@@ -175,7 +199,9 @@ class Training:
     def __init__(self, buses, timeout=100_000):
         generator = rng()
         self.weights = cases.random_weights(generator, SMALL)
-        self.batches = [cases.random_batch(generator, SMALL, 5) for _ in range(count(12, 3))]
+        self.batches = [
+            cases.random_batch(generator, SMALL, 5, 0.1, momentum=0.9) for _ in range(count(12, 3))
+        ]
         self.ring = Ring(buses, SMALL, timeout)
         self.start()
 
@@ -183,7 +209,7 @@ class Training:
         self.ring.start(self.batches, weights=self.weights)
 
     def check(self):
-        cases.assert_trained(self.ring.finish(), self.weights, self.batches)
+        cases.assert_trained(self.ring.finish(), self.weights, self.batches, SMALL)
         return sum(node.counters()["retransmits"] for node in self.ring.nodes)
 
 

@@ -13,6 +13,7 @@ from goldgate.diagnose.replay import LONGEST_WINDOW, moment_of
 from goldgate.diagnose.transcript import Recorder
 from goldgate.engines.bus import Bus, HardwareError
 from goldgate.engines.mlp.driver import Batch, Ring
+from goldgate.engines.mlp.engine import golden_step
 from goldgate.engines.mlp.program import Program
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
@@ -37,18 +38,19 @@ def first_wrong_step(
     new_session: Callable[[], RingSession],
     program: Program,
     weights: mlp.Weights,
+    velocities: mlp.Weights,
     batches: Sequence[Batch],
     first_number: int,
 ) -> WrongStep | None:
-    """`weights` were right before `batches`, whose first is step `first_number`."""
+    """The weights and velocities are from before `batches`, whose first is step `first_number`."""
     with new_session() as searching:
         for number, batch in enumerate(batches, first_number):
-            rate = mlp.Rate(batch.multiplier, batch.shift)
-            step = mlp.step(weights, batch.inputs, batch.targets, rate)
-            if _try(searching, program, weights, batch, step, number):
+            step = golden_step(program, weights, velocities, batch)
+            one_step = partial(_one_step, program, weights, velocities, batch)
+            if _try(searching, one_step, step, number):
                 with new_session() as fresh:  # whose cycles are those of a replay
-                    return _try(fresh, program, weights, batch, step, number)
-            weights = step.weights
+                    return _try(fresh, one_step, step, number)
+            weights, velocities = step.weights, step.velocities
     return None
 
 
@@ -66,15 +68,10 @@ def difference(found: Wide, expected: Wide, name: str, where: str) -> dict[str, 
 
 
 def _try(
-    session: RingSession,
-    program: Program,
-    weights: mlp.Weights,
-    batch: Batch,
-    step: mlp.StepResult,
-    number: int,
+    session: RingSession, one_step: partial[Tensors], step: mlp.StepResult, number: int
 ) -> WrongStep | None:
     boards, recorder = len(session.buses), Recorder(session)
-    run = partial(_one_step, boards, program, weights, batch)
+    run = partial(one_step, boards)
     try:
         found = run(recorder.bus)
     except HardwareError as error:
@@ -99,10 +96,15 @@ def _try(
 
 
 def _one_step(
-    boards: int, program: Program, weights: mlp.Weights, batch: Batch, bus: Bus
+    program: Program,
+    weights: mlp.Weights,
+    velocities: mlp.Weights,
+    batch: Batch,
+    boards: int,
+    bus: Bus,
 ) -> Tensors:
     buses = [BoardBus(cast(RingSession, bus), index) for index in range(boards)]
-    trained = Ring(buses, program, timeout_for(program)).train([batch], weights=weights)
+    trained = Ring(buses, program, timeout_for(program)).train([batch], False, weights, velocities)
     return _named(trained.outputs[0], [snapshots[-1] for snapshots in trained.weights])
 
 

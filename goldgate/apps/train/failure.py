@@ -53,7 +53,7 @@ def explain(
     progress.announce("The RTL failed: finding where")
     state, seen = run.state, "mismatch" if "mismatch" in report else "fault"
     wrong = first_wrong_step(
-        bench.session, run.program, state.weights, run.under_way, state.steps + 1
+        bench.session, run.program, state.weights, state.velocities, run.under_way, state.steps + 1
     )
     if wrong is None:
         report[seen]["message"] += " (it did not happen again one step at a time on clean cables)"

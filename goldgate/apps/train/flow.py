@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,96 +14,86 @@ from typing import Any
 import numpy as np
 
 from goldgate import defaults
-from goldgate.data.classification import Labelled, LabelledSource, read_labelled
+from goldgate.data.labels import TrainedColumns
+from goldgate.data.samples import Source
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines.bus import HardwareError
-from goldgate.engines.engine import Value
-from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Ring
-from goldgate.engines.mlp.engine import ENGINE, MOST_BOARDS
+from goldgate.engines.mlp.engine import ENGINE
 from goldgate.engines.mlp.program import flatten
-from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.errors import InputError, ToolError
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
-from goldgate.runs.output import Folder
+from goldgate.runs.resizing import picture_size
 from goldgate.sim.ring import RingSession, timeout_for
 
+from .checkpoint import Checkpoint
+from .dataset import Labelled, read_labelled
 from .failure import SimulatedBoards, explain
 from .folder import TrainingFolder, write_model
+from .options import TrainOptions
+from .recipe import TrainingPlan, choose_recipe
 from .run import DifferenceError, TrainingRun
+from .scores import score
+from .start import StartModel, read_start
 
-HIGHEST_ERROR_RATE = 1e-3
-_LARGEST_PPM = 10_000
 _CLASSES_SHOWN = 10
 
 
-def train(
-    data: LabelledSource,
-    *,
-    label: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    boards: int = defaults.TRAIN_BOARDS,
-    hidden: int | Sequence[int] | None = None,
-    epochs: int | None = None,
-    batch: int | None = None,
-    lr: float | None = None,
-    seed: int | None = None,
-    resume: Folder | None = None,
-    bit_error_rate: float = 0.0,
-    clock_ppm: float = 0.0,
-    params: Mapping[str, Value] | None = None,
-    sim: str = defaults.SIMULATOR,
-    rtl: Folder | None = None,
-    out: Folder | None = None,
-) -> Result:
+def train(data: Source, **options: Any) -> Result:
     """Train a perceptron on simulated linked boards, and compare every step with the golden model.
 
         result = goldgate.train("digits", boards=4, out="trained")
         print(result.accuracy["rtl"], result.speed_up)
 
-    `data` is "xor", "digits", a CSV file with a column of labels, or (features, labels).
-    With `resume`, `epochs` counts those already done, and defaults to what that run was asked for.
-    Without `out`, nothing is written.
+    `data` is "xor", "digits", (features, labels), or whatever `run` takes as inputs with labels.
+    The options are the command's, as in `TrainOptions`. With `resume`, `epochs` counts those
+    already done, and defaults to what that run was asked for. Without `out`, nothing is written.
     """
-    arguments = dict(locals())
-    _check(boards, epochs, bit_error_rate, clock_ppm)
-    config = ENGINE.configure(None, params)
-    given = {"hidden": hidden, "batch": batch, "lr": lr, "seed": seed}
+    return _train(data, TrainOptions(**options))
+
+
+def _train(data: Source, options: TrainOptions) -> Result:
+    boards, resume, sim = options.boards, options.resume, options.sim
+    config = ENGINE.configure(None, options.params)
     earlier = None if resume is None else Checkpoint.load(Path(resume))
-    plan = _plan(read_labelled(data, label, header=header, decimal=decimal), given, earlier)
-    program = ENGINE.compile(plan.sizes, config)
-    state = earlier or _first_state(plan)
-    if [layer.shape for layer in (*state.weights, *state.float_weights)] != 2 * program.shapes:
+    start = None if options.start is None else read_start(Path(options.start))
+    plan = _resumed_plan(data, options, earlier) if earlier else _new_plan(data, options, start)
+    recipe = plan.recipe
+    program = ENGINE.compile(plan.sizes, config, recipe.functions)
+    state = earlier or _first_state(plan, start)
+    layers = (*state.weights, *state.float_weights, *state.velocities, *state.float_velocities)
+    if [layer.shape for layer in layers] not in (2 * program.shapes, 4 * program.shapes):
         raise InputError(f"the weights in {resume} do not suit its network: train again")
-    state.recipe, state.epochs = plan.recipe, epochs or state.epochs
+    state.recipe, state.epochs = recipe, options.epochs or state.epochs
     first_step, end_step = state.steps, state.epochs * plan.steps_an_epoch
     if first_step >= end_step:
         done = first_step // plan.steps_an_epoch
         raise InputError(f"{resume} already has {done:,} epochs: give more with --epochs")
     if find_spec("torch") is None:
         raise ToolError('train compares with PyTorch: in a clone, run pip install ".[torch]"')
-    bench = SimulatedBoards(
-        ENGINE.design(config), boards, sim, clock_ppm, None if rtl is None else Path(rtl)
-    )
+    rtl = None if options.rtl is None else Path(options.rtl)
+    bench = SimulatedBoards(ENGINE.design(config), boards, sim, options.clock_ppm, rtl)
     report: dict[str, Any] = {
         "data": plan.data.name,
         "classes": plan.data.classes,
         "samples": {"training": len(plan.training), "held_out": len(plan.held_out)},
         "layers": plan.sizes,
-        **asdict(plan.recipe),
+        **asdict(recipe),
+        "task": recipe.task,
+        "loss_function": recipe.loss,
         "epochs": state.epochs,
         "first_step": first_step,
         "boards": boards,
         "parameters": config.values,
-        "bit_error_rate": bit_error_rate,
-        "clock_ppm": clock_ppm,
+        "bit_error_rate": options.bit_error_rate,
+        "clock_ppm": options.clock_ppm,
         **bench.rtl_files,
-        "notes": [*plan.data.notes, *_notes(plan, batch)],
+        "notes": [*plan.data.notes, *_notes(plan, options.batch)],
     }
-    output = None if out is None else TrainingFolder(out, data, resume)
+    inputs = [data, options.labels, options.start]
+    output = None if options.out is None else TrainingFolder(options.out, inputs, resume)
     with output or nullcontext() as folder, Progress() as progress:
 
         def after_job(steps: int) -> None:
@@ -115,7 +105,7 @@ def train(
             progress.announce(f"Building {boards} board{'s' * (boards > 1)} for {sim}, once")
 
         with bench.session(on_build, fast=True) as session:
-            session.set_faults(error_rate=bit_error_rate, seed=plan.recipe.seed)
+            session.set_faults(error_rate=options.bit_error_rate, seed=plan.recipe.seed)
             progress.stage("Training", end_step - first_step, "steps")
             began = time.perf_counter()
             run = TrainingRun(plan, program, state)
@@ -124,8 +114,8 @@ def train(
             report["sim"] = {"simulator": sim, "cycles": session.cycle, "seconds": seconds}
         figures = explain(report, run, bench, progress, folder) if run.under_way else {}
         if not report["bit_exact"]:
-            arguments = {"data": data} | arguments | asdict(plan.recipe)
-            report["reproduce"] = command_line("train", arguments)
+            chosen = replace(options, batch=recipe.batch, lr=recipe.lr, seed=recipe.seed)
+            report["reproduce"] = command_line("train", {"data": data} | vars(chosen))
         report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
         if folder and report["bit_exact"]:
             report["files"] = write_model(plan, state, folder)
@@ -137,39 +127,35 @@ def train(
         return result
 
 
-def _check(boards: int, epochs: int | None, bit_error_rate: float, clock_ppm: float) -> None:
-    if not 1 <= boards <= MOST_BOARDS:
-        raise InputError(f"--boards must be 1 to {MOST_BOARDS}, not {boards}")
-    if epochs is not None and epochs < 1:
-        raise InputError(f"--epochs must be at least 1, not {epochs}")
-    if not 0 <= bit_error_rate <= HIGHEST_ERROR_RATE:
-        raise InputError(
-            f"--bit-error-rate must be 0 to {HIGHEST_ERROR_RATE}, not {bit_error_rate}"
-        )
-    if not abs(clock_ppm) <= _LARGEST_PPM:
-        raise InputError(f"--clock-ppm must be within {_LARGEST_PPM:,} of 0, not {clock_ppm}")
+def _read(
+    data: Source, options: TrainOptions, task: str | None, known: TrainedColumns | None
+) -> Labelled:
+    reading = {name: getattr(options, name) for name in ("label", "labels", "header", "decimal")}
+    size = picture_size(options.resize, tuple)
+    return read_labelled(data, task=task, known=known, size=size, **reading)
 
 
-def _plan(data: Labelled, given: Mapping[str, Any], earlier: Checkpoint | None) -> TrainingPlan:
-    """A resumed run keeps its checkpoint's recipe, of which only the rate may change."""
-    chosen = {name: value for name, value in given.items() if value is not None}
-    if earlier is None:
-        return TrainingPlan(data, **chosen)
-    plan = TrainingPlan(data, **asdict(earlier.recipe) | chosen)
-    if plan.fingerprint != earlier.fingerprint:
+def _new_plan(source: Source, options: TrainOptions, start: StartModel | None) -> TrainingPlan:
+    if start:
+        data = start.fit(_read(source, options, options.task or start.task, start.known))
+    else:
+        data = _read(source, options, options.task, None)
+    return TrainingPlan(data, choose_recipe(data, options, start))
+
+
+def _resumed_plan(source: Source, options: TrainOptions, earlier: Checkpoint) -> TrainingPlan:
+    data = _read(source, options, earlier.recipe.task, earlier.known)
+    if data.fingerprint != earlier.fingerprint:
         raise InputError(f"the checkpoint was trained on other data than {data.name}")
-    for name in ("hidden", "batch", "seed"):
-        if getattr(plan.recipe, name) != (kept := getattr(earlier.recipe, name)):
-            shown = ",".join(map(str, np.ravel(kept)))
-            raise InputError(f"the checkpoint has --{name} {shown}: leave --{name} out to resume")
-    return plan
+    return TrainingPlan(data, earlier.recipe.resumed(options, len(data.labels)))
 
 
-def _first_state(plan: TrainingPlan) -> Checkpoint:
-    weights = plan.first_weights()
+def _first_state(plan: TrainingPlan, start: StartModel | None) -> Checkpoint:
+    weights, data = start.weights(plan) if start else plan.first_weights(), plan.data
     floats = [layer / 2**mlp.WEIGHT_FRACTION_BITS for layer in weights]
     epochs = -(-defaults.TRAIN_STEPS // plan.steps_an_epoch)
-    return Checkpoint(plan.recipe, plan.fingerprint, epochs, weights, floats)
+    known = TrainedColumns(data.columns, data.classes) if start else None
+    return Checkpoint(plan.recipe, data.fingerprint, epochs, weights, floats, known=known)
 
 
 def _notes(plan: TrainingPlan, batch: int | None) -> list[str]:
@@ -180,7 +166,7 @@ def _notes(plan: TrainingPlan, batch: int | None) -> list[str]:
     if batch and batch > plan.recipe.batch:
         notes.append(f"The batch is cut to the {plan.recipe.batch:,} samples that train.")
     if not len(plan.held_out):
-        notes.append("There are too few samples to hold any out: accuracy is on those that train.")
+        notes.append("There are too few samples to hold any out: the score is on those that train.")
     return notes
 
 
@@ -191,8 +177,12 @@ def _outcome(
     timeout, alone = timeout_for(run.program), None
     try:
         ring = Ring(session.buses, run.program, timeout)
+        scores = {}
+        if run.plan.recipe.start_outputs and not run.state.steps:
+            ring.load(run.state.weights)
+            scores["score_at_start"] = score(run.plan, run.outputs(ring, "before training"))
         run.train(ring, end_step, after_job)
-        accuracy = run.accuracy(ring)
+        scores |= run.scores(ring)
         counters = [node.counters() for node in ring.nodes]
         if len(ring.nodes) > 1:
             alone = run.step_on_one_board(Ring(session.buses[:1], run.program, timeout))
@@ -204,7 +194,7 @@ def _outcome(
     step = phases.pop("step", None)
     return {
         "bit_exact": True,
-        "accuracy": accuracy,
+        **scores,
         "cycles": {
             "total": run.timings.total,
             "step": step,

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from goldgate.engines.mlp.checkpoint import CHECKPOINT_FILE, Checkpoint
-from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.runs.output import PAGE_FILES, WAVE_FILES, Folder, OutputFolder
 from goldgate.runs.unrecorded import TRAINING
+
+from .checkpoint import CHECKPOINT_FILE, Checkpoint
+from .recipe import TrainingPlan
 
 _MODEL_FILE, _HELD_OUT_FILE, _EARLIER_FILE = "model.onnx", "held_out.npz", "checkpoint.old.npz"
 _TRAINED_FILES = (_MODEL_FILE, _HELD_OUT_FILE, CHECKPOINT_FILE)
@@ -21,11 +23,11 @@ _FILES = (*PAGE_FILES, *WAVE_FILES, "replay.json", *_TRAINED_FILES, _EARLIER_FIL
 class TrainingFolder(OutputFolder):
     """Sets an earlier run's checkpoint aside, and tells a user who interrupts how to resume."""
 
-    def __init__(self, out: Folder, data: object, resume: Folder | None) -> None:
+    def __init__(self, out: Folder, inputs: Sequence[object], resume: Folder | None) -> None:
         source = resume and (Path(resume, CHECKPOINT_FILE) if Path(resume).is_dir() else resume)
         own = Path(out, CHECKPOINT_FILE)
         self._in_place = bool(source and own.is_file() and own.samefile(source))
-        super().__init__(out, _FILES, [data, None if self._in_place else source], TRAINING)
+        super().__init__(out, _FILES, [*inputs, None if self._in_place else source], TRAINING)
         self._saved_steps = 0
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
@@ -51,10 +53,11 @@ class TrainingFolder(OutputFolder):
 
 def write_model(plan: TrainingPlan, state: Checkpoint, folder: Path) -> list[Path]:
     """Write the model, the held-out rows and the last checkpoint, and give their paths."""
-    from goldgate.engines.mlp.export import to_onnx
+    from .export import to_onnx
 
     (folder / _MODEL_FILE).write_bytes(to_onnx(plan, state.weights).SerializeToString())
     features, labels = plan.data.features[plan.scored], plan.data.labels[plan.scored]
+    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
     np.savez(folder / _HELD_OUT_FILE, x=features.astype(np.float32), y=labels)
     state.save(folder / CHECKPOINT_FILE)
     return [folder / name for name in _TRAINED_FILES]

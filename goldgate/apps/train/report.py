@@ -25,7 +25,7 @@ def _loss(report: Report) -> Figure | None:
     marker = "o" if len(epochs) < 30 else None
     axes.plot(epochs, losses["float"], linewidth=3, marker=marker, label="PyTorch, float64")
     axes.plot(epochs, losses["rtl"], "--", marker=marker, markersize=3, label="RTL")
-    axes.set(xlabel="epoch", ylabel="half the squared error")
+    axes.set(xlabel="epoch", ylabel=report["loss_function"].replace("-", " "))
     axes.locator_params(axis="x", integer=True)
     if min(losses["rtl"] + losses["float"]) > 0:
         axes.set_yscale("log")

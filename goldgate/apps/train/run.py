@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from goldgate.engines.mlp.checkpoint import Checkpoint
 from goldgate.engines.mlp.driver import Batch, Ring, Trained
+from goldgate.engines.mlp.engine import golden_step
 from goldgate.engines.mlp.program import PHASES, Program
-from goldgate.engines.mlp.recipe import TrainingPlan
 from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
 
+from .checkpoint import Checkpoint
 from .diagnosis import difference
+from .recipe import Reals, TrainingPlan
+from .scores import loss_of, score_entries
 
 _JOB_PRODUCTS = 1 << 23  # samples times weights: a few seconds of simulation between checkpoints
 _JOB_STEPS = 100
@@ -69,61 +71,72 @@ class TrainingRun:
         from .float_network import FloatNetwork
 
         plan, state, weights = self.plan, self.state, len(self.program.order)
-        floats = FloatNetwork(state.float_weights)
+        functions, momentum = plan.recipe.functions, plan.recipe.momentum
+        floats = FloatNetwork(state.float_weights, functions, state.float_velocities)
         job_steps = min(max(_JOB_PRODUCTS // (plan.recipe.batch * weights), 2), _JOB_STEPS)
         every_step = weights <= _FEW_WEIGHTS
         upcoming = plan.rows(state.steps, end_step)
         while job := list(islice(upcoming, job_steps)):
             self.under_way = batches = [plan.batch(rows) for rows in job]
-            to_load = None if self.board_weights else state.weights
-            trained = ring.train(batches, every_step, to_load)
+            to_load = () if self.board_weights else (state.weights, state.velocities)
+            trained = ring.train(batches, every_step, *to_load)
             self.board_weights = [snapshots[-1] for snapshots in trained.weights]
-            state.weights, self.under_way = self._check(batches, trained), []
+            last, self.under_way = self._check(batches, trained), []
             for rows, batch, outputs in zip(job, batches, trained.outputs, strict=True):
-                ours = float(np.square((outputs - batch.targets) / mlp.ONE).sum()) / (2 * len(rows))
+                ours = loss_of(functions.head, outputs / mlp.ONE, batch.targets / mlp.ONE)
                 rate = plan.recipe.lr * len(rows) / plan.recipe.batch
-                state.losses.append(
-                    (ours, floats.step(plan.inputs(rows), plan.targets(rows), rate))
-                )
+                theirs = floats.step(plan.inputs(rows), plan.targets(rows), rate, momentum)
+                state.losses.append((ours, theirs))
+            state.weights, state.velocities = last.weights, trained.velocities[0]
             state.float_weights = floats.weights
+            state.float_velocities = floats.velocities if state.velocities else []
             full = [len(rows) == plan.recipe.batch for rows in job]
             self.timings.jobs.append((trained.timings, full))
             after_job(len(job))
 
-    def accuracy(self, ring: Ring) -> dict[str, float]:
-        """Score the RTL's network and the float one. The RTL must match the golden model."""
+    def scores(self, ring: Ring) -> dict[str, Any]:
+        """The report's entries on the RTL's network and the float one."""
         from .float_network import FloatNetwork
 
-        plan, state = self.plan, self.state
-        codes = plan.codes(plan.scored)
+        plan = self.plan
+        network = FloatNetwork(self.state.float_weights, plan.recipe.functions)
+        floats = network.predict(plan.inputs(plan.scored))
+        return score_entries(plan, {"rtl": self.outputs(ring, "after training"), "float": floats})
+
+    def outputs(self, ring: Ring, when: str) -> Reals:
+        """The RTL's for the scored rows, which must match the golden model."""
+        codes = self.plan.codes(self.plan.scored)
         outputs = ring.infer(codes)
-        _compare(outputs, mlp.forward(state.weights, codes)[-1], "the outputs", "after training")
-        floats = FloatNetwork(state.float_weights).predict(plan.inputs(plan.scored))
-        return {"rtl": plan.accuracy(outputs / mlp.ONE), "float": plan.accuracy(floats)}
+        expected = mlp.forward(self.state.weights, codes, self.plan.recipe.functions)[-1]
+        _compare(outputs, expected, "the outputs", when)
+        return outputs / mlp.ONE
 
     def step_on_one_board(self, alone: Ring) -> int:
         """The cycles of a full batch, after a short one that gets the job going."""
         rows = next(self.plan.rows(0, 1))
         batches = [self.plan.batch(rows[:1]), self.plan.batch(rows)]
-        trained = alone.train(batches, weights=self.state.weights)
+        trained = alone.train(batches, False, self.state.weights, self.state.velocities)
         self._check(batches, trained)
         return int(trained.timings[0, 1].sum())
 
-    def _check(self, batches: Sequence[Batch], trained: Trained) -> list[Wide]:
-        weights = self.state.weights
+    def _check(self, batches: Sequence[Batch], trained: Trained) -> mlp.StepResult:
+        weights, velocities = self.state.weights, self.state.velocities
         for index, batch in enumerate(batches):
             number, from_end = self.state.steps + index + 1, len(batches) - index
-            rate = mlp.Rate(batch.multiplier, batch.shift)
-            step = mlp.step(weights, batch.inputs, batch.targets, rate)
+            step = golden_step(self.program, weights, velocities, batch)
             _compare(trained.outputs[index], step.outputs, "the outputs", f"in step {number}")
-            weights = step.weights
+            weights, velocities = step.weights, step.velocities
             if from_end > len(trained.weights[0]):
                 continue
             for board, snapshots in enumerate(trained.weights):
                 for layer, found in enumerate(snapshots[-from_end]):
                     where = f"of board {board} after step {number}"
                     _compare(found, weights[layer], f"layer {layer + 1}", where)
-        return weights
+        for board, layers in enumerate(trained.velocities):
+            for layer, found in enumerate(layers):
+                name, where = f"the velocities of layer {layer + 1}", f"of board {board}"
+                _compare(found, velocities[layer], name, f"{where} after step {number}")
+        return step
 
 
 def _compare(found: Wide, expected: Wide, name: str, where: str) -> None:

@@ -25,6 +25,7 @@ class Batch:
     targets: Wide
     multiplier: int
     shift: int
+    momentum: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Trained:
     outputs: list[Wide]  # for each step, before its update
     weights: list[list[list[Wide]]]  # by board, then by step that was asked for, then by layer
     timings: Wide  # by board, step and phase
+    velocities: list[list[Wide]]  # by board and layer, after the last step if it had momentum
 
 
 class Ring:
@@ -56,26 +58,36 @@ class Ring:
         self._run(self._jobs(weights))
 
     def train(
-        self, batches: Sequence[Batch], every_step: bool = False, weights: Weights | None = None
+        self,
+        batches: Sequence[Batch],
+        every_step: bool = False,
+        weights: Weights | None = None,
+        velocities: Weights | None = None,
     ) -> Trained:
         """Run steps back to back, and read the weights after the last, or after every one.
 
-        They start from `weights`, or else from those that the boards hold.
+        They start from `weights`, at rest or with `velocities`, or else from what the boards hold.
         """
-        self.start(batches, every_step, weights)
+        self.start(batches, every_step, weights, velocities)
         return self.finish()
 
     def start(
-        self, batches: Sequence[Batch], every_step: bool = False, weights: Weights | None = None
+        self,
+        batches: Sequence[Batch],
+        every_step: bool = False,
+        weights: Weights | None = None,
+        velocities: Weights | None = None,
     ) -> None:
         """Begin a step of training for each batch, shared out over the boards."""
-        jobs = self._jobs(weights)
+        jobs = self._jobs(weights, velocities)
         for number, batch in enumerate(batches, 1):
             shares = (np.array_split(rows, len(jobs)) for rows in (batch.inputs, batch.targets))
             for job, inputs, targets in zip(jobs, *shares, strict=True):
-                job.step(inputs, targets, batch.multiplier, batch.shift)
+                job.step(inputs, targets, batch.multiplier, batch.shift, batch.momentum)
                 if every_step or number == len(batches):
                     job.store()
+                if batch.momentum and number == len(batches):
+                    job.store(velocities=True)
         self._start(jobs)
 
     def finish(self) -> Trained:
@@ -85,6 +97,7 @@ class Ring:
             _joined_outputs(results),
             [result.weights for result in results],
             np.stack([result.timings for result in results]),
+            [result.velocities for result in results],
         )
 
     def infer(self, inputs: Wide) -> Wide:
@@ -94,12 +107,15 @@ class Ring:
             job.infer(share)
         return _joined_outputs(self._run(jobs))[0]
 
-    def _jobs(self, weights: Weights | None = None) -> list[NodeJob]:
+    def _jobs(
+        self, weights: Weights | None = None, velocities: Weights | None = None
+    ) -> list[NodeJob]:
         jobs = [NodeJob(self.program) for _ in self.nodes]
-        if weights is not None:
-            jobs[0].load(weights)
-            for job in jobs:
-                job.broadcast()
+        for values, of_velocities in ((weights, False), (velocities, True)):
+            if values:
+                jobs[0].load(values, of_velocities)
+                for job in jobs:
+                    job.broadcast(of_velocities)
         return jobs
 
     def _run(self, jobs: list[NodeJob]) -> list[Results]:

@@ -30,11 +30,13 @@ def vectors(values: int) -> int:
 
 @dataclass(frozen=True)
 class Program:
-    """`sizes` runs from the inputs to the outputs. A board takes `samples` at a time."""
+    """`sizes` runs from the inputs to the outputs. A board takes `samples` at a time, in pairs."""
 
     sizes: tuple[int, ...]
     samples: int
     geometry: tuple[int, int, int]  # the TILES, ACTIVATIONS and DELTAS that it was laid out for
+    relu: bool = False  # these two are as `golden.mlp.Functions` has them
+    head: int = 0
 
     @property
     def shapes(self) -> list[tuple[int, int]]:
@@ -84,6 +86,7 @@ class Results:
     outputs: list[Wide]  # for each `infer` or `step`, a row for each sample
     timings: Wide  # for each `step`, the cycles in each of PHASES
     weights: list[list[Wide]]  # for each `store`
+    velocities: list[Wide]  # of the last `store` of those, if there was one
 
 
 class NodeJob:
@@ -95,15 +98,19 @@ class NodeJob:
         self._passes: list[list[tuple[int, int]]] = []  # each part's offset and samples
         self._timings: list[list[int]] = []
         self._stores: list[int] = []
+        self._velocities_at: int | None = None
         self._output_bytes = vectors(program.sizes[-1]) * BEAT_BYTES
         self._offset = 0
         self.most_cycles = 0  # after which a job that has not ended has hung
         input_base = delta_base = 0
         for index, (inputs, outputs) in enumerate(pairwise(program.sizes)):
+            is_last = index == len(program.sizes) - 2
             self._command(
                 Operation.LAYER,
                 index=index,
-                is_last=index == len(program.sizes) - 2,
+                is_last=is_last,
+                relu=program.relu,
+                head=program.head * is_last,
                 inputs=inputs,
                 outputs=outputs,
                 input_base=input_base,
@@ -112,19 +119,23 @@ class NodeJob:
             input_base += vectors(inputs) * program.samples
             delta_base += vectors(outputs) * program.samples
 
-    def load(self, weights: Sequence[Wide]) -> None:
-        """Add a command that loads these weights."""
-        self._command(Operation.LOAD)
-        self._commands.append(self._program.pack_weights(weights))
+    def load(self, values: Sequence[Wide], velocities: bool = False) -> None:
+        """Add a command that loads weights, which clears their velocities, or else those."""
+        self._command(Operation.LOAD, velocities=velocities)
+        self._commands.append(self._program.pack_weights(values))
 
-    def broadcast(self) -> None:
-        """Add a command that gives every board the root's weights."""
-        self._command(Operation.BROADCAST)
+    def broadcast(self, velocities: bool = False) -> None:
+        """Add a command that gives every board the root's weights, or else its velocities."""
+        self._command(Operation.BROADCAST, velocities=velocities)
 
-    def store(self) -> None:
-        """Add a command that writes the weights into the results."""
-        self._command(Operation.STORE)
-        self._stores.append(self._reserve(4 * len(self._program.order)))
+    def store(self, velocities: bool = False) -> None:
+        """Add a command that writes the weights, or else their velocities, into the results."""
+        self._command(Operation.STORE, velocities=velocities)
+        offset = self._reserve(4 * len(self._program.order))
+        if velocities:
+            self._velocities_at = offset
+        else:
+            self._stores.append(offset)
 
     def infer(self, inputs: Wide) -> None:
         """Add the commands of a forward pass over these samples."""
@@ -132,14 +143,17 @@ class NodeJob:
         for part in self._parts(_padded(inputs)):
             self._samples(Operation.INFER, part)
 
-    def step(self, inputs: Wide, targets: Wide, multiplier: int, shift: int) -> None:
+    def step(
+        self, inputs: Wide, targets: Wide, multiplier: int, shift: int, momentum: int = 0
+    ) -> None:
         """Train on this board's share of a batch, in as many parts as its memories need."""
         parts = self._parts(np.concatenate([_padded(inputs), _padded(targets)], axis=1))
         self._passes.append([])
         self._timings.append([])
+        rate = {"multiplier": multiplier, "shift": shift, "momentum": momentum}
         for index, part in enumerate(parts):
             flags = {"carry": index > 0, "keep": index < len(parts) - 1}
-            self._samples(Operation.STEP, part, multiplier=multiplier, shift=shift, **flags)
+            self._samples(Operation.STEP, part, **rate, **flags)
             self._timings[-1].append(self._reserve(BEAT_BYTES))
 
     @property
@@ -152,12 +166,9 @@ class NodeJob:
 
     def results(self, data: bytes) -> Results:
         """Decode the memory that the engine wrote for this job."""
-        program, width = self._program, self._output_bytes // 2
+        program = self._program
         outputs = [
-            np.concatenate([np.frombuffer(data, "<i2", count * width, at) for at, count in parts])
-            .reshape(-1, width)[:, : program.sizes[-1]]
-            .astype(np.int64)
-            for parts in self._passes
+            np.concatenate([self._outputs(data, *part) for part in parts]) for parts in self._passes
         ]
         timings = [
             np.sum([np.frombuffer(data, "<u4", len(PHASES), at) for at in parts], axis=0)
@@ -165,7 +176,18 @@ class NodeJob:
         ]
         size = 4 * len(program.order)
         weights = [program.unpack_weights(data[at : at + size]) for at in self._stores]
-        return Results(outputs, np.array(timings, np.int64).reshape(-1, len(PHASES)), weights)
+        at = self._velocities_at
+        velocities = [] if at is None else program.unpack_weights(data[at : at + size])
+        cycles = np.array(timings, np.int64).reshape(-1, len(PHASES))
+        return Results(outputs, cycles, weights, velocities)
+
+    def _outputs(self, data: bytes, at: int, samples: int) -> Wide:
+        """The vectors of a pair's samples come in turn, and those of an odd last one alone."""
+        width, paired = self._output_bytes // 2, samples // 2 * 2
+        rows = np.frombuffer(data, "<i2", samples * width, at).reshape(-1, width).astype(np.int64)
+        in_turn = rows[:paired].reshape(-1, width // LANES, 2, LANES)
+        rows[:paired] = in_turn.transpose(0, 2, 1, 3).reshape(-1, width)
+        return rows[:, : self._program.sizes[-1]]
 
     def _parts(self, rows: NDArray[np.int16]) -> list[NDArray[np.int16]]:
         size = self._program.samples

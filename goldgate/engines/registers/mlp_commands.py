@@ -15,6 +15,13 @@ class Operation(IntEnum):
     FINISH = 7
 
 
+class Head(IntEnum):
+    SIGMOID_SQUARED_ERROR = 0
+    SIGMOID = 1
+    SOFTMAX = 2
+    LINEAR = 3
+
+
 COMMAND = Register(
     "command",
     0x0,
@@ -32,6 +39,10 @@ COMMAND = Register(
         "outputs": Field(55, 12),
         "input_base": Field(67, 16),
         "delta_base": Field(83, 16),
+        "relu": Field(99, 1),
+        "head": Field(100, 2),
+        "momentum": Field(102, 16),
+        "velocities": Field(118, 1),
     },
 )
 TIMING = Register(

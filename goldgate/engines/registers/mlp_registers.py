@@ -21,7 +21,7 @@ IDENTITY = Register(
     0x0,
     32,
     {
-        "version": Field(0, 8, reset=0x1),
+        "version": Field(0, 8, reset=0x2),
         "magic": Field(8, 24, reset=0x4D4C50),
     },
 )

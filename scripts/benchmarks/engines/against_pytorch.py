@@ -62,15 +62,13 @@ def inference(
 def training() -> Row:
     result = goldgate.train("digits", boards=1, epochs=1)
     inputs, hidden, outputs = result.layers
-    network = nn.Sequential(
-        nn.Linear(inputs, hidden), nn.Tanh(), nn.Linear(hidden, outputs), nn.Sigmoid()
-    )
-    optimizer = torch.optim.SGD(network.parameters(), 0.1)
+    network = nn.Sequential(nn.Linear(inputs, hidden), nn.Tanh(), nn.Linear(hidden, outputs))
+    optimizer = torch.optim.SGD(network.parameters(), result.lr, result.momentum)
     samples, targets = torch.randn(result.batch, inputs), torch.rand(result.batch, outputs)
 
     def step() -> None:
         optimizer.zero_grad()
-        torch.autograd.backward(nn.functional.mse_loss(network(samples), targets))
+        torch.autograd.backward(nn.functional.cross_entropy(network(samples), targets))
         optimizer.step()
 
     job = f"a step of {result.batch} digits on one board"

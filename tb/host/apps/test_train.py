@@ -9,14 +9,17 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 import goldgate
+from goldgate.apps.train.checkpoint import Checkpoint
+from goldgate.apps.train.dataset import read_labelled
+from goldgate.apps.train.export import to_onnx
+from goldgate.apps.train.options import TrainOptions
+from goldgate.apps.train.recipe import TrainingPlan, choose_recipe
 from goldgate.apps.train.run import TrainingRun
+from goldgate.apps.train.scores import score_entries
 from goldgate.cli import main
-from goldgate.data.classification import read_labelled
 from goldgate.defaults import TRAIN_STEPS
 from goldgate.diagnose.waves import PERIOD_PS, Waves
-from goldgate.engines.mlp.checkpoint import Checkpoint
-from goldgate.engines.mlp.export import to_onnx
-from goldgate.engines.mlp.recipe import TrainingPlan
+from goldgate.engines.mlp.engine import ENGINE
 from goldgate.errors import InputError
 from goldgate.flows.accuracy import score
 from goldgate.flows.open_bundle import open_bundle
@@ -25,7 +28,7 @@ from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.tools.sources import RTL
 from tb.bench import SIM, count
-from tb.mlp.cases import LONG_ON_ICARUS, golden_steps
+from tb.mlp.cases import CONFIG, LONG_ON_ICARUS, golden_steps
 
 NAMES = ("<b>low", "middle", "top")
 
@@ -42,6 +45,11 @@ def table(tmp_path_factory):
     )
     path.write_text("\n".join(["a,b,c,kind", *rows]))
     return path
+
+
+def plan_of(source, label=None, **options):
+    data = read_labelled(source, label, task=options.get("task"))
+    return TrainingPlan(data, choose_recipe(data, TrainOptions(**options)))
 
 
 def command(out, *arguments):
@@ -68,7 +76,7 @@ def test_one_sigmoid_output_is_scored_as_two_classes():
 
 
 @LONG_ON_ICARUS
-@pytest.mark.parametrize("during", [(Progress, "advance"), (TrainingRun, "accuracy")])
+@pytest.mark.parametrize("during", [(Progress, "advance"), (TrainingRun, "scores")])
 def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(
     tmp_path, monkeypatch, capsys, during
 ):
@@ -87,7 +95,10 @@ def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(
 
 @LONG_ON_ICARUS
 def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, table):
-    recipe, epochs = ("--hidden", "5,4", "--batch", 13, "--seed", 3), count(12, icarus=2)
+    recipe, epochs = (
+        ("--hidden", "5,4", "--batch", 13, "--seed", 3, "--lr", 0.2),
+        count(12, icarus=2),
+    )
     _, whole = command(tmp_path / "whole", table, *recipe, "--epochs", epochs)
     out = tmp_path / "parts"
     command(out, table, *recipe, "--epochs", 1)
@@ -101,8 +112,10 @@ def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, tabl
 
     held_out = np.load(out / "held_out.npz")["x"]
     scores = onnxruntime.InferenceSession(out / "model.onnx").run(None, {"features": held_out})[0]
-    plan = TrainingPlan(read_labelled(table), (5, 4), 13, seed=3)
-    expected = mlp.forward(Checkpoint.load(out).weights, plan.codes(plan.held_out))[-1]
+    plan = plan_of(table, hidden=(5, 4), batch=13, seed=3)
+    expected = mlp.forward(
+        Checkpoint.load(out).weights, plan.codes(plan.held_out), plan.recipe.functions
+    )[-1]
     assert np.abs(scores - expected / mlp.ONE).max() < 2e-3
     assert goldgate.estimate(out / "model.onnx").macs == 3 * 5 + 5 * 4 + 4 * 3
 
@@ -111,7 +124,7 @@ def read_for_model(folder, training, inputs, **options):
     """The samples that `goldgate run` takes from one table, for a model trained on another."""
     for name, text in (("training.csv", training), ("inputs.csv", inputs)):
         (folder / name).write_text(text.replace(" ", "\n"))
-    plan = TrainingPlan(read_labelled(folder / "training.csv"), 2)
+    plan = plan_of(folder / "training.csv", "3", hidden=2)
     (folder / "model.onnx").write_bytes(to_onnx(plan, plan.first_weights()).SerializeToString())
     return prepare(folder / "model.onnx", folder / "inputs.csv", **options).given
 
@@ -176,12 +189,14 @@ def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs,
 
 def test_the_default_recipe_reads_the_digits():
     """In the golden model, with which the other tests compare the RTL."""
-    plan = TrainingPlan(read_labelled("digits"))
+    plan = plan_of("digits")
     assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
     assert not set(plan.held_out) & set(plan.training)
     assert sorted(np.concatenate([*plan.rows(12, 24)])) == list(plan.training)
-    steps = golden_steps(plan.first_weights(), map(plan.batch, plan.rows(0, TRAIN_STEPS)))
-    assert plan.accuracy(mlp.forward(steps[-1].weights, plan.codes(plan.scored))[-1]) >= 0.95
+    program = ENGINE.compile(plan.sizes, CONFIG, plan.recipe.functions)
+    steps = golden_steps(plan.first_weights(), map(plan.batch, plan.rows(0, TRAIN_STEPS)), program)
+    outputs = mlp.forward(steps[-1].weights, plan.codes(plan.scored), plan.recipe.functions)[-1]
+    assert score_entries(plan, {"golden": outputs})["accuracy"]["golden"] >= 0.97
 
 
 @pytest.mark.nightly
@@ -252,6 +267,11 @@ def test_a_failed_run_keeps_the_earlier_checkpoint_and_none_of_its_model(tmp_pat
         ({"epochs": 0}, "--epochs must be at least 1"),
         ({"batch": 0}, "--batch must be 1 to 2,047"),
         ({"lr": float("nan")}, "--lr must be"),
+        ({"momentum": 1}, "--momentum must be 0 to 0.999"),
+        ({"activation": "gelu"}, "--activation must be tanh or relu"),
+        ({"hold_out": 4}, "--hold-out must be below the 4 samples"),
+        ({"task": "regression", "loss": "cross-entropy"}, "regression has linear outputs"),
+        ({"start": "a", "resume": "b"}, "leave --start out"),
         ({"seed": -1}, "--seed must be"),
         ({"bit_error_rate": 0.01}, "--bit-error-rate must be 0 to 0.001"),
         ({"hidden": 0}, "1 to 4,095 units"),
@@ -270,15 +290,15 @@ def test_a_bad_option_is_refused_with_its_remedy(options, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("PK\x03\x04", "is no CSV file"),
+        ("a\0", "is no CSV file"),
         ("a\n1\n2\n", "has one column"),
-        ("a,y\n1,0.5\n2,1.5\n", "the label 0.5 is no class"),
+        ("a,y\n1,0.5\n2,1.5\n", "Give --task classification or --task regression"),
         ("a,y\n1,3\n2,3\n", "the same label"),
-        ("sex,a,y\nf,1,0\nm,2,1\n", "the column 'sex' does not hold numbers"),
+        ("sex,a,y\nfox,1,0\nFox,2,1\n", "the column 'sex' .* look like one"),
         ("a,y\n1,cat\n2,dog\n3,Cat.\n", "'Cat.' and 'cat', which look like one"),
         ("a,y\n1,0\n,1\n", "line 3, 'a': the cell is empty"),
         ("a,y\n1e300,0\n1,1\n", "feature 1 of sample 1 is not a finite float32"),
-        ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different labels"),
+        ("a,y\n" + "".join(f"{n},{n}\n" for n in range(30)), "30 different whole numbers.*--task"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
@@ -303,16 +323,16 @@ def test_small_whole_labels_are_class_numbers_and_others_are_numbered_in_order(
 
 
 def test_a_batch_is_cut_to_the_data_and_then_held_to_its_limit():
-    data = read_labelled((np.arange(3000)[:, None], np.arange(3000) % 2))
+    data = np.arange(3000)[:, None], np.arange(3000) % 2
     with pytest.raises(InputError, match="--batch must be 1 to 2,047, not 4,096"):
-        TrainingPlan(data, batch=4096)
-    assert TrainingPlan(read_labelled("xor"), batch=4096).recipe.batch == 4
+        plan_of(data, batch=4096)
+    assert plan_of("xor", batch=4096).recipe.batch == 4
 
 
 def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
-    plan, path = TrainingPlan(read_labelled("xor"), 3), tmp_path / "checkpoint.npz"
+    plan, path = plan_of("xor", hidden=3), tmp_path / "checkpoint.npz"
     weights = plan.first_weights()
-    Checkpoint(plan.recipe, plan.fingerprint, 5, weights, weights, [(0, 0)] * 5).save(path)
+    Checkpoint(plan.recipe, plan.data.fingerprint, 5, weights, weights, [(0, 0)] * 5).save(path)
 
     def refused(message, data="xor", **options):
         with pytest.raises(InputError, match=message):
@@ -320,10 +340,11 @@ def test_a_checkpoint_that_does_not_suit_is_refused(tmp_path, table):
 
     refused("other data", table)
     refused("has --hidden 3", hidden=4)
+    refused("has --loss cross-entropy", loss="squared-error")
     refused("already has 5 epochs")
-    Checkpoint(plan.recipe, plan.fingerprint, 5, weights[::-1], weights).save(path)
+    Checkpoint(plan.recipe, plan.data.fingerprint, 5, weights[::-1], weights).save(path)
     refused("do not suit its network")
     path.write_bytes(path.read_bytes()[:-100])
     refused("is damaged")
-    np.savez(path, header=json.dumps({"format_version": 2}))
-    refused("format version 2")
+    np.savez(path, header=json.dumps({"format_version": 3}))
+    refused("format version 3")

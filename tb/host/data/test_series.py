@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from goldgate.apps.train.dataset import read_labelled
 from goldgate.data import read_samples
-from goldgate.data.classification import read_labelled
 from goldgate.data.series import read_series
 from goldgate.errors import InputError
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from goldgate.apps.train.dataset import read_labelled
 from goldgate.data import read_samples, read_table
-from goldgate.data.classification import read_labelled
 from goldgate.data.series import read_series
 from goldgate.errors import InputError
 
@@ -133,7 +133,6 @@ def test_three_decimals_are_decimals(csv):
         ("label,age,children", "{k},{n},{k}", ("age", "children", "label")),
         ("class,a,b", "{w},{a},{n}", ("a", "b", "class")),
         ("target,a,b", "{k},{a},{b}", ("a", "b", "target")),
-        ("a,class,pet", "{a},{k},{w}", ("a", "class", "pet")),
         ("Id,Vds,state", "{a},{b},{w}", ("Id", "Vds", "state")),
         ("Id,Vds,state", "{k},{b},{w}", ("Id", "Vds", "state")),
         ("Id,Vds,state", "{n},{b},{w}", ("Vds", "state")),
@@ -158,6 +157,8 @@ def test_two_columns_that_could_be_the_label_need_the_option(csv):
     with pytest.raises(InputError, match=r"survived, class\. Choose one with --label"):
         read_labelled(path)
     assert read_labelled(path, label="Class").labels[:4].tolist() == [1, 2, 3, 1]
+    with pytest.raises(InputError, match=r"pet, class\. Choose one"):  # either may be a feature
+        read_labelled(csv("a,class,pet", rows("{a},{k},{w}", "cat", "dog")))
 
 
 @pytest.mark.parametrize(

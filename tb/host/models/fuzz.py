@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from goldgate.apps.train.dataset import read_labelled
 from goldgate.data import InputSpec, fit_samples, read_samples
-from goldgate.data.classification import read_labelled
 from goldgate.data.series import read_series
 from goldgate.errors import InputError
 from goldgate.models import quantize, read_model

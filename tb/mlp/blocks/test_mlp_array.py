@@ -35,8 +35,9 @@ def term(mode, last):
 def phases():
     while True:
         mode, inputs, outputs, cycle = random.randrange(3), {}, defaultdict(dict), 0
+        coarse = chance(0.5)
         for _ in range(3):
-            total = [mlp.ONE, mlp.ONE // 2, 0][mode]
+            total = 0 if mode == GRADIENT else mlp.ONE // 2 << coarse
             for last in [0] * random.randrange(3) + [1]:
                 cycle += random.choice([1, 1, 1, 2, 9])
                 inputs[cycle], added = term(mode, last)
@@ -48,7 +49,7 @@ def phases():
             else:
                 outputs[cycle + 6] |= {"sums_valid": 1, "sums": pack(total, 46)}
         for cycle in range(1, max(outputs) + 2):  # the mode changes only while it is not busy
-            idle = {"mode": mode, "issue": random.getrandbits(6)}
+            idle = {"mode": mode, "coarse": coarse, "issue": random.getrandbits(6)}
             yield idle | inputs.get(cycle, {}), QUIET | outputs[cycle]
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 
 import cocotb
 
-from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, Operation
+from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, Head, Operation
 from goldgate.verify import pack
-from tb.mlp.blocks.package import BACKWARD, FORWARD, LAYER_BITS
+from tb.mlp.blocks.package import BACKWARD, FORWARD, LAYER_BITS, layer_word
 from tb.player import Masked, chance, follow, handshake
 
 QUIET = {"s_ready": 0, "start": 0, "illegal": 0, "m_valid": 0}
@@ -18,12 +18,15 @@ def next_command(next_layer, described):
     fields = COMMAND.unpack(random.getrandbits(128))
     fields |= {"index": next_layer, "shift": random.choice([1, 20, 46])}
     fields |= {name: fields[name] or 1 for name in ("inputs", "outputs")}
+    if fields["head"] == Head.SOFTMAX:
+        fields["outputs"] = random.choice([1, 512])
     kinds = list(Operation) if described or chance(0.1) else [Operation.LAYER, Operation.FINISH]
     kind = fields["operation"] = random.choice([*kinds, kinds[-2]])
     if chance(0.1):
         spoiled = [{"operation": 0}, {"operation": random.randint(8, 15)}]
         if kind == Operation.LAYER:
             spoiled += [{"inputs": 0}, {"outputs": 0}, {"index": (next_layer + 1) % 4}]
+            spoiled += [{"head": Head.SOFTMAX, "outputs": 513}]
         if kind == Operation.STEP:
             spoiled += [{"shift": 0}, {"shift": 47}]
         return fields | random.choice(spoiled), False
@@ -50,11 +53,16 @@ def commands():
         if kind == Operation.LAYER:
             described = fields["is_last"]
             next_layer = 0 if described else (next_layer + 1) % 4
-            layers[fields["index"]] = word >> COMMAND.fields["inputs"].lsb
+            layers[fields["index"]] = layer_word(
+                fields["inputs"],
+                fields["outputs"],
+                fields["input_base"] // 2,
+                fields["delta_base"] // 2,
+            )
             masks = [-(index in layers) for index in range(4)]
             words = [layers.get(index, 0) for index in range(4)]
             kept["layers"] = Masked(pack(words, LAYER_BITS), pack(masks, LAYER_BITS))
-            kept["last_layer"] = fields["index"]
+            kept |= {"last_layer": fields["index"], "relu": fields["relu"], "head": fields["head"]}
         for working in [1] * random.randrange(6) + [0]:
             mode, computing, awaiting = random.randrange(3), chance(0.7), chance(0.25)
             inputs = {"mode": mode, "computing": computing, "awaiting_sums": awaiting}

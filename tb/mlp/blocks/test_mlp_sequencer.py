@@ -35,8 +35,8 @@ def random_layers():
 
 
 def tiles(layer, mode, samples):
-    """Each one's sample, addresses and issue, and whether it ends a sum."""
-    rows, each_sample = range(layer.rows), range(max(samples, 1))
+    """Each one's pair of samples, addresses and issue, and whether it ends a sum."""
+    rows, each_sample = range(layer.rows), range(max(-(-samples // 2), 1))
     columns = range(layer.vectors if mode == BACKWARD else layer.columns)
     loops = {"sample": each_sample, "row": rows, "column": columns}
     order = ["sample row column", "sample column row", "row column sample"][mode].split()
@@ -57,18 +57,21 @@ def tiles(layer, mode, samples):
 
 class Sequencer:
     def __init__(self):
-        self.given, self.reserved = {}, False
-        self.reading, self.issue = ({}, NO_ISSUE), NO_ISSUE
+        self.given, self.reserved, self.paired = {}, False, {}
+        self.reading, self.issue = ({}, NO_ISSUE, {}), NO_ISSUE
 
     def cycle(self, inputs, outputs):
-        taken, (addresses, issue) = chance(0.3), self.reading
+        taken, (addresses, issue, paired) = chance(0.3), self.reading
         usual = {"busy": 1, "phase_start": 0, "read": bool(addresses), "issue": self.issue}
-        yield self.given | inputs | {"gradients_taken": taken}, usual | addresses | outputs
-        self.reading, self.issue = ({}, NO_ISSUE), issue
+        yield (
+            self.given | inputs | {"gradients_taken": taken},
+            usual | self.paired | addresses | outputs,
+        )
+        self.reading, self.issue, self.paired = ({}, NO_ISSUE, {}), issue, paired
         self.reserved &= not taken
 
     def command(self):
-        layers, samples, training = random_layers(), random.randrange(4), chance(0.7)
+        layers, samples, training = random_layers(), random.randrange(6), chance(0.7)
         words = [layer_word(a.inputs, a.outputs, a.input_base, a.delta_base) for a in layers]
         self.given = {"layers": pack(words, LAYER_BITS), "last_layer": len(layers) - 1}
         self.given |= {"samples": samples, "training": training}
@@ -90,15 +93,17 @@ class Sequencer:
             bases = {"result_base": layers[number - 1].delta_base, "stored_base": layer.input_base}
         yield from self.cycle({}, {"mode": mode})
         yield from self.cycle({}, shown | bases | {"phase_start": 1})
-        for sample, addresses, issue, last in tiles(layer, mode, samples):
-            goes = False
+        just_ended = False  # a sum, in the cycle before
+        for pair, addresses, issue, last in tiles(layer, mode, samples):
+            goes, alone = False, 2 * pair + 1 == samples
             while not goes:
-                loaded, room = chance(0.8), chance(0.8)
-                goes = not (last and self.reserved) if mode == GRADIENT else loaded and room
-                yield from self.cycle(
-                    {"samples_loaded": sample + loaded, "output_room": room}, shown
-                )
-            self.reading = addresses, issue
+                loaded, room, other = chance(0.8), chance(0.8), pair + chance(0.5)
+                free = loaded and room and not (last and just_ended)
+                goes = not (last and self.reserved) if mode == GRADIENT else free
+                counts = pack([pair + loaded, other] if alone else [other, pair + loaded], 12)
+                yield from self.cycle({"samples_loaded": counts, "output_room": room}, shown)
+                just_ended = goes and last
+            self.reading = addresses, issue, {"paired": not alone}
             self.reserved |= last and mode == GRADIENT
         yield from self.cycle({}, shown)
         for busy in [1] * random.randrange(3) + [0] if mode != GRADIENT else []:

@@ -12,37 +12,47 @@ from goldgate.verify import pack
 from tb.player import chance, follow
 
 QUIET = {"fetch": 0, "values_valid": 0, "deltas_valid": 0, "busy": 0}
+MODE = ("backward", "output_layer", "tabled", "curved")
+MODES = ["0011", "0000", "0111", "0110", "0100", "1001", "1000"]
 
 
 def lanes(*bits):
     return np.array([random.randint(-(2**n), 2**n - 1) for n in random.choices(bits, k=8)])
 
 
-def plan(sums, backward, output_layer):
+def plan(sums, second, backward, output_layer, tabled, curved):
     """Inputs and outputs, by the cycles since the sums."""
-    stored = lanes(13)
+    stored, fetch = lanes(13), {"fetch": 1, "fetch_second": second}
+    whole = sums >> mlp.FRACTION_BITS
     if backward:
-        error = np.clip(sums >> mlp.FRACTION_BITS, -(2**17), 2**17 - 1)
-        deltas = {"deltas_valid": 1, "deltas": pack(mlp._delta(error, mlp.ONE, stored), 16)}
-        return {1: {"stored": pack(stored, 16)}}, {0: {"fetch": 1}, 6: deltas}, 6
-    function = activation.sigmoid if output_layer else activation.tanh
-    values = function(np.clip(sums >> mlp.FRACTION_BITS + 1, -(2**15), 2**15 - 1)) + 2 >> 2
-    outputs = {7: {"values_valid": 1, "values": pack(values, 16)}}
-    if not output_layer:
-        return {}, outputs, 7
-    deltas = {"deltas_valid": 1, "deltas": pack(mlp._delta(values - stored, values, values), 16)}
-    return {6: {"stored": pack(stored, 16)}}, outputs | {5: {"fetch": 1}, 11: deltas}, 11
+        stored = stored if curved else np.clip(lanes(13, 16), 0, 2**15 - 1)
+        deltas = mlp.hidden_delta(np.clip(whole, -(2**17), 2**17 - 1), stored, not curved)
+        outputs, late = {}, 0
+    else:
+        values, late = np.clip(whole, -(2**15) * output_layer, 2**15 - 1), 5 * tabled
+        if tabled:
+            function = activation.sigmoid if output_layer else activation.tanh
+            values = function(np.clip(whole >> 1, -(2**15), 2**15 - 1)) + 2 >> 2
+        shown = {"values_valid": 1, "values_second": second, "values": pack(values, 16)}
+        outputs = {late + 2: shown}
+        if not output_layer:
+            return {}, outputs, late + 2
+        head = mlp.Head.SIGMOID_SQUARED_ERROR if curved else mlp.Head.LINEAR
+        deltas = mlp.output_delta(values, stored, head)
+    shown = {"deltas_valid": 1, "deltas_second": second, "deltas": pack(deltas, 16)}
+    outputs |= {late: fetch, late + 6: shown}
+    return {late + 1: {"stored": pack(stored, 16)}}, outputs, late + 6
 
 
 def phases():
     while True:
-        backward, output_layer = random.choice([(0, 0), (0, 1), (1, 0)])
+        mode = dict(zip(MODE, map(int, random.choice(MODES)), strict=True))
         inputs, outputs, share = defaultdict(dict), defaultdict(dict), random.choice([0.1, 0.9])
         for cycle in count():
             if cycle < 10 and chance(share):
-                sums = lanes(24, 27, 29, 31, 45)
-                given, expected, length = plan(sums, backward, output_layer)
-                inputs[cycle] |= {"sums": pack(sums, 46), "sums_valid": 1}
+                sums, second = lanes(24, 27, 29, 31, 45), chance(0.5)
+                given, expected, length = plan(sums, second, **mode)
+                inputs[cycle] |= {"sums": pack(sums, 46), "sums_second": second, "sums_valid": 1}
                 for later in range(length + 1):
                     inputs[cycle + later] |= given.get(later, {})
                     outputs[cycle + later] |= expected.get(later, {}) | (
@@ -50,13 +60,12 @@ def phases():
                     )
             elif cycle >= 10 and cycle not in outputs:
                 break
-            mode = {"backward": backward, "output_layer": output_layer, "sums_valid": 0}
-            yield mode | inputs[cycle], QUIET | outputs[cycle]
+            yield mode | {"sums_valid": 0} | inputs[cycle], QUIET | outputs[cycle]
 
 
 @cocotb.test()
 async def matches_the_golden_model(dut):
-    await follow(dut, phases, "sums stored", cycles=1500, life=25)
+    await follow(dut, phases, "sums sums_second stored", cycles=1500, life=25)
 
 
 def test_neurons(bench):

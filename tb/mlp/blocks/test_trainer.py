@@ -22,9 +22,9 @@ LONGEST_PAUSE = 30  # of `active`, while the trainer waits for nothing
 class Surroundings:
     """A ring of one board, which returns each beat unless `holds_sums`, and the results' sink."""
 
-    def __init__(self, dut, sizes):
+    def __init__(self, dut, sizes, functions=mlp.TANH_AND_SIGMOID):
         self.dut, self.holds_sums, self.exchanged = dut, False, []
-        self.program = ENGINE.compile(sizes, ENGINE.configure(None, SIZES))
+        self.program = ENGINE.compile(sizes, ENGINE.configure(None, SIZES), functions)
         self.weights = cases.random_weights(rng(), self.program)
         self.job = NodeJob(self.program)
         self.job.load(self.weights)
@@ -73,17 +73,21 @@ class Surroundings:
 @bounded_test
 @cocotb.parametrize(outputs=[3, 8, 9, 16, 21])
 async def pads_outputs_with_zeros_and_loses_none_under_backpressure(dut, outputs):
-    board = Surroundings(dut, (2, outputs))
-    inputs = cases.random_batch(rng(), board.program, 40).inputs
+    functions = mlp.Functions(head=mlp.Head.SOFTMAX if outputs % 2 else mlp.Head.SIGMOID)
+    board, vectors = Surroundings(dut, (2, outputs), functions), -(-outputs // 8)
+    samples = 540 // vectors if outputs == 21 else 40  # which overfills the queue of results
+    inputs = cases.random_batch(rng(), board.program, samples).inputs
     board.job.infer(inputs)
     await board.start()
     dut.m_axis_tready.value = 0
-    await send(dut, "s_axis_t", board.beats[:-1], share=0)
+    sending = cocotb.start_soon(send(dut, "s_axis_t", board.beats, share=0))
+    await ClockCycles(dut.clk, 2 * samples * vectors)
     await board.assert_waits(for_other_boards=False)
     dut.m_axis_tready.value = 1
-    await send(dut, "s_axis_t", board.beats[-1:])
-    padded = np.pad(mlp.forward(board.weights, inputs)[-1], ((0, 0), (0, -outputs % 8)))
-    assert await board.finish() == padded.astype("<i2").tobytes() + bytes(16)
+    await sending
+    padded = np.pad(mlp.forward(board.weights, inputs, functions)[-1], ((0, 0), (0, -outputs % 8)))
+    in_turn = padded.reshape(-1, 2, vectors, 8).transpose(0, 2, 1, 3)
+    assert await board.finish() == in_turn.astype("<i2").tobytes() + bytes(16)
     assert not board.exchanged
 
 
@@ -118,6 +122,24 @@ async def waits_for_other_boards_only_in_an_exchange(dut):
     assert board.exchanged == [1] * beats + [0] * beats
     waited = dict(zip(PHASES, results.timings[0], strict=True))["all_reduce"]
     assert beats < waited < SETTLED - beats // 2
+
+
+@bounded_test
+@cocotb.parametrize(functions=cases.EVERY_FUNCTION)
+async def trains_with_every_function_and_momentum(dut, functions):
+    board, generator = Surroundings(dut, (5, 9, 10), functions), rng()
+    batches = [cases.random_batch(generator, board.program, n, 0.5, 4, 0.9) for n in (5, 2)]
+    for batch in batches:
+        board.job.step(batch.inputs, batch.targets, batch.multiplier, batch.shift, batch.momentum)
+    board.job.store()
+    board.job.store(velocities=True)
+    await board.start()
+    await send(dut, "s_axis_t", board.beats)
+    results = board.job.results(await board.finish())
+    steps = cases.golden_steps(board.weights, batches, board.program)
+    cases.assert_equal(results.outputs, [step.outputs for step in steps], "outputs")
+    cases.assert_equal(results.weights[0], steps[-1].weights, "weights")
+    cases.assert_equal(results.velocities, steps[-1].velocities, "velocities")
 
 
 @bounded_test

@@ -29,24 +29,34 @@ def network():
 def updates():
     while True:
         given, walk = network()
-        rate = mlp.Rate(random.getrandbits(16), random.choice([1, 16, 30, 46]))
+        rate = mlp.Rate(
+            random.getrandbits(16), random.choice([1, 16, 30, 46]), random.getrandbits(16)
+        )
         given |= {"replace": chance(0.3), "multiplier": rate.multiplier, "shift": rate.shift}
+        given |= {"momentum": rate.momentum, "of_velocities": chance(0.5)}
         yield given | {"start": 1}, {"busy": 0, "s_ready": 0, "write": 0}
         beats = deque(beat for layer in walk for beat in [None, *layer])
-        writes, answer = deque([{}] * 5), {}
+        writes, answer = deque([{}] * 7), {}
         while beats or any(writes):
             ready, presented = bool(beats and beats[0]), chance(0.7)
             takes, sums = ready and presented, signed(random.choice([8, 28]), 4)
             outputs = {"busy": 1, "receiving": bool(beats), "s_ready": ready, "write": 0}
+            outputs["write_velocities"] = 0
             outputs |= {"read": takes and not given["replace"]} | writes.popleft()
             outputs |= {"tile": beats[0][0], "bank": beats[0][1]} if takes else {}
             yield given | answer | {"s_valid": presented, "s_data": pack(sums, 32)}, outputs
-            old, write = signed(28, 4), {}
-            answer = {"weights": pack(old, 32)} if takes else {}
+            old, velocities, write = signed(28, 4), signed(random.choice([8, 28]), 4), {}
+            answer = {"weights": pack(old, 32), "velocities": pack(velocities, 29)} if takes else {}
             if takes:
-                new = sums if given["replace"] else mlp.update([old], [sums], rate)[0]
-                write = {"write": 1, "write_tile": beats[0][0], "write_bank": beats[0][1]}
-                write["write_beat"] = pack(new, 32)
+                [new], [moving] = mlp.update([old], [sums], rate, [velocities])
+                if given["replace"]:
+                    new, moving = (
+                        None if given["of_velocities"] else sums,
+                        sums * given["of_velocities"],
+                    )
+                write = {"write_tile": beats[0][0], "write_bank": beats[0][1]}
+                write |= {"write_velocities": 1, "new_velocities": pack(moving, 29)}
+                write |= {} if new is None else {"write": 1, "write_beat": pack(new, 32)}
             writes.append(write)
             if beats and (takes or not ready):
                 beats.popleft()
@@ -57,9 +67,9 @@ def one_stream(given, walk, kept):
     picked, presented, tile, answer = {}, {}, None, {}
     while beats or picked or presented:
         arrives = not given["of_weights"] and tile is None and bool(beats) and chance(0.5)
-        tile = signed(31, 64) if arrives else tile
+        tile = signed(30, 2, 64) if arrives else tile
         inputs = {"gradients_valid": arrives, "m_ready": chance(0.7)} | answer
-        inputs |= {} if tile is None else {"gradients": pack(tile, 32)}
+        inputs |= {} if tile is None else {"gradients": pack(tile.ravel(), 32)}
         sends = bool(presented) and not given["keep"]
         advances = inputs["m_ready"] or not sends
         steps = advances and bool(beats and beats[0]) and (given["of_weights"] or tile is not None)
@@ -73,7 +83,7 @@ def one_stream(given, walk, kept):
             presented, picked = picked, {}
         if steps:
             number, bank, ends_tile = beats.popleft()
-            beat = signed(31, 4) if given["of_weights"] else tile[4 * bank :][:4]
+            beat = signed(31, 4) if given["of_weights"] else tile.sum(axis=0)[4 * bank :][:4]
             answer = {"weights": pack(beat, 32)} if given["of_weights"] else {}
             beat = beat + kept[number, bank] if given["carry"] else beat
             kept |= {(number, bank): beat} if given["keep"] else {}
@@ -96,7 +106,7 @@ def streams():
 
 @cocotb.test()
 async def updater_writes_the_golden_weights(dut):
-    await follow(dut, updates, "s_data s_valid weights", cycles=1500, life=60)
+    await follow(dut, updates, "s_data s_valid weights velocities", cycles=1500, life=60)
 
 
 @cocotb.test()

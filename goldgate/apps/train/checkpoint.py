@@ -5,26 +5,30 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from goldgate import defaults
+from goldgate.data.labels import TrainedColumns
 from goldgate.errors import InputError
 from goldgate.golden.graph import Wide
 
 from .recipe import Reals, Recipe
 
 CHECKPOINT_FILE = "checkpoint.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_LAYERS = ("weights", "float_weights", "velocities", "float_velocities")
 
 
 @dataclass
 class Checkpoint:
     """`fingerprint` is the data's, and `epochs` is how many the run was asked for.
 
-    `losses` has, for each step that was done, the RTL's and the float twin's.
+    `losses` has, for each step that was done, the RTL's and the float network's. There are no
+    velocities while there is no momentum.
     """
 
     recipe: Recipe
@@ -33,6 +37,9 @@ class Checkpoint:
     weights: list[Wide]
     float_weights: list[Reals]
     losses: list[tuple[float, float]] = field(default_factory=list)
+    velocities: list[Wide] = field(default_factory=list)
+    float_velocities: list[Reals] = field(default_factory=list)
+    known: TrainedColumns | None = None  # how the data are read for a fine-tuned model
 
     @property
     def steps(self) -> int:
@@ -45,11 +52,12 @@ class Checkpoint:
             "recipe": asdict(self.recipe),
             "fingerprint": self.fingerprint,
             "epochs": self.epochs,
+            "known": self.known and asdict(self.known),
         }
         unfinished = path.with_suffix(".part.npz")
         arrays: dict[str, Any] = {"losses": np.reshape(self.losses, (-1, 2))}
-        for number, pair in enumerate(zip(self.weights, self.float_weights, strict=True), 1):
-            arrays[f"weights{number}"], arrays[f"float_weights{number}"] = pair
+        for name in _LAYERS:
+            arrays |= {f"{name}{n}": layer for n, layer in enumerate(getattr(self, name), 1)}
         np.savez(unfinished, header=json.dumps(header), **arrays)
         unfinished.replace(path)
 
@@ -62,21 +70,34 @@ class Checkpoint:
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 header = json.loads(str(stored["header"]))
-                if (version := header["format_version"]) != FORMAT_VERSION:
+                if (version := header["format_version"]) not in (1, FORMAT_VERSION):
                     raise InputError(
-                        f"{path} has format version {version}, and this goldgate reads version "
+                        f"{path} has format version {version}, and this goldgate reads up to "
                         f"{FORMAT_VERSION}: resume with the goldgate that wrote it"
                     )
-                hidden, batch, lr, seed = (header["recipe"][f.name] for f in fields(Recipe))
-                recipe = Recipe(tuple(map(int, hidden)), int(batch), float(lr), int(seed))
-                numbers = range(1, len(recipe.hidden) + 2)
+                recipe, known = _recipe(**header["recipe"]), header.get("known")
+
+                def layers(name: str, kind: Any) -> list[Any]:
+                    names = [f"{name}{n}" for n in range(1, len(recipe.hidden) + 2)]
+                    return [stored[n].astype(kind, casting="safe") for n in names if n in stored]
+
                 return cls(
                     recipe,
                     header["fingerprint"],
                     int(header["epochs"]),
-                    [stored[f"weights{n}"].astype(np.int64, casting="safe") for n in numbers],
-                    [stored[f"float_weights{n}"].astype(np.float64) for n in numbers],
+                    layers("weights", np.int64),
+                    layers("float_weights", np.float64),
                     [(float(ours), float(theirs)) for ours, theirs in stored["losses"]],
+                    layers("velocities", np.int64),
+                    layers("float_velocities", np.float64),
+                    known and TrainedColumns(tuple(known["names"]), tuple(known["classes"])),
                 )
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged, or is no checkpoint of goldgate train") from None
+
+
+def _recipe(hidden: Any, batch: Any, lr: Any, seed: Any, **later: Any) -> Recipe:
+    recipe = Recipe(tuple(map(int, hidden)), int(batch), float(lr), int(seed), **later)
+    if recipe.head not in defaults.TRAIN_RATES or recipe.batch < 1 or not 0 <= recipe.momentum < 1:
+        raise ValueError(recipe)
+    return recipe

@@ -15,25 +15,36 @@ _OPSET, _IR_VERSION = 17, 8
 
 
 def to_onnx(plan: TrainingPlan, weights: mlp.Weights) -> onnx.ModelProto:
-    """The scaling of the features is folded into the first layer. Metadata names the data."""
+    """The scaling is folded into the first and last layers. Metadata names the data."""
     nodes, constants, value = [], [], "features"
+    functions = plan.recipe.functions
+    ending = {mlp.Head.SOFTMAX: "Softmax", mlp.Head.LINEAR: None}.get(functions.head, "Sigmoid")
+    output = "scores" if ending else "values"
     for number, codes in enumerate(weights, 1):
         layer = codes / 2**mlp.WEIGHT_FRACTION_BITS
         matrix, bias, name = layer[:, :-1], layer[:, -1], f"layer{number}"
         if number == 1:
             matrix = matrix * plan.gain
             bias = bias - matrix @ plan.offset
+        is_last = number == len(weights)
+        if is_last:
+            matrix = matrix / plan.target_gain[:, None]
+            bias = bias / plan.target_gain + plan.target_offset
+        function = ending if is_last else "Clip" if functions.relu else "Tanh"
+        result = output if is_last else name
+        sums = f"{name}.sums" if function else result
         operands = {f"{name}.weight": matrix, f"{name}.bias": bias}
-        constants += [numpy_helper.from_array(v.astype(np.float32), k) for k, v in operands.items()]
-        function, result = ("Sigmoid", "scores") if number == len(weights) else ("Tanh", name)
-        nodes += [
-            helper.make_node("Gemm", [value, *operands], [f"{name}.sums"], name, transB=1),
-            helper.make_node(function, [f"{name}.sums"], [result], f"{name}.{function.lower()}"),
-        ]
+        limits = {f"{name}.min": 0, f"{name}.max": mlp.RELU_CEILING} if function == "Clip" else {}
+        for key, values in (operands | limits).items():
+            constants.append(numpy_helper.from_array(np.asarray(values, np.float32), key))
+        nodes.append(helper.make_node("Gemm", [value, *operands], [sums], name, transB=1))
+        if function:
+            node_name = f"{name}.{function.lower()}"
+            nodes.append(helper.make_node(function, [sums, *limits], [result], node_name))
         value = result
     features, scores = (
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["samples", size])
-        for name, size in (("features", plan.sizes[0]), ("scores", plan.sizes[-1]))
+        for name, size in (("features", plan.sizes[0]), (output, plan.sizes[-1]))
     )
     model = helper.make_model(
         helper.make_graph(nodes, "perceptron", [features], [scores], constants),

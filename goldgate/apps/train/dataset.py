@@ -1,0 +1,224 @@
+"""Rows of features with a class or quantities each, from any source that `goldgate run` reads."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldgate.data import arrays, images
+from goldgate.data import labels as labelling
+from goldgate.data.files import first_bytes, open_data
+from goldgate.data.labels import TrainedColumns
+from goldgate.data.samples import Source, read_samples
+from goldgate.data.table import CsvTable, listed, read_table
+from goldgate.errors import InputError
+
+from .categories import encode
+
+CLASSIFICATION, REGRESSION = "classification", "regression"
+_CLASS_NUMBERS = 100  # whole labels below this are their own class numbers
+_FEW_VALUES = 20  # so many different whole numbers are classes, and more fractions a quantity
+_SPLITS = ("x_train", "y_train", "x_test", "y_test")  # as Keras stores its data sets
+_REMEDY = "Name the column of labels with --label"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`labels` are class numbers or, if there are no `classes`, a row of quantities for each."""
+
+    name: str
+    features: NDArray[np.float64]
+    labels: NDArray[Any]
+    classes: tuple[str, ...]
+    columns: tuple[str, ...]  # the features' names, then the label's
+    notes: tuple[str, ...] = ()
+    pixels: bool = False  # the features were bytes
+    held_out: int | None = None  # the last rows, if the source sets them apart
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.features.tobytes() + self.labels.tobytes()).hexdigest()
+
+
+@dataclass(frozen=True)
+class _Found:
+    """A source's samples, before it is settled what their labels mean."""
+
+    features: Any
+    labels: Any
+    columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    held_out: int | None = None
+    classes: tuple[str, ...] | None = None  # if the labels are known to be class numbers
+
+
+def read_labelled(
+    source: Source,
+    label: str | None = None,
+    *,
+    labels: Source | None = None,
+    task: str | None = None,
+    known: TrainedColumns | None = None,
+    size: images.Size = None,
+    **csv: Any,
+) -> Labelled:
+    """`known` are the columns and classes of a model to go on from. `csv` go to `read_table`."""
+    named = isinstance(source, str | os.PathLike)
+    name = str(source) if named else "the arrays"
+    path = Path(name) if named else None
+    if isinstance(source, tuple) and len(source) == 2 and labels is None:
+        found = _Found(*source)
+    elif isinstance(source, str) and source == "xor":
+        found = _Found([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    elif isinstance(source, str) and source == "digits":
+        from sklearn.datasets import load_digits
+
+        found = _Found(*load_digits(return_X_y=True))
+    elif path and not path.exists():
+        raise InputError(f"there is no file {path}: give xor, digits, a data file or a folder")
+    elif path and not (path.is_dir() or images.is_picture(path) or arrays.holds_arrays(path)):
+        found = _from_table(path, label, labels, known, csv)
+    elif path and labels is None and (splits := _from_splits(path)):
+        found = splits
+    else:
+        samples = read_samples(source, labels, label=label, size=size, **csv)
+        if samples.labels is None or len(samples.inputs) > 1:
+            remedy = "give one array of features, and its labels with --labels or as the array 'y'"
+            raise InputError(f"{name} lacks labels: {remedy}")
+        in_folders = samples.pictures and labels is None
+        classes = samples.classes if samples.classes or in_folders else None
+        found = _Found(next(iter(samples.inputs.values())), samples.labels, classes=classes)
+    return _settle(name, found, task, known)
+
+
+def _from_table(
+    path: Path, label: str | None, labels: Source | None, known: TrainedColumns | None, csv: Any
+) -> _Found:
+    table = read_table(path, **csv)
+    if labels is not None:
+        samples = read_samples(path, labels, label=label, **csv)
+        values, classes = samples.labels, samples.classes or None
+        targets = tuple(labelling.named_as_label(table))
+    else:
+        if not label and known and known.names[-1] in table.names:
+            label = known.names[-1]
+        targets, classes = table.find_all(label) if label else (_find_label(table),), None
+        values = table.numbers(targets) if targets[1:] else labelling.read_labels(table, targets[0])
+    if not (names := [name for name in table.names if name not in targets]):
+        raise InputError(f"{path} has one column: it needs features, and a label")
+    features, columns, notes = encode(table, names, known.names[:-1] if known else ())
+    notes = (*(f"Data: {note}." for note in table.notes), *notes)
+    notes += (f"The label is the column '{listed(targets)}'.",) * (labels is None)
+    return _Found(features, values, (*columns, ",".join(targets) or "label"), notes, None, classes)
+
+
+def _find_label(table: CsvTable) -> str:
+    """The last column, or one whose name says so. If either could be it, the user chooses."""
+    last, names = table.names[-1], labelling.named_as_label(table)
+    measured = last in table.numeric_names and (table.column(last) % 1 > 0).any()
+    texts = [name for name in table.names if name not in table.numeric_names]
+    if len(texts) == 1 and texts[0] in names:
+        names = [name for name in names if name in texts or name.lower() == "label"]
+    elif not (names and measured):
+        names = list(dict.fromkeys([last, *names]))
+    return labelling.find_label(table, names) or last
+
+
+def _from_splits(path: Path) -> _Found | None:
+    """An .npz that has its own training and test sets, of which `run` takes the second."""
+    if path.is_dir() or not first_bytes(path).startswith(b"PK"):
+        return None
+    with open_data(path) as file:
+        names = {name.lower(): name for name in zipfile.ZipFile(file).namelist()}
+        stored = [names[key] for name in _SPLITS if (key := f"{name}.npy") in names]
+        if len(stored) < len(_SPLITS):
+            return None
+        archive = np.lib.npyio.NpzFile(file)
+        x, y, test_x, test_y = (archive[name] for name in stored)
+        return _Found(np.concatenate([x, test_x]), np.concatenate([y, test_y]), (), (), len(test_x))
+
+
+def _settle(name: str, found: _Found, task: str | None, known: TrainedColumns | None) -> Labelled:
+    rows, given = np.asarray(found.features), np.asarray(found.labels)
+    if rows.ndim < 2 or not rows.size or rows.dtype.kind not in "biuf":
+        raise InputError(f"{name}: the features must be numbers, with a row for each sample")
+    if given.shape[:1] != rows.shape[:1] or not given.size:
+        raise InputError(f"{name}: give one label for each of the {len(rows):,} samples")
+    features = rows.reshape(len(rows), -1).astype(np.float64)
+    _check_finite(name, "feature", features)
+    count = features.shape[1]
+    columns = found.columns or tuple(f"column {number + 1}" for number in range(count + 1))
+    if known and len(known.names) == len(columns):
+        columns = known.names
+    given = given.reshape(len(given), -1)
+    if found.classes:
+        given = np.array(found.classes, object)[given]
+    elif given.dtype.kind in "biuf":
+        _check_finite(name, "label", given)
+        if task != REGRESSION and given.shape[1] > 1 and _is_one_hot(given):
+            given, task = given.argmax(axis=1)[:, None], CLASSIFICATION
+    if (given == given[0]).all():
+        raise InputError(f"{name}: every sample has the same label. {_REMEDY}")
+    pixels = rows.dtype == np.uint8
+    data = Labelled(name, features, given, (), columns, found.notes, pixels, found.held_out)
+    if (task or _task_of(name, given, found.classes is not None)) == REGRESSION:
+        if given.dtype.kind not in "biuf":
+            raise InputError(f"{name}: regression needs numbers, not '{given[0, 0]}'. {_REMEDY}")
+        return replace(data, labels=given.astype(np.float64))
+    if given.shape[1] > 1:
+        raise InputError(f"{name}: give one class for each sample, or --task {REGRESSION}")
+    numbers, classes = _number_classes(name, given[:, 0], known, found.classes)
+    return replace(data, labels=numbers.astype(np.int64), classes=classes)
+
+
+def _check_finite(name: str, what: str, values: NDArray[Any]) -> None:
+    if (wrong := ~(np.abs(values) <= np.finfo(np.float32).max)).any():
+        sample, place = np.argwhere(wrong)[0] + 1
+        raise InputError(f"{name}: {what} {place} of sample {sample} is not a finite float32")
+
+
+def _is_one_hot(rows: NDArray[Any]) -> bool:
+    return bool(np.isin(rows, (0, 1)).all() and (rows.sum(axis=1) == 1).all())
+
+
+def _task_of(name: str, labels: NDArray[Any], are_classes: bool) -> str:
+    if are_classes or labels.dtype.kind not in "iuf":
+        return CLASSIFICATION
+    values = np.unique(labels)
+    whole, few = (values % 1 == 0).all(), len(values) <= _FEW_VALUES
+    if whole and few and labels.shape[1] == 1:
+        return CLASSIFICATION
+    if not whole and not few:
+        return REGRESSION
+    raise InputError(
+        f"{name}: the labels are {len(values):,} different {'whole ' * whole.item()}numbers, which "
+        f"could be classes or a quantity. Give --task {CLASSIFICATION} or --task {REGRESSION}"
+    )
+
+
+def _number_classes(
+    name: str, labels: NDArray[Any], known: TrainedColumns | None, listed_as: tuple[str, ...] | None
+) -> labelling.Classes:
+    if labels.dtype.kind == "b":
+        labels = labels.astype(np.int64)
+    if order := (known.classes if known else listed_as):
+        return labelling.class_numbers(labelling.as_names(labels), name, order)
+    if labels.dtype.kind not in "iuf":
+        numbers, classes = labelling.number_names(labelling.as_names(labels), name)
+    elif labels.min() >= 0 and labels.max() < _CLASS_NUMBERS and (labels % 1 == 0).all():
+        numbers, classes = labels, tuple(map(str, range(int(labels.max()) + 1)))
+    else:
+        values, numbers = np.unique(labels, return_inverse=True)
+        classes = tuple(labelling.as_names(values))
+    if (count := len(np.unique(numbers))) > max(len(labels) // 2, 10):
+        raise InputError(
+            f"{name}: {len(labels):,} samples have {count:,} different labels. {_REMEDY}"
+        )
+    return numbers, classes
