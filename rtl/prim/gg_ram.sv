@@ -15,6 +15,9 @@ module gg_ram #(
     parameter int DEPTH = 1024,  // words
     parameter int LANE_W = WIDTH,  // bits that one write enable covers
     parameter IMAGE = "",  // a hexadecimal file with the initial contents, or "" for none
+    // verilator lint_off UNUSEDPARAM
+    parameter STYLE = "auto",  // "block" asks synthesis for block RAM, however small the RAM is
+    // verilator lint_on UNUSEDPARAM
     localparam int LANES = WIDTH / LANE_W,
     localparam int ADDRESS_W = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
@@ -30,7 +33,7 @@ module gg_ram #(
     $error("gg_ram: DEPTH must be at least 1, and LANE_W must divide WIDTH");
   end
 
-  logic [WIDTH-1:0] words[0:DEPTH-1];
+  (* ram_style = STYLE *) logic [WIDTH-1:0] words[0:DEPTH-1];
 
   if (IMAGE != "") begin : g_image
     initial $readmemh(IMAGE, words);

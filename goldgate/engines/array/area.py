@@ -14,7 +14,10 @@ FABRIC_MULTIPLIER = Area(lut=72, ff=67)
 MULTIPLIER_PAIR = {8: Area(lut=15, ff=28, dsp=1), 16: Area(lut=34, ff=60, dsp=2)}
 COLUMN = {8: Area(lut=145, ff=192), 16: Area(lut=240, ff=320)}
 # By the bits of the widest activation.
-VECTOR_LANE = {8: Area(lut=598, ff=480, dsp=4), 16: Area(lut=853, ff=592, dsp=5, bram36=0.5)}
+VECTOR_LANE = {
+    8: Area(lut=598, ff=480, dsp=4, bram36=0.5),
+    16: Area(lut=853, ff=592, dsp=5, bram36=0.5),
+}
 ROW_STATISTICS = Area(lut=2_000, ff=1_500, dsp=5, bram36=1.5)
 # What MIXED adds to a column, and MATMUL to a weight of the spare tile and to a pixel lane.
 MIXED_COLUMN = Area(lut=195, ff=40)

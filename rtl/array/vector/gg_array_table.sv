@@ -41,26 +41,25 @@ module gg_array_table
   end
 
   if (CODE_W == 8) begin : g_direct
-    logic [7:0] entry, entry_1;
+    logic [7:0] entry_1;
 
-    // In block RAM, sixteen lanes would take eight, which the large build needs for activations.
-    gg_lut_ram #(
+    // As LUT RAM, sixteen lanes take 900 LUTs, which the large build does not have.
+    gg_ram #(
         .WIDTH(8),
-        .DEPTH(256)
+        .DEPTH(256),
+        .STYLE("block")
     ) entries (
         .clk,
         .write_enable,
         .write_address(write_index),
         .write_data(write_entry),
+        .read_enable(enable),
         .read_address(byte_index),
-        .read_data(entry)
+        .read_data(entry_1)
     );
 
     always_ff @(posedge clk) begin
-      if (enable) begin
-        entry_1 <= entry;
-        result  <= mode_1 == TABLE_MODE_NONE ? position_1 : entry_1;
-      end
+      if (enable) result <= mode_1 == TABLE_MODE_NONE ? position_1 : entry_1;
     end
   end else begin : g_interpolated
     logic [8:0] index;
