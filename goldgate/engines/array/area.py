@@ -15,12 +15,12 @@ MULTIPLIER_PAIR = {8: Area(lut=15, ff=28, dsp=1), 16: Area(lut=34, ff=60, dsp=2)
 COLUMN = {8: Area(lut=145, ff=192), 16: Area(lut=240, ff=320)}
 # By the bits of the widest activation.
 VECTOR_LANE = {
-    8: Area(lut=598, ff=480, dsp=4, bram36=0.5),
+    8: Area(lut=605, ff=495, dsp=4, bram36=0.5),
     16: Area(lut=853, ff=592, dsp=5, bram36=0.5),
 }
 ROW_STATISTICS = Area(lut=2_000, ff=1_500, dsp=5, bram36=1.5)
 # What MIXED adds to a column, and MATMUL to a weight of the spare tile and to a pixel lane.
-MIXED_COLUMN = Area(lut=195, ff=40)
+MIXED_COLUMN = Area(lut=190, ff=170)
 MATMUL_WEIGHT = Area(lut=12)
 MATMUL_PIXEL = Area(lut=500, ff=200, dsp=1)
 DUAL_PORT_BITS = 18  # the widest word of half a block RAM whose ports both read

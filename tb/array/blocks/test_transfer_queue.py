@@ -15,7 +15,7 @@ from tb.ports import begin, bounded_test, tick, willing
 PASSED_ON = ["row_bytes", "rows", "stride", "local_address"]
 
 
-async def transfer(dut, waits, progress, share):
+async def transfer(dut, waits, progress, share, warm):
     """`progress` grows only towards the waits of the first transfer left. Gives their cycles."""
     regions = [random.getrandbits(32) for _ in Region]
     records = [
@@ -26,7 +26,7 @@ async def transfer(dut, waits, progress, share):
         Instruction(Opcode.LOAD, "", fields, waits=each)
         for fields, each in zip(records, waits, strict=True)
     ]
-    await begin(dut, s_valid=0, ready=0, regions=pack(regions, 32), progress=0)
+    await begin(dut, s_valid=0, ready=0, regions=pack(regions, 32), progress=0, warm=warm)
     left, ready = HandshakeMonitor(dut, "", ["address", *PASSED_ON]), willing(share)
     cocotb.start_soon(send(dut, "s_", [{"word": each["word"]} for each in words(loads)], share))
     for wanted in waits:
@@ -39,6 +39,8 @@ async def transfer(dut, waits, progress, share):
             if len(lagging) and random.random() < 0.2:
                 progress[random.choice(lagging)] += 1
     await tick(dut)
+    if warm:
+        records = [each | {"rows": 1} if each["lasting"] else each for each in records]
     assert left.transfers == [
         ((regions[each["region"]] + each["offset"]) % 2**32, *map(each.get, PASSED_ON))
         for each in records
@@ -54,12 +56,12 @@ async def holds_each_transfer_until_its_waits_are_met(dut):
         [random.choice([0, first + index // 2]) for _ in range(4)]
         for index in range(count(150, icarus=40))
     ]
-    await transfer(dut, waits, [first] * 4, 0.4)
+    await transfer(dut, waits, [first] * 4, 0.4, warm=0)
 
 
 @bounded_test
 async def gives_one_every_three_cycles(dut):
-    assert set(np.diff(await transfer(dut, [[0] * 4] * 30, [0] * 4, 0))) == {3}
+    assert set(np.diff(await transfer(dut, [[0] * 4] * 30, [0] * 4, 0, warm=1))) == {3}
 
 
 def test_transfer_queue(bench):
