@@ -14,7 +14,7 @@ from typing import Any
 import cocotb
 from cocotb.triggers import RisingEdge, SimTimeoutError
 
-from goldgate.sim.monitor import ChannelMonitor, ClockDomain
+from goldgate.sim.monitor import ChannelMonitor, ClockDomain, ProtocolError
 from goldgate.sim.ports import Channel
 from goldgate.sim.rules import Payload
 from goldgate.sim.stalls import pauses
@@ -41,6 +41,10 @@ class HandshakeMonitor:
 
     async def _run(self, top: Top, prefix: str, fields: Sequence[str], excused: Signal) -> None:
         def record(payload: Payload) -> None:
+            for field in fields:
+                if payload[field].strip("01"):
+                    port = channel.port or channel.valid
+                    raise ProtocolError(port, f"{field} has X bits in a transfer")
             self.transfers.append(tuple(int(payload[field], 2) for field in fields))
             self.cycles.append(domain.cycle)
 

@@ -25,9 +25,9 @@ module two_domains (
 endmodule
 """
 ODD_NAMES = """
-module odd_names (input tick, run, push, pop, input [7:0] word, output room,
+module odd_names (input tick, run, push, pop, input [7:0] word, output room, hint,
                   output reg full, output reg [7:0] held, output reg [3:0] age);
-  assign room = !full;
+  assign {room, hint} = {!full, 1'bx};
   always @(posedge tick) begin
     age <= run ? age + 1 : 0;
     if (!run) full <= 0;
@@ -167,6 +167,14 @@ async def breaks_what_a_monitor_watches(dut):
 
 
 @cocotb.test()
+async def records_an_unknown_field(dut):
+    await start(dut, **NAMED, ports={"in": PORTS["in"] | {"hint": "hint"}})
+    HandshakeMonitor(dut, "in", ["hint"])
+    await send(dut, "in", [1])
+    await ClockCycles(dut.tick, 4)
+
+
+@cocotb.test()
 async def has_no_port(dut):
     await start(dut, **NAMED)
 
@@ -244,6 +252,11 @@ def test_undriven_inputs_are_idle_whatever_the_test_before_left(bench):
 def test_names_that_follow_no_convention_can_be_given(bench):
     run(bench, "odd_names", "named_signals", simulator="icarus")
     run(bench, "unrelated", "told_its_clock", simulator="icarus")
+
+
+def test_a_recorded_field_with_unknown_bits_is_named(bench):
+    with pytest.raises(pytest.fail.Exception, match="in: hint has X bits in a transfer"):
+        run(bench, "odd_names", "records_an_unknown_field", simulator="icarus")
 
 
 FAILURES = {
