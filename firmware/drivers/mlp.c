@@ -48,6 +48,18 @@ static int32_t value_of(const mlp_t *mlp, int64_t sum, bool is_output) {
   return activation(mlp->tanh_knots, saturated(argument, ARGUMENT_BITS), is_output);
 }
 
+// 2^30 / value, by long division: the Cortex-A9 has no divider, and no runtime library is linked.
+static int32_t reciprocal_of(int32_t value) {
+  int32_t quotient = 0, rest = (int32_t)1 << 2 * TABLE_FRACTION_BITS;
+  for (int32_t bit = 2 * TABLE_FRACTION_BITS; bit >= 0; bit--) {
+    if (rest >> bit >= value) {
+      rest -= value << bit;
+      quotient |= (int32_t)1 << bit;
+    }
+  }
+  return quotient;
+}
+
 // Turns logits into probabilities.
 static void softmax(const uint16_t *exponentials, int32_t *values, uint32_t count) {
   int32_t largest = values[0], total = 0;
@@ -57,7 +69,7 @@ static void softmax(const uint16_t *exponentials, int32_t *values, uint32_t coun
     int32_t product = exponentials[distance >> 8] * exponentials[256 + (distance & 255)];
     total += values[at] = (int32_t)rounded(product, TABLE_FRACTION_BITS);
   }
-  int32_t reciprocal = ((int32_t)1 << 2 * TABLE_FRACTION_BITS) / total;
+  int32_t reciprocal = reciprocal_of(total);
   for (uint32_t at = 0; at < count; at++) {
     values[at] = (int32_t)rounded(values[at] * reciprocal, 2 * TABLE_FRACTION_BITS - FRACTION_BITS);
   }
