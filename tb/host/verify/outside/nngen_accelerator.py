@@ -33,6 +33,7 @@ def test_accelerator(bench):
     if not (HERE / "core.v").exists():
         reference(torch.nn.Linear(16, 8), torch.randn(6, 16)).save(HERE / "reference")
         x, weights = ng.placeholder(ng.int8, (6, 16)), ng.variable(ng.int8, (8, 16))
-        y = ng.matmul(x, weights, ng.variable(ng.int32, (8,)), transposed_b=True, dtype=ng.int32)
+        wide = {"dtype": ng.int32, "sum_dtype": ng.int32}  # NNgen's own choice of 16 bits overflows
+        y = ng.matmul(x, weights, ng.variable(ng.int32, (8,)), transposed_b=True, **wide)
         ng.to_verilog([y], "core", HERE / "core.v", config={"interrupt_enable": True})
     bench("core", sources="core.v")
