@@ -255,7 +255,7 @@ def _hardware_options(command: argparse.ArgumentParser, sized: bool = True) -> N
     named = "one of the engine's named configurations"
     add("--config", metavar="NAME", help=named + ", or auto: the fastest that fits" * sized)
     if sized:
-        add("--device", metavar="NAME", help="zynq-7020 (default), artix-7-35t or artix-7-100t")
+        add("--device", metavar="NAME", help="the FPGA that it must fit (default: the board's)")
         add("--target-ms", type=float, metavar="T", help="choose the smallest hardware so fast")
     _param_option(add)
     add(

@@ -16,10 +16,10 @@ package gg_mlp_commands_pkg;
   localparam logic [3:0] OPERATION_STEP = 4'd6;
   localparam logic [3:0] OPERATION_FINISH = 4'd7;
 
-  localparam logic [1:0] HEAD_SIGMOID_SQUARED_ERROR = 2'd0;
-  localparam logic [1:0] HEAD_SIGMOID = 2'd1;
-  localparam logic [1:0] HEAD_SOFTMAX = 2'd2;
-  localparam logic [1:0] HEAD_LINEAR = 2'd3;
+  localparam logic [1:0] HEAD_KIND_SIGMOID_SQUARED_ERROR = 2'd0;
+  localparam logic [1:0] HEAD_KIND_SIGMOID = 2'd1;
+  localparam logic [1:0] HEAD_KIND_SOFTMAX = 2'd2;
+  localparam logic [1:0] HEAD_KIND_LINEAR = 2'd3;
 
   localparam int COMMAND_ADDRESS = 'h0;
   localparam int COMMAND_BITS = 128;

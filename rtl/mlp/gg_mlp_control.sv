@@ -59,7 +59,7 @@ module gg_mlp_control (
 
   assign legal = command.operation == OPERATION_LAYER ?
       command.inputs != '0 && command.outputs != '0 && command.index == next_layer
-      && !(command.head == HEAD_SOFTMAX && command.outputs > 12'(gg_mlp_pkg::SOFTMAX_OUTPUTS))
+      && !(command.head == HEAD_KIND_SOFTMAX && command.outputs > 12'(gg_mlp_pkg::SOFTMAX_OUTPUTS))
       : command.operation == OPERATION_STEP ?
       described && command.shift != '0 && command.shift <= 6'd46
       : m_last || (described && command.operation != '0 && command.operation < OPERATION_FINISH);

@@ -63,9 +63,9 @@ module gg_mlp_datapath #(
   logic values_second, values_valid, deltas_second, deltas_valid, unused_last;
 
   assign backward = mode == BACKWARD;
-  assign softmax = output_layer && head == HEAD_SOFTMAX;
-  assign tabled = !backward && (output_layer ? !softmax && head != HEAD_LINEAR : !relu);
-  assign curved = output_layer ? head == HEAD_SIGMOID_SQUARED_ERROR : !relu;
+  assign softmax = output_layer && head == HEAD_KIND_SOFTMAX;
+  assign tabled = !backward && (output_layer ? !softmax && head != HEAD_KIND_LINEAR : !relu);
+  assign curved = output_layer ? head == HEAD_KIND_SIGMOID_SQUARED_ERROR : !relu;
 
   assign turn = loaded[0] != loaded[12];
   assign s_ready = ready != '0 && (turn ? ready[1] : ready[0]);  // `turn` has no reset

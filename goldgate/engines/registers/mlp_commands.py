@@ -15,7 +15,7 @@ class Operation(IntEnum):
     FINISH = 7
 
 
-class Head(IntEnum):
+class HeadKind(IntEnum):
     SIGMOID_SQUARED_ERROR = 0
     SIGMOID = 1
     SOFTMAX = 2

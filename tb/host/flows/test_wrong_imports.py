@@ -1,5 +1,6 @@
 """A fault is planted in the import of each kind of model, and the verdict must catch it."""
 
+import itertools
 import os
 import sys
 from dataclasses import replace
@@ -127,10 +128,10 @@ def test_a_qdq_layer_that_is_lowered_two_steps_off_is_caught(monkeypatch, tmp_pa
 @pytest.mark.filterwarnings("ignore")
 def test_the_bounds_hold_for_random_networks_that_onnx_runtime_quantized(tmp_path):
     compared, networks = 0, count(12, icarus=4, nightly=400)
-    for seed in range(networks):
-        network, path = RandomNetwork(seed).eval(), tmp_path / "qdq.onnx"
-        if len(network.shapes) > 1:
-            continue
+    drawn = ((seed, RandomNetwork(seed).eval()) for seed in itertools.count())
+    with_one_input = (each for each in drawn if len(each[1].shapes) == 1)
+    for seed, network in itertools.islice(with_one_input, networks):
+        path = tmp_path / "qdq.onnx"
         (shape,) = network.shapes
         samples = np.random.default_rng(seed).standard_normal((24, *shape), np.float32)
         try:

@@ -6,7 +6,7 @@ import torch
 
 from goldgate.apps.train.float_network import FloatNetwork
 from goldgate.engines.mlp.engine import ENGINE
-from goldgate.engines.registers.mlp_commands import Head
+from goldgate.engines.registers.mlp_commands import HeadKind
 from goldgate.golden import mlp
 from tb.bench import rng
 from tb.mlp.cases import (
@@ -71,7 +71,7 @@ def test_the_softmax_is_close_at_any_scale(classes, spread):
 
 
 def test_the_heads_have_the_numbers_of_the_commands():
-    assert {head.name: head for head in mlp.Head} == {head.name: head for head in Head}
+    assert {head.name: head for head in mlp.Head} == {head.name: head for head in HeadKind}
 
 
 @pytest.mark.parametrize("samples", [1, 5, 256, 301])

@@ -5,7 +5,7 @@ from collections import Counter
 
 import cocotb
 
-from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, Head, Operation
+from goldgate.engines.registers.mlp_commands import COMMAND, TIMING, HeadKind, Operation
 from goldgate.verify import pack
 from tb.mlp.blocks.package import BACKWARD, FORWARD, LAYER_BITS, layer_word
 from tb.player import Masked, chance, follow, handshake
@@ -18,7 +18,7 @@ def next_command(next_layer, described):
     fields = COMMAND.unpack(random.getrandbits(128))
     fields |= {"index": next_layer, "shift": random.choice([1, 20, 46])}
     fields |= {name: fields[name] or 1 for name in ("inputs", "outputs")}
-    if fields["head"] == Head.SOFTMAX:
+    if fields["head"] == HeadKind.SOFTMAX:
         fields["outputs"] = random.choice([1, 512])
     kinds = list(Operation) if described or chance(0.1) else [Operation.LAYER, Operation.FINISH]
     kind = fields["operation"] = random.choice([*kinds, kinds[-2]])
@@ -26,7 +26,7 @@ def next_command(next_layer, described):
         spoiled = [{"operation": 0}, {"operation": random.randint(8, 15)}]
         if kind == Operation.LAYER:
             spoiled += [{"inputs": 0}, {"outputs": 0}, {"index": (next_layer + 1) % 4}]
-            spoiled += [{"head": Head.SOFTMAX, "outputs": 513}]
+            spoiled += [{"head": HeadKind.SOFTMAX, "outputs": 513}]
         if kind == Operation.STEP:
             spoiled += [{"shift": 0}, {"shift": 47}]
         return fields | random.choice(spoiled), False

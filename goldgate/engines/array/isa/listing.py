@@ -47,14 +47,18 @@ def _field(record: Register, name: str, value: int) -> str:
 
 def listing(program: Program) -> str:
     """The whole program as text, with a heading wherever the layer changes."""
-    instructions, headings = list(decode(program.code)), dict(program.origins)
+    instructions, ending, headings = list[Decoded](), "", dict(program.origins)
+    try:
+        instructions.extend(decode(program.code))
+    except ProgramError as error:
+        ending = f"# the rest is no program: {error}\n"
     lines, numbers = [_LEGEND], _numbers(instructions)
     for each in instructions:
         if each.index in headings:
             lines.append(f"\n# layer {headings[each.index]!r}\n")
         number = numbers.get(each.index, "-")
         lines.append(f"{each.index:6} {each.word:8} {number:>6}  {disassemble(each)}\n")
-    return "".join(lines)
+    return "".join(lines) + ending
 
 
 def _numbers(instructions: Sequence[Decoded]) -> dict[int, int]:

@@ -39,6 +39,13 @@ def _joined(builder: GraphBuilder, parts: list[Operand], axis: int, scale: Scale
     return np.concatenate([np.asarray(part) for part in parts], axis)
 
 
+def _as_view(builder: GraphBuilder, result: Operand, scale: Scale | None = None) -> TensorView:
+    """Constants may have replaced every computed value."""
+    if isinstance(result, TensorView):
+        return result
+    return TensorView.of(builder.constant(result.reshape(1, 1, -1), scale), result.shape)
+
+
 def assign(
     builder: GraphBuilder,
     whole: Operand,
@@ -88,7 +95,9 @@ def _from_onnx(node: OnnxNode) -> Operand:
         grid = list(np.indices(indices.shape))
         grid[node.attribute("axis", 0)] = indices
         places = numbered[tuple(grid)]
-    return _scatter(node.builder, whole, places.ravel(), node.operand(2)) if places.size else whole
+    if not places.size:
+        return whole
+    return _as_view(node.builder, _scatter(node.builder, whole, places.ravel(), node.operand(2)))
 
 
 @tflite_import("DYNAMIC_UPDATE_SLICE")
@@ -99,4 +108,4 @@ def _from_tflite(node: TfliteNode) -> Operand:
     require(min(room) >= 0, f"shape {values.shape} does not fit into shape {whole.shape}")
     starts = np.clip(node.integers(2, count=len(room)), 0, room).tolist()
     picks = {axis: range(start, start + values.shape[axis]) for axis, start in enumerate(starts)}
-    return assign(node.builder, whole, picks, values, scale)
+    return _as_view(node.builder, assign(node.builder, whole, picks, values, scale), scale)
