@@ -24,7 +24,7 @@ from goldgate.tools.sources import Design
 from .checkout import Checkout
 from .layouts import describe
 from .recording import CYCLES_AFTER, Recording
-from .transcript import Call, play
+from .transcript import Call, Recorder, play
 from .waves import Waves
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 4000
@@ -39,7 +39,7 @@ def moment_of(error: HardwareError, noticed_in: int) -> dict[str, Any]:
     return {"cycle": noticed_in, "window": SHORTEST_WINDOW, "hung": True}
 
 
-@stored("replay.session", "rtl stream_bytes calls expected actual lane ring board")
+@stored("replay.session", "rtl stream_bytes calls expected actual lane ring board cycle_moved")
 @dataclass(frozen=True, kw_only=True)
 class Replay(Recording):
     """A driver's calls on a session."""
@@ -52,6 +52,7 @@ class Replay(Recording):
     lane: tuple[int, int] | None = None  # the wrong value's first byte in its beat, and its bytes
     ring: dict[str, Any] | None = None  # for a `RingSession`: its `boards` and `ppm`
     board: int = 0
+    cycle_moved: bool = False  # `cycle` was counted on hardware with other timing
 
     @classmethod
     def of(cls, job: Job, summary: str, calls: list[Call], **moment: Any) -> Replay:
@@ -100,9 +101,26 @@ class Replay(Recording):
     def standstill(self, waves: Waves) -> dict[str, Any]:
         return waves.standstill(self.stalled_at)
 
-    def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
+    @property
+    def _design(self) -> Design:
         design = Design(self.top, self.parameters, self.generated)
-        design = from_copy(design, Path(self.rtl) if self.rtl else None)
+        return from_copy(design, Path(self.rtl) if self.rtl else None)
+
+    def retimed(self) -> Replay:
+        """If the cycle has moved: at the nearest one in which the wrong or right value leaves."""
+        if not self.cycle_moved or self.lane is None:
+            return self
+        with Session(self._design, self.simulator, stream_bytes=self.stream_bytes) as session:
+            recorder = Recorder(session)
+            with contextlib.suppress(HardwareError):
+                play(self.calls, recorder.bus)
+        values = [value for value in (self.actual, self.expected) if value is not None]
+        cycles = [cycle for value in values for cycle in recorder.cycles_with(value, self.lane)]
+        nearest = min(cycles, key=lambda cycle: abs(cycle - self.cycle), default=self.cycle)
+        return replace(self, cycle=nearest, cycle_moved=False)
+
+    def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
+        design = self._design
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
             with self._session(design, scratch, on_build) as session:

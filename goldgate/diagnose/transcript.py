@@ -61,6 +61,17 @@ class Recorder:
         """Where that value began in the beat that carried it. Only if `cycle_of` found it."""
         return self._tag_of(element, self._places, 2)
 
+    def cycles_with(self, value: int, lane: tuple[int, int]) -> list[int]:
+        """Those in which the hardware sent this value in this lane: a first byte, and a size."""
+        first, size = lane
+        wanted = (value % (1 << 8 * size)).to_bytes(size, "little")
+        return [
+            int(self._cycles[position][at])
+            for position, places in self._places.items()
+            for at in np.flatnonzero(places == first)
+            if self._answers[position][at : at + size] == wanted
+        ]
+
     def _tag_of(self, element: Callable[[Bus], int], tags: dict[int, Any], size: int) -> int:
         """A driver only moves bytes about. So when it runs again and is handed one byte of each
         datum's tag in place of the datum, that byte comes out where the value did.
@@ -74,7 +85,7 @@ class Recorder:
         return tag
 
 
-def play(calls: Sequence[Call], session: Session) -> None:
+def play(calls: Sequence[Call], session: Bus) -> None:
     """Make the calls that a `Recorder` kept, on another session."""
     for method, *arguments in calls:
         if method not in [*vars(Bus), "select"] or method.startswith("_"):

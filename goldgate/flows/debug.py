@@ -32,6 +32,7 @@ def debug(
     out = Path(run, DEBUG_FOLDER) if out is None else Path(out)
     output = OutputFolder(out, (REPORT_FILE, *WAVE_FILES), [Path(run, REPLAY_FILE)])
     with output as folder, Progress() as progress:
+        replay = replay.retimed() if isinstance(replay, Replay) else replay
         waves = record(replay, folder, progress)
         fst = out / waves.path.name
         report: dict[str, Any] = {

@@ -7,6 +7,7 @@ bundle/test_stored.py has the bundles.
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -29,15 +30,20 @@ def unpack(name, folder):
         path.write_text(text.replace("@ROOT@", str(ROOT)))
 
 
-@pytest.mark.parametrize("name", ["array_run", "stream_run", "training"])
-def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, name):
-    """The bug is in the user's copy of one module, which has no gg_ prefix."""
+@pytest.mark.parametrize(("name", "later"), [("array_run", 2), ("stream_run", 0), ("training", 0)])
+def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, name, later):
+    """The bug is in the user's copy of one module, which has no gg_ prefix.
+
+    Today's array sends that value `later` by some cycles, and `debug` finds it again.
+    """
     unpack(name, tmp_path)
     stored = json.loads((tmp_path / "report.json").read_text())["mismatch"]
 
     def replayed():
-        assert goldgate.debug(tmp_path).window[1] == stored["cycle"]
-        return on_the_bus(Waves.of_harness(tmp_path / "debug/waves.fst"), load(tmp_path, [Replay]))
+        cycle = goldgate.debug(tmp_path).window[1]
+        assert cycle == stored["cycle"] + later
+        replay = replace(load(tmp_path, [Replay]), cycle=cycle)
+        return on_the_bus(Waves.of_harness(tmp_path / "debug/waves.fst"), replay)
 
     assert replayed() == stored["actual"]
     [faulty] = (tmp_path / "mine").iterdir()
