@@ -10,7 +10,7 @@ from goldgate.engines.array.assembler import HEADER_BITS, RECORDS
 from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.engines.array.kernel import RESCALE_BYTES
 from goldgate.engines.registers import array_isa as isa
-from goldgate.engines.registers.array_isa import Opcode, TableMode, VectorKind
+from goldgate.engines.registers.array_isa import Headroom, Opcode, TableMode, VectorKind
 from goldgate.engines.registers.layout import Field, Register
 
 from .decode import require
@@ -76,6 +76,8 @@ def translate(code: bytes, rows: int, cols: int, data_bits: int) -> bytes:
             if fields.pop("uses_table", False):
                 require(data_bits == 8, "has a 16-bit table of the former kind")
                 fields["table_mode"] = TableMode.DIRECT
+            if fields.get("kind") in (VectorKind.ADD, VectorKind.SUBTRACT):
+                fields["headroom"] = Headroom.BITS_20 if data_bits == 8 else Headroom.BITS_15
             record = RECORDS[Opcode(opcode)].pack(**fields)
             words[start:payload] = (header | record << HEADER_BITS).to_bytes(
                 2 * WORD_BYTES, "little"
