@@ -5,6 +5,7 @@ stored. In them, @FOLDER@ stands for the user's folder and @ROOT@ for the checko
 bundle/test_stored.py has the bundles.
 """
 
+import base64
 import json
 import zipfile
 from dataclasses import replace
@@ -15,8 +16,13 @@ import pytest
 import goldgate
 from goldgate.diagnose.recording import load
 from goldgate.diagnose.replay import Replay
+from goldgate.diagnose.transcript import play
+from goldgate.diagnose.version_1 import migrate
 from goldgate.diagnose.waves import PERIOD_PS, Waves
+from goldgate.errors import InputError
 from goldgate.report.result import Result
+from goldgate.sim.session import Session
+from goldgate.tools.sources import Design
 from tb.host.diagnose.test_planted_bugs import on_the_bus
 
 ROOT = Path(__file__).parents[2]
@@ -50,6 +56,33 @@ def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, n
     [mended] = (ROOT / "rtl").rglob(f"gg_{faulty.name}")
     faulty.rename(faulty.with_name(mended.name)).write_text(mended.read_text())
     assert replayed() == stored["expected"]
+
+
+def stored_programs(folder):
+    """Each has a driver's calls, and the `loads` with which the array of 0.1.0 answered them."""
+    unpack("array_programs", folder)
+    replay = {"kind": "Replay", "top": "array_soc", "rtl": None, "generated": {}}
+    return [replay | each for each in json.loads((folder / "programs.json").read_text())]
+
+
+def test_a_translated_program_gives_what_the_former_array_gave(tmp_path):
+    for old in stored_programs(tmp_path):
+        new, loads = migrate(old), []
+        with Session(Design(new["top"], new["parameters"]), "verilator") as session:
+            for call in new["calls"]:
+                if call[0] == "load":
+                    loads.append(base64.b64encode(session.load(*call[1:])).decode())
+                else:
+                    play([call], session)
+        assert loads and loads == old["loads"], old["layers"]
+
+
+def test_a_program_with_no_translation_is_refused(tmp_path):
+    old = stored_programs(tmp_path)[0]
+    sliding_matrix = (1 | 1 << 4 | 1 << 96 + 5).to_bytes(64, "little")
+    next(call for call in old["calls"] if call[0] == "store")[2] = base64.b64encode(sliding_matrix)
+    with pytest.raises(InputError, match=r"depthwise layer.*repeat the run"):
+        migrate(old)
 
 
 def test_the_replay_of_a_bench_finds_its_moved_module(tmp_path):

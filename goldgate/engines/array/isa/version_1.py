@@ -76,7 +76,7 @@ def translate(code: bytes, rows: int, cols: int, data_bits: int) -> bytes:
             if fields.pop("uses_table", False):
                 require(data_bits == 8, "has a 16-bit table of the former kind")
                 fields["table_mode"] = TableMode.DIRECT
-            if fields.get("kind") in (VectorKind.ADD, VectorKind.SUBTRACT):
+            if fields.get("kind") in (VectorKind.ADD, VectorKind.SUBTRACT, VectorKind.MULTIPLY):
                 fields["headroom"] = Headroom.BITS_20 if data_bits == 8 else Headroom.BITS_15
             record = RECORDS[Opcode(opcode)].pack(**fields)
             words[start:payload] = (header | record << HEADER_BITS).to_bytes(
