@@ -114,10 +114,20 @@ def encode(instruction: Instruction) -> bytes:
     return (header | record << HEADER_BITS).to_bytes(size, "little") + instruction.payload
 
 
+def split_halves(words: bytes) -> bytes:
+    """A program's order in memory: the low half of every word, then the high half."""
+    return np.frombuffer(words, np.uint8).reshape(-1, 2, WORD_BYTES // 2).swapaxes(0, 1).tobytes()
+
+
+def join_halves(code: bytes) -> bytes:
+    """The inverse of `split_halves`."""
+    return np.frombuffer(code, np.uint8).reshape(2, -1, WORD_BYTES // 2).swapaxes(0, 1).tobytes()
+
+
 def assemble(instructions: Sequence[Instruction]) -> bytes:
-    """The program as it is stored in memory: the low half of every word, then the high half."""
+    """The program as it is stored in memory."""
     if (count := sum(each.words for each in instructions)) >= MOST_WORDS:
         reason = f"its program has {count:,} words, and the array's limit is {MOST_WORDS:,}"
         raise UnsupportedError([f"{reason}; use a smaller model or input"])
     words = b"".join(map(encode, [*instructions, Instruction(Opcode.FINISH, "", {})]))
-    return np.frombuffer(words, np.uint8).reshape(-1, 2, WORD_BYTES // 2).swapaxes(0, 1).tobytes()
+    return split_halves(words)

@@ -9,6 +9,7 @@ import numpy as np
 from goldgate.golden.schema import stored
 
 WORD_BYTES = 32
+RESCALE_BYTES = 5  # of each lane, in a vector instruction's payload
 CHAIN = 4
 STACK = 3  # steps whose lanes a stacked vector holds
 LINE_STEPS = 32  # in the longest row that a sliding pass remembers

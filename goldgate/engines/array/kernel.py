@@ -14,12 +14,10 @@ from goldgate.engines.registers.array_isa import RESCALE, Opcode, TableMode
 from goldgate.golden.fixed_point import Rescale, shift_rescale
 from goldgate.golden.graph import Pair, Wide
 
-from .geometry import Geometry
+from .geometry import RESCALE_BYTES, Geometry
 from .instructions import Instruction, whole_words
 from .vector.tables import VectorTable
 from .views import Box, Footprint, Operand, StridedView
-
-RESCALE_BYTES = 5
 
 
 @dataclass(frozen=True, eq=False)

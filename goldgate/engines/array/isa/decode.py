@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from goldgate.engines.array.assembler import HEADER_BITS, RECORDS
+from goldgate.engines.array.assembler import HEADER_BITS, RECORDS, join_halves
 from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Opcode
@@ -44,8 +42,7 @@ class Decoded:
 
 def decode(code: bytes) -> Iterator[Decoded]:
     """The instructions of `Program.code`, in the order in which they are stored."""
-    halves = np.frombuffer(code, np.uint8).reshape(2, -1, WORD_BYTES // 2)
-    words = halves.swapaxes(0, 1).tobytes()
+    words = join_halves(code)
     start = index = 0
     while start < len(words):
         word = start // WORD_BYTES

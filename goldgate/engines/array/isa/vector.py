@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.engines.array.geometry import HEADROOM_BITS, ROW_DEPTH, Geometry
+from goldgate.engines.array.geometry import HEADROOM_BITS, RESCALE_BYTES, ROW_DEPTH, Geometry
 from goldgate.engines.registers.array_isa import RESCALE, TableMode, VectorKind
 from goldgate.golden.fixed_point import saturate
 from goldgate.golden.graph import Wide
@@ -20,7 +20,6 @@ from goldgate.golden.transcendental import bit_length
 from .decode import Decoded, require
 from .machine import Machine, wrap
 
-RESCALE_BYTES = 5
 POSITION_BITS = {8: 8, 16: 18}  # of the clamp, by the bits in the widest code
 FRACTION_BITS = {TableMode.INTERPOLATED: 7, TableMode.TANH: 8, TableMode.SIGMOID: 9}
 

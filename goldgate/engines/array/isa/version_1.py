@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
 
-from goldgate.engines.array.assembler import HEADER_BITS, RECORDS
-from goldgate.engines.array.geometry import WORD_BYTES
-from goldgate.engines.array.kernel import RESCALE_BYTES
+from goldgate.engines.array.assembler import HEADER_BITS, RECORDS, join_halves, split_halves
+from goldgate.engines.array.geometry import RESCALE_BYTES, WORD_BYTES
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Headroom, Opcode, TableMode, VectorKind
 from goldgate.engines.registers.layout import Field, Register
@@ -32,6 +32,7 @@ _FIELDS = {
 _MULTIPLIER_BITS = 31  # of a lane's rescale, below its shift
 
 
+@cache
 def _old_record(opcode: Opcode) -> Register:
     words = _FIELDS[opcode].split()
     widths = [int(width) for width in words[1::2]]
@@ -61,8 +62,7 @@ def _paired(tiles: bytes, rows: int, cols: int, data_bits: int) -> bytes:
 
 def translate(code: bytes, rows: int, cols: int, data_bits: int) -> bytes:
     """Raises `ProgramError` at an instruction that has no equal of the same length."""
-    halves = np.frombuffer(code, np.uint8).reshape(2, -1, WORD_BYTES // 2)
-    words = bytearray(halves.swapaxes(0, 1).tobytes())
+    words = bytearray(join_halves(code))
     start, held, bias_bytes = 0, b"", cols * (4 if data_bits == 8 else 6)
     while start < len(words):
         payload = start + 2 * WORD_BYTES
@@ -92,4 +92,4 @@ def translate(code: bytes, rows: int, cols: int, data_bits: int) -> bytes:
                 require(new[size:] == kept, "sets only a part of a rescale")
                 words[payload:end] = new[:size]
         start = end
-    return np.frombuffer(words, np.uint8).reshape(-1, 2, WORD_BYTES // 2).swapaxes(0, 1).tobytes()
+    return split_halves(bytes(words))
