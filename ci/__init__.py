@@ -1,1 +1,1 @@
-"""The pull-request gate. `gate.py` lists its steps; see docs/gate.md."""
+"""The pull-request gate. `gate.py` lists its steps; see docs/reference/gate.md."""

@@ -1,4 +1,4 @@
-"""Writes docs/operators.md by importing small models of each operator and asking each engine."""
+"""Writes docs/reference/operators.md: imports a model of each operator, and asks each engine."""
 
 import textwrap
 import warnings
@@ -23,7 +23,7 @@ from goldgate.models.source_model import Samples
 from goldgate.runs.target import Target
 from scripts.benchmarks import table
 
-PAGE = Path(__file__).parents[1] / "docs" / "operators.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/operators.md"
 FORMATS = ("int8", "int16", "q7.8", "q23.8")
 IMAGE, SEQUENCE = (4, 6, 6), (36, 3)
 
@@ -213,7 +213,7 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def page() -> str:
-    """The text of docs/operators.md."""
+    """The text of docs/reference/operators.md."""
     torch.manual_seed(0)
     engines = [engine.name for engine in registry.engines()]
     lstm = Apply(lambda lstm, x: lstm(x)[0], nn.LSTM(SEQUENCE[1], 4, batch_first=True))

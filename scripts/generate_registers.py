@@ -1,7 +1,8 @@
 """Write the constants of every register map from its one source, `rtl/**/NAME.rdl`.
 
 Each gives `gg_NAME_pkg.sv` beside it, `goldgate/engines/registers/NAME.py`,
-`firmware/include/NAME.h` and `docs/registers/NAME.md`. See docs/register-maps.md.
+`firmware/include/NAME.h` and `docs/reference/registers/NAME.md`.
+See docs/reference/register-maps.md.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ OUTPUTS = (
     "rtl/**/*_pkg.sv",
     "goldgate/engines/registers/*.py",
     "firmware/include/*.h",
-    "docs/registers/*.md",
+    "docs/reference/registers/*.md",
 )
 
 
@@ -230,7 +231,7 @@ def generate(root: Path, source: Path) -> dict[Path, str]:
         source.with_name(f"gg_{name}_pkg.sv"): systemverilog(top, name, notice),
         root / f"goldgate/engines/registers/{name}.py": python(top, notice),
         root / f"firmware/include/{name}.h": c_header(top, name, notice),
-        root / f"docs/registers/{name}.md": markdown(top, notice),
+        root / f"docs/reference/registers/{name}.md": markdown(top, notice),
     }
 
 

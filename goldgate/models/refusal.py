@@ -27,7 +27,7 @@ def no_such_operator(kind: str) -> str:
     """The reason given for an operator that no file of `ops/` imports, with a remedy."""
     if any(word in kind for word in ("QLinear", "Integer", "DynamicQuantize", "QGemm")):
         return "only the QDQ form of a quantized model is supported; give that, or the float model"
-    return "goldgate has no such operator; docs/operators.md lists those it has"
+    return "goldgate has no such operator; docs/reference/operators.md lists those it has"
 
 
 def checked_axis(axis: int, rank: int) -> int:

@@ -1,4 +1,4 @@
-"""Test any AXI block or accelerator with cocotb and pytest. See docs/verify-api.md.
+"""Test any AXI block or accelerator with cocotb and pytest. See docs/reference/verify-api.md.
 
 pytest imports this package in every project, so each name is loaded when it is first used.
 """

@@ -69,7 +69,7 @@ class Bench:
     ) -> Path:
         """Fail the pytest test unless cocotb tests ran and all passed. Gives the run's folder.
 
-        Paths are relative to the test file. docs/verify-api.md describes the arguments.
+        Paths are relative to the test file. docs/reference/verify-api.md describes the arguments.
         """
         __tracebackhide__ = True
         self._calls += 1

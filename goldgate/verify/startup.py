@@ -48,7 +48,8 @@ async def start(
 
     Clocks, resets, their polarity and the ports are found by their names, and logged. Create bus
     models before this. It returns one cycle after reset. A block with no handshake needs
-    `watch=False`. docs/verify-api.md describes the options, which name what the names do not tell.
+    `watch=False`. docs/reference/verify-api.md describes the options, for what the names
+    do not tell.
     """
     top = top_of(dut)
     top.use(clk, rst, active_low, domains)

@@ -7,7 +7,7 @@
 //
 // Each channel has one cycle of latency, and carries a beat a cycle on every path. No input reaches
 // an output within a cycle. Slaves see no IDs, and have up to MAX_OPEN reads and as many writes in
-// flight. docs/interconnect.md has the ordering rules, and why there is no deadlock.
+// flight. docs/reference/interconnect.md has the ordering rules, and why there is no deadlock.
 
 `default_nettype none
 

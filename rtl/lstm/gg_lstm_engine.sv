@@ -4,7 +4,7 @@
 // 64 x BANKS multipliers give four units' gates for 4 x BANKS values of the joined vector in each
 // cycle. The model stays on chip, in WEIGHT_DEPTH lines of 64 x BANKS weights. Up to four sequences
 // are interleaved, which hides the 24 cycles from a task's last product to the next task's first.
-// docs/lstm.md has the formats of the streams. No `tready` depends on its `tvalid`.
+// docs/reference/lstm.md has the formats of the streams. No `tready` depends on its `tvalid`.
 //
 // The last ports are for whatever moves the streams: a command ends only once `movers_idle` is
 // high, and `stopping` asks them to drop their work. With no movers, tie it high and the errors

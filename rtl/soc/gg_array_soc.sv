@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The programmable conv array as a board sees it: registers, an interrupt, and two 64-bit AXI4
 // ports. Each port reads one half of every program word. Port 0 also loads tensors, and port 1
-// stores them. docs/array.md describes the design, and array_registers.rdl the registers.
+// stores them. docs/reference/array.md describes the design, and array_registers.rdl the registers.
 
 `default_nettype none
 

@@ -128,7 +128,7 @@ def test_a_build_without_wide_codes_says_which_has_them(build):
 
 @pytest.mark.parametrize("session", ["default"], indirect=True)
 def test_rows_keep_their_rates(session):
-    """The sizes of a keyword transformer's layer. docs/vector-unit.md has the figures."""
+    """The sizes of a keyword transformer's layer. docs/reference/vector-unit.md has the figures."""
     tokens, net = count(98, icarus=3, nightly=98), Network(1)
     x = net.conv(net.input((1, tokens, 64)), 64, 1)
     shares = net.inner_softmax(net.conv(net.normalize(x, kind="layer"), tokens, 1))

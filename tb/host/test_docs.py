@@ -12,7 +12,7 @@ import pytest
 from goldgate import cli
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 BLOCKS = {
     f"{name}-{language}-{number}": text
     for name, page in PAGES.items()
@@ -24,7 +24,7 @@ NOT_RUN = {
     "simulation-python-1": "it needs SLURM",
     "testing-python-1": "it needs the reader's RTL",
     "README-python-2": "verify/test_plugin.py runs it on a block",
-    "verify-python-1": "verify/test_plugin.py follows the whole tutorial",
+    "own-block-python-1": "verify/test_plugin.py follows the whole tutorial",
 }
 SETS_UP = re.compile(
     r"(?m)^(make(?! -C)|git|cd|pip|\.venv/bin/pip)\b.*\n"

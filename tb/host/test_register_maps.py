@@ -78,7 +78,7 @@ def test_the_package_the_header_and_the_table_agree(root):
     flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-Ifirmware/include"]
     subprocess.run(["gcc", *flags, "main.c", "-o", "main"], cwd=root, check=True)
     subprocess.run([root / "main"], check=True)
-    table = (root / "docs/registers/demo.md").read_text()
+    table = (root / "docs/reference/registers/demo.md").read_text()
     assert "|  | state | 7:4 | r | 0x3 |  |" in table
     assert "| `WAIT_CYCLES` | 5,000 |" in table
     assert r"| 5 | conv | a \| b |" in table

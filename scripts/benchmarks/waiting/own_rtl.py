@@ -18,7 +18,7 @@ from uuid import uuid4
 from goldgate.tools.programs import require
 from scripts.benchmarks import table
 
-TUTORIAL = Path(__file__).parents[3] / "docs/verify.md"
+TUTORIAL = Path(__file__).parents[3] / "docs/tutorials/own-block.md"
 STAGES = (1, 256)
 IMPORT_RUNS = 15
 WITH_PLUG_IN = {"PYTEST_ADDOPTS": "-p goldgate"}  # no other plug-in is loaded, on either side

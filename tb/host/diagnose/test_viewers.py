@@ -39,7 +39,7 @@ CHROMIUM = [
 
 @pytest.fixture(scope="module")
 def failed(tmp_path_factory):
-    """The failure of docs/debugging.md."""
+    """The failure of docs/how-to/debugging.md."""
     folder, source = tmp_path_factory.mktemp("failed"), RTL / "common/gg_requantizer.sv"
     (folder / source.name).write_text(source.read_text().replace(" + RESULT_W'(fine_7[0])", ""))
     SHOTS.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""docs/operators.md says what the importers and engines do today."""
+"""docs/reference/operators.md says what the importers and engines do today."""
 
 import re
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
-TUTORIAL = (ROOT / "docs/verify.md").read_text()
+TUTORIAL = (ROOT / "docs/tutorials/own-block.md").read_text()
 FAULTY, TEST = (
     re.findall(rf"(?s)```{language}\n(.*?)```", TUTORIAL)[0] for language in ("verilog", "python")
 )
