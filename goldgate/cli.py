@@ -256,6 +256,7 @@ def _hardware_options(command: argparse.ArgumentParser, sized: bool = True) -> N
     add("--config", metavar="NAME", help=named + ", or auto: the fastest that fits" * sized)
     if sized:
         add("--device", metavar="NAME", help="the FPGA that it must fit (default: the board's)")
+        add("--board", metavar="NAME", help="its FPGA and its memory, such as ulx3s-85f")
         add("--target-ms", type=float, metavar="T", help="choose the smallest hardware so fast")
     _param_option(add)
     add(

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import jinja2
 
-from goldgate.targets.boards import DEFAULT_BOARD, Board
+from goldgate.targets.boards import DEFAULT_BOARD, ZynqBoard
 from goldgate.tools.file_set import FileSet, is_hdl
 from goldgate.tools.sources import Design
 
@@ -49,7 +49,7 @@ def ports_of(design: Design, prefix: str = "") -> list[VerilogPort]:
     return [port for port in found if port.name.startswith(prefix)]
 
 
-def board_top(engine: Design, board: Board = DEFAULT_BOARD) -> Design:
+def board_top(engine: Design, board: ZynqBoard = DEFAULT_BOARD) -> Design:
     """The engine in the board's shell, with a stream mover if it has streams."""
     own = {port.name: port for port in ports_of(engine)}
     streams = [port for port in own.values() if port.name[1:7] == "_axis_"]
@@ -72,7 +72,7 @@ def board_top(engine: Design, board: Board = DEFAULT_BOARD) -> Design:
     return Design(TOP, generated={**engine.generated, f"{TOP}.sv": text}, roots=engine.roots)
 
 
-def hardware_files(engine: Design, board: Board = DEFAULT_BOARD) -> dict[str, bytes]:
+def hardware_files(engine: Design, board: ZynqBoard = DEFAULT_BOARD) -> dict[str, bytes]:
     """The files of the folder, by their paths in the bundle."""
     top = board_top(engine, board)
     texts = {f"{TOP}.v" if name == f"{TOP}.sv" else name: t for name, t in top.files().items()}

@@ -93,7 +93,9 @@ def smallest_on_rtl(
             with contextlib.suppress(InputError, HardwareError):
                 known = value_range(graph, case.inputs[:1])
                 format = INT8 if job.graph.mixed else graph.input_format
-                config = job.engine.configure(job.config.name, job.config.values, format, known)
+                config = job.engine.configure(
+                    job.config.name, job.config.values, format, known, job.config.platform
+                )
                 codes, _ = clamped(graph, config, case.inputs)
                 if job.engine.refusals(graph, config):
                     return False

@@ -11,7 +11,9 @@ from typing import Any, Generic, Protocol, TypeVar
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.targets.area import Area
+from goldgate.targets.boards import Board, Ecp5Board
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
+from goldgate.targets.sdram import Sdram
 from goldgate.tools.sources import Design
 
 from .bus import BatchResult, Bus
@@ -21,6 +23,7 @@ from .instruction_model import InstructionModel
 ProgramType = TypeVar("ProgramType")
 Value = int | str
 ValueRange = tuple[float, float]  # the lowest and the highest real value
+Platform = Device | Board  # what hardware is for: an FPGA alone, or one on a board
 
 THIS_BUNDLE = "."
 """As the value of a parameter in a bundle: the folder that the bundle is in when it is opened."""
@@ -40,9 +43,20 @@ class Config:
     device: Device = DEFAULT_DEVICE
     input_range: ValueRange | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
+    board: Board | None = None
 
     def __getitem__(self, name: str) -> int:
         return int(self.values[name])
+
+    @property
+    def platform(self) -> Platform:
+        """As `Hardware.configure` takes it."""
+        return self.board or self.device
+
+    @property
+    def sdram(self) -> Sdram | None:
+        """The board's external memory, if it is not that of a Zynq's processor."""
+        return self.board.sdram if isinstance(self.board, Ecp5Board) else None
 
 
 @dataclass(frozen=True)
@@ -100,25 +114,35 @@ class Hardware(ABC, Generic[ProgramType]):
     def design(self, config: Config, program: ProgramType | None = None) -> Design:
         """The top module. Hardware that depends on the model raises `InputError` without one."""
 
+    def default_configuration(self, format: Format, device: Device) -> str:
+        """The name of the configuration that applies when the user names none."""
+        return next(iter(self.configurations))
+
+    def named_values(self, name: str, device: Device) -> Mapping[str, Value]:
+        """A configuration's parameters on this device, before the user's are laid over them."""
+        return self.configurations[name]
+
     def configure(
         self,
         name: str | None = None,
         overrides: Mapping[str, Value] | None = None,
         format: Format = INT8,
         known_inputs: ValueRange | None = None,
+        platform: Platform = DEFAULT_DEVICE,
     ) -> Config:
-        """A named configuration, by default the first, with `overrides` as its parameters.
+        """A named configuration, or the default one, with `overrides` as its parameters.
 
-        An engine may choose its defaults by the `format`, and by the values that the model's
-        inputs are known to take.
+        An engine may choose its defaults by the `format`, by the device, and by the values that
+        the model's inputs are known to take.
         """
-        name = name or next(iter(self.configurations))
+        device = platform.device if isinstance(platform, Board) else platform
+        name = name or self.default_configuration(format, device)
         if name not in self.configurations:
             known = ", ".join(self.configurations)
             raise InputError(
                 f"the {self.name} engine has no configuration {name!r}: it has {known}"
             )
-        values = dict(self.configurations[name])
+        values = dict(self.named_values(name, device))
         for key, value in (overrides or {}).items():
             if key not in values:
                 known = ", ".join(values)
@@ -127,7 +151,8 @@ class Hardware(ABC, Generic[ProgramType]):
                 values[key] = int(str(value), 0) if isinstance(values[key], int) else str(value)
             except ValueError:
                 raise InputError(f"parameter {key} takes a whole number, not {value!r}") from None
-        config = Config(name, values, format)
+        board = platform if isinstance(platform, Board) else None
+        config = Config(name, values, format, device, board=board)
         self.check(config)
         return config
 
@@ -174,7 +199,7 @@ class Engine(Hardware[ProgramType]):
     def sweep(self, config: Config) -> list[Config]:
         """The configurations that `--sweep` and `--config auto` compare, the smallest first."""
         names = reversed(list(self.configurations))  # the default is the largest
-        return [self.configure(name, format=config.format) for name in names]
+        return [self.configure(name, None, config.format, None, config.platform) for name in names]
 
     @abstractmethod
     def deploy(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data
@@ -60,10 +60,7 @@ def estimate(
         ):
             report["notes"].append("With samples, some layers may be widened: give --calibrate.")
         if sweep:
-            report["sweep"] = [
-                _row(target, replace(config, device=target.config.device))
-                for config in target.engine.sweep(target.config)
-            ]
+            report["sweep"] = [_row(target, each) for each in target.engine.sweep(target.config)]
         result = Result.of("estimate", report, folder)
         if sweep and folder:
             from goldgate.report.sweep import write_sizes

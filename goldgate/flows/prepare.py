@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
-from goldgate.engines.engine import Value
+from goldgate.engines.engine import Platform, Value
 from goldgate.errors import InputError
 from goldgate.golden.execute import carry_states
 from goldgate.golden.forecast_frame import ForecastRun
@@ -27,6 +27,7 @@ from goldgate.report.verdicts import snr_floor
 from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
 from goldgate.runs.sizing import AUTO, Sizing
 from goldgate.runs.target import Target, value_range
+from goldgate.targets.boards import board_named
 from goldgate.targets.devices import device_named
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Options(DataOptions, total=False):
     config: str | None
     params: Mapping[str, Value] | None
     device: str | None
+    board: str | None
     target_ms: float | None
 
 
@@ -81,6 +83,20 @@ def is_auto(options: Options) -> bool:
     return options.get("config") == AUTO or options.get("target_ms") is not None
 
 
+def platform_of(options: Options) -> Platform:
+    """The board that the options name, or else the device."""
+    device = device_named(options.get("device"))
+    if (name := options.get("board")) is None:
+        return device
+    board = board_named(name)
+    if options.get("device") is not None and device != board.device:
+        raise InputError(
+            f"the {board.name} has the {board.device.name}, not the {device.name}: "
+            "leave out --device"
+        )
+    return board
+
+
 def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False) -> Target:
     """With `--config auto` it is on the default hardware, unless it is to be `sized`."""
     frames = (x for at, x in enumerate(model.encode(loaded.samples)) if at not in loaded.feedback)
@@ -88,14 +104,14 @@ def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False)
     real_inputs = [model.encode(each)[0] for each in loaded.further_inputs()]
     real_inputs += [codes[0]] if loaded.given else []
     engine, params, graph = options.get("engine"), options.get("params"), model.graph
-    device = device_named(options.get("device"))
+    platform = platform_of(options)
     if sized:
-        sizing = Sizing(graph, device, params or {}, value_range(graph, real_inputs))
+        sizing = Sizing(graph, platform, params or {}, value_range(graph, real_inputs))
         found = sizing.choose(engine, options.get("target_ms"))
         return Target.on(graph, codes, found.engine, found.config)
     config = None if is_auto(options) else options.get("config")
     with loaded.source.outline.offering_a_cut():
-        return Target.choose(graph, codes, engine, config, params, real_inputs, device)
+        return Target.choose(graph, codes, engine, config, params, real_inputs, platform)
 
 
 def _widened(model: Model, target: Target, goal_db: float) -> Model:
@@ -197,7 +213,7 @@ def check_options(inputs: data.Source | None, options: Options) -> None:
     check_data_options(inputs, options)
     _format(options)
     snr_floor(options.get("min_snr"))
-    device_named(options.get("device"))
+    platform_of(options)
     if (target_ms := options.get("target_ms")) is not None:
         if not 0 < target_ms < math.inf:
             raise InputError(f"--target-ms is {target_ms}: give a positive time, such as 0.5")

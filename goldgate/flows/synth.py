@@ -24,7 +24,7 @@ from goldgate.tools.rtl_copy import describe_copy, from_copy
 from goldgate.tools.sources import Design
 from goldgate.tools.user_design import check_parameters, read_design
 
-from .prepare import Options, is_auto, prepare
+from .prepare import Options, is_auto, platform_of, prepare
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -94,7 +94,9 @@ def _engine_design(
     if model is None:
         hardware, program = registry.hardware(options.get("engine")), None
         format = parse_format(name) if (name := options.get("format")) else INT8
-        config = hardware.configure(options.get("config"), options.get("params"), format)
+        config = hardware.configure(
+            options.get("config"), options.get("params"), format, None, platform_of(options)
+        )
     else:
         target = prepare(model, inputs, **options).target
         hardware, config = target.engine, target.config

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Estimate, Value, ValueRange
+from goldgate.engines.engine import Config, Engine, Estimate, Platform, Value, ValueRange
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph
+from goldgate.targets.boards import Board
 from goldgate.targets.devices import Device
 
 from .job import estimate
@@ -47,9 +48,13 @@ class Sizing:
     """One search. The user's own `params` hold in every candidate."""
 
     graph: Graph
-    device: Device
+    platform: Platform
     params: Mapping[str, Value]
     known_inputs: ValueRange | None
+
+    @property
+    def device(self) -> Device:
+        return self.platform.device if isinstance(self.platform, Board) else self.platform
 
     def choose(self, engine: str | None, target_ms: float | None) -> Sized:
         """Raises `InputError` if nothing fits. A target that nothing meets gets the fastest."""
@@ -73,7 +78,7 @@ class Sizing:
         """Those that fit, from the largest down to the first that is too slow."""
         format = self.graph.hardware_format
         try:
-            usual = engine.configure(None, self.params, format, self.known_inputs)
+            usual = engine.configure(None, self.params, format, self.known_inputs, self.platform)
         except InputError:  # the parameters are another engine's
             return
         fitting = 0
@@ -124,8 +129,7 @@ class Sizing:
     def _tried(self, engine: Engine[Any], like: Config, step: Mapping[str, int]) -> Sized | None:
         values = {**like.values, **self.params, **step}
         try:
-            config = engine.configure(None, values, like.format, self.known_inputs)
-            config = replace(config, device=self.device)
+            config = engine.configure(None, values, like.format, self.known_inputs, self.platform)
             if engine.refusals(self.graph, config):
                 return None
             return Sized(engine, config, estimate(engine, config, self.graph, None))

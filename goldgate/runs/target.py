@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Value, ValueRange
+from goldgate.engines.engine import Config, Engine, Estimate, Hardware, Platform, Value, ValueRange
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import INT8, INT16X8, Graph, Integers, Layer
 from goldgate.golden.partition import partition
-from goldgate.targets.devices import DEFAULT_DEVICE, Device
+from goldgate.targets.devices import DEFAULT_DEVICE
 
 from .job import Stored, estimate
 
@@ -39,7 +39,7 @@ class Target:
         config: str | None = None,
         params: Mapping[str, Value] | None = None,
         real_inputs: Sequence[Integers] | None = None,
-        device: Device = DEFAULT_DEVICE,
+        platform: Platform = DEFAULT_DEVICE,
     ) -> Target:
         """With no engine named, the first that takes the graph and the options.
 
@@ -51,8 +51,7 @@ class Target:
         refusals: dict[Engine[Any], list[str]] = {}
         for candidate in registry.engines(engine):
             try:
-                chosen = candidate.configure(config, params, graph.hardware_format, known)
-                chosen = replace(chosen, device=device)
+                chosen = candidate.configure(config, params, graph.hardware_format, known, platform)
                 if reasons := candidate.refusals(graph, chosen):
                     refusals[candidate] = reasons
                     continue
@@ -158,7 +157,7 @@ def clamped(
 
 def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]:
     """The report's entries on an engine and its configuration."""
-    named = hardware.configurations[config.name]
+    named = hardware.named_values(config.name, config.device)
     return {
         "engine": hardware.name,
         "config": config.name,
@@ -166,4 +165,5 @@ def describe_hardware(hardware: Hardware[Any], config: Config) -> dict[str, Any]
         "changed_parameters": [key for key in named if config.values[key] != named[key]],
         "format": config.format.name,
         "device": config.device.name,
+        **({"board": config.board.name} if config.board else {}),
     }

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Area:
-    """`lut` counts inverters, shift registers and LUT RAM too. A BRAM18 is half a `bram36`."""
+    """`lut` counts inverters, shift registers and LUT RAM too, in the family's own LUTs.
+
+    A block RAM of 18 kbit, which is a RAMB18 or an ECP5's DP16KD, is half a `bram36`.
+    """
 
     lut: int = 0
     ff: int = 0

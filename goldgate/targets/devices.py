@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
 
-from goldgate.errors import InputError
-
 from .area import Area
+from .families import CELLS, ECP5, SERIES_7, ULTRASCALE_PLUS, Cells
+from .names import find_named
 
 _BRAM36_BYTES = 36 * 1024 // 8
 
 
 @dataclass(frozen=True)
 class Device:
-    """`family` is Yosys's name for it. `clock_mhz` is assumed: no route has confirmed it."""
+    """`family` is Yosys's name for it. `clock_mhz` is what estimates assume and routes aim for."""
 
     name: str
     family: str
     resources: Area
     clock_mhz: int
     usable_luts: float = 0.85  # a fuller device is unlikely to route
+
+    @property
+    def cells(self) -> Cells:
+        """What its family's LUTs, multipliers and block RAMs are."""
+        return CELLS[self.family]
 
     @property
     def limits(self) -> Area:
@@ -58,22 +63,26 @@ class Device:
         return max(self.shares(area).values()) <= 1
 
 
-ZYNQ_7020 = Device("Zynq-7020", "xc7", Area(lut=53_200, ff=106_400, dsp=220, bram36=140), 100)
-ARTIX_35T = Device("Artix-7 35T", "xc7", Area(lut=20_800, ff=41_600, dsp=90, bram36=50), 100)
-ARTIX_100T = Device("Artix-7 100T", "xc7", Area(lut=63_400, ff=126_800, dsp=240, bram36=135), 100)
+ZYNQ_7020 = Device("Zynq-7020", SERIES_7, Area(lut=53_200, ff=106_400, dsp=220, bram36=140), 100)
+ARTIX_35T = Device("Artix-7 35T", SERIES_7, Area(lut=20_800, ff=41_600, dsp=90, bram36=50), 100)
+ARTIX_100T = Device(
+    "Artix-7 100T", SERIES_7, Area(lut=63_400, ff=126_800, dsp=240, bram36=135), 100
+)
+# The XCK26 on that kit. Its 64 UltraRAMs are not counted, because no engine uses them.
+KRIA_KV260 = Device(
+    "Kria KV260", ULTRASCALE_PLUS, Area(lut=117_120, ff=234_240, dsp=1248, bram36=144), 100
+)
+ECP5_25F = Device("ECP5 25F", ECP5, Area(lut=24_288, ff=24_288, dsp=28, bram36=56 / 2), 100)
+ECP5_45F = Device("ECP5 45F", ECP5, Area(lut=43_848, ff=43_848, dsp=72, bram36=108 / 2), 100)
+ECP5_85F = Device("ECP5 85F", ECP5, Area(lut=83_640, ff=83_640, dsp=156, bram36=208 / 2), 100)
 
-DEVICES = {device.name: device for device in [ZYNQ_7020, ARTIX_35T, ARTIX_100T]}
+DEVICES = {
+    device.name: device
+    for device in (ZYNQ_7020, ARTIX_35T, ARTIX_100T, KRIA_KV260, ECP5_25F, ECP5_45F, ECP5_85F)
+}
 DEFAULT_DEVICE = ZYNQ_7020
 
 
 def device_named(name: str | None) -> Device:
     """In any letter case and with any punctuation, such as `artix7-35t`. None is the default."""
-
-    def letters(text: str) -> str:
-        return "".join(filter(str.isalnum, text.lower()))
-
-    known = {letters(each): device for each, device in DEVICES.items()}
-    if name is not None and letters(name) not in known:
-        choices = ", ".join(each.lower().replace(" ", "-") for each in DEVICES)
-        raise InputError(f"unknown device {name!r}: choose from {choices}")
-    return DEFAULT_DEVICE if name is None else known[letters(name)]
+    return DEFAULT_DEVICE if name is None else find_named("device", DEVICES.values(), name)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from goldgate.engines.bus import Bus
-from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value, ValueRange
+from goldgate.engines.engine import Config, Deployment, Engine, Estimate
 from goldgate.errors import InputError
 from goldgate.golden.graph import (
     INT8,
@@ -28,6 +28,7 @@ from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
+from goldgate.targets.devices import Device
 from goldgate.tools.sources import Design
 
 from .area import estimate_area
@@ -148,16 +149,8 @@ class ArrayEngine(Engine[Program]):
         | {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
     }
 
-    def configure(
-        self,
-        name: str | None = None,
-        overrides: Mapping[str, Value] | None = None,
-        format: Format = INT8,
-        known_inputs: ValueRange | None = None,
-    ) -> Config:
-        return super().configure(
-            name or ("default" if format == INT8 else "int16"), overrides, format
-        )
+    def default_configuration(self, format: Format, device: Device) -> str:
+        return "default" if format == INT8 else "int16"
 
     def check(self, config: Config) -> None:
         for name, (lowest, highest) in _POWERS_OF_TWO.items():
@@ -258,7 +251,9 @@ class ArrayEngine(Engine[Program]):
     def sweep(self, config: Config) -> list[Config]:
         """The named builds for the format, then other sizes of this one."""
         named = ["small", "default", "large"] if config.format == INT8 else ["int16"]
-        configs = [self.configure(name, format=config.format) for name in named]
+        configs = [
+            self.configure(name, None, config.format, None, config.platform) for name in named
+        ]
         sizes = {(each["ROWS"], each["COLS"]) for each in configs}
         configs += [
             replace(

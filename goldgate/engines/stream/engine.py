@@ -9,11 +9,12 @@ from pathlib import Path
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.targets.area import Area
+from goldgate.targets.devices import DEFAULT_DEVICE
 from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
 from ..bus import Bus
-from ..engine import THIS_BUNDLE, Config, Deployment, Engine, Estimate, Value, ValueRange
+from ..engine import THIS_BUNDLE, Config, Deployment, Engine, Estimate, Platform, Value, ValueRange
 from ..memories import memory
 from . import blueprint, costs
 from .blueprint import Blueprint
@@ -51,18 +52,23 @@ class StreamEngine(Engine[CompiledStream]):
         overrides: Mapping[str, Value] | None = None,
         format: Format = INT8,
         known_inputs: ValueRange | None = None,
+        platform: Platform = DEFAULT_DEVICE,
     ) -> Config:
-        config = super().configure(name, overrides, format)
+        config = super().configure(name, overrides, format, None, platform)
         if path := config.values["BUILT"]:
             built = Blueprint.read(Path(str(path)))
-            values = super().configure(None, {**built.parameters, "BUILT": path}, format).values
-            given = {*(overrides or ()), *(k for k in DEFAULTS if config.values[k] != DEFAULTS[k])}
+            stored = {**built.parameters, "BUILT": path}
+            values = super().configure(None, stored, format, None, platform).values
+            usual = self.named_values("default", config.device)
+            given = {*(overrides or ()), *(k for k in usual if config.values[k] != usual[k])}
             changed = [f"{k}={values[k]}" for k in sorted(given) if config.values[k] != values[k]]
             if changed:
                 raise InputError(
                     f"the BUILT hardware has {', '.join(changed)}: leave that as it is"
                 )
-            config = _BuiltConfig(config.name, values, format, built=built)
+            config = _BuiltConfig(
+                config.name, values, format, config.device, board=config.board, built=built
+            )
         return with_input_range(config, known_inputs)
 
     def check(self, config: Config) -> None:
@@ -103,7 +109,13 @@ class StreamEngine(Engine[CompiledStream]):
         """Other budgets of DSPs."""
         return [
             replace(
-                self.configure(None, {**config.values, "DSP": budget, "BUILT": ""}, config.format),
+                self.configure(
+                    None,
+                    {**config.values, "DSP": budget, "BUILT": ""},
+                    config.format,
+                    None,
+                    config.platform,
+                ),
                 name=f"DSP={budget}",
             )
             for budget in _SWEPT_BUDGETS
@@ -142,7 +154,8 @@ class StreamEngine(Engine[CompiledStream]):
         self, graph: Graph, config: Config, stored: StreamProgram, folder: Path
     ) -> CompiledStream:
         """The stages come from the blueprint, which holds only numbers, and from no planner."""
-        built = self.configure(config.name, {**config.values, "BUILT": str(folder)}, config.format)
+        values = {**config.values, "BUILT": str(folder)}
+        built = self.configure(config.name, values, config.format, None, config.platform)
         stages = self.compile(graph, built)
         if _structure(stored) != _structure(stages):
             raise ValueError("its program is for other stages than those in its blueprint")
