@@ -1,11 +1,13 @@
 """784-32-10 on all of MNIST, on four simulated boards, beside PyTorch.
 
-That simulates some 50 million cycles on each board. With GOLDEN_ONLY=1 in the environment, the
+That simulates some 14 million cycles on each board. With GOLDEN_ONLY=1 in the environment, the
 golden model runs the same steps in place of the RTL.
 """
 
 import os
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -22,35 +24,58 @@ from goldgate.golden import mlp
 from scripts.benchmarks import mnist, table
 
 NEEDS_DATA = True
-OPTIONS: dict[str, Any] = {"activation": "relu", "batch": 256, "lr": 0.2, "epochs": 5, "boards": 4}
+# The memories of four boards hold 160 digits, so a step of that batch runs in one part.
+OPTIONS: dict[str, Any] = {"activation": "relu", "batch": 160, "boards": 4}
+RATES = (0.35, 0.12)  # for each epoch, chosen on the last 10,000 of the training digits
+
+Digits = tuple[Any, Any]
 
 
-def by_the_golden_model(samples: tuple[Any, Any], hold_out: int) -> dict[str, float]:
-    data, options = read_labelled(samples), TrainOptions(hold_out=hold_out, **OPTIONS)
-    plan = TrainingPlan(data, recipe := choose_recipe(data, options))
-    program = ENGINE.compile(plan.sizes, ENGINE.configure(), recipe.functions)
+def by_the_rtl(digits: Digits, hold_out: int) -> list[list[object]]:
+    """A row for each epoch. Each after the first resumes the last at a lower rate."""
+    rows: list[list[object]] = []
+    with TemporaryDirectory() as out:
+        for epoch, rate in enumerate(RATES, 1):
+            resume = out if epoch > 1 else None
+            result = goldgate.train(
+                digits, hold_out=hold_out, epochs=epoch, lr=rate, resume=resume, out=out, **OPTIONS
+            )
+            assert result.bit_exact, "the RTL differs from the golden model"
+            scores = (f"{result.accuracy[name]:.2%}" for name in ("rtl", "float"))
+            cycles = result.cycles
+            rows.append([epoch, *scores, cycles["total"], cycles["step"], f"{result.speed_up:.2f}"])
+    return rows
+
+
+def by_the_golden_model(digits: Digits, hold_out: int) -> list[list[object]]:
+    """The same rows, without the cycles."""
+    data = read_labelled(digits)
+    recipe = choose_recipe(data, TrainOptions(hold_out=hold_out, **OPTIONS))
+    plan, functions = TrainingPlan(data, recipe), recipe.functions
+    program = ENGINE.compile(plan.sizes, ENGINE.configure(), functions)
     weights, velocities = plan.first_weights(), None
-    floats = FloatNetwork([w / 2**mlp.WEIGHT_FRACTION_BITS for w in weights], recipe.functions)
-    for rows in plan.rows(0, OPTIONS["epochs"] * plan.steps_an_epoch):
-        step = golden_step(program, weights, velocities, plan.batch(rows))
-        weights, velocities = step.weights, step.velocities
-        rate = recipe.lr * len(rows) / recipe.batch
-        floats.step(plan.inputs(rows), plan.targets(rows), rate, recipe.momentum)
-    outputs = mlp.forward(weights, plan.codes(plan.scored), recipe.functions)[-1]
-    theirs = floats.predict(plan.inputs(plan.scored))
-    return {"golden": score(plan, outputs / mlp.ONE), "float": score(plan, theirs)}
+    floats = FloatNetwork([layer / 2**mlp.WEIGHT_FRACTION_BITS for layer in weights], functions)
+    rows: list[list[object]] = []
+    for epoch, rate in enumerate(RATES):
+        plan.recipe = replace(recipe, lr=rate)
+        for batch in plan.rows(epoch * plan.steps_an_epoch, (epoch + 1) * plan.steps_an_epoch):
+            step = golden_step(program, weights, velocities, plan.batch(batch))
+            weights, velocities = step.weights, step.velocities
+            share = len(batch) / recipe.batch
+            floats.step(plan.inputs(batch), plan.targets(batch), rate * share, recipe.momentum)
+        ours = mlp.forward(weights, plan.codes(plan.scored), functions)[-1] / mlp.ONE
+        theirs = floats.predict(plan.inputs(plan.scored))
+        rows.append([epoch + 1, f"{score(plan, ours):.2%}", f"{score(plan, theirs):.2%}"])
+    return rows
 
 
 def main(data: Path) -> str:
     parts = [read_samples(*mnist(data, split)) for split in ("train", "t10k")]
-    samples = (
+    digits = (
         np.concatenate([part.inputs["x"] for part in parts]),
         np.concatenate([np.asarray(part.labels) for part in parts]),
     )
     if os.environ.get("GOLDEN_ONLY"):
-        accuracy = by_the_golden_model(samples, len(parts[1]))
-    else:
-        result = goldgate.train(samples, hold_out=len(parts[1]), **OPTIONS)
-        assert result.bit_exact, "the RTL differs from the golden model"
-        accuracy = result.accuracy
-    return table(list(accuracy), [[f"{share:.2%}" for share in accuracy.values()]])
+        return table(["Epoch", "Golden", "PyTorch"], by_the_golden_model(digits, len(parts[1])))
+    columns = ["Epoch", "RTL", "PyTorch", "Cycles", "Cycles a step", "Speed-up"]
+    return table(columns, by_the_rtl(digits, len(parts[1])))
