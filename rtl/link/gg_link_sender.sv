@@ -6,6 +6,10 @@
 // held back. When the peer asks for a new round, sending goes back to the first beat that it
 // lacks, in frames of 2, 3, 4, ... beats, which keeps a noisy line moving.
 //
+// The peer releases a frame only after its CRC, so a frame's length adds to the latency of every
+// hop. A frame therefore ends after 12 beats, unless 32 more are waiting: then the line is the
+// bottleneck, and long frames waste less of it.
+//
 // There is no retransmission timer. The receiver's `status` goes out when it changes, and it and an
 // empty data frame are repeated every 64 cycles, so the loss of any frame comes to light.
 
@@ -34,6 +38,7 @@ module gg_link_sender (
     input  wire         m_ready
 );
   localparam logic [5:0] LONGEST_FRAME = 6'd32;
+  localparam logic [5:0] SHORT_FRAME = 6'd12;
   localparam logic [5:0] FRAME_AFTER_ERROR = 6'd2;
 
   typedef enum logic [1:0] {
@@ -51,6 +56,7 @@ module gg_link_sender (
   logic [31:0] crc;
   logic [5:0] frame_limit, frame_beats, repeat_timer;
   logic beat_last, round, status_repeat, probe_due, yield_to_data, frame_start;
+  logic backlogged, frame_full;
   logic advance, between_frames, stale_round, beat_waiting, send_status, send_beat, send_trailer;
 
   assign s_ready = written - peer_expects != gg_link_pkg::sequence_t'(gg_link_pkg::WINDOW);
@@ -58,12 +64,13 @@ module gg_link_sender (
   assign between_frames = slot == NOTHING || slot == TRAILER;
   assign stale_round = round != peer_round;
   assign beat_waiting = position != written && position != peer_credit && !stale_round;
+  assign frame_full = frame_beats == frame_limit || (frame_beats == SHORT_FRAME && !backlogged);
 
   // Status and data take turns, so neither starves.
   assign send_status = between_frames && (status_repeat || status != status_sent)
       && !(yield_to_data && (beat_waiting || probe_due));
   assign send_beat = beat_waiting && (between_frames ? !send_status
-      : slot == HIGH_HALF && !beat_last && frame_beats != frame_limit);
+      : slot == HIGH_HALF && !beat_last && !frame_full);
   assign send_trailer = !send_beat && (between_frames ? !send_status && probe_due
       : slot == HIGH_HALF);
   assign rewinding = advance && between_frames && stale_round;
@@ -74,6 +81,7 @@ module gg_link_sender (
 
   always_ff @(posedge clk) begin
     if (s_valid && s_ready) written <= written + 1'b1;
+    backlogged <= written - position >= gg_link_pkg::sequence_t'(LONGEST_FRAME);
 
     if (advance) begin
       if (send_beat) begin

@@ -24,8 +24,8 @@ XOR = ENGINE.compile((2, 3, 1), CONFIG)
 SOFTMAX = mlp.Functions(relu=True, head=mlp.Head.SOFTMAX)
 DIGITS = ENGINE.compile((64, 32, 10), CONFIG, SOFTMAX)
 SMALL = ENGINE.compile((20, 12, 5), CONFIG, SOFTMAX)
-MOST_CYCLES = {1: 13_500, 2: 6_900, 3: 4_700, 4: 3_700, 8: 2_420}
-LEAST_SPEED_UP = {2: 1.9, 3: 2.8, 4: 3.6, 8: 5.5}
+MOST_CYCLES = {1: 13_500, 2: 6_800, 3: 4_600, 4: 3_500, 8: 2_300}
+LEAST_SPEED_UP = {2: 1.98, 3: 2.91, 4: 3.85, 8: 5.85}
 MANY = [pytest.param(boards, marks=pytest.mark.nightly) for boards in (4, 8)]
 
 

@@ -9,12 +9,13 @@ import cocotb
 from tb.link.line import BEAT_BYTES, CONNECTED, DATA_FRAME, Frame
 from tb.player import chance, follow
 
-REPEAT_CYCLES, LONGEST, AFTER_ERROR = 64, 32, 2
+REPEAT_CYCLES, LONGEST, SHORT, AFTER_ERROR = 64, 32, 12, 2
 
 
 class Sender:
     def __init__(self):
         self.beats, self.position, self.round, self.limit = [], 0, 0, LONGEST
+        self.backlogged = False
         self.peer = {"peer_round": 0, "peer_expects": 0, "peer_credit": 0}
         self.status, self.status_due, self.probe_due = (
             Frame(random.choice([1, 2, 2, 2])),
@@ -25,6 +26,9 @@ class Sender:
     def beat_waits(self):
         sendable = min(len(self.beats), self.peer["peer_credit"])
         return self.position < sendable and self.round == self.peer["peer_round"]
+
+    def is_full(self, beats):
+        return beats == self.limit or (beats == SHORT and not self.backlogged)
 
     def slots(self):
         """Each slot's word, chosen as the slot begins, and whether it is between frames."""
@@ -42,7 +46,7 @@ class Sender:
 
     def _data_frame(self):
         payload, last = b"", False
-        while self.beat_waits() and not last and len(payload) < self.limit * BEAT_BYTES:
+        while self.beat_waits() and not last and not self.is_full(len(payload) // BEAT_BYTES):
             beat, last = self.beats[self.position]
             self.position += 1
             yield beat % 2**64, False, not payload
@@ -65,9 +69,10 @@ class Sender:
 
 def blocks():
     sender, checksummed, presented, ends = Sender(), {}, {}, random.choice([0.01, 0.3])
-    slots, share = sender.slots(), random.choice([0.1, 0.9])
+    slots, share = sender.slots(), random.choice([0.1, 0.4, 0.6, 0.9])
     for cycle in count():
         sender.move_the_peer()
+        unsent = len(sender.beats) - sender.position
         beat = {"s_data": random.getrandbits(128), "s_last": chance(ends), "s_valid": chance(share)}
         taken, room = chance(0.8), len(sender.beats) - sender.peer["peer_expects"] < 256
         outputs = {"s_ready": room, "m_valid": bool(presented), "rewinding": 0} | presented
@@ -79,6 +84,7 @@ def blocks():
         status = int.from_bytes(sender.status.encode()[:3])
         peer = {name: value % 1024 for name, value in sender.peer.items()}
         yield beat | peer | {"status": status, "m_ready": taken}, outputs
+        sender.backlogged = unsent >= LONGEST
         if outputs["rewinding"]:
             sender.round, sender.position = peer["peer_round"], sender.peer["peer_expects"]
             sender.limit = AFTER_ERROR
