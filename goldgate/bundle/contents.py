@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -30,6 +31,13 @@ _DESCRIPTION = {
 }
 
 
+@dataclass(frozen=True)
+class BitstreamRecord:
+    """What bundle.json says of the goldgate.bit that `goldgate build` made."""
+
+    clock_mhz: float  # of its PLL
+
+
 @dataclass(frozen=True, eq=False)
 class Contents:
     """`answers` are the golden model's codes for `samples`, by tensor name.
@@ -51,11 +59,15 @@ class Contents:
     pixel_max: Sequence[int | None] = ()  # for each input, as in `data.InputSpec`, if it is known
     trained: data.TrainedColumns | None = None
     forecast: ForecastFrame | None = None  # the graph is then a forecaster's network
+    board: str | None = None  # its name, unless it is the default board
+    bitstream: BitstreamRecord | None = None
 
     def description(self) -> dict[str, Any]:
         """The entries of bundle.json."""
         entries = {key: getattr(self, key) for key in (*_DESCRIPTION, "mean", "std", "pixel_max")}
         entries |= {"forecast": asdict(self.forecast)} if self.forecast else {}
+        entries |= {"board": self.board} if self.board else {}
+        entries |= {"bitstream": asdict(self.bitstream)} if self.bitstream else {}
         return entries | {"trained_on": self.trained and asdict(self.trained)}
 
     def files(self) -> dict[str, bytes]:
@@ -112,6 +124,8 @@ class Contents:
                 pixel_max=pixel_max,
                 trained=data.TrainedColumns(*names) if names else None,
                 forecast=frame,
+                board=str(given["board"]) if "board" in given else None,
+                bitstream=_bitstream(given["bitstream"]) if "bitstream" in given else None,
             )
         except Exception as error:  # whatever the file holds, the cause is the file
             raise damaged(path, error) from None
@@ -156,6 +170,12 @@ class Contents:
         """The codes of each input but the states, from samples that `fit` gave."""
         pairs = zip(self.graph.frame_inputs, fitted.inputs.values(), strict=True)
         return [golden.encode(port, values) for port, values in pairs]
+
+
+def _bitstream(entries: Mapping[str, Any]) -> BitstreamRecord:
+    if not 0 < (clock_mhz := float(entries["clock_mhz"])) < math.inf:
+        raise ValueError("its clock is not a frequency")
+    return BitstreamRecord(clock_mhz)
 
 
 def _pixel_max_of(port: Port, normalized: object) -> int:

@@ -17,6 +17,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.golden.partition import partition
 from goldgate.runs.job import Stored
+from goldgate.targets.boards import DEFAULT_BOARD, board_named
 from goldgate.tools.sources import Design
 
 from . import firmware
@@ -68,6 +69,7 @@ class Bundle:
             program=deployment.stored,
             samples=samples,
             answers=golden.run(graph, samples, results),
+            board=config.platform.name if config.sdram else None,
         )
         return cls(contents, engine, config, deployment)
 
@@ -85,10 +87,12 @@ class Bundle:
             manifest.content(folder, name)
         stored = Contents.read(folder, manifest)
         try:
-            [engine] = registry.engines(stored.engine)
+            board = board_named(stored.board) if stored.board else DEFAULT_BOARD.device
+            [engine] = registry.engines(stored.engine, board)
             here = "" if stored.outdated else str(folder)  # its hardware is then outdated too
             values = {k: here if v == THIS_BUNDLE else v for k, v in stored.parameters.items()}
-            config = engine.configure(stored.config, values, stored.graph.hardware_format)
+            format = stored.graph.hardware_format
+            config = engine.configure(stored.config, values, format, None, board)
             check_graph(stored, engine)
             if stored.outdated:
                 return cls._recompiled(stored, engine, config)
@@ -122,8 +126,10 @@ class Bundle:
     def on_hardware(self, name: str | None, overrides: Mapping[str, Value]) -> Bundle:
         """The same on another configuration. Refuses one that its program does not suit."""
         values = overrides if name else {**self.config.values, **overrides}
-        config = self.engine.configure(name or self.config.name, values, self.config.format)
-        other = self._deployed(self.contents, self.engine, config, self.program)
+        own = self.config
+        config = self.engine.configure(name or own.name, values, own.format, None, own.platform)
+        contents = self.contents if config == own else replace(self.contents, bitstream=None)
+        other = self._deployed(contents, self.engine, config, self.program)
         if mismatch := other._mismatch():
             raise InputError(
                 f"the bundle's {mismatch}: leave out --config and --param, or compile the model "

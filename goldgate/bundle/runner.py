@@ -42,6 +42,11 @@ class Accelerator:
     def __init__(self, folder: str | os.PathLike[str], loaded: bool = False) -> None:
         folder = Path(folder)
         self.contents = contents = Contents.read(folder, Manifest.read(folder))
+        if contents.board:
+            raise InputError(
+                f"the bundle is for the {contents.board}, which has no PYNQ: use goldgate run DIR "
+                "--port PORT"
+            )
         if contents.outdated:
             raise InputError(
                 f"the bundle's {contents.outdated}: use the bundle's own python/run.py, or "

@@ -11,7 +11,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
 from goldgate.targets.area import Area
-from goldgate.targets.boards import Board, Ecp5Board
+from goldgate.targets.boards import ECP5_SYSTEM_AREA, Board, Ecp5Board
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.targets.sdram import Sdram
 from goldgate.tools.sources import Design
@@ -58,6 +58,10 @@ class Config:
         """The board's external memory, if it is not that of a Zynq's processor."""
         return self.board.sdram if isinstance(self.board, Ecp5Board) else None
 
+    def system_area(self, engine: Area) -> Area:
+        """All that the FPGA holds. An ECP5 board needs logic for its memory and its host too."""
+        return engine + ECP5_SYSTEM_AREA if self.sdram else engine
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -70,6 +74,7 @@ class Estimate:
     notes: Sequence[str] = ()  # for the user, on what the compiler decided
     # By layer name, where the hardware skips the work for values that nothing reads.
     macs: Mapping[str, int] = field(default_factory=dict)
+    memory_bytes: int = 0  # outside the FPGA: the program, its work area and one sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,6 +49,7 @@ def estimate(
             "cycles": {"latency": found.latency, "interval": found.interval or found.latency},
             "latency_ms": target.config.device.milliseconds(found.latency),
             "clock_mhz": target.config.device.clock_mhz,
+            "clock_source": target.config.device.clock_source,
             "layers": target.layer_rows(found.layers),
             **target.fit(),
             "notes": [*map(str, filter(None, [prepared.model.widening])), *target.notes],
@@ -79,7 +80,8 @@ def _row(target: Target, config: Config) -> dict[str, Any]:
         found = target.engine.estimate(target.graph, config)
     except InputError as error:
         return row | {"verdict": str(error)}
-    area, fits = found.area, config.device.fits(found.area)
-    verdict = "yes" if fits else f"no: {config.device.limiting_resource(area).upper()}"
-    row |= {"latency": found.latency, "latency_ms": config.device.milliseconds(found.latency)}
+    area, device = config.system_area(found.area), config.device
+    fits = device.fits(area)
+    verdict = "yes" if fits else f"no: {device.cells.names[device.limiting_resource(area)]}"
+    row |= {"latency": found.latency, "latency_ms": device.milliseconds(found.latency)}
     return row | {**asdict(area), "fits": fits, "verdict": verdict}

@@ -14,11 +14,13 @@ from goldgate.runs.forecaster import check_forecaster_options
 from goldgate.runs.loading import read_inputs
 from goldgate.runs.resizing import picture_size
 from goldgate.runs.target import Target
+from goldgate.targets.boards import DEFAULT_BOARD, board_named
 from goldgate.tools.rtl_copy import PREFIX
 
 from .prepare import Options, check_options, is_auto
 
 if TYPE_CHECKING:
+    from goldgate.bundle.contents import BitstreamRecord
     from goldgate.bundle.model import Bundle
 
 
@@ -33,9 +35,11 @@ class Opened:
     given: data.Samples | None
     notes: list[str]
     forecast: ForecastRun | None
+    bitstream: BitstreamRecord | None
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.name, "bundle": self.folder, **self.target.describe()}
+        clock = {"clock_mhz": self.bitstream.clock_mhz} if self.bitstream else {}
+        return {"model": self.name, "bundle": self.folder, **self.target.describe(), **clock}
 
 
 def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Options]) -> Opened:
@@ -71,7 +75,10 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
         codes = carry_states(contents.graph, contents.encode(given))
         notes += [f"Inputs: {note}." for note in given.notes]
     target = Target.on(contents.graph, codes, bundle.engine, bundle.config, bundle.stored)
-    return Opened(contents.model, folder, options, target, given, [*notes, *target.notes], forecast)
+    notes += target.notes
+    return Opened(
+        contents.model, folder, options, target, given, notes, forecast, contents.bitstream
+    )
 
 
 def _other_hardware(hardware: Path) -> str:
@@ -94,6 +101,12 @@ def _refuse_changes(bundle: Bundle, options: Options) -> None:
                 f"the bundle's {name} is {own}, not {asked}: leave out --{name}, or compile the "
                 "model with it"
             )
+    own_board = bundle.config.board or DEFAULT_BOARD
+    if (named := options.get("board")) and (board := board_named(named)) != own_board:
+        raise InputError(
+            f"the bundle is for the {own_board.name}, not the {board.name}: leave out --board, or "
+            "compile the model with it"
+        )
     if options.get("outputs") is not None:
         raise InputError("a bundle keeps its outputs: leave out --outputs, or compile again")
     if options.get("state"):

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
+from goldgate.diagnose.reproduce import command_line
+from goldgate.engines import registry
 from goldgate.engines.engine import Platform, Value
 from goldgate.errors import InputError
 from goldgate.golden.execute import carry_states
@@ -24,6 +26,7 @@ from goldgate.models.ops.lstm import has_lstm
 from goldgate.models.ops.recurrent.scan import FloatScan
 from goldgate.models.quantization.detection import goal_for_scores
 from goldgate.report.verdicts import snr_floor
+from goldgate.runs.features import LeftOutError
 from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
 from goldgate.runs.sizing import AUTO, Sizing
 from goldgate.runs.target import Target, value_range
@@ -146,7 +149,12 @@ def prepare_loaded(loaded: Loaded, options: Options, may_widen: bool = True) -> 
 
     if engine == "lstm":
         return prepared(whole)
-    if engine or usual is looped or loaded.feedback:
+    if (
+        engine
+        or usual is looped
+        or loaded.feedback
+        or "lstm" not in registry.names(platform_of(options))
+    ):
         return prepared(looped)
     found, objections = [], []
     for form in (whole, looped):
@@ -213,7 +221,9 @@ def check_options(inputs: data.Source | None, options: Options) -> None:
     check_data_options(inputs, options)
     _format(options)
     snr_floor(options.get("min_snr"))
-    platform_of(options)
+    platform = platform_of(options)
+    if engine := options.get("engine"):
+        registry.hardware(engine, platform)
     if (target_ms := options.get("target_ms")) is not None:
         if not 0 < target_ms < math.inf:
             raise InputError(f"--target-ms is {target_ms}: give a positive time, such as 0.5")
@@ -230,7 +240,12 @@ def prepare(
 ) -> Prepared:
     """Reads the model and the data, quantizes the model, and finds an engine for it."""
     check_options(inputs, options)
-    return prepare_loaded(load(model, inputs, options), options, may_widen)
+    try:
+        return prepare_loaded(load(model, inputs, options), options, may_widen)
+    except LeftOutError as error:
+        arguments = {"model": model, "inputs": inputs, **options, "params": error.params}
+        error.command = command_line("build", arguments) or f"params={dict(error.params)}"
+        raise
 
 
 def _format(options: Options) -> Format | None:

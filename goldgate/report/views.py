@@ -18,12 +18,6 @@ from .verdicts import headlines
 Report = Mapping[str, Any]
 Column = tuple[str, str, str]  # heading, key, format
 
-_AREA: list[Column] = [
-    ("LUT", "lut", ","),
-    ("FF", "ff", ","),
-    ("DSP", "dsp", ","),
-    ("BRAM36", "bram36", "g"),
-]
 _LAYERS: list[Column] = [
     ("layer", "name", ""),
     ("kind", "kind", ""),
@@ -114,7 +108,8 @@ def _rtl_copy_facts(files: Report | None) -> list[tuple[str, str]]:
 def hardware_of(report: Report) -> str:
     values = [f"{name}={report['parameters'][name]}" for name in report["changed_parameters"]]
     changes = f" ({', '.join(values)})" if values else ""
-    return f"{report['engine']} engine, {report['config']}{changes}, {report['format']}"
+    board = f", on the {report['board']}" if "board" in report else ""
+    return f"{report['engine']} engine, {report['config']}{changes}, {report['format']}{board}"
 
 
 def _model_facts(report: Report) -> list[tuple[str, str]]:
@@ -182,21 +177,44 @@ def _device(report: Report) -> Device:
     return DEVICES[report.get("device", DEFAULT_DEVICE.name)]  # the reports of 0.1.0 name none
 
 
+def _area_table(
+    report: Report, rows: Sequence[Report], before: Sequence[Column], after: Sequence[Column] = ()
+) -> Table:
+    """With the rows' areas in the cells of the report's device."""
+    cells = _device(report).cells
+    counted = [
+        {**row, **{key: cells.count(key, row[key]) for key in cells.names if key in row}}
+        for row in rows
+    ]
+    columns = [(name, key, ",") for key, name in cells.names.items()]
+    return Table.of(counted, [*before, *columns, *after])
+
+
 def _fit(report: Report) -> str:
     area, resource = report.get("area", report), report["limiting_resource"]
-    used = ", ".join(f"{area[key]:{style}} {heading}" for heading, key, style in _AREA)
-    name = _device(report).name
-    limit = getattr(_device(report).limits, resource)
-    tightest = f"{resource.upper()} at {area[resource] / limit:.0%} of its limit of {limit:,}"
-    return f"{used}: {'fits' if report['fits'] else 'does not fit'} the {name}, {tightest}"
+    device = _device(report)
+    used = ", ".join(device.describe(key, area[key]) for key in device.cells.names)
+    limit = getattr(device.limits, resource)
+    share = f"{area[resource] / limit:.0%} of its limit of {device.cells.count(resource, limit):,}"
+    verdict = "fits" if report["fits"] else "does not fit"
+    return f"{used}: {verdict} the {device.name}, {device.cells.names[resource]} at {share}"
 
 
 def _fit_headline(report: Report) -> str:
     device, resource = _device(report), report["limiting_resource"]
     if report["fits"]:
         return f"Fits the {device.name}"
-    used, limit = report["area"][resource], getattr(device.limits, resource)
-    return f"It does not fit the {device.name}: {used:,} {resource.upper()} of at most {limit:,}"
+    used = device.describe(resource, report["area"][resource])
+    limit = device.cells.count(resource, getattr(device.limits, resource))
+    return f"It does not fit the {device.name}: {used} of at most {limit:,}"
+
+
+def _time(report: Report, cycles: int) -> str:
+    """At the report's clock, which is a bitstream's own if it has one."""
+    device = _device(report)
+    mhz = report.get("clock_mhz", device.clock_mhz)
+    source = report.get("clock_source", device.clock_source)
+    return f"{cycles / mhz / 1000:.3g} ms at {mhz:.4g} MHz, {source}"
 
 
 def failure_facts(report: Report) -> list[tuple[str, str]]:
@@ -289,8 +307,9 @@ def _run(report: Report) -> View:
     if latency := cycles.get("latency"):
         use = report["macs"] / report["macs_per_cycle"] / latency
         multipliers = f"{use:.0%} of {report['macs_per_cycle']} multipliers busy"
-        mhz = _device(report).clock_mhz
-        time = f"{_device(report).milliseconds(latency):.3g} ms if clocked at {mhz} MHz"
+        mhz = report.get("clock_mhz", _device(report).clock_mhz)
+        clock = "at the bitstream's" if "clock_mhz" in report else "if clocked at"
+        time = f"{latency / mhz / 1000:.3g} ms {clock} {mhz:.4g} MHz"
         facts.append(("Latency", f"{time}, {multipliers}"))
     sim = report["sim"]
     simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
@@ -332,13 +351,11 @@ def _forecast(report: Report) -> View:
 
 def _estimate(report: Report) -> View:
     facts = [*_model_facts(report), ("Area, estimated", _fit(report))]
-    device = _device(report)
-    time = f"{device.milliseconds(report['cycles']['latency']):.3g} ms at {device.clock_mhz} MHz"
-    facts.append(("Time", f"{time}, a clock that is assumed for the {device.name} and not routed"))
+    facts.append(("Time", _time(report, report["cycles"]["latency"])))
     columns: list[Column] = [("configuration", "name", ""), ("cycles", "latency", ",")]
     columns.append(("ms", "latency_ms", ".3g"))
-    columns += [*_AREA, ("fits", "verdict", "")]
-    sweep = [Table.of(report["sweep"], columns)] if "sweep" in report else []
+    fits = [("fits", "verdict", "")]
+    sweep = [_area_table(report, report["sweep"], columns, fits)] if "sweep" in report else []
     verdict = f"About {report['cycles']['latency']:,} cycles a sample, estimated and not simulated"
     return View(
         verdict, report["fits"], facts, [_layer_table(report), *_kind_tables(report), *sweep]
@@ -439,7 +456,7 @@ def _synth(report: Report) -> View:
     facts.append(("Worst path", "\n".join(report["worst_path"])))
     loads = [f"{net['loads']:,} pins: {net['net']} ({net['driver']})" for net in report["fan_outs"]]
     facts.append(("Largest fan-out", "\n".join(loads)))
-    blocks = Table.of(report["blocks"], [("block", "name", ""), *_AREA])
+    blocks = _area_table(report, report["blocks"], [("block", "name", "")])
     return View(_fit(report), report["fits"] and report["meets_timing"], facts, [blocks])
 
 

@@ -10,6 +10,7 @@ from goldgate.engines import registry
 from goldgate.engines.engine import Config, Engine, Estimate, Platform, Value, ValueRange
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph
+from goldgate.targets.area import Area
 from goldgate.targets.boards import Board
 from goldgate.targets.devices import Device
 
@@ -22,7 +23,7 @@ _LARGEST_TRIED = 2  # of the sizes that fit: the largest may have less memory, a
 
 
 @dataclass(frozen=True, eq=False)
-class Sized:
+class Candidate:
     """Hardware that takes the graph."""
 
     engine: Engine[Any]
@@ -34,13 +35,17 @@ class Sized:
         return self.estimate.latency
 
     @property
+    def area(self) -> Area:
+        return self.config.system_area(self.estimate.area)
+
+    @property
     def fits(self) -> bool:
-        return self.config.device.fits(self.estimate.area)
+        return self.config.device.fits(self.area)
 
     @property
     def size(self) -> float:
         """The shares of the device's resources, added up."""
-        return sum(self.config.device.shares(self.estimate.area).values())
+        return sum(self.config.device.shares(self.area).values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +61,11 @@ class Sizing:
     def device(self) -> Device:
         return self.platform.device if isinstance(self.platform, Board) else self.platform
 
-    def choose(self, engine: str | None, target_ms: float | None) -> Sized:
+    def choose(self, engine: str | None, target_ms: float | None) -> Candidate:
         """Raises `InputError` if nothing fits. A target that nothing meets gets the fastest."""
         budget = None if target_ms is None else self.device.cycles_in(target_ms) / _ESTIMATE_ERROR
-        found = [each for one in registry.engines(engine) for each in self._sizes(one, budget)]
+        engines = registry.engines(engine, self.platform)
+        found = [each for one in engines for each in self._sizes(one, budget)]
         if not found:
             raise InputError(
                 f"no hardware that runs this model fits the {self.device.name}: choose a larger "
@@ -74,7 +80,11 @@ class Sizing:
         notes = (*chosen.config.notes, self._note(chosen, target_ms, budget))
         return replace(chosen, config=replace(chosen.config, notes=notes))
 
-    def _sizes(self, engine: Engine[Any], budget: float | None) -> Iterator[Sized]:
+    def largest_up_to(self, engine: Engine[Any], config: Config) -> Candidate | None:
+        """`config` with the user's `params`, or if that does not fit, the nearest that does."""
+        return self._made_to_fit(engine, config) or next(self._sizes(engine, None), None)
+
+    def _sizes(self, engine: Engine[Any], budget: float | None) -> Iterator[Candidate]:
         """Those that fit, from the largest down to the first that is too slow."""
         format = self.graph.hardware_format
         try:
@@ -83,60 +93,67 @@ class Sizing:
             return
         fitting = 0
         for config in reversed(engine.sweep(usual)):
-            if sized := self._made_to_fit(engine, config):
-                yield sized
+            if candidate := self._made_to_fit(engine, config):
+                yield candidate
                 fitting += 1
-                too_slow = budget is None or sized.cycles > budget
+                too_slow = budget is None or candidate.cycles > budget
                 if too_slow and fitting >= _LARGEST_TRIED:
                     return
 
-    def _made_to_fit(self, engine: Engine[Any], config: Config) -> Sized | None:
+    def _made_to_fit(self, engine: Engine[Any], config: Config) -> Candidate | None:
         """With smaller memories and without unused features, if that is what it takes."""
-        sized = self._tried(engine, config, {})
-        while sized and not sized.fits:
-            if self.device.shares(sized.estimate.area)["dsp"] > _HOPELESS_DSP_SHARE:
+        candidate = self._tried(engine, config, {})
+        while candidate and not candidate.fits:
+            if self.device.shares(candidate.area)["dsp"] > _HOPELESS_DSP_SHARE:
                 return None
-            excess = self._excess(sized)
-            options = (self._tried(engine, sized.config, step) for step in self._steps(sized))
-            sized = next((x for x in options if x and self._excess(x) < excess), None)
-        return sized
+            excess = self._excess(candidate)
+            options = (
+                self._tried(engine, candidate.config, step) for step in self._steps(candidate)
+            )
+            candidate = next((x for x in options if x and self._excess(x) < excess), None)
+        return candidate
 
-    def _excess(self, sized: Sized) -> float:
-        return sum(max(x - 1, 0) for x in self.device.shares(sized.estimate.area).values())
+    def _excess(self, candidate: Candidate) -> float:
+        return sum(max(x - 1, 0) for x in self.device.shares(candidate.area).values())
 
-    def _steps(self, sized: Sized) -> Iterator[dict[str, int]]:
+    def _steps(self, candidate: Candidate) -> Iterator[dict[str, int]]:
         """Each smaller value of one parameter that the user left free."""
-        for name, least in sized.engine.least_values.items():
-            if name not in self.params and (value := sized.config[name]) > least:
+        for name, least in candidate.engine.least_values.items():
+            if name not in self.params and (value := candidate.config[name]) > least:
                 yield {name: max(value // 2, least)}
 
-    def _shrunk(self, sized: Sized, budget: float) -> Sized:
+    def _shrunk(self, candidate: Candidate, budget: float) -> Candidate:
         """Each parameter in turn takes the least value that fits and keeps within the budget."""
-        for name, least in sized.engine.least_values.items():
+        for name, least in candidate.engine.least_values.items():
             if name in self.params:
                 continue
-            top = sized.config[name]
+            top = candidate.config[name]
             values = sorted({max(top >> n, least) for n in range(1, top.bit_length() + 1)} - {top})
             while values:  # bisection: less memory is never faster
                 middle = len(values) // 2
-                tried = self._tried(sized.engine, sized.config, {name: values[middle]})
+                tried = self._tried(candidate.engine, candidate.config, {name: values[middle]})
                 if tried and tried.fits and tried.cycles <= budget:
-                    sized, values = (tried if tried.size < sized.size else sized), values[:middle]
+                    candidate, values = (
+                        (tried if tried.size < candidate.size else candidate),
+                        values[:middle],
+                    )
                 else:
                     values = values[middle + 1 :]
-        return sized
+        return candidate
 
-    def _tried(self, engine: Engine[Any], like: Config, step: Mapping[str, int]) -> Sized | None:
+    def _tried(
+        self, engine: Engine[Any], like: Config, step: Mapping[str, int]
+    ) -> Candidate | None:
         values = {**like.values, **self.params, **step}
         try:
             config = engine.configure(None, values, like.format, self.known_inputs, self.platform)
             if engine.refusals(self.graph, config):
                 return None
-            return Sized(engine, config, estimate(engine, config, self.graph, None))
+            return Candidate(engine, config, estimate(engine, config, self.graph, None))
         except InputError:
             return None
 
-    def _note(self, chosen: Sized, target_ms: float | None, budget: float | None) -> str:
+    def _note(self, chosen: Candidate, target_ms: float | None, budget: float | None) -> str:
         name, time = self.device.name, f"{self.device.milliseconds(chosen.cycles):.3g} ms"
         if budget is None:
             return f"This is the fastest hardware that fits the {name}."

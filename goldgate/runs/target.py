@@ -16,6 +16,7 @@ from goldgate.golden.graph import INT8, INT16X8, Graph, Integers, Layer
 from goldgate.golden.partition import partition
 from goldgate.targets.devices import DEFAULT_DEVICE
 
+from .features import refuse_left_out
 from .job import Stored, estimate
 
 
@@ -49,17 +50,19 @@ class Target:
         known = value_range(graph, codes[:1] if real_inputs is None else real_inputs)
         objections: list[InputError] = []
         refusals: dict[Engine[Any], list[str]] = {}
-        for candidate in registry.engines(engine):
+        for candidate in registry.engines(engine, platform):
             try:
                 chosen = candidate.configure(config, params, graph.hardware_format, known, platform)
-                if reasons := candidate.refusals(graph, chosen):
-                    refusals[candidate] = reasons
-                    continue
+                reasons = candidate.refusals(graph, chosen)
             except InputError as objection:
                 own = next(iter(candidate.configurations.values())).keys() >= set(params or ())
                 objections.insert(0 if params and own else len(objections), objection)
                 continue
-            return cls.on(graph, codes, candidate, chosen)
+            if not reasons:
+                return cls.on(graph, codes, candidate, chosen)
+            if chosen.sdram:
+                refuse_left_out(graph, candidate, chosen, reasons, params or {})
+            refusals[candidate] = reasons
         raise UnsupportedError(_worth_telling(graph, refusals)) if refusals else objections[0]
 
     @classmethod
@@ -74,6 +77,7 @@ class Target:
         """On hardware that is settled. Codes outside its input range are clamped, as it would."""
         codes, clamping = clamped(graph, config, codes)
         target = cls(graph, codes, engine, config, stored=stored)
+        _check_memory(config, target.estimate.memory_bytes)
         return replace(target, notes=[*config.notes, *clamping, *target.estimate.notes])
 
     @property
@@ -83,7 +87,7 @@ class Target:
 
     def fit(self) -> dict[str, Any]:
         """The report's entries on the estimated area, and whether the device holds it."""
-        area, device = self.estimate.area, self.config.device
+        area, device = self.config.system_area(self.estimate.area), self.config.device
         return {
             "area": asdict(area),
             "fits": device.fits(area),
@@ -118,6 +122,14 @@ class Target:
             }
             for layer, macs in self.macs().items()
         ]
+
+
+def _check_memory(config: Config, needed: int) -> None:
+    if config.sdram and needed > (capacity := config.sdram.capacity_bytes):
+        raise InputError(
+            f"this model needs {needed / 2**20:.1f} MiB of memory, and the {config.platform.name} "
+            f"has {capacity >> 20} MiB: use a smaller model or input, or another --board"
+        )
 
 
 def _worth_telling(graph: Graph, refusals: Mapping[Engine[Any], list[str]]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from .area import Area
 from .devices import ECP5_45F, ECP5_85F, ZYNQ_7020, Device
 from .names import find_named
 from .sdram import M12L64322A, MT48LC16M16, Sdram
@@ -45,6 +46,10 @@ class Ecp5Board(Board):
     io_standard: str
     pins: Mapping[str, str]
     leds_active_low: bool
+
+
+# What an ECP5 board's top adds to the engine: the SDRAM controller, the UART bridge and the rest.
+ECP5_SYSTEM_AREA = Area(lut=3_000, ff=2_000, bram36=1)
 
 
 def _bus(port: str, pins: str) -> dict[str, str]:

@@ -41,6 +41,17 @@ class Device:
         """With the parity bits."""
         return int(self.resources.bram36 * _BRAM36_BYTES)
 
+    @property
+    def clock_source(self) -> str:
+        """Where `clock_mhz` comes from, as the end of a sentence."""
+        if self.family == ECP5:
+            return "the clock that goldgate build aims for; its route may set a lower one"
+        return f"a clock that is assumed for the {self.name} and not routed"
+
+    def describe(self, resource: str, amount: float) -> str:
+        """So much of a field of `Area` in the family's own cells, such as `12 DP16KD`."""
+        return f"{self.cells.count(resource, amount):,} {self.cells.names[resource]}"
+
     def milliseconds(self, cycles: int) -> float:
         """How long so many cycles take at the assumed clock."""
         return cycles / self.clock_mhz / 1000

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 # Yosys's names for them.
@@ -16,14 +17,18 @@ class Cells:
 
     lut_inputs: int
     multiplier_bits: tuple[int, int]  # of its signed operands, the wider first
-    lut_name: str
-    dsp_name: str
-    block_ram_name: str
+    names: Mapping[str, str]  # by field of `Area`
     block_rams_in_bram36: int  # 2 where the vendor counts blocks of 18 kbit
 
+    def count(self, resource: str, amount: float) -> float:
+        """How many of the family's own cells that much of a field of `Area` is."""
+        cells = amount * self.block_rams_in_bram36 if resource == "bram36" else amount
+        return int(cells) if cells == int(cells) else cells
 
+
+_XILINX_NAMES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram36": "BRAM36"}
 CELLS = {
-    SERIES_7: Cells(6, (25, 18), "LUT", "DSP", "BRAM36", 1),
-    ULTRASCALE_PLUS: Cells(6, (27, 18), "LUT", "DSP", "BRAM36", 1),
-    ECP5: Cells(4, (18, 18), "LUT4", "MULT18", "DP16KD", 2),
+    SERIES_7: Cells(6, (25, 18), _XILINX_NAMES, 1),
+    ULTRASCALE_PLUS: Cells(6, (27, 18), _XILINX_NAMES, 1),
+    ECP5: Cells(4, (18, 18), {"lut": "LUT4", "ff": "FF", "dsp": "MULT18", "bram36": "DP16KD"}, 2),
 }
