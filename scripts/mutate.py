@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import os
 import shutil
+import signal
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -87,6 +88,7 @@ def main() -> int:
     parser.add_argument("--resume", action="store_true", help="go on though the tree has changed")
     parser.add_argument("--report", action="store_true", help="only sum up what is known so far")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the simulators as on Ctrl-C
     name = f"seed-{options.seed}-of-{options.count}-{options.only.replace('/', '-')}".rstrip("-")
     records = DrawRecords(OUT / name)
     begun = records.has("tree")

@@ -2,28 +2,44 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
+from typing import Any, NamedTuple
 
 from goldgate.tools import hdl
 from goldgate.tools.file_set import FileSet
 from goldgate.tools.sources import Design
 
 from .mutants import (
-    SWITCH,
     SWITCH_FILE,
     Mutant,
     find_mutants,
-    with_mutant,
+    switches,
+    with_mutants,
     with_switched_mutants,
 )
 
 _SIMULATOR_MACROS = {"verilator": "VERILATOR", "icarus": "__ICARUS__"}
 
 ParameterValues = tuple[tuple[str, str], ...]
+
+
+class SizedModule(NamedTuple):
+    """A module with the parameter values that some of its instances have."""
+
+    name: str
+    parameters: ParameterValues
+
+
+@dataclass
+class _Elaborated:
+    """`unbuilt` has the file and number of each line in a generate block that is left out."""
+
+    unbuilt: set[tuple[str, int]]
+    parents: set[SizedModule] = field(default_factory=set)
+    bits: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,11 @@ class BuiltDesign:
         texts = self._file_set.texts
         return {label: self.targets[text] for label, text in texts.items() if text in self.targets}
 
+    @property
+    def size(self) -> int:
+        """How many files the design has."""
+        return len(self._file_set.texts)
+
     def mutants(self) -> set[Mutant]:
         """Every mutant of the design."""
         return find_mutants(self._elaborate(self.design), self.files)
@@ -48,10 +69,21 @@ class BuiltDesign:
         """The parameter values of each instance that has the mutant's line in it."""
         if mutant.file not in self.files.values():
             return []
-        instances = self._unbuilt_lines.get(mutant.module, {}) if mutant.module else {(): set()}
+        if not mutant.module:
+            return [()]
         return [
-            size for size, lines in instances.items() if (mutant.file, mutant.line) not in lines
+            module.parameters
+            for module, found in self._modules.items()
+            if module.name == mutant.module and (mutant.file, mutant.line) not in found.unbuilt
         ]
+
+    def parents(self, module: SizedModule) -> list[SizedModule]:
+        """The modules that instantiate this one."""
+        return sorted(self._modules[module].parents)
+
+    def bits(self, module: SizedModule) -> int:
+        """The bits in the variables of a module and of all that is inside it."""
+        return self._modules[module].bits
 
     def files_near(self, mutant: Mutant) -> set[str]:
         """The names, with no folder, of the mutant's file and those that instantiate its module."""
@@ -59,29 +91,34 @@ class BuiltDesign:
         users = [label for label, text in texts.items() if mutant.module in hdl.outline(text).uses]
         return {PurePath(file).name for file in (mutant.file, *users)}
 
-    def with_mutant(self, mutant: Mutant) -> Design:
-        """The design with one mistake in it."""
-        texts = {
-            label: with_mutant(text, mutant) if self.files.get(label) == mutant.file else text
-            for label, text in self._file_set.texts.items()
-        }
-        return replace(self.design, listed=replace(self._file_set, texts=texts))
+    def with_choice(self, mutants: Mapping[int, Mutant], chosen: Iterable[int]) -> Design:
+        """What to build for the chosen mutants. Icarus compiles so fast that it needs no switch."""
+        if self.simulator == "verilator":
+            return self.with_switched_mutants(mutants)
+        return self.with_mutants([mutants[number] for number in chosen])
 
-    def with_switched_mutants(self, mutants: Mapping[int, Mutant]) -> Design:
-        """The design with all of these in it, of which a variable of the environment chooses."""
+    def with_mutants(self, mutants: Sequence[Mutant]) -> Design:
+        """The design with these mistakes in it."""
         texts = dict(self._file_set.texts)
         for label, file in self.files.items():
-            own = [(number, mutant) for number, mutant in mutants.items() if mutant.file == file]
-            texts[label] = with_switched_mutants(texts[label], own)
-        if texts == self._file_set.texts:
+            texts[label] = with_mutants(texts[label], [m for m in mutants if m.file == file])
+        return replace(self.design, listed=replace(self._file_set, texts=texts))
+
+    def with_switched_mutants(self, mutants: Mapping[int, Mutant], *value: str) -> Design:
+        """The design with all of these in it, each behind a switch. `value` is for `switches`."""
+        own = {number: m for number, m in mutants.items() if m.file in self.files.values()}
+        if not own:
             return self.design
+        texts = {SWITCH_FILE: switches(own, *value), **self._file_set.texts}
+        for label, file in self.files.items():
+            in_file = [(number, mutant) for number, mutant in own.items() if mutant.file == file]
+            texts[label] = with_switched_mutants(texts[label], in_file)
         units = [SWITCH_FILE, *self._file_set.units]
-        listed = replace(self._file_set, texts={SWITCH_FILE: SWITCH, **texts}, units=units)
-        return replace(self.design, listed=listed)
+        return replace(self.design, listed=replace(self._file_set, texts=texts, units=units))
 
     def illegal(self, mutants: Mapping[int, Mutant]) -> set[Mutant]:
         """Those that do not compile, as where a constant is needed or an operand is a `real`."""
-        switched = self.with_switched_mutants(mutants)
+        switched = self.with_switched_mutants(mutants, "0")  # slang does not know Verilator's $c1
         if switched is self.design:
             return set()
         before, after = (self._elaborate(each).error_lines() for each in (self.design, switched))
@@ -102,21 +139,27 @@ class BuiltDesign:
         return self.design.file_set()
 
     def _elaborate(self, design: Design) -> hdl.Elaboration:
-        files = self.as_simulated(design)
-        if SWITCH_FILE in files.texts:  # slang does not know Verilator's $c32
-            switch = "package gg_mutation_pkg; int chosen; endpackage"
-            files = replace(files, texts={**files.texts, SWITCH_FILE: switch})
-        return hdl.Elaboration(files, design.top, design.literals())
+        return hdl.Elaboration(self.as_simulated(design), design.top, design.literals())
 
     @cached_property
-    def _unbuilt_lines(self) -> dict[str, dict[ParameterValues, set[tuple[str, int]]]]:
-        """For each module and its parameter values, the lines in generate blocks that it omits."""
+    def _modules(self) -> dict[SizedModule, _Elaborated]:
         design = self._elaborate(self.design)
-        found: dict[str, dict[ParameterValues, set[tuple[str, int]]]] = defaultdict(dict)
-        for instance in design.instances():
-            body, values = instance.body, hdl.instance_parameters(instance)
-            if values not in found[body.definition.name]:
-                found[body.definition.name][values] = set(self._omitted(design, body))
+        found: dict[SizedModule, _Elaborated] = {}
+
+        def visit(instance: Any) -> _Elaborated:
+            body = instance.body
+            module = SizedModule(body.definition.name, hdl.instance_parameters(instance))
+            if module not in found:
+                own = found[module] = _Elaborated(set(self._omitted(design, body)))
+                for member in hdl.members(body):
+                    if member.kind.name == "Variable":
+                        own.bits += member.type.bitstreamWidth
+                    elif member.kind.name == "Instance":
+                        (inner := visit(member)).parents.add(module)
+                        own.bits += inner.bits
+            return found[module]
+
+        visit(design.top)
         return found
 
     def _omitted(self, design: hdl.Elaboration, body: object) -> Iterator[tuple[str, int]]:

@@ -89,7 +89,7 @@ def summarize(records: DrawRecords) -> dict[str, Any]:
         "seed": request["seed"],
         "sites": draw["sites"],
         "drawn": len(mutants),
-        "cpu_seconds": sum(verdict["seconds"] for verdict in verdicts),
+        "cpu_seconds": sum(records.read_all("seconds")),
         "files": [{"file": f, **score([row for row in rows if row["file"] == f])} for f in files],
         "survivors": [row for row in rows if row["outcome"] == "survived"],
         "mutants": rows,
@@ -116,7 +116,7 @@ def _follow(process: subprocess.Popen[bytes], records: DrawRecords, progress: Pr
     while process.poll() is None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(_POLL_SECONDS)
-        if judged is None and records.has("draw"):
+        if judged is None and records.has("settled"):
             judged, total = 0, len(records.mutants())
             progress.stage(f"Testing {total} mutants", total, "mutants")
         if judged is not None:

@@ -1,6 +1,6 @@
 """The places where the RTL can be changed by one small mistake, and RTL that holds many of these.
 
-Under Verilator each mutant is behind a test of `gg_mutation_pkg::chosen`, so one build serves all.
+Under Verilator each mutant has a switch that the environment sets, so one build serves all.
 """
 
 from __future__ import annotations
@@ -11,12 +11,9 @@ from typing import Any
 
 from goldgate.tools import hdl
 
-CHOICE_VARIABLE = "GOLDGATE_MUTANT"
 SWITCH_FILE = "gg_mutation_pkg.sv"
-SWITCH = f"""package gg_mutation_pkg;
-  int chosen = $c32("std::atoi(std::getenv(\\"{CHOICE_VARIABLE}\\"))");
-endpackage
-"""
+_VARIABLE = "GOLDGATE_MUTANT_{}"
+_IS_SET = f'$c1("std::getenv(\\"{_VARIABLE}\\") != nullptr")'
 _QUIET = "".join(
     f"/* verilator lint_off {warning} */ "
     for warning in ("WIDTH", "UNSIGNED", "CMPCONST", "SELRANGE", "UNUSED", "UNOPTFLAT")
@@ -83,7 +80,7 @@ def find_mutants(design: hdl.Elaboration, files: dict[str, str]) -> set[Mutant]:
 
     A macro's text has none, and nor has code that an `ifdef` leaves out.
     """
-    # A function that is called where a constant is needed must not read `chosen`.
+    # A function that is called where a constant is needed must not read a switch.
     constant_functions: set[str] = set()
     while True:
         known = len(constant_functions)
@@ -100,19 +97,30 @@ def find_mutants(design: hdl.Elaboration, files: dict[str, str]) -> set[Mutant]:
     return mutants
 
 
-def with_mutant(text: str, mutant: Mutant) -> str:
-    """One file with one mistake in it."""
-    new = f"({mutant.changed})" if mutant.changed else ";"
-    return hdl.splice(text, [(mutant.start, mutant.end, new)])
+def with_mutants(text: str, mutants: Iterable[Mutant]) -> str:
+    """One file with these mistakes in it. They must not overlap."""
+    edits = ((m.start, m.end, f"({m.changed})" if m.changed else ";") for m in mutants)
+    return hdl.splice(text, sorted(edits))
+
+
+def switches(numbers: Iterable[int], value: str = _IS_SET) -> str:
+    """The text of `SWITCH_FILE`. `value` is each switch's expression, with {} for its number."""
+    declarations = (f"  bit on_{number} = {value.format(number)};\n" for number in numbers)
+    return f"package gg_mutation_pkg;\n{''.join(declarations)}endpackage\n"
+
+
+def environment_for(numbers: Iterable[int]) -> dict[str, str]:
+    """The variables that switch on the mutants with these numbers."""
+    return {_VARIABLE.format(number): "1" for number in numbers}
 
 
 def with_switched_mutants(text: str, mutants: Iterable[tuple[int, Mutant]]) -> str:
-    """One file with its numbered mutants, of which `SWITCH` chooses. Lines keep their numbers."""
+    """One file with its numbered mutants, each behind its switch. Lines keep their numbers."""
     insertions = []
     for number, mutant in mutants:
-        before, after = f"(gg_mutation_pkg::chosen == {number} ? ({mutant.changed}) : (", " ))"
+        before, after = f"(gg_mutation_pkg::on_{number} ? ({mutant.changed}) : (", " ))"
         if not mutant.changed:
-            before, after = f"begin if (gg_mutation_pkg::chosen != {number}) ", " end "
+            before, after = f"begin if (!gg_mutation_pkg::on_{number}) ", " end "
         # At one offset, what ends comes first, and the inner of two spans stays inside.
         insertions.append((mutant.start, 1, -mutant.end, number, before))
         insertions.append((mutant.end, 0, -mutant.start, -number, after))

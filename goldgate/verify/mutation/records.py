@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,10 @@ class DrawRecords:
     def read_all(self, kind: str) -> list[Any]:
         """The values of all records of a kind, sorted by name."""
         return [json.loads(path.read_text()) for path in sorted(self.folder.glob(f"{kind}/*.json"))]
+
+    def discard(self, kind: str) -> None:
+        """Delete all records of a kind."""
+        shutil.rmtree(self.folder / kind, ignore_errors=True)
 
     def count(self, kind: str) -> int:
         """How many records of a kind there are."""

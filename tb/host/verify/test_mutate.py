@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,6 @@ from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
 from goldgate.verify.mutation.designs import BuiltDesign
 from goldgate.verify.mutation.equivalence import is_equivalent
-from goldgate.verify.mutation.mutants import SWITCH_FILE
 from tb.host.verify.adder_project import ADDER, BENCH
 
 
@@ -45,12 +43,9 @@ def test_mutants_leave_constants_and_macros_alone_and_each_is_one_change():
         (6, r"((a + 0)) + (\b.c )"),
         (6, r"((a + 0) - \b.c ) - ({N - 1{a[N-1]}})"),
     ]
-    assert [printed_by(design.with_mutant(mutant)) for mutant in mutants.values()] == [4, 0]
-    switched = design.with_switched_mutants(mutants)
+    assert [printed_by(design.with_mutants([mutant])) for mutant in mutants.values()] == [4, 0]
     for chosen, value in enumerate([6, 4, 0]):
-        package = f"package gg_mutation_pkg; localparam int chosen = {chosen}; endpackage\n"
-        files = replace(switched.listed, texts={**switched.listed.texts, SWITCH_FILE: package})
-        assert printed_by(replace(switched, listed=files)) == value
+        assert printed_by(design.with_switched_mutants(mutants, f"{{}} == {chosen}")) == value
 
 
 def test_a_mutant_that_would_not_compile_is_found():
@@ -72,6 +67,29 @@ def test_only_a_mutant_that_changes_nothing_is_equivalent():
     `endif
     endmodule""")
     assert [is_equivalent(mutant, [design]) for mutant in sorted(design.mutants())] == [True, False]
+
+
+@pytest.mark.parametrize(("enable", "hidden"), [("1'b1", True), ("b", False)])
+def test_a_mutant_is_equivalent_if_every_parent_hides_it(enable, hidden):
+    leaf = "module leaf (input a, enable, output y); assign y = a && enable; endmodule"
+    top = f"module top (input a, b, output y); leaf l (a, {enable}, y); endmodule"
+    inside, alone = (
+        BuiltDesign(Design(name, {}, {"top.sv": top, "leaf.sv": leaf}, ()), "icarus", {leaf: "l"})
+        for name in ("top", "leaf")
+    )
+    [mutant] = (mutant for mutant in inside.mutants() if mutant.changed == "|(a)")
+    assert is_equivalent(mutant, [inside]) == hidden
+    assert not is_equivalent(mutant, [inside, alone])
+
+
+def test_a_proof_of_equivalence_assumes_the_preconditions():
+    text = """`include "gg_assert.svh"
+    module top (input clk, rst, push, full, output logic y);
+      always_ff @(posedge clk) y <= rst ? 1'b0 : push && !full;
+      `GG_ASSUME(has_room, !(push && full))
+    endmodule"""
+    design = BuiltDesign(Design("top", {}, {"top.sv": text}), "icarus", {text: "top.sv"})
+    assert [m.changed for m in design.mutants() if is_equivalent(m, [design])] == ["|(push)"]
 
 
 def test_a_failure_is_near_in_the_mutant_s_file_and_in_those_that_instantiate_it():
@@ -107,6 +125,30 @@ def test_survivors_are_listed_by_file_and_line(project, tmp_path_factory, capsys
     printed = capsys.readouterr().out
     assert "my rtl/block.v:13: `out_r_TDATA <= in_r_TDATA;` is dropped" in printed
     assert "my rtl/block.v:19: `~bypass` becomes `bypass` (no bench builds this line)" in printed
+
+
+def test_mutants_that_meet_a_test_together_are_judged_one_by_one(project):
+    """Only the slow testbench looks at an output, and it is not among the first three."""
+    blocks = {
+        f"{name}.v": f"module {name} (input a, output y); assign y = !a; endmodule"
+        for name in "pqr"
+    }
+    top = "module top (input a, output x, y, z); p p (a, x); q q (a, y); r r (a, z); endmodule"
+    bench = """import time, cocotb
+from cocotb.triggers import Timer
+@cocotb.test()
+async def inverts(dut):
+    dut.a.value = 0
+    await Timer(1, "ns")
+    assert {}
+def test_it(bench):
+    time.sleep({})
+    bench("top", sources=["top.v", "p.v", "q.v", "r.v"], simulator="icarus")
+"""
+    blind = {f"test_{name}.py": bench.format("True", 0) for name in "abc"}
+    project(blocks | blind | {"top.v": top, "test_d.py": bench.format("dut.y.value", 1)})
+    found = {m["file"]: m["by"] for m in goldgate.mutate(list(blocks), jobs=1).mutants}
+    assert found == {"p.v": "", "q.v": "test_d.py::test_it", "r.v": ""}
 
 
 @pytest.mark.nightly
