@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import ctypes
 import os
 import signal
+import sys
 from collections.abc import Callable, Sequence
 
 import goldgate
@@ -14,6 +16,7 @@ from goldgate.exit_status import run_command, show_result
 _STATUSES = """exit status: 0 all matched, 1 the RTL and the golden model differ,
 2 bad or unsupported input, 3 a tool is missing or failed,
 4 the RTL is exact but the result is not faithful to the model"""
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -103,6 +106,9 @@ def _own_the_process() -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the simulators as on Ctrl-C
     os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))  # and not in ~/.config
+    if sys.platform == "linux":  # reuse freed arrays: fresh pages cost a large model a fifth more
+        for setting in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, 128 << 20)
 
 
 def _usual(meaning: str, default: object) -> str:

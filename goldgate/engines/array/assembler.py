@@ -21,6 +21,7 @@ COUNTED_LAYERS = LAYER.fields["value"].highest + 1
 MOST_WORDS = (1 << 24) - 1
 FARTHEST = isa.MATRIX.fields["inner_start"].highest
 WAITS = ("after_matrix", "after_vector", "after_load", "after_store")
+_HALF_WORD = np.dtype((np.void, WORD_BYTES // 2))
 RECORDS = {
     Opcode.MATRIX: isa.MATRIX,
     Opcode.VECTOR: isa.VECTOR,
@@ -116,12 +117,12 @@ def encode(instruction: Instruction) -> bytes:
 
 def split_halves(words: bytes) -> bytes:
     """A program's order in memory: the low half of every word, then the high half."""
-    return np.frombuffer(words, np.uint8).reshape(-1, 2, WORD_BYTES // 2).swapaxes(0, 1).tobytes()
+    return np.frombuffer(words, _HALF_WORD).reshape(-1, 2).T.tobytes()
 
 
 def join_halves(code: bytes) -> bytes:
     """The inverse of `split_halves`."""
-    return np.frombuffer(code, np.uint8).reshape(2, -1, WORD_BYTES // 2).swapaxes(0, 1).tobytes()
+    return np.frombuffer(code, _HALF_WORD).reshape(2, -1).T.tobytes()
 
 
 def assemble(instructions: Sequence[Instruction]) -> bytes:

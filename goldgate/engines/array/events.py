@@ -9,7 +9,7 @@ from math import inf
 SLACK = 1e-6
 
 
-@dataclass
+@dataclass(slots=True)
 class Flow:
     """A quantity that grows at `rate` for each cycle."""
 
@@ -21,10 +21,6 @@ Wait = tuple[Flow, float] | Callable[[], object]  # until a flow has a level, or
 Process = Iterator[Wait]
 
 
-def _is_over(wait: Wait) -> bool:
-    return wait[0].level >= wait[1] - SLACK if isinstance(wait, tuple) else bool(wait())
-
-
 def run(
     main: Process, others: Sequence[Process], flows: Sequence[Flow], set_rates: Callable[[], float]
 ) -> None:
@@ -33,7 +29,7 @@ def run(
     while main in waits:
         moved = False
         for process, wait in list(waits.items()):
-            while _is_over(wait):
+            while wait[0].level >= wait[1] - SLACK if isinstance(wait, tuple) else wait():
                 moved = True
                 if (following := next(process, None)) is None:
                     del waits[process]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import SupportsIndex
 
 
@@ -15,15 +16,15 @@ class Field:
     signed: bool = False
     reset: int = 0
 
-    @property
+    @cached_property
     def mask(self) -> int:
         return ((1 << self.width) - 1) << self.lsb
 
-    @property
+    @cached_property
     def lowest(self) -> int:
         return -(1 << (self.width - 1)) if self.signed else 0
 
-    @property
+    @cached_property
     def highest(self) -> int:
         return self.lowest + (1 << self.width) - 1
 

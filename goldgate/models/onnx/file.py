@@ -149,6 +149,13 @@ def _sizes(value: onnx.ValueInfoProto) -> list[int | None]:
     return [dim.dim_value if dim.dim_value > 0 else None for dim in dims]
 
 
+def _without_weights(tensor: onnx.TensorProto) -> onnx.TensorProto:
+    """Shape inference copies a model several times, and reads no matrix of floats."""
+    if tensor.data_type != onnx.TensorProto.FLOAT or len(tensor.dims) < 2 or prod(tensor.dims) < 64:
+        return tensor
+    return onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type)
+
+
 def _with_free_sizes(model: onnx.ModelProto) -> OnnxSession:
     """Before opset 22, the sizes inferred after a ceil_mode pool are not those computed."""
     for value in model.graph.input:
@@ -260,18 +267,22 @@ class Probe:
         name = node.name.strip("/") or next(iter(node.output), "")
         return name if name and not name.isdigit() else f"{node.op_type.lower()}_{name}"
 
-    def _model_for(self, wanted: Sequence[str]) -> onnx.ModelProto:
+    def _model_for(
+        self, wanted: Sequence[str], constants: Iterable[onnx.TensorProto] | None = None
+    ) -> onnx.ModelProto:
         graph = self.model.graph
         nodes = _needed(self.nodes, wanted)
         parts = (part for node in nodes for a in node.attribute for part in a.g.node)
         if any(node.op_type in _LOOPS for node in (*nodes, *parts)):
             raise RuntimeFailure("it has a loop, which may never end")
         outputs = [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(wanted)]
-        return onnx.helper.make_model(
-            onnx.helper.make_graph(nodes, "probe", graph.input, outputs, graph.initializer),
+        model = onnx.helper.make_model(
+            onnx.helper.make_graph(nodes, "probe", graph.input, outputs),
             opset_imports=self.model.opset_import,
             ir_version=min(self.model.ir_version, 10),
         )
+        model.graph.initializer.extend(constants or graph.initializer)
+        return model
 
     def _feeds(self, samples: Samples) -> dict[str, NDArray[Any]]:
         return {
@@ -357,8 +368,8 @@ class Probe:
             self.set_nodes([*self.nodes[:place], *taken.node, *joins, *self.nodes[place + 1 :]])
 
     def _run_once(self) -> None:
-        inferred = onnx.shape_inference.infer_shapes(self._model_for(self.outputs), data_prop=True)
-        graph = inferred.graph
+        outline = self._model_for(self.outputs, map(_without_weights, self.model.graph.initializer))
+        graph = onnx.shape_inference.infer_shapes(outline, data_prop=True).graph
         values = (*graph.input, *graph.value_info, *graph.output)
         self._types = {v.name: code for v in values if (code := v.type.tensor_type.elem_type)}
         self._types |= {tensor.name: tensor.data_type for tensor in graph.initializer}
@@ -374,7 +385,7 @@ class Probe:
         self._session = _with_free_sizes(self._model_for(kept))
         feeds = self._zeros()
         self.values = feeds | self._session.run(feeds)
-        for tensor in graph.initializer:
+        for tensor in self.model.graph.initializer:
             if self.readers[tensor.name]:  # ONNX Runtime has checked only those that are read
                 self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
 

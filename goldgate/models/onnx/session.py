@@ -55,7 +55,9 @@ def model_of(
         for name, shape in inputs.items()
     ]
     results = [onnx.ValueInfoProto(name=name) for name in outputs]
-    graph = onnx.helper.make_graph(nodes, "goldgate", sources, results, constants)
-    return onnx.helper.make_model(
+    graph = onnx.helper.make_graph(nodes, "goldgate", sources, results)
+    model = onnx.helper.make_model(
         graph, opset_imports=[onnx.helper.make_opsetid("", opset)], ir_version=9
     )
+    model.graph.initializer.extend(constants)  # `make_model` would copy them once more
+    return model

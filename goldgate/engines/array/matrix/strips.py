@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,12 @@ class Strip:
         """Whether a tap on padding changes a sum. Passes that leave some out are then centred."""
         return not self.maximum and (self._wide or self.pad != 0)
 
+    @cached_property
+    def _totals(self) -> Wide:
+        """Of each tile's columns."""
+        totals: Wide = self.tiles.sum(axis=3, dtype=np.int64)
+        return totals
+
     def sweeps(self, reaches: tuple[Reach, Reach]) -> list[tuple[Sweep, Payload]]:
         """Its instructions for a chunk, with their weights."""
         plan, whole = self.plan, _whole(reaches)
@@ -94,10 +101,9 @@ class Strip:
             self.plan.mode != "plain" or sum(sweep.size for sweep in plain) == self.plan.passes
         ):
             return None
-        totals = self.tiles.sum(axis=3, dtype=np.int64)
-        skipped: Wide = totals.sum(axis=(0, 1, 2))
+        skipped: Wide = self._totals.sum(axis=(0, 1, 2))
         for sweep in plain:
-            skipped -= sweep.of(totals).sum(axis=(0, 1, 2))
+            skipped -= sweep.of(self._totals).sum(axis=(0, 1, 2))
         return skipped
 
     def instructions(

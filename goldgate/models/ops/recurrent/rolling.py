@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from hashlib import sha256
 from itertools import chain
@@ -53,9 +53,12 @@ class _Index:
     def __init__(self, model: FloatGraph) -> None:
         self.model, self.makers = model, {layer.output: layer for layer in model.layers}
         self.operation = cache(self._operation)
-        self._by_work = {
-            (self.operation(x), *map(_key, x.inputs)): x.output for x in reversed(model.layers)
-        }
+
+    @cached_property
+    def _by_work(self) -> dict[Hashable, Tensor]:
+        """Hashes every weight, which a graph with no repeated cell never needs."""
+        layers = reversed(self.model.layers)
+        return {(self.operation(x), *map(_key, x.inputs)): x.output for x in layers}
 
     @staticmethod
     def _operation(layer: Layer) -> Hashable:
