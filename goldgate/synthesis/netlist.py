@@ -1,10 +1,10 @@
-"""What a flat 7-series netlist, in Yosys's JSON, says about area and fan-out."""
+"""What a flat netlist, in Yosys's JSON, says about area and fan-out."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from goldgate.errors import ToolError
@@ -12,24 +12,18 @@ from goldgate.targets.area import Area
 
 Cell = dict[str, Any]
 
-_AREAS = {
-    r"LUT\d|INV|SRL16E|SRLC32E|RAM64X1S": Area(lut=1),
-    r"RAM(32|64)X1D|RAM128X1S": Area(lut=2),
-    r"RAM(32|64)M|RAM128X1D|RAM256X1S": Area(lut=4),
-    r"FD[RSCP]E(_1)?|LD[CP]E": Area(ff=1),
-    r"DSP48E1": Area(dsp=1),
-    r"RAMB18E1": Area(bram36=0.5),
-    r"RAMB36E1": Area(bram36=1),
-    r"CARRY4|MUXF[78]|\$scopeinfo|\$_TBUF_|BUFG\w*|(I|O|IO)BUF\w*": Area(),
-}
-_CLOCK_PINS = {"C", "CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK"}
+_CLOCK_PINS = {"C", "CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK", "WCK", "CLK0", "CLKA", "CLKB"}
+_MEMORIES = ("RAM", "DP16KD", "TRELLIS_DPR")
 _BLOCK_DEPTH = 2
 
 
 class Netlist:
     """`registers` are the names that flip-flops had in the RTL: synthesis keeps them on nets."""
 
-    def __init__(self, module: dict[str, Any], registers: set[str]) -> None:
+    def __init__(
+        self, module: dict[str, Any], registers: set[str], areas: Mapping[str, Area]
+    ) -> None:
+        self._areas = areas
         self.cells: dict[str, Cell] = module["cells"]
         self._drivers = {bit: name for name, c in self.cells.items() for bit in _bits(c, "output")}
         self._net_names: dict[int, str] = {}
@@ -40,14 +34,14 @@ class Netlist:
                 if name in registers and bit in self._drivers:
                     self._net_names[bit] = self._anchors[self._drivers[bit]] = name
         for name, cell in self.cells.items():
-            if cell["type"].startswith("RAM") and not cell["hide_name"]:
+            if cell["type"].startswith(_MEMORIES) and not cell["hide_name"]:
                 self._anchors[name] = re.sub(r"(\.\d+)+(\.genblk.*)?$", "", name)
         self._owners = self._spread(self._anchors)
 
     def area(self, names: Iterable[str] | None = None) -> Area:
         """The area of the named cells, or of all."""
         kinds = Counter(self.cells[name]["type"] for name in names or self.cells)
-        return sum((_area_of(kind) * count for kind, count in kinds.items()), Area())
+        return sum((self._area_of(kind) * count for kind, count in kinds.items()), Area())
 
     def blocks(self) -> dict[str, Area]:
         """Area by instance. Logic counts towards the nearest register or memory that it feeds."""
@@ -62,6 +56,10 @@ class Netlist:
         """The register or memory that a cell is, or "" for logic."""
         return self._anchors.get(cell, "")
 
+    def owner(self, cell: str) -> str:
+        """The register or memory that a cell is, or else the nearest one that it feeds."""
+        return self._owners.get(cell, "")
+
     def fan_outs(self, count: int) -> list[dict[str, Any]]:
         """The nets that reach most pins, clocks aside."""
         loads = Counter(bit for cell in self.cells.values() for bit in _bits(cell, "input"))
@@ -72,6 +70,14 @@ class Netlist:
             net = self._net_names.get(bit) or f"logic before {self._owners.get(driver or '')}"
             found.append({"net": net, "loads": pins, "driver": kind})
         return found
+
+    def _area_of(self, kind: str) -> Area:
+        for pattern, area in self._areas.items():
+            if re.fullmatch(pattern, kind):
+                return area
+        raise ToolError(
+            f"Yosys left a {kind} cell, whose area is unknown: synthesize a module without it"
+        )
 
     def _spread(self, anchors: dict[str, str]) -> dict[str, str]:
         owners = dict(anchors)
@@ -88,14 +94,6 @@ class Netlist:
 
 def _bits(cell: Cell, direction: str) -> Iterator[int]:
     for pin, bits in cell["connections"].items():
-        if cell["port_directions"][pin] == direction and pin not in _CLOCK_PINS:
+        is_clock = pin in _CLOCK_PINS and cell["type"] != "LUT4"  # an ECP5 LUT has a data pin C
+        if cell["port_directions"][pin] == direction and not is_clock:
             yield from (bit for bit in bits if isinstance(bit, int))
-
-
-def _area_of(kind: str) -> Area:
-    for pattern, area in _AREAS.items():
-        if re.fullmatch(pattern, kind):
-            return area
-    raise ToolError(
-        f"Yosys left a {kind} cell, whose area is unknown: synthesize a module without it"
-    )

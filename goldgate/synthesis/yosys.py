@@ -7,47 +7,30 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from goldgate.errors import InputError, ToolError
 from goldgate.targets.area import Area
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
+from goldgate.targets.families import ECP5, SERIES_7
 from goldgate.tools.cache import cached, drop_unused, entry_path
 from goldgate.tools.programs import last_lines, require, run
 from goldgate.tools.sources import Design
 
+from . import ecp5_registers
 from .netlist import Netlist
+from .recipes import RECIPES
 
 NETLIST_FILE = "netlist.json"
 
 _READ = "read_slang -j 1 --single-unit --unroll-limit 100000 {flags} --top {top} -f slang.f\n"
 # What simulators and vendors' tools accept in a user's Verilog, and the standard does not.
 _LENIENT = "--compat vcs --ignore-timing --timescale 1ns/1ps -Wnone"
-_PRIMITIVES = "read_verilog -lib +/xilinx/cells_sim.v +/xilinx/cells_xtra.v\n"  # it may have some
-
-# The check between the two halves catches a known miscompile: Yosys leaves undriven the top bits
-# of a signed product register that is wider than the product. In a user's design it only warns.
-_SYNTHESIZE = """
-delete t:$print
-tee -q -o registers.txt select -list c:$driver$*
-synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf -run :coarse
-opt_clean
-tee -o check.txt check {strictness}
-synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf -run coarse:
-hierarchy -purge_lib
-write_json {netlist}
-"""
-# In the process that synthesized, the cells have lost their timing arcs.
-_TIME = """
-read_json {netlist}
-delete =A:blackbox =A:whitebox
-read_verilog -lib -specify +/xilinx/cells_sim.v
-hierarchy -top {top}
-sta
-"""
+_PRODUCTS = ("synthesis.log", "timing.log", "registers.txt", "check.txt", NETLIST_FILE)
 _MOST_WARNINGS = 5
+_SLANG_WARNING = re.compile(r"^.*: warning: .*\n.*\n.*\^.*\n", re.MULTILINE)
 _PATH_STEP = re.compile(r"^ +(\d+) +(\S.*?) \((\w+)\.\S+\)$", re.MULTILINE)
 
 
@@ -77,46 +60,57 @@ def synthesize(
     design: Design, on_start: Callable[[], object] = lambda: None, device: Device = DEFAULT_DEVICE
 ) -> Synthesis:
     """Synthesize for `device`, calling `on_start` first unless the result is in the cache."""
-    yosys = require("yosys")
-    files = design.file_set()
+    return _read(_synthesized(design, on_start, device), design, device)
+
+
+def read_netlist(directory: Path, top: str, device: Device) -> Netlist:
+    """The netlist in the directory of a `Synthesis`."""
+    names = re.findall(r"\$driver\$([^$\n]+)", (directory / "registers.txt").read_text())
+    registers = {*names, *(re.sub(r"(\[[\d:]+\])+$", "", name) for name in names)}
+    module = json.loads((directory / NETLIST_FILE).read_text())["modules"][top]
+    return Netlist(module, registers, RECIPES[device.family].areas)
+
+
+def _synthesized(design: Design, on_start: Callable[[], object], device: Device) -> Path:
+    recipe, files = RECIPES[device.family], design.file_set()
+    files = replace(files, defines={**recipe.defines, **files.defines})
+    fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
+    fields["strictness"] = "" if files.origin else "-assert"
+    is_ecp5 = device.family == ECP5
 
     def make(entry: Path) -> None:
         on_start()
         drop_unused("syntheses")
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
-            fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
-            fields["strictness"] = "" if files.origin else "-assert"
             elaborate(
-                design,
-                _SYNTHESIZE.format(**fields),
+                replace(design, listed=files),
+                recipe.synthesis.format(**fields),
                 scratch,
-                "--ignore-assertions",
-                None,
-                _PRIMITIVES if files.origin else "",
+                flags=f"--ignore-assertions {recipe.slang_flags}",
+                seconds=None,
+                before=recipe.primitives if files.origin or is_ecp5 else "",
             )
-            run_script(_TIME.format(**fields), scratch, "timing.log", f"timing of {design.top}")
-            for product in (
-                "synthesis.log",
-                "timing.log",
-                "registers.txt",
-                "check.txt",
-                NETLIST_FILE,
-            ):
+            if is_ecp5:
+                netlist = json.loads((scratch / NETLIST_FILE).read_text())
+                ecp5_registers.absorb_registers(netlist["modules"][design.top])
+                (scratch / NETLIST_FILE).write_text(json.dumps(netlist))
+            timing = recipe.timing.format(**fields)
+            run_script(timing, scratch, "timing.log", f"timing of {design.top}")
+            for product in _PRODUCTS:
                 shutil.move(scratch / product, entry)
 
-    key = [
-        yosys.version,
-        _SYNTHESIZE,
-        _TIME,
+    key: list[object] = [
+        require("yosys").version,
+        recipe.synthesis,
+        recipe.timing,
         design.top,
         design.literals(),
-        _READ,
-        _LENIENT,
-        files.origin is None,
     ]
+    key += [_READ, _LENIENT, files.origin is None]
     key += [device.family, files.arguments(), files.texts, files.images]
-    return _read(cached(entry_path("syntheses", design.top, key), make), design, device)
+    key += [Path(ecp5_registers.__file__).read_text()] * is_ecp5
+    return cached(entry_path("syntheses", design.top, key), make)
 
 
 def elaborate(
@@ -151,7 +145,8 @@ def elaborate(
     try:
         run(command, directory, f"Yosys on {design.top}", seconds=seconds)
     except ToolError as error:  # slang's errors are only in the log
-        logged = last_lines((directory / "synthesis.log").read_text(errors="replace").strip(), 30)
+        log = (directory / "synthesis.log").read_text(errors="replace")
+        logged = last_lines(_SLANG_WARNING.sub("", log).strip(), 30)
         message = f"{str(error).splitlines()[0]}\n{logged}"
         raise (InputError if files.origin else ToolError)(files.with_user_paths(message)) from None
 
@@ -163,18 +158,13 @@ def run_script(script: str, directory: Path, log: str, doing: str) -> None:
 
 
 def _read(entry: Path, design: Design, device: Device) -> Synthesis:
-    listed = (entry / "registers.txt").read_text()
-    names = re.findall(r"\$driver\$([^$\n]+)", listed)
-    registers = {*names, *(re.sub(r"(\[[\d:]+\])+$", "", name) for name in names)}
-    netlist = Netlist(
-        json.loads((entry / NETLIST_FILE).read_text())["modules"][design.top], registers
-    )
+    netlist = read_netlist(entry, design.top, device)
     timing = (entry / "timing.log").read_text()
     warnings = re.findall(r"Warning: (.*[^:\n])", (entry / "check.txt").read_text())
     if len(warnings) > _MOST_WARNINGS:
         warnings[_MOST_WARNINGS:] = [f"Yosys has more warnings: see {entry / 'check.txt'}"]
     if untimed := ", ".join(sorted(set(re.findall(r"'(\S+)' has no timing arcs", timing)))):
-        if not design.listed:
+        if not design.listed and device.family == SERIES_7:
             raise ToolError(f"Yosys lacks delays for {untimed}: see {entry / 'timing.log'}")
         warnings.append(f"The logic delay leaves out paths through {untimed}: Yosys lacks delays.")
     latest = re.search(r"Latest arrival time in .* is (\d+)", timing)

@@ -1,0 +1,8 @@
+"""Place and route for the ECP5 with nextpnr, and the bitstream."""
+
+from .bitstream import write_bitstream
+from .blocks import route_block
+from .log import RouteProgress
+from .router import Route, RouteSettings, route
+
+__all__ = ["Route", "RouteProgress", "RouteSettings", "route", "route_block", "write_bitstream"]
