@@ -18,6 +18,7 @@ from .verdicts import headlines
 Report = Mapping[str, Any]
 Column = tuple[str, str, str]  # heading, key, format
 
+_MOST_UNCHANGED = 5  # of --rtl's files that are named; report.json has them all
 _LAYERS: list[Column] = [
     ("layer", "name", ""),
     ("kind", "kind", ""),
@@ -99,6 +100,8 @@ def _rtl_copy_facts(files: Report | None) -> list[tuple[str, str]]:
     if not files:
         return []
     unchanged = [name for name in files["used"] if name not in files["changed"]]
+    if len(unchanged) > _MOST_UNCHANGED:
+        unchanged = [f"{len(unchanged)} files"]
     lists = {"Used, changed": files["changed"], "Used, unchanged": unchanged}
     lists["Not used"] = files["ignored"]
     listed = [(label, ", ".join(names)) for label, names in lists.items() if names]
