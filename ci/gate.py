@@ -22,6 +22,7 @@ LANES = [
     [Step("formal", "checks", "python -m ci.formal")],
     [Step("firmware", "checks", "python -m ci.regression firmware")],
     [Step("install", "checks", "python -m ci.regression install")],
+    [Step("tutorials", "checks", "python -m ci.regression tutorials")],
     [Step("rtl", "lint", "python -m ci.lint_rtl")],
     [Step("crossings", "checks", "python -m ci.crossings")],
     [Step("plans", "lint", "python -m ci.plans")],

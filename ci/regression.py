@@ -21,6 +21,7 @@ SUITES = {
     "icarus": ({"SIM": "icarus", "SHORT_RUN": "1"}, "-p ci.short_run"),
     "firmware": ({"SIM": "verilator", "NIGHTLY": "1"}, "-m nightly tb/firmware/test_cortex_a9.py"),
     "install": ({"SIM": "verilator", "NIGHTLY": "1"}, "tb/host/test_install.py"),
+    "tutorials": ({"NIGHTLY": "1"}, "tb/host/manual/test_tutorials.py::test_in_the_checkout"),
 }
 RECORDED_FAILURES = 3
 RECORDING_SECONDS = 240

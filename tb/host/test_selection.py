@@ -51,7 +51,7 @@ def test_a_python_file_chooses_the_tests_that_can_import_it(records):
 
 
 def test_pages_choose_their_readers_and_doubt_chooses_all(records):
-    assert "tb/host/test_docs.py" in (files := chosen(records, "docs/reference/array.md"))
+    assert "tb/host/manual/test_pages.py" in (files := chosen(records, "docs/reference/array.md"))
     assert QUEUES not in files
     everything = set(choose.test_files())
     for file in ("Makefile", "firmware/drivers/array.c", "tb/conftest.py", "goldgate/errors.py"):

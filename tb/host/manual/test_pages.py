@@ -11,11 +11,12 @@ import pytest
 
 from goldgate import cli
 
-ROOT = Path(__file__).parents[2]
-PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
+ROOT = Path(__file__).parents[3]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCKS = {
-    f"{name}-{language}-{number}": text
-    for name, page in PAGES.items()
+    f"{page.stem}-{language}-{number}": text
+    for page in PAGES
+    if page.parent.name != "tutorials"  # test_tutorials.py follows those from start to end
     for language in ("sh", "python")
     for number, text in enumerate(re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()), 1)
 }
@@ -24,7 +25,6 @@ NOT_RUN = {
     "simulation-python-1": "it needs SLURM",
     "testing-python-1": "it needs the reader's RTL",
     "README-python-2": "verify/test_plugin.py runs it on a block",
-    "own-block-python-1": "verify/test_plugin.py follows the whole tutorial",
 }
 SETS_UP = re.compile(
     r"(?m)^(make(?! -C)|git|cd|pip|\.venv/bin/pip)\b.*\n"
@@ -41,7 +41,7 @@ def test_every_command_parses_and_every_script_compiles():
 
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = []
-    for page in PAGES.values():
+    for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
             target = page.parent / path if path else page
             text = target.read_text() if anchor and target.exists() else ""
@@ -50,6 +50,12 @@ def test_every_link_leads_to_a_file_and_a_heading():
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text()
+    pages = [page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/*/*.md")]
+    assert [page for page in pages if f"]({page})" not in index] == []
 
 
 @pytest.mark.nightly
