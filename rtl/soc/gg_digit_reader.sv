@@ -26,6 +26,7 @@ module gg_digit_reader #(
     parameter int FRAMES = 4,  // frames that can be in the network at once
     parameter int STAGES = 1,  // stages whose working cycles are counted
     parameter int LOAD_W = 64,  // bits in the load bus: its header and the design's widest row
+    parameter bit REGISTERED = 0,  // adds a register on each table's output and on the load bus
     // Identifies the network's stages, for the driver to check.
     parameter logic [31:0] SIGNATURE = 0,
     parameter logic [31:0] WEIGHTS = 0,  // the checksum of the tables' initial contents
@@ -126,6 +127,7 @@ module gg_digit_reader #(
   gg_reader_control #(
       .STAGES(STAGES),
       .LOAD_W(LOAD_W),
+      .REGISTERED(REGISTERED),
       .FIRST_SOURCE(CAMERA ? CAMERA_SOURCE : PICTURES > 0 ? ROM_SOURCE : STREAM_SOURCE),
       .SIGNATURE(SIGNATURE),
       .WEIGHTS(WEIGHTS)
@@ -170,7 +172,8 @@ module gg_digit_reader #(
         .PICTURES(PICTURES),
         .TABLE(PICTURES_TABLE),
         .IMAGE(PICTURES_IMAGE),
-        .LOAD_W(LOAD_W)
+        .LOAD_W(LOAD_W),
+        .REGISTERED(REGISTERED)
     ) rom (
         .clk,
         .rst,
@@ -201,7 +204,8 @@ module gg_digit_reader #(
         .DATA_W(DATA_W),
         .TABLE(CAMERA_TABLE),
         .IMAGE(CAMERA_IMAGE),
-        .LOAD_W(LOAD_W)
+        .LOAD_W(LOAD_W),
+        .REGISTERED(REGISTERED)
     ) camera (
         .clk,
         .rst,
@@ -302,7 +306,8 @@ module gg_digit_reader #(
 
     gg_stream_scores #(
         .CLASSES(CLASSES),
-        .SCORE_W(CODE_W)
+        .SCORE_W(CODE_W),
+        .LUT_RAM(REGISTERED)
     ) scores (
         .clk,
         .rst,

@@ -9,6 +9,7 @@ module gg_reader_control
     parameter int STAGES = 1,  // stages whose working cycles are counted
     parameter int LOAD_W = 64,  // bits in the load bus: its header and the design's widest row
     parameter logic [1:0] FIRST_SOURCE = READER_SOURCE_STREAM,  // the source of frames after reset
+    parameter bit REGISTERED = 0,  // a word enters the load bus's wide row one cycle later
     // Identifies the network's stages, for the driver to check.
     parameter logic [31:0] SIGNATURE = 0,
     parameter logic [31:0] WEIGHTS = 0  // the checksum of the tables' initial contents
@@ -51,6 +52,8 @@ module gg_reader_control
   logic [11:0] address;
   logic [2:0] events, enabled;
   logic [ROW_W-1:0] row;
+  logic [31:0] row_word;
+  logic row_shifts;
   load_row_t destination;
   command_t command;
   // The tables keep their contents through a reset, so their checksum must too.
@@ -62,6 +65,16 @@ module gg_reader_control
   assign clear = command.clear;
   assign play  = command.play;
 
+  gg_delay_line #(
+      .WIDTH (33),
+      .CYCLES(int'(REGISTERED))
+  ) row_write (
+      .clk,
+      .enable(1'b1),
+      .data({write_enable && int'(write_address) == LOAD_DATA_ADDRESS, write_data}),
+      .delayed({row_shifts, row_word})
+  );
+
   always_ff @(posedge clk) begin
     destination.store <= 1'b0;
     command <= '0;
@@ -69,6 +82,7 @@ module gg_reader_control
     irq <= (events & enabled) != '0;
     if (publish) frames <= frames + 1;
     if (read_enable) address <= read_address;
+    if (row_shifts) row <= ROW_W'({row, row_word});
     if (write_enable) begin
       case (int'(write_address))
         CONTROL_ADDRESS: source <= write_data[1:0];
@@ -76,7 +90,6 @@ module gg_reader_control
         INTERRUPTS_ADDRESS: enabled <= write_data[2:0];
         COMMAND_ADDRESS: command <= write_data[1:0];
         WEIGHTS_ADDRESS: if (!rst) weights <= write_data;
-        LOAD_DATA_ADDRESS: row <= ROW_W'({row, write_data});
         LOAD_ROW_ADDRESS: destination <= write_data;
         default: ;
       endcase

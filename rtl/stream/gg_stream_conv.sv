@@ -8,8 +8,9 @@
 // POSITIONS beats, which makes a linear layer.
 //
 // A row of the table is one cycle's weights, as [multiplier column][channel][tap][filter], where a
-// column serves PACKING filters. The latency is that of `gg_stream_dot_product`, and one more if
-// the table has several rows. `s_ready` depends on `m_ready`.
+// column serves PACKING filters. The latency is that of `gg_stream_dot_product`, or with CHAIN = 0
+// of `gg_stream_product_tree`. A table of several rows adds one cycle, or two if REGISTERED.
+// `s_ready` depends on `m_ready`. `s_valid` may fall while a beat is worked on, if `s_data` stays.
 
 `default_nettype none
 
@@ -27,8 +28,10 @@ module gg_stream_conv #(
     parameter int WINDOWS = 1,  // windows in a beat
     parameter int IN_MAPS = 1,  // channels that are multiplied in one cycle
     parameter int OUT_MAPS = 1,  // filters that are computed in one cycle
-    parameter int CHAIN = 3,  // multipliers in one chain of adders
+    parameter int CHAIN = 3,  // multipliers in one chain of adders, or 0 if they have none
+    parameter int MULTIPLIER_W = 18,  // bits in the widest signed operand of those that have none
     parameter int PACKING = 1,  // filters that share one multiplier: 1 or 2
+    parameter bit REGISTERED = 0,  // the table has a register on its output and on the load bus
     parameter int TABLE = 0,  // the table's number on the load bus
     parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
     // Bits in the load bus: its header and the design's widest row.
@@ -49,7 +52,10 @@ module gg_stream_conv #(
   localparam int ROWS = POSITIONS * OUT_GROUPS * IN_GROUPS;
   localparam int TERMS = IN_MAPS * TAPS;
   localparam int COLUMN_W = TERMS * PACKING * WEIGHT_W;
-  localparam int FETCH = ROWS > 1 ? 1 : 0;
+  localparam int FETCH = ROWS > 1 ? 1 + int'(REGISTERED) : 0;
+  localparam int SLICE_PAIRS =
+      gg_stream_pkg::slices(DATA_W, MULTIPLIER_W) * gg_stream_pkg::slices(WEIGHT_W, MULTIPLIER_W);
+  localparam int LEAVES = CHAIN == 0 ? TERMS * SLICE_PAIRS : gg_stream_pkg::ceil_div(TERMS, CHAIN);
   // Each cycle takes one of CHOICES sets of MAPS channels from the window.
   localparam int MAPS = DEPTHWISE != 0 ? OUT_MAPS : IN_MAPS;
   localparam int CHOICES = DEPTHWISE != 0 ? OUT_GROUPS : IN_GROUPS;
@@ -59,18 +65,22 @@ module gg_stream_conv #(
   if (OUT_MAPS % PACKING != 0 || (DEPTHWISE != 0 && IN_MAPS * PACKING != 1)) begin : g_illegal
     $error("gg_stream_conv: PACKING must divide OUT_MAPS; depthwise needs IN_MAPS = PACKING = 1");
   end
+  if (CHAIN == 0 && PACKING != 1) begin : g_illegal_packing
+    $error("gg_stream_conv: only multipliers in chains are shared by two filters");
+  end
 
   logic [gg_stream_pkg::index_bits(IN_GROUPS)-1:0] in_group;
   logic [gg_stream_pkg::index_bits(OUT_GROUPS)-1:0] out_group;
   logic [gg_stream_pkg::index_bits(CHOICES)-1:0] choice;
   logic [gg_stream_pkg::index_bits(ROWS)-1:0] row;
   logic [OUT_MAPS/PACKING*COLUMN_W-1:0] weights;
-  logic enable, works, last_in_group, last_out_group, unused_groups;
-  logic unused_first_in_group, unused_first_out_group, unused_first_row, unused_last_row;
+  logic enable, works, fetches, first_in_group, first_out_group, last_in_group, last_out_group;
+  logic unused_groups, unused_first_row, unused_last_row;
 
   assign works = s_valid && enable;
+  assign fetches = REGISTERED ? enable : works;
   assign s_ready = enable && last_in_group && last_out_group;
-  assign unused_groups = &{1'b0, in_group, out_group};
+  assign unused_groups = &{1'b0, in_group, out_group, first_in_group, first_out_group};
 
   if (DEPTHWISE != 0) begin : g_by_filter
     assign choice = out_group;
@@ -79,7 +89,7 @@ module gg_stream_conv #(
   end
 
   gg_stream_valid_pipe #(
-      .STAGES(FETCH + CHAIN + 2 + $clog2(gg_stream_pkg::ceil_div(TERMS, CHAIN)))
+      .STAGES(FETCH + CHAIN + 2 + $clog2(LEAVES))
   ) handshake (
       .clk,
       .rst,
@@ -96,7 +106,7 @@ module gg_stream_conv #(
       .rst,
       .step (works),
       .value(in_group),
-      .first(unused_first_in_group),
+      .first(first_in_group),
       .last (last_in_group)
   );
 
@@ -107,7 +117,7 @@ module gg_stream_conv #(
       .rst,
       .step (works && last_in_group),
       .value(out_group),
-      .first(unused_first_out_group),
+      .first(first_out_group),
       .last (last_out_group)
   );
 
@@ -127,11 +137,12 @@ module gg_stream_conv #(
       .ROWS  (ROWS),
       .TABLE (TABLE),
       .IMAGE (IMAGE),
-      .LOAD_W(LOAD_W)
+      .LOAD_W(LOAD_W),
+      .REGISTERED(REGISTERED)
   ) weight_table (
       .clk,
       .load,
-      .enable(works),
+      .enable(fetches),
       .row,
       .data  (weights)
   );
@@ -162,7 +173,7 @@ module gg_stream_conv #(
           .CYCLES(FETCH)
       ) fetch (
           .clk,
-          .enable(works),
+          .enable(fetches),
           .data(choices[choice]),
           .delayed(chosen)
       );
@@ -173,25 +184,48 @@ module gg_stream_conv #(
     end
 
     for (genvar column = 0; column < OUT_MAPS / PACKING; column++) begin : g_column
-      gg_stream_dot_product #(
-          .TERMS(TERMS),
-          .CHAIN(CHAIN),
-          .FILTERS(PACKING),
-          .DATA_W(DATA_W),
-          .WEIGHT_W(WEIGHT_W),
-          .SUM_W(SUM_W)
-      ) dot_product (
-          .clk,
-          .enable,
-          .values (operands[(DEPTHWISE != 0 ? column : 0)*TERMS*DATA_W+:TERMS*DATA_W]),
-          .weights(weights[column*COLUMN_W+:COLUMN_W]),
-          .sums   (m_data[(window*OUT_MAPS+column*PACKING)*SUM_W+:PACKING*SUM_W])
-      );
+      logic [TERMS*DATA_W-1:0] values;
+      logic [PACKING*SUM_W-1:0] sums;
+
+      assign values = operands[(DEPTHWISE != 0 ? column : 0)*TERMS*DATA_W+:TERMS*DATA_W];
+      assign m_data[(window*OUT_MAPS+column*PACKING)*SUM_W+:PACKING*SUM_W] = sums;
+
+      if (CHAIN == 0) begin : g_tree
+        gg_stream_product_tree #(
+            .TERMS(TERMS),
+            .DATA_W(DATA_W),
+            .WEIGHT_W(WEIGHT_W),
+            .SUM_W(SUM_W),
+            .MULTIPLIER_W(MULTIPLIER_W)
+        ) dot_product (
+            .clk,
+            .enable,
+            .values,
+            .weights(weights[column*COLUMN_W+:COLUMN_W]),
+            .sum(sums)
+        );
+      end else begin : g_chains
+        gg_stream_dot_product #(
+            .TERMS(TERMS),
+            .CHAIN(CHAIN),
+            .FILTERS(PACKING),
+            .DATA_W(DATA_W),
+            .WEIGHT_W(WEIGHT_W),
+            .SUM_W(SUM_W)
+        ) dot_product (
+            .clk,
+            .enable,
+            .values,
+            .weights(weights[column*COLUMN_W+:COLUMN_W]),
+            .sums
+        );
+      end
     end
   end
 
   if (IN_GROUPS * OUT_GROUPS > 1) begin : g_several_cycles
-    `GG_ASSUME_STABLE(input_is_stable, s_valid, s_ready, s_data)
+    `GG_ASSUME_STABLE(input_is_stable, s_valid || !(first_in_group && first_out_group),
+                      s_valid && s_ready, s_data)
   end
 endmodule
 

@@ -4,7 +4,8 @@
 // The table has a row for each code, read as unsigned. With BY_CHANNEL it has those rows for each
 // of the GROUPS x LANES channels in turn. Every lane keeps a copy, and one load writes them all.
 //
-// One beat a cycle, with one cycle of latency. `s_ready` depends on `m_ready`.
+// One beat a cycle, with one cycle of latency, or two if REGISTERED. `s_ready` depends on
+// `m_ready`.
 
 `default_nettype none
 
@@ -14,6 +15,7 @@ module gg_stream_lookup #(
     parameter int LANES = 1,  // channels in a beat, for each pixel
     parameter int GROUPS = 2,  // beats that hold all the channels of a pixel
     parameter bit BY_CHANNEL = 1,  // each channel has its own table
+    parameter bit REGISTERED = 0,  // the table has a register on its output and on the load bus
     parameter int TABLE = 0,  // the table's number on the load bus
     parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
     // Bits in the load bus: its header and the design's widest row.
@@ -37,7 +39,7 @@ module gg_stream_lookup #(
 
   assign takes = s_valid && s_ready;
 
-  gg_stream_valid_pipe handshake (
+  gg_stream_valid_pipe #(.STAGES(1 + int'(REGISTERED))) handshake (
       .clk,
       .rst,
       .s_valid,
@@ -68,11 +70,12 @@ module gg_stream_lookup #(
         .ROWS  (ROWS),
         .TABLE (TABLE),
         .IMAGE (IMAGE),
-        .LOAD_W(LOAD_W)
+        .LOAD_W(LOAD_W),
+        .REGISTERED(REGISTERED)
     ) entries (
         .clk,
         .load,
-        .enable(takes),
+        .enable(REGISTERED ? s_ready : takes),
         .row,
         .data  (m_data[index*CODE_W+:CODE_W])
     );

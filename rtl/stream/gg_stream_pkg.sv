@@ -29,6 +29,11 @@ package gg_stream_pkg;
   function automatic int smaller(input int left, input int right);
     return left < right ? left : right;
   endfunction
+
+  // Multipliers of `widest` signed bits that an operand of `bits` is spread over.
+  function automatic int slices(input int bits, input int widest);
+    return ceil_div(bits - 1, widest - 1);
+  endfunction
 endpackage
 
 `default_nettype wire

@@ -5,8 +5,8 @@
 // {shift, multiplier, bias}, for `gg_requantizer`. Without, they are the bias alone, with the
 // rounding half in it, and the rescale is a SHIFT.
 //
-// One beat a cycle. The latency is 3, 8 more if SCALED, and 1 more if the table has several rows.
-// `s_ready` depends on `m_ready`.
+// One beat a cycle. The latency is 3, and 8 more if SCALED. A table of several rows adds one
+// cycle, or two if REGISTERED. `s_ready` depends on `m_ready`.
 
 `default_nettype none
 
@@ -21,6 +21,7 @@ module gg_stream_requantize #(
     parameter bit SCALED = 1,  // rescale with a multiplier, and not by SHIFT alone
     parameter bit DOUBLE_ROUNDING = 1,  // round twice, as TFLite Micro does
     parameter int SHIFT = 0,  // the right shift, if not SCALED
+    parameter bit REGISTERED = 0,  // the table has a register on its output and on the load bus
     parameter int TABLE = 0,  // the table's number on the load bus
     parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
     // Bits in the load bus: its header and the design's widest row.
@@ -38,14 +39,15 @@ module gg_stream_requantize #(
     output logic                    m_valid,
     input  wire                     m_ready
 );
-  localparam int FETCH = ROWS > 1 ? 1 : 0;
+  localparam int FETCH = ROWS > 1 ? 1 + int'(REGISTERED) : 0;
   localparam int RESCALED_W = gg_stream_pkg::larger(SCALED ? 0 : VALUE_W - SHIFT, CODE_W + 1);
 
   logic [gg_stream_pkg::index_bits(ROWS)-1:0] row;
   logic [LANES*ENTRY_W-1:0] entries;
-  logic takes, unused_first_row, unused_last_row;
+  logic takes, fetches, unused_first_row, unused_last_row;
 
-  assign takes = s_valid && s_ready;
+  assign takes   = s_valid && s_ready;
+  assign fetches = REGISTERED ? s_ready : takes;
 
   gg_stream_valid_pipe #(.STAGES(FETCH + (SCALED ? 11 : 3))) handshake (
       .clk,
@@ -72,11 +74,12 @@ module gg_stream_requantize #(
       .ROWS  (ROWS),
       .TABLE (TABLE),
       .IMAGE (IMAGE),
-      .LOAD_W(LOAD_W)
+      .LOAD_W(LOAD_W),
+      .REGISTERED(REGISTERED)
   ) constants (
       .clk,
       .load,
-      .enable(takes),
+      .enable(fetches),
       .row,
       .data  (entries)
   );
@@ -91,7 +94,7 @@ module gg_stream_requantize #(
         .CYCLES(FETCH)
     ) fetch (
         .clk,
-        .enable(takes),
+        .enable(fetches),
         .data(s_data[lane*SUM_W+:SUM_W]),
         .delayed(sum)
     );

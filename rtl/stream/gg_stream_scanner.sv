@@ -37,6 +37,8 @@ module gg_stream_scanner #(
   localparam int ROWS = gg_stream_pkg::larger(
       IN_ROWS, gg_stream_pkg::larger(FIRST / COLUMNS + 1, (OUT_ROWS - 1) * ROW_HOP + 1)
   );
+  localparam int LAST = FIRST + (OUT_ROWS - 1) * ROW_HOP * COLUMNS + (OUT_COLUMNS - 1) * HOP;
+  localparam bit FLUSHES = LAST >= ROWS * COLUMNS;  // windows complete past the frame's end
   localparam int ROW_GAP = ROW_HOP * COLUMNS - (OUT_COLUMNS - 1) * HOP;
   localparam int GAP_W = gg_stream_pkg::index_bits(gg_stream_pkg::larger(HOP, ROW_GAP));
   localparam int ROW_W = gg_stream_pkg::index_bits(ROWS);
@@ -57,8 +59,9 @@ module gg_stream_scanner #(
 
   assign filler = (COLUMNS > IN_COLUMNS && int'(column) >= IN_COLUMNS)
       || (ROWS > IN_ROWS && int'(row) >= IN_ROWS);
-  assign flush = first_group ? first_row && first_column && active && !s_valid : flushing;
-  assign s_ready = enable && !filler && (first_group || !flushing);
+  assign flush = FLUSHES
+      && (first_group ? first_row && first_column && active && !s_valid : flushing);
+  assign s_ready = enable && !filler && (!FLUSHES || first_group || !flushing);
   assign step = enable && (s_valid || filler || flush);
   assign completes = active ? gap == '0
       : row == ROW_W'(FIRST / COLUMNS) && column == COLUMN_W'(FIRST % COLUMNS);

@@ -3,6 +3,9 @@
 //
 // `data` is row `row` one cycle after `enable`; a table of one row always outputs it. `load` is
 // {data, row, table number, strobe}, and reaches every table. Reset leaves the contents alone.
+//
+// With REGISTERED, `data` follows `row` by two cycles with `enable`. A load then takes effect one
+// cycle later, and its data must stay on the bus for that cycle.
 
 `default_nettype none
 
@@ -10,6 +13,7 @@ module gg_stream_table #(
     parameter int WIDTH = 8,  // bits in a row
     parameter int ROWS = 2,  // rows, at most 65,536
     parameter int TABLE = 0,  // the table's number on the load bus
+    parameter bit REGISTERED = 0,  // adds a register on the RAM's output, and one on the load bus
     parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
     // Bits in the load bus: its header and the design's widest row.
     parameter int LOAD_W = gg_stream_pkg::LOAD_HEADER_W + WIDTH,
@@ -25,10 +29,21 @@ module gg_stream_table #(
     $error("gg_stream_table: a row must fit the load bus, and ROWS be at most 65536");
   end
 
-  logic loading, unused;
+  logic [ROW_W-1:0] loaded_row;
+  logic selected, loading, unused;
 
-  assign loading = load[0] && load[15:1] == 15'(TABLE);
-  assign unused  = &{1'b0, load, enable, row};
+  assign selected = load[0] && load[15:1] == 15'(TABLE);
+  assign unused   = &{1'b0, load, loaded_row, enable, row};
+
+  if (REGISTERED) begin : g_late_load
+    always_ff @(posedge clk) begin
+      loading <= selected;
+      if (selected) loaded_row <= load[16+:ROW_W];
+    end
+  end else begin : g_direct_load
+    assign loading = selected;
+    assign loaded_row = load[16+:ROW_W];
+  end
 
   if (ROWS == 1) begin : g_register
     logic [WIDTH-1:0] words[0:0];  // an array, because $readmemh fills nothing else
@@ -41,6 +56,8 @@ module gg_stream_table #(
 
     always @(posedge clk) if (loading) words[0] <= load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH];
   end else begin : g_memory
+    logic [WIDTH-1:0] read_data;
+
     gg_ram #(
         .WIDTH(WIDTH),
         .DEPTH(ROWS),
@@ -48,11 +65,21 @@ module gg_stream_table #(
     ) storage (
         .clk,
         .write_enable(loading),
-        .write_address(load[16+:ROW_W]),
+        .write_address(loaded_row),
         .write_data(load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH]),
         .read_enable(enable),
         .read_address(row),
-        .read_data(data)
+        .read_data
+    );
+
+    gg_delay_line #(
+        .WIDTH (WIDTH),
+        .CYCLES(int'(REGISTERED))
+    ) output_register (
+        .clk,
+        .enable,
+        .data(read_data),
+        .delayed(data)
     );
   end
 endmodule

@@ -30,6 +30,8 @@ module gg_stream_window #(
     parameter int WINDOWS = 1,  // windows in an output beat
     parameter int OUT_HEIGHT = 4,  // rows of windows
     parameter int OUT_WIDTH = 4,  // windows in a row
+    parameter bit REGISTERED = 0,  // each RAM has a register on its output
+    parameter bit RAM_HISTORY = 0,  // a window's older columns wait in RAM, not in shift registers
     localparam int PIXEL_W    = LANES * DATA_W,
     localparam int BEAT_W     = IN_PIXELS * PIXEL_W
 ) (
@@ -102,13 +104,26 @@ module gg_stream_window #(
       gg_stream_line_buffer #(
           .WIDTH (BEAT_W),
           .LINES (KERNEL_H),
-          .LENGTH(DILATION_H * COLUMNS * GROUPS)
+          .LENGTH(DILATION_H * COLUMNS * GROUPS),
+          .REGISTERED(REGISTERED)
       ) line_buffer (
           .clk,
           .rst,
           .step,
           .s_data,
           .column
+      );
+    end else if (RAM_HISTORY) begin : g_older_in_ram
+      gg_stream_ram_delay #(
+          .WIDTH(KERNEL_H * BEAT_W),
+          .STEPS(GROUPS),
+          .REGISTERED(REGISTERED)
+      ) history (
+          .clk,
+          .rst,
+          .step,
+          .data(g_age[age-1].column),
+          .delayed(column)
       );
     end else begin : g_older
       gg_delay_line #(

@@ -13,8 +13,9 @@ from goldgate.engines.registers.reader_registers import ReaderSource
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
+from goldgate.targets.devices import DEFAULT_DEVICE, ECP5_45F
 from goldgate.tools.simulators import lint
-from tb.bench import count, rng, start
+from tb.bench import count, rng, settings, start
 from tb.networks import Network, random_codes
 from tb.soc.camera import Camera
 from tb.stream.chains import Q23_8, compiled, reset, with_layer
@@ -36,7 +37,14 @@ GRAPH = network(1)
 PICTURES = np.random.default_rng(1).integers(ONE + 1, size=(3, HEIGHT, WIDTH, 1), dtype=np.int32)
 OPTIONS = {"INPUT_RANGE": "auto", "SPARE_BITS": 2, "DSP": 40, "PICTURES": len(PICTURES)}
 OPTIONS |= {"CAMERA": 1, "CAMERA_HEIGHT": SENSOR[0], "CAMERA_WIDTH": SENSOR[1]}
-PROGRAM = compiled(GRAPH, CAMERA_LUMA_BYTE=1, **OPTIONS).with_pictures(PICTURES)
+PROGRAMS = {
+    device.name: compiled(GRAPH, device, CAMERA_LUMA_BYTE=1, **OPTIONS).with_pictures(PICTURES)
+    for device in (DEFAULT_DEVICE, ECP5_45F)
+}
+
+
+def built():
+    return PROGRAMS[settings()["device"]]
 
 
 def scores_of(codes, graph=GRAPH):
@@ -57,7 +65,7 @@ async def attach(dut, pixel_ns=41.0):
     if pixel_ns:
         Clock(dut.camera_pclk, pixel_ns, "ns").start()
     await start(dut)
-    return bus, camera, await bus.drive(lambda: ENGINE.driver(bus, PROGRAM))
+    return bus, camera, await bus.drive(lambda: ENGINE.driver(bus, built()))
 
 
 def assert_read(read, codes, graph=GRAPH):
@@ -153,7 +161,7 @@ async def picks_the_first_of_equal_negative_scores(dut):
     bias = -ONE * rng().integers(4, 200, CLASSES)
     bias[[17, 20, 35]] = -3 * ONE
     graph = with_layer(GRAPH, -1, weights=0 * GRAPH.layers[-1].weights, bias=bias)
-    await bus.drive(lambda: driver.load(PROGRAM.refit(graph)))
+    await bus.drive(lambda: driver.load(built().refit(graph)))
     await bus.drive(lambda: driver.run([PICTURES[:1]]))
     read = await bus.drive(driver.read_out)
     assert (read.winner, read.scores.max()) == (17, -3)
@@ -163,7 +171,7 @@ async def picks_the_first_of_equal_negative_scores(dut):
 async def loads_other_weights_and_keeps_them_through_a_reset(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     graph = network(2)
-    program = PROGRAM.refit(graph)
+    program = built().refit(graph)
     await bus.drive(lambda: driver.load(program))
     await reset(bus)
     assert await bus.registers.read(registers.WEIGHTS.address) == program.checksum
@@ -208,7 +216,7 @@ async def runs_again_after_a_reset_in_a_frame(dut, source):
 @cocotb.test(timeout_time=5, timeout_unit="ms")
 async def restores_its_weights_after_a_reset_in_a_load(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
-    other, writes, write = PROGRAM.refit(network(2)), iter(range(60)), bus.write
+    other, writes, write = built().refit(network(2)), iter(range(60)), bus.write
 
     def write_until_cut_off(address, value):
         if next(writes, None) is None:
@@ -224,6 +232,7 @@ async def restores_its_weights_after_a_reset_in_a_load(dut):
     assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
 
 
-def test_digit_reader(bench):
-    lint(PROGRAM.design)
-    bench(PROGRAM.design)
+@pytest.mark.parametrize("device", PROGRAMS)
+def test_digit_reader(bench, device):
+    lint(PROGRAMS[device].design)
+    bench(PROGRAMS[device].design, settings={"device": device})

@@ -10,6 +10,7 @@ from goldgate.golden.graph import INT8, INT16, Format
 from goldgate.sim.harness import stream_bytes
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
+from goldgate.targets.devices import DEFAULT_DEVICE
 from tb.bench import SIM
 from tb.diagnosis import diagnosed
 from tb.networks import Network
@@ -19,10 +20,12 @@ Q23_8 = Format(32, 8)
 FORMATS = (INT8, Q23_8, INT8, INT16, INT8, Format(16, 10))
 
 
-def compiled(graph, **parameters):
+def compiled(graph, device=DEFAULT_DEVICE, **parameters):
     if graph.input_format.fraction_bits is not None:
         parameters.setdefault("INPUT_RANGE", "-4:4")
-    return ENGINE.compile(graph, ENGINE.configure(None, parameters, graph.input_format))
+    return ENGINE.compile(
+        graph, ENGINE.configure(None, parameters, graph.input_format, None, device)
+    )
 
 
 def session(program, simulator=SIM):

@@ -12,6 +12,7 @@ from goldgate.engines.registers import reader_registers as registers
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
+from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, ECP5_85F
 from goldgate.tools.simulators import lint
 from tb.bench import SEED, SIM, count, rng, settings, start
 from tb.networks import Network, random_codes
@@ -26,7 +27,7 @@ async def attach(dut):
     graph, parameters = random_chain(settings()["chain"])
     bus = ProtocolBus(dut)
     await start(dut)
-    program = compiled(graph, **parameters)
+    program = compiled(graph, DEVICES[settings()["device"]], **parameters)
     return graph, bus, await bus.drive(lambda: ENGINE.driver(bus, program))
 
 
@@ -73,18 +74,31 @@ async def runs_again_after_a_reset_with_every_stage_at_work(dut):
     assert_matches(graph, [codes[2:]], (await bus.drive(lambda: driver.run([codes[2:]]))).outputs)
 
 
-@pytest.mark.parametrize("chain", CHAINS[: count(3, icarus=3, nightly=40)])
-def test_chain_under_stalls(bench, chain):
+def on_both_families(xilinx, ecp5):
+    return [(chain, DEFAULT_DEVICE.name) for chain in xilinx] + [
+        (chain, ECP5_85F.name) for chain in ecp5
+    ]
+
+
+@pytest.mark.parametrize(
+    ("chain", "device"),
+    on_both_families(
+        CHAINS[: count(3, icarus=3, nightly=40)], CHAINS[: count(1, icarus=2, nightly=20)]
+    ),
+)
+def test_chain_under_stalls(bench, chain, device):
     graph, parameters = random_chain(chain)
-    design = compiled(graph, **parameters).design
+    design = compiled(graph, DEVICES[device], **parameters).design
     lint(design)
-    bench(design, settings={"chain": chain})
+    bench(design, settings={"chain": chain, "device": device})
 
 
-@pytest.mark.parametrize("chain", CHAINS[40:][: count(6, icarus=6, nightly=160)])
-def test_chain_at_full_speed_on_icarus(chain):
+@pytest.mark.parametrize(
+    ("chain", "device"), on_both_families(*[CHAINS[40:][: count(6, icarus=6, nightly=160)]] * 2)
+)
+def test_chain_at_full_speed_on_icarus(chain, device):
     graph, parameters = random_chain(chain)
-    program = compiled(graph, **parameters)
+    program = compiled(graph, DEVICES[device], **parameters)
     latency, interval = measure(graph, program, random_codes(graph, 5, SEED), "icarus")
     assert latency == pytest.approx(program.latency, rel=0.05)
     assert interval == pytest.approx(program.interval, rel=0.05)

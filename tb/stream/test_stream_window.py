@@ -6,8 +6,10 @@ import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate.engines.stream import stages
+from goldgate.engines.stream.fabric import FABRICS
 from goldgate.engines.stream.layout import BeatLayout
 from goldgate.golden.windows import Window, taps
+from goldgate.targets.families import ECP5, SERIES_7
 from goldgate.verify import HandshakeMonitor, send, until
 from tb.bench import count, rng, settings, start
 
@@ -18,7 +20,9 @@ CASES = {
     "whole image": ((4, 4, 2, 1, 2), 1, Window((4, 4))),
     "groups": ((5, 7, 5, 2, 2), 1, Window((2, 3), (1, 2), (2, 1), (1, 2, 0, 2))),
     "more windows than pixels": ((3, 5, 1, 2, 1), 4, Window((4, 2), (1, 1), (1, 3), (3, 3, 3, 3))),
+    "many groups": ((3, 4, 5, 1, 1), 1, Window((2, 3), padding=(0, 1, 1, 1))),
 }
+ON_AN_ECP5 = ("many groups",)
 
 
 def parts(name):
@@ -26,6 +30,10 @@ def parts(name):
     source = BeatLayout(*shape, bits=8)
     size = window.positions(*source.size)
     return source, window, BeatLayout(*size, source.channels, windows, source.lanes, 8)
+
+
+def stage(name):
+    return stages.window(FABRICS[ECP5 if name in ON_AN_ECP5 else SERIES_7], *parts(name), FILL)
 
 
 def word(values):
@@ -81,13 +89,13 @@ async def finishes_behind_a_slow_producer(dut, spacing):
 
 @cocotb.test(timeout_time=2, timeout_unit="ms")
 async def leaves_no_gap_between_frames(dut):
-    source, window, out = parts(settings()["case"])
+    source, _, out = parts(settings()["case"])
     cycles = await check(dut, 4, lambda beats: send(dut, "s_", beats, share=0), 0)
     period = cycles[2 * out.beats] - cycles[out.beats]
-    assert period == stages.window(source, window, out, FILL).period
+    assert period == stage(settings()["case"]).period
     assert period == source.beats or out.height > source.height
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_stream_window(bench, case):
-    bench("gg_stream_window", stages.window(*parts(case), FILL).parameters, settings={"case": case})
+    bench("gg_stream_window", stage(case).parameters, settings={"case": case})

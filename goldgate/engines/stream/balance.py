@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property, partial
 from itertools import product
 
 from goldgate.errors import UnsupportedError
 
 from .blocks import Block
-from .costs import price
+from .fabric import Fabric
 from .layout import BeatLayout, ceil_div
 from .lowering import ELSEWHERE
 from .pipeline import Pipeline
@@ -23,6 +23,7 @@ _LONGEST_INTERVAL = 1 << 31
 
 
 def assemble(
+    fabric: Fabric,
     blocks: Sequence[Block],
     widths: Sequence[Widths],
     source: BeatLayout,
@@ -32,16 +33,17 @@ def assemble(
     sections: list[Section] = []
     for block, width, parallelism in zip(blocks, widths, plan, strict=True):
         sections.append(
-            Section(block, width, sections[-1].out if sections else source, parallelism)
+            Section(fabric, block, width, sections[-1].out if sections else source, parallelism)
         )
     return Pipeline(source, tuple(sections))
 
 
 class Balancer:
-    """`fixed` has the parallelism that the user chose, by block index."""
+    """`budget` is the most DSPs. `fixed` has the user's parallelism, by block index."""
 
     def __init__(
         self,
+        fabric: Fabric,
         blocks: Sequence[Block],
         widths: Sequence[Widths],
         source: BeatLayout,
@@ -49,29 +51,28 @@ class Balancer:
         fixed: Mapping[int, Parallelism],
     ) -> None:
         self.blocks, self.widths, self.source = blocks, widths, source
-        self.budget, self.fixed = budget, fixed
+        self.fabric, self.budget, self.fixed = fabric, budget, fixed
         self.options = cache(self._options)
 
-    def best(self) -> Pipeline:
-        """Raises `UnsupportedError` if even the slowest pipeline is beyond the budget."""
-        slowest = self._cheapest(_LONGEST_INTERVAL)
-        if slowest is None:
-            raise UnsupportedError([f"a frame would take over 2**31 cycles; {ELSEWHERE}"])
-        if (least := slowest.bare_area.dsp) > self.budget:
-            remedy = "lower PARALLELISM" if self.fixed else ELSEWHERE
-            raise UnsupportedError(
-                [f"the stages need at least {least} DSPs and may use {self.budget}: raise --dsp, "
-                 f"or {remedy}"]
-            )  # fmt: skip
-        intervals = range(self.source.beats, slowest.interval + 1)
-        interval = intervals[bisect_left(intervals[:-1], True, key=self._affordable)]
-        pipeline = self._cheapest(interval) if self._affordable(interval) else slowest
-        assert pipeline
-        return Upgrader(pipeline, self.budget, self.options).best()
+    @cached_property
+    def slowest(self) -> Pipeline:
+        """The pipeline with the fewest DSPs. Raises `UnsupportedError` if it is too slow."""
+        if pipeline := self._cheapest(_LONGEST_INTERVAL):
+            return pipeline
+        raise UnsupportedError([f"a frame would take over 2**31 cycles; {ELSEWHERE}"])
 
-    def _affordable(self, interval: int) -> bool:
-        pipeline = self._cheapest(interval)
-        return pipeline is not None and pipeline.bare_area.dsp <= self.budget
+    def best(self, dsps: int) -> Pipeline:
+        """With at most so many DSPs, which is between what `slowest` has and the budget."""
+
+        def affordable(interval: int) -> bool:
+            pipeline = self._cheapest(interval)
+            return pipeline is not None and pipeline.bare_area.dsp <= dsps
+
+        intervals = range(self.source.beats, self.slowest.interval + 1)
+        interval = intervals[bisect_left(intervals[:-1], True, key=affordable)]
+        pipeline = self._cheapest(interval) if affordable(interval) else self.slowest
+        assert pipeline
+        return Upgrader(pipeline, dsps, self.options).best()
 
     def _cheapest(self, interval: int) -> Pipeline | None:
         sections: list[Section] = []
@@ -86,12 +87,12 @@ class Balancer:
         """Every sensible form of a block, with the fewest DSPs first."""
         block, widths = self.blocks[index], self.widths[index]
         scores = index == len(self.blocks) - 1 and block.shape[:2] == (1, 1)
-        sections = []
+        section, sections = partial(Section, self.fabric, block, widths, source), []
         for parallelism in self._shapes(index, source):
-            sections.append(Section(block, widths, source, parallelism))
+            sections.append(section(parallelism))
             for lanes in [] if scores else _divisors(sections[-1].sum_lanes)[1:]:
-                sections.append(Section(block, widths, source, replace(parallelism, lanes=lanes)))
-        return sorted(sections, key=lambda section: (section.area.dsp, price(section.area)))
+                sections.append(section(replace(parallelism, lanes=lanes)))
+        return sorted(sections, key=lambda each: (each.area.dsp, self.fabric.price(each.area)))
 
     def _shapes(self, index: int, source: BeatLayout) -> list[Parallelism]:
         block, packing = self.blocks[index], 1 + self.widths[index].packs

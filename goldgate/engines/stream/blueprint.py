@@ -15,6 +15,7 @@ import numpy as np
 from goldgate.errors import InputError
 from goldgate.golden.schema import BY_TYPE, stored
 from goldgate.golden.windows import Window
+from goldgate.targets.devices import DEFAULT_DEVICE
 
 from ..engine import Value
 from .blocks import Block
@@ -31,7 +32,8 @@ Images = tuple[tuple[int, ...], ...]
 
 
 @stored(
-    "stream.stages", "parameters format outline signature kept input_bits widths parallelism images"
+    "stream.stages",
+    "parameters format outline signature kept input_bits widths parallelism images device",
 )
 @dataclass(frozen=True)
 class Blueprint:
@@ -46,6 +48,7 @@ class Blueprint:
     widths: tuple[Widths, ...]
     parallelism: tuple[Parallelism, ...]
     images: Images
+    device: str = DEFAULT_DEVICE.name  # that it was planned for
 
     def as_json(self) -> str:
         """The content of stages.json."""
@@ -95,6 +98,7 @@ class Blueprint:
             widths=tuple(of_numbers(Widths, each) for each in body["widths"]),
             parallelism=tuple(of_numbers(Parallelism, each) for each in body["parallelism"]),
             images=tuple(tuple(int(row, 16) for row in rows.split()) for rows in body["images"]),
+            device=str(body.get("device", cls.device)),
         )
 
 

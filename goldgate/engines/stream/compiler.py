@@ -49,6 +49,7 @@ class CompiledStream(StreamProgram):
             widths=tuple(section.widths for section in sections),
             parallelism=tuple(section.parallelism for section in sections),
             images=tuple(table.rows for table in self.images),
+            device=plan.config.device.name,
         )
 
     def refit(self, graph: Graph) -> CompiledStream:
@@ -64,7 +65,7 @@ def emit(plan: PipelinePlan, pictures: MemoryTable | None = None) -> CompiledStr
     """`pictures` is the content of the ROM, if the plan has one."""
     chain, pipeline, config = plan.chain, plan.pipeline, plan.config
     source, result = pipeline.source, pipeline.sections[-1].out
-    writer = TopWriter()
+    writer = TopWriter(pipeline.fabric)
     limits = writer.add_constant(tables.constants(plan.limits, source.bits, "input_limits"))
     writer.add_stream("pixels", source.beat_bits)
     for number, (section, row) in enumerate(
@@ -86,6 +87,7 @@ def emit(plan: PipelinePlan, pictures: MemoryTable | None = None) -> CompiledStr
         "FRAMES": pipeline.frames_in_flight,
         "PICTURES": config["PICTURES"],
         "CAMERA": config["CAMERA"],
+        **pipeline.fabric.registered,
     }
     if config["CAMERA"]:
         reader |= {**_crop(plan), **writer.add_table(_camera_codes(plan), "CAMERA_")}

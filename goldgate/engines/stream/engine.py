@@ -8,25 +8,23 @@ from pathlib import Path
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import INT8, Format, Graph, Integers, Layer, Tensor
-from goldgate.targets.area import Area
-from goldgate.targets.devices import DEFAULT_DEVICE
+from goldgate.targets.devices import DEFAULT_DEVICE, Device, device_named
 from goldgate.tools.digest import remembered
 from goldgate.tools.sources import Design
 
 from ..bus import Bus
 from ..engine import THIS_BUNDLE, Config, Deployment, Engine, Estimate, Platform, Value, ValueRange
-from ..memories import memory
-from . import blueprint, costs
+from . import blueprint
 from .blueprint import Blueprint
 from .compiler import CompiledStream, emit
 from .driver import StreamDriver
 from .firmware import firmware
 from .lowering import ELSEWHERE, runs
 from .options import DEFAULTS, StreamOptions, with_input_range
-from .planning import MOST_ROWS, PipelinePlan, plan, replan
+from .planning import MOST_ROWS, PipelinePlan, plan, replan, system_area
 from .program import StreamProgram
 
-_SWEPT_BUDGETS = (32, 64, 128, 220)
+_SWEPT_BUDGETS = (8, 16, 32, 64, 128, 256, 512, 1024)
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,10 @@ class StreamEngine(Engine[CompiledStream]):
         "double": {**DEFAULTS, "PIXELS": 2},
         "reader": {**DEFAULTS, "CAMERA": 1, "PICTURES": 10},
     }
+    least_values: Mapping[str, int] = {"DSP": 1}
+
+    def named_values(self, name: str, device: Device) -> Mapping[str, Value]:
+        return {**self.configurations[name], "DSP": device.limits.dsp}
 
     def configure(
         self,
@@ -57,8 +59,9 @@ class StreamEngine(Engine[CompiledStream]):
         config = super().configure(name, overrides, format, None, platform)
         if path := config.values["BUILT"]:
             built = Blueprint.read(Path(str(path)))
-            stored = {**built.parameters, "BUILT": path}
-            values = super().configure(None, stored, format, None, platform).values
+            stored, platform = {**built.parameters, "BUILT": path}, _built_for(built, config)
+            hardware = super().configure(None, stored, format, None, platform)
+            values = hardware.values
             usual = self.named_values("default", config.device)
             given = {*(overrides or ()), *(k for k in usual if config.values[k] != usual[k])}
             changed = [f"{k}={values[k]}" for k in sorted(given) if config.values[k] != values[k]]
@@ -67,7 +70,7 @@ class StreamEngine(Engine[CompiledStream]):
                     f"the BUILT hardware has {', '.join(changed)}: leave that as it is"
                 )
             config = _BuiltConfig(
-                config.name, values, format, config.device, board=config.board, built=built
+                config.name, values, format, hardware.device, board=hardware.board, built=built
             )
         return with_input_range(config, known_inputs)
 
@@ -106,7 +109,8 @@ class StreamEngine(Engine[CompiledStream]):
         return StreamDriver(bus, program)
 
     def sweep(self, config: Config) -> list[Config]:
-        """Other budgets of DSPs."""
+        """Other budgets of DSPs, up to all that the device has."""
+        most = config.device.limits.dsp
         return [
             replace(
                 self.configure(
@@ -118,7 +122,7 @@ class StreamEngine(Engine[CompiledStream]):
                 ),
                 name=f"DSP={budget}",
             )
-            for budget in _SWEPT_BUDGETS
+            for budget in (*(each for each in _SWEPT_BUDGETS if each < most), most)
         ]
 
     def deploy(
@@ -162,6 +166,19 @@ class StreamEngine(Engine[CompiledStream]):
         return replace(stages, **vars(stored))
 
 
+def _built_for(built: Blueprint, config: Config) -> Platform:
+    """The stages differ between families. With no device named, the blueprint's applies."""
+    device = device_named(built.device)
+    if config.platform == DEFAULT_DEVICE:
+        return device
+    if device.family != config.device.family:
+        raise InputError(
+            f"the BUILT hardware is for the {device.name}, and not the {config.device.name}: "
+            "leave out BUILT, and build again"
+        )
+    return config.platform
+
+
 def _structure(program: StreamProgram) -> object:
     ports = [
         (port.tensor, port.shape, port.slots.shape) for port in (program.input, program.output)
@@ -171,18 +188,18 @@ def _structure(program: StreamProgram) -> object:
 
 
 def _estimate(plan: PipelinePlan) -> Estimate:
-    config, pipeline, source = plan.config, plan.pipeline, plan.pipeline.source
-    area = pipeline.area + (costs.CAMERA if config["CAMERA"] else Area())
-    if config["PICTURES"]:
-        area += memory(source.beat_bits, config["PICTURES"] * source.beats)
+    config, pipeline = plan.config, plan.pipeline
+    area = system_area(pipeline, config)
     notes = []
     if chosen := [str(each.parallelism) for each in pipeline.sections if each.block.multiplies]:
         notes.append(f"Windows x input maps x output maps at once: {', '.join(chosen)}.")
     if not config.device.fits(area):
+        beyond = config["DSP"] > config.device.limits.dsp
+        remedy = "lower --dsp" if beyond else "choose a larger --device"
         resource = config.device.limiting_resource(area).upper()
         notes.append(
             f"By its estimate this hardware has too many {resource}s for a {config.device.name}: "
-            f"lower --dsp, or {ELSEWHERE}."
+            f"{remedy}, or {ELSEWHERE}."
         )
     cycles = {section.block.name: section.worker.period for section in pipeline.sections}
     blocks = (section.block for section in pipeline.sections)

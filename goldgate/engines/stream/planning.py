@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Pair
+from goldgate.targets.area import Area
 from goldgate.targets.devices import Device
 
 from ..engine import Config
 from .balance import Balancer, assemble
 from .blocks import Block, LoweredNetwork
 from .blueprint import Blueprint, outline
+from .fabric import FABRICS
 from .layout import BeatLayout
 from .lowering import ELSEWHERE, lower
 from .options import StreamOptions
@@ -22,6 +24,7 @@ from .widths import input_bits, prove
 
 MOST_ROWS = 65_536
 _MOST_BLOCKS = 256
+_RETREAT = 0.75  # of its DSPs, for the next try after a pipeline that does not fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +41,10 @@ class PipelinePlan:
 
 def plan(graph: Graph, config: Config) -> PipelinePlan:
     """Raises `UnsupportedError`."""
-    options, chain = StreamOptions.of(config), lower(graph)
+    options, chain, fabric = StreamOptions.of(config), lower(graph), FABRICS[config.device.family]
     blocks, kept = prune(chain.blocks)
     limits = options.input_limits(chain.input, graph.input_format)
-    widths = prove(blocks, limits, graph.input_format, config["SPARE_BITS"])
+    widths = prove(blocks, limits, graph.input_format, config["SPARE_BITS"], fabric.dsp_adders)
     source = _source(blocks[0], config, input_bits(blocks[0], limits))
     sizes = {
         block.name: block.weights.size * each.weight // 8
@@ -50,7 +53,9 @@ def plan(graph: Graph, config: Config) -> PipelinePlan:
     }
     if reasons := _too_large(sizes, len(blocks), config.device) + _unfit_sources(source, config):
         raise UnsupportedError(reasons)
-    pipeline = Balancer(blocks, widths, source, config["DSP"], _fixed(blocks, options)).best()
+    pipeline = _fitted(
+        Balancer(fabric, blocks, widths, source, config["DSP"], _fixed(blocks, options)), config
+    )
     if reasons := _too_deep(pipeline):
         raise UnsupportedError(reasons)
     return PipelinePlan(config, chain, kept, limits, pipeline)
@@ -77,8 +82,40 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> PipelinePlan:
     if reasons:
         raise UnsupportedError(reasons)
     source = _source(blocks[0], config, built.input_bits)
-    pipeline = assemble(blocks, built.widths, source, built.parallelism)
+    pipeline = assemble(
+        FABRICS[config.device.family], blocks, built.widths, source, built.parallelism
+    )
     return PipelinePlan(config, chain, built.kept, limits, pipeline, built)
+
+
+def system_area(pipeline: Pipeline, config: Config) -> Area:
+    """Of the whole reader, with its camera port and its ROM."""
+    area, source = pipeline.area, pipeline.source
+    if config["CAMERA"]:
+        area += pipeline.fabric.camera
+    if config["PICTURES"]:
+        area += pipeline.fabric.memory(source.beat_bits, config["PICTURES"] * source.beats)
+    return area
+
+
+def _fitted(balancer: Balancer, config: Config) -> Pipeline:
+    """The best pipeline within the budget, or one with fewer DSPs if only that fits the device.
+
+    A budget beyond the device asks for hardware that need not fit.
+    """
+    device, budget, least = config.device, config["DSP"], balancer.slowest.bare_area.dsp
+    if least > budget:
+        more = "raise --dsp" if least <= device.limits.dsp else "choose a larger --device"
+        remedy = "lower PARALLELISM" if balancer.fixed else ELSEWHERE
+        raise UnsupportedError(
+            [f"the stages need at least {least} DSPs and may use {budget}: {more}, or {remedy}"]
+        )
+    pipeline = fastest = balancer.best(budget)
+    while budget <= device.limits.dsp and not device.fits(system_area(pipeline, config)):
+        if pipeline.bare_area.dsp <= least:
+            return fastest
+        pipeline = balancer.best(max(int(pipeline.bare_area.dsp * _RETREAT), least))
+    return pipeline
 
 
 def _source(first: Block, config: Config, bits: int) -> BeatLayout:

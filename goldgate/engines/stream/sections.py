@@ -13,6 +13,7 @@ from goldgate.targets.area import Area
 
 from . import stages, tables
 from .blocks import POINT, Block
+from .fabric import Fabric
 from .layout import BeatLayout, ceil_div
 from .stages import PipelineStage, TableMaker
 from .widths import Widths
@@ -38,12 +39,17 @@ class Parallelism:
 
 
 class Section:
-    """`stages` lacks the FIFOs, which go before each stage that stalls."""
+    """`stages` lacks the queues, which go before each stage that stalls."""
 
     def __init__(
-        self, block: Block, widths: Widths, source: BeatLayout, parallelism: Parallelism
+        self,
+        fabric: Fabric,
+        block: Block,
+        widths: Widths,
+        source: BeatLayout,
+        parallelism: Parallelism,
     ) -> None:
-        self.block, self.widths, self.parallelism = block, widths, parallelism
+        self.fabric, self.block, self.widths, self.parallelism = fabric, block, widths, parallelism
         self.stages: list[PipelineStage] = []
         self.out = source
         if block.multiplies:
@@ -54,10 +60,10 @@ class Section:
             self._pool(pool.window, pool.size, -(1 << (self.out.bits - 1)), self.out.bits, True)
         self.sum_lanes = self.out.lanes
         if (lanes := gcd(parallelism.lanes, self.out.lanes)) < self.out.lanes:
-            self._add(*stages.split(self.out, replace(self.out, lanes=lanes)))
-        self._add(*stages.requantize(block, widths, self.out))
+            self._add(*stages.split(self.fabric, self.out, replace(self.out, lanes=lanes)))
+        self._add(*stages.requantize(self.fabric, block, widths, self.out))
         if block.activation is not None:
-            self.stages.append(stages.lookup(block.activation, self.out))
+            self.stages.append(stages.lookup(self.fabric, block.activation, self.out))
 
     @cached_property
     def area(self) -> Area:
@@ -94,18 +100,22 @@ class Section:
                 self._add(*stages.gather(self.out))
             pixels = gcd(self.out.pixels, choice.windows * block.window.stride[1])
             if pixels < self.out.pixels:
-                self._add(*stages.split(self.out, replace(self.out, pixels=pixels)))
+                self._add(*stages.split(self.fabric, self.out, replace(self.out, pixels=pixels)))
             if block.constants:
                 self._add(*stages.append(self.out, block.constants))
             windowed = block.window != POINT or pixels != choice.windows
         if windowed:
             hold = parts * out.groups
-            self.stages.append(stages.window(self.out, block.window, out, self._fill(), hold))
+            self.stages.append(
+                stages.window(self.fabric, self.out, block.window, out, self._fill(), hold)
+            )
         positions = self.out.beats if dense else 1
-        conv = stages.conv(block, self.widths, self.out, choice.inputs, out, choice.serial)
+        conv = stages.conv(
+            self.fabric, block, self.widths, self.out, choice.inputs, out, choice.serial
+        )
         self._add(replace(conv, stalls=False) if windowed else conv, out)
         if positions * parts > 1:
-            self._add(stages.accumulator(out.bits, out, positions, parts), out)
+            self._add(stages.accumulator(self.fabric, out.bits, out, positions, parts), out)
 
     def _pool(
         self, window: Window, size: Pair, fill: TableMaker | int, bits: int, maximum: bool
@@ -117,7 +127,9 @@ class Section:
                 self._slide(beat, (source.height, source.columns), fill, bits, maximum)
             out = replace(self.out, height=1, width=1, bits=bits)
             positions = source.height * source.columns
-            self._add(stages.accumulator(self.out.bits, out, positions, 1, maximum), out)
+            self._add(
+                stages.accumulator(self.fabric, self.out.bits, out, positions, 1, maximum), out
+            )
         else:
             self._slide(window, size, fill, bits, maximum)
 
@@ -127,6 +139,6 @@ class Section:
         source = self.out
         pixels = source.pixels // gcd(source.pixels, window.stride[1])
         out = BeatLayout(*size, source.channels, pixels, source.lanes, bits)
-        self.stages.append(stages.window(source, window, out, fill))
+        self.stages.append(stages.window(self.fabric, source, window, out, fill))
         taps = window.kernel[0] * window.kernel[1]
         self._add(stages.pool(source.bits, taps, out, maximum), out)

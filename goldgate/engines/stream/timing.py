@@ -66,3 +66,12 @@ def most_waiting(arrivals: Wide, taken: Wide) -> int:
     """The most beats that are ever in a FIFO, before the last frame, which drains early."""
     cycles = arrivals[:-1].ravel()
     return int((np.arange(len(cycles)) + 1 - np.searchsorted(taken.ravel(), cycles)).max())
+
+
+def most_within(arrivals: Wide, cycles: int) -> int:
+    """The most beats that arrive in so many cycles, if these frames come again and again."""
+    times = arrivals.ravel()
+    frame = int(arrivals[1, 0] - arrivals[0, 0])
+    whole_frames, rest = divmod(cycles, frame)
+    most = (np.searchsorted(times, times + rest) - np.arange(len(times))).max()
+    return whole_frames * arrivals.shape[1] + int(most)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .fabric import Fabric
 from .program import MemoryTable
 from .stages import PipelineStage
 
@@ -38,11 +39,13 @@ def _stream(port: str, net: str) -> dict[str, str]:
 class TopWriter:
     """Names are made here and never taken from the model, so none of its text reaches the HDL."""
 
+    fabric: Fabric
     tables: list[MemoryTable] = field(default_factory=list)
     _nets: dict[str, int] = field(default_factory=dict)
     _instances: list[str] = field(default_factory=list)
     _streams: list[str] = field(default_factory=list)
     _workers: list[str] = field(default_factory=list)
+    _room: str = ""  # the net from the next buffer to the latest gate
 
     def add_table(self, table: MemoryTable, prefix: str = "") -> dict[str, int | str]:
         """Gives the parameters that tie a module to it."""
@@ -53,6 +56,7 @@ class TopWriter:
         """Gives the net that holds it."""
         self._nets[table.name] = table.bits
         parameters = {"WIDTH": table.bits, "ROWS": 1, "LOAD_W": "LOAD_W", **self.add_table(table)}
+        parameters |= self.fabric.registered
         ports = {"clk": "clk", "load": "load", "enable": "1'b0", "row": "1'b0", "data": table.name}
         self._instances.append(
             _instance("gg_stream_table", f"{table.name}_table", parameters, ports)
@@ -76,6 +80,11 @@ class TopWriter:
             **_stream("s", self._streams[-1]),
             **_stream("m", name),
         }
+        if stage.module == "gate":
+            self._room = f"{name}_room"
+            self._nets[self._room] = 1
+        if stage.module in ("gate", "buffer"):
+            ports["room"] = self._room
         if stage.table:
             parameters |= {**self.add_table(stage.table(name)), "LOAD_W": "LOAD_W"}
             ports["load"] = "load"

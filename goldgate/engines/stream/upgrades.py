@@ -15,7 +15,6 @@ import numpy as np
 from goldgate.golden.graph import Wide
 from goldgate.targets.area import Area
 
-from .costs import price
 from .layout import BeatLayout
 from .pipeline import Pipeline, frame_latency, pass_through
 from .sections import Section
@@ -61,6 +60,7 @@ class Upgrader:
         self, pipeline: Pipeline, budget: int, options: Callable[[int, BeatLayout], list[Section]]
     ) -> None:
         self.source, self.sections, self.options = pipeline.source, [*pipeline.sections], options
+        self.fabric = pipeline.fabric
         self.interval, self.spare = pipeline.interval, budget - pipeline.bare_area.dsp
         self.timings: list[_SectionTiming] = []
         self.timings += self._timed(0, self.sections, len(self.sections))
@@ -132,24 +132,24 @@ class Upgrader:
             if (source := sections[-1].out) == self.sections[index - 1].out:
                 break
             old = self.sections[index]
-            sections.append(Section(old.block, old.widths, source, old.parallelism))
+            sections.append(Section(self.fabric, old.block, old.widths, source, old.parallelism))
         area = sum((section.area for section in sections), Area())
         area += sum((old.area for old in self.sections[first : first + len(sections)]), Area()) * -1
         timings = self._timed(first, sections, max(_FARTHEST, len(sections)))
         end = first + len(timings)
         saved = _last_cycle(self.timings[first:end]) - _last_cycle(timings)
-        return _Upgrade(first, end, sections, area.dsp, max(price(area), 1), saved)
+        return _Upgrade(first, end, sections, area.dsp, max(self.fabric.price(area), 1), saved)
 
     def _timed(self, first: int, sections: Sequence[Section], most: int) -> list[_SectionTiming]:
         """Of `sections` from block `first`, and of the blocks after them until one is as it was.
 
-        Every FIFO is taken as shallow.
+        Every queue is taken as shallow.
         """
         beats = self.timings[first - 1].beats if first else np.arange(self.source.beats)[None]
         timings = []
         chain = [*sections, *self.sections[first + len(sections) : first + most]]
         for index, section in enumerate(chain, first):
-            cycles = pass_through(section.stages, beats, fifo_cycles=1)
+            cycles = pass_through(section.stages, beats, self.fabric.queue_cycles)
             beats = cycles - cycles[0, 0]
             timings.append(_SectionTiming(int(cycles[0, 0]), beats))
             past_the_change = len(timings) >= len(sections) and index < len(self.timings)

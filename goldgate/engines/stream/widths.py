@@ -51,8 +51,13 @@ def input_bits(first: Block, limits: Pair) -> int:
     return _bits(*limits, *first.fixed_codes)
 
 
-def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 0) -> list[Widths]:
-    """`spare` bits more on every number leave room for other weights. May refuse the blocks."""
+def prove(
+    blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 0, packing: bool = True
+) -> list[Widths]:
+    """`spare` bits more on every number leave room for other weights. May refuse the blocks.
+
+    `packing` is whether the device's multipliers are wide enough to serve two filters.
+    """
     low, high = (np.full(blocks[0].source[2], limit, object) for limit in limits)
     data, widths = input_bits(blocks[0], limits), []
     for block, following in zip(blocks, (*blocks[1:], None), strict=True):
@@ -74,7 +79,8 @@ def prove(blocks: tuple[Block, ...], limits: Pair, format: Format, spare: int = 
             ends = block.activation.min(axis=1), block.activation.max(axis=1)
             low, high = (np.resize(end, block.filters).astype(object) for end in ends)
         weight = _bits(block.weights.min(), block.weights.max()) + spare
-        packs = format.bits <= 8 and block.mixes_channels and block.weights.min() > -128
+        narrow = format.bits <= 8 and block.weights.min() > -128
+        packs = packing and narrow and block.mixes_channels
         widths.append(
             Widths(
                 weight=8 if packs else min(weight, format.bits),

@@ -4,6 +4,7 @@ import random
 from itertools import count
 
 import cocotb
+import pytest
 
 from tb.player import chance, follow
 
@@ -34,5 +35,6 @@ async def never_mixes_two_frames(dut):
     await follow(dut, frames, "s_class s_score", cycles=1500, life=30)
 
 
-def test_scores(bench):
-    bench("gg_stream_scores", {"CLASSES": CLASSES})
+@pytest.mark.parametrize("lut_ram", [0, 1])
+def test_scores(bench, lut_ram):
+    bench("gg_stream_scores", {"CLASSES": CLASSES, "LUT_RAM": lut_ram})

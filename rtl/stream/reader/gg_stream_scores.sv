@@ -13,6 +13,7 @@
 module gg_stream_scores #(
     parameter int CLASSES = 10,  // scores in a frame
     parameter int SCORE_W = 8,  // bits in a signed score
+    parameter bit LUT_RAM = 0,  // keep the banks out of block RAM, where its output is too slow
     localparam int CLASS_W = gg_stream_pkg::index_bits(CLASSES)
 ) (
     input  wire                clk,
@@ -31,11 +32,13 @@ module gg_stream_scores #(
 );
   logic [1:0] writing, newest, held, reading;
   logic [CLASS_W-1:0] winner, kept_winner;
+  logic [CLASS_W+1:0] read_address;
   logic [SCORE_W-1:0] stored;
   logic holds, published, any, held_any;
 
   assign holds = read && read_class == '0;
   assign reading = holds ? newest : held;
+  assign read_address = {read_class == '0 ? newest : held, read_class};
   assign newest_class = published ? winner : kept_winner;
   assign score = held_any ? stored : '0;
 
@@ -72,18 +75,36 @@ module gg_stream_scores #(
       .winner
   );
 
-  gg_ram #(
-      .WIDTH(SCORE_W),
-      .DEPTH(3 << CLASS_W)
-  ) banks (
-      .clk,
-      .write_enable (s_valid),
-      .write_address({writing, s_class}),
-      .write_data   (s_score),
-      .read_enable  (read),
-      .read_address ({reading, read_class}),
-      .read_data    (stored)
-  );
+  if (LUT_RAM) begin : g_lut_ram
+    logic [SCORE_W-1:0] addressed;
+
+    always_ff @(posedge clk) if (read) stored <= addressed;
+
+    gg_lut_ram #(
+        .WIDTH(SCORE_W),
+        .DEPTH(3 << CLASS_W)
+    ) banks (
+        .clk,
+        .write_enable (s_valid),
+        .write_address({writing, s_class}),
+        .write_data   (s_score),
+        .read_address,
+        .read_data    (addressed)
+    );
+  end else begin : g_any_ram
+    gg_ram #(
+        .WIDTH(SCORE_W),
+        .DEPTH(3 << CLASS_W)
+    ) banks (
+        .clk,
+        .write_enable (s_valid),
+        .write_address({writing, s_class}),
+        .write_data   (s_score),
+        .read_enable  (read),
+        .read_address,
+        .read_data    (stored)
+    );
+  end
 
   `GG_ASSERT(writes_a_spare_bank, writing != 2'd3 && writing != newest && writing != held)
 endmodule

@@ -9,6 +9,7 @@ module gg_stream_rom #(
     parameter int WIDTH = 8,  // bits in a beat
     parameter int BEATS = 4,  // beats in a frame
     parameter int PICTURES = 2,  // frames in the ROM
+    parameter bit REGISTERED = 0,  // the table has a register on its output and on the load bus
     parameter int TABLE = 0,  // the table's number on the load bus
     parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
     // Bits in the load bus: its header and the design's widest row.
@@ -24,6 +25,8 @@ module gg_stream_rom #(
     output logic              m_valid,
     input  wire               m_ready
 );
+  localparam int LATENCY = 1 + int'(REGISTERED);
+
   logic [gg_stream_pkg::index_bits(PICTURES*BEATS)-1:0] row;
   logic [gg_stream_pkg::index_bits(BEATS)-1:0] unused_beat;
   logic playing, advances, reads, last_row, last_beat, unused_first_row, unused_first_beat;
@@ -32,11 +35,20 @@ module gg_stream_rom #(
 
   always_ff @(posedge clk) begin
     playing <= playing ? !(reads && last_row) : play;
-    if (reads) m_last <= last_beat;
     if (rst) playing <= 1'b1;
   end
 
-  gg_stream_valid_pipe handshake (
+  gg_delay_line #(
+      .WIDTH (1),
+      .CYCLES(LATENCY)
+  ) last_flag (
+      .clk,
+      .enable(advances),
+      .data(last_beat),
+      .delayed(m_last)
+  );
+
+  gg_stream_valid_pipe #(.STAGES(LATENCY)) handshake (
       .clk,
       .rst,
       .s_valid(playing && enable),
@@ -72,11 +84,12 @@ module gg_stream_rom #(
       .ROWS  (PICTURES * BEATS),
       .TABLE (TABLE),
       .IMAGE (IMAGE),
-      .LOAD_W(LOAD_W)
+      .LOAD_W(LOAD_W),
+      .REGISTERED(REGISTERED)
   ) pictures (
       .clk,
       .load,
-      .enable(reads),
+      .enable(REGISTERED ? advances : reads),
       .row,
       .data  (m_data)
   );

@@ -15,6 +15,7 @@ module gg_stream_camera #(
     parameter int LEFT = 96,  // camera columns left of the crop
     parameter int LUMA_BYTE = 0,  // which of a pixel's two bytes is its brightness
     parameter int DATA_W = 8,  // bits in an output code
+    parameter bit REGISTERED = 0,  // the table has a register on its output and on the load bus
     parameter int TABLE = 0,  // the table's number on the load bus
     parameter IMAGE = "",  // a hexadecimal file with the table's initial rows, or "" for none
     // Bits in the load bus: its header and the design's widest row.
@@ -34,6 +35,7 @@ module gg_stream_camera #(
     input  wire               m_ready
 );
   localparam int FIFO_DEPTH = 32;
+  localparam int LATENCY = 1 + int'(REGISTERED);
 
   logic near_rst, camera_rst, captured_last, captured_valid, captured_ready;
   logic [7:0] captured, brightness;
@@ -47,7 +49,6 @@ module gg_stream_camera #(
       in_frame <= !last;
       passing <= passes;
     end
-    if (advances) m_last <= last;
     if (near_rst) in_frame <= 1'b0;
   end
 
@@ -94,7 +95,17 @@ module gg_stream_camera #(
       .m_ready(ready)
   );
 
-  gg_stream_valid_pipe handshake (
+  gg_delay_line #(
+      .WIDTH (1),
+      .CYCLES(LATENCY)
+  ) last_flag (
+      .clk,
+      .enable(advances),
+      .data(last),
+      .delayed(m_last)
+  );
+
+  gg_stream_valid_pipe #(.STAGES(LATENCY)) handshake (
       .clk,
       .rst,
       .s_valid(valid && passes),
@@ -108,7 +119,8 @@ module gg_stream_camera #(
       .ROWS  (256),
       .TABLE (TABLE),
       .IMAGE (IMAGE),
-      .LOAD_W(LOAD_W)
+      .LOAD_W(LOAD_W),
+      .REGISTERED(REGISTERED)
   ) codes (
       .clk,
       .load,
