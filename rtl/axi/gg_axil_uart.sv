@@ -82,6 +82,7 @@ module gg_axil_uart #(
   ) transmitter (
       .clk,
       .rst,
+      .enable(1'b1),
       .s_data(to_send),
       .s_valid(tx_waits),
       .s_ready(tx_free),
@@ -93,6 +94,7 @@ module gg_axil_uart #(
   ) receiver (
       .clk,
       .rst,
+      .enable(1'b1),
       .rx,
       .data(arrived),
       .received,

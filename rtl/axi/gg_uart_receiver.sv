@@ -7,10 +7,11 @@
 `default_nettype none
 
 module gg_uart_receiver #(
-    parameter int BIT_CYCLES = 868  // clock cycles in one bit time
+    parameter int BIT_CYCLES = 868  // cycles with `enable` high in one bit time
 ) (
     input  wire        clk,
     input  wire        rst,
+    input  wire        enable,
     input  wire        rx,
     output logic [7:0] data,
     output logic       received,
@@ -21,7 +22,7 @@ module gg_uart_receiver #(
 
   logic [TIMER_W-1:0] timer;
   logic [3:0] bits_left;
-  logic level, was_high;
+  logic level, was_high, samples;
 
   gg_synchronizer pin (
       .clk,
@@ -29,16 +30,17 @@ module gg_uart_receiver #(
       .synchronized(level)
   );
 
-  assign received = bits_left == 4'd1 && timer == '0 && level;
-  assign frame_error = bits_left == 4'd1 && timer == '0 && !level;
+  assign samples = enable && timer == '0;
+  assign received = bits_left == 4'd1 && samples && level;
+  assign frame_error = bits_left == 4'd1 && samples && !level;
 
   always_ff @(posedge clk) begin
     was_high <= level;
     if (bits_left == '0) begin
       timer <= TIMER_W'(BIT_CYCLES / 2 - 1);
       if (was_high && !level) bits_left <= FRAME_BITS;
-    end else if (timer != '0) begin
-      timer <= timer - 1'b1;
+    end else if (!samples) begin
+      if (enable) timer <= timer - 1'b1;
     end else begin
       timer <= TIMER_W'(BIT_CYCLES - 1);
       data <= {level, data[7:1]};

@@ -145,6 +145,9 @@
 
 `define GG_AXI_READ_CONNECT(port, nets) \
     .port``_arid(nets``_arid), .port``_rid(nets``_rid), \
+    `GG_AXI_READ_CONNECT_EXCEPT_IDS(port, nets)
+
+`define GG_AXI_READ_CONNECT_EXCEPT_IDS(port, nets) \
     .port``_araddr(nets``_araddr), .port``_arlen(nets``_arlen), \
     .port``_arsize(nets``_arsize), .port``_arburst(nets``_arburst), \
     .port``_arvalid(nets``_arvalid), .port``_arready(nets``_arready), \
@@ -154,6 +157,9 @@
 
 `define GG_AXI_WRITE_CONNECT(port, nets) \
     .port``_awid(nets``_awid), .port``_bid(nets``_bid), \
+    `GG_AXI_WRITE_CONNECT_EXCEPT_IDS(port, nets)
+
+`define GG_AXI_WRITE_CONNECT_EXCEPT_IDS(port, nets) \
     .port``_awaddr(nets``_awaddr), .port``_awlen(nets``_awlen), \
     .port``_awsize(nets``_awsize), .port``_awburst(nets``_awburst), \
     .port``_awvalid(nets``_awvalid), .port``_awready(nets``_awready), \
