@@ -15,6 +15,7 @@ from goldgate.golden.graph import Graph, Tensor
 from goldgate.golden.partition import Partition, partition
 from goldgate.sim.assertions import without_assertions
 from goldgate.sim.harness import stream_bytes
+from goldgate.sim.sdram import on_sdram
 from goldgate.sim.session import Session
 from goldgate.tools.digest import remembered
 from goldgate.tools.rtl_copy import from_copy
@@ -62,6 +63,8 @@ class Job:
         else:
             program = remembered(key, lambda: engine.compile(verify(graph), config, expose))
         design = from_copy(engine.design(config, program), rtl).snapshot()
+        if config.sdram:
+            design = on_sdram(design, config.sdram, config.device.clock_mhz)
         return cls(engine, config, graph, program, design, simulator, rtl, stored=stored)
 
     @cached_property

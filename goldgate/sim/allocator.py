@@ -1,4 +1,4 @@
-"""Hands out the addresses of the simulated memory."""
+"""Hands out the addresses of a simulated memory, or of a board's SDRAM."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ def whole_pages(size: int) -> int:
 
 
 class Allocator:
-    def __init__(self) -> None:
+    def __init__(self, capacity: int = CAPACITY) -> None:
+        self._capacity = capacity
         self._ends: dict[int, int] = {}
 
     def allocate(self, size: int) -> int:
@@ -26,8 +27,10 @@ class Allocator:
             if address + size <= start:
                 break
             address = end
-        if address + size > BASE + CAPACITY:
-            raise InputError(f"the model and its samples exceed the memory's {CAPACITY >> 20} MiB")
+        if address + size > BASE + self._capacity:
+            raise InputError(
+                f"the model and its samples exceed the memory's {self._capacity >> 20} MiB"
+            )
         self._ends[address] = address + size
         return address
 

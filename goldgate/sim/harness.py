@@ -7,6 +7,8 @@ from pathlib import Path
 
 from goldgate.tools.sources import RTL, Design
 
+from . import sdram
+
 HDL = Path(__file__).with_name("hdl")
 HARNESS_ROOTS = (HDL, RTL)  # the harnesses include the AXI macros
 PERIOD_NS = 10
@@ -35,7 +37,7 @@ def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> D
     lines += [",\n".join(f"    .{name}({name})" for name in ports), ");"]
     lines += [f"assign {n} = '0;" for n in nets if n not in ports and _TIED_LOW.fullmatch(n)]
     in_bytes, out_bytes = stream_bytes or (0, 0)
-    return Design(
+    harness = Design(
         "harness",
         {
             "HAS_MEMORY": any(re.match(r"m\d_axi_", name) for name in ports),
@@ -45,6 +47,7 @@ def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> D
         {**design.generated, "harness_dut.svh": "\n".join(lines) + "\n"},
         (*design.roots, *HARNESS_ROOTS),
     )
+    return sdram.with_its_memory(harness)
 
 
 def bursts_in_flight(counts: int) -> list[str]:

@@ -17,7 +17,8 @@ from goldgate.errors import ToolError
 from goldgate.tools.simulators import Build, build
 from goldgate.tools.sources import Design
 
-from .allocator import BASE, Allocator, whole_pages
+from . import sdram
+from .allocator import BASE, CAPACITY, Allocator, whole_pages
 from .assertions import AssertionWatch
 from .harness import PERIOD_NS, PUBLIC, in_harness
 from .remote import Remote
@@ -64,6 +65,7 @@ class Session(Bus):
         self.on_cycles = on_cycles
         self.stream_bytes = stream_bytes
         self.build = self._build(design, simulator, record_from is not None, on_build)
+        self._sdram_bytes = sdram.capacity_bytes(design)
         self._slice_cycles = 200
         self._last_cycle: int | None = None
         self._assertions = AssertionWatch(self.build.design, PERIOD_NS)
@@ -101,9 +103,11 @@ class Session(Bus):
 
     def reset(self) -> None:
         """Pulse the hardware's reset and forget every allocation."""
-        self._allocator = Allocator()
+        self._allocator = Allocator(self._sdram_bytes or CAPACITY)
         self._remote.call("reset")
         self._assertions.failed = False
+        if self._sdram_bytes:
+            self._remote.call("run", sdram.POWER_UP_CYCLES, False)
 
     def stop_at(self, cycle: int) -> None:
         """Make any wait that reaches this cycle raise `HangError`."""
@@ -169,6 +173,8 @@ class Session(Bus):
     def _words(self, command: int, address: int, size: int) -> NDArray[np.uint64]:
         self._allocator.check(address, size)
         first, end = int(address - BASE) // 8, -(-int(address + size - BASE) // 8)
+        if self._sdram_bytes:
+            self._remote.call("run", sdram.DRAIN_CYCLES, False)
         self._remote.call("back_door", command, first, end - first)
         text = self._memory_file.read_text()
         _check_written(self._remote.directory, len(text) == 16 * (end - first))

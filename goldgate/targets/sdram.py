@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 
@@ -51,6 +52,36 @@ class Sdram:
     def refresh_interval_ns(self) -> int:
         """The longest average time between two auto-refresh commands."""
         return self.timing.retention_ms * 1_000_000 // self.refreshes
+
+    @property
+    def refresh_hz(self) -> int:
+        """How often a controller refreshes: a little more than it must, for the clock's error."""
+        return math.ceil(1.005e9 / self.refresh_interval_ns)
+
+    def geometry_parameters(self) -> dict[str, int]:
+        """The widths, as the controller and the simulation model name them."""
+        return {"DATA_W": self.data_bits, "ROW_W": self.row_bits, "COLUMN_W": self.column_bits}
+
+    def controller_parameters(self, clock_mhz: float) -> dict[str, int]:
+        """For `gg_axi_sdram`. They hold at this clock and at any slower one."""
+        timing = self.timing
+
+        def cycles(ns: int) -> int:
+            return math.ceil(ns * clock_mhz / 1000)
+
+        precharge = cycles(timing.precharge_ns)
+        between_rows = cycles(max(timing.activate_to_activate_ns, timing.activate_to_other_bank_ns))
+        return self.geometry_parameters() | {
+            "BYTE_MASKS": self.byte_masks,
+            "CAS_LATENCY": timing.cas_latency,
+            "RCD_CYCLES": cycles(timing.activate_to_access_ns),
+            "RP_CYCLES": precharge,
+            "RAS_CYCLES": max(cycles(timing.activate_to_precharge_ns), between_rows - precharge),
+            "RFC_CYCLES": max(cycles(timing.refresh_ns), timing.mode_register_cycles),
+            "WR_CYCLES": max(cycles(timing.write_recovery_ns), timing.write_recovery_cycles),
+            # The first tick may come at once.
+            "POWER_UP_TICKS": math.ceil(timing.power_up_us * self.refresh_hz / 1e6) + 1,
+        }
 
 
 # Each batch of boards has whichever maker's chip and speed grade was in stock, so the times are

@@ -175,14 +175,19 @@ module gg_sdram_controller #(
 
   logic [63:0] unsent;
   logic [7:0] unsent_masks;
-  logic [WORDS-1:0] driving;
+  // The chip must see no command between the FPGA's configuration and the first edge of the reset.
+  // verilator lint_off PROCASSINIT
+  logic [2:0] command = NOP;
+  logic [WORDS-1:0] driving = '0;
+  // verilator lint_on PROCASSINIT
 
+  assign pin_command = command;
   assign pin_write_data = unsent[DATA_W-1:0];
   assign pin_masks = unsent_masks[DATA_W/8-1:0];
   assign pin_drive = driving[0];
 
   always_ff @(posedge clk) begin
-    pin_command <= precharges ? PRECHARGE : refreshes ? REFRESH : loads_mode ? LOAD_MODE
+    command <= precharges ? PRECHARGE : refreshes ? REFRESH : loads_mode ? LOAD_MODE
         : activates ? ACTIVE : reads ? READ : stores ? WRITE : NOP;
     // Each is what the next command needs, in whichever cycle that comes.
     pin_bank <= initialized ? page[1:0] : '0;
@@ -197,7 +202,7 @@ module gg_sdram_controller #(
 
     if (!initialized) unsent_masks <= '1;
     if (rst) begin
-      pin_command <= NOP;
+      command <= NOP;
       driving <= '0;
     end
   end

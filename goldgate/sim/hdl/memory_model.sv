@@ -6,8 +6,6 @@
 // write's response is valid in the cycle after its last beat. The storage moves two beats a cycle
 // in all, shared in turn between the four data channels. Addresses outside the `words` that begin
 // at BASE get DECERR. A burst that breaks a rule sets `violation` and `violation_address`.
-//
-// The back door acts on a clock edge at which `command` is not 0, through the file "memory.bin".
 
 `default_nettype none
 
@@ -61,19 +59,15 @@ module memory_model #(
   localparam logic [7:0] LONGEST_BURST = 16;
   localparam logic [2:0] BEATS_A_CYCLE = 2;
   localparam logic [1:0] OKAY = 2'b00, DECERR = 2'b11, INCR = 2'b01;
-  localparam logic [2:0] CLAIM = 1, STORE = 2, LOAD = 3, LOAD_CYCLES = 4;
   localparam logic [2:0] TOO_LONG = 1, CROSSES_4K = 2, NOT_INCR = 3, WRONG_LAST = 4;
 
-  // Dynamic, so that a simulator starts at once and holds only what the driver asked for.
-  bit [63:0] words[];
-  bit [63:0] written_at[];
+  `include "memory_contents.svh"
 
   logic [3:0] wants, granted, last, answered;
   logic [  3:0] burst_id, answer_id, answer_failed, answer_due;
   logic [127:0] beat_address;
   logic [  1:0] turn;
   logic [  3:0] outside;
-  logic [ 31:0] size_words = 0;
 
   wire  [  3:0] address_valid = {awvalid, arvalid};
   wire  [  3:0] ids = {awid, arid};
@@ -180,37 +174,6 @@ module memory_model #(
 
   // Icarus takes no non-blocking assignment to a dynamic array. One process touches them.
   /* verilator lint_off BLKSEQ */
-  task automatic back_door;
-    int file;
-    logic [63:0] word;
-    int past;
-    past = command_word + command_words;
-    if (command == CLAIM) begin
-      if (size_words == 0) begin
-        words = new[past];
-        written_at = new[past];
-      end else if (past > size_words) begin
-        words = new[past] (words);
-        written_at = new[past] (written_at);
-      end
-      if (past > size_words) size_words <= past;
-      // Neither zeros nor an earlier run's results, on which a design could come to rely.
-      for (int i = command_word; i < past; i++) begin
-        words[i] = ~64'(i) * 64'h9e3779b97f4a7c15;
-        written_at[i] = 0;
-      end
-    end else begin
-      if (command == STORE) file = $fopen("memory.bin", "rb");
-      else file = $fopen("memory.bin", "w");
-      for (int i = command_word; i < past; i++) begin
-        if (command == LOAD) $fwrite(file, "%h", words[i]);
-        else if (command == LOAD_CYCLES) $fwrite(file, "%h", written_at[i]);
-        else if ($fread(word, file) == 8) words[i] = word;
-      end
-      $fclose(file);
-    end
-  endtask
-
   always @(posedge clk) begin
     int index;
     logic [63:0] word;

@@ -1,0 +1,1 @@
+"""A board that is reached through a serial port: its design, and the host that drives it."""
