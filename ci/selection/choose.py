@@ -7,8 +7,9 @@ from functools import cache
 from goldgate.tools.file_set import is_hdl
 
 from .. import report
+from .hook.sitecustomize import ANYTHING, PYTHON
 from .python_files import closure, mentions
-from .records import ANYTHING, Records
+from .records import Records
 from .rtl_files import design_of, module_named, nearest_benches, tops_of
 
 # Every test runs under these. What they import only to explain a failure cannot cause one.
@@ -63,6 +64,7 @@ def by_changes(changed: Mapping[str, str], records: Records) -> Choice:
             return Choice({each: [""] for each in test_files()}, f"all tests, as {file} {doubt}")
     hdl = {file for file in changed if is_hdl(file)}
     has_code = any(not file.endswith(".md") for file in changed)
+    touched = {ANYTHING, *hdl} | {PYTHON for file in changed if file.endswith(".py")}
     texts = {}
     for file in test_files():
         code = closure([file, *_conftests(file)])
@@ -75,7 +77,7 @@ def by_changes(changed: Mapping[str, str], records: Records) -> Choice:
         elif has_code:
             starts_programs = any("subprocess" in mentions(each).at_import for each in own)
             may_read = starts_programs or _may_read(file, own, hdl)
-            if chosen := _affected(file, hdl, may_read, records):
+            if chosen := _affected(file, touched, may_read, records):
                 texts[file] = chosen
     return Choice(texts, f"{len(changed)} changed files affect {len(texts)} test files")
 
@@ -107,7 +109,7 @@ def _may_read(test_file: str, own: list[str], hdl: set[str]) -> bool:
     return (browses and test_file.startswith("tb/host/")) or any(hdl & each for each in designs)
 
 
-def _affected(file: str, hdl: set[str], may_read: bool, records: Records) -> list[str]:
+def _affected(file: str, touched: set[str], may_read: bool, records: Records) -> list[str]:
     """A test's record decides while it is current, and otherwise what the code may read."""
     ids = records.ids(file)
     if ids is None:
@@ -115,7 +117,7 @@ def _affected(file: str, hdl: set[str], may_read: bool, records: Records) -> lis
 
     def is_affected(test: str) -> bool:
         record = records.last(test)
-        if record and not {ANYTHING, *hdl}.isdisjoint(record.reads):
+        if record and not touched.isdisjoint(record.reads):
             return True
         return may_read and not (record and records.is_current(test, record))
 

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import tempfile
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,10 @@ from goldgate.tools.cache import cache_root
 
 from .. import changes, report
 from . import choose
-from .records import ANYTHING, Records
+from .hook import sitecustomize as hook
+from .records import Records
 
 _ROOT = f"{report.ROOT}{os.sep}"
-_HDL_SUFFIXES = (".sv", ".svh", ".v")
-_PROJECT_PROGRAMS = ("python", "make", "goldgate", "sh", "bash", "git")
 
 
 def records_for(seed: int) -> Records:
@@ -34,10 +35,9 @@ class Selection:
         self._text = os.environ.get("TEST", "")
         self._since, self._part = os.environ.get("SINCE"), os.environ.get("PART")
         self._recording = os.environ.get("NIGHTLY") != "1"
-        self._reads: set[str] = set()
         self._fixture_reads: dict[str, set[str]] = defaultdict(set)
         self._seconds, self._passed = 0.0, True
-        sys.addaudithook(self._audit)
+        sys.addaudithook(hook.audit)
 
     @cached_property
     def _choices(self) -> list[choose.Choice]:
@@ -92,8 +92,9 @@ class Selection:
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, object, object]:
         for name in ("SINCE", "PART"):  # they are not for a pytest that a test starts
             os.environ.pop(name, None)
-        self._reads, self._seconds, self._passed = set(), 0.0, True
-        result = yield
+        self._seconds, self._passed = 0.0, True
+        with noting_reads() as own:
+            result = yield
         # A fixture that outlives its test may hold a simulator that was built for an earlier one.
         definitions = item._fixtureinfo.name2fixturedefs
         lasting = [
@@ -102,8 +103,8 @@ class Selection:
             if chain[-1].scope != "function" and chain[-1].baseid
         ]
         for name in lasting:
-            self._fixture_reads[name] |= self._reads
-        reads = self._reads.union(*(self._fixture_reads[name] for name in lasting))
+            self._fixture_reads[name] |= own
+        reads = own.union(*(self._fixture_reads[name] for name in lasting))
         if (
             self._recording
             and self._passed
@@ -116,16 +117,13 @@ class Selection:
         self._seconds += report.duration
         self._passed &= report.passed
 
-    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open":
-            if str(arguments[0]).endswith(_HDL_SUFFIXES):
-                path = os.path.realpath(arguments[0])
-                if path.startswith(_ROOT) and not path.startswith(f"{_ROOT}build"):
-                    self._reads.add(path.removeprefix(_ROOT))
-        elif event == "subprocess.Popen" and Path(arguments[0]).name.startswith(_PROJECT_PROGRAMS):
-            frame: Any = sys._getframe(1)
-            while frame and Path(frame.f_code.co_filename).name == "subprocess.py":
-                frame = frame.f_back
-            # The package hands its own programs the files that it has read.
-            if not (frame and frame.f_code.co_filename.startswith(f"{_ROOT}goldgate{os.sep}")):
-                self._reads.add(ANYTHING)
+
+@contextmanager
+def noting_reads() -> Iterator[set[str]]:
+    """Gives a set that afterwards holds what this process and its Python children have read."""
+    reads: set[str] = set()
+    with tempfile.NamedTemporaryFile("r") as notes, pytest.MonkeyPatch.context() as patch:
+        patch.setenv(hook.VARIABLE, notes.name, prepend=os.pathsep)
+        patch.setenv("PYTHONPATH", str(hook.FOLDER), prepend=os.pathsep)
+        yield reads
+        reads.update(notes.read().splitlines())

@@ -13,8 +13,6 @@ from typing import Any
 from .. import report
 from .python_files import closure
 
-ANYTHING = "*"  # in place of a file: the test starts a program of its own, which may read any
-
 
 @dataclass(frozen=True)
 class TestRecord:

@@ -1,12 +1,15 @@
 """SINCE= and TEST= choose every test that can fail, and a pull request is told where one did."""
 
 import subprocess
+import sys
 
 import pytest
 
 from ci import annotations, changes, coverage, regression, report
 from ci.selection import choose, python_files, rtl_files
-from ci.selection.records import ANYTHING, Records
+from ci.selection.hook.sitecustomize import ANYTHING, PYTHON
+from ci.selection.plugin import noting_reads
+from ci.selection.records import Records
 from goldgate.verify.coverage.counts import CoverPoint
 
 QUEUES = "tb/common/test_queues.py"
@@ -39,6 +42,23 @@ def test_a_current_record_narrows_that_and_a_stale_one_does_not(records, tmp_pat
         records.note_passed(f"{COMMAND}::{name}", files, 1.0)
     assert chosen(records, SCRAMBLER)[COMMAND] == [ids[0], *ids[2:]]
     assert chosen(Records(tmp_path / "records.sqlite", 2), SCRAMBLER)[COMMAND] == ids
+
+
+def test_what_a_python_program_reads_counts_for_the_test_that_starts_it(records):
+    def reads_of(*command, **options):
+        with noting_reads() as reads:
+            subprocess.run(command, check=True, capture_output=True, **options)
+        return reads
+
+    opens = ("-c", f"open({str(report.ROOT / SCRAMBLER)!r})")
+    assert reads_of(sys.executable, *opens) == {SCRAMBLER, PYTHON}
+    assert reads_of(sys.executable, "-I", *opens) == {ANYTHING}
+    assert reads_of(sys.executable, *opens, env={"HOME": "/"}) == {ANYTHING}
+    assert reads_of("git", "--version", cwd=report.ROOT) == {ANYTHING}
+    records.note_collected({QUEUES: [test := f"{QUEUES}::starts_python"]})
+    records.note_passed(test, {PYTHON}, 1.0)
+    assert QUEUES not in chosen(records, SCRAMBLER)
+    assert chosen(records, "goldgate/data/clocks.py")[QUEUES] == [test]
 
 
 def test_a_python_file_chooses_the_tests_that_can_import_it(records):
