@@ -20,9 +20,9 @@ from goldgate.sim.session import Session
 from tb.array.cases import BUILDS
 from tb.array.isa.cover_groups import Coverage
 from tb.array.isa.random_programs import random_program
-from tb.bench import SEED, SIM, count, settings, start
+from tb.bench import NIGHTLY, SEED, SIM, count, settings, start
 
-USUAL = ("default", "4x4", "8x16-int16")
+USUAL = ("default", "4x4", "8x16-int16", "8x4-twin")
 MOST_PROGRAMS = 150  # in which the coverage must close
 
 
@@ -48,15 +48,16 @@ def run_program(bus, config, seed, effects):
     return lockstep.cycles
 
 
-def run_until_covered(bus, build, folder):
-    """On Icarus, one program is all that there is time for."""
-    config, least = BUILDS[build], count(20, icarus=1)
+def run_until_covered(bus, build, folder, slow=False):
+    """On Icarus there is time for one program. On a `slow` bus, coverage closes only at night."""
+    config, least = BUILDS[build], count(6 if slow else 20, icarus=1, nightly=200)
+    must_close = SIM != "icarus" and (NIGHTLY or not slow)
     coverage = Coverage(build, geometry_of(config))
     with (folder / trace.FILE).open() as file:
         effects = trace.Trace(file)
         for number in count_from(1):
             coverage.sample(run_program(bus, config, 10_000 * SEED + number, effects))
-            if number >= least and (SIM == "icarus" or not coverage.holes):
+            if number >= least and not (must_close and coverage.holes):
                 break
             assert number < max(least, MOST_PROGRAMS), "\n".join(["not reached:", *coverage.holes])
     print(
@@ -81,7 +82,7 @@ async def programs_match_under_stalls(dut):
     """Every channel stalls on its own, singly and for up to 40 cycles, so each latency varies."""
     bus = ProtocolBus(dut)
     await start(dut)
-    await bus.drive(lambda: run_until_covered(bus, settings()["build"], Path()))
+    await bus.drive(lambda: run_until_covered(bus, settings()["build"], Path(), slow=True))
 
 
 @on(["8x4-twin"], ["default", "8x16-int16"])
