@@ -2,8 +2,9 @@
 // The on-chip activations: any LANES neighbouring elements in one access, at any address.
 //
 // Each of the READERS has a read port of its own, and so a copy of the memory. The shared port
-// reads, or writes its first `shared_lanes` elements. Data follows a read by MEMORY_LATENCY
-// cycles. A read sees the writes of earlier cycles. Addresses wrap at DEPTH.
+// reads, or writes its first `shared_lanes` elements. Data follows a read by `memory_latency`
+// cycles. A read sees the writes of earlier cycles. Addresses wrap at DEPTH. With PIPELINED, an
+// element that is read in the cycle of its write is undefined.
 //
 // A bank's word holds its element of each of VECTORS neighbouring vectors. So a read by the first
 // reader also gives `line`: all those vectors, if its address is a multiple of their length.
@@ -16,6 +17,7 @@ module gg_array_activation_memory
     parameter int LANES = 16,  // elements in one access, a power of two
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter int DEPTH = 65536,  // elements, a power of two
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int READERS = 1,  // ports that only read
     parameter int VECTORS = 1,  // in a line, a power of two
     localparam int VECTOR_W = LANES * DATA_W
@@ -45,13 +47,29 @@ module gg_array_activation_memory
   logic [PORTS*LOCAL_W-1:0] addresses;
   logic [BANK_W-1:0] turn;
   logic [LANES-1:0] write_lanes, writes_1;
-  logic [VECTOR_W-1:0] write_data_1;
+  logic [LANES_W-1:0] lanes;
+  logic [VECTOR_W-1:0] write_data, write_data_1;
+  logic writes;
   logic [BANK_WORD_W-1:0] words_2[PORTS][LANES];  // what each port read from each bank
 
-  assign reads = {shared_read, read_enable};
-  assign addresses = {shared_address, read_address};
-  assign turn = -shared_address[BANK_W-1:0];
-  assign write_lanes = ~({LANES{1'b1}} << shared_lanes);
+  // The suffixes of the stages count from the end of this one.
+  gg_delay_line #(PORTS * (1 + LOCAL_W) + 1 + BANK_W + LANES_W + VECTOR_W, int'(PIPELINED)) requests (
+      .clk,
+      .enable(1'b1),
+      .data({
+        shared_read,
+        read_enable,
+        shared_address,
+        read_address,
+        shared_write,
+        -shared_address[BANK_W-1:0],
+        shared_lanes,
+        shared_write_data
+      }),
+      .delayed({reads, addresses, writes, turn, lanes, write_data})
+  );
+
+  assign write_lanes = ~({LANES{1'b1}} << lanes);
 
   // The vector that starts at element `first` of a line, and goes round its end. The longest shift
   // comes first, so that synthesis needs little of each stage.
@@ -68,9 +86,9 @@ module gg_array_activation_memory
 
   always_ff @(posedge clk) begin
     writes_1 <= '0;
-    if (shared_write) begin
+    if (writes) begin
       writes_1 <= LANES'({write_lanes, write_lanes} >> turn);
-      write_data_1 <= rotated({VECTORS{shared_write_data}}, (BANK_W + SLOT_W)'(turn));
+      write_data_1 <= rotated({VECTORS{write_data}}, (BANK_W + SLOT_W)'(turn));
     end
   end
 
@@ -90,18 +108,53 @@ module gg_array_activation_memory
       place_1 <= addresses[port*LOCAL_W+:BANK_W+SLOT_W];
       place_2 <= place_1;
       place_3 <= place_2;
-      if (reading[1]) begin
+      if (PIPELINED || reading[1]) begin
         for (int bank = 0; bank < LANES; bank++) begin
           for (int slot = 0; slot < VECTORS; slot++) begin
             line_3[(slot*LANES+bank)*DATA_W+:DATA_W] <= words_2[port][bank][slot*DATA_W+:DATA_W];
           end
         end
       end
-      if (reading[2]) data <= rotated(line_3, place_3);
+    end
+
+    // With PIPELINED each bank first picks its element, so that only a vector crosses the chip.
+    if (PIPELINED) begin : g_two_stages
+      logic [VECTOR_W-1:0] elements_4;
+      logic [BANK_W-1:0] first_4;
+      logic [LANES-1:0] wraps_2;
+      logic unused_stage_3;
+
+      assign unused_stage_3 = ^{reading[2], place_3};
+
+      for (genvar bank = 0; bank < LANES; bank++) begin : g_bank
+        logic [SLOT_W:0] slot_3;  // with a zero above it, since SLOT_W may be 0
+        logic [SLOT_W:0] slot_2;
+
+        // The banks below the first element are on the next row.
+        assign slot_2 = $bits(slot_2)'(place_2 >> BANK_W) + $bits(slot_2)'(wraps_2[bank]);
+
+        always_ff @(posedge clk) begin
+          slot_3 <= slot_2 & $bits(slot_2)'(VECTORS - 1);
+          elements_4[bank*DATA_W+:DATA_W] <= line_3[(slot_3*LANES+bank)*DATA_W+:DATA_W];
+        end
+      end
+
+      always_ff @(posedge clk) begin
+        wraps_2 <= wraps_1;
+        first_4 <= BANK_W'(place_3);
+        data <= rotated({VECTORS{elements_4}}, (BANK_W + SLOT_W)'(first_4));
+      end
+    end else begin : g_one_stage
+      always_ff @(posedge clk) if (reading[2]) data <= rotated(line_3, place_3);
     end
 
     if (port == 0) begin : g_line
-      always_ff @(posedge clk) if (reading[2]) line <= line_3;
+      gg_delay_line #(VECTORS * VECTOR_W, 1 + int'(PIPELINED)) to_line (
+          .clk,
+          .enable(PIPELINED || reading[2]),
+          .data(line_3),
+          .delayed(line)
+      );
     end
     if (port < READERS) begin : g_reader
       assign read_data[port*VECTOR_W+:VECTOR_W] = data;
@@ -127,9 +180,10 @@ module gg_array_activation_memory
       logic [BANK_WORD_W-1:0] shared_word;
 
       gg_shared_port_ram #(
-          .WIDTH (BANK_WORD_W),
-          .DEPTH (DEPTH / LANES / VECTORS),
-          .LANE_W(DATA_W)
+          .WIDTH(BANK_WORD_W),
+          .DEPTH(DEPTH / LANES / VECTORS),
+          .LANE_W(DATA_W),
+          .READ_FIRST(!PIPELINED)
       ) elements (
           .clk,
           .read_enable(g_port[copy].reading[0]),

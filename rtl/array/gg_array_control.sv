@@ -18,7 +18,9 @@ module gg_array_control
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
-    parameter int PROGRAM_DEPTH = 4096  // 256-bit words in the program memory
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
+    parameter int PROGRAM_DEPTH = 4096,  // 256-bit words in the program memory
+    parameter int RING = PROGRAM_DEPTH / 2  // those through which the rest of a long program passes
 ) (
     input  wire  clk,
     input  wire  rst,
@@ -188,10 +190,13 @@ module gg_array_control
     others = '0;
     others[8*IDENTITY_ADDRESS+:32] = IDENTITY_RESET;
     others[8*GEOMETRY_ADDRESS+:32] = {
-      1'b0, RESIDENT, MATMUL, MIXED, 4'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)
+      PIPELINED, RESIDENT, MATMUL, MIXED, 4'(PIXELS), 8'(DATA_W), 8'(COLS), 8'(ROWS)
     };
     others[8*DEPTHS_ADDRESS+:32] = {
-      8'd0, 8'($clog2(PROGRAM_DEPTH)), 8'($clog2(SUM_DEPTH)), 8'($clog2(ACTIVATION_DEPTH))
+      8'($clog2(PROGRAM_DEPTH / 2 / RING)),
+      8'($clog2(PROGRAM_DEPTH)),
+      8'($clog2(SUM_DEPTH)),
+      8'($clog2(ACTIVATION_DEPTH))
     };
     others[8*STATUS_ADDRESS+:32] = 32'(status);
     others[8*CYCLES_LOW_ADDRESS+:32] = cycles[31:0];

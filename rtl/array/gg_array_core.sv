@@ -19,6 +19,9 @@ module gg_array_core
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
+    parameter int PRODUCTS_PER_DSP = 2,  // of 8 bits: 1 or 2
+    parameter int LUT_PRODUCTS = 0,  // of the first pixel's 8-bit products, those made in LUTs
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH,
@@ -52,8 +55,7 @@ module gg_array_core
     input  wire                s_axis_tvalid,
     output logic               s_axis_tready,
 
-    output logic               store_valid,
-    input  wire                store_ready,
+    output logic               store_valid,  // only while the DMA is idle, so it is taken at once
     output logic [       31:0] store_address,
     output logic [BYTES_W-1:0] store_row_bytes,
     output logic [ ROWS_W-1:0] store_rows,
@@ -85,7 +87,9 @@ module gg_array_core
   logic [3:0] word_valid, word_ready, finishes;
   logic word_last, finishing, illegal_header, illegal_vector;
 
-  gg_array_sequencer sequencer (
+  gg_array_sequencer #(
+      .PIPELINED(PIPELINED)
+  ) sequencer (
       .clk,
       .rst,
       .words(program_words),
@@ -131,6 +135,9 @@ module gg_array_core
       .MATMUL(MATMUL),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
+      .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
+      .LUT_PRODUCTS(LUT_PRODUCTS),
+      .PIPELINED(PIPELINED),
       .SUM_DEPTH(SUM_DEPTH)
   ) matrix (
       .clk,
@@ -164,9 +171,10 @@ module gg_array_core
   logic store_queued, store_busy, port_wanted, index_read, unused_index_read;
 
   gg_array_vector_unit #(
-      .COLS  (COLS),
+      .COLS(COLS),
       .DATA_W(DATA_W),
-      .MIXED (MIXED),
+      .MIXED(MIXED),
+      .PIPELINED(PIPELINED),
       .PIXELS(PIXELS)
   ) vector (
       .clk,
@@ -191,7 +199,9 @@ module gg_array_core
       .memory_read_data(shared_read_data[COLS*CODE_W-1:0])
   );
 
-  gg_array_transfer_queue loads (
+  gg_array_transfer_queue #(
+      .PIPELINED(PIPELINED)
+  ) loads (
       .clk,
       .rst,
       .s_word(word),
@@ -213,18 +223,37 @@ module gg_array_core
       .index_data(shared_read_data[31:0])
   );
 
+  logic [LOCAL_W-1:0] loaded_start;
+  logic [63:0] loaded_data, stored_data;
+  logic [7:0] loaded_keep;
+  logic loaded_last, loaded_valid, loaded_ready, stored_last, stored_valid, stored_ready;
+
+  gg_array_stage #(
+      .WIDTH(LOCAL_W + 73),
+      .WORDS(PIPELINED ? 2 : 0)
+  ) from_dma (
+      .clk,
+      .rst,
+      .s_data ({s_axis_tuser, s_axis_tlast, s_axis_tkeep, s_axis_tdata}),
+      .s_valid(s_axis_tvalid),
+      .s_ready(s_axis_tready),
+      .m_data ({loaded_start, loaded_last, loaded_keep, loaded_data}),
+      .m_valid(loaded_valid),
+      .m_ready(loaded_ready)
+  );
+
   gg_array_load_packer #(
       .LANES (LANES),
       .DATA_W(DATA_W)
   ) packer (
       .clk,
       .rst,
-      .start(s_axis_tuser),
-      .s_axis_tdata,
-      .s_axis_tkeep,
-      .s_axis_tlast,
-      .s_axis_tvalid,
-      .s_axis_tready,
+      .start(loaded_start),
+      .s_axis_tdata(loaded_data),
+      .s_axis_tkeep(loaded_keep),
+      .s_axis_tlast(loaded_last),
+      .s_axis_tvalid(loaded_valid),
+      .s_axis_tready(loaded_ready),
       .write(load_write),
       .granted(port_free),
       .address(packer_address),
@@ -236,6 +265,7 @@ module gg_array_core
   assign store_valid = store_queued && !store_busy;
 
   gg_array_transfer_queue #(
+      .PIPELINED(PIPELINED),
       .LOADS(1'b0)
   ) stores (
       .clk,
@@ -252,7 +282,7 @@ module gg_array_core
       .stride(store_stride),
       .local_address(store_local_address),
       .valid(store_queued),
-      .ready(store_ready && !store_busy),
+      .ready(!store_busy),
       .index_read(unused_index_read),
       .index_granted(1'b0),
       .index_address(unused_index_address),
@@ -260,12 +290,13 @@ module gg_array_core
   );
 
   gg_array_store_unit #(
-      .LANES (LANES),
+      .MEMORY_LATENCY(memory_latency(PIPELINED)),
+      .LANES(LANES),
       .DATA_W(DATA_W)
   ) store (
       .clk,
       .rst,
-      .starts(store_valid && store_ready),
+      .starts(store_valid),
       .row_bytes(store_row_bytes),
       .rows(store_rows),
       .local_address(store_local_address),
@@ -276,10 +307,24 @@ module gg_array_core
       .granted(port_free && !load_write && !index_read),
       .address(reader_address),
       .read_data(shared_read_data),
-      .m_axis_tdata,
-      .m_axis_tlast,
-      .m_axis_tvalid,
-      .m_axis_tready
+      .m_axis_tdata(stored_data),
+      .m_axis_tlast(stored_last),
+      .m_axis_tvalid(stored_valid),
+      .m_axis_tready(stored_ready)
+  );
+
+  gg_array_stage #(
+      .WIDTH(65),
+      .WORDS(PIPELINED ? 2 : 0)
+  ) to_dma (
+      .clk,
+      .rst,
+      .s_data ({stored_last, stored_data}),
+      .s_valid(stored_valid),
+      .s_ready(stored_ready),
+      .m_data ({m_axis_tlast, m_axis_tdata}),
+      .m_valid(m_axis_tvalid),
+      .m_ready(m_axis_tready)
   );
 
   // The vector unit has the shared port first, then loads, their indices, and stores.
@@ -297,9 +342,10 @@ module gg_array_core
   assign shared_write_data = vector_write ? VECTOR_W'(vector_data) : packer_data;
 
   gg_array_activation_memory #(
-      .LANES  (LANES),
-      .DATA_W (DATA_W),
-      .DEPTH  (ACTIVATION_DEPTH),
+      .LANES(LANES),
+      .DATA_W(DATA_W),
+      .DEPTH(ACTIVATION_DEPTH),
+      .PIPELINED(PIPELINED),
       .READERS(PIXELS),
       .VECTORS(LINE_VECTORS)
   ) activations (
@@ -345,7 +391,7 @@ module gg_array_core
       || (word_valid[1] && !word_ready[1]) || (word_valid[3] && !word_ready[3])));
 
   always_ff @(posedge clk) begin
-    port_wanted <= s_axis_tvalid || store_busy || index_read;
+    port_wanted <= loaded_valid || store_busy || index_read;
     illegal <= (illegal_header || illegal_vector) && !rst;
     moves   <= step || shared_read || shared_write || program_read || finishes != '0;
     if (step) activity <= COMPUTE;

@@ -7,9 +7,10 @@
 `default_nettype none
 
 module gg_array_index_reader
-  import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
-(
+#(
+    parameter int MEMORY_LATENCY = 4  // from a read of the activation memory to its data
+) (
     input wire clk,
     input wire rst,
 

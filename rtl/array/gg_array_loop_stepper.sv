@@ -4,13 +4,18 @@
 // Each turn adds the loop's own counts to every wait that is not zero. Each `step` instruction has
 // running totals of its own, which move the addresses of the instruction after it. Only the first
 // turn marks. Outside a loop, `stepped` is `word`.
+//
+// With PIPELINED the totals are in block RAM, and it `pauses` for two cycles after each step and
+// each turn, to read the next step's.
 
 `default_nettype none
 
 module gg_array_loop_stepper
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
-(
+#(
+    parameter bit PIPELINED = 1'b0  // more pipeline stages, for a slower FPGA
+) (
     input wire clk,
     input wire rst,
 
@@ -20,7 +25,8 @@ module gg_array_loop_stepper
     input  wire               ends_turn,   // it is the last of a loop's body,
     input  wire               repeats,     // and another turn follows
     output logic [WORD_W-1:0] stepped,
-    output logic              in_loop
+    output logic              in_loop,
+    output logic              pauses       // no word may leave
 );
   localparam int STEPS = 128;  // in one body
 
@@ -37,17 +43,45 @@ module gg_array_loop_stepper
     last_moves.third + step.third, last_moves.second + step.second, last_moves.first + step.first
   };
 
-  gg_lut_ram #(
-      .WIDTH($bits(step_t)),
-      .DEPTH(STEPS)
-  ) totals (
-      .clk,
-      .write_enable(takes_step),
-      .write_address(step_number),
-      .write_data(next_moves),
-      .read_address(step_number),
-      .read_data(last_moves)
-  );
+  if (PIPELINED) begin : g_block_ram
+    step_t stored;
+    logic moved_on;
+
+    gg_ram #(
+        .WIDTH($bits(step_t)),
+        .DEPTH(STEPS),
+        .READ_FIRST(1'b0)
+    ) totals (
+        .clk,
+        .write_enable(takes_step),
+        .write_address(step_number),
+        .write_data(next_moves),
+        .read_enable(1'b1),
+        .read_address(step_number),
+        .read_data(stored)
+    );
+
+    always_ff @(posedge clk) begin
+      last_moves <= stored;
+      moved_on <= takes_step || (takes && ends_turn);
+      pauses <= takes_step || (takes && ends_turn) || moved_on;
+      if (rst) {moved_on, pauses} <= '0;
+    end
+  end else begin : g_lut_ram
+    assign pauses = 1'b0;
+
+    gg_lut_ram #(
+        .WIDTH($bits(step_t)),
+        .DEPTH(STEPS)
+    ) totals (
+        .clk,
+        .write_enable(takes_step),
+        .write_address(step_number),
+        .write_data(next_moves),
+        .read_address(step_number),
+        .read_data(last_moves)
+    );
+  end
 
   always_ff @(posedge clk) begin
     if (takes && is_header) moves <= takes_step ? next_moves : '0;

@@ -19,8 +19,6 @@ package gg_array_pkg;
   localparam int LINE_W = 2 * WORD_W;  // bits of resident weights in one read
   localparam int PIECE_W = 8;  // bits in the number of a word, line, row or column in its tile
 
-  localparam int MEMORY_LATENCY = 4;  // from a read of the activation memory to its data
-  localparam int READER_LATENCY = MEMORY_LATENCY + 4;  // from a step to its vector
   localparam int GRID_LATENCY = 9;  // from a vector to its column sums
   localparam int CORRECTOR_LATENCY = 2;  // from those to the accumulators
   // verilator lint_on UNUSEDPARAM
@@ -41,6 +39,11 @@ package gg_array_pkg;
     logic ends_row;
     logic nearly_ends_row;  // the next step does
   } slide_t;
+
+  // From a read of the activation memory to its data.
+  function automatic int memory_latency(input bit pipelined);
+    return pipelined ? 6 : 4;
+  endfunction
 
   // A tile's rows are stored in pairs, with the two weights of a column side by side.
   function automatic int tile_index(input int row, input int column, input int cols);

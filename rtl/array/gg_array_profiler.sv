@@ -2,7 +2,7 @@
 // Four cycle counters for each layer of the last sample. Every cycle of a run adds to exactly one.
 //
 // `mark` closes a layer and `sample_done` the last one, with the present cycle in it. `counters`
-// follow `layer` by two cycles.
+// follow `layer` by two cycles, and are undefined while that layer is being closed.
 
 `default_nettype none
 
@@ -23,7 +23,8 @@ module gg_array_profiler #(
 
   gg_ram #(
       .WIDTH(128),
-      .DEPTH(LAYERS)
+      .DEPTH(LAYERS),
+      .READ_FIRST(1'b0)
   ) memory (
       .clk,
       .write_enable(closes),

@@ -44,7 +44,10 @@ package gg_array_registers_pkg;
   localparam int GEOMETRY_MATMUL_WIDTH = 1;
   localparam int GEOMETRY_RESIDENT_LSB = 30;
   localparam int GEOMETRY_RESIDENT_WIDTH = 1;
+  localparam int GEOMETRY_PIPELINED_LSB = 31;
+  localparam int GEOMETRY_PIPELINED_WIDTH = 1;
   typedef struct packed {
+    logic pipelined;
     logic resident;
     logic matmul;
     logic mixed;
@@ -62,7 +65,10 @@ package gg_array_registers_pkg;
   localparam int DEPTHS_SUMS_WIDTH = 8;
   localparam int DEPTHS_PROGRAM_WORDS_LSB = 16;
   localparam int DEPTHS_PROGRAM_WORDS_WIDTH = 8;
+  localparam int DEPTHS_RING_HALVINGS_LSB = 24;
+  localparam int DEPTHS_RING_HALVINGS_WIDTH = 8;
   typedef struct packed {
+    logic [7:0] ring_halvings;
     logic [7:0] program_words;
     logic [7:0] sums;
     logic [7:0] activations;

@@ -13,7 +13,9 @@
 module gg_array_sequencer
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
-(
+#(
+    parameter bit PIPELINED = 1'b0  // more pipeline stages, for a slower FPGA
+) (
     input wire clk,
     input wire rst,
 
@@ -64,8 +66,8 @@ module gg_array_sequencer
 
   logic [2:0] opcode;
   logic [HEADER_WORDS_WIDTH-1:0] following, remaining;
-  logic [3:0] named, target;
-  logic in_payload, sends, caught_up, bad_header, is_last;
+  logic [3:0] named, target, finished;
+  logic in_payload, sends, caught_up, bad_header, is_last, pauses;
   progress_t issued;
 
   assign opcode = word[HEADER_OPCODE_LSB+:HEADER_OPCODE_WIDTH];
@@ -79,10 +81,19 @@ module gg_array_sequencer
                                 : (following != '0) != (named[0] || named[1]));
   assign is_last = in_payload ? remaining == HEADER_WORDS_WIDTH'(1) : following == '0;
   assign starts_loop = sends && !in_payload && opcode == OPCODE_LOOP;
-  assign word_ready = !finishing && !illegal && (m_valid & ~m_ready) == '0;
+  assign word_ready = !finishing && !illegal && !pauses && (m_valid & ~m_ready) == '0;
   assign sends = word_valid && word_ready;
 
-  gg_array_loop_stepper stepper (
+  gg_delay_line #(4, int'(PIPELINED)) from_units (
+      .clk,
+      .enable(1'b1),
+      .data(finishes),
+      .delayed(finished)
+  );
+
+  gg_array_loop_stepper #(
+      .PIPELINED(PIPELINED)
+  ) stepper (
       .clk,
       .rst,
       .word,
@@ -91,7 +102,8 @@ module gg_array_sequencer
       .ends_turn,
       .repeats(turn_repeats),
       .stepped,
-      .in_loop
+      .in_loop,
+      .pauses
   );
 
   always_ff @(posedge clk) begin
@@ -118,7 +130,7 @@ module gg_array_sequencer
       if (m_valid[unit] && m_ready[unit] && m_last) begin
         issued[unit*COUNT_W+:COUNT_W] <= issued[unit*COUNT_W+:COUNT_W] + 1'b1;
       end
-      if (finishes[unit]) progress[unit*COUNT_W+:COUNT_W] <= progress[unit*COUNT_W+:COUNT_W] + 1'b1;
+      if (finished[unit]) progress[unit*COUNT_W+:COUNT_W] <= progress[unit*COUNT_W+:COUNT_W] + 1'b1;
     end
     caught_up   <= finishing && progress == issued && !caught_up && !sample_done;
     sample_done <= caught_up;

@@ -12,6 +12,7 @@ module gg_array_store_unit
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
+    parameter int MEMORY_LATENCY = 4,  // from a read of the activation memory to its data
     parameter int LANES = 16,  // elements in a vector
     parameter int DATA_W = 8  // bits in an activation or a weight: 8 or 16
 ) (

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Queues loads or stores, and issues each in order once its waits are met, with its address in
-// external memory worked out. One leaves every three cycles at most. An indexed one first reads
-// its index from the activation memory.
+// external memory worked out. One leaves every three cycles at most, or four with PIPELINED. An
+// indexed one first reads its index from the activation memory.
 
 `default_nettype none
 
@@ -9,6 +9,7 @@ module gg_array_transfer_queue
   import gg_array_pkg::*;
   import gg_array_isa_pkg::*;
 #(
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter bit LOADS = 1'b1  // a store is never indexed
 ) (
     input wire clk,
@@ -40,17 +41,18 @@ module gg_array_transfer_queue
 
   transfer_t head;
   progress_t wanted;
+  logic [ENTRY_W-1:0] first;
   logic [3:0] met;
   logic [31:0] region, distance;
-  logic head_valid, may_start, indexed, has_distance;
-  logic [1:0] settled;  // `met` and `address` belong to the head
+  logic head_valid, may_start, indexed, has_distance, is_due;
+  logic [1:0] settled;  // `met` belongs to the head
   logic [$clog2(DEPTH+1)-1:0] unused_count;
   logic unused_word;
 
   assign unused_word = ^s_word;
   assign may_start = settled[1] && &met;
   assign indexed = LOADS && head.indexed;
-  assign valid = may_start && (has_distance || !indexed);
+  assign is_due = may_start && (has_distance || !indexed);
   assign index_address = head.index_address;
   assign row_bytes = head.row_bytes;
   assign rows = (warm && head.lasting) || indexed ? TRANSFER_ROWS_WIDTH'(1) : head.rows;
@@ -66,11 +68,25 @@ module gg_array_transfer_queue
       .s_data(s_word[HEADER_AFTER_MATRIX_LSB+:ENTRY_W]),
       .s_valid,
       .s_ready,
-      .m_data({head, wanted}),
+      .m_data(first),
       .m_valid(head_valid),
       .m_ready(valid && ready),
       .count(unused_count)
   );
+
+  gg_delay_line #(ENTRY_W, int'(PIPELINED)) to_head (
+      .clk,
+      .enable(1'b1),
+      .data(first),
+      .delayed({head, wanted})
+  );
+
+  // `address` is right as soon as `met` is, or a cycle later if the head has a register.
+  if (PIPELINED) begin : g_registered
+    always_ff @(posedge clk) valid <= is_due && !(valid && ready) && !rst;
+  end else begin : g_direct
+    assign valid = is_due;
+  end
 
   gg_array_waits waits (
       .clk,
@@ -79,7 +95,9 @@ module gg_array_transfer_queue
       .met
   );
 
-  gg_array_index_reader indices (
+  gg_array_index_reader #(
+      .MEMORY_LATENCY(memory_latency(PIPELINED))
+  ) indices (
       .clk,
       .rst,
       .wanted(may_start && indexed),

@@ -81,7 +81,8 @@ module gg_fifo #(
 
     gg_ram #(
         .WIDTH(WIDTH),
-        .DEPTH(DEPTH)
+        .DEPTH(DEPTH),
+        .READ_FIRST(1'b0)
     ) storage (
         .clk,
         .write_enable(push),

@@ -16,7 +16,7 @@
 //   7      that shifted by 0 to 7 more, with one extra low bit to round by
 //   8      `result`: rounded by that bit, or saturated
 //
-// Stages 1 to 5 are `gg_wide_multiplier`: four DSP48E1, or two for a VALUE_W of 25 or less.
+// Stages 1 to 5 are `gg_wide_multiplier`: four DSPs, or two for a narrow VALUE_W.
 
 `default_nettype none
 

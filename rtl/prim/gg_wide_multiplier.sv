@@ -2,14 +2,20 @@
 // `a * b + addend`, for a signed `a` of up to 49 bits and a signed `b` of 32, one in every cycle.
 //
 // `product` follows `a` and `b` by five cycles with `enable` high, and `addend` comes one cycle
-// after them. Synthesis pipelines no multiplier wider than one DSP48E1, so the operands are split
-// by hand: `b` into 17 low bits and 15 high ones, and an `a` of over 25 bits into 24 low bits and
-// the rest. That takes four DSPs, or two if `a` is not split. A register's suffix is its stage.
+// after them. Synthesis pipelines no multiplier wider than one DSP, so the operands are split by
+// hand: `b` into 17 low bits and 15 high ones, and an `a` of over PORT_W bits into PORT_W - 1 low
+// bits and the rest. That takes two DSPs, four if `a` is split, and six if the rest is still wider
+// than PORT_W. A register's suffix is its stage.
 
 `default_nettype none
 
 module gg_wide_multiplier #(
     parameter int A_W = 32,  // bits in `a`, 2 to 49
+`ifdef GG_ECP5
+    parameter int PORT_W = 18,  // bits in the wider operand of a MULT18X18D
+`else
+    parameter int PORT_W = 25,  // bits in the wider operand of a DSP48E1
+`endif
     localparam int PRODUCT_W = A_W + 32
 ) (
     input  wire                         clk,
@@ -19,8 +25,8 @@ module gg_wide_multiplier #(
     input  wire  signed [         47:0] addend,  // at most 2^30 in magnitude
     output logic signed [PRODUCT_W-1:0] product
 );
-  localparam bit SPLIT = A_W > 25;
-  localparam int LOW_W = SPLIT ? 25 : A_W;
+  localparam bit SPLIT = A_W > PORT_W;
+  localparam int LOW_W = SPLIT ? PORT_W : A_W;
 
   logic signed [LOW_W-1:0] low, low_1, low_2;
   logic signed [17:0] fraction_1;  // the low bits of `b`
@@ -56,16 +62,18 @@ module gg_wide_multiplier #(
   );
 
   if (SPLIT) begin : g_split
-    localparam int TOP_W = A_W - 24;
+    localparam int CUT = PORT_W - 1;
+    localparam int TOP_W = A_W - CUT;
+    localparam int TOP_SUM_W = TOP_W > 30 ? TOP_W + 18 : 48;
 
     logic signed [TOP_W-1:0] top_1, top_2;
     logic signed [TOP_W+17:0] top_fraction_2;
     logic signed [TOP_W+14:0] top_whole_3;
-    logic signed [47:0] top_fraction_3, top_upper_4;
+    logic signed [TOP_SUM_W-1:0] top_fraction_3, top_upper_4;
     logic [16:0] top_lower_4;
 
-    assign low = {1'b0, a[23:0]};
-    assign top_product_4 = PRODUCT_W'(top_upper_4) << 41 | PRODUCT_W'(top_lower_4) << 24;
+    assign low = {1'b0, a[CUT-1:0]};
+    assign top_product_4 = PRODUCT_W'(top_upper_4) << CUT + 17 | PRODUCT_W'(top_lower_4) << CUT;
 
     gg_multiplier #(
         .A_W(TOP_W),
@@ -91,10 +99,10 @@ module gg_wide_multiplier #(
 
     always_ff @(posedge clk) begin
       if (enable) begin
-        top_1 <= a[A_W-1:24];
+        top_1 <= a[A_W-1:CUT];
         top_2 <= top_1;
-        top_fraction_3 <= 48'(top_fraction_2);
-        top_upper_4 <= 48'(top_whole_3) + (top_fraction_3 >>> 17);
+        top_fraction_3 <= TOP_SUM_W'(top_fraction_2);
+        top_upper_4 <= TOP_SUM_W'(top_whole_3) + (top_fraction_3 >>> 17);
         top_lower_4 <= top_fraction_3[16:0];
       end
     end

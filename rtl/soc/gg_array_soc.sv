@@ -24,9 +24,14 @@ module gg_array_soc
     parameter int PIXELS = 1,
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
+    parameter int PRODUCTS_PER_DSP = 2,  // of 8 bits: 2 needs a multiplier of 25 x 8 bits, else 1
+    parameter int LUT_PRODUCTS = 0,  // of the first pixel's 8-bit products, those made in LUTs
+    parameter int PIPELINED = 0,  // 1 adds pipeline stages for a slower FPGA, which cost some cycles
     parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     parameter int PROGRAM_DEPTH = 4096,  // 256-bit words in the program memory
+    // A longer program passes through PROGRAM_DEPTH / RING_DIVISOR of those words, and at least 32.
+    parameter int RING_DIVISOR = 2,
     parameter int MAX_BURST = 16  // beats in the longest AXI burst
 ) (
     input  wire  clk,
@@ -60,7 +65,14 @@ module gg_array_soc
   if (!is_power_of_two(PROGRAM_DEPTH, 64, 65536)) begin : g_illegal_program
     $error("gg_array_soc: PROGRAM_DEPTH must be a power of two from 64 to 65536");
   end
+  if (!is_power_of_two(RING_DIVISOR, 2, 64)) begin : g_illegal_ring
+    $error("gg_array_soc: RING_DIVISOR must be a power of two from 2 to 64");
+  end
+  if (PRODUCTS_PER_DSP != 1 && PRODUCTS_PER_DSP != 2) begin : g_illegal_packing
+    $error("gg_array_soc: PRODUCTS_PER_DSP must be 1 or 2");
+  end
 
+  localparam int RING = PROGRAM_DEPTH / RING_DIVISOR > 32 ? PROGRAM_DEPTH / RING_DIVISOR : 32;
   localparam bit IS_MIXED = MIXED != 0 && DATA_W == 8 && ROWS >= 8 && COLS <= 32;
   localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH;
   localparam int ROWS_W = TRANSFER_ROWS_WIDTH;
@@ -101,7 +113,9 @@ module gg_array_soc
       .PIXELS(PIXELS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH),
-      .PROGRAM_DEPTH(PROGRAM_DEPTH)
+      .PIPELINED(PIPELINED != 0),
+      .PROGRAM_DEPTH(PROGRAM_DEPTH),
+      .RING(RING)
   ) control (
       .clk,
       .rst,
@@ -145,7 +159,9 @@ module gg_array_soc
     assign address = half == 0 ? program_low : program_high;
 
     gg_array_program_ring #(
-        .DEPTH(PROGRAM_DEPTH)
+        .DEPTH(PROGRAM_DEPTH),
+        .RING(RING),
+        .PIPELINED(PIPELINED != 0)
     ) ring (
         .clk,
         .rst(core_rst),
@@ -188,6 +204,9 @@ module gg_array_soc
       .RESIDENT(RESIDENT != 0),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
+      .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
+      .LUT_PRODUCTS(LUT_PRODUCTS),
+      .PIPELINED(PIPELINED != 0),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH)
   ) core (
@@ -217,7 +236,6 @@ module gg_array_soc
       .s_axis_tvalid(loaded_valid),
       .s_axis_tready(loaded_ready),
       .store_valid,
-      .store_ready,
       .store_address,
       .store_row_bytes,
       .store_rows,
@@ -324,6 +342,7 @@ module gg_array_soc
       `GG_AXI_WRITE_CONNECT(m_axi, m1_axi)
   );
 
+  `GG_ASSERT(store_is_taken_at_once, !store_valid || store_ready, clk, core_rst)
   `GG_ASSERT(store_unit_and_dma_count_the_same_bytes, !(ended_early || ended_late), clk, core_rst)
 endmodule
 

@@ -7,6 +7,7 @@ import numpy as np
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.scoreboard import assert_matches
+from goldgate.targets.devices import ECP5_25F, ECP5_85F
 from tb.diagnosis import diagnosed
 from tb.networks import Network, random_codes
 from tb.random_graphs import OPERATORS, WIDE_STEPS, random_graph
@@ -19,6 +20,10 @@ BUILDS = {
         overrides=CRAMPED | {"ROWS": 8, "COLS": 4, "PIXELS": 2, "TWIN_DSPS": 4}
     ),
     "4x4": ENGINE.configure(overrides=CRAMPED | {"ROWS": 4, "COLS": 4, "MAX_BURST": 4}),
+    # The 25F's multipliers are so few that it has products both in them and in LUTs.
+    "8x4-ecp5": ENGINE.configure(
+        overrides=CRAMPED | {"PROGRAM_DEPTH": 128, "RESIDENT": 1}, platform=ECP5_25F
+    ),
     "8x16-int16": ENGINE.configure(
         overrides={"ROWS": 8, "COLS": 16, "ACTIVATION_DEPTH": 4096, "SUM_DEPTH": 32}, format=INT16
     ),
@@ -27,6 +32,10 @@ BUILDS = {
     "32x32": ENGINE.configure(overrides={"ROWS": 32, "COLS": 32}),
     "int16": ENGINE.configure(format=INT16),
     "16x16-int16": ENGINE.configure("default", format=INT16),
+    "ecp5-85f": ENGINE.configure(platform=ECP5_85F),
+    "8x8-ecp5-mixed": ENGINE.configure(
+        "default", CRAMPED | {"ROWS": 8, "COLS": 8, "PIXELS": 2}, platform=ECP5_85F
+    ),
 }
 
 

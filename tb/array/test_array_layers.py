@@ -13,7 +13,7 @@ from tb.bench import SEED, SIM, count
 from tb.networks import Network, random_codes
 from tb.random_graphs import random_graph
 
-USUAL = ("default", "8x4-twin", "4x4", "8x16-int16")
+USUAL = ("default", "8x4-twin", "4x4", "8x4-ecp5", "8x16-int16")
 EVERY_BUILD = [
     pytest.param(name, marks=[] if name in USUAL else pytest.mark.nightly) for name in BUILDS
 ]

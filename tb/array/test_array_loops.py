@@ -34,7 +34,7 @@ def copy(opcode, region, offset, local, size):
     return instruction
 
 
-def gather(turns, before=0, idle=0):
+def gather(turns, before=0, idle=0, geometry=GEOMETRY):
     """Each turn brings a row and stores it. Needless loads come `before` the loop and in it."""
     instructions = [copy(Opcode.LOAD, Region.INPUTS, 0, 0, 4 * turns) for _ in range(1 + before)]
     for turn in range(turns):
@@ -48,13 +48,13 @@ def gather(turns, before=0, idle=0):
             each.turn = turn
             instructions.append(each)
     sizes = {Region.WORK: TABLE.size, Region.INPUTS: 4 * turns, Region.OUTPUTS: turns * ROW_BYTES}
-    add_waits(instructions, sizes, GEOMETRY)
-    return rolled(instructions, GEOMETRY)
+    add_waits(instructions, sizes, geometry)
+    return rolled(instructions, geometry)
 
 
-def program_of(instructions, turns):
+def program_of(instructions, turns, geometry=GEOMETRY):
     return Program(
-        GEOMETRY,
+        geometry,
         code=assemble(instructions),
         constants=((0, TABLE.tobytes()),),
         work_bytes=TABLE.size,
@@ -63,7 +63,7 @@ def program_of(instructions, turns):
         outputs=(Place("rows", (1, turns, ROW_BYTES), 0),),
         output_bytes=turns * ROW_BYTES,
         layers=("gather",),
-        cycles=predict(instructions, ["gather"], GEOMETRY).latency,
+        cycles=predict(instructions, ["gather"], geometry).latency,
     )
 
 
@@ -78,16 +78,20 @@ def test_a_body_that_the_ring_cannot_hold_stays_unrolled(extra, loops):
     assert sum(each.opcode == Opcode.LOOP for each in instructions) == loops
 
 
-def test_loops_run_wherever_they_are_in_the_program_memory():
-    """In the kept half, across its end, and around the ring with the longest body."""
-    generator, longest = rng(), longest_body(GEOMETRY) - 4
-    cases = [(100, 0, 0), (9, 22, 0), (5, 40, longest), (5, 65, longest), (5, 3, longest)]
-    with Session(ENGINE.design(CONFIG), SIM, seed=SEED) as bus:
+@pytest.mark.parametrize("build", ["4x4", "8x4-ecp5"])
+def test_loops_run_wherever_they_are_in_the_program_memory(build):
+    """In the part that is kept, across its end, and around the ring with the longest body."""
+    geometry = geometry_of(BUILDS[build])
+    generator, longest = rng(), longest_body(geometry) - 4
+    kept = geometry.program_depth - geometry.ring_words
+    cases = [(100, 0, 0), (9, kept - 10, 0)]
+    cases += [(5, before, longest) for before in (kept + 8, kept + 33, 3)]
+    with Session(ENGINE.design(BUILDS[build]), SIM, seed=SEED) as bus:
         for turns, before, idle in cases[-count(5, icarus=1, nightly=5) :]:
             indices = generator.integers(0, ROWS, (3, 1, 1, turns), np.int32)
             indices[0, 0, 0, :4] = ROWS - 1, ROWS, -1, 1 << 20
             expected = TABLE[np.minimum(indices.view(np.uint32), ROWS - 1)][:, 0]
-            program = program_of(gather(turns, before, idle), turns)
+            program = program_of(gather(turns, before, idle, geometry), turns, geometry)
             np.testing.assert_equal(
                 ENGINE.instruction_model.run(program, [indices])["rows"], expected
             )

@@ -3,15 +3,16 @@
 import random
 
 import cocotb
+import pytest
 from cocotb.triggers import RisingEdge
 
-from tb.bench import count, start
+from tb.bench import count, settings, start
 
 LANES, LANE_W, DEPTH = 3, 8, 11
 
 
 @cocotb.test()
-async def reads_the_old_word_and_holds_it(dut):
+async def reads_a_word_and_holds_it(dut):
     await start(dut, watch=False)
     words = [[None] * LANES for _ in range(DEPTH)]
     shown, checked = [None], 0
@@ -28,11 +29,15 @@ async def reads_the_old_word_and_holds_it(dut):
             checked += 1
         if reads:
             shown = list(words[read])
+            if enables and read == written and not settings()["READ_FIRST"] and None not in shown:
+                shown = [lane ^ 0xFF for lane in shown]  # how simulation shows an undefined word
         for lane in range(LANES):
             if enables >> lane & 1:
                 words[written][lane] = lanes[lane]
     assert checked > 200
 
 
-def test_ram(bench):
-    bench("gg_ram", {"WIDTH": LANES * LANE_W, "LANE_W": LANE_W, "DEPTH": DEPTH})
+@pytest.mark.parametrize("read_first", [1, 0])
+def test_ram(bench, read_first):
+    sizes = {"WIDTH": LANES * LANE_W, "LANE_W": LANE_W, "DEPTH": DEPTH}
+    bench("gg_ram", sizes | {"READ_FIRST": read_first})

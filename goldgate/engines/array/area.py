@@ -26,6 +26,12 @@ MATMUL_PIXEL = Area(lut=500, ff=200, dsp=1)
 DUAL_PORT_BITS = 18  # the widest word of half a block RAM whose ports both read
 
 
+def ecp5_multipliers_beside_grid(geometry: Geometry) -> int:
+    """The MULT18X18Ds of the vector unit, and of the zero-point correction."""
+    vector_unit = 4 * geometry.cols if geometry.code_bits == 8 else 7 * geometry.cols + 8
+    return vector_unit + 2 * geometry.matmul * geometry.pixels
+
+
 def _matrix_unit(geometry: Geometry, twin_dsps: int) -> Area:
     bits, pairs = geometry.data_bits, geometry.rows * geometry.cols // 2
     sums = geometry.cols * geometry.sum_bits

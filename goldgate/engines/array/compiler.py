@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from goldgate.engines.registers.array_isa import Region
 from goldgate.golden.graph import Graph, Tensor
+from goldgate.targets.sdram import Sdram
 
 from .assembler import assemble, drop_unchanged_parameters, mark_layers
 from .folding import fold_moves
@@ -34,8 +35,14 @@ def _changes(labels: Sequence[Label]) -> tuple[tuple[int, Label], ...]:
 class Compilation:
     """A graph's `instructions` for one geometry, from which come the program and the estimate."""
 
-    def __init__(self, graph: Graph, geometry: Geometry, expose: Sequence[Tensor] = ()) -> None:
-        self._geometry = geometry
+    def __init__(
+        self,
+        graph: Graph,
+        geometry: Geometry,
+        expose: Sequence[Tensor] = (),
+        sdram: Sdram | None = None,
+    ) -> None:
+        self._geometry, self._sdram = geometry, sdram
         kept = [*expose, *(state.after for state in graph.states)]
         self.graph = graph = prune(graph, kept)
         lowered = ArrayLowering(fold_moves(graph, geometry, kept), geometry, expose)
@@ -46,7 +53,7 @@ class Compilation:
         self._regions = place(kernels, [operand.buffer for operand in in_and_out], geometry)
         self._buffers = [each.buffer for kernel in kernels for each in kernel.inputs]
         instructions = schedule(kernels, geometry)
-        if weights := keep_resident(instructions, self._regions[Region.WORK], geometry):
+        if weights := keep_resident(instructions, self._regions[Region.WORK], geometry, sdram):
             self._buffers.append(weights)
             self._regions[Region.WORK] += weights.size
         instructions, self._layers = mark_layers(instructions)
@@ -57,7 +64,12 @@ class Compilation:
 
     def timing(self) -> Timing:
         """The cycles that the instructions are expected to take."""
-        return predict(self.instructions, self._layers, self._geometry)
+        return predict(self.instructions, self._layers, self._geometry, self._sdram)
+
+    @property
+    def memory_bytes(self) -> int:
+        """In external memory: the program, its work region, and one sample's inputs and outputs."""
+        return len(self._code) + sum(self._regions.values()) * self._geometry.element_bytes
 
     def program(self) -> Program:
         """What the driver needs to run the instructions."""

@@ -48,6 +48,7 @@ def read_geometry(bus: Bus) -> Geometry:
         activation_depth=1 << depths["activations"],
         sum_depth=1 << depths["sums"],
         program_depth=1 << depths["program_words"],
+        ring_halvings=depths["ring_halvings"],
     )
 
 

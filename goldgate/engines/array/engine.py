@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from goldgate.engines.bus import Bus
-from goldgate.engines.engine import Config, Deployment, Engine, Estimate
+from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import (
     INT8,
@@ -28,14 +28,15 @@ from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
-from goldgate.targets.devices import Device
+from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F, Device
+from goldgate.targets.families import ECP5
 from goldgate.tools.sources import Design
 
-from .area import estimate_area
+from .area import ecp5_multipliers_beside_grid, estimate_area
 from .compiler import Compilation
 from .driver import ArrayDriver
 from .firmware import firmware
-from .geometry import Geometry
+from .geometry import CHAIN, SMALLEST_RING, Geometry
 from .isa.model import ArrayModel
 from .lowering import ArrayLowering
 from .program import Program
@@ -54,9 +55,11 @@ _DEFAULT = {
     "MATMUL": 1,
     "RESIDENT": 1,
     "TWIN_DSPS": 28,
+    "PIPELINED": 0,
     "ACTIVATION_DEPTH": 1 << 18,
     "SUM_DEPTH": 512,
     "PROGRAM_DEPTH": 4096,
+    "RING_DIVISOR": 2,
     "MAX_BURST": 16,
 }
 _FEATURES = ("MIXED", "MATMUL", "RESIDENT")
@@ -68,12 +71,27 @@ _POWERS_OF_TWO = {
     "ACTIVATION_DEPTH": (1 << 10, 1 << 19),
     "SUM_DEPTH": (16, 4096),
     "PROGRAM_DEPTH": (64, 1 << 16),
+    "RING_DIVISOR": (2, 64),
     "MAX_BURST": (2, 16),
+}
+# An ECP5 has slower logic and fewer multipliers, and its boards have slower memory.
+_ON_ECP5 = {"TWIN_DSPS": 0, "PIPELINED": 1, "RING_DIVISOR": 16}
+_ECP5_ARRAYS = {
+    ECP5_85F: ("ecp5-85f", {"RESIDENT": 1, "ACTIVATION_DEPTH": 1 << 17}),
+    ECP5_45F: (
+        "ecp5-45f",
+        {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 2048},
+    ),
+    ECP5_25F: (
+        "ecp5-25f",
+        {"ROWS": 8, "COLS": 4, "ACTIVATION_DEPTH": 1 << 15, "PROGRAM_DEPTH": 512},
+    ),
 }
 
 
 def geometry_of(config: Config) -> Geometry:
     can_mix = config.format == INT8 and config["ROWS"] >= 8 and config["COLS"] <= 32
+    halvings = min(config["RING_DIVISOR"], config["PROGRAM_DEPTH"] // SMALLEST_RING) // 2
     return Geometry(
         rows=config["ROWS"],
         cols=config["COLS"],
@@ -85,7 +103,20 @@ def geometry_of(config: Config) -> Geometry:
         mixed=config["MIXED"] if can_mix else 0,
         matmul=config["MATMUL"] if config.format == INT8 else 0,
         resident=config["RESIDENT"],
+        pipelined=config["PIPELINED"],
+        ring_halvings=halvings.bit_length() - 1,
     )
+
+
+def _multipliers(config: Config) -> dict[str, int]:
+    """The RTL's parameters that follow from the width and the number of the device's DSPs."""
+    geometry, device = geometry_of(config), config.device
+    if device.family != ECP5 or geometry.data_bits != 8:
+        return {}
+    twin = min(config["TWIN_DSPS"], geometry.rows * geometry.cols) * (geometry.pixels - 1)
+    left = int(device.limits.dsp) - ecp5_multipliers_beside_grid(geometry) - twin
+    in_luts = geometry.rows * geometry.cols - max(left, 0) // CHAIN * CHAIN
+    return {"PRODUCTS_PER_DSP": 1, "LUT_PRODUCTS": max(in_luts, 0)}
 
 
 def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
@@ -147,10 +178,16 @@ class ArrayEngine(Engine[Program]):
         "int16": _PLAIN | {"COLS": 8, "ACTIVATION_DEPTH": 1 << 17},
         "small": _PLAIN
         | {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 1024},
+        **{name: _PLAIN | _ON_ECP5 | sizes for name, sizes in _ECP5_ARRAYS.values()},
     }
 
     def default_configuration(self, format: Format, device: Device) -> str:
+        if device in _ECP5_ARRAYS and format == INT8:
+            return _ECP5_ARRAYS[device][0]
         return "default" if format == INT8 else "int16"
+
+    def named_values(self, name: str, device: Device) -> Mapping[str, Value]:
+        return {**self.configurations[name], **(_ON_ECP5 if device.family == ECP5 else {})}
 
     def check(self, config: Config) -> None:
         for name, (lowest, highest) in _POWERS_OF_TWO.items():
@@ -159,7 +196,7 @@ class ArrayEngine(Engine[Program]):
                 raise InputError(
                     f"{name} must be a power of two from {lowest} to {highest}, not {value}"
                 )
-        for name in _FEATURES:
+        for name in (*_FEATURES, "PIPELINED"):
             if config[name] not in (0, 1):
                 raise InputError(f"{name} must be 0 or 1, not {config[name]}")
         if not 0 <= config["TWIN_DSPS"] <= 4096:
@@ -171,7 +208,8 @@ class ArrayEngine(Engine[Program]):
             )
 
     def design(self, config: Config, program: Program | None = None) -> Design:
-        return Design("gg_array_soc", {**config.values, "DATA_W": geometry_of(config).data_bits})
+        derived = {"DATA_W": geometry_of(config).data_bits, **_multipliers(config)}
+        return Design("gg_array_soc", {**config.values, **derived})
 
     def runs(self, layer: Layer) -> bool:
         return ArrayLowering.handles(layer)
@@ -201,14 +239,16 @@ class ArrayEngine(Engine[Program]):
         return reasons or overflows(computed, geometry.sum_bits)
 
     def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
-        return Compilation(graph, geometry_of(config), expose).program()
+        return Compilation(graph, geometry_of(config), expose, config.sdram).program()
 
     def estimate(self, graph: Graph, config: Config) -> Estimate:
         geometry = geometry_of(config)
-        compiled = Compilation(graph, geometry)
+        compiled = Compilation(graph, geometry, sdram=config.sdram)
         timing, area = compiled.timing(), estimate_area(geometry, config["TWIN_DSPS"])
         macs = {layer.name: layer.macs for layer in compiled.graph.layers}
-        return Estimate(timing.latency, timing.layers, area, macs=macs)
+        return Estimate(
+            timing.latency, timing.layers, area, macs=macs, memory_bytes=compiled.memory_bytes
+        )
 
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         return config["ROWS"] * config["COLS"] * config["PIXELS"]
@@ -232,14 +272,17 @@ class ArrayEngine(Engine[Program]):
             "ACTIVATION_DEPTH": geometry.activation_depth,
             "SUM_DEPTH": geometry.sum_depth,
             "PROGRAM_DEPTH": geometry.program_depth,
+            "RING_DIVISOR": config["RING_DIVISOR"],
+            "PIPELINED": geometry.pipelined,
         }
         area = estimate_area(geometry, config["TWIN_DSPS"])
+        used = len(program.code) + program.work_bytes + program.input_bytes + program.output_bytes
         return Deployment(
             program=program,
             stored=program,
             parameters=config.values,
             required=required,
-            estimate=Estimate(program.cycles, {}, area, program.cycles),
+            estimate=Estimate(program.cycles, {}, area, program.cycles, memory_bytes=used),
             firmware=firmware(program, results),
         )
 
@@ -251,6 +294,8 @@ class ArrayEngine(Engine[Program]):
     def sweep(self, config: Config) -> list[Config]:
         """The named builds for the format, then other sizes of this one."""
         named = ["small", "default", "large"] if config.format == INT8 else ["int16"]
+        if config.device.family == ECP5:
+            named = [self.default_configuration(config.format, config.device)]
         configs = [
             self.configure(name, None, config.format, None, config.platform) for name in named
         ]
@@ -259,7 +304,7 @@ class ArrayEngine(Engine[Program]):
             replace(
                 config, name=f"{rows}x{cols}", values={**config.values, "ROWS": rows, "COLS": cols}
             )
-            for rows, cols in ((4, 4), (8, 8), (16, 8), (16, 16), (32, 16), (32, 32))
+            for rows, cols in ((4, 4), (8, 8), (16, 8), (16, 16), (32, 16), (32, 32), (64, 32))
             if (rows, cols) not in sizes
         ]
         return sorted(configs, key=lambda each: each["ROWS"] * each["COLS"] * each["PIXELS"])

@@ -35,6 +35,7 @@ def _fields(program: Program) -> Fields:
             activations=geometry.activation_depth.bit_length() - 1,
             sums=geometry.sum_depth.bit_length() - 1,
             program_words=geometry.program_depth.bit_length() - 1,
+            ring_halvings=geometry.ring_halvings,
         ),
         "code": DmaBuffer(program.code),
         "code_bytes": len(program.code),

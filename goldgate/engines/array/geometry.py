@@ -14,13 +14,15 @@ CHAIN = 4
 STACK = 3  # steps whose lanes a stacked vector holds
 LINE_STEPS = 32  # in the longest row that a sliding pass remembers
 LOW_BYTE = 128  # what the matrix unit takes off a 16-bit code, to make its low byte signed
+SMALLEST_RING = 32  # words of the program memory
 ROW_DEPTH = 128  # rows in one instruction of the vector unit
 HEADROOM_BITS = (0, 8, 15, 20)  # by the value of an instruction's `headroom`
 
 
 @stored(
     "array.geometry",
-    "rows cols data_bits pixels activation_depth sum_depth program_depth mixed matmul resident",
+    "rows cols data_bits pixels activation_depth sum_depth program_depth mixed matmul resident "
+    "pipelined ring_halvings",
 )
 @dataclass(frozen=True)
 class Geometry:
@@ -36,6 +38,13 @@ class Geometry:
     mixed: int = 0  # 1 if its elements are bytes, and a 16-bit code takes two
     matmul: int = 0  # 1 if a computed tensor may be the weights of a product
     resident: int = 0  # 1 if weights may stay in the activation memory
+    pipelined: int = 0  # 1 if it has the pipeline stages for a slower FPGA
+    ring_halvings: int = 0  # the program's ring is half of its memory, halved this many times more
+
+    @property
+    def ring_words(self) -> int:
+        """The part of the program memory through which the end of a longer program passes."""
+        return self.program_depth // 2 >> self.ring_halvings
 
     @property
     def dtype(self) -> np.dtype[np.signedinteger]:
@@ -97,4 +106,4 @@ class Geometry:
 
     def tile_cycles(self, wide: bool = False, nibbles: bool = False) -> int:
         """The fewest cycles between two passes with different tiles from a payload."""
-        return max(self.tile_words(wide or nibbles) + 1, CHAIN)
+        return max(self.tile_words(wide or nibbles) + 1, CHAIN) + self.pipelined

@@ -38,7 +38,7 @@ Turn = Sequence[Instruction]
 
 def longest_body(geometry: Geometry) -> int:
     """The most words in a loop's body, in a program that does not fit on chip."""
-    return geometry.program_depth // 2 - FETCH_WORDS
+    return geometry.ring_words - FETCH_WORDS
 
 
 def _addresses(turn: Turn) -> Wide:

@@ -1,7 +1,7 @@
 """The cycles that a program takes, from a model of the array with one process for each unit.
 
 It follows instructions, not cycles. Transfers and the program's fetch are flows that share the
-memory model's bus and the activation memory's port.
+external memory and the activation memory's port.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from itertools import pairwise
 from math import inf, prod
 
 from goldgate.engines.registers.array_isa import Opcode, TableMode, TileSource, VectorKind
+from goldgate.targets.sdram import Sdram
 
 from .events import SLACK, Flow, Process, Wait, run
 from .geometry import CHAIN, WORD_BYTES, Geometry
@@ -37,7 +38,19 @@ INDEX_CYCLES = 6  # and one for each bit of the index
 FINISH = 1
 BURST_CYCLES = 4.6  # eight bursts in flight
 
-VECTOR_QUEUE_WORDS = 64
+# What a pipelined build adds to those.
+PIPELINED_START = 6
+PIPELINED_STEP_TO_RESULT = 3
+PIPELINED_READ_TO_RESULT = {8: 6, 16: 0}
+PIPELINED_VECTOR_QUEUE = 2
+PIPELINED_TRANSFER = 3
+PIPELINED_STEP_PAUSE = 2  # after a `step` instruction
+
+SDRAM_BUSY = 0.97  # the share of its cycles that refreshes and changes of row leave
+SDRAM_LOAD_LATENCY = 28
+SDRAM_STORE_LATENCY = 14
+
+VECTOR_QUEUE_WORDS = 64  # and twice as many in a pipelined build
 TRANSFER_QUEUE = 16
 
 
@@ -90,15 +103,22 @@ def _fetch_delay(source: int, geometry: Geometry) -> int:
     return 1 if source == TileSource.RESIDENT and geometry.tile_lines >= CHAIN else CHAIN - 1
 
 
+def sdram_beat_rate(sdram: Sdram) -> float:
+    """Beats of 8 bytes in each cycle, for all the array's ports together."""
+    return SDRAM_BUSY * sdram.word_bytes / 8
+
+
 def resident_cycles(steps: int, geometry: Geometry) -> int:
     """From one pass to the next, if their tiles are resident."""
-    return max(steps, _fetch_delay(TileSource.RESIDENT, geometry)) + geometry.tile_lines
+    fetch_starts = max(steps, _fetch_delay(TileSource.RESIDENT, geometry))
+    return fetch_starts + geometry.tile_lines + geometry.pipelined
 
 
 def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, int]:
     """The cycles in which a vector instruction reads its operands, and those that follow."""
     kind, vectors = instruction.fields["kind"], _turns(instruction, "inner", "outer")
     rest = READ_TO_RESULT[geometry.code_bits]
+    rest += PIPELINED_READ_TO_RESULT[geometry.code_bits] * geometry.pipelined
     rest += THROUGH_TABLE * (kind in (VectorKind.SOFTMAX, VectorKind.ROW_LOOKUPS))
     if instruction.writes:
         return (1 + len(instruction.reads)) * (vectors - 1) + 1, rest
@@ -119,13 +139,17 @@ class _Transfer(Flow):
 
 
 class _Model:
-    def __init__(self, instructions: Sequence[Instruction], geometry: Geometry) -> None:
-        self.geometry, self.instructions = geometry, instructions
+    def __init__(
+        self, instructions: Sequence[Instruction], geometry: Geometry, sdram: Sdram | None
+    ) -> None:
+        self.geometry, self.instructions, self.sdram = geometry, instructions, sdram
+        self.pipelined = geometry.pipelined
         self.words = sum(instruction.words for instruction in instructions) + 1
         fits = self.words <= geometry.program_depth
-        self.kept = self.words if fits else geometry.program_depth // 2
+        self.kept = self.words if fits else geometry.program_depth - geometry.ring_words
         self.clock = Flow(rate=1)
         self.fetched = Flow(self.kept)
+        self.high_halves = Flow(self.kept)  # of the words: on an SDRAM they get ahead during loads
         self.produced, self.drained = Flow(), Flow()  # entries of the results' queue
         self.load, self.store = _Transfer(), _Transfer()
         self.queues: dict[Opcode, deque[tuple[Instruction, float]]] = {u: deque() for u in UNITS}
@@ -151,27 +175,39 @@ class _Model:
         )
         if backlog < SLACK:
             self.drained.rate = min(self.drained.rate, self.produced.rate)
-        limit = min(max(self.dispatched, self.kept) + self.kept, self.words)
+        limit = min(max(self.dispatched, self.kept) + self.geometry.ring_words, self.words)
         fetching = self.fetched.level < limit - SLACK and not self.load.bus_rate
 
         free = 1 - self.operand_turns - self.drained.rate * self.turns_per_entry
         for transfer in (self.load, self.store):
             transfer.rate = min(transfer.bus_rate, max(free, 0) / transfer.turns_per_beat)
             free -= transfer.rate * transfer.turns_per_beat
-        if fetching:
-            self.store.rate = min(self.store.rate, 2 / 3)
-        self.fetched.rate = fetching * (2 - self.store.rate) / 4
+        if self.sdram:
+            self.share_sdram(self.sdram, fetching, self.high_halves.level < limit - SLACK)
+        else:
+            if fetching:
+                self.store.rate = min(self.store.rate, 2 / 3)
+            self.fetched.rate = fetching * (2 - self.store.rate) / 4
 
         closing = self.drained.rate - self.produced.rate
+        halves = self.fetched, self.high_halves
         return min(
-            (limit - self.fetched.level) / self.fetched.rate if fetching else inf,
+            *((limit - flow.level) / flow.rate if flow.rate else inf for flow in halves),
             backlog / closing if closing > 0 else inf,
         )
+
+    def share_sdram(self, sdram: Sdram, fetches_low: bool, fetches_high: bool) -> None:
+        """The ports that want it take equal turns. Half of a word is two beats."""
+        ports = fetches_low + fetches_high + (self.load.rate > 0) + (self.store.rate > 0)
+        share = sdram_beat_rate(sdram) / max(ports, 1)
+        self.fetched.rate, self.high_halves.rate = fetches_low * share / 2, fetches_high * share / 2
+        for transfer in (self.load, self.store):
+            transfer.rate = min(transfer.rate, share)
 
     def finished(self, unit: Opcode, count: int) -> Process:
         times = self.finish_times[unit]
         yield lambda: len(times) > count
-        yield self.clock, times[count] + WAIT_CHECK
+        yield self.clock, times[count] + WAIT_CHECK + self.pipelined
 
     def waits(self, instruction: Instruction) -> Process:
         for unit, count in zip(UNITS, instruction.waits, strict=True):
@@ -184,17 +220,18 @@ class _Model:
         yield self.fetched, min(self.dispatched + 2, self.words)
 
     def sequencer(self) -> Process:
-        yield self.after(START)
+        yield self.after(START + PIPELINED_START * self.pipelined)
         issued: Counter[Opcode] = Counter()
         for instruction, replays in unrolled(self.instructions):
             self.replays = replays
             if (opcode := instruction.opcode) not in UNITS:
-                yield from self.words_pass(instruction.words, instruction.words)
+                pause = PIPELINED_STEP_PAUSE * self.pipelined * (opcode == Opcode.STEP)
+                yield from self.words_pass(instruction.words, instruction.words + pause)
                 continue
             queue = self.queues[opcode]
             issued[opcode] += 1
             if opcode == Opcode.VECTOR:
-                room = VECTOR_QUEUE_WORDS - min(instruction.words, VECTOR_QUEUE_WORDS)
+                room = max((VECTOR_QUEUE_WORDS << self.pipelined) - instruction.words, 0)
                 yield lambda room=room: self.vector_words <= room  # type: ignore[misc]
                 self.vector_words += instruction.words
                 yield from self.words_pass(1, 1)
@@ -219,10 +256,10 @@ class _Model:
         geometry, form = self.geometry, _form(instruction)
         words, count = geometry.tile_words(*form), tile_count(instruction, geometry)
         pieces, shortest = geometry.tile_words(any(form)), geometry.tile_cycles(*form)
-        period = max(pass_steps(instruction), shortest)
+        period = max(pass_steps(instruction) + self.pipelined, shortest)
         for tiles in (1, count - 1) if count > 1 else (1,):
             yield lambda: self.tiles_used == self.tiles_loaded
-            yield self.clock, self.swapped_at + shortest - pieces
+            yield self.clock, self.swapped_at + shortest - self.pipelined - pieces
             yield from self.words_pass(tiles * words, (tiles - 1) * period + pieces)
             self.tiles_loaded += 1
 
@@ -237,11 +274,12 @@ class _Model:
         """Leaves the last pass's tile ready to be swapped in, unless it is in the grid already."""
         geometry, fields, steps = self.geometry, instruction.fields, pass_steps(instruction)
         later = _turns(instruction, "segment", "kernel_column", "kernel_row") - 1
-        with_one_tile = max(steps, CHAIN if fields["results"] > 1 else 1)
+        with_one_tile = max(steps, CHAIN if fields["results"] > 1 else 1) + self.pipelined
         if source := fields.get("tile_source"):
             reads = _fetch_reads(source, _form(instruction)[0], geometry)
             delay = _fetch_delay(source, geometry)
-            period = with_one_tile if fields.get("one_tile") else max(steps, delay) + reads
+            with_fetch = max(steps, delay) + reads + self.pipelined
+            period = with_one_tile if fields.get("one_tile") else with_fetch
             yield self.clock, max(self.now, self.swapped_at + delay) + reads + later * period
             return
         yield from self.next_tile()
@@ -250,7 +288,8 @@ class _Model:
             if fields.get("one_tile"):
                 yield self.after(later * with_one_tile)
             else:
-                yield self.after(later * max(steps, geometry.tile_cycles(*_form(instruction))))
+                shortest = geometry.tile_cycles(*_form(instruction))
+                yield self.after(later * max(steps + self.pipelined, shortest))
                 yield from self.next_tile()
 
     def matrix_unit(self, producing: deque[tuple[float, int, int]]) -> Process:
@@ -266,6 +305,8 @@ class _Model:
             queue.popleft()
             if self.now > idle_since or arrived == self.now:
                 yield self.after(1)
+            if self.pipelined:  # taking the instruction and starting its first pass
+                yield self.after(2)
             if not fields.get("skip"):
                 steps = pass_steps(instruction)
                 passes = _turns(instruction, "segment", "kernel_column", "kernel_row")
@@ -275,6 +316,7 @@ class _Model:
                     yield self.drained, reserved - self.geometry.sum_depth
                     lead = _steps_to_first_sum(instruction)
                     start = self.now + lead + STEP_TO_RESULT
+                    start += PIPELINED_STEP_TO_RESULT * self.pipelined
                     producing.append((start, fields["results"], steps - lead))
                 if passes == 1 or not fields.get("one_tile") or fields.get("tile_source"):
                     self.swap()
@@ -295,13 +337,15 @@ class _Model:
         to_write = RESULT_TO_WRITE[self.geometry.code_bits]
         while True:
             yield lambda: queue
-            instruction, _ = queue.popleft()
+            instruction, arrived = queue.popleft()
+            if self.pipelined:
+                yield self.clock, arrived + PIPELINED_VECTOR_QUEUE
             kind = instruction.fields.get("kind", VectorKind.SUMS)
             vectors = _turns(instruction, "inner", "outer")
             yield self.after(2 if is_fill(instruction) else instruction.words)
             self.vector_words -= instruction.words
             yield from self.waits(instruction)
-            yield self.clock, max(self.now, times[-1] + 1 if kind else 0) + 1
+            yield self.clock, max(self.now, times[-1] + 1 if kind else 0) + 1 + self.pipelined
             if is_fill(instruction):
                 entry_bytes = 4 if instruction.fields["wide_output"] else 1
                 yield self.after(len(instruction.payload) // entry_bytes)
@@ -326,6 +370,8 @@ class _Model:
         transfer.turns_per_beat = -(-length // self.geometry.port_bytes) / beats
         bus_cycles = (length + 7) / 8 if unaligned else beats
         transfer.bus_rate = beats / max(bus_cycles, beats, BURST_CYCLES * (rows > 8))
+        if self.sdram:
+            transfer.bus_rate = sdram_beat_rate(self.sdram) * beats / max(bus_cycles, beats)
         yield transfer, transfer.level + beats * rows
         transfer.bus_rate = 0
 
@@ -333,11 +379,13 @@ class _Model:
         queue = self.queues[Opcode.LOAD]
         while True:
             yield lambda: queue
-            yield self.after(3)
+            yield self.after(3 + self.pipelined)
             yield from self.waits(queue[0][0])
             if (fields := queue[0][0].fields).get("indexed"):
                 yield self.after(INDEX_CYCLES + (fields["rows"] - 1).bit_length())
-            latency = LOAD_LATENCY + BEHIND_FETCHES * (self.fetched.rate > 0)
+            latency = SDRAM_LOAD_LATENCY if self.sdram else LOAD_LATENCY
+            latency += BEHIND_FETCHES * (self.fetched.rate > 0)
+            latency += PIPELINED_TRANSFER * self.pipelined
             self.in_flight.append((queue.popleft()[0], self.now + latency))
 
     def load_beats(self) -> Process:
@@ -350,20 +398,27 @@ class _Model:
 
     def store_unit(self) -> Process:
         queue = self.queues[Opcode.STORE]
+        latency = SDRAM_STORE_LATENCY if self.sdram else STORE_LATENCY
         while True:
             yield lambda: queue
             yield from self.waits(queue[0][0])
             instruction, _ = queue.popleft()
-            yield self.after(STORE_LATENCY)
+            yield self.after(latency + PIPELINED_TRANSFER * self.pipelined)
             yield from self.move(self.store, instruction)
             self.finish_times[Opcode.STORE].append(self.now)
 
 
 def predict(
-    instructions: Sequence[Instruction], layers: Sequence[str], geometry: Geometry
+    instructions: Sequence[Instruction],
+    layers: Sequence[str],
+    geometry: Geometry,
+    sdram: Sdram | None = None,
 ) -> Timing:
-    """For a sample after the first. `layers` name the sets of counters that the marks start."""
-    model = _Model(instructions, geometry)
+    """For a sample after the first. `layers` name the sets of counters that the marks start.
+
+    The external memory is `sdram`, or else the simulation's model of a Zynq's.
+    """
+    model = _Model(instructions, geometry, sdram)
     producing: deque[tuple[float, int, int]] = deque()
     units = [
         model.matrix_unit(producing),
@@ -374,6 +429,7 @@ def predict(
         model.store_unit(),
     ]
     flows = [model.clock, model.fetched, model.produced, model.drained, model.load, model.store]
+    flows += [model.high_halves] if sdram else []
     run(model.sequencer(), units, flows, model.set_rates)
     cycles: Counter[str] = Counter()
     for name, (start, end) in zip(layers, pairwise([*model.marks, model.now]), strict=False):

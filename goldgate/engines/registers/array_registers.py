@@ -37,6 +37,7 @@ GEOMETRY = Register(
         "mixed": Field(28, 1),
         "matmul": Field(29, 1),
         "resident": Field(30, 1),
+        "pipelined": Field(31, 1),
     },
 )
 DEPTHS = Register(
@@ -47,6 +48,7 @@ DEPTHS = Register(
         "activations": Field(0, 8),
         "sums": Field(8, 8),
         "program_words": Field(16, 8),
+        "ring_halvings": Field(24, 8),
     },
 )
 CONTROL = Register(

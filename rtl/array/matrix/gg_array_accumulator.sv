@@ -37,7 +37,8 @@ module gg_array_accumulator #(
 
   gg_ram #(
       .WIDTH(COLS * SUM_W),
-      .DEPTH(DEPTH)
+      .DEPTH(DEPTH),
+      .READ_FIRST(1'b0)
   ) memory (
       .clk,
       .write_enable (keeps_3),

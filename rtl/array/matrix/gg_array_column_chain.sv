@@ -31,15 +31,17 @@ module gg_array_column_chain
 
     if (IN_FABRIC) begin : g_fabric
       logic signed [2*DATA_W-1:0] product;
+      logic carry;
 
       gg_lut_multiplier multiplier (
           .clk,
           .activation(activations[DATA_W*k+:DATA_W]),
           .weight,
-          .product
+          .product,
+          .carry
       );
 
-      always_ff @(posedge clk) partial <= carried + SUM_W'(product);
+      always_ff @(posedge clk) partial <= carried + SUM_W'(product) + SUM_W'({1'b0, carry});
     end else begin : g_dsp
       logic signed [DATA_W-1:0] activation;
       logic signed [2*DATA_W-1:0] unused_product;

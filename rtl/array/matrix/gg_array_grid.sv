@@ -20,8 +20,8 @@ module gg_array_grid
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter int SUM_W = 21,  // bits in a column's sum
-    // Chains that multiply in DSPs; the others use LUTs.
-    parameter int DSP_CHAINS = ROWS * COLS / 8,
+    parameter int PRODUCTS_PER_DSP = 2,  // of 8 bits: 1 or 2
+    parameter int LUT_PRODUCTS = 0,  // that are made in LUTs and not in DSPs, a multiple of CHAIN
     localparam int LANES = ROWS > COLS ? ROWS : COLS
 ) (
     input  wire                         clk,
@@ -108,9 +108,13 @@ module gg_array_grid
         assign odd_weights[k*DATA_W+:DATA_W]  = tile[ODD+:DATA_W];
       end
 
+      // The last chains are the ones in LUTs.
+      localparam int LATER_PRODUCTS = ROWS * (COLS - column) - 2 * CHAIN * (q + 1);
+
       gg_array_mac_chain #(
           .DATA_W(DATA_W),
-          .IN_FABRIC(column / 2 * CHAINS + q >= DSP_CHAINS)
+          .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
+          .LUT_COLUMNS(LUT_PRODUCTS > LATER_PRODUCTS ? (LUT_PRODUCTS - LATER_PRODUCTS) / CHAIN : 0)
       ) chain (
           .clk,
           .swap(swaps),

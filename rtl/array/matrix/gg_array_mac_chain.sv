@@ -4,9 +4,9 @@
 // Position k takes its activation k cycles after position 0, and `swap[k]` loads its weights in
 // the cycle of their first activation. The sums follow position 0's activation by seven cycles.
 //
-// Eight-bit columns share one DSP for each position, 16 bits apart. The even sum needs 17 bits, so
-// its sign overlaps the odd sum's lowest bit. That bit is worked out beside the DSPs, which tells
-// the two apart for every weight, -128 included. IN_FABRIC builds plain multipliers from LUTs.
+// With two PRODUCTS_PER_DSP, the columns share one DSP for each position, 16 bits apart. The even
+// sum needs 17 bits, so its sign overlaps the odd sum's lowest bit. That bit is worked out beside
+// the DSPs, which tells the two apart for every weight, -128 included.
 
 `default_nettype none
 
@@ -14,7 +14,8 @@ module gg_array_mac_chain
   import gg_array_pkg::*;
 #(
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
-    parameter bit IN_FABRIC = 1'b0,  // multiply in LUTs and not in DSPs
+    parameter int PRODUCTS_PER_DSP = 2,  // of 8 bits: 1 or 2
+    parameter int LUT_COLUMNS = 0,  // that multiply in LUTs: 1 is the odd one, and more is both
     localparam int SUM_W = 2 * DATA_W + 2
 ) (
     input  wire                            clk,
@@ -25,7 +26,7 @@ module gg_array_mac_chain
     output logic signed [       SUM_W-1:0] even_sum,
     output logic signed [       SUM_W-1:0] odd_sum
 );
-  if (DATA_W == 8 && !IN_FABRIC) begin : g_packed
+  if (DATA_W == 8 && PRODUCTS_PER_DSP == 2 && LUT_COLUMNS == 0) begin : g_packed
     localparam logic [8*CHAIN-1:0] LOW_BITS = {CHAIN{8'h01}};
 
     // A byte for each position. In `parities`, its bit 0 is the odd sum's, a cycle before `partial`.
@@ -90,7 +91,7 @@ module gg_array_mac_chain
   end else begin : g_apart
     gg_array_column_chain #(
         .DATA_W(DATA_W),
-        .IN_FABRIC(IN_FABRIC)
+        .IN_FABRIC(LUT_COLUMNS > 1)
     ) even (
         .clk,
         .swap,
@@ -100,7 +101,7 @@ module gg_array_mac_chain
     );
     gg_array_column_chain #(
         .DATA_W(DATA_W),
-        .IN_FABRIC(IN_FABRIC)
+        .IN_FABRIC(LUT_COLUMNS > 0)
     ) odd (
         .clk,
         .swap,

@@ -21,6 +21,9 @@ module gg_array_matrix_unit
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
+    parameter int PRODUCTS_PER_DSP = 2,  // of 8 bits: 1 or 2
+    parameter int LUT_PRODUCTS = 0,  // of the first pixel's 8-bit products, those made in LUTs
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int LANES = ROWS > COLS ? ROWS : COLS,
     localparam int TILE_W = ROWS * COLS * DATA_W,
@@ -56,6 +59,8 @@ module gg_array_matrix_unit
 );
   localparam int COLUMN_W = 2 * DATA_W + 1 + $clog2(ROWS) + (MIXED ? 7 : 0);
   localparam int ADDRESS_W = $clog2(SUM_DEPTH);
+  localparam int READER_LATENCY = memory_latency(PIPELINED) + 4;  // from a step to its vector
+  localparam int TWIN_DSP_PRODUCTS = TWIN_DSPS / CHAIN * CHAIN * PRODUCTS_PER_DSP;
   localparam int TO_SUMS = READER_LATENCY + GRID_LATENCY + CORRECTOR_LATENCY - 2;
 
   matrix_t next;
@@ -74,7 +79,9 @@ module gg_array_matrix_unit
   logic [PIXELS*COLS*SUM_W-1:0] totals;
   logic [PIXELS-1:0] totals_valid;
   logic [TO_SUMS-1:0] emitted;
-  logic has_room;
+  logic [PIXELS*COLS*SUM_W-1:0] queued_sums;
+  logic [WORD_W-1:0] word;
+  logic word_last, word_valid, word_ready, has_room, queued_valid, queued_ready, result_taken;
   logic [$clog2(SUM_DEPTH+1)-1:0] unused_count;
 
   // The wait for the previous layer's last results belongs to that layer.
@@ -89,6 +96,20 @@ module gg_array_matrix_unit
     if (rst) {marked, emitted} <= '0;
   end
 
+  gg_array_stage #(
+      .WIDTH(1 + WORD_W),
+      .WORDS(PIPELINED ? 4 : 0)
+  ) from_sequencer (
+      .clk,
+      .rst,
+      .s_data ({s_last, s_word}),
+      .s_valid,
+      .s_ready,
+      .m_data ({word_last, word}),
+      .m_valid(word_valid),
+      .m_ready(word_ready)
+  );
+
   gg_array_waits waits (
       .clk,
       .wanted(next_waits),
@@ -98,6 +119,7 @@ module gg_array_matrix_unit
 
   gg_array_window_walker #(
       .ROWS(ROWS),
+      .PIPELINED(PIPELINED),
       .SUM_DEPTH(SUM_DEPTH)
   ) walker (
       .clk,
@@ -106,7 +128,7 @@ module gg_array_matrix_unit
       .next_ready(next_valid && &met),
       .next_taken,
       .tile_full,
-      .result_taken(m_valid && m_ready),
+      .result_taken,
       .current,
       .active,
       .lacks_room,
@@ -153,10 +175,10 @@ module gg_array_matrix_unit
   ) loader (
       .clk,
       .rst,
-      .s_word,
-      .s_last,
-      .s_valid,
-      .s_ready,
+      .s_word(word),
+      .s_last(word_last),
+      .s_valid(word_valid),
+      .s_ready(word_ready),
       .next,
       .next_fetch,
       .next_waits,
@@ -203,7 +225,7 @@ module gg_array_matrix_unit
         word_nibbles,
         next.high_nibbles,
         fetches ? {wide, current.tile_source, fetch_index} : {word_wide, TILE_SOURCE_PAYLOAD, word_index},
-        s_word
+        word
       }),
       .delayed({
         piece_write, piece_nibbles, piece_high, piece_wide, piece_source, piece_index, piece_word
@@ -261,8 +283,9 @@ module gg_array_matrix_unit
     assign direct = pixel == 0 && fetching && wants_tile;
 
     gg_array_operand_reader #(
-        .ROWS  (ROWS),
-        .LANES (LANES),
+        .ROWS(ROWS),
+        .MEMORY_LATENCY(memory_latency(PIPELINED)),
+        .LANES(LANES),
         .DATA_W(DATA_W)
     ) reader (
         .clk,
@@ -277,7 +300,7 @@ module gg_array_matrix_unit
         .column_shift,
         .row_limit(current.row_limit),
         .column_limit(current.column_limit),
-        .lanes(direct ? fetch_lanes : priming ? '0 : lanes),
+        .lanes(direct ? (MATMUL ? fetch_lanes : '0) : priming ? '0 : lanes),
         .pad(current.pad),
         .read_enable(read_enable[pixel]),
         .read_address(read_address[pixel*LOCAL_W+:LOCAL_W]),
@@ -291,7 +314,8 @@ module gg_array_matrix_unit
         .COLS(COLS),
         .DATA_W(DATA_W),
         .SUM_W(COLUMN_W),
-        .DSP_CHAINS(pixel == 0 || DATA_W != 8 ? ROWS * COLS / 8 : TWIN_DSPS / CHAIN)
+        .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
+        .LUT_PRODUCTS(DATA_W != 8 ? 0 : pixel == 0 ? LUT_PRODUCTS : ROWS * COLS - TWIN_DSP_PRODUCTS)
     ) grid (
         .clk,
         .tile,
@@ -351,10 +375,31 @@ module gg_array_matrix_unit
       .s_data(totals),
       .s_valid(&totals_valid),
       .s_ready(has_room),
-      .m_data(m_sums),
-      .m_valid,
-      .m_ready,
+      .m_data(queued_sums),
+      .m_valid(queued_valid),
+      .m_ready(queued_ready),
       .count(unused_count)
+  );
+
+  gg_array_stage #(
+      .WIDTH(PIXELS * COLS * SUM_W),
+      .WORDS(int'(PIPELINED))
+  ) to_vector_unit (
+      .clk,
+      .rst,
+      .s_data (queued_sums),
+      .s_valid(queued_valid),
+      .s_ready(queued_ready),
+      .m_data (m_sums),
+      .m_valid,
+      .m_ready
+  );
+
+  gg_delay_line #(1, int'(PIPELINED)) to_walker (
+      .clk,
+      .enable(1'b1),
+      .data(m_valid && m_ready),
+      .delayed(result_taken)
   );
 
   `GG_ASSERT(walker_reserved_the_room, !(&totals_valid) || has_room)

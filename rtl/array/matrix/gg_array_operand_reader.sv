@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Reads one pixel lane's vector for each step, and puts the pad code in the lanes that fall outside
-// the image or past the run's end. `vector` follows `step` by READER_LATENCY cycles, then holds.
+// the image or past the run's end. `vector` follows `step` by MEMORY_LATENCY + 4 cycles, and holds.
 //
 // The vector starts at `base + row + column`, where each coordinate is the sum of its three parts.
 // With `direct` it starts at `base`, and has no limits but `lanes`. With `wide`, pairs of lanes are
@@ -13,6 +13,7 @@ module gg_array_operand_reader
   import gg_array_pkg::*;
 #(
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter int MEMORY_LATENCY = 4,  // from a read of the activation memory to its data
     parameter int LANES = 16,  // elements in a vector
     parameter int DATA_W = 8  // bits in an activation or a weight: 8 or 16
 ) (
@@ -40,29 +41,37 @@ module gg_array_operand_reader
 );
   localparam int W = COORDINATE_W;
   localparam int THIRD = ROWS / STACK;
+  localparam int TO_DATA = MEMORY_LATENCY + 3;  // the `data_` signals come with `read_data`
 
   logic [W-1:0] row_1, other_row_1, column_1, other_column_1;
   logic signed [W-1:0] row_2, column_2, left_3, right_3;
   logic [LOCAL_W-1:0] base_1, base_2;
   logic [LOCAL_W:0] row_limit_1, row_limit_2, column_limit_1, column_limit_2;
   logic [LANES_W-1:0] lanes_1, lanes_2, lanes_3, first_4, beyond_4;
-  logic [LANES-1:0] inside_5, inside_6, inside_7;
-  logic [2*DATA_W-1:0] pads_7, flips_7;
-  logic [6:0] steps;
-  logic row_inside_3, wide_7, stacked_7;
+  logic [LANES-1:0] data_inside;
+  logic [2*DATA_W-1:0] data_pads, data_flips;
+  logic [TO_DATA-1:0] steps;
+  logic row_inside_3, data_wide, data_stacked;
 
   assign read_enable = steps[2];
-  assign flips_7 = (2 * DATA_W)'(wide_7) << 7;
+  assign data_flips = (2 * DATA_W)'(data_wide) << 7;
 
-  gg_delay_line #(2 + 2 * DATA_W, 7) to_data (
+  gg_delay_line #(2 + 2 * DATA_W, TO_DATA) to_data (
       .clk,
       .enable(1'b1),
       .data({wide, stacked, wide ? DATA_W'(pad[15:8]) : pad[DATA_W-1:0], pad[DATA_W-1:0]}),
-      .delayed({wide_7, stacked_7, pads_7})
+      .delayed({data_wide, data_stacked, data_pads})
+  );
+
+  gg_delay_line #(LANES, TO_DATA - 4) inside_to_data (
+      .clk,
+      .enable(1'b1),
+      .data(({LANES{1'b1}} << first_4) & ~({LANES{1'b1}} << beyond_4)),
+      .delayed(data_inside)
   );
 
   always_ff @(posedge clk) begin
-    steps <= {steps[5:0], step};
+    steps <= {steps[TO_DATA-2:0], step};
 
     row_1 <= row_parts[0+:W] + row_parts[W+:W];
     other_row_1 <= row_parts[2*W+:W];
@@ -95,19 +104,16 @@ module gg_array_operand_reader
     if (!row_inside_3 || right_3 < 0) beyond_4 <= '0;
     else beyond_4 <= unsigned'(right_3) > W'(lanes_3) ? lanes_3 : right_3[LANES_W-1:0];
 
-    inside_5 <= ({LANES{1'b1}} << first_4) & ~({LANES{1'b1}} << beyond_4);
-    inside_6 <= inside_5;
-    inside_7 <= inside_6;
-
-    if (steps[6]) begin
+    if (steps[TO_DATA-1]) begin
       for (int lane = 0; lane < LANES; lane++) begin
-        vector[lane*DATA_W+:DATA_W] <= flips_7[lane%2*DATA_W+:DATA_W]
-            ^ (inside_7[lane] ? read_data[lane*DATA_W+:DATA_W] : pads_7[lane%2*DATA_W+:DATA_W]);
+        vector[lane*DATA_W+:DATA_W] <= data_flips[lane%2*DATA_W+:DATA_W]
+            ^ (data_inside[lane] ? read_data[lane*DATA_W+:DATA_W]
+                                 : data_pads[lane%2*DATA_W+:DATA_W]);
       end
-      if (stacked_7) begin
+      if (data_stacked) begin
         vector[THIRD*DATA_W+:(STACK-1)*THIRD*DATA_W] <= vector[0+:(STACK-1)*THIRD*DATA_W];
       end
-      pads <= pads_7 ^ flips_7;
+      pads <= data_pads ^ data_flips;
     end
     if (rst) begin
       steps  <= '0;

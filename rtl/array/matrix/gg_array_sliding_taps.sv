@@ -54,7 +54,7 @@ module gg_array_sliding_taps
       .write_enable(slid),
       .write_address(last_place),
       .write_data(older[0+:VECTOR_W]),
-      .read_address({odd_row, index}),
+      .read_address({next_odd_row, next_index}),  // wrong only in a first row, which is padded
       .read_data(two_rows_ago)
   );
 

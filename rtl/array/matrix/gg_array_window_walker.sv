@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Runs a matrix instruction's five loops, at one step a cycle with no gap between passes or
-// instructions.
+// instructions. With PIPELINED there is one idle cycle before each pass, and another before each
+// instruction.
 //
 // A pass starts only with its tile, and a closing pass only with room for all its results. After
 // that it never stalls, so nothing behind this block needs backpressure. The outputs describe the
@@ -14,6 +15,7 @@ module gg_array_window_walker
   import gg_array_isa_pkg::*;
 #(
     parameter int ROWS = 16,  // rows of multipliers: the inputs of one step
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
     localparam int ADDRESS_W = $clog2(SUM_DEPTH)
 ) (
@@ -52,7 +54,7 @@ module gg_array_window_walker
   localparam int ROOM_W = MATRIX_RESULTS_WIDTH;
 
   logic in_pass, first_pass, last_pass, needs_tile, can_start, restart, advances;
-  logic last_inner, last_outer, last_column, last_row, ends_pass;
+  logic last_inner, last_outer, last_column, last_row, ends_pass, may_restart, may_take, has_tail;
   logic [2:0] recent_starts;
   logic [ROOM_W-1:0] room;
   logic [MATRIX_LEAD_WIDTH-1:0] inner_lead;
@@ -66,13 +68,14 @@ module gg_array_window_walker
   assign lacks_room = closing && room < current.results;
   assign can_start = (tile_full || !needs_tile) && (single || recent_starts == '0) && !lacks_room;
 
-  assign restart = active && !in_pass && can_start;
+  assign may_restart = active && !in_pass && can_start;
   assign step = in_pass || restart;
   assign swap = restart && needs_tile;
   assign priming = restart && current.centred;
   assign advances = step && !priming;
-  assign emits = advances && inner_lead == '0 && outer_lead == '0
-      && inner_remaining >= MATRIX_INNER_LAST_WIDTH'(current.tail);
+  assign has_tail = inner_remaining >> MATRIX_TAIL_WIDTH != '0
+      || inner_remaining[MATRIX_TAIL_WIDTH-1:0] >= current.tail;
+  assign emits = advances && inner_lead == '0 && outer_lead == '0 && has_tail;
   assign ends_pass = advances && last_inner && last_outer;
   assign wants_tile = active && !in_pass && needs_tile && !tile_full;
   assign more_tiles = active && !(last_pass && in_pass);
@@ -81,8 +84,19 @@ module gg_array_window_walker
   assign slide.starts = restart;
   assign slide.ends_row = last_inner;
   assign slide.nearly_ends_row = inner_remaining == MATRIX_INNER_LAST_WIDTH'(1);
-  assign next_taken = next_ready && (!active || (ends_pass && last_pass && !next.skip));
+  assign may_take = next_ready && (!active || (ends_pass && last_pass && !next.skip));
   assign finishes = (ends_pass && last_pass) || (next_taken && next.skip);
+
+  // Both decisions reach hundreds of registers.
+  if (PIPELINED) begin : g_registered
+    always_ff @(posedge clk) begin
+      restart <= may_restart && !restart && !rst;
+      next_taken <= may_take && !next_taken && !rst;
+    end
+  end else begin : g_direct
+    assign restart = may_restart;
+    assign next_taken = may_take;
+  end
 
   always_ff @(posedge clk) begin
     recent_starts <= {recent_starts[1:0], restart};

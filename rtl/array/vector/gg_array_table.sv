@@ -47,6 +47,7 @@ module gg_array_table
     gg_ram #(
         .WIDTH(8),
         .DEPTH(256),
+        .READ_FIRST(1'b0),
         .STYLE("block")
     ) entries (
         .clk,
@@ -88,7 +89,8 @@ module gg_array_table
 
     gg_ram #(
         .WIDTH(32),
-        .DEPTH(512)
+        .DEPTH(512),
+        .READ_FIRST(1'b0)
     ) entries (
         .clk,
         .write_enable,

@@ -14,6 +14,7 @@ module gg_array_vector_decoder
 #(
     parameter int PARAMETERS_W = 1152,  // bits in the biases and rescales of all lanes
     parameter int DATA_W = 8,  // bits in an element of the activation memory
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int CODE_W = 8,  // bits in the widest activation: 8 or 16
     localparam int INDEX_W = CODE_W == 8 ? 8 : 9,
     localparam int ENTRY_W = CODE_W == 8 ? 8 : 32
@@ -42,7 +43,7 @@ module gg_array_vector_decoder
     output logic [ENTRY_W-1:0] table_entry,
     output logic               table_filled
 );
-  localparam int QUEUE_DEPTH = 64;
+  localparam int QUEUE_DEPTH = PIPELINED ? 128 : 64;  // the deeper one is in block RAM
   localparam int LOW_W = WORD_W - HEADER_W;
   localparam int PARTS = (PARAMETERS_W + WORD_W - 1) / WORD_W;
   localparam logic [VECTOR_KIND_WIDTH-1:0] LAST_KIND =
@@ -64,6 +65,8 @@ module gg_array_vector_decoder
   logic [PARTS-1:0] part;  // one-hot
   logic [INDEX_W-1:0] index;
   logic word_last, word_valid, word_ready, fills, fills_rows, fills_bytes, is_illegal, may_start;
+  logic [WORD_W:0] queued;
+  logic queued_valid, queued_ready, is_due;
   logic [$clog2(QUEUE_DEPTH+1)-1:0] unused_count;
 
   gg_fifo #(
@@ -75,10 +78,24 @@ module gg_array_vector_decoder
       .s_data({s_last, s_word}),
       .s_valid,
       .s_ready,
-      .m_data({word_last, word}),
-      .m_valid(word_valid),
-      .m_ready(word_ready),
+      .m_data(queued),
+      .m_valid(queued_valid),
+      .m_ready(queued_ready),
       .count(unused_count)
+  );
+
+  gg_array_stage #(
+      .WIDTH(WORD_W + 1),
+      .WORDS(int'(PIPELINED))
+  ) from_queue (
+      .clk,
+      .rst,
+      .s_data (queued),
+      .s_valid(queued_valid),
+      .s_ready(queued_ready),
+      .m_data ({word_last, word}),
+      .m_valid(word_valid),
+      .m_ready(word_ready)
   );
 
   gg_array_waits waits (
@@ -93,11 +110,20 @@ module gg_array_vector_decoder
   assign fills_rows = instruction.kind == VECTOR_KIND_FILL_ROW_TABLE;
   assign fills = instruction.kind == VECTOR_KIND_FILL_TABLE || fills_rows;
   assign fills_bytes = CODE_W == 8 || (DATA_W == 8 && !instruction.wide_output);
-  assign may_start = state == WAITING && &met && !illegal
+  assign is_due = state == WAITING && &met && !illegal
       && (drained || instruction.kind == VECTOR_KIND_SUMS);
-  assign starts = may_start && !fills;
   assign awaits_load = state == WAITING && !met[2];
   assign illegal = state == WAITING && is_illegal;
+
+  if (PIPELINED) begin : g_registered
+    always_ff @(posedge clk) begin
+      may_start <= is_due && !may_start && !rst;
+      starts <= is_due && !may_start && !fills && !rst;
+    end
+  end else begin : g_direct
+    assign may_start = is_due;
+    assign starts = is_due && !fills;
+  end
 
   always_ff @(posedge clk) begin
     {table_write, row_table_write, table_filled} <= '0;

@@ -15,6 +15,7 @@ module gg_array_vector_operands
     parameter int COLS = 16,  // lanes
     parameter int DATA_W = 8,  // bits in an element of the activation memory
     parameter int CODE_W = 8,  // bits in the widest activation: 8 or 16
+    parameter int MEMORY_LATENCY = 4,  // from a read of the activation memory to its data
     parameter int DELAY = 0  // cycles from the memory's data to the lanes
 ) (
     input wire clk,

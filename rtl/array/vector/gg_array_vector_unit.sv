@@ -20,6 +20,7 @@ module gg_array_vector_unit
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
+    parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     localparam int SUM_W = sum_width(DATA_W, MIXED),
     localparam int CODE_W = MIXED ? 16 : DATA_W
@@ -53,6 +54,7 @@ module gg_array_vector_unit
   localparam int CLAMP_W = WIDE ? POSITION_W : 8;
   localparam int INDEX_W = WIDE ? 9 : 8;
   localparam int ENTRY_W = WIDE ? 32 : 8;
+  localparam int MEMORY_LATENCY = memory_latency(PIPELINED);
   localparam int TO_CODE = to_code(CODE_W);
   // A read and the write of a turn that starts with its data must be a multiple of 2 and of 3
   // cycles apart, less one. The last turn starts 11 or 17 cycles after the first.
@@ -72,6 +74,7 @@ module gg_array_vector_unit
   gg_array_vector_decoder #(
       .PARAMETERS_W(COLS * (SUM_W + RESCALE_W)),
       .DATA_W(DATA_W),
+      .PIPELINED(PIPELINED),
       .CODE_W(CODE_W)
   ) decoder (
       .clk,
@@ -107,10 +110,11 @@ module gg_array_vector_unit
   assign is_sums = instruction.kind == VECTOR_KIND_SUMS;
 
   gg_array_vector_operands #(
-      .COLS  (COLS),
+      .COLS(COLS),
       .DATA_W(DATA_W),
       .CODE_W(CODE_W),
-      .DELAY (OPERAND_DELAY)
+      .MEMORY_LATENCY(MEMORY_LATENCY),
+      .DELAY(OPERAND_DELAY)
   ) reader (
       .clk,
       .rst,
@@ -262,7 +266,7 @@ module gg_array_vector_unit
         .SUM_W (SUM_W)
     ) arithmetic (
         .clk,
-        .busy,
+        .busy(PIPELINED || busy),  // an enable for every register is slow to route
         .taking,
         .sum(second_pixel ? sums[SECOND*SUM_W+:SUM_W] : sums[lane*SUM_W+:SUM_W]),
         .takes_operand(takes_left || takes_right),

@@ -118,15 +118,16 @@ async def mixes_dense_wide_and_sliding_passes(dut):
 
 
 @pytest.mark.parametrize(
-    ("rows", "cols", "bits", "dsp_chains"),
+    ("rows", "cols", "bits", "products_per_dsp", "in_luts"),
     [
-        pytest.param(16, 4, 8, 5, id="packed-and-twin"),
-        pytest.param(4, 8, 16, 4, id="16-bit"),
-        pytest.param(4, 4, 8, 2, id="one-chain", marks=pytest.mark.nightly),
-        pytest.param(8, 16, 8, 0, id="all-in-luts", marks=pytest.mark.nightly),
-        pytest.param(32, 4, 16, 16, id="tall", marks=pytest.mark.nightly),
+        pytest.param(16, 4, 8, 2, 24, id="packed-and-twin"),
+        pytest.param(8, 4, 8, 1, 12, id="unpacked"),
+        pytest.param(4, 8, 16, 2, 0, id="16-bit"),
+        pytest.param(4, 4, 8, 2, 0, id="one-chain", marks=pytest.mark.nightly),
+        pytest.param(8, 16, 8, 2, 128, id="all-in-luts", marks=pytest.mark.nightly),
+        pytest.param(32, 4, 16, 2, 0, id="tall", marks=pytest.mark.nightly),
     ],
 )
-def test_grid(bench, rows, cols, bits, dsp_chains):
+def test_grid(bench, rows, cols, bits, products_per_dsp, in_luts):
     sizes = {"ROWS": rows, "COLS": cols, "DATA_W": bits, "SUM_W": 2 * bits + 12}
-    bench("gg_array_grid", sizes | {"DSP_CHAINS": dsp_chains})
+    bench("gg_array_grid", sizes | {"PRODUCTS_PER_DSP": products_per_dsp, "LUT_PRODUCTS": in_luts})

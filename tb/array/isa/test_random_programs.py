@@ -22,7 +22,7 @@ from tb.array.isa.cover_groups import Coverage
 from tb.array.isa.random_programs import random_program
 from tb.bench import NIGHTLY, SEED, SIM, count, settings, start
 
-USUAL = ("default", "4x4", "8x16-int16", "8x4-twin")
+USUAL = ("default", "4x4", "8x16-int16", "8x4-twin", "8x4-ecp5")
 MOST_PROGRAMS = 150  # in which the coverage must close
 
 

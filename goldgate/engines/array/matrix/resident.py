@@ -1,7 +1,8 @@
 """Keeps weight tiles in the activation memory that the tensors leave free.
 
 A tile is read from there at two words a cycle, which helps the passes that wait for their tiles:
-those over one pixel or very few. The first sample loads the tiles, and later ones find them there.
+those over one pixel or very few. With a slow SDRAM it also pays to move tiles until the rest of
+the program fits on chip. The first sample loads the tiles, and later ones find them there.
 """
 
 from __future__ import annotations
@@ -12,10 +13,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from goldgate.engines.registers.array_isa import TILE_FETCH, Opcode, Region, TileSource
+from goldgate.targets.sdram import Sdram
 
 from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import resident_cycles, tile_count, tile_steps
+from ..timing import resident_cycles, sdram_beat_rate, tile_count, tile_steps
 from ..views import Buffer, Footprint
 from .tiles import expanded
 
@@ -42,12 +44,16 @@ def _tiles(instruction: Instruction) -> Tiles:
     return instruction.payload, wide, nibbles, high
 
 
-def _gain(instruction: Instruction, geometry: Geometry, streamed: bool) -> int:
+def _gain(instruction: Instruction, geometry: Geometry, streamed: bool, sdram: Sdram | None) -> int:
     """Cycles that the instruction saves with resident tiles."""
     (_, *form, _), steps = _tiles(instruction), tile_steps(instruction)
-    if steps >= geometry.tile_cycles():
+    words, now = geometry.tile_words(*form), geometry.tile_cycles(*form)
+    if streamed and sdram:
+        now = round(words * WORD_BYTES / 8 / sdram_beat_rate(sdram))
+    elif steps >= geometry.tile_cycles():
         return 0
-    now = max(geometry.tile_cycles(*form), streamed * FETCH_CYCLES * geometry.tile_words(*form))
+    elif streamed:
+        now = max(now, FETCH_CYCLES * words)
     return tile_count(instruction, geometry) * (max(now, steps) - resident_cycles(steps, geometry))
 
 
@@ -58,7 +64,7 @@ def _lines(tiles: Tiles, geometry: Geometry) -> bytes:
 
 
 def keep_resident(
-    instructions: list[Instruction], external: int, geometry: Geometry
+    instructions: list[Instruction], external: int, geometry: Geometry, sdram: Sdram | None = None
 ) -> Buffer | None:
     """Move the tiles that gain most, and add their load from `external` in the work region."""
     users = [
@@ -68,11 +74,18 @@ def keep_resident(
     ]
     if not geometry.resident:
         return None
-    streamed = sum(each.words for each in instructions) >= geometry.program_depth
+    # The program also gets the load of the tiles, and its `finish`.
+    excess = sum(each.words for each in instructions) + 2 - geometry.program_depth
+    streamed = excess > 1
     gains: Counter[Tiles] = Counter()
+    freed: Counter[Tiles] = Counter()  # words of the program
+    worthwhile: set[Tiles] = set()  # even once the program fits
     sizes: dict[Tiles, int] = {}
-    for each in (users := [each for each in users if _gain(each, geometry, streamed) > 0]):
-        gains[_tiles(each)] += _gain(each, geometry, streamed)
+    for each in (users := [each for each in users if _gain(each, geometry, streamed, sdram) > 0]):
+        gains[_tiles(each)] += _gain(each, geometry, streamed, sdram)
+        freed[_tiles(each)] += len(each.payload) // WORD_BYTES - 1
+        if not sdram or _gain(each, geometry, False, sdram) > 0:
+            worthwhile.add(_tiles(each))
         lines = tile_count(each, geometry) * geometry.tile_lines
         sizes[_tiles(each)] = lines * geometry.line_elements
     if gains.total() < LEAST_GAIN:
@@ -80,9 +93,11 @@ def keep_resident(
 
     free, places, size = _free_range(instructions, geometry), {}, 0
     for tiles in sorted(gains, key=lambda tiles: -gains[tiles] / sizes[tiles]):
-        if size + sizes[tiles] <= min(len(free), MOST_BYTES // geometry.element_bytes):
+        has_room = size + sizes[tiles] <= min(len(free), MOST_BYTES // geometry.element_bytes)
+        if has_room and (excess > 0 or tiles in worthwhile):
             places[tiles] = free.start + size
             size += sizes[tiles]
+            excess -= freed[tiles]
     if sum(gains[tiles] for tiles in places) < LEAST_GAIN:
         return None
 
