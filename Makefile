@@ -1,4 +1,5 @@
 # make run        set up, then classify real digits on the RTL
+# make build      a bitstream for BOARD (ulx3s-85f or colorlight-i9) and MODEL; takes CALIBRATE, ARGS
 # make [test]     set up, then run the regression; takes SIM, TEST, SINCE, SEED, WAVES, JOBS, DATA
 # make lint       format, types, imports and RTL lint
 # make gate       all that a pull request must pass; STEPS picks a part
@@ -13,6 +14,9 @@ PYTHON ?= python3
 SIM ?= verilator
 JOBS ?= auto
 OUT ?= out
+BOARD ?= ulx3s-85f
+MODEL ?= examples/mnist_int8.onnx
+CALIBRATE ?= $(if $(filter examples/mnist_%,$(MODEL)),examples/mnist_500.npz)
 MUTANTS ?= 300
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
@@ -23,7 +27,7 @@ export SIM SEED TEST SINCE BASE WAVES DATA SHARD NIGHTLY JOBS
 test gate mutate: export OMP_NUM_THREADS = 1
 test gate mutate: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: test run lint gate accept nightly route mutate bench debug setup clean
+.PHONY: test run build lint gate accept nightly route mutate bench debug setup clean
 
 # After a change, its nearest benches come first and alone: a verdict on them takes seconds.
 test: setup
@@ -33,6 +37,10 @@ test: setup
 run: .venv/.package
 	$(BIN)/goldgate run examples/mnist_int8.onnx --inputs examples/mnist_500.npz --limit 100 \
 	  --sim $(SIM) --out "$(OUT)" $(if $(filter 1,$(WAVES)),--waves)
+
+build: .venv/.package
+	$(BIN)/goldgate build "$(MODEL)" --board "$(BOARD)" --out "$(OUT)" \
+	  $(if $(CALIBRATE),--calibrate "$(CALIBRATE)") $(ARGS)
 
 lint: setup
 	$(BIN)/python -m ci.gate lint

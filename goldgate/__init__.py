@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .apps.forecast.flow import forecast
     from .apps.train.flow import train
+    from .flows.build import build
     from .flows.compile import compile
     from .flows.debug import debug
     from .flows.doctor import doctor
@@ -29,6 +30,7 @@ if "pytest" not in sys.modules:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
+    "build",
     "compile",
     "debug",
     "doctor",

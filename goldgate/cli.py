@@ -12,6 +12,9 @@ from collections.abc import Callable, Sequence
 import goldgate
 from goldgate import defaults
 from goldgate.exit_status import run_command, show_result
+from goldgate.targets.boards import BOARDS
+from goldgate.targets.devices import DEVICES
+from goldgate.targets.names import option_value
 
 _STATUSES = """exit status: 0 all matched, 1 the RTL and the golden model differ,
 2 bad or unsupported input, 3 a tool is missing or failed,
@@ -63,6 +66,12 @@ def parser() -> argparse.ArgumentParser:
     _min_snr_option(compile)
     _hardware_options(compile)
     compile.add_argument("--tflite", action="store_true", help="also write model.tflite")
+
+    build = verb("build", "write a bundle with a routed bitstream for an ECP5 board")
+    _model_options(build)
+    _min_snr_option(build)
+    _hardware_options(build)
+    _route_options(build)
 
     sweep = verb("sweep", "accuracy on the RTL against fraction bits, as a table and a plot")
     _model_options(sweep)
@@ -153,6 +162,12 @@ def _min_snr_option(command: argparse.ArgumentParser) -> None:
         "exit 4 if an output's signal-to-noise ratio is lower", f"{defaults.MIN_SNR_DB:g}"
     )
     command.add_argument("--min-snr", type=float, metavar="DB", help=meaning)
+
+
+def _route_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("place and route").add_argument
+    add("--seed", type=int, metavar="N", help=_usual("for the placer", defaults.ROUTE_SEED))
+    add("--max-mhz", type=float, metavar="F", help="keep the clock below what the route meets")
 
 
 def _sweep_options(command: argparse.ArgumentParser) -> None:
@@ -261,8 +276,9 @@ def _hardware_options(command: argparse.ArgumentParser, sized: bool = True) -> N
     named = "one of the engine's named configurations"
     add("--config", metavar="NAME", help=named + ", or auto: the fastest that fits" * sized)
     if sized:
-        add("--device", metavar="NAME", help="the FPGA that it must fit (default: the board's)")
-        add("--board", metavar="NAME", help="its FPGA and its memory, such as ulx3s-85f")
+        devices, boards = (", ".join(map(option_value, x.values())) for x in (DEVICES, BOARDS))
+        add("--device", metavar="NAME", help=f"the FPGA to fit: {devices} (default: the first)")
+        add("--board", metavar="NAME", help=f"an FPGA with its memory: {boards}")
         add("--target-ms", type=float, metavar="T", help="choose the smallest hardware so fast")
     _param_option(add)
     add(

@@ -5,6 +5,7 @@ SIMULATOR = SIMULATORS[0]
 MIN_SNR_DB = 10.0  # below it, a result is not faithful
 GOAL_SNR_DB = 20.0  # the quantizer equalizes channels and widens layers to reach it
 SEED = 0
+ROUTE_SEED = 1
 
 SWEEP_FRACTIONS = range(4, 13)
 SWEEP_BITS = 32

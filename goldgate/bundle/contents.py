@@ -19,6 +19,8 @@ from goldgate.golden.graph import Graph, Integers, Port
 from . import codec, version_1
 from .manifest import FILE, Manifest, damaged
 
+BITSTREAM_FILE = "goldgate.bit"
+
 _DOCUMENTS = ("graph", "program", "self_test")
 _PIXEL_MAX = {1: 1, 255: 255, None: None}
 _RAW_STEP = 0.25  # an 8-bit input with larger steps was made for 0..255

@@ -1,4 +1,4 @@
-"""A bundle's hardware folder: the RTL, a plain Verilog top, constraints and Vivado's script.
+"""A bundle's hardware folder: the RTL with the board's top, constraints, and any Vivado script.
 
 Nothing from a model's file, not even a name, is written into any of them.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import jinja2
 
-from goldgate.targets.boards import DEFAULT_BOARD, ZynqBoard
+from goldgate.targets.boards import DEFAULT_BOARD, Ecp5Board, ZynqBoard
 from goldgate.tools.file_set import FileSet, is_hdl
 from goldgate.tools.sources import Design
 
@@ -73,7 +73,7 @@ def board_top(engine: Design, board: ZynqBoard = DEFAULT_BOARD) -> Design:
 
 
 def hardware_files(engine: Design, board: ZynqBoard = DEFAULT_BOARD) -> dict[str, bytes]:
-    """The files of the folder, by their paths in the bundle."""
+    """The files of the folder for a Zynq, by their paths in the bundle."""
     top = board_top(engine, board)
     texts = {f"{TOP}.v" if name == f"{TOP}.sv" else name: t for name, t in top.files().items()}
     files = FileSet.by_suffix(texts)
@@ -86,10 +86,24 @@ def hardware_files(engine: Design, board: ZynqBoard = DEFAULT_BOARD) -> dict[str
         "headers": [name for name in files.texts if name not in files.units],
         "images": [name for name in texts if not is_hdl(name)],
     }
-    listed = [*(f"+incdir+{folder}" for folder in files.include_folders), *files.units]
-    texts["files.f"] = "".join(f"{line}\n" for line in listed)
     for name in ("build.tcl", "pins.xdc", "timing.xdc"):
         texts[name] = _TEMPLATES.get_template(f"{name}.jinja").render(values)
+    return _in_folder(texts, files)
+
+
+def ecp5_hardware_files(top: Design, board: Ecp5Board) -> dict[str, bytes]:
+    """The files of the folder for an ECP5 board's whole design, by their paths in the bundle."""
+    return _in_folder(top.files() | {"pins.lpf": pin_constraints(board)}, top.file_set())
+
+
+def pin_constraints(board: Ecp5Board) -> str:
+    """The pins and the oscillator's frequency, as an LPF file."""
+    return _TEMPLATES.get_template("pins.lpf.jinja").render(board=board)
+
+
+def _in_folder(texts: dict[str, str], sources: FileSet) -> dict[str, bytes]:
+    listed = [*(f"+incdir+{folder}" for folder in sources.include_folders), *sources.units]
+    texts = texts | {"files.f": "".join(f"{line}\n" for line in listed)}
     return {f"hardware/{name}": text.encode() for name, text in texts.items()}
 
 

@@ -11,19 +11,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from goldgate import golden
+from goldgate.board.design import board_design
 from goldgate.engines import registry
 from goldgate.engines.engine import THIS_BUNDLE, Config, Deployment, Engine, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.golden.partition import partition
 from goldgate.runs.job import Stored
-from goldgate.targets.boards import DEFAULT_BOARD, board_named
+from goldgate.targets.boards import DEFAULT_BOARD, Ecp5Board, board_named
 from goldgate.tools.sources import Design
 
 from . import firmware
 from .consistency import check_graph, check_program
 from .contents import Contents, instruction_set
-from .hardware import hardware_files
+from .hardware import ecp5_hardware_files, hardware_files
 from .manifest import Manifest, damaged
 from .shipping import python_files
 
@@ -157,17 +158,21 @@ class Bundle:
         """The engine's RTL, without the board's shell."""
         return self.engine.design(self.config, self.program)
 
+    def hardware_files(self) -> dict[str, bytes]:
+        """The files under hardware/, by their paths in the bundle."""
+        if isinstance(board := self.config.board, Ecp5Board):
+            return ecp5_hardware_files(board_design(self.engine.name, self.design, board), board)
+        return hardware_files(self.design)
+
     def files(self) -> dict[str, bytes]:
-        """Every file but bundle.json, by its path in the bundle."""
+        """Every file but bundle.json and a bitstream, by its path in the bundle."""
         model = self.engine.instruction_model
-        return {
-            **({"program.txt": model.listing(self.program).encode()} if model else {}),
-            **self.contents.files(),
-            **hardware_files(self.design),
-            **firmware.model_files(self.deployment.firmware, self.contents, self.results),
-            **python_files(f"goldgate.engines.{self.engine.name}.driver"),
-            **self.deployment.files,
-        }
+        files = {"program.txt": model.listing(self.program).encode()} if model else {}
+        files |= {**self.contents.files(), **self.hardware_files(), **self.deployment.files}
+        if not isinstance(self.config.board, Ecp5Board):  # which has no processor to run these
+            files |= firmware.model_files(self.deployment.firmware, self.contents, self.results)
+            files |= python_files(f"goldgate.engines.{self.engine.name}.driver")
+        return files
 
     def _mismatch(self) -> str | None:
         required, values = self.deployment.required, self.config.values

@@ -21,11 +21,10 @@ from goldgate.golden.graph import Integers
 from goldgate.golden.noise import Clipping, count_clipping, spoilt_samples
 from goldgate.runs.output import output_folder
 
-from .contents import Contents
+from .contents import BITSTREAM_FILE, Contents
 from .manifest import Manifest
 from .pynq_bus import AS_ROOT, PynqBus, pynq_errors
 
-BITSTREAM = "goldgate.bit"
 _BATCH_ELEMENTS = 4 << 20  # contiguous memory is scarce
 _MOST_IN_A_BATCH = 256
 
@@ -163,7 +162,7 @@ class Accelerator:
 
 def _checked_bitstream(folder: Path) -> Path:
     """PYNQ needs the .hwh of the same name beside it, and refuses it beside an .xsa."""
-    bitstream = folder / BITSTREAM
+    bitstream = folder / BITSTREAM_FILE
     for path in (bitstream, bitstream.with_suffix(".hwh")):
         if not path.is_file():
             raise InputError(
@@ -171,7 +170,9 @@ def _checked_bitstream(folder: Path) -> Path:
                 "FPGA holds it already"
             )
     if (platform := bitstream.with_suffix(".xsa")).exists():
-        raise InputError(f"PYNQ cannot load {BITSTREAM} beside {platform}: move that elsewhere")
+        raise InputError(
+            f"PYNQ cannot load {BITSTREAM_FILE} beside {platform}: move that elsewhere"
+        )
     return bitstream
 
 

@@ -29,6 +29,11 @@ THIS_BUNDLE = "."
 """As the value of a parameter in a bundle: the folder that the bundle is in when it is opened."""
 
 
+def device_of(platform: Platform) -> Device:
+    """A board's FPGA, or the device itself."""
+    return platform.device if isinstance(platform, Board) else platform
+
+
 @dataclass(frozen=True)
 class Config:
     """A named configuration with the user's `--param` values laid over it.
@@ -140,7 +145,7 @@ class Hardware(ABC, Generic[ProgramType]):
         An engine may choose its defaults by the `format`, by the device, and by the values that
         the model's inputs are known to take.
         """
-        device = platform.device if isinstance(platform, Board) else platform
+        device = device_of(platform)
         name = name or self.default_configuration(format, device)
         if name not in self.configurations:
             known = ", ".join(self.configurations)

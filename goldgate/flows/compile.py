@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from goldgate import data
-from goldgate.bundle import folder as bundle_folder
-from goldgate.bundle import manifest
-from goldgate.bundle.model import Bundle
-from goldgate.diagnose.blame import check_compiler
-from goldgate.errors import CompilerError, InputError
+from goldgate.errors import InputError
 from goldgate.report.result import Result
 from goldgate.runs.output import Folder
-from goldgate.targets.boards import DEFAULT_BOARD
-from goldgate.targets.devices import device_named
+from goldgate.targets.boards import BOARDS, DEFAULT_BOARD, Board
+from goldgate.targets.names import option_value
 
-from .faithfulness import add_faithfulness
-from .prepare import Options, Prepared, prepare
+from .bundling import staged_bundle
+from .prepare import Options, platform_of
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
+
+_TFLITE_FILE = "model.tflite"
 
 
 def compile(
@@ -40,64 +36,21 @@ def compile(
     graph as model.tflite. If the result is not `faithful`, only the report is written, and not
     even that if `out` holds an earlier bundle, which stays as it is with its own report.
     """
-    if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
-        inputs = options["calibrate"]
-    if device_named(options.get("device")) != DEFAULT_BOARD.device:
+    platform = platform_of(options)
+    if not isinstance(platform, Board) and platform != DEFAULT_BOARD.device:
         raise InputError(
-            f"a bundle is for the {DEFAULT_BOARD.name}'s {DEFAULT_BOARD.device.name}: leave out "
-            "--device, and give the --param values that goldgate estimate chooses for yours"
+            "a bundle is for a board, not a device: leave out --device, and give --board "
+            f"({', '.join(map(option_value, BOARDS.values()))}) or the --param values that "
+            "goldgate estimate chooses for yours"
         )
-    sources = [model, inputs, *options.values()]
-    output = bundle_folder.staging(out, sources, ["model.tflite"] * tflite)
-    with output as folder:
-        prepared = prepare(model, inputs, may_widen=not tflite, **options)
-        if prepared.calibrated_on_noise:
-            raise InputError("this model's scales must come from real samples: give --calibrate")
-        target = prepared.target
-        report = {
-            **prepared.describe(),
-            **target.fit(),
-            "layers": target.layer_rows(target.estimate.layers),
-            "out": folder,
-            "files": [],
-            "notes": [*prepared.notes],
-        }
-        add_faithfulness(report, prepared)
-        if report["faithful"]:
-            report |= _write_bundle(prepared, folder, tflite)
-        elif (output.path / manifest.FILE).exists():
-            output.cancelled = report["earlier_bundle_kept"] = True
-        return Result.of("compile", report, folder)
+    extra_files = [_TFLITE_FILE] * tflite
+    with staged_bundle(model, inputs, out, options, extra_files, may_widen=not tflite) as staged:
+        if staged.report["faithful"]:
+            bundle = staged.compile()
+            files = bundle.files()
+            if tflite:
+                from goldgate.models.tflite.export import export_tflite
 
-
-def _write_bundle(prepared: Prepared, folder: Path, tflite: bool) -> dict[str, Any]:
-    """Gives the report's entries on the bundle."""
-    target, name = prepared.target, prepared.model.source.name
-    scaling = prepared.options.get("mean"), prepared.options.get("std")
-    bundle = Bundle.compile(
-        name, target.graph, target.codes, target.engine, target.config, *scaling
-    )
-    rows = slice(2) if target.graph.states else [0, -1]  # a frame needs the one before it
-    samples = [codes[rows] for codes in bundle.contents.samples]
-    if fault := check_compiler(target.engine, target.config, target.graph, bundle.program, samples):
-        raise CompilerError(
-            f"the compiler is wrong: {fault.suspect}. No bundle was written. Please report it"
-        )
-    if prepared.forecast:
-        bundle = replace(
-            bundle, contents=replace(bundle.contents, forecast=prepared.forecast.frame)
-        )
-    files = bundle.files()
-    if tflite:
-        from goldgate.models.tflite.export import export_tflite
-
-        files["model.tflite"] = export_tflite(target.graph)
-    pixel_max = [spec.pixel_max for spec in prepared.loaded.specs]
-    contents = replace(bundle.contents, pixel_max=pixel_max, trained=prepared.loaded.trained)
-    bundle_folder.write(folder, contents.description(), files)
-    return {
-        "top": bundle.design.top,
-        "top_parameters": dict(bundle.design.parameters),
-        "files": sorted(files),
-        "self_test_samples": len(bundle.contents.samples[0]),
-    }
+                files[_TFLITE_FILE] = export_tflite(bundle.contents.graph)
+            staged.write(bundle.contents, files)
+        return Result.of("compile", staged.report, staged.folder)

@@ -44,7 +44,6 @@ class Opened:
 
 def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Options]) -> Opened:
     # Imported here, so that the run of a model file does not wait for them.
-    from goldgate.bundle.hardware import hardware_files
     from goldgate.bundle.model import Bundle
 
     check_options(inputs, options)
@@ -53,7 +52,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     bundle = Bundle.read(folder)
     notes = list(bundle.notes)
     _refuse_changes(bundle, options)
-    own_rtl = hardware_files(bundle.design).items()
+    own_rtl = bundle.hardware_files().items()
     if (folder / "hardware").is_dir() and any(
         not (folder / name).exists() or (folder / name).read_bytes() != text
         for name, text in own_rtl

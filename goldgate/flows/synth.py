@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from goldgate import data
+from goldgate.board.design import board_design
 from goldgate.engines import registry
-from goldgate.engines.engine import Hardware
+from goldgate.engines.engine import Hardware, device_of
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8
 from goldgate.models import parse_format
@@ -18,7 +19,7 @@ from goldgate.report.result import Result
 from goldgate.runs.output import Folder, output_folder
 from goldgate.runs.target import describe_hardware
 from goldgate.synthesis import synthesize
-from goldgate.targets.devices import device_named
+from goldgate.targets.boards import Ecp5Board
 from goldgate.tools.file_lists import Defines, PathNames, find_sources, is_source
 from goldgate.tools.rtl_copy import describe_copy, from_copy
 from goldgate.tools.sources import Design
@@ -50,7 +51,7 @@ def synth(
 
         goldgate.synth(["core.v", "lib"], top="core", params={"DEPTH": 16}).lut
     """
-    device = device_named(options.get("device"))
+    device = device_of(platform_of(options))
     given = list(model) if isinstance(model, list | tuple) else [] if model is None else [model]
     if top:
         unrelated = {"inputs": inputs, "rtl": rtl, **options, "params": None, "device": None}
@@ -89,17 +90,20 @@ def _engine_design(
 ) -> tuple[Design, dict[str, Any]]:
     """The design, and what the report says of it."""
     hardware: Hardware[Any]
+    platform = platform_of(options)
     if model is None and is_auto(options):
         raise InputError("--config auto and --target-ms choose hardware for a model: give one")
     if model is None:
-        hardware, program = registry.hardware(options.get("engine")), None
+        hardware, program = registry.hardware(options.get("engine"), platform), None
         format = parse_format(name) if (name := options.get("format")) else INT8
         config = hardware.configure(
-            options.get("config"), options.get("params"), format, None, platform_of(options)
+            options.get("config"), options.get("params"), format, None, platform
         )
     else:
         target = prepare(model, inputs, **options).target
         hardware, config = target.engine, target.config
         program = target.engine.compile(target.graph, config)
     design = hardware.design(config, program)
+    if isinstance(platform, Ecp5Board):
+        design = board_design(hardware.name, design, platform)
     return from_copy(design, rtl), describe_hardware(hardware, config) | describe_copy(design, rtl)

@@ -271,7 +271,9 @@ def standstill_facts(found: Report) -> list[tuple[str, str]]:
 def _judged_facts(report: Report) -> list[tuple[str, str]]:
     facts, verdicts = _model_facts(report), report.get("verdicts", {})
     if "area" in report:
-        facts.append(("Area, estimated", _fit(report)))
+        facts.append(
+            ("Area, routed" if "routed_mhz" in report else "Area, estimated", _fit(report))
+        )
     labels = {"import": "Import", "quantization": "Outputs"}
     remedy = report.get("remedy")
     facts += [
@@ -450,6 +452,24 @@ def _compile(report: Report) -> View:
     return View.of_parts([*parts, (f"Compiled into {report['out']}", True)], facts, [])
 
 
+def _build(report: Report) -> View:
+    if not report["files"]:
+        return _compile(report)
+    routed = f"the route meets {report['routed_mhz']:.1f} MHz, with seed {report['seed']}"
+    cycles = f"{report['cycles']['latency']:,} cycles"
+    run = f"goldgate run {shlex.quote(report['out'])} --port /dev/ttyUSB0"
+    facts = [
+        *_judged_facts(report),
+        ("Clock", f"{report['clock_mhz']:.4g} MHz: {routed}"),
+        ("Critical path", "\n".join(report["critical_path"])),
+        ("Time", f"{report['latency_ms']:.3g} ms a sample, from an estimate of {cycles}"),
+        ("Load it", report["load_command"]),
+        ("Then run", run),
+    ]
+    built = f"Built {report['bitstream']} at {report['clock_mhz']:.4g} MHz"
+    return View.of_parts([*headlines(report), (built, True)], facts, [])
+
+
 def _synth(report: Report) -> View:
     timing = "meets" if report["meets_timing"] else "misses"
     limit = _device(report).logic_delay_limit_ns
@@ -517,6 +537,7 @@ VIEWS: dict[str, Callable[[Report], View]] = {
     "forecast": _forecast,
     "estimate": _estimate,
     "compile": _compile,
+    "build": _build,
     "sweep": _sweep,
     "train": _train,
     "synth": _synth,

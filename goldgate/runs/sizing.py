@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from goldgate.engines import registry
-from goldgate.engines.engine import Config, Engine, Estimate, Platform, Value, ValueRange
+from goldgate.engines.engine import Config, Engine, Estimate, Platform, Value, ValueRange, device_of
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph
 from goldgate.targets.area import Area
-from goldgate.targets.boards import Board
 from goldgate.targets.devices import Device
 
 from .job import estimate
@@ -59,7 +58,7 @@ class Sizing:
 
     @property
     def device(self) -> Device:
-        return self.platform.device if isinstance(self.platform, Board) else self.platform
+        return device_of(self.platform)
 
     def choose(self, engine: str | None, target_ms: float | None) -> Candidate:
         """Raises `InputError` if nothing fits. A target that nothing meets gets the fastest."""

@@ -28,10 +28,13 @@ _OUTPUTS = ("CLKOP", "CLKOS", "CLKOS2")
 _PHASE_STEPS = 8  # in a cycle of the VCO
 
 
-def write_bitstream(routed: Route, path: Path, pll: Pll | None = None) -> float:
+def write_bitstream(
+    routed: Route, path: Path, pll: Pll | None = None, at_most_mhz: float = math.inf
+) -> float:
     """Write the bitstream and give its clock in MHz, or raise `ToolError` and write nothing.
 
-    `pll` is how the design sets its one PLL. With it, the clock is lowered to what the route meets.
+    `pll` is how the design sets its one PLL. With it, the clock is lowered to what the route meets,
+    and to `at_most_mhz`.
     """
     if routed.settings.out_of_context:
         raise InputError("a design that was routed out of context has no bitstream")
@@ -39,7 +42,7 @@ def write_bitstream(routed: Route, path: Path, pll: Pll | None = None) -> float:
     configuration = (routed.directory / CONFIGURATION_FILE).read_text()
     mhz = routed.clocks[0].required_mhz
     if pll:
-        closing = closing_pll(routed, pll)
+        closing = closing_pll(routed, pll, at_most_mhz)
         configuration, mhz = retune(configuration, pll, closing), closing.mhz
     with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
         Path(name, "top.config").write_text(configuration)
@@ -49,11 +52,12 @@ def write_bitstream(routed: Route, path: Path, pll: Pll | None = None) -> float:
     return mhz
 
 
-def closing_pll(routed: Route, pll: Pll) -> Pll:
+def closing_pll(routed: Route, pll: Pll, at_most_mhz: float = math.inf) -> Pll:
     """`pll` if the route meets its clock, or else the fastest setting that the route meets."""
     mhz = min((c.achieved_mhz for c in routed.clocks if _is_of(pll, c.required_mhz)), default=0)
     if not mhz:
         raise ToolError(f"the route has no clock of {pll.mhz:g} MHz: constrain the PLL's input")
+    mhz = min(mhz, at_most_mhz)
     return pll if mhz >= pll.mhz else pll_for(pll.oscillator_mhz, mhz)
 
 
