@@ -6,7 +6,7 @@ out is not checked.
 """
 
 import random
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from itertools import islice
 from typing import NamedTuple
 
@@ -38,6 +38,12 @@ def handshake(signal, inputs, outputs, share=0.4):
     while chance(share):
         yield inputs | {signal: 0}, outputs
     yield inputs | {signal: 1}, outputs
+
+
+def together(*scripts):
+    """One script from several that each have ports of their own."""
+    for steps in zip(*scripts, strict=False):
+        yield tuple(dict(ChainMap(*ports)) for ports in zip(*steps, strict=True))
 
 
 def struct(*fields):

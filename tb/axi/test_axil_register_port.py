@@ -9,6 +9,7 @@ from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 
 from goldgate.verify import HandshakeMonitor
 from tb.bench import count, stall, start
+from tb.player import chance, follow, handshake, together
 
 SIZE = 64
 
@@ -41,7 +42,7 @@ async def begin(dut, share):
     return master, memory, strobes
 
 
-@cocotb.test(timeout_time=50, timeout_unit="ms")
+@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
 async def each_transaction_is_one_strobe(dut):
     master, memory, strobes = await begin(dut, 0.4)
     expected = bytearray(SIZE)
@@ -62,7 +63,7 @@ async def each_transaction_is_one_strobe(dut):
     assert strobes.count("write") == strobes.count("read") == words
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=10, timeout_unit="us")
 @cocotb.parametrize(late=["aw", "w", "b"])
 async def a_late_channel_delays_the_write(dut, late):
     master, memory, strobes = await begin(dut, 0)
@@ -73,6 +74,36 @@ async def a_late_channel_delays_the_write(dut, late):
     assert len(strobes) == (late == "b")
     await write
     assert memory[8:16] == b"12345678"
+
+
+def writes():
+    quiet = {"s_axil_awready": 0, "s_axil_wready": 0, "write_enable": 0, "s_axil_bvalid": 0}
+    while True:
+        given = {"s_axil_awaddr": random.randrange(SIZE), "s_axil_wdata": 1, "s_axil_wstrb": 1}
+        given |= {"s_axil_awvalid": 0, "s_axil_wvalid": 0}
+        while not (given["s_axil_awvalid"] and given["s_axil_wvalid"]):
+            given |= {valid: 1 for valid in ("s_axil_awvalid", "s_axil_wvalid") if chance(0.6)}
+            yield dict(given), quiet
+        yield given, quiet | {"s_axil_awready": 1, "s_axil_wready": 1, "write_enable": 1}
+        given |= {"s_axil_awvalid": 0, "s_axil_wvalid": 0}
+        yield from handshake("s_axil_bready", given, quiet | {"s_axil_bvalid": 1})
+
+
+def reads():
+    quiet = {"s_axil_arready": 0, "read_enable": 0, "s_axil_rvalid": 0}
+    while True:
+        while chance(0.4):
+            yield {"s_axil_arvalid": 0}, quiet | {"s_axil_arready": 1}
+        yield {"s_axil_arvalid": 1}, quiet | {"s_axil_arready": 1, "read_enable": 1}
+        yield {"s_axil_arvalid": 0, "read_data": (word := random.getrandbits(32))}, quiet
+        answer = quiet | {"s_axil_rvalid": 1, "s_axil_rdata": word}
+        yield from handshake("s_axil_rready", {"s_axil_arvalid": 0}, answer)
+
+
+@cocotb.test()
+async def takes_three_cycles_each_way_and_one_of_reset(dut):
+    noisy = "s_axil_araddr read_data s_axil_bready s_axil_rready"
+    await follow(dut, lambda: together(writes(), reads()), noisy, cycles=600, life=8)
 
 
 def test_axil_register_port(bench):

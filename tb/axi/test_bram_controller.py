@@ -3,11 +3,12 @@
 import random
 
 import cocotb
-from cocotb.triggers import FallingEdge, gather
+from cocotb.triggers import ClockCycles, FallingEdge, gather
 from cocotbext.axi import AxiBurstType, AxiBus, AxiMaster
 
 from goldgate.verify import HandshakeMonitor, send, until
 from tb.bench import count, stall, start
+from tb.ports import begin, bounded_test, drive, reset, tick
 
 SIZE = 8192
 
@@ -53,7 +54,7 @@ async def toggle(dut, ready, valid, waits):
         ready.value = random.random() < 0.6 and (bool(valid.value) or not waits)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us")
 @cocotb.parametrize(waits=[False, True])
 async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
     for idle in ("awvalid", "wvalid", "arvalid", "bready", "rready"):
@@ -95,7 +96,7 @@ async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
         assert await other_port(dut, at // 4) == int.from_bytes(memory[at : at + 4], "little")
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us")
 @cocotb.parametrize(stalls=[0, 0.3])
 async def holds_8_kib_and_moves_a_beat_in_every_cycle(dut, stalls):
     master = AxiMaster(AxiBus.from_prefix(dut, "s_axi"), dut.clk, dut.rst)
@@ -109,6 +110,41 @@ async def holds_8_kib_and_moves_a_beat_in_every_cycle(dut, stalls):
     if not stalls:
         for beats in (writes, reads):
             assert beats.cycles[-1] - beats.cycles[0] < len(data) // 4 + len(data) // 1024
+
+
+async def request(dut, channel, *lengths):
+    bursts = [{"id": 0, "addr": 0, "len": n - 1, "size": 2, "burst": 1} for n in lengths]
+    beats = [{"data": 0, "strb": 15, "last": at == n - 1} for n in lengths for at in range(n)]
+    data = [send(dut, "s_axi_w", beats, 0)] if channel == "aw" else []
+    await gather(send(dut, f"s_axi_{channel}", bursts, 0), *data)
+
+
+@bounded_test
+async def a_read_and_a_write_take_turns(dut):
+    await begin(dut, b_enable=0, s_axi_bready=1, s_axi_rready=1)
+    await request(dut, "aw", 8)  # so that nothing unknown is read
+    await ClockCycles(dut.clk, 2)
+    writes, reads = HandshakeMonitor(dut, "s_axi_w", []), HandshakeMonitor(dut, "s_axi_r", [])
+    await gather(request(dut, "aw", 8), request(dut, "ar", 8))
+    await ClockCycles(dut.clk, 4)
+    assert writes.cycles == list(range(writes.cycles[0], writes.cycles[0] + 16, 2))
+    assert reads.cycles == [cycle + 2 for cycle in writes.cycles]
+
+
+@bounded_test
+async def a_waiting_response_holds_up_only_the_next_last_beat_until_a_reset(dut):
+    await begin(dut, b_enable=0, s_axi_bready=0, s_axi_rready=0)
+    writes = HandshakeMonitor(dut, "s_axi_w", [])
+    job = cocotb.start_soon(request(dut, "aw", 2, 4))
+    await ClockCycles(dut.clk, 20)
+    await request(dut, "ar", 1)
+    await ClockCycles(dut.clk, 3)
+    assert len(writes.cycles) == 2 + 3 and dut.s_axi_bvalid.value and dut.s_axi_rvalid.value
+    job.cancel()
+    await reset(dut)
+    drive(dut, s_axi_wvalid=0)
+    await tick(dut)
+    assert not (dut.s_axi_bvalid.value or dut.s_axi_rvalid.value or dut.s_axi_wready.value)
 
 
 def test_bram_controller(bench):

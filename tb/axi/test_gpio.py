@@ -20,7 +20,7 @@ async def begin(dut):
     return master
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
 async def pins_follow_their_directions(dut):
     master, inputs, outputs = await begin(dut), settings()["INPUTS"], settings()["OUTPUTS"]
     registers = {DATA: bytearray(8), TRI: bytearray(b"\xff" * 8)}
@@ -44,7 +44,7 @@ async def pins_follow_their_directions(dut):
     assert await master.read_dword(0x10) == 0
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
 async def a_changed_input_interrupts_only_when_enabled(dut):
     master = await begin(dut)
 
@@ -60,6 +60,9 @@ async def a_changed_input_interrupts_only_when_enabled(dut):
         for enabled, on, irq in ((1 << channel, 0, 0), (2 >> channel, 1, 0), (1 << channel, 1, 1)):
             await master.write_dword(IER, enabled)
             await master.write_dword(GIER, on << 31)
+            assert await state() == (1 << channel, irq)
+            for at in (IER + 1, GIER, ISR + 1):  # bytes that hold no field
+                await master.write(at, b"\xff")
             assert await state() == (1 << channel, irq)
             assert [await master.read_dword(at) for at in (IER, GIER)] == [enabled, on << 31]
         for expected in ((0, 0), (1 << channel, 1), (0, 0)):

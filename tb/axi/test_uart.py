@@ -5,7 +5,8 @@ import random
 
 import cocotb
 import pytest
-from cocotb.triggers import RisingEdge, Timer
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import FallingEdge, RisingEdge, Timer
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster
 from cocotbext.uart import UartSink, UartSource
 
@@ -116,6 +117,43 @@ async def control_empties_the_fifos_and_enables_the_interrupt(dut):
     await port.write(TX, ord("!"))
     await port.bits(11)
     assert (len(pulses), port.sink.read_nowait(), await port.drain()) == (2, b"x!", b"bc")
+
+
+@cocotb.test(timeout_time=1, timeout_unit="ms")
+async def only_the_right_byte_of_the_right_register_acts(dut):
+    port = await Port.begin(dut)
+    await port.hear(b"a")
+    await port.write(CONTROL, ENABLED)
+    pulse = cocotb.start_soon(RisingEdge(dut.irq))
+    await port.write(TX, ord("x"))
+    await pulse  # it has left the FIFO for the line
+    pulse = cocotb.start_soon(RisingEdge(dut.irq))
+    await port.write(TX, ord("y"))
+    await port.write(CONTROL, ENABLED)
+    for register in (TX, CONTROL):
+        await port.master.write(register + 1, b"\xff")
+    assert [await port.read(at) for at in (TX, CONTROL, STATUS)] == [0, 0, RX_VALID | ENABLED]
+    assert not pulse.done()
+    await port.bits(32)
+    assert port.sink.read_nowait() == b"xy"
+
+
+@cocotb.test(timeout_time=1, timeout_unit="ms")
+async def bits_have_their_exact_length_and_are_sampled_in_the_middle(dut):
+    port = await Port.begin(dut)
+    start_bit = cocotb.start_soon(FallingEdge(dut.tx))
+    cocotb.start_soon(port.write(TX, 0))
+    await start_bit
+    began, bit_ns = get_sim_time("ns"), round(1e9 / port.baud)
+    await RisingEdge(dut.tx)
+    assert get_sim_time("ns") - began == 9 * bit_ns
+    for low_ns, status in ((bit_ns // 2 - 10, 0), (bit_ns // 2 + 10, RX_VALID)):
+        await FallingEdge(dut.clk)
+        dut.rx.value = 0
+        await Timer(low_ns, "ns")
+        dut.rx.value = 1
+        await port.bits(11)
+        assert await port.read(STATUS) == TX_EMPTY | status
 
 
 @pytest.mark.parametrize(

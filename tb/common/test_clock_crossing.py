@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import cocotb
 import pytest
@@ -120,6 +121,22 @@ async def a_second_reset_reaches_the_far_side_whenever_it_comes(dut, periods):
             far_was_reset |= bool(dut.far_rst.value)
             await RisingEdge(dut.near_clk)
         assert far_was_reset and not dut.far_rst.value, gap
+
+
+@cocotb.test()
+@cocotb.parametrize(periods=PERIODS)
+async def the_near_reset_covers_the_far_one_and_a_long_reset_holds_both(dut, periods):
+    await start(dut, periods)
+    for length in (1, 2, 60):
+        await Timer(40 * max(periods), "ps")
+        await RisingEdge(dut.near_clk)
+        dut.rst.value, near, far = 1, "", ""
+        for cycle in range(1, length + 30 * max(periods) // periods[0]):
+            await RisingEdge(dut.near_clk)
+            near, far = near + str(dut.near_rst.value), far + str(dut.far_rst.value)
+            dut.rst.value = cycle < length
+        assert re.fullmatch("1+0+", near) and re.fullmatch("0*1+0+", far), (near, far)
+        assert length <= far.rindex("1") < near.rindex("1")
 
 
 def test_clock_crossing(bench):
