@@ -20,6 +20,8 @@ from goldgate.models.tflite.export import export_tflite
 from scripts.benchmarks import table
 from tb.networks import Network
 
+from ._float_models import FLOAT_MODELS, write_float_models
+
 ROOT = Path(__file__).parents[3]
 GOLDGATE = Path(sys.executable).with_name("goldgate")
 DIGITS = ROOT / "examples/mnist_500.npz"
@@ -93,6 +95,9 @@ def commands(folder: Path) -> Iterator[list[object]]:
         lines += [f"{verb} {size}.tflite --inputs small2.npy" for size in ("small", "large")]
     for verb in ("estimate", "compile"):
         lines += [run_line(engine, 2, verb) for engine in ("stream", "lstm")]
+    lines += ["estimate resnet18.onnx", "estimate small.tflite --config auto"]
+    for name in FLOAT_MODELS:
+        lines += [f"{verb} {name}.onnx --inputs {name}.npy" for verb in ("estimate", "run")]
     lines += [run_line(engine, n) for engine in MODELS for n in (SAMPLES, 10 * SAMPLES)]
     lines += [run_line("stream", count) for count in MANY]
     lines += [f"forecast series{count}.csv" for count in (200, 2000)]
@@ -160,6 +165,7 @@ def main(data: Path | None) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
+        write_float_models(folder)
         rows = [*commands(folder), *first_calls(folder), *further_calls(folder)]
         verbs = table(["what", "wall s", "CPU s", "peak MiB"], rows)
         headings = [f"{SHARED_SAMPLES:,} samples", "best s", "worst s", "times as fast"]

@@ -28,7 +28,7 @@ def follow(name, folder, variables):
             )
             printed = done.stdout + done.stderr
             assert done.returncode == (int(status[1]) if status else 0), text + printed
-            assert "Traceback (most" not in printed, printed
+            assert "Traceback" not in done.stderr, printed
         else:
             assert language == "text", f"nothing is done with this block:\n{text}"
             lines = [_words(line.strip("-")) for line in text.splitlines() if line.strip() != "..."]
