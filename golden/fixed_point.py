@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -184,4 +185,10 @@ def requantize(
 ) -> Wide:
     """`clip(rescale(values) + zero_point)`. A rescale for each channel runs along the last axis."""
     bound = max(-int(values.min(initial=0)), int(values.max(initial=0)), 1)
-    return Rescaler(rescale, bound, zero_point=zero_point, clamp=clamp)(values)
+    return _rescaler(rescale, (bound - 1).bit_length(), zero_point, clamp)(values)
+
+
+@lru_cache(maxsize=1024)
+def _rescaler(rescale: Rescale, bits: int, zero_point: int, clamp: Pair | None) -> Rescaler:
+    """A loop asks for the same few in every step, and making one costs more than using it."""
+    return Rescaler(rescale, 1 << bits, zero_point=zero_point, clamp=clamp)

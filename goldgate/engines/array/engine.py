@@ -88,6 +88,9 @@ _ECP5_ARRAYS = {
     ),
 }
 
+# A run compiles the graph that it has just estimated, and need not schedule it again.
+_last_estimated: dict[object, Compilation] = {}
+
 
 def geometry_of(config: Config) -> Geometry:
     can_mix = config.format == INT8 and config["ROWS"] >= 8 and config["COLS"] <= 32
@@ -239,11 +242,15 @@ class ArrayEngine(Engine[Program]):
         return reasons or overflows(computed, geometry.sum_bits)
 
     def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
-        return Compilation(graph, geometry_of(config), expose, config.sdram).program()
+        geometry = geometry_of(config)
+        compiled = None if expose else _last_estimated.pop((graph, geometry, config.sdram), None)
+        return (compiled or Compilation(graph, geometry, expose, config.sdram)).program()
 
     def estimate(self, graph: Graph, config: Config) -> Estimate:
         geometry = geometry_of(config)
+        _last_estimated.clear()
         compiled = Compilation(graph, geometry, sdram=config.sdram)
+        _last_estimated[graph, geometry, config.sdram] = compiled
         timing, area = compiled.timing(), estimate_area(geometry, config["TWIN_DSPS"])
         macs = {layer.name: layer.macs for layer in compiled.graph.layers}
         return Estimate(
