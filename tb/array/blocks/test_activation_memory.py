@@ -23,6 +23,8 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
     )
 
     line_length = lanes * settings()["VECTORS"]
+    pipelined = settings()["PIPELINED"]
+    latency = MEMORY_LATENCY + 2 * pipelined
 
     def places(address, length=lanes):
         return (address + np.arange(length)) % depth
@@ -33,10 +35,11 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
         accesses.give(cycle, shared_write_data=pack(vector, bits))
         elements[places(address)[:length]] = vector[:length]
 
-    def expect(cycle, port, address, index=0):
-        accesses.expect(
-            cycle + MEMORY_LATENCY, port, elements[places(address)], bits, index * lanes
-        )
+    def expect(cycle, port, read, first_lane=0, written=()):
+        """A pipelined memory does not define an element that is `written` in the same cycle."""
+        for lane, place in enumerate(read.tolist(), first_lane):
+            if not (pipelined and place in written):
+                accesses.expect(cycle + latency, port, [elements[place]], bits, lane)
 
     for line in range(depth // lanes):
         write(line, line * lanes, lanes)
@@ -49,23 +52,24 @@ async def reads_see_the_writes_of_earlier_cycles(dut):
             addresses[0] -= addresses[0] % line_length
         enables = generator.random(readers) < 0.7
         accesses.give(cycle, read_enable=pack(enables, 1), read_address=pack(addresses, LOCAL_BITS))
+        kind, length = random.random(), random.randint(0, lanes)
+        written = places(shared, length).tolist() if kind < 0.4 else []
         for reader in np.flatnonzero(enables).tolist():
-            expect(cycle, "read_data", addresses[reader], reader)
+            expect(cycle, "read_data", places(addresses[reader]), reader * lanes, written)
         if enables[0] and addresses[0] % line_length == 0:
-            line = elements[places(addresses[0], line_length)]
-            accesses.expect(cycle + MEMORY_LATENCY, "line", line, bits)
-        if (kind := random.random()) < 0.4:
-            write(cycle, shared, random.randint(0, lanes))
+            expect(cycle, "line", places(addresses[0], line_length), 0, written)
+        if kind < 0.4:
+            write(cycle, shared, length)
         elif kind < 0.8:
             accesses.give(cycle, shared_read=1, shared_address=shared)
-            expect(cycle, "shared_read_data", shared)
+            expect(cycle, "shared_read_data", places(shared))
     await accesses.play(dut)
 
 
 @pytest.mark.parametrize(
-    ("lanes", "bits", "readers", "vectors"),
-    [(8, 8, 2, 4), pytest.param(4, 16, 1, 1, marks=pytest.mark.nightly)],
+    ("lanes", "bits", "readers", "vectors", "pipelined"),
+    [(8, 8, 2, 4, 0), (4, 8, 1, 4, 1), pytest.param(4, 16, 1, 1, 0, marks=pytest.mark.nightly)],
 )
-def test_activation_memory(bench, lanes, bits, readers, vectors):
+def test_activation_memory(bench, lanes, bits, readers, vectors, pipelined):
     sizes = {"LANES": lanes, "DATA_W": bits, "DEPTH": 128, "READERS": readers}
-    bench("gg_array_activation_memory", sizes | {"VECTORS": vectors})
+    bench("gg_array_activation_memory", sizes | {"VECTORS": vectors, "PIPELINED": pipelined})

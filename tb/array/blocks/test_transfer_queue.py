@@ -4,12 +4,13 @@ import random
 
 import cocotb
 import numpy as np
+import pytest
 
 from goldgate.engines.array.instructions import Instruction
 from goldgate.engines.registers.array_isa import TRANSFER, Opcode, Region
 from goldgate.verify import HandshakeMonitor, pack, send
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields, words
-from tb.bench import count
+from tb.bench import count, settings
 from tb.ports import begin, bounded_test, tick, willing
 
 PASSED_ON = ["row_bytes", "rows", "stride", "local_address"]
@@ -60,9 +61,11 @@ async def holds_each_transfer_until_its_waits_are_met(dut):
 
 
 @bounded_test
-async def gives_one_every_three_cycles(dut):
-    assert set(np.diff(await transfer(dut, [[0] * 4] * 30, [0] * 4, 0, warm=1))) == {3}
+async def gives_one_every_three_cycles_or_four_if_pipelined(dut):
+    period = 3 + settings()["PIPELINED"]
+    assert set(np.diff(await transfer(dut, [[0] * 4] * 30, [0] * 4, 0, warm=1))) == {period}
 
 
-def test_transfer_queue(bench):
-    bench("gg_array_transfer_queue")
+@pytest.mark.parametrize("pipelined", [0, 1])
+def test_transfer_queue(bench, pipelined):
+    bench("gg_array_transfer_queue", {"PIPELINED": pipelined})
