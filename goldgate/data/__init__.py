@@ -1,8 +1,8 @@
 """Readers for samples, labels and tables. None of them unpickles."""
 
 from .fitting import InputSpec, fit_samples
-from .labels import TrainedColumns as TrainedColumns
 from .samples import Samples, Source, read_samples
 from .table import read_table
+from .trained import TrainedColumns as TrainedColumns
 
 __all__ = ["InputSpec", "Samples", "Source", "fit_samples", "read_samples", "read_table"]

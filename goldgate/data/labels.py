@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -19,32 +18,6 @@ from .table import CsvTable, listed
 
 Keys = CsvTable | Sequence[str]  # the samples' own table, or the paths of their pictures
 Classes = tuple[NDArray[Any], tuple[str, ...]]  # each sample's number, and the names if any
-
-
-@dataclass(frozen=True)
-class TrainedColumns:
-    """The columns, with the label last, and the classes on which a model was trained."""
-
-    names: tuple[str, ...]
-    classes: tuple[str, ...]
-
-    def find(self, table: CsvTable) -> tuple[Sequence[str], str | None]:
-        """The features in the model's order, and the label. By place only if names are lacking."""
-        similar = {_letters(name): name for name in table.cells}
-        *features, label = (
-            n if n in table.cells else similar.get(_letters(n), n) for n in self.names
-        )
-        count, others = len(features), [name for name in table.names if name not in features]
-        lacking = [name for name in features if name not in table.cells or features.count(name) > 1]
-        if "column 1" in (self.names[0], table.names[0]) and len(table.names) - count in (0, 1):
-            return table.names[:count], next(iter(table.names[count:]), None)
-        if lacking or self.names[0] == "column 1":
-            raise InputError(
-                f"{table.path} has {len(table.names):,} columns, and the model takes {count:,}: "
-                f"{listed(features)}. Name them so, or put them in that order and give --header no"
-            )
-        last = table.names[-1] if others == [table.names[-1]] else None
-        return features, label if label in others else last
 
 
 def find_label(table: CsvTable, names: Sequence[str] | None = None) -> str | None:
@@ -185,7 +158,3 @@ def _known_numbers(names: NDArray[Any], origin: str, known: Sequence[str]) -> ND
         unknown = f"the model was not trained on the label '{names[found.argmin()][:60]}'"
         raise InputError(f"{unknown} of {origin}. Use only its classes: {listed(known)}")
     return found
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())

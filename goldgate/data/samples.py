@@ -19,6 +19,7 @@ from . import arrays, images
 from . import labels as labelling
 from .labels import Keys
 from .table import CsvTable, listed, read_table
+from .trained import TrainedColumns, feature_names, feature_values
 
 Source = str | os.PathLike[str] | ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike]
 """A file, a folder of pictures, an array, or a tuple or mapping with an array for each input."""
@@ -62,7 +63,7 @@ def read_samples(
     limit: int | None = None,
     *,
     label: str | None = None,
-    trained: labelling.TrainedColumns | None = None,
+    trained: TrainedColumns | None = None,
     size: images.Size = None,
     **csv: Any,
 ) -> Samples:
@@ -124,20 +125,22 @@ def _read_pictures(path: Path, limit: int | None, size: images.Size) -> _Stored:
     return stored
 
 
-def _from_table(table: CsvTable, label: str | None, trained: Any) -> _Stored:
-    features, own_label = trained.find(table) if trained else (table.numeric_names, None)
+def _from_table(table: CsvTable, label: str | None, trained: TrainedColumns | None) -> _Stored:
+    numeric = dict.fromkeys(table.numeric_names, ())
+    features, own_label = trained.find(table) if trained else (numeric, None)
     label = label or (own_label if trained else labelling.find_label(table))
     labels, notes, named = None, table.notes, table.find_all(label) if label else ()
     if named:
         labels = table.numbers(named) if named[1:] else labelling.read_labels(table, named[0])
         labels = labelling.as_names(labels) if trained and trained.classes else labels
         notes += (f"labels taken from the column '{listed(named)}'",)
-    if text := sorted({*table.names} - {*table.numeric_names, *named}):
+    if text := sorted({*table.names} - {*numeric, *features, *named}):
         notes += (f"text left out: {listed([repr(name) for name in text])}",)
-    values = table.numbers(names := [name for name in features if name not in named])
+    features = {name: categories for name, categories in features.items() if name not in named}
+    values = feature_values(table, features)
     whole = (values == np.floor(values)).all() and np.abs(values).max() < 2**31
     rows = (values.astype(np.int32) if whole else values), len(table)
-    return _Stored({"x": rows}, labels, notes, table, names=names)
+    return _Stored({"x": rows}, labels, notes, table, names=feature_names(features))
 
 
 def _read_labels(source: Source, origin: str, keys: Keys, label: Any, size: Any, csv: Any) -> Any:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from cocotb.clock import Clock
-
 WORD_PERIOD_PS = 6400
 
 
@@ -31,13 +29,3 @@ class Faults:
         dut.error_rate.value = math.ceil(error_rate * 2**32)
         dut.slip.value, dut.noise.value, dut.pulled.value = slip, noise, pulled
         dut.seed.value = seed % 2**32
-
-
-class Cables(Faults):
-    """For a bench whose tests each start their own clocks. A ring's harness has them in HDL."""
-
-    def __init__(self, dut: Any, ppm: float = 0) -> None:
-        super().__init__(dut)
-        for signal, extra in ((dut.even_clk, 0), (dut.odd_clk, drift_ps(ppm))):
-            high = WORD_PERIOD_PS // 2
-            Clock(signal, WORD_PERIOD_PS + extra, "ps", "gpi", period_high=high).start(False)

@@ -5,7 +5,7 @@ import random
 from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, Timer
 
-from goldgate.sim.cables import Cables
+from tb.link.cables import Cables
 
 LINE_BITS_A_CYCLE = 100  # 10 Gb/s against the user clock
 

@@ -6,9 +6,9 @@ import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
-from goldgate.sim.cables import Cables
 from goldgate.sim.stalls import pauses
 from goldgate.verify import until
+from tb.link.cables import Cables
 
 
 class Reducers:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from goldgate import defaults
-from goldgate.data.labels import TrainedColumns
+from goldgate.data.trained import TrainedColumns
 from goldgate.errors import InputError
 from goldgate.golden.graph import Wide
 

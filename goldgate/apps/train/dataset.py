@@ -6,6 +6,7 @@ import hashlib
 import os
 import zipfile
 from dataclasses import dataclass, replace
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,12 @@ from numpy.typing import NDArray
 from goldgate.data import arrays, images
 from goldgate.data import labels as labelling
 from goldgate.data.files import first_bytes, open_data
-from goldgate.data.labels import TrainedColumns
 from goldgate.data.samples import Source, read_samples
 from goldgate.data.table import CsvTable, listed, read_table
+from goldgate.data.trained import TrainedColumns, feature_names, feature_values
 from goldgate.errors import InputError
 
-from .categories import encode
+from .categories import choose_columns
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 _CLASS_NUMBERS = 100  # whole labels below this are their own class numbers
@@ -78,9 +79,7 @@ def read_labelled(
     elif isinstance(source, str) and source == "xor":
         found = _Found([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     elif isinstance(source, str) and source == "digits":
-        from sklearn.datasets import load_digits
-
-        found = _Found(*load_digits(return_X_y=True))
+        found = _digits()
     elif path and not path.exists():
         raise InputError(f"there is no file {path}: give xor, digits, a data file or a folder")
     elif path and not (path.is_dir() or images.is_picture(path) or arrays.holds_arrays(path)):
@@ -98,25 +97,35 @@ def read_labelled(
     return _settle(name, found, task, known)
 
 
+def _digits() -> _Found:
+    """From scikit-learn's own file, as importing the package takes longer than an epoch."""
+    file = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
+    rows = np.loadtxt(str(file), np.int64, delimiter=",")
+    return _Found(rows[:, :-1], rows[:, -1])
+
+
 def _from_table(
     path: Path, label: str | None, labels: Source | None, known: TrainedColumns | None, csv: Any
 ) -> _Found:
     table = read_table(path, **csv)
+    columns, own_label = known.find(table) if known else (None, None)
     if labels is not None:
         samples = read_samples(path, labels, label=label, **csv)
         values, classes = samples.labels, samples.classes or None
         targets = tuple(labelling.named_as_label(table))
     else:
-        if not label and known and known.names[-1] in table.names:
-            label = known.names[-1]
+        label = label or own_label
         targets, classes = table.find_all(label) if label else (_find_label(table),), None
         values = table.numbers(targets) if targets[1:] else labelling.read_labels(table, targets[0])
     if not (names := [name for name in table.names if name not in targets]):
         raise InputError(f"{path} has one column: it needs features, and a label")
-    features, columns, notes = encode(table, names, known.names[:-1] if known else ())
-    notes = (*(f"Data: {note}." for note in table.notes), *notes)
+    columns, remarks = (columns, []) if columns else choose_columns(table, names)
+    for name in (name for name in targets if name in columns):
+        raise InputError(f"{path}: '{name}' is one of the model's features. {_REMEDY}")
+    notes = (*(f"Data: {note}." for note in table.notes), *remarks)
     notes += (f"The label is the column '{listed(targets)}'.",) * (labels is None)
-    return _Found(features, values, (*columns, ",".join(targets) or "label"), notes, None, classes)
+    all_names = (*feature_names(columns), ",".join(targets) or "label")
+    return _Found(feature_values(table, columns), values, all_names, notes, None, classes)
 
 
 def _find_label(table: CsvTable) -> str:

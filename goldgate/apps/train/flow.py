@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from goldgate import defaults
-from goldgate.data.labels import TrainedColumns
 from goldgate.data.samples import Source
+from goldgate.data.trained import TrainedColumns
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.mlp.driver import Ring
@@ -107,8 +107,7 @@ def _train(data: Source, options: TrainOptions) -> Result:
         with bench.session(on_build, fast=True) as session:
             session.set_faults(error_rate=options.bit_error_rate, seed=plan.recipe.seed)
             progress.stage("Training", end_step - first_step, "steps")
-            began = time.perf_counter()
-            run = TrainingRun(plan, program, state)
+            run, began = TrainingRun(plan, program, state), time.perf_counter()
             report |= _outcome(run, session, end_step, after_job)
             seconds = time.perf_counter() - began
             report["sim"] = {"simulator": sim, "cycles": session.cycle, "seconds": seconds}

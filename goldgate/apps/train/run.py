@@ -61,18 +61,19 @@ class TrainingRun:
     """Advances `state`, and its float network, only by steps that the RTL ran exactly."""
 
     def __init__(self, plan: TrainingPlan, program: Program, state: Checkpoint) -> None:
+        from .float_network import FloatNetwork  # PyTorch is slow to load
+
         self.plan, self.program, self.state = plan, program, state
+        functions = plan.recipe.functions
+        self._floats = FloatNetwork(state.float_weights, functions, state.float_velocities)
         self.timings = Timings()
         self.board_weights: list[list[Wide]] = []  # as each board last gave them
         self.under_way: list[Batch] = []  # the job that follows `state`, until it is checked
 
     def train(self, ring: Ring, end_step: int, after_job: Callable[[int], object]) -> None:
         """Train up to `end_step` on the ring and in floats, and call `after_job` after each job."""
-        from .float_network import FloatNetwork
-
         plan, state, weights = self.plan, self.state, len(self.program.order)
-        functions, momentum = plan.recipe.functions, plan.recipe.momentum
-        floats = FloatNetwork(state.float_weights, functions, state.float_velocities)
+        functions, momentum, floats = plan.recipe.functions, plan.recipe.momentum, self._floats
         job_steps = min(max(_JOB_PRODUCTS // (plan.recipe.batch * weights), 2), _JOB_STEPS)
         every_step = weights <= _FEW_WEIGHTS
         upcoming = plan.rows(state.steps, end_step)
@@ -96,11 +97,8 @@ class TrainingRun:
 
     def scores(self, ring: Ring) -> dict[str, Any]:
         """The report's entries on the RTL's network and the float one."""
-        from .float_network import FloatNetwork
-
         plan = self.plan
-        network = FloatNetwork(self.state.float_weights, plan.recipe.functions)
-        floats = network.predict(plan.inputs(plan.scored))
+        floats = self._floats.predict(plan.inputs(plan.scored))
         return score_entries(plan, {"rtl": self.outputs(ring, "after training"), "float": floats})
 
     def outputs(self, ring: Ring, when: str) -> Reals:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.data.labels import TrainedColumns
+from goldgate.data.trained import TrainedColumns
 from goldgate.errors import InputError
 from goldgate.golden import mlp
 from goldgate.golden.fixed_point import saturate

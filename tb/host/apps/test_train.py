@@ -6,7 +6,7 @@ import signal
 import numpy as np
 import onnxruntime
 import pytest
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_digits
 
 import goldgate
 from goldgate.apps.train.checkpoint import Checkpoint
@@ -120,11 +120,11 @@ def test_a_resumed_run_on_a_noisy_line_ends_with_the_same_weights(tmp_path, tabl
     assert goldgate.estimate(out / "model.onnx").macs == 3 * 5 + 5 * 4 + 4 * 3
 
 
-def read_for_model(folder, training, inputs, **options):
+def read_for_model(folder, training, inputs, trained_label="3", **options):
     """The samples that `goldgate run` takes from one table, for a model trained on another."""
     for name, text in (("training.csv", training), ("inputs.csv", inputs)):
         (folder / name).write_text(text.replace(" ", "\n"))
-    plan = plan_of(folder / "training.csv", "3", hidden=2)
+    plan = plan_of(folder / "training.csv", trained_label, hidden=2)
     (folder / "model.onnx").write_bytes(to_onnx(plan, plan.first_weights()).SerializeToString())
     return prepare(folder / "model.onnx", folder / "inputs.csv", **options).given
 
@@ -153,15 +153,59 @@ def test_a_trained_model_reads_a_table_as_its_training_did(tmp_path, training, i
     assert labels == (None if given.labels is None else given.labels.tolist())
 
 
+PAINT = "size,colour,pet 1,red,cat 3,blue,dog 5,,emu"
+
+
+@pytest.mark.parametrize(
+    ("training", "inputs"),
+    [
+        (PAINT, "size,colour,pet 1,red,cat 3,blue,dog"),
+        (PAINT, "Pet,COLOUR,Size cat,red,1 dog,blue,3"),
+        (PAINT, "1,red,cat 3,blue,dog"),
+        (PAINT, "size,colour=,colour=blue,colour=red,pet 1,0,0,1,cat 3,0,1,0,dog"),
+        (PAINT, "1,0,0,1,cat 3,0,1,0,dog"),
+        ("1,red,cat 3,blue,dog 5,,emu", "size,colour,pet 1,red,cat 3,blue,dog"),
+        ("n(1=a),c=d,pet 1,r=1,cat 3,b=2,dog 5,,emu", "n(1=a),c=d,pet 1,r=1,cat 3,b=2,dog"),
+        (
+            "n,line,pet 1,7,cat 3,5,dog 5,,emu 5,3b,emu 5,3b,emu 5,3b,emu",
+            "n,line,pet 1,7,cat 3,5,dog",
+        ),
+    ],
+)
+def test_a_trained_model_expands_categories_as_its_training_did(tmp_path, training, inputs):
+    given = read_for_model(tmp_path, training, inputs)
+    trained_on = read_labelled(tmp_path / "training.csv", "3").features
+    assert given.inputs["features"].tolist() == trained_on[:2].tolist()
+    assert trained_on[:2, -2:].tolist() == [[0, 1], [1, 0]] and given.labels.tolist() == [0, 1]
+    assert not any("left out" in note for note in given.notes)
+
+
+def test_a_new_category_is_refused_with_its_line(tmp_path):
+    with pytest.raises(InputError, match=r"line 3, 'colour': 'green' is no category.*blue, red"):
+        read_for_model(tmp_path, PAINT, "size,colour,pet 1,red,cat 3,green,dog")
+
+
+@pytest.mark.parametrize("inputs", ["1,5,6 0,7,8", "y,a,b 1,5,6 0,7,8", "5,6 7,8"])
+def test_a_label_that_came_first_with_no_header_is_no_feature(tmp_path, inputs):
+    given = read_for_model(tmp_path, "1,5,6 0,7,8", inputs, trained_label="1")
+    assert given.inputs["features"].tolist() == [[5, 6], [7, 8]]
+
+
+def test_a_model_of_several_quantities_finds_their_columns(tmp_path):
+    rows = " ".join(f"{n},{n / 7},{n / 3}" for n in range(30))
+    given = read_for_model(tmp_path, f"a,u,v {rows}", "V,a,u 0.5,1,2.5", trained_label="u,v")
+    assert given.labels.tolist() == [[2.5, 0.5]]
+
+
 def test_other_names_go_by_place_if_the_user_says_so(tmp_path):
     given = read_for_model(tmp_path, PETS, "u,v,w 1,2,emu 3,4,dog", header=False)
     assert (given.inputs["features"].tolist(), given.labels.tolist()) == ([[1, 2], [3, 4]], [2, 1])
 
 
 def test_a_trained_model_and_its_bundle_take_raw_bytes_and_columns_by_name(tmp_path):
-    read_for_model(tmp_path, PETS, PETS)
-    (swapped := tmp_path / "swapped.csv").write_text("class,a,pet\n2,1,emu\n4,3,dog\n")
-    model, features = tmp_path / "model.onnx", np.array([[1, 2], [3, 4]], np.uint8)
+    read_for_model(tmp_path, PAINT, PAINT)
+    (swapped := tmp_path / "swapped.csv").write_text("colour,size,pet\nred,1,emu\nblue,3,dog\n")
+    model, features = tmp_path / "model.onnx", np.array([[1, 0, 0, 1], [3, 0, 1, 0]], np.uint8)
     goldgate.compile(model, features, min_snr=-200, out=tmp_path / "bundle")
     for inputs in (features, swapped):
         for opened in (prepare(model, inputs), open_bundle(tmp_path / "bundle", inputs)):
@@ -190,6 +234,7 @@ def test_a_table_that_does_not_suit_a_trained_model_is_refused(tmp_path, inputs,
 def test_the_default_recipe_reads_the_digits():
     """In the golden model, with which the other tests compare the RTL."""
     plan = plan_of("digits")
+    assert plan.data.fingerprint == read_labelled(load_digits(return_X_y=True)).fingerprint
     assert (plan.sizes, len(plan.held_out)) == ((64, 32, 10), 359)
     assert not set(plan.held_out) & set(plan.training)
     assert sorted(np.concatenate([*plan.rows(12, 24)])) == list(plan.training)
