@@ -24,7 +24,7 @@ from goldgate.tools.sources import Design
 from .checkout import Checkout
 from .layouts import describe
 from .recording import CYCLES_AFTER, Recording
-from .transcript import Call, Recorder, play
+from .transcript import Call, Recorder, play, without_other_boards_loads
 from .waves import Waves
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 1000, 4000
@@ -107,13 +107,18 @@ class Replay(Recording):
         return from_copy(design, Path(self.rtl) if self.rtl else None)
 
     def retimed(self) -> Replay:
-        """If the cycle has moved: at the nearest one in which the wrong or right value leaves."""
-        if not self.cycle_moved or self.lane is None:
+        """If the cycle has moved: at the nearest one in which the wrong or right value leaves.
+
+        With no such value, as after a hang, it is where the driver's last wait ends.
+        """
+        if not self.cycle_moved:
             return self
-        with Session(self._design, self.simulator, stream_bytes=self.stream_bytes) as session:
+        with self._session(self._design) as session:
             recorder = Recorder(session)
             with contextlib.suppress(HardwareError):
-                play(self.calls, recorder.bus)
+                play(without_other_boards_loads(self.calls, self.board), recorder.bus)
+        if self.lane is None:
+            return replace(self, cycle=recorder.waited_until or self.cycle, cycle_moved=False)
         values = [value for value in (self.actual, self.expected) if value is not None]
         cycles = [cycle for value in values for cycle in recorder.cycles_with(value, self.lane)]
         nearest = min(cycles, key=lambda cycle: abs(cycle - self.cycle), default=self.cycle)
@@ -121,9 +126,12 @@ class Replay(Recording):
 
     def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
         design = self._design
+        notes = {"failure_cycle": self.cycle, "expected": self.expected, "actual": self.actual}
+        plusargs = [f"+{name}={value}" for name, value in notes.items() if value is not None]
+        options = {"record_from": self.first_cycle, "plusargs": plusargs, "on_build": on_build}
         with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
             scratch = Path(name)
-            with self._session(design, scratch, on_build) as session:
+            with self._session(design, directory=scratch, **options) as session:
                 session.stop_at(self.cycle + CYCLES_AFTER)
                 with contextlib.suppress(HardwareError):
                     play(self.calls, session)
@@ -136,15 +144,7 @@ class Replay(Recording):
         describe(waves, self.cycle, self.lane, self.failing_signals(waves))
         return waves
 
-    def _session(self, design: Design, scratch: Path, on_build: Callable[[], object]) -> Session:
-        notes = {"failure_cycle": self.cycle, "expected": self.expected, "actual": self.actual}
-        options: dict[str, Any] = {
-            "simulator": self.simulator,
-            "directory": scratch,
-            "record_from": self.first_cycle,
-            "plusargs": [f"+{name}={value}" for name, value in notes.items() if value is not None],
-            "on_build": on_build,
-        }
+    def _session(self, design: Design, **options: Any) -> Session:
         if self.ring:
-            return RingSession(design, **self.ring, **options)
-        return Session(design, stream_bytes=self.stream_bytes, **options)
+            return RingSession(design, simulator=self.simulator, **self.ring, **options)
+        return Session(design, self.simulator, stream_bytes=self.stream_bytes, **options)

@@ -95,6 +95,16 @@ def play(calls: Sequence[Call], session: Bus) -> None:
         )
 
 
+def without_other_boards_loads(calls: Sequence[Call], board: int) -> list[Call]:
+    """Every board of a ring still runs, but only this one's memory is read."""
+    kept, selected = [], 0
+    for call in calls:
+        selected = call[1] if call[0] == "select" else selected
+        if call[0] != "load" or selected == board:
+            kept.append(call)
+    return kept
+
+
 def _answering(answers: list[Any]) -> Bus:
     return cast(Bus, _Proxy(lambda method, arguments: answers.pop(0)))
 

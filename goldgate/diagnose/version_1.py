@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import base64
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from goldgate.engines.array.isa.decode import ProgramError
 from goldgate.engines.array.isa.version_1 import translate
-from goldgate.engines.registers.array_registers import PROGRAM_ADDRESS
+from goldgate.engines.mlp import node
+from goldgate.engines.mlp import version_1 as trainer
+from goldgate.engines.registers import array_registers, mlp_registers
 from goldgate.errors import InputError
 from goldgate.tools.file_set import read_text
 from goldgate.tools.prefix_rtl import new_names, prefixed
@@ -27,7 +30,8 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
             # The user's copy of the RTL still has the old names, so it is renamed in memory.
             texts = {path.name: read_text(path) for path in copy}
             new |= {"rtl": None, "generated": texts | old["generated"]}
-        return _array(_prefixed(new)) if old["top"] == "array_soc" else _prefixed(new)
+        redesigned = {"array_soc": _array, "mlp_soc": _trainer}.get(old["top"])
+        return redesigned(_prefixed(new)) if redesigned else _prefixed(new)
     if not any(any(Path(root).rglob(f"{old['top']}.sv")) for root in old["roots"]):
         new = _prefixed(new)
     return _bench(new)
@@ -41,19 +45,36 @@ def _prefixed(fields: dict[str, Any]) -> dict[str, Any]:
 def _array(fields: dict[str, Any]) -> dict[str, Any]:
     """The array has another instruction set now, and parts that it could not have then."""
     parameters = {"MIXED": 0, "MATMUL": 0, "RESIDENT": 0} | fields["parameters"]
-    calls = [list(call) for call in fields["calls"]]
     shape = [parameters[name] for name in ("ROWS", "COLS", "DATA_W")]
-    programs = {call[2] for call in calls if call[:2] == ["write", PROGRAM_ADDRESS.address]}
-    for call in calls:
-        if call[0] == "store" and call[1] in programs:
-            try:
-                code = translate(base64.b64decode(call[2]), *shape)
-            except ProgramError as error:
-                raise InputError(
-                    f"this replay's program is for the array of 0.1.0, and {error}: repeat the run"
-                ) from None
-            call[2] = base64.b64encode(code).decode()
+    register = array_registers.PROGRAM_ADDRESS.address
+    try:
+        calls = _with_programs(fields["calls"], register, lambda code: translate(code, *shape))
+    except ProgramError as error:
+        raise InputError(
+            f"this replay's program is for the array of 0.1.0, and {error}: repeat the run"
+        ) from None
     return fields | {"parameters": parameters, "calls": calls, "cycle_moved": True}
+
+
+def _trainer(fields: dict[str, Any]) -> dict[str, Any]:
+    """The node now takes two samples at a time, in about half the cycles."""
+    old, register = fields["parameters"], node.BASE + mlp_registers.PROGRAM_ADDRESS.address
+    calls = _with_programs(fields["calls"], register, lambda code: trainer.translate(code, old))
+    parameters = old | trainer.doubled_memories(old)
+    return fields | {"parameters": parameters, "calls": calls, "cycle_moved": True}
+
+
+def _with_programs(
+    calls: list[list[Any]], register: int, translated: Callable[[bytes], bytes]
+) -> list[list[Any]]:
+    """A program is what was stored at an address that was written to `register`."""
+    programs = {call[2] for call in calls if call[:2] == ["write", register]}
+    return [
+        [*call[:2], base64.b64encode(translated(base64.b64decode(call[2]))).decode()]
+        if call[0] == "store" and call[1] in programs
+        else call
+        for call in calls
+    ]
 
 
 def _bench(fields: dict[str, Any]) -> dict[str, Any]:

@@ -36,11 +36,15 @@ def unpack(name, folder):
         path.write_text(text.replace("@ROOT@", str(ROOT)))
 
 
-@pytest.mark.parametrize(("name", "later"), [("array_run", 2), ("stream_run", 0), ("training", 0)])
+@pytest.mark.parametrize(
+    ("name", "later"),
+    [("array_run", 2), ("stream_run", 0), ("training", 0), ("training_in_parts", -20)],
+)
 def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, name, later):
     """The bug is in the user's copy of one module, which has no gg_ prefix.
 
-    Today's array sends that value `later` by some cycles, and `debug` finds it again.
+    Today's hardware sends that value `later` by some cycles, and `debug` finds it again. Each part
+    of `training_in_parts` has five samples, which filled the memories of its two boards.
     """
     unpack(name, tmp_path)
     stored = json.loads((tmp_path / "report.json").read_text())["mismatch"]
@@ -108,6 +112,14 @@ def test_a_checkpoint_resumes_to_the_same_weights_and_report(tmp_path):
     assert resumed.keys() >= whole.keys() and resumed["format_version"] == whole["format_version"]
     for key in ("weights_sha256", "loss", "accuracy", "steps"):
         assert resumed[key] == whole[key]
+
+
+def test_a_checkpoint_still_takes_the_last_column_for_its_label(tmp_path):
+    """Its table's first column is called `class`."""
+    unpack("table_checkpoint", tmp_path)
+    whole = json.loads((tmp_path / "whole/report.json").read_text())
+    options = {"resume": tmp_path / "half", "epochs": 2, "boards": 1, "sim": "icarus"}
+    assert goldgate.train(tmp_path / "t.csv", **options).weights_sha256 == whole["weights_sha256"]
 
 
 @pytest.mark.parametrize("name", ["array_run", "training"])

@@ -15,7 +15,7 @@ from .driver import Batch
 from .program import Program, vectors
 
 MOST_BOARDS = 8
-_LARGEST = {"TILES": 4096, "ACTIVATIONS": 65536, "DELTAS": 65536}
+LARGEST_PARAMETERS = {"TILES": 4096, "ACTIVATIONS": 65536, "DELTAS": 65536}
 
 
 class MlpEngine(Hardware[Program]):
@@ -23,7 +23,7 @@ class MlpEngine(Hardware[Program]):
     configurations = {"default": {"TILES": 512, "ACTIVATIONS": 4096, "DELTAS": 2048}}  # noqa: RUF012
 
     def check(self, config: Config) -> None:
-        for name, largest in _LARGEST.items():
+        for name, largest in LARGEST_PARAMETERS.items():
             least = 2 if name == "TILES" else 4
             if not least <= config[name] <= largest or config[name].bit_count() != 1:
                 raise InputError(f"{name} must be a power of two from {least} to {largest}")
@@ -55,7 +55,8 @@ class MlpEngine(Hardware[Program]):
         for name, need in needs.items():
             if need > config[name]:
                 larger = 1 << (need - 1).bit_length()
-                remedy = f", or give --param {name}={larger}" if larger <= _LARGEST[name] else ""
+                can_grow = larger <= LARGEST_PARAMETERS[name]
+                remedy = f", or give --param {name}={larger}" if can_grow else ""
                 raise InputError(
                     f"a {shown} network needs {name} of {need:,}, and the trainer has "
                     f"{config[name]:,}: use fewer hidden units or inputs{remedy}"
