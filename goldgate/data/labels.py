@@ -114,10 +114,9 @@ def number_names(labels: NDArray[Any], origin: str) -> Classes:
     names, numbers = np.unique(labels, return_inverse=True)
     seen: dict[str, str] = {}
     for name in names.tolist():
-        plain = unicodedata.normalize("NFKC", name).strip().rstrip(".") or name
-        if (other := seen.setdefault(plain.casefold() if len(plain) > 1 else plain, name)) != name:
-            both = f"the classes {other[:60]!r} and {name[:60]!r}, which look like one"
-            raise InputError(f"{origin} has {both}: spell them alike, or give class numbers")
+        if (other := seen.setdefault(_plain(name), name)) != name:
+            both = f"{other[:60]!r} and {name[:60]!r}, which look like one"
+            raise InputError(f"{origin} has {both}: spell them alike")
     return numbers.astype(np.int64), tuple(names.tolist())
 
 
@@ -151,9 +150,22 @@ def as_names(labels: NDArray[Any]) -> NDArray[np.object_]:
     return np.array([f"{c:.17g}" if isinstance(c, float) else str(c) for c in cells], object)
 
 
+def places_among(names: NDArray[Any], known: Sequence[str]) -> NDArray[np.int64]:
+    """Each name's place, or -1. It may be spelled otherwise, as a spreadsheet saves `TRUE`."""
+    exact = {name: place for place, name in enumerate(known)}
+    similar = {_plain(name): place for name, place in exact.items()}
+    places = {name: exact.get(name, similar.get(_plain(name), -1)) for name in {*names}}
+    return np.array([places[name] for name in names], np.int64)
+
+
+def _plain(name: str) -> str:
+    """What all spellings of a name share. Single letters differ by case, as in an alphabet."""
+    plain = unicodedata.normalize("NFKC", name).strip().rstrip(".") or name
+    return plain.casefold() if len(plain) > 1 else plain
+
+
 def _known_numbers(names: NDArray[Any], origin: str, known: Sequence[str]) -> NDArray[np.int64]:
-    numbers = {unicodedata.normalize("NFC", name): number for number, name in enumerate(known)}
-    found = np.array([numbers.get(unicodedata.normalize("NFC", name), -1) for name in names])
+    found = places_among(names, known)
     if found.min() < 0:
         unknown = f"the model was not trained on the label '{names[found.argmin()][:60]}'"
         raise InputError(f"{unknown} of {origin}. Use only its classes: {listed(known)}")

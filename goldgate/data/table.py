@@ -29,7 +29,7 @@ class CsvTable:
 
     path: Path
     cells: Any  # a pandas DataFrame whose index is the line number
-    names: tuple[str, ...]  # of all its columns but a first one of row numbers
+    names: tuple[str, ...]  # of all its columns but a first one of row numbers, or an index
     numeric_names: tuple[str, ...]
     decimal: str
     grouped: bool  # whether the other mark may group thousands
@@ -81,7 +81,7 @@ class CsvTable:
             empty = [[*map(MISSING.fullmatch, self.text(name))] for name in chosen]
             wrong &= np.isinf(values) | ~np.array(empty, bool).T
         for row, column in np.argwhere(wrong)[:1]:
-            problem = "is no plain number. Correct it, or give --decimal if it groups thousands"
+            problem = "is no plain number. Correct it, or give its decimal mark with --decimal"
             raise self.fault(row, chosen.columns[column], problem)
         return np.asarray(values, np.float64)
 
@@ -104,9 +104,9 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal is {decimal!r}: it must be . or ,")
     with open_data(path := Path(path)) as file:
-        parquet, sheets = first_bytes(path).startswith(b"PAR1"), list[str]()
+        parquet, sheets, indices = first_bytes(path).startswith(b"PAR1"), list[str](), 0
         if typed := parquet or is_workbook(path):
-            file, sheets = _as_text(file, path, parquet, decimal)
+            file, sheets, indices = _as_text(file, path, parquet, decimal)
             header = True if parquet and header is None else header
         content = _content_lines(file)
         try:
@@ -118,7 +118,8 @@ def read_table(
         except InputError as error:
             raise InputError(f"{path}, {error}") from None
     notes = ("the first column left out, as it numbers the rows",) * _numbers_rows(cells, layout)
-    names = tuple(cells)[len(notes) :]
+    names = tuple(cells)[indices or len(notes) :]
+    notes = (f"the index left out: {listed(tuple(cells)[:indices])}",) if indices else notes
     notes += (f"rows read from line {layout.first_line}",) * (layout.first_line > 2)
     notes += tuple(f"only the sheet '{sheets[0]}' read, and not '{other}'" for other in sheets[1:2])
     numbers = tuple(name for name in names if name in numeric)
@@ -127,14 +128,15 @@ def read_table(
 
 def _as_text(
     file: IO[bytes], path: Path, parquet: bool, decimal: str | None
-) -> tuple[IO[bytes], list[str]]:
-    """A line for each row of the first sheet with numbers, and the sheets' names from it on."""
+) -> tuple[IO[bytes], list[str], int]:
+    """A line for each row of the first sheet with numbers, the sheets' names from it on, and how
+    many of the first columns are a Parquet file's index."""
     import pandas as pd
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
             sheets = (
-                {"": pd.read_parquet(file)}
+                {"": _with_lists_spread(pd.read_parquet(file))}
                 if parquet
                 else pd.read_excel(file, None, header=None, dtype=object, na_filter=False)
             )
@@ -147,8 +149,23 @@ def _as_text(
     frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
     if decimal == ",":  # it is for cells of text, and the others must be written to match
         frame = frame.map(lambda c: str(c).replace(".", ",") if isinstance(c, float) else c)
-    text = frame.to_csv(sep="\t", header=parquet, index=not isinstance(frame.index, pd.RangeIndex))
-    return io.BytesIO(text.encode()), filled
+    counts_up = isinstance(frame.index, pd.RangeIndex) and frame.index.step > 0
+    indices = 0 if counts_up else frame.index.nlevels
+    text = frame.to_csv(sep="\t", header=parquet, index=indices > 0)
+    return io.BytesIO(text.encode()), filled, indices
+
+
+def _with_lists_spread(frame: Any) -> Any:
+    """A column that holds a list in each row gives a column for each place, as in `x[0]`."""
+    import pandas as pd
+
+    def spread(name: object, cells: Any) -> Any:
+        if not len(cells) or not isinstance(cells.iloc[0], np.ndarray):
+            return cells
+        places = pd.DataFrame([np.ravel(cell) for cell in cells], cells.index)
+        return places.rename(columns=lambda place: f"{name}[{place}]")
+
+    return pd.concat([spread(name, cells) for name, cells in frame.items()], axis=1)
 
 
 def _content_lines(file: IO[bytes]) -> Iterator[tuple[int, str]]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
+from .labels import places_among
 from .table import CsvTable, listed
 
 Columns = Mapping[str, Sequence[str]]
@@ -35,9 +36,9 @@ class TrainedColumns:
     def find(self, table: CsvTable) -> FoundColumns:
         """The columns in the model's order. They go by place only if either side has no header."""
         wanted, label = self._source_columns(table), self.names[-1]
+        count, unnamed = len(wanted), all(map(_UNNAMED.fullmatch, wanted))
         places = [int(n[1]) for name in (*wanted, label) if (n := _UNNAMED.fullmatch(name))]
-        unnamed, count = len(places) > len(wanted), len(wanted)
-        if unnamed and max(places) == len(table.names):  # it is laid out as the training table was
+        if len(places) > count and max(places) == len(table.names):  # laid out as in training
             *found, label = (table.names[place - 1] for place in places)
             return FoundColumns(dict(zip(found, wanted.values(), strict=True)), label)
         if (unnamed or _has_no_header(table)) and len(table.names) - count in (0, 1):
@@ -45,10 +46,12 @@ class TrainedColumns:
             return FoundColumns(features, next(iter(table.names[count:]), None))
         own_name = _name_finder(table)
         features = {own: wanted[name] for name in wanted if (own := own_name(name))}
-        if len(features) < count or (unnamed and not _has_no_header(table)):
+        if len(features) < count or unnamed:
+            lacking = [f"no column '{name}' among its " for name in wanted if not own_name(name)]
             raise InputError(
-                f"{table.path} has {len(table.names):,} columns, and the model takes {count:,}: "
-                f"{listed([*wanted])}. Name them so, or put them in that order and give --header no"
+                f"{table.path} has {''.join(lacking[:1])}{len(table.names):,} columns, and the "
+                f"model takes {count:,}: {listed([*wanted])}. Name them so, or put them in that "
+                "order and give --header no"
             )
         others = [name for name in table.names if name not in features]
         for parts in ([label], label.split(",")):
@@ -91,11 +94,11 @@ def feature_values(table: CsvTable, columns: Columns) -> NDArray[np.float64]:
         if not categories:
             parts.append(table.numbers([name]))
             continue
-        parts.append(matches := table.text(name)[:, None] == np.array(categories, object))
-        if not (known := matches.any(axis=1)).all():
+        if (places := places_among(table.text(name), categories)).min() < 0:
             problem = f"is no category that the model was trained on. Use: {listed(categories)}"
-            raise table.fault(int(known.argmin()), name, problem)
-    return np.hstack(parts, dtype=np.float64)
+            raise table.fault(int(places.argmin()), name, problem)
+        parts.append(np.eye(len(categories))[places])
+    return np.hstack(parts)
 
 
 def _has_no_header(table: CsvTable) -> bool:

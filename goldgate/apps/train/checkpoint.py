@@ -16,6 +16,7 @@ from goldgate.data.trained import TrainedColumns
 from goldgate.errors import InputError
 from goldgate.golden.graph import Wide
 
+from .dataset import TABLE_RULES
 from .recipe import Reals, Recipe
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -40,6 +41,7 @@ class Checkpoint:
     velocities: list[Wide] = field(default_factory=list)
     float_velocities: list[Reals] = field(default_factory=list)
     known: TrainedColumns | None = None  # how the data are read for a fine-tuned model
+    table_rules: int = TABLE_RULES
 
     @property
     def steps(self) -> int:
@@ -53,6 +55,7 @@ class Checkpoint:
             "fingerprint": self.fingerprint,
             "epochs": self.epochs,
             "known": self.known and asdict(self.known),
+            "table_rules": self.table_rules,
         }
         unfinished = path.with_suffix(".part.npz")
         arrays: dict[str, Any] = {"losses": np.reshape(self.losses, (-1, 2))}
@@ -91,6 +94,7 @@ class Checkpoint:
                     layers("velocities", np.int64),
                     layers("float_velocities", np.float64),
                     known and TrainedColumns(tuple(known["names"]), tuple(known["classes"])),
+                    int(header.get("table_rules", version)),
                 )
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged, or is no checkpoint of goldgate train") from None

@@ -27,6 +27,9 @@ CLASSIFICATION, REGRESSION = "classification", "regression"
 _CLASS_NUMBERS = 100  # whole labels below this are their own class numbers
 _FEW_VALUES = 20  # so many different whole numbers are classes, and more fractions a quantity
 _SPLITS = ("x_train", "y_train", "x_test", "y_test")  # as Keras stores its data sets
+TABLE_RULES = 3
+"""How a table is read. A checkpoint resumes by the rules with which it began: under 1 the label is
+the last column, and up to 2 a column with one text in every row is a feature."""
 _REMEDY = "Name the column of labels with --label"
 
 
@@ -68,6 +71,7 @@ def read_labelled(
     task: str | None = None,
     known: TrainedColumns | None = None,
     size: images.Size = None,
+    table_rules: int = TABLE_RULES,
     **csv: Any,
 ) -> Labelled:
     """`known` are the columns and classes of a model to go on from. `csv` go to `read_table`."""
@@ -83,7 +87,7 @@ def read_labelled(
     elif path and not path.exists():
         raise InputError(f"there is no file {path}: give xor, digits, a data file or a folder")
     elif path and not (path.is_dir() or images.is_picture(path) or arrays.holds_arrays(path)):
-        found = _from_table(path, label, labels, known, csv)
+        found = _from_table(path, label, labels, known, table_rules, csv)
     elif path and labels is None and (splits := _from_splits(path)):
         found = splits
     else:
@@ -105,7 +109,12 @@ def _digits() -> _Found:
 
 
 def _from_table(
-    path: Path, label: str | None, labels: Source | None, known: TrainedColumns | None, csv: Any
+    path: Path,
+    label: str | None,
+    labels: Source | None,
+    known: TrainedColumns | None,
+    rules: int,
+    csv: Any,
 ) -> _Found:
     table = read_table(path, **csv)
     columns, own_label = known.find(table) if known else (None, None)
@@ -114,12 +123,14 @@ def _from_table(
         values, classes = samples.labels, samples.classes or None
         targets = tuple(labelling.named_as_label(table))
     else:
-        label = label or own_label
+        label = label or own_label or (table.names[-1] if rules == 1 else None)
         targets, classes = table.find_all(label) if label else (_find_label(table),), None
         values = table.numbers(targets) if targets[1:] else labelling.read_labels(table, targets[0])
     if not (names := [name for name in table.names if name not in targets]):
         raise InputError(f"{path} has one column: it needs features, and a label")
-    columns, remarks = (columns, []) if columns else choose_columns(table, names)
+    columns, remarks = (
+        (columns, []) if columns else choose_columns(table, names, 1 if rules <= 2 else 2)
+    )
     for name in (name for name in targets if name in columns):
         raise InputError(f"{path}: '{name}' is one of the model's features. {_REMEDY}")
     notes = (*(f"Data: {note}." for note in table.notes), *remarks)
@@ -130,14 +141,20 @@ def _from_table(
 
 def _find_label(table: CsvTable) -> str:
     """The last column, or one whose name says so. If either could be it, the user chooses."""
-    last, names = table.names[-1], labelling.named_as_label(table)
+    varying = (name for name in table.names[::-1] if _may_be_label(table, name))
+    last, names = next(varying, table.names[-1]), labelling.named_as_label(table)
     measured = last in table.numeric_names and (table.column(last) % 1 > 0).any()
-    texts = [name for name in table.names if name not in table.numeric_names]
+    texts = [n for n in table.names if n not in table.numeric_names and _may_be_label(table, n)]
     if len(texts) == 1 and texts[0] in names:
         names = [name for name in names if name in texts or name.lower() == "label"]
     elif not (names and measured):
         names = list(dict.fromkeys([last, *names]))
     return labelling.find_label(table, names) or last
+
+
+def _may_be_label(table: CsvTable, name: str) -> bool:
+    """Not a remark that is the same in every row."""
+    return name in table.numeric_names or len({*table.text(name)}) > 1
 
 
 def _from_splits(path: Path) -> _Found | None:

@@ -29,7 +29,7 @@ from goldgate.runs.resizing import picture_size
 from goldgate.sim.ring import RingSession, timeout_for
 
 from .checkpoint import Checkpoint
-from .dataset import Labelled, read_labelled
+from .dataset import TABLE_RULES, Labelled, read_labelled
 from .failure import SimulatedBoards, explain
 from .folder import TrainingFolder, write_model
 from .options import TrainOptions
@@ -127,11 +127,17 @@ def _train(data: Source, options: TrainOptions) -> Result:
 
 
 def _read(
-    data: Source, options: TrainOptions, task: str | None, known: TrainedColumns | None
+    data: Source,
+    options: TrainOptions,
+    task: str | None,
+    known: TrainedColumns | None,
+    table_rules: int = TABLE_RULES,
 ) -> Labelled:
     reading = {name: getattr(options, name) for name in ("label", "labels", "header", "decimal")}
     size = picture_size(options.resize, tuple)
-    return read_labelled(data, task=task, known=known, size=size, **reading)
+    return read_labelled(
+        data, task=task, known=known, size=size, table_rules=table_rules, **reading
+    )
 
 
 def _new_plan(source: Source, options: TrainOptions, start: StartModel | None) -> TrainingPlan:
@@ -143,7 +149,7 @@ def _new_plan(source: Source, options: TrainOptions, start: StartModel | None) -
 
 
 def _resumed_plan(source: Source, options: TrainOptions, earlier: Checkpoint) -> TrainingPlan:
-    data = _read(source, options, earlier.recipe.task, earlier.known)
+    data = _read(source, options, earlier.recipe.task, earlier.known, earlier.table_rules)
     if data.fingerprint != earlier.fingerprint:
         raise InputError(f"the checkpoint was trained on other data than {data.name}")
     return TrainingPlan(data, earlier.recipe.resumed(options, len(data.labels)))

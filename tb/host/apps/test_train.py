@@ -161,6 +161,7 @@ PAINT = "size,colour,pet 1,red,cat 3,blue,dog 5,,emu"
     [
         (PAINT, "size,colour,pet 1,red,cat 3,blue,dog"),
         (PAINT, "Pet,COLOUR,Size cat,red,1 dog,blue,3"),
+        (PAINT, "size,colour,pet 1,RED,Cat 3,blue.,DOG"),
         (PAINT, "1,red,cat 3,blue,dog"),
         (PAINT, "size,colour=,colour=blue,colour=red,pet 1,0,0,1,cat 3,0,1,0,dog"),
         (PAINT, "1,0,0,1,cat 3,0,1,0,dog"),
@@ -222,7 +223,10 @@ def test_labels_from_another_file_keep_the_numbers_of_training(tmp_path):
     ("inputs", "message"),
     [
         ("a,class,pet 1,2,fox 3,4,dog", "not trained on the label 'fox'.*cat, dog, emu"),
-        ("a,pet 1,cat 3,dog", "has 2 columns, and the model takes 2: a, class"),
+        (
+            "a,pet 1,cat 3,dog",
+            "no column 'class' among its 2 columns, and the model takes 2: a, class",
+        ),
         ("kind,size,pet 2,1,cat 4,3,dog", "Name them so, or .* give --header no"),
     ],
 )

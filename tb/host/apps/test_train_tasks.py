@@ -87,6 +87,13 @@ def test_categories_become_features_and_identifiers_are_left_out(tmp_path):
     assert any("'name' is left out" in note for note in data.notes)
 
 
+@pytest.mark.parametrize("header", ["size,state,remark", "size,remark,state"])
+def test_a_remark_that_never_changes_is_neither_a_feature_nor_the_label(tmp_path, header):
+    columns = {"size": range(6), "state": ["ok", "bad"] * 3, "remark": ["checked"] * 6}
+    path = write_table(tmp_path / "t.csv", header, *map(columns.get, header.split(",")))
+    assert read_labelled(path).columns == ("size", "state")
+
+
 def test_labels_that_could_be_classes_or_a_quantity_need_the_task():
     features, numbers = np.arange(980)[:, None], np.arange(980) % 98
     with pytest.raises(InputError, match=r"98 different whole numbers.*--task"):

@@ -58,7 +58,7 @@ def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, header):
         (CLEAN.replace("1,0.5", "#DIV/0!,0.5"), "line 2, 'time': '#DIV/0!'"),
         (CLEAN.replace("1200", ""), "line 4, 'level': the cell is empty"),
         (CLEAN.replace("1200", "1,200"), "line 4 has 3 cells"),
-        (CLEAN.replace("1200", '"1,200"'), "line 4, .* --decimal if it groups thousands"),
+        (CLEAN.replace("1200", '"1,200"'), "line 4, .* decimal mark with --decimal"),
         (CLEAN + "Total,1200\n", "line 6: this row sums up"),
         ("level\n0,5\n1,25\n3,5\n", "line 2: .* decimal comma"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -242,3 +242,26 @@ def test_a_workbook_may_have_titles_and_other_sheets(tmp_path):
     with pytest.raises(InputError, match="line 5, 'b'"):
         table.numbers(["b"])
     np.testing.assert_array_equal(read_table(path, decimal=",").column("b"), [2.5, np.nan, 6.5])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [pd.Index([5, 3, 9], name="part"), pd.MultiIndex.from_product([[7], [1, 2, 3]])],
+    ids=["named", "two_levels"],
+)
+def test_the_index_of_a_parquet_file_is_no_feature(tmp_path, index):
+    pd.DataFrame({"a": [1, 2, 4], "label": [0, 1, 0]}, index).to_parquet(tmp_path / "t.parquet")
+    assert read_samples(tmp_path / "t.parquet").inputs["x"].tolist() == [[1], [2], [4]]
+
+
+def test_an_index_that_counts_down_reverses_a_series(tmp_path):
+    values = [3.5, 1.25, 4.0, 1.5, 9.0]
+    pd.DataFrame({"v": values}).rename_axis("t")[::-1].to_parquet(tmp_path / "t.parquet")
+    assert read_series(tmp_path / "t.parquet").runs[0].tolist() == values
+
+
+def test_a_parquet_column_of_lists_gives_a_feature_for_each_place(tmp_path):
+    rows = [[0.5, 2, 3], [4, 5, 6]]
+    pd.DataFrame({"x": rows, "label": [1, 0]}).to_parquet(tmp_path / "t.parquet")
+    samples = read_samples(tmp_path / "t.parquet")
+    assert (samples.inputs["x"].tolist(), samples.labels.tolist()) == (rows, [1, 0])
