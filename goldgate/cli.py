@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
     _min_snr_option(run)
     _hardware_options(run)
     _simulation_options(run)
+    run.add_argument("--port", help="run on the board at this serial port, such as /dev/ttyUSB0")
 
     estimate = verb("estimate", "cycles for each layer and fit, with no simulator")
     _model_options(estimate)

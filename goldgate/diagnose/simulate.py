@@ -75,7 +75,7 @@ def simulate(
         checked = background.submit(check_compiler, engine, config, graph, job.program, first)
         resume = out and Path(published(out), ".resume")
         measured = measure(job, codes, plan, jobs, cluster, progress.advance, resume)
-    report = _report(target, job, measured) | rtl_files
+    report = measurement_report(target, job, measured) | rtl_files
     values = golden.finish_on_host(graph, measured.outputs) if measured.outputs else {}
     simulation = Simulation(values, report)
     if out:
@@ -105,7 +105,10 @@ def _failed(report: dict[str, Any]) -> str:
     return "The RTL hung" if report["fault"]["hung"] else "The RTL failed"
 
 
-def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
+def measurement_report(
+    target: Target, job: Job, measured: Measurement, source: str = "RTL"
+) -> dict[str, Any]:
+    """The report's entries on cycles and layers, and the verdict on the outputs of `source`."""
     multipliers = job.engine.macs_per_cycle(job.config, job.program)
     layers = target.layer_rows({name: c["cycles"] for name, c in measured.layers.items()})
     for layer, row in zip(target.graph.layers, layers, strict=True):
@@ -120,7 +123,7 @@ def _report(target: Target, job: Job, measured: Measurement) -> dict[str, Any]:
                 split |= {"compute": useful, "idle lanes": split["compute"] - useful}
             row |= {"split": split, "bottleneck": max(split, key=split.__getitem__)}
     values = sum(codes.size for codes in measured.outputs.values())
-    verdict = f"Bit-exact: the RTL equals the golden model on all {values:,} output values"
+    verdict = f"Bit-exact: the {source} equals the golden model on all {values:,} output values"
     verdict += f" of {measured.samples:,} sample{'s' * (measured.samples != 1)}"
     return {
         **target.describe(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from goldgate import data, defaults, golden
 from goldgate.diagnose.reproduce import command_line
 from goldgate.diagnose.simulate import Simulation, simulate
+from goldgate.errors import InputError
 from goldgate.models.other_files import refuse_saved_model
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
@@ -25,6 +27,7 @@ from .prepare import Options, Prepared, prepare
 from .scores import Task, scores, task_of
 
 if TYPE_CHECKING:
+    from goldgate.board.serial_bus import SerialBus
     from goldgate.runs.loading import ModelSource
 
 
@@ -37,6 +40,7 @@ def run(
     jobs: int | None = None,
     cluster: str | None = None,
     waves: bool = False,
+    port: str | os.PathLike[str] | None = None,
     out: Folder | None = None,
     **options: Unpack[Options],
 ) -> Result:
@@ -46,36 +50,47 @@ def run(
         assert result.bit_exact and result.faithful
         print(result.accuracy["rtl"], result.cycles["latency"], result.outputs.shape)
 
-    The model may be the folder of a bundle.
+    The model may be the folder of a bundle. With `port`, the board on that serial port runs it.
     Without `out`, nothing is written. Bad input raises `InputError`. RTL that differs does not,
     and nor do outputs that are not faithful to the model.
     """
     sources = [model, inputs, *options.values()]
-    with output_folder(out, RUN_FILES, sources) as folder, Progress() as progress:
+    simulator = {"sim": sim != defaults.SIMULATOR, "rtl": rtl, "jobs": jobs, "cluster": cluster}
+    with (
+        _connect(port, simulator | {"waves": waves}) as bus,
+        output_folder(out, RUN_FILES, sources) as folder,
+        Progress() as progress,
+    ):
         progress.stage("Reading the model")
         prepared: Prepared | Opened
         if isinstance(model, str | os.PathLike) and Path(model).is_dir():
             refuse_saved_model(Path(model))
             prepared = open_bundle(Path(model), inputs, **options)
         else:
-            prepared = prepare(model, inputs, **options)
+            prepared = prepare(model, inputs, **_with_hardware_of(bus, options))
         task = task_of(prepared)
-        simulation = simulate(
-            prepared.target,
-            progress,
-            sim=sim,
-            rtl=None if rtl is None else Path(rtl),
-            jobs=jobs,
-            cluster=cluster,
-            waves=waves,
-            out=folder,
-        )
+        if bus:
+            from goldgate.diagnose.on_board import run_on_board
+
+            built_mhz = prepared.describe().get("clock_mhz")
+            simulation = run_on_board(prepared.target, bus, progress, built_mhz)
+        else:
+            simulation = simulate(
+                prepared.target,
+                progress,
+                sim=sim,
+                rtl=None if rtl is None else Path(rtl),
+                jobs=jobs,
+                cluster=cluster,
+                waves=waves,
+                out=folder,
+            )
         ports = prepared.target.graph.outputs if simulation.values else ()
         outputs = {p.name: golden.decode(p, simulation.values[p.tensor.name]) for p in ports}
         if prepared.forecast and outputs:
             outputs = prepared.forecast.outputs(*outputs.values())
         report = {**prepared.describe(), **simulation.report, **prepared.target.fit()}
-        report["notes"] = [*prepared.notes]
+        report["notes"] = [*prepared.notes, *simulation.report.get("notes", ())]
         report["random_inputs"] = prepared.given is None and isinstance(prepared, Prepared)
         if report["random_inputs"]:
             report["notes"].append(
@@ -85,8 +100,11 @@ def run(
         add_faithfulness(report, prepared)
         if not report["bit_exact"] or "blame" in report:
             arguments = {"model": model, "inputs": inputs, **options, "sim": sim, "rtl": rtl}
+            if bus:
+                arguments |= {"sim": None, "port": port}
             report["reproduce"] = command_line("run", arguments | {"out": out})
-            if isinstance(prepared, Opened) and report.get("blame", {}).get("culprit") != "rtl":
+            blames_hardware = bus or report.get("blame", {}).get("culprit") == "rtl"
+            if isinstance(prepared, Opened) and not blames_hardware:
                 report["notes"].append(
                     "This was the bundle's stored program. If the model itself runs bit-exact, "
                     "the fault is in that program: compile the model again."
@@ -99,6 +117,29 @@ def run(
         if folder:
             _write_page(result.report, prepared, simulation, folder)
         return result
+
+
+def _connect(
+    port: str | os.PathLike[str] | None, simulator_options: dict[str, object]
+) -> contextlib.AbstractContextManager[SerialBus | None]:
+    """The board comes first, so that a wrong port is refused before any long work."""
+    if port is None:
+        return contextlib.nullcontext()
+    if given := [f"--{name}" for name, value in simulator_options.items() if value]:
+        raise InputError(f"--port runs no simulator: leave out {' and '.join(given)}")
+    from goldgate.board.serial_bus import SerialBus
+
+    return SerialBus(port)
+
+
+def _with_hardware_of(bus: SerialBus | None, options: Options) -> Options:
+    """A model is compiled for the board and the engine that are on the port."""
+    if not bus:
+        return options
+    return options | {
+        "board": options.get("board") or bus.identity.board.name,
+        "engine": options.get("engine") or bus.identity.engine,
+    }
 
 
 def _add_scores(

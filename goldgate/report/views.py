@@ -295,6 +295,25 @@ _SCORES = {
 }
 
 
+def _source_facts(report: Report) -> list[tuple[str, str]]:
+    """What gave the outputs: a simulator, or a board."""
+    if sim := report["sim"]:
+        simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
+        return [("Simulated", simulated)]
+    link, names = report["link"], {"link": "Link", "identity": "Identity", "sdram": "SDRAM"}
+    passed = [f"{names[step]}: {found}" for step, found in report["self_test"].items()]
+    moved = f"{link['bytes_sent']:,} bytes sent and {link['bytes_received']:,} received"
+    return [
+        ("Ran on", f"the board on {link['port']}, with no simulation"),
+        ("Self-test", "\n".join(passed) or "no step passed"),
+        (
+            "Link",
+            f"{link['seconds']:.3g} s, which the latency leaves out ({link['loading_seconds']:.3g} "
+            f"s to load the program); {moved}, {link['retries']:,} retries",
+        ),
+    ]
+
+
 def _run(report: Report) -> View:
     facts = _judged_facts(report)
     names = {"float": "float", "golden": "golden", "rtl": "RTL"}
@@ -316,9 +335,7 @@ def _run(report: Report) -> View:
         clock = "at the bitstream's" if "clock_mhz" in report else "if clocked at"
         time = f"{latency / mhz / 1000:.3g} ms {clock} {mhz:.4g} MHz"
         facts.append(("Latency", f"{time}, {multipliers}"))
-    sim = report["sim"]
-    simulated = f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s on {sim['simulator']}"
-    facts += [("Simulated", simulated), *failure_facts(report)]
+    facts += [*_source_facts(report), *failure_facts(report)]
     good = report["bit_exact"] and "blame" not in report
     parts = [*headlines(report), (report["verdicts"]["rtl"], good)]
     return View.of_parts(parts, facts, [_layer_table(report), *_kind_tables(report)])

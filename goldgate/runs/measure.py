@@ -27,10 +27,14 @@ from .worker import Outcome, run_batches
 _CHUNK_CYCLES = 500_000
 _CHUNK_ELEMENTS = 8 << 20
 _FEWEST_IN_A_CHUNK = 8
+_MOST_BYTES_AN_ELEMENT = 8  # in a board's memory, with the padding of a stream's beats
 _PAIR_CYCLES = 1_000_000  # up to here, a lone sample also runs as a pair to measure the interval
 _CLUSTER_TASKS = 256  # in flight at once
 
 Rows = Sequence[int]  # the samples of one start of the hardware
+RunBatches = Callable[
+    [Job, Sequence[Sequence[Integers]], bool, Callable[[int], object]], list[Outcome]
+]
 
 
 @dataclass(frozen=True)
@@ -67,9 +71,11 @@ class BatchPlan:
         interval = max(estimate.interval or estimate.latency, 1)
         transferred = [*(port.tensor for port in job.graph.inputs), *job.partition.results]
         size = max(_CHUNK_CYCLES // interval, _FEWEST_IN_A_CHUNK)
-        size = min(
-            size, _CHUNK_ELEMENTS // sum(t.size for t in transferred), job.engine.largest_batch
-        )
+        elements = _CHUNK_ELEMENTS
+        if job.config.sdram:
+            free_bytes = job.config.sdram.capacity_bytes - estimate.memory_bytes
+            elements = min(elements, free_bytes // _MOST_BYTES_AN_ELEMENT)
+        size = min(size, elements // sum(t.size for t in transferred), job.engine.largest_batch)
         parts = np.array_split(np.arange(count), -(-count // max(size, 1)))
         chunks: list[Rows] = [range(part[0], part[-1] + 1) for part in parts] if count > 1 else []
         opening: list[Rows] = [[0], [min(1, count - 1)]]
@@ -90,17 +96,19 @@ def measure(
     cluster: str | None = None,
     on_cycles: Callable[[int], object] = lambda cycles: None,
     resume: Path | None = None,
+    run: RunBatches = run_batches,
 ) -> Measurement:
     """Stops at the first batch that fails. `jobs` defaults to every core.
 
-    Until the run is over, the folder `resume` keeps what it has done.
+    Until the run is over, the folder `resume` keeps what it has done. With no `cluster`,
+    `run` runs the batches: by default on this machine's simulators.
     """
     began = time.monotonic()
     result = Measurement()
     batches: list[BatchResult] = []
     tasks = [plan.opening + plan.chunks[:1], *([rows] for rows in plan.chunks[1:])]
     checkpoint = FinishedBatches(job, resume) if resume and len(tasks) > 1 else None
-    outcomes = _outcomes(job, inputs, tasks, jobs, cluster, on_cycles, checkpoint)
+    outcomes = _outcomes(job, inputs, tasks, jobs, cluster, on_cycles, checkpoint, run)
     with contextlib.closing(outcomes):
         for rows, outcome in zip([*plan.opening, *plan.chunks], outcomes, strict=False):
             result.simulated_cycles += outcome.simulated
@@ -150,6 +158,7 @@ def _outcomes(
     cluster: str | None,
     on_cycles: Callable[[int], object],
     checkpoint: FinishedBatches | None,
+    run: RunBatches,
 ) -> Generator[Outcome, None, None]:
     """Each batch's outcome in order. Closing the generator stops the work that remains."""
     stopping = threading.Event()
@@ -165,7 +174,7 @@ def _outcomes(
         if resumable and (kept := resumable.load(batches[0])):
             tick(kept.batch.cycles if kept.batch else 0)
             return [kept]
-        outcomes = (workers.run if workers else run_batches)(job, batches, index == 0, tick)
+        outcomes = (workers.run if workers else run)(job, batches, index == 0, tick)
         if resumable and outcomes[0].batch and not outcomes[0].failure:
             resumable.save(batches[0], outcomes[0].batch)
         return outcomes
