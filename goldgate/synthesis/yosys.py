@@ -21,7 +21,7 @@ from goldgate.tools.sources import Design
 
 from . import ecp5_registers
 from .netlist import Netlist
-from .recipes import RECIPES
+from .yosys_scripts import SCRIPTS
 
 NETLIST_FILE = "netlist.json"
 
@@ -68,12 +68,12 @@ def read_netlist(directory: Path, top: str, device: Device) -> Netlist:
     names = re.findall(r"\$driver\$([^$\n]+)", (directory / "registers.txt").read_text())
     registers = {*names, *(re.sub(r"(\[[\d:]+\])+$", "", name) for name in names)}
     module = json.loads((directory / NETLIST_FILE).read_text())["modules"][top]
-    return Netlist(module, registers, RECIPES[device.family].areas)
+    return Netlist(module, registers, SCRIPTS[device.family].areas)
 
 
 def _synthesized(design: Design, on_start: Callable[[], object], device: Device) -> Path:
-    recipe, files = RECIPES[device.family], design.file_set()
-    files = replace(files, defines={**recipe.defines, **files.defines})
+    scripts, files = SCRIPTS[device.family], design.file_set()
+    files = replace(files, defines={**scripts.defines, **files.defines})
     fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
     fields["strictness"] = "" if files.origin else "-assert"
     is_ecp5 = device.family == ECP5
@@ -85,25 +85,25 @@ def _synthesized(design: Design, on_start: Callable[[], object], device: Device)
             scratch = Path(name)
             elaborate(
                 replace(design, listed=files),
-                recipe.synthesis.format(**fields),
+                scripts.synthesis.format(**fields),
                 scratch,
-                flags=f"--ignore-assertions {recipe.slang_flags}",
+                flags=f"--ignore-assertions {scripts.slang_flags}",
                 seconds=None,
-                before=recipe.primitives if files.origin or is_ecp5 else "",
+                before=scripts.primitives if files.origin or is_ecp5 else "",
             )
             if is_ecp5:
                 netlist = json.loads((scratch / NETLIST_FILE).read_text())
                 ecp5_registers.absorb_registers(netlist["modules"][design.top])
                 (scratch / NETLIST_FILE).write_text(json.dumps(netlist))
-            timing = recipe.timing.format(**fields)
+            timing = scripts.timing.format(**fields)
             run_script(timing, scratch, "timing.log", f"timing of {design.top}")
             for product in _PRODUCTS:
                 shutil.move(scratch / product, entry)
 
     key: list[object] = [
         require("yosys").version,
-        recipe.synthesis,
-        recipe.timing,
+        scripts.synthesis,
+        scripts.timing,
         design.top,
         design.literals(),
     ]

@@ -3,6 +3,15 @@
 from .bitstream import write_bitstream
 from .blocks import route_block
 from .log import RouteProgress
+from .routed_netlist import routed_level
 from .router import Route, RouteSettings, route
 
-__all__ = ["Route", "RouteProgress", "RouteSettings", "route", "route_block", "write_bitstream"]
+__all__ = [
+    "Route",
+    "RouteProgress",
+    "RouteSettings",
+    "route",
+    "route_block",
+    "routed_level",
+    "write_bitstream",
+]

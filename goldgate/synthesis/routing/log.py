@@ -13,7 +13,14 @@ _BATCH = re.compile(r"Info: +(\d+) \|[\d ]+\|[\d ]+\| +(\d+)\|")  # arcs tried, 
 # The router never gives up. It has stalled when it tries this many arcs, or each arc three times
 # if that is more, with no new low in the number that are left.
 _STALLED_TRIES = 200_000
+# The static placer needs 100 to 600 iterations, but now and then it never converges.
+_PLACER_ITERATION = re.compile(r"Info: iter=(\d+) steplen")
+_STALLED_ITERATIONS = 1500
 _SMALLER = "Choose smaller hardware or a larger device, or try another seed."
+
+
+class PlacerStalledError(ToolError):
+    """The placer does not converge. Another seed or another placer may."""
 
 
 class RouteProgress(Protocol):
@@ -48,6 +55,8 @@ class LogReader:
             self._errors.append(line.removeprefix("ERROR: ").strip())
         elif line.startswith("Info: Device utilisation"):
             self._progress.announce(f"Placing {self._top}")
+        elif (step := _PLACER_ITERATION.match(line)) and int(step[1]) > _STALLED_ITERATIONS:
+            raise PlacerStalledError(f"the placement of {self._top} does not converge. {_SMALLER}")
         elif arcs := _ARCS.match(line):
             self._arcs = self._fewest_left = int(arcs[1])
             self._progress.announce(f"Routing {self._top}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import shutil
@@ -14,11 +15,12 @@ from goldgate.targets.area import Area
 from goldgate.targets.devices import Device
 from goldgate.targets.families import ECP5
 from goldgate.tools.cache import cached, drop_unused, entry_path
+from goldgate.tools.digest import digest
 from goldgate.tools.nextpnr import nextpnr_command, require_nextpnr
 from goldgate.tools.sources import Design
 
 from ..yosys import NETLIST_FILE, read_netlist, synthesize
-from .log import LogReader, NoProgress, RouteProgress
+from .log import LogReader, NoProgress, PlacerStalledError, RouteProgress
 from .timing import RoutedClock, read_clocks
 
 ROUTED_FILE = "routed.json"
@@ -27,9 +29,12 @@ LOG_FILE = "nextpnr.log"
 
 _REPORT_FILE = "report.json"
 _PINS_FILE = "pins.lpf"
-# The default placer leaves half as much wire again, and a large design then never routes.
-_FLAGS = f"""--placer static --timing-allow-fail --detailed-timing-report
+_FLAGS = f"""--timing-allow-fail --detailed-timing-report
 --json {NETLIST_FILE} --report {_REPORT_FILE} --write {ROUTED_FILE}"""
+# Placers to try until one converges, each with what it adds to the seed. nextpnr's default comes
+# last: it leaves half as much wire again, and a large design then takes hours to route.
+_PLACERS = (("static", 0), ("static", 1000), ("heap", 0))
+_SOURCE_LINES = re.compile(rb'"src": "[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -83,10 +88,16 @@ def route(design: Design, settings: RouteSettings, progress: RouteProgress | Non
         drop_unused("routes")
         shutil.copy(synthesis.directory / NETLIST_FILE, entry)
         (entry / _PINS_FILE).write_text(settings.lpf)
-        _run_nextpnr(arguments, entry, LogReader(design.top, shown))
+        for placer, offset in _PLACERS:
+            choice = ["--placer", placer, "--seed", str(settings.seed + offset)]
+            with contextlib.suppress(PlacerStalledError):  # only the static one stalls
+                _run_nextpnr([*arguments, *choice], entry, LogReader(design.top, shown))
+                break
         (entry / NETLIST_FILE).unlink()
 
-    key = [require_nextpnr().version, synthesis.directory.name, arguments, settings.lpf]
+    # By the netlist and not the sources, so that an edit to a comment costs no route.
+    netlist = digest(_SOURCE_LINES.sub(b"", (synthesis.directory / NETLIST_FILE).read_bytes()))
+    key = [require_nextpnr().version, netlist, arguments, settings.seed, settings.lpf]
     entry = cached(entry_path("routes", design.top, key), make)
     report = json.loads((entry / _REPORT_FILE).read_text())
     used = {kind: cells["used"] for kind, cells in report["utilization"].items()}
@@ -118,7 +129,7 @@ def _check_fit(design: Design, area: Area, device: Device) -> None:
 def _arguments(settings: RouteSettings) -> list[str]:
     size = re.sub(r".* (\d+)F", r"--\1k", settings.device.name)
     arguments = [size, "--package", settings.package, "--speed", str(settings.speed_grade)]
-    arguments += ["--freq", f"{settings.target_mhz:g}", "--seed", str(settings.seed)]
+    arguments += ["--freq", f"{settings.target_mhz:g}"]
     arguments += ["--lpf", _PINS_FILE] if settings.lpf else []
     output = ["--out-of-context"] if settings.out_of_context else ["--textcfg", CONFIGURATION_FILE]
     return [*arguments, *output, *_FLAGS.split()]

@@ -10,7 +10,7 @@ from goldgate.targets.families import ECP5, SERIES_7, ULTRASCALE_PLUS
 
 
 @dataclass(frozen=True)
-class Recipe:
+class YosysScripts:
     """The scripts are templates. `areas` is by a pattern for the type of a cell."""
 
     primitives: str  # declares the family's cells, which a design may instantiate
@@ -41,12 +41,28 @@ read_verilog -lib -specify %s
 hierarchy -top {top}
 sta
 """
+# `sta` never ends on a loop. Yosys's flip-flop has an arc from its reset, which closes one in any
+# counter that reloads itself, and the ECP5 builds a latch as a loop through a LUT.
+_WITHOUT_LOOPS = """
+read_verilog -lib -specify -overwrite <<END
+module TRELLIS_FF (input CLK, LSR, CE, DI, M, output Q);
+  parameter GSR = "", CEMUX = "", CLKMUX = "", LSRMUX = "", SRMODE = "", REGSET = "", LSRMODE = "";
+  specify
+    $setup(DI, posedge CLK, 0);
+    $setup(CE, posedge CLK, 0);
+    $setup(LSR, posedge CLK, 0);
+    (posedge CLK => (Q : DI)) = 0;
+  endspecify
+endmodule
+END
+scc -specify -set_attr in_loop 1
+delete a:in_loop"""
 _SYNTH_XILINX = "synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf"
 # Wide LUTs tie several LUT4s to one slice, which costs area and makes the design harder to route.
 _SYNTH_ECP5 = "synth_ecp5 -top {top} -nowidelut -latches warn"
 _ECP5_LOGIC, _ECP5_BLOCKS = "+/lattice/cells_sim_ecp5.v", "+/lattice/cells_bb_ecp5.v"
 
-_XILINX = Recipe(
+_XILINX = YosysScripts(
     primitives="read_verilog -lib +/xilinx/cells_sim.v +/xilinx/cells_xtra.v\n",
     synthesis=_SYNTHESIS % (_SYNTH_XILINX, f"{_SYNTH_XILINX} -run coarse:"),
     timing=_TIMING % "+/xilinx/cells_sim.v",
@@ -62,13 +78,13 @@ _XILINX = Recipe(
         r"CARRY[48]|MUXF[789]|\$scopeinfo|\$_TBUF_|BUFG\w*|(I|O|IO)BUF\w*": Area(),
     },
 )
-_LATTICE = Recipe(
+_LATTICE = YosysScripts(
     # slang sees the cells that Yosys has loaded, but not their parameters. So it reads the
     # declarations of the PLL and the like by itself.
     primitives=f"read_verilog -lib {_ECP5_LOGIC}\nwrite_file blocks.v {_ECP5_BLOCKS}\n",
     slang_flags="-v blocks.v",
     synthesis=_SYNTHESIS % (_SYNTH_ECP5, f"{_SYNTH_ECP5} -run coarse:check\nblackbox =A:whitebox"),
-    timing=_TIMING % f"{_ECP5_LOGIC} {_ECP5_BLOCKS}",
+    timing=_TIMING % f"{_ECP5_LOGIC} {_ECP5_BLOCKS}{_WITHOUT_LOOPS}",
     areas={
         r"LUT4": Area(lut=1),
         r"CCU2C": Area(lut=2),
@@ -82,4 +98,4 @@ _LATTICE = Recipe(
     defines={"GG_ECP5": "1"},
 )
 
-RECIPES = {SERIES_7: _XILINX, ULTRASCALE_PLUS: _XILINX, ECP5: _LATTICE}
+SCRIPTS = {SERIES_7: _XILINX, ULTRASCALE_PLUS: _XILINX, ECP5: _LATTICE}
