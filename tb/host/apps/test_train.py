@@ -371,7 +371,7 @@ def test_small_whole_labels_are_class_numbers_and_others_are_numbered_in_order(
     assert (data.labels.tolist(), data.classes) == (numbers, classes)
 
 
-def test_a_batch_is_cut_to_the_data_and_then_held_to_its_limit():
+def test_a_batch_is_cut_to_the_data_and_then_checked_against_its_limit():
     data = np.arange(3000)[:, None], np.arange(3000) % 2
     with pytest.raises(InputError, match="--batch must be 1 to 2,047, not 4,096"):
         plan_of(data, batch=4096)
