@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -118,10 +117,9 @@ def _own_the_process() -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the simulators as on Ctrl-C
     os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))  # and not in ~/.config
-    # Imports make many objects that all live on. Searching them again and again for garbage, and
-    # once more at the exit, would take a fifth of a short command's time.
+    # Imports make many objects that all live on. Searching them again and again for garbage would
+    # take a sixth of a short command's time.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     if sys.platform == "linux":  # reuse freed arrays: fresh pages cost a large model a fifth more
         for setting in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(setting, 128 << 20)
