@@ -19,8 +19,8 @@ from .graph_builder import LARGEST_FILE
 from .ops.lstm import as_recurrent, has_lstm, suits_lstm_engine, without_batch
 from .other_files import refuse_other_kinds, refuse_saved_model
 from .pixel_range import pixel_max
+from .rewrites.simplify import moved_values, simplify
 from .sample_shapes import Shapes
-from .simplify import moved_values, simplify
 from .source_model import Framework, Source
 
 

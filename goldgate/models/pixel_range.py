@@ -8,7 +8,7 @@ from goldgate.golden.graph import Layer, Port
 
 from .float_graph import FloatGraph
 from .ops.registry import keeps_codes
-from .simplify import as_affine
+from .rewrites.affine import as_affine
 
 RAW_SPAN = 64  # a quantized input that spans this much was made for 0..255
 _RAW_DIVISOR = 8  # as was a model that first divides by this much, or subtracts it

@@ -19,7 +19,7 @@ from ..float_graph import UNLIMITED, FloatGraph, Reals
 from ..ops.conv import FloatConv, channel_affine
 from ..ops.function import Formula
 from ..ops.lstm import FloatLstm, with_affine_sequence
-from ..simplify import is_dense, with_affine_input
+from ..rewrites.affine import is_dense, with_affine_input
 from ..source_model import Samples, Source
 from .calibration import Range, Statistics, extents
 from .regions import RELU, ChannelRegion, is_per_channel, regions_at_joins

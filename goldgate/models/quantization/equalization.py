@@ -17,7 +17,7 @@ from goldgate.golden.graph import INT8, Layer, Tensor
 from ..float_graph import Reals
 from ..ops.add import FloatAdd
 from ..ops.conv import FloatConv
-from ..simplify import is_dense
+from ..rewrites.affine import is_dense
 from ..source_model import Samples, Source
 from .calibration import Statistics, extents
 from .channel_scaling import Numbers, Rewrite, equalized, takes_a_gain_per_channel

@@ -13,7 +13,7 @@ from goldgate.errors import UnsupportedError
 from goldgate.flows.prepare import prepare
 from goldgate.golden.ops.scan import ScanLoop
 from goldgate.models import Source, quantize
-from goldgate.models.simplify import simplify
+from goldgate.models.rewrites.simplify import simplify
 from goldgate.models.tflite.importer import import_tflite
 from tb.host.models.onnx_files import Sketch, snr
 from tb.host.models.sequence.checks import FILES, kinds, on_the_array
