@@ -63,7 +63,7 @@ module gg_stream_product_tree #(
           .enable,
           .a(value[A_LOW+:A_W] & A_MASK),
           .b(weight[B_LOW+:B_W] & B_MASK),
-          .product
+          .product(product)
       );
     end
   end

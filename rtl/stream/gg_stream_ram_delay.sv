@@ -50,7 +50,8 @@ module gg_stream_ram_delay #(
 
     gg_ram #(
         .WIDTH(WIDTH),
-        .DEPTH(DEPTH)
+        .DEPTH(DEPTH),
+        .READ_FIRST(!REGISTERED)
     ) storage (
         .clk,
         .write_enable(step),

@@ -5,7 +5,8 @@
 // {data, row, table number, strobe}, and reaches every table. Reset leaves the contents alone.
 //
 // With REGISTERED, `data` follows `row` by two cycles with `enable`. A load then takes effect one
-// cycle later, and its data must stay on the bus for that cycle.
+// cycle later, and its data must stay on the bus for that cycle. A read of that row in it is
+// undefined.
 
 `default_nettype none
 
@@ -61,6 +62,7 @@ module gg_stream_table #(
     gg_ram #(
         .WIDTH(WIDTH),
         .DEPTH(ROWS),
+        .READ_FIRST(!REGISTERED),
         .IMAGE(IMAGE)
     ) storage (
         .clk,
