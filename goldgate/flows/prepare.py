@@ -114,7 +114,12 @@ def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False)
         return Target.on(graph, codes, found.engine, found.config)
     config = None if is_auto(options) else options.get("config")
     with loaded.source.outline.offering_a_cut():
-        return Target.choose(graph, codes, engine, config, params, real_inputs, platform)
+        try:
+            return Target.choose(graph, codes, engine, config, params, real_inputs, platform)
+        except LeftOutError as error:
+            if not is_auto(options):
+                raise
+            return Target.choose(graph, codes, engine, None, error.params, real_inputs, platform)
 
 
 def _widened(model: Model, target: Target, goal_db: float) -> Model:
@@ -244,7 +249,8 @@ def prepare(
         return prepare_loaded(load(model, inputs, options), options, may_widen)
     except LeftOutError as error:
         arguments = {"model": model, "inputs": inputs, **options, "params": error.params}
-        error.command = command_line("build", arguments) or f"params={dict(error.params)}"
+        if options.get("board") and (line := command_line("build", arguments)):
+            error.remedy = line
         raise
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,6 +47,23 @@ class Candidate:
         return sum(self.config.device.shares(self.area).values())
 
 
+def missing_features(graph: Graph, engine: Engine[Any], config: Config) -> dict[str, Value]:
+    """The fewest features to switch on so that the engine takes the graph, if any would do."""
+
+    def suffice(features: Sequence[str]) -> bool:
+        values = {**config.values, **dict.fromkeys(features, 1)}
+        changed = engine.configure(None, values, config.format, None, config.platform)
+        return not engine.refusals(graph, changed)
+
+    missing = [name for name, least in engine.least_values.items() if least == config[name] == 0]
+    if not missing or not suffice(missing):
+        return {}
+    for name in list(missing):
+        if suffice(fewer := [other for other in missing if other != name]):
+            missing = fewer
+    return dict.fromkeys(missing, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Sizing:
     """One search. The user's own `params` hold in every candidate."""
@@ -79,7 +96,7 @@ class Sizing:
         notes = (*chosen.config.notes, self._note(chosen, target_ms, budget))
         return replace(chosen, config=replace(chosen.config, notes=notes))
 
-    def largest_up_to(self, engine: Engine[Any], config: Config) -> Candidate | None:
+    def nearest_that_fits(self, engine: Engine[Any], config: Config) -> Candidate | None:
         """`config` with the user's `params`, or if that does not fit, the nearest that does."""
         return self._made_to_fit(engine, config) or next(self._sizes(engine, None), None)
 
@@ -90,9 +107,10 @@ class Sizing:
             usual = engine.configure(None, self.params, format, self.known_inputs, self.platform)
         except InputError:  # the parameters are another engine's
             return
-        fitting = 0
+        missing, fitting = missing_features(self.graph, engine, usual), 0
         for config in reversed(engine.sweep(usual)):
-            if candidate := self._made_to_fit(engine, config):
+            complete = replace(config, values={**config.values, **missing})
+            if candidate := self._made_to_fit(engine, complete):
                 yield candidate
                 fitting += 1
                 too_slow = budget is None or candidate.cycles > budget

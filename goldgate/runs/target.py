@@ -15,6 +15,7 @@ from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import INT8, INT16X8, Graph, Integers, Layer
 from goldgate.golden.partition import partition
 from goldgate.targets.devices import DEFAULT_DEVICE
+from goldgate.targets.families import ECP5
 
 from .features import refuse_left_out
 from .job import Stored, estimate
@@ -60,7 +61,7 @@ class Target:
                 continue
             if not reasons:
                 return cls.on(graph, codes, candidate, chosen)
-            if chosen.sdram:
+            if chosen.device.family == ECP5:
                 refuse_left_out(graph, candidate, chosen, reasons, params or {})
             refusals[candidate] = reasons
         raise UnsupportedError(_worth_telling(graph, refusals)) if refusals else objections[0]

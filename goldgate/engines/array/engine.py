@@ -32,11 +32,11 @@ from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F, Device
 from goldgate.targets.families import ECP5
 from goldgate.tools.sources import Design
 
-from .area import ecp5_multipliers_beside_grid, estimate_area
+from .area import ecp5_lut_products, estimate_area
 from .compiler import Compilation
 from .driver import ArrayDriver
 from .firmware import firmware
-from .geometry import CHAIN, SMALLEST_RING, Geometry
+from .geometry import SMALLEST_RING, Geometry
 from .isa.model import ArrayModel
 from .lowering import ArrayLowering
 from .program import Program
@@ -62,6 +62,7 @@ _DEFAULT = {
     "RING_DIVISOR": 2,
     "MAX_BURST": 16,
 }
+_SWEPT_SIZES = ((4, 4), (8, 4), (8, 8), (16, 8), (16, 16), (32, 16), (32, 32), (64, 32))
 _FEATURES = ("MIXED", "MATMUL", "RESIDENT")
 _PLAIN = _DEFAULT | dict.fromkeys(_FEATURES, 0)
 _POWERS_OF_TWO = {
@@ -116,10 +117,8 @@ def _multipliers(config: Config) -> dict[str, int]:
     geometry, device = geometry_of(config), config.device
     if device.family != ECP5 or geometry.data_bits != 8:
         return {}
-    twin = min(config["TWIN_DSPS"], geometry.rows * geometry.cols) * (geometry.pixels - 1)
-    left = int(device.limits.dsp) - ecp5_multipliers_beside_grid(geometry) - twin
-    in_luts = geometry.rows * geometry.cols - max(left, 0) // CHAIN * CHAIN
-    return {"PRODUCTS_PER_DSP": 1, "LUT_PRODUCTS": max(in_luts, 0)}
+    in_luts = ecp5_lut_products(geometry, config["TWIN_DSPS"], device)
+    return {"PRODUCTS_PER_DSP": 1, "LUT_PRODUCTS": in_luts}
 
 
 def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
@@ -251,7 +250,8 @@ class ArrayEngine(Engine[Program]):
         _last_estimated.clear()
         compiled = Compilation(graph, geometry, sdram=config.sdram)
         _last_estimated[graph, geometry, config.sdram] = compiled
-        timing, area = compiled.timing(), estimate_area(geometry, config["TWIN_DSPS"])
+        timing = compiled.timing()
+        area = estimate_area(geometry, config["TWIN_DSPS"], config.device)
         macs = {layer.name: layer.macs for layer in compiled.graph.layers}
         return Estimate(
             timing.latency, timing.layers, area, macs=macs, memory_bytes=compiled.memory_bytes
@@ -282,7 +282,7 @@ class ArrayEngine(Engine[Program]):
             "RING_DIVISOR": config["RING_DIVISOR"],
             "PIPELINED": geometry.pipelined,
         }
-        area = estimate_area(geometry, config["TWIN_DSPS"])
+        area = estimate_area(geometry, config["TWIN_DSPS"], config.device)
         used = len(program.code) + program.work_bytes + program.input_bytes + program.output_bytes
         return Deployment(
             program=program,
@@ -311,7 +311,7 @@ class ArrayEngine(Engine[Program]):
             replace(
                 config, name=f"{rows}x{cols}", values={**config.values, "ROWS": rows, "COLS": cols}
             )
-            for rows, cols in ((4, 4), (8, 8), (16, 8), (16, 16), (32, 16), (32, 32), (64, 32))
+            for rows, cols in _SWEPT_SIZES
             if (rows, cols) not in sizes
         ]
         return sorted(configs, key=lambda each: each["ROWS"] * each["COLS"] * each["PIXELS"])

@@ -1,15 +1,21 @@
 """`--config auto` gives hardware that fits the device and meets the time asked for."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import goldgate
 from goldgate.cli import main
+from goldgate.engines import registry
 from goldgate.errors import InputError
+from goldgate.runs.target import Target
 from goldgate.targets.area import Area
-from goldgate.targets.devices import DEFAULT_DEVICE, device_named
+from goldgate.targets.boards import COLORLIGHT_I9, ECP5_SYSTEM_AREA
+from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, device_named
 from tb.bench import SIM
+from tb.networks import Network
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 MODEL, DIGITS = EXAMPLES / "mnist_int8.onnx", EXAMPLES / "mnist_500.npz"
@@ -67,3 +73,44 @@ def test_estimate_gives_milliseconds_and_plots_a_sweep(tmp_path, capsys):
     assert main(["estimate", str(MODEL), "--sweep", "--out", str(tmp_path)]) == 0
     assert "ms at 100 MHz, a clock that is assumed" in " ".join(capsys.readouterr().out.split())
     assert (tmp_path / "sweep.png").stat().st_size and (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize("device", DEVICES.values(), ids=DEVICES)
+def test_auto_fits_every_device(device):
+    report = estimate(config="auto", engine="array", device=device.name)
+    assert report["device"] == device.name and device.fits(Area(**report["area"]))
+    assert ("goldgate build aims for" in report["clock_source"]) == (device.family == "ecp5")
+
+
+def test_auto_switches_on_what_an_ecp5_usually_leaves_out():
+    options = {"format": "16x8", "engine": "array", "device": "ecp5-45f"}
+    with pytest.raises(InputError, match=r"To include them: --param MIXED=1"):
+        estimate(**options)
+    report = estimate(config="auto", **options)
+    assert report["fits"] and (report["parameters"]["MIXED"], report["parameters"]["MATMUL"]) == (
+        1,
+        0,
+    )
+
+
+def test_a_loose_target_gets_few_multipliers_on_the_streaming_engine():
+    reader = EXAMPLES / "mnist_minimal_average.onnx"
+    tight, loose = (goldgate.estimate(reader, target_ms=ms).area["dsp"] for ms in (0.02, 1))
+    assert loose < tight / 2
+
+
+def test_a_board_adds_its_system_and_its_slower_memory():
+    small = {"config": "small", "params": {"PROGRAM_DEPTH": 64}}
+    alone, on_board = estimate(device="ecp5-85f", **small), estimate(board="ulx3s-85f", **small)
+    assert Area(**on_board["area"]) == Area(**alone["area"]) + ECP5_SYSTEM_AREA
+    assert on_board["cycles"]["latency"] > 1.2 * alone["cycles"]["latency"]
+
+
+def test_a_model_that_the_boards_memory_cannot_hold_is_refused():
+    network, engine = Network(), registry.hardware("array")
+    network.conv(network.input((256, 256, 16)), 8, kernel=1)
+    graph, codes = network.graph(), [np.zeros((1, 256, 256, 16), np.int8)]
+    board = replace(COLORLIGHT_I9, sdram=replace(COLORLIGHT_I9.sdram, row_bits=8))
+    Target.on(graph, codes, engine, engine.configure(platform=COLORLIGHT_I9))
+    with pytest.raises(InputError, match=r"needs 1\.5 MiB of memory, and the .* i9 has 1 MiB"):
+        Target.on(graph, codes, engine, engine.configure(platform=board))
