@@ -144,27 +144,36 @@ class Sizing:
         for name, least in candidate.engine.least_values.items():
             if name in self.params:
                 continue
-            top = candidate.config[name]
-            values = sorted({max(top >> n, least) for n in range(1, top.bit_length() + 1)} - {top})
+            values = [
+                value
+                for value in _ladder(least, candidate.config[name])
+                if self._configured(candidate.engine, candidate.config, {name: value})
+            ]
             while values:  # bisection: less memory is never faster
                 middle = len(values) // 2
                 tried = self._tried(candidate.engine, candidate.config, {name: values[middle]})
                 if tried and tried.fits and tried.cycles <= budget:
-                    candidate, values = (
-                        (tried if tried.size < candidate.size else candidate),
-                        values[:middle],
-                    )
+                    candidate = tried if tried.size < candidate.size else candidate
+                    values = values[:middle]
                 else:
                     values = values[middle + 1 :]
         return candidate
 
+    def _configured(
+        self, engine: Engine[Any], like: Config, step: Mapping[str, int]
+    ) -> Config | None:
+        values = {**like.values, **self.params, **step}
+        try:
+            return engine.configure(None, values, like.format, self.known_inputs, self.platform)
+        except InputError:
+            return None
+
     def _tried(
         self, engine: Engine[Any], like: Config, step: Mapping[str, int]
     ) -> Candidate | None:
-        values = {**like.values, **self.params, **step}
+        config = self._configured(engine, like, step)
         try:
-            config = engine.configure(None, values, like.format, self.known_inputs, self.platform)
-            if engine.refusals(self.graph, config):
+            if config is None or engine.refusals(self.graph, config):
                 return None
             return Candidate(engine, config, estimate(engine, config, self.graph, None))
         except InputError:
@@ -177,3 +186,11 @@ class Sizing:
         if chosen.cycles <= budget:
             return f"This is the smallest hardware that meets {target_ms:g} ms: it takes {time}."
         return f"Nothing that fits the {name} is sure to meet {target_ms:g} ms. The best is {time}."
+
+
+def _ladder(least: int, top: int) -> list[int]:
+    """Rising from `least` to below `top`, in four steps from each power of two to the next."""
+    steps = {
+        (quarters << shift) // 4 for quarters in range(4, 8) for shift in range(top.bit_length())
+    }
+    return sorted(value for value in {least, *steps} if least <= value < top)

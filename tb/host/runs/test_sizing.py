@@ -96,7 +96,7 @@ def test_auto_switches_on_what_an_ecp5_usually_leaves_out():
 def test_a_loose_target_gets_few_multipliers_on_the_streaming_engine():
     reader = EXAMPLES / "mnist_minimal_average.onnx"
     tight, loose = (goldgate.estimate(reader, target_ms=ms).area["dsp"] for ms in (0.02, 1))
-    assert loose < tight / 2
+    assert 16 < loose < 32 < tight  # between two of the swept budgets
 
 
 def test_a_board_adds_its_system_and_its_slower_memory():
@@ -112,5 +112,5 @@ def test_a_model_that_the_boards_memory_cannot_hold_is_refused():
     graph, codes = network.graph(), [np.zeros((1, 256, 256, 16), np.int8)]
     board = replace(COLORLIGHT_I9, sdram=replace(COLORLIGHT_I9.sdram, row_bits=8))
     Target.on(graph, codes, engine, engine.configure(platform=COLORLIGHT_I9))
-    with pytest.raises(InputError, match=r"needs 1\.5 MiB of memory, and the .* i9 has 1 MiB"):
+    with pytest.raises(InputError, match=r"needs 1\.6 MiB of memory, and the .* i9 has 1 MiB"):
         Target.on(graph, codes, engine, engine.configure(platform=board))
