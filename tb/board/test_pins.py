@@ -51,7 +51,7 @@ def assert_runs(bundle, board, folder, samples=2):
 
 @pytest.fixture(autouse=True)
 def patient_host(monkeypatch):
-    """A simulated byte takes hundreds of times as long as a real one, and more on a busy machine."""
+    """A simulated byte takes hundreds of times as long as a real one."""
     monkeypatch.setattr(link, "REPLY_SECONDS", 20)
 
 
