@@ -82,7 +82,9 @@ class CsvTable:
             wrong &= np.isinf(values) | ~np.array(empty, bool).T
         for row, column in np.argwhere(wrong)[:1]:
             problem = "is no plain number. Correct it, or give its decimal mark with --decimal"
-            raise self.fault(row, chosen.columns[column], problem)
+            if (name := chosen.columns[column]) in {*self.names} - {*self.numeric_names}:
+                problem = "is text, as most of its column is. Choose a column of numbers"
+            raise self.fault(row, name, problem)
         return np.asarray(values, np.float64)
 
     def fault(self, row: int, name: str, problem: str) -> InputError:

@@ -151,7 +151,10 @@ def _new_plan(source: Source, options: TrainOptions, start: StartModel | None) -
 def _resumed_plan(source: Source, options: TrainOptions, earlier: Checkpoint) -> TrainingPlan:
     data = _read(source, options, earlier.recipe.task, earlier.known, earlier.table_rules)
     if data.fingerprint != earlier.fingerprint:
-        raise InputError(f"the checkpoint was trained on other data than {data.name}")
+        raise InputError(
+            f"the checkpoint was trained on other data than {data.name}: give the same data and "
+            "the same options for reading it, such as --label, or fine-tune its model with --start"
+        )
     return TrainingPlan(data, earlier.recipe.resumed(options, len(data.labels)))
 
 

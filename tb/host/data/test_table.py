@@ -265,3 +265,8 @@ def test_a_parquet_column_of_lists_gives_a_feature_for_each_place(tmp_path):
     pd.DataFrame({"x": rows, "label": [1, 0]}).to_parquet(tmp_path / "t.parquet")
     samples = read_samples(tmp_path / "t.parquet")
     assert (samples.inputs["x"].tolist(), samples.labels.tolist()) == (rows, [1, 0])
+
+
+def test_a_column_of_text_is_not_blamed_on_the_decimal_mark(csv):
+    with pytest.raises(InputError, match=r"line 2, 'mode': 'auto' is text"):
+        read_table(csv("level,mode\n1.5,auto\n2.5,off\n")).numbers(["level", "mode"])
