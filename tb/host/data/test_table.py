@@ -269,4 +269,4 @@ def test_a_parquet_column_of_lists_gives_a_feature_for_each_place(tmp_path):
 
 def test_a_column_of_text_is_not_blamed_on_the_decimal_mark(csv):
     with pytest.raises(InputError, match=r"line 2, 'mode': 'auto' is text"):
-        read_table(csv("level,mode\n1.5,auto\n2.5,off\n")).numbers(["level", "mode"])
+        read_table(csv("level,mode", ["1.5,auto", "2.5,off"])).numbers(["level", "mode"])
