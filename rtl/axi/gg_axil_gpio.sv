@@ -9,6 +9,7 @@
 `default_nettype none
 
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_axil_gpio #(
     parameter logic [63:0] INPUTS = '1,  // a bit for each pin that can be an input
@@ -27,23 +28,15 @@ module gg_axil_gpio #(
   import gg_gpio_registers_pkg::*;
 
   logic [63:0] written, wanted_input, sampled, levels, changes;
-  logic [31:0] write_data, read_data;
-  logic [8:0] write_address, read_address;
-  logic [3:0] write_strobes;
+  `GG_REGISTER_NETS(GPIO_REGISTERS_ADDRESS_W);
   logic [1:0] changed, enabled, toggled;
-  logic write_enable, read_enable, interrupts_on;
+  logic interrupts_on;
 
   gg_axil_register_port #(.ADDRESS_W(GPIO_REGISTERS_ADDRESS_W)) port (
       .clk,
       .rst,
       `GG_AXIL_CONNECT(s_axil, s_axil),
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data
+      `GG_REGISTER_CONNECT
   );
 
   assign pins_out = written & OUTPUTS;

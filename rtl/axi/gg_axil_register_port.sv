@@ -11,6 +11,7 @@
 
 `include "gg_assert.svh"
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_axil_register_port #(
     parameter int ADDRESS_W = 12  // bits in a byte address
@@ -20,13 +21,7 @@ module gg_axil_register_port #(
 
     `GG_AXIL_SLAVE(s_axil, ADDRESS_W),
 
-    output logic                 write_enable,
-    output logic [ADDRESS_W-1:0] write_address,
-    output logic [         31:0] write_data,
-    output logic [          3:0] write_strobes,
-    output logic                 read_enable,
-    output logic [ADDRESS_W-1:0] read_address,
-    input  wire  [         31:0] read_data
+    `GG_REGISTER_MASTER(ADDRESS_W)
 );
   if (ADDRESS_W < 3 || ADDRESS_W > 32) begin : g_illegal
     $error("gg_axil_register_port: ADDRESS_W must be 3 to 32");

@@ -4,6 +4,7 @@
 `default_nettype none
 
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_axil_uart #(
     parameter int CLOCK_HZ = 100_000_000,  // the frequency of `clk`
@@ -27,21 +28,14 @@ module gg_axil_uart #(
     $error("gg_axil_uart: CLOCK_HZ must be at least 16 times BAUD");
   end
 
-  logic [31:0] write_data, read_data;
-  logic [3:0] write_address, read_address, write_strobes;
-  logic write_enable, read_enable, writes_control, reads_status, unused_bits;
+  `GG_REGISTER_NETS(UART_REGISTERS_ADDRESS_W);
+  logic writes_control, reads_status, unused_bits;
 
   gg_axil_register_port #(.ADDRESS_W(UART_REGISTERS_ADDRESS_W)) port (
       .clk,
       .rst,
       `GG_AXIL_CONNECT(s_axil, s_axil),
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data
+      `GG_REGISTER_CONNECT
   );
 
   logic [7:0] to_send, arrived, oldest;

@@ -12,6 +12,7 @@
 `default_nettype none
 
 `include "gg_assert.svh"
+`include "gg_register_port.svh"
 
 module gg_register_bank #(
     parameter int ADDRESS_W = 8,  // bits in an address on the port
@@ -24,13 +25,7 @@ module gg_register_bank #(
     input wire clk,
     input wire rst,
 
-    input  wire                  write_enable,
-    input  wire  [ADDRESS_W-1:0] write_address,
-    input  wire  [         31:0] write_data,
-    input  wire  [          3:0] write_strobes,
-    input  wire                  read_enable,
-    input  wire  [ADDRESS_W-1:0] read_address,
-    output logic [         31:0] read_data,
+    `GG_REGISTER_SLAVE(ADDRESS_W),
 
     input  wire                                      locked,
     output logic [8*LAST_SETTING+31:8*FIRST_SETTING] settings,

@@ -7,6 +7,7 @@
 `default_nettype none
 
 `include "gg_assert.svh"
+`include "gg_register_port.svh"
 
 module gg_lstm_control #(
     parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
@@ -15,14 +16,8 @@ module gg_lstm_control #(
     input wire clk,
     input wire rst,
 
-    input  wire         write_enable,
-    input  wire  [ 7:0] write_address,
-    input  wire  [31:0] write_data,
-    input  wire  [ 3:0] write_strobes,
-    input  wire         read_enable,
-    input  wire  [ 7:0] read_address,
-    output logic [31:0] read_data,
-    output logic        irq,
+    `GG_REGISTER_SLAVE(8),
+    output logic irq,
 
     output logic                  load,
     output logic                  run,
@@ -184,13 +179,7 @@ module gg_lstm_control #(
   ) bank (
       .clk,
       .rst,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data,
+      `GG_REGISTER_CONNECT,
       .locked(status.busy),
       .settings,
       .others

@@ -14,6 +14,7 @@
 
 `include "gg_assert.svh"
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_lstm_engine #(
     parameter int BANKS = 3,  // words of four values that are multiplied in each cycle
@@ -62,10 +63,7 @@ module gg_lstm_engine #(
 
   assign clear = rst || stopping;
 
-  logic register_write, register_read;
-  logic [7:0] register_write_address, register_read_address;
-  logic [31:0] register_write_data, register_read_data;
-  logic [3:0] register_strobes;
+  `GG_REGISTER_NETS(8);
 
   gg_axil_register_port #(
       .ADDRESS_W(gg_lstm_registers_pkg::LSTM_REGISTERS_ADDRESS_W)
@@ -73,13 +71,7 @@ module gg_lstm_engine #(
       .clk,
       .rst,
       `GG_AXIL_CONNECT(s_axil, s_axil),
-      .write_enable(register_write),
-      .write_address(register_write_address),
-      .write_data(register_write_data),
-      .write_strobes(register_strobes),
-      .read_enable(register_read),
-      .read_address(register_read_address),
-      .read_data(register_read_data)
+      `GG_REGISTER_CONNECT
   );
 
   logic [7:0] groups;
@@ -97,13 +89,7 @@ module gg_lstm_engine #(
   ) control (
       .clk,
       .rst,
-      .write_enable(register_write),
-      .write_address(register_write_address),
-      .write_data(register_write_data),
-      .write_strobes(register_strobes),
-      .read_enable(register_read),
-      .read_address(register_read_address),
-      .read_data(register_read_data),
+      `GG_REGISTER_CONNECT,
       .irq,
       .load,
       .run,
@@ -153,7 +139,7 @@ module gg_lstm_engine #(
   logic write_valid, write_ready, write_side, prediction_valid, prediction_last;
   logic [1:0] write_slot, prediction_slot;
   logic [7:0] write_position;
-  logic [63:0] write_data, prediction_data;
+  logic [63:0] vector_data, prediction_data;
 
   gg_lstm_feeder #(
       .BANKS(BANKS)
@@ -179,7 +165,7 @@ module gg_lstm_engine #(
       .write_slot,
       .write_side,
       .write_position,
-      .write_data,
+      .write_data(vector_data),
       .prediction_valid,
       .prediction_slot,
       .prediction_last,
@@ -245,7 +231,7 @@ module gg_lstm_engine #(
       .write_slot,
       .write_side,
       .write_position,
-      .write_data,
+      .write_data(vector_data),
       .operation,
       .state_data,
       .finished,

@@ -3,19 +3,15 @@
 
 `default_nettype none
 
+`include "gg_register_port.svh"
+
 module gg_mlp_register_file #(
     parameter logic [23:0] GEOMETRY = '0  // what the geometry register reads
 ) (
     input wire clk,
     input wire rst,
 
-    input  wire         write_enable,
-    input  wire  [ 6:0] write_address,
-    input  wire  [31:0] write_data,
-    input  wire  [ 3:0] write_strobes,
-    input  wire         read_enable,
-    input  wire  [ 6:0] read_address,
-    output logic [31:0] read_data,
+    `GG_REGISTER_SLAVE(7),
 
     output logic                        start,
     output logic                        cancel,
@@ -67,13 +63,7 @@ module gg_mlp_register_file #(
   ) bank (
       .clk,
       .rst,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data,
+      `GG_REGISTER_CONNECT,
       .locked(busy),
       .settings,
       .others

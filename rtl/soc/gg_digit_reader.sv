@@ -13,6 +13,7 @@
 
 `include "gg_assert.svh"
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_digit_reader #(
     parameter int ELEMENT_W = 8,  // bits in a value on the AXI-Stream ports
@@ -86,10 +87,8 @@ module gg_digit_reader #(
     $error("gg_digit_reader: the camera gives one grey pixel a beat");
   end
 
-  logic write_enable, read_enable;
-  logic [11:0] write_address, read_address;
-  logic [31:0] write_data, read_data, frames, score, held_frame, first_result, last_result;
-  logic [3:0] unused_strobes;
+  `GG_REGISTER_NETS(12);
+  logic [31:0] frames, score, held_frame, first_result, last_result;
   logic [7:0] held_class, newest_class;
   logic [1:0] source;
   logic [STAGES*32-1:0] work;
@@ -115,13 +114,7 @@ module gg_digit_reader #(
       .clk,
       .rst,
       `GG_AXIL_CONNECT(s_axil, s_axil),
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes(unused_strobes),
-      .read_enable,
-      .read_address,
-      .read_data
+      `GG_REGISTER_CONNECT
   );
 
   gg_reader_control #(
@@ -134,12 +127,7 @@ module gg_digit_reader #(
   ) control (
       .clk,
       .rst,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .read_enable,
-      .read_address,
-      .read_data,
+      `GG_REGISTER_CONNECT,
       .irq,
       .source,
       .clear,

@@ -9,6 +9,7 @@
 `default_nettype none
 
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_mlp_peripherals (
     input  wire  clk,
@@ -27,13 +28,7 @@ module gg_mlp_peripherals (
     input  wire  [31:0] ram_write_data,
     output logic [31:0] ram_read_data,
 
-    output logic        write_enable,
-    output logic [ 6:0] write_address,
-    output logic [31:0] write_data,
-    output logic [ 3:0] write_strobes,
-    output logic        read_enable,
-    output logic [ 6:0] read_address,
-    input  wire  [31:0] read_data
+    `GG_REGISTER_MASTER(7)
 );
   localparam int MAILBOX = 2, REGISTERS = 3;
 
@@ -135,13 +130,7 @@ module gg_mlp_peripherals (
       .clk,
       .rst,
       `GG_AXIL_CONNECT_AT(s_axil, m_axil, REGISTERS, 7),
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data
+      `GG_REGISTER_CONNECT
   );
 endmodule
 

@@ -9,6 +9,7 @@
 
 `include "gg_assert.svh"
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_mlp_soc #(
     parameter int TILES = 512,  // tiles of 8 x 8 weights in the weight memory
@@ -37,16 +38,17 @@ module gg_mlp_soc #(
   logic [255:0] links;
   logic [128:0] mail_out, mail_in;
   logic [127:0] fetched_data, program_data, result_data, own_data, sum_data;
-  logic [31:0] write_data, read_data, ram_write_data, ram_read_data, timeout_cycles, cycles;
+  `GG_REGISTER_NETS(7);
+  logic [31:0] ram_write_data, ram_read_data, timeout_cycles, cycles;
   logic [31:0] program_address, program_bytes, result_address, result_bytes;
   logic [10:0] ram_address;
   logic [9:0] final_mail_word;
-  logic [6:0] write_address, read_address, unused_prefetched;
-  logic [3:0] write_strobes, ram_strobes;
+  logic [6:0] unused_prefetched;
+  logic [3:0] ram_strobes;
   logic [2:0] fault;
   logic [1:0] send_valid, send_ready, receive_valid, receive_ready;
   logic [1:0] channel_up, restarted, mail_to, mail_from, in_use;
-  logic write_enable, read_enable, ram_enable, gpio_irq, write_done, landed, failed;
+  logic ram_enable, gpio_irq, write_done, landed, failed;
   logic start, cancel, acknowledge, launch, running, stopping, flush, busy, done, job_rst;
   logic mailing, mail_out_valid, mail_out_ready, mail_in_valid, mail_in_ready, mail_mismatch;
   logic fetched_valid, fetched_ready;
@@ -73,13 +75,7 @@ module gg_mlp_soc #(
       .ram_address,
       .ram_write_data,
       .ram_read_data,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data
+      `GG_REGISTER_CONNECT
   );
 
   gg_mlp_register_file #(
@@ -87,13 +83,7 @@ module gg_mlp_soc #(
   ) registers (
       .clk,
       .rst,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data,
+      `GG_REGISTER_CONNECT,
       .start,
       .cancel,
       .acknowledge,

@@ -3,6 +3,8 @@
 
 `default_nettype none
 
+`include "gg_register_port.svh"
+
 module gg_reader_control
   import gg_reader_registers_pkg::*;
 #(
@@ -17,14 +19,9 @@ module gg_reader_control
     input wire clk,
     input wire rst,
 
-    input  wire         write_enable,
-    input  wire  [11:0] write_address,
-    input  wire  [31:0] write_data,
-    input  wire         read_enable,
-    input  wire  [11:0] read_address,
-    output logic [31:0] read_data,
-    output logic        irq,
+    `GG_REGISTER_SLAVE(12),
 
+    output logic              irq,
     output logic [       1:0] source,
     output logic              clear,
     output logic              play,
@@ -53,7 +50,7 @@ module gg_reader_control
   logic [2:0] events, enabled;
   logic [ROW_W-1:0] row;
   logic [31:0] row_word;
-  logic row_shifts;
+  logic row_shifts, unused_strobes;
   load_row_t destination;
   command_t command;
   // The tables keep their contents through a reset, so their checksum must too.
@@ -61,9 +58,10 @@ module gg_reader_control
   logic [31:0] weights = WEIGHTS;
   // verilator lint_on PROCASSINIT
 
-  assign load  = {row, destination[31:1], destination.store && !rst};
+  assign load = {row, destination[31:1], destination.store && !rst};
   assign clear = command.clear;
-  assign play  = command.play;
+  assign play = command.play;
+  assign unused_strobes = ^write_strobes;  // every write is of a whole word
 
   gg_delay_line #(
       .WIDTH (33),
