@@ -17,6 +17,7 @@ from goldgate.synthesis.routing.timing import RoutedClock
 from goldgate.targets.area import Area
 from goldgate.targets.boards import COLORLIGHT_I9, ULX3S_85F
 from goldgate.tools.digest import digest
+from tb.bench import SIM
 from tb.host.bundle.fuzz import seal
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -182,3 +183,34 @@ def test_wrong_entries_in_a_bundle_are_refused(router, tmp_path, entry):
     seal(tmp_path, **entry)
     with pytest.raises(InputError, match="is damaged"):
         Bundle.read(tmp_path)
+
+
+SMALL_ARRAY = {"ROWS": 4, "COLS": 4, "ACTIVATION_DEPTH": 2**14, "PROGRAM_DEPTH": 512}
+PREAMBLE = b"\xff\xff\xbd\xb3"
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize(
+    ("board", "part", "engine", "params"),
+    [
+        ("ulx3s-85f", b"LFE5U-85F", "stream", {"DSP": 20}),
+        ("colorlight-i9", b"LFE5U-45F", "array", SMALL_ARRAY),
+    ],
+    ids=["ulx3s-stream", "colorlight-array"],
+)
+def test_a_real_bitstream_meets_its_clock(tmp_path, capfd, board, part, engine, params):
+    options = {"board": board, "engine": engine, "params": params}
+    built = build(tmp_path / "first", READER, **options)
+    bits = Path(built.bitstream).read_bytes()
+    assert part in bits[: bits.index(PREAMBLE)]
+    assert 50 <= built.clock_mhz <= min(built.routed_mhz, 100)
+    estimated = goldgate.estimate(READER, DIGITS, limit=8, **options).area
+    assert built.area == pytest.approx(estimated, rel=0.15)
+
+    ran = goldgate.run(tmp_path / "first", limit=2, sim=SIM, jobs=1)
+    assert ran.bit_exact and ran.clock_mhz == built.clock_mhz
+
+    capfd.readouterr()
+    again = build(tmp_path / "second", CNN if engine == "array" else READER, **options)
+    assert Path(again.bitstream).read_bytes() == bits
+    assert "Routing" not in capfd.readouterr().err
