@@ -55,16 +55,24 @@ module gg_axi_burst_planner #(
   logic [28:0] word;
   logic [BEATS_W-1:0] last_beat;
   logic [2:0] offset, tail;
-  logic spills, starts_row, in_last_row;
+  logic spills, starts_row, ends_row, in_last_row;
 
-  logic near_page_end, ends_row, take_row;
-  logic [BURST_W-1:0] longest;
+  logic near_page_end, take_row, row_is_one_burst, next_ends_row;
+  logic [BURST_W-1:0] longest, row_longest;
+  logic [BURST_W:0] longest_two;  // the last beat that this burst and the next can reach
 
   assign row_spills = last_byte[2:0] > ~row_address[2:0];
   assign near_page_end = &word[PAGE_W-1:BURST_W];
   assign longest = near_page_end ? ~word[BURST_W-1:0] : '1;
-  assign ends_row = last_beat[BEATS_W-1:BURST_W] == '0 && last_beat[BURST_W-1:0] <= longest;
   assign take_row = !burst_valid || (burst_ready && ends_row);
+
+  // `ends_row` enables most of the registers, so it is worked out a cycle ahead.
+  assign row_longest = &row_address[PAGE_W+2:BURST_W+3] ? ~row_address[BURST_W+2:3] : '1;
+  assign row_is_one_burst = last_byte >> (BURST_W + 3) == '0
+      && {last_byte[BURST_W+2:3], row_spills} <= {row_longest, 1'b0};
+  assign longest_two = &(word[PAGE_W-1:0] | PAGE_W'(2 * MAX_BURST - 1))
+      ? {1'b1, ~word[BURST_W-1:0]} : '1;
+  assign next_ends_row = last_beat >> (BURST_W + 1) == '0 && last_beat[BURST_W:0] <= longest_two;
 
   assign cmd_ready = !stop && (!row_valid || (row_is_last && take_row));
   assign idle = !row_valid && !burst_valid;
@@ -99,6 +107,7 @@ module gg_axi_burst_planner #(
         tail <= last_byte[2:0];
         spills <= row_spills;
         starts_row <= 1'b1;
+        ends_row <= row_is_one_burst;
         in_last_row <= row_is_last;
       end
     end else if (burst_ready) begin
@@ -107,12 +116,14 @@ module gg_axi_burst_planner #(
       if (near_page_end) word[BURST_W-1:0] <= '0;
       last_beat  <= last_beat + ~(BEATS_W'(longest));
       starts_row <= 1'b0;
+      ends_row   <= next_ends_row;
     end
 
     if (rst || stop) row_valid <= 1'b0;
     if (rst) burst_valid <= 1'b0;
   end
 
+  `GG_ASSERT(ends_row_is_right, !burst_valid || ends_row == (last_beat <= BEATS_W'(longest)))
   `GG_ASSERT(burst_is_inside_its_page,
              !burst_valid || int'(word[PAGE_W-1:0]) + int'(burst_last_beat) < 2 ** PAGE_W)
   `GG_ASSERT_STABLE(burst_is_stable, burst_valid, burst_ready,

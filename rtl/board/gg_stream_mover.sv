@@ -14,7 +14,8 @@ module gg_stream_mover
   import gg_board_registers_pkg::*;
 #(
     parameter int INPUT_BYTES = 1,  // bytes in a beat of the engine's input stream
-    parameter int RESULT_BYTES = 1  // bytes in a beat of its result stream
+    parameter int RESULT_BYTES = 1,  // bytes in a beat of its result stream
+    parameter bit ALIGNED = 1'b0  // the addresses are multiples of 8, which saves the DMAs' shifters
 ) (
     input wire clk,
     input wire rst,
@@ -43,11 +44,12 @@ module gg_stream_mover
 
   localparam int INPUT_W = slot_bits(INPUT_BYTES);
   localparam int RESULT_W = slot_bits(RESULT_BYTES);
+  localparam logic [31:0] ADDRESS_MASK = ALIGNED ? ~32'd7 : '1;
 
   logic [31:0] frames, frame_beats, input_address, input_bytes, result_address, result_bytes;
   logic [31:0] to_send, to_receive, beats_left;
   logic running, stopping, sending, in_frame, starved, ends, ended, flush, bus_error, length_error;
-  logic read_asked, read_ready, read_idle, read_error;
+  logic at_last_beat, read_asked, read_ready, read_idle, read_error;
   logic write_asked, write_ready, write_idle, write_error, ended_early, ended_late;
   control_t control;
   status_t status;
@@ -64,7 +66,7 @@ module gg_stream_mover
   assign control = write_enable && int'(write_address) == CONTROL_ADDRESS ? write_data[1:0] : '0;
 
   assign m_axis_tdata = slot_data[8*INPUT_BYTES-1:0];
-  assign m_axis_tlast = beats_left == 1 || !running;
+  assign m_axis_tlast = at_last_beat || !running;
   assign m_axis_tvalid = running ? sending && slot_valid : in_frame;
   assign s_axis_tready = result_ready || !running;
   assign unused_padding = ^slot_data;
@@ -91,6 +93,7 @@ module gg_stream_mover
     if (m_axis_tvalid && m_axis_tready) begin
       in_frame   <= !m_axis_tlast;
       beats_left <= m_axis_tlast ? frame_beats : beats_left - 1;
+      at_last_beat <= m_axis_tlast ? frame_beats == 1 : beats_left == 2;
       if (m_axis_tlast) begin
         to_send <= to_send - 32'd1;
         sending <= to_send != 1;
@@ -117,6 +120,7 @@ module gg_stream_mover
       to_send <= frames;
       to_receive <= frames;
       beats_left <= frame_beats;
+      at_last_beat <= frame_beats == 1;
       {running, sending, read_asked, write_asked} <= '1;
       {starved, bus_error} <= '0;
       length_error <= frames == 0 || input_bytes == 0 || result_bytes == 0;
@@ -134,7 +138,7 @@ module gg_stream_mover
       .error_bus(read_error),
       .cmd_valid(read_asked),
       .cmd_ready(read_ready),
-      .cmd_address(input_address),
+      .cmd_address(input_address & ADDRESS_MASK),
       .cmd_row_bytes(input_bytes),
       .cmd_rows(2'd1),
       .cmd_stride(32'd0),
@@ -190,7 +194,7 @@ module gg_stream_mover
       .error_late(ended_late),
       .cmd_valid(write_asked),
       .cmd_ready(write_ready),
-      .cmd_address(result_address),
+      .cmd_address(result_address & ADDRESS_MASK),
       .cmd_row_bytes(result_bytes),
       .cmd_rows(2'd1),
       .cmd_stride(32'd0),
