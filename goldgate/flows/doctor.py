@@ -7,14 +7,14 @@ from pathlib import Path
 
 from goldgate.report.result import Result
 from goldgate.runs.output import Folder, output_folder
-from goldgate.tools import programs
+from goldgate.tools import nextpnr, programs
 from goldgate.tools.cache import cache_root
 
-_ONLY_FOR_SYNTHESIS = "yosys"
+_NOT_FOR_SIMULATION = ("yosys", "nextpnr")
 
 
 def doctor(*, install: bool = False, out: Folder | None = None) -> Result:
-    """Say which tools were found. With `install`, first fetch those that conda-forge has."""
+    """Say which tools were found. With `install`, first fetch those that goldgate can."""
     tools = []
     for name, requirement in programs.REQUIREMENTS.items():
         fetch = install and requirement.packages
@@ -26,7 +26,11 @@ def doctor(*, install: bool = False, out: Folder | None = None) -> Result:
             oldest = ".".join(map(str, requirement.oldest))
             state = f"{programs.version_of(name, Path(on_path))}, older than {oldest}"
         tools.append({"tool": name, "version": state, "remedy": programs.remedy(name)})
-    ready = all("path" in tool or tool["tool"] == _ONLY_FOR_SYNTHESIS for tool in tools)
+    if found := nextpnr.require_nextpnr() if install else nextpnr.find_nextpnr():
+        tools.append({"tool": "nextpnr", "version": found.version, "path": str(found.path)})
+    else:
+        tools.append({"tool": "nextpnr", "version": "missing", "remedy": programs.INSTALL_REMEDY})
+    ready = all("path" in tool or tool["tool"] in _NOT_FOR_SIMULATION for tool in tools)
     report = {"tools_ready": ready, "tools": tools, "cache": cache_root()}
     with output_folder(out) as folder:
         return Result.of("doctor", report, folder)

@@ -41,7 +41,7 @@ def require_nextpnr() -> Executable:
 
 
 def nextpnr_command(tool: str) -> list[str]:
-    """What runs "nextpnr-ecp5" or "ecppack". Give it paths inside its working directory only."""
+    """What runs one of its tools, such as "nextpnr-ecp5" or "ecppack"."""
     function = f"run_{tool.replace('-', '_')}"
     return [sys.executable, "-c", _LAUNCH, str(require_nextpnr().path), function]
 

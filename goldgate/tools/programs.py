@@ -34,6 +34,8 @@ class Executable:
     prefix: Path | None = None  # set if goldgate installed it
 
 
+INSTALL_REMEDY = "run `goldgate doctor --install`"
+
 _TERMINAL = ("libzlib", "readline", "ncurses")
 REQUIREMENTS = {
     "verilator": Requirement(
@@ -74,7 +76,7 @@ def require(name: str) -> Executable:
 def remedy(name: str) -> str:
     """How a user gets this tool."""
     if REQUIREMENTS[name].packages:
-        return "run `goldgate doctor --install`"
+        return INSTALL_REMEDY
     return f"install it with the system's package manager, as in `apt install {name}`"
 
 

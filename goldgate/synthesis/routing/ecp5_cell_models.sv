@@ -43,8 +43,12 @@ module ecp5_block_ram #(
     output wire [35:0] read_data_a, read_data_b
 );
   logic [35:0] words[512];
+  logic [512*36-1:0] contents;  // Icarus would build the parameter anew for each word
 
-  initial for (int at = 0; at < 512; at++) words[at] = CONTENTS[36*at+:36];
+  initial begin
+    contents = CONTENTS;
+    for (int at = 0; at < 512; at++) words[at] = contents[36*at+:36];
+  end
 
   for (genvar p = 0; p < 2; p++) begin : g_port
     localparam int WIDTH = p == 0 ? WIDTH_A : WIDTH_B;

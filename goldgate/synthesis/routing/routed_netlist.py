@@ -16,6 +16,7 @@ from goldgate.errors import ToolError
 from goldgate.tools.sources import Design
 
 from ..netlist import Cell
+from ..yosys import NETLIST_FILE, synthesize
 from .router import ROUTED_FILE, Route
 
 _MODELS = Path(__file__).with_name("ecp5_cell_models.sv")
@@ -30,8 +31,20 @@ _WRITE_PORT = {
 def routed_level(design: Design, routed: Route) -> Design:
     """A design with the top and the ports of `design`, made of the cells of its route."""
     [module] = json.loads((routed.directory / ROUTED_FILE).read_text())["modules"].values()
+    if routed.settings.out_of_context:
+        _restore_constant_outputs(module, design, routed)
     text = "\n".join([*_module(design.top, module), _MODELS.read_text()])
     return Design(design.top, generated={f"{design.top}.sv": text}, roots=())
+
+
+def _restore_constant_outputs(module: dict[str, Any], design: Design, routed: Route) -> None:
+    """Out of context, nextpnr leaves an output open if synthesis found that it is a constant."""
+    directory = synthesize(design, device=routed.settings.device).directory
+    ports = json.loads((directory / NETLIST_FILE).read_text())["modules"][design.top]["ports"]
+    for name, port in ports.items():
+        for index, bit in enumerate(port["bits"]):
+            if isinstance(bit, str):
+                module["ports"][name]["bits"][index] = _HIGH if bit == "1" else _LOW
 
 
 class _RoutedCell:
@@ -40,7 +53,7 @@ class _RoutedCell:
     def __init__(self, cell: Cell) -> None:
         self.kind: str = cell["type"]
         self.settings = {name: value.strip() for name, value in cell["parameters"].items()}
-        self.nets = {pin: f"n{bits[0]}" for pin, bits in cell["connections"].items() if bits}
+        self.nets = {pin: _net(bits[0]) for pin, bits in cell["connections"].items() if bits}
 
     def number(self, name: str) -> int:
         return int(self.settings.get(name, "0").replace("x", "0"), 2)
@@ -71,7 +84,8 @@ def _module(top: str, module: dict[str, Any]) -> Iterator[str]:
     )
     yield f"module {top} ({', '.join(headers)});"
     nets = {net for cell in cells for net in cell.nets.values()}
-    nets.update(f"n{bit}" for port in ports.values() for bit in port["bits"])
+    nets.update(_net(bit) for port in ports.values() for bit in port["bits"])
+    nets -= {_LOW, _HIGH}
     for cell in flip_flops:
         nets.remove(cell.nets["Q"])
         yield f"logic {cell.nets['Q']} = {_reset_value(cell)};"
@@ -79,7 +93,7 @@ def _module(top: str, module: dict[str, Any]) -> Iterator[str]:
     for name, port in ports.items():
         if port["direction"] == "inout":
             raise ToolError(f"the routed netlist cannot be simulated, because {name} is inout")
-        bits = f"{{{', '.join(f'n{bit}' for bit in reversed(port['bits']))}}}"
+        bits = f"{{{', '.join(map(_net, reversed(port['bits'])))}}}"
         yield (
             f"assign {bits} = {name};"
             if port["direction"] == "input"
@@ -90,6 +104,10 @@ def _module(top: str, module: dict[str, Any]) -> Iterator[str]:
         if cell.kind != "TRELLIS_FF":
             yield from _statements(cell, f"cell{index}")
     yield "endmodule"
+
+
+def _net(bit: int | str) -> str:
+    return bit if isinstance(bit, str) else f"n{bit}"
 
 
 def _range(bits: int) -> str:

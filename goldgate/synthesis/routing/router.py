@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import re
 import shutil
@@ -88,11 +87,14 @@ def route(design: Design, settings: RouteSettings, progress: RouteProgress | Non
         drop_unused("routes")
         shutil.copy(synthesis.directory / NETLIST_FILE, entry)
         (entry / _PINS_FILE).write_text(settings.lpf)
-        for placer, offset in _PLACERS:
+        for attempt, (placer, offset) in enumerate(_PLACERS, 1):
             choice = ["--placer", placer, "--seed", str(settings.seed + offset)]
-            with contextlib.suppress(PlacerStalledError):  # only the static one stalls
+            try:
                 _run_nextpnr([*arguments, *choice], entry, LogReader(design.top, shown))
                 break
+            except PlacerStalledError:
+                if attempt == len(_PLACERS):
+                    raise
         (entry / NETLIST_FILE).unlink()
 
     # By the netlist and not the sources, so that an edit to a comment costs no route.
@@ -155,6 +157,7 @@ def _run_nextpnr(arguments: list[str], directory: Path, reader: LogReader) -> No
                 reader.read(line)
         except BaseException:  # Ctrl-C too: the router must not run on alone for an hour
             process.kill()
+            process.wait()
             raise
     if process.returncode:
         raise ToolError(f"{reader.failure(process.returncode)}\nIts log is {log_path}")

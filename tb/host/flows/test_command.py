@@ -177,6 +177,7 @@ def test_rtl_that_does_not_build_exits_3(command):
 def test_doctor_names_what_is_missing(command, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("GOLDGATE_CACHE", str(tmp_path))
+    monkeypatch.setattr("goldgate.tools.nextpnr.RELEASE", "0.0")  # pip installed the real one
     status, printed = command("doctor", "--out", "out")
     assert status == 3
     assert "goldgate doctor --install" in printed

@@ -9,7 +9,9 @@ from cocotb.triggers import FallingEdge
 
 from goldgate.errors import ToolError
 from goldgate.synthesis import synthesize
+from goldgate.synthesis.routing import RouteSettings, route, routed_level
 from goldgate.targets.area import Area
+from goldgate.targets.devices import ECP5_25F, KRIA_KV260
 from goldgate.tools.sources import RTL, Design
 from tb.bench import rng, start
 
@@ -80,6 +82,22 @@ def test_area_is_counted_by_block():
 def test_the_netlist_passes_the_bench_of_its_rtl(bench):
     bench(assorted_cells())
     bench(assorted_cells(), netlist=True)
+
+
+def test_the_routed_netlist_passes_the_bench_of_its_rtl(bench):
+    design = assorted_cells()
+    routed = route(design, RouteSettings(ECP5_25F, out_of_context=True))
+    bench(routed_level(design, routed), simulator="icarus")
+
+
+@pytest.mark.parametrize(("device", "least_luts"), [(KRIA_KV260, 8), (ECP5_25F, 4 * 6 + 8)])
+def test_each_family_counts_its_own_cells(device, least_luts):
+    """On an ECP5, the shallow RAM is four LUT RAMs of 16 x 4 and a multiplexer."""
+    result = synthesize(assorted_cells(), device=device)
+    assert (result.area.dsp, result.area.bram36, result.fits) == (1, 3.5, True)
+    assert least_luts <= result.blocks["shallow_ram"].lut <= least_luts + 2
+    assert sum(result.blocks.values(), Area()) == result.area
+    assert "leaves out paths through" in result.warnings[-1]
 
 
 def test_a_product_register_that_yosys_would_miscompile_is_refused():
