@@ -92,6 +92,8 @@ def test_a_remark_that_never_changes_is_neither_a_feature_nor_the_label(tmp_path
     columns = {"size": range(6), "state": ["ok", "bad"] * 3, "remark": ["checked"] * 6}
     path = write_table(tmp_path / "t.csv", header, *map(columns.get, header.split(",")))
     assert read_labelled(path).columns == ("size", "state")
+    earlier = read_labelled(path, "state", table_rules=2)  # as a stored checkpoint resumes
+    assert earlier.columns == ("size", "remark=checked", "state")
 
 
 def test_labels_that_could_be_classes_or_a_quantity_need_the_task():
