@@ -25,11 +25,16 @@ from .sensitivity import noise_of_each
 Group = Sequence[Tensor]  # tensors that have one encoding
 
 _AIM_DB = 2.0  # over the goal, for a model that has to be widened anyway
+_OVERFIT_DB, _FEW_SAMPLES = 2.0, 20  # more for a choice that is fitted to so few, less for more
+_CLOSE_DB = 0.6  # over the aim: no narrower choice is then tried
 _NEAR_DB = 1.0  # of what widening everything gives, if the aim is out of reach
 _ROOM_DB = 10.0  # over the goal with everything wide, so that some tensors can stay int8
 _READING = 3  # a wide input slows a layer about this many times more than a wide output
 _FOR_HEADROOM = 0.2  # the share of the allowed noise that is spent on it
-_LEAST_COST = 5e-4  # of the model's cycles, so that no tensor is widened for nothing
+_LEAST_COST = 2e-4  # of the model's cycles, so that no tensor is widened for nothing
+_DEAR_COST = 1e-3
+_CHEAP_SAMPLES, _DEAR_SAMPLES = 3, 10  # the fewest that measure a tensor's noise
+_MOST_GROWTH = 4  # of a layer's cycles. Beyond that, other wide tensors crowd it off the chip
 _MOST_ATTEMPTS = 5
 
 
@@ -73,23 +78,30 @@ def _widest(narrow: Attempt, hardware: MixedHardware) -> tuple[Attempt, list[Gro
     return None
 
 
-def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles) -> Reals:
-    """The cycles that each group adds. A wide layer takes about twice as long as a narrow one.
+def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles, wide: Cycles) -> Reals:
+    """The cycles that each group adds. A layer's tensors share what it takes longer when wide.
 
-    That is charged to its tensors. A layer of one pixel waits for its weights, and is no slower.
     A layer with no cycles of its own is part of the one before it, and its input is never stored.
     """
     numbers = {tensor.name: number for number, group in enumerate(groups) for tensor in group}
     fused = {x.inputs[0]: x.output for x in graph.layers if x.name not in narrow.layers}
     costs = np.full(len(groups), _LEAST_COST * narrow.latency)
     for layer in graph.layers:
-        one_pixel = layer.macs and layer.output.shape[:2] == (1, 1)
-        extra = 0 if one_pixel else narrow.layers.get(layer.name, 0)
+        own = narrow.layers.get(layer.name, 0)
+        extra = np.clip(wide.layers.get(layer.name, 0) - own, 0, _MOST_GROWTH * own)
         stored = fused.get(layer.output, layer.output)
         sizes = {t.name: _READING * t.size for t in layer.inputs} | {stored.name: stored.size}
         for name in sizes.keys() & numbers.keys():
             costs[numbers[name]] += extra * sizes[name] / sum(sizes.values())
     return costs
+
+
+def _noises(narrow: Attempt, groups: Sequence[Group], is_dear: NDArray[np.bool_]) -> Reals:
+    """Each group's noise. Where a wrong choice would cost many cycles, more samples measure it."""
+    noises = np.zeros(len(groups))
+    for chosen, samples in ((~is_dear, _CHEAP_SAMPLES), (is_dear, _DEAR_SAMPLES)):
+        noises[chosen] = noise_of_each(narrow, [*compress(groups, chosen)], samples)
+    return noises
 
 
 def _with_headroom(
@@ -150,14 +162,16 @@ def widen(narrow: Attempt, goal_db: float, hardware: MixedHardware) -> Attempt:
 def _search(
     narrow: Attempt, widest: Attempt, groups: list[Group], goal_db: float, hardware: MixedHardware
 ) -> Attempt:
-    aim_db = min(goal_db + _AIM_DB, widest.snr_db - _NEAR_DB)
+    overfit_db = _OVERFIT_DB * min(_FEW_SAMPLES / len(narrow.trials.inputs[0]), 1)
+    aim_db = min(goal_db + _AIM_DB + overfit_db, widest.snr_db - _NEAR_DB)
     if widest.snr_db >= goal_db > narrow.snr_db:
         aim_db = max(aim_db, goal_db)
     if narrow.snr_db >= aim_db:
         return narrow
     best, fewest = widest, hardware.estimate(widest.graph)
-    costs = _costs(groups, narrow.graph, hardware.estimate(narrow.graph))
-    noises = noise_of_each(narrow, groups)
+    narrow_cycles = hardware.estimate(narrow.graph)
+    costs = _costs(groups, narrow.graph, narrow_cycles, fewest)
+    noises = _noises(narrow, groups, costs > _DEAR_COST * narrow_cycles.latency)
 
     floor = _noise(widest.snr_db)
     room = _noise(aim_db) - floor
@@ -177,7 +191,7 @@ def _search(
             enough = allowed
             if (cycles := hardware.estimate(attempt.graph)).latency <= fewest.latency:
                 best, fewest = attempt, cycles
-            if attempt.snr_db < aim_db + _NEAR_DB or choice.sum() == 1:
+            if attempt.snr_db < aim_db + _CLOSE_DB or choice.sum() == 1:
                 break
-        allowed = 0.9 * left * room / max(_noise(attempt.snr_db) - floor, room / 4)
+        allowed = 0.93 * left * room / max(_noise(attempt.snr_db) - floor, room / 4)
     return best
