@@ -113,16 +113,23 @@ class Replay(Recording):
         """
         if not self.cycle_moved:
             return self
-        with self._session(self._design) as session:
+        recorder = self._played(self._design)
+        if self.lane is None or self.actual is None or self.expected is None:
+            return replace(self, cycle=recorder.waited_until or self.cycle, cycle_moved=False)
+        wrong, right = (recorder.cycles_with(x, self.lane) for x in (self.actual, self.expected))
+        if len(wrong) > 1 and (self.rtl or self.generated):
+            # Other places may rightly hold that value. goldgate's own RTL tells them apart.
+            stock = self._played(Design(self.top, self.parameters))
+            wrong = sorted({*wrong} & {*stock.cycles_with(self.expected, self.lane)}) or wrong
+        nearest = min(wrong or right, key=lambda at: abs(at - self.cycle), default=self.cycle)
+        return replace(self, cycle=nearest, cycle_moved=False)
+
+    def _played(self, design: Design) -> Recorder:
+        with self._session(design) as session:
             recorder = Recorder(session)
             with contextlib.suppress(HardwareError):
                 play(without_other_boards_loads(self.calls, self.board), recorder.bus)
-        if self.lane is None:
-            return replace(self, cycle=recorder.waited_until or self.cycle, cycle_moved=False)
-        values = [value for value in (self.actual, self.expected) if value is not None]
-        cycles = [cycle for value in values for cycle in recorder.cycles_with(value, self.lane)]
-        nearest = min(cycles, key=lambda cycle: abs(cycle - self.cycle), default=self.cycle)
-        return replace(self, cycle=nearest, cycle_moved=False)
+        return recorder
 
     def record(self, directory: Path, on_build: Callable[[], object] = lambda: None) -> Waves:
         design = self._design

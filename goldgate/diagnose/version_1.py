@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from goldgate.engines.array.isa.decode import ProgramError
+from goldgate.engines.array.geometry import WORD_BYTES, Geometry
 from goldgate.engines.array.isa.version_1 import translate
 from goldgate.engines.mlp import node
 from goldgate.engines.mlp import version_1 as trainer
 from goldgate.engines.registers import array_registers, mlp_registers
-from goldgate.errors import InputError
+from goldgate.sim.allocator import BASE, Allocator, whole_pages
 from goldgate.tools.file_set import read_text
 from goldgate.tools.prefix_rtl import new_names, prefixed
 from goldgate.tools.rtl_copy import PREFIX
 
+from .transcript import Call
+
 _KINDS = {"Replay": "replay.session", "BenchReplay": "replay.bench"}
+_GEOMETRY = ("ROWS", "COLS", "DATA_W", "PIXELS", "ACTIVATION_DEPTH", "SUM_DEPTH", "PROGRAM_DEPTH")
+_PROGRAM_WORDS = array_registers.PROGRAM_WORDS.address
+_MOST_SLOWDOWN = 8  # a former depthwise pass had that many taps, and each is now a pass
 
 
 def migrate(old: dict[str, Any]) -> dict[str, Any]:
@@ -45,15 +50,41 @@ def _prefixed(fields: dict[str, Any]) -> dict[str, Any]:
 def _array(fields: dict[str, Any]) -> dict[str, Any]:
     """The array has another instruction set now, and parts that it could not have then."""
     parameters = {"MIXED": 0, "MATMUL": 0, "RESIDENT": 0} | fields["parameters"]
-    shape = [parameters[name] for name in ("ROWS", "COLS", "DATA_W")]
+    geometry = Geometry(*(parameters[name] for name in _GEOMETRY))
     register = array_registers.PROGRAM_ADDRESS.address
-    try:
-        calls = _with_programs(fields["calls"], register, lambda code: translate(code, *shape))
-    except ProgramError as error:
-        raise InputError(
-            f"this replay's program is for the array of 0.1.0, and {error}: repeat the run"
-        ) from None
+    calls = _with_programs(fields["calls"], register, lambda code: translate(code, geometry))
+    calls = [
+        [call[0], call[1] * _MOST_SLOWDOWN] if call[0] == "wait_for_interrupt" else call
+        for call in _with_programs_moved(calls)
+    ]
     return fields | {"parameters": parameters, "calls": calls, "cycle_moved": True}
+
+
+def _with_programs_moved(calls: list[Call]) -> Iterator[Call]:
+    """A translated program may be longer, so it goes above all else, which keeps its addresses."""
+    allocator, top = Allocator(), BASE
+    for method, *arguments in calls:
+        if method == "allocate":
+            top = max(top, allocator.allocate(*arguments) + whole_pages(*arguments))
+        elif method == "release":
+            allocator.release(*arguments)
+    started = ["write", array_registers.PROGRAM_ADDRESS.address]
+    programs = {x[1]: x[2] for x in calls if x[0] == "store" and [*started, x[1]] in calls}
+    places = {}
+    yield ["allocate", top - BASE]
+    for address, code in programs.items():
+        size = len(base64.b64decode(code))
+        yield from (["allocate", size], ["store", top, code])
+        places[address], top = (top, size // WORD_BYTES), top + whole_pages(size)
+    yield ["release", BASE]
+    for call in calls:
+        if call[:2] == started:
+            address, words = places[call[2]]
+            yield from ([*started, address], ["write", _PROGRAM_WORDS, words])
+        elif call[:2] != ["write", _PROGRAM_WORDS] and (
+            call[0] != "store" or call[1] not in places
+        ):
+            yield call
 
 
 def _trainer(fields: dict[str, Any]) -> dict[str, Any]:
@@ -65,8 +96,8 @@ def _trainer(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_programs(
-    calls: list[list[Any]], register: int, translated: Callable[[bytes], bytes]
-) -> list[list[Any]]:
+    calls: list[Call], register: int, translated: Callable[[bytes], bytes]
+) -> list[Call]:
     """A program is what was stored at an address that was written to `register`."""
     programs = {call[2] for call in calls if call[:2] == ["write", register]}
     return [

@@ -19,7 +19,6 @@ from goldgate.diagnose.replay import Replay
 from goldgate.diagnose.transcript import play
 from goldgate.diagnose.version_1 import migrate
 from goldgate.diagnose.waves import PERIOD_PS, Waves
-from goldgate.errors import InputError
 from goldgate.report.result import Result
 from goldgate.sim.session import Session
 from goldgate.tools.sources import Design
@@ -38,7 +37,7 @@ def unpack(name, folder):
 
 @pytest.mark.parametrize(
     ("name", "later"),
-    [("array_run", 2), ("stream_run", 0), ("training", 0), ("training_in_parts", -20)],
+    [("array_run", 5), ("stream_run", 0), ("training", 0), ("training_in_parts", -20)],
 )
 def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, name, later):
     """The bug is in the user's copy of one module, which has no gg_ prefix.
@@ -62,15 +61,34 @@ def test_a_replay_shows_the_same_wrong_value_until_the_rtl_is_mended(tmp_path, n
     assert replayed() == stored["expected"]
 
 
-def stored_programs(folder):
-    """Each has a driver's calls, and the `loads` with which the array of 0.1.0 answered them."""
-    unpack("array_programs", folder)
-    replay = {"kind": "Replay", "top": "array_soc", "rtl": None, "generated": {}}
-    return [replay | each for each in json.loads((folder / "programs.json").read_text())]
+def test_a_replay_that_takes_longer_now_still_shows_its_wrong_value(tmp_path):
+    """Its depthwise layer has many outputs that rightly have the wrong one's value."""
+    unpack("array_depthwise_run", tmp_path)
+    stored = json.loads((tmp_path / "report.json").read_text())["mismatch"]
+    cycle = goldgate.debug(tmp_path).window[1]
+    replay = replace(load(tmp_path, [Replay]), cycle=cycle)
+    assert on_the_bus(Waves.of_harness(tmp_path / "debug/waves.fst"), replay) == stored["actual"]
+    mended = replace(replay, generated={})
+    assert on_the_bus(mended.record(tmp_path), mended) == stored["expected"]
 
 
-def test_a_translated_program_gives_what_the_former_array_gave(tmp_path):
-    for old in stored_programs(tmp_path):
+@pytest.mark.parametrize(
+    "name",
+    [
+        "array_programs",
+        "array_programs_int16",
+        pytest.param("array_programs_two_pixels", marks=pytest.mark.nightly),
+        pytest.param("array_programs_default", marks=pytest.mark.nightly),
+    ],
+)
+def test_a_translated_program_gives_what_the_former_array_gave(tmp_path, name):
+    """Each has a driver's calls, and the `loads` with which the array of 0.1.0 answered them.
+
+    All but the first archive have sliding depthwise layers, and the second has 16-bit tables.
+    """
+    unpack(name, tmp_path)
+    for old in json.loads((tmp_path / "programs.json").read_text()):
+        old |= {"kind": "Replay", "top": "array_soc", "rtl": None, "generated": {}}
         new, loads = migrate(old), []
         with Session(Design(new["top"], new["parameters"]), "verilator") as session:
             for call in new["calls"]:
@@ -79,14 +97,6 @@ def test_a_translated_program_gives_what_the_former_array_gave(tmp_path):
                 else:
                     play([call], session)
         assert loads and loads == old["loads"], old["layers"]
-
-
-def test_a_program_with_no_translation_is_refused(tmp_path):
-    old = stored_programs(tmp_path)[0]
-    sliding_matrix = (1 | 1 << 4 | 1 << 96 + 5).to_bytes(64, "little")
-    next(call for call in old["calls"] if call[0] == "store")[2] = base64.b64encode(sliding_matrix)
-    with pytest.raises(InputError, match=r"depthwise layer.*repeat the run"):
-        migrate(old)
 
 
 def test_the_replay_of_a_bench_finds_its_moved_module(tmp_path):

@@ -1,19 +1,30 @@
-"""Translates a program of instruction set 1, as old replays hold it, word for word."""
+"""Translates a program of instruction set 1, as old replays hold it.
+
+Each instruction becomes one instruction, so the waits between the units stay as they are.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate
 
 import numpy as np
 
-from goldgate.engines.array.assembler import HEADER_BITS, RECORDS, join_halves, split_halves
-from goldgate.engines.array.geometry import RESCALE_BYTES, WORD_BYTES
+from goldgate.engines.array.assembler import (
+    HEADER_BITS,
+    WAITS,
+    assemble,
+    drop_unchanged_parameters,
+    join_halves,
+)
+from goldgate.engines.array.geometry import CHAIN, RESCALE_BYTES, WORD_BYTES, Geometry
+from goldgate.engines.array.instructions import Instruction
+from goldgate.engines.array.matrix.tiles import payload
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Headroom, Opcode, TableMode, VectorKind
 from goldgate.engines.registers.layout import Field, Register
-
-from .decode import require
+from goldgate.golden.graph import Integers
 
 # Each field's name and width, from bit 0 on. A negative width is a signed field's.
 _FIELDS = {
@@ -34,62 +45,102 @@ _MULTIPLIER_BITS = 31  # of a lane's rescale, below its shift
 
 @cache
 def _old_record(opcode: Opcode) -> Register:
+    if opcode not in _FIELDS:
+        return isa.TRANSFER
     words = _FIELDS[opcode].split()
     widths = [int(width) for width in words[1::2]]
     places = zip(words[::2], accumulate(map(abs, widths), initial=0), widths, strict=False)
     return Register("", 0, 512, {name: Field(lsb, abs(w), w < 0) for name, lsb, w in places})
 
 
-def _lane_parameters(held: bytes, bias_bytes: int) -> bytes:
+def _old_instructions(code: bytes) -> Iterator[Instruction]:
+    """With their old fields and payloads, up to the finish."""
+    words, start = join_halves(code), 0
+    while start < len(words):
+        header = isa.HEADER.unpack(int.from_bytes(words[start : start + WORD_BYTES], "little"))
+        if (opcode := Opcode(header["opcode"])) == Opcode.FINISH:
+            return
+        record, end = _old_record(opcode), start + (1 + header["words"]) * WORD_BYTES
+        body = start + record.bits // 8
+        fields = record.unpack(int.from_bytes(words[start:body], "little") >> HEADER_BITS)
+        waits, mark = [header[name] for name in WAITS], bool(header["mark"])
+        yield Instruction(opcode, "replay", fields, words[body:end], waits=waits, mark=mark)
+        start = end
+
+
+def _tap_by_tap(fields: dict[str, int], tiles: Integers) -> Integers:
+    """Gives a sliding instruction a plain pass for each of its taps, and returns their tiles.
+
+    A former sliding pass filtered each lane along the inner loop, and started a sum at every
+    `gap + 1`th step. Today's sliding passes have no such gap.
+    """
+    _, rows, cols = tiles.shape
+    lead, stride, unit = fields["lead"], fields["gap"] + 1, fields["inner_step"]
+    taps, lanes = lead + 1 + fields["tail"], np.arange(fields["last_lanes"])
+    ages, positions = np.divmod(np.arange(taps)[:, None] - lead, CHAIN)
+    weights = tiles[:, positions * (rows // CHAIN) + lanes % 2 - 2 * ages, lanes]
+    weights = weights.reshape(fields["kernel_row_last"] + 1, -1, taps, len(lanes))
+    weights = weights.swapaxes(1, 2) if fields["inner_is_row"] else weights
+
+    kernel, segments = "kernel_row" if fields["inner_is_row"] else "kernel_column", lanes // rows
+    fields |= dict.fromkeys(("sliding", "one_tile", "lead", "tail"), 0) | {
+        "inner_last": (fields["inner_last"] + 1 - taps) // stride,
+        "inner_step": unit * stride * (fields["inner_last"] >= taps),
+        f"{kernel}_last": (fields[f"{kernel}_last"] + 1) * taps - 1,
+        f"{kernel}_step": unit,
+        "segment_last": int(segments[-1]),
+        "last_lanes": int(lanes[-1] % rows) + 1,
+    }
+    diagonal = np.zeros((weights[..., 0].size, segments[-1] + 1, rows, cols), tiles.dtype)
+    diagonal[:, segments, lanes % rows, lanes] = weights.reshape(-1, len(lanes))
+    return diagonal.reshape(-1, rows, cols)
+
+
+def _translate_matrix(instruction: Instruction, geometry: Geometry) -> None:
+    """Tiles were stored row by row, each in whole words."""
+    fields, size = instruction.fields, geometry.rows * geometry.cols
+    if instruction.payload:
+        weights = np.frombuffer(instruction.payload, geometry.dtype)
+        weights = weights.reshape(-1, max(size, WORD_BYTES // geometry.element_bytes))
+        tiles: Integers = weights[:, :size].reshape(-1, geometry.rows, geometry.cols)
+        tiles = _tap_by_tap(fields, tiles) if fields["sliding"] else tiles
+        form, instruction.payload = payload(tiles, geometry)
+        fields |= form
+    del fields["gap"]
+
+
+def _translate_vector_fields(fields: dict[str, int], geometry: Geometry) -> None:
+    """The build's width used to decide the kind of table and the operands' headroom."""
+    wide = geometry.data_bits == 16
+    if fields.pop("uses_table"):
+        fields["table_mode"] = TableMode.INTERPOLATED if wide else TableMode.DIRECT
+    if fields["kind"] == VectorKind.FILL_TABLE:
+        fields["wide_output"] = wide
+    elif fields["kind"] != VectorKind.SUMS:
+        fields["headroom"] = Headroom.BITS_15 if wide else Headroom.BITS_20
+
+
+def _lane_parameters(old: bytes, geometry: Geometry) -> bytes:
     """The same biases, and each rescale with its shift where it is now."""
-    translated = bytearray(held)
-    for at in range(bias_bytes, len(held) - RESCALE_BYTES + 1, RESCALE_BYTES):
-        old = int.from_bytes(held[at : at + RESCALE_BYTES], "little")
-        shift, multiplier = divmod(old, 1 << _MULTIPLIER_BITS)
+    translated, first = bytearray(old), geometry.cols * geometry.sum_bits // 8
+    for at in range(first, first + geometry.cols * RESCALE_BYTES, RESCALE_BYTES):
+        rescale = int.from_bytes(old[at : at + RESCALE_BYTES], "little")
+        shift, multiplier = divmod(rescale, 1 << _MULTIPLIER_BITS)
         new = isa.RESCALE.pack(multiplier=multiplier, shift=shift)
         translated[at : at + RESCALE_BYTES] = new.to_bytes(RESCALE_BYTES, "little")
     return bytes(translated)
 
 
-def _paired(tiles: bytes, rows: int, cols: int, data_bits: int) -> bytes:
-    """Tiles were stored row by row, and are now stored by pairs of rows."""
-    weights = np.frombuffer(tiles, f"<i{data_bits // 8}")
-    weights = weights.reshape(-1, max(rows * cols, WORD_BYTES // weights.itemsize)).copy()
-    pairs = weights[:, : rows * cols].reshape(-1, rows // 2, 2, cols).swapaxes(2, 3)
-    weights[:, : rows * cols] = pairs.reshape(-1, rows * cols)
-    return weights.tobytes()
-
-
-def translate(code: bytes, rows: int, cols: int, data_bits: int) -> bytes:
-    """Raises `ProgramError` at an instruction that has no equal of the same length."""
-    words = bytearray(join_halves(code))
-    start, held, bias_bytes = 0, b"", cols * (4 if data_bits == 8 else 6)
-    while start < len(words):
-        payload = start + 2 * WORD_BYTES
-        record, header = divmod(int.from_bytes(words[start:payload], "little"), 1 << HEADER_BITS)
-        opcode, more_words = map(isa.HEADER.unpack(header).__getitem__, ("opcode", "words"))
-        end = start + (1 + more_words) * WORD_BYTES
-        if opcode in _FIELDS:
-            fields = _old_record(Opcode(opcode)).unpack(record)
-            require(not fields.get("sliding"), "has a depthwise layer of the former kind")
-            fields.pop("gap", None)
-            if fields.pop("uses_table", False):
-                require(data_bits == 8, "has a 16-bit table of the former kind")
-                fields["table_mode"] = TableMode.DIRECT
-            if fields.get("kind") in (VectorKind.ADD, VectorKind.SUBTRACT, VectorKind.MULTIPLY):
-                fields["headroom"] = Headroom.BITS_20 if data_bits == 8 else Headroom.BITS_15
-            record = RECORDS[Opcode(opcode)].pack(**fields)
-            words[start:payload] = (header | record << HEADER_BITS).to_bytes(
-                2 * WORD_BYTES, "little"
-            )
-            if opcode == Opcode.MATRIX:
-                words[payload:end] = _paired(bytes(words[payload:end]), rows, cols, data_bits)
-            elif fields["kind"] != VectorKind.FILL_TABLE:
-                size = end - payload
-                kept = _lane_parameters(held, bias_bytes)[size:]
-                held = bytes(words[payload:end]) + held[size:]
-                new = _lane_parameters(held, bias_bytes)
-                require(new[size:] == kept, "sets only a part of a rescale")
-                words[payload:end] = new[:size]
-        start = end
-    return split_halves(bytes(words))
+def translate(code: bytes, geometry: Geometry) -> bytes:
+    """A program with the same results. With a depthwise layer it is longer, and slower."""
+    instructions, held = list(_old_instructions(code)), b""
+    for instruction in instructions:
+        if instruction.opcode == Opcode.MATRIX:
+            _translate_matrix(instruction, geometry)
+        elif instruction.opcode == Opcode.VECTOR:
+            _translate_vector_fields(instruction.fields, geometry)
+            if instruction.fields["kind"] != VectorKind.FILL_TABLE:
+                held = instruction.payload + held[len(instruction.payload) :]
+                instruction.payload = _lane_parameters(held, geometry)
+    drop_unchanged_parameters(instructions)
+    return assemble(instructions)
