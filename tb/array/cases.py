@@ -164,6 +164,7 @@ CORNERS = {
         net.concat([net.input((2, 3, 5))] * 2, 1), 7
     ),
     "large mean": lambda net: net.mean(net.input((17, 17, 6))),
+    "mean of whole vectors": lambda net: net.lookup(net.mean(net.input((3, 5, 64)))),
     "large average": lambda net: net.average_pool(net.input((17, 17, 6)), 17),
     "long sequence": lambda net: net.max_pool(net.conv(net.input((1, 1100, 2)), 3, (1, 5)), (1, 2)),
     "any resize": _any_resize,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from goldgate.engines.array import assembler
 from goldgate.engines.array.compiler import Compilation
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.registers.array_isa import Opcode, Region
@@ -50,6 +51,23 @@ def test_maps_too_large_for_the_chip_never_leave_it(bus, format, stride):
     batch = check(bus, DEFAULT, graph, 2)
     later = batch.cycles - batch.first_result_cycles
     assert ENGINE.estimate(graph, DEFAULT).latency == pytest.approx(later, rel=0.03)
+
+
+def test_stripes_leave_sets_of_counters_for_the_layers_after_them(bus, monkeypatch):
+    monkeypatch.setattr(assembler, "COUNTED_LAYERS", 4)
+    net = Network()
+    first = net.conv(net.input((55, 53, 8)), 96, 1)
+    pooled = net.max_pool(net.conv(net.depthwise(first), 8, 1), 8)
+    graph = net.graph(last := net.conv(pooled, 4))
+    counted = check(bus, DEFAULT, graph, 1).layers
+    assert list(counted) == [first.name, pooled.name, last.name]
+    assert list(ENGINE.estimate(graph, DEFAULT).layers) == [layer.name for layer in graph.layers]
+
+
+def test_the_mean_of_a_map_off_the_chip_takes_no_longer_than_its_load():
+    net = Network()
+    mean = net.mean(x := net.input((56, 56, 96)))
+    assert ENGINE.estimate(net.graph(), DEFAULT).layers[mean.name] < 1.15 * x.size / 8
 
 
 def test_mobilenet_v2_at_224_keeps_most_multipliers_busy():

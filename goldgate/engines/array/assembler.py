@@ -35,7 +35,7 @@ def _is_elementwise(instruction: Instruction) -> bool:
 
 
 def mark_layers(instructions: Sequence[Instruction]) -> tuple[list[Instruction], list[str]]:
-    """Start a set of counters at each layer, and name the sets.
+    """Mark where each layer starts, and name the stretches between the marks.
 
     Marks pass through the matrix unit, so a layer of the vector unit's gets an empty matrix
     instruction. A fused one starts after its producer's last pass: only those cycles are its own.
@@ -47,7 +47,7 @@ def mark_layers(instructions: Sequence[Instruction]) -> tuple[list[Instruction],
     for instruction in instructions:
         is_matrix = instruction.opcode == Opcode.MATRIX
         begins = is_matrix or (_is_elementwise(instruction) and not producing)
-        if begins and instruction.layer not in names[-1:] and len(names) < COUNTED_LAYERS:
+        if begins and instruction.layer not in names[-1:]:
             if is_matrix:
                 instruction.mark = bool(names)
             elif names:
@@ -63,6 +63,23 @@ def mark_layers(instructions: Sequence[Instruction]) -> tuple[list[Instruction],
         vectors += instruction.opcode == Opcode.VECTOR
         marked.append(instruction)
     return marked, names
+
+
+def assign_counters(instructions: Sequence[Instruction], names: Sequence[str]) -> list[str]:
+    """Choose the marks that start a set of the hardware's counters, and name the sets.
+
+    If there are too few sets, layers that take turns in stripes are counted as the first of them.
+    Any layers that still have no set share the last.
+    """
+    if len(names) <= COUNTED_LAYERS:
+        return list(names)
+    last_turns = {name: index for index, name in enumerate(names)}
+    counted, shared_until = [names[0]], last_turns[names[0]]
+    for index, marked in enumerate((each for each in instructions if each.mark), 1):
+        marked.counted = index > shared_until and len(counted) < COUNTED_LAYERS
+        counted += [names[index]] * marked.counted
+        shared_until = max(shared_until, last_turns[names[index]])
+    return counted
 
 
 def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:
@@ -103,7 +120,7 @@ def encode(instruction: Instruction) -> bytes:
             _check_coordinates(defaultdict(int, instruction.fields))
         header = isa.HEADER.pack(
             opcode=instruction.opcode,
-            mark=instruction.mark,
+            mark=instruction.mark and instruction.counted,
             words=instruction.words - 1,
             **dict(zip(WAITS, instruction.waits, strict=True)),
         )

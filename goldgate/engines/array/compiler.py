@@ -9,7 +9,7 @@ from goldgate.engines.registers.array_isa import Region
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.targets.sdram import Sdram
 
-from .assembler import assemble, drop_unchanged_parameters, mark_layers
+from .assembler import assemble, assign_counters, drop_unchanged_parameters, mark_layers
 from .folding import fold_moves
 from .geometry import Geometry
 from .hazards import add_waits
@@ -57,6 +57,7 @@ class Compilation:
             self._buffers.append(weights)
             self._regions[Region.WORK] += weights.size
         instructions, self._layers = mark_layers(instructions)
+        self._counted_layers = assign_counters(instructions, self._layers)
         add_waits(instructions, self._regions, geometry)
         self.instructions = rolled(instructions, geometry)
         drop_unchanged_parameters(self.instructions)
@@ -98,7 +99,7 @@ class Compilation:
             input_bytes=self._regions[Region.INPUTS] * size,
             outputs=places(self._lowered.outputs),
             output_bytes=self._regions[Region.OUTPUTS] * size,
-            layers=tuple(self._layers),
+            layers=tuple(self._counted_layers),
             cycles=self.timing().latency,
             origins=_changes(layers),
             turns=_changes(turns),

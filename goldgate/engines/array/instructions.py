@@ -25,7 +25,8 @@ class Instruction:
     reads: Sequence[Footprint] = ()
     writes: Sequence[Footprint] = ()
     waits: list[int] = field(default_factory=lambda: [0] * len(UNITS))
-    mark: bool = False
+    mark: bool = False  # a layer starts here, or starts again
+    counted: bool = True  # the mark reaches the hardware, which has few sets of counters
     turn: int | None = None  # numbers the steps that loops.py may roll into a loop
 
     @property

@@ -30,9 +30,9 @@ from goldgate.golden.tables import int16_tanh_knots
 from goldgate.golden.windows import Window
 
 from .gather import GatherKernel
-from .geometry import Geometry
+from .geometry import CHAIN, Geometry
 from .kernel import Finish, Kernel
-from .matrix.plans import WindowShape, patches_pay
+from .matrix.plans import INSTRUCTION_CYCLES, WindowShape, patches_pay
 from .moves import MoveKernel
 from .placement import staging_size
 from .product import Product, head_operands
@@ -292,7 +292,35 @@ class ArrayLowering:
     @_lower.register
     def _mean(self, layer: Mean) -> None:
         finish = Finish(layer.clamp, layer.rescale, layer.folded_bias, layer.output.zero_point)
-        self._pool(layer, layer.window, finish, pad=0)
+        source, output = self._operand(layer.source), self._operand(layer.output)
+        height, width, channels = source.shape
+        lanes = min(self.geometry.rows // source.width, self.geometry.cols)
+        vectors, rest = divmod(channels, lanes)
+        spills = source.buffer.size > self.geometry.activation_depth // 2
+        if (
+            rest
+            or vectors < (2 if spills else CHAIN)
+            or not (spills or height * width < 2 * INSTRUCTION_CYCLES)
+            or output.shape[:CHANNELS] != (1, 1)
+            or not (source.is_whole_buffer and output.is_whole_buffer)
+        ):
+            self._pool(layer, layer.window, finish, pad=0)
+            return
+        # With a pixel's vectors as columns, one strip holds every sum and reads the map in order.
+        window = Window((height * width, 1))
+        kernel = Windowed(
+            geometry=self.geometry,
+            layer=layer.name,
+            inputs=(source.reshaped((height * width, vectors, lanes)),),
+            output=output.reshaped((1, vectors, lanes)),
+            region=Box.whole((1, vectors, lanes)),
+            finish=finish,
+            window=window,
+            weights=np.broadcast_to(np.int8(1), (lanes, *window.kernel, 1)),
+            groups=lanes,
+            pad=0,
+        )
+        self.kernels.append(kernel)
 
     def _elementwise(
         self, layer: Add | Multiply, fields: Mapping[str, int], rescale: Rescale
