@@ -38,7 +38,7 @@ module gg_mlp_memory_port (
   logic [63:0] word, low_word;
   logic [7:0] unused_keep;
   logic word_valid, word_ready, has_low_word, result_ready, on_high_word, ended, unused_last;
-  logic read_due, read_taken, write_due, write_taken, read_idle, write_idle;
+  logic due, read_taken, write_taken, read_idle, write_idle;
   logic read_error, write_error, ended_early, ended_late;
 
   assign word_ready = !has_low_word || !m_axis_tvalid || m_axis_tready;
@@ -49,8 +49,7 @@ module gg_mlp_memory_port (
   assign size_error = ended_early || ended_late;
 
   always_ff @(posedge clk) begin
-    read_due  <= start || (read_due && !read_taken);
-    write_due <= start || (write_due && !write_taken);
+    due <= start;
 
     if (m_axis_tready) m_axis_tvalid <= 1'b0;
     if (word_valid && word_ready) begin
@@ -65,7 +64,7 @@ module gg_mlp_memory_port (
 
     if (s_axis_tvalid && result_ready) on_high_word <= !on_high_word;
     if (s_axis_tvalid && s_axis_tready && s_axis_tlast) ended <= 1'b1;
-    if (rst || stop) {read_due, write_due, m_axis_tvalid, has_low_word, on_high_word, ended} <= '0;
+    if (rst || stop) {due, m_axis_tvalid, has_low_word, on_high_word, ended} <= '0;
   end
 
   gg_axi_dma_read #(
@@ -76,7 +75,7 @@ module gg_mlp_memory_port (
       .abort(stop),
       .idle(read_idle),
       .error_bus(read_error),
-      .cmd_valid(read_due),
+      .cmd_valid(due),
       .cmd_ready(read_taken),
       .cmd_address(program_address),
       .cmd_row_bytes(program_bytes),
@@ -100,7 +99,7 @@ module gg_mlp_memory_port (
       .error_bus(write_error),
       .error_early(ended_early),
       .error_late(ended_late),
-      .cmd_valid(write_due),
+      .cmd_valid(due),
       .cmd_ready(write_taken),
       .cmd_address(result_address),
       .cmd_row_bytes(result_bytes),
@@ -115,6 +114,7 @@ module gg_mlp_memory_port (
   );
 
   `GG_ASSUME(starts_only_when_idle, !start || idle)
+  `GG_ASSERT(idle_dmas_take_their_commands, !due || stop || (read_taken && write_taken))
   `GG_ASSERT_STABLE(output_is_stable, m_axis_tvalid, m_axis_tready, m_axis_tdata, clk, rst || stop)
 endmodule
 

@@ -65,7 +65,7 @@ module gg_lstm_soc #(
       .stopping,
       .command,
       .places,
-      .movers_idle(&dma_idle && !samples_valid && !results_valid),
+      .movers_idle(&dma_idle),
       .movers_bus_error(dma_error != '0),
       .movers_framing_error(ended_early || ended_late)
   );
