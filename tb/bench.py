@@ -20,6 +20,7 @@ __all__ = [
     "settings",
     "stall",
     "start",
+    "within",
 ]
 
 SIM = os.environ.get("SIM") or "verilator"
@@ -36,6 +37,14 @@ def count(usual, icarus=None, nightly=None):
     if NIGHTLY:
         return 10 * usual if nightly is None else nightly
     return usual
+
+
+def within(microseconds):
+    """Declares a cocotb test with this time limit, which is ten times as long at night.
+
+    Give it about three times what the test needs, so that a hang soon shows its stalled handshakes.
+    """
+    return cocotb.test(timeout_time=count(microseconds, icarus=microseconds), timeout_unit="us")
 
 
 def rng():

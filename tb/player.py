@@ -56,16 +56,36 @@ def struct(*fields):
 
 
 async def follow(dut, script, noisy, cycles=3000, life=300, reset="rst"):
-    """Run `script()` afresh after each one-cycle reset. They come about `life` cycles apart."""
-    player, inputs, left = Player(dut, noisy.split()), next(script())[0], count(cycles)
+    """Run `script()` afresh after each one-cycle reset.
+
+    For `cycles` cycles the resets come about `life` cycles apart. For half as many again, they are
+    aimed at changes of the one-bit outputs at which there has been none yet.
+    """
+    player, inputs = Player(dut, noisy.split()), next(script())[0]
     await player.start(inputs | {reset: 1})
-    while left > 0:
-        await player.play([(inputs | {reset: 1}, {})])
-        steps = script()
-        stretch = islice(steps, random.randint(1, 2 * life))
-        played, inputs = await player.play((given | {reset: 0}, due) for given, due in stretch)
-        left -= played
-        inputs = next(steps, [inputs])[0]
+    for left, tried in ((count(cycles), None), (count(cycles) // 2, set())):
+        while left > 0:
+            steps = _until_reset(script(), random.randint(1, 2 * life), tried)
+            played = [(given | {reset: 0}, due) for given, due in steps[:-1]]
+            await player.play([(inputs | {reset: 1}, {})])
+            await player.play(played)
+            left, inputs = left - len(steps), steps[-1][0]
+
+
+def _until_reset(script, most, tried):
+    """The script's steps, up to the one in whose place the reset comes."""
+    script = ((dict(inputs), dict(outputs)) for inputs, outputs in script)  # it may change them
+    steps = list(islice(script, 2))
+    for following in islice(script, most - 1):
+        flags = tuple(
+            frozenset(port for port, value in outputs.items() if value == 1)
+            for _, outputs in (steps[-1], following)
+        )
+        if tried is not None and flags not in tried:
+            tried.add(flags)
+            break
+        steps.append(following)
+    return steps
 
 
 class Timeline:
@@ -112,17 +132,14 @@ class Player:
         await start(self._dut, watch=False)  # an input that must be ignored follows no protocol
 
     async def play(self, steps):
-        """Check the outputs of each cycle. Gives the number of cycles, and the last inputs."""
-        played, inputs = 0, {}
-        for inputs, outputs in steps:
+        """Check the outputs of each cycle."""
+        for played, (inputs, outputs) in enumerate(steps):
             await tick(self._dut, **self._with_noise(inputs))
             for port, expected in outputs.items():
                 value = self._dut[port].value
                 assert _holds(value, expected), (
                     f"{port} is {value}, not {expected}, {played} cycles after reset"
                 )
-            played += 1
-        return played, inputs
 
     def _with_noise(self, inputs):
         return {port: random.getrandbits(width) for port, width in self._widths.items()} | inputs

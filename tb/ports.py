@@ -2,13 +2,12 @@
 
 import random
 
-import cocotb
 import numpy as np
 from cocotb.triggers import RisingEdge
 
-from tb.bench import count, pauses, start
+from tb.bench import pauses, start, within
 
-bounded_test = cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us")
+bounded_test = within(500)
 
 
 def codes(generator, bits, shape):

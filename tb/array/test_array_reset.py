@@ -1,6 +1,5 @@
 """The array's reset pin, pulled while each of its memory channels is moving, under stalls."""
 
-import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate.engines.array.engine import ENGINE
@@ -9,7 +8,7 @@ from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from tb.array.cases import BUILDS
 from tb.array.test_array_soc import small_model
-from tb.bench import count, rng, start
+from tb.bench import count, rng, start, within
 
 CONFIG = BUILDS["8x4-twin"]
 CHANNELS = ("m1_axi_w", "m0_axi_r", "m1_axi_r")
@@ -22,7 +21,7 @@ async def beats_in_mid_burst(dut, channel, beats):
         beats -= bool(valid.value and ready.value and not last.value)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(80)
 async def a_reset_in_the_middle_of_a_burst_is_followed_by_a_right_run(dut):
     """The same driver goes on, though its program is no longer on chip."""
     bus, random = ProtocolBus(dut), rng()

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.task import resume
@@ -17,7 +16,7 @@ from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from tb.array.cases import BUILDS, check, corner, random_layer
-from tb.bench import SEED, SIM, count, rng, settings, start
+from tb.bench import SEED, SIM, count, rng, settings, start, within
 from tb.networks import Network, random_codes
 
 
@@ -46,7 +45,7 @@ def with_header(program, word, **fields):
     return replace(program, code=program.code[:at] + new + program.code[at + 16 :])
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(200)
 async def layers_match_under_stalls(dut):
     def work(bus, config):
         for seed in range(100 * SEED, 100 * SEED + count(7, icarus=2)):
@@ -57,7 +56,7 @@ async def layers_match_under_stalls(dut):
     await drive(dut, work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(80)
 async def faults_of_the_bus_end_in_a_status(dut):
     def work(bus, config):
         graph, program, codes = small_model(config)
@@ -76,7 +75,7 @@ async def faults_of_the_bus_end_in_a_status(dut):
     await drive(dut, work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(80)
 async def faults_of_the_program_end_in_a_status(dut):
     def work(bus, config):
         graph, program, codes = small_model(config)
@@ -98,7 +97,7 @@ async def faults_of_the_program_end_in_a_status(dut):
     await drive(dut, work)
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(200)
 async def soft_reset_at_any_moment_is_followed_by_a_right_run(dut):
     random = rng()
 
@@ -121,7 +120,7 @@ async def soft_reset_at_any_moment_is_followed_by_a_right_run(dut):
     await drive(dut, work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(80)
 async def a_batch_gives_one_interrupt_and_shields_its_registers(dut):
     def work(bus, config):
         _, program, _ = small_model(config)

@@ -8,7 +8,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 
 from goldgate.verify import HandshakeMonitor
-from tb.bench import count, stall, start
+from tb.bench import count, stall, start, within
 from tb.player import chance, follow, handshake, together
 
 SIZE = 64
@@ -42,7 +42,7 @@ async def begin(dut, share):
     return master, memory, strobes
 
 
-@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
+@within(80)
 async def each_transaction_is_one_strobe(dut):
     master, memory, strobes = await begin(dut, 0.4)
     expected = bytearray(SIZE)
@@ -63,7 +63,7 @@ async def each_transaction_is_one_strobe(dut):
     assert strobes.count("write") == strobes.count("read") == words
 
 
-@cocotb.test(timeout_time=10, timeout_unit="us")
+@within(20)
 @cocotb.parametrize(late=["aw", "w", "b"])
 async def a_late_channel_delays_the_write(dut, late):
     master, memory, strobes = await begin(dut, 0)

@@ -7,8 +7,8 @@ from cocotb.triggers import ClockCycles, FallingEdge, gather
 from cocotbext.axi import AxiBurstType, AxiBus, AxiMaster
 
 from goldgate.verify import HandshakeMonitor, send, until
-from tb.bench import count, stall, start
-from tb.ports import begin, bounded_test, drive, reset, tick
+from tb.bench import count, stall, start, within
+from tb.ports import begin, drive, reset, tick
 
 SIZE = 8192
 
@@ -54,7 +54,7 @@ async def toggle(dut, ready, valid, waits):
         ready.value = random.random() < 0.6 and (bool(valid.value) or not waits)
 
 
-@cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us")
+@within(80)
 @cocotb.parametrize(waits=[False, True])
 async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
     for idle in ("awvalid", "wvalid", "arvalid", "bready", "rready"):
@@ -96,7 +96,7 @@ async def takes_fixed_wrapping_and_narrow_bursts_with_any_strobes(dut, waits):
         assert await other_port(dut, at // 4) == int.from_bytes(memory[at : at + 4], "little")
 
 
-@cocotb.test(timeout_time=count(500, icarus=500), timeout_unit="us")
+@within(150)
 @cocotb.parametrize(stalls=[0, 0.3])
 async def holds_8_kib_and_moves_a_beat_in_every_cycle(dut, stalls):
     master = AxiMaster(AxiBus.from_prefix(dut, "s_axi"), dut.clk, dut.rst)
@@ -119,7 +119,7 @@ async def request(dut, channel, *lengths):
     await gather(send(dut, f"s_axi_{channel}", bursts, 0), *data)
 
 
-@bounded_test
+@within(20)
 async def a_read_and_a_write_take_turns(dut):
     await begin(dut, b_enable=0, s_axi_bready=1, s_axi_rready=1)
     await request(dut, "aw", 8)  # so that nothing unknown is read
@@ -131,7 +131,7 @@ async def a_read_and_a_write_take_turns(dut):
     assert reads.cycles == [cycle + 2 for cycle in writes.cycles]
 
 
-@bounded_test
+@within(20)
 async def a_waiting_response_holds_up_only_the_next_last_beat_until_a_reset(dut):
     await begin(dut, b_enable=0, s_axi_bready=0, s_axi_rready=0)
     writes = HandshakeMonitor(dut, "s_axi_w", [])

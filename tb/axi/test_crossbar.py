@@ -8,7 +8,7 @@ from cocotb.triggers import gather
 from cocotbext import axi
 
 from goldgate.tools.sources import Design
-from tb.bench import count, settings, stall, start
+from tb.bench import count, settings, stall, start, within
 
 MASTERS, WINDOW_BITS = 2, 13
 BASES = [0x0000_2000, 0x0000_4000, 0xFFFF_E000]
@@ -54,7 +54,7 @@ async def begin(dut, share=0.3):
     return masters, memories
 
 
-@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
+@within(50)
 async def each_write_lands_in_its_slave_and_reads_back(dut):
     masters, memories = await begin(dut)
     expected = [bytearray(WINDOW) for _ in BASES]
@@ -73,7 +73,7 @@ async def each_write_lands_in_its_slave_and_reads_back(dut):
     assert [memory.read(0, WINDOW) for memory in memories] == expected
 
 
-@cocotb.test(timeout_time=20, timeout_unit="us")
+@within(10)
 async def an_unmapped_address_gives_decerr_and_touches_nothing(dut):
     masters, memories = await begin(dut)
 
@@ -87,7 +87,7 @@ async def an_unmapped_address_gives_decerr_and_touches_nothing(dut):
     assert not any(any(memory.read(0, WINDOW)) for memory in memories)
 
 
-@cocotb.test(timeout_time=20, timeout_unit="us")
+@within(10)
 async def a_stuck_slave_holds_up_only_the_id_that_waits_for_it(dut):
     (master, other), memories = await begin(dut, share=0)
     memories[0].read_if.r_channel.pause = True

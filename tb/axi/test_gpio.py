@@ -2,11 +2,10 @@
 
 import random
 
-import cocotb
 from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster
 
-from tb.bench import count, settings, stall, start
+from tb.bench import count, settings, stall, start, within
 
 DATA, TRI, GIER, ISR, IER = 0x000, 0x004, 0x11C, 0x120, 0x128
 ALL = (1 << 64) - 1
@@ -20,7 +19,7 @@ async def begin(dut):
     return master
 
 
-@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
+@within(100)
 async def pins_follow_their_directions(dut):
     master, inputs, outputs = await begin(dut), settings()["INPUTS"], settings()["OUTPUTS"]
     registers = {DATA: bytearray(8), TRI: bytearray(b"\xff" * 8)}
@@ -44,7 +43,7 @@ async def pins_follow_their_directions(dut):
     assert await master.read_dword(0x10) == 0
 
 
-@cocotb.test(timeout_time=count(200, icarus=200), timeout_unit="us")
+@within(20)
 async def a_changed_input_interrupts_only_when_enabled(dut):
     master = await begin(dut)
 

@@ -1,6 +1,5 @@
 """The shell and the stream mover, in the board's top, around an engine that echoes its beats."""
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.triggers import ClockCycles
@@ -11,7 +10,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.engines.registers import board_registers as registers
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.tools.sources import Design
-from tb.bench import NIGHTLY, count, rng, settings, start
+from tb.bench import NIGHTLY, count, rng, settings, start, within
 from tb.board.rig import with_clk_and_rst
 
 CYCLES = 100_000
@@ -86,7 +85,7 @@ def recovers(bus):
     echoes(bus, 2, 3)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(60)
 async def moves_any_frames_under_stalls(dut):
     bus = await attach(dut)
     await bus.drive(lambda: bus.write(0, 1))
@@ -94,7 +93,7 @@ async def moves_any_frames_under_stalls(dut):
         await bus.drive(lambda: echoes(bus, frames, beats))  # noqa: B023
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(20)
 async def moves_a_beat_a_cycle(dut):
     bus = await attach(dut, stall_share=0)
 
@@ -106,7 +105,7 @@ async def moves_a_beat_a_cycle(dut):
     await bus.drive(work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(60)
 async def reports_each_fault_and_then_works(dut):
     bus = await attach(dut)
 
@@ -130,7 +129,7 @@ async def reports_each_fault_and_then_works(dut):
     await bus.drive(work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(20)
 async def a_cancel_ends_the_open_frame(dut):
     bus = await attach(dut)
 
@@ -146,7 +145,7 @@ async def a_cancel_ends_the_open_frame(dut):
     await bus.drive(work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(20)
 async def works_after_a_reset_in_mid_transfer(dut):
     bus = await attach(dut)
     await bus.drive(lambda: begin(bus, 1, 5000))
@@ -159,7 +158,7 @@ async def works_after_a_reset_in_mid_transfer(dut):
     await bus.drive(lambda: recovers(bus))
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(20)
 async def the_shell_shows_the_interrupt_and_refuses_other_addresses(dut):
     bus = await attach(dut)
 

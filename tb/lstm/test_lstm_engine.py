@@ -13,7 +13,7 @@ from goldgate.engines.registers import lstm_registers as registers
 from goldgate.golden.activation import sigmoid, tanh
 from goldgate.sim.registers import Registers
 from goldgate.verify import until
-from tb.bench import SEED, stall, start
+from tb.bench import SEED, stall, start, within
 from tb.lstm.networks import Network
 
 CONFIG = ENGINE.configure("small", {"WEIGHT_DEPTH": 64})
@@ -130,7 +130,7 @@ async def compare_inside(dut, expected, seen):
                 )
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(40)
 async def gates_and_cell_states_match_in_every_step(dut):
     engine, net, seen = Streams(dut), Network(SEED), Counter()
     await start(dut)
@@ -142,7 +142,7 @@ async def gates_and_cell_states_match_in_every_step(dut):
     assert seen.total() == SEQUENCES * STEPS * (6 + 3)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(40)
 async def streams_frames_and_checks_their_ends(dut):
     engine, net = Streams(dut), Network(SEED)
     cleared_by_an_error = {"s_axis_samples": "withdrawal", "m_axis_results": "withdrawal"}

@@ -14,7 +14,7 @@ from goldgate.engines.registers import lstm_registers as registers
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.synthesis import gate_level, synthesize
-from tb.bench import NIGHTLY, SEED, SIM, count, settings, start
+from tb.bench import NIGHTLY, SEED, SIM, count, settings, start, within
 from tb.lstm.networks import Network, forecaster, random_network
 
 
@@ -52,7 +52,7 @@ async def fails(bus, net, cause, spoil):
     await check(bus, net, 2)
 
 
-@cocotb.test()
+@within(600)
 async def runs_random_networks(dut):
     bus = await begin(dut)
     for seed in range(count(12, icarus=3)):
@@ -73,7 +73,7 @@ async def runs_every_size(dut):
         await check(bus, net, 1 if steps == 1000 else 3)
 
 
-@cocotb.test()
+@within(60)
 async def waits_for_a_memory_that_takes_no_results(dut):
     bus, net = await begin(dut), Network(SEED)
     net.cells(net.lstm(net.input(6, 1), 8))
@@ -82,7 +82,7 @@ async def waits_for_a_memory_that_takes_no_results(dut):
     await check(bus, net, 4, net.graph(*(layer.output for layer in net.layers)))
 
 
-@cocotb.test()
+@within(40)
 @cocotb.parametrize(page=[0, 1, 2])
 async def reports_a_bus_error(dut, page):
     """The model, the samples and the results take the first three pages."""
@@ -93,7 +93,7 @@ async def reports_a_bus_error(dut, page):
     await fails(bus, forecaster(SEED, 3, 2), "bad response", lambda program: program)
 
 
-@cocotb.test()
+@within(250)
 async def reports_frames_of_the_wrong_length_and_illegal_commands(dut):
     bus, net = await begin(dut), Network(SEED)
     net.linear(net.lstm(net.input(2, 1), 2, initial="constant"), 5)
@@ -131,7 +131,7 @@ async def reports_frames_of_the_wrong_length_and_illegal_commands(dut):
         await fails(bus, net, "illegal", spoil)
 
 
-@cocotb.test()
+@within(250)
 async def reports_a_window_or_a_model_that_it_cannot_hold(dut):
     bus, net = await begin(dut), Network(SEED)
     net.rollout(net.input(2, 64), [1], 2, "slide")
@@ -150,7 +150,7 @@ async def reports_a_window_or_a_model_that_it_cannot_hold(dut):
     await fails(bus, net, "ended early or late", larger)
 
 
-@cocotb.test()
+@within(250)
 @cocotb.parametrize(how=["cancel", "reset"])
 async def recovers_from_a_stop_in_the_middle(dut, how):
     bus, net = await begin(dut), Network(SEED)
@@ -180,7 +180,7 @@ async def recovers_from_a_stop_in_the_middle(dut, how):
         assert_matches(net.graph(), codes, batch.outputs)
 
 
-@cocotb.test()
+@within(20)
 async def registers_keep_each_byte_that_is_written(dut):
     bus = await begin(dut)
     first, size = registers.MODEL.address, registers.STAGE_STORAGE.at(7) + 4

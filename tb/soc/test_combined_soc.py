@@ -17,7 +17,7 @@ from goldgate.synthesis import gate_level, synthesize
 from goldgate.tools.sources import Design
 from goldgate.verify import until
 from tb import networks
-from tb.bench import SEED, count, start
+from tb.bench import SEED, count, start, within
 from tb.lstm import networks as recurrent
 
 
@@ -77,7 +77,7 @@ def lstm_job(seed, samples, steps=3, features=9):
     return net.graph(), net.samples(samples)
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@within(150)
 async def both_run_at_once_under_stalls(dut):
     array, lstm = await begin(dut)
     samples = count(6, icarus=1)
@@ -86,7 +86,7 @@ async def both_run_at_once_under_stalls(dut):
         await array.bus.registers.read(0x1100)
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@within(150)
 async def an_engine_that_stalls_its_ports_does_not_slow_the_other(dut):
     """The LSTM takes its samples and gives its results far more slowly than the bus could."""
     array, lstm = await begin(dut, stall_share=0)
@@ -101,7 +101,7 @@ async def an_engine_that_stalls_its_ports_does_not_slow_the_other(dut):
     assert not refusal.done(), "the memory had to wait with read data"
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@within(150)
 async def a_reset_in_the_middle_of_a_transfer_is_followed_by_a_correct_run(dut):
     array, lstm = await begin(dut)
 

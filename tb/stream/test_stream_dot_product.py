@@ -1,20 +1,19 @@
 """Two filters in one multiplier must never disturb each other, even at the ends of their range."""
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.triggers import FallingEdge
 
 from goldgate.engines.stream.layout import ceil_div, levels
 from goldgate.engines.stream.program import MemoryTable
-from tb.bench import count, rng, settings, start
+from tb.bench import count, rng, settings, start, within
 
 
 def word(values, bits):
     return MemoryTable.of("", values.reshape(1, -1), [bits] * values.size).rows[0]
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(30)
 async def sums_the_products(dut):
     random, given = rng(), settings()
     terms, filters = given["TERMS"], given["FILTERS"]
