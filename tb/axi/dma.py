@@ -3,11 +3,17 @@
 import random
 from dataclasses import asdict, dataclass
 
+from cocotb.triggers import ClockCycles
+
 from goldgate.verify import send, until
-from tb.bench import settings, start
+from tb.bench import settings, start, within
+from tb.ports import reset, tick
 
 MEMORY_BYTES = 0x10000
 BAD_PAGE = 0xF000  # the memories answer SLVERR from here on
+BURST_FIELDS = ("addr", "len", "size", "burst", "id")
+
+bounded_test = within(150)
 
 
 @dataclass(frozen=True)
@@ -75,17 +81,34 @@ async def issue(dut, commands, share=0.0):
 
 
 async def finish(dut):
-    return await until(dut, lambda: dut.idle.value, 50_000)
+    return await until(dut, lambda: dut.idle.value, 5000)
 
 
 async def abort(dut, held=False):
     """Abort with a pulse, or with a level that stays until the DMA is idle."""
-    dut.abort.value = 1
-    await until(dut, lambda: not held or dut.idle.value, 5000)
-    dut.abort.value = 0
-    await finish(dut)
+    errors = [
+        dut[name] for name in ("error_bus", "error_early", "error_late") if hasattr(dut, name)
+    ]
+    await tick(dut, abort=1)
+    while True:
+        await tick(dut, abort=held)
+        assert not (dut.cmd_ready.value or any(error.value for error in errors))
+        assert not (hasattr(dut, "m_axis_tvalid") and dut.m_axis_tvalid.value)
+        if dut.idle.value:
+            break
+    await tick(dut, abort=0)
+
+
+async def reset_after(dut, cycles, *outputs):
+    """One cycle of reset leaves the DMA idle, ready for a command, and with these outputs low."""
+    await ClockCycles(dut.clk, cycles)
+    await reset(dut, abort=random.random() < 0.3)
+    for _ in range(3):
+        await tick(dut, abort=0)
+        assert dut.idle.value and dut.cmd_ready.value
+        assert not any(output.value for output in outputs)
 
 
 def assert_bursts(watcher, commands):
-    expected = [(*burst, 3, 1) for command in commands for burst in command.bursts()]
+    expected = [(*burst, 3, 1, 0) for command in commands for burst in command.bursts()]
     assert watcher.transfers == expected

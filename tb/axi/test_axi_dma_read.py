@@ -2,19 +2,20 @@
 
 import random
 from collections import deque
+from itertools import cycle, product
 
 import cocotb
+import numpy as np
 import pytest
-from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 from cocotbext.axi import AxiRamRead, AxiReadBus, AxiStreamBus, AxiStreamSink
 
 from goldgate.verify import HandshakeMonitor, until
 from tb.axi import dma
-from tb.axi.dma import Command
+from tb.axi.dma import Command, bounded_test
 from tb.bench import count, settings, stall
 
 LATENCY = 32
-bounded_test = cocotb.test(timeout_time=100, timeout_unit="ms")
 
 
 class Memory(AxiRamRead):
@@ -36,7 +37,7 @@ class Reader:
         self.sink = AxiStreamSink(AxiStreamBus.from_prefix(dut, "m_axis"), dut.clk, dut.rst)
         stall(self.memory, self.sink, share=share)
         await dma.begin(dut)
-        self.requests = HandshakeMonitor(dut, "m_axi_ar", ["addr", "len", "size", "burst"])
+        self.requests = HandshakeMonitor(dut, "m_axi_ar", dma.BURST_FIELDS)
         self.stream = HandshakeMonitor(dut, "m_axis_t", ["data", "keep", "last"], excused=dut.abort)
         return self
 
@@ -99,22 +100,70 @@ async def abort_drains_the_bus_and_the_next_job_is_exact(dut):
         await reader.check([dma.random_command()])
 
 
+@bounded_test
+async def an_abort_starts_no_further_burst(dut):
+    reader = await Reader.start(dut, share=0)
+    for cycles, row_bytes in product(range(1, 5), (8, 9000)):
+        await dma.issue(dut, [Command(0, row_bytes, 30, 8)])
+        await ClockCycles(dut.clk, cycles)
+        aborted = cocotb.start_soon(dma.abort(dut))
+        await RisingEdge(dut.clk)
+        await FallingEdge(dut.clk)
+        allowed = len(reader.requests.cycles) + int(dut.m_axi_arvalid.value)
+        await aborted
+        assert len(reader.requests.cycles) == allowed
+
+
+@bounded_test
+async def a_reset_of_one_cycle_forgets_everything(dut):
+    reader = await Reader.start(dut)
+    for _ in range(count(20, icarus=6)):
+        await dma.issue(dut, [Command(dma.BAD_PAGE - 16, 40, 30, 0)])
+        await dma.reset_after(
+            dut, random.randrange(1, 25), dut.m_axi_arvalid, dut.m_axis_tvalid, dut.error_bus
+        )
+        await reader.check([Command(random.randrange(16), 20)])
+
+
+@bounded_test
+async def an_aligned_beat_does_not_wait_for_the_next_burst(dut):
+    """The queue of open bursts is empty meanwhile, and still holds the rows that spilled."""
+    reader = await Reader.start(dut, share=0)
+    await reader.check([Command(7, 2, 20, 8)])
+    reader.memory.ar_channel.set_pause_generator(cycle([True] * 30 + [False]))
+    responses = HandshakeMonitor(dut, "m_axi_r", [])
+    reader.stream.cycles.clear()
+    await reader.check([Command(0, 403)])
+    assert np.diff(reader.stream.cycles).tolist() == np.diff(responses.cycles).tolist()
+
+
+@bounded_test
+async def holds_three_beats_for_a_stalled_stream(dut):
+    reader = await Reader.start(dut, share=0)
+    reader.sink.pause, responses = True, HandshakeMonitor(dut, "m_axi_r", [])
+    await dma.issue(dut, [Command(0, 16)])
+    await ClockCycles(dut.clk, 20)
+    await dma.issue(dut, [Command(0, 80)])
+    await ClockCycles(dut.clk, 20)
+    assert len(responses.cycles) == 3
+
+
 async def slow_memory(dut):
     """Answers each burst LATENCY cycles after its request, at one beat a cycle."""
-    beats, cycle = deque(), 0
+    beats, now = deque(), 0
     dut.m_axi_arready.value = dut.m_axis_tready.value = 1
     dut.m_axi_rdata.value = dut.m_axi_rresp.value = 0
     while True:
-        due = bool(beats) and beats[0][0] <= cycle + 1
+        due = bool(beats) and beats[0][0] <= now + 1
         dut.m_axi_rvalid.value = due
         dut.m_axi_rlast.value = due and beats[0][1]
         await RisingEdge(dut.clk)
-        cycle += 1
+        now += 1
         if due and dut.m_axi_rready.value:
             beats.popleft()
         if dut.m_axi_arvalid.value == 1:
             last = int(dut.m_axi_arlen.value)
-            beats.extend((cycle + LATENCY, beat == last) for beat in range(last + 1))
+            beats.extend((now + LATENCY, beat == last) for beat in range(last + 1))
 
 
 @bounded_test

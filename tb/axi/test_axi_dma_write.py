@@ -7,12 +7,11 @@ import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiRamWrite, AxiStreamBus, AxiStreamFrame, AxiStreamSource, AxiWriteBus
 
-from goldgate.verify import HandshakeMonitor, until
+from goldgate.verify import HandshakeMonitor, send, until
 from tb.axi import dma
-from tb.axi.dma import Command
+from tb.axi.dma import Command, bounded_test
 from tb.bench import count, settings, stall
-
-bounded_test = cocotb.test(timeout_time=100, timeout_unit="ms")
+from tb.ports import tick
 
 
 class Memory(AxiRamWrite):
@@ -35,7 +34,7 @@ class Writer:
         stall(self.memory, self.source, share=share)
         await dma.begin(dut)
         self.taken = HandshakeMonitor(dut, "cmd_", [])
-        self.requests = HandshakeMonitor(dut, "m_axi_aw", ["addr", "len", "size", "burst"])
+        self.requests = HandshakeMonitor(dut, "m_axi_aw", dma.BURST_FIELDS)
         self.beats = HandshakeMonitor(dut, "m_axi_w", ["data", "strb", "last"])
         self.responses = HandshakeMonitor(dut, "m_axi_b", [])
         return self
@@ -66,6 +65,10 @@ class Writer:
         assert self.memory.read(0, dma.MEMORY_BYTES) == self.expected
         dma.assert_bursts(self.requests, commands)
         assert self.errors == errors
+        for data, strobes, _ in self.beats.transfers:
+            lanes = data.to_bytes(8, "little")
+            assert not any(byte for at, byte in enumerate(lanes) if not strobes >> at & 1)
+        self.beats.transfers.clear()
 
 
 @bounded_test
@@ -148,6 +151,33 @@ async def a_stream_with_no_end_is_flagged_and_abort_recovers(dut):
 
 
 @bounded_test
+async def what_has_no_valid_means_nothing(dut):
+    """A late frame is dropped up to a real `tlast`, and the next command waits for that."""
+    writer = await Writer.start(dut, share=0)
+    await ClockCycles(dut.clk, 2)  # the idle models now leave their signals alone
+    await tick(dut, m_axi_bresp=2)
+    await tick(dut, m_axi_bresp=0)
+    await dma.issue(dut, [Command(0, 8), Command(8, 8)])
+    for word, last in ((1, 0), (2, 0), (3, 1), (4, 1)):
+        await send(dut, "s_axis_t", [{"data": word, "keep": 0xFF, "last": last}], share=0)
+        await tick(dut, s_axis_tlast=1)
+    await dma.finish(dut)
+    assert writer.memory.read_qwords(0, 2) == [1, 4] and writer.errors == {"late"}
+
+
+@bounded_test
+@cocotb.parametrize(sent=[0, 8])
+async def an_abort_needs_no_stream_and_forgets_its_end(dut, sent):
+    writer = await Writer.start(dut, share=0)
+    if sent:
+        writer.source.send_nowait(writer.expected[:sent])
+    await dma.issue(dut, [Command(0, 4000)])
+    await ClockCycles(dut.clk, 10)
+    await dma.abort(dut)
+    await writer.check([Command(0x40, 25)])
+
+
+@bounded_test
 async def a_bus_error_is_sticky(dut):
     writer = await Writer.start(dut)
     writer.source.send_nowait(bytes(16))
@@ -174,6 +204,21 @@ async def abort_finishes_open_bursts_and_writes_nothing_false(dut):
         written = next(i for i, (a, b) in enumerate(zip(found, data, strict=True)) if a != b)
         writer.expected[address : address + written] = data[:written]
         await writer.check([dma.random_command()])
+
+
+@bounded_test
+async def a_reset_of_one_cycle_forgets_everything(dut):
+    writer = await Writer.start(dut)
+    outputs = dut.m_axi_awvalid, dut.m_axi_wvalid, dut.s_axis_tready
+    for _ in range(count(30, icarus=6)):
+        writer.source.send_nowait(bytes(random.choice([8, 24, 200])))  # too short, or too long
+        await dma.issue(dut, [Command(dma.BAD_PAGE, 16), Command(dma.BAD_PAGE, 8, 30, 0)])
+        await dma.reset_after(dut, random.randrange(1, 25), *outputs)
+        assert not writer.errors
+        writer.source.clear()
+        writer.responses.cycles.clear()
+        writer.requests.cycles.clear()
+        await writer.check([Command(random.randrange(16), 20)])
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from goldgate.verify import send, until
-from tb.bench import count, start
+from tb.bench import count, start, within
 from tb.link import line
 
 
@@ -57,7 +57,7 @@ def some_frames():
     return [random.randbytes(n) for n in [*range(18), *random.choices(range(200), k=count(20))]]
 
 
-@cocotb.test()
+@within(20)
 @cocotb.parametrize(rx_period_ps=[6398, 6402])
 async def carries_frames_of_every_length_both_ways(dut, rx_period_ps):
     lane = await Lane(dut).start(rx_period_ps=rx_period_ps)
@@ -72,7 +72,7 @@ async def carries_frames_of_every_length_both_ways(dut, rx_period_ps):
     assert lane.errors == 0
 
 
-@cocotb.test()
+@within(300)
 async def locks_again_at_every_bit_offset(dut):
     lane = await Lane(dut).start()
     await lane.up()
@@ -85,7 +85,7 @@ async def locks_again_at_every_bit_offset(dut):
         assert lane.received[-1] == bytes([bits]) * 11
 
 
-@cocotb.test()
+@within(20)
 async def keeps_its_lock_through_15_bad_headers_and_counts_bad_blocks(dut):
     lane = await Lane(dut).start()
     await lane.up()
@@ -99,7 +99,34 @@ async def keeps_its_lock_through_15_bad_headers_and_counts_bad_blocks(dut):
     await until(dut, lambda: not dut.lane_up.value, 12)
 
 
-@cocotb.test()
+@within(20)
+async def the_header_decides_what_a_payload_means(dut):
+    lane = await Lane(dut).start()
+    await lane.up()
+    controls = [line.NOT_READY[1], 0x1E03 << 48, 0xE1 << 56, 1 << 53]
+    frames = [payload.to_bytes(8) * 20 for payload in controls]
+    for frame in frames:
+        await lane.driver.send(line.blocks_of(frame))
+        assert dut.channel_up.value
+    await lane.driver.send([(0, payload) for payload in controls] + [line.IDLE] * 12)
+    assert (lane.received, lane.errors) == (frames, len(controls))
+
+
+@within(40)
+@cocotb.parametrize(block=[(line.DATA, 0), (line.CONTROL, 0x55 << 56)])
+async def one_cycle_of_reset_takes_it_down(dut, block):
+    lane = Lane(dut)
+    lane.driver.filler = block
+    await lane.start()
+    await lane.up()
+    dut.rst.value = 1
+    await RisingEdge(lane.clk)
+    dut.rst.value = 0
+    await RisingEdge(lane.clk)
+    assert not any(dut[name].value for name in ("lane_up", "channel_up", "m_valid", "block_error"))
+
+
+@within(20)
 async def is_up_only_while_both_ends_are_ready(dut):
     lane = Lane(dut)
     lane.driver.filler = (0, 0)
@@ -121,7 +148,7 @@ async def is_up_only_while_both_ends_are_ready(dut):
     assert dut.lane_up.value and not dut.channel_up.value
 
 
-@cocotb.test()
+@within(80)
 async def loops_back_with_no_receive_clock_and_keeps_compensating(dut):
     lane = await Lane(dut).start(loopback=True)
     await lane.up()

@@ -8,8 +8,9 @@ from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
 from goldgate.verify import until
-from tb.bench import count, stall, start
+from tb.bench import count, stall, start, within
 from tb.link import line
+from tb.ports import tick
 
 TIMEOUT_CYCLES = 600
 
@@ -44,7 +45,7 @@ class End:
         return [int(n.value) for n in (self.dut.frame_errors, self.dut.retransmits)]
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(120)
 async def carries_messages_both_ways(dut):
     end = await End().start(dut)
     assert dut.lane_up.value and dut.channel_up.value
@@ -61,7 +62,7 @@ async def carries_messages_both_ways(dut):
     assert end.counters == [0, 0] and dut.block_errors.value == 0
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(40)
 async def counts_each_damaged_frame_and_delivers_only_its_repeat(dut):
     end = await End().start(dut)
     peer = end.peer
@@ -81,7 +82,7 @@ async def counts_each_damaged_frame_and_delivers_only_its_repeat(dut):
     assert dut.block_errors.value == 1
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(40)
 async def an_endless_frame_does_not_overwrite_what_waits(dut):
     end = await End().start(dut, stalls=0)
     end.sink.pause = True
@@ -92,7 +93,7 @@ async def an_endless_frame_does_not_overwrite_what_waits(dut):
     assert await end.receive() == waiting
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(40)
 async def keeps_within_its_credit_and_repeats_in_growing_frames(dut):
     end = await End().start(dut, stalls=0)
     peer, data = end.peer, message(150)
@@ -109,7 +110,7 @@ async def keeps_within_its_credit_and_repeats_in_growing_frames(dut):
     await until(dut, lambda: peer.messages == [data], 1000)
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(40)
 async def times_out_when_the_recovered_clock_stops_and_then_recovers(dut):
     end = await End().start(dut)
     end.rx_clock.stop()
@@ -121,7 +122,22 @@ async def times_out_when_the_recovered_clock_stops_and_then_recovers(dut):
     assert end.peer.messages == [data]
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(40)
+@cocotb.parametrize(cause=["flush", "loopback", "rst"])
+async def restarts_at_once_and_only_a_reset_clears_its_counters(dut, cause):
+    end = await End().start(dut)
+    await end.peer.driver.send([(0b11, 0)] * 3)
+    await ClockCycles(dut.clk, 20)
+    end.peer.monitor.kill()  # a restart breaks the blocks on the line
+    await tick(dut, **{cause: 1})
+    for _ in range(30):
+        await tick(dut, **{cause: cause == "loopback"})
+        assert not dut.connected.value and dut.block_errors.value == 3 * (cause != "rst")
+        if dut.lane_up.value:
+            break
+
+
+@within(40)
 async def talks_to_itself_in_loopback(dut):
     end = await End().start(dut, loopback=True)
     for beats in (1, 100, 7):

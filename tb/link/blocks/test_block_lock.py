@@ -31,7 +31,7 @@ def headers():
 
 @cocotb.test()
 async def follows_the_rule_of_10gbase_r(dut):
-    await follow(dut, headers, "header", cycles=8000)
+    await follow(dut, headers, "header", cycles=8000, life=200)
 
 
 def test_block_lock(bench):

@@ -1,14 +1,15 @@
 """Every bit that a lane sends from the moment of its reset, whatever its state and its input."""
 
 import random
-from itertools import count
+from itertools import count, islice
 
 import cocotb
 
 from tb.link import line
-from tb.player import chance, follow
+from tb.player import Player, chance, follow
 
 MODES = ("loopback", "lane_up", "channel_up")
+COMPENSATION_PERIOD = 4992
 
 
 def words():
@@ -18,7 +19,7 @@ def words():
         inputs = {name: chance(0.2 if name == "loopback" else 0.8) for name in MODES}
         data, last, octets = random.getrandbits(64), chance(0.5), random.randrange(8)
         inputs |= {"s_data": data, "s_last": last, "s_octets": octets, "s_valid": chance(0.7)}
-        advances, compensates = cycle % 33 != 32, 1 <= blocks <= 8
+        advances, compensates = cycle % 33 != 32, 1 <= blocks % COMPENSATION_PERIOD <= 8
         yield inputs, outputs | {"s_ready": advances and not compensates and inputs["channel_up"]}
 
         # A short separator's unused octets carry whatever was given.
@@ -48,6 +49,15 @@ def words():
 @cocotb.test()
 async def sends_the_right_block_in_every_slot(dut):
     await follow(dut, words, "", cycles=1500, life=40)
+
+
+@cocotb.test()
+async def compensates_again_after_its_period(dut):
+    player = Player(dut, [])
+    await player.start(next(words())[0] | {"rst": 1})
+    await player.play([({"rst": 1}, {})])
+    cycles = islice(words(), COMPENSATION_PERIOD * 33 // 32 + 20)
+    await player.play((inputs | {"rst": 0}, outputs) for inputs, outputs in cycles)
 
 
 def test_lane_tx(bench):

@@ -10,12 +10,15 @@ from tb.link.line import BEAT_BYTES, CONNECTED, DATA_FRAME, Frame
 from tb.player import chance, follow
 
 REPEAT_CYCLES, LONGEST, SHORT, AFTER_ERROR = 64, 32, 12, 2
+# The credit that a peer gives at once, how often it acknowledges, and how often that is a loss.
+PEERS = [([1, 3, 40], 0.1, 0.2), ([1], 0.05, 0.5), ([256], 0.1, 0), ([256], 0, 0)]
 
 
 class Sender:
     def __init__(self):
         self.beats, self.position, self.round, self.limit = [], 0, 0, LONGEST
         self.backlogged = False
+        self.credits, self.acknowledging, self.losing = random.choice(PEERS)
         self.peer = {"peer_round": 0, "peer_expects": 0, "peer_credit": 0}
         self.status, self.status_due, self.probe_due = (
             Frame(random.choice([1, 2, 2, 2])),
@@ -58,10 +61,10 @@ class Sender:
 
     def move_the_peer(self):
         peer = self.peer
-        if chance(0.1) and peer["peer_round"] == self.round:
+        if chance(self.acknowledging) and peer["peer_round"] == self.round:
             peer["peer_expects"] = random.randint(peer["peer_expects"], self.position)
-            peer["peer_round"] ^= chance(0.2)
-        credit = peer["peer_credit"] + chance(0.05) * random.choice([1, 3, 40])
+            peer["peer_round"] ^= chance(self.losing)
+        credit = peer["peer_credit"] + chance(0.05) * random.choice(self.credits)
         peer["peer_credit"] = min(credit, peer["peer_expects"] + 256)
         if chance(0.04):
             self.status = replace(self.status, credit=random.randrange(1024))
@@ -96,7 +99,7 @@ def blocks():
 
 @cocotb.test()
 async def shares_the_line_between_status_and_data(dut):
-    await follow(dut, blocks, "", cycles=3000, life=200)
+    await follow(dut, blocks, "", cycles=6000, life=300)
 
 
 def test_sender(bench):
