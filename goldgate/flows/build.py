@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import shlex
 import tempfile
 from dataclasses import asdict, replace
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data, defaults
 from goldgate.board.design import board_design, board_pll
+from goldgate.bundle import manifest
 from goldgate.bundle.contents import BITSTREAM_FILE, BitstreamRecord
 from goldgate.bundle.hardware import pin_constraints
 from goldgate.errors import InputError
@@ -55,6 +57,8 @@ def build(
     """
     board = _board(options)
     _check_route_options(board, seed, max_mhz)
+    if isinstance(model, str | os.PathLike) and Path(model, manifest.FILE).is_file():
+        raise InputError(f"{model} is a bundle: give build the model file that it was made from")
     with Progress() as progress:
         progress.stage("Compiling the model")
         with staged_bundle(model, inputs, out, options, [BITSTREAM_FILE]) as staged:

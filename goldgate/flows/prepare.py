@@ -108,18 +108,24 @@ def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False)
     real_inputs += [codes[0]] if loaded.given else []
     engine, params, graph = options.get("engine"), options.get("params"), model.graph
     platform = platform_of(options)
+    sizing = Sizing(graph, platform, params or {}, value_range(graph, real_inputs))
     if sized:
-        sizing = Sizing(graph, platform, params or {}, value_range(graph, real_inputs))
         found = sizing.choose(engine, options.get("target_ms"))
         return Target.on(graph, codes, found.engine, found.config)
     config = None if is_auto(options) else options.get("config")
     with loaded.source.outline.offering_a_cut():
         try:
-            return Target.choose(graph, codes, engine, config, params, real_inputs, platform)
+            target = Target.choose(graph, codes, engine, config, params, real_inputs, platform)
         except LeftOutError as error:
             if not is_auto(options):
                 raise
             return Target.choose(graph, codes, engine, None, error.params, real_inputs, platform)
+    # A board's user who names no hardware gets some that can be built, in any format.
+    unnamed = target.config.sdram and not (is_auto(options) or config or params)
+    if unnamed and not target.fit()["fits"]:
+        smaller = sizing.nearest_that_fits(target.engine, target.config)
+        return Target.on(graph, codes, smaller.engine, smaller.config) if smaller else target
+    return target
 
 
 def _widened(model: Model, target: Target, goal_db: float) -> Model:

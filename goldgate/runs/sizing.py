@@ -17,7 +17,7 @@ from .job import estimate
 
 AUTO = "auto"
 _ESTIMATE_ERROR = 1.03  # a choice must meet its target in simulation too
-_HOPELESS_DSP_SHARE = 1.3  # memories take no DSP, and features only a few
+_HOPELESS_SHARES = {"dsp": 1.3, "lut": 2}  # beyond what smaller memories and fewer features save
 _LARGEST_TRIED = 2  # of the sizes that fit: the largest may have less memory, and so be slower
 
 
@@ -121,7 +121,8 @@ class Sizing:
         """With smaller memories and without unused features, if that is what it takes."""
         candidate = self._tried(engine, config, {})
         while candidate and not candidate.fits:
-            if self.device.shares(candidate.area)["dsp"] > _HOPELESS_DSP_SHARE:
+            shares = self.device.shares(candidate.area)
+            if any(shares[resource] > most for resource, most in _HOPELESS_SHARES.items()):
                 return None
             excess = self._excess(candidate)
             options = (

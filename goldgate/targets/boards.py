@@ -49,7 +49,8 @@ class Ecp5Board(Board):
 
 
 # What an ECP5 board's top adds to the engine: the SDRAM controller, the UART bridge and the rest.
-ECP5_SYSTEM_AREA = Area(lut=3_000, ff=2_000, bram36=1)
+ECP5_SYSTEM_AREA = Area(lut=1_600, ff=1_500, bram36=0.5)
+ECP5_STREAM_MOVER_AREA = Area(lut=1_300, ff=1_100)  # and to an engine that has streams
 
 
 def _bus(port: str, pins: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Integers, Layer, Tensor
 from goldgate.targets.area import Area
+from goldgate.targets.families import ECP5
 from goldgate.tools.sources import Design
 
 from ..bus import Bus
@@ -19,6 +20,9 @@ from .lowering import runs
 from .program import Pass, Program
 
 _LIMITS = {"BANKS": (1, 4), "WEIGHT_DEPTH": (2, 4096)}
+# What the engine has once, and what each bank adds.
+_XILINX_LOGIC = Area(lut=6_900, ff=6_090, dsp=16), Area(lut=3_330, ff=1_030, dsp=64)
+_ECP5_LOGIC = Area(lut=15_550, ff=8_760, dsp=18), Area(lut=4_370, ff=4_000, dsp=64)
 
 
 class LstmEngine(Engine[Program]):
@@ -99,18 +103,15 @@ def _macs(program: Program) -> Counter[str]:
 
 
 def _area(config: Config) -> Area:
-    """A straight line through the two named configurations, as Yosys maps them.
+    """A straight line through two sizes, as Yosys maps them for the device's family.
 
     `gg_banked_ram` rounds the weights' depth up to blocks of 512, in banks whose depths are powers
     of two. So Vivado has nothing more to round up.
     """
     banks, blocks_deep = config["BANKS"], -(-config["WEIGHT_DEPTH"] // 512)
-    return Area(
-        lut=6_900 + 3_330 * banks,
-        ff=6_090 + 1_030 * banks,
-        dsp=16 + 64 * banks,
-        bram36=-(-1024 * banks * blocks_deep // 72) + (7 * banks + 22) // 2 / 2,
-    )
+    fixed, bank = _ECP5_LOGIC if config.device.family == ECP5 else _XILINX_LOGIC
+    block_rams = -(-1024 * banks * blocks_deep // 72) + (7 * banks + 22) // 2 / 2
+    return fixed + bank * banks + Area(bram36=block_rams)
 
 
 ENGINE = LstmEngine()

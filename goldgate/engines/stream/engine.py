@@ -21,7 +21,7 @@ from .driver import StreamDriver
 from .firmware import firmware
 from .lowering import ELSEWHERE, runs
 from .options import DEFAULTS, StreamOptions, with_input_range
-from .planning import MOST_ROWS, PipelinePlan, plan, replan, system_area
+from .planning import MOST_ROWS, PipelinePlan, plan, reader_area, replan
 from .program import StreamProgram
 
 _SWEPT_BUDGETS = (8, 16, 32, 64, 128, 256, 512, 1024)
@@ -189,18 +189,20 @@ def _structure(program: StreamProgram) -> object:
 
 def _estimate(plan: PipelinePlan) -> Estimate:
     config, pipeline = plan.config, plan.pipeline
-    area = system_area(pipeline, config)
+    area = reader_area(pipeline, config)
     notes = []
     if chosen := [str(each.parallelism) for each in pipeline.sections if each.block.multiplies]:
         notes.append(f"Windows x input maps x output maps at once: {', '.join(chosen)}.")
-    if not config.device.fits(area):
+    if not config.device.fits(whole := config.system_area(area)):
         beyond = config["DSP"] > config.device.limits.dsp
         remedy = "lower --dsp" if beyond else "choose a larger --device"
-        resource = config.device.limiting_resource(area).upper()
+        resource = config.device.cells.names[config.device.limiting_resource(whole)]
         notes.append(
             f"By its estimate this hardware has too many {resource}s for a {config.device.name}: "
             f"{remedy}, or {ELSEWHERE}."
         )
+    if config["CAMERA"] and config.sdram:
+        notes.append(f"The {config.platform.name} has no pins for a camera, so that port is idle.")
     cycles = {section.block.name: section.worker.period for section in pipeline.sections}
     blocks = (section.block for section in pipeline.sections)
     macs = {block.name: block.weights.size * block.size[0] * block.size[1] for block in blocks}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from goldgate.errors import InputError, UnsupportedError
 from goldgate.golden.graph import Graph, Pair
 from goldgate.targets.area import Area
+from goldgate.targets.boards import ECP5_STREAM_MOVER_AREA
 from goldgate.targets.devices import Device
 
 from ..engine import Config
@@ -88,14 +89,14 @@ def replan(graph: Graph, config: Config, built: Blueprint) -> PipelinePlan:
     return PipelinePlan(config, chain, built.kept, limits, pipeline, built)
 
 
-def system_area(pipeline: Pipeline, config: Config) -> Area:
-    """Of the whole reader, with its camera port and its ROM."""
+def reader_area(pipeline: Pipeline, config: Config) -> Area:
+    """Of the whole reader, with its camera port, its ROM and what feeds it on an ECP5 board."""
     area, source = pipeline.area, pipeline.source
     if config["CAMERA"]:
         area += pipeline.fabric.camera
     if config["PICTURES"]:
         area += pipeline.fabric.memory(source.beat_bits, config["PICTURES"] * source.beats)
-    return area
+    return area + ECP5_STREAM_MOVER_AREA if config.sdram else area
 
 
 def _fitted(balancer: Balancer, config: Config) -> Pipeline:
@@ -111,7 +112,9 @@ def _fitted(balancer: Balancer, config: Config) -> Pipeline:
             [f"the stages need at least {least} DSPs and may use {budget}: {more}, or {remedy}"]
         )
     pipeline = fastest = balancer.best(budget)
-    while budget <= device.limits.dsp and not device.fits(system_area(pipeline, config)):
+    while budget <= device.limits.dsp and not device.fits(
+        config.system_area(reader_area(pipeline, config))
+    ):
         if pipeline.bare_area.dsp <= least:
             return fastest
         pipeline = balancer.best(max(int(pipeline.bare_area.dsp * _RETREAT), least))

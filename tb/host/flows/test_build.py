@@ -96,6 +96,11 @@ def test_a_new_model_on_the_array_asks_for_the_same_route(router, tmp_path):
     assert first == second != third
 
 
+def test_a_format_with_no_usual_array_gets_one_that_fits(router, tmp_path):
+    report = build(tmp_path, READER, "colorlight-i9", format="int16").report
+    assert report["engine"] == "array" and report["changed_parameters"] and router.asked
+
+
 def test_max_mhz_lowers_the_clock_and_never_raises_it(router, tmp_path):
     assert [build(tmp_path, max_mhz=mhz).clock_mhz for mhz in (50, 75.5, 200)] == [50, 75, 80]
 
@@ -175,6 +180,8 @@ def test_compile_writes_the_same_bundle_without_the_bitstream(router, tmp_path):
     assert Bundle.read(tmp_path / "compiled").contents.bitstream is None
     with pytest.raises(InputError, match="is for the ULX3S 85F, not the Colorlight i9"):
         goldgate.run(tmp_path / "compiled", board="colorlight-i9")
+    with pytest.raises(InputError, match="is a bundle: give build the model file"):
+        build(tmp_path / "again", tmp_path / "compiled")
 
 
 @pytest.mark.parametrize("entry", [{"board": "lost"}, {"bitstream": {"clock_mhz": 0}}])
