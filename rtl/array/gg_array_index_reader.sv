@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_array_index_reader
   import gg_array_isa_pkg::*;
 #(
@@ -50,6 +52,8 @@ module gg_array_index_reader
     if (taken || rst) {distance, ready} <= '0;
     if (rst) {started, read, recent_reads, multiplying} <= '0;
   end
+
+  `GG_ASSUME_STABLE(inputs_hold, wanted, taken, {rows, stride})
 endmodule
 
 `default_nettype wire

@@ -76,6 +76,7 @@ module gg_frame_sender
     if (rst) {busy, m_valid, sends, settling} <= '0;
   end
 
+  `GG_ASSUME_STABLE(length_holds, 1'b1, 1'b0, length, clk, rst || !busy)
   `GG_ASSERT_STABLE(output_is_stable, m_valid, m_ready, m_data)
 endmodule
 

@@ -221,6 +221,9 @@ module gg_array_row_statistics
 
   `GG_ASSERT(totals_have_room, !valid_1 || has_room)
   `GG_ASSUME(totals_come_before_done, !total_valid || active)
+  `GG_ASSUME_STABLE(controls_hold, 1'b1, 1'b0,
+                    {makes_gains, takes_root, iterates, rescale, gain_shift, last_row}, clk,
+                    rst || !active)
 endmodule
 
 `default_nettype wire
