@@ -50,6 +50,8 @@ def test_twenty_forecasts_and_one_meet_their_cycle_targets(bus):
     assert_matches(graph, codes, twenty.outputs)
     assert alone.cycles <= 750 < cold.cycles
     assert twenty.cycles <= 8500
+    counts = [batch.cycles for batch in (cold, alone, one_set, twenty)]
+    assert counts == [2052, 647, 1247, 5963], f"a change has moved the cycles to {counts}"
     assert one_set.first_result_cycles == one_set.cycles
     assert 0 <= one_set.cycles - twenty.first_result_cycles < 80  # its results are not yet stored
     assert 0 < bus.cycle - began - twenty.cycles < 100  # the counter is true to the simulator

@@ -4,25 +4,29 @@ import random
 from collections import deque
 
 import cocotb
+from cocotb.triggers import ClockCycles
 
-from goldgate.engines.array.assembler import HEADER_BITS
+from goldgate.engines.array.assembler import HEADER_BITS, RECORDS, WAITS
 from goldgate.engines.array.instructions import UNITS
-from goldgate.engines.registers.array_isa import HEADER, LOOP, Opcode
+from goldgate.engines.array.loops import STEPPED
+from goldgate.engines.registers.array_isa import HEADER, LOOP, STEP, TRANSFER, Opcode
 from goldgate.verify import pack
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields
-from tb.bench import count
+from tb.bench import count, settings
 from tb.ports import begin, bounded_test, reset, tick, willing
 
 
 def instruction(opcode, following=0, present=None):
-    header = HEADER.pack(**random_fields(HEADER) | {"opcode": opcode, "words": following})
+    fields = random_fields(HEADER) | dict.fromkeys(random.sample(WAITS, 2), 0)
+    header = HEADER.pack(**fields | {"opcode": opcode, "words": following})
     payload = [random.getrandbits(256) for _ in range(following if present is None else present)]
     return [header | random.getrandbits(256 - HEADER_BITS) << HEADER_BITS, *payload]
 
 
-def loop(body_words):
-    record = LOOP.pack(turn_last=2, body_last=body_words - 1)
-    return [HEADER.pack(opcode=Opcode.LOOP, words=2) | record << HEADER_BITS, 0, 0]
+def loop(body_words, turns=3, **growth):
+    record = LOOP.pack(turn_last=turns - 1, body_last=body_words - 1)
+    padding = [random.getrandbits(256) for _ in range(2)]
+    return [HEADER.pack(opcode=Opcode.LOOP, words=2, **growth) | record << HEADER_BITS, *padding]
 
 
 def random_body(instructions):
@@ -33,6 +37,37 @@ def random_body(instructions):
         own = instruction(UNITS[unit], random.choice([1, 2, 9]) * has_payload)
         body += [(unit, word, index == len(own)) for index, word in enumerate(own, 1)]
     return body
+
+
+def added(word, mask, amount):
+    """With `amount` added to the field under `mask`, which wraps."""
+    return word & ~mask | word + amount * (mask & -mask) & mask
+
+
+def in_turn(word, opcode, turn, growth, step):
+    """An instruction's first word as a later turn of its loop has it."""
+    for name in WAITS:
+        mask = HEADER.fields[name].mask
+        word = added(word, mask, turn * growth[name]) if word & mask else word
+    for name, amount in zip(STEPPED[opcode], step.values(), strict=False):
+        mask = RECORDS.get(opcode, TRANSFER).fields[name].mask << HEADER_BITS
+        word = added(word, mask, turn * amount)
+    return word & ~HEADER.fields["mark"].mask
+
+
+def random_loop():
+    """Its words, and those that it deals out."""
+    turns, growth = random.choice([1, 2, 4]), {name: random.randrange(4) for name in WAITS}
+    parts = [(random_body(1), random.choice([{}, random_fields(STEP)])) for _ in range(4)]
+    parts, words, dealt = parts[: random.choice([1, 1, 2, 4])], [], []
+    for own, step in parts:
+        words += [HEADER.pack(opcode=Opcode.STEP) | STEP.pack(**step) << HEADER_BITS] * bool(step)
+        words += [word for _, word, _ in own]
+    for turn in range(turns):
+        for ((unit, word, last), *payload), step in parts:
+            word = in_turn(word, UNITS[unit], turn, growth, step) if turn else word
+            dealt += [(unit, word, last), *payload]
+    return loop(len(words), turns, **growth) + words, dealt
 
 
 async def serve(dut, program, share):
@@ -59,16 +94,18 @@ async def sample(dut, body, share):
     readies, finishers = ([willing(share) for _ in UNITS] for _ in range(2))
     expected, cycles, cycle = deque(body), [], 0
     issued, finished = [0] * len(UNITS), [0] * len(UNITS)
+    counted = deque([finished], maxlen=1 + settings().get("PIPELINED", 0))
     while True:
         ready = [next(each) for each in readies]
         finishes = [finished[unit] < issued[unit] and next(finishers[unit]) for unit in range(4)]
         await tick(dut, m_ready=pack(ready, 1), finishes=pack(finishes, 1))
+        counted.append(finished)
         if dut.sample_done.value:
             assert not expected
             assert finished == issued
             assert (dut.finishing.value, dut.progress.value) == (1, 0)
             return cycles
-        assert dut.progress.value == pack(finished, COUNT_BITS)
+        assert dut.progress.value == pack(counted[0], COUNT_BITS)
         finished, cycle = list(map(sum, zip(finished, finishes, strict=True))), cycle + 1
         if dut.illegal.value:
             assert not expected
@@ -94,6 +131,35 @@ async def deals_out_every_sample(dut, share):
             assert not dut.illegal.value
             assert share or not body or cycles[-1] - cycles[0] + 1 == len(body)
         memory.cancel()
+
+
+@bounded_test
+@cocotb.parametrize(share=[0.0, 0.5])
+async def unrolls_loops_with_their_steps(dut, share):
+    await begin(dut, words=1, available=0, m_ready=0, finishes=0)
+    for _ in range(count(6, icarus=2)):
+        program, dealt = [], []
+        for _ in range(3):
+            (words, unrolled), after = random_loop(), random_body(random.randrange(2))
+            program, dealt = (
+                program + words + [word for _, word, _ in after],
+                dealt + unrolled + after,
+            )
+        memory = await launch(dut, [], program + instruction(Opcode.FINISH), share)
+        for _ in range(random.choice([1, 2])):
+            await sample(dut, dealt, share)
+            assert not dut.illegal.value
+        await ClockCycles(dut.clk, random.randrange(4))  # the next reset finds it under way
+        memory.cancel()
+
+
+@bounded_test
+async def stops_at_a_loop_that_ends_inside_an_instruction(dut):
+    await begin(dut, words=1, available=0, m_ready=0, finishes=0)
+    ending = instruction(Opcode.MATRIX, 1) + instruction(Opcode.FINISH)
+    await launch(dut, [], loop(1) + ending, 0)
+    await sample(dut, [], 0)
+    assert dut.illegal.value
 
 
 @bounded_test
@@ -128,3 +194,7 @@ async def stops_at_an_illegal_program(dut):
 
 def test_sequencer(bench):
     bench("gg_array_sequencer")
+
+
+def test_pipelined_sequencer(bench):
+    bench("gg_array_sequencer", {"PIPELINED": True}, tests="unrolls")

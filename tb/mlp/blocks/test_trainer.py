@@ -17,6 +17,11 @@ from tb.ports import begin, bounded_test, drive
 SIZES = {"TILES": 16, "ACTIVATIONS": 256, "DELTAS": 128}
 SETTLED = 150  # cycles after which all that can be done without a neighbour has been done
 LONGEST_PAUSE = 30  # of `active`, while the trainer waits for nothing
+# For one job: a step's cycles in each phase, then all of the job's, and those with `active`.
+CYCLES = [
+    (mlp.TANH_AND_SIGMOID, [123, 65, 157, 1, 713, 463]),
+    (mlp.Functions(relu=True, head=mlp.Head.SOFTMAX), [147, 65, 157, 1, 759, 466]),
+]
 
 
 class Surroundings:
@@ -28,7 +33,7 @@ class Surroundings:
         self.weights = cases.random_weights(rng(), self.program)
         self.job = NodeJob(self.program)
         self.job.load(self.weights)
-        self.idle_cycles = self.longest_pause = 0
+        self.idle_cycles = self.longest_pause = self.active_cycles = 0
 
     async def start(self):
         dut = self.dut
@@ -43,6 +48,7 @@ class Surroundings:
             assert dut.active.value or not took_a_beat
             took_a_beat = dut.s_axis_tvalid.value and dut.s_axis_tready.value
             self.idle_cycles = 0 if dut.active.value else self.idle_cycles + 1
+            self.active_cycles += int(dut.active.value)
             self.longest_pause = max(self.longest_pause, self.idle_cycles)
             if dut.own_valid.value:
                 sums.append(int(dut.own_data.value))
@@ -152,6 +158,24 @@ async def is_active_all_through_a_job_that_waits_for_nothing(dut):
     await send(dut, "s_axis_t", board.beats, share=0)
     await board.finish()
     assert board.longest_pause < LONGEST_PAUSE
+
+
+@bounded_test
+@cocotb.parametrize(case=range(len(CYCLES)))
+async def takes_its_usual_cycles(dut, case):
+    """A needless wait gives right results, so only a count shows it."""
+    functions, expected = CYCLES[case]
+    board = Surroundings(dut, (9, 17, 3, 10), functions)
+    batch = cases.random_batch(rng(), board.program, 7)
+    board.job.step(batch.inputs, batch.targets, batch.multiplier, batch.shift)
+    board.job.infer(batch.inputs[:2])
+    board.job.broadcast()
+    board.job.store()
+    await board.start()
+    await send(dut, "s_axis_t", board.beats, share=0)
+    results = board.job.results(await board.finish())
+    counts = [*results.timings[0].tolist(), board.results.cycles[-1], board.active_cycles]
+    assert counts == expected, f"the counts are now {counts}"
 
 
 def test_trainer(bench):
