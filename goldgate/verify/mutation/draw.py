@@ -54,7 +54,7 @@ def run_trials(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            process_group=0,
         )
         try:
             _follow(process, records, progress)

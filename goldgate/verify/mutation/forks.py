@@ -46,7 +46,7 @@ def isolated(body: Callable[[Path], None], seconds: float) -> int | None:
     """
 
     def run(scratch: str) -> None:
-        os.setsid()
+        os.setpgrp()
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         os.environ["TMPDIR"] = tempfile.tempdir = scratch

@@ -42,6 +42,7 @@ def instruction():
         for index, (offset, lanes) in enumerate(own):
             read = {"fetches": 1, "completes": index == len(own) - 1, "index": index} | lanes
             read["address"] = (fetch["address"] + offset) % 2**LOCAL_BITS
+            yield from [(idle, quiet)] * (index > 0 and chance(0.2))
             yield wanted, read | {"zero_point": fetch["zero_point"] % 256}
         yield from [(idle, quiet)] * random.randrange(3)
         yield idle | {"swap": 1}, quiet
