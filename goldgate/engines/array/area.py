@@ -29,7 +29,6 @@ class PartAreas:
     mixed_column: Area  # what MIXED adds to a column
     matmul_weight: Area  # what MATMUL adds to a weight of the spare tile
     matmul_pixel: Area  # and to a pixel lane
-    multiplexer_luts: float  # for each bit of one stage of a rotator
 
 
 _SERIES_7 = PartAreas(
@@ -45,22 +44,20 @@ _SERIES_7 = PartAreas(
     mixed_column=Area(lut=190, ff=170),
     matmul_weight=Area(lut=12),
     matmul_pixel=Area(lut=500, ff=200, dsp=1),
-    multiplexer_luts=1,
 )
 _ECP5 = PartAreas(
-    fixed=Area(lut=11_000, ff=9_000, bram36=6),
-    lut_product=Area(lut=130, ff=40),
-    dsp_pair={8: Area(lut=55, ff=70, dsp=2), 16: Area(lut=100, ff=130, dsp=2)},
-    column={8: Area(lut=300, ff=300), 16: Area(lut=480, ff=500)},
+    fixed=Area(lut=10_900, ff=9_920, bram36=7),
+    lut_product=Area(lut=107, ff=45),
+    dsp_pair={8: Area(lut=50, ff=100, dsp=2), 16: Area(lut=100, ff=200, dsp=2)},
+    column={8: Area(lut=200, ff=150), 16: Area(lut=330, ff=250)},
     vector_lane={
-        8: Area(lut=800, ff=850, dsp=4, bram36=0.5),
-        16: Area(lut=1_200, ff=1_100, dsp=7, bram36=0.5),
+        8: Area(lut=865, ff=720, dsp=4, bram36=0.5),
+        16: Area(lut=1_250, ff=900, dsp=7, bram36=0.5),
     },
     row_statistics=Area(lut=3_000, ff=1_800, dsp=8, bram36=1.5),
     mixed_column=Area(lut=250, ff=170),
     matmul_weight=Area(lut=16),
     matmul_pixel=Area(lut=700, ff=200, dsp=2),
-    multiplexer_luts=1,
 )
 _PART_AREAS = {SERIES_7: _SERIES_7, ULTRASCALE_PLUS: _SERIES_7, ECP5: _ECP5}
 
@@ -116,8 +113,7 @@ def _activation_memory(geometry: Geometry, family: str) -> Area:
     bits, lanes = geometry.data_bits, geometry.port_bytes // geometry.element_bytes
     line = geometry.line_elements if geometry.resident else lanes
     stages, word = (lanes - 1).bit_length(), bits * line // lanes
-    multiplexers = round(bits * stages * _PART_AREAS[family].multiplexer_luts)
-    rotator = Area(lut=lanes * (multiplexers + 13), ff=2 * lanes * bits + 38)
+    rotator = Area(lut=lanes * (bits * stages + 13), ff=2 * lanes * bits + 38)
     selector = Area(lut=bits - 1, ff=bits) * (line - lanes)
     bank = memory(word, geometry.activation_depth // line, family)
     if bank.bram36:
