@@ -68,6 +68,7 @@ def build(
             _refuse_oversized(target)
             bundle = staged.compile()
             files = bundle.files()
+            staged.output.check(files)
 
             require("yosys")
             require_nextpnr()
@@ -78,20 +79,13 @@ def build(
 
             staged.write(replace(bundle.contents, bitstream=BitstreamRecord(clock_mhz)), files)
             report = staged.report | _describe(routed, target, clock_mhz)
-            path = Path(out, BITSTREAM_FILE)
-            report |= {"bitstream": path, "load_command": _load_command(board, path)}
+            report |= _next_steps(board, Path(out))
             if (wanted := options.get("target_ms")) and report["latency_ms"] > wanted:
                 report["notes"].append(
                     f"At this clock a sample takes {report['latency_ms']:.3g} ms, which misses "
                     f"{wanted:g} ms. A lower --target-ms chooses faster hardware."
                 )
             return Result.of("build", report, staged.folder)
-
-
-def _load_command(board: Ecp5Board, bitstream: Path) -> str:
-    """The line that loads a bitstream into the FPGA, until its power is removed."""
-    path = f"./{bitstream}" if str(bitstream).startswith("-") else str(bitstream)
-    return shlex.join(["openFPGALoader", "--board", board.loader_name, path])
 
 
 def _board(options: Options) -> Ecp5Board:
@@ -157,4 +151,15 @@ def _describe(routed: Route, target: Target, clock_mhz: float) -> dict[str, Any]
         "route_folder": routed.directory,
         "cycles": {"latency": latency},
         "latency_ms": latency / clock_mhz / 1000,
+    }
+
+
+def _next_steps(board: Ecp5Board, out: Path) -> dict[str, Any]:
+    """The report's entries on loading the bitstream and running the model."""
+    folder = f"./{out}" if str(out).startswith("-") else str(out)  # or it would be an option
+    load = ["openFPGALoader", "--board", board.loader_name, f"{folder}/{BITSTREAM_FILE}"]
+    return {
+        "bitstream": out / BITSTREAM_FILE,
+        "load_command": shlex.join(load),
+        "run_command": shlex.join(["goldgate", "run", folder, "--port", board.usual_port]),
     }

@@ -15,7 +15,7 @@ from goldgate.bundle.contents import Contents
 from goldgate.bundle.model import Bundle
 from goldgate.diagnose.blame import check_compiler
 from goldgate.errors import CompilerError, InputError
-from goldgate.runs.output import Folder
+from goldgate.runs.output import Folder, OutputFolder
 
 from .faithfulness import add_faithfulness
 from .prepare import Options, Prepared, prepare
@@ -30,7 +30,11 @@ class StagedBundle:
 
     prepared: Prepared
     report: dict[str, Any]
-    folder: Path
+    output: OutputFolder
+
+    @property
+    def folder(self) -> Path:
+        return self.output.staging
 
     def compile(self) -> Bundle:
         """Raises `CompilerError` if an interpreter shows the program to be wrong."""
@@ -92,4 +96,4 @@ def staged_bundle(
         add_faithfulness(report, prepared)
         if not report["faithful"] and (output.path / manifest.FILE).exists():
             output.cancelled = report["earlier_bundle_kept"] = True
-        yield StagedBundle(prepared, report, folder)
+        yield StagedBundle(prepared, report, output)

@@ -474,14 +474,13 @@ def _build(report: Report) -> View:
         return _compile(report)
     routed = f"the route meets {report['routed_mhz']:.1f} MHz, with seed {report['seed']}"
     cycles = f"{report['cycles']['latency']:,} cycles"
-    run = f"goldgate run {shlex.quote(report['out'])} --port /dev/ttyUSB0"
     facts = [
         *_judged_facts(report),
         ("Clock", f"{report['clock_mhz']:.4g} MHz: {routed}"),
         ("Critical path", "\n".join(report["critical_path"])),
         ("Time", f"{report['latency_ms']:.3g} ms a sample, from an estimate of {cycles}"),
         ("Load it", report["load_command"]),
-        ("Then run", run),
+        ("Then run", report["run_command"]),
     ]
     built = f"Built {report['bitstream']} at {report['clock_mhz']:.4g} MHz"
     return View.of_parts([*headlines(report), (built, True)], facts, [])

@@ -71,6 +71,10 @@ class OutputFolder:
             if kind is None and not self.cancelled:
                 self.publish()
 
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse now, and not after long work, if a file of the user's has one of these names."""
+        self._check(names, _owners(self.path))
+
     def publish(self) -> None:
         """Move the staged files into place, after removing the earlier files of their groups."""
         staged = {

@@ -41,6 +41,7 @@ class Ecp5Board(Board):
     speed_grade: int
     oscillator_mhz: int
     baud_rate: int
+    usual_port: str  # what Linux calls its serial port, if no other is plugged in
     sdram: Sdram
     loader_name: str  # for openFPGALoader's --board
     io_standard: str
@@ -90,6 +91,7 @@ ULX3S_85F = Ecp5Board(
     speed_grade=6,
     oscillator_mhz=25,
     baud_rate=3_000_000,  # the fastest of its FT231X
+    usual_port="/dev/ttyUSB0",
     sdram=MT48LC16M16,
     loader_name="ulx3s",
     io_standard="LVCMOS33",
@@ -122,6 +124,7 @@ COLORLIGHT_I9 = Ecp5Board(
     speed_grade=6,
     oscillator_mhz=25,
     baud_rate=115_200,  # what other designs use with that DAPLink, whose limit is not published
+    usual_port="/dev/ttyACM0",
     sdram=M12L64322A,
     loader_name="colorlight-i9",
     io_standard="LVCMOS33",

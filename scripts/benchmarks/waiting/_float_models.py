@@ -46,4 +46,6 @@ def write_float_models(folder: Path) -> None:
         samples = torch.randn(SAMPLES, *shape)
         np.save(folder / f"{name}.npy", samples.numpy())
         file = folder / f"{name}.onnx"
-        torch.onnx.export(network().eval(), (samples[:1],), file, external_data=False, verbose=False)
+        torch.onnx.export(
+            network().eval(), (samples[:1],), file, external_data=False, verbose=False
+        )

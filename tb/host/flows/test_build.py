@@ -124,11 +124,12 @@ def test_a_failed_route_leaves_the_folder_as_it_was(router, tmp_path, failure, s
     assert files_in(tmp_path) == before
 
 
-def test_a_bitstream_of_the_users_own_is_not_overwritten(router, tmp_path):
-    (tmp_path / "goldgate.bit").write_bytes(b"from Vivado")
-    with pytest.raises(InputError, match=r"files of your own.*goldgate\.bit"):
+@pytest.mark.parametrize("name", ["goldgate.bit", "program.txt"])
+def test_a_file_of_the_users_own_is_refused_before_the_route(router, tmp_path, name):
+    (tmp_path / name).write_bytes(b"mine")
+    with pytest.raises(InputError, match=f"files of your own.*{name}"):
         build(tmp_path)
-    assert not router.asked and (tmp_path / "goldgate.bit").read_bytes() == b"from Vivado"
+    assert not router.asked and (tmp_path / name).read_bytes() == b"mine"
 
 
 def test_a_model_that_is_not_faithful_is_not_routed(router, tmp_path):
@@ -182,6 +183,17 @@ def test_compile_writes_the_same_bundle_without_the_bitstream(router, tmp_path):
         goldgate.run(tmp_path / "compiled", board="colorlight-i9")
     with pytest.raises(InputError, match="is a bundle: give build the model file"):
         build(tmp_path / "again", tmp_path / "compiled")
+
+
+def test_synth_for_a_board_takes_the_design_that_build_routes(router, tmp_path, monkeypatch):
+    def stop(design, on_start, device):
+        raise ToolError(digest([design.files(), device]))
+
+    monkeypatch.setattr("goldgate.flows.synth.synthesize", stop)
+    build(tmp_path, board="colorlight-i9")
+    [(design, settings)] = router.asked
+    with pytest.raises(ToolError, match=digest([design.files(), settings.device])):
+        goldgate.synth(board="colorlight-i9")
 
 
 @pytest.mark.parametrize("entry", [{"board": "lost"}, {"bitstream": {"clock_mhz": 0}}])
