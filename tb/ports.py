@@ -2,8 +2,9 @@
 
 import random
 
+import cocotb
 import numpy as np
-from cocotb.triggers import RisingEdge
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 
 from tb.bench import pauses, start, within
 
@@ -41,3 +42,16 @@ async def tick(dut, **inputs):
 async def reset(dut, **inputs):
     await tick(dut, rst=1, **inputs)
     dut.rst.value = 0
+
+
+async def cut_short(dut, work, cycles, idle, quiet, watched=30):
+    """Reset for one cycle, `cycles` into `work`. With `idle` inputs, `quiet` outputs stay low."""
+    task = cocotb.start_soon(work)
+    await ClockCycles(dut.clk, cycles)
+    await FallingEdge(dut.clk)
+    task.cancel()
+    await reset(dut)
+    for cycle in range(watched):
+        await tick(dut, **idle)
+        high = [name for name in quiet.split() if dut[name].value]
+        assert not high, f"{high} high {cycle} cycles after a reset, {cycles} cycles into the work"

@@ -31,7 +31,7 @@ from tb.array.blocks.surroundings import (
 )
 from tb.bench import count, rng
 from tb.networks import Network, random_codes
-from tb.ports import begin, bounded_test, codes, reset, tick, willing
+from tb.ports import begin, bounded_test, codes, cut_short, drive, reset, tick, willing
 
 HELD_CYCLES = 40
 
@@ -203,6 +203,23 @@ async def reports_a_wait_for_a_load_and_what_it_cannot_run(dut):
         await until(dut, lambda: dut.awaits_load.value, 5)
         too_many = kind >= VectorKind.NORMALIZE and rows > ROW_DEPTH
         assert dut.illegal.value == (kind > last_kind or too_many)
+
+
+@bounded_test
+async def one_cycle_of_reset_empties_every_stage(dut):
+    await idle(dut)
+    net = network()
+    x = net.input((1, 3, geometry().cols))
+    outputs = [net.conv(x, geometry().cols, 1), net.add(x, x)]
+    program = Work(net, outputs)
+
+    async def work():
+        drive(dut, sums_valid=1)
+        await send(dut, "s_", words(program.instructions), 0)
+
+    for cycles in range(1, count(70, icarus=20, nightly=70)):
+        quiet = "memory_read memory_write sums_ready finishes"
+        await cut_short(dut, work(), cycles, {"s_valid": 0}, quiet, 20)
 
 
 @pytest.mark.parametrize(("cols", "bits", "pixels"), [(4, 8, 2), (4, 16, 1)])

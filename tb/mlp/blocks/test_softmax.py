@@ -7,7 +7,7 @@ import numpy as np
 
 from goldgate.golden import mlp
 from goldgate.verify import pack
-from tb.ports import begin, bounded_test, tick
+from tb.ports import begin, bounded_test, cut_short, tick
 
 HALF = 1 << mlp.FRACTION_BITS  # of a logit's last bit, which the array has added
 LATENCY = 33
@@ -64,6 +64,15 @@ async def has_every_entry_of_both_tables_and_its_latency(dut):
     sums = np.pad(-distances << 14, ((0, 0), (0, 4))) + HALF
     assert await normalize(dut, sums, 5, [0]) == LATENCY
     await normalize(dut, np.zeros((1, mlp.SOFTMAX_OUTPUTS), int), mlp.SOFTMAX_OUTPUTS, [0])
+
+
+@bounded_test
+async def one_cycle_of_reset_empties_every_stage(dut):
+    await begin(dut, watch=False, start=0, s_valid=0)
+    for cycles in range(2, LATENCY + 3):
+        work = normalize(dut, random_sums(4, 8), 8, [0])
+        await cut_short(dut, work, cycles, {"s_valid": 0}, "busy m_valid", LATENCY)
+        await normalize(dut, random_sums(2, 8), 8, [0])
 
 
 def test_softmax(bench):

@@ -10,9 +10,9 @@ from goldgate.engines.mlp.engine import ENGINE
 from goldgate.engines.mlp.program import PHASES, NodeJob
 from goldgate.golden import mlp
 from goldgate.verify import HandshakeMonitor, send, until
-from tb.bench import rng
+from tb.bench import count, rng
 from tb.mlp import cases
-from tb.ports import begin, bounded_test, drive
+from tb.ports import begin, bounded_test, cut_short, drive
 
 SIZES = {"TILES": 16, "ACTIVATIONS": 256, "DELTAS": 128}
 SETTLED = 150  # cycles after which all that can be done without a neighbour has been done
@@ -55,6 +55,8 @@ class Surroundings:
                 self.exchanged.append(int(dut.broadcast.value))
             if dut.sum_valid.value and dut.sum_ready.value:
                 sums.popleft()
+            if dut.rst.value:
+                sums.clear()
             drive(
                 dut, sum_valid=bool(sums) and not self.holds_sums, sum_data=sums[0] if sums else 0
             )
@@ -176,6 +178,19 @@ async def takes_its_usual_cycles(dut, case):
     results = board.job.results(await board.finish())
     counts = [*results.timings[0].tolist(), board.results.cycles[-1], board.active_cycles]
     assert counts == expected, f"the counts are now {counts}"
+
+
+@bounded_test
+async def one_cycle_of_reset_ends_a_job_at_any_point(dut):
+    board = Surroundings(dut, (2, 3, 2))
+    batch = cases.random_batch(rng(), board.program, 2)
+    board.job.step(batch.inputs, batch.targets, batch.multiplier, batch.shift)
+    await board.start()
+    for cycles in range(1, count(100, icarus=20, nightly=100)):
+        work = send(dut, "s_axis_t", board.beats, share=0)
+        quiet = "m_axis_tvalid own_valid sum_ready illegal"
+        await cut_short(dut, work, cycles, {"s_axis_tvalid": 0}, quiet, 16)
+        assert not (dut.active.value or dut.exchanging.value)
 
 
 def test_trainer(bench):
