@@ -11,7 +11,7 @@ module gg_reader_control
     parameter int STAGES = 1,  // stages whose working cycles are counted
     parameter int LOAD_W = 64,  // bits in the load bus: its header and the design's widest row
     parameter logic [1:0] FIRST_SOURCE = READER_SOURCE_STREAM,  // the source of frames after reset
-    parameter bit REGISTERED = 0,  // a word enters the load bus's wide row one cycle later
+    parameter bit REGISTERED = 0,  // adds a register before the load bus, and after the counters
     // Identifies the network's stages, for the driver to check.
     parameter logic [31:0] SIGNATURE = 0,
     parameter logic [31:0] WEIGHTS = 0  // the checksum of the tables' initial contents
@@ -49,7 +49,8 @@ module gg_reader_control
   logic [11:0] address;
   logic [2:0] events, enabled;
   logic [ROW_W-1:0] row;
-  logic [31:0] row_word;
+  logic [31:0] row_word, addressed_work, stage_work;
+  logic [11:0] work_address;
   logic row_shifts, unused_strobes;
   load_row_t destination;
   command_t command;
@@ -71,6 +72,26 @@ module gg_reader_control
       .enable(1'b1),
       .data({write_enable && int'(write_address) == LOAD_DATA_ADDRESS, write_data}),
       .delayed({row_shifts, row_word})
+  );
+
+  assign work_address = REGISTERED ? read_address : address;
+
+  always_comb begin
+    addressed_work = '0;
+    for (int stage = 0; stage < STAGES; stage++) begin
+      addressed_work |= int'(work_address) == WORK_ADDRESS + WORK_STRIDE * stage ?
+          work[32*stage+:32] : '0;
+    end
+  end
+
+  gg_delay_line #(
+      .WIDTH (32),
+      .CYCLES(int'(REGISTERED))
+  ) work_read (
+      .clk,
+      .enable(1'b1),
+      .data(addressed_work),
+      .delayed(stage_work)
   );
 
   always_ff @(posedge clk) begin
@@ -111,11 +132,8 @@ module gg_reader_control
       WEIGHTS_ADDRESS: read_data = weights;
       FIRST_RESULT_ADDRESS: read_data = first_result;
       LAST_RESULT_ADDRESS: read_data = last_result;
-      default: read_data = score;
+      default: read_data = int'(address) < WORK_ADDRESS ? score : stage_work;
     endcase
-    for (int stage = 0; stage < STAGES; stage++) begin
-      if (int'(address) == WORK_ADDRESS + WORK_STRIDE * stage) read_data = work[32*stage+:32];
-    end
   end
 endmodule
 

@@ -14,7 +14,8 @@ module gg_stream_accumulator #(
     parameter int POSITIONS = 2,  // runs of groups that add into the same totals
     parameter int GROUPS = 2,  // groups in a run, each with its own totals
     parameter int PARTS = 2,  // consecutive beats in a group
-    parameter bit MAXIMUM = 0  // keep the maximum and not the sum
+    parameter bit MAXIMUM = 0,  // keep the maximum and not the sum
+    parameter bit REGISTERED = 0  // the totals' RAM has registers on both sides
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -25,14 +26,33 @@ module gg_stream_accumulator #(
     output logic                      m_valid,
     input  wire                       m_ready
 );
+  localparam bit INTERLEAVED = POSITIONS > 1 && GROUPS > 1;
+
   logic [gg_stream_pkg::index_bits(PARTS)-1:0] unused_part;
   logic [gg_stream_pkg::index_bits(GROUPS)-1:0] group;
   logic [gg_stream_pkg::index_bits(POSITIONS)-1:0] unused_position;
   logic takes, first_part, last_part, last_group, first_position, last_position, unused_first_group;
-  logic unused_group;
+  logic [LANES*RESULT_W-1:0] stored;  // the group's totals from the position before
+  logic unused;
 
   assign takes = s_valid && s_ready;
-  assign unused_group = &{1'b0, group};
+  assign unused = &{1'b0, group, stored};
+
+  if (INTERLEAVED && REGISTERED) begin : g_rotating
+    gg_stream_ram_delay #(
+        .WIDTH(LANES * RESULT_W),
+        .STEPS(GROUPS - 1),
+        .REGISTERED(1'b1)
+    ) totals (
+        .clk,
+        .rst,
+        .step(takes && first_part),
+        .data(m_data),
+        .delayed(stored)
+    );
+  end else begin : g_not_rotating
+    assign stored = '0;
+  end
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     logic signed [RESULT_W-1:0] value, earlier, total, result;
@@ -41,14 +61,19 @@ module gg_stream_accumulator #(
     assign m_data[lane*RESULT_W+:RESULT_W] = result;
 
     if (MAXIMUM) begin : g_maximum
-      assign total = (first_part && first_position) || value > earlier ? value : earlier;
+      logic signed [RESULT_W:0] lead;  // its sign takes less logic than a comparison
+
+      assign lead  = (RESULT_W + 1)'(earlier) - (RESULT_W + 1)'(value);
+      assign total = (first_part && first_position) || lead[RESULT_W] ? value : earlier;
     end else begin : g_sum
       assign total = value + (first_part && first_position ? '0 : earlier);
     end
 
     always_ff @(posedge clk) if (takes) result <= total;
 
-    if (POSITIONS > 1 && GROUPS > 1) begin : g_interleaved
+    if (INTERLEAVED && REGISTERED) begin : g_stored
+      assign earlier = first_part ? stored[lane*RESULT_W+:RESULT_W] : result;
+    end else if (INTERLEAVED) begin : g_interleaved
       gg_lut_ram #(
           .WIDTH(RESULT_W),
           .DEPTH(GROUPS)

@@ -61,13 +61,6 @@ class Fabric:
         area = memory(bits, rows, self.family)
         return area + Area(ff=bits) if self.slow_routing and area.lut else area
 
-    def lut_ram(self, bits: int, rows: int) -> Area:
-        """With an asynchronous read."""
-        if self.family == ECP5:
-            deep = ceil_div(rows, 16)
-            return Area(lut=6 * ceil_div(bits, 4) * deep + self.multiplexer(bits, deep))
-        return Area(lut=4 * ceil_div(bits, 6) * ceil_div(rows, 32))
-
     def multiplexer(self, bits: int, choices: int) -> int:
         """LUTs."""
         return bits * int(-(-(choices - 1) // self.multiplexer_inputs))
@@ -112,9 +105,9 @@ FABRICS = {
         luts_for_a_dsp=300,
         luts_for_a_bram18=192,
         multiplexer_inputs=1.5,
-        reader=Area(lut=900, ff=560),
+        reader=Area(lut=640, ff=560),
         work_counter=Area(lut=60, ff=33),
         camera=Area(lut=500, ff=200),
-        rescaler=Area(lut=500, ff=450),
+        rescaler=Area(lut=280, ff=290),
     ),
 }

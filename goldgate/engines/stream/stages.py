@@ -244,10 +244,14 @@ def accumulator(
         "GROUPS": out.groups,
         "PARTS": parts,
         "MAXIMUM": int(maximum),
+        **fabric.registered,
     }
     area = Area(lut=20 + out.beat_bits * 3 // 2, ff=20 + out.beat_bits)
     if positions > 1 and out.groups > 1:
-        area += fabric.lut_ram(out.beat_bits, out.groups)
+        if fabric.slow_routing:
+            area += fabric.memory(out.beat_bits, max(out.groups - 2, 1))
+        else:
+            area += Area(lut=4 * ceil_div(out.beat_bits, 6) * ceil_div(out.groups, 32))
     schedule = timing.reduce(lambda beats: np.arange(parts - 1, beats, parts)[-out.beats :])
     period = positions * parts * out.beats
     return PipelineStage("accumulator", parameters, out.beat_bits, period, area, schedule, 1)

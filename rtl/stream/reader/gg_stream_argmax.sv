@@ -16,9 +16,12 @@ module gg_stream_argmax #(
     output logic        [CLASS_W-1:0] winner
 );
   logic signed [SCORE_W-1:0] best;
+  logic signed [SCORE_W:0] lead;  // its sign takes less logic than a comparison
+
+  assign lead = (SCORE_W + 1)'(best) - (SCORE_W + 1)'(score);
 
   always_ff @(posedge clk) begin
-    if (valid && (index == '0 || score > best)) begin
+    if (valid && (index == '0 || lead[SCORE_W])) begin
       winner <= index;
       best <= score;
     end

@@ -58,13 +58,16 @@ module gg_stream_framer #(
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     logic signed [ELEMENT_W-1:0] value;
+    logic signed [ELEMENT_W:0] above, below;  // their signs take less logic than comparisons
 
     assign value = s_data[lane*ELEMENT_W+:ELEMENT_W];
+    assign above = (ELEMENT_W + 1)'(value) - (ELEMENT_W + 1)'(lowest);
+    assign below = (ELEMENT_W + 1)'(highest) - (ELEMENT_W + 1)'(value);
 
     always_ff @(posedge clk) begin
       if (sends) begin
-        if (filling || value < ELEMENT_W'(lowest)) m_data[lane*DATA_W+:DATA_W] <= lowest;
-        else if (value > ELEMENT_W'(highest)) m_data[lane*DATA_W+:DATA_W] <= highest;
+        if (filling || above[ELEMENT_W]) m_data[lane*DATA_W+:DATA_W] <= lowest;
+        else if (below[ELEMENT_W]) m_data[lane*DATA_W+:DATA_W] <= highest;
         else m_data[lane*DATA_W+:DATA_W] <= value[DATA_W-1:0];
       end
     end
