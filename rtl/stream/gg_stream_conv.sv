@@ -61,6 +61,9 @@ module gg_stream_conv #(
   localparam int CHOICES = DEPTHWISE != 0 ? OUT_GROUPS : IN_GROUPS;
   localparam int PIXEL_W = CHANNELS * DATA_W;
   localparam int CHOICE_W = MAPS * DATA_W;
+  // If fetching takes two cycles, the first chooses within each bank and the second among them.
+  localparam int BANK = 8;
+  localparam int BANKS = FETCH == 2 ? gg_stream_pkg::ceil_div(CHOICES, BANK) : 1;
 
   if (OUT_MAPS % PACKING != 0 || (DEPTHWISE != 0 && IN_MAPS * PACKING != 1)) begin : g_illegal
     $error("gg_stream_conv: PACKING must divide OUT_MAPS; depthwise needs IN_MAPS = PACKING = 1");
@@ -168,15 +171,40 @@ module gg_stream_conv #(
         assign choices = (CHOICES * CHOICE_W)'(s_data[PIXEL*PIXEL_W+:PIXEL_W]);
       end
 
-      gg_delay_line #(
-          .WIDTH (CHOICE_W),
-          .CYCLES(FETCH)
-      ) fetch (
-          .clk,
-          .enable(fetches),
-          .data(choices[choice]),
-          .delayed(chosen)
-      );
+      if (BANKS == 1) begin : g_one_step
+        gg_delay_line #(
+            .WIDTH (CHOICE_W),
+            .CYCLES(FETCH)
+        ) fetch (
+            .clk,
+            .enable(fetches),
+            .data(choices[choice]),
+            .delayed(chosen)
+        );
+      end else begin : g_two_steps
+        logic [BANKS-1:0][CHOICE_W-1:0] candidates;
+        logic [BANKS*BANK*CHOICE_W-1:0] padded;
+        logic [$clog2(BANKS)-1:0] bank;
+
+        assign padded = (BANKS * BANK * CHOICE_W)'(choices);
+
+        for (genvar index = 0; index < BANKS; index++) begin : g_bank
+          logic [BANK-1:0][CHOICE_W-1:0] members;
+          logic [CHOICE_W-1:0] candidate;
+
+          assign members = padded[index*BANK*CHOICE_W+:BANK*CHOICE_W];
+          assign candidates[index] = candidate;
+
+          always_ff @(posedge clk) if (fetches) candidate <= members[choice[$clog2(BANK)-1:0]];
+        end
+
+        always_ff @(posedge clk) begin
+          if (fetches) begin
+            bank   <= choice[$clog2(BANK)+:$clog2(BANKS)];
+            chosen <= candidates[bank];
+          end
+        end
+      end
 
       for (genvar map = 0; map < MAPS; map++) begin : g_map
         assign operands[(map*TAPS+tap)*DATA_W+:DATA_W] = chosen[map*DATA_W+:DATA_W];

@@ -8,6 +8,7 @@ from goldgate.engines.stream.engine import ENGINE
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8
 from goldgate.targets.devices import DEVICES, ECP5_25F, ECP5_45F, ECP5_85F, ZYNQ_7020
+from goldgate.tools.simulators import lint
 from tb.networks import Network, random_codes
 from tb.stream.chains import compiled, measure
 from tb.stream.test_stream_compiler import built_in, classifier, deep
@@ -63,6 +64,16 @@ def test_built_hardware_keeps_its_family(tmp_path):
         assert program.plan.config.device == ECP5_45F
     with pytest.raises(InputError, match="is for the ECP5 45F, and not the Artix-7 35T"):
         compiled(second, DEVICES["Artix-7 35T"], BUILT=tmp_path)
+
+
+def test_a_small_budget_chooses_among_many_parts_of_a_window():
+    net = Network()
+    graph = net.graph(net.conv(net.input((3, 4, 3)), 2, padding="same"))
+    program = compiled(graph, ECP5_25F, DSP=5)
+    conv = program.plan.pipeline.sections[0].worker.parameters
+    assert conv["CHANNELS"] / conv["IN_MAPS"] > 8
+    lint(program.design)
+    assert measure(graph, program, random_codes(graph, 4))[1] == program.interval
 
 
 def test_a_source_that_is_held_back_leaves_no_stage_idle():

@@ -22,6 +22,7 @@ from .widths import Widths
 TableMaker = Callable[[str], MemoryTable]  # made on demand, under the name given
 _LONGEST_PACKED_CHAIN = 4
 _LONGEST_FLIP_FLOP_DELAY = 4  # a longer one is smaller in LUT RAM
+_CHOICES_IN_A_BANK = 8  # of `gg_stream_conv`, each bank with a register
 
 
 @dataclass(frozen=True)
@@ -196,16 +197,15 @@ def conv(
     fold, multipliers = in_groups * out.groups, out.values * terms
     operand_bits = out.pixels * rows * columns * (out.lanes if depthwise else in_maps) * source.bits
     row_bits, fetch = out.lanes * terms * widths.weight, fabric.fetch_cycles(positions * fold)
+    choices = out.groups if depthwise else in_groups
     if chain:
         adder_bits = out.values * (leaves - 1) * widths.sum
         delay_bits = operand_bits + row_bits * (chain - 1) // 2
     else:  # half of the adders take two products, and a quarter one bit more
         adder_bits = out.values * (leaves - 1) * min(source.bits + widths.weight + 2, widths.sum)
-        delay_bits = operand_bits * fetch
+        delay_bits = operand_bits * (fetch + (choices - 1) // _CHOICES_IN_A_BANK)
     area = fabric.memory(row_bits, positions * fold) + Area(
-        lut=20
-        + adder_bits
-        + fabric.multiplexer(operand_bits, out.groups if depthwise else in_groups),
+        lut=20 + adder_bits + fabric.multiplexer(operand_bits, choices),
         ff=adder_bits + delay_bits,
         dsp=multipliers // packing * dsps,
     )
