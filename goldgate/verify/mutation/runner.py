@@ -62,11 +62,13 @@ class TestRunner:
         found: dict[str, dict[str, Any]] = {}
 
         def note(built: BuiltDesign, _: object) -> simulators.Build:
-            [*found.values()][-1]["designs"] += self._store(built)
+            [*found.values()][-1].update(simulates=True, designs=self._store(built))
             pytest.skip(_SURVEYED)
 
         def note_end(name: str, why: str) -> None:
-            found[name] |= {"simulates": True} if why.endswith(_SURVEYED) else {"fails": why}
+            found[name]["simulates"] |= why.endswith(_SURVEYED)  # a fixture's, from an earlier test
+            if not found[name]["simulates"]:
+                found[name]["fails"] = why
 
         def body(scratch: Path) -> None:
             self._prepare(scratch, note, ())
