@@ -23,11 +23,11 @@ def rounded_bram36(design):
     halves = 0
     for instance in elaboration.instances():
         if instance.definition.name in BLOCK_RAMS:
-            words = instance.body.find("words").type
-            width, depth = words.elementType.bitWidth, 1 << (words.range.width - 1).bit_length()
-            if depth > LUT_RAM_DEPTH:
-                shapes = BRAM18_WIDTHS.items()
-                halves += min(ceil(width / wide) * ceil(depth / deep) for deep, wide in shapes)
+            for words in (each.type for each in hdl.members(instance.body) if each.name == "words"):
+                width, depth = words.elementType.bitWidth, 1 << (words.range.width - 1).bit_length()
+                if depth > LUT_RAM_DEPTH:
+                    shapes = BRAM18_WIDTHS.items()
+                    halves += min(ceil(width / wide) * ceil(depth / deep) for deep, wide in shapes)
     return halves / 2
 
 

@@ -15,6 +15,7 @@ from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.sources import RTL, Design
 from scripts.generate_registers import entries, read_map
 from tb.bench import rng, settings, start
+from tb.serial.test_serial_decoder import access
 
 WORD = 2**32 - 1
 
@@ -32,11 +33,13 @@ MAPS = {
     "lstm": (lambda: engine("lstm", "small"), 0),
     "mlp": (lambda: Design("gg_mlp_soc"), 0x8003_0000),
     "reader": (lambda: Design("gg_digit_reader", {"PICTURES": 0, "CAMERA": 0}), 0),
+    "serial": (lambda: Design("gg_serial_decoder"), 0x3000),
     "uart": (lambda: Design("gg_axil_uart"), 0),
 }
 # A GPIO pin reads back what was written only while it is an output.
 READS_ITS_PINS = "channel_data"
 IN_A_RAM = "layer_"  # the array's counters, which are undefined until it has run
+COUNTS_ALWAYS = ("serial", "cycles")
 CONSTANTS = ("identity", "geometry", "depths")
 
 
@@ -59,18 +62,35 @@ def is_setting(field):
     return field.is_sw_writable and field.is_sw_readable and not field.get_property("onwrite")
 
 
+class SerialAccesses:
+    """As `Registers`, for the map that the UART bridge reaches with no AXI."""
+
+    def __init__(self, dut):
+        self.dut = dut
+
+    async def read(self, address):
+        return (await access(self.dut, address))[0]
+
+    async def write(self, address, value):
+        await access(self.dut, address, value)
+
+
 @cocotb.test()
 async def resets_and_answers_as_its_map_says(dut):
     registers, base = registers_of(settings()["map"]), settings()["base"]
     for name in settings()["other_inputs"]:
         dut[name].value = int(name.endswith("rx"))  # a serial line idles high
     await start(dut, rst=dut.aresetn if hasattr(dut, "aresetn") else None, internal=False)
-    bus, random = Registers(dut), rng()
+    bus, random = SerialAccesses(dut) if settings()["map"] == "serial" else Registers(dut), rng()
 
     expected = {}
     for name, address, fields in registers:
         readable = [field for field in fields if field.is_sw_readable]
-        if readable and not name.startswith(IN_A_RAM):
+        if (
+            readable
+            and not name.startswith(IN_A_RAM)
+            and (settings()["map"], name) != COUNTS_ALWAYS
+        ):
             word = expected[address] = await bus.read(base + address)
             assert not word & ~mask_of(readable), f"{name} has a bit that is in no field"
             for field in readable:

@@ -128,7 +128,7 @@ RTL_BUGS = {
     ),
     "pads with zero": (
         "gg_array_operand_reader",
-        "pads_7[lane%2*DATA_W+:DATA_W]",
+        "data_pads[lane%2*DATA_W+:DATA_W]",
         "'0",
         "matrix",
         CONV,
