@@ -3,9 +3,9 @@
 # make [test]     set up, then run the regression; takes SIM, TEST, SINCE, SEED, WAVES, JOBS, DATA
 # make lint       format, types, imports and RTL lint
 # make gate       all that a pull request must pass; STEPS picks a part
-# make accept     take the present cycles, area, tests and coverage as the gate's baselines
-# make nightly    the long tests from a fresh seed on both simulators, then route and mutate
-# make route      place and route the DMA and the sequencer on an ECP5
+# make accept     take the present cycles, area, clocks, tests and coverage as the gate's baselines
+# make nightly    the long tests from a fresh seed on both simulators, then mutate
+# make route      the gate's step that routes the critical blocks on an ECP5; takes TEST
 # make mutate     test the benches with MUTANTS random mistakes in the RTL; takes SEED and FILES
 # make bench      the published figures; takes BENCH and DATA
 # make debug      waves of the last failure: a test's, or that of a command in OUT
@@ -50,11 +50,11 @@ gate: setup
 
 # Coverage is that of the last `make gate`.
 accept: setup
-	for step in $(or $(STEPS),benches cycles area coverage); do \
+	for step in $(or $(STEPS),benches cycles area route coverage); do \
 	  $(BIN)/python -m ci.$$step --accept || exit; done
 
 nightly: setup
-	$(MAKE) --keep-going nightly-verilator nightly-icarus route mutate \
+	$(MAKE) --keep-going nightly-verilator nightly-icarus mutate \
 	  SEED=$(or $(SEED),$(shell date +%Y%m%d))
 
 nightly-%:

@@ -16,6 +16,7 @@ LANES = [
         Step("coverage", "coverage", "python -m ci.coverage"),
     ],
     [Step("area", "area", "python -m ci.area")],
+    [Step("route", "checks", "python -m ci.route")],
     [Step("icarus", "checks", "python -m ci.regression icarus")],
     [Step("cycles", "checks", "python -m ci.cycles")],
     [Step("types", "lint", "mypy")],

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+from goldgate.board.design import board_design
 from goldgate.engines import registry
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph
 from goldgate.runs.target import Target
+from goldgate.targets.boards import COLORLIGHT_I9, ULX3S_85F
+from goldgate.targets.devices import Device
 from goldgate.tools.sources import Design
 from tb.array import zoo
 from tb.lstm.networks import forecaster
@@ -50,3 +53,11 @@ def systems() -> Iterator[tuple[str, Design]]:
             target = _on_stream(config="reader")
             program = target.engine.compile(target.graph, target.config)
             yield name, target.engine.design(target.config, program)
+
+
+def bitstreams() -> Iterator[tuple[str, Design, Device]]:
+    """The whole design of each ECP5 board, around the array that `goldgate build` gives it."""
+    array = registry.hardware("array")
+    for name, board in (("ulx3s", ULX3S_85F), ("colorlight", COLORLIGHT_I9)):
+        engine = array.design(array.configure(platform=board))
+        yield name, board_design("array", engine, board), board.device

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [nightly-verilator, nightly-icarus, route, mutate]
+        target: [nightly-verilator, nightly-icarus, mutate]
     steps:
       - uses: actions/checkout@v5
         with:
