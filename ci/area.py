@@ -16,7 +16,8 @@ TOLERANCE = 0.03
 
 
 def main() -> int:
-    figures, misfits = {}, []
+    figures: dict[str, float] = {}
+    misfits = []
     designs = [*((name, design, DEFAULT_DEVICE) for name, design in systems()), *bitstreams()]
     for name, design, device in designs:
         if report.is_wanted(name):

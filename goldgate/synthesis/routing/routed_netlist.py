@@ -219,7 +219,8 @@ def _multiplier(cell: _RoutedCell, name: str) -> list[str]:
 
 def _block_ram(cell: _RoutedCell, name: str) -> list[str]:
     parameters: dict[str, object] = {"ASYNC_RESET": int(cell.settings["RESETMODE"] == "ASYNC")}
-    pins, statements = {}, []
+    pins: dict[str, str] = {}
+    statements = []
     for port in "AB":
         width, suffix = cell.number(f"DATA_WIDTH_{port}"), port.lower()
         halves = "AB" if width == 36 else port  # the widest word takes both ports' data pins

@@ -35,7 +35,7 @@ def read_clocks(report: dict[str, Any], netlist: Netlist) -> list[RoutedClock]:
     for net, frequencies in report["fmax"].items():
         edges = (f"posedge {net}", f"negedge {net}")
         paths = [p["path"] for p in report["critical_paths"] if {p["from"], p["to"]} <= {*edges}]
-        longest = max(paths, key=lambda path: sum(step["delay"] for step in path), default=[])
+        longest = max(paths or [[]], key=lambda path: sum(step["delay"] for step in path))
         clocks.append(
             RoutedClock(
                 re.sub(r"^\$glbnet\$|\$TRELLIS_IO_IN$", "", net),

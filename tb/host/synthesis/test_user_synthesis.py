@@ -65,3 +65,23 @@ def test_a_users_block_gets_its_area_and_its_warnings(capsys):
 def test_bad_input_is_refused(sources, options, words):
     with pytest.raises(InputError, match=words):
         goldgate.synth(sources, **options)
+
+
+@pytest.mark.parametrize(("device", "flip_flops"), [("ecp5-25f", 5), ("kria-kv260", 5 + 1 + 32)])
+def test_a_users_block_is_synthesized_for_another_family(device, flip_flops):
+    """An ECP5 builds the latch from a LUT. Yosys moves no register into a DSP48E2."""
+    Path("block.v").write_text(
+        FILES["block.v"].replace("BUFG buffer (.I(aclk), .O(clk));", "assign clk = aclk;")
+    )
+    options = {"includes": "inc", "defines": ["CHATTY"], "params": {"W": 16}, "device": device}
+    found = goldgate.synth(["block.v", "lib"], top="block", **options)
+    assert (found.dsp, found.ff, found.fits) == (1, flip_flops, True)
+
+
+def test_only_an_ecp5_defines_its_macro():
+    Path("which.v").write_text(
+        "module which (input clk, d, output reg q);\n`ifdef GG_ECP5\n"
+        "always @(posedge clk) q <= d;\n`else\nalways @* q = d;\n`endif\nendmodule\n"
+    )
+    counts = [goldgate.synth("which.v", top="which", device=name).ff for name in ("ecp5-85f", None)]
+    assert counts == [1, 0]
