@@ -85,3 +85,12 @@ def test_a_source_that_is_held_back_leaves_no_stage_idle():
     assert program.interval > 6 * 6 * 6
     found = measure(graph, program, random_codes(graph, 7), "icarus")
     assert found == (program.latency, program.interval)
+
+
+def test_a_buffer_feeds_its_stage_until_the_beats_from_its_gate_arrive():
+    """Two layers are between the gate and the buffer, and the third takes two cycles a beat."""
+    net = Network()
+    x = net.conv(net.conv(net.input((6, 6, 1)), 1, kernel=1), 1, kernel=1)
+    graph = net.graph(net.conv(x, 2, kernel=1))
+    program = compiled(graph, ECP5_85F, PARALLELISM="1x1x1,1x1x1,1x1x1")
+    assert measure(graph, program, random_codes(graph, 7), "icarus") == (program.latency, 2 * 6 * 6)

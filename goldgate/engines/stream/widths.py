@@ -61,7 +61,7 @@ def prove(
     low, high = (np.full(blocks[0].source[2], limit, object) for limit in limits)
     data, widths = input_bits(blocks[0], limits), []
     for block, following in zip(blocks, (*blocks[1:], None), strict=True):
-        low, high = (np.append(end, np.array(block.constants, object)) for end in (low, high))
+        low, high = (np.append(each, np.array(block.constants, object)) for each in (low, high))
         if block.padded:
             low, high = np.minimum(low, block.fill), np.maximum(high, block.fill)
         low, high = _sum_range(block, low, high)
@@ -76,8 +76,8 @@ def prove(
         fixed = (block.zero_point, *(following.fixed_codes if following else ()))
         if block.activation is not None:
             fixed = (format.lowest, format.highest)  # every code has a row
-            ends = block.activation.min(axis=1), block.activation.max(axis=1)
-            low, high = (np.resize(end, block.filters).astype(object) for end in ends)
+            bounds = block.activation.min(axis=1), block.activation.max(axis=1)
+            low, high = (np.resize(each, block.filters).astype(object) for each in bounds)
         weight = _bits(block.weights.min(), block.weights.max()) + spare
         narrow = format.bits <= 8 and block.weights.min() > -128
         packs = packing and narrow and block.mixes_channels
