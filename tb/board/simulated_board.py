@@ -12,7 +12,6 @@ from cocotb.triggers import Timer
 from cocotbext.uart import UartSink, UartSource
 
 from goldgate.board.design import board_design, board_pll
-from goldgate.board.frames import FrameDecoder
 from goldgate.sim.assertions import AssertionWatch
 from goldgate.sim.harness import HDL
 from goldgate.sim.remote import Remote
@@ -27,6 +26,7 @@ LONGEST_SILENCE_US = 700  # the SDRAM's power-up, and then the longest request
 class Terminal:
     """A pseudo-terminal, whose `port` a host opens. A thread gives what it writes to `answer`.
 
+    That returns the bytes for the host, and whether to call it again although the host is silent.
     `to_board` and `to_host` may change the bytes on their way.
     """
 
@@ -53,11 +53,14 @@ class Terminal:
         self._stopping.set()
 
     def _serve(self):
+        busy = False
         try:
             while not self._stopping.is_set():
-                if select.select([self._board_end], [], [], 0.05)[0]:
-                    request = self.to_board(os.read(self._board_end, 1 << 16))
-                    os.write(self._board_end, self.to_host(self._answer(request)))
+                spoke = select.select([self._board_end], [], [], 0 if busy else 0.05)[0]
+                if spoke or busy:
+                    request = self.to_board(os.read(self._board_end, 1 << 16)) if spoke else b""
+                    answer, busy = self._answer(request)
+                    os.write(self._board_end, self.to_host(answer))
         except Exception as error:
             self.failure = error
         finally:
@@ -122,11 +125,12 @@ def _in_bench(top, board, clock_mhz):
 
 
 class PinsHost:
-    """Inside the simulator. Time stands still while the host has nothing to say."""
+    """Inside the simulator. Time stands still once the line has been silent for a while."""
 
     def __init__(self, dut):
         self._dut, self._baud = dut, int(cocotb.plusargs["baud"])
         self._source, self._sink = UartSource(dut.uart_rx, self._baud), None
+        self._silent_us = 0
         dut.address_pins_stuck_low.value = dut.mask_pins_stuck_high.value = 0
 
     async def break_pins(self, address, masks):
@@ -134,17 +138,15 @@ class PinsHost:
         self._dut.mask_pins_stuck_high.value = masks
 
     async def exchange(self, request):
-        """Send these bytes, and give what comes back until a frame ends or the line is silent."""
+        """Send these bytes, and listen for a moment. Also tells whether more may still come."""
         if not self._sink:
             await Timer(5, "us")
             self._sink = UartSink(self._dut.uart_tx, self._baud)
-        self._source.write_nowait(request)
-        await self._source.wait()
-        heard, decoder = b"", FrameDecoder()
-        step_us, silent_us, frame_ended = -(-30_000_000 // self._baud), 0, False
-        while not frame_ended and silent_us < LONGEST_SILENCE_US + step_us:
-            await Timer(step_us, "us")
-            data = b"" if self._sink.empty() else bytes(self._sink.read_nowait())
-            heard, silent_us = heard + data, 0 if data else silent_us + step_us
-            frame_ended = bool(decoder.feed(data))
-        return heard
+        if request:
+            self._source.write_nowait(request)
+            await self._source.wait()
+        step_us = -(-80_000_000 // self._baud)  # eight bytes
+        await Timer(step_us, "us")
+        heard = b"" if self._sink.empty() else bytes(self._sink.read_nowait())
+        self._silent_us = 0 if request or heard else self._silent_us + step_us
+        return heard, self._silent_us < LONGEST_SILENCE_US

@@ -16,7 +16,7 @@ from goldgate.engines.bus import HardwareError
 from goldgate.engines.registers import array_registers
 from goldgate.targets.boards import COLORLIGHT_I9, ULX3S_85F
 from tb.array.cases import CRAMPED
-from tb.bench import SEED, count
+from tb.bench import SEED
 from tb.board import cases
 from tb.board.simulated_board import SimulatedBoard
 from tb.networks import Network, random_codes
@@ -90,18 +90,17 @@ def test_a_new_model_runs_on_the_same_bitstream_though_bytes_are_lost_and_damage
     noise, faults = random.Random(SEED), []
 
     def disturb(data):
-        if not data or noise.random() > 0.2:
+        if not data or noise.random() > min(len(data) / 150, 0.3):
             return data
-        at, kind = noise.randrange(len(data)), noise.choice(["lost", "damaged", "added"])
+        at, kind = noise.randrange(len(data)), ("lost", "damaged", "added")[len(faults) % 3]
         faults.append(kind)
         damaged = bytes([data[at] ^ 1 << noise.randrange(8)])
         middle = {"lost": b"", "damaged": damaged, "added": damaged + data[at : at + 1]}[kind]
         return data[:at] + middle + data[at + 1 :]
 
     board.to_board = board.to_host = disturb
-    result = assert_runs(array_bundle(seed=2), board, tmp_path, count(2, icarus=2))
-    assert {"lost", "damaged", "added"} == set(faults)
-    assert result.link["retries"] >= len(faults) // 2
+    result = assert_runs(array_bundle(seed=2), board, tmp_path, 2)
+    assert len(faults) >= 6 and result.link["retries"] >= 3
     assert result.sim is None
 
 
