@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from goldgate.engines.mover import slot_bytes
 from goldgate.targets.sdram import Sdram
 from goldgate.tools.sources import Design
 
@@ -59,6 +60,14 @@ def capacity_bytes(design: Design) -> int | None:
     """The size of the SDRAM that `on_sdram` gave this design, if it gave one."""
     text = design.generated.get(_SETTINGS_FILE)
     return int(json.loads(text)["bytes"]) if text else None
+
+
+def stream_plusargs(design: Design, stream_bytes: tuple[int, int] | None) -> list[str]:
+    """What makes the harness send a stream's beats no faster than the design's SDRAM has them."""
+    if not stream_bytes or not (text := design.generated.get(_SETTINGS_FILE)):
+        return []
+    word_bytes = json.loads(text)["controller"]["DATA_W"] // 8
+    return [f"+beat_cycles={-(-slot_bytes(stream_bytes[0]) // word_bytes)}"]
 
 
 def with_its_memory(harness: Design) -> Design:

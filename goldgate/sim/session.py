@@ -69,6 +69,7 @@ class Session(Bus):
         self._slice_cycles = 200
         self._last_cycle: int | None = None
         self._assertions = AssertionWatch(self.build.design, PERIOD_NS)
+        plusargs = [*plusargs, *sdram.stream_plusargs(design, stream_bytes)]
         self._remote = Remote(
             self.build,
             self._HOST,

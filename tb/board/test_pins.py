@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 import goldgate
@@ -102,6 +103,16 @@ def test_a_new_model_runs_on_the_same_bitstream_though_bytes_are_lost_and_damage
     result = assert_runs(array_bundle(seed=2), board, tmp_path, 2)
     assert len(faults) >= 6 and result.link["retries"] >= 3
     assert result.sim is None
+
+
+def test_a_model_file_is_compiled_for_the_board_that_answers(board, tmp_path):
+    graph = "dense (float[N, 2] x) => (float[N, 2] y) <float[2, 2] w = {1, -2, 0.5, 3}>"
+    text = f'<ir_version: 8, opset_import: ["" : 17]> {graph} {{ y = MatMul(x, w) }}'
+    onnx.save(onnx.parser.parse_model(text), model := tmp_path / "dense.onnx")
+    inputs = np.array([[1, 0], [-0.5, 1]], np.float32)
+    result = goldgate.run(model, inputs, port=board.port, params=SMALL_ARRAY)
+    assert result.exit_status == 0 and result.samples == 2
+    assert np.allclose(result.outputs, [[1, -2], [0, 4]], atol=0.1)
 
 
 def test_any_bytes_of_the_memory_can_be_stored_and_loaded(board):

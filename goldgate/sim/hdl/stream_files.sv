@@ -3,7 +3,8 @@
 //
 // A pulse on `start` sends `frames` frames of `frame_beats` beats with no gaps. The sink is ready
 // until as many frames have come back, and then `done` rises. It records each beat in hexadecimal
-// as eight bytes of cycle, one of tlast, and the data.
+// as eight bytes of cycle, one of tlast, and the data. With +beat_cycles=N, the beats that it sends
+// are N cycles apart or more.
 
 `default_nettype none
 
@@ -30,13 +31,18 @@ module stream_files #(
     input  wire                    s_axis_tvalid,
     output logic                   s_axis_tready
 );
-  int source = 0, sink = 0;
+  int source = 0, sink = 0, beat_cycles, pause = 0;
   logic [31:0] beat;
+
+  initial if (!$value$plusargs("beat_cycles=%d", beat_cycles)) beat_cycles = 1;
 
   always @(posedge clk) begin
     logic [8*IN_BYTES-1:0] data;
     if (m_axis_tready) m_axis_tvalid <= 1'b0;
-    if (s_axis_tready && frames_sent != frames && (!m_axis_tvalid || m_axis_tready)) begin
+    if (pause != 0) begin
+      pause <= pause - 1;
+    end else if (s_axis_tready && frames_sent != frames && (!m_axis_tvalid || m_axis_tready)) begin
+      pause <= beat_cycles - 1;
       if ($fread(data, source) == IN_BYTES) m_axis_tdata <= data;
       m_axis_tvalid <= 1'b1;
       m_axis_tlast <= beat == frame_beats - 1;
