@@ -38,7 +38,7 @@ def stream_bundle(board=ULX3S_85F):
     net = Network(1)
     x = net.conv(net.input((4, 4, 1), zero_point=-128), 2, kernel=2, relu=True)
     graph = net.graph(net.dense(x, 3))
-    config = registry.hardware("stream").configure(None, {"DSP": 4}, platform=board)
+    config = registry.hardware("stream").configure(None, {"DSP": 12}, platform=board)
     return cases.bundle_of("stream", config, graph, random_codes(graph, 2, 1), "tiny")
 
 

@@ -77,6 +77,6 @@ def test_a_stream_is_fed_no_faster_than_the_sdram_gives_its_beats():
 
 
 def test_a_batch_fits_in_the_sdram():
-    job = job_on(COLORLIGHT_I9, "stream", {"DSP": 4}, shape=(512, 512, 3))
+    job = job_on(COLORLIGHT_I9, "stream", {"DSP": 12}, shape=(512, 512, 3))
     largest = max(map(len, BatchPlan.of(job, 100).chunks))
     assert largest * 512 * 512 * (4 + 1) < COLORLIGHT_I9.sdram.capacity_bytes
