@@ -54,7 +54,14 @@ def run_on_board(
 def _failure_report(failure: Failure) -> dict[str, Any]:
     if isinstance(failure.cause, Difference):
         found = replace(failure.cause, sample=failure.rows[failure.cause.sample])
-        mismatch = {"message": str(found), "layer": found.layer, "sample": found.sample}
+        mismatch = {
+            "message": str(found),
+            "layer": found.layer,
+            "sample": found.sample,
+            "index": found.index,
+            "expected": found.expected[found.index],
+            "actual": found.actual[found.index],
+        }
         verdict = f"The board differs from the golden model in layer {found.layer}"
         return {"mismatch": mismatch, "verdicts": {"rtl": verdict}}
     return {"fault": {"message": str(failure.cause)}, "verdicts": {"rtl": "The board failed"}}
