@@ -6,6 +6,8 @@
 
 `default_nettype none
 
+`include "gg_register_port.svh"
+
 module gg_array_control
   import gg_array_registers_pkg::*;
 #(
@@ -26,13 +28,7 @@ module gg_array_control
     input  wire  rst,
     output logic irq,
 
-    input  wire         write_enable,
-    input  wire  [11:0] write_address,
-    input  wire  [31:0] write_data,
-    input  wire  [ 3:0] write_strobes,
-    input  wire         read_enable,
-    input  wire  [11:0] read_address,
-    output logic [31:0] read_data,
+    `GG_REGISTER_SLAVE(12),
 
     output logic        core_rst,
     output logic        dma_abort,
@@ -218,13 +214,7 @@ module gg_array_control
   ) bank (
       .clk,
       .rst,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data,
+      `GG_REGISTER_CONNECT,
       .locked(state != IDLE),
       .settings,
       .others

@@ -7,6 +7,7 @@
 
 `include "gg_assert.svh"
 `include "gg_axi.svh"
+`include "gg_register_port.svh"
 
 module gg_array_soc
   import gg_array_pkg::*;
@@ -77,22 +78,13 @@ module gg_array_soc
   localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH;
   localparam int ROWS_W = TRANSFER_ROWS_WIDTH;
 
-  logic write_enable, read_enable;
-  logic [11:0] write_address, read_address;
-  logic [31:0] write_data, read_data;
-  logic [3:0] write_strobes;
+  `GG_REGISTER_NETS(12);
 
   gg_axil_register_port #(.ADDRESS_W(12)) register_port (
       .clk,
       .rst,
       `GG_AXIL_CONNECT(s_axil, s_axil),
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data
+      `GG_REGISTER_CONNECT
   );
 
   logic core_rst, dma_abort, program_fits, program_resident, illegal, moves, sample_done, mark;
@@ -120,13 +112,7 @@ module gg_array_soc
       .clk,
       .rst,
       .irq,
-      .write_enable,
-      .write_address,
-      .write_data,
-      .write_strobes,
-      .read_enable,
-      .read_address,
-      .read_data,
+      `GG_REGISTER_CONNECT,
       .core_rst,
       .dma_abort,
       .program_low,
