@@ -74,4 +74,4 @@ def most_within(arrivals: Wide, cycles: int) -> int:
     frame = int(arrivals[1, 0] - arrivals[0, 0])
     whole_frames, rest = divmod(cycles, frame)
     most = (np.searchsorted(times, times + rest) - np.arange(len(times))).max()
-    return whole_frames * arrivals.shape[1] + int(most)
+    return int(whole_frames * arrivals.shape[1] + most)
