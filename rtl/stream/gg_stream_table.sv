@@ -37,8 +37,15 @@ module gg_stream_table #(
   assign unused   = &{1'b0, load, loaded_row, enable, row};
 
   if (REGISTERED) begin : g_late_load
+    // With no power-up value, this could overwrite a row of the image at the first clock edge.
+    // verilator lint_off PROCASSINIT
+    logic was_selected = 1'b0;
+    // verilator lint_on PROCASSINIT
+
+    assign loading = was_selected;
+
     always_ff @(posedge clk) begin
-      loading <= selected;
+      was_selected <= selected;
       if (selected) loaded_row <= load[16+:ROW_W];
     end
   end else begin : g_direct_load
