@@ -29,7 +29,7 @@ _COMMAND_BYTES = registers.LONGEST_FRAME - 1 - CHECKSUM_BYTES  # beside the sequ
 _WORDS_IN_A_REPLY = (registers.LONGEST_FRAME - 2) // _WORD  # beside that and the outcome
 _OUTCOMES = {
     registers.OUTCOME_BAD_ADDRESS: "has nothing at an address that the driver used",
-    registers.OUTCOME_NO_ANSWER: "has a block that does not answer: load the bitstream again",
+    registers.OUTCOME_NO_ANSWER: "has a block that does not answer",
     registers.OUTCOME_MALFORMED: "could not read a request",
 }
 _SERIAL_BOARDS = [board for board in BOARDS.values() if isinstance(board, Ecp5Board)]
@@ -61,8 +61,10 @@ class SerialBus(Bus):
         try:
             self.identity = self._identify()
             self._stop_engine()
-        except BaseException:
+        except BaseException as error:
             self.link.close()
+            if isinstance(error, HardwareError):
+                raise PortError(f"{error}. Load a bitstream from goldgate build") from None
             raise
         self._allocator = Allocator(self.identity.memory_bytes)
 

@@ -10,6 +10,7 @@ from goldgate.board import link
 from goldgate.board.frames import FrameDecoder, encode
 from goldgate.board.link import LinkLostError, PortError, SerialLink
 from goldgate.board.serial_bus import SerialBus
+from goldgate.engines.registers.serial_registers import OUTCOME_BAD_ADDRESS
 from goldgate.errors import InputError
 from tb.board.simulated_board import Terminal
 
@@ -97,6 +98,13 @@ def test_another_version_of_the_bitstream_is_refused(monkeypatch):
     monkeypatch.setattr(link, "REPLY_SECONDS", 5)
     terminal = Terminal(Answerer(lambda _: struct.pack("<4IB", 0x4747_5302, 0, 0, 0, 0)))
     with terminal, pytest.raises(PortError, match=r"another version .* 0x47475302"):
+        SerialBus(terminal.port)
+
+
+def test_a_bridge_with_no_identity_is_refused(monkeypatch):
+    monkeypatch.setattr(link, "REPLY_SECONDS", 5)
+    terminal = Terminal(Answerer(lambda _: bytes([OUTCOME_BAD_ADDRESS])))
+    with terminal, pytest.raises(PortError, match=r"has nothing at an address .* Load a bitstream"):
         SerialBus(terminal.port)
 
 
