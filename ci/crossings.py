@@ -31,7 +31,11 @@ class Domains:
     def __init__(self, module: dict[str, Any]) -> None:
         self.ports: dict[str, Any] = module["ports"]
         self.cells: list[Cell] = list(module["cells"].values())
-        self.clocks = {p["bits"][0]: name for name, p in self.ports.items() if name.endswith("clk")}
+        self.clocks = {
+            port["bits"][0]: name
+            for name, port in self.ports.items()
+            if name.endswith(("clk", "oscillator"))
+        }
         self.names = {
             bit: name
             for name, net in sorted(module["netnames"].items(), key=lambda n: len(n[0]))
@@ -120,6 +124,8 @@ def check(design: Design) -> tuple[int, list[str]]:
 def main() -> int:
     sys.setrecursionlimit(20_000)  # one level for each cell on a path
     designs = {design.top: design for design in [*tops(), *(design for _, design in systems())]}
+    # A serial board's only crossing is in here. Away from the ECP5, its PLL gives it one clock.
+    designs["gg_tick_generator"] = Design("gg_tick_generator")
     rows, faults = [], []
     for top, design in designs.items():
         if report.is_wanted(top) and has_several_clocks(design):

@@ -33,8 +33,9 @@ endmodule
 
 
 def has_several_clocks(design: Design) -> bool:
-    """Judged by the names of the top's ports."""
-    return sum(port.name.lower().endswith(("clk", "clock")) for port in design.ports()) > 1
+    """Judged by the names of the top's inputs."""
+    inputs = (port.name.lower() for port in design.ports() if port.direction == "input")
+    return sum(name.endswith(("clk", "clock", "oscillator")) for name in inputs) > 1
 
 
 def to_gates(design: Design, directory: Path) -> str:
