@@ -164,6 +164,11 @@ CORNERS = {
         net.concat([net.input((2, 3, 5))] * 2, 1), 7
     ),
     "large mean": lambda net: net.mean(net.input((17, 17, 6))),
+    "pool in phases": lambda net: net.max_pool(net.conv(net.input((6, 33, 1)), 2)),
+    "average in phases": lambda net: net.average_pool(net.conv(net.input((3, 48, 1)), 3, 1), 3),
+    "pool in the vector unit": lambda net: net.max_pool(
+        net.lookup(net.conv(net.conv(net.input((9, 8, 2)), 32, 1), 32)), relu=True
+    ),
     "mean of whole vectors": lambda net: net.lookup(net.mean(net.input((3, 5, 64)))),
     "large average": lambda net: net.average_pool(net.input((17, 17, 6)), 17),
     "long sequence": lambda net: net.max_pool(net.conv(net.input((1, 1100, 2)), 3, (1, 5)), (1, 2)),

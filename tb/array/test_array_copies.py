@@ -10,6 +10,7 @@ from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.session import Session
 from tb.array import zoo
 from tb.array.cases import BUILDS, check
+from tb.array.zoo import channel_shuffle
 from tb.bench import SEED, SIM
 from tb.networks import Network
 
@@ -75,12 +76,6 @@ def test_mobilenet_v2_at_224_keeps_most_multipliers_busy():
     assert graph.macs / 256 / ENGINE.estimate(graph, DEFAULT).latency >= 0.7
 
 
-def channel_shuffle(net, x, groups=2):
-    height, width, channels = x.shape
-    apart = net.reshape(x, (height * width, groups, channels // groups))
-    return net.reshape(net.transpose(apart, (0, 2, 1)), x.shape)
-
-
 def pixel_shuffle(net, x, factor):
     """In PyTorch's order, by the transposes that the importer makes of it."""
     height, width, channels = x.shape
@@ -89,6 +84,14 @@ def pixel_shuffle(net, x, factor):
     x = net.transpose(net.reshape(x, (height * factor, factor, width * depth)), (0, 2, 1))
     x = net.transpose(net.reshape(x, (height * factor * width, depth, factor)), (0, 2, 1))
     return net.reshape(x, (height * factor, width * factor, depth))
+
+
+@pytest.mark.parametrize("widths", [(48, 96, 192), (116, 232, 464)], ids=["0.5", "1.0"])
+def test_all_the_copies_of_a_shufflenet_take_under_a_tenth(widths):
+    graph = zoo.shufflenet_v2(widths, 96)
+    copies = {x.name for x in graph.layers if x.kind in ("Slice", "Concat", "Transpose", "Reshape")}
+    estimate = ENGINE.estimate(graph, DEFAULT)
+    assert 0 < sum(estimate.layers.get(name, 0) for name in copies) < estimate.latency / 10
 
 
 @FORMATS

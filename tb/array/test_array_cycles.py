@@ -36,7 +36,7 @@ def test_the_estimate_is_within_3_percent(build, network):
 
 @pytest.mark.parametrize(
     ("network", "expected"),
-    [("resnet", [2051, 86, 70, 686]), ("mobilenet", [2100, 1255, 241, 776])],
+    [("resnet", [2051, 70, 93, 692]), ("mobilenet", [2100, 1197, 242, 680])],
 )
 def test_each_cycle_is_booked_to_its_cause(network, expected):
     """A change to the schedule moves these, and one to the booking should not."""

@@ -86,6 +86,26 @@ def conv_1d():
     return _head(net, x, 6)
 
 
+def channel_shuffle(net, x, groups=2):
+    height, width, channels = x.shape
+    apart = net.reshape(x, (height * width, groups, channels // groups))
+    return net.reshape(net.transpose(apart, (0, 2, 1)), x.shape)
+
+
+def shufflenet_v2(widths=(116, 232, 464), size=128, classes=100):
+    net = Network()
+    x = net.max_pool(net.conv(net.input((size, size, 3)), 24, stride=2, relu=True), 3, 2, "same")
+    for width, blocks in zip(widths, (4, 8, 4), strict=True):
+        half = width // 2
+        branches = [_separable(net, y, half, 2) for y in (x, net.conv(x, half, 1, relu=True))]
+        x = channel_shuffle(net, net.concat(branches))
+        for _ in range(blocks - 1):
+            kept, y = (net.slice(x, (0, 0, first), (*x.shape[:2], half)) for first in (0, half))
+            y = _separable(net, net.conv(y, half, 1, relu=True), half)
+            x = channel_shuffle(net, net.concat([kept, y]))
+    return _head(net, net.conv(x, 1024, 1, relu=True), classes)
+
+
 ZOO = {
     "LeNet-5": lenet,
     "CNN, 3 convs, 48 x 48": lambda: vgg((8, 16, 32), 1, (48, 48, 1), 64),

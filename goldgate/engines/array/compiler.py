@@ -15,13 +15,17 @@ from .geometry import Geometry
 from .hazards import add_waits
 from .loops import rolled
 from .lowering import ArrayLowering
+from .matrix.phases import pool_in_phases
+from .matrix.prefetch import prefetch_tiles
 from .matrix.resident import keep_resident
+from .matrix.stored_tiles import TileStore
 from .placement import place
 from .program import Place, Program
 from .pruning import prune
 from .schedule import schedule
 from .stripes import in_stripes
 from .timing import Timing, predict
+from .vector.pooling import hide_pools
 from .views import Operand
 
 Label = TypeVar("Label")
@@ -45,15 +49,20 @@ class Compilation:
         self._geometry, self._sdram = geometry, sdram
         kept = [*expose, *(state.after for state in graph.states)]
         self.graph = graph = prune(graph, kept)
-        lowered = ArrayLowering(fold_moves(graph, geometry, kept), geometry, expose)
-        self._lowered, kernels = lowered, in_stripes(lowered.kernels, geometry)
+        graph = pool_in_phases(fold_moves(graph, geometry, kept), geometry, kept)
+        self._lowered = lowered = ArrayLowering(graph, geometry, expose)
+        kernels = hide_pools(in_stripes(lowered.kernels, geometry), geometry)
         names = [port.tensor.name for port in graph.inputs]
         self._state_positions = tuple(map(names.index, lowered.states))
         in_and_out = [*lowered.inputs.values(), *lowered.outputs.values(), *lowered.states.values()]
         self._regions = place(kernels, [operand.buffer for operand in in_and_out], geometry)
         self._buffers = [each.buffer for kernel in kernels for each in kernel.inputs]
         instructions = schedule(kernels, geometry)
-        if weights := keep_resident(instructions, self._regions[Region.WORK], geometry, sdram):
+        store = TileStore(geometry, self._regions[Region.WORK])
+        if geometry.resident:
+            keep_resident(instructions, store, sdram)
+            prefetch_tiles(instructions, store, sdram)
+        if (weights := store.buffer()).size:
             self._buffers.append(weights)
             self._regions[Region.WORK] += weights.size
         instructions, self._layers = mark_layers(instructions)

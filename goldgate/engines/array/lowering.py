@@ -216,6 +216,7 @@ class ArrayLowering:
             weights=weights,
             groups=layer.groups,
             pad=tensor.zero_point,
+            follows=any(last.output.buffer is source.buffer for last in self.kernels[-1:]),
         )
 
     def _window_shape(self, layer: Conv) -> WindowShape:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 from goldgate.engines.registers.array_isa import Region
@@ -60,23 +62,33 @@ def _claim(claims: list[Claim], size: int, lifetime: Lifetime, capacity: float) 
     return address
 
 
-def _fill_chip(kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool) -> int:
+def _loads(kernel: Kernel, on_chip: set[Buffer]) -> bool:
+    """Whether it loads tiles. The first one's load runs during the kernel before."""
+    return any(not (each.buffer in on_chip or each.buffer.in_tiles) for each in kernel.inputs)
+
+
+def _fill_chip(
+    kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool, hemmed_first: bool
+) -> int:
     """Largest first. Each buffer that spills takes staging room, which may spill others.
 
-    Where a buffer finds no room, it spills, or else the largest one beside it does. Gives the
-    elements that spill.
+    Where a buffer finds no room, it spills, or else the largest one beside it does. With
+    `hemmed_first`, those that are alive beside staging room go first, as they have less choice.
+    Returns the elements that spill.
     """
     lifetimes, depth = _lifetimes(kernels), geometry.activation_depth
+    steps = {buffer: range(first, last + 1) for buffer, (first, last) in lifetimes.items()}
     whole = (each for each in lifetimes if not (each.in_tiles or each.is_indexed))
     staying = sorted(whole, key=lambda each: -each.size)
     while True:
         stays = set(staying)
         claims = [
-            Claim(depth - 2 * staging_size(geometry), depth, (step - 1, step))
+            Claim(depth - 2 * staging_size(geometry), depth, (step - _loads(kernel, stays), step))
             for step, kernel in enumerate(kernels)
             if not stays.issuperset(_buffers(kernel))
         ]
-        for buffer in staying:
+        staging = {step for claim in claims for step in claim.lifetime if hemmed_first}
+        for buffer in sorted(staying, key=lambda each: staging.isdisjoint(steps[each])):
             buffer.local = _claim(claims, buffer.size, lifetimes[buffer], depth)
         spilled = {buffer for buffer in staying if buffer.local is None}
         if not spilled:
@@ -91,11 +103,17 @@ def _fill_chip(kernels: Sequence[Kernel], geometry: Geometry, spill_largest: boo
         staying = [buffer for buffer in staying if buffer not in spilled]
 
 
-def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
-    """Give a `local` address to the buffers that stay on chip, by the rule that spills least."""
-    spilled = _fill_chip(kernels, geometry, spill_largest=False)
-    if spilled and _fill_chip(kernels, geometry, spill_largest=True) > spilled:
-        _fill_chip(kernels, geometry, spill_largest=False)
+def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> int:
+    """Give a `local` address to the buffers that stay on chip, by the rule that spills least.
+
+    Returns the elements that have none.
+    """
+    tried = []
+    for rule in product((True, False), (False, True)):
+        if not (spilled := _fill_chip(kernels, geometry, *rule)):
+            return 0
+        tried.append((spilled, rule))
+    return _fill_chip(kernels, geometry, *min(tried, key=itemgetter(0))[1])
 
 
 def place(

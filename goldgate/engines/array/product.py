@@ -72,20 +72,20 @@ class Product(Kernel):
         pixels = even_piece(box.size[COLUMNS], geometry.sum_depth // 2 * geometry.pixels)
         for piece in box.pieces((1, pixels, geometry.cols)):
             results = -(-piece.size[COLUMNS] // geometry.pixels)
-            twin = piece.size[COLUMNS] - results
-            yield self._passes(piece, sources, results, twin)
+            second_lane = piece.size[COLUMNS] - results
+            yield self._passes(piece, sources, results, second_lane)
             written = target.footprint(piece)
             walked = Footprint(written.address, (1, results, 1), (0, target.pixel_stride, 1))
             loops = nest_fields("output", walked) | {
-                "twin": twin > 0,
-                "output_twin": twin * target.pixel_stride,
+                "twin": second_lane > 0,
+                "output_twin": second_lane * target.pixel_stride,
             }
             loops |= {"wide_output": 1} if target.width == 2 else {}
             channels = np.array(piece.span(CHANNELS))
             yield self.finish.vector(geometry, self.layer, channels, loops, [written])
 
     def _passes(
-        self, piece: Box, sources: Sequence[StridedView], results: int, twin: int
+        self, piece: Box, sources: Sequence[StridedView], results: int, second_lane: int
     ) -> Instruction:
         left, right = sources
         reads = [view.footprint(box) for view, box in zip(sources, self.needs(piece), strict=True)]
@@ -105,7 +105,7 @@ class Product(Kernel):
             "segment_last": segments,
             "last_lanes": last_lane + 1,
             "pad": self.zero_points[0],
-            "twin_column": twin * left.pixel_stride,
+            "twin_column": second_lane * left.pixel_stride,
         }
         fetch = TILE_FETCH.pack(
             address=reads[1].address,

@@ -18,7 +18,7 @@ from .instructions import Instruction
 from .kernel import Finish, Kernel
 from .placement import place_on_chip, staging_size
 from .vector.elementwise import Elementwise, Fused
-from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, even_piece
+from .views import CHANNELS, COLUMNS, ROWS, Box, Buffer, Operand, StridedView, even_piece
 from .windows import Windowed
 
 LONGEST_CHAIN = 4
@@ -130,8 +130,23 @@ def _cycles(stages: Sequence[Kernel]) -> float:
 
 
 def in_stripes(kernels: Sequence[Kernel], geometry: Geometry) -> list[Kernel]:
-    """The same work, with the chains that promise the fewest cycles as one kernel each."""
-    place_on_chip(kernels, geometry)
+    """The same work, with the chains that promise the fewest cycles as one kernel each.
+
+    Chains take staging room, which may push further maps off the chip. Those are then chained too.
+    """
+    maps = {each.output.buffer for each in kernels if each.output.buffer.region == Region.WORK}
+    chained, spilled = list(kernels), set[Buffer]()
+    while True:
+        place_on_chip(chained, geometry)
+        if not (further := {each for each in maps if each.local is None} - spilled):
+            return chained
+        spilled |= further
+        for each in spilled:
+            each.local, each.in_tiles = None, False
+        chained = _chained(kernels)
+
+
+def _chained(kernels: Sequence[Kernel]) -> list[Kernel]:
     uses = Counter(each.buffer for kernel in kernels for each in (*kernel.inputs, kernel.output))
 
     def is_link(operand: Operand, first: Kernel, second: Kernel) -> bool:

@@ -17,6 +17,7 @@ from .placement import staging_size
 from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, even_piece, triple, with_axis
 
 EARLY_PIXELS = 128  # in a tile whose input is still arriving: few enough to start soon
+SMALL_INPUT_BYTES = 1024  # it arrives sooner than further tiles and their weights would take
 MOST_PARTS = 8  # of a window, unless fewer do not fit
 TILE_CYCLES = 60
 BURST_CYCLES = 5  # the least that a row of a transfer takes, with eight bursts in flight
@@ -142,7 +143,8 @@ def tiles(kernel: Kernel, input_is_arriving: bool) -> Iterator[Tile]:
     parts, size = min(cuts, key=_cut_cycles)
     early = Box.whole(size).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)
     boxes = kernel.region.pieces(size)
-    if input_is_arriving and _fits(parts, early):
+    loaded = sum(operand.buffer.size for operand in kernel.inputs) * geometry.element_bytes
+    if input_is_arriving and loaded > SMALL_INPUT_BYTES and _fits(parts, early):
         is_whole = size == kernel.region.size
         boxes = _growing(kernel, early) if is_whole else kernel.region.pieces(early)
     for box in boxes:

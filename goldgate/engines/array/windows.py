@@ -19,7 +19,7 @@ from .kernel import Finish, Kernel, nest_fields
 from .matrix import tiles
 from .matrix.plans import StripPlan, WindowShape, fastest_plan, plain_plan
 from .matrix.strips import Reach, Strip
-from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, triple
+from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, triple, with_axis
 
 LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1
 
@@ -53,6 +53,7 @@ class Windowed(Kernel):
     opens: bool = True
     last: bool = True
     whole_weights: Integers | None = None  # if these are only one of the `halves`
+    follows: bool = False  # the kernel before it writes its input, and the last channels last
 
     @property
     def weight_count(self) -> int:
@@ -158,6 +159,8 @@ class Windowed(Kernel):
             for at, each in zip(firsts, lane_channels, strict=True)
         ]
         rows, columns = plan.chunk((height, packs), self.geometry)
+        is_first = box.start == self.region.start and (rows, columns) == (height, packs)
+        strips[0].eager = self.follows and is_first and self.groups == 1 and not plan.folded
         packed = box.along(COLUMNS, box.start[COLUMNS], width - rest)
         for chunk in packed.pieces((rows, columns * plan.pack, channels)):
             for first, each, strip in zip(firsts, lane_channels, strips, strict=True):
@@ -223,7 +226,12 @@ class Windowed(Kernel):
                 "opens": self.opens and index == 1,
                 "closes": self.closes and index == len(passes),
             }
-            yield Instruction(Opcode.MATRIX, self.layer, fields | ends, payload, reads)
+            own_reads = reads
+            if strip.eager and index == 1 and reads:
+                segments = strip.sweeps((down, across))[0][0].passes[2].stop
+                length = min(segments * self.geometry.rows, reads[0].size[CHANNELS])
+                own_reads = [reads[0]._replace(size=with_axis(reads[0].size, CHANNELS, length))]
+            yield Instruction(Opcode.MATRIX, self.layer, fields | ends, payload, own_reads)
 
         if self.closes:
             axes = 1 - plan.inner_axis, plan.inner_axis

@@ -33,7 +33,7 @@ _MOST_COLUMNS = 32  # more channels than this are features, of which a few are a
 _FEWEST_TO_VARY = 8
 _STUCK_DB = 3.0  # half of the variation is lost
 _FAINT, _FAINT_IN_QMN = 0.02, 0.1  # of an output's size; Qm.n's steps do not shrink with that
-_UNLIKE = 0.01  # of the samples' power lies in how they differ, if they are not all alike
+_UNLIKE = 0.01  # of the samples' power is in how they differ, if they are not all alike
 _CONSTANT = 1e-5  # a variation below this share of the values may be float's own rounding
 
 

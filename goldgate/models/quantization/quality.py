@@ -35,7 +35,7 @@ class LayerQuality:
 
     name: str
     snr_db: float  # of its output, with the noise of all earlier layers
-    saturated: float  # the share of its float values that lie outside its codes' range
+    saturated: float  # the share of its float values that are outside its codes' range
     added_noise: float  # its noise-to-signal ratio less the largest among its inputs
 
 

@@ -197,8 +197,7 @@ def _channelwise_plans(shape: WindowShape) -> Iterator[StripPlan]:
 
 
 @lru_cache(maxsize=1024)
-def fastest_plan(shape: WindowShape) -> StripPlan:
-    """Columns that are left over from its packs then need a plan of their own."""
+def _fastest(shape: WindowShape) -> tuple[StripPlan, float]:
     plans = list(_dense_plans(shape) if shape.depth else _channelwise_plans(shape))
     alone, (height, width, channels) = [plan for plan in plans if plan.pack == 1], shape.size
 
@@ -207,7 +206,17 @@ def fastest_plan(shape: WindowShape) -> StripPlan:
         packed = plan.cost((height, columns - rest, channels), shape.geometry)
         return packed + (min(cost(each, rest) for each in alone) if rest else 0)
 
-    return min(plans, key=cost)
+    return (best := min(plans, key=cost)), cost(best)
+
+
+def fastest_plan(shape: WindowShape) -> StripPlan:
+    """Columns that are left over from its packs then need a plan of their own."""
+    return _fastest(shape)[0]
+
+
+def least_cost(shape: WindowShape) -> float:
+    """That of the fastest plan, with the columns that are left over."""
+    return _fastest(shape)[1]
 
 
 def patches_pay(shape: WindowShape) -> bool:

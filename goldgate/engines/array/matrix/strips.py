@@ -24,12 +24,12 @@ class Reach(NamedTuple):
     corner: int  # of the first window, which is negative in the padding
     size: int  # of the image
     outputs: int  # for each pixel lane
-    twin: int  # from the first lane's windows to the second's
+    second_lane: int  # from the first lane's windows to the second's
     pack: int = 1
 
     def before(self, offset: int, step: int) -> int:
         """Steps from this offset in which every lane is still short of the image."""
-        return max(-((self.corner + offset + self.twin + self.pack - 1) // step), 0)
+        return max(-((self.corner + offset + self.second_lane + self.pack - 1) // step), 0)
 
     def until(self, offset: int, step: int) -> int:
         """Steps from this offset after which every lane is past the image."""
@@ -47,6 +47,7 @@ class Strip:
     first: Pair  # the input column in its pack's window, and the channel, at which its reads start
     pad: int
     maximum: bool
+    eager: bool = False  # its first instruction leaves out the last segment, so it can start sooner
     _sweeps: dict[object, list[tuple[Sweep, Payload]]] = field(default_factory=dict)
 
     @property
@@ -83,9 +84,11 @@ class Strip:
             used = np.broadcast_to(tiles.any(axis=(3, 4)), self.tiles.shape[:3])
             offsets = [walk.offsets for walk in plan.walks]
             shortest = self.geometry.tile_cycles(self._wide) + 2
+            sweeps = plan_sweeps(used, offsets, inside, whole, shortest)
+            if self.eager and len(segments := sweeps[0].passes[2]) > 1:
+                sweeps[:1] = (sweeps[0].along(2, part) for part in (segments[:-1], segments[-1:]))
             self._sweeps[inside, whole] = [
-                (sweep, payload(self._tiles(sweep), self.geometry))
-                for sweep in plan_sweeps(used, offsets, inside, whole, shortest)
+                (sweep, payload(self._tiles(sweep), self.geometry)) for sweep in sweeps
             ]
         return self._sweeps[inside, whole]
 
@@ -164,7 +167,7 @@ class Strip:
             f"kernel_{name}_last": len(offsets) - 1,
             f"kernel_{name}_step": (offsets[:2][-1] - offsets[0]) * unit,
             f"{name}_limit": reach.size * unit,
-            f"twin_{name}": reach.twin * unit,
+            f"twin_{name}": reach.second_lane * unit,
             **({"lead": lead, "tail": tail} if is_inner else {"outer_lead": lead}),
         }
 

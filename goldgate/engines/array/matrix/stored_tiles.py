@@ -1,0 +1,102 @@
+"""Weight tiles that come from the activation memory, in place of the program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from goldgate.engines.registers.array_isa import TILE_FETCH, Opcode, Region, TileSource
+from goldgate.targets.sdram import Sdram
+
+from ..geometry import WORD_BYTES, Geometry
+from ..instructions import Instruction
+from ..timing import pass_steps, resident_cycles, sdram_beat_rate, tile_count
+from ..views import Buffer, Footprint
+from .tiles import expanded
+
+FETCH_CYCLES = 2  # for each word of a program that is too long to stay on chip
+PASS_LOOPS = ("segment_last", "kernel_column_last", "kernel_row_last")
+
+Tiles = tuple[bytes, bool, bool, bool]  # a payload, and the fields in FORM
+FORM = ("wide", "nibbles", "high_nibbles")
+
+
+def has_tiles(instruction: Instruction) -> bool:
+    """Whether its payload is weights."""
+    is_matrix = instruction.opcode == Opcode.MATRIX
+    return is_matrix and bool(instruction.payload) and not instruction.fields.get("tile_source")
+
+
+def tiles_of(instruction: Instruction) -> Tiles:
+    """Equal for instructions with the same weights."""
+    wide, nibbles, high = (bool(instruction.fields.get(name)) for name in FORM)
+    return instruction.payload, wide, nibbles, high
+
+
+def resident_elements(instruction: Instruction, geometry: Geometry) -> int:
+    """The activation memory that its tiles would take."""
+    return tile_count(instruction, geometry) * geometry.tile_lines * geometry.line_elements
+
+
+def word_cycles(sdram: Sdram | None) -> float:
+    """For the fetch of one word of the program."""
+    return WORD_BYTES / 8 / sdram_beat_rate(sdram) if sdram else FETCH_CYCLES
+
+
+def matrix_cycles(instruction: Instruction, geometry: Geometry) -> int:
+    """For which an instruction keeps the matrix unit, if it waits for nothing."""
+    fields = instruction.fields
+    if instruction.opcode != Opcode.MATRIX:
+        return 0
+    each = pass_steps(instruction)
+    if not fields.get("one_tile"):
+        resident = fields.get("tile_source")
+        each = resident_cycles(each, geometry) if resident else max(each, geometry.tile_cycles())
+    return each * prod(fields.get(name, 0) + 1 for name in PASS_LOOPS)
+
+
+class TileStore:
+    """The tiles that loads bring, as constants from element `external` of the work region."""
+
+    def __init__(self, geometry: Geometry, external: int) -> None:
+        self.geometry, self._external = geometry, external
+        self._data = bytearray()
+
+    def buffer(self) -> Buffer:
+        """All the tiles so far."""
+        data = np.frombuffer(self._data, self.geometry.dtype)
+        return Buffer(len(data), data=data, external=self._external)
+
+    def load(self, users: Sequence[Sequence[Instruction]], address: int) -> Instruction:
+        """Makes instructions read their tiles from `address` on, and returns the load of those.
+
+        Each entry of `users` has instructions with the same weights.
+        """
+        geometry, first, end = self.geometry, len(self._data), address
+        for alike in users:
+            size = resident_elements(alike[0], geometry)
+            self._data += self._lines(tiles_of(alike[0]))
+            fetch = TILE_FETCH.pack(address=end, stride=geometry.line_elements)
+            for each in alike:
+                each.payload = fetch.to_bytes(WORD_BYTES, "little")
+                each.fields = each.fields | {"tile_source": TileSource.RESIDENT, "nibbles": 0}
+                each.reads = [*each.reads, Footprint(end, (1, 1, size), (0, 0, 1))]
+            end += size
+        fields = {
+            "region": int(Region.WORK),
+            "offset": self._external * geometry.element_bytes + first,
+            "row_bytes": len(self._data) - first,
+            "rows": 1,
+            "stride": 0,
+            "local_address": address,
+        }
+        writes = [Footprint(address, (1, 1, end - address), (0, 0, 1))]
+        return Instruction(Opcode.LOAD, users[0][0].layer, fields, writes=writes)
+
+    def _lines(self, tiles: Tiles) -> bytes:
+        geometry = self.geometry
+        weights = expanded(tiles[0], geometry, *tiles[1:])
+        lines = weights.reshape(len(weights) * geometry.tile_lines, -1)
+        return np.pad(lines, [(0, 0), (0, geometry.line_elements - lines.shape[1])]).tobytes()

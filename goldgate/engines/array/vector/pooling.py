@@ -1,0 +1,175 @@
+"""Max pools that the vector unit runs while the multipliers go on with the convolution.
+
+It cannot compare, but the larger of two codes is `a + relu(b - a)`. That is far slower than the
+multipliers' pool, so it pays only behind a convolution of many passes.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
+from math import prod
+
+from goldgate.engines.registers.array_isa import Region, VectorKind
+from goldgate.golden.fixed_point import shift_rescale
+
+from ..geometry import Geometry
+from ..instructions import Instruction
+from ..kernel import Finish, Kernel
+from ..placement import place_on_chip
+from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, even_piece, with_axis
+from ..windows import Windowed
+from .elementwise import SIDES, Elementwise, operand_rescale
+
+VECTOR_CYCLES = 6  # for the larger of two vectors
+STEP_CYCLES = 100  # for the two instructions of that, which wait for the results before them
+FEWEST_PIXELS = 16  # of the convolution in one piece, as each pass needs a new tile
+
+_EXACT = operand_rescale(SIDES[0], shift_rescale(0)) | operand_rescale(SIDES[1], shift_rescale(0))
+
+
+@dataclass(eq=False, kw_only=True)
+class PooledConv(Kernel):
+    """`conv` in pieces, each pooled during the next. The multipliers pool the last piece.
+
+    The map between the two is the last input, and the pool overwrites it. All are on chip.
+    """
+
+    conv: Windowed
+    pool: Windowed
+
+    def needs(self, box: Box) -> list[Box]:
+        (between,) = self.pool.needs(box)
+        return [*self.conv.needs(between), between]
+
+    def _hides(self, piece: Box, following: Box) -> bool:
+        """Whether the vector unit can pool one piece while the multipliers make another."""
+        geometry, (rows, columns) = self.geometry, self.pool.window.kernel
+        pixels = prod(following.size[:CHANNELS]) * rows * columns
+        steps = self.conv.weights[0].size * self.conv.inputs[0].width / geometry.rows
+        spare = pixels * (0.9 * steps / geometry.pixels - 1)  # taps on padding are left out
+        pooling = VECTOR_CYCLES * prod(piece.size[:CHANNELS]) * (rows * columns - 1)
+        enough = pixels >= FEWEST_PIXELS * geometry.pixels
+        return enough and pooling + STEP_CYCLES * (rows + columns - 2) <= spare
+
+    def pieces(self, box: Box) -> list[Box]:
+        """Of the pool's output: strips of channels, the last one halved while that hides more.
+
+        If the first cannot hide behind the second, there is only one.
+        """
+        geometry, taps = self.geometry, prod(self.pool.window.kernel)
+        size = box.pixel_piece(max(geometry.sum_depth // 2 // taps, 1))
+        pieces = list(box.pieces(with_axis(size, CHANNELS, geometry.cols)))
+        while True:
+            last = pieces[-1]
+            axis = ROWS if last.size[ROWS] > 1 else COLUMNS
+            half = even_piece(last.size[axis], -(-last.size[axis] // 2))
+            halves = list(last.pieces(with_axis(last.size, axis, half)))
+            if len(halves) < 2 or not all(starmap(self._hides, pairwise(pieces[-2:-1] + halves))):
+                break
+            pieces[-1:] = halves
+        return pieces if pieces[1:] and self._hides(*pieces[:2]) else [box]
+
+    def emit(
+        self, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
+        *given, between = sources
+        *hidden, last = self.pieces(box)
+        for piece in hidden:
+            yield from self.conv.emit(self.needs(piece)[-1], given, between)
+            yield from self._vector_pool(piece, between, target)
+        yield from self.conv.emit(self.needs(last)[-1], given, between)
+        yield from self.pool.emit(last, [between], target)
+
+    def _vector_pool(
+        self, piece: Box, between: StridedView, target: StridedView
+    ) -> Iterator[Instruction]:
+        """First down the rows and then along them, each time into the place of the first tap."""
+        (box,), kernel = self.pool.needs(piece), self.pool.window.kernel
+        view, steps = replace(between, origin=between.at(box.start)), []
+        size = box.size
+        for axis, name in ((ROWS, "row_stride"), (COLUMNS, "pixel_stride")):
+            unit, size = view.strides[axis], with_axis(size, axis, piece.size[axis])
+            view = replace(view, **{name: unit * kernel[axis]})
+            steps += [(size, view, view.moved(tap * unit)) for tap in range(1, kernel[axis])]
+        highest = (1 << self.geometry.data_bits * between.width - 1) - 1
+        whole = Finish((-highest - 1, highest))
+        excess = replace(whole, bias=1, zero_point=-highest - 1)
+        for number, (size, first, other) in enumerate(steps, 1):
+            result, finish = first, whole
+            if number == len(steps):
+                result, finish = replace(target, origin=target.at(piece.start)), self.pool.finish
+            fields = {"kind": VectorKind.SUBTRACT}
+            yield from self._elementwise(size, [other, first], other, excess, fields)
+            fields = {"kind": VectorKind.ADD, "right_zero_point": excess.zero_point}
+            yield from self._elementwise(size, [first, other], result, finish, fields)
+
+    def _elementwise(
+        self,
+        size: tuple[int, int, int],
+        sources: Sequence[StridedView],
+        target: StridedView,
+        finish: Finish,
+        fields: dict[str, int],
+    ) -> Iterator[Instruction]:
+        operand = Operand(self.output.buffer, size, target)  # only its shape is used
+        return Elementwise(
+            geometry=self.geometry,
+            layer=self.pool.layer,
+            inputs=(operand, operand),
+            output=operand,
+            region=Box.whole(size),
+            finish=finish,
+            fields=_EXACT | fields,
+        ).emit(Box.whole(size), sources, target)
+
+
+def _pooled(conv: Kernel, pool: Kernel, readers: int) -> PooledConv | None:
+    if not (isinstance(conv, Windowed) and isinstance(pool, Windowed) and pool.maximum):
+        return None
+    window, between = pool.window, conv.output
+    if (
+        pool.inputs != (between,)
+        or readers > 1
+        or conv.groups > 1
+        or conv.inputs[0].buffer.is_given  # it is computed in bands, as its input arrives
+        or between.buffer.region != Region.WORK
+        or any(each.buffer.local is None for each in (*conv.inputs, between, pool.output))
+        or between.shape[CHANNELS] % conv.geometry.cols
+        or not window.kernel == window.span == window.stride != (1, 1)
+        or any(window.padding)
+        or pool.finish.table
+    ):
+        return None
+    both = PooledConv(
+        geometry=conv.geometry,
+        layer=conv.layer,
+        inputs=(*conv.inputs, between),
+        output=pool.output,
+        region=pool.region,
+        finish=conv.finish,
+        conv=conv,
+        pool=pool,
+    )
+    return both if conv.fits_loops and both.pieces(both.region)[1:] else None
+
+
+def hide_pools(kernels: Sequence[Kernel], geometry: Geometry) -> Sequence[Kernel]:
+    """The same work, with pools in the vector unit where that pays and all stays on chip."""
+    if not any(isinstance(each, Windowed) and each.maximum for each in kernels):
+        return kernels
+    spilled = place_on_chip(kernels, geometry)
+    readers = Counter(each.buffer for kernel in kernels for each in kernel.inputs)
+    joined: list[Kernel] = []
+    for kernel in kernels:
+        if joined and (both := _pooled(joined[-1], kernel, readers[joined[-1].output.buffer])):
+            joined[-1] = both
+        else:
+            joined.append(kernel)
+    pooled = [each for each in joined if isinstance(each, PooledConv)]
+    if not pooled or place_on_chip(joined, geometry) > spilled:
+        return kernels
+    operands = (operand for each in pooled for operand in (*each.inputs, each.output))
+    return joined if all(operand.buffer.local is not None for operand in operands) else kernels

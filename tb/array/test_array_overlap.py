@@ -1,0 +1,72 @@
+"""What the compiler hides: pools behind convolutions, and the fetch of late weights."""
+
+from contextlib import closing
+
+import pytest
+
+from goldgate.engines.array import compiler
+from goldgate.engines.array.engine import ENGINE
+from goldgate.golden.graph import INT8, INT16
+from goldgate.sim.session import Session
+from tb.array import zoo
+from tb.array.cases import BUILDS, check
+from tb.array.public import measure
+from tb.bench import SEED, SIM
+from tb.networks import Network, random_codes
+
+pytestmark = [pytest.mark.nightly] * (SIM == "icarus")
+
+DEFAULT = BUILDS["default"]
+
+
+@pytest.fixture(scope="module")
+def bus():
+    with Session(ENGINE.design(DEFAULT), SIM, seed=SEED) as session:
+        yield session
+
+
+@pytest.mark.parametrize(
+    ("format", "shape", "kernel"),
+    [(INT8, (16, 17), (2, 2)), (INT16, (13, 12), (3, 2)), (INT8, (1, 200), (1, 2))],
+    ids=["int8", "int16", "1-D"],
+)
+def test_a_max_pool_hides_behind_a_long_convolution(bus, format, shape, kernel):
+    net = Network(SEED, format, extremes=True, weight_format=INT8)
+    x = net.conv(net.conv(net.input((*shape, 3)), 48, 1), 48, (min(shape[0], 3), 3))
+    pool = net.max_pool(x, kernel)
+    layers = check(bus, DEFAULT, net.graph(net.mean(pool)), extremes=True).layers
+    assert layers[pool.name]["compute"] < x.size / 16 / 3
+
+
+@pytest.mark.parametrize("channels", [4, 6, 8])
+def test_a_pool_of_few_channels_uses_most_lanes(bus, channels):
+    net = Network(SEED)
+    pool = net.max_pool(x := net.conv(net.input((20, 32, 1)), channels))
+    assert check(bus, DEFAULT, net.graph()).layers[pool.name]["compute"] <= 1.2 * x.size / 16
+
+
+def test_a_layer_starts_before_its_last_input_channels_are_written(bus):
+    net = Network(SEED)
+    middle = net.conv(net.conv(net.input((8, 8, 16)), 64, 1), 64, 1)
+    graph = net.graph(net.conv(middle, 16, 1))
+    assert measure(bus, DEFAULT, graph)[1].layers[middle.name]["cycles"] <= 8 * 8 * 16 + 4
+
+
+def test_late_weights_are_loaded_into_memory_that_early_maps_have_left(bus, monkeypatch):
+    net = Network(SEED)
+    x = net.conv(net.input((48, 48, 4)), 96, 1)
+    x = net.conv(net.conv(net.conv(x, 32, 3, 3), 64), 64, 3, 4)
+    graph = net.graph(net.dense(x, 256))
+    later = measure(bus, DEFAULT, graph)[1].cycles
+    assert ENGINE.estimate(graph, DEFAULT).latency == pytest.approx(later, rel=0.03)
+    monkeypatch.setattr(compiler, "prefetch_tiles", lambda *_: None)
+    assert later < ENGINE.estimate(graph, DEFAULT).latency - 3000
+
+
+def test_the_first_sample_computes_while_its_resident_weights_arrive(bus):
+    graph = zoo.lenet()
+    program = ENGINE.compile(graph, DEFAULT)
+    with closing(ENGINE.driver(bus, program)) as driver:
+        cold = driver.run(random_codes(graph, 1)).cycles
+    first_port_bytes = sum(len(data) for _, data in program.constants) + len(program.code) / 2
+    assert cold < 1.1 * first_port_bytes / 8
