@@ -24,6 +24,8 @@ def main(data: Path | None) -> str:
     verdicts = sorted(DrawRecords(draws[-1]).read_all("verdicts"), key=lambda each: each["number"])
     killed = [verdict for verdict in verdicts if verdict["outcome"] == "killed"][:MUTANTS]
     records = records_for(1)
+    if stale := [file for file in choose.test_files() if records.ids(file) is None]:
+        sys.exit(f"{stale[0]} has changed since the last full run: run `make` first")
     tests = [test for file in choose.test_files() for test in records.ids(file) or ()]
     seconds = {test: record.seconds for test in tests if (record := records.last(test))}
     found, shares = 0, []
@@ -32,5 +34,7 @@ def main(data: Path | None) -> str:
         chosen = [test for test in seconds if choice.has(test)]
         found += any(test.startswith(mutant["by"]) for test in chosen)
         shares.append(sum(seconds[test] for test in chosen) / sum(seconds.values()))
-    row = [len(killed), found, f"{statistics.median(shares):.0%}", f"{max(shares):.0%}"]
-    return table(["Killed mutants", "With their killer chosen", "Median cost", "Largest"], [row])
+    costs = [f"{share:.0%}" for share in (*statistics.quantiles(shares), max(shares))]
+    heads = ["Lower quartile of cost", "Median", "Upper quartile", "Largest"]
+    row = [len(killed), found, *costs]
+    return table(["Killed mutants", "With their killer chosen", *heads], [row])
