@@ -14,6 +14,7 @@ from math import prod
 
 from goldgate.engines.registers.array_isa import Region, VectorKind
 from goldgate.golden.fixed_point import shift_rescale
+from goldgate.golden.graph import Shape
 
 from ..geometry import Geometry
 from ..instructions import Instruction
@@ -28,6 +29,7 @@ STEP_CYCLES = 100  # for the two instructions of that, which wait for the result
 FEWEST_PIXELS = 16  # of the convolution in one piece, as each pass needs a new tile
 
 _EXACT = operand_rescale(SIDES[0], shift_rescale(0)) | operand_rescale(SIDES[1], shift_rescale(0))
+_ADD, _SUBTRACT = (_EXACT | {"kind": int(kind)} for kind in (VectorKind.ADD, VectorKind.SUBTRACT))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -101,14 +103,13 @@ class PooledConv(Kernel):
             result, finish = first, whole
             if number == len(steps):
                 result, finish = replace(target, origin=target.at(piece.start)), self.pool.finish
-            fields = {"kind": VectorKind.SUBTRACT}
-            yield from self._elementwise(size, [other, first], other, excess, fields)
-            fields = {"kind": VectorKind.ADD, "right_zero_point": excess.zero_point}
+            yield from self._elementwise(size, [other, first], other, excess, _SUBTRACT)
+            fields = _ADD | {"right_zero_point": excess.zero_point}
             yield from self._elementwise(size, [first, other], result, finish, fields)
 
     def _elementwise(
         self,
-        size: tuple[int, int, int],
+        size: Shape,
         sources: Sequence[StridedView],
         target: StridedView,
         finish: Finish,
@@ -122,7 +123,7 @@ class PooledConv(Kernel):
             output=operand,
             region=Box.whole(size),
             finish=finish,
-            fields=_EXACT | fields,
+            fields=fields,
         ).emit(Box.whole(size), sources, target)
 
 
