@@ -102,6 +102,18 @@ async def every_port_at_once_sees_what_was_last_written(dut):
 
 
 @bounded_test
+async def a_write_right_behind_a_read_of_its_row_waits_for_the_data_pins(dut):
+    ports, data = await Ports(dut).start(), random.randbytes(64)
+    await ports.write(ROW_BYTES - 64, data)
+    for port in range(2):  # the read ends its row, so the turn passes with no pause
+        written = random.randbytes(16)
+        reading = cocotb.start_soon(ports.read(port, ROW_BYTES - 64, 64))
+        await ClockCycles(dut.clk, 6)
+        await ports.write(0, written)
+        assert await reading == data and await ports.read(port, 0, 16) == written
+
+
+@bounded_test
 async def an_address_outside_gets_decerr_and_changes_nothing(dut):
     ports = await Ports(dut).start()
     await ports.write(0, b"original" * 4)
