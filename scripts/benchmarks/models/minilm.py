@@ -55,8 +55,7 @@ def _embeddings(tokens: NDArray[np.floating], mask: NDArray[np.int64]) -> NDArra
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
 
 
-def main(data: Path | None, on_rtl: int = SENTENCES) -> str:
-    """The golden model takes every sentence, and the RTL the first `on_rtl`."""
+def main(data: Path | None) -> str:
     sentences, path = _sentences(), hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     inputs, calibration = _inputs(sentences[:SENTENCES]), _inputs(sentences[SENTENCES:][:32])
     prepared = prepare(path, inputs, calibrate=calibration)
@@ -71,12 +70,11 @@ def main(data: Path | None, on_rtl: int = SENTENCES) -> str:
     )
     cosines = (exact * found).sum(axis=1)
     with Session(ENGINE.design(target.config)) as bus:
-        codes = [each[:on_rtl] for each in target.codes]
-        batch = ENGINE.driver(bus, ENGINE.compile(target.graph, target.config)).run(codes)
-    assert_matches(target.graph, codes, batch.outputs)
-    cycles = batch.cycles // on_rtl
+        batch = ENGINE.driver(bus, ENGINE.compile(target.graph, target.config)).run(target.codes)
+    assert_matches(target.graph, target.codes, batch.outputs)
+    cycles = batch.cycles // SENTENCES
     widened = len(model.widening.layers) if model.widening else 0
-    row = [f"{cosines.mean():.4f}", f"{cosines.min():.4f}", widened, on_rtl, cycles]
-    headings = ["Mean cosine", "Lowest", "Layers in 16x8", "Sentences on the RTL", "Cycles"]
+    row = [f"{cosines.mean():.4f}", f"{cosines.min():.4f}", widened, cycles]
+    headings = ["Mean cosine", "Lowest", "Layers in 16x8", "Cycles"]
     busy = f"{target.graph.macs / 256 / cycles:.0%}"
     return table([*headings, "Multipliers busy"], [[*row, busy]])

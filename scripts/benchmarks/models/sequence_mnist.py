@@ -8,7 +8,6 @@ from torch import nn
 
 from goldgate.apps.fitting import fit
 from goldgate.data import read_samples
-from goldgate.flows.prepare import prepare
 from goldgate.flows.run import run
 from scripts.benchmarks import mnist, table
 from tb.sequence_networks import last_step, vision_transformer
@@ -23,8 +22,7 @@ def _digits(data: Path, split: str) -> tuple[np.ndarray, np.ndarray]:
     return pixels / np.float32(255), np.asarray(samples.labels)
 
 
-def main(data: Path, on_rtl: int | None = None) -> str:
-    """The golden model takes every test digit, and the RTL all or the first `on_rtl`."""
+def main(data: Path) -> str:
     (training, answers), (test, labels) = _digits(data, "train"), _digits(data, "t10k")
     torch.manual_seed(0)
     networks = {
@@ -39,10 +37,9 @@ def main(data: Path, on_rtl: int | None = None) -> str:
         calibration = images[:CALIBRATION_DIGITS]
         with torch.no_grad():
             exact = model(torch.from_numpy(digits)).numpy()
-        (golden,) = prepare(model, None, calibrate=calibration).model.run_golden([digits])
-        result = run(model, digits[:on_rtl], calibrate=calibration)
+        result = run(model, digits, calibrate=calibration)
         assert result.bit_exact, result.verdicts["rtl"]
-        assert np.array_equal(np.asarray(result.outputs), golden[:on_rtl])
-        scores = (f"{np.mean(each.argmax(1) == labels):.2%}" for each in (exact, golden))
-        rows.append([name, *scores, result.samples, round(result.cycles["interval"])])
-    return table(["Network", "Float", "Integer", "Digits on the RTL", "Cycles a digit"], rows)
+        on_rtl = np.asarray(result.outputs)
+        scores = (f"{np.mean(each.argmax(1) == labels):.2%}" for each in (exact, on_rtl))
+        rows.append([name, *scores, round(result.cycles["interval"])])
+    return table(["Network", "Float", "RTL", "Cycles a digit"], rows)
