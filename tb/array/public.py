@@ -75,7 +75,7 @@ MODELS = [
         (66_000, 40_929),
         {"default": 22_200, "large": 13_451},
         {"default": 9_000, "large": 9_000},
-        {"default": 36_500, "large": 36_500},
+        {"default": 33_000, "large": 28_000},
     ),
 ]
 

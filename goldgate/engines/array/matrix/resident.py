@@ -89,10 +89,15 @@ def _place_of_load(
 ) -> int:
     """In the first sample it holds up the program's fetch, so it waits until that is far ahead."""
     earlier = instructions[: instructions.index(user)]
-    starts = np.cumsum([0, *(matrix_cycles(each, geometry) for each in earlier)])
-    words = min(sum(each.words for each in instructions), geometry.program_depth)
-    latest = min(words * word_cycles(sdram), starts[-1] - LOAD_AHEAD)
-    at = int(np.searchsorted(starts[1:], latest, side="right"))
+    cycles = [matrix_cycles(each, geometry) for each in earlier]
+    words_left, cycles_left = sum(each.words for each in instructions), sum(cycles)
+    at, words_ahead = 0, 0.0
+    for each, own in zip(earlier, cycles, strict=True):
+        words_left, cycles_left = words_left - each.words, cycles_left - own
+        words_ahead = max(words_ahead + own / word_cycles(sdram) - each.words, 0)
+        if words_ahead >= min(words_left, geometry.ring_words) or cycles_left < LOAD_AHEAD:
+            break
+        at += 1
     while at and instructions[at - 1].turn is not None:  # it must stay outside a loop
         at -= 1
     # Loads keep their order, so it follows those that earlier instructions wait for.
