@@ -58,7 +58,7 @@ def pytest_sessionfinish():
 
 
 def pytest_rtl_diagnosis(item, error, facts):
-    from goldgate.report.views import failure_facts
+    from goldgate.report.facts import failure_facts
 
     debug, repeat = facts.pop("Debug", None), facts.pop("Reproduce", "")
     directory = Path(shlex.split(debug)[-1]).absolute() if debug else directory_of(item)

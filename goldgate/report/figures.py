@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from .views import Report, problem_of
+from .tables import Report, problem_of
 
 _WIDTH = 9.0
 _MOST_LABELLED = 60

@@ -11,7 +11,8 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
-from .views import Report, view
+from .tables import Report
+from .views import view
 
 PAGE_FILE = "report.html"
 

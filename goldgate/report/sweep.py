@@ -11,7 +11,7 @@ from goldgate.targets.area import Area
 from goldgate.targets.devices import DEVICES
 
 from .page import write_page
-from .views import Report
+from .tables import Report
 
 
 def write_sweep(report: Report, plot: Path) -> None:

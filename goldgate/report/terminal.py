@@ -9,7 +9,8 @@ from rich.text import Text
 
 from goldgate.exit_status import printable
 
-from .views import Report, view
+from .tables import Report
+from .views import view
 
 _LONGEST_CELL = 32
 _PIPE_WIDTH = 160

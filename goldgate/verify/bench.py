@@ -153,7 +153,7 @@ class Bench:
     def _explain(
         self, replay: BenchReplay, directory: Path, outcome: BenchOutcome
     ) -> dict[str, str]:
-        from goldgate.report.views import standstill_facts
+        from goldgate.report.facts import standstill_facts
 
         facts, notes, waves = {}, outcome.notes, None
         if notes.get("unchecked"):

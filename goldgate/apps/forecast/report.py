@@ -13,7 +13,7 @@ from goldgate.data.series import Reals, Series
 from goldgate.golden.graph import Wide
 from goldgate.report import figures
 from goldgate.report.page import write_page
-from goldgate.report.views import Report
+from goldgate.report.tables import Report
 
 _CLOSE_UP = 120  # predictions
 _MOST_POINTS = 4000

@@ -8,7 +8,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from goldgate.report.page import write_page
-from goldgate.report.views import TRAINING_PHASES, Report
+from goldgate.report.tables import Report
+from goldgate.report.views import TRAINING_PHASES
 
 
 def write_training_page(report: Report, figures: Mapping[str, Figure | None], out: Path) -> None:
