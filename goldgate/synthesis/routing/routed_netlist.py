@@ -7,20 +7,23 @@ the bitstream encodes them rightly.
 from __future__ import annotations
 
 import json
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from goldgate.errors import ToolError
+from goldgate.targets.devices import Device
 from goldgate.tools.sources import Design
 
 from ..netlist import Cell
 from ..yosys import NETLIST_FILE, synthesize
-from .router import ROUTED_FILE, Route
+from .router import ROUTED_FILE, Route, pack_cells
 
 _MODELS = Path(__file__).with_name("ecp5_cell_models.sv")
 _LOW, _HIGH = "1'b0", "1'b1"
+_SCOPE_SIZE = 256  # Icarus takes time with the square of the number of nets in one scope
 # By output of a LUT RAM's write port, the input that it passes on.
 _WRITE_PORT = {
     **{"WADO0": "D0", "WADO1": "B0", "WADO2": "C0", "WADO3": "A0"},
@@ -30,16 +33,27 @@ _WRITE_PORT = {
 
 def routed_level(design: Design, routed: Route) -> Design:
     """A design with the top and the ports of `design`, made of the cells of its route."""
-    [module] = json.loads((routed.directory / ROUTED_FILE).read_text())["modules"].values()
-    if routed.settings.out_of_context:
-        _restore_constant_outputs(module, design, routed)
+    return _as_design(design, routed.directory, routed.settings.device)
+
+
+def packed_level(design: Design, device: Device) -> Design:
+    """As `routed_level`, with the cells packed but not placed: that takes only seconds."""
+    with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
+        pack_cells(design, device, Path(name))
+        return _as_design(design, Path(name), device)
+
+
+def _as_design(design: Design, directory: Path, device: Device) -> Design:
+    [module] = json.loads((directory / ROUTED_FILE).read_text())["modules"].values()
+    if not any(cell["type"] == "TRELLIS_IO" for cell in module["cells"].values()):
+        _restore_constant_outputs(module, design, device)
     text = "\n".join([*_module(design.top, module), _MODELS.read_text()])
     return Design(design.top, generated={f"{design.top}.sv": text}, roots=())
 
 
-def _restore_constant_outputs(module: dict[str, Any], design: Design, routed: Route) -> None:
+def _restore_constant_outputs(module: dict[str, Any], design: Design, device: Device) -> None:
     """Out of context, nextpnr leaves an output open if synthesis found that it is a constant."""
-    directory = synthesize(design, device=routed.settings.device).directory
+    directory = synthesize(design, device=device).directory
     ports = json.loads((directory / NETLIST_FILE).read_text())["modules"][design.top]["ports"]
     for name, port in ports.items():
         for index, bit in enumerate(port["bits"]):
@@ -85,11 +99,15 @@ def _module(top: str, module: dict[str, Any]) -> Iterator[str]:
     yield f"module {top} ({', '.join(headers)});"
     nets = {net for cell in cells for net in cell.nets.values()}
     nets.update(_net(bit) for port in ports.values() for bit in port["bits"])
-    nets -= {_LOW, _HIGH}
-    for cell in flip_flops:
-        nets.remove(cell.nets["Q"])
-        yield f"logic {cell.nets['Q']} = {_reset_value(cell)};"
-    yield from (f"wire {net};" for net in sorted(nets))
+    initial = {cell.nets["Q"]: _reset_value(cell) for cell in flip_flops}
+    scopes = defaultdict(list)
+    for net in sorted(nets - {_LOW, _HIGH}):
+        scope, name = net.split(".")
+        scopes[scope].append(
+            f"logic {name} = {initial[net]};" if net in initial else f"wire {name};"
+        )
+    for scope, declarations in scopes.items():
+        yield from _in_scope(scope, declarations)
     for name, port in ports.items():
         if port["direction"] == "inout":
             raise ToolError(f"the routed netlist cannot be simulated, because {name} is inout")
@@ -100,14 +118,20 @@ def _module(top: str, module: dict[str, Any]) -> Iterator[str]:
             else f"assign {name} = {bits};"
         )
     yield from _flip_flops(flip_flops)
-    for index, cell in enumerate(cells):
-        if cell.kind != "TRELLIS_FF":
-            yield from _statements(cell, f"cell{index}")
+    others = [cell for cell in cells if cell.kind != "TRELLIS_FF"]
+    for start in range(0, len(others), _SCOPE_SIZE):
+        members = enumerate(others[start : start + _SCOPE_SIZE])
+        statements = (line for at, cell in members for line in _statements(cell, f"cell{at}"))
+        yield from _in_scope(f"cells{start}", statements)
     yield "endmodule"
 
 
+def _in_scope(name: str, lines: Iterable[str]) -> list[str]:
+    return [f"if (1) begin : {name}", *lines, "end"]
+
+
 def _net(bit: int | str) -> str:
-    return bit if isinstance(bit, str) else f"n{bit}"
+    return bit if isinstance(bit, str) else f"nets{bit // _SCOPE_SIZE}.n{bit}"
 
 
 def _range(bits: int) -> str:

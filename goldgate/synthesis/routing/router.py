@@ -103,14 +103,20 @@ def route(design: Design, settings: RouteSettings, progress: RouteProgress | Non
     entry = cached(entry_path("routes", design.top, key), make)
     report = json.loads((entry / _REPORT_FILE).read_text())
     used = {kind: cells["used"] for kind, cells in report["utilization"].items()}
-    luts = used["TRELLIS_COMB"] + 2 * used["TRELLIS_RAMW"]
     return Route(
         read_clocks(report, read_netlist(synthesis.directory, design.top, device)),
-        Area(luts, used["TRELLIS_FF"], used["MULT18X18D"], used["DP16KD"] / 2),
+        Area(used["TRELLIS_COMB"], used["TRELLIS_FF"], used["MULT18X18D"], used["DP16KD"] / 2),
         "Hold/min time violation" in (entry / LOG_FILE).read_text("utf-8"),
         settings,
         entry,
     )
+
+
+def pack_cells(design: Design, device: Device, directory: Path) -> None:
+    """nextpnr's first step alone, out of context. It leaves `ROUTED_FILE` in `directory`."""
+    shutil.copy(synthesize(design, device=device).directory / NETLIST_FILE, directory)
+    arguments = [*_arguments(RouteSettings(device, out_of_context=True)), "--pack-only"]
+    _run_nextpnr(arguments, directory, LogReader(design.top, NoProgress()))
 
 
 def _check_fit(design: Design, area: Area, device: Device) -> None:

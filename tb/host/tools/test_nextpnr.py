@@ -1,8 +1,10 @@
 """Finding and installing nextpnr."""
 
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +15,7 @@ from goldgate.tools import nextpnr
 @pytest.fixture
 def not_installed(monkeypatch, tmp_path):
     monkeypatch.setenv("GOLDGATE_CACHE", str(tmp_path))
-    monkeypatch.setattr(nextpnr.sys, "path", [])
+    monkeypatch.setattr(nextpnr, "sys", SimpleNamespace(**vars(sys) | {"path": []}))
 
 
 def test_development_installs_the_release_that_users_get():

@@ -1,4 +1,4 @@
-"""A small model runs bit for bit on each engine's routed netlist, through the usual driver."""
+"""A small model runs bit for bit on each engine's ECP5 netlist, through the usual driver."""
 
 import pytest
 
@@ -7,8 +7,8 @@ from goldgate.engines.stream.engine import ENGINE as STREAM
 from goldgate.sim.harness import stream_bytes
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
-from goldgate.synthesis.routing import RouteSettings, route, routed_level
-from goldgate.targets.devices import ECP5_25F
+from goldgate.synthesis.routing import RouteSettings, packed_level, route, routed_level
+from goldgate.targets.devices import ECP5_25F, ECP5_45F
 from tb.array.cases import BUILDS, check
 from tb.networks import Network, random_codes
 from tb.stream.chains import compiled
@@ -18,24 +18,21 @@ pytestmark = pytest.mark.nightly
 
 def test_the_streaming_cnn_behind_its_pins():
     net = Network(1)
-    x = net.conv(net.input((6, 6, 1)), 2, kernel=2, relu=True)
+    x = net.conv(net.input((3, 81, 1)), 2, kernel=2, relu=True)  # so wide as to need block RAM
     graph = net.graph(net.dense(net.max_pool(x, 2), 4))
-    program, codes = compiled(graph, ECP5_25F, DSP=16), random_codes(graph, 3)
+    program, codes = compiled(graph, ECP5_25F, DSP=16), random_codes(graph, 2)
     routed = route(program.design, RouteSettings(ECP5_25F))
-    assert routed.area.dsp
+    assert routed.area.dsp and routed.area.bram36
     netlist = routed_level(program.design, routed)
     with Session(netlist, "icarus", stream_bytes=stream_bytes(program.design)) as bus:
         assert_matches(graph, codes, STREAM.driver(bus, program).run(codes).outputs)
 
 
 def test_the_array():
-    """Out of context, because its AXI ports have more bits than the device has pins."""
+    """Packed and not routed: even so small an array has over 20,000 LUTs."""
     config, net = BUILDS["8x4-ecp5"], Network(1)
     x = net.conv(net.input((3, 3, 8)), 4, (1, 2))
     y = net.add(x, net.depthwise(x, (1, 2)))
     graph = net.graph(y, net.lookup(net.max_pool(x)))
-    design = ARRAY.design(config)
-    routed = route(design, RouteSettings(ECP5_25F, out_of_context=True))
-    assert routed.area.dsp and routed.area.bram36
-    with Session(routed_level(design, routed), "icarus") as bus:
+    with Session(packed_level(ARRAY.design(config), ECP5_45F), "icarus") as bus:
         check(bus, config, graph, 1)
