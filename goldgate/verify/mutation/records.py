@@ -8,7 +8,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,9 +43,9 @@ class DrawRecords:
         """The values of all records of a kind, sorted by name."""
         return [json.loads(path.read_text()) for path in sorted(self.folder.glob(f"{kind}/*.json"))]
 
-    def discard(self, kind: str) -> None:
-        """Delete all records of a kind."""
-        shutil.rmtree(self.folder / kind, ignore_errors=True)
+    def discard(self, kind: str, name: object) -> None:
+        """Delete a record, if it is there."""
+        self._path(kind, name).unlink(missing_ok=True)
 
     def count(self, kind: str) -> int:
         """How many records of a kind there are."""

@@ -4,7 +4,7 @@
 2. Mutants are drawn from those designs, as the testbenches' includes and defines make them.
 3. A control run builds the designs with the mutants inside but none chosen, and times each test.
    If it shows that the survey missed a design or took one of a failing test, and that changes the
-   draw, steps 2 and 3 are repeated.
+   draw, the tests that it concerns run again.
 4. The mutants meet the tests that passed the control run and simulate their lines.
 """
 
@@ -14,6 +14,8 @@ import os
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from itertools import zip_longest
+from operator import ne
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +54,12 @@ class Trials:
         session.config.pluginmanager.register(runner)
         self._for_each_file("surveys", runner.survey, runner.items)
         if not self._records.has("draw"):
-            self._draw(self._designs(runner, "surveys").values())
+            self._draw(self._designs(runner, "surveys"))
         surveyed = self._records.tests("surveys")
         names = [name for name in runner.items if surveyed[name]["simulates"]]
         self._for_each_file("controls", runner.control, names)
         if not self._records.has("settled"):
-            self._draw(self._designs(runner, "controls").values())
+            self._draw(self._designs(runner, "controls"))
             self._records.write("settled", "", True)
             self._for_each_file("controls", runner.control, names)
         judge = Judge(runner, self._records, self._designs(runner, "controls"))
@@ -77,19 +79,24 @@ class Trials:
             for key, (design, simulator) in stored.items()
         }
 
-    def _draw(self, designs: Iterable[BuiltDesign]) -> None:
+    def _draw(self, designs: Mapping[str, BuiltDesign]) -> None:
         """Each mutant's rank depends on itself and the seed, so few more sites change little."""
-        designs, seed = list(designs), self._request["seed"]
-        sites = {mutant for built in designs for mutant in built.mutants()}
+        seed = self._request["seed"]
+        sites = {mutant for built in designs.values() for mutant in built.mutants()}
         waiting = sorted(sites, key=lambda mutant: digest([seed, asdict(mutant)]))
         drawn: list[Mutant] = []
         while waiting and (wanted := self._request["count"] - len(drawn)):
             trial, waiting = dict(enumerate(waiting[:wanted], 1)), waiting[wanted:]
-            illegal = {mutant for built in designs for mutant in built.illegal(trial)}
+            illegal = {mutant for built in designs.values() for mutant in built.illegal(trial)}
             drawn += [mutant for mutant in trial.values() if mutant not in illegal]
-        if drawn and drawn != [*self._records.mutants().values()]:
-            self._records.discard("controls")
-        simulated = sorted({file for built in designs for file in built.files.values()})
+        earlier = [*self._records.mutants().values()]
+        drawn = _in_earlier_places(drawn, earlier)
+        changed = {m.file for pair in zip_longest(earlier, drawn) for m in pair if m and ne(*pair)}
+        outdated = {key for key, built in designs.items() if changed & {*built.files.values()}}
+        for name, test in self._records.tests("controls").items():
+            if outdated.intersection(test["designs"]):
+                self._records.discard("controls", name.partition("::")[0])
+        simulated = sorted({file for built in designs.values() for file in built.files.values()})
         draw = {"sites": len(drawn) + len(waiting), "simulated": simulated}
         self._records.write("draw", "", draw | {"mutants": list(map(asdict, drawn))})
 
@@ -103,3 +110,10 @@ class Trials:
     def _share(self, tasks: Sequence[Any], do: Callable[[Any], None]) -> None:
         if not forks.share(tasks, do, self._request["jobs"]):
             pytest.exit("a worker failed", 3)
+
+
+def _in_earlier_places(drawn: list[Mutant], earlier: list[Mutant]) -> list[Mutant]:
+    """A mutant that keeps its number keeps the builds that have it."""
+    new = (mutant for mutant in drawn if mutant not in earlier)
+    placed = [mutant if mutant in drawn else next(new, None) for mutant in earlier]
+    return [mutant for mutant in (*placed, *new) if mutant]

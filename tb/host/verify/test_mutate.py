@@ -151,6 +151,24 @@ def test_it(bench):
     assert found == {"p.v": "", "q.v": "test_d.py::test_it", "r.v": ""}
 
 
+def test_a_file_that_only_a_test_s_second_design_has_is_mutated_too(project):
+    blocks = {f"{n}.v": f"module {n} (input a, output y); assign y = !a; endmodule" for n in "pq"}
+    bench = """import cocotb
+from cocotb.triggers import Timer
+@cocotb.test()
+async def inverts(dut):
+    dut.a.value = 0
+    await Timer(1, "ns")
+    assert dut.y.value
+def test_it(bench):
+    for top in "pq":
+        bench(top, sources=f"{top}.v", simulator="icarus")
+"""
+    project(blocks | {"test_a.py": bench})
+    found = {m["file"]: m["outcome"] for m in goldgate.mutate(list(blocks), jobs=1).mutants}
+    assert found == {"p.v": "killed", "q.v": "killed"}
+
+
 @pytest.mark.nightly
 def test_a_mutant_that_hangs_the_bench_is_killed(project):
     block = """module adder (input clk, input a, output b); assign b = ~a; endmodule"""
