@@ -13,6 +13,7 @@ from torch import nn
 import goldgate
 from goldgate.targets.devices import device_named
 from scripts.benchmarks import table
+from scripts.benchmarks.engines.lstm import LastStep
 
 NEEDS_DATA = True
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -26,17 +27,6 @@ class SizingCase:
     inputs: Any
     device: str
     target_ms: float
-
-
-class LastStep(nn.Module):
-    """An LSTM, and a dense layer on its last output."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.lstm, self.dense = nn.LSTM(4, 16, batch_first=True), nn.Linear(16, 2)
-
-    def forward(self, x: torch.Tensor) -> Any:
-        return self.dense(self.lstm(x)[0][:, -1])
 
 
 def cases(data: Path) -> Iterator[SizingCase]:
@@ -58,7 +48,7 @@ def cases(data: Path) -> Iterator[SizingCase]:
     yield SizingCase("1-D CNN", vibration, noise(3, 64), "kria-kv260", 0.02)
     yield SizingCase("Digit reader", reader, digits, "ecp5-45f", 0.1)
     yield SizingCase("Transformer layer", encoder, noise(8, 16), "ecp5-45f", 0.5)
-    yield SizingCase("LSTM", LastStep(), noise(12, 4), "ecp5-85f", 0.05)
+    yield SizingCase("LSTM", LastStep(4, 16, 1, 2), noise(12, 4), "ecp5-85f", 0.05)
     yield SizingCase("MNIST CNN", EXAMPLES / "mnist_int8.onnx", digits, "ecp5-25f", 1)
     yield SizingCase("Keyword spotting", tiny / "kws_ref_model.tflite", None, "ecp5-45f", 1)
     yield SizingCase("Autoencoder", tiny / "ad01_int8.tflite", None, "artix-7-100t", 1)

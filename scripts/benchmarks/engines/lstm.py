@@ -18,6 +18,8 @@ SHAPES = [(1, 32, 1, 12, 1), (28, 64, 1, 28, 10), (28, 128, 1, 28, 10), (28, 128
 
 
 class LastStep(torch.nn.Module):
+    """An LSTM, and a dense layer on its last output."""
+
     def __init__(self, features: int, units: int, layers: int, outputs: int) -> None:
         super().__init__()
         self.lstm = torch.nn.LSTM(features, units, layers, batch_first=True)
