@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from goldgate.tools.sources import RTL, Design
+from goldgate.tools.sources import RTL, Design, overrides
 
 from . import sdram
 
@@ -32,7 +32,7 @@ def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> D
     empty = Design("harness", generated={"harness_dut.svh": ""}, roots=HARNESS_ROOTS)
     nets = [name for name in empty.signals().nets if _PORT.fullmatch(name)]
     ports = [port.name for port in design.ports() if port.name in nets]
-    parameters = ", ".join(f".{name}({value})" for name, value in design.literals().items())
+    parameters = overrides(design.parameters)
     lines = [f"{design.top} {f'#({parameters}) ' if parameters else ''}dut ("]
     lines += [",\n".join(f"    .{name}({name})" for name in ports), ");"]
     lines += [f"assign {n} = '0;" for n in nets if n not in ports and _TIED_LOW.fullmatch(n)]

@@ -7,13 +7,12 @@ with Session(on_sdram(engine.design(config), board.sdram, 100)) as bus:
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from goldgate.engines.mover import slot_bytes
 from goldgate.targets.sdram import Sdram
-from goldgate.tools.sources import Design
+from goldgate.tools.sources import Design, overrides
 
 SDRAM_HDL = Path(__file__).with_name("sdram_hdl")
 POWER_UP_CYCLES = 1000  # the harness hurries the controller through its power-up in fewer
@@ -83,9 +82,3 @@ def with_its_memory(harness: Design) -> Design:
     lines.append(f"`define SDRAM_CHIP_PARAMETERS {overrides(settings['chip'])}")
     generated = {**harness.generated, "sdram_settings.svh": "\n".join(lines) + "\n"}
     return replace(harness, generated=generated, roots=(SDRAM_HDL, *harness.roots))
-
-
-def overrides(parameters: Mapping[str, int]) -> str:
-    """Parameters as an instance lists them."""
-    literals = Design("", parameters).literals()
-    return ", ".join(f".{name}({value})" for name, value in literals.items())

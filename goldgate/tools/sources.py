@@ -104,6 +104,11 @@ class Design:
         return {name: _literal(value) for name, value in sorted(self.parameters.items())}
 
 
+def overrides(parameters: Mapping[str, int | str]) -> str:
+    """Parameters as an instance lists them, such as `.DEPTH(16), .WIDTH(8)`."""
+    return ", ".join(f".{name}({_literal(value)})" for name, value in sorted(parameters.items()))
+
+
 def files_under(root: Path) -> Iterator[Path]:
     """The HDL files and memory images under a folder, in order.
 

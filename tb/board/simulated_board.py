@@ -15,9 +15,9 @@ from goldgate.board.design import board_design, board_pll
 from goldgate.sim.assertions import AssertionWatch
 from goldgate.sim.harness import HDL
 from goldgate.sim.remote import Remote
-from goldgate.sim.sdram import SDRAM_HDL, model_parameters, overrides
+from goldgate.sim.sdram import SDRAM_HDL, model_parameters
 from goldgate.tools.simulators import build
-from goldgate.tools.sources import Design
+from goldgate.tools.sources import Design, overrides
 from tb.bench import SEED
 
 LONGEST_SILENCE_US = 700  # the SDRAM's power-up, and then the longest request

@@ -10,8 +10,9 @@ from cocotbext.axi import AxiMasterRead, AxiMasterWrite, AxiReadBus, AxiResp, Ax
 
 from goldgate.sim.allocator import BASE
 from goldgate.sim.host import current_cycle
-from goldgate.sim.sdram import SDRAM_HDL, model_parameters, overrides
+from goldgate.sim.sdram import SDRAM_HDL, model_parameters
 from goldgate.targets.sdram import M12L64322A, MT48LC16M16
+from goldgate.tools.sources import overrides
 from tb.bench import count, settings, stall
 from tb.ports import begin, drive, reset
 

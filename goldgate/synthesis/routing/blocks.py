@@ -7,7 +7,7 @@ from dataclasses import replace
 from goldgate.errors import InputError
 from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F
 from goldgate.tools.hdl import ModulePort
-from goldgate.tools.sources import Design
+from goldgate.tools.sources import Design, overrides
 
 from ..yosys import synthesize
 from .router import Route, RouteSettings, route
@@ -61,7 +61,7 @@ def between_registers(block: Design) -> Design:
         top=block.top,
         inputs=bits["input"],
         outputs=bits["output"],
-        parameters=", ".join(f".{key}({value})" for key, value in block.literals().items()),
+        parameters=overrides(block.parameters),
         connections=", ".join(connections),
     )
     return replace(

@@ -29,7 +29,7 @@ from goldgate.sim.ring import RingSession
 from goldgate.sim.session import Session
 from goldgate.tools import programs
 from goldgate.tools.cache import cached, entry_path
-from goldgate.tools.sources import Design
+from goldgate.tools.sources import Design, overrides
 from scripts.benchmarks import table
 from scripts.benchmarks.waiting import _usual_way, _workloads
 from tb.lstm.networks import forecaster
@@ -140,7 +140,7 @@ def with_no_python(
     harness: Design, ports: str, calls: list[Call], cycles: int, folder: Path
 ) -> float:
     """`verilator --binary` at the optimization of goldgate's own builds."""
-    parameters = ", ".join(f".{name}({value})" for name, value in harness.literals().items())
+    parameters = overrides(harness.parameters)
     design = replace(
         harness,
         top="_script_player",
