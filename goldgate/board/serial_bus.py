@@ -14,7 +14,7 @@ from goldgate.engines.control import ControlPort
 from goldgate.engines.registers import array_registers, board_registers
 from goldgate.engines.registers import serial_registers as registers
 from goldgate.sim.allocator import Allocator
-from goldgate.targets.boards import BOARDS, Ecp5Board
+from goldgate.targets.boards import ECP5_BOARDS, Ecp5Board
 
 from .design import name_id
 from .frames import CHECKSUM_BYTES
@@ -32,7 +32,6 @@ _OUTCOMES = {
     registers.OUTCOME_NO_ANSWER: "has a block that does not answer",
     registers.OUTCOME_MALFORMED: "could not read a request",
 }
-_SERIAL_BOARDS = [board for board in BOARDS.values() if isinstance(board, Ecp5Board)]
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class SerialBus(Bus):
     """
 
     def __init__(self, port: str | os.PathLike[str]) -> None:
-        rates = sorted({board.baud_rate for board in _SERIAL_BOARDS}, reverse=True)
+        rates = sorted({board.baud_rate for board in ECP5_BOARDS}, reverse=True)
         self.link = SerialLink(port, rates)
         self._unsent = bytearray()
         try:
@@ -140,7 +139,7 @@ class SerialBus(Bus):
         wanted = (registers.IDENTITY, registers.BOARD_ID, registers.ENGINE_ID, registers.MEMORY)
         addresses = [registers.SERIAL_BASE + register.address for register in wanted]
         identity, board_id, engine_id, memory = self.read_each(addresses)
-        board = next((each for each in _SERIAL_BOARDS if name_id(each.name) == board_id), None)
+        board = next((each for each in ECP5_BOARDS if name_id(each.name) == board_id), None)
         engine = next((name for name in registry.names() if name_id(name) == engine_id), None)
         if identity != registers.IDENTITY.reset or not board or not engine:
             raise PortError(

@@ -22,7 +22,7 @@ from goldgate.runs.output import Folder
 from goldgate.runs.target import Target
 from goldgate.synthesis.routing import Route, RouteSettings, route, write_bitstream
 from goldgate.synthesis.routing.bitstream import SLOWEST_SHARE
-from goldgate.targets.boards import BOARDS, Ecp5Board
+from goldgate.targets.boards import ECP5_BOARDS, Ecp5Board
 from goldgate.targets.names import option_value
 from goldgate.tools.nextpnr import require_nextpnr
 from goldgate.tools.programs import require
@@ -91,7 +91,7 @@ def build(
 def _board(options: Options) -> Ecp5Board:
     if isinstance(platform := platform_of(options), Ecp5Board):
         return platform
-    names = " or ".join(option_value(x) for x in BOARDS.values() if isinstance(x, Ecp5Board))
+    names = " or ".join(map(option_value, ECP5_BOARDS))
     if options.get("board") is None:
         raise InputError(f"a bitstream is for one board: give --board {names}")
     raise InputError(

@@ -149,6 +149,7 @@ COLORLIGHT_I9 = Ecp5Board(
 )
 
 BOARDS = {board.name: board for board in (PYNQ_Z2, ULX3S_85F, COLORLIGHT_I9)}
+ECP5_BOARDS = [board for board in BOARDS.values() if isinstance(board, Ecp5Board)]
 DEFAULT_BOARD = PYNQ_Z2
 
 

@@ -15,7 +15,6 @@ ECP5 = "ecp5"
 class Cells:
     """The cells of one family that `Area` counts."""
 
-    lut_inputs: int
     multiplier_bits: tuple[int, int]  # of its signed operands, the wider first
     names: Mapping[str, str]  # by field of `Area`
     block_rams_in_bram36: int  # 2 where the vendor counts blocks of 18 kbit
@@ -28,7 +27,7 @@ class Cells:
 
 _XILINX_NAMES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram36": "BRAM36"}
 CELLS = {
-    SERIES_7: Cells(6, (25, 18), _XILINX_NAMES, 1),
-    ULTRASCALE_PLUS: Cells(6, (27, 18), _XILINX_NAMES, 1),
-    ECP5: Cells(4, (18, 18), {"lut": "LUT4", "ff": "FF", "dsp": "MULT18", "bram36": "DP16KD"}, 2),
+    SERIES_7: Cells((25, 18), _XILINX_NAMES, 1),
+    ULTRASCALE_PLUS: Cells((27, 18), _XILINX_NAMES, 1),
+    ECP5: Cells((18, 18), {"lut": "LUT4", "ff": "FF", "dsp": "MULT18", "bram36": "DP16KD"}, 2),
 }
