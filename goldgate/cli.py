@@ -108,7 +108,7 @@ def parser() -> argparse.ArgumentParser:
     debug.set_defaults(view=True)
 
     doctor = verb("doctor", "say which tools were found", out=None)
-    doctor.add_argument("--install", action="store_true", help="fetch the rest from conda-forge")
+    doctor.add_argument("--install", action="store_true", help="fetch those that are missing")
     return top
 
 

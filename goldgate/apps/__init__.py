@@ -1,1 +1,1 @@
-"""Whole applications on the engines: each has its flow, fitting, diagnosis and report."""
+"""Whole applications on the engines: each has its flow, its training and its report."""

@@ -1,4 +1,4 @@
-"""One seeded training loop: Adam on shuffled batches under a one-cycle schedule."""
+"""The PyTorch training loop of the examples and benchmarks: Adam, on a one-cycle schedule."""
 
 from __future__ import annotations
 

@@ -106,8 +106,8 @@ def _check_route_options(board: Ecp5Board, seed: int, max_mhz: float | None) -> 
     slowest = board.device.clock_mhz * SLOWEST_SHARE
     if max_mhz is not None and not max_mhz >= slowest:
         raise InputError(
-            f"--max-mhz is {max_mhz:g}: give {slowest:g} or more, or the SDRAM would be refreshed "
-            "too seldom"
+            f"--max-mhz is {max_mhz:g}: give {slowest:g} or more, which is the slowest clock that "
+            "the board's design works at"
         )
 
 

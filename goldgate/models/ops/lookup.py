@@ -62,10 +62,9 @@ def tflite_table(node: TfliteNode, function: str | None = None) -> TensorView:
     return node.builder.each(Lookup, node.source, function=function, table=table, alpha=alpha)
 
 
-@tflite_import(
-    "goldgate.TABLE"
-)  # the CAST, ADD and GATHER below, as `tflite/patterns.py` finds them
+@tflite_import("goldgate.TABLE")
 def _from_gather(node: TfliteNode) -> TensorView:
+    """The CAST, ADD and GATHER below, as `tflite/patterns.py` finds them."""
     return node.builder.each(Lookup, node.source, function="table", table=node.data(1))
 
 

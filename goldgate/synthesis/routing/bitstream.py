@@ -20,7 +20,7 @@ from goldgate.tools.programs import run
 from .router import CONFIGURATION_FILE, LOG_FILE, Route
 
 # A design with a PLL must work from this share of its clock up to all of it. An SDRAM's delays,
-# for example, are counted for the full clock, and its refresh interval for the slowest.
+# for example, are counted for the full clock, and its refresh is timed by the oscillator.
 SLOWEST_SHARE = 0.5
 
 _PLL_GROUP = re.compile(r"^\.tile_group [^\n]*PLL[^\n]*\n(?:[^.][^\n]*\n)+", re.MULTILINE)

@@ -110,7 +110,7 @@ def _translate_matrix(instruction: Instruction, geometry: Geometry) -> None:
 
 
 def _translate_vector_fields(fields: dict[str, int], geometry: Geometry) -> None:
-    """The build's width used to decide the kind of table and the operands' headroom."""
+    """In version 1, the build's width decides the kind of table and the operands' headroom."""
     wide = geometry.data_bits == 16
     if fields.pop("uses_table"):
         fields["table_mode"] = TableMode.INTERPOLATED if wide else TableMode.DIRECT
