@@ -11,7 +11,7 @@ import goldgate
 from goldgate import cli
 from goldgate.diagnose.blame import blame
 from goldgate.diagnose.simulate import simulate
-from goldgate.engines.array import compiler, placement
+from goldgate.engines.array import compiler, engine, placement
 from goldgate.engines.array.engine import ENGINE
 from goldgate.engines.array.instructions import UNITS
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
@@ -173,6 +173,7 @@ IN_EVERY_RUN = ("pads with zero", "load lands late")
 @pytest.fixture(autouse=True)
 def compile_every_time(monkeypatch):
     monkeypatch.setattr(jobs, "remembered", lambda key, make: make())
+    monkeypatch.setattr(engine, "_last_estimated", {})
 
 
 def planted(folder, module, old, new, *_):
