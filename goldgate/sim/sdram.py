@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from goldgate.engines.mover import slot_bytes
 from goldgate.targets.sdram import Sdram
@@ -57,23 +58,22 @@ def model_parameters(sdram: Sdram, clock_mhz: float) -> dict[str, int]:
 
 def capacity_bytes(design: Design) -> int | None:
     """The size of the SDRAM that `on_sdram` gave this design, if it gave one."""
-    text = design.generated.get(_SETTINGS_FILE)
-    return int(json.loads(text)["bytes"]) if text else None
+    settings = _settings(design)
+    return int(settings["bytes"]) if settings else None
 
 
 def stream_plusargs(design: Design, stream_bytes: tuple[int, int] | None) -> list[str]:
     """What makes the harness send a stream's beats no faster than the design's SDRAM has them."""
-    if not stream_bytes or not (text := design.generated.get(_SETTINGS_FILE)):
+    if not stream_bytes or not (settings := _settings(design)):
         return []
-    word_bytes = json.loads(text)["controller"]["DATA_W"] // 8
+    word_bytes = settings["controller"]["DATA_W"] // 8
     return [f"+beat_cycles={-(-slot_bytes(stream_bytes[0]) // word_bytes)}"]
 
 
 def with_its_memory(harness: Design) -> Design:
     """The harness, with the `memory_model` of `SDRAM_HDL` if the design in it has an SDRAM."""
-    if not (text := harness.generated.get(_SETTINGS_FILE)):
+    if not (settings := _settings(harness)):
         return harness
-    settings = json.loads(text)
     controller = settings["controller"]
     constants = {name: controller[name] for name in ("DATA_W", "ROW_W", "BYTE_MASKS")}
     constants["REFRESH_CYCLES"] = settings["refresh_cycles"]
@@ -82,3 +82,9 @@ def with_its_memory(harness: Design) -> Design:
     lines.append(f"`define SDRAM_CHIP_PARAMETERS {overrides(settings['chip'])}")
     generated = {**harness.generated, "sdram_settings.svh": "\n".join(lines) + "\n"}
     return replace(harness, generated=generated, roots=(SDRAM_HDL, *harness.roots))
+
+
+def _settings(design: Design) -> Any:
+    """What `on_sdram` stored in this design, or None."""
+    text = design.generated.get(_SETTINGS_FILE)
+    return json.loads(text) if text else None

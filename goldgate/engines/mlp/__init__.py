@@ -1,0 +1,1 @@
+"""The MLP training node: its program, and the drivers of a ring of them."""

@@ -32,8 +32,8 @@ _ROOM_DB = 10.0  # over the goal with everything wide, so that some tensors can 
 _READING = 3  # a wide input slows a layer about this many times more than a wide output
 _FOR_HEADROOM = 0.2  # the share of the allowed noise that is spent on it
 _LEAST_COST = 2e-4  # of the model's cycles, so that no tensor is widened for nothing
-_DEAR_COST = 1e-3
-_CHEAP_SAMPLES, _DEAR_SAMPLES = 3, 10  # the fewest that measure a tensor's noise
+_HIGH_COST = 1e-3  # likewise: above it, a tensor is costly to widen
+_CHEAP_SAMPLES, _COSTLY_SAMPLES = 3, 10  # the fewest that measure a tensor's noise
 _MOST_GROWTH = 4  # of a layer's cycles. Beyond that, other wide tensors crowd it off the chip
 _MOST_ATTEMPTS = 5
 
@@ -96,10 +96,10 @@ def _costs(groups: Sequence[Group], graph: Graph, narrow: Cycles, wide: Cycles) 
     return costs
 
 
-def _noises(narrow: Attempt, groups: Sequence[Group], is_dear: NDArray[np.bool_]) -> Reals:
+def _noises(narrow: Attempt, groups: Sequence[Group], is_costly: NDArray[np.bool_]) -> Reals:
     """Each group's noise. Where a wrong choice would cost many cycles, more samples measure it."""
     noises = np.zeros(len(groups))
-    for chosen, samples in ((~is_dear, _CHEAP_SAMPLES), (is_dear, _DEAR_SAMPLES)):
+    for chosen, samples in ((~is_costly, _CHEAP_SAMPLES), (is_costly, _COSTLY_SAMPLES)):
         noises[chosen] = noise_of_each(narrow, [*compress(groups, chosen)], samples)
     return noises
 
@@ -126,7 +126,7 @@ def cheapest_choice(noises: Reals, costs: Reals, allowed: float) -> NDArray[np.b
     """Which to widen, so that the noises of the others add up to no more than `allowed`.
 
     The best bargains are taken in order. At each point, one more may be enough by itself. Whatever
-    a choice can then do without is dropped, the dearest first.
+    a choice can then do without is dropped, the costliest first.
     """
     order = np.argsort(-noises / costs, kind="stable")
     best, taken = np.ones(len(order), bool), np.zeros(len(order), bool)
@@ -136,8 +136,8 @@ def cheapest_choice(noises: Reals, costs: Reals, allowed: float) -> NDArray[np.b
         if (enough := np.flatnonzero(~taken & (noises >= excess))).size:
             choice = taken.copy()
             choice[enough[costs[enough].argmin()]] = True
-            for dear in np.argsort(-costs, kind="stable"):
-                choice[dear] &= noises[~choice].sum() + noises[dear] > allowed
+            for costly in np.argsort(-costs, kind="stable"):
+                choice[costly] &= noises[~choice].sum() + noises[costly] > allowed
             best = min(best, choice, key=lambda each: costs[each].sum())
         taken[number] = True
     return best
@@ -171,7 +171,7 @@ def _search(
     best, fewest = widest, hardware.estimate(widest.graph)
     narrow_cycles = hardware.estimate(narrow.graph)
     costs = _costs(groups, narrow.graph, narrow_cycles, fewest)
-    noises = _noises(narrow, groups, costs > _DEAR_COST * narrow_cycles.latency)
+    noises = _noises(narrow, groups, costs > _HIGH_COST * narrow_cycles.latency)
 
     floor = _noise(widest.snr_db)
     room = _noise(aim_db) - floor
