@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
 
 _LOGIC_ESTIMATE_ERROR = 1.1  # within it, synthesis decides whether a design fits
+_LUTS_WITH_LONG_WIRES = 25_000  # a smaller design is placed compactly
 _LARGEST_SEED = 2**31 - 1
 
 
@@ -73,7 +74,7 @@ def build(
             require("yosys")
             require_nextpnr()
             design = board_design(bundle.engine.name, bundle.design, board)
-            routed = route(design, _route_settings(board, seed), progress)
+            routed = route(design, _route_settings(board, seed, target), progress)
             progress.stage("Packing the bitstream")
             files[BITSTREAM_FILE], clock_mhz = _pack(routed, board, max_mhz)
 
@@ -124,9 +125,10 @@ def _refuse_oversized(target: Target) -> None:
             )
 
 
-def _route_settings(board: Ecp5Board, seed: int) -> RouteSettings:
+def _route_settings(board: Ecp5Board, seed: int, target: Target) -> RouteSettings:
     device, pins = board.device, pin_constraints(board)
-    return RouteSettings(device, board.package, board.speed_grade, pins, device.clock_mhz, seed)
+    settings = RouteSettings(device, board.package, board.speed_grade, pins, device.clock_mhz, seed)
+    return replace(settings, long_wires=target.estimate.area.lut >= _LUTS_WITH_LONG_WIRES)
 
 
 def _pack(routed: Route, board: Ecp5Board, max_mhz: float | None) -> tuple[bytes, float]:

@@ -15,6 +15,7 @@ Cell = dict[str, Any]
 _CLOCK_PINS = {"C", "CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK", "WCK", "CLK0", "CLKA", "CLKB"}
 _MEMORIES = ("RAM", "DP16KD", "TRELLIS_DPR")
 _BLOCK_DEPTH = 2
+COPY_SUFFIX = "$copy"  # in the name of a flip-flop that duplicates another
 
 
 class Netlist:
@@ -54,7 +55,7 @@ class Netlist:
 
     def describe(self, cell: str) -> str:
         """The register or memory that a cell is, or "" for logic."""
-        return self._anchors.get(cell, "")
+        return self._anchors.get(cell.partition(COPY_SUFFIX)[0], "")
 
     def owner(self, cell: str) -> str:
         """The register or memory that a cell is, or else the nearest one that it feeds."""

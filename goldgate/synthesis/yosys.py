@@ -19,9 +19,9 @@ from goldgate.tools.cache import cached, drop_unused, entry_path
 from goldgate.tools.programs import last_lines, require, run
 from goldgate.tools.sources import Design
 
-from . import ecp5_registers
+from . import ecp5_fanout, ecp5_registers
 from .netlist import Netlist
-from .yosys_scripts import SCRIPTS
+from .yosys_scripts import ECP5_SYNTHESIS_FOR_LONG_WIRES, SCRIPTS
 
 NETLIST_FILE = "netlist.json"
 
@@ -57,22 +57,46 @@ class Synthesis:
 
 
 def synthesize(
-    design: Design, on_start: Callable[[], object] = lambda: None, device: Device = DEFAULT_DEVICE
+    design: Design,
+    on_start: Callable[[], object] = lambda: None,
+    device: Device = DEFAULT_DEVICE,
+    long_wires: bool = False,
 ) -> Synthesis:
-    """Synthesize for `device`, calling `on_start` first unless the result is in the cache."""
-    return _read(_synthesized(design, on_start, device), design, device)
+    """Synthesize for `device`, calling `on_start` first unless the result is in the cache.
+
+    `long_wires` spends a little area on the timing of a design that spreads over a large ECP5.
+    """
+    long_wires = long_wires and device.family == ECP5
+    return _read(_synthesized(design, on_start, device, long_wires), design, device)
 
 
 def read_netlist(directory: Path, top: str, device: Device) -> Netlist:
     """The netlist in the directory of a `Synthesis`."""
+    module = json.loads((directory / NETLIST_FILE).read_text())["modules"][top]
+    return _netlist_of(module, directory, device)
+
+
+def _netlist_of(module: dict[str, Any], directory: Path, device: Device) -> Netlist:
     names = re.findall(r"\$driver\$([^$\n]+)", (directory / "registers.txt").read_text())
     registers = {*names, *(re.sub(r"(\[[\d:]+\])+$", "", name) for name in names)}
-    module = json.loads((directory / NETLIST_FILE).read_text())["modules"][top]
     return Netlist(module, registers, SCRIPTS[device.family].areas)
 
 
-def _synthesized(design: Design, on_start: Callable[[], object], device: Device) -> Path:
+def _improve_for_ecp5(directory: Path, top: str, device: Device, long_wires: bool) -> None:
+    netlist = json.loads((directory / NETLIST_FILE).read_text())
+    module = netlist["modules"][top]
+    ecp5_registers.absorb_registers(module)
+    if long_wires:
+        ecp5_fanout.copy_loaded_flip_flops(module, _netlist_of(module, directory, device).owner)
+    (directory / NETLIST_FILE).write_text(json.dumps(netlist))
+
+
+def _synthesized(
+    design: Design, on_start: Callable[[], object], device: Device, long_wires: bool
+) -> Path:
     scripts, files = SCRIPTS[device.family], design.file_set()
+    if long_wires:
+        scripts = replace(scripts, synthesis=ECP5_SYNTHESIS_FOR_LONG_WIRES)
     files = replace(files, defines={**scripts.defines, **files.defines})
     fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
     fields["strictness"] = "" if files.origin else "-assert"
@@ -92,9 +116,7 @@ def _synthesized(design: Design, on_start: Callable[[], object], device: Device)
                 before=scripts.primitives if files.origin or is_ecp5 else "",
             )
             if is_ecp5:
-                netlist = json.loads((scratch / NETLIST_FILE).read_text())
-                ecp5_registers.absorb_registers(netlist["modules"][design.top])
-                (scratch / NETLIST_FILE).write_text(json.dumps(netlist))
+                _improve_for_ecp5(scratch, design.top, device, long_wires)
             timing = scripts.timing.format(**fields)
             run_script(timing, scratch, "timing.log", f"timing of {design.top}")
             for product in _PRODUCTS:
@@ -110,6 +132,7 @@ def _synthesized(design: Design, on_start: Callable[[], object], device: Device)
     key += [_READ, _LENIENT, files.origin is None]
     key += [device.family, files.arguments(), files.texts, files.images]
     key += [Path(ecp5_registers.__file__).read_text()] * is_ecp5
+    key += [Path(ecp5_fanout.__file__).read_text()] * long_wires
     return cached(entry_path("syntheses", design.top, key), make)
 
 

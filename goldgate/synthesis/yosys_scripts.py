@@ -60,6 +60,14 @@ delete a:in_loop"""
 _SYNTH_XILINX = "synth_xilinx -family {family} -top {top} -flatten -noiopad -noclkbuf"
 # Wide LUTs tie several LUT4s to one slice, which costs area and makes the design harder to route.
 _SYNTH_ECP5 = "synth_ecp5 -top {top} -nowidelut -latches warn"
+# ABC lets every path grow as long as the slowest, a block RAM's. With its default of 300 ps for a
+# wire, that is eight LUTs. A large design's wires take far longer, and this keeps it to about four.
+_MAP_FOR_LONG_WIRES = f"""{_SYNTH_ECP5} -run coarse:map_luts
+techmap -map +/lattice/latches_map.v
+abc9 -maxlut 4 -W 1500
+clean
+{_SYNTH_ECP5} -run map_cells:check
+blackbox =A:whitebox"""
 _ECP5_LOGIC, _ECP5_BLOCKS = "+/lattice/cells_sim_ecp5.v", "+/lattice/cells_bb_ecp5.v"
 
 _XILINX = YosysScripts(
@@ -98,4 +106,5 @@ _LATTICE = YosysScripts(
     defines={"GG_ECP5": "1"},
 )
 
+ECP5_SYNTHESIS_FOR_LONG_WIRES = _SYNTHESIS % (_SYNTH_ECP5, _MAP_FOR_LONG_WIRES)
 SCRIPTS = {SERIES_7: _XILINX, ULTRASCALE_PLUS: _XILINX, ECP5: _LATTICE}

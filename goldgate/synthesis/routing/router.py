@@ -51,6 +51,7 @@ class RouteSettings:
     target_mhz: float = 100
     seed: int = 1
     out_of_context: bool = False
+    long_wires: bool = False  # as `synthesize` takes it
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def route(design: Design, settings: RouteSettings, progress: RouteProgress | Non
     shown, device = progress or NoProgress(), settings.device
     if device.family != ECP5:
         raise InputError(f"goldgate routes only for the ECP5, and the {device.name} is not one")
-    synthesis = synthesize(design, lambda: shown.announce(f"Synthesizing {design.top}"), device)
+    synthesis = synthesize(
+        design, lambda: shown.announce(f"Synthesizing {design.top}"), device, settings.long_wires
+    )
     _check_fit(design, synthesis.area, device)
     arguments = _arguments(settings)
 
