@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
 
 _LOGIC_ESTIMATE_ERROR = 1.1  # within it, synthesis decides whether a design fits
-_LUTS_WITH_LONG_WIRES = 25_000  # a smaller design is placed compactly
+_LUTS_WITH_LONG_WIRES = 20_000  # a smaller design is placed compactly
 _LARGEST_SEED = 2**31 - 1
 
 

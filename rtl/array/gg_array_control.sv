@@ -72,8 +72,15 @@ module gg_array_control
   logic [2:0] fault, new_fault;
   logic done, on_chip, last_sample, bad_setup;
 
-  assign command = write_enable && write_strobes[0] && write_address == 12'(CONTROL_ADDRESS) ?
-      write_data[$bits(control_t)-1:0] : '0;
+  // A cycle late, a command still takes effect before any read that waited for its response.
+  gg_delay_line #($bits(control_t), int'(PIPELINED)) to_command (
+      .clk,
+      .enable(1'b1),
+      .data(write_enable && write_strobes[0] && write_address == 12'(CONTROL_ADDRESS) && !rst ?
+                write_data[$bits(control_t)-1:0] : '0),
+      .delayed(command)
+  );
+
   assign status = {fault, done, state != IDLE};
   assign program_low = settings[8*PROGRAM_ADDRESS_ADDRESS+:32];
   assign program_words = settings[8*PROGRAM_WORDS_ADDRESS+:24];

@@ -127,6 +127,16 @@ module gg_array_core
     assign grid_data[pixel*WIDTH+:WIDTH] = read_data[pixel*VECTOR_W+:WIDTH];
   end
 
+  // These two units cover most of the chip, and have nothing to do just after a reset.
+  logic units_rst;
+
+  gg_delay_line #(1, int'(PIPELINED)) to_units (
+      .clk,
+      .enable(1'b1),
+      .data(rst),
+      .delayed(units_rst)
+  );
+
   gg_array_matrix_unit #(
       .ROWS(ROWS),
       .COLS(COLS),
@@ -141,7 +151,7 @@ module gg_array_core
       .SUM_DEPTH(SUM_DEPTH)
   ) matrix (
       .clk,
-      .rst,
+      .rst(units_rst),
       .s_word(word),
       .s_last(word_last),
       .s_valid(word_valid[0]),
@@ -178,7 +188,7 @@ module gg_array_core
       .PIXELS(PIXELS)
   ) vector (
       .clk,
-      .rst,
+      .rst(units_rst),
       .s_word(word),
       .s_last(word_last),
       .s_valid(word_valid[1]),
@@ -363,6 +373,15 @@ module gg_array_core
   );
 
 `ifndef SYNTHESIS
+  logic sums_taken;
+
+  gg_delay_line #(1, lane_delay(PIPELINED)) to_sums (
+      .clk,
+      .enable(1'b1),
+      .data(sums_valid && sums_ready),
+      .delayed(sums_taken)
+  );
+
   gg_array_tracer #(
       .SUMS_W  ($bits(sums)),
       .VECTOR_W(VECTOR_W)
@@ -370,7 +389,7 @@ module gg_array_core
       .clk,
       .rst,
       .step,
-      .sums_taken(sums_valid && sums_ready),
+      .sums_taken,
       .sums,
       .write(shared_write),
       .write_by_vector(vector_write),

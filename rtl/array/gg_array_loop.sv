@@ -29,14 +29,10 @@ module gg_array_loop #(
       remaining <= last_index;
       offset <= start;
       last <= last_index == '0;
-    end else if (advance && last) begin
-      remaining <= held_last_index;
-      offset <= held_start;
-      last <= held_last_index == '0;
-    end else if (advance) begin
-      remaining <= remaining - 1'b1;
-      offset <= offset + held_step;
-      last <= remaining == INDEX_W'(1);
+    end else if (advance) begin  // it comes late in the cycle, so it only enables
+      remaining <= last ? held_last_index : remaining - 1'b1;
+      offset <= last ? held_start : offset + held_step;
+      last <= last ? held_last_index == '0 : remaining == INDEX_W'(1);
     end
   end
 endmodule

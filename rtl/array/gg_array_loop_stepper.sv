@@ -45,7 +45,8 @@ module gg_array_loop_stepper
 
   if (PIPELINED) begin : g_block_ram
     step_t stored;
-    logic moved_on;
+    logic [$clog2(STEPS)-1:0] last_number;
+    logic took_step, moved_on;
 
     gg_ram #(
         .WIDTH($bits(step_t)),
@@ -53,9 +54,9 @@ module gg_array_loop_stepper
         .READ_FIRST(1'b0)
     ) totals (
         .clk,
-        .write_enable(takes_step),
-        .write_address(step_number),
-        .write_data(next_moves),
+        .write_enable(took_step),
+        .write_address(last_number),
+        .write_data(moves),
         .read_enable(1'b1),
         .read_address(step_number),
         .read_data(stored)
@@ -63,6 +64,8 @@ module gg_array_loop_stepper
 
     always_ff @(posedge clk) begin
       last_moves <= stored;
+      last_number <= step_number;
+      took_step <= takes_step;
       moved_on <= takes_step || (takes && ends_turn);
       pauses <= takes_step || (takes && ends_turn) || moved_on;
       if (rst) {moved_on, pauses} <= '0;

@@ -45,6 +45,11 @@ package gg_array_pkg;
     return pipelined ? 6 : 4;
   endfunction
 
+  // From the vector unit's decisions to its lanes, and so from the handshake for sums to the sums.
+  function automatic int lane_delay(input bit pipelined);
+    return pipelined ? 3 : 0;
+  endfunction
+
   // A tile's rows are stored in pairs, with the two weights of a column side by side.
   function automatic int tile_index(input int row, input int column, input int cols);
     return (row / 2 * cols + column) * 2 + row % 2;

@@ -59,7 +59,7 @@ module gg_array_program_ring #(
 
   assign ring_address = address + 32'(16 * KEPT);
   assign ring_words = words - 24'(KEPT);
-  assign fetch_valid = planned && (fits || room >= COUNT_W'(CHUNK));
+  assign fetch_valid = planned && (fits || room >> $clog2(CHUNK) != '0);
   assign fetch_bytes = {chunk, 4'b0000};
   assign fetches = fetch_valid && fetch_ready;
   assign word_arrives = beat_valid && write_beat[0];

@@ -53,7 +53,7 @@ module gg_array_store_unit
   logic [MEMORY_LATENCY-1:0] recent_reads;
   logic has_room;
 
-  assign read = reading && reserved != $bits(reserved)'(DEPTH);
+  assign read = reading && !reserved[$clog2(DEPTH)];
   assign reads = read && granted;
   assign ends_row = bytes_left >> OFFSET_W == '0;
   assign ends = ends_row && rows_left == TRANSFER_ROWS_WIDTH'(1);

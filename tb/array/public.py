@@ -24,6 +24,7 @@ class PublicModel:
     ethos_u85: dict[str, int]  # Vela's estimate, with as many MACs as each build has
     targets: dict[str, int]
     cold_targets: dict[str, int]  # for the first sample, which also fetches the weights
+    ecp5_target_ms: float  # on the ULX3S 85F, with its SDRAM
 
     def path(self, data):
         return data / "mlperf-tiny" / self.file
@@ -46,6 +47,7 @@ MODELS = [
         {"default": 40_347, "large": 27_076},
         {"default": 13_400, "large": 9_000},
         {"default": 14_700, "large": 10_300},
+        0.15,
     ),
     PublicModel(
         "ResNet-8",
@@ -56,6 +58,7 @@ MODELS = [
         {"default": 85_092, "large": 49_413},
         {"default": 47_500, "large": 26_500},
         {"default": 52_300, "large": 31_300},
+        0.50,
     ),
     PublicModel(
         "Visual wake words",
@@ -66,6 +69,7 @@ MODELS = [
         {"default": 117_653, "large": 70_293},
         {"default": 29_400, "large": 21_000},
         {"default": 42_400, "large": 34_000},
+        0.45,
     ),
     PublicModel(
         "Autoencoder",
@@ -76,6 +80,7 @@ MODELS = [
         {"default": 22_200, "large": 13_451},
         {"default": 9_000, "large": 9_000},
         {"default": 33_000, "large": 28_000},
+        0.35,
     ),
 ]
 

@@ -3,8 +3,11 @@
 import pytest
 
 from goldgate.engines.array.engine import ENGINE
+from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.models import quantize, read_model
+from goldgate.sim.sdram import on_sdram
 from goldgate.sim.session import Session
+from goldgate.targets.boards import COLORLIGHT_I9, ULX3S_85F
 from tb.array import zoo
 from tb.array.cases import BUILDS, check
 from tb.array.public import MODELS, compare_with_tflite_micro, measure
@@ -22,7 +25,13 @@ NETWORKS = {
 @pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize(
     "build",
-    ["default", *(pytest.param(b, marks=pytest.mark.nightly) for b in ("large", "small", "32x32"))],
+    [
+        "default",
+        *(
+            pytest.param(b, marks=pytest.mark.nightly)
+            for b in ("large", "small", "32x32", "ecp5-85f")
+        ),
+    ],
 )
 def test_the_estimate_is_within_3_percent(build, network):
     config, graph = BUILDS[build], NETWORKS[network]()
@@ -32,6 +41,24 @@ def test_the_estimate_is_within_3_percent(build, network):
     assert estimate.latency == pytest.approx(later.cycles, rel=0.03)
     cycles = {name: layer["cycles"] for name, layer in later.layers.items()}
     assert estimate.layers == pytest.approx(cycles, rel=0.03, abs=0.01 * later.cycles)
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("board", [ULX3S_85F, COLORLIGHT_I9], ids=lambda board: board.name)
+def test_the_estimate_is_within_3_percent_on_a_boards_sdram(data_dir, board):
+    config = ENGINE.configure(platform=board)
+    graphs = [quantize(read_model(model.path(data_dir))).graph for model in MODELS]
+    with Session(on_sdram(ENGINE.design(config), board.sdram, 100), SIM) as bus:
+        counted = [measure(bus, config, graph)[1].cycles for graph in graphs]
+    estimated = [ENGINE.estimate(graph, config).latency for graph in graphs]
+    assert estimated == pytest.approx(counted, rel=0.03)
+
+
+def test_on_an_sdram_weights_become_resident_until_the_program_fits():
+    graph, sizes = zoo.resnet(1, (16, 32), 16), {"COLS": 16, "PROGRAM_DEPTH": 512}
+    on_board = ENGINE.compile(graph, ENGINE.configure(None, sizes, platform=ULX3S_85F))
+    on_chip = ENGINE.compile(graph, ENGINE.configure(None, sizes, platform=ULX3S_85F.device))
+    assert 256 < len(on_board.code) // WORD_BYTES <= 512 < len(on_chip.code) // WORD_BYTES
 
 
 @pytest.mark.parametrize(

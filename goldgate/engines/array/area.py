@@ -46,7 +46,7 @@ _SERIES_7 = PartAreas(
     matmul_pixel=Area(lut=500, ff=200, dsp=1),
 )
 _ECP5 = PartAreas(
-    fixed=Area(lut=10_900, ff=9_920, bram36=7),
+    fixed=Area(lut=12_000, ff=10_900, bram36=3),
     lut_product=Area(lut=107, ff=45),
     dsp_pair={8: Area(lut=50, ff=100, dsp=2), 16: Area(lut=100, ff=200, dsp=2)},
     column={8: Area(lut=200, ff=150), 16: Area(lut=330, ff=250)},

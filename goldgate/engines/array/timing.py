@@ -40,17 +40,19 @@ BURST_CYCLES = 4.6  # eight bursts in flight
 
 # What a pipelined build adds to those.
 PIPELINED_START = 6
-PIPELINED_STEP_TO_RESULT = 3
-PIPELINED_READ_TO_RESULT = {8: 6, 16: 0}
-PIPELINED_VECTOR_QUEUE = 2
+PIPELINED_STEP_TO_RESULT = 2
+PIPELINED_READ_TO_RESULT = 3
+PIPELINED_RESULT_TO_WRITE = 3
+PIPELINED_VECTOR_QUEUE = 1
 PIPELINED_TRANSFER = 3
+PIPELINED_LEAD = 3  # words by which the matrix unit's queue lets the sequencer run ahead
 PIPELINED_STEP_PAUSE = 2  # after a `step` instruction
 
 SDRAM_BUSY = 0.97  # the share of its cycles that refreshes and changes of row leave
 SDRAM_LOAD_LATENCY = 28
 SDRAM_STORE_LATENCY = 14
 
-VECTOR_QUEUE_WORDS = 64  # and twice as many in a pipelined build
+VECTOR_QUEUE_WORDS = 64  # and half as many in a pipelined build
 TRANSFER_QUEUE = 16
 
 
@@ -118,7 +120,7 @@ def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, 
     """The cycles in which a vector instruction reads its operands, and those that follow."""
     kind, vectors = instruction.fields["kind"], _turns(instruction, "inner", "outer")
     rest = READ_TO_RESULT[geometry.code_bits]
-    rest += PIPELINED_READ_TO_RESULT[geometry.code_bits] * geometry.pipelined
+    rest += PIPELINED_READ_TO_RESULT * geometry.pipelined
     rest += THROUGH_TABLE * (kind in (VectorKind.SOFTMAX, VectorKind.ROW_LOOKUPS))
     if instruction.writes:
         return (1 + len(instruction.reads)) * (vectors - 1) + 1, rest
@@ -231,12 +233,13 @@ class _Model:
             queue = self.queues[opcode]
             issued[opcode] += 1
             if opcode == Opcode.VECTOR:
-                room = max((VECTOR_QUEUE_WORDS << self.pipelined) - instruction.words, 0)
+                room = max((VECTOR_QUEUE_WORDS >> self.pipelined) - instruction.words, 0)
                 yield lambda room=room: self.vector_words <= room  # type: ignore[misc]
                 self.vector_words += instruction.words
                 yield from self.words_pass(1, 1)
                 queue.append((instruction, self.now))
-                yield from self.words_pass(instruction.words - 1, instruction.words - 1)
+                rest = instruction.words - 1
+                yield from self.words_pass(rest, max(rest - PIPELINED_LEAD * self.pipelined, 0))
                 continue
             depth = 1 if opcode == Opcode.MATRIX else TRANSFER_QUEUE
             yield lambda queue=queue, depth=depth: len(queue) < depth  # type: ignore[misc]
@@ -335,6 +338,7 @@ class _Model:
     def vector_unit(self) -> Process:
         queue, times = self.queues[Opcode.VECTOR], self.finish_times[Opcode.VECTOR]
         to_write = RESULT_TO_WRITE[self.geometry.code_bits]
+        to_write += PIPELINED_RESULT_TO_WRITE * self.pipelined
         while True:
             yield lambda: queue
             instruction, arrived = queue.popleft()

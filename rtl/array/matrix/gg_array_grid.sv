@@ -30,7 +30,7 @@ module gg_array_grid
     input  wire  [    LANES*DATA_W-1:0] vector,
     input  wire  [        2*DATA_W-1:0] pad,     // for an even lane and an odd one
     input  wire                         wide,
-    input  wire  slide_t                slide,
+    input  wire  slide_t                slide,   // a cycle before its vector
     output logic [      COLS*SUM_W-1:0] sums
 );
   localparam int CHAINS = ROWS / CHAIN;
@@ -48,13 +48,12 @@ module gg_array_grid
   logic [CHAIN-1:0] slides;
   // verilator lint_on UNUSEDSIGNAL
   logic [CHAIN-1:0] swaps;
-  logic [CHAIN-2:0] older_swaps, older_slides;
+  logic [CHAIN-2:0] older_swaps;
   logic [INDEX_W-1:0] index, index_7;
   logic first_row, first_row_7, slides_7, wide_7, slides_8, shifts_8;
 
   assign vectors = {older, vector};
   assign swaps = {older_swaps, swap};
-  assign slides = {older_slides, slide.slides};
 
   gg_array_sliding_taps #(
       .COLS  (COLS),
@@ -73,14 +72,14 @@ module gg_array_grid
   gg_delay_line #(3 + INDEX_W, TO_CHAIN_SUMS) to_chain_sums (
       .clk,
       .enable(1'b1),
-      .data({CAN_SLIDE && slide.slides, wide, first_row, index}),
+      .data({CAN_SLIDE && slides[0], wide, first_row, index}),
       .delayed({slides_7, wide_7, first_row_7, index_7})
   );
 
   always_ff @(posedge clk) begin
     older <= vectors[(CHAIN-1)*LANES*DATA_W-1:0];
     older_swaps <= swaps[CHAIN-2:0];
-    older_slides <= slides[CHAIN-2:0];
+    slides <= {slides[CHAIN-2:0], slide.slides};
     slides_8 <= slides_7;
     shifts_8 <= wide_7 && !slides_7;
   end

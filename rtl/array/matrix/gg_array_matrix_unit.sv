@@ -46,7 +46,7 @@ module gg_array_matrix_unit
     input  wire  [PIXELS*LANES*DATA_W-1:0] read_data,
     input  wire  [              BUS_W-1:0] read_line,
 
-    output logic [PIXELS*COLS*SUM_W-1:0] m_sums,
+    output logic [PIXELS*COLS*SUM_W-1:0] m_sums,  // `lane_delay` cycles after the handshake
     output logic                         m_valid,
     input  wire                          m_ready,
 
@@ -79,10 +79,8 @@ module gg_array_matrix_unit
   logic [PIXELS*COLS*SUM_W-1:0] totals;
   logic [PIXELS-1:0] totals_valid;
   logic [TO_SUMS-1:0] emitted;
-  logic [PIXELS*COLS*SUM_W-1:0] queued_sums;
   logic [WORD_W-1:0] word;
-  logic word_last, word_valid, word_ready, has_room, queued_valid, queued_ready, result_taken;
-  logic [$clog2(SUM_DEPTH+1)-1:0] unused_count;
+  logic word_last, word_valid, word_ready, result_taken;
 
   // The wait for the previous layer's last results belongs to that layer.
   assign marks = next_valid && next_mark && !marked && (next_taken || (!active && met[1]));
@@ -161,12 +159,20 @@ module gg_array_matrix_unit
   logic [7:0] fetch_zero_point, zero_point;
   logic [1:0] piece_source;
   logic wide, fetching, is_computed, fetches, fetched, word_writes, word_nibbles, word_wide;
-  logic piece_write, piece_nibbles, piece_high, piece_wide;
+  logic reserved, piece_write, piece_nibbles, piece_high, piece_wide;
 
   assign wide = MIXED && current.wide;
   assign lanes = last_segment ? current.last_lanes : LANES_W'(ROWS);
   assign fetching = current.tile_source != TILE_SOURCE_PAYLOAD;
   assign is_computed = MATMUL && current.tile_source >= TILE_SOURCE_ROWS;
+
+  // A cycle late is early enough: two words of an instruction come before its first tile.
+  gg_delay_line #(1, int'(PIPELINED)) to_loader (
+      .clk,
+      .enable(1'b1),
+      .data(fetching && more_tiles),
+      .delayed(reserved)
+  );
 
   gg_array_tile_loader #(
       .PARTS ((TILE_W + WORD_W - 1) / WORD_W),
@@ -189,7 +195,7 @@ module gg_array_matrix_unit
       .index(word_index),
       .nibbles(word_nibbles),
       .wide(word_wide),
-      .reserved(fetching && more_tiles),
+      .reserved,
       .fetched,
       .tile_full,
       .swap
@@ -203,7 +209,7 @@ module gg_array_matrix_unit
       .clk,
       .load(next_taken),
       .next(next_fetch),
-      .source(current.tile_source),
+      .source(MATMUL ? current.tile_source : TILE_SOURCE_RESIDENT),
       .wide,
       .pass_lanes(lanes),
       .wanted(fetching && wants_tile),
@@ -251,16 +257,25 @@ module gg_array_matrix_unit
       .tile
   );
 
-  slide_t grid_slide;
+  slide_t coming_slide;
   logic [ADDRESS_W-1:0] sum_address;
-  logic grid_swap, grid_wide, grid_centred, grid_priming;
+  logic grid_swap, grid_wide, grid_centred, grid_priming, grid_slides;
   logic sum_fresh, sum_closing, sum_single, sum_maximum;
 
-  gg_delay_line #(12 + $bits(slide_t), READER_LATENCY) to_grid (
+  gg_delay_line #($bits(slide_t), READER_LATENCY - 1) to_taps (
       .clk,
       .enable(1'b1),
-      .data({swap, wide, current.centred, priming, is_computed ? fetch_zero_point : 8'd0, slide}),
-      .delayed({grid_swap, grid_wide, grid_centred, grid_priming, zero_point, grid_slide})
+      .data(slide),
+      .delayed(coming_slide)
+  );
+
+  always_ff @(posedge clk) grid_slides <= coming_slide.slides;
+
+  gg_delay_line #(12, READER_LATENCY) to_grid (
+      .clk,
+      .enable(1'b1),
+      .data({swap, wide, current.centred, priming, is_computed ? fetch_zero_point : 8'd0}),
+      .delayed({grid_swap, grid_wide, grid_centred, grid_priming, zero_point})
   );
 
   gg_delay_line #(4 + ADDRESS_W, TO_SUMS) to_accumulators (
@@ -323,7 +338,7 @@ module gg_array_matrix_unit
         .vector,
         .pad(pads),
         .wide(MIXED && grid_wide),
-        .slide(grid_slide),
+        .slide(coming_slide),
         .sums(grid_sums)
     );
 
@@ -337,7 +352,7 @@ module gg_array_matrix_unit
         .clk,
         .vector(vector[ROWS*DATA_W-1:0]),
         .wide(MIXED && grid_wide),
-        .joins(MIXED && grid_wide && grid_slide.slides),
+        .joins(MIXED && grid_wide && grid_slides),
         .centred(grid_centred),
         .priming(grid_priming),
         .weight_zero_point(zero_point),
@@ -366,34 +381,40 @@ module gg_array_matrix_unit
     );
   end
 
-  gg_fifo #(
-      .WIDTH(PIXELS * COLS * SUM_W),
-      .DEPTH(SUM_DEPTH)
-  ) results (
-      .clk,
-      .rst,
-      .s_data(totals),
-      .s_valid(&totals_valid),
-      .s_ready(has_room),
-      .m_data(queued_sums),
-      .m_valid(queued_valid),
-      .m_ready(queued_ready),
-      .count(unused_count)
-  );
+  if (PIPELINED) begin : g_delayed_sums
+    gg_array_result_queue #(
+        .WIDTH(PIXELS * COLS * SUM_W),
+        .DEPTH(SUM_DEPTH)
+    ) results (
+        .clk,
+        .rst,
+        .s_data (totals),
+        .s_valid(&totals_valid),
+        .m_data (m_sums),
+        .m_valid,
+        .m_ready
+    );
+  end else begin : g_prompt_sums
+    logic [$clog2(SUM_DEPTH+1)-1:0] unused_count;
+    logic has_room;
 
-  gg_array_stage #(
-      .WIDTH(PIXELS * COLS * SUM_W),
-      .WORDS(int'(PIPELINED))
-  ) to_vector_unit (
-      .clk,
-      .rst,
-      .s_data (queued_sums),
-      .s_valid(queued_valid),
-      .s_ready(queued_ready),
-      .m_data (m_sums),
-      .m_valid,
-      .m_ready
-  );
+    gg_fifo #(
+        .WIDTH(PIXELS * COLS * SUM_W),
+        .DEPTH(SUM_DEPTH)
+    ) results (
+        .clk,
+        .rst,
+        .s_data(totals),
+        .s_valid(&totals_valid),
+        .s_ready(has_room),
+        .m_data(m_sums),
+        .m_valid,
+        .m_ready,
+        .count(unused_count)
+    );
+
+    `GG_ASSERT(walker_reserved_the_room, !(&totals_valid) || has_room)
+  end
 
   gg_delay_line #(1, int'(PIPELINED)) to_walker (
       .clk,
@@ -402,7 +423,6 @@ module gg_array_matrix_unit
       .delayed(result_taken)
   );
 
-  `GG_ASSERT(walker_reserved_the_room, !(&totals_valid) || has_room)
   `GG_ASSERT(one_source_fills_the_spare_tile, !(word_writes && fetches))
   `GG_ASSERT(fetches_leave_the_port_to_steps, !(fetches && step))
 endmodule

@@ -51,7 +51,7 @@ module gg_array_operand_reader
   logic [LANES-1:0] data_inside;
   logic [2*DATA_W-1:0] data_pads, data_flips;
   logic [TO_DATA-1:0] steps;
-  logic row_inside_3, data_wide, data_stacked;
+  logic direct_1, row_inside_3, data_wide, data_stacked;
 
   assign read_enable = steps[2];
   assign data_flips = (2 * DATA_W)'(data_wide) << 7;
@@ -81,10 +81,7 @@ module gg_array_operand_reader
     row_limit_1 <= row_limit;
     column_limit_1 <= column_limit;
     lanes_1 <= lanes;
-    if (direct) begin
-      {row_1, other_row_1, column_1, other_column_1} <= '0;
-      {row_limit_1, column_limit_1} <= '1;
-    end
+    direct_1 <= direct;
 
     row_2 <= row_1 + other_row_1;
     column_2 <= column_1 + other_column_1;
@@ -92,6 +89,10 @@ module gg_array_operand_reader
     row_limit_2 <= row_limit_1;
     column_limit_2 <= column_limit_1;
     lanes_2 <= lanes_1;
+    if (direct_1) begin
+      {row_2, column_2} <= '0;
+      {row_limit_2, column_limit_2} <= '1;
+    end
 
     read_address <= base_2 + row_2[LOCAL_W-1:0] + column_2[LOCAL_W-1:0];
     row_inside_3 <= unsigned'(row_2) < W'(row_limit_2);

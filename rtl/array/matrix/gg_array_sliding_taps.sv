@@ -18,7 +18,7 @@ module gg_array_sliding_taps
 ) (
     input wire clk,
 
-    input wire slide_t        slide,
+    input wire slide_t        slide,  // a cycle before its vector
     input wire [VECTOR_W-1:0] vector,
     input wire [2*DATA_W-1:0] pad,  // for an even lane and an odd one
 
@@ -27,21 +27,22 @@ module gg_array_sliding_taps
     output logic [CHAIN*VECTOR_W-1:0] near,
     output logic [CHAIN*VECTOR_W-1:0] far
 );
-  logic [INDEX_W-1:0] next_index;
+  logic [INDEX_W-1:0] coming_index, next_index;
   logic [CHAIN:0] steps_done, next_steps_done;  // bit n: more than n steps of the row are done
   logic [1:0] rows_done, next_rows_done;  // likewise
-  logic [INDEX_W:0] last_place;
-  logic odd_row, next_odd_row, slid;
+  logic [INDEX_W:0] place, last_place;
+  logic odd_row, next_odd_row;
   logic [CHAIN-1:0] near_outside, far_outside;
   logic [CHAIN*VECTOR_W-1:0] older;
   logic [VECTOR_W-1:0] two_rows_ago, distant;
-  logic [1:0] was_long;
+  logic [1:0] slid;
+  logic [2:0] was_long;
 
-  assign index = slide.starts ? '0 : next_index;
+  assign coming_index = slide.starts ? '0 : next_index;
+  assign index = place[INDEX_W-1:0];
   assign steps_done = slide.starts ? '0 : next_steps_done;
   assign rows_done = slide.starts ? '0 : next_rows_done;
   assign odd_row = !slide.starts && next_odd_row;
-  assign first_row = !rows_done[0];
   assign near_outside = {slide.ends_row || slide.nearly_ends_row, slide.ends_row, 1'b0, !steps_done[0]};
   assign far_outside = !slide.long_taps ? near_outside | {CHAIN{!rows_done[1]}}
       : ~{steps_done[1], steps_done[2], steps_done[3], steps_done[4]};
@@ -51,35 +52,43 @@ module gg_array_sliding_taps
       .DEPTH(2 * LINE_STEPS)
   ) rows (
       .clk,
-      .write_enable(slid),
+      .write_enable(slid[1]),
       .write_address(last_place),
       .write_data(older[0+:VECTOR_W]),
-      .read_address({next_odd_row, next_index}),  // wrong only in a first row, which is padded
+      .read_address(place),
       .read_data(two_rows_ago)
   );
 
   always_ff @(posedge clk) begin
-    next_index <= slide.ends_row ? '0 : index + 1'b1;
+    next_index <= slide.ends_row ? '0 : coming_index + 1'b1;
     next_steps_done <= slide.ends_row ? '0 : {steps_done[CHAIN-1:0], 1'b1};
     next_rows_done <= slide.ends_row ? {rows_done[0], 1'b1} : rows_done;
     next_odd_row <= odd_row ^ slide.ends_row;
-    slid <= slide.slides;
-    last_place <= {odd_row, index};
+    first_row <= !rows_done[0];
+    slid <= {slid[0], slide.slides};
+    place <= {odd_row, coming_index};
+    last_place <= place;
     older <= {older[(CHAIN-1)*VECTOR_W-1:0], vector};
     // A pass's last sums still use its far taps when the next pass has begun.
-    was_long <= {was_long[0], slide.long_taps};
-    distant <= was_long[1] ? older[(CHAIN-1)*VECTOR_W+:VECTOR_W] : two_rows_ago;
+    was_long <= {was_long[1:0], slide.long_taps};
+    distant <= was_long[2] ? older[(CHAIN-1)*VECTOR_W+:VECTOR_W] : two_rows_ago;
   end
 
   for (genvar k = 0; k < CHAIN; k++) begin : g_position
     logic [2*DATA_W-1:0] own_pad;
     logic pads_near, pads_far;
 
-    gg_delay_line #(2 + 2 * DATA_W, k) skew (
+    gg_delay_line #(2, k + 1) skew (
         .clk,
         .enable(1'b1),
-        .data({near_outside[k], far_outside[k], pad}),
-        .delayed({pads_near, pads_far, own_pad})
+        .data({near_outside[k], far_outside[k]}),
+        .delayed({pads_near, pads_far})
+    );
+    gg_delay_line #(2 * DATA_W, k) pad_skew (
+        .clk,
+        .enable(1'b1),
+        .data(pad),
+        .delayed(own_pad)
     );
 
     assign near[k*VECTOR_W+:VECTOR_W] = pads_near ? {(COLS / 2) {own_pad}} : older[0+:VECTOR_W];

@@ -77,7 +77,7 @@ module gg_array_tile_loader
     if (swap) tile_full <= 1'b0;
     if (fetched || (writes && ends_tile)) tile_full <= 1'b1;
     if (writes) index <= ends_tile ? '0 : index + 1'b1;
-    if (takes) begin
+    if (s_valid && !next_valid) begin  // `takes` would put `has_room` before these wide enables
       case (state)
         FIRST_WORD: begin
           next[LOW_W-1:0] <= s_word[HEADER_W+:LOW_W];
@@ -97,8 +97,8 @@ module gg_array_tile_loader
         end
         default: ;
       endcase
-      if (s_last) state <= FIRST_WORD;
     end
+    if (takes && s_last) state <= FIRST_WORD;
     if (rst) begin
       state <= FIRST_WORD;
       {index, recent_swaps, next_valid, tile_full} <= '0;

@@ -43,7 +43,7 @@ module gg_array_vector_decoder
     output logic [ENTRY_W-1:0] table_entry,
     output logic               table_filled
 );
-  localparam int QUEUE_DEPTH = PIPELINED ? 128 : 64;  // the deeper one is in block RAM
+  localparam int QUEUE_DEPTH = PIPELINED ? 32 : 64;
   localparam int LOW_W = WORD_W - HEADER_W;
   localparam int PARTS = (PARAMETERS_W + WORD_W - 1) / WORD_W;
   localparam logic [VECTOR_KIND_WIDTH-1:0] LAST_KIND =
@@ -174,13 +174,22 @@ module gg_array_vector_decoder
     end
   end
 
+  // The lanes of a pipelined build use their parameters late enough for this stage.
+  logic [PARTS-1:0] part_writes;
+  logic [WORD_W-1:0] part_word;
+
+  gg_delay_line #(PARTS + WORD_W, int'(PIPELINED)) to_lanes (
+      .clk,
+      .enable(1'b1),
+      .data({state == PARAMETERS && word_valid ? part : PARTS'(0), word}),
+      .delayed({part_writes, part_word})
+  );
+
   for (genvar p = 0; p < PARTS; p++) begin : g_part
     localparam int WIDTH = p == PARTS - 1 ? PARAMETERS_W - p * WORD_W : WORD_W;
 
     always_ff @(posedge clk) begin
-      if (state == PARAMETERS && word_valid && part[p]) begin
-        parameters[p*WORD_W+:WIDTH] <= word[WIDTH-1:0];
-      end
+      if (part_writes[p]) parameters[p*WORD_W+:WIDTH] <= part_word[WIDTH-1:0];
     end
   end
 endmodule

@@ -34,10 +34,8 @@ module gg_array_vector_lane
     input wire                     subtracts,
     input wire                     multiplies,
 
-    // A cycle later. The last turn adds the lane's bias, and an operand's turn the shared offset.
-    input wire                    is_last_turn,
-    input wire signed [SUM_W-1:0] bias,
-    input wire signed [     31:0] offset,
+    // A cycle later.
+    input wire signed [SUM_W-1:0] addend,
     input wire                    keeps_value,
     input wire                    is_factor,
     input wire                    has_own_rescale,
@@ -64,13 +62,13 @@ module gg_array_vector_lane
 
   assign table_value = takes_whole_entry ? entry : ENTRY_W'(entry[CODE_W-1:0]);
   assign scaled_right = two_operands ? scaled ^ {32{subtracts}} : '0;
-  assign biased = total + (is_last_turn ? bias : SUM_W'(offset));
+  assign biased = total + addend;
 
   always_ff @(posedge clk) begin
     if (taking) total <= sum;
     else if (takes_operand) total <= SUM_W'(with_headroom(16'(operand), headroom));
-    else if (combines) total <= SUM_W'(33'(scaled_left) + 33'(scaled_right));
     else if (takes_entry) total <= SUM_W'(table_value);
+    else if (combines) total <= SUM_W'(33'(scaled_left) + 33'(scaled_right));
 
     if (busy) begin
       scaled_left <= multiplies ? '0 : scaled;

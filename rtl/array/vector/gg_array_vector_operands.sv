@@ -16,7 +16,8 @@ module gg_array_vector_operands
     parameter int DATA_W = 8,  // bits in an element of the activation memory
     parameter int CODE_W = 8,  // bits in the widest activation: 8 or 16
     parameter int MEMORY_LATENCY = 4,  // from a read of the activation memory to its data
-    parameter int DELAY = 0  // cycles from the memory's data to the lanes
+    parameter int DELAY = 0,  // cycles from the memory's data to `takes_left` or `takes_right`
+    parameter int LANE_DELAY = 0  // and from those to `operands`
 ) (
     input wire clk,
     input wire rst,
@@ -35,6 +36,7 @@ module gg_array_vector_operands
     output logic                   reading,
     output logic                   takes_left,
     output logic                   takes_right,
+    output logic                   takes_either,
     output logic                   ends_row,       // with `takes_left`
     output logic [COLS*CODE_W-1:0] operands,
     output logic [      ROW_W-1:0] coming_row,     // of the next cycle's operand
@@ -50,7 +52,6 @@ module gg_array_vector_operands
 
   assign advances = does.reduces ? phase[0] : phase[1];
   assign goes_on = advances && !last;
-  assign memory_read = left_reads[0] || right_reads[0];
   assign reading = left_reads != '0 || right_reads != '0;
   assign takes_left = left_reads[TO_LANES];
   assign takes_right = right_reads[TO_LANES];
@@ -87,13 +88,15 @@ module gg_array_vector_operands
     phase[0] <= starts || phase[2] || (goes_on && !does.two_operands);
     phase[1] <= phase[0] && !does.reduces;
     phase[2] <= goes_on && does.two_operands;
+    memory_read <= phase[0] || (phase[1] && does.two_operands);
     memory_address <= phase[0] ? left_address : right_address;
     left_reads <= {left_reads[TO_LANES-1:0], phase[0]};
     right_reads <= {right_reads[TO_LANES-1:0], phase[1] && does.two_operands};
     row_ends <= {row_ends[TO_LANES-1:0], phase[0] && last_inner};
+    takes_either <= left_reads[TO_LANES-1] || right_reads[TO_LANES-1];
     if (starts) coming_row <= '0;
     else if (row_ends[TO_LANES-1]) coming_row <= coming_row + 1'b1;
-    if (rst) {phase, left_reads, right_reads, row_ends} <= '0;
+    if (rst) {phase, memory_read, left_reads, right_reads, takes_either, row_ends} <= '0;
   end
 
   // What an operand's turn adds: its row's offset, less its zero point.
@@ -126,9 +129,9 @@ module gg_array_vector_operands
     assign codes[lane*CODE_W+:CODE_W] = repeats ? g_lane[0].own : own;
   end
 
-  gg_delay_line #(COLS * CODE_W, DELAY) to_lanes (
+  gg_delay_line #(COLS * CODE_W, DELAY + LANE_DELAY) to_lanes (
       .clk,
-      .enable(reading),
+      .enable(LANE_DELAY > 0 || reading),
       .data(codes),
       .delayed(operands)
   );

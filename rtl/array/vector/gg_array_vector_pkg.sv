@@ -34,6 +34,24 @@ package gg_array_vector_pkg;
     logic gain_last;  // or of the last turn
   } behaviour_t;
 
+  // What every lane is told, apart from its tables and its clamp. See `gg_array_vector_lane`.
+  typedef struct packed {
+    logic taking;
+    logic second_pixel;
+    logic takes_operand;
+    headroom_t headroom;
+    logic takes_entry;
+    logic takes_whole_entry;
+    logic two_operands;
+    logic subtracts;
+    logic multiplies;
+    logic keeps_value;
+    logic is_factor;
+    logic has_own_rescale;
+    rescale_t shared_rescale;
+    logic double_rounding;
+  } lane_controls_t;
+
   function automatic behaviour_t behaviour_of(input logic [VECTOR_KIND_WIDTH-1:0] kind,
                                               input logic wide);
     return {

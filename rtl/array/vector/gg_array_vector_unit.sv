@@ -7,6 +7,8 @@
 // turn through the lanes, and its write, in cycles that the operands leave free. While
 // `port_wanted`, sums are taken only in every other cycle, which leaves a transfer its full rate.
 // An instruction is finished with its last write.
+//
+// With PIPELINED the lanes, and the `sums`, are `lane_delay` cycles behind everything else here.
 
 `default_nettype none
 
@@ -55,10 +57,12 @@ module gg_array_vector_unit
   localparam int INDEX_W = WIDE ? 9 : 8;
   localparam int ENTRY_W = WIDE ? 32 : 8;
   localparam int MEMORY_LATENCY = memory_latency(PIPELINED);
+  localparam int LANE_DELAY = lane_delay(PIPELINED);
   localparam int TO_CODE = to_code(CODE_W);
+  localparam int TO_WRITE = TO_CODE + LANE_DELAY;
   // A read and the write of a turn that starts with its data must be a multiple of 2 and of 3
   // cycles apart, less one. The last turn starts 11 or 17 cycles after the first.
-  localparam int OPERAND_DELAY = (6 - (MEMORY_LATENCY + TO_CODE) % 6) % 6;
+  localparam int OPERAND_DELAY = (6 - (MEMORY_LATENCY + TO_WRITE) % 6) % 6;
 
   // A narrow build does not use the codes' upper halves, nor a one-pixel build the second pixel.
   // verilator lint_off UNUSEDSIGNAL
@@ -105,7 +109,7 @@ module gg_array_vector_unit
   logic [ROW_W-1:0] coming_row;
   logic [31:0] row_offset, offset;
   logic [TO_CODE:1] turns;
-  logic is_sums, reading, takes_left, takes_right, ends_row, combines, takes_entry;
+  logic is_sums, reading, takes_left, takes_right, takes_either, ends_row, combines, takes_entry;
 
   assign is_sums = instruction.kind == VECTOR_KIND_SUMS;
 
@@ -114,7 +118,8 @@ module gg_array_vector_unit
       .DATA_W(DATA_W),
       .CODE_W(CODE_W),
       .MEMORY_LATENCY(MEMORY_LATENCY),
-      .DELAY(OPERAND_DELAY)
+      .DELAY(OPERAND_DELAY),
+      .LANE_DELAY(LANE_DELAY)
   ) reader (
       .clk,
       .rst,
@@ -127,6 +132,7 @@ module gg_array_vector_unit
       .reading,
       .takes_left,
       .takes_right,
+      .takes_either,
       .ends_row,
       .operands,
       .coming_row,
@@ -138,7 +144,7 @@ module gg_array_vector_unit
   logic taking, may_take, second_pixel, takes_sum, produces, advances, last_output, last_inner;
   logic writes_last, rows_done, busy;
   logic [LOCAL_W-1:0] output_address, write_address;
-  logic [TO_CODE:1] in_flight;
+  logic [TO_WRITE:1] in_flight;
 
   assign may_take = taking && !(port_wanted && in_flight[1]);
   assign takes_sum = may_take && sums_valid;
@@ -148,7 +154,7 @@ module gg_array_vector_unit
   assign ends = (advances && last_output) || rows_done;
   assign drained = in_flight == '0;
 
-  assign memory_write = in_flight[TO_CODE];
+  assign memory_write = in_flight[TO_WRITE];
   assign memory_address = memory_write ? write_address : operand_address;
   assign finishes = (memory_write && writes_last) || table_filled || rows_done;
 
@@ -177,7 +183,7 @@ module gg_array_vector_unit
     turns[TO_SCALED+1] <= turns[TO_SCALED] && does.looks_up;
     combines <= turns[TO_SCALED] && !does.looks_up && !does.reduces;
     takes_entry <= turns[TO_CODE-1] && does.gain_last;
-    in_flight <= {in_flight[TO_CODE-1:1], produces};
+    in_flight <= {in_flight[TO_WRITE-1:1], produces};
     busy <= produces || !drained || reading || turns != '0;
     if (takes_sum) second_pixel <= !sums_ready;
     if (ends) taking <= 1'b0;
@@ -208,7 +214,7 @@ module gg_array_vector_unit
   assign last_entry = is_direct ? HIGHEST_BYTE : HIGHEST_CODE;
   assign lanes = does.has_rows && !last_inner ? LANES_W'(COLS) : instruction.lanes;
 
-  gg_delay_line #(3 * CLAMP_W, TO_SCALED) to_clamp (
+  gg_delay_line #(3 * CLAMP_W, TO_SCALED + LANE_DELAY) to_clamp (
       .clk,
       .enable(1'b1),
       .data(looks_up_operand ? {last_entry, ~last_entry, last_entry} : {
@@ -218,14 +224,14 @@ module gg_array_vector_unit
       }),
       .delayed({zero_point, lowest, highest})
   );
-  gg_delay_line #($bits(table_mode_t), TO_TABLE) to_table (
+  gg_delay_line #($bits(table_mode_t), TO_TABLE + LANE_DELAY) to_table (
       .clk,
       .enable(1'b1),
       .data(looks_up_operand || (produces && !takes_entry) ? instruction.table_mode
                                                           : TABLE_MODE_NONE),
       .delayed(table_mode)
   );
-  gg_delay_line #($bits(next_write), TO_CODE - 1) to_write (
+  gg_delay_line #($bits(next_write), TO_WRITE - 1) to_write (
       .clk,
       .enable(1'b1),
       .data({
@@ -255,38 +261,81 @@ module gg_array_vector_unit
   assign memory_write_data =
       writes_pairs ? codes : (codes >> COLS * 8 << COLS * 8) | $bits(codes)'(bytes);
 
+  lane_controls_t controls, told;
+  logic [31:0] late_offset;
+  logic is_last_turn;
+
+  assign controls = {
+    taking,
+    second_pixel,
+    takes_either,
+    takes_right && does.multiplies ? HEADROOM_NONE : instruction.headroom,
+    takes_entry,
+    is_direct,
+    does.two_operands,
+    does.subtracts,
+    does.multiplies,
+    keeps_value,
+    is_factor,
+    has_own_rescale,
+    shared_rescale,
+    double_rounding
+  };
+
+  gg_delay_line #($bits(controls), LANE_DELAY) to_lanes (
+      .clk,
+      .enable(1'b1),
+      .data(controls),
+      .delayed(told)
+  );
+  // The last of those cycles is in each lane, after the choice of the addend.
+  gg_delay_line #(33, LANE_DELAY - int'(PIPELINED)) to_addends (
+      .clk,
+      .enable(1'b1),
+      .data({in_flight[1], offset}),
+      .delayed({is_last_turn, late_offset})
+  );
+
+  // In a pipelined build the lanes run in every cycle, because their enables are slow to route.
   for (genvar lane = 0; lane < COLS; lane++) begin : g_lane
     localparam int SECOND = (PIXELS - 1) * COLS + lane;
 
     logic [31:0] scaled;
     logic [ENTRY_W-1:0] entry;
+    logic signed [SUM_W-1:0] addend;
+
+    // The last turn adds the lane's bias, and an operand's turn the shared offset.
+    gg_delay_line #(SUM_W, int'(PIPELINED)) to_adder (
+        .clk,
+        .enable(1'b1),
+        .data(is_last_turn ? parameters[lane*SUM_W+:SUM_W] : SUM_W'(signed'(late_offset))),
+        .delayed(addend)
+    );
 
     gg_array_vector_lane #(
         .CODE_W(CODE_W),
         .SUM_W (SUM_W)
     ) arithmetic (
         .clk,
-        .busy(PIPELINED || busy),  // an enable for every register is slow to route
-        .taking,
-        .sum(second_pixel ? sums[SECOND*SUM_W+:SUM_W] : sums[lane*SUM_W+:SUM_W]),
-        .takes_operand(takes_left || takes_right),
+        .busy(PIPELINED || busy),
+        .taking(told.taking),
+        .sum(told.second_pixel ? sums[SECOND*SUM_W+:SUM_W] : sums[lane*SUM_W+:SUM_W]),
+        .takes_operand(told.takes_operand),
         .operand(operands[lane*CODE_W+:CODE_W]),
-        .headroom(takes_right && does.multiplies ? HEADROOM_NONE : instruction.headroom),
-        .combines,
-        .takes_entry,
-        .takes_whole_entry(is_direct),
-        .two_operands(does.two_operands),
-        .subtracts(does.subtracts),
-        .multiplies(does.multiplies),
-        .is_last_turn(in_flight[1]),
-        .bias(parameters[lane*SUM_W+:SUM_W]),
-        .offset(offset),
-        .keeps_value,
-        .is_factor,
-        .has_own_rescale,
+        .headroom(told.headroom),
+        .combines(PIPELINED || combines),
+        .takes_entry(told.takes_entry),
+        .takes_whole_entry(told.takes_whole_entry),
+        .two_operands(told.two_operands),
+        .subtracts(told.subtracts),
+        .multiplies(told.multiplies),
+        .addend,
+        .keeps_value(told.keeps_value),
+        .is_factor(told.is_factor),
+        .has_own_rescale(told.has_own_rescale),
         .own_rescale(parameters[COLS*SUM_W+lane*RESCALE_W+:$bits(rescale_t)]),
-        .shared_rescale,
-        .double_rounding,
+        .shared_rescale(told.shared_rescale),
+        .double_rounding(told.double_rounding),
         .scaled(scaled),
         .zero_point(zero_point),
         .lowest(lowest),
@@ -308,13 +357,23 @@ module gg_array_vector_unit
     logic [TO_CODE:1] row_ends;  // like `turns`
     logic [ROW_W-1:0] gain_row;
     logic [ROW_TOTAL_W-1:0] total;
-    logic total_valid;
+    logic total_valid, terms_valid, terms_end_row;
 
     always_ff @(posedge clk) begin
       row_ends <= {row_ends[TO_CODE-1:1], ends_row};
       if (starts) gain_row <= '0;
       else if (does.gain_first ? ends_row : takes_entry && last_inner) gain_row <= gain_row + 1'b1;
     end
+
+    gg_delay_line #(2, LANE_DELAY) to_terms (
+        .clk,
+        .enable(1'b1),
+        .data({
+          does.reduces && (does.looks_up ? turns[TO_CODE] : turns[TO_SCALED]),
+          does.looks_up ? row_ends[TO_CODE] : row_ends[TO_SCALED]
+        }),
+        .delayed({terms_valid, terms_end_row})
+    );
 
     gg_array_row_totals #(
         .COLS(COLS)
@@ -325,8 +384,8 @@ module gg_array_vector_unit
         .continues(instruction.continues_row),
         .initial_total(parameters[ROW_TOTAL_W-1:0]),
         .last_lanes(instruction.lanes),
-        .valid(does.reduces && (does.looks_up ? turns[TO_CODE] : turns[TO_SCALED])),
-        .ends_row(does.looks_up ? row_ends[TO_CODE] : row_ends[TO_SCALED]),
+        .valid(terms_valid),
+        .ends_row(terms_end_row),
         .terms,
         .total,
         .total_valid
@@ -363,7 +422,7 @@ module gg_array_vector_unit
   end
 
   `GG_ASSERT(reads_leave_the_port_to_writes, !(memory_read && memory_write))
-  `GG_ASSERT(one_turn_starts_at_a_time, !(produces && (takes_left || takes_right)))
+  `GG_ASSERT(one_turn_starts_at_a_time, !(produces && takes_either))
 endmodule
 
 `default_nettype wire

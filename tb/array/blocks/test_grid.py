@@ -53,7 +53,9 @@ class Passes(Timeline):
         scaled = weights.astype(np.int64) << 8 * (np.arange(self.array.rows) % 2 * wide)
         image = vectors[None, :, : self.array.rows]
         sums = golden_sums(image, scaled[:, None, None], Window((1, 1)))[0]
-        self._add(weights.T, vectors, [{"wide": wide, "slide": 0}] * len(vectors), enumerate(sums))
+        self._add(
+            weights.T, vectors, [{"wide": wide, "slide": 0} for _ in vectors], enumerate(sums)
+        )
 
     def sliding(self, image, weights, long_taps):
         """The first row of steps gives no sums, unless the window has only one."""
@@ -85,6 +87,7 @@ class Passes(Timeline):
             paired = shown.reshape(-1, 2, self.array.cols).swapaxes(1, 2)
             self.give(cycle + position, tile=pack(paired.ravel(), bits))
         for step, (vector, given) in enumerate(zip(vectors, controls, strict=True), cycle):
+            self.give(step - 1, slide=given.pop("slide"))
             self.give(step, vector=pack(vector, bits), **given)
         for step, row in sums:
             self.expect(cycle + step + GRID_LATENCY, "sums", row, settings()["SUM_W"])
