@@ -10,6 +10,7 @@ import goldgate
 from goldgate.cli import main
 from goldgate.engines.stream.engine import ENGINE
 from goldgate.flows.prepare import prepare
+from goldgate.synthesis import synthesize
 from scripts.benchmarks.engines.stream_area import checked_synthesis
 from tb.bench import NIGHTLY, SIM
 
@@ -55,6 +56,22 @@ def test_example_fits_and_its_netlist_is_bit_exact(case):
     assert found.area.dsp == estimated.dsp
     assert found.area.lut == pytest.approx(estimated.lut, rel=0.25)
     assert found.meets_timing
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize(
+    ("case", "device"), [("int8", "ecp5-85f"), ("minimal_flatten", "ecp5-25f")]
+)
+def test_example_fits_an_ecp5_as_its_estimate_says(case, device):
+    target = prepare(**arguments(case), device=device).target
+    design = ENGINE.compile(target.graph, target.config).design
+    found = synthesize(design, device=target.config.device)
+    estimated = ENGINE.estimate(target.graph, target.config).area
+    assert found.fits
+    assert found.area.dsp == estimated.dsp
+    assert found.area.bram36 == pytest.approx(estimated.bram36, abs=1)
+    assert found.area.lut == pytest.approx(estimated.lut, rel=0.15)
+    assert found.area.ff == pytest.approx(estimated.ff, rel=0.15)
 
 
 def test_sweep_gives_a_table_and_a_plot(tmp_path, capsys):
