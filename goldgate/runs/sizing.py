@@ -12,11 +12,13 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import Graph
 from goldgate.targets.area import Area
 from goldgate.targets.devices import Device
+from goldgate.targets.families import ECP5
 
 from .job import estimate
 
 AUTO = "auto"
 _ESTIMATE_ERROR = 1.03  # a choice must meet its target in simulation too
+_LUT_ERRORS = {ECP5: 1.08}  # and must fit in synthesis. Other families' estimates err high
 _HOPELESS_SHARES = {"dsp": 1.3, "lut": 2}  # beyond what smaller memories and fewer features save
 _LARGEST_TRIED = 2  # of the sizes that fit: the largest may have less memory, and so be slower
 
@@ -38,8 +40,14 @@ class Candidate:
         return self.config.system_area(self.estimate.area)
 
     @property
+    def worst_shares(self) -> dict[str, float]:
+        """Of the device's limits, if synthesis gives as many more LUTs as it has been seen to."""
+        shares = self.config.device.shares(self.area)
+        return shares | {"lut": shares["lut"] * _LUT_ERRORS.get(self.config.device.family, 1)}
+
+    @property
     def fits(self) -> bool:
-        return self.config.device.fits(self.area)
+        return max(self.worst_shares.values()) <= 1
 
     @property
     def size(self) -> float:
@@ -121,7 +129,7 @@ class Sizing:
         """With smaller memories and without unused features, if that is what it takes."""
         candidate = self._tried(engine, config, {})
         while candidate and not candidate.fits:
-            shares = self.device.shares(candidate.area)
+            shares = candidate.worst_shares
             if any(shares[resource] > most for resource, most in _HOPELESS_SHARES.items()):
                 return None
             excess = self._excess(candidate)
@@ -132,7 +140,7 @@ class Sizing:
         return candidate
 
     def _excess(self, candidate: Candidate) -> float:
-        return sum(max(x - 1, 0) for x in self.device.shares(candidate.area).values())
+        return sum(max(x - 1, 0) for x in candidate.worst_shares.values())
 
     def _steps(self, candidate: Candidate) -> Iterator[dict[str, int]]:
         """Each smaller value of one parameter that the user left free."""

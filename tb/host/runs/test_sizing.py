@@ -10,10 +10,11 @@ import goldgate
 from goldgate.cli import main
 from goldgate.engines import registry
 from goldgate.errors import InputError
+from goldgate.runs.sizing import Sizing
 from goldgate.runs.target import Target
 from goldgate.targets.area import Area
 from goldgate.targets.boards import COLORLIGHT_I9, ECP5_SYSTEM_AREA
-from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, device_named
+from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, ECP5_45F, device_named
 from tb.bench import SIM
 from tb.networks import Network
 
@@ -80,6 +81,19 @@ def test_auto_fits_every_device(device):
     report = estimate(config="auto", engine="array", device=device.name)
     assert report["device"] == device.name and device.fits(Area(**report["area"]))
     assert ("goldgate build aims for" in report["clock_source"]) == (device.family == "ecp5")
+
+
+def test_auto_leaves_room_for_the_ecp5_estimates_error():
+    network = Network()
+    network.conv(network.input((8, 8, 16)), 16)
+
+    def chosen(device):
+        return Sizing(network.graph(), device, {}, None).choose("array", None)
+
+    roomy = chosen(ECP5_45F)
+    just_enough = replace(ECP5_45F.resources, lut=int(roomy.area.lut * 1.01))
+    tight = chosen(replace(ECP5_45F, resources=just_enough, usable_luts=1))
+    assert tight.area.lut * 1.08 <= just_enough.lut
 
 
 def test_auto_switches_on_what_an_ecp5_usually_leaves_out():
