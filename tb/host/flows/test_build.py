@@ -224,7 +224,8 @@ def test_a_real_bitstream_meets_its_clock(tmp_path, capfd, board, part, engine, 
     assert part in bits[: bits.index(PREAMBLE)]
     assert 50 <= built.clock_mhz <= min(built.routed_mhz, 100)
     estimated = goldgate.estimate(READER, DIGITS, limit=8, **options).area
-    assert built.area == pytest.approx(estimated, rel=0.15)
+    synthesized = goldgate.synth(READER, DIGITS, limit=8, **options).report
+    assert estimated == pytest.approx({key: synthesized[key] for key in estimated}, rel=0.15)
 
     ran = goldgate.run(tmp_path / "first", limit=2, sim=SIM, jobs=1)
     assert ran.bit_exact and ran.clock_mhz == built.clock_mhz
