@@ -9,7 +9,7 @@ from goldgate.sim.sdram import on_sdram
 from goldgate.sim.session import Session
 from goldgate.targets.boards import COLORLIGHT_I9, ULX3S_85F
 from tb.array import zoo
-from tb.array.cases import BUILDS, check
+from tb.array.cases import BUILDS, LARGEST_ON_85F, check
 from tb.array.public import MODELS, compare_with_tflite_micro, measure
 from tb.bench import SIM
 
@@ -55,7 +55,7 @@ def test_the_estimate_is_within_3_percent_on_a_boards_sdram(data_dir, board):
 
 
 def test_on_an_sdram_weights_become_resident_until_the_program_fits():
-    graph, sizes = zoo.resnet(1, (16, 32), 16), {"COLS": 16, "PROGRAM_DEPTH": 512}
+    graph, sizes = zoo.resnet(1, (16, 32), 16), LARGEST_ON_85F | {"PROGRAM_DEPTH": 512}
     on_board = ENGINE.compile(graph, ENGINE.configure(None, sizes, platform=ULX3S_85F))
     on_chip = ENGINE.compile(graph, ENGINE.configure(None, sizes, platform=ULX3S_85F.device))
     assert 256 < len(on_board.code) // WORD_BYTES <= 512 < len(on_chip.code) // WORD_BYTES

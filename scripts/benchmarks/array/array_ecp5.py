@@ -1,24 +1,40 @@
 """The MLPerf Tiny models on the ULX3S 85F: simulated cycles at the clock of one routed bitstream.
 
-The digit reader's figures follow. The first run routes both board designs, which is slow, and later
-ones find them in the cache.
+Then come the cycles of two larger arrays, which fit but have not routed, and the digit reader. The
+first run routes two board designs, which is slow. Later ones find them in the cache.
 """
 
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import goldgate
 from goldgate.engines.array.engine import ENGINE
+from goldgate.engines.array.program import Program
+from goldgate.golden.graph import Graph
 from goldgate.models import quantize, read_model
 from goldgate.sim.sdram import on_sdram
 from goldgate.sim.session import Session
 from goldgate.targets.boards import ULX3S_85F
 from scripts.benchmarks import table
 from scripts.benchmarks.engines import stream_ecp5
+from tb.array.cases import LARGEST_ON_85F
 from tb.array.public import MODELS, measure
 
 NEEDS_DATA = True
 UART_BITS_FOR_A_BYTE = 10
+UNROUTED = {"16 x 8": LARGEST_ON_85F | {"COLS": 8}, "16 x 16": LARGEST_ON_85F}
+
+
+def simulated(
+    graphs: Sequence[Graph], parameters: Mapping[str, int], mhz: float
+) -> Iterator[tuple[Program, int, int]]:
+    """Each model's program, and the cycles of its first sample and of a later one."""
+    config = ENGINE.configure(overrides=parameters, platform=ULX3S_85F)
+    with Session(on_sdram(ENGINE.design(config), ULX3S_85F.sdram, mhz)) as bus:
+        for graph in graphs:
+            cold, later = measure(bus, config, graph)
+            yield ENGINE.compile(graph, config), cold.cycles, later.cycles
 
 
 def uart_ms(payload_bytes: int) -> str:
@@ -26,31 +42,40 @@ def uart_ms(payload_bytes: int) -> str:
     return f"{payload_bytes * UART_BITS_FOR_A_BYTE / ULX3S_85F.baud_rate * 1000:,.1f}"
 
 
-def main(data: Path) -> str:
+def routed_array(model_file: Path, graphs: Sequence[Graph]) -> str:
+    """The bitstream is the same for every model, so any one builds it."""
     with TemporaryDirectory() as folder:
-        built = goldgate.build(MODELS[0].path(data), board="ulx3s-85f", out=Path(folder, "bundle"))
-    mhz, config = built.clock_mhz, ENGINE.configure(platform=ULX3S_85F)
-    times, transfers = [], []
-    with Session(on_sdram(ENGINE.design(config), ULX3S_85F.sdram, mhz)) as bus:
-        for model in MODELS:
-            graph = quantize(read_model(model.path(data))).graph
-            cold, later = (batch.cycles for batch in measure(bus, config, graph))
-            program = ENGINE.compile(graph, config)
-            milliseconds = (f"{cycles / mhz / 1000:.3f}" for cycles in (later, cold))
-            error = f"{program.cycles / later - 1:+.1%}"
-            times.append([model.name, *milliseconds, model.ecp5_target_ms, later, cold, error])
-            stored = len(program.code) + sum(len(constant) for _, constant in program.constants)
-            sample = program.input_bytes + program.output_bytes
-            transfers.append([model.name, uart_ms(stored), uart_ms(sample)])
-    area = ", ".join(config.device.describe(*each) for each in built.area.items())
+        built = goldgate.build(model_file, board="ulx3s-85f", out=Path(folder, "bundle"))
+    mhz, times, transfers = built.clock_mhz, [], []
+    for model, (program, cold, later) in zip(MODELS, simulated(graphs, {}, mhz), strict=True):
+        milliseconds = (f"{cycles / mhz / 1000:.3f}" for cycles in (later, cold))
+        error = f"{program.cycles / later - 1:+.1%}"
+        times.append([model.name, *milliseconds, model.ecp5_target_ms, later, cold, error])
+        stored = len(program.code) + sum(len(constant) for _, constant in program.constants)
+        sample = program.input_bytes + program.output_bytes
+        transfers.append([model.name, uart_ms(stored), uart_ms(sample)])
+    area = ", ".join(ULX3S_85F.device.describe(*each) for each in built.area.items())
     headings = ["Model", "ms", "Cold, ms", "Target, ms", "Cycles", "Cold cycles", "Estimate"]
     return "\n\n".join(
         [
-            f"{config['ROWS']} x {config['COLS']} routes at {built.routed_mhz:.1f} MHz with seed "
-            f"{built.seed}, and the PLL gives {mhz:.4g} MHz. It takes {area}.",
+            f"The array routes at {built.routed_mhz:.1f} MHz with seed {built.seed}, and the PLL "
+            f"gives {mhz:.4g} MHz. It takes {area}.",
             table(headings, times),
             table(["On the UART, ms", "The model, once", "Each sample and result"], transfers),
             "\n".join(["The critical path:", "```", *built.critical_path, "```"]),
-            stream_ecp5.main(),
         ]
     )
+
+
+def unrouted_arrays(graphs: Sequence[Graph]) -> str:
+    rows = [
+        [name, *(later for _, _, later in simulated(graphs, sizes, ULX3S_85F.device.clock_mhz))]
+        for name, sizes in UNROUTED.items()
+    ]
+    return table(["Not routed, cycles", *(model.name for model in MODELS)], rows)
+
+
+def main(data: Path) -> str:
+    graphs = [quantize(read_model(model.path(data))).graph for model in MODELS]
+    pages = routed_array(MODELS[0].path(data), graphs), unrouted_arrays(graphs), stream_ecp5.main()
+    return "\n\n".join(pages)
