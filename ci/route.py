@@ -15,7 +15,7 @@ from . import baseline, report
 TOLERANCE = 0.10
 BLOCKS = (
     Design("gg_array_grid", {"ROWS": 8, "COLS": 2, "PRODUCTS_PER_DSP": 1, "LUT_PRODUCTS": 8}),
-    Design("gg_array_vector_lane"),
+    Design("gg_array_vector_lane", {"PIPELINED": 1}),
     Design("gg_array_window_walker", {"PIPELINED": 1}),
     Design("gg_array_sequencer", {"PIPELINED": 1}),
     Design("gg_axi_dma_read"),

@@ -147,9 +147,10 @@ def test_layers_under_stalls_equal_a_throughput_run(bench, build):
     np.testing.assert_equal(dict(np.load(directory / "outputs.npz")), outputs)
 
 
-def test_faults_and_resets(bench):
-    design = ENGINE.design(BUILDS["8x4-twin"])
-    bench(design, tests="faults_|soft_reset|a_batch", settings={"build": "8x4-twin"})
+@pytest.mark.parametrize("build", ["8x4-twin", pytest.param("8x4-ecp5", marks=pytest.mark.nightly)])
+def test_faults_and_resets(bench, build):
+    design = ENGINE.design(BUILDS[build])
+    bench(design, tests="faults_|soft_reset|a_batch", settings={"build": build})
 
 
 @pytest.mark.parametrize(

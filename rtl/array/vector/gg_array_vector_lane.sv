@@ -14,6 +14,7 @@ module gg_array_vector_lane
 #(
     parameter int CODE_W = 8,  // bits in the widest activation: 8 or 16
     parameter int SUM_W = 32,  // bits in a sum or a bias
+    parameter bit PIPELINED = 1'b0,  // `addend` comes straight from a register
     localparam int CLAMP_W = CODE_W == 8 ? 8 : POSITION_W,
     localparam int INDEX_W = CODE_W == 8 ? 8 : 9,
     localparam int ENTRY_W = CODE_W == 8 ? 8 : 32
@@ -62,7 +63,14 @@ module gg_array_vector_lane
 
   assign table_value = takes_whole_entry ? entry : ENTRY_W'(entry[CODE_W-1:0]);
   assign scaled_right = two_operands ? scaled ^ {32{subtracts}} : '0;
-  assign biased = total + addend;
+
+  // Unless it is a register, `addend` is a multiplexer, which can share the adder's LUTs only as
+  // its second operand. Synthesis may swap the operands of a sum, but not those of a difference.
+  if (PIPELINED) begin : g_sum
+    assign biased = total + addend;
+  end else begin : g_difference
+    assign biased = SUM_W'(({total, 1'b0} - {~addend, 1'b1}) >> 1);
+  end
 
   always_ff @(posedge clk) begin
     if (taking) total <= sum;

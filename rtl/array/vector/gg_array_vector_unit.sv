@@ -314,7 +314,8 @@ module gg_array_vector_unit
 
     gg_array_vector_lane #(
         .CODE_W(CODE_W),
-        .SUM_W (SUM_W)
+        .SUM_W(SUM_W),
+        .PIPELINED(PIPELINED)
     ) arithmetic (
         .clk,
         .busy(PIPELINED || busy),
