@@ -18,11 +18,11 @@ from tb.player import chance, follow
 ONE_STEP = {name: 0 for name in MATRIX.fields if name.endswith(("_start", "_last"))}
 
 
-def random_instruction():
+def random_instruction(source=None):
     """Its words, each with the pieces that it writes or the outputs that it makes valid."""
     sizes = settings()
     fields = random_fields(MATRIX) | ONE_STEP
-    fields["tile_source"] = random.choice([TileSource.PAYLOAD, random.choice(list(TileSource))])
+    fields["tile_source"] = source or random.choice([TileSource.PAYLOAD] * 3 + list(TileSource))
     waits, mark = [random.getrandbits(COUNT_BITS) for _ in range(4)], chance(0.5)
     first, second = words([Instruction(Opcode.MATRIX, "", fields, waits=waits, mark=mark)])
     held = {"next": MATRIX.pack(**fields), "next_waits": pack(waits, COUNT_BITS), "next_mark": mark}
@@ -41,7 +41,8 @@ def random_instruction():
 
 
 def program():
-    waiting, written, held, full, since_swap = deque(), 0, {}, False, CHAIN
+    waiting = deque(random_instruction(TileSource.ROWS))  # so that `next_fetch` is never unknown
+    written, held, full, since_swap = 0, {}, False, CHAIN
     while True:
         if not waiting:
             waiting.extend(random_instruction())
