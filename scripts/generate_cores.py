@@ -13,6 +13,8 @@ FOLDERS = {
     "axi": "AXI4 and AXI-Lite crossbars, DMA and peripherals",
     "link": "A reliable 64b/66b link between boards, and all-reduce over a ring of them",
 }
+# It needs `common`, which needs `prim`, and FuseSoC allows no cycle.
+LEFT_OUT = {"gg_pll"}
 
 
 def core_name(folder: str) -> str:
@@ -29,7 +31,7 @@ def _entries(folder: str, needed: list[Path]) -> Iterator[str]:
 
 def core(folder: str) -> str:
     """The text of a folder's core file."""
-    tops = sorted(path.stem for path in (RTL / folder).glob("*.sv"))
+    tops = sorted({path.stem for path in (RTL / folder).glob("*.sv")} - LEFT_OUT)
     needed = list(dict.fromkeys(Path(name) for top in tops for name in Design(top).files()))
     others = sorted({path.parent.name for path in needed} - {folder})
     lines = [
