@@ -36,7 +36,9 @@ BUILDS = {
     "ecp5-85f": ENGINE.configure(platform=ECP5_85F),
     "16x16-ecp5": ENGINE.configure(overrides=LARGEST_ON_85F, platform=ECP5_85F),
     "8x8-ecp5-mixed": ENGINE.configure(
-        "default", CRAMPED | {"ROWS": 8, "COLS": 8, "PIXELS": 2}, platform=ECP5_85F
+        "default",
+        CRAMPED | {"ROWS": 8, "COLS": 8, "PIXELS": 2, "ACTIVATION_DEPTH": 2048},
+        platform=ECP5_85F,
     ),
 }
 

@@ -112,7 +112,7 @@ def test_a_further_call_reuses_a_model_only_while_its_file_and_calibration_stay(
 def test_engines_that_are_equally_near_all_give_their_reasons(monkeypatch):
     first, second = CopyEngine(), CopyEngine()
     second.name = "other"
-    monkeypatch.setattr(registry, "engines", lambda name: [first, second])
+    monkeypatch.setattr(registry, "engines", lambda name, platform: [first, second])
     with pytest.raises(UnsupportedError, match=r"(?s)copy engine: conv1.*other engine: conv1"):
         goldgate.estimate(MODEL)
 
@@ -213,7 +213,7 @@ def test_a_compiled_tflite_file_is_a_model_again_and_a_cut_one_is_refused(comman
 
 
 def test_synth_reports_the_contract_keys(command, monkeypatch):
-    monkeypatch.setattr(registry, "hardware", lambda name: CopyEngine())
+    monkeypatch.setattr(registry, "hardware", lambda name, platform: CopyEngine())
     status, printed = command("synth")
     found = report()
     assert (status, found["fits"], found["dsp"], found["bram36"]) == (0, True, 0, 0)
