@@ -120,13 +120,13 @@ module gg_request_executor
         outcome <= 2'(OUTCOME_DONE);
         state <= HEADER;
       end
-      HEADER: if (step) state <= at_end ? STATUS : ADDRESS;
+      HEADER: if (step) state <= state_t'(at_end ? STATUS : ADDRESS);
       ADDRESS, DATA:
       if (step && at_end) begin
         outcome <= 2'(OUTCOME_MALFORMED);
         state   <= STATUS;
       end else if (step && byte_index == 2'd3) begin
-        state <= write && state == ADDRESS ? DATA : ACCESS;
+        state <= state_t'(write && state == ADDRESS ? DATA : ACCESS);
       end
       ACCESS:
       if (step && !write && reply_is_full) begin
@@ -138,7 +138,7 @@ module gg_request_executor
       end
       AWAIT:
       if (done && !failed) begin
-        state <= write ? NEXT_WORD : RESULT;
+        state <= state_t'(write ? NEXT_WORD : RESULT);
       end else if (done || waited[TIMEOUT_W]) begin
         outcome <= done ? 2'(OUTCOME_BAD_ADDRESS) : 2'(OUTCOME_NO_ANSWER);
         state   <= STATUS;
@@ -147,7 +147,7 @@ module gg_request_executor
         reply_enable <= step;
         if (step && byte_index == 2'd3) state <= NEXT_WORD;
       end
-      NEXT_WORD: if (step) state <= is_last_word ? HEADER : write ? DATA : ACCESS;
+      NEXT_WORD: if (step) state <= state_t'(is_last_word ? HEADER : write ? DATA : ACCESS);
       STATUS: begin
         reply_enable <= step;
         if (step) state <= FINISH;
