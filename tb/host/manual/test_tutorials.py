@@ -51,7 +51,8 @@ def test_installed(tmp_path, clone, python, source):  # noqa: F811
     def pip(*words):
         subprocess.check_call([python, "-m", "pip", "--quiet", *words], env=variables, cwd=tmp_path)
 
-    wanted = f"goldgate[torch] @ git+{clone.as_uri()}"
+    url = clone.as_uri().replace("://", "://localhost")  # pip 23 takes no URL without a host
+    wanted = f"goldgate[torch] @ git+{url}"
     if source == "wheel":
         pip("wheel", "--no-deps", clone)
         wanted = f"{next(tmp_path.glob('*.whl'))}[torch]"
