@@ -56,7 +56,7 @@ def write_inputs(folder: Path) -> None:
         values = np.sin(np.arange(count) / 7) + rng.normal(0, 0.1, count)
         np.savetxt(folder / f"series{count}.csv", values, header="value", comments="")
     (folder / "cut.tflite").write_bytes((folder / "small.tflite").read_bytes()[:900])
-    odd = "odd (float[1, 4] x) => (float[1, 4] y) { y = Sin(x) }"
+    odd = "odd (float[1, 4] x) => (float[1, 4] y) { y = Asin(x) }"
     onnx.save(parser.parse_model(f"{_LSTM.splitlines()[0]} {odd}"), folder / "odd.onnx")
 
 
