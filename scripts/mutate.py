@@ -17,6 +17,8 @@ from goldgate.verify.mutation.records import DrawRecords
 
 OUT = report.ROOT / "build/mutate"
 LEAST_SCORE = 0.95
+# The pin tests wait on a terminal in real time, and stall for minutes in the draw's forks.
+LEFT_OUT = ("tb/host", "tb/board/test_pins.py")
 NOT_HARDWARE = "// For simulation only."
 
 
@@ -100,7 +102,12 @@ def main() -> int:
         copy = records.folder / "tree"
         variables = dict.fromkeys(("SHARD", "WAVES", "NIGHTLY", "DATA"), "")
         variables |= {"SIM": "verilator", "SEED": "1"}
-        draw.run_trials(records, ["--ignore=tb/host"], copy, tree.environment(copy) | variables)
+        draw.run_trials(
+            records,
+            [f"--ignore={path}" for path in LEFT_OUT],
+            copy,
+            tree.environment(copy) | variables,
+        )
     found = draw.summarize(records)
     (OUT / "summary.md").write_text(summary := as_markdown(found))
     print(summary)
