@@ -12,10 +12,9 @@ from goldgate.board.serial_bus import SerialBus
 from goldgate.engines.bus import HardwareError
 from goldgate.engines.engine import Config, Driver
 from goldgate.golden.graph import Integers
-from goldgate.sim.scoreboard import first_difference
 
 from .job import Job
-from .worker import Outcome, run_driver
+from .worker import Outcome, checked_batches
 
 _OTHER_BITSTREAM = "Load the goldgate.bit that goldgate build writes for this model and board"
 
@@ -58,14 +57,10 @@ class BoardRunner:
         outcomes: list[Outcome] = []
         try:
             self._driver = self._driver or self._start(job)
-            for inputs in batches:
-                batch = run_driver(self._driver, inputs)
-                difference = first_difference(job.graph, inputs, batch.outputs)
+            for batch, difference in checked_batches(job, self._driver, batches):
                 outcomes.append(Outcome(batch, difference, batch.cycles))
                 self._cycles += batch.cycles
                 on_cycles(batch.cycles)
-                if difference:
-                    break
         except HardwareError as error:
             outcomes.append(Outcome(None, error))
         return outcomes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from goldgate.engines.bus import BatchResult, HardwareError
@@ -58,13 +58,10 @@ def run_batches(
             worker.job, worker.driver = job, job.engine.driver(session, job.program)
             if not cold:
                 run_driver(worker.driver, [codes[-1:] for codes in batches[0]])
-        for inputs in batches:
-            batch = run_driver(worker.driver, inputs)
-            difference, now = first_difference(job.graph, inputs, batch.outputs), session.cycle
+        for batch, difference in checked_batches(job, worker.driver, batches):
+            now = session.cycle
             outcomes.append(Outcome(batch, difference, now - before))
             before = now
-            if difference:
-                break
     except HardwareError as error:
         outcomes.append(Outcome(None, error, session.cycle - before))
     finally:
@@ -73,6 +70,18 @@ def run_batches(
         else:
             session.close()
     return outcomes
+
+
+def checked_batches(
+    job: Job, driver: Driver, batches: Sequence[Sequence[Integers]]
+) -> Iterator[tuple[BatchResult, Difference | None]]:
+    """Each batch's result and its first difference from the golden model, until one has any."""
+    for inputs in batches:
+        batch = run_driver(driver, inputs)
+        difference = first_difference(job.graph, inputs, batch.outputs)
+        yield batch, difference
+        if difference:
+            return
 
 
 def run_driver(driver: Driver, inputs: Sequence[Integers]) -> BatchResult:
