@@ -1,54 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // A board's SDRAM with its real controller, in place of the harness's usual memory model.
 //
-// It has the ports of ../hdl/memory_model.sv, but only port 1 can write. The power-up wait is cut
-// short. Each use of the back door restarts the refresh interval, so that the cycles of a run do
-// not depend on when it starts.
+// Only port 1 can write. The power-up wait is cut short. Each use of the back door restarts the
+// refresh interval, so that the cycles of a run do not depend on when it starts.
 
 `default_nettype none
 
 module memory_model (
-    input wire        clk,
-    input wire        rst,
-    input wire [63:0] cycle,
-
-    input  wire  [  1:0] arid,
-    input  wire  [ 63:0] araddr,
-    input  wire  [ 15:0] arlen,
-    input  wire  [  5:0] arsize,
-    input  wire  [  3:0] arburst,
-    input  wire  [  1:0] arvalid,
-    output logic [  1:0] arready,
-    output logic [  1:0] rid,
-    output logic [127:0] rdata,
-    output logic [  3:0] rresp,
-    output logic [  1:0] rlast,
-    output logic [  1:0] rvalid,
-    input  wire  [  1:0] rready,
-    input  wire  [  1:0] awid,
-    input  wire  [ 63:0] awaddr,
-    input  wire  [ 15:0] awlen,
-    input  wire  [  5:0] awsize,
-    input  wire  [  3:0] awburst,
-    input  wire  [  1:0] awvalid,
-    output logic [  1:0] awready,
-    input  wire  [127:0] wdata,
-    input  wire  [ 15:0] wstrb,
-    input  wire  [  1:0] wlast,
-    input  wire  [  1:0] wvalid,
-    output logic [  1:0] wready,
-    output logic [  1:0] bid,
-    output logic [  3:0] bresp,
-    output logic [  1:0] bvalid,
-    input  wire  [  1:0] bready,
-
-    input wire [ 2:0] command,
-    input wire [31:0] command_word,
-    input wire [31:0] command_words,
-
-    output logic [15:0] in_flight,
-    output logic [ 4:0] violation,
-    output logic [31:0] violation_address
+    `include "memory_ports.svh"
 );
   `include "sdram_settings.svh"
 
