@@ -238,7 +238,7 @@ module gg_array_core
   logic [7:0] loaded_keep;
   logic loaded_last, loaded_valid, loaded_ready, stored_last, stored_valid, stored_ready;
 
-  gg_array_stage #(
+  gg_pipeline_stage #(
       .WIDTH(LOCAL_W + 73),
       .WORDS(PIPELINED ? 2 : 0)
   ) from_dma (
@@ -323,7 +323,7 @@ module gg_array_core
       .m_axis_tready(stored_ready)
   );
 
-  gg_array_stage #(
+  gg_pipeline_stage #(
       .WIDTH(65),
       .WORDS(PIPELINED ? 2 : 0)
   ) to_dma (

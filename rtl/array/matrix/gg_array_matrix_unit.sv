@@ -94,7 +94,7 @@ module gg_array_matrix_unit
     if (rst) {marked, emitted} <= '0;
   end
 
-  gg_array_stage #(
+  gg_pipeline_stage #(
       .WIDTH(1 + WORD_W),
       .WORDS(PIPELINED ? 4 : 0)
   ) from_sequencer (

@@ -84,7 +84,7 @@ module gg_array_vector_decoder
       .count(unused_count)
   );
 
-  gg_array_stage #(
+  gg_pipeline_stage #(
       .WIDTH(WORD_W + 1),
       .WORDS(int'(PIPELINED))
   ) from_queue (

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// A pipeline stage that only some builds have, on a stream of one word a cycle. It holds WORDS:
+// An optional pipeline stage on a valid/ready stream of one word a cycle. It holds WORDS:
 //
 //   0          It is wires.
 //   1          `m_data` and `m_valid` are registers. `s_ready` depends on `m_ready`.
@@ -8,7 +8,7 @@
 
 `default_nettype none
 
-module gg_array_stage #(
+module gg_pipeline_stage #(
     parameter int WIDTH = 8,  // bits in a word
     parameter int WORDS = 1  // words that it holds
 ) (
