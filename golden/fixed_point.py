@@ -163,7 +163,9 @@ class Rescaler:
         self._multiplier, self._offset, self._bits = map(constant, (multiplier, offset, bits))
         self._tie = constant(tie) if tie.any() else None
         self._negative_below = constant(half - (1 << 30))
-        self._zero_point, self._clamp = zero_point, clamp
+        self._zero_point = zero_point
+        # numpy checks Python integers against the type's range on every call, which is slow.
+        self._clamp = clamp and tuple(np.array(clamp, self._multiplier.dtype))
 
     def __call__(self, values: NDArray[Any]) -> Wide:
         total = values.astype(np.int64, order="C").reshape(-1, self._row)
@@ -176,7 +178,7 @@ class Rescaler:
         if self._zero_point:
             total += self._zero_point
         if self._clamp:
-            np.clip(total, *self._clamp, out=total)
+            total.clip(*self._clamp, out=total)
         return total.astype(np.int64, copy=False).reshape(values.shape)
 
 

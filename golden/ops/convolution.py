@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -114,7 +115,7 @@ class Conv(Requantized):
         bias = self.bias.astype(object)
         return bias + positive * low + negative * high, bias + positive * high + negative * low
 
-    @property
+    @cached_property
     def accumulator_bits(self) -> int:
         low, high = self.accumulator_range
         return signed_bits(low.min(), high.max())

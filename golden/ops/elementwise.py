@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log2, prod
 from typing import Literal
 
@@ -66,7 +67,7 @@ class Add(Binary):
 class Multiply(Binary):
     """The rescaled product of the two `x - zero_point`."""
 
-    @property
+    @cached_property
     def dropped_bits(self) -> int:
         """Rounded off the product first: 1 where int16 zero points let it outgrow 32 bits."""
         reach = prod(
@@ -75,7 +76,7 @@ class Multiply(Binary):
         )
         return int(reach >= 1 << 31 and all(t.format == INT16 for t in self.inputs))
 
-    @property
+    @cached_property
     def product_rescale(self) -> Rescale:
         """`rescale`, for the product without those bits."""
         return replace(self.rescale, shift=self.rescale.shift + self.dropped_bits)
@@ -159,7 +160,7 @@ class SigmoidOrTanh(Layer):
         """Beyond it, and beyond its negative, the function is flat."""
         return (255 << self._fraction_bits) - (self.function == "sigmoid")
 
-    @property
+    @cached_property
     def input_rescale(self) -> Rescale:
         """From a code to its position in the table, where 1.0 is at 3 * 2**12."""
         ratio, shift = self.source.scale * 2**12, 0
@@ -174,7 +175,7 @@ class SigmoidOrTanh(Layer):
         reach, bits, knots = self.last_position, self._fraction_bits, int16_tanh_knots()
         positions = requantize(inputs[0], self.input_rescale, clamp=(-reach, reach))
         segments, fractions = np.divmod(np.abs(positions), 1 << bits)
-        left, right = (knots.astype(np.int64)[256 + segments + side] for side in (0, 1))
+        left, right = (knots[256 + side + segments].astype(np.int64) for side in (0, 1))
         heights = np.sign(positions) * ((left << bits) + (right - left) * fractions)
         if self.function == "tanh":
             return shift_away(heights, bits)

@@ -20,7 +20,9 @@ def digest(data: object) -> str:
     hashed = hashlib.sha256()
 
     def absorb(value: object) -> None:
-        if isinstance(value, np.ndarray):
+        if isinstance(value, int | float | str):  # most values, so they are tried first
+            hashed.update(f"{value!r},".encode())
+        elif isinstance(value, np.ndarray):
             hashed.update(f"{value.dtype}{value.shape}".encode())
             hashed.update(
                 repr(value.tolist()).encode() if value.dtype == object else value.tobytes()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,7 +22,7 @@ COUNTED_LAYERS = LAYER.fields["value"].highest + 1
 MOST_WORDS = (1 << 24) - 1
 FARTHEST = isa.MATRIX.fields["inner_start"].highest
 WAITS = ("after_matrix", "after_vector", "after_load", "after_store")
-_HALF_WORD = np.dtype((np.void, WORD_BYTES // 2))
+_HALF_WORD = np.dtype(f"c{WORD_BYTES // 2}")  # numpy moves complex numbers faster than raw bytes
 RECORDS = {
     Opcode.MATRIX: isa.MATRIX,
     Opcode.VECTOR: isa.VECTOR,
@@ -113,18 +114,26 @@ def _check_coordinates(fields: Mapping[str, int]) -> None:
             raise ValueError(f"its window reaches {farthest:,} elements, past {FARTHEST:,}")
 
 
+@lru_cache(maxsize=1024)
+def _record(opcode: Opcode, names: tuple[str, ...], values: tuple[int, ...]) -> int:
+    """The strips of a layer differ only in their payloads, so most records come again."""
+    fields = dict(zip(names, values, strict=True))
+    if opcode == Opcode.MATRIX:
+        _check_coordinates(defaultdict(int, fields))
+    return RECORDS.get(opcode, isa.TRANSFER).pack(**fields)
+
+
 def encode(instruction: Instruction) -> bytes:
     """An instruction's words, followed by its payload."""
+    fields = instruction.fields
     try:
-        if instruction.opcode == Opcode.MATRIX:
-            _check_coordinates(defaultdict(int, instruction.fields))
+        record = _record(instruction.opcode, tuple(fields), tuple(fields.values()))
         header = isa.HEADER.pack(
             opcode=instruction.opcode,
             mark=instruction.mark and instruction.counted,
             words=instruction.words - 1,
             **dict(zip(WAITS, instruction.waits, strict=True)),
         )
-        record = RECORDS.get(instruction.opcode, isa.TRANSFER).pack(**instruction.fields)
     except ValueError as error:
         reason = f"it is too large for the array's instructions ({error}); make it smaller"
         raise UnsupportedError([f"{instruction.layer}: {reason}"]) from None
@@ -134,18 +143,22 @@ def encode(instruction: Instruction) -> bytes:
 
 def split_halves(words: bytes) -> bytes:
     """A program's order in memory: the low half of every word, then the high half."""
-    return np.frombuffer(words, _HALF_WORD).reshape(-1, 2).T.tobytes()
+    return np.frombuffer(words, _HALF_WORD).reshape(-1, 2).T.copy().tobytes()
 
 
 def join_halves(code: bytes) -> bytes:
     """The inverse of `split_halves`."""
-    return np.frombuffer(code, _HALF_WORD).reshape(2, -1).T.tobytes()
+    return np.frombuffer(code, _HALF_WORD).reshape(2, -1).T.copy().tobytes()
+
+
+def encode_all(instructions: Sequence[Instruction]) -> list[bytes]:
+    """The words of each instruction, and of the `finish` that ends a program."""
+    if (count := sum(each.words for each in instructions)) >= MOST_WORDS:
+        reason = f"its program has {count:,} words, and the array's limit is {MOST_WORDS:,}"
+        raise UnsupportedError([f"{reason}; use a smaller model or input"])
+    return [*map(encode, instructions), encode(Instruction(Opcode.FINISH, "", {}))]
 
 
 def assemble(instructions: Sequence[Instruction]) -> bytes:
     """The program as it is stored in memory."""
-    if (count := sum(each.words for each in instructions)) >= MOST_WORDS:
-        reason = f"its program has {count:,} words, and the array's limit is {MOST_WORDS:,}"
-        raise UnsupportedError([f"{reason}; use a smaller model or input"])
-    words = b"".join(map(encode, [*instructions, Instruction(Opcode.FINISH, "", {})]))
-    return split_halves(words)
+    return split_halves(b"".join(encode_all(instructions)))

@@ -9,7 +9,13 @@ from goldgate.engines.registers.array_isa import Region
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.targets.sdram import Sdram
 
-from .assembler import assemble, assign_counters, drop_unchanged_parameters, mark_layers
+from .assembler import (
+    assign_counters,
+    drop_unchanged_parameters,
+    encode_all,
+    mark_layers,
+    split_halves,
+)
 from .folding import fold_moves
 from .geometry import Geometry
 from .hazards import add_waits
@@ -47,6 +53,7 @@ class Compilation:
         sdram: Sdram | None = None,
     ) -> None:
         self._geometry, self._sdram = geometry, sdram
+        self._timing: Timing | None = None
         kept = [*expose, *(state.after for state in graph.states)]
         self.graph = graph = prune(graph, kept)
         graph = pool_in_phases(fold_moves(graph, geometry, kept), geometry, kept)
@@ -70,16 +77,19 @@ class Compilation:
         add_waits(instructions, self._regions, geometry)
         self.instructions = rolled(instructions, geometry)
         drop_unchanged_parameters(self.instructions)
-        self._code = assemble(self.instructions)  # so that an estimate refuses what a run does
+        self._encoded = encode_all(self.instructions)  # an estimate refuses what a run does
 
     def timing(self) -> Timing:
         """The cycles that the instructions are expected to take."""
-        return predict(self.instructions, self._layers, self._geometry, self._sdram)
+        if self._timing is None:
+            self._timing = predict(self.instructions, self._layers, self._geometry, self._sdram)
+        return self._timing
 
     @property
     def memory_bytes(self) -> int:
         """In external memory: the program, its work region, and one sample's inputs and outputs."""
-        return len(self._code) + sum(self._regions.values()) * self._geometry.element_bytes
+        region_bytes = sum(self._regions.values()) * self._geometry.element_bytes
+        return sum(map(len, self._encoded)) + region_bytes
 
     def program(self) -> Program:
         """What the driver needs to run the instructions."""
@@ -101,7 +111,7 @@ class Compilation:
         turns = [-1 if each.turn is None else each.turn for each in self.instructions]
         return Program(
             geometry,
-            code=self._code,
+            code=split_halves(b"".join(self._encoded)),
             constants=constants,
             work_bytes=self._regions[Region.WORK] * size,
             inputs=places(self._lowered.inputs),

@@ -15,13 +15,44 @@ from .views import Footprint
 
 BLOCK_BYTES = 64  # external memory is followed in blocks
 
-Stamps = NDArray[np.int32]  # for each element, the number of a unit's last instruction to touch it
+
+class _Stamps:
+    """For each element of a memory, the number of one unit's last instruction to touch it.
+
+    A unit often touches the same elements many times in a row. Only the last of those is written.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._numbers = np.zeros(size, np.int32)
+        self._views: dict[Footprint, NDArray[np.int32]] = {}
+        self._unwritten: dict[Footprint, int] = {}  # oldest first
+        self._found: dict[Footprint, int] = {}  # since the last `touch`
+
+    def touch(self, footprint: Footprint, number: int) -> None:
+        self._unwritten.pop(footprint, None)
+        self._unwritten[footprint] = number
+        self._found.clear()
+
+    def latest(self, footprint: Footprint) -> int:
+        """The last instruction to touch any of these elements, or 0."""
+        if footprint not in self._found:
+            for touched, number in self._unwritten.items():
+                self._view(touched).fill(number)
+            self._unwritten.clear()
+            self._found[footprint] = int(self._view(footprint).max())
+        return self._found[footprint]
+
+    def _view(self, footprint: Footprint) -> NDArray[np.int32]:
+        if footprint not in self._views:
+            numbers, (address, size, strides) = self._numbers, footprint
+            offset, *steps = (each * numbers.itemsize for each in (address, *strides))
+            self._views[footprint] = np.ndarray(size, numbers.dtype, numbers, offset, steps)
+        return self._views[footprint]
 
 
-def _select(stamps: Stamps, footprint: Footprint) -> Stamps:
-    strides = [stride * stamps.itemsize for stride in footprint.strides]
-    offset = footprint.address * stamps.itemsize
-    return np.ndarray(footprint.size, stamps.dtype, stamps, offset, strides)
+def _blocks(transfer: Instruction) -> Footprint:
+    first, last = (transfer.external_bytes[end] // BLOCK_BYTES for end in (0, -1))
+    return Footprint(first, (1, 1, last + 1 - first), (0, 0, 1))
 
 
 def add_waits(
@@ -32,8 +63,8 @@ def add_waits(
     A unit keeps the order of its own instructions. `regions` are sizes in elements.
     """
 
-    def stamps(units: Iterable[Opcode], size: int) -> dict[Opcode, Stamps]:
-        return {unit: np.zeros(size, np.int32) for unit in units}
+    def stamps(units: Iterable[Opcode], size: int) -> dict[Opcode, _Stamps]:
+        return {unit: _Stamps(size) for unit in units}
 
     read = stamps(UNITS, geometry.activation_depth)
     written = stamps((Opcode.VECTOR, Opcode.LOAD), geometry.activation_depth)
@@ -48,30 +79,25 @@ def add_waits(
     for instruction in instructions:
         own = instruction.opcode
         issued[own] += 1
-        touched = [
-            (unit, _select(each, footprint))
-            for footprints, tables in (
-                (instruction.reads, [written]),
-                (instruction.writes, [written, read]),
-            )
+        reads, writes, waits = instruction.reads, instruction.writes, instruction.waits
+        conflicts = [(written, (*reads, *writes)), (read, writes)]
+        accesses = [(read, reads), (written, writes)]
+        if own in (Opcode.LOAD, Opcode.STORE):
+            in_region = external[Region(instruction.fields["region"])], [_blocks(instruction)]
+            conflicts.append(in_region)
+            accesses.append(in_region)
+        needs = [
+            (unit, each.latest(footprint))
+            for table, footprints in conflicts
             for footprint in footprints
-            for table in tables
             for unit, each in table.items()
             if unit != own
         ]
         if own == Opcode.LOAD:  # it reads its index while the loads before it are still arriving
-            touched += [(own, _select(written[own], index)) for index in instruction.reads]
-        if own in (Opcode.LOAD, Opcode.STORE):
-            span = instruction.external_bytes
-            blocks = slice(span[0] // BLOCK_BYTES, span[-1] // BLOCK_BYTES + 1)
-            for unit, each in external[Region(instruction.fields["region"])].items():
-                if unit == own:
-                    each[blocks] = issued[own]
-                else:
-                    touched.append((unit, each[blocks]))
-        for unit, selected in touched:
+            needs += [(own, written[own].latest(index)) for index in reads]
+        for unit, number in needs:
             index = UNITS.index(unit)
-            instruction.waits[index] = max(instruction.waits[index], int(selected.max()))
-        for footprints, table in ((instruction.reads, read), (instruction.writes, written)):
+            waits[index] = max(waits[index], number)
+        for table, footprints in accesses:
             for footprint in footprints:
-                _select(table[own], footprint)[...] = issued[own]
+                table[own].touch(footprint, issued[own])

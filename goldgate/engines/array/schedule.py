@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 
 from goldgate.engines.registers.array_isa import Opcode, Region
 
@@ -14,7 +14,7 @@ from .kernel import Kernel
 from .placement import staging_size
 from .tiling import Tile, tiles
 from .vector.tables import without_repeated_fills
-from .views import Buffer, Footprint, StridedView
+from .views import Box, Buffer, Footprint, StridedView
 
 EARLY_STEPS = 3
 BEAT_ELEMENTS = 8  # a load that ends on a whole beat leaves the next one aligned
@@ -40,12 +40,21 @@ class TileSchedule:
         )
 
 
+def _without_turn(kernel: Kernel) -> Hashable:
+    """Equal for the copies of a loop's kernel that have the same operands in several turns."""
+    compared = ("inputs", "output", "turn")
+    shared = (id(getattr(kernel, x.name)) for x in fields(kernel) if x.name not in compared)
+    return type(kernel), kernel.inputs, kernel.output, *shared
+
+
 class _Scheduler:
     def __init__(self, kernels: Sequence[Kernel], geometry: Geometry) -> None:
         self._geometry = geometry
         self._last_writers = {kernel.output.buffer: kernel for kernel in kernels}
         self._copied: Counter[Buffer] = Counter()  # elements so far, of those in both memories
         self._slot = 0
+        # By earlier turns of loops. The kernel is kept so that the ids in its key stay its own.
+        self._emitted: dict[Hashable, tuple[Kernel, list[Instruction]]] = {}
 
     def steps(self, kernel: Kernel) -> list[TileSchedule]:
         arriving = any(
@@ -80,6 +89,19 @@ class _Scheduler:
             part = Footprint(copied, (1, 1, end - copied), (0, 0, 1))
             yield from self._transfers(opcode, layer, buffer, part, buffer.local + copied)
 
+    def _emit(
+        self, kernel: Kernel, box: Box, sources: Sequence[StridedView], target: StridedView
+    ) -> Iterator[Instruction]:
+        if kernel.turn is None:
+            return kernel.emit(box, sources, target)
+        key = _without_turn(kernel), box, *sources, target
+        if (known := self._emitted.get(key)) is None:
+            known = self._emitted[key] = kernel, list(kernel.emit(box, sources, target))
+        return (
+            Instruction(x.opcode, x.layer, dict(x.fields), x.payload, x.reads, x.writes)
+            for x in known[1]
+        )
+
     def _step(self, tile: Tile) -> TileSchedule:
         kernel, box = tile
         step, size = TileSchedule(), staging_size(self._geometry)
@@ -112,7 +134,7 @@ class _Scheduler:
             if buffer.local is None
             else kernel.output.view.moved(buffer.local)
         )
-        step.work += kernel.emit(box, sources, target)
+        step.work += self._emit(kernel, box, sources, target)
         if kernel.closes and buffer.local is None:
             step.stores += self._transfers(Opcode.STORE, kernel.layer, buffer, part, staged)
         elif kernel.closes and part.address == self._copied[buffer] == part.end - elements:

@@ -10,7 +10,7 @@ from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from math import inf, prod
+from math import inf
 
 from goldgate.engines.registers.array_isa import Opcode, TableMode, TileSource, VectorKind
 from goldgate.targets.sdram import Sdram
@@ -55,6 +55,9 @@ SDRAM_STORE_LATENCY = 14
 VECTOR_QUEUE_WORDS = 64  # and half as many in a pipelined build
 TRANSFER_QUEUE = 16
 
+_PIXEL_LOOPS = "inner_last", "outer_last"
+_PASS_LOOPS = "segment_last", "kernel_column_last", "kernel_row_last"
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -65,7 +68,11 @@ class Timing:
 
 
 def _turns(instruction: Instruction, *loops: str) -> int:
-    return prod(instruction.fields.get(f"{loop}_last", 0) + 1 for loop in loops)
+    """Of these nested loops, which are named by the fields that hold their last turns."""
+    turns = 1
+    for loop in loops:
+        turns *= instruction.fields.get(loop, 0) + 1
+    return turns
 
 
 def _form(instruction: Instruction) -> tuple[bool, bool]:
@@ -74,12 +81,12 @@ def _form(instruction: Instruction) -> tuple[bool, bool]:
 
 def pass_steps(instruction: Instruction) -> int:
     """The steps in each pass of a matrix instruction."""
-    return _turns(instruction, "inner", "outer") + instruction.fields.get("centred", 0)
+    return _turns(instruction, *_PIXEL_LOOPS) + instruction.fields.get("centred", 0)
 
 
 def tile_steps(instruction: Instruction) -> int:
     """The steps that a matrix instruction makes with each of its tiles."""
-    passes = _turns(instruction, "segment", "kernel_column", "kernel_row")
+    passes = _turns(instruction, *_PASS_LOOPS)
     return pass_steps(instruction) * (passes if instruction.fields.get("one_tile") else 1)
 
 
@@ -87,7 +94,7 @@ def _steps_to_first_sum(instruction: Instruction) -> int:
     lead, outer_lead, centred = (
         instruction.fields.get(name, 0) for name in ("lead", "outer_lead", "centred")
     )
-    return centred + outer_lead * _turns(instruction, "inner") + lead
+    return centred + outer_lead * _turns(instruction, "inner_last") + lead
 
 
 def tile_count(instruction: Instruction, geometry: Geometry) -> int:
@@ -118,7 +125,7 @@ def resident_cycles(steps: int, geometry: Geometry) -> int:
 
 def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, int]:
     """The cycles in which a vector instruction reads its operands, and those that follow."""
-    kind, vectors = instruction.fields["kind"], _turns(instruction, "inner", "outer")
+    kind, vectors = instruction.fields["kind"], _turns(instruction, *_PIXEL_LOOPS)
     rest = READ_TO_RESULT[geometry.code_bits]
     rest += PIPELINED_READ_TO_RESULT * geometry.pipelined
     rest += THROUGH_TABLE * (kind in (VectorKind.SOFTMAX, VectorKind.ROW_LOOKUPS))
@@ -127,7 +134,7 @@ def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, 
     rest += ROW_TO_OFFSET + geometry.cols.bit_length()
     rest += ROW_TABLE * (kind in (VectorKind.ROW_SQUARES, VectorKind.ROW_LOOKUPS))
     if kind == VectorKind.ROW_LOOKUPS and instruction.fields["table_mode"] == TableMode.DIRECT:
-        behind = max(NEWTON_LAPS - _turns(instruction, "inner"), 0)
+        behind = max(NEWTON_LAPS - _turns(instruction, "inner_last"), 0)
         rest += (NEWTON_LAPS - 1) * LAP_CYCLES + behind * instruction.fields["outer_last"]
     return vectors, rest
 
@@ -149,6 +156,8 @@ class _Model:
         self.words = sum(instruction.words for instruction in instructions) + 1
         fits = self.words <= geometry.program_depth
         self.kept = self.words if fits else geometry.program_depth - geometry.ring_words
+        self.ring_words = geometry.ring_words
+        self.fetch_limit = min(self.kept + self.ring_words, self.words)
         self.clock = Flow(rate=1)
         self.fetched = Flow(self.kept)
         self.high_halves = Flow(self.kept)  # of the words: on an SDRAM they get ahead during loads
@@ -168,35 +177,38 @@ class _Model:
         return self.clock.level
 
     def after(self, cycles: float) -> Wait:
-        return self.clock, self.now + cycles
+        return self.clock, self.clock.level + cycles
 
     def set_rates(self) -> float:
-        backlog = self.produced.level - self.drained.level
-        self.drained.rate = self.drain_rate / (
-            2 if self.load.bus_rate or self.store.bus_rate else 1
-        )
-        if backlog < SLACK:
-            self.drained.rate = min(self.drained.rate, self.produced.rate)
-        limit = min(max(self.dispatched, self.kept) + self.geometry.ring_words, self.words)
-        fetching = self.fetched.level < limit - SLACK and not self.load.bus_rate
+        """Sets the flows' rates, and gives the most cycles for which they hold."""
+        produced, drained, fetched = self.produced, self.drained, self.fetched
+        load, store = self.load, self.store
+        backlog, moving = produced.level - drained.level, load.bus_rate or store.bus_rate
+        drained.rate = self.drain_rate / 2 if moving else self.drain_rate
+        if backlog < SLACK and produced.rate < drained.rate:
+            drained.rate = produced.rate
+        limit = self.fetch_limit
+        fetching = fetched.level < limit - SLACK and not load.bus_rate
 
-        free = 1 - self.operand_turns - self.drained.rate * self.turns_per_entry
-        for transfer in (self.load, self.store):
-            transfer.rate = min(transfer.bus_rate, max(free, 0) / transfer.turns_per_beat)
-            free -= transfer.rate * transfer.turns_per_beat
+        load.rate = store.rate = 0
+        if moving:
+            free = 1 - self.operand_turns - drained.rate * self.turns_per_entry
+            for transfer in (load, store):
+                transfer.rate = min(transfer.bus_rate, max(free, 0) / transfer.turns_per_beat)
+                free -= transfer.rate * transfer.turns_per_beat
         if self.sdram:
             self.share_sdram(self.sdram, fetching, self.high_halves.level < limit - SLACK)
         else:
-            if fetching:
-                self.store.rate = min(self.store.rate, 2 / 3)
-            self.fetched.rate = fetching * (2 - self.store.rate) / 4
+            if fetching and store.rate > 2 / 3:
+                store.rate = 2 / 3
+            fetched.rate = fetching * (2 - store.rate) / 4
 
-        closing = self.drained.rate - self.produced.rate
-        halves = self.fetched, self.high_halves
-        return min(
-            *((limit - flow.level) / flow.rate if flow.rate else inf for flow in halves),
-            backlog / closing if closing > 0 else inf,
-        )
+        closing = drained.rate - produced.rate
+        cycles = backlog / closing if closing > 0 else inf
+        for half in (fetched, self.high_halves):
+            if half.rate:
+                cycles = min(cycles, (limit - half.level) / half.rate)
+        return cycles
 
     def share_sdram(self, sdram: Sdram, fetches_low: bool, fetches_high: bool) -> None:
         """The ports that want it take equal turns. Half of a word is two beats."""
@@ -208,7 +220,8 @@ class _Model:
 
     def finished(self, unit: Opcode, count: int) -> Process:
         times = self.finish_times[unit]
-        yield lambda: len(times) > count
+        if len(times) <= count:
+            yield lambda: len(times) > count
         yield self.clock, times[count] + WAIT_CHECK + self.pipelined
 
     def waits(self, instruction: Instruction) -> Process:
@@ -217,7 +230,9 @@ class _Model:
                 yield from self.finished(unit, count)
 
     def words_pass(self, count: int, cycles: float) -> Process:
-        self.dispatched += count * (not self.replays)
+        if not self.replays:
+            self.dispatched += count
+            self.fetch_limit = min(max(self.dispatched, self.kept) + self.ring_words, self.words)
         yield self.after(cycles)
         yield self.fetched, min(self.dispatched + 2, self.words)
 
@@ -276,7 +291,7 @@ class _Model:
     def until_last_pass(self, instruction: Instruction) -> Process:
         """Leaves the last pass's tile ready to be swapped in, unless it is in the grid already."""
         geometry, fields, steps = self.geometry, instruction.fields, pass_steps(instruction)
-        later = _turns(instruction, "segment", "kernel_column", "kernel_row") - 1
+        later = _turns(instruction, *_PASS_LOOPS) - 1
         with_one_tile = max(steps, CHAIN if fields["results"] > 1 else 1) + self.pipelined
         if source := fields.get("tile_source"):
             reads = _fetch_reads(source, _form(instruction)[0], geometry)
@@ -312,7 +327,7 @@ class _Model:
                 yield self.after(2)
             if not fields.get("skip"):
                 steps = pass_steps(instruction)
-                passes = _turns(instruction, "segment", "kernel_column", "kernel_row")
+                passes = _turns(instruction, *_PASS_LOOPS)
                 yield from self.until_last_pass(instruction)
                 if fields["closes"]:
                     reserved += fields["results"]
@@ -345,7 +360,7 @@ class _Model:
             if self.pipelined:
                 yield self.clock, arrived + PIPELINED_VECTOR_QUEUE
             kind = instruction.fields.get("kind", VectorKind.SUMS)
-            vectors = _turns(instruction, "inner", "outer")
+            vectors = _turns(instruction, *_PIXEL_LOOPS)
             yield self.after(2 if is_fill(instruction) else instruction.words)
             self.vector_words -= instruction.words
             yield from self.waits(instruction)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
+from operator import mul
 from typing import NamedTuple
 
 from goldgate.engines.registers.array_isa import Region
@@ -22,7 +23,9 @@ def triple(values: object) -> Shape:
 
 def with_axis(values: Shape, axis: int, value: int) -> Shape:
     """A shape with one axis changed."""
-    return triple((*values[:axis], value, *values[axis + 1 :]))
+    changed = list(values)
+    changed[axis] = value
+    return triple(changed)
 
 
 def even_piece(total: int, longest: int, multiple: int = 1) -> int:
@@ -81,11 +84,7 @@ class Footprint(NamedTuple):
 
     @property
     def end(self) -> int:
-        return (
-            self.address
-            + sum((n - 1) * s for n, s in zip(self.size, self.strides, strict=True))
-            + 1
-        )
+        return self.address + int(sum(map(mul, self.size, self.strides))) - sum(self.strides) + 1
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,7 @@ class StridedView:
 
     def moved(self, elements: int) -> StridedView:
         """The same layout, that many elements further on."""
-        return replace(self, origin=self.origin + elements)
+        return StridedView(self.origin + elements, self.row_stride, self.pixel_stride, self.width)
 
     def footprint(self, box: Box) -> Footprint:
         """The addresses of a box's elements."""

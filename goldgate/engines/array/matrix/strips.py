@@ -62,7 +62,7 @@ class Strip:
     @cached_property
     def _totals(self) -> Wide:
         """Of each tile's columns."""
-        totals: Wide = self.tiles.sum(axis=3, dtype=np.int64)
+        totals: Wide = np.einsum("...rc->...c", self.tiles, dtype=np.int64)
         return totals
 
     def sweeps(self, reaches: tuple[Reach, Reach]) -> list[tuple[Sweep, Payload]]:

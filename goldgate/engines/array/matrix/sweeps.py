@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby, product
 from math import prod
 from typing import Any, NamedTuple
@@ -112,6 +113,21 @@ def plan_sweeps(
     `offsets` are in pixels, and `inside` are the outputs for which it reads no padding. A pass
     takes at least `shortest` cycles.
     """
+    axes = (tuple(map(tuple, each)) for each in (offsets, inside))
+    return list(_sweeps(used.tobytes(), used.shape, *axes, whole, shortest))
+
+
+@lru_cache(maxsize=256)
+def _sweeps(
+    used_bytes: bytes,
+    shape: tuple[int, ...],
+    offsets: Sequence[Sequence[int]],
+    inside: Sequence[Sequence[range]],
+    whole: Area,
+    shortest: int,
+) -> list[Sweep]:
+    """Most strips of a layer have the same."""
+    used = np.frombuffer(used_bytes, bool).reshape(shape)
     entire = [[size if each else each for each in axis] for axis, size in zip(inside, whole)]  # noqa: B905
     plain = _cover(used, offsets, entire) or [Sweep((range(1),) * 3, whole)]
     clipped = _cover(used, offsets, inside) if entire != list(map(list, inside)) else []

@@ -30,10 +30,12 @@ def payload(tiles: Integers, geometry: Geometry) -> Payload:
     """`tiles` are (tile, row, column). Weights that all fit 4 bits, low or high, are packed."""
     wide = tiles.shape[1] < geometry.rows
     if not wide:
-        tiles = tiles.reshape(len(tiles), -1, 2, geometry.cols).swapaxes(2, 3)
+        pairs = np.empty((len(tiles), geometry.rows // 2, geometry.cols, 2), geometry.dtype)
+        pairs[..., 0], pairs[..., 1] = tiles[:, ::2], tiles[:, 1::2]  # faster than a transpose
+        tiles = pairs
     data = np.ascontiguousarray(tiles, geometry.dtype).view(np.uint8).reshape(len(tiles), -1)
-    low = geometry.data_bits == 8 and -NIBBLE <= tiles.min() <= tiles.max() < NIBBLE
-    high = geometry.data_bits == 8 and not low and not (data & 0xF).any()
+    low = geometry.data_bits == 8 and tiles.min() >= -NIBBLE and tiles.max() < NIBBLE
+    high = geometry.data_bits == 8 and not low and not np.bitwise_or.reduce(data, None) & 0xF
     if low or high:
         data = (data >> 4 * high).astype(np.uint8)
         data = (data[:, ::2] & 0xF | data[:, 1::2] << 4).astype(np.uint8)
@@ -91,7 +93,7 @@ def dense_tiles(
         runs = np.moveaxis(_by_passes(runs, plan, window, ROWS)[:, :, ::-1], 2, 4)
         runs = runs.reshape(*runs.shape[:4], -1)
         runs = np.pad(runs, [(0, 0)] * 4 + [(0, shape[0] - runs.shape[4])])
-    return np.moveaxis(runs, 0, 4), run
+    return np.ascontiguousarray(runs.transpose(1, 2, 3, 4, 0)), run
 
 
 def diagonal_tiles(weights: Integers, plan: StripPlan, shape: tuple[int, int]) -> Integers:
