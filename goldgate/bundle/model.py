@@ -17,7 +17,7 @@ from goldgate.engines.engine import THIS_BUNDLE, Config, Deployment, Engine, Val
 from goldgate.errors import InputError
 from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.golden.partition import partition
-from goldgate.runs.job import Stored
+from goldgate.runs.estimates import Stored
 from goldgate.targets.boards import DEFAULT_BOARD, Ecp5Board, board_named
 from goldgate.tools.sources import Design
 

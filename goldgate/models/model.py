@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import INT8, INT16, INT16X8, Format, Graph, Integers
 
 from .ops.lstm import has_lstm, scheme_for
+from .quantization.encoding import Scheme
 from .quantization.lowering import Lowering
 from .sampling import spread
 from .source_check import Agreement, check
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 WIDEST = 32  # bits
 CHECKED_SAMPLES = 3
+_WORTH_A_THREAD = 10**8  # MACs, from which the check and the quantizer are mostly in native code
 _MARGIN_DB = 1.0  # over the goal, because other samples fare a little worse than the calibration's
 
 
@@ -101,7 +105,7 @@ def quantize(
 ) -> Model:
     """`calibration` is needed only if `source.needs_calibration(format)`.
 
-    The float graph is first compared with its framework, on a few of those samples if given.
+    The float graph is also compared with its framework, on a few of those samples if given.
     If int8 weights leave the outputs near `goal_db` or below, channels are equalized.
     """
     source = source.unscaled or source
@@ -120,46 +124,71 @@ def quantize(
         lowering = Lowering(scheme, model.scales)
         return Model(source, lowering.graph(model), (*model.notes, *lowering.notes))
 
+    if calibration is not None and not len(calibration[0]):
+        calibration = None
+    needs_calibration = source.needs_calibration(format)
+    if needs_calibration and calibration is None:
+        raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
+    rounded = partial(_rounded, source, scheme, calibration if needs_calibration else None, goal_db)
+    if not source.framework:
+        return rounded()
+    samples = _checked_samples(source, calibration)
+    is_large = sum(layer.macs for layer in model.layers) >= _WORTH_A_THREAD
+    if not (is_large and source.framework.runs_in_any_thread):
+        agreement = check(source, samples)
+        return replace(rounded(), agreement=agreement)
+    _ = source.every_tensor  # which both threads use
+    with ThreadPoolExecutor(1) as pool:
+        checking = pool.submit(check, source, samples)
+        try:
+            quantized = rounded()
+        finally:  # a wrong import explains any other error
+            agreement = checking.result()
+    return replace(quantized, agreement=agreement)
+
+
+def _checked_samples(source: Source, calibration: Samples | None) -> Samples:
+    """A random sample, and some of the user's if there are any."""
+    samples = source.random_samples(CHECKED_SAMPLES)
+    if calibration is not None:
+        reals = spread(calibration, CHECKED_SAMPLES - 1)
+        for port, random, real in zip(source.inputs, samples, reals, strict=True):
+            if port.kind == "integers":  # a random mask could hide a whole row of scores
+                random[:] = np.resize(real, random.shape)
+            elif real.dtype == random.dtype:
+                random[: len(real)] = real.reshape(-1, *random.shape[1:])
+    return samples
+
+
+def _rounded(source: Source, scheme: Scheme, calibration: Samples | None, goal_db: float) -> Model:
+    """The integer graph of a float one. With no `calibration`, no scale may depend on samples."""
     from .quantization.calibration import Statistics
     from .quantization.channel_scaling import calibrate
     from .quantization.quantizer import best_attempt, calibration_count, unrefined
 
-    if source.needs_calibration(format) and (calibration is None or not len(calibration[0])):
-        raise InputError(f"{source.name} needs samples to set its scales; give --calibrate")
-    agreement, notes = None, []
+    notes = []
     found: dict[str, Statistics] = {}
-    if source.framework:
-        samples = source.random_samples(CHECKED_SAMPLES)
-        if calibration is not None and len(calibration[0]):
-            reals = spread(calibration, CHECKED_SAMPLES - 1)
-            for port, random, real in zip(source.inputs, samples, reals, strict=True):
-                if port.kind == "integers":  # a random mask could hide a whole row of scores
-                    random[:] = np.resize(real, random.shape)
-                elif real.dtype == random.dtype:
-                    random[: len(real)] = real.reshape(-1, *random.shape[1:])
-        agreement = check(source, samples)
-    if calibration is not None and source.needs_calibration(format):
-        used = spread(calibration, calibration_count(model))
+    if calibration is not None:
+        used = spread(calibration, calibration_count(source.float_graph))
         counted = f"{len(used[0]):,} of {len(calibration[0]):,}"
         used = used if scheme.like_gates else with_states_in_use(source, used)
         source, found = calibrate(source, used)
         notes.append(f"Calibrated on {counted} samples.")
         if scheme.weight_format == INT8:
-            attempt = best_attempt(source, scheme, used, found, goal_db)
-            return _model_of(attempt, notes, agreement)
+            return _model_of(best_attempt(source, scheme, used, found, goal_db), notes)
         if scheme.centred:  # its inputs' codes fit their values closely, so no sample is skipped
             for port, values in zip(source.inputs, source.reals(calibration), strict=True):
                 found[port.tensor.name].observe(port.name, values)
     graph, further, scaling = unrefined(source.float_graph, scheme, found)
     notes = [*source.float_graph.notes, *notes, *further]
-    return Model(source, graph, tuple(notes), agreement, frozenset(scaling.trimmed))
+    return Model(source, graph, tuple(notes), trimmed=frozenset(scaling.trimmed))
 
 
-def _model_of(attempt: Attempt, notes: Sequence[str], agreement: Agreement | None) -> Model:
+def _model_of(attempt: Attempt, notes: Sequence[str]) -> Model:
     source, trimmed = attempt.trials.source, frozenset(attempt.scaling.trimmed)
     notes = (*source.float_graph.notes, *notes, *attempt.notes)
     own = None if source.quantized else attempt
-    return Model(source, attempt.graph, notes, agreement, trimmed, own)
+    return Model(source, attempt.graph, notes, trimmed=trimmed, attempt=own)
 
 
 def widened(model: Model, goal_db: float, hardware: MixedHardware) -> Model:

@@ -114,7 +114,7 @@ def from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[st
         found = _best_layout(importer, usual=True)
         ports = tuple(replace(port, classes=classes.get(port.name, ())) for port in found.outputs)
         found = replace(found, outputs=ports, notes=(*notes, *found.notes))
-        framework = Framework("ONNX Runtime", probe.run, probe.tolerance)
+        framework = Framework("ONNX Runtime", probe.run, probe.tolerance, runs_in_any_thread=True)
         return Source(
             name, _without_batch(found) if recurrent else found, framework, outline=outline
         )
@@ -142,7 +142,9 @@ def _from_file(path: Path, shapes: Shapes | None, outputs: Sequence[str]) -> Sou
 
     from .onnx.file import load
 
-    return from_onnx(load(content, path), path.name, shapes, outputs)
+    model = load(content, path)
+    del content  # its memory can then hold the weights
+    return from_onnx(model, path.name, shapes, outputs)
 
 
 def read_model(

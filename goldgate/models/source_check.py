@@ -6,6 +6,7 @@ quantized model is given the framework's own inputs, and is allowed the error of
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -94,16 +95,27 @@ def _known(model: FloatGraph, results: FrameworkResults, count: int) -> Known:
     for name, view in model.origins.items():
         values = results.inner.get(name)
         if values is not None and values.size == count * view.tensor.size:
-            placed = np.zeros((count, view.tensor.size), values.dtype)
-            placed[:, view.index.ravel()] = values.reshape(count, -1)
-            known[view.tensor.name] = placed.reshape(count, *view.tensor.shape)
+            known[view.tensor.name] = view.stored(values.reshape(count, -1))
     for port, values in zip(model.outputs, results.outputs, strict=True):
         known[port.tensor.name] = _real_output(model, port, values, count)
     return known
 
 
 def _peak(values: NDArray[Any]) -> float:
+    """The largest size of the finite values."""
+    low, high = float(values.min(initial=0)), float(values.max(initial=0))
+    if math.isfinite(high - low):
+        return max(high, abs(low))
     return float(np.abs(values).max(initial=0, where=np.isfinite(values)))
+
+
+def _largest_error(found: NDArray[Any], wanted: NDArray[Any]) -> float:
+    """Equal infinities agree, and so do two NaNs."""
+    with np.errstate(invalid="ignore"):
+        errors = np.abs(found - wanted.astype(np.float32, copy=False))
+    if not math.isfinite(errors.max()):
+        errors = np.where((found == wanted) | (np.isnan(found) & np.isnan(wanted)), 0, errors)
+    return float(errors.max())
 
 
 class _Comparison:
@@ -177,9 +189,7 @@ class _Comparison:
                 found, wanted = (x.clip(*self._code_range(rounded)) for x in (found, wanted))
                 steps = 1.5 if self.framework.integer_kernels else 0.5
                 allowed += steps * self.model.scales[rounded.name][0]
-            same = (found == wanted) | (np.isnan(found) & np.isnan(wanted))
-            with np.errstate(invalid="ignore"):
-                error = float(np.where(same, 0, np.abs(found - wanted.astype(np.float32))).max())
+            error = _largest_error(found, wanted)
             if not error <= allowed:
                 self.difference = self._name(tensor), f"{error:.3g} where values reach {peak:.3g}"
                 return

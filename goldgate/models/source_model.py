@@ -54,6 +54,7 @@ class Framework:
     fallback: Framework | None = None  # takes over after a `FrameworkFailure`
     steps: int | None = 1  # by which a quantized layer may differ; None if layers cannot match
     integer_kernels: bool = False  # which are a step less exact than rounding a float result
+    runs_in_any_thread: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,8 +155,13 @@ def run_in_batches(
         run([values.take(range(start, start + batch), axis=0, mode="wrap") for values in samples])
         for start in range(0, count, batch)
     ]
+
+    def joined(name: str) -> NDArray[Any]:
+        rows = [part[name].reshape(batch, -1) for part in parts]
+        return (np.concatenate(rows) if len(rows) > 1 else rows[0])[:count]
+
     return {
-        name: np.concatenate([part[name].reshape(batch, -1) for part in parts])[:count]
+        name: joined(name)
         for name, values in parts[0].items()
         if values.size and values.size % batch == 0
     }

@@ -63,7 +63,7 @@ class TensorView:
     def stored_order(self) -> list[int]:
         """The axes, from the one with the longest steps in the tensor to the shortest."""
         steps = [
-            int(self.index.take(-1, axis).flat[0]) // max(size - 1, 1)
+            int(np.moveaxis(self.index, axis, 0)[-1].flat[0]) // max(size - 1, 1)
             for axis, size in enumerate(self.shape)
         ]
         return sorted(range(len(steps)), key=lambda axis: -steps[axis])
@@ -71,6 +71,16 @@ class TensorView:
     def read(self, values: NDArray[Any]) -> NDArray[Any]:
         """A batch of the tensor's values, each sample in the source's shape."""
         return values.reshape(len(values), self.tensor.size)[:, self.index]
+
+    def stored(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The reverse of `read`, for a view that is as large as its tensor."""
+        count, order = len(values), self.stored_order()
+        if in_order(self.index.transpose(order)):  # the usual case, which needs no copy
+            placed = values.reshape(count, *self.shape).transpose(0, *(axis + 1 for axis in order))
+        else:
+            placed = np.zeros((count, self.tensor.size), values.dtype)
+            placed[:, self.index.ravel()] = values.reshape(count, -1)
+        return placed.reshape(count, *self.tensor.shape)
 
 
 def shape_in(layout: Layout, shape: Sequence[int]) -> Shape:

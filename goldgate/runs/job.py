@@ -21,14 +21,7 @@ from goldgate.tools.digest import remembered
 from goldgate.tools.rtl_copy import from_copy
 from goldgate.tools.sources import Design
 
-
-@dataclass(frozen=True, eq=False)
-class Stored:
-    """A program that was compiled earlier, perhaps by another version, and its own timing."""
-
-    program: Any
-    estimate: Estimate
-    as_read: Any  # `program` as plain data, which is the same in every process
+from .estimates import Stored, estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +82,3 @@ class Job:
         """With the RTL's assertions on, unless `fast`."""
         design = self.fast_design if fast else self.design
         return Session(design, self.simulator, stream_bytes=self.stream_bytes, **options)
-
-
-def estimate(engine: Engine[Any], config: Config, graph: Graph, stored: Stored | None) -> Estimate:
-    """A stored program's own, or else the engine's, which is worked out once in a process."""
-    if stored:
-        return stored.estimate
-    key = ["estimate", engine.name, config, graph]
-    return remembered(key, lambda: engine.estimate(graph, config))

@@ -14,7 +14,7 @@ from goldgate.targets.area import Area
 from goldgate.targets.devices import Device
 from goldgate.targets.families import ECP5
 
-from .job import estimate
+from .estimates import estimate
 
 AUTO = "auto"
 _ESTIMATE_ERROR = 1.03  # a choice must meet its target in simulation too

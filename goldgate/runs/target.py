@@ -17,8 +17,8 @@ from goldgate.golden.partition import partition
 from goldgate.targets.devices import DEFAULT_DEVICE
 from goldgate.targets.families import ECP5
 
+from .estimates import Stored, estimate
 from .features import refuse_left_out
-from .job import Stored, estimate
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -29,7 +29,7 @@ from ..refusal import Refusal, no_such_operator
 from ..sample_shapes import Shapes, readings
 from ..source_model import FrameworkResults, Samples, run_in_batches
 from .loops import unrolled
-from .session import OPSET, OnnxSession, RuntimeFailure, model_of
+from .session import FEWEST_FED_WEIGHTS, OPSET, OnnxSession, RuntimeFailure, Weights, model_of
 
 OLDEST_OPSET = 7
 _INPUT_TYPES = ("float16", "float32", "float64", "int8", "uint8", "int16", *WHOLE_TYPES)
@@ -156,12 +156,23 @@ def _without_weights(tensor: onnx.TensorProto) -> onnx.TensorProto:
     return onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type)
 
 
-def _with_free_sizes(model: onnx.ModelProto) -> OnnxSession:
+def _large_weights(tensors: Iterable[onnx.TensorProto]) -> Weights:
+    """Those that are plainly well formed. ONNX Runtime says what is wrong with any other."""
+    weights = {}
+    for tensor in tensors:
+        size = prod(max(dim, 0) for dim in tensor.dims)
+        is_large = tensor.data_type == onnx.TensorProto.FLOAT and size >= FEWEST_FED_WEIGHTS
+        if is_large and len(content := tensor.raw_data) == 4 * size:
+            weights[tensor.name] = np.frombuffer(content, "<f4").reshape(tensor.dims)
+    return weights
+
+
+def _with_free_sizes(model: onnx.ModelProto, weights: Weights | None = None) -> OnnxSession:
     """Before opset 22, the sizes inferred after a ceil_mode pool are not those computed."""
     for value in model.graph.input:
         for dim in value.type.tensor_type.shape.dim:
             dim.Clear()
-    return OnnxSession(model)
+    return OnnxSession(model, weights)
 
 
 class Probe:
@@ -268,20 +279,27 @@ class Probe:
         return name if name and not name.isdigit() else f"{node.op_type.lower()}_{name}"
 
     def _model_for(
-        self, wanted: Sequence[str], constants: Iterable[onnx.TensorProto] | None = None
+        self,
+        wanted: Sequence[str],
+        constants: Iterable[onnx.TensorProto] | None = None,
+        fed: Container[str] = (),
     ) -> onnx.ModelProto:
+        """It leaves out the constants that will be `fed`."""
         graph = self.model.graph
         nodes = _needed(self.nodes, wanted)
         parts = (part for node in nodes for a in node.attribute for part in a.g.node)
         if any(node.op_type in _LOOPS for node in (*nodes, *parts)):
             raise RuntimeFailure("it has a loop, which may never end")
         outputs = [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(wanted)]
+        inputs = [value for value in graph.input if value.name not in fed]
         model = onnx.helper.make_model(
-            onnx.helper.make_graph(nodes, "probe", graph.input, outputs),
+            onnx.helper.make_graph(nodes, "probe", inputs, outputs),
             opset_imports=self.model.opset_import,
             ir_version=min(self.model.ir_version, 10),
         )
-        model.graph.initializer.extend(constants or graph.initializer)
+        model.graph.initializer.extend(
+            x for x in constants or graph.initializer if x.name not in fed
+        )
         return model
 
     def _feeds(self, samples: Samples) -> dict[str, NDArray[Any]]:
@@ -382,11 +400,15 @@ class Probe:
             if self.varying.intersection(node.output) or node.op_type in QUANTIZATION + REARRANGING:
                 names = (name for name in (*node.input, *node.output) if name in self.makers)
                 kept += [name for name in names if _fits_numpy(self._types.get(name, 0))]
-        self._session = _with_free_sizes(self._model_for(kept))
+        # ONNX Runtime checks only the constants that are read.
+        stored = [tensor for tensor in self.model.graph.initializer if self.readers[tensor.name]]
+        weights = _large_weights(stored)
+        self._session = _with_free_sizes(self._model_for(kept, fed=weights), weights)
         feeds = self._zeros()
         self.values = feeds | self._session.run(feeds)
-        for tensor in self.model.graph.initializer:
-            if self.readers[tensor.name]:  # ONNX Runtime has checked only those that are read
+        self.values |= weights
+        for tensor in stored:
+            if tensor.name not in weights:
                 self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
 
     def _check_scale_counts(self, ranked: set[str]) -> None:

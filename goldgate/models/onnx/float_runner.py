@@ -15,7 +15,7 @@ from goldgate.golden.windows import Window
 
 from ..float_graph import UNLIMITED, Constant, Limited, Reals, Scale
 from ..ops.registry import float_form
-from .session import OnnxSession, RuntimeFailure, model_of
+from .session import FEWEST_FED_WEIGHTS, OnnxSession, RuntimeFailure, model_of
 
 _TO_NHWC, _TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
 _LIVE_VALUES = 1 << 22
@@ -30,6 +30,7 @@ class FloatWriter:
         self._prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
+        self.weights: dict[str, NDArray[np.float32]] = {}  # the large constants
         self.names: dict[Tensor, str] = {}
         self.scales = scales
 
@@ -46,10 +47,15 @@ class FloatWriter:
         return onnx.helper.make_graph(self.nodes, "body", arguments, results, self.constants)
 
     def constant(self, values: ArrayLike, dtype: DTypeLike = np.float32) -> str:
-        """Adds an initializer, and gives its name."""
-        name = f"{self._prefix}constant{len(self.constants)}"
+        """Adds a constant, and gives its name."""
+        name = f"{self._prefix}constant{len(self.constants) + len(self.weights)}"
         with np.errstate(over="ignore"):  # calibration refuses what is not finite
-            self.constants.append(onnx.numpy_helper.from_array(np.asarray(values, dtype), name))
+            array: NDArray[Any] = np.asarray(values, dtype, order="C")
+        is_nested = bool(self._prefix)
+        if array.size >= FEWEST_FED_WEIGHTS and array.dtype == np.float32 and not is_nested:
+            self.weights[name] = array
+        else:
+            self.constants.append(onnx.numpy_helper.from_array(array, name))
         return name
 
     def integers(self, values: ArrayLike) -> str:
@@ -125,7 +131,9 @@ class FloatRunner:
         # ONNX Runtime takes sizes of one name to be equal, and shares their buffers.
         shapes = {name: ["n", *(f"{name}_{axis}" for axis in "chw")] for name in self._inputs}
         outputs = list(dict.fromkeys(self._names.values()))
-        self._session = OnnxSession(model_of(out.nodes, shapes, outputs, out.constants))
+        self._session = OnnxSession(
+            model_of(out.nodes, shapes, outputs, out.constants), out.weights
+        )
 
     def parts(self, inputs: Sequence[Reals]) -> Iterator[dict[str, NDArray[Any]]]:
         """A few samples at a time."""
@@ -144,7 +152,8 @@ class FloatRunner:
         """All samples at once."""
         if not len(inputs[0]):
             return {t.name: np.empty((0, *t.shape), np.float32) for t in self._wanted}
-        parts = list(self.parts(inputs))
+        if len(parts := list(self.parts(inputs))) == 1:
+            return parts[0]
         return {name: np.concatenate([part[name] for part in parts]) for name in self._names}
 
 

@@ -316,13 +316,14 @@ def _rounded_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals
     source, output = to.tensor(layer.source), to.tensor(layer.output)
     scales = _weight_scales(layer, to.format, source, output)
     divisors = np.where(scales == 0, 1, scales)
-    weights = np.rint(to.rounded.get(layer, layer.weights) / divisors.reshape(-1, 1, 1, 1))
+    weights = to.rounded.get(layer, layer.weights) / divisors.reshape(-1, 1, 1, 1)
+    np.rint(weights, out=weights)
     bias = layer.bias
     if source.name in to.means:  # the bias makes up for the mean error of everything before it
         seen = (to.codes[source.name].mean(axis=0) - source.zero_point) * source.scale
         wanted = _mean_sums(layer, layer.weights, to.means[source.name])
         bias = bias + wanted - _mean_sums(layer, weights, seen) * scales
-    codes = weights.clip(to.format.lowest, to.format.highest).astype(to.format.dtype)
+    codes = weights.clip(to.format.lowest, to.format.highest, out=weights).astype(to.format.dtype)
     return codes, scales, as_int64(bias / (source.scale * divisors))
 
 
@@ -380,7 +381,8 @@ def onnx_filters(
             f"{node.builder.name}: its weights were quantized again, because they are not "
             "symmetric int8 within -127 to 127 with one scale for each output channel."
         )
-    return Filters(gain * arrange(node.constant(position)))
+    weights = arrange(node.constant(position))
+    return Filters(weights if gain == 1 else gain * weights)
 
 
 @onnx_import("Conv")

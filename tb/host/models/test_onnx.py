@@ -464,6 +464,44 @@ def test_a_tensor_past_the_limit_is_refused(size, tmp_path):
         read_model(s.save(tmp_path))
 
 
+def large_weights():
+    """They are fed to ONNX Runtime, and the check has a thread of its own."""
+    s = Sketch()
+    x = s.add("Conv", s.input(1, 64, 56, 56), s.random(64, 64, 3, 3), pads=[1] * 4)
+    s.add("Gemm", s.add("Flatten", s.add("GlobalAveragePool", x)), s.random(64, 256))
+    return s
+
+
+@pytest.mark.parametrize("listed_as_inputs", [False, True])
+def test_large_weights_give_the_runtimes_outputs(listed_as_inputs, tmp_path):
+    s = large_weights()
+    if listed_as_inputs:
+        describe = onnx.helper.make_tensor_value_info
+        s.inputs += [describe(c.name, c.data_type, c.dims) for c in s.constants]
+    source = read_model(path := s.save(tmp_path))
+    samples = source.random_samples(1)
+    (wanted,) = onnxruntime.InferenceSession(path).run(None, {"x0": samples[0]})
+    assert snr(source.run_float(samples)[0], wanted[0]) > 100
+    assert quantize(source, samples).agreement.values > 3 * 64 * 56 * 56
+
+
+def test_large_weights_that_are_cut_short_are_refused(tmp_path):
+    s = large_weights()
+    s.constants[0].raw_data = s.constants[0].raw_data[:-4]
+    with pytest.raises(InputError, match="ONNX Runtime cannot run"):
+        read_model(s.save(tmp_path))
+
+
+@pytest.mark.parametrize("gain", [1.1, 1e38])
+def test_a_wrong_import_of_a_large_model_is_named_before_any_other_error(gain, tmp_path):
+    source = read_model(large_weights().save(tmp_path))
+    first, *rest = source.float_graph.layers
+    layers = replace(first, weights=first.weights * gain), *rest
+    wrong = replace(source, float_graph=replace(source.float_graph, layers=layers))
+    with pytest.raises(InputError, match="differs from ONNX Runtime first at conv0"):
+        quantize(wrong, source.random_samples(1))
+
+
 def test_a_model_past_the_limits_is_refused_before_it_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(onnxruntime, "InferenceSession", None)
     s = Sketch()

@@ -7,7 +7,7 @@ and any tensor that the pattern would compute in the same way is then taken from
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import fields, replace
 from functools import cache, cached_property
@@ -80,8 +80,11 @@ class _Index:
     def cuts(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Pairs of tensors that may be one state at two neighbouring steps."""
         groups = defaultdict(list)
-        for layer in self.model.layers:
-            if isinstance(layer, FloatConv) and layer.output.shape[:2] == (1, 1):
+        convs = (layer for layer in self.model.layers if isinstance(layer, FloatConv))
+        dense = [layer for layer in convs if layer.output.shape[:2] == (1, 1)]
+        shapes = Counter(layer.weights.shape for layer in dense)
+        for layer in dense:
+            if shapes[layer.weights.shape] > 1:  # or its weights need no hashing
                 groups[self.operation(layer)].append(layer.source)
         waiting = [(group[-2], group[-1]) for group in groups.values() if len(group) > 1]
         while waiting:
