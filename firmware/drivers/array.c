@@ -31,7 +31,8 @@ void array_reset_state(array_t *array) {
 status_t array_open(array_t *array, const array_program_t *program) {
   if (register_read(ARRAY(identity)) != IDENTITY(ARRAY_REGISTERS)) return STATUS_OTHER_ENGINE;
   if (register_read(ARRAY(geometry)) != program->geometry ||
-      register_read(ARRAY(depths)) != program->depths) {
+      register_read(ARRAY(depths)) != program->depths ||
+      (program->features & ~register_read(ARRAY(features)))) {
     return STATUS_OTHER_PARAMETERS;
   }
   if (control_cancel(&PORT) != STATUS_OK) return STATUS_TIMEOUT;

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   const model_t *model;
   uint32_t geometry, depths;  // as those registers must read
+  uint32_t features;          // the bits that must be set in that register
   const uint8_t *code;
   uint32_t code_bytes, code_words;
   uint8_t *work;

@@ -60,6 +60,11 @@ extern "C" {
 #define ARRAY_REGISTERS__DEPTHS__RING_HALVINGS_bp 24
 #define ARRAY_REGISTERS__DEPTHS__RING_HALVINGS_bw 8
 
+// reg - array_registers::features
+#define ARRAY_REGISTERS__FEATURES__QUADS_bm 0x1
+#define ARRAY_REGISTERS__FEATURES__QUADS_bp 0
+#define ARRAY_REGISTERS__FEATURES__QUADS_bw 1
+
 // reg - array_registers::control
 #define ARRAY_REGISTERS__CONTROL__START_bm 0x1
 #define ARRAY_REGISTERS__CONTROL__START_bp 0
@@ -155,7 +160,7 @@ typedef struct __attribute__ ((__packed__)) {
     uint32_t identity;
     uint32_t geometry;
     uint32_t depths;
-    uint8_t RESERVED_c_f[0x4];
+    uint32_t features;
     uint32_t control;
     uint32_t status;
     uint8_t RESERVED_18_1f[0x8];

@@ -17,6 +17,7 @@ module gg_array_control
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter bit MATMUL = 1'b0,  // a computed tensor may be the weights of a product
     parameter bit RESIDENT = 1'b0,  // weights may stay in the activation memory
+    parameter bit QUADS = 1'b0,  // a step can read 2 x 2 pixels
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     parameter int ACTIVATION_DEPTH = 262144,  // elements in the activation memory
     parameter int SUM_DEPTH = 512,  // pixels in one pass at most
@@ -201,6 +202,7 @@ module gg_array_control
       8'($clog2(SUM_DEPTH)),
       8'($clog2(ACTIVATION_DEPTH))
     };
+    others[8*FEATURES_ADDRESS+:32] = 32'(QUADS);
     others[8*STATUS_ADDRESS+:32] = 32'(status);
     others[8*CYCLES_LOW_ADDRESS+:32] = cycles[31:0];
     others[8*CYCLES_HIGH_ADDRESS+:32] = 32'(cycles[47:32]);

@@ -16,6 +16,8 @@ module gg_array_core
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter bit MATMUL = 1'b0,  // a computed tensor may be the weights of a product
     parameter bit RESIDENT = 1'b0,  // weights may stay in the activation memory
+    parameter bit QUADS = 1'b0,  // a step can read 2 x 2 pixels
+    parameter int LOAD_PORTS = 1,  // read ports that a load may use at once: 1 or 2
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
@@ -41,19 +43,20 @@ module gg_array_core
     input  wire  [      95:0] regions,
     input  wire               warm,  // an earlier sample of this program has run to its end
 
-    output logic               load_valid,
-    input  wire                load_ready,
-    output logic [       31:0] load_address,
-    output logic [BYTES_W-1:0] load_row_bytes,
-    output logic [ ROWS_W-1:0] load_rows,
-    output logic [       31:0] load_stride,
-    output logic [LOCAL_W-1:0] load_tag,       // comes back with the load's beats
-    input  wire  [LOCAL_W-1:0] s_axis_tuser,
-    input  wire  [       63:0] s_axis_tdata,
-    input  wire  [        7:0] s_axis_tkeep,
-    input  wire                s_axis_tlast,
-    input  wire                s_axis_tvalid,
-    output logic               s_axis_tready,
+    // For the two read ports, which share the rows' number, length and stride.
+    output logic [          1:0] load_valid,
+    input  wire  [          1:0] load_ready,
+    output logic [         63:0] load_address,
+    output logic [  BYTES_W-1:0] load_row_bytes,
+    output logic [   ROWS_W-1:0] load_rows,
+    output logic [         31:0] load_stride,
+    output logic [2*LOCAL_W-1:0] load_tag,        // comes back with the load's beats
+    input  wire  [2*LOCAL_W-1:0] s_axis_tuser,
+    input  wire  [        127:0] s_axis_tdata,
+    input  wire  [         15:0] s_axis_tkeep,
+    input  wire  [          1:0] s_axis_tlast,
+    input  wire  [          1:0] s_axis_tvalid,
+    output logic [          1:0] s_axis_tready,
 
     output logic               store_valid,  // only while the DMA is idle, so it is taken at once
     output logic [       31:0] store_address,
@@ -143,6 +146,7 @@ module gg_array_core
       .DATA_W(DATA_W),
       .MIXED(MIXED),
       .MATMUL(MATMUL),
+      .QUADS(QUADS),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
       .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
@@ -184,6 +188,7 @@ module gg_array_core
       .COLS(COLS),
       .DATA_W(DATA_W),
       .MIXED(MIXED),
+      .QUADS(QUADS),
       .PIPELINED(PIPELINED),
       .PIXELS(PIXELS)
   ) vector (
@@ -209,6 +214,11 @@ module gg_array_core
       .memory_read_data(shared_read_data[COLS*CODE_W-1:0])
   );
 
+  logic [31:0] queued_address;
+  logic [ROWS_W-1:0] queued_rows;
+  logic [LOCAL_W-1:0] queued_local_address;
+  logic queued_valid, queued_ready, splittable, unused_splittable;
+
   gg_array_transfer_queue #(
       .PIPELINED(PIPELINED)
   ) loads (
@@ -220,57 +230,113 @@ module gg_array_core
       .progress,
       .regions,
       .warm(RESIDENT && warm),
-      .address(load_address),
+      .address(queued_address),
       .row_bytes(load_row_bytes),
-      .rows(load_rows),
+      .rows(queued_rows),
       .stride(load_stride),
-      .local_address(load_tag),
-      .valid(load_valid),
-      .ready(load_ready),
+      .local_address(queued_local_address),
+      .splittable,
+      .valid(queued_valid),
+      .ready(queued_ready),
       .index_read,
       .index_granted(port_free && !load_write),
       .index_address,
       .index_data(shared_read_data[31:0])
   );
 
-  logic [LOCAL_W-1:0] loaded_start;
-  logic [63:0] loaded_data, stored_data;
-  logic [7:0] loaded_keep;
-  logic loaded_last, loaded_valid, loaded_ready, stored_last, stored_valid, stored_ready;
+  logic [LOAD_PORTS-1:0] loaded_valid, packer_writes, packer_finishes;
 
-  gg_pipeline_stage #(
-      .WIDTH(LOCAL_W + 73),
-      .WORDS(PIPELINED ? 2 : 0)
-  ) from_dma (
-      .clk,
-      .rst,
-      .s_data ({s_axis_tuser, s_axis_tlast, s_axis_tkeep, s_axis_tdata}),
-      .s_valid(s_axis_tvalid),
-      .s_ready(s_axis_tready),
-      .m_data ({loaded_start, loaded_last, loaded_keep, loaded_data}),
-      .m_valid(loaded_valid),
-      .m_ready(loaded_ready)
-  );
+  for (genvar port = 0; port < LOAD_PORTS; port++) begin : g_port
+    logic [LOCAL_W-1:0] start, address;
+    logic [63:0] beat;
+    logic [7:0] keep;
+    logic [LANES_W-1:0] lanes;
+    logic [VECTOR_W-1:0] data;
+    logic last, ready;
 
-  gg_array_load_packer #(
-      .LANES (LANES),
-      .DATA_W(DATA_W)
-  ) packer (
-      .clk,
-      .rst,
-      .start(loaded_start),
-      .s_axis_tdata(loaded_data),
-      .s_axis_tkeep(loaded_keep),
-      .s_axis_tlast(loaded_last),
-      .s_axis_tvalid(loaded_valid),
-      .s_axis_tready(loaded_ready),
-      .write(load_write),
-      .granted(port_free),
-      .address(packer_address),
-      .lanes(packer_lanes),
-      .data(packer_data),
-      .finishes(finishes[2])
-  );
+    gg_pipeline_stage #(
+        .WIDTH(LOCAL_W + 73),
+        .WORDS(PIPELINED ? 2 : 0)
+    ) from_dma (
+        .clk,
+        .rst,
+        .s_data({
+          s_axis_tuser[port*LOCAL_W+:LOCAL_W],
+          s_axis_tlast[port],
+          s_axis_tkeep[8*port+:8],
+          s_axis_tdata[64*port+:64]
+        }),
+        .s_valid(s_axis_tvalid[port]),
+        .s_ready(s_axis_tready[port]),
+        .m_data({start, last, keep, beat}),
+        .m_valid(loaded_valid[port]),
+        .m_ready(ready)
+    );
+
+    gg_array_load_packer #(
+        .LANES (LANES),
+        .DATA_W(DATA_W)
+    ) packer (
+        .clk,
+        .rst,
+        .start,
+        .s_axis_tdata(beat),
+        .s_axis_tkeep(keep),
+        .s_axis_tlast(last),
+        .s_axis_tvalid(loaded_valid[port]),
+        .s_axis_tready(ready),
+        .write(packer_writes[port]),
+        .granted(port_free && (port == 0 || !packer_writes[0])),
+        .address,
+        .lanes,
+        .data,
+        .finishes(packer_finishes[port])
+    );
+  end
+
+  assign load_write = packer_writes != '0;
+  assign packer_address = packer_writes[0] ? g_port[0].address : g_port[LOAD_PORTS-1].address;
+  assign packer_lanes = packer_writes[0] ? g_port[0].lanes : g_port[LOAD_PORTS-1].lanes;
+  assign packer_data = packer_writes[0] ? g_port[0].data : g_port[LOAD_PORTS-1].data;
+
+  if (LOAD_PORTS == 2) begin : g_two_ports
+    gg_array_load_splitter #(
+        .DATA_W(DATA_W)
+    ) splitter (
+        .clk,
+        .rst,
+        .s_valid(queued_valid),
+        .s_ready(queued_ready),
+        .s_splittable(splittable),
+        .s_address(queued_address),
+        .s_local_address(queued_local_address),
+        .s_rows(queued_rows),
+        .s_half(index_address),
+        .finishes(finishes[2]),
+        .m_valid(load_valid),
+        .m_ready(load_ready),
+        .m_address(load_address),
+        .m_local_address(load_tag),
+        .m_rows(load_rows),
+        .part_finishes(packer_finishes != '0)
+    );
+  end else begin : g_one_port
+    logic unused_port;
+
+    assign unused_port = ^{
+      splittable, load_ready, s_axis_tuser, s_axis_tdata, s_axis_tkeep, s_axis_tlast, s_axis_tvalid
+    };
+    assign load_valid = {1'b0, queued_valid};
+    assign queued_ready = load_ready[0];
+    assign load_address = {2{queued_address}};
+    assign load_tag = {2{queued_local_address}};
+    assign load_rows = queued_rows;
+    assign s_axis_tready[1] = 1'b1;
+    assign finishes[2] = packer_finishes;
+  end
+
+  logic [63:0] stored_data;
+  logic stored_last, stored_valid, stored_ready;
 
   assign store_valid = store_queued && !store_busy;
 
@@ -291,6 +357,7 @@ module gg_array_core
       .rows(store_rows),
       .stride(store_stride),
       .local_address(store_local_address),
+      .splittable(unused_splittable),
       .valid(store_queued),
       .ready(!store_busy),
       .index_read(unused_index_read),
@@ -410,7 +477,7 @@ module gg_array_core
       || (word_valid[1] && !word_ready[1]) || (word_valid[3] && !word_ready[3])));
 
   always_ff @(posedge clk) begin
-    port_wanted <= loaded_valid || store_busy || index_read;
+    port_wanted <= loaded_valid != '0 || store_busy || index_read;
     illegal <= (illegal_header || illegal_vector) && !rst;
     moves   <= step || shared_read || shared_write || program_read || finishes != '0;
     if (step) activity <= COMPUTE;

@@ -154,7 +154,10 @@ package gg_array_isa_pkg;
   localparam int MATRIX_TWIN_ROW_WIDTH = 20;
   localparam int MATRIX_TWIN_COLUMN_LSB = 359;
   localparam int MATRIX_TWIN_COLUMN_WIDTH = 20;
+  localparam int MATRIX_QUADS_LSB = 379;
+  localparam int MATRIX_QUADS_WIDTH = 1;
   typedef struct packed {
+    logic quads;
     logic [19:0] twin_column;
     logic [19:0] twin_row;
     logic signed [15:0] pad;
@@ -282,7 +285,13 @@ package gg_array_isa_pkg;
   localparam int VECTOR_ROW_OFFSETS_WIDTH = 1;
   localparam int VECTOR_CONTINUES_ROW_LSB = 411;
   localparam int VECTOR_CONTINUES_ROW_WIDTH = 1;
+  localparam int VECTOR_STAGGERS_INNER_LSB = 412;
+  localparam int VECTOR_STAGGERS_INNER_WIDTH = 1;
+  localparam int VECTOR_STAGGERS_OUTER_LSB = 413;
+  localparam int VECTOR_STAGGERS_OUTER_WIDTH = 1;
   typedef struct packed {
+    logic staggers_outer;
+    logic staggers_inner;
     logic continues_row;
     logic row_offsets;
     logic repeats_right;
@@ -350,7 +359,10 @@ package gg_array_isa_pkg;
   localparam int TRANSFER_INDEXED_WIDTH = 1;
   localparam int TRANSFER_INDEX_ADDRESS_LSB = 130;
   localparam int TRANSFER_INDEX_ADDRESS_WIDTH = 20;
+  localparam int TRANSFER_SPLITTABLE_LSB = 150;
+  localparam int TRANSFER_SPLITTABLE_WIDTH = 1;
   typedef struct packed {
+    logic splittable;
     logic [19:0] index_address;
     logic indexed;
     logic lasting;

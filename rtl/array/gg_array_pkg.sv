@@ -33,6 +33,7 @@ package gg_array_pkg;
 
   // Where a step is in a sliding pass.
   typedef struct packed {
+    logic quads;
     logic slides;
     logic long_taps;
     logic starts;

@@ -74,6 +74,11 @@ package gg_array_registers_pkg;
     logic [7:0] activations;
   } depths_t;
 
+  localparam int FEATURES_ADDRESS = 'hc;
+  localparam int FEATURES_BITS = 32;
+  localparam int FEATURES_QUADS_LSB = 0;
+  localparam int FEATURES_QUADS_WIDTH = 1;
+
   localparam int CONTROL_ADDRESS = 'h10;
   localparam int CONTROL_BITS = 32;
   localparam int CONTROL_START_LSB = 0;

@@ -28,6 +28,7 @@ module gg_array_transfer_queue
     output logic [     TRANSFER_ROWS_WIDTH-1:0] rows,
     output logic [                        31:0] stride,
     output logic [                 LOCAL_W-1:0] local_address,
+    output logic                                splittable,
     output logic                                valid,
     input  wire                                 ready,
 
@@ -57,6 +58,7 @@ module gg_array_transfer_queue
   assign row_bytes = head.row_bytes;
   assign rows = (warm && head.lasting) || indexed ? TRANSFER_ROWS_WIDTH'(1) : head.rows;
   assign stride = head.stride;
+  assign splittable = head.splittable;
   assign local_address = head.local_address;
 
   gg_fifo #(

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The programmable conv array as a board sees it: registers, an interrupt, and two 64-bit AXI4
 // ports. Each port reads one half of every program word. Port 0 also loads tensors, and port 1
-// stores them. docs/reference/array.md describes the design, and array_registers.rdl the registers.
+// stores them and may load half of the resident weights. docs/reference/array.md describes the
+// design, and array_registers.rdl the registers.
 
 `default_nettype none
 
@@ -21,6 +22,10 @@ module gg_array_soc
     parameter int MIXED = 1,
     parameter int MATMUL = 1,  // 1 adds products of two computed tensors to an 8-bit build
     parameter int RESIDENT = 1,  // 1 lets weights stay in the activation memory
+    // 1 lets a step read 2 x 2 pixels, for depthwise layers and pools of stride 2. It has no effect
+    // without RESIDENT, 8 bits, 16 COLS, 16 ROWS or more and one pixel, or with PIPELINED.
+    parameter int QUADS = 1,
+    parameter int LOAD_PORTS = 2,  // through which resident weights are loaded: 1 or 2
     // 1 or 2; each has ROWS x COLS multipliers and a copy of the activations.
     parameter int PIXELS = 1,
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
@@ -57,6 +62,9 @@ module gg_array_soc
   if (PIXELS != 1 && PIXELS != 2) begin : g_illegal_pixels
     $error("gg_array_soc: PIXELS must be 1 or 2");
   end
+  if (LOAD_PORTS != 1 && LOAD_PORTS != 2) begin : g_illegal_ports
+    $error("gg_array_soc: LOAD_PORTS must be 1 or 2");
+  end
   if (!is_power_of_two(ACTIVATION_DEPTH, 1024, 2 ** 19)) begin : g_illegal_activations
     $error("gg_array_soc: ACTIVATION_DEPTH must be a power of two from 1024 to 524288");
   end
@@ -75,6 +83,8 @@ module gg_array_soc
 
   localparam int RING = PROGRAM_DEPTH / RING_DIVISOR > 32 ? PROGRAM_DEPTH / RING_DIVISOR : 32;
   localparam bit IS_MIXED = MIXED != 0 && DATA_W == 8 && ROWS >= 8 && COLS <= 32;
+  localparam bit HAS_QUADS = QUADS != 0 && RESIDENT != 0 && DATA_W == 8 && COLS == 16 && ROWS >= 16
+      && PIXELS == 1 && PIPELINED == 0;
   localparam int BYTES_W = TRANSFER_ROW_BYTES_WIDTH;
   localparam int ROWS_W = TRANSFER_ROWS_WIDTH;
 
@@ -102,6 +112,7 @@ module gg_array_soc
       .MIXED(IS_MIXED),
       .MATMUL(MATMUL != 0 && DATA_W == 8),
       .RESIDENT(RESIDENT != 0),
+      .QUADS(HAS_QUADS),
       .PIXELS(PIXELS),
       .ACTIVATION_DEPTH(ACTIVATION_DEPTH),
       .SUM_DEPTH(SUM_DEPTH),
@@ -172,14 +183,15 @@ module gg_array_soc
     );
   end
 
-  logic load_valid, load_ready, store_valid, store_ready;
-  logic [31:0] load_address, load_stride, store_address, store_stride;
+  logic [1:0] load_valid, load_ready, loaded_last, loaded_valid, loaded_ready;
+  logic [63:0] load_address;
+  logic [31:0] load_stride, store_address, store_stride;
   logic [BYTES_W-1:0] load_row_bytes, store_row_bytes;
   logic [ROWS_W-1:0] load_rows, store_rows;
-  logic [LOCAL_W-1:0] load_tag, loaded_tag;
-  logic [7:0] loaded_keep;
+  logic [2*LOCAL_W-1:0] load_tag, loaded_tag;
+  logic [15:0] loaded_keep;
   logic [63:0] stored_data;
-  logic loaded_last, loaded_valid, loaded_ready, stored_last, stored_valid, stored_ready;
+  logic store_valid, store_ready, stored_last, stored_valid, stored_ready;
 
   gg_array_core #(
       .ROWS(ROWS),
@@ -188,6 +200,8 @@ module gg_array_soc
       .MIXED(IS_MIXED),
       .MATMUL(MATMUL != 0 && DATA_W == 8),
       .RESIDENT(RESIDENT != 0),
+      .QUADS(HAS_QUADS),
+      .LOAD_PORTS(RESIDENT != 0 ? LOAD_PORTS : 1),
       .PIXELS(PIXELS),
       .TWIN_DSPS(TWIN_DSPS),
       .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
@@ -216,7 +230,7 @@ module gg_array_soc
       .load_stride,
       .load_tag,
       .s_axis_tuser(loaded_tag),
-      .s_axis_tdata(beats[63:0]),
+      .s_axis_tdata(beats),
       .s_axis_tkeep(loaded_keep),
       .s_axis_tlast(loaded_last),
       .s_axis_tvalid(loaded_valid),
@@ -252,25 +266,21 @@ module gg_array_soc
       .fetch_address(fetch_address[31:0]),
       .fetch_bytes(fetch_bytes[7:0]),
       .fetch_beat(fetch_beat[0]),
-      .load_valid,
-      .load_ready,
-      .load_address,
+      .load_valid(load_valid[0]),
+      .load_ready(load_ready[0]),
+      .load_address(load_address[31:0]),
       .load_row_bytes,
       .load_rows,
       .load_stride,
-      .load_tag,
-      .m_axis_tuser(loaded_tag),
+      .load_tag(load_tag[0+:LOCAL_W]),
+      .m_axis_tuser(loaded_tag[0+:LOCAL_W]),
       .m_axis_tdata(beats[63:0]),
-      .m_axis_tkeep(loaded_keep),
-      .m_axis_tlast(loaded_last),
-      .m_axis_tvalid(loaded_valid),
-      .m_axis_tready(loaded_ready),
+      .m_axis_tkeep(loaded_keep[7:0]),
+      .m_axis_tlast(loaded_last[0]),
+      .m_axis_tvalid(loaded_valid[0]),
+      .m_axis_tready(loaded_ready[0]),
       `GG_AXI_READ_CONNECT(m_axi, m0_axi)
   );
-
-  logic [LOCAL_W-1:0] unused_tag;
-  logic [7:0] unused_keep;
-  logic unused_load_ready, unused_last, unused_valid, ended_early, ended_late;
 
   gg_array_read_port #(
       .MAX_BURST(MAX_BURST)
@@ -286,21 +296,23 @@ module gg_array_soc
       .fetch_address(fetch_address[63:32]),
       .fetch_bytes(fetch_bytes[15:8]),
       .fetch_beat(fetch_beat[1]),
-      .load_valid(1'b0),
-      .load_ready(unused_load_ready),
-      .load_address,
+      .load_valid(load_valid[1]),
+      .load_ready(load_ready[1]),
+      .load_address(load_address[63:32]),
       .load_row_bytes,
       .load_rows,
       .load_stride,
-      .load_tag,
-      .m_axis_tuser(unused_tag),
+      .load_tag(load_tag[LOCAL_W+:LOCAL_W]),
+      .m_axis_tuser(loaded_tag[LOCAL_W+:LOCAL_W]),
       .m_axis_tdata(beats[127:64]),
-      .m_axis_tkeep(unused_keep),
-      .m_axis_tlast(unused_last),
-      .m_axis_tvalid(unused_valid),
-      .m_axis_tready(1'b1),
+      .m_axis_tkeep(loaded_keep[15:8]),
+      .m_axis_tlast(loaded_last[1]),
+      .m_axis_tvalid(loaded_valid[1]),
+      .m_axis_tready(loaded_ready[1]),
       `GG_AXI_READ_CONNECT(m_axi, m1_axi)
   );
+
+  logic ended_early, ended_late;
 
   gg_axi_dma_write #(
       .MAX_BURST(MAX_BURST),

@@ -37,6 +37,46 @@ def mobilenet_v2(width=0.35, size=96, classes=100):
     return _head(net, net.conv(x, 1280, 1, relu=True), classes)
 
 
+def _squeezed_and_excited(net, x):
+    squeezed = net.dense(net.mean(x), max(8, round(x.shape[2] / 32) * 8), relu=True)
+    return net.multiply(x, net.lookup(net.dense(squeezed, x.shape[2]), "sigmoid"))
+
+
+# Each block's kernel, expanded channels, output channels and stride. It has a squeeze and
+# excitation if its letters have an e, and hard swish if they have an h.
+V3_SMALL = [
+    *[(3, 16, 16, 2, "e"), (3, 72, 24, 2, ""), (3, 88, 24, 1, ""), (5, 96, 40, 2, "eh")],
+    *[(5, 240, 40, 1, "eh")] * 2,
+    *[(5, 120, 48, 1, "eh"), (5, 144, 48, 1, "eh"), (5, 288, 96, 2, "eh")],
+    *[(5, 576, 96, 1, "eh")] * 2,
+]
+V3_LARGE = [
+    *[(3, 16, 16, 1, ""), (3, 64, 24, 2, ""), (3, 72, 24, 1, ""), (5, 72, 40, 2, "e")],
+    *[(5, 120, 40, 1, "e")] * 2,
+    *[(3, 240, 80, 2, "h"), (3, 200, 80, 1, "h"), (3, 184, 80, 1, "h"), (3, 184, 80, 1, "h")],
+    *[(3, 480, 112, 1, "eh"), (3, 672, 112, 1, "eh"), (5, 672, 160, 2, "eh")],
+    *[(5, 960, 160, 1, "eh")] * 2,
+]
+
+
+def mobilenet_v3(blocks=V3_SMALL, size=128, hidden=1024, classes=100):
+    net = Network()
+
+    def activated(layer, *arguments, swish=True, **options):
+        y = layer(*arguments, relu=not swish, **options)
+        return net.lookup(y, "hard_swish") if swish else y
+
+    x = activated(net.conv, net.input((size, size, 3)), 16, stride=2)
+    for kernel, expanded, channels, stride, letters in blocks:
+        swish = "h" in letters
+        y = x if expanded == x.shape[2] else activated(net.conv, x, expanded, 1, swish=swish)
+        y = activated(net.depthwise, y, kernel, stride=stride, swish=swish)
+        y = net.conv(_squeezed_and_excited(net, y) if "e" in letters else y, channels, 1)
+        x = net.add(x, y) if y.shape == x.shape else y
+    x = net.mean(activated(net.conv, x, 6 * x.shape[2], 1))
+    return net.graph(net.dense(activated(net.dense, x, hidden), classes))
+
+
 def resnet(blocks=3, widths=(16, 32, 64), size=32, classes=10):
     """With a large input it has the ImageNet stem."""
     net = Network()
@@ -75,6 +115,36 @@ def ds_cnn(channels=172, blocks=4):
     x = net.conv(net.input((49, 10, 1)), channels, (10, 4), (2, 1), relu=True)
     for block in range(blocks):
         x = _separable(net, x, channels, 1 if block else 2)
+    return _head(net, x, 12)
+
+
+def keyword_cnn(first, second):
+    net = Network()
+    x = net.conv(net.input((49, 10, 1)), first, (10, 4), padding="valid", relu=True)
+    x = net.conv(x, second, (10, 4), (2, 1), padding="valid", relu=True)
+    return net.graph(net.dense(net.dense(net.dense(x, 16), 128, relu=True), 12))
+
+
+def micro_speech():
+    net = Network()
+    return net.graph(net.dense(net.conv(net.input((49, 40, 1)), 8, (10, 8), 2, relu=True), 4))
+
+
+def two_conv_keywords():
+    net = Network()
+    x = net.max_pool(net.conv(net.input((49, 40, 1)), 64, (20, 8), relu=True))
+    return net.graph(net.dense(net.conv(x, 64, (10, 4), relu=True), 12))
+
+
+def tc_resnet(widths=(16, 24, 32, 48), blocks=1):
+    """Convolutions along time, with a frame's 40 coefficients as channels."""
+    net = Network()
+    x = net.conv(net.input((98, 1, 40)), widths[0], (3, 1))
+    for channels in widths[1:]:
+        for block in range(blocks):
+            stride = (1 if block else 2, 1)
+            y = net.conv(net.conv(x, channels, (9, 1), stride, relu=True), channels, (9, 1))
+            x = net.add(x if block else net.conv(x, channels, 1, stride, relu=True), y, relu=True)
     return _head(net, x, 12)
 
 
@@ -118,4 +188,26 @@ ZOO = {
     "MobileNetV1 0.5, 128 x 128": mobilenet_v1,
     "MobileNetV2 0.35, 96 x 96": mobilenet_v2,
     "MobileNetV2 0.5, 128 x 128": lambda: mobilenet_v2(0.5, 128),
+}
+
+# The shapes of public models. The MobileNets have ImageNet's 1,001 classes.
+HELD_OUT = {
+    "MobileNetV1 0.25, 160 x 160": lambda: mobilenet_v1(0.25, 160, 1001),
+    "MobileNetV1 0.5, 160 x 160": lambda: mobilenet_v1(0.5, 160, 1001),
+    "MobileNetV1 0.75, 128 x 128": lambda: mobilenet_v1(0.75, 128, 1001),
+    "MobileNetV2 0.35, 160 x 160": lambda: mobilenet_v2(0.35, 160, 1001),
+    "MobileNetV2 0.75, 160 x 160": lambda: mobilenet_v2(0.75, 160, 1001),
+    "MobileNetV2 1.0, 96 x 96": lambda: mobilenet_v2(1, 96, 1001),
+    "MobileNetV3-Small, 160 x 160": lambda: mobilenet_v3(V3_SMALL, 160, 1024, 1001),
+    "MobileNetV3-Large, 128 x 128": lambda: mobilenet_v3(V3_LARGE, 128, 1280, 1001),
+    "ResNet-8, 2.5 times as wide": lambda: resnet(1, (40, 80, 160)),
+    "ResNet-14, twice as wide": lambda: resnet(2, (32, 64, 128)),
+    "DS-CNN, small": lambda: ds_cnn(64, 4),
+    "DS-CNN, large": lambda: ds_cnn(276, 5),
+    "Keyword CNN, small": lambda: keyword_cnn(28, 30),
+    "Keyword CNN, medium": lambda: keyword_cnn(64, 48),
+    "Keyword CNN, 20 x 8 kernel": two_conv_keywords,
+    "Micro speech": micro_speech,
+    "TC-ResNet8": tc_resnet,
+    "TC-ResNet14, 1.5 times as wide": lambda: tc_resnet((24, 36, 48, 72), 2),
 }

@@ -40,7 +40,7 @@ MAPS = {
 READS_ITS_PINS = "channel_data"
 IN_A_RAM = "layer_"  # the array's counters, which are undefined until it has run
 COUNTS_ALWAYS = ("serial", "cycles")
-CONSTANTS = ("identity", "geometry", "depths")
+CONSTANTS = ("identity", "geometry", "depths", "features")
 
 
 def registers_of(name):

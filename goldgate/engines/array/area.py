@@ -29,6 +29,8 @@ class PartAreas:
     mixed_column: Area  # what MIXED adds to a column
     matmul_weight: Area  # what MATMUL adds to a weight of the spare tile
     matmul_pixel: Area  # and to a pixel lane
+    quads: Area
+    second_load_port: Area
 
 
 _SERIES_7 = PartAreas(
@@ -44,6 +46,8 @@ _SERIES_7 = PartAreas(
     mixed_column=Area(lut=190, ff=170),
     matmul_weight=Area(lut=12),
     matmul_pixel=Area(lut=500, ff=200, dsp=1),
+    quads=Area(lut=1_700, ff=900),
+    second_load_port=Area(lut=700, ff=500),
 )
 _ECP5 = PartAreas(
     fixed=Area(lut=12_000, ff=10_900, bram36=3),
@@ -58,15 +62,21 @@ _ECP5 = PartAreas(
     mixed_column=Area(lut=250, ff=170),
     matmul_weight=Area(lut=16),
     matmul_pixel=Area(lut=700, ff=200, dsp=2),
+    quads=Area(lut=2_500, ff=900),
+    second_load_port=Area(lut=1_000, ff=500),
 )
 _PART_AREAS = {SERIES_7: _SERIES_7, ULTRASCALE_PLUS: _SERIES_7, ECP5: _ECP5}
 
 
-def estimate_area(geometry: Geometry, twin_dsps: int, device: Device = DEFAULT_DEVICE) -> Area:
+def estimate_area(
+    geometry: Geometry, twin_dsps: int, device: Device = DEFAULT_DEVICE, load_ports: int = 1
+) -> Area:
     """The area of the whole system, with no synthesis."""
     parts = _PART_AREAS[device.family]
     return (
         parts.fixed
+        + parts.quads * geometry.quads
+        + parts.second_load_port * (geometry.resident * (load_ports - 1))
         + _grid(geometry, twin_dsps, device)
         + _columns(geometry, device.family)
         + _vector_unit(geometry, parts)

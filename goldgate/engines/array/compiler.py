@@ -23,6 +23,7 @@ from .loops import rolled
 from .lowering import ArrayLowering
 from .matrix.phases import pool_in_phases
 from .matrix.prefetch import prefetch_tiles
+from .matrix.quads import through_quads
 from .matrix.resident import keep_resident
 from .matrix.stored_tiles import TileStore
 from .placement import place
@@ -58,7 +59,8 @@ class Compilation:
         self.graph = graph = prune(graph, kept)
         graph = pool_in_phases(fold_moves(graph, geometry, kept), geometry, kept)
         self._lowered = lowered = ArrayLowering(graph, geometry, expose)
-        kernels = hide_pools(in_stripes(lowered.kernels, geometry), geometry)
+        kernels = through_quads(lowered.kernels, geometry)
+        kernels = hide_pools(in_stripes(kernels, geometry), geometry)
         names = [port.tensor.name for port in graph.inputs]
         self._state_positions = tuple(map(names.index, lowered.states))
         in_and_out = [*lowered.inputs.values(), *lowered.outputs.values(), *lowered.states.values()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -45,6 +46,7 @@ def read_geometry(bus: Bus) -> Geometry:
     depths = registers.DEPTHS.unpack(bus.read(registers.DEPTHS.address))
     return Geometry(
         **sizes,
+        **registers.FEATURES.unpack(bus.read(registers.FEATURES.address)),
         activation_depth=1 << depths["activations"],
         sum_depth=1 << depths["sums"],
         program_depth=1 << depths["program_words"],
@@ -93,7 +95,8 @@ class ArrayDriver:
     """Several may share one array, as long as one runs at a time."""
 
     def __init__(self, bus: Bus, program: Program) -> None:
-        if (found := read_geometry(bus)) != program.geometry:
+        found = read_geometry(bus)
+        if program.geometry not in (found, replace(found, quads=0)):
             raise HardwareError(
                 f"the program is for {program.geometry}, and the hardware is {found}; "
                 "compile the model for this hardware"

@@ -28,6 +28,7 @@ from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
+from goldgate.targets.area import Area
 from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F, Device
 from goldgate.targets.families import ECP5
 from goldgate.tools.sources import Design
@@ -54,6 +55,8 @@ _DEFAULT = {
     "MIXED": 1,
     "MATMUL": 1,
     "RESIDENT": 1,
+    "QUADS": 1,
+    "LOAD_PORTS": 2,
     "TWIN_DSPS": 28,
     "PIPELINED": 0,
     "ACTIVATION_DEPTH": 1 << 18,
@@ -64,11 +67,13 @@ _DEFAULT = {
 }
 _SWEPT_SIZES = ((4, 4), (8, 4), (8, 8), (16, 8), (16, 16), (32, 16), (32, 32), (64, 32))
 _FEATURES = ("MIXED", "MATMUL", "RESIDENT")
-_PLAIN = _DEFAULT | dict.fromkeys(_FEATURES, 0)
+_LEANEST = dict.fromkeys(_FEATURES, 0) | {"QUADS": 0, "LOAD_PORTS": 1}
+_PLAIN = _DEFAULT | _LEANEST
 _POWERS_OF_TWO = {
     "ROWS": (4, 64),
     "COLS": (4, 64),
     "PIXELS": (1, 2),
+    "LOAD_PORTS": (1, 2),
     "ACTIVATION_DEPTH": (1 << 10, 1 << 19),
     "SUM_DEPTH": (16, 4096),
     "PROGRAM_DEPTH": (64, 1 << 16),
@@ -76,7 +81,7 @@ _POWERS_OF_TWO = {
     "MAX_BURST": (2, 16),
 }
 # An ECP5 has slower logic and fewer multipliers, and its boards have slower memory.
-_ON_ECP5 = {"TWIN_DSPS": 0, "PIPELINED": 1, "RING_DIVISOR": 16}
+_ON_ECP5 = {"TWIN_DSPS": 0, "PIPELINED": 1, "RING_DIVISOR": 16, "LOAD_PORTS": 1}
 _ECP5_ARRAYS = {
     # A 16 x 16 fits the 85F, but this is the largest that has been seen to route.
     ECP5_85F: ("ecp5-85f", {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16}),
@@ -97,6 +102,8 @@ _last_estimated: dict[object, Compilation] = {}
 def geometry_of(config: Config) -> Geometry:
     can_mix = config.format == INT8 and config["ROWS"] >= 8 and config["COLS"] <= 32
     halvings = min(config["RING_DIVISOR"], config["PROGRAM_DEPTH"] // SMALLEST_RING) // 2
+    has_line = config.format == INT8 and config["RESIDENT"] and config["ROWS"] >= 16
+    fits_quads = has_line and (config["COLS"], config["PIXELS"], config["PIPELINED"]) == (16, 1, 0)
     return Geometry(
         rows=config["ROWS"],
         cols=config["COLS"],
@@ -110,7 +117,12 @@ def geometry_of(config: Config) -> Geometry:
         resident=config["RESIDENT"],
         pipelined=config["PIPELINED"],
         ring_halvings=halvings.bit_length() - 1,
+        quads=config["QUADS"] if fits_quads else 0,
     )
+
+
+def _area(geometry: Geometry, config: Config) -> Area:
+    return estimate_area(geometry, config["TWIN_DSPS"], config.device, config["LOAD_PORTS"])
 
 
 def _multipliers(config: Config) -> dict[str, int]:
@@ -170,7 +182,7 @@ class ArrayEngine(Engine[Program]):
     name = "array"
     instruction_model = ArrayModel()
     # Smaller memories save next to nothing, and their long programs are slow to estimate.
-    least_values = dict.fromkeys(_FEATURES, 0) | {
+    least_values = _LEANEST | {
         "ACTIVATION_DEPTH": 1 << 13,
         "PROGRAM_DEPTH": 64,
         "SUM_DEPTH": 64,
@@ -199,7 +211,7 @@ class ArrayEngine(Engine[Program]):
                 raise InputError(
                     f"{name} must be a power of two from {lowest} to {highest}, not {value}"
                 )
-        for name in (*_FEATURES, "PIPELINED"):
+        for name in (*_FEATURES, "QUADS", "PIPELINED"):
             if config[name] not in (0, 1):
                 raise InputError(f"{name} must be 0 or 1, not {config[name]}")
         if not 0 <= config["TWIN_DSPS"] <= 4096:
@@ -252,7 +264,7 @@ class ArrayEngine(Engine[Program]):
         compiled = Compilation(graph, geometry, sdram=config.sdram)
         _last_estimated[graph, geometry, config.sdram] = compiled
         timing = compiled.timing()
-        area = estimate_area(geometry, config["TWIN_DSPS"], config.device)
+        area = _area(geometry, config)
         macs = {layer.name: layer.macs for layer in compiled.graph.layers}
         return Estimate(
             timing.latency, timing.layers, area, macs=macs, memory_bytes=compiled.memory_bytes
@@ -282,8 +294,9 @@ class ArrayEngine(Engine[Program]):
             "PROGRAM_DEPTH": geometry.program_depth,
             "RING_DIVISOR": config["RING_DIVISOR"],
             "PIPELINED": geometry.pipelined,
+            **({"QUADS": 1} if geometry.quads else {}),
         }
-        area = estimate_area(geometry, config["TWIN_DSPS"], config.device)
+        area = _area(geometry_of(config), config)
         used = len(program.code) + program.work_bytes + program.input_bytes + program.output_bytes
         return Deployment(
             program=program,

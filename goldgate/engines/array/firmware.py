@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import prod
 
 from goldgate.engines.firmware import Array, DmaBuffer, Fields, Firmware, Piece, SampleLayout
-from goldgate.engines.registers.array_registers import DEPTHS, GEOMETRY
+from goldgate.engines.registers.array_registers import DEPTHS, FEATURES, GEOMETRY
 from goldgate.golden.graph import Tensor
 
 from .geometry import WORD_BYTES
@@ -37,6 +37,7 @@ def _fields(program: Program) -> Fields:
             program_words=geometry.program_depth.bit_length() - 1,
             ring_halvings=geometry.ring_halvings,
         ),
+        "features": FEATURES.pack(quads=geometry.quads),
         "code": DmaBuffer(program.code),
         "code_bytes": len(program.code),
         "code_words": len(program.code) // WORD_BYTES,

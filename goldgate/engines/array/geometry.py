@@ -12,6 +12,7 @@ WORD_BYTES = 32
 RESCALE_BYTES = 5  # of each lane, in a vector instruction's payload
 CHAIN = 4
 STACK = 3  # steps whose lanes a stacked vector holds
+QUAD = 4  # pixels that a step reads at once, 2 x 2, on a build with QUADS
 LINE_STEPS = 32  # in the longest row that a sliding pass remembers
 LOW_BYTE = 128  # what the matrix unit takes off a 16-bit code, to make its low byte signed
 SMALLEST_RING = 32  # words of the program memory
@@ -22,7 +23,7 @@ HEADROOM_BITS = (0, 8, 15, 20)  # by the value of an instruction's `headroom`
 @stored(
     "array.geometry",
     "rows cols data_bits pixels activation_depth sum_depth program_depth mixed matmul resident "
-    "pipelined ring_halvings",
+    "pipelined ring_halvings quads",
 )
 @dataclass(frozen=True)
 class Geometry:
@@ -40,6 +41,7 @@ class Geometry:
     resident: int = 0  # 1 if weights may stay in the activation memory
     pipelined: int = 0  # 1 if it has the pipeline stages for a slower FPGA
     ring_halvings: int = 0  # the program's ring is half of its memory, halved this many times more
+    quads: int = 0  # 1 if a step can read 2 x 2 pixels
 
     @property
     def ring_words(self) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from goldgate.golden.graph import Pair, Wide
 from .geometry import RESCALE_BYTES, Geometry
 from .instructions import Instruction, whole_words
 from .vector.tables import VectorTable
-from .views import Box, Footprint, Operand, StridedView
+from .views import CHANNELS, Box, Footprint, Operand, StridedView
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +129,15 @@ class Kernel(ABC):
         return 0
 
     @property
+    def computes_any_box(self) -> bool:
+        """It makes its whole output, and each box of that needs something of every input."""
+        if self.region != Box.whole(self.output.shape) or not self.fits_loops:
+            return False
+        height, width, channels = self.region.size
+        corners = [Box(at, (1, 1, channels)) for at in ((0, 0, 0), (height - 1, width - 1, 0))]
+        return all(part.elements for box in corners for part in self.needs(box))
+
+    @property
     def closes(self) -> bool:
         """Whether it writes its output. Of the two `halves` of a kernel, only the second does."""
         return True
@@ -146,6 +156,19 @@ class Kernel(ABC):
         self, box: Box, sources: Sequence[StridedView], target: StridedView
     ) -> Iterator[Instruction]:
         """The instructions for one box. The views cover `needs(box)` and `box`."""
+
+    def least_cycles(self, box: Box) -> float:
+        """For one box, by its products, reads, writes or weights. It is quick to work out."""
+        geometry, width = self.geometry, self.inputs[0].width
+        weights = self.weight_count * box.size[CHANNELS] / self.region.size[CHANNELS]
+        macs = weights * prod(box.size[:CHANNELS]) * width
+        read = self.needs(box)[0].elements * width
+        steps = max(macs / geometry.cols, read) / (geometry.rows * geometry.pixels)
+        return max(steps, box.elements / geometry.cols, weights * geometry.element_bytes / 16)
+
+    def table_fills(self) -> list[Instruction]:
+        """What must come before its instructions, if it looks its results up."""
+        return [self.finish.table.fill(self.layer)] if self.finish.table else []
 
     def halves(self) -> list[Kernel]:
         """Two kernels that each read less and, run in turn on one strip, do its work."""

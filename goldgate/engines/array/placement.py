@@ -64,7 +64,8 @@ def _claim(claims: list[Claim], size: int, lifetime: Lifetime, capacity: float) 
 
 def _loads(kernel: Kernel, on_chip: set[Buffer]) -> bool:
     """Whether it loads tiles. The first one's load runs during the kernel before."""
-    return any(not (each.buffer in on_chip or each.buffer.in_tiles) for each in kernel.inputs)
+    buffers = (each.buffer for each in kernel.inputs)
+    return any(not (each in on_chip or each.in_tiles or each.is_scratch) for each in buffers)
 
 
 def _fill_chip(
@@ -126,6 +127,7 @@ def place(
     always = (-1, len(kernels))
     for buffer in dict.fromkeys([*in_and_out, *lifetimes]):
         lasting = buffer.is_given or buffer.region == Region.OUTPUTS
+        buffer.in_tiles |= buffer.is_scratch and buffer.local is None
         if buffer.overwrites:
             buffer.external = buffer.overwrites.external
         elif lasting or (buffer.local is None and not buffer.in_tiles):

@@ -9,16 +9,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import inf, prod
+from math import inf
 
 from goldgate.engines.registers.array_isa import Region
 
 from .geometry import Geometry
 from .instructions import Instruction
 from .kernel import Finish, Kernel
+from .matrix.quads import ThroughQuads
 from .placement import place_on_chip, staging_size
 from .vector.elementwise import Elementwise, Fused
-from .views import CHANNELS, COLUMNS, ROWS, Box, Buffer, Operand, StridedView, even_piece
+from .views import COLUMNS, ROWS, Box, Buffer, Operand, StridedView, even_piece
 from .windows import Windowed
 
 LONGEST_CHAIN = 4
@@ -64,6 +65,10 @@ class KernelChain(Kernel):
             given[:0] = boxes
         return given + between
 
+    def least_cycles(self, box: Box) -> float:
+        parts = [*self.needs(box), box][-len(self.stages) :]
+        return sum(stage.least_cycles(part) for stage, part in zip(self.stages, parts, strict=True))
+
     def emit(
         self, box: Box, sources: Sequence[StridedView], target: StridedView
     ) -> Iterator[Instruction]:
@@ -71,29 +76,14 @@ class KernelChain(Kernel):
         given, between = iter(sources[:count]), dict(zip(self.inputs[count:], sources[count:]))  # noqa: B905
         outputs = zip([*self.needs(box)[count:], box], [*sources[count:], target], strict=True)
         for stage, (part, view) in zip(self.stages, outputs, strict=True):
-            if stage.finish.table:
-                yield stage.finish.table.fill(stage.layer)
+            yield from stage.table_fills()
             views = [between.get(operand) or next(given) for operand in stage.inputs]
             yield from stage.emit(part, views, view)
 
 
 def _can_chain(kernel: Kernel) -> bool:
-    """It computes any box of its whole output, and each box needs something of every input."""
-    region = Box.whole(kernel.output.shape)
-    if not isinstance(kernel, Windowed | Fused | Elementwise) or kernel.region != region:
-        return False
-    height, width, channels = region.size
-    corners = [Box(start, (1, 1, channels)) for start in ((0, 0, 0), (height - 1, width - 1, 0))]
-    return kernel.fits_loops and all(part.elements for box in corners for part in kernel.needs(box))
-
-
-def _computing_cycles(kernel: Kernel, box: Box) -> float:
-    geometry, whole = kernel.geometry, kernel.region.size
-    weights = kernel.weight_count * box.size[CHANNELS] / whole[CHANNELS]
-    macs = weights * prod(box.size[:CHANNELS]) * kernel.inputs[0].width
-    read = kernel.needs(box)[0].elements * kernel.inputs[0].width
-    steps = max(macs / geometry.cols, read) / (geometry.rows * geometry.pixels)
-    return max(steps, box.elements / geometry.cols, weights * geometry.element_bytes / 16)
+    is_local = isinstance(kernel, Windowed | Fused | Elementwise | ThroughQuads)
+    return is_local and kernel.computes_any_box
 
 
 def _cycles(stages: Sequence[Kernel]) -> float:
@@ -119,7 +109,7 @@ def _cycles(stages: Sequence[Kernel]) -> float:
         else:
             size = size[ROWS], even_piece(width, size[COLUMNS] * 7 // 8), channels
     computing = sum(
-        _computing_cycles(stage, part) + STAGE_CYCLES + TABLE_CYCLES * bool(stage.finish.table)
+        stage.least_cycles(part) + STAGE_CYCLES + TABLE_CYCLES * bool(stage.finish.table)
         for stage, part in zip(stages, boxes[count:], strict=True)
     )
     loads, stores = (

@@ -117,36 +117,33 @@ def _cut_cycles(cut: tuple[list[Kernel], Shape]) -> float:
     return penalty * sum(_traffic_cycles(part, size) for part in parts)
 
 
-def _growing(kernel: Kernel, first: Shape) -> Iterator[Box]:
-    """Bands of rows, each as tall as the input that arrives while those before it are computed."""
+def _growing(kernel: Kernel, largest: Shape, input_bytes: int) -> Iterator[Box]:
+    """Bands, each as deep as the input that arrives while those before it are computed.
+
+    They are bands of rows, or of columns if there is only one row, in tiles up to the `largest`.
+    """
     geometry, region = kernel.geometry, kernel.region
-    if first[COLUMNS] < region.size[COLUMNS]:
-        yield from region.pieces(first)
-        return
-    macs = kernel.weight_count * prod(region.size[:CHANNELS])
-    computing = macs / (geometry.rows * geometry.cols * geometry.pixels)
-    loading = sum(operand.buffer.size for operand in kernel.inputs) * geometry.element_bytes / 8
+    axis = ROWS if region.size[ROWS] > 1 else COLUMNS
+    first = Box.whole(largest).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)[axis]
+    spare = kernel.least_cycles(region) / (input_bytes / 8) - 1
     done = 0
-    while done < region.size[ROWS]:
-        bands = max(int(1 + done / first[ROWS] * (computing / loading - 1)), 1)
-        rows = min(bands * first[ROWS], region.size[ROWS] - done)
-        yield region.along(ROWS, region.start[ROWS] + done, rows)
-        done += rows
+    while left := region.size[axis] - done:
+        depth = max(int(1 + done / first * spare), 1) * first
+        depth = even_piece(left, largest[axis]) if depth > largest[axis] else min(depth, left)
+        yield from region.along(axis, region.start[axis] + done, depth).pieces(largest)
+        done += depth
 
 
 def tiles(kernel: Kernel, input_is_arriving: bool) -> Iterator[Tile]:
     """The tiles that cover a kernel, in order. Raises `UnsupportedError` if none fits."""
-    geometry, cuts = kernel.geometry, list(_cuts(kernel))
+    cuts = list(_cuts(kernel))
     if not cuts:
         reason = "the inputs of one output do not fit on chip; raise ACTIVATION_DEPTH with --param"
         raise UnsupportedError([f"{kernel.layer}: {reason}"])
     parts, size = min(cuts, key=_cut_cycles)
-    early = Box.whole(size).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)
-    boxes = kernel.region.pieces(size)
-    loaded = sum(operand.buffer.size for operand in kernel.inputs) * geometry.element_bytes
-    if input_is_arriving and loaded > SMALL_INPUT_BYTES and _fits(parts, early):
-        is_whole = size == kernel.region.size
-        boxes = _growing(kernel, early) if is_whole else kernel.region.pieces(early)
-    for box in boxes:
+    given = (operand.buffer for operand in kernel.inputs if operand.buffer.is_given)
+    input_bytes = sum(buffer.size for buffer in given) * kernel.geometry.element_bytes
+    starts_early = input_is_arriving and input_bytes > SMALL_INPUT_BYTES
+    for box in _growing(kernel, size, input_bytes) if starts_early else kernel.region.pieces(size):
         for part in parts:
             yield Tile(part, box)

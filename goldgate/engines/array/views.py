@@ -126,6 +126,41 @@ class StridedView:
         return Footprint(self.at(box.start), size, (self.row_stride, self.pixel_stride, 1))
 
 
+@dataclass(frozen=True, kw_only=True)
+class QuadView(StridedView):
+    """One strip of channels, with each 2 x 2 pixels in one line of the activation memory.
+
+    A line has the left pixels and then the right ones, each with the top one first. `at` is right
+    for the top rows. A bottom row is stored `stagger` further on than it says.
+    """
+
+    top: int  # one of the top rows
+
+    @classmethod
+    def of(cls, first: Shape, quads_in_row: int, lanes: int, address: int) -> QuadView:
+        """With the element `first` at the start of the line at `address`."""
+        view = cls(0, quads_in_row * 2 * lanes, 2 * lanes, top=first[ROWS])
+        return view.moved(address - view.at(first))
+
+    @property
+    def stagger(self) -> int:
+        return self.pixel_stride // 2 - self.row_stride
+
+    def moved(self, elements: int) -> QuadView:
+        return replace(self, origin=self.origin + elements)
+
+    def is_bottom(self, row: int) -> bool:
+        """Whether the row has the bottom pixels of its quads."""
+        return (row - self.top) % 2 == 1
+
+    def footprint(self, box: Box) -> Footprint:
+        """With the other row of each quad that it touches."""
+        (rows, columns, channels), above = box.size, self.is_bottom(box.start[ROWS])
+        size = (above + rows + 1) // 2, 2 * columns, channels
+        strides = 2 * self.row_stride, self.pixel_stride // 2, 1
+        return Footprint(self.at(box.start) - above * self.row_stride, size, strides)
+
+
 @dataclass(eq=False)
 class Buffer:
     """The storage of one or more tensors. It is stored on chip, in external memory, or both."""
@@ -136,6 +171,7 @@ class Buffer:
     local: int | None = None  # an address in the activation memory
     external: int | None = None  # elements from the start of the region
     in_tiles: bool = False  # it is never stored whole: each tile of a chain makes its own part
+    is_scratch: bool = False  # it holds nothing from one tile to the next
     is_indexed: bool = False  # indexed loads read it, so it stays in external memory
     overwrites: Buffer | None = None  # a state, whose place in external memory it has
 

@@ -8,18 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
-from goldgate.engines.registers.array_isa import MATRIX, Opcode
+from goldgate.engines.registers.array_isa import MATRIX, VECTOR, Opcode
 from goldgate.golden.fixed_point import Rescale
-from goldgate.golden.graph import Integers, Wide
+from goldgate.golden.graph import Integers, Shape, Wide
 from goldgate.golden.windows import Window
 
 from .geometry import LOW_BYTE
 from .instructions import Instruction
 from .kernel import Finish, Kernel, nest_fields
 from .matrix import tiles
-from .matrix.plans import StripPlan, WindowShape, fastest_plan, plain_plan
+from .matrix.plans import StripPlan, WindowShape, fastest_plan, least_cost, plain_plan
 from .matrix.strips import Reach, Strip
-from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, StridedView, triple, with_axis
+from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, QuadView, StridedView, triple, with_axis
 
 LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1
 
@@ -35,6 +35,17 @@ def sub_window(window: Window, axis: int, first: int, taps: int) -> Window:
     return replace(
         window, kernel=(window.kernel[0], taps), padding=(top, bottom, left - skipped, right)
     )
+
+
+def _staggered(target: QuadView, first: Shape, inner_axis: int) -> dict[str, int]:
+    """The fields that make a vector instruction write every other row to its place in the quads."""
+    is_bottom = target.is_bottom(first[ROWS])
+    distance = -target.stagger if is_bottom else target.stagger
+    return {
+        "output_start": target.at(first) + is_bottom * target.stagger,
+        "output_twin": distance & VECTOR.fields["output_twin"].highest,
+        "staggers_inner" if inner_axis == ROWS else "staggers_outer": 1,
+    }
 
 
 @dataclass(eq=False, kw_only=True)
@@ -68,7 +79,8 @@ class Windowed(Kernel):
         return max(self.window.kernel) <= LONGEST_KERNEL
 
     @property
-    def _channelwise(self) -> bool:
+    def is_channelwise(self) -> bool:
+        """Each output channel reads one input channel, as in a depthwise layer or a pool."""
         return (
             self.groups == len(self.weights)
             and self.weights.shape[3] == 1
@@ -83,7 +95,7 @@ class Windowed(Kernel):
     def _all_weights(self) -> Integers:
         return self.weights if self.whole_weights is None else self.whole_weights
 
-    def _corner(self, axis: int, output: int) -> int:
+    def corner(self, axis: int, output: int) -> int:
         """Where the window of this output row or column starts in the input."""
         return output * self.window.stride[axis] - self.window.padding[2 * axis]
 
@@ -98,8 +110,8 @@ class Windowed(Kernel):
         depth = self._depth_range(ends[CHANNELS])
         needed = Box((0, 0, depth.start), (0, 0, len(depth)))
         for axis in (ROWS, COLUMNS):
-            start = max(self._corner(axis, ends[axis][0]), 0)
-            stop = self._corner(axis, ends[axis][1]) + self.window.span[axis]
+            start = max(self.corner(axis, ends[axis][0]), 0)
+            stop = self.corner(axis, ends[axis][1]) + self.window.span[axis]
             needed = needed.along(
                 axis, start, max(min(stop, self.inputs[0].shape[axis]) - start, 0)
             )
@@ -125,25 +137,33 @@ class Windowed(Kernel):
             second.window = sub_window(self.window, axis, cut, self.window.kernel[axis] - cut)
         return [first, second]
 
-    def _plan(self, box: Box, source: StridedView, target: StridedView) -> StripPlan:
+    def _shape(self, box: Box, source: StridedView, target: StridedView) -> WindowShape:
         channels, (needed,) = box.size[CHANNELS], self.needs(box)
         depth = len(self._depth_range(box.span(CHANNELS)[: self.geometry.cols]))
-        read = channels if self._channelwise else depth
-        shape = WindowShape(
+        read = channels if self.is_channelwise else depth
+        return WindowShape(
             self.geometry,
             self.window,
             box.size,
             source.width,
-            depth=0 if self._channelwise else depth,
+            depth=0 if self.is_channelwise else depth,
             packed_input=source.pixel_stride == read * source.width
             and read == needed.size[CHANNELS],
             packed_output=target.pixel_stride == channels * target.width,
             uniform=self._uniform,
             maximum=self.maximum,
+            quads=isinstance(source, QuadView),
         )
+
+    def cycles(self, box: Box, source: StridedView, target: StridedView) -> float:
+        """Roughly what `emit` would take."""
+        return least_cost(self._shape(box, source, target))
+
+    def _plan(self, box: Box, source: StridedView, target: StridedView) -> StripPlan:
+        shape = self._shape(box, source, target)
         if self.opens and self.closes:
             return fastest_plan(shape)
-        return replace(plain_plan(shape), width=channels, shared=True)
+        return replace(plain_plan(shape), width=box.size[CHANNELS], shared=True)
 
     def emit(
         self, box: Box, sources: Sequence[StridedView], target: StridedView
@@ -174,9 +194,11 @@ class Windowed(Kernel):
     def _strip(self, plan: StripPlan, box: Box, pixels: Wide, channels: Wide, width: int) -> Strip:
         window, geometry, weights = self.window, self.geometry, self.weights[channels]
         shape, run, first = (geometry.rows // width, geometry.cols), len(channels), int(channels[0])
-        if plan.mode == "sliding":
+        if plan.quads:
+            arranged = tiles.quad_tiles(weights[..., 0], geometry, self.maximum)
+        elif plan.mode == "sliding":
             arranged = tiles.sliding_tiles(weights[..., 0], plan, window, geometry, width)
-        elif self._channelwise:
+        elif self.is_channelwise:
             arranged = tiles.diagonal_tiles(weights[..., 0], plan, shape)
         else:
             # A folded run takes every channel, whichever groups this strip has.
@@ -210,7 +232,7 @@ class Windowed(Kernel):
         (needed,) = self.needs(own)
         down, across = (
             Reach(
-                self._corner(axis, chunk.start[axis]) - needed.start[axis],
+                self.corner(axis, chunk.start[axis]) - needed.start[axis],
                 needed.size[axis],
                 counts[axis],
                 second_lane[axis] * plan.walks[axis].step,
@@ -219,7 +241,7 @@ class Windowed(Kernel):
             for axis in (ROWS, COLUMNS)
         )
         reads = [source.footprint(needed)] if needed.elements else []
-        image = replace(source, origin=reads[0].address if reads else 0)
+        image = replace(source, origin=source.at(needed.start) if reads else 0)
         passes = list(strip.instructions((down, across), image, needed.start[CHANNELS]))
         for index, (fields, payload) in enumerate(passes, 1):
             ends = {
@@ -247,6 +269,9 @@ class Windowed(Kernel):
             loops = nest_fields("output", walked)
             loops |= {"twin": any(second_lane), "output_twin": int(np.dot(second_lane, steps))}
             loops |= {"wide_output": target.width == 2}
+            if isinstance(target, QuadView):
+                loops |= _staggered(target, chunk.start, plan.inner_axis)
+                written = target.footprint(own)
             finish = self._finish(channels, source.width, strip.skipped_weights((down, across)))
             yield finish.vector(
                 self.geometry, self.layer, np.arange(len(channels)), loops, [written]

@@ -116,6 +116,7 @@ MATRIX = Register(
         "pad": Field(323, 16, signed=True),
         "twin_row": Field(339, 20),
         "twin_column": Field(359, 20),
+        "quads": Field(379, 1),
     },
 )
 TILE_FETCH = Register(
@@ -168,6 +169,8 @@ VECTOR = Register(
         "repeats_right": Field(409, 1),
         "row_offsets": Field(410, 1),
         "continues_row": Field(411, 1),
+        "staggers_inner": Field(412, 1),
+        "staggers_outer": Field(413, 1),
     },
 )
 RESCALE = Register(
@@ -193,6 +196,7 @@ TRANSFER = Register(
         "lasting": Field(128, 1),
         "indexed": Field(129, 1),
         "index_address": Field(130, 20),
+        "splittable": Field(150, 1),
     },
 )
 LOOP = Register(

@@ -51,6 +51,7 @@ DEPTHS = Register(
         "ring_halvings": Field(24, 8),
     },
 )
+FEATURES = Register("features", 0xC, 32, {"quads": Field(0, 1)})
 CONTROL = Register(
     "control",
     0x10,

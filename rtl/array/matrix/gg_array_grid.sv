@@ -20,6 +20,7 @@ module gg_array_grid
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter int SUM_W = 21,  // bits in a column's sum
+    parameter bit QUADS = 1'b0,  // a step can read 2 x 2 pixels
     parameter int PRODUCTS_PER_DSP = 2,  // of 8 bits: 1 or 2
     parameter int LUT_PRODUCTS = 0,  // that are made in LUTs and not in DSPs, a multiple of CHAIN
     localparam int LANES = ROWS > COLS ? ROWS : COLS
@@ -31,6 +32,7 @@ module gg_array_grid
     input  wire  [        2*DATA_W-1:0] pad,     // for an even lane and an odd one
     input  wire                         wide,
     input  wire  slide_t                slide,   // a cycle before its vector
+    input  wire  [   3*COLS*DATA_W-1:0] quad_taps,  // from `gg_array_quad_reader`
     output logic [      COLS*SUM_W-1:0] sums
 );
   localparam int CHAINS = ROWS / CHAIN;
@@ -57,12 +59,14 @@ module gg_array_grid
 
   gg_array_sliding_taps #(
       .COLS  (COLS),
-      .DATA_W(DATA_W)
+      .DATA_W(DATA_W),
+      .QUADS (QUADS)
   ) sliding (
       .clk,
       .slide,
       .vector(vector[COLS*DATA_W-1:0]),
       .pad,
+      .quad_taps,
       .index,
       .first_row,
       .near(taps[0+:CHAIN*COLS*DATA_W]),

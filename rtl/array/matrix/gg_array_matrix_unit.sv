@@ -18,6 +18,7 @@ module gg_array_matrix_unit
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
     parameter bit MATMUL = 1'b0,  // tiles may be rows or columns of a computed tensor
+    parameter bit QUADS = 1'b0,  // a step can read 2 x 2 pixels
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     // DSPs for the second pixel's 8-bit multipliers; the rest are in LUTs.
     parameter int TWIN_DSPS = 28,
@@ -285,6 +286,31 @@ module gg_array_matrix_unit
       .delayed({sum_address, sum_fresh, sum_closing, sum_single, sum_maximum})
   );
 
+  logic [3*COLS*DATA_W-1:0] quad_taps;
+
+  if (QUADS) begin : g_quads
+    gg_array_quad_reader #(
+        .COLS(COLS),
+        .MEMORY_LATENCY(memory_latency(PIPELINED))
+    ) reader (
+        .clk,
+        .step(step && current.quads),
+        .maximum(current.maximum),
+        .row_parts({kernel_row, current.inner_is_row ? inner : outer}),
+        .column_parts({segment, kernel_column, current.inner_is_row ? outer : inner}),
+        .row_shift(current.twin_row),
+        .column_shift(current.twin_column),
+        .row_limit(current.row_limit),
+        .column_limit(current.column_limit),
+        .lanes,
+        .pad(current.pad[7:0]),
+        .line(read_line),
+        .taps(quad_taps)
+    );
+  end else begin : g_no_quads
+    assign quad_taps = '0;
+  end
+
   for (genvar pixel = 0; pixel < PIXELS; pixel++) begin : g_pixel
     logic [LANES*DATA_W-1:0] vector;
     logic [2*DATA_W-1:0] pads;
@@ -329,6 +355,7 @@ module gg_array_matrix_unit
         .COLS(COLS),
         .DATA_W(DATA_W),
         .SUM_W(COLUMN_W),
+        .QUADS(QUADS),
         .PRODUCTS_PER_DSP(PRODUCTS_PER_DSP),
         .LUT_PRODUCTS(DATA_W != 8 ? 0 : pixel == 0 ? LUT_PRODUCTS : ROWS * COLS - TWIN_DSP_PRODUCTS)
     ) grid (
@@ -339,6 +366,7 @@ module gg_array_matrix_unit
         .pad(pads),
         .wide(MIXED && grid_wide),
         .slide(coming_slide),
+        .quad_taps,
         .sums(grid_sums)
     );
 

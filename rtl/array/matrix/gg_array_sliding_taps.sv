@@ -5,6 +5,9 @@
 // cycles later. The far taps see the same two rows earlier, or with `long_taps` four steps earlier.
 // A tap beyond either end of its row, or above the first row, sees `pad`. The far taps are right
 // only for rows of at most LINE_STEPS.
+//
+// With `quads` the steps are a quad's top left pixel, and the far taps see its bottom left one.
+// Position 0 sees the two right pixels of step i, and position 3 sees `pad`.
 
 `default_nettype none
 
@@ -13,6 +16,7 @@ module gg_array_sliding_taps
 #(
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
+    parameter bit QUADS = 1'b0,  // a step can read 2 x 2 pixels
     localparam int VECTOR_W = COLS * DATA_W,
     localparam int INDEX_W = $clog2(LINE_STEPS)
 ) (
@@ -21,6 +25,7 @@ module gg_array_sliding_taps
     input wire slide_t        slide,  // a cycle before its vector
     input wire [VECTOR_W-1:0] vector,
     input wire [2*DATA_W-1:0] pad,  // for an even lane and an odd one
+    input wire [3*VECTOR_W-1:0] quad_taps,  // from `gg_array_quad_reader`
 
     output logic [       INDEX_W-1:0] index,      // of this step in its row
     output logic                      first_row,
@@ -31,7 +36,7 @@ module gg_array_sliding_taps
   logic [CHAIN:0] steps_done, next_steps_done;  // bit n: more than n steps of the row are done
   logic [1:0] rows_done, next_rows_done;  // likewise
   logic [INDEX_W:0] place, last_place;
-  logic odd_row, next_odd_row;
+  logic odd_row, next_odd_row, quads;
   logic [CHAIN-1:0] near_outside, far_outside;
   logic [CHAIN*VECTOR_W-1:0] older;
   logic [VECTOR_W-1:0] two_rows_ago, distant;
@@ -43,8 +48,12 @@ module gg_array_sliding_taps
   assign steps_done = slide.starts ? '0 : next_steps_done;
   assign rows_done = slide.starts ? '0 : next_rows_done;
   assign odd_row = !slide.starts && next_odd_row;
-  assign near_outside = {slide.ends_row || slide.nearly_ends_row, slide.ends_row, 1'b0, !steps_done[0]};
-  assign far_outside = !slide.long_taps ? near_outside | {CHAIN{!rows_done[1]}}
+  assign quads = QUADS && slide.quads;
+  assign near_outside = {
+    slide.ends_row || slide.nearly_ends_row || quads, slide.ends_row, 1'b0, !steps_done[0] && !quads
+  };
+  assign far_outside = quads ? near_outside
+      : !slide.long_taps ? near_outside | {CHAIN{!rows_done[1]}}
       : ~{steps_done[1], steps_done[2], steps_done[3], steps_done[4]};
 
   gg_lut_ram #(
@@ -76,13 +85,14 @@ module gg_array_sliding_taps
 
   for (genvar k = 0; k < CHAIN; k++) begin : g_position
     logic [2*DATA_W-1:0] own_pad;
-    logic pads_near, pads_far;
+    logic [VECTOR_W-1:0] own_near, own_far;
+    logic pads_near, pads_far, in_quad;
 
-    gg_delay_line #(2, k + 1) skew (
+    gg_delay_line #(3, k + 1) skew (
         .clk,
         .enable(1'b1),
-        .data({near_outside[k], far_outside[k]}),
-        .delayed({pads_near, pads_far})
+        .data({near_outside[k], far_outside[k], quads && k < CHAIN - 1}),
+        .delayed({pads_near, pads_far, in_quad})
     );
     gg_delay_line #(2 * DATA_W, k) pad_skew (
         .clk,
@@ -91,8 +101,10 @@ module gg_array_sliding_taps
         .delayed(own_pad)
     );
 
-    assign near[k*VECTOR_W+:VECTOR_W] = pads_near ? {(COLS / 2) {own_pad}} : older[0+:VECTOR_W];
-    assign far[k*VECTOR_W+:VECTOR_W] = pads_far ? {(COLS / 2) {own_pad}} : distant;
+    assign own_near = k == 0 && in_quad ? quad_taps[0+:VECTOR_W] : older[0+:VECTOR_W];
+    assign own_far = in_quad ? quad_taps[(k==0?1 : 2)*VECTOR_W+:VECTOR_W] : distant;
+    assign near[k*VECTOR_W+:VECTOR_W] = pads_near ? {(COLS / 2) {own_pad}} : own_near;
+    assign far[k*VECTOR_W+:VECTOR_W] = pads_far ? {(COLS / 2) {own_pad}} : own_far;
   end
 endmodule
 

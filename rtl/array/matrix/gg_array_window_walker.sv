@@ -79,6 +79,7 @@ module gg_array_window_walker
   assign ends_pass = advances && last_inner && last_outer;
   assign wants_tile = active && !in_pass && needs_tile && !tile_full;
   assign more_tiles = active && !(last_pass && in_pass);
+  assign slide.quads = current.quads;
   assign slide.slides = current.sliding;
   assign slide.long_taps = current.long_taps;
   assign slide.starts = restart;

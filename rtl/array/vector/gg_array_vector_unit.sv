@@ -22,6 +22,7 @@ module gg_array_vector_unit
     parameter int COLS = 16,  // columns of multipliers: the output channels of one step
     parameter int DATA_W = 8,  // bits in an activation or a weight: 8 or 16
     parameter bit MIXED = 1'b0,  // 8-bit weights also serve 16-bit activations, stored as pairs
+    parameter bit QUADS = 1'b0,  // odd turns can be written apart, as quads are stored
     parameter bit PIPELINED = 1'b0,  // more pipeline stages, for a slower FPGA
     parameter int PIXELS = 1,  // pixels that are computed at once: 1 or 2
     localparam int SUM_W = sum_width(DATA_W, MIXED),
@@ -142,7 +143,7 @@ module gg_array_vector_unit
 
   // The last turn: each cycle of `produces` puts one vector on its way to a write.
   logic taking, may_take, second_pixel, takes_sum, produces, advances, last_output, last_inner;
-  logic writes_last, rows_done, busy;
+  logic writes_last, rows_done, busy, odd_inner, odd_outer, is_staggered;
   logic [LOCAL_W-1:0] output_address, write_address;
   logic [TO_WRITE:1] in_flight;
 
@@ -153,6 +154,8 @@ module gg_array_vector_unit
   assign advances = (sums_valid && sums_ready) || combines || takes_entry;
   assign ends = (advances && last_output) || rows_done;
   assign drained = in_flight == '0;
+  assign is_staggered = QUADS
+      && ((odd_inner && instruction.staggers_inner) || (odd_outer && instruction.staggers_outer));
 
   assign memory_write = in_flight[TO_WRITE];
   assign memory_address = memory_write ? write_address : operand_address;
@@ -186,6 +189,8 @@ module gg_array_vector_unit
     in_flight <= {in_flight[TO_WRITE-1:1], produces};
     busy <= produces || !drained || reading || turns != '0;
     if (takes_sum) second_pixel <= !sums_ready;
+    if (advances) {odd_outer, odd_inner} <= {odd_outer ^ last_inner, !odd_inner && !last_inner};
+    if (starts) {odd_outer, odd_inner} <= '0;
     if (ends) taking <= 1'b0;
     if (starts && is_sums) taking <= 1'b1;
 
@@ -239,7 +244,7 @@ module gg_array_vector_unit
         !MIXED || instruction.wide_output,
         !takes_entry && instruction.table_mode >= TABLE_MODE_INTERPOLATED,
         lanes << (MIXED && instruction.wide_output),
-        output_address + (second_pixel ? instruction.output_twin : '0)
+        output_address + (second_pixel || is_staggered ? instruction.output_twin : '0)
       }),
       .delayed(next_write)
   );

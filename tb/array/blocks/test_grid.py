@@ -1,6 +1,7 @@
 """The multipliers, in shared DSPs, in LUTs and at 16 bits, against the golden convolution."""
 
 import random
+from collections import defaultdict
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 from goldgate.engines.array.geometry import CHAIN, LINE_STEPS
 from goldgate.engines.array.matrix.plans import AxisPasses, StripPlan
-from goldgate.engines.array.matrix.tiles import sliding_tiles
+from goldgate.engines.array.matrix.tiles import quad_tiles, sliding_tiles
 from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Tensor
 from goldgate.golden.ops.convolution import Conv
@@ -41,10 +42,12 @@ class Passes(Timeline):
     """Each tile is valid only in the cycles in which its rows are taken."""
 
     def __init__(self):
-        super().__init__(quiet=["swap"], noisy=["tile", "vector", "pad", "wide", "slide"])
+        noisy = ["tile", "vector", "pad", "wide", "slide", "quad_taps"]
+        super().__init__(quiet=["swap"], noisy=noisy)
         self.array, self.generator = geometry(), rng()
         self.lanes = max(self.array.rows, self.array.cols)
         self._free = 2 * CHAIN
+        self._quad_taps = defaultdict(lambda: self.codes(3, self.array.cols))
 
     def codes(self, *shape):
         return codes(self.generator, self.array.data_bits, shape)
@@ -77,7 +80,30 @@ class Passes(Timeline):
         due = enumerate(sums.reshape(-1, self.array.cols), first * width)
         self._add(tile[0, 0, 0], image.reshape(-1, self.lanes), controls, due)
 
+    def quads(self, image, weights):
+        """`image` is (row, column, lane), in whole quads. Windows past its right edge see `pad`."""
+        pad, (_, rows, taps), bits = int(self.codes(1)[0]), weights.shape, self.array.data_bits
+        pixels, width = image[..., : self.array.cols], image.shape[1] // 2
+        window = Window((rows, taps), (2, 2), padding=(0, 0, 0, taps - 2))
+        sums = golden_sums(pixels, weights[..., None], window, pad).reshape(-1, self.array.cols)
+        controls = [
+            {
+                "pad": pack([pad, pad], bits),
+                "slide": pack([x == width - 2, x == width - 1, x == y == 0, 0, 1, 1], 1),
+            }
+            for y, x in np.ndindex(len(image) // 2, width)
+        ]
+        tile, vectors = quad_tiles(weights, self.array, False), image[::2, ::2]
+        due = enumerate(sums, width * (rows > 2))
+        first = self._add(tile[0, 0, 0], vectors.reshape(-1, self.lanes), controls, due)
+        for step, (y, x) in enumerate(np.ndindex(vectors.shape[:2]), first):
+            self._quad_taps[step][:2] = pixels[2 * y : 2 * y + 2, 2 * x + 1]
+            self._quad_taps[step + 1][2] = pixels[2 * y + 1, 2 * x]
+            for cycle in (step, step + 1):
+                self.give(cycle, quad_taps=pack(self._quad_taps[cycle].ravel(), bits))
+
     def _add(self, tile, vectors, controls, sums):
+        """Gives the cycle of the first step."""
         bits, cycle = self.array.data_bits, self._free + random.choice([0, 0, 0, 2])
         self._free = cycle + max(len(vectors), CHAIN)
         self.give(cycle, swap=1)
@@ -91,6 +117,7 @@ class Passes(Timeline):
             self.give(step, vector=pack(vector, bits), **given)
         for step, row in sums:
             self.expect(cycle + step + GRID_LATENCY, "sums", row, settings()["SUM_W"])
+        return cycle
 
 
 @bounded_test
@@ -107,7 +134,10 @@ async def mixes_dense_wide_and_sliding_passes(dut):
     passes = Passes()
     array = passes.array
     for _ in range(count(160, icarus=16)):
-        if array.sliding_windows and random.random() < 0.6:
+        if settings()["QUADS"] and random.random() < 0.3:
+            image = passes.codes(2 * random.randint(2, 3), 2 * random.randint(1, 5), passes.lanes)
+            passes.quads(image, passes.codes(array.cols, *random.choices([2, 3], k=2)))
+        elif array.sliding_windows and random.random() < 0.6:
             most_rows, most_taps = random.choice(array.sliding_windows)
             rows, taps = random.randint(1, most_rows), random.randint(1, most_taps)
             width = random.choice([1, 2, 3, 7, LINE_STEPS + (rows == 1)])
@@ -133,4 +163,5 @@ async def mixes_dense_wide_and_sliding_passes(dut):
 )
 def test_grid(bench, rows, cols, bits, products_per_dsp, in_luts):
     sizes = {"ROWS": rows, "COLS": cols, "DATA_W": bits, "SUM_W": 2 * bits + 12}
+    sizes["QUADS"] = int(rows == 16)
     bench("gg_array_grid", sizes | {"PRODUCTS_PER_DSP": products_per_dsp, "LUT_PRODUCTS": in_luts})

@@ -13,7 +13,7 @@ from tb.array.blocks.surroundings import COUNT_BITS, random_fields, words
 from tb.bench import count, settings
 from tb.ports import begin, bounded_test, tick, willing
 
-PASSED_ON = ["row_bytes", "rows", "stride", "local_address"]
+PASSED_ON = ["row_bytes", "rows", "stride", "local_address", "splittable"]
 
 
 async def transfer(dut, waits, progress, share, warm):

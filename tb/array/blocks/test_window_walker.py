@@ -48,7 +48,8 @@ def passes(fields):
                 left = fields["inner_last"] - column
                 emits = row >= fields["outer_lead"] and column >= fields["lead"]
                 emits &= left >= fields["tail"]
-                slide = fields["sliding"], fields["long_taps"], not steps, left == 0, left == 1
+                modes = fields["quads"], fields["sliding"], fields["long_taps"]
+                slide = *modes, not steps, left == 0, left == 1
                 steps.append(own | {"outer": outer, "inner": inner, "emits": emits})
                 steps[-1]["slide"] = struct(*((bit, 1) for bit in slide))
                 steps[-1]["sum_address"] = address % SUM_DEPTH

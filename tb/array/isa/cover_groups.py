@@ -63,6 +63,10 @@ class Coverage:
             self._cross("left", two_operands=[1], wide_left=FLAG, repeats_left=FLAG),
             self._cross("right", two_operands=[1], wide_right=FLAG, repeats_right=FLAG),
         ]
+        if geometry.quads:
+            self._matrix.append(self._cross("quads", quads=FLAG, maximum=FLAG, passes=FLAG))
+            staggers = self._cross("staggers", staggers_inner=FLAG, staggers_outer=FLAG)
+            self._vector.append(staggers)
         if has_rows:
             row_kinds = WRITING_KINDS[len(NARROW_KINDS) :] + TOTALLING_KINDS
             self._vector += [
@@ -76,6 +80,7 @@ class Coverage:
                 "rows", kind=["load", "store"], region=[*Region], aligned=FLAG, several_rows=FLAG
             ),
             self._cross("lasts", kind=["load", "store"], lasting=FLAG, several_rows=FLAG),
+            self._cross("halves", kind=["load", "store"], splittable=FLAG, lasting=FLAG),
         ]
         self._transfer.append(self._cross("indices", kind=["load"], indexed=FLAG, in_loop=FLAG))
         self._turn = self._cross("later_turns", unit=UNITS, waits=FLAG)

@@ -207,6 +207,9 @@ class Generator:
         if rows == 1:
             fields |= self.anything(isa.TRANSFER, "stride")
         fields |= {"indexed": self.chance(0.25), "index_address": self.address(4)}
+        if self.chance(0.3):
+            halves = {"rows": rows + rows % 2, "stride": elements * size, "indexed": 0}
+            fields |= halves | {"splittable": 1, "index_address": halves["rows"] // 2 * elements}
         if not self.in_region(fields):
             return self.transfer()
         if opcode == Opcode.LOAD and fields["indexed"] and self.chance(0.7):
@@ -246,11 +249,26 @@ class Generator:
                 step = self.between(0, 1 << 17)
                 start -= step * self.between(0, fields[f"{loop}_last"])
             fields |= {f"{loop}_step": step, f"{loop}_start": start}
+        if fields["quads"]:
+            passes //= fields["segment_last"] + 1
+            fields |= self.whole_lines()
         count = 1 if fields["one_tile"] else passes
         if fields["tile_source"]:
             return Opcode.MATRIX, fields, self.tile_fetch(fields, count)
         form, data = payload(self.tiles(fields, count), geometry)
         return Opcode.MATRIX, fields | form, data
+
+    def whole_lines(self):
+        """Loops whose every step starts a line, and limits that cut some of its four pixels."""
+        pixel, line = self.geometry.cols, self.geometry.line_elements
+        fields = {"segment_last": 0, "base": self.address(ARENA - 2 * line) // line * line}
+        for loop in ("inner", "outer", "kernel_column", "kernel_row"):
+            fields[f"{loop}_step"] = line * self.chance(0.7)
+        for loop, axis in (("inner", "row"), ("outer", "column")):
+            fields[f"{loop}_start"] = line * self.between(-1, 0)
+            fields[f"{axis}_limit"] = pixel * self.between(1, 18)
+            fields[f"twin_{axis}"] = pixel * self.between(0, 5)
+        return fields
 
     def modes(self, centred):
         geometry = self.geometry
@@ -260,8 +278,11 @@ class Generator:
         mode = self.pick("plain", "plain", "sliding", "sliding", "stacked")
         modes["sliding"] = mode == "sliding" and geometry.rows > CHAIN and not centred
         modes["stacked"] = mode == "stacked" and not (modes["wide"] or centred)
+        modes["quads"] = geometry.quads and modes["sliding"] and not modes["wide"] and self.chance()
         is_plain = not (modes["sliding"] or modes["stacked"])
-        return modes | {"tile_source": self.pick(*sources[: None if is_plain else 4])}
+        return modes | {
+            "tile_source": self.pick(*sources[: None if is_plain else 4 - modes["quads"]])
+        }
 
     def sum_loops(self):
         most = self.pick(1, 4, min(self.geometry.sum_depth, 24), min(self.geometry.sum_depth, 100))
@@ -290,6 +311,9 @@ class Generator:
             weights[:, chains >= 4] = 0
             if fields["inner_last"] >= LINE_STEPS:
                 weights[:, :, 1::2] = weights[:, chains >= (4 if fields["long_taps"] else 2)] = 0
+        if fields["quads"]:
+            positions = rows // (geometry.rows // CHAIN)
+            weights[:, (positions == CHAIN - 1) | (positions < fields["maximum"])] = 0
         if fields["stacked"] and not fields["outer_lead"]:
             third = geometry.rows // STACK
             weights[:, (fields["lead"] + 1) * third : STACK * third] = 0
@@ -389,6 +413,7 @@ class Generator:
         outer = outer or self.pick(*(n for n in range(1, count + 1) if count % n == 0))
         fields |= {"outer_last": outer - 1, "inner_last": count // outer - 1}
         fields |= {name: self.chance() for name in ("twin", "double_rounding", "wide_output")}
+        fields |= {f"staggers_{loop}": self.chance(0.3) for loop in ("inner", "outer")}
         mode = fields["table_mode"] = self.pick(TableMode.NONE, self.pick(*TableMode))
         fields["lanes"] = self.pick(geometry.cols, self.between(1, geometry.cols))
         bits = 16 if geometry.mixed and fields["wide_output"] else geometry.data_bits

@@ -8,7 +8,7 @@ from math import prod
 
 import numpy as np
 
-from goldgate.engines.array.geometry import CHAIN, LINE_STEPS, STACK, WORD_BYTES, Geometry
+from goldgate.engines.array.geometry import CHAIN, LINE_STEPS, QUAD, STACK, WORD_BYTES, Geometry
 from goldgate.engines.array.matrix.tiles import expanded
 from goldgate.engines.registers.array_isa import TILE_FETCH, TileSource
 from goldgate.golden.graph import Wide
@@ -65,6 +65,9 @@ def _check_modes(instruction: Decoded, geometry: Geometry) -> None:
         require(geometry.sliding_windows, "slides, which needs more than four rows")
         others = is_computed or instruction["centred"] or instruction["stacked"]
         require(not others, "slides, and is also centred or stacked, or has computed tiles")
+    if instruction["quads"]:
+        require(geometry.quads, "reads quads, which needs QUADS")
+        require(instruction["sliding"] and not wide, "reads quads, and is wide or does not slide")
     if instruction["stacked"]:
         require(not (wide or is_computed), "is stacked, and also wide or has computed tiles")
         require(not instruction["centred"], "is both stacked and centred")
@@ -175,8 +178,8 @@ def _signed(vectors: Wide, instruction: Decoded) -> Wide:
 
 
 def _vectors(machine: Machine, instruction: Decoded) -> Iterator[Wide]:
-    """What each pass gives the grid: (steps, pixel lanes, lanes)."""
-    geometry = machine.geometry
+    """What each pass gives the grid: (steps, pixel lanes or a quad's pixels, lanes)."""
+    geometry, quads = machine.geometry, instruction["quads"]
     outer, inner = (
         instruction[f"{loop}_start"] + instruction[f"{loop}_step"] * turns.reshape(-1, 1, 1)
         for loop, turns in zip(
@@ -186,12 +189,13 @@ def _vectors(machine: Machine, instruction: Decoded) -> Iterator[Wide]:
         )
     )
     rows, columns = (inner, outer) if instruction["inner_is_row"] else (outer, inner)
-    pixel, lane = np.indices((geometry.pixels, max(geometry.rows, geometry.cols)))
-    first_rows = rows + pixel * instruction["twin_row"]
-    first_columns = columns + pixel * instruction["twin_column"] + lane
+    shape = (QUAD, geometry.cols) if quads else (geometry.pixels, max(geometry.rows, geometry.cols))
+    pixel, lane = np.indices(shape)
+    first_rows = rows + pixel % 2 * instruction["twin_row"]
+    first_columns = columns + (pixel >> quads) * instruction["twin_column"] + lane
     length = geometry.rows // STACK if instruction["stacked"] else geometry.rows
     is_read = (lane < length) | (lane >= STACK * length) | (not instruction["stacked"])
-    pad = _pad(instruction, geometry)
+    pad = _pad(instruction, geometry)[: shape[1]]
 
     turns = (range(instruction[f"{loop}_last"] + 1) for loop in PASS_LOOPS)
     for kernel_row, kernel_column, segment in product(*turns):
@@ -203,7 +207,14 @@ def _vectors(machine: Machine, instruction: Decoded) -> Iterator[Wide]:
         inside = inside & (row >= 0) & (row < instruction["row_limit"])
         inside &= (column >= 0) & (column < instruction["column_limit"])
         vectors = np.broadcast_to(pad, inside.shape).copy()
-        vectors[inside] = machine.activations.read((instruction["base"] + row + column)[inside])
+        addresses = instruction["base"] + row + column
+        if quads:
+            edges = column[..., 0] | instruction["column_limit"]
+            require(not (edges % geometry.cols).any(), "has quads that a column limit could cut")
+            lines = addresses[:, :1, :1]
+            require(not (lines % (QUAD * geometry.cols)).any(), "has a quad that is not a line")
+            addresses = lines + pixel * geometry.cols + lane
+        vectors[inside] = machine.activations.read(addresses[inside])
         for age in range(1, STACK) if instruction["stacked"] else ():
             vectors[age:, :, age * length : (age + 1) * length] = vectors[:-age, :, :length]
         yield _signed(vectors, instruction)
@@ -229,22 +240,38 @@ def _slide(vectors: Wide, tile: Wide, steps: Wide, instruction: Decoded, pad: Wi
     """
     chains, cols, length = len(tile) // CHAIN, tile.shape[1], instruction["inner_last"] + 1
     y, x = np.divmod(steps, length)
-    sums = np.zeros((len(steps), vectors.shape[1], cols), np.int64)
+    pixels = 1 if instruction["quads"] else vectors.shape[1]
+    sums = np.zeros((len(steps), pixels, cols), np.int64)
     for row, above in np.argwhere(tile.reshape(len(tile), -1, 2).any(axis=1)).tolist():
         position, chain = divmod(row, chains)
         require(chain < 4, "slides, and has a weight outside the first four chains")
         far, lanes = chain // 2, slice(chain % 2, cols, 2)
-        back, along = above, position - 1 - CHAIN * far
-        if not instruction["long_taps"]:
+        back, along, seen = above, position - 1 - CHAIN * far, vectors
+        if instruction["quads"]:
+            along, seen = _quad_tap(vectors, position, far, instruction)
+        elif not instruction["long_taps"]:
             back, along = above + 2 * far, position - 1
         require(not back or length <= LINE_STEPS, f"needs earlier rows of over {LINE_STEPS} steps")
         inside = (y >= back) & (x + along >= 0) & (x + along < length)
-        taken = vectors[np.where(inside, steps - back * length + along, 0)][..., lanes]
+        taken = seen[np.where(inside, steps - back * length + along, 0)][..., lanes]
         products = np.where(inside[:, None, None], taken, pad[lanes]) * tile[row, above::2]
         sums[..., lanes] += products * (y >= above)[:, None, None]
     if instruction["wide"]:
         sums[..., : cols // 2] = sums[..., ::2] + 256 * sums[..., 1::2]
     return sums
+
+
+def _quad_tap(quads: Wide, position: int, far: int, instruction: Decoded) -> tuple[int, Wide]:
+    """How many steps ahead a tap looks, and which pixel of each quad it sees.
+
+    The near taps have the top pixels. Position 0 has the right one, and 1 and 2 have the left one.
+    With `maximum`, the largest code of all four takes the bottom left one's place.
+    """
+    require(position < CHAIN - 1, "reads quads, and has a weight in a chain's last position")
+    if instruction["maximum"] and (far or not position):
+        require(position, "takes the maximum of quads, and has a weight for their right pixels")
+        return position - 1, quads.max(axis=1, keepdims=True)
+    return max(position - 1, 0), quads[:, [far if position else 2 + far]]
 
 
 def _add(sums: Wide, arriving: Wide, geometry: Geometry) -> Wide:

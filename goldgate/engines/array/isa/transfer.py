@@ -14,6 +14,11 @@ from .machine import Machine, Memory
 def load(machine: Machine, instruction: Decoded) -> None:
     """Copy external memory to the activation memory. A lasting load is whole only once."""
     only_row = None
+    if instruction["splittable"]:
+        rows, row_bytes = instruction["rows"], instruction["row_bytes"]
+        half = instruction["index_address"] * machine.geometry.element_bytes
+        is_plain = instruction["stride"] == row_bytes and not instruction["indexed"]
+        require(is_plain and 2 * half == rows * row_bytes, "is splittable, and has no such halves")
     if instruction["indexed"]:
         require(instruction["rows"], "indexes a table with no rows")
         places = instruction["index_address"] + np.arange(4 // machine.geometry.element_bytes)

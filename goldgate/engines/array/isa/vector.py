@@ -278,6 +278,10 @@ def _write(machine: Machine, instruction: Decoded, codes: Wide, high_byte: bool)
         elements = elements >> np.array([0, 8])
     elif geometry.mixed and high_byte:
         elements = elements >> 8
+    if geometry.quads:
+        outer, inner, *_ = np.indices(addresses.shape, sparse=True)
+        is_odd = outer & instruction["staggers_outer"] | inner & instruction["staggers_inner"]
+        addresses = addresses + is_odd * instruction["output_twin"]
     if _is_twin(instruction, geometry):
         addresses = np.stack([addresses, addresses + instruction["output_twin"]], axis=2)
     else:

@@ -77,6 +77,7 @@ class StripPlan:
     mode: Literal["plain", "sliding", "stacked"] = "plain"
     inner_axis: int = COLUMNS
     long_taps: bool = False
+    quads: bool = False  # a sliding step reads 2 x 2 pixels
     folded: bool = False  # the kernel's columns and the channels make one run
     one_tile: bool = False
     shared: bool = False  # by the parts of a split window, which keep their sums in one order
@@ -113,7 +114,7 @@ class StripPlan:
             return min(fitting, key=prod)
         return min(fitting, key=lambda each: self._cycles(each, each != counts, counts, geometry))
 
-    def _cycles(self, counts: Pair, second_lane: bool, whole: Pair, geometry: Geometry) -> int:
+    def _cycles(self, counts: Pair, second_lane: bool, whole: Pair, geometry: Geometry) -> float:
         axes = zip(self.walks, counts, whole, strict=True)
         steps = prod(walk.steps(count, count == size) for walk, count, size in axes)
         results = counts[0] * counts[1]
@@ -121,7 +122,7 @@ class StripPlan:
         words = (1 if self.one_tile else self.passes) * geometry.tile_words()
         drain = results * (1 + second_lane) + INSTRUCTION_CYCLES
         # The drain mostly overlaps the next strip, but its tail is seen at the end of a layer.
-        return max(self.passes * max(steps, shortest), drain) * 8 + drain + words
+        return max(self.passes * max(steps, shortest), drain) + (drain + words) / 8
 
     def cost(self, size: Shape, geometry: Geometry) -> float:
         """A measure of the time that a box of this size takes, for comparing plans."""
@@ -145,6 +146,7 @@ class WindowShape(NamedTuple):
     packed_output: bool = True
     uniform: bool = False  # all of a channel's taps have the same weight
     maximum: bool = False
+    quads: bool = False  # the input is stored as quads
 
 
 def _pack_sizes(shape: WindowShape, lanes: int, possible: bool) -> range:
@@ -184,6 +186,11 @@ def _dense_plans(shape: WindowShape) -> Iterator[StripPlan]:
 def _channelwise_plans(shape: WindowShape) -> Iterator[StripPlan]:
     geometry, window = shape.geometry, shape.window
     lanes = geometry.cols // shape.code_width
+    if shape.quads:
+        rows, columns = (-(-taps // 2) for taps in window.kernel)
+        walks = AxisPasses((0,), 2, rows, rows - 1), AxisPasses((0,), 2, columns)
+        yield StripPlan(lanes, walks, mode="sliding", quads=True)
+        return
     for pack in _pack_sizes(shape, lanes, window.stride[COLUMNS] == 1):
         yield plain_plan(shape, pack)
         sizes = () if shape.maximum else geometry.sliding_windows

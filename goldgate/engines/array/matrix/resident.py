@@ -126,5 +126,7 @@ def keep_resident(
                 "rows": rows,
                 "row_bytes": line_bytes,
                 "stride": line_bytes,
+                "splittable": rows % 2 == 0,
+                "index_address": rows // 2 * geometry.line_elements,
             }
             instructions.insert(_place_of_load(instructions, part[0][0], geometry, sdram), load)

@@ -124,6 +124,7 @@ class Strip:
                 "one_tile": plan.one_tile or sweep.size == 1,
                 "sliding": plan.mode == "sliding",
                 "long_taps": plan.long_taps,
+                "quads": plan.quads,
                 "stacked": plan.mode == "stacked",
                 "centred": sweep.area != whole and self._padding_counts,
                 "inner_is_row": plan.inner_axis == ROWS,
@@ -167,7 +168,7 @@ class Strip:
             f"kernel_{name}_last": len(offsets) - 1,
             f"kernel_{name}_step": (offsets[:2][-1] - offsets[0]) * unit,
             f"{name}_limit": reach.size * unit,
-            f"twin_{name}": reach.second_lane * unit,
+            f"twin_{name}": (1 if self.plan.quads else reach.second_lane) * unit,
             **({"lead": lead, "tail": tail} if is_inner else {"outer_lead": lead}),
         }
 

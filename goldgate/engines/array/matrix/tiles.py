@@ -17,6 +17,7 @@ from ..views import COLUMNS, ROWS
 from .plans import StripPlan
 
 NIBBLE = 8  # a weight of 4 bits is from -8 to 7
+QUAD_POSITIONS = (1, 0, 2)  # in a chain, of the taps that see a window's three columns
 
 
 class Payload(NamedTuple):
@@ -121,3 +122,14 @@ def sliding_tiles(
         rows = position * (geometry.rows // CHAIN) + 2 * far + parities
         tiles[:, :, 0, rows, 2 * pairs + rows_back % 2] = taps[outer, inner]
     return tiles[..., ::code_width, :]
+
+
+def quad_tiles(weights: Integers, geometry: Geometry, maximum: bool) -> Integers:
+    """Likewise, for one pass over quads. A maximum takes the tap that has their largest code."""
+    tiles = np.zeros((1, 1, 1, geometry.rows, geometry.cols), weights.dtype)
+    pairs, parities = np.divmod(np.arange(len(weights)), 2)
+    for row, column in [(1, 0)] if maximum else np.ndindex(weights.shape[1:]):
+        rows_back = (weights.shape[1] - 1) // 2 - row // 2
+        rows = QUAD_POSITIONS[column] * (geometry.rows // CHAIN) + 2 * (row % 2) + parities
+        tiles[0, 0, 0, rows, 2 * pairs + rows_back] = 1 if maximum else weights[:, row, column]
+    return tiles

@@ -127,17 +127,17 @@ class PooledConv(Kernel):
         ).emit(Box.whole(size), sources, target)
 
 
-def _pooled(conv: Kernel, pool: Kernel, readers: int) -> PooledConv | None:
+def _pooled(conv: Kernel, pool: Kernel) -> PooledConv | None:
     if not (isinstance(conv, Windowed) and isinstance(pool, Windowed) and pool.maximum):
         return None
     window, between = pool.window, conv.output
     if (
         pool.inputs != (between,)
-        or readers > 1
         or conv.groups > 1
         or conv.inputs[0].buffer.is_given  # it is computed in bands, as its input arrives
         or between.buffer.region != Region.WORK
-        or any(each.buffer.local is None for each in (*conv.inputs, between, pool.output))
+        or sum(each.buffer.size for each in (*conv.inputs, between))
+        > conv.geometry.activation_depth
         or between.shape[CHANNELS] % conv.geometry.cols
         or not window.kernel == window.span == window.stride != (1, 1)
         or any(window.padding)
@@ -157,6 +157,15 @@ def _pooled(conv: Kernel, pool: Kernel, readers: int) -> PooledConv | None:
     return both if conv.fits_loops and both.pieces(both.region)[1:] else None
 
 
+def can_hide_pool(conv: Kernel, pool: Kernel) -> bool:
+    """Whether the vector unit could run the pool behind the convolution."""
+    return _pooled(conv, pool) is not None
+
+
+def _is_on_chip(kernel: Kernel) -> bool:
+    return all(each.buffer.local is not None for each in (*kernel.inputs, kernel.output))
+
+
 def hide_pools(kernels: Sequence[Kernel], geometry: Geometry) -> Sequence[Kernel]:
     """The same work, with pools in the vector unit where that pays and all stays on chip."""
     if not any(isinstance(each, Windowed) and each.maximum for each in kernels):
@@ -165,12 +174,12 @@ def hide_pools(kernels: Sequence[Kernel], geometry: Geometry) -> Sequence[Kernel
     readers = Counter(each.buffer for kernel in kernels for each in kernel.inputs)
     joined: list[Kernel] = []
     for kernel in kernels:
-        if joined and (both := _pooled(joined[-1], kernel, readers[joined[-1].output.buffer])):
+        both = _pooled(joined[-1], kernel) if joined else None
+        if both and readers[both.conv.output.buffer] == 1 and _is_on_chip(both):
             joined[-1] = both
         else:
             joined.append(kernel)
     pooled = [each for each in joined if isinstance(each, PooledConv)]
     if not pooled or place_on_chip(joined, geometry) > spilled:
         return kernels
-    operands = (operand for each in pooled for operand in (*each.inputs, each.output))
-    return joined if all(operand.buffer.local is not None for operand in operands) else kernels
+    return joined if all(map(_is_on_chip, pooled)) else kernels
