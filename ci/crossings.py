@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from goldgate.synthesis.formal import has_several_clocks
 from goldgate.synthesis.yosys import elaborate
+from goldgate.tools.clock_names import is_any_clock
 from goldgate.tools.sources import Design
 
 from . import report
@@ -32,9 +32,7 @@ class Domains:
         self.ports: dict[str, Any] = module["ports"]
         self.cells: list[Cell] = list(module["cells"].values())
         self.clocks = {
-            port["bits"][0]: name
-            for name, port in self.ports.items()
-            if name.endswith(("clk", "oscillator"))
+            port["bits"][0]: name for name, port in self.ports.items() if is_any_clock(name)
         }
         self.names = {
             bit: name
@@ -128,7 +126,7 @@ def main() -> int:
     designs["gg_tick_generator"] = Design("gg_tick_generator")
     rows, faults = [], []
     for top, design in designs.items():
-        if report.is_wanted(top) and has_several_clocks(design):
+        if report.is_wanted(top) and len(design.clocks()) > 1:
             synchronized, found = check(design)
             rows.append([top, synchronized, len(found)])
             faults += [f"{top}: {fault}" for fault in found]

@@ -1,4 +1,7 @@
-"""Verilator's -Wall on every top: modules that no other uses, and each engine's configurations."""
+"""Verilator's -Wall on every top: modules that no other uses, and each engine's configurations.
+
+Every file must also keep the conventions.
+"""
 
 import contextlib
 import re
@@ -11,6 +14,8 @@ from goldgate.errors import InputError, ToolError
 from goldgate.tools.hdl import outline
 from goldgate.tools.simulators import lint
 from goldgate.tools.sources import RTL, Design
+
+from .rtl_conventions import broken_conventions
 
 
 def tops() -> Iterator[Design]:
@@ -37,6 +42,7 @@ def main() -> int:
     names = Counter(path.name for path in paths)
     faults = [f"{count} files are named {name}" for name, count in names.items() if count > 1]
     faults += [fault for path in paths for fault in blanket_waivers(path.name, path.read_text())]
+    faults += [fault for x in paths for fault in broken_conventions(x.name, x.read_text())]
     designs = list(tops())
     for design in designs:
         try:

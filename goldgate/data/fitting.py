@@ -79,17 +79,18 @@ def _match_names(samples: Samples, inputs: Sequence[InputSpec]) -> list[str]:
     )
 
 
-def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape without its axes of size 1."""
     return tuple(size for size in shape if size != 1)
 
 
 def _lay_out_pictures(pixels: NDArray[Any], spec: InputSpec, applied: list[str]) -> NDArray[Any]:
     _, height, width, channels = pixels.shape
-    wanted = _squeezed(spec.shape)
-    if channels == 3 and wanted in (_squeezed((height, width)), (height * width,)):
+    wanted = squeezed(spec.shape)
+    if channels == 3 and wanted in (squeezed((height, width)), (height * width,)):
         applied.append("colour pictures turned grey")
         return np.asarray(np.rint(pixels @ _LUMA), np.uint8)
-    first, last = _squeezed((3, height, width)), _squeezed((height, width, 3))
+    first, last = squeezed((3, height, width)), squeezed((height, width, 3))
     if channels == 1 and wanted in (first, last):
         applied.append("grey pictures copied to 3 channels")
         pixels = pixels.repeat(3, axis=3)
@@ -99,12 +100,12 @@ def _lay_out_pictures(pixels: NDArray[Any], spec: InputSpec, applied: list[str])
 def _reshape(values: NDArray[Any], spec: InputSpec, samples: Samples) -> NDArray[Any]:
     """Only axes of size 1 may come and go, or one side be flat: neither reorders values."""
     shape = values.shape[1:]
-    given, wanted = _squeezed(shape), _squeezed(spec.shape)
+    given, wanted = squeezed(shape), squeezed(spec.shape)
     if given == wanted or (prod(given) == prod(wanted) and 1 in (len(given), len(wanted))):
         return values.reshape(len(values), *spec.shape)
     if samples.pictures:
         remedy = "Resize the pictures, or give --resize"
-    elif _squeezed(values.shape) == wanted:
+    elif squeezed(values.shape) == wanted:
         remedy = "For a single sample, add a first axis: x[None]"
     elif sorted(given) == sorted(wanted):
         remedy = "Transpose the samples to the model's own layout"

@@ -14,9 +14,9 @@ import numpy as np
 import pywellen
 from numpy.typing import NDArray
 
-from goldgate.sim.clocks import domain_of, find_clocks, find_resets
 from goldgate.sim.harness import PERIOD_NS, bursts_in_flight
 from goldgate.sim.ports import Channel, find_channels, find_handshakes
+from goldgate.tools.clock_names import domain_of, find_clocks, find_resets
 from goldgate.tools.sources import Design
 
 from .declarations import Declarations

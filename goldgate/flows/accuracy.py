@@ -58,7 +58,7 @@ def top1_agreement(
     return None if first is None else float(np.mean(first == second))
 
 
-def score(
+def class_scores(
     outputs: Mapping[str, NDArray[Any]], labels: NDArray[Any], meaning: Meaning
 ) -> dict[str, Any]:
     """The report's entries on accuracy. `outputs` has "rtl", and any others to set beside it."""

@@ -9,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate.data.fitting import squeezed
 from goldgate.errors import InputError
 
-from .accuracy import Meaning, meaning_of, score
+from .accuracy import Meaning, class_scores, meaning_of
 from .open_bundle import Opened
 from .prepare import Prepared
 
@@ -32,7 +33,7 @@ def task_of(prepared: Prepared | Opened) -> Task | None:
         if labels.size != len(labels):
             raise InputError("a forecaster's label is the series' next value: give one per window")
         return "regression"
-    output, own = _squeezed(graph.outputs[0].shape), _squeezed(labels.shape[1:])
+    output, own = squeezed(graph.outputs[0].shape), squeezed(labels.shape[1:])
     whole = bool((labels >= 0).all() and (labels < _MOST_CLASSES).all() and not (labels % 1).any())
     if labels.ndim == 1 and labels.dtype == np.int64:
         counts = not output and meaning == "logit" and labels.max() > 1 and not given.classes
@@ -62,17 +63,13 @@ def scores(
 ) -> dict[str, Any]:
     """The report's entries. `outputs` has "rtl", and any others to set beside it."""
     if task == "classes":
-        return {"task": task, **score(outputs, labels, meaning)}
+        return {"task": task, **class_scores(outputs, labels, meaning)}
     found = {name: _SCORERS[task](values, labels, meaning) for name, values in outputs.items()}
     entries = {key: {name: found[name][key] for name in found} for key in found["rtl"]}
-    shapes = _squeezed(outputs["rtl"].shape[1:]), _squeezed(labels.shape[1:])
+    shapes = squeezed(outputs["rtl"].shape[1:]), squeezed(labels.shape[1:])
     signs = task != "regression" and meaning == "logit" and prod(shapes[0]) == prod(shapes[1])
     notes = ["Each output is read as a logit: 1 where it is above 0."] * signs
     return {"task": task, **entries, "notes": notes}
-
-
-def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(size for size in shape if size != 1)
 
 
 def _has_two_levels(labels: Values) -> bool:
@@ -99,9 +96,9 @@ def _multi_label(values: Values, labels: Values, meaning: Meaning) -> dict[str, 
 
 
 def _masks(values: Values, labels: Values, meaning: Meaning) -> dict[str, float]:
-    values = values.reshape(len(values), *_squeezed(values.shape[1:]))
+    values = values.reshape(len(values), *squeezed(values.shape[1:]))
     if values.size != labels.size:  # a score for each class, channels first or last
-        axis = 1 if values.shape[2:] == _squeezed(labels.shape[1:]) else -1
+        axis = 1 if values.shape[2:] == squeezed(labels.shape[1:]) else -1
         return _class_masks(values.argmax(axis), labels)
     if meaning == "class":
         return _class_masks(values, labels)

@@ -10,6 +10,7 @@ from goldgate import data, defaults
 from goldgate.errors import InputError
 from goldgate.golden.noise import CLEAREST_DB
 from goldgate.models import parse_format
+from goldgate.models.model import WIDEST
 from goldgate.report.result import Result
 from goldgate.runs.loading import read_inputs, trained_columns, with_size
 from goldgate.runs.output import PAGE_FILES, Folder, output_folder
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
 
 PLOT_FILE = "sweep.png"
-_WIDEST_WORD = 32
 
 
 def sweep(
@@ -42,7 +42,7 @@ def sweep(
     options["min_snr"] = -CLEAREST_DB  # coarse formats are what it shows, and need no remedy
     if options.pop("format", None):
         raise InputError("a sweep chooses the formats: give --fractions and --bits instead")
-    counts = list(islice(fractions, _WIDEST_WORD + 1))
+    counts = list(islice(fractions, WIDEST + 1))
     if not counts or min(counts) < 0 or max(counts) >= bits:
         raise InputError(f"--fractions must rise from 0 or more to below the {bits} bits of a word")
     formats = [parse_format(f"q{bits - 1 - count}.{count}") for count in counts]

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from .clocks import is_clock, is_reset, snake_case
+from goldgate.tools.clock_names import is_clock, is_reset, snake_case
 
 _VALID = re.compile(r"(?P<head>.*?)(?:valid|vld|(?<![a-z])val)(?P<tail>\d*(?:_[a-z0-9]+)*)")
 _READY_WORDS = ("ready", "rdy", "ack")

@@ -13,7 +13,8 @@ import cocotb
 from cocotb.handle import Immediate, LogicArrayObject, LogicObject, PackedObject
 from cocotb.simtime import convert
 
-from . import clocks
+from goldgate.tools import clock_names
+
 from .ports import Channel, axi_channels, find_channels
 
 BENCH_VARIABLE = "GOLDGATE_BENCH"  # names a JSON file in which `bench` describes the run
@@ -71,11 +72,11 @@ class Top:
             for name, signal in self.signals.items()
             if (not self.directions or self.directions.get(name) == "input") and len(signal) == 1
         ]
-        self.clocks = clocks.find_clocks(inputs) if clk is None else self.names(clk)
+        self.clocks = clock_names.find_clocks(inputs) if clk is None else self.names(clk)
         if rst is None:
-            self.resets = clocks.find_resets(inputs)
+            self.resets = clock_names.find_resets(inputs)
         else:
-            self.resets = {name: clocks.is_active_low(name) for name in self.names(rst)}
+            self.resets = {name: clock_names.is_active_low(name) for name in self.names(rst)}
         if isinstance(active_low, bool):
             self.resets = dict.fromkeys(self.resets, active_low)
         elif active_low is not None:
@@ -101,9 +102,12 @@ class Top:
 
     def domain(self, port: str) -> tuple[str, dict[str, bool]]:
         """The clock of a port, and its resets with whether each is active low."""
-        clock, resets = clocks.domain_of(port, self.clocks, self.resets)
+        clock, resets = clock_names.domain_of(port, self.clocks, self.resets)
         if given := self.domains.get(port.lower()):
-            clock, resets = given[0], given[1:] or clocks.resets_of(port, given[0], self.resets)
+            clock, resets = (
+                given[0],
+                given[1:] or clock_names.resets_of(port, given[0], self.resets),
+            )
         if not self.clocks:
             raise SetupError(f'found no clock in {self.name}: name it, as in clk="tick"')
         if clock is None:
@@ -111,7 +115,9 @@ class Top:
                 f"cannot tell which of {', '.join(self.clocks)} is the clock of {port}: "
                 f'say so, as in domains={{"{port}": "{self.clocks[0]}"}}'
             )
-        return clock, {name: self.resets.get(name, clocks.is_active_low(name)) for name in resets}
+        return clock, {
+            name: self.resets.get(name, clock_names.is_active_low(name)) for name in resets
+        }
 
     def clock_of(self, valid: Signal) -> str:
         """The clock of the port that has this valid."""

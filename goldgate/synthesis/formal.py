@@ -32,16 +32,10 @@ endmodule
 """
 
 
-def has_several_clocks(design: Design) -> bool:
-    """Judged by the names of the top's inputs."""
-    inputs = (port.name.lower() for port in design.ports() if port.direction == "input")
-    return sum(name.endswith(("clk", "clock", "oscillator")) for name in inputs) > 1
-
-
 def to_gates(design: Design, directory: Path) -> str:
     """The script that readies a design for `write_aiger`."""
     (directory / "clocks.v").write_text(_CLOCK_AS_ENABLE)
-    return _TO_GATES.format(clocks="techmap -map clocks.v" if has_several_clocks(design) else "")
+    return _TO_GATES.format(clocks="techmap -map clocks.v" if len(design.clocks()) > 1 else "")
 
 
 def abc(commands: str, directory: Path, seconds: float) -> str:

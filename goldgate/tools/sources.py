@@ -13,6 +13,7 @@ from typing import Any
 from goldgate.errors import InputError
 
 from . import hdl
+from .clock_names import is_any_clock
 from .file_set import HEADER_SUFFIXES, SOURCE_SUFFIXES, VHDL_SUFFIXES, FileSet, is_hdl, read_text
 
 RTL = Path(str(files("goldgate") / "rtl")).resolve()
@@ -84,6 +85,11 @@ class Design:
     def ports(self) -> list[hdl.ModulePort]:
         """The top's ports, with their widths at the design's parameter values."""
         return self.signals().ports
+
+    def clocks(self) -> list[str]:
+        """The top's inputs that are named like clocks."""
+        inputs = (x.name for x in self.ports() if x.direction == "input" and x.bits == 1)
+        return list(filter(is_any_clock, inputs))
 
     def snapshot(self) -> Design:
         """The same design with its files inside it, safe from edits and able to travel."""

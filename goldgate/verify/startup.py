@@ -13,11 +13,11 @@ from cocotb.simtime import convert
 from cocotb.triggers import ClockCycles, NullTrigger, ReadOnly, Timer, current_gpi_trigger, gather
 
 from goldgate.sim.checker import Checker, choose_channels
-from goldgate.sim.clocks import clock_of
 from goldgate.sim.monitor import describe_resets
 from goldgate.sim.rules import Rule
 from goldgate.sim.running_test import before_passing
 from goldgate.sim.top import SetupError, Signal, Signals, Top, bench_facts, top_of
+from goldgate.tools.clock_names import clock_of
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ci import report
+
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A Markdown table. Whole numbers get separators."""
-    lines = [headings, ["---"] * len(headings), *rows]
-    cells = ([f"{c:,}" if type(c) is int else str(c) for c in line] for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    cells = ([f"{cell:,}" if type(cell) is int else cell for cell in row] for row in rows)
+    return report.table(headings, cells).rstrip()
 
 
 def mnist(data: Path, split: str) -> tuple[Path, Path]:

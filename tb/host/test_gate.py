@@ -172,10 +172,10 @@ def test_a_crossing_outside_a_synchronizer_is_found(module, old, new, fault):
 
 def test_a_boards_oscillator_is_a_clock_and_the_clock_that_it_gives_its_sdram_is_none():
     ticks = Design("gg_tick_generator")
-    assert crossings.has_several_clocks(ticks) and crossings.check(ticks) == (1, [])
+    assert len(ticks.clocks()) == 2 and crossings.check(ticks) == (1, [])
     raw = planted(ticks, "gg_tick_generator", "last_level <= level", "last_level <= phase[0]")
     assert "on clk depends on oscillator" in crossings.check(raw)[1][0]
-    assert not crossings.has_several_clocks(Design("gg_serial_board"))
+    assert len(Design("gg_serial_board").clocks()) == 1
 
 
 @cocotb.test()

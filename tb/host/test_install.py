@@ -15,6 +15,7 @@ from types import SimpleNamespace
 import pytest
 from packaging.requirements import Requirement
 
+from ci import tree
 from goldgate.tools.cache import cache_root
 
 pytestmark = pytest.mark.nightly
@@ -26,11 +27,7 @@ OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-c
 def clone(tmp_path_factory):
     """The files that git would ship, as they are now."""
     folder = tmp_path_factory.mktemp("install") / "my clone"
-    listed = subprocess.check_output(["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT)
-    for name in filter(None, listed.decode().split("\0")):
-        if os.path.lexists(ROOT / name):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    tree.copy(folder)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "All", "--no-gpg-sign"]):
         subprocess.check_call([*git, *words], cwd=folder)

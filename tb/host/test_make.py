@@ -1,7 +1,6 @@
 """`make` and both installs, as a newcomer meets them."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,25 +9,13 @@ import pytest
 
 from goldgate.diagnose.waves import Waves
 from tb.bench import NIGHTLY, SIM
+from tb.host.environment import users_environment
 
 ROOT = Path(__file__).parents[2]
-SETTINGS = (
-    "SIM",
-    "SEED",
-    "TEST",
-    "SINCE",
-    "WAVES",
-    "DATA",
-    "SHARD",
-    "NIGHTLY",
-    "MAKEFLAGS",
-    "PYTEST_",
-)
 
 
 def call(*command, cwd=ROOT, check=True):
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(SETTINGS)}
-    return subprocess.run(command, cwd=cwd, env=environment, check=check).returncode
+    return subprocess.run(command, cwd=cwd, env=users_environment(), check=check).returncode
 
 
 def make_on_runner_tests(*settings):

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from goldgate.errors import InputError
 from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F
-from goldgate.tools.hdl import ModulePort
 from goldgate.tools.sources import Design, overrides
 
 from ..yosys import synthesize
@@ -46,11 +45,12 @@ def route_block(block: Design, target_mhz: float = 100, seed: int = 1) -> Route:
 def between_registers(block: Design) -> Design:
     """A top in which registers drive each input of `block` and take each output, on one clock."""
     bits, connections = {"input": 0, "output": 0}, []
+    clocks = block.clocks()
     for port in block.ports():
         if port.direction not in bits:
             raise InputError(f"{block.top} cannot be timed alone: {port.name} is {port.direction}")
         net = "clk"
-        if not _is_clock(port):
+        if port.name not in clocks:
             vector = "stimulus" if port.direction == "input" else "response"
             net = f"{vector}[{bits[port.direction]}+:{port.bits}]"
             bits[port.direction] += port.bits
@@ -67,7 +67,3 @@ def between_registers(block: Design) -> Design:
     return replace(
         block, top=name, parameters={}, generated={**block.generated, f"{name}.sv": text}
     )
-
-
-def _is_clock(port: ModulePort) -> bool:
-    return port.direction == "input" and port.name.lower().endswith(("clk", "clock"))

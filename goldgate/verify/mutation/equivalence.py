@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from goldgate.errors import GoldgateError
-from goldgate.synthesis.formal import abc, has_several_clocks, to_gates
+from goldgate.synthesis.formal import abc, to_gates
 from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.sources import Design
 
@@ -73,7 +73,7 @@ def _are_equal(gold: Design, gate: Design) -> bool:
 
     def prove(scratch: Path) -> None:
         try:
-            assumes = has_macros and not has_several_clocks(gold)
+            assumes = has_macros and len(gold.clocks()) < 2
             script = _ALONE.format(top=gold.top, name="gold") + "write_rtlil gold.il\n"
             elaborate(gold, script, scratch, f"{_AS_SIMULATED} -DFORMAL" if assumes else ignoring)
             script = _ALONE.format(top=gate.top, name="gate") + _MITER + to_gates(gate, scratch)

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from goldgate.sim import clocks
 from goldgate.sim.ports import Interface, find_interfaces
+from goldgate.tools import clock_names
 from goldgate.tools.hdl import ModulePort
 from goldgate.verify.buses import one_way
 
@@ -53,7 +53,7 @@ class BlockLayout:
         self.bits = {port.name: port.bits for port in ports}
         self._directions = {port.name: port.direction for port in ports}
         single = [port.name for port in ports if port.direction == "input" and port.bits == 1]
-        self.clocks, self.resets = clocks.find_clocks(single), clocks.find_resets(single)
+        self.clocks, self.resets = clock_names.find_clocks(single), clock_names.find_resets(single)
         self._variables = set(_NAMES_IN_BENCH)
         interfaces = find_interfaces(self.bits, self._directions) if self.clocks else []
         self.models = [self._model(each) for each in interfaces if self._is_one_port(each)]
@@ -80,7 +80,7 @@ class BlockLayout:
             model = "AxiStreamSource" if drives else "AxiStreamSink"
         else:
             model = ""
-        clock, resets = clocks.domain_of(interface.name, self.clocks, self.resets)
+        clock, resets = clock_names.domain_of(interface.name, self.clocks, self.resets)
         return PortModel(
             interface,
             self._new_variable(interface.name),
@@ -109,6 +109,6 @@ def python_name(name: str) -> str:
 
 def _idle_value(port: ModulePort) -> int:
     """An enable is on, so that the block runs. So is a reset that is active low."""
-    name = clocks.snake_case(port.name)
-    inactive_reset = clocks.is_reset(name) and clocks.is_active_low(name)
+    name = clock_names.snake_case(port.name)
+    inactive_reset = clock_names.is_reset(name) and clock_names.is_active_low(name)
     return int(port.bits == 1 and (bool(_ENABLE.fullmatch(name)) or inactive_reset))

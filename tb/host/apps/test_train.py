@@ -21,7 +21,7 @@ from goldgate.defaults import TRAIN_STEPS
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from goldgate.engines.mlp.engine import ENGINE
 from goldgate.errors import InputError
-from goldgate.flows.accuracy import score
+from goldgate.flows.accuracy import class_scores
 from goldgate.flows.open_bundle import open_bundle
 from goldgate.flows.prepare import prepare
 from goldgate.golden import mlp
@@ -72,7 +72,8 @@ def test_xor_is_learnt_and_reported(tmp_path, capsys):
 
 def test_one_sigmoid_output_is_scored_as_two_classes():
     scores, labels = np.array([[0.1], [0.9], [0.6], [0.2]]), np.array([0, 1, 0, 0])
-    assert score({"rtl": scores}, labels, "probability")["confusion"].tolist() == [[2, 1], [0, 1]]
+    entries = class_scores({"rtl": scores}, labels, "probability")
+    assert entries["confusion"].tolist() == [[2, 1], [0, 1]]
 
 
 @LONG_ON_ICARUS

@@ -16,7 +16,7 @@ import goldgate
 from goldgate import cli, golden
 from goldgate.engines import registry
 from goldgate.errors import UnsupportedError
-from goldgate.flows.accuracy import score
+from goldgate.flows.accuracy import class_scores
 from goldgate.flows.prepare import prepare
 from goldgate.models.tflite.export import export_tflite
 from tb.bench import SIM, count
@@ -223,13 +223,13 @@ def test_synth_reports_the_contract_keys(command, monkeypatch):
 
 def test_accuracy_needs_a_score_for_each_class():
     scores, labels = np.eye(3)[[0, 1, 1, 2]], np.array([0, 1, 2, 2])
-    entries = score({"rtl": scores}, labels, "logit")
+    entries = class_scores({"rtl": scores}, labels, "logit")
     assert entries["accuracy"] == {"rtl": 0.75}
     assert entries["confusion"].tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 1]]
     assert entries["misread"] == [{"sample": 2, "label": 2, "read": 1}]
-    assert score({"rtl": labels[:, None]}, labels, "class")["accuracy"] == {"rtl": 1}
-    assert "count as wrong" in score({"rtl": scores}, labels + 1, "logit")["notes"][0]
-    assert "accuracy" not in score({"rtl": np.zeros((4, 5, 3))}, labels, "logit")
+    assert class_scores({"rtl": labels[:, None]}, labels, "class")["accuracy"] == {"rtl": 1}
+    assert "count as wrong" in class_scores({"rtl": scores}, labels + 1, "logit")["notes"][0]
+    assert "accuracy" not in class_scores({"rtl": np.zeros((4, 5, 3))}, labels, "logit")
 
 
 @pytest.mark.parametrize("squashed", [False, True])
@@ -249,8 +249,8 @@ def test_one_int8_output_is_scored_as_two_classes(tmp_path, squashed):
 
 def test_a_logit_is_cut_at_zero_whatever_its_range_and_a_regression_is_not_scored():
     logits = np.array([[0.1], [0.9], [0.3]])
-    assert score({"rtl": logits}, np.array([1, 1, 1]), "logit")["accuracy"] == {"rtl": 1}
-    assert "accuracy" not in score({"rtl": logits}, np.array([0, 1, 2]), "logit")
+    assert class_scores({"rtl": logits}, np.array([1, 1, 1]), "logit")["accuracy"] == {"rtl": 1}
+    assert "accuracy" not in class_scores({"rtl": logits}, np.array([0, 1, 2]), "logit")
 
 
 def test_help_loads_nothing_heavy():

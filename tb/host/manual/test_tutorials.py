@@ -10,17 +10,16 @@ import pytest
 import rattler
 
 from goldgate.tools.cache import cache_root
+from tb.host.environment import users_environment
 from tb.host.manual.tutorial import TUTORIALS, follow
 from tb.host.test_install import clone  # noqa: F401
 
 pytestmark = pytest.mark.nightly
-NOT_A_USERS = ("SIM", "SEED", "WAVES", "NIGHTLY", "PYTEST_", "GOLDGATE_", "DISPLAY", "WAYLAND_")
 
 
-def variables_for(programs, *also_unset):
-    kept = {k: v for k, v in os.environ.items() if not k.startswith((*NOT_A_USERS, *also_unset))}
+def variables_for(programs):
     path = os.pathsep.join([str(programs), os.environ["PATH"]])
-    return kept | {"PATH": path, "COLUMNS": "400", "GOLDGATE_CACHE": cache_root()}
+    return users_environment(PATH=path, COLUMNS="400", GOLDGATE_CACHE=cache_root())
 
 
 @pytest.mark.parametrize("name", sorted(TUTORIALS))
@@ -46,7 +45,8 @@ def python(request, tmp_path_factory):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed(tmp_path, clone, python, source):  # noqa: F811
-    variables = variables_for(python.parent, "PYTHONPATH")
+    variables = variables_for(python.parent)
+    variables.pop("PYTHONPATH", None)
 
     def pip(*words):
         subprocess.check_call([python, "-m", "pip", "--quiet", *words], env=variables, cwd=tmp_path)

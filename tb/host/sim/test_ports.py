@@ -2,8 +2,8 @@
 
 import pytest
 
-from goldgate.sim.clocks import domain_of, find_clocks, find_resets
 from goldgate.sim.ports import axi_channels, find_channels, find_interfaces
+from goldgate.tools.clock_names import domain_of, find_clocks, find_resets, is_any_clock
 
 
 def channels(inputs, outputs):
@@ -100,6 +100,12 @@ def test_clocks():
     others = "clk_en aclken clken clk_sel spi_sclk block lock clk_n clk_rst_n data"
     assert set(find_clocks(f"{clocks} {others}".split())) == set(clocks.split())
     assert find_clocks(["camera_pclk", "clk"]) == ["clk", "camera_pclk"]
+
+
+def test_synthesis_also_counts_the_clocks_that_a_bench_leaves_alone():
+    clocks = ["clk", "clk_a", "camera_pclk", "spi_clk", "sclk", "oscillator"]
+    assert list(filter(is_any_clock, [*clocks, "clk_en", "clock_tick", "spi_en"])) == clocks
+    assert find_clocks(clocks[3:]) == []
 
 
 def test_resets_and_their_polarity():

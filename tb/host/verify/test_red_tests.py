@@ -1,6 +1,5 @@
 """A test of the regression that fails says where, and one command gives its waves."""
 
-import os
 import re
 import subprocess
 import sys
@@ -9,15 +8,14 @@ from pathlib import Path
 from goldgate.diagnose.waves import PERIOD_PS, Waves
 from tb.bench import NIGHTLY, SIM
 from tb.diagnosis import ROOT
+from tb.host.environment import users_environment
 
 SIMULATOR = SIM if NIGHTLY else "icarus"  # Verilator's waves need a runtime of their own
 CASES = "tb/host/verify/red_cases.py"
 
 
 def run(tmp_path, *command, **variables):
-    kept = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
-    kept |= dict.fromkeys(("TEST", "SHARD", "WAVES", "GOLDGATE_WAVES", "MAKEFLAGS"), "")
-    kept |= {"SIM": SIMULATOR, "SEED": "5", "BENCH_FOLDER": str(tmp_path), **variables}
+    kept = users_environment(SIM=SIMULATOR, SEED="5", BENCH_FOLDER=str(tmp_path), **variables)
     return subprocess.run(command, cwd=ROOT, env=kept, capture_output=True, text=True).stdout
 
 

@@ -1,10 +1,11 @@
 """A user's folder outside the checkout, and the block and the test that the tutorial has."""
 
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+from tb.host.environment import users_environment
 
 ROOT = Path(__file__).parents[3]
 TUTORIAL = (ROOT / "docs/tutorials/own-block.md").read_text()
@@ -12,9 +13,6 @@ FAULTY, TEST = (
     re.findall(rf"(?s)```{language}\n(.*?)```", TUTORIAL)[0] for language in ("verilog", "python")
 )
 CORRECT = FAULTY.replace(*re.findall(r"change `(.*?)` to `(.*?)`", TUTORIAL)[0])
-
-_NOT_A_USERS = ("SIM", "SEED", "WAVES", "PYTEST_", "GOLDGATE_COVERAGE", "GOLDGATE_WAVES", "ORT_")
-_SCREENS = ("DISPLAY", "WAYLAND_DISPLAY")
 
 
 def write(folder, files):
@@ -26,8 +24,8 @@ def write(folder, files):
 
 def run(folder, program, *arguments, **variables):
     """What a command of this environment printed. pytest loads no plug-in that is not named."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_A_USERS + _SCREENS)}
-    kept |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200", **variables}
+    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200", **variables}
+    kept = users_environment(**variables)
     command = [Path(sys.executable).with_name(program), *arguments]
     done = subprocess.run(command, cwd=folder, env=kept, capture_output=True, text=True)
     return done.stdout + done.stderr

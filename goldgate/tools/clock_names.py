@@ -6,10 +6,9 @@ import re
 from collections.abc import Collection, Iterable
 
 _CLOCK = re.compile(r"(?P<before>[a-z]{0,6})(?:clk|clock)(?P<after>[a-z]?\d*[a-z]{0,3}?)")
-_NO_CLOCK = re.compile(
-    r"(clk|clock)_?(en|ena|enable|e|sel|div|locked|gate|req|ok|n)(_|$)"
-    r"|(^|_)(sclk|bclk|lrclk|spi|i2c|i2s|jtag|en|sel)(_|$)"  # a bus model drives a serial clock
-)
+_NO_CLOCK = re.compile(r"(clk|clock)_?(en|ena|enable|e|sel|div|locked|gate|req|ok|n)(_|$)")
+_CONTROLS = {"en", "sel", "tick"}
+_SERIAL = {"sclk", "bclk", "lrclk", "spi", "i2c", "i2s", "jtag"}
 _RESET = re.compile(
     r"(?P<before>[ahnmrswx]|p(?=resetn)|sys|core|cpu|soft|a?sync|global|axi|wr|rd|tx|rx)?"
     r"(?:rst|reset)(?P<after>[ablnz]?\d*)"
@@ -27,11 +26,22 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
+def is_any_clock(name: str) -> bool:
+    """As `is_clock`, but also true for a serial clock and for a board's `oscillator`."""
+    return _is_named_clock(_words(name)) or _words(name)[-1] == "oscillator"
+
+
 def is_clock(name: str) -> bool:
-    """True for `clk`, `ACLK`, `ap_clk`, `s_axi_aclk` or `clk_i`, and false for `clk_en`."""
-    words = _words(name)
-    named = any(map(_CLOCK.fullmatch, words))
-    return named and not _NO_CLOCK.search("_".join(words)) and not any(map(_RESET.fullmatch, words))
+    """True for `clk`, `ACLK`, `ap_clk`, `s_axi_aclk` or `clk_i`, and false for `clk_en`.
+
+    It is also false for a serial clock, which the model of its bus drives.
+    """
+    return _is_named_clock(words := _words(name)) and _SERIAL.isdisjoint(words)
+
+
+def _is_named_clock(words: list[str]) -> bool:
+    is_other = _CONTROLS.intersection(words) or any(map(_RESET.fullmatch, words))
+    return any(map(_CLOCK.fullmatch, words)) and not (is_other or _NO_CLOCK.search("_".join(words)))
 
 
 def is_reset(name: str) -> bool:
