@@ -41,20 +41,21 @@ module gg_array_quad_reader
   logic [LOCAL_W:0] row_limit_1, row_limit_2, column_limit_1, column_limit_2;
   logic [1:0] rows_inside_3, columns_inside_3, rows_inside, columns_inside;
   logic [TO_LINE:0] steps;
-  logic [LANES_W-1:0] line_lanes;
-  logic [7:0] line_pad;
+  logic [LANES_W-1:0] coming_lanes;
+  logic [4*COLS-1:0] is_inside;
+  logic [7:0] coming_pad, line_pad;
   logic [PIXEL_W-1:0] top_right, bottom_right, early_bottom_left, bottom_left;
-  logic line_maximum, late_maximum;
+  logic coming_maximum, line_maximum, late_maximum;
 
   assign taps = {bottom_left, bottom_right, top_right};
 
-  gg_delay_line #(9 + LANES_W, TO_LINE) controls_to_line (
+  gg_delay_line #(9 + LANES_W, TO_LINE - 1) controls_to_line (
       .clk,
       .enable(1'b1),
       .data({maximum, pad, lanes}),
-      .delayed({line_maximum, line_pad, line_lanes})
+      .delayed({coming_maximum, coming_pad, coming_lanes})
   );
-  gg_delay_line #(4, TO_LINE - 3) limits_to_line (
+  gg_delay_line #(4, TO_LINE - 4) limits_to_line (
       .clk,
       .enable(1'b1),
       .data({rows_inside_3, columns_inside_3}),
@@ -62,8 +63,7 @@ module gg_array_quad_reader
   );
 
   function automatic logic [7:0] code(input int pixel, input int lane);
-    return rows_inside[pixel%2] && columns_inside[pixel/2] && LANES_W'(lane) < line_lanes
-        ? line[pixel*PIXEL_W+8*lane+:8] : line_pad;
+    return is_inside[pixel*COLS+lane] ? line[pixel*PIXEL_W+8*lane+:8] : line_pad;
   endfunction
 
   // `own`, unless it `compares` and `other` is larger.
@@ -90,6 +90,13 @@ module gg_array_quad_reader
     if (steps[1]) begin  // a negative coordinate compares as a large one
       rows_inside_3 <= {bottom_2 < W'(row_limit_2), top_2 < W'(row_limit_2)};
       columns_inside_3 <= {right_2 < W'(column_limit_2), left_2 < W'(column_limit_2)};
+    end
+    if (steps[TO_LINE-2]) begin  // a shift-register LUT's output is too slow for the comparisons
+      {line_maximum, line_pad} <= {coming_maximum, coming_pad};
+      for (int pixel = 0; pixel < 4; pixel++) begin
+        is_inside[pixel*COLS+:COLS] <= rows_inside[pixel%2] && columns_inside[pixel/2]
+            ? ~({COLS{1'b1}} << coming_lanes) : '0;
+      end
     end
     if (steps[TO_LINE-1]) begin
       late_maximum <= line_maximum;
