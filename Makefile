@@ -21,6 +21,8 @@ MUTANTS ?= 300
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
+# The tests start Python some 600 times, and each would compile all that it imports again.
+unexport PYTHONDONTWRITEBYTECODE
 export SIM SEED TEST SINCE BASE WAVES DATA SHARD NIGHTLY JOBS
 
 # Tests already run one on each core, where more threads only get in each other's way.
@@ -87,11 +89,14 @@ $(BIN)/python:
 
 # PyPI's PyTorch for Linux brings several GB of CUDA. So take a wheel that pip has at hand, or else
 # the CPU build, with one short try because many machines can reach only PyPI or a mirror of it.
-INSTALL_TORCH = $(BIN)/python -m pip install --quiet --no-deps $$(grep '^torch==' requirements.txt)
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile
+INSTALL_TORCH = $(INSTALL) --no-deps $$(grep '^torch==' requirements.txt)
 
+# pip would compile on one core, the packages' own tests too. A few of their files never compile.
 .venv/.requirements: pyproject.toml requirements.txt | $(BIN)/python
 	$(INSTALL_TORCH) --no-index 2>/dev/null \
 	  || $(INSTALL_TORCH) --index-url $(TORCH_INDEX) --retries 0 --timeout 10 2>/dev/null \
 	  || echo "No PyTorch from $(TORCH_INDEX): taking PyPI's, which may bring CUDA."
-	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	$(INSTALL) --requirement requirements.txt
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib goldgate golden || true
 	touch .venv/.package $@

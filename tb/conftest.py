@@ -1,5 +1,6 @@
 """The tiers of the regression, and how its benches use `goldgate.verify`."""
 
+import gc
 import os
 import zlib
 from pathlib import Path
@@ -48,6 +49,12 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not runs(item)])
     items[:] = filter(runs, items)
+
+
+def pytest_collection_finish():
+    """PyTorch and the other libraries live on, so the garbage collector need not search them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -52,8 +52,8 @@ def test_set_up_prefers_pytorch_for_the_cpu_and_goes_on_without_it(tmp_path, fai
     python.write_text(f'#!/bin/sh\necho "$*" >> calls\ncase "$*" in *{failing}*) exit 1;; esac\n')
     python.chmod(0o755)
     call("make", "setup", cwd=tmp_path)
-    *torch, rest = (tmp_path / "calls").read_text().splitlines()
-    assert "--requirement requirements.txt" in rest
+    *torch, rest, compiling = (tmp_path / "calls").read_text().splitlines()
+    assert "--requirement requirements.txt" in rest and "compileall" in compiling
     for line, option in zip(torch, tried, strict=True):
         assert " torch==" in line and option in line
         assert option == "--no-index" or "/whl/cpu --retries 0" in line
