@@ -13,6 +13,7 @@ Figures = Mapping[str, float]
 
 
 def read(name: str) -> dict[str, float]:
+    """The figures of ci/baselines/NAME.json."""
     stored = json.loads((FOLDER / f"{name}.json").read_text())
     if stored.get("format_version") != FORMAT_VERSION:
         sys.exit(f"ci/baselines/{name}.json is not of format {FORMAT_VERSION}: restore it with git")
@@ -59,4 +60,5 @@ def compare(
 
 
 def check(name: str, figures: Figures, is_loss: Callable[[float, float], bool]) -> int:
+    """Conclude a step that only compares its figures with their baselines."""
     return report.conclude(name, *compare(figures, accepted(name, figures), is_loss))

@@ -51,6 +51,7 @@ def floor(kind: str, accepted: float | None) -> float | None:
 
 
 def holes(points: Counts) -> str:
+    """A line for each point that was missed."""
     return "".join(
         f"{file}:{line}: {kind}: {what or source_lines(file)[line - 1].strip()}\n"
         for (file, line, kind), what in missed(points).items()

@@ -20,6 +20,7 @@ TOLERANCE = 0.01
 
 
 def inference() -> Iterator[tuple[str, int]]:
+    """Each kind of cycle count, for each generated network."""
     for name in filter(report.is_wanted, TARGETS):
         with Progress() as progress:
             found = simulate(TARGETS[name](), progress, jobs=1).report
@@ -29,6 +30,7 @@ def inference() -> Iterator[tuple[str, int]]:
 
 
 def training() -> Iterator[tuple[str, int]]:
+    """The slowest of a few training steps on two boards."""
     name, generator = "mlp step on 2 boards", np.random.default_rng(1)
     if report.is_wanted(name):
         program = ENGINE.compile([64, 32, 10], cases.CONFIG)

@@ -61,10 +61,12 @@ class ProofResult:
 
 
 def proof_of(block: str, parameters: dict[str, int]) -> Design:
+    """The top under tb/formal/ that holds a block and its properties."""
     return Design(f"{block}_proof", parameters, roots=(RTL, FOLDER))
 
 
 def prove(design: Design) -> ProofResult:
+    """Prove the design's assertions and, if they hold, reach its cover statements."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "opposite.v").write_text(_OPPOSITE)

@@ -19,6 +19,7 @@ from .rtl_conventions import broken_conventions
 
 
 def tops() -> Iterator[Design]:
+    """Each module that no other uses, and each configuration that needs no model."""
     outlines = [outline(path.read_text()) for path in sorted(RTL.rglob("*.sv*"))]
     used = {name for found in outlines for name in found.uses}
     yield from (Design(name) for found in outlines for name in found.modules if name not in used)

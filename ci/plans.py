@@ -49,6 +49,7 @@ def read() -> dict[str, Plan]:
 
 
 def label(description: str) -> str:
+    """The name of the cover statement for a plan's description."""
     return "cover_" + re.sub(r"\W+", "_", description)
 
 

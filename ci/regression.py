@@ -37,6 +37,7 @@ class Case:
 
 
 def read_cases(junit: Path) -> list[Case]:
+    """The tests in a JUnit file. There are none if pytest did not write it."""
     cases = []
     for case in ElementTree.parse(junit).iter("testcase") if junit.exists() else ():
         module, name = case.get("classname"), case.get("name", "")
@@ -50,6 +51,7 @@ def read_cases(junit: Path) -> list[Case]:
 
 
 def faults_of(cases: list[Case], status: int, step: str) -> list[str]:
+    """Why a step is red, with the command that repeats each failed test."""
     settings = [f"{name}={value}" for name, value in SUITES[step][0].items()]
     settings.append(f"SEED={os.environ.get('SEED') or 1}")
     settings += [f"DATA={data}"] if (data := os.environ.get("DATA")) else []

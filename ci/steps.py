@@ -65,6 +65,7 @@ def execute(command: Sequence[str], log: Path, seconds: float, variables: Mappin
 
 
 def run(step: Step, out: Path) -> Verdict:
+    """Run one step with its log in `out`, and print the end of that."""
     log, section = out / f"{step.name}.log", out / f"{step.name}.md"
     section.unlink(missing_ok=True)
     began = time.monotonic()
@@ -86,6 +87,7 @@ def run_lanes(lanes: Sequence[Sequence[Step]], out: Path, at_once: int) -> list[
 
 
 def summary(verdicts: Sequence[Verdict], title: str) -> str:
+    """The Markdown page of all the steps, with the details of failures first."""
     failed = [verdict.step.name for verdict in verdicts if verdict.fault]
     rows = [
         [v.step.name, f"**failed**: {v.fault}" if v.fault else "passed", f"{v.seconds:.0f}"]

@@ -24,4 +24,5 @@ def copy(destination: Path) -> dict[str, str]:
 
 
 def environment(tree: Path) -> dict[str, str]:
+    """The environment in which Python imports goldgate from `tree`."""
     return {**os.environ, "PYTHONPATH": str(tree)}

@@ -18,6 +18,7 @@ IMAGE = InputSpec("image", (1, 28, 28))
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
+    """The arguments that every script here takes."""
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("mnist", type=Path, help="folder of the IDX files, plain or gzip")
     arguments.add_argument("--out", type=Path, default=HERE, help="folder to write to")

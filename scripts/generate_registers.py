@@ -69,6 +69,7 @@ class Entry:
 
 
 def entries(parent: Node, prefix: str = "", count: int = 1, stride: int = 0) -> Iterator[Entry]:
+    """Every register under `parent`. `count` and `stride` are those of an array around it."""
     for node in parent.children():
         if not isinstance(node, AddressableNode):
             continue
@@ -97,15 +98,18 @@ def constants(top: AddrmapNode) -> dict[str, int]:
 
 
 def reset_of(field: FieldNode) -> int:
+    """A field's value after reset, or 0 if the map gives no number."""
     reset = field.get_property("reset")
     return reset if isinstance(reset, int) else 0
 
 
 def describe(node: Node) -> str:
+    """A node's description on one line."""
     return " ".join((node.get_property("desc") or "").split())
 
 
 def systemverilog(top: AddrmapNode, name: str, notice: str) -> str:
+    """The package of constants that the RTL imports."""
     lines = [LICENCE, f"// {notice}", "", "`default_nettype none", "", f"package gg_{name}_pkg;"]
     lines += ["  // No one module uses every constant.", "  // verilator lint_off UNUSEDPARAM"]
     lines.append(f"  localparam int {name.upper()}_ADDRESS_W = {(top.size - 1).bit_length()};")
@@ -152,6 +156,7 @@ def members(entry: Entry) -> Iterator[str]:
 
 
 def python(top: AddrmapNode, notice: str) -> str:
+    """The module of `Register`s that the drivers import."""
     lines = [f"# {notice}", ""]
     lines += ["from enum import IntEnum", ""] if enums(top) else []
     lines += ["from .layout import Field, Register", ""]
@@ -176,6 +181,7 @@ def python(top: AddrmapNode, notice: str) -> str:
 
 
 def c_header(top: AddrmapNode, name: str, notice: str) -> str:
+    """The firmware's header."""
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / f"{name}.h"
         CHeaderExporter().export(top, str(path), std=CStandard.gnu99)
@@ -186,6 +192,8 @@ def c_header(top: AddrmapNode, name: str, notice: str) -> str:
 
 
 def markdown(top: AddrmapNode, notice: str) -> str:
+    """The manual's table."""
+
     def row(*cells: object) -> str:
         return "| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |"
 
@@ -215,6 +223,7 @@ def markdown(top: AddrmapNode, notice: str) -> str:
 
 
 def read_map(source: Path) -> AddrmapNode:
+    """Compile a SystemRDL file, or exit with its error."""
     compiler = RDLCompiler()
     compiler.register_udp(IsSigned, soft=False)
     try:
@@ -225,6 +234,7 @@ def read_map(source: Path) -> AddrmapNode:
 
 
 def generate(root: Path, source: Path) -> dict[Path, str]:
+    """The text of each file that is made from one register map, by its place."""
     top, name = read_map(source), source.stem
     notice = f"{NOTICE} {source.relative_to(root).as_posix()}."
     return {

@@ -23,6 +23,7 @@ NOT_HARDWARE = "// For simulation only."
 
 
 def digest_of_tree() -> str:
+    """It changes with any file or setting that a draw's results depend on."""
     digest = hashlib.sha256(os.environ.get("TEST", "").encode())
     for name in tree.files():
         if name.startswith(("rtl/", "tb/", "golden/", "goldgate/")) and Path(name).is_file():
@@ -31,6 +32,7 @@ def digest_of_tree() -> str:
 
 
 def begin(records: DrawRecords, seed: int, count: int, only: str) -> None:
+    """Copy the tree, and draw the mutants from the files whose path holds `only`."""
     shutil.rmtree(records.folder, ignore_errors=True)
     copy, jobs = records.folder / "tree", os.environ.get("JOBS", "")
     tree.copy(copy)
@@ -44,6 +46,7 @@ def begin(records: DrawRecords, seed: int, count: int, only: str) -> None:
 
 
 def as_markdown(found: dict[str, Any]) -> str:
+    """The scores by folder, the survivors, and what was left out."""
     folders = defaultdict(list)
     for mutant in found["mutants"]:
         folders[str(Path(mutant["file"]).parent)].append(mutant)

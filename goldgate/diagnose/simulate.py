@@ -13,6 +13,7 @@ from goldgate import defaults, golden
 from goldgate.errors import InputError
 from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
+from goldgate.report.verdicts import compiler_is_wrong
 from goldgate.runs.job import Job
 from goldgate.runs.measure import BatchPlan, Measurement, measure
 from goldgate.runs.output import published
@@ -96,7 +97,7 @@ def simulate(
 
 
 def _failed(report: dict[str, Any]) -> str:
-    if report.get("blame", {}).get("culprit") == "compiler":
+    if compiler_is_wrong(report):
         return "The compiler is wrong, and not the RTL"
     if "mismatch" in report:
         return f"The RTL differs from the golden model in layer {report['mismatch']['layer']}"

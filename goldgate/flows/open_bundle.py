@@ -43,6 +43,7 @@ class Opened:
 
 
 def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Options]) -> Opened:
+    """Reads the bundle and the samples. Refuses options that would need another compilation."""
     # Imported here, so that the run of a model file does not wait for them.
     from goldgate.bundle.model import Bundle
 

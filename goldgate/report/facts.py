@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import shlex
 
-from .tables import Report, compiler_is_wrong, device_of
+from .tables import Report, device_of
+from .verdicts import compiler_is_wrong
 
 _MOST_UNCHANGED = 5  # of --rtl's files that are named; report.json has them all
 
 
 def rtl_copy_facts(files: Report | None) -> list[tuple[str, str]]:
+    """Which files of --rtl were used, and which of those differ from goldgate's own."""
     if not files:
         return []
     unchanged = [name for name in files["used"] if name not in files["changed"]]
@@ -22,6 +24,7 @@ def rtl_copy_facts(files: Report | None) -> list[tuple[str, str]]:
 
 
 def hardware_of(report: Report) -> str:
+    """The engine, its configuration and format, and any board, in one phrase."""
     values = [f"{name}={report['parameters'][name]}" for name in report["changed_parameters"]]
     changes = f" ({', '.join(values)})" if values else ""
     board = f", on the {report['board']}" if "board" in report else ""
@@ -29,6 +32,7 @@ def hardware_of(report: Report) -> str:
 
 
 def model_facts(report: Report) -> list[tuple[str, str]]:
+    """The lines that begin the report of every command that takes a model."""
     return [
         ("Model", f"{report['model']}, {report['macs']:,} MACs"),
         ("Hardware", hardware_of(report)),
@@ -36,6 +40,7 @@ def model_facts(report: Report) -> list[tuple[str, str]]:
 
 
 def fit_text(report: Report) -> str:
+    """The area, whether the device holds it, and the resource that is nearest its limit."""
     area, resource = report.get("area", report), report["limiting_resource"]
     device = device_of(report)
     used = ", ".join(device.describe(key, area[key]) for key in device.cells.names)
@@ -46,6 +51,7 @@ def fit_text(report: Report) -> str:
 
 
 def fit_headline(report: Report) -> str:
+    """A few words on the fit, for the last line."""
     device, resource = device_of(report), report["limiting_resource"]
     if report["fits"]:
         return f"Fits the {device.name}"
@@ -82,6 +88,7 @@ def failure_facts(report: Report) -> list[tuple[str, str]]:
 
 
 def blame_facts(report: Report) -> list[tuple[str, str]]:
+    """Whether the compiler or the RTL is at fault, and in which instruction."""
     if not (blame := report.get("blame")):
         return []
     if compiler_is_wrong(report):
@@ -111,6 +118,7 @@ def standstill_facts(found: Report) -> list[tuple[str, str]]:
 
 
 def judged_facts(report: Report) -> list[tuple[str, str]]:
+    """The model, its area, the verdicts on its import and outputs, and any remedy."""
     facts, verdicts = model_facts(report), report.get("verdicts", {})
     if "area" in report:
         facts.append(

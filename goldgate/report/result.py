@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.errors import CompilerError
+from goldgate.errors import CompilerError, ToolError
 from goldgate.exit_status import NOT_FAITHFUL
 from goldgate.runs.output import REPORT_FILE, published
+
+from .verdicts import compiler_is_wrong
 
 FORMAT_VERSION = 1
 
@@ -59,8 +61,8 @@ class Result:
     @property
     def exit_status(self) -> int:
         if self.report.get("tools_ready") is False:
-            return 3
-        if self.report.get("blame", {}).get("culprit") == "compiler":
+            return ToolError.exit_status
+        if compiler_is_wrong(self.report):
             return CompilerError.exit_status
         if self.report.get("bit_exact") is False:
             return 1

@@ -9,6 +9,8 @@ from typing import Any
 
 from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, Device
 
+from .verdicts import compiler_is_wrong
+
 Report = Mapping[str, Any]
 Column = tuple[str, str, str]  # heading, key, format
 _LAYERS: list[Column] = [
@@ -82,6 +84,7 @@ def kind_tables(report: Report) -> list[Table]:
 
 
 def layer_table(report: Report) -> Table:
+    """A row for each layer. Formats are shown only if they differ."""
     several_formats = len({layer.get("format") for layer in report["layers"]}) > 1
     rows = [
         {
@@ -107,11 +110,8 @@ def problem_of(layer: Report, report: Report) -> str | None:
     return "below the floor" if noisy else None
 
 
-def compiler_is_wrong(report: Report) -> bool:
-    return bool(report.get("blame", {}).get("culprit") == "compiler")
-
-
 def device_of(report: Report) -> Device:
+    """The device that the report's area and times are for."""
     return DEVICES[report.get("device", DEFAULT_DEVICE.name)]  # the reports of 0.1.0 name none
 
 

@@ -53,3 +53,8 @@ def headlines(report: Mapping[str, Any]) -> list[tuple[str, bool | None]]:
         ("NOT FAITHFUL: " * (check["passed"] is False) + check["headline"], check["passed"])
         for check in report.get("checks", {}).values()
     ]
+
+
+def compiler_is_wrong(report: Mapping[str, Any]) -> bool:
+    """Whether a run's failure is in its program, and not in the RTL."""
+    return bool(report.get("blame", {}).get("culprit") == "compiler")

@@ -28,12 +28,11 @@ from .tables import (
     Report,
     Table,
     area_table,
-    compiler_is_wrong,
     device_of,
     kind_tables,
     layer_table,
 )
-from .verdicts import headlines
+from .verdicts import compiler_is_wrong, headlines
 
 TRAINING_PHASES = {
     "forward": "forward",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ class Target:
         _check_memory(config, target.estimate.memory_bytes)
         return replace(target, notes=[*config.notes, *clamping, *target.estimate.notes])
 
-    @property
+    @cached_property
     def estimate(self) -> Estimate:
         """Cycles and area, with no simulator."""
         return estimate(self.engine, self.config, self.graph, self.stored)

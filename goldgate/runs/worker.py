@@ -93,6 +93,7 @@ def run_driver(driver: Driver, inputs: Sequence[Integers]) -> BatchResult:
 
 
 def stop_idle_simulators() -> None:
+    """End those that were kept for a later call, which also completes their waves."""
     with _lock:
         while _idle:
             _idle.pop().session.close()
