@@ -13,6 +13,7 @@
 `default_nettype none
 
 `include "gg_axi.svh"
+`include "gg_sdram.svh"
 
 module gg_serial_board #(
     parameter logic [31:0] BOARD_ID = 0,  // tells the host which board this is
@@ -22,17 +23,7 @@ module gg_serial_board #(
     parameter int REFRESH_HZ = 129_000,  // refresh commands a second
     parameter int FEEDBACK_DIVIDER = 24,  // the PLL multiplies the oscillator by this,
     parameter int OUTPUT_DIVIDER = 6,  // and divides it by this
-    parameter int DATA_W = 16,  // the SDRAM's data pins: 16 or 32
-    parameter int ROW_W = 13,  // bits in its row address
-    parameter int COLUMN_W = 9,  // bits in its column address
-    parameter bit BYTE_MASKS = 1'b1,  // 0 if the board ties DQM low
-    parameter int CAS_LATENCY = 3,  // 2 or 3
-    parameter int RCD_CYCLES = 2,  // from ACTIVE to READ or WRITE
-    parameter int RP_CYCLES = 2,  // from PRECHARGE to the next command
-    parameter int RAS_CYCLES = 5,  // from ACTIVE to PRECHARGE; with RP_CYCLES it must cover tRC
-    parameter int RFC_CYCLES = 7,  // from AUTO REFRESH or LOAD MODE to the next command
-    parameter int WR_CYCLES = 2,  // from the last written word to PRECHARGE
-    parameter int POWER_UP_TICKS = 27,  // refresh ticks before the first command
+    `GG_SDRAM_PARAMETERS,  // the chip's size and timing
     parameter int READERS = 2  // AXI4 read ports, side by side in each signal
 ) (
     input  wire        oscillator,
@@ -161,17 +152,7 @@ module gg_serial_board #(
   );
 
   gg_axi_sdram #(
-      .DATA_W(DATA_W),
-      .ROW_W(ROW_W),
-      .COLUMN_W(COLUMN_W),
-      .BYTE_MASKS(BYTE_MASKS),
-      .CAS_LATENCY(CAS_LATENCY),
-      .RCD_CYCLES(RCD_CYCLES),
-      .RP_CYCLES(RP_CYCLES),
-      .RAS_CYCLES(RAS_CYCLES),
-      .RFC_CYCLES(RFC_CYCLES),
-      .WR_CYCLES(WR_CYCLES),
-      .POWER_UP_TICKS(POWER_UP_TICKS),
+      `GG_SDRAM_OVERRIDES,
       .READERS(READERS),
       .BASE(gg_serial_registers_pkg::MEMORY_BASE)
   ) memory (

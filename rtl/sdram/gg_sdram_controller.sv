@@ -13,19 +13,10 @@
 `default_nettype none
 
 `include "gg_assert.svh"
+`include "gg_sdram.svh"
 
 module gg_sdram_controller #(
-    parameter int DATA_W = 16,  // data pins: 16 or 32
-    parameter int ROW_W = 13,  // bits in a row address
-    parameter int COLUMN_W = 9,  // bits in a column address
-    parameter bit BYTE_MASKS = 1'b1,  // 0 if the board ties DQM low
-    parameter int CAS_LATENCY = 3,  // 2 or 3
-    parameter int RCD_CYCLES = 2,  // from ACTIVE to READ or WRITE
-    parameter int RP_CYCLES = 2,  // from PRECHARGE to the next command
-    parameter int RAS_CYCLES = 5,  // from ACTIVE to PRECHARGE; with RP_CYCLES it must cover tRC
-    parameter int RFC_CYCLES = 7,  // from AUTO REFRESH or LOAD MODE to the next command
-    parameter int WR_CYCLES = 2,  // from the last written word to PRECHARGE
-    parameter int POWER_UP_TICKS = 27,  // refresh ticks before the first command
+    `GG_SDRAM_PARAMETERS,  // the chip's size and timing
     parameter int TAG_W = 1,  // bits that a read carries along to its data
     localparam int WORDS = 64 / DATA_W,
     localparam int BEAT_COLUMN_W = COLUMN_W - $clog2(WORDS),
