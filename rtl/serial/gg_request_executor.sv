@@ -62,10 +62,11 @@ module gg_request_executor
   logic [6:0] words_after;
   logic [3:0] phase;  // one-hot: a step in every fourth cycle leaves time for the buffer
   logic [1:0] byte_index, outcome;
-  logic has_reply, at_end, reply_is_full, is_last_word, step;
+  logic has_reply, at_end, reply_is_full, is_last_word, step, reads_request;
   logic takes_header, takes_address, takes_data, gives_data, moves_on, awaits;
 
   assign step = phase[0];
+  assign reads_request = state == SEQUENCE || state == HEADER || state == ADDRESS || state == DATA;
   assign write_data = word;
 
   // The wide registers follow a cycle after the step that decides, when `read_data` still holds.
@@ -96,9 +97,7 @@ module gg_request_executor
     {request, reply_enable} <= '0;
     reply_data <= state == SEQUENCE ? ~read_data : state == RESULT ? word[7:0] : 8'(outcome);
     if (reply_enable) reply_length <= reply_length + 1'b1;
-    if (step && (state == SEQUENCE || state == HEADER || state == ADDRESS || state == DATA)) begin
-      read_address <= read_address + 1'b1;
-    end
+    if (step && reads_request) read_address <= read_address + 1'b1;
     if (step && (state == ADDRESS || state == DATA || state == RESULT)) begin
       byte_index <= byte_index + 1'b1;
     end
@@ -165,6 +164,9 @@ module gg_request_executor
     end
   end
 
+  `GG_ASSUME(done_comes_after_the_request, !(request && done))
+  // Data that came late would change between a step and the cycle in which it is taken.
+  `GG_ASSUME_STABLE(read_data_has_arrived, 1'b1, !(step && reads_request), read_data)
   `GG_ASSERT(reply_fits, !reply_enable || reply_length != 10'(LONGEST_FRAME))
   `GG_ASSERT(reads_only_the_request, state == IDLE || read_address < request_length)
 endmodule

@@ -10,6 +10,8 @@
 
 `default_nettype none
 
+`include "gg_assert.svh"
+
 module gg_stream_table #(
     parameter int WIDTH = 8,  // bits in a row
     parameter int ROWS = 2,  // rows, at most 65,536
@@ -48,6 +50,15 @@ module gg_stream_table #(
       was_selected <= selected;
       if (selected) loaded_row <= load[16+:ROW_W];
     end
+
+`ifdef GG_ASSERTIONS
+    logic [WIDTH-1:0] announced;
+
+    always_ff @(posedge clk) if (selected) announced <= load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH];
+`endif
+
+    `GG_ASSUME_NO_RESET(data_stays_for_a_cycle,
+                        !loading || load[gg_stream_pkg::LOAD_HEADER_W+:WIDTH] == announced)
   end else begin : g_direct_load
     assign loading = selected;
     assign loaded_row = load[16+:ROW_W];
