@@ -10,14 +10,21 @@ runtime: libruntime.a runtime.h.gch/fast runtime.h.gch/slow
 runtime.h:
 	printf '#include "%s.h"\n' verilated verilated_vpi verilated_dpi verilated_syms \
 	  verilated_timing $(if $(filter 1,$(VM_TRACE_FST)),verilated_fst_c) > $@
+	cat ../signed.h >> $@
 runtime.h.gch/fast runtime.h.gch/slow: runtime.h
 	mkdir -p $(@D)
 	$(GOLDGATE_COMPILE) $(if $(filter fast,$(@F)),$(OPT_FAST)) -x c++-header $< -o $@
 libruntime.a: $(VK_GLOBAL_OBJS) | runtime.h
 
-fast.cpp:
+# A processor may take a load for dependent on an earlier store to another byte of the same word.
+# With each narrow signal in a word of its own, the array simulates up to a fifth faster.
+aligned:
+	perl -pi -e 's|^( +)([CS]Data/\*\d+:\d+\*/ \w+;)|$$1alignas(4) $$2|' Vtop_*.h
+	touch $@
+
+fast.cpp: aligned
 	printf '#include "%s.cpp"\n' $(VM_FAST) verilator > $@
-slow.cpp:
+slow.cpp: aligned
 	printf '#include "%s.cpp"\n' $(VM_SLOW) > $@
 fast.o: fast.cpp
 	$(GOLDGATE_COMPILE) $(OPT_FAST) -I$(COCOTB_MAIN) -include $(RUNTIME)/runtime.h -c $< -o $@
