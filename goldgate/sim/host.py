@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import FallingEdge, First, RisingEdge, Timer
+from cocotb.triggers import FallingEdge, First, Timer
 
 from goldgate.engines.bus import HardwareError
 
@@ -73,15 +73,15 @@ class HarnessHost:
         dut, start = self.dut, current_cycle()
         dut.await_stream.value = await_stream
         await FallingEdge(dut.clk)
-        if dut.wake.value != 1:
-            await First(RisingEdge(dut.wake), Timer(cycles * PERIOD_NS, "ns"))
+        if not self._is_awake():
+            await First(dut.wake.value_change, Timer(cycles * PERIOD_NS, "ns"))
             await FallingEdge(dut.clk)
         if violation := int(dut.memory_violation.value):
             raise HardwareError(
                 f"{CHANNELS[violation >> 3]}: {_RULES[violation & 7]}, at address "
                 f"{int(dut.memory_violation_address.value):#x} in cycle {current_cycle() - 1}"
             )
-        return dut.wake.value == 1, current_cycle() - start
+        return self._is_awake(), current_cycle() - start
 
     async def in_flight(self) -> list[str]:
         """Lines on the bursts that the memory model has not finished."""
@@ -93,6 +93,9 @@ class HarnessHost:
             sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value
             lines.append(f"streams: {int(sent)} frames sent, {int(back)} results received")
         return lines
+
+    def _is_awake(self) -> bool:
+        return "1" in str(self.dut.wake.value)
 
     async def _access(self, address: int, value: int | None, what: str) -> None:
         dut = self.dut

@@ -15,7 +15,9 @@ module harness #(
     output logic clk,
     input  wire  reset_asked,
     input  wire  await_stream,
-    output logic wake,  // the awaited interrupt or stream has come, or a rule was broken
+    // Bit 0: the awaited interrupt or stream has come. Bit 1: a rule was broken. With one bit,
+    // watching for a change would cost several times as much under Verilator.
+    output logic [1:0] wake,
 
     input  wire         register_asked,
     input  wire         register_writes,
@@ -94,7 +96,7 @@ module harness #(
     if (rst) memory_last_beat <= '0;
   end
 
-  assign wake = (await_stream ? stream_done : irq) || memory_violation != 0;
+  assign wake = {memory_violation != 0, await_stream ? stream_done : irq};
 
   `include "harness_dut.svh"
 

@@ -18,7 +18,7 @@ module ring_harness #(
     input  wire  reset_asked,
     input  wire  await_stream,  // there are no streams, so this and the next are ignored
     input  wire  stream_start,
-    output logic wake,
+    output logic [1:0] wake,  // as in `harness`
 
     input  wire         register_asked,
     input  wire         register_writes,
@@ -98,7 +98,7 @@ module ring_harness #(
       .pulled
   );
 
-  assign wake = irq || memory_violation != 0;
+  assign wake = {memory_violation != 0, irq};
   assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_bvalid, s_axil_arready,
       s_axil_rdata, s_axil_rresp, s_axil_rvalid, memory_in_flight, memory_violation,
       memory_violation_address} = answers[32'(board)];

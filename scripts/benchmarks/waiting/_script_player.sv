@@ -3,8 +3,9 @@
 module _script_player;
   localparam int CLAIM = 1, STORE = 2, WRITE = 5, READ = 6, WAIT = 7, STREAM = 8;
 
-  bit clk, wake, reset_asked, await_stream, stream_start;
+  bit clk, reset_asked, await_stream, stream_start;
   bit register_asked, register_writes, register_answered;
+  bit [1:0] wake;
   bit [2:0] memory_command;
   bit [31:0] a, b;
   int script, operation;
@@ -28,7 +29,7 @@ module _script_player;
       #10 {memory_command, stream_start} = '0;
       while (register_asked != register_answered) #10;
       if (operation inside {WAIT, STREAM}) begin
-        wait (wake);
+        wait (wake != 0);
         #5;
       end
     end
