@@ -50,7 +50,7 @@ module gg_array_activation_memory
   logic [LANES_W-1:0] lanes;
   logic [VECTOR_W-1:0] write_data, write_data_1;
   logic writes;
-  logic [BANK_WORD_W-1:0] words_2[PORTS][LANES];  // what each port read from each bank
+  logic [PORTS*LANES*BANK_WORD_W-1:0] words_2;  // what each port read from each bank
 
   // The suffixes of the stages count from the end of this one.
   gg_delay_line #(PORTS * (1 + LOCAL_W) + 1 + BANK_W + LANES_W + VECTOR_W, int'(PIPELINED)) requests (
@@ -97,7 +97,7 @@ module gg_array_activation_memory
     logic [LANES-1:0] wraps_1;  // the banks below the first element are on the next row
     logic [BANK_W+SLOT_W-1:0] place_1, place_2, place_3;  // of the first element in its line
     logic [2:0] reading;
-    logic [VECTORS*VECTOR_W-1:0] line_3;
+    logic [VECTORS*VECTOR_W-1:0] line_2, line_3;
     logic [VECTOR_W-1:0] data;
 
     always_ff @(posedge clk) begin
@@ -108,13 +108,13 @@ module gg_array_activation_memory
       place_1 <= addresses[port*LOCAL_W+:BANK_W+SLOT_W];
       place_2 <= place_1;
       place_3 <= place_2;
-      if (PIPELINED || reading[1]) begin
-        for (int bank = 0; bank < LANES; bank++) begin
-          for (int slot = 0; slot < VECTORS; slot++) begin
-            line_3[(slot*LANES+bank)*DATA_W+:DATA_W] <= words_2[port][bank][slot*DATA_W+:DATA_W];
-          end
-        end
-      end
+      if (PIPELINED || reading[1]) line_3 <= line_2;
+    end
+
+    for (genvar at = 0; at < VECTORS * LANES; at++) begin : g_element
+      localparam int WORD = port * LANES + at % LANES;
+
+      assign line_2[at*DATA_W+:DATA_W] = words_2[WORD*BANK_WORD_W+at/LANES*DATA_W+:DATA_W];
     end
 
     // With PIPELINED each bank first picks its element, so that only a vector crosses the chip.
@@ -188,7 +188,7 @@ module gg_array_activation_memory
           .clk,
           .read_enable(g_port[copy].reading[0]),
           .read_address(rows[copy][ROW_W-1:SLOT_W]),
-          .read_data(words_2[copy][bank]),
+          .read_data(words_2[(copy*LANES+bank)*BANK_WORD_W+:BANK_WORD_W]),
           .shared_enable(writes_1[bank] || (copy == 0 && g_port[SHARED].reading[0])),
           .shared_write(slot_writes),
           .shared_address(rows[SHARED][ROW_W-1:SLOT_W]),
@@ -198,7 +198,7 @@ module gg_array_activation_memory
 
       // Every copy is written, and the first also answers the shared port's reads.
       if (copy == 0) begin : g_first
-        assign words_2[SHARED][bank] = shared_word;
+        assign words_2[(SHARED*LANES+bank)*BANK_WORD_W+:BANK_WORD_W] = shared_word;
       end else begin : g_later
         logic unused_word;
 

@@ -27,6 +27,7 @@ module gg_wide_multiplier #(
 );
   localparam bit SPLIT = A_W > PORT_W;
   localparam int LOW_W = SPLIT ? PORT_W : A_W;
+  localparam int UPPER_W = PRODUCT_W - 17;  // the last sum: at most 64 bits, which simulate fast
 
   logic signed [LOW_W-1:0] low, low_1, low_2;
   logic signed [17:0] fraction_1;  // the low bits of `b`
@@ -36,8 +37,10 @@ module gg_wide_multiplier #(
   logic signed [LOW_W+14:0] low_whole_3;
   logic signed [47:0] low_fraction_3;
   logic signed [LOW_W+15:0] low_upper_4;  // no wider than its value, or Yosys 0.69 maps it wrongly
-  logic [16:0] low_lower_4;
-  logic signed [PRODUCT_W-1:0] top_product_4;
+  logic [16:0] low_lower_4, lower_5;
+  logic signed [UPPER_W-1:0] top_product_4, upper_5;
+
+  assign product = {upper_5, lower_5};
 
   gg_multiplier #(
       .A_W(LOW_W),
@@ -73,7 +76,7 @@ module gg_wide_multiplier #(
     logic [16:0] top_lower_4;
 
     assign low = {1'b0, a[CUT-1:0]};
-    assign top_product_4 = PRODUCT_W'(top_upper_4) << CUT + 17 | PRODUCT_W'(top_lower_4) << CUT;
+    assign top_product_4 = UPPER_W'(top_upper_4) << CUT | UPPER_W'(top_lower_4) << CUT - 17;
 
     gg_multiplier #(
         .A_W(TOP_W),
@@ -129,7 +132,8 @@ module gg_wide_multiplier #(
       low_upper_4 <= (LOW_W + 16)'(48'(low_whole_3) + (low_fraction_3 >>> 17));
       low_lower_4 <= low_fraction_3[16:0];
 
-      product <= (PRODUCT_W'(low_upper_4) << 17 | PRODUCT_W'(low_lower_4)) + top_product_4;
+      upper_5 <= UPPER_W'(low_upper_4) + top_product_4;
+      lower_5 <= low_lower_4;
     end
   end
 endmodule

@@ -10,8 +10,6 @@
 
 `default_nettype none
 
-`include "gg_assert.svh"
-
 module gg_stream_requantize #(
     parameter int SUM_W = 20,  // bits in an input sum
     parameter int VALUE_W = 21,  // bits in a sum with its bias
@@ -107,6 +105,7 @@ module gg_stream_requantize #(
       logic signed [RESULT_W-1:0] result;
       logic signed [31:0] multiplier;
       logic [5:0] shift;
+      logic valid;  // only assertions read it
 
       assign rescaled = RESCALED_W'(result);
 
@@ -114,24 +113,26 @@ module gg_stream_requantize #(
         if (s_ready) {shift, multiplier} <= entries[lane*ENTRY_W+VALUE_W+:38];
       end
 
+      gg_delay_line #(1, FETCH + 1) to_valid (
+          .clk,
+          .enable(s_ready),
+          .data(s_valid),
+          .delayed(valid)
+      );
+
       gg_requantizer #(
           .VALUE_W (VALUE_W),
           .RESULT_W(RESULT_W)
       ) rescale (
           .clk,
           .enable(s_ready),
+          .valid,
           .value,
           .multiplier,
           .shift,
           .double_rounding(DOUBLE_ROUNDING),
           .result
       );
-
-      // The requantizer's preconditions, on the constants that a beat has fetched.
-      `GG_ASSERT_NEXT(constants_are_legal, takes,
-                      entries[lane*ENTRY_W+VALUE_W+:32] == '0
-                      || (entries[lane*ENTRY_W+VALUE_W+32+:6] != '0
-                          && !(DOUBLE_ROUNDING && entries[lane*ENTRY_W+VALUE_W+31])))
     end else begin : g_shifted
       assign rescaled = RESCALED_W'(value >>> SHIFT);
     end

@@ -68,21 +68,26 @@ module gg_array_accumulator #(
     if (rst) {valid_1, valid_2, keeps_3, totals_valid} <= '0;
   end
 
+  function automatic logic [CODE_W-1:0] larger(input logic [CODE_W-1:0] earlier_code,
+                                               input logic [CODE_W-1:0] arriving);
+    logic [CODE_W-1:0] arriving_code;
+
+    arriving_code = {!arriving[CODE_W-1], arriving[CODE_W-2:0]};
+    return arriving_code > earlier_code ? arriving_code : earlier_code;
+  endfunction
+
   for (genvar column = 0; column < COLS; column++) begin : g_column
     logic [SUM_W-1:0] total, earlier;
     logic signed [IN_W-1:0] arriving;
-    logic [CODE_W-1:0] earlier_code, arriving_code;
 
     assign earlier = chained_2 ? total : stored_2[column*SUM_W+:SUM_W];
     assign arriving = column_sums[column*IN_W+:IN_W];
-    assign earlier_code = earlier[CODE_W-1:0];
-    assign arriving_code = {!arriving[CODE_W-1], arriving[CODE_W-2:0]};
     assign totals[column*SUM_W+:SUM_W] = total;
 
     always_ff @(posedge clk) begin
       if (valid_2) begin
         if (!maximum_2) total <= earlier + SUM_W'(arriving);
-        else total <= SUM_W'(arriving_code > earlier_code ? arriving_code : earlier_code);
+        else total <= SUM_W'(larger(earlier[CODE_W-1:0], arriving[CODE_W-1:0]));
       end
     end
   end

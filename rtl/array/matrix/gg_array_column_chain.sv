@@ -18,7 +18,7 @@ module gg_array_column_chain
     output logic signed [       SUM_W-1:0] sum
 );
   for (genvar k = 0; k < CHAIN; k++) begin : g_position
-    logic signed [DATA_W-1:0] weight;
+    logic signed [DATA_W-1:0] next_weight, weight;
     logic signed [SUM_W-1:0] carried, partial;
 
     if (k == 0) begin : g_first
@@ -27,7 +27,9 @@ module gg_array_column_chain
       assign carried = g_position[k-1].partial;
     end
 
-    always_ff @(posedge clk) if (swap[k]) weight <= weights[DATA_W*k+:DATA_W];
+    assign next_weight = weights[DATA_W*k+:DATA_W];
+
+    always_ff @(posedge clk) if (swap[k]) weight <= next_weight;
 
     if (IN_FABRIC) begin : g_fabric
       logic signed [2*DATA_W-1:0] product;

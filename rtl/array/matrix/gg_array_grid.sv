@@ -40,21 +40,21 @@ module gg_array_grid
   localparam int CHAIN_SUM_W = 2 * DATA_W + 2;
   localparam int HALF_W = CHAIN_SUM_W + $clog2((CHAINS + 1) / 2);  // a sum of every other chain
   localparam int INDEX_W = $clog2(LINE_STEPS);
+  localparam int TAPS_W = CHAIN * DATA_W;
   localparam int TO_CHAIN_SUMS = GRID_LATENCY - 2;
 
-  // Which lanes of an older vector are read, and which taps, depends on the array's size.
+  // Which taps are read depends on the array's size.
   // verilator lint_off UNUSEDSIGNAL
-  logic [(CHAIN-1)*LANES*DATA_W-1:0] older;
-  logic [CHAIN*LANES*DATA_W-1:0] vectors;
-  logic [2*CHAIN*COLS*DATA_W-1:0] taps;
-  logic [CHAIN-1:0] slides;
+  logic [2*COLS*TAPS_W-1:0] taps;
+  logic [TAPS_W-1:0] sliding_mask;  // of the positions that are in a sliding pass
   // verilator lint_on UNUSEDSIGNAL
+  logic [CHAINS*TAPS_W-1:0] skewed;  // each chain's rows of `vector`, position k's k cycles late
+  logic [CHAIN-1:0] slides;
   logic [CHAIN-1:0] swaps;
   logic [CHAIN-2:0] older_swaps;
   logic [INDEX_W-1:0] index, index_7;
   logic first_row, first_row_7, slides_7, wide_7, slides_8, shifts_8;
 
-  assign vectors = {older, vector};
   assign swaps = {older_swaps, swap};
 
   gg_array_sliding_taps #(
@@ -69,8 +69,8 @@ module gg_array_grid
       .quad_taps,
       .index,
       .first_row,
-      .near(taps[0+:CHAIN*COLS*DATA_W]),
-      .far(taps[CHAIN*COLS*DATA_W+:CHAIN*COLS*DATA_W])
+      .near(taps[0+:COLS*TAPS_W]),
+      .far(taps[COLS*TAPS_W+:COLS*TAPS_W])
   );
 
   gg_delay_line #(3 + INDEX_W, TO_CHAIN_SUMS) to_chain_sums (
@@ -81,32 +81,47 @@ module gg_array_grid
   );
 
   always_ff @(posedge clk) begin
-    older <= vectors[(CHAIN-1)*LANES*DATA_W-1:0];
     older_swaps <= swaps[CHAIN-2:0];
     slides <= {slides[CHAIN-2:0], slide.slides};
     slides_8 <= slides_7;
     shifts_8 <= wide_7 && !slides_7;
   end
 
+  for (genvar k = 0; k < CHAIN; k++) begin : g_skew
+    logic [CHAINS*DATA_W-1:0] rows;
+
+    gg_delay_line #(CHAINS * DATA_W, k) to_position (
+        .clk,
+        .enable(1'b1),
+        .data(vector[k*CHAINS*DATA_W+:CHAINS*DATA_W]),
+        .delayed(rows)
+    );
+
+    assign sliding_mask[k*DATA_W+:DATA_W] = {DATA_W{slides[k]}};
+
+    for (genvar q = 0; q < CHAINS; q++) begin : g_chain
+      assign skewed[q*TAPS_W+k*DATA_W+:DATA_W] = rows[q*DATA_W+:DATA_W];
+    end
+  end
+
   for (genvar column = 0; column < COLS; column += 2) begin : g_pair
     for (genvar q = 0; q < CHAINS; q++) begin : g_chain
-      logic [CHAIN*DATA_W-1:0] activations, even_weights, odd_weights;
+      logic [TAPS_W-1:0] activations, even_weights, odd_weights;
       logic signed [CHAIN_SUM_W-1:0] even_sum, odd_sum;
       logic signed [HALF_W-1:0] even_total, odd_total;
 
+      if (CAN_SLIDE && q < 4) begin : g_slides
+        assign activations = (taps[(q/2*COLS+column+q%2)*TAPS_W+:TAPS_W] & sliding_mask)
+            | (skewed[q*TAPS_W+:TAPS_W] & ~sliding_mask);
+      end else begin : g_fixed
+        assign activations = skewed[q*TAPS_W+:TAPS_W];
+      end
+
       for (genvar k = 0; k < CHAIN; k++) begin : g_position
         localparam int ROW = k * CHAINS + q;
-        localparam int SKEWED = (k * LANES + ROW) * DATA_W;
-        localparam int TAP = ((q / 2 * CHAIN + k) * COLS + column + q % 2) * DATA_W;
         localparam int EVEN = tile_index(ROW, column, COLS) * DATA_W;
         localparam int ODD = tile_index(ROW, column + 1, COLS) * DATA_W;
 
-        if (CAN_SLIDE && q < 4) begin : g_slides
-          assign activations[k*DATA_W+:DATA_W] =
-              slides[k] ? taps[TAP+:DATA_W] : vectors[SKEWED+:DATA_W];
-        end else begin : g_fixed
-          assign activations[k*DATA_W+:DATA_W] = vectors[SKEWED+:DATA_W];
-        end
         assign even_weights[k*DATA_W+:DATA_W] = tile[EVEN+:DATA_W];
         assign odd_weights[k*DATA_W+:DATA_W]  = tile[ODD+:DATA_W];
       end
@@ -142,7 +157,7 @@ module gg_array_grid
     localparam int HIGH = CHAINS - 1;
 
     logic signed [HALF_W-1:0] even_low, even_high, odd_low, odd_high, even_above, odd_above;
-    logic signed [SUM_W-1:0] even_rest, odd_rest;
+    logic signed [SUM_W-1:0] even_rest, odd_rest, even_column, odd_column;
     logic [2*HALF_W-1:0] waiting;
 
     gg_lut_ram #(
@@ -161,6 +176,7 @@ module gg_array_grid
         : shifts_8 ? SUM_W'(even_high) <<< 8 : SUM_W'(even_high);
     assign odd_rest = slides_8 ? SUM_W'(odd_above)
         : shifts_8 ? SUM_W'(odd_high) <<< 8 : SUM_W'(odd_high);
+    assign sums[column*SUM_W+:2*SUM_W] = {odd_column, even_column};
 
     always_ff @(posedge clk) begin
       even_low <= g_chain[LOW].even_total;
@@ -168,9 +184,8 @@ module gg_array_grid
       even_high <= CHAINS > 1 ? g_chain[HIGH].even_total : '0;
       odd_high <= CHAINS > 1 ? g_chain[HIGH].odd_total : '0;
       if (slides_7) {odd_above, even_above} <= first_row_7 ? '0 : waiting;
-      sums[column*SUM_W+:2*SUM_W] <= {
-        SUM_W'(slides_8 ? even_high : odd_low) + odd_rest, SUM_W'(even_low) + even_rest
-      };
+      even_column <= SUM_W'(even_low) + even_rest;
+      odd_column <= SUM_W'(slides_8 ? even_high : odd_low) + odd_rest;
     end
   end
 endmodule

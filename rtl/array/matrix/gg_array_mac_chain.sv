@@ -35,11 +35,10 @@ module gg_array_mac_chain
     always_ff @(posedge clk) begin
       held <= activations;
       parities <= (parities << 8 ^ held_odd & held) & LOW_BITS;
-      for (int k = 0; k < CHAIN; k++) if (swap[k]) held_odd[8*k+:8] <= odd_weights[8*k+:8];
     end
 
     for (genvar k = 0; k < CHAIN; k++) begin : g_position
-      logic signed [7:0] even, odd;
+      logic signed [7:0] next_even, next_odd, even, odd;
       logic signed [24:0] pair;
       logic signed [32:0] unused_product;
       logic signed [47:0] carried, partial;
@@ -50,10 +49,14 @@ module gg_array_mac_chain
         assign carried = g_position[k-1].partial;
       end
 
+      assign next_even = even_weights[8*k+:8];
+      assign next_odd = odd_weights[8*k+:8];
+
       always_ff @(posedge clk) begin
         if (swap[k]) begin
-          even <= even_weights[8*k+:8];
-          odd  <= odd_weights[8*k+:8];
+          even <= next_even;
+          odd <= next_odd;
+          held_odd[8*k+:8] <= next_odd;
         end
       end
 

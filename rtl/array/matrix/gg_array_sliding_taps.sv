@@ -8,6 +8,9 @@
 //
 // With `quads` the steps are a quad's top left pixel, and the far taps see its bottom left one.
 // Position 0 sees the two right pixels of step i, and position 3 sees `pad`.
+//
+// `near` and `far` hold a lane's CHAIN taps side by side, as its chain takes them. They are chosen
+// with masks, so that a simulator handles all of a lane's taps in one machine word.
 
 `default_nettype none
 
@@ -32,14 +35,15 @@ module gg_array_sliding_taps
     output logic [CHAIN*VECTOR_W-1:0] near,
     output logic [CHAIN*VECTOR_W-1:0] far
 );
+  localparam int TAPS_W = CHAIN * DATA_W;
+
   logic [INDEX_W-1:0] coming_index, next_index;
   logic [CHAIN:0] steps_done, next_steps_done;  // bit n: more than n steps of the row are done
   logic [1:0] rows_done, next_rows_done;  // likewise
   logic [INDEX_W:0] place, last_place;
   logic odd_row, next_odd_row, quads;
   logic [CHAIN-1:0] near_outside, far_outside;
-  logic [CHAIN*VECTOR_W-1:0] older;
-  logic [VECTOR_W-1:0] two_rows_ago, distant;
+  logic [VECTOR_W-1:0] previous, oldest, two_rows_ago, distant;
   logic [1:0] slid;
   logic [2:0] was_long;
 
@@ -63,9 +67,16 @@ module gg_array_sliding_taps
       .clk,
       .write_enable(slid[1]),
       .write_address(last_place),
-      .write_data(older[0+:VECTOR_W]),
+      .write_data(previous),
       .read_address(place),
       .read_data(two_rows_ago)
+  );
+
+  gg_delay_line #(VECTOR_W, CHAIN - 1) to_long_taps (
+      .clk,
+      .enable(1'b1),
+      .data(previous),
+      .delayed(oldest)
   );
 
   always_ff @(posedge clk) begin
@@ -77,11 +88,14 @@ module gg_array_sliding_taps
     slid <= {slid[0], slide.slides};
     place <= {odd_row, coming_index};
     last_place <= place;
-    older <= {older[(CHAIN-1)*VECTOR_W-1:0], vector};
+    previous <= vector;
     // A pass's last sums still use its far taps when the next pass has begun.
     was_long <= {was_long[1:0], slide.long_taps};
-    distant <= was_long[2] ? older[(CHAIN-1)*VECTOR_W+:VECTOR_W] : two_rows_ago;
+    distant <= was_long[2] ? oldest : two_rows_ago;
   end
+
+  logic [TAPS_W-1:0] near_padded, far_padded;  // masks of the positions that see `pad`
+  logic [2*TAPS_W-1:0] pads;  // for an even lane and an odd one
 
   for (genvar k = 0; k < CHAIN; k++) begin : g_position
     logic [2*DATA_W-1:0] own_pad;
@@ -101,10 +115,25 @@ module gg_array_sliding_taps
         .delayed(own_pad)
     );
 
-    assign own_near = k == 0 && in_quad ? quad_taps[0+:VECTOR_W] : older[0+:VECTOR_W];
+    assign own_near = k == 0 && in_quad ? quad_taps[0+:VECTOR_W] : previous;
     assign own_far = in_quad ? quad_taps[(k==0?1 : 2)*VECTOR_W+:VECTOR_W] : distant;
-    assign near[k*VECTOR_W+:VECTOR_W] = pads_near ? {(COLS / 2) {own_pad}} : own_near;
-    assign far[k*VECTOR_W+:VECTOR_W] = pads_far ? {(COLS / 2) {own_pad}} : own_far;
+    assign near_padded[k*DATA_W+:DATA_W] = {DATA_W{pads_near}};
+    assign far_padded[k*DATA_W+:DATA_W] = {DATA_W{pads_far}};
+    assign pads[k*DATA_W+:DATA_W] = own_pad[0+:DATA_W];
+    assign pads[TAPS_W+k*DATA_W+:DATA_W] = own_pad[DATA_W+:DATA_W];
+  end
+
+  for (genvar lane = 0; lane < COLS; lane++) begin : g_lane
+    logic [TAPS_W-1:0] own_pads, near_codes, far_codes;
+
+    for (genvar k = 0; k < CHAIN; k++) begin : g_tap
+      assign near_codes[k*DATA_W+:DATA_W] = g_position[k].own_near[lane*DATA_W+:DATA_W];
+      assign far_codes[k*DATA_W+:DATA_W]  = g_position[k].own_far[lane*DATA_W+:DATA_W];
+    end
+
+    assign own_pads = pads[lane%2*TAPS_W+:TAPS_W];
+    assign near[lane*TAPS_W+:TAPS_W] = (own_pads & near_padded) | (near_codes & ~near_padded);
+    assign far[lane*TAPS_W+:TAPS_W] = (own_pads & far_padded) | (far_codes & ~far_padded);
   end
 endmodule
 

@@ -125,16 +125,17 @@ module gg_array_sum_corrector
     localparam int LOW = 2 * column % COLS;
     localparam bit JOINS = column < COLS / 2;
 
-    logic [SUM_W-1:0] own, other, sum_10, baseline;
+    logic [SUM_W-1:0] own, other, sum_10, baseline, sum_11;
 
     assign own = JOINS && joins_9 ? sums[(LOW+1)*SUM_W+:SUM_W] << 8 : sums[column*SUM_W+:SUM_W];
     assign other = JOINS && joins_9 ? sums[LOW*SUM_W+:SUM_W] : correction;
+    assign corrected[column*SUM_W+:SUM_W] = sum_11;
 
     always_ff @(posedge clk) begin
       sum_10 <= own + other;
       if (!centred_9) baseline <= '0;
       else if (priming_10) baseline <= sum_10;
-      corrected[column*SUM_W+:SUM_W] <= sum_10 - baseline;
+      sum_11 <= sum_10 - baseline;
     end
   end
 endmodule

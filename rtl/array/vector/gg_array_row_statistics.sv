@@ -95,6 +95,7 @@ module gg_array_row_statistics
   ) requantize (
       .clk,
       .enable(active),
+      .valid(occupied[0]),
       .value,
       .multiplier,
       .shift,

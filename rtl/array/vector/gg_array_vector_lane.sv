@@ -44,6 +44,7 @@ module gg_array_vector_lane
     input wire rescale_t          shared_rescale,
 
     input  wire                       double_rounding,  // one cycle later
+    input  wire                       uses_own_rescale, // for a code that is written
     output logic signed [       31:0] scaled,           // eight more
     input  wire  signed [CLAMP_W-1:0] zero_point,
     input  wire  signed [CLAMP_W-1:0] lowest,
@@ -93,6 +94,7 @@ module gg_array_vector_lane
   ) requantize (
       .clk,
       .enable(busy),
+      .valid(uses_own_rescale),
       .value,
       .multiplier,
       .shift,

@@ -301,6 +301,16 @@ module gg_array_vector_unit
       .delayed({is_last_turn, late_offset})
   );
 
+  // Only assertions need this. The other lanes' rescales may never have been set.
+  logic [COLS-1:0] rescaled_lanes;
+
+  gg_delay_line #(COLS, LANE_DELAY + 2) to_rescales (
+      .clk,
+      .enable(1'b1),
+      .data(produces && !takes_entry ? ~({COLS{1'b1}} << lanes) : '0),
+      .delayed(rescaled_lanes)
+  );
+
   // In a pipelined build the lanes run in every cycle, because their enables are slow to route.
   for (genvar lane = 0; lane < COLS; lane++) begin : g_lane
     localparam int SECOND = (PIXELS - 1) * COLS + lane;
@@ -342,6 +352,7 @@ module gg_array_vector_unit
         .own_rescale(parameters[COLS*SUM_W+lane*RESCALE_W+:$bits(rescale_t)]),
         .shared_rescale(told.shared_rescale),
         .double_rounding(told.double_rounding),
+        .uses_own_rescale(rescaled_lanes[lane]),
         .scaled(scaled),
         .zero_point(zero_point),
         .lowest(lowest),
