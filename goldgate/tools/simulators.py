@@ -192,7 +192,11 @@ def _verilator(
         flags += coverage.FLAGS
         files = coverage.instrument(files, points)
     toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]
-    toolchain += [version("cocotb"), coverage.TOGGLES_HEADER.read_text(), _SIGNED_HEADER.read_text()]
+    toolchain += [
+        version("cocotb"),
+        coverage.TOGGLES_HEADER.read_text(),
+        _SIGNED_HEADER.read_text(),
+    ]
     arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
     arguments += ["--no-sched-zero-delay"] * (varying_delays or waves)  # the recorder's varies
     arguments += [*(_LENIENT if files.origin else ()), *coverage.arguments(files), *extra_args]
