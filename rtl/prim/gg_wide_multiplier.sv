@@ -74,7 +74,9 @@ module gg_wide_multiplier #(
     logic signed [TOP_W+14:0] top_whole_3;
     logic signed [TOP_SUM_W-1:0] top_fraction_3, top_upper_4;
     logic [16:0] top_lower_4;
+    logic unused_sign_bits;
 
+    assign unused_sign_bits = ^top_upper_4;
     assign low = {1'b0, a[CUT-1:0]};
     assign top_product_4 = UPPER_W'(top_upper_4) << CUT | UPPER_W'(top_lower_4) << CUT - 17;
 
