@@ -77,22 +77,26 @@ module gg_array_quad_reader
     if (step) begin
       top_1 <= row_parts[0+:W] + row_parts[W+:W];
       left_1 <= column_parts[0+:W] + column_parts[W+:W] + column_parts[2*W+:W];
-      {row_shift_1, column_shift_1} <= {row_shift, column_shift};
-      {row_limit_1, column_limit_1} <= {row_limit, column_limit};
+      row_shift_1 <= row_shift;
+      column_shift_1 <= column_shift;
+      row_limit_1 <= row_limit;
+      column_limit_1 <= column_limit;
     end
     if (steps[0]) begin
       top_2 <= top_1;
       left_2 <= left_1;
       bottom_2 <= top_1 + W'(row_shift_1);
       right_2 <= left_1 + W'(column_shift_1);
-      {row_limit_2, column_limit_2} <= {row_limit_1, column_limit_1};
+      row_limit_2 <= row_limit_1;
+      column_limit_2 <= column_limit_1;
     end
     if (steps[1]) begin  // a negative coordinate compares as a large one
       rows_inside_3 <= {bottom_2 < W'(row_limit_2), top_2 < W'(row_limit_2)};
       columns_inside_3 <= {right_2 < W'(column_limit_2), left_2 < W'(column_limit_2)};
     end
     if (steps[TO_LINE-2]) begin  // a shift-register LUT's output is too slow for the comparisons
-      {line_maximum, line_pad} <= {coming_maximum, coming_pad};
+      line_maximum <= coming_maximum;
+      line_pad <= coming_pad;
       for (int pixel = 0; pixel < 4; pixel++) begin
         is_inside[pixel*COLS+:COLS] <= rows_inside[pixel%2] && columns_inside[pixel/2]
             ? ~({COLS{1'b1}} << coming_lanes) : '0;

@@ -189,7 +189,10 @@ module gg_array_vector_unit
     in_flight <= {in_flight[TO_WRITE-1:1], produces};
     busy <= produces || !drained || reading || turns != '0;
     if (takes_sum) second_pixel <= !sums_ready;
-    if (advances) {odd_outer, odd_inner} <= {odd_outer ^ last_inner, !odd_inner && !last_inner};
+    if (advances) begin
+      odd_outer <= odd_outer ^ last_inner;
+      odd_inner <= !odd_inner && !last_inner;
+    end
     if (starts) {odd_outer, odd_inner} <= '0;
     if (ends) taking <= 1'b0;
     if (starts && is_sums) taking <= 1'b1;
