@@ -48,6 +48,8 @@ def execute(machine: Machine, instruction: Decoded) -> None:
     mode = instruction["table_mode"]
     if kind == VectorKind.SOFTMAX:
         mode, (multiplier, shift) = TableMode.NONE, _gains(machine, instruction)
+    elif instruction["double_rounding"]:
+        require(np.min(multiplier) >= 0, "rounds twice with a negative multiplier")
     scaled = rescale(totals, multiplier, shift, instruction["double_rounding"])
     bits = POSITION_BITS[geometry.code_bits]
     zero_point, lowest, highest = (
