@@ -102,6 +102,9 @@ BROKEN = {
     ],
     "table before it is filled": [matrix(last_lanes=0), vector(0, table_mode=1)],
     "rescale that is not set": [matrix(last_lanes=0), vector(0, payload=b"")],
+    "rounds twice with a negative": [
+        *(matrix(last_lanes=0), vector(0, double_rounding=1, payload=b"\xff" * len(PARAMETERS)))
+    ],
     "moves 0 elements": [load(rows=0)],
     "names no region": [load(region=3)],
 }
