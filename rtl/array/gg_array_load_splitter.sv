@@ -42,7 +42,7 @@ module gg_array_load_splitter
   assign m_valid = {sends_second, s_valid && (open_parts == '0 || !(splits || is_split))};
   assign sends_first = m_valid[0] && m_ready[0];
   assign s_ready = sends_second ? m_ready[1] : sends_first && !splits;
-  assign m_address = {s_address + 32'(s_half) * (DATA_W / 8), s_address};
+  assign m_address = {s_address + 32'(s_half) * 32'(DATA_W / 8), s_address};
   assign m_local_address = {s_local_address + s_half, s_local_address};
   assign m_rows = s_rows >> splits;
   assign finishes = part_finishes && !awaits_both;

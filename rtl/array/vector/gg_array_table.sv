@@ -73,14 +73,9 @@ module gg_array_table
     logic [25:0] start_4, height_5, unused_rise;  // with 10 fraction bits
     logic halves_2, halves_3, rounds_up_2, rounds_up_3, unused_bits;
 
-    always_comb begin
-      case (mode)
-        TABLE_MODE_INTERPOLATED: index = {!position[15], position[14:7]};
-        TABLE_MODE_TANH: index = {!position[16], position[15:8]};
-        TABLE_MODE_SIGMOID: index = {!position[17], position[16:9]};
-        default: index = {1'b0, byte_index};
-      endcase
-    end
+    assign index = mode == TABLE_MODE_INTERPOLATED ? {!position[15], position[14:7]}
+        : mode == TABLE_MODE_TANH ? {!position[16], position[15:8]}
+        : mode == TABLE_MODE_SIGMOID ? {!position[17], position[16:9]} : {1'b0, byte_index};
 
     // A sigmoid is half of the table's value, plus a half: its knots count from the lowest code.
     assign base_3 = halves_3 ? {1'b0, !from_3[15], from_3[14:0]} : {from_3, 1'b0};
