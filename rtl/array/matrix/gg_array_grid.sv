@@ -111,8 +111,10 @@ module gg_array_grid
       logic signed [HALF_W-1:0] even_total, odd_total;
 
       if (CAN_SLIDE && q < 4) begin : g_slides
-        assign activations = (taps[(q/2*COLS+column+q%2)*TAPS_W+:TAPS_W] & sliding_mask)
-            | (skewed[q*TAPS_W+:TAPS_W] & ~sliding_mask);
+        // Synthesis finds the first choice redundant. It lets a simulator skip the taps.
+        assign activations = slides == '0 ? skewed[q*TAPS_W+:TAPS_W]
+            : (taps[(q/2*COLS+column+q%2)*TAPS_W+:TAPS_W] & sliding_mask)
+              | (skewed[q*TAPS_W+:TAPS_W] & ~sliding_mask);
       end else begin : g_fixed
         assign activations = skewed[q*TAPS_W+:TAPS_W];
       end
