@@ -23,9 +23,7 @@ def test_fit_delay_and_fan_out(name):
     assert found.fan_outs[-1]["loads"] < 1024
     assert all(net["driver"] in FLIP_FLOPS for net in found.fan_outs if net["loads"] >= 1024)
 
-    estimate = estimate_area(
-        geometry_of(config), config["TWIN_DSPS"], load_ports=config["LOAD_PORTS"]
-    )
+    estimate = estimate_area(geometry_of(config), config["TWIN_DSPS"])
     assert (estimate.dsp, estimate.bram36) == (found.area.dsp, found.area.bram36)
     assert estimate.lut == pytest.approx(found.area.lut, rel=0.03)
     assert estimate.ff == pytest.approx(found.area.ff, rel=0.05)

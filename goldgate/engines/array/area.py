@@ -68,15 +68,13 @@ _ECP5 = PartAreas(
 _PART_AREAS = {SERIES_7: _SERIES_7, ULTRASCALE_PLUS: _SERIES_7, ECP5: _ECP5}
 
 
-def estimate_area(
-    geometry: Geometry, twin_dsps: int, device: Device = DEFAULT_DEVICE, load_ports: int = 1
-) -> Area:
+def estimate_area(geometry: Geometry, twin_dsps: int, device: Device = DEFAULT_DEVICE) -> Area:
     """The area of the whole system, with no synthesis."""
     parts = _PART_AREAS[device.family]
     return (
         parts.fixed
         + parts.quads * geometry.quads
-        + parts.second_load_port * (geometry.resident * (load_ports - 1))
+        + parts.second_load_port * (geometry.load_ports - 1)
         + _grid(geometry, twin_dsps, device)
         + _columns(geometry, device.family)
         + _vector_unit(geometry, parts)

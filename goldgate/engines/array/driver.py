@@ -95,7 +95,7 @@ class ArrayDriver:
     """Several may share one array, as long as one runs at a time."""
 
     def __init__(self, bus: Bus, program: Program) -> None:
-        found = read_geometry(bus)
+        found = replace(read_geometry(bus), load_ports=program.geometry.load_ports)
         if program.geometry not in (found, replace(found, quads=0)):
             raise HardwareError(
                 f"the program is for {program.geometry}, and the hardware is {found}; "

@@ -28,7 +28,6 @@ from goldgate.golden.ops.scan import ScanLoop
 from goldgate.golden.ops.softmax import Softmax
 from goldgate.golden.partition import partition
 from goldgate.golden.verifier import overflows
-from goldgate.targets.area import Area
 from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F, Device
 from goldgate.targets.families import ECP5
 from goldgate.tools.sources import Design
@@ -118,11 +117,8 @@ def geometry_of(config: Config) -> Geometry:
         pipelined=config["PIPELINED"],
         ring_halvings=halvings.bit_length() - 1,
         quads=config["QUADS"] if fits_quads else 0,
+        load_ports=config["LOAD_PORTS"] if config["RESIDENT"] else 1,
     )
-
-
-def _area(geometry: Geometry, config: Config) -> Area:
-    return estimate_area(geometry, config["TWIN_DSPS"], config.device, config["LOAD_PORTS"])
 
 
 def _multipliers(config: Config) -> dict[str, int]:
@@ -264,7 +260,7 @@ class ArrayEngine(Engine[Program]):
         compiled = Compilation(graph, geometry, sdram=config.sdram)
         _last_estimated[graph, geometry, config.sdram] = compiled
         timing = compiled.timing()
-        area = _area(geometry, config)
+        area = estimate_area(geometry, config["TWIN_DSPS"], config.device)
         macs = {layer.name: layer.macs for layer in compiled.graph.layers}
         return Estimate(
             timing.latency, timing.layers, area, macs=macs, memory_bytes=compiled.memory_bytes
@@ -296,7 +292,7 @@ class ArrayEngine(Engine[Program]):
             "PIPELINED": geometry.pipelined,
             **({"QUADS": 1} if geometry.quads else {}),
         }
-        area = _area(geometry_of(config), config)
+        area = estimate_area(geometry_of(config), config["TWIN_DSPS"], config.device)
         used = len(program.code) + program.work_bytes + program.input_bytes + program.output_bytes
         return Deployment(
             program=program,

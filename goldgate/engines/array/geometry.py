@@ -23,7 +23,7 @@ HEADROOM_BITS = (0, 8, 15, 20)  # by the value of an instruction's `headroom`
 @stored(
     "array.geometry",
     "rows cols data_bits pixels activation_depth sum_depth program_depth mixed matmul resident "
-    "pipelined ring_halvings quads",
+    "pipelined ring_halvings quads load_ports",
 )
 @dataclass(frozen=True)
 class Geometry:
@@ -42,6 +42,7 @@ class Geometry:
     pipelined: int = 0  # 1 if it has the pipeline stages for a slower FPGA
     ring_halvings: int = 0  # the program's ring is half of its memory, halved this many times more
     quads: int = 0  # 1 if a step can read 2 x 2 pixels
+    load_ports: int = 1  # this changes only the cycles: a program runs with any number
 
     @property
     def ring_words(self) -> int:

@@ -381,6 +381,11 @@ class _Model:
                 yield self.after(rest)
             times.append(self.now + (to_write if instruction.writes else 0))
 
+    def splits(self, transfer: Instruction) -> bool:
+        """Whether both ports bring a half."""
+        is_whole = transfer.fields.get("splittable") and not transfer.fields.get("lasting")
+        return bool(is_whole) and transfer.opcode == Opcode.LOAD and self.geometry.load_ports == 2
+
     def move(self, transfer: _Transfer, instruction: Instruction) -> Process:
         fields = instruction.fields
         length, one_row = fields["row_bytes"], fields.get("lasting") or fields.get("indexed")
@@ -389,17 +394,22 @@ class _Model:
         transfer.turns_per_beat = -(-length // self.geometry.port_bytes) / beats
         bus_cycles = (length + 7) / 8 if unaligned else beats
         transfer.bus_rate = beats / max(bus_cycles, beats, BURST_CYCLES * (rows > 8))
+        transfer.bus_rate *= 1 + self.splits(instruction)
         if self.sdram:
             transfer.bus_rate = sdram_beat_rate(self.sdram) * beats / max(bus_cycles, beats)
         yield transfer, transfer.level + beats * rows
         transfer.bus_rate = 0
 
     def load_requests(self) -> Process:
-        queue = self.queues[Opcode.LOAD]
+        queue, times = self.queues[Opcode.LOAD], self.finish_times[Opcode.LOAD]
+        requested, after_split = 0, False
         while True:
             yield lambda: queue
             yield self.after(3 + self.pipelined)
             yield from self.waits(queue[0][0])
+            if after_split or self.splits(queue[0][0]):
+                yield lambda earlier=requested: len(times) > earlier  # type: ignore[misc]
+            requested, after_split = requested + 1, self.splits(queue[0][0])
             if (fields := queue[0][0].fields).get("indexed"):
                 yield self.after(INDEX_CYCLES + (fields["rows"] - 1).bit_length())
             latency = SDRAM_LOAD_LATENCY if self.sdram else LOAD_LATENCY

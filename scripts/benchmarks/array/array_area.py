@@ -14,12 +14,7 @@ def main(data: Path | None) -> str:
     for name in ENGINE.configurations:
         config = ENGINE.configure(name, format=INT16 if name == "int16" else INT8)
         found = synthesize(ENGINE.design(config))
-        used, estimate = (
-            found.area,
-            estimate_area(
-                geometry_of(config), config["TWIN_DSPS"], load_ports=config["LOAD_PORTS"]
-            ),
-        )
+        used, estimate = found.area, estimate_area(geometry_of(config), config["TWIN_DSPS"])
         verdict = ["yes" if found.fits else "no", f"{found.logic_delay_ns:.2f} ns"]
         rows.append([name, used.lut, used.ff, used.dsp, used.bram36, *verdict, estimate.lut])
     headings = ["LUT", "FF", "DSP", "BRAM36", "Fits", "Logic delay", "Estimated LUT"]

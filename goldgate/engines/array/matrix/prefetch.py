@@ -7,7 +7,8 @@ activation memory, and the layers before them leave the external memory idle for
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,11 +19,22 @@ from goldgate.targets.sdram import Sdram
 from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
 from ..timing import resident_cycles, sdram_beat_rate, tile_count, tile_steps
-from .stored_tiles import TileStore, has_tiles, matrix_cycles, resident_elements, word_cycles
+from .stored_tiles import (
+    StoredLines,
+    TileStore,
+    has_tiles,
+    line_cycles,
+    matrix_cycles,
+    resident_elements,
+    word_cycles,
+)
 
-BLOCKS = 256  # in which the activation memory's use is followed
+BLOCKS = 1024  # in which the activation memory's use is followed
 FEWEST_PASSES = 2  # for each sum, or a load would take turns that the vector unit needs
 LEAST_WAIT = 32  # cycles that are worth a load
+SHORTEST_LOAD = 64  # cycles
+
+Placed = tuple[int, Instruction]  # a load, and the instruction that it precedes
 
 
 class _FreeMemory:
@@ -60,17 +72,30 @@ class _IdleTime:
         self.cycles = np.zeros(count)
         self.no_loads = np.zeros(count, bool)  # a load would slow this instruction
 
-    def take(self, needed: float, first: int, stop: int) -> int | None:
-        """The first instruction in this range from which that many are idle in one stretch."""
-        idle, barriers = self.cycles[first:stop], self.no_loads[first:stop].cumsum()
-        totals = idle.cumsum()
-        starts = np.flatnonzero((idle > 0) & (totals - idle + needed <= idle.sum()))
-        ends = np.searchsorted(totals, (totals - idle)[starts] + needed).clip(max=len(idle) - 1)
-        if not len(starts := starts[barriers[starts] == barriers[ends]]):
-            return None
-        rest = idle[starts[0] :]
-        rest[:] = np.diff(np.maximum(rest.cumsum() - needed, 0), prepend=0)
-        return first + int(starts[0])
+    def take(self, needed: float, first: int, stop: int) -> list[tuple[int, float]]:
+        """The earliest stretches in this range that have that many in all, or else none.
+
+        Each comes as its first instruction and its cycles.
+        """
+        idle = self.cycles[first:stop]
+        stretches = self.no_loads[first:stop].cumsum()
+        usable = idle * (np.bincount(stretches, idle)[stretches] >= SHORTEST_LOAD)
+        if usable.sum() < needed:
+            return []
+        taken = np.diff(usable.cumsum().clip(max=needed), prepend=0)
+        idle -= taken
+        places = np.flatnonzero(taken > 1e-6)
+        starts = places[np.unique(stretches[places], return_index=True)[1]]
+        return list(zip((first + starts).tolist(), np.add.reduceat(taken, starts), strict=True))
+
+
+def _loads(lines: StoredLines, stretches: Sequence[tuple[int, float]]) -> Iterator[Placed]:
+    """A load for each stretch, with an even number of lines in proportion to its cycles."""
+    places, cycles = zip(*stretches, strict=True)
+    cuts = (np.cumsum([0, *cycles[:-1]]) / sum(cycles) * lines.lines // 2 * 2).astype(int).tolist()
+    for place, (start, stop) in zip(places, pairwise([*cuts, lines.lines]), strict=True):
+        if start < stop:
+            yield place, lines.part(start, stop).load()
 
 
 def _is_faster_resident(instruction: Instruction, geometry: Geometry, per_word: float) -> bool:
@@ -98,10 +123,11 @@ def prefetch_tiles(
             free = free or _FreeMemory(instructions, geometry)
             size = resident_elements(each, geometry)
             address, last_use = free.earliest(size) or (0, index)
-            needed = size * geometry.element_bytes * per_byte
-            if (start := idle.take(needed, max(last_use, last_load) + 1, index)) is not None:
+            needed = size / geometry.line_elements * line_cycles(geometry, sdram)
+            if stretches := idle.take(needed, max(last_use, last_load) + 1, index):
                 free.take(address, size, index)
-                loads[start].append(store.load([[each]], address))
+                for place, load in _loads(store.add([[each]], address), stretches):
+                    loads[place].append(load)
         fields, cycles = each.fields, matrix_cycles(each, geometry)
         if each.opcode == Opcode.LOAD and not fields.get("lasting"):
             last_load = index

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from .stored_tiles import (
     Tiles,
     TileStore,
     has_tiles,
+    line_cycles,
     matrix_cycles,
     resident_elements,
     tiles_of,
@@ -29,8 +31,7 @@ from .stored_tiles import (
 )
 
 LEAST_GAIN = 64  # cycles: the load that finds the tiles in place takes some too
-MOST_BYTES = 192 << 10  # the first sample loads them at half the speed at which it fetches words
-FIRST_SHARE = 5 / 6  # of the tiles: their passes then take as long as the load of the rest
+MOST_BYTES = 192 << 10  # with one port, the first sample loads them at half the program's speed
 LOAD_AHEAD = 200  # cycles before its first user, in which a load finds its tiles in place
 
 
@@ -115,18 +116,10 @@ def keep_resident(
     room = min(len(free), MOST_BYTES // geometry.element_bytes)
     users = _chosen_users(instructions, room, geometry, sdram)
     ends = np.cumsum([0, *(resident_elements(alike[0], geometry) for alike in users)]).tolist()
-    cut = int(np.searchsorted(ends, FIRST_SHARE * ends[-1]))
-    line_bytes = geometry.line_elements * geometry.element_bytes
-    for part, start in ((users[:cut], 0), (users[cut:], ends[cut])):
-        if part:
-            load = store.load(part, free.start + start)
-            rows = load.fields["row_bytes"] // line_bytes
-            load.fields |= {
-                "lasting": 1,
-                "rows": rows,
-                "row_bytes": line_bytes,
-                "stride": line_bytes,
-                "splittable": rows % 2 == 0,
-                "index_address": rows // 2 * geometry.line_elements,
-            }
-            instructions.insert(_place_of_load(instructions, part[0][0], geometry, sdram), load)
+    # In the first sample, the passes over each part take as long as the load of the next.
+    ratio = resident_cycles(1, geometry) / (geometry.tile_lines * line_cycles(geometry, None))
+    shares = np.cumsum([0, *ratio ** np.arange(1 + geometry.load_ports)])
+    cuts = np.searchsorted(ends, shares / shares[-1] * ends[-1]).tolist()
+    for start, stop in pairwise(dict.fromkeys(cuts)):
+        load = store.add(users[start:stop], free.start + ends[start]).load(lasting=True)
+        instructions.insert(_place_of_load(instructions, users[start][0], geometry, sdram), load)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,6 +46,12 @@ def word_cycles(sdram: Sdram | None) -> float:
     return WORD_BYTES / 8 / sdram_beat_rate(sdram) if sdram else FETCH_CYCLES
 
 
+def line_cycles(geometry: Geometry, sdram: Sdram | None) -> float:
+    """For the load of one line of tiles."""
+    beats = geometry.line_elements * geometry.element_bytes / 8
+    return beats / (sdram_beat_rate(sdram) if sdram else geometry.load_ports)
+
+
 def matrix_cycles(instruction: Instruction, geometry: Geometry) -> int:
     """For which an instruction keeps the matrix unit, if it waits for nothing."""
     fields = instruction.fields
@@ -55,6 +62,41 @@ def matrix_cycles(instruction: Instruction, geometry: Geometry) -> int:
         resident = fields.get("tile_source")
         each = resident_cycles(each, geometry) if resident else max(each, geometry.tile_cycles())
     return each * prod(fields.get(name, 0) + 1 for name in PASS_LOOPS)
+
+
+class StoredLines(NamedTuple):
+    """Lines of tiles, by their first element in the work region and on chip."""
+
+    geometry: Geometry
+    layer: str
+    external: int
+    address: int
+    lines: int
+
+    def part(self, start: int, stop: int) -> StoredLines:
+        """Only these lines."""
+        skipped = start * self.geometry.line_elements
+        moved = self.external + skipped, self.address + skipped
+        return StoredLines(self.geometry, self.layer, *moved, stop - start)
+
+    def load(self, lasting: bool = False) -> Instruction:
+        """A `lasting` one has short rows, since later samples still read its first."""
+        size, elements = self.geometry.element_bytes, self.lines * self.geometry.line_elements
+        splittable = self.geometry.load_ports == 2 and self.lines % 2 == 0
+        rows = self.lines if lasting else 1 + splittable
+        fields = {
+            "region": int(Region.WORK),
+            "offset": self.external * size,
+            "row_bytes": elements * size // rows,
+            "rows": rows,
+            "stride": elements * size // rows,
+            "local_address": self.address,
+            "lasting": lasting,
+            "splittable": splittable,
+            "index_address": elements // 2 * splittable,
+        }
+        writes = [Footprint(self.address, (1, 1, elements), (0, 0, 1))]
+        return Instruction(Opcode.LOAD, self.layer, fields, writes=writes)
 
 
 class TileStore:
@@ -69,8 +111,8 @@ class TileStore:
         data = np.frombuffer(self._data, self.geometry.dtype)
         return Buffer(len(data), data=data, external=self._external)
 
-    def load(self, users: Sequence[Sequence[Instruction]], address: int) -> Instruction:
-        """Makes instructions read their tiles from `address` on, and returns the load of those.
+    def add(self, users: Sequence[Sequence[Instruction]], address: int) -> StoredLines:
+        """Makes instructions read their tiles from `address` on, to which those must be loaded.
 
         Each entry of `users` has instructions with the same weights.
         """
@@ -84,16 +126,9 @@ class TileStore:
                 each.fields = each.fields | {"tile_source": TileSource.RESIDENT, "nibbles": 0}
                 each.reads = [*each.reads, Footprint(end, (1, 1, size), (0, 0, 1))]
             end += size
-        fields = {
-            "region": int(Region.WORK),
-            "offset": self._external * geometry.element_bytes + first,
-            "row_bytes": len(self._data) - first,
-            "rows": 1,
-            "stride": 0,
-            "local_address": address,
-        }
-        writes = [Footprint(address, (1, 1, end - address), (0, 0, 1))]
-        return Instruction(Opcode.LOAD, users[0][0].layer, fields, writes=writes)
+        external = self._external + first // geometry.element_bytes
+        count = (end - address) // geometry.line_elements
+        return StoredLines(geometry, users[0][0].layer, external, address, count)
 
     def _lines(self, tiles: Tiles) -> bytes:
         geometry = self.geometry
