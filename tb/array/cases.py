@@ -174,6 +174,13 @@ CORNERS = {
         net.lookup(net.conv(net.conv(net.input((9, 8, 2)), 32, 1), 32)), relu=True
     ),
     "mean of whole vectors": lambda net: net.lookup(net.mean(net.input((3, 5, 64)))),
+    "a column as a row": lambda net: net.max_pool(
+        net.conv(net.conv(net.input((37, 1, 5)), 24, (9, 1)), 7, (4, 2), (2, 1)), (2, 1)
+    ),
+    "a column of patches": lambda net: net.conv(
+        net.input((45, 3, 1)), 40, (10, 3), (2, 1), "valid"
+    ),
+    "pixel packs that few strips straddle": lambda net: net.conv(net.input((5, 14, 9)), 40),
     "large average": lambda net: net.average_pool(net.input((17, 17, 6)), 17),
     "long sequence": lambda net: net.max_pool(net.conv(net.input((1, 1100, 2)), 3, (1, 5)), (1, 2)),
     "any resize": _any_resize,

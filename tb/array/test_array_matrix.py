@@ -101,7 +101,8 @@ def test_resident_weights_are_loaded_once_and_again_after_another_program():
             assert_matches(graphs[turn], codes, batch.outputs)
             cycles.append((batch.first_result_cycles, batch.cycles - batch.first_result_cycles))
     (cold, second), (warm, _), _, (cold_again, _) = cycles
-    assert cold == cold_again > 72 * 256 / 8  # 72 tiles, at one beat a cycle
+    assert cold == cold_again > 72 * 256 / 16  # 72 tiles, at two beats a cycle
+    assert cold < 72 * 256 / 8
     assert max(warm, second) < 72 * 5 + 300
     assert warm == pytest.approx(programs[0].cycles, rel=0.03)
 

@@ -1,4 +1,4 @@
-"""What the compiler hides: pools behind convolutions, and the fetch of late weights."""
+"""What the compiler hides: pools and gates behind convolutions, and the fetch of late weights."""
 
 from contextlib import closing
 
@@ -38,6 +38,35 @@ def test_a_max_pool_hides_behind_a_long_convolution(bus, format, shape, kernel):
     assert layers[pool.name]["compute"] < x.size / 16 / 3
 
 
+@pytest.mark.parametrize("adds", [False, True], ids=["alone", "with a residual"])
+def test_a_gate_hides_behind_the_convolution_that_reads_it(bus, adds, monkeypatch):
+    net = Network(SEED)
+    x = net.conv(residual := net.conv(net.input((14, 14, 3)), 64, 1), 240, 1)
+    x = net.conv(net.multiply(x, net.lookup(net.dense(net.mean(x), 240))), 64, 1)
+    graph = net.graph(net.conv(net.add(residual, x) if adds else x, 1, 1))
+    later = measure(bus, DEFAULT, graph)[1].cycles
+    assert ENGINE.estimate(graph, DEFAULT).latency == pytest.approx(later, rel=0.03)
+    monkeypatch.setattr(compiler, "hidden_gate", lambda *_: None)
+    assert later < ENGINE.estimate(graph, DEFAULT).latency - 14 * 14 * 8
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel"), [((16, 16, 40), (3, 3)), ((96, 1, 24), (9, 1))], ids=["map", "column"]
+)
+def test_a_convolution_of_a_strip_and_a_half_uses_most_multipliers(bus, shape, kernel):
+    net = Network(SEED)
+    x = net.conv(net.conv(net.input((*shape[:2], 1)), shape[2], 1), shape[2], kernel)
+    computing = check(bus, DEFAULT, net.graph(), 1).layers[x.name]["compute"]
+    assert computing < 1.15 * net.layers[-1].macs / 256
+
+
+def test_a_first_layer_in_stripes_soon_has_large_tiles():
+    net = Network(SEED)
+    net.conv(net.conv(net.input((80, 80, 3)), 48), 48)
+    program = ENGINE.compile(net.graph(), DEFAULT)
+    assert program.cycles < 1.15 * net.graph().macs / 256
+
+
 @pytest.mark.parametrize("channels", [4, 6, 8])
 def test_a_pool_of_few_channels_uses_most_lanes(bus, channels):
     net = Network(SEED)
@@ -68,5 +97,5 @@ def test_the_first_sample_computes_while_its_resident_weights_arrive(bus):
     program = ENGINE.compile(graph, DEFAULT)
     with closing(ENGINE.driver(bus, program)) as driver:
         cold = driver.run(random_codes(graph, 1)).cycles
-    first_port_bytes = sum(len(data) for _, data in program.constants) + len(program.code) / 2
-    assert cold < 1.1 * first_port_bytes / 8
+    fetched = sum(len(data) for _, data in program.constants) + len(program.code)
+    assert cold < 1.3 * fetched / 16 < fetched / 16 + program.cycles

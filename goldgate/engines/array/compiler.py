@@ -19,20 +19,22 @@ from .assembler import (
 from .folding import fold_moves
 from .geometry import Geometry
 from .hazards import add_waits
+from .kernel import Kernel, joined_pairs
 from .loops import rolled
 from .lowering import ArrayLowering
 from .matrix.phases import pool_in_phases
 from .matrix.prefetch import prefetch_tiles
-from .matrix.quads import through_quads
 from .matrix.resident import keep_resident
+from .matrix.scratch import through_scratch
 from .matrix.stored_tiles import TileStore
-from .placement import place
+from .placement import joined_on_chip, place
 from .program import Place, Program
 from .pruning import prune
 from .schedule import schedule
 from .stripes import in_stripes
 from .timing import Timing, predict
-from .vector.pooling import hide_pools
+from .vector.gating import hidden_gate
+from .vector.pooling import hidden_pool
 from .views import Operand
 
 Label = TypeVar("Label")
@@ -59,8 +61,10 @@ class Compilation:
         self.graph = graph = prune(graph, kept)
         graph = pool_in_phases(fold_moves(graph, geometry, kept), geometry, kept)
         self._lowered = lowered = ArrayLowering(graph, geometry, expose)
-        kernels = through_quads(lowered.kernels, geometry)
-        kernels = hide_pools(in_stripes(kernels, geometry), geometry)
+        kernels: Sequence[Kernel] = joined_pairs(lowered.kernels, through_scratch)
+        kernels = in_stripes(kernels, geometry)
+        for join in (hidden_pool, hidden_gate):
+            kernels = joined_on_chip(kernels, geometry, join)
         names = [port.tensor.name for port in graph.inputs]
         self._state_positions = tuple(map(names.index, lowered.states))
         in_and_out = [*lowered.inputs.values(), *lowered.outputs.values(), *lowered.states.values()]

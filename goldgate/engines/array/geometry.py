@@ -15,6 +15,7 @@ STACK = 3  # steps whose lanes a stacked vector holds
 QUAD = 4  # pixels that a step reads at once, 2 x 2, on a build with QUADS
 LINE_STEPS = 32  # in the longest row that a sliding pass remembers
 LOW_BYTE = 128  # what the matrix unit takes off a 16-bit code, to make its low byte signed
+FETCH_CYCLES = 2  # for each word of a program that is too long to stay on chip
 SMALLEST_RING = 32  # words of the program memory
 ROW_DEPTH = 128  # rows in one instruction of the vector unit
 HEADROOM_BITS = (0, 8, 15, 20)  # by the value of an instruction's `headroom`

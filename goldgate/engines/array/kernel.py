@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldgate.engines.registers.array_isa import RESCALE, Opcode, TableMode
+from goldgate.engines.registers.array_isa import RESCALE, Opcode, Region, TableMode
 from goldgate.golden.fixed_point import Rescale, shift_rescale
 from goldgate.golden.graph import Pair, Wide
 
@@ -173,3 +174,24 @@ class Kernel(ABC):
     def halves(self) -> list[Kernel]:
         """Two kernels that each read less and, run in turn on one strip, do its work."""
         return []
+
+
+Join = Callable[[Kernel, Kernel], Kernel | None]
+
+
+def joined_pairs(kernels: Sequence[Kernel], join: Join) -> list[Kernel]:
+    """With what `join` makes, if anything, of each kernel and the next, if only that reads it."""
+    uses = Counter(each.buffer for kernel in kernels for each in (*kernel.inputs, kernel.output))
+    joined: list[Kernel] = []
+    for kernel in kernels:
+        between = joined[-1].output if joined else None
+        is_pair = (
+            between in kernel.inputs[:1]
+            and uses[kernel.inputs[0].buffer] == 2
+            and kernel.inputs[0].buffer.region == Region.WORK
+        )
+        if is_pair and (both := join(joined[-1], kernel)):
+            joined[-1] = both
+        else:
+            joined.append(kernel)
+    return joined

@@ -204,7 +204,11 @@ class ArrayLowering:
         if layer.is_fully_connected and source.is_whole_buffer:
             source, window = source.reshaped((1, 1, tensor.size)), Window((1, 1))
             weights = weights.reshape(len(weights), 1, 1, -1)
-        elif layer.groups == 1 and patches_pay(self._window_shape(layer)):
+        elif (
+            layer.groups == 1
+            and tensor.shape[COLUMNS] > 1
+            and patches_pay(self._window_shape(layer))
+        ):
             source, window = self._patches(layer), Window((1, 1))
             weights = weights.reshape(len(weights), 1, 1, -1)
         self._add(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from enum import Enum, auto
 from itertools import product
 from operator import itemgetter
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from goldgate.engines.registers.array_isa import Region
 
 from .geometry import Geometry
-from .kernel import Kernel
+from .kernel import Join, Kernel, joined_pairs
 from .views import Buffer
 
 ALIGNMENT = 128  # elements: a burst, so that a transfer starts with a whole one
@@ -24,6 +25,14 @@ class Claim(NamedTuple):
     start: int
     stop: int
     lifetime: Lifetime
+
+
+class Order(Enum):
+    """In which buffers choose their addresses."""
+
+    LARGEST_FIRST = auto()
+    HEMMED_FIRST = auto()  # those that are alive beside staging room, as they have less choice
+    IN_TIME = auto()  # the maps of a chain of layers then take the two ends in turn, with no gaps
 
 
 def staging_size(geometry: Geometry) -> int:
@@ -62,6 +71,15 @@ def _claim(claims: list[Claim], size: int, lifetime: Lifetime, capacity: float) 
     return address
 
 
+def _claim_an_end(claims: list[Claim], size: int, lifetime: Lifetime, capacity: int) -> int | None:
+    """Likewise, but the top of the memory if that is free and the bottom is not."""
+    alive = [claim for claim in claims if _overlap(claim.lifetime, lifetime)]
+    if any(x.start < size for x in alive) and all(x.stop <= capacity - size for x in alive):
+        claims.append(Claim(capacity - size, capacity, lifetime))
+        return capacity - size
+    return _claim(claims, size, lifetime, capacity)
+
+
 def _loads(kernel: Kernel, on_chip: set[Buffer]) -> bool:
     """Whether it loads tiles. The first one's load runs during the kernel before."""
     buffers = (each.buffer for each in kernel.inputs)
@@ -69,12 +87,11 @@ def _loads(kernel: Kernel, on_chip: set[Buffer]) -> bool:
 
 
 def _fill_chip(
-    kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool, hemmed_first: bool
+    kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool, order: Order
 ) -> int:
-    """Largest first. Each buffer that spills takes staging room, which may spill others.
+    """Each buffer that spills takes staging room, which may spill others.
 
-    Where a buffer finds no room, it spills, or else the largest one beside it does. With
-    `hemmed_first`, those that are alive beside staging room go first, as they have less choice.
+    Where a buffer finds no room, it spills, or else the largest one beside it does.
     Returns the elements that spill.
     """
     lifetimes, depth = _lifetimes(kernels), geometry.activation_depth
@@ -88,9 +105,14 @@ def _fill_chip(
             for step, kernel in enumerate(kernels)
             if not stays.issuperset(_buffers(kernel))
         ]
-        staging = {step for claim in claims for step in claim.lifetime if hemmed_first}
-        for buffer in sorted(staying, key=lambda each: staging.isdisjoint(steps[each])):
-            buffer.local = _claim(claims, buffer.size, lifetimes[buffer], depth)
+        ordered, claim = staying, _claim_an_end if order is Order.IN_TIME else _claim
+        if order is Order.HEMMED_FIRST:
+            staging = {step for each in claims for step in each.lifetime}
+            ordered = sorted(staying, key=lambda each: staging.isdisjoint(steps[each]))
+        elif order is Order.IN_TIME:
+            ordered = sorted(staying, key=lambda each: (lifetimes[each][0], each.is_scratch))
+        for buffer in ordered:
+            buffer.local = claim(claims, buffer.size, lifetimes[buffer], depth)
         spilled = {buffer for buffer in staying if buffer.local is None}
         if not spilled:
             return sum(buffer.size for buffer in lifetimes if buffer not in stays)
@@ -110,11 +132,29 @@ def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> int:
     Returns the elements that have none.
     """
     tried = []
-    for rule in product((True, False), (False, True)):
+    for rule in (*product((True, False), list(Order)[:2]), (True, Order.IN_TIME)):
         if not (spilled := _fill_chip(kernels, geometry, *rule)):
             return 0
         tried.append((spilled, rule))
     return _fill_chip(kernels, geometry, *min(tried, key=itemgetter(0))[1])
+
+
+def joined_on_chip(kernels: Sequence[Kernel], geometry: Geometry, join: Join) -> Sequence[Kernel]:
+    """As `joined_pairs`, for pairs that stay on chip. None is joined if more would then spill."""
+
+    def is_on_chip(kernel: Kernel) -> bool:
+        return all(buffer.local is not None for buffer in _buffers(kernel))
+
+    def join_on_chip(first: Kernel, second: Kernel) -> Kernel | None:
+        return join(first, second) if is_on_chip(first) and is_on_chip(second) else None
+
+    if len(joined_pairs(kernels, join)) == len(kernels):
+        return kernels
+    spilled = place_on_chip(kernels, geometry)
+    joined = joined_pairs(kernels, join_on_chip)
+    if len(joined) == len(kernels) or place_on_chip(joined, geometry) > spilled:
+        return kernels
+    return joined if all(map(is_on_chip, set(joined).difference(kernels))) else kernels
 
 
 def place(

@@ -16,7 +16,7 @@ from goldgate.engines.registers.array_isa import Region
 from .geometry import Geometry
 from .instructions import Instruction
 from .kernel import Finish, Kernel
-from .matrix.quads import ThroughQuads
+from .matrix.scratch import ThroughScratch
 from .placement import place_on_chip, staging_size
 from .vector.elementwise import Elementwise, Fused
 from .views import COLUMNS, ROWS, Box, Buffer, Operand, StridedView, even_piece
@@ -82,7 +82,7 @@ class KernelChain(Kernel):
 
 
 def _can_chain(kernel: Kernel) -> bool:
-    is_local = isinstance(kernel, Windowed | Fused | Elementwise | ThroughQuads)
+    is_local = isinstance(kernel, Windowed | Fused | Elementwise | ThroughScratch)
     return is_local and kernel.computes_any_box
 
 

@@ -120,16 +120,17 @@ def _cut_cycles(cut: tuple[list[Kernel], Shape]) -> float:
 def _growing(kernel: Kernel, largest: Shape, input_bytes: int) -> Iterator[Box]:
     """Bands, each as deep as the input that arrives while those before it are computed.
 
-    They are bands of rows, or of columns if there is only one row, in tiles up to the `largest`.
+    They are bands of rows, or of columns if there is only one row. None crosses the edge of one of
+    the `largest` tiles, since only those are known to fit.
     """
     geometry, region = kernel.geometry, kernel.region
     axis = ROWS if region.size[ROWS] > 1 else COLUMNS
     first = Box.whole(largest).pixel_piece(EARLY_PIXELS * geometry.pixels, geometry.pixels)[axis]
     spare = kernel.least_cycles(region) / (input_bytes / 8) - 1
     done = 0
-    while left := region.size[axis] - done:
-        depth = max(int(1 + done / first * spare), 1) * first
-        depth = even_piece(left, largest[axis]) if depth > largest[axis] else min(depth, left)
+    while done < region.size[axis]:
+        to_edge = min(largest[axis] - done % largest[axis], region.size[axis] - done)
+        depth = min(max(int(1 + done / first * spare), 1) * first, to_edge)
         yield from region.along(axis, region.start[axis] + done, depth).pieces(largest)
         done += depth
 

@@ -28,6 +28,10 @@ def with_axis(values: Shape, axis: int, value: int) -> Shape:
     return triple(changed)
 
 
+def _swapped(values: Shape) -> Shape:
+    return values[COLUMNS], values[ROWS], values[CHANNELS]
+
+
 def even_piece(total: int, longest: int, multiple: int = 1) -> int:
     """The length that cuts `total` into the fewest pieces of at most `longest`, most evenly."""
     units = -(-total // multiple)
@@ -57,6 +61,10 @@ class Box(NamedTuple):
     def along(self, axis: int, start: int, size: int) -> Box:
         """The same box with another range along one axis."""
         return Box(with_axis(self.start, axis, start), with_axis(self.size, axis, size))
+
+    def transposed(self) -> Box:
+        """With rows and columns swapped."""
+        return Box(_swapped(self.start), _swapped(self.size))
 
     def pieces(self, size: Shape) -> Iterator[Box]:
         """In row-major order. The last along each axis may be smaller."""
@@ -119,6 +127,10 @@ class StridedView:
     def moved(self, elements: int) -> StridedView:
         """The same layout, that many elements further on."""
         return StridedView(self.origin + elements, self.row_stride, self.pixel_stride, self.width)
+
+    def transposed(self) -> StridedView:
+        """The same elements with rows and columns swapped."""
+        return StridedView(self.origin, self.pixel_stride, self.row_stride, self.width)
 
     def footprint(self, box: Box) -> Footprint:
         """The addresses of a box's elements."""
@@ -215,6 +227,10 @@ class Operand:
         """The same buffer under another shape."""
         assert self.is_whole_buffer
         return Operand(self.buffer, shape, StridedView.packed(Box.whole(shape), width=self.width))
+
+    def transposed(self) -> Operand:
+        """With rows and columns swapped."""
+        return Operand(self.buffer, _swapped(self.shape), self.view.transposed())
 
     def part(self, box: Box) -> Operand:
         """A box of the tensor, in the same buffer."""

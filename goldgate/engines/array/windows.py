@@ -68,7 +68,7 @@ class Windowed(Kernel):
 
     @property
     def weight_count(self) -> int:
-        return 0 if self._uniform else int(self.weights.size)
+        return 0 if self.is_uniform else int(self.weights.size)
 
     @property
     def closes(self) -> bool:
@@ -84,12 +84,33 @@ class Windowed(Kernel):
         return (
             self.groups == len(self.weights)
             and self.weights.shape[3] == 1
-            and (self.groups > 1 or self._uniform)
+            and (self.groups > 1 or self.is_uniform)
         )
 
     @cached_property
-    def _uniform(self) -> bool:
+    def is_uniform(self) -> bool:
+        """All of a channel's taps have the same weight, as in a pool."""
         return self.weights.shape[3] == 1 and bool((self.weights == self.weights[:, :1, :1]).all())
+
+    @cached_property
+    def _as_row(self) -> Windowed | None:
+        """A layer over one column as the same over one row, whose taps can make one run."""
+        window, (source,) = self.window, self.inputs
+        is_column = source.shape[COLUMNS] == self.output.shape[COLUMNS] == 1
+        if source.view.row_stride < source.shape[CHANNELS] * source.width:
+            return None  # patches overlap, and a row's limit would cut the last ones
+        if not is_column or self.output.shape[ROWS] == 1 or self.whole_weights is not None:
+            return None
+        top, bottom, left, right = window.padding
+        sizes = window.kernel[::-1], window.stride[::-1], window.dilation[::-1]
+        return replace(
+            self,
+            inputs=(source.transposed(),),
+            output=self.output.transposed(),
+            region=self.region.transposed(),
+            window=Window(*sizes, (left, right, top, bottom)),
+            weights=self.weights.swapaxes(1, 2),
+        )
 
     @property
     def _all_weights(self) -> Integers:
@@ -150,7 +171,7 @@ class Windowed(Kernel):
             packed_input=source.pixel_stride == read * source.width
             and read == needed.size[CHANNELS],
             packed_output=target.pixel_stride == channels * target.width,
-            uniform=self._uniform,
+            uniform=self.is_uniform,
             maximum=self.maximum,
             quads=isinstance(source, QuadView),
         )
@@ -169,6 +190,11 @@ class Windowed(Kernel):
         self, box: Box, sources: Sequence[StridedView], target: StridedView
     ) -> Iterator[Instruction]:
         source, (height, width, channels) = sources[0], box.size
+        if self._as_row and not any(isinstance(view, QuadView) for view in (source, target)):
+            yield from self._as_row.emit(
+                box.transposed(), [source.transposed()], target.transposed()
+            )
+            return
         plan = self._plan(box, source, target)
         packs, rest = divmod(width, plan.pack)
         pixels, offsets = np.divmod(np.arange(plan.pack * channels), channels)
@@ -195,7 +221,7 @@ class Windowed(Kernel):
         window, geometry, weights = self.window, self.geometry, self.weights[channels]
         shape, run, first = (geometry.rows // width, geometry.cols), len(channels), int(channels[0])
         if plan.quads:
-            arranged = tiles.quad_tiles(weights[..., 0], geometry, self.maximum)
+            arranged = tiles.quad_tiles(weights[..., 0], plan, geometry, self.maximum)
         elif plan.mode == "sliding":
             arranged = tiles.sliding_tiles(weights[..., 0], plan, window, geometry, width)
         elif self.is_channelwise:

@@ -93,7 +93,8 @@ class Passes(Timeline):
             }
             for y, x in np.ndindex(len(image) // 2, width)
         ]
-        tile, vectors = quad_tiles(weights, self.array, False), image[::2, ::2]
+        plan = StripPlan(self.array.cols, (AxisPasses((0,), 2),) * 2)
+        tile, vectors = quad_tiles(weights, plan, self.array, False), image[::2, ::2]
         due = enumerate(sums, width * (rows > 2))
         first = self._add(tile[0, 0, 0], vectors.reshape(-1, self.lanes), controls, due)
         for step, (y, x) in enumerate(np.ndindex(vectors.shape[:2]), first):

@@ -281,7 +281,7 @@ def _write(machine: Machine, instruction: Decoded, codes: Wide, high_byte: bool)
     elif geometry.mixed and high_byte:
         elements = elements >> 8
     if geometry.quads:
-        outer, inner, *_ = np.indices(addresses.shape, sparse=True)
+        outer, inner = np.indices(addresses.shape[:2])[..., None, None]
         is_odd = outer & instruction["staggers_outer"] | inner & instruction["staggers_inner"]
         addresses = addresses + is_odd * instruction["output_twin"]
     if _is_twin(instruction, geometry):

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from math import gcd, prod
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 from goldgate.golden.graph import Pair, Shape
 from goldgate.golden.windows import Window
 
-from ..geometry import CHAIN, LINE_STEPS, STACK, Geometry
+from ..geometry import CHAIN, FETCH_CYCLES, LINE_STEPS, STACK, Geometry
 from ..views import CHANNELS, COLUMNS, ROWS, even_piece
 
 INSTRUCTION_CYCLES = 10  # the vector unit's pause between two instructions
@@ -79,6 +80,7 @@ class StripPlan:
     long_taps: bool = False
     quads: bool = False  # a sliding step reads 2 x 2 pixels
     folded: bool = False  # the kernel's columns and the channels make one run
+    used_share: float = 1  # of the segments, by an average strip
     one_tile: bool = False
     shared: bool = False  # by the parts of a split window, which keep their sums in one order
 
@@ -119,10 +121,13 @@ class StripPlan:
         steps = prod(walk.steps(count, count == size) for walk, count, size in axes)
         results = counts[0] * counts[1]
         shortest = (1 if results == 1 else CHAIN) if self.one_tile else geometry.tile_cycles()
-        words = (1 if self.one_tile else self.passes) * geometry.tile_words()
+        if self.pack > 1 and not self.one_tile:  # so many tiles may have to come from outside
+            shortest = max(shortest, FETCH_CYCLES * geometry.tile_words())
+        passes = self.passes * self.used_share
+        words = (1 if self.one_tile else passes) * geometry.tile_words()
         drain = results * (1 + second_lane) + INSTRUCTION_CYCLES
         # The drain mostly overlaps the next strip, but its tail is seen at the end of a layer.
-        return max(self.passes * max(steps, shortest), drain) + (drain + words) / 8
+        return max(passes * max(steps, shortest), drain) + (drain + words) / 8
 
     def cost(self, size: Shape, geometry: Geometry) -> float:
         """A measure of the time that a box of this size takes, for comparing plans."""
@@ -164,32 +169,58 @@ def plain_plan(shape: WindowShape, pack: int = 1) -> StripPlan:
     return StripPlan(min(rows, geometry.cols), walks, pack=pack, one_tile=shape.uniform)
 
 
+def _runs(shape: WindowShape, pack: int) -> list[int]:
+    """The codes of a kernel row that each strip reads: more if its lanes are of several pixels."""
+    window, lanes, channels = shape.window, shape.geometry.cols, shape.size[CHANNELS]
+    further_pixels = (
+        (min(first + lanes, pack * channels) - 1) // channels - first // channels
+        for first in range(0, pack * channels if pack > 1 else 1, lanes)
+    )
+    span, stride = window.span[COLUMNS], window.stride[COLUMNS]
+    return [(span + pixels * stride) * shape.depth for pixels in further_pixels]
+
+
+def _with_segments(plan: StripPlan, runs: Sequence[int], length: int) -> StripPlan:
+    segments = [-(-run // length) for run in runs]
+    return replace(plan, segments=max(segments), used_share=fmean(segments) / max(segments))
+
+
 def _dense_plans(shape: WindowShape) -> Iterator[StripPlan]:
-    geometry, window, channels = shape.geometry, shape.window, shape.size[CHANNELS]
+    geometry, window = shape.geometry, shape.window
     yield (plain := plain_plan(shape))
     in_turn = window.stride[ROWS] == window.dilation[ROWS] == 1
     taps = even_piece(window.kernel[ROWS], STACK) if in_turn and shape.code_width == 1 else 1
     stacked = AxisPasses(tuple(range(0, window.kernel[ROWS], taps)), 1, taps, taps - 1)
     for pack in _pack_sizes(shape, geometry.cols, True) if shape.packed_input else ():
-        pixels = min(pack, -(-geometry.cols // channels) + (geometry.cols % channels > 0))
-        run = (window.span[COLUMNS] + (pixels - 1) * window.stride[COLUMNS]) * shape.depth
+        runs = _runs(shape, pack)
         across = AxisPasses((0,), window.stride[COLUMNS] * pack)
-        segments = -(-run * shape.code_width // geometry.rows)
-        folded = StripPlan(geometry.cols, (plain.walks[ROWS], across), segments, pack, folded=True)
-        yield folded
+        folded = StripPlan(geometry.cols, (plain.walks[ROWS], across), pack=pack, folded=True)
+        yield _with_segments(folded, runs, geometry.rows // shape.code_width)
         if taps > 1:
-            segments = -(-run // (geometry.rows // STACK))
-            walks = stacked, across
-            yield replace(folded, walks=walks, segments=segments, mode="stacked", inner_axis=ROWS)
+            folded = replace(folded, walks=(stacked, across), mode="stacked", inner_axis=ROWS)
+            yield _with_segments(folded, runs, geometry.rows // STACK)
+
+
+def quad_taps(maximum: bool) -> int:
+    """The most rows or columns of a window that one pass over quads covers."""
+    return 2 if maximum else 3
+
+
+def _quad_plan(shape: WindowShape) -> StripPlan:
+    """One pass, or for a larger pool with one output, a pass of one step for each quad."""
+    plan, kernel = partial(StripPlan, shape.geometry.cols, mode="sliding"), shape.window.kernel
+    if max(kernel) > quad_taps(shape.maximum):
+        down, across = (AxisPasses(tuple(range(0, taps, 2)), 2) for taps in kernel)
+        return plan((down, across), quads=True, one_tile=True)
+    rows, columns = (-(-taps // 2) for taps in kernel)
+    return plan((AxisPasses((0,), 2, rows, rows - 1), AxisPasses((0,), 2, columns)), quads=True)
 
 
 def _channelwise_plans(shape: WindowShape) -> Iterator[StripPlan]:
     geometry, window = shape.geometry, shape.window
     lanes = geometry.cols // shape.code_width
     if shape.quads:
-        rows, columns = (-(-taps // 2) for taps in window.kernel)
-        walks = AxisPasses((0,), 2, rows, rows - 1), AxisPasses((0,), 2, columns)
-        yield StripPlan(lanes, walks, mode="sliding", quads=True)
+        yield _quad_plan(shape)
         return
     for pack in _pack_sizes(shape, lanes, window.stride[COLUMNS] == 1):
         yield plain_plan(shape, pack)
@@ -241,7 +272,7 @@ def patches_pay(shape: WindowShape) -> bool:
     copy = shape._replace(window=Window((1, window.kernel[COLUMNS])), size=(rows, width, run))
     rest = shape._replace(window=Window((1, 1)), depth=window.kernel[ROWS] * run)
     direct, copying, multiplying = (
-        fastest_plan(each).cost(each.size, geometry)
+        least_cost(each)
         for each in (shape, copy._replace(packed_output=False), rest._replace(packed_input=False))
     )
     return copying + multiplying < 0.85 * direct  # the copy also takes memory, and has to drain

@@ -11,13 +11,12 @@ import numpy as np
 from goldgate.engines.registers.array_isa import TILE_FETCH, Opcode, Region, TileSource
 from goldgate.targets.sdram import Sdram
 
-from ..geometry import WORD_BYTES, Geometry
+from ..geometry import FETCH_CYCLES, WORD_BYTES, Geometry
 from ..instructions import Instruction
 from ..timing import pass_steps, resident_cycles, sdram_beat_rate, tile_count
 from ..views import Buffer, Footprint
 from .tiles import expanded
 
-FETCH_CYCLES = 2  # for each word of a program that is too long to stay on chip
 PASS_LOOPS = ("segment_last", "kernel_column_last", "kernel_row_last")
 
 Tiles = tuple[bytes, bool, bool, bool]  # a payload, and the fields in FORM

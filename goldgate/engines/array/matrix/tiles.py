@@ -124,12 +124,14 @@ def sliding_tiles(
     return tiles[..., ::code_width, :]
 
 
-def quad_tiles(weights: Integers, geometry: Geometry, maximum: bool) -> Integers:
-    """Likewise, for one pass over quads. A maximum takes the tap that has their largest code."""
+def quad_tiles(weights: Integers, plan: StripPlan, geometry: Geometry, maximum: bool) -> Integers:
+    """Likewise, for passes over quads. A maximum takes the tap that has their largest code."""
+    weights = weights[:, :2, :2] if plan.one_tile else weights
     tiles = np.zeros((1, 1, 1, geometry.rows, geometry.cols), weights.dtype)
     pairs, parities = np.divmod(np.arange(len(weights)), 2)
     for row, column in [(1, 0)] if maximum else np.ndindex(weights.shape[1:]):
         rows_back = (weights.shape[1] - 1) // 2 - row // 2
         rows = QUAD_POSITIONS[column] * (geometry.rows // CHAIN) + 2 * (row % 2) + parities
         tiles[0, 0, 0, rows, 2 * pairs + rows_back] = 1 if maximum else weights[:, row, column]
-    return tiles
+    passes = (len(walk.offsets) for walk in plan.walks)
+    return np.broadcast_to(tiles, (*passes, *tiles.shape[2:]))

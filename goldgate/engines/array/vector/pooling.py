@@ -6,20 +6,17 @@ multipliers' pool, so it pays only behind a convolution of many passes.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, starmap
 from math import prod
 
-from goldgate.engines.registers.array_isa import Region, VectorKind
+from goldgate.engines.registers.array_isa import VectorKind
 from goldgate.golden.fixed_point import shift_rescale
 from goldgate.golden.graph import Shape
 
-from ..geometry import Geometry
 from ..instructions import Instruction
 from ..kernel import Finish, Kernel
-from ..placement import place_on_chip
 from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, even_piece, with_axis
 from ..windows import Windowed
 from .elementwise import SIDES, Elementwise, operand_rescale
@@ -127,15 +124,14 @@ class PooledConv(Kernel):
         ).emit(Box.whole(size), sources, target)
 
 
-def _pooled(conv: Kernel, pool: Kernel) -> PooledConv | None:
+def hidden_pool(conv: Kernel, pool: Kernel) -> PooledConv | None:
+    """The two as one kernel, if the vector unit can run the pool behind the convolution."""
     if not (isinstance(conv, Windowed) and isinstance(pool, Windowed) and pool.maximum):
         return None
     window, between = pool.window, conv.output
     if (
-        pool.inputs != (between,)
-        or conv.groups > 1
+        conv.groups > 1
         or conv.inputs[0].buffer.is_given  # it is computed in bands, as its input arrives
-        or between.buffer.region != Region.WORK
         or sum(each.buffer.size for each in (*conv.inputs, between))
         > conv.geometry.activation_depth
         or between.shape[CHANNELS] % conv.geometry.cols
@@ -155,31 +151,3 @@ def _pooled(conv: Kernel, pool: Kernel) -> PooledConv | None:
         pool=pool,
     )
     return both if conv.fits_loops and both.pieces(both.region)[1:] else None
-
-
-def can_hide_pool(conv: Kernel, pool: Kernel) -> bool:
-    """Whether the vector unit could run the pool behind the convolution."""
-    return _pooled(conv, pool) is not None
-
-
-def _is_on_chip(kernel: Kernel) -> bool:
-    return all(each.buffer.local is not None for each in (*kernel.inputs, kernel.output))
-
-
-def hide_pools(kernels: Sequence[Kernel], geometry: Geometry) -> Sequence[Kernel]:
-    """The same work, with pools in the vector unit where that pays and all stays on chip."""
-    if not any(isinstance(each, Windowed) and each.maximum for each in kernels):
-        return kernels
-    spilled = place_on_chip(kernels, geometry)
-    readers = Counter(each.buffer for kernel in kernels for each in kernel.inputs)
-    joined: list[Kernel] = []
-    for kernel in kernels:
-        both = _pooled(joined[-1], kernel) if joined else None
-        if both and readers[both.conv.output.buffer] == 1 and _is_on_chip(both):
-            joined[-1] = both
-        else:
-            joined.append(kernel)
-    pooled = [each for each in joined if isinstance(each, PooledConv)]
-    if not pooled or place_on_chip(joined, geometry) > spilled:
-        return kernels
-    return joined if all(map(_is_on_chip, pooled)) else kernels

@@ -1,4 +1,4 @@
-"""Layers of stride 2 that read four pixels in a cycle, on the RTL and in the instruction model."""
+"""Pairs of layers with a scratch buffer between them, and the quads that it may hold."""
 
 from dataclasses import replace
 
@@ -7,12 +7,11 @@ import pytest
 
 from goldgate.engines.array.engine import ENGINE
 from goldgate.engines.array.isa.decode import decode
-from goldgate.engines.array.isa.hazards import HazardCheck
-from goldgate.engines.array.isa.interpreter import interpret
 from goldgate.engines.bus import HardwareError
+from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
-from tb.array.cases import BUILDS, check
+from tb.array.cases import BUILDS, check, with_weights
 from tb.bench import SIM, count
 from tb.networks import Network, random_codes
 
@@ -48,6 +47,8 @@ CASES = {
     "a depthwise producer": lambda net: net.max_pool(net.depthwise(expanded(net, (14, 14, 4), 16))),
     "a pool of one row": lambda net: net.max_pool(expanded(net, (1, 301, 4), 16), (1, 2)),
     "an average": lambda net: net.average_pool(expanded(net, (13, 15, 4), 32), 3, 2),
+    "a mean": lambda net: net.mean(expanded(net, (13, 9, 4), 40)),
+    "the maximum of a map": lambda net: net.max_pool(expanded(net, (9, 12, 4), 32), (9, 12)),
 }
 
 
@@ -76,33 +77,66 @@ def test_a_depthwise_layer_of_stride_2_takes_one_pass(bus):
     assert counted["compute"] <= 2 * 18 * 17
 
 
+@pytest.mark.parametrize("channels", [24, 64])
+def test_a_map_that_would_not_fit_beside_its_readers_output_stays_on_chip(bus, channels):
+    net = Network()
+    x = net.depthwise(net.conv(net.input((2400 // channels, 60, 3)), channels))
+    graph = net.graph(net.mean(net.conv(x, 8, 1)))
+    check(bus, DEFAULT, graph, 1)
+    assert 2 * x.size > DEFAULT["ACTIVATION_DEPTH"]
+    assert ENGINE.compile(graph, DEFAULT).work_bytes == 0
+
+
+def test_maps_that_fill_the_memory_in_turn_stay_on_chip():
+    """Placed largest first, the two large ones would leave no room for the one between them."""
+    net = Network()
+    x = net.input((32, 32, 1))
+    for channels in (128, 128, 64, 128, 8):
+        x = net.conv(x, channels, 1)
+    assert ENGINE.compile(net.graph(), DEFAULT).work_bytes == 0
+
+
 def random_pair(seed):
     """With memories from roomy to so small that the scratch buffer is staged, or in stripes."""
-    net = Network(seed, extremes=seed % 3 == 0)
+    is_wide = seed % 7 == 0
+    net = Network(seed, INT16 if is_wide else INT8, seed % 3 == 0, weight_format=INT8)
 
     def between(low, high, count=None):
         return net.rng.integers(low, high, count, endpoint=True).tolist()
 
     x = net.input((*between(3, 44, 2), between(1, 20)))
-    x = net.conv(x, between(8, 24), 1) if seed % 2 else x
+    x = net.conv(x, between(8, 24), 1) if between(0, 1) else x
     x = net.conv(x, between(12, 50), between(1, 3), relu=True)
-    padding = between(0, 1, 4)
-    if seed % 5:
-        x = net.depthwise(x, between(2, 3, 2), stride=2, padding=padding)
-    else:
-        x = net.max_pool(x, padding=padding)
-    config = ENGINE.configure(overrides={"ACTIVATION_DEPTH": 1 << (14, 15, 18)[seed % 3]})
-    return net.graph(net.conv(x, 9, 1) if seed % 4 else x), config
+    x = x if between(0, 3) else net.lookup(x)
+    readers = [
+        lambda: net.depthwise(x, between(2, 3, 2), stride=2, padding=between(0, 1, 4)),
+        lambda: net.max_pool(x, padding=between(0, 1, 4)),
+        lambda: net.depthwise(x, between(1, 5, 2), stride=between(1, 2, 2)),
+        lambda: net.max_pool(x, 3, 2, "same"),
+        lambda: net.mean(x),
+    ]
+    y = readers[seed % len(readers)]()
+    depth = 1 << net.rng.choice([14, 15, 15, 16, 18])
+    config = ENGINE.configure(overrides={"ACTIVATION_DEPTH": int(depth)})
+    return net.graph(net.conv(y, 9, 1) if between(0, 2) else y), config
 
 
 def test_random_pairs_are_exact_and_have_their_waits():
     used = []
     for seed in range(count(30, nightly=600)):
+        print("seed", seed)
         graph, config = random_pair(seed)
         program, codes = ENGINE.compile(graph, config), random_codes(graph, 1)
-        assert_matches(graph, codes, interpret(program, codes, HazardCheck()))
+        assert_matches(graph, codes, ENGINE.instruction_model.run(program, codes))
         used.append(reads_quads(program))
-    assert np.mean(used) > 0.5
+    assert np.mean(used) > 0.15
+
+
+def test_a_uniform_filter_does_not_count_the_padding_of_its_last_quads(bus):
+    net = Network(3)
+    net.depthwise(net.conv(net.input((13, 11, 1)), 32), (13, 11), padding="valid")
+    with_weights(net, np.ones_like)
+    check(bus, DEFAULT, net.graph())
 
 
 def test_a_program_without_quads_runs_on_an_array_with_them(bus):
