@@ -60,6 +60,21 @@ def test_a_convolution_of_a_strip_and_a_half_uses_most_multipliers(bus, shape, k
     assert computing < 1.15 * net.layers[-1].macs / 256
 
 
+def test_an_add_hides_behind_a_layer_whose_last_strip_is_not_full(bus):
+    net = Network(SEED)
+    x = net.conv(net.input((7, 7, 1)), 72, 1)
+    total = net.add(x, net.conv(net.conv(x, 96, 1), 72, 1))
+    layers = measure(bus, DEFAULT, net.graph(net.conv(total, 1, 1)))[1].layers
+    assert layers[total.name]["cycles"] < 3 * total.size / 16 / 2
+
+
+def test_a_short_sequence_of_many_channels_is_computed_as_it_arrives(bus):
+    net = Network(SEED)
+    x = net.conv(source := net.input((98, 1, 40)), 16, (3, 1))
+    layers = measure(bus, DEFAULT, net.graph())[1].layers
+    assert layers[x.name]["activations"] < source.size / 8 / 2
+
+
 def test_a_first_layer_in_stripes_soon_has_large_tiles():
     net = Network(SEED)
     net.conv(net.conv(net.input((80, 80, 3)), 48), 48)

@@ -171,7 +171,7 @@ class Kernel(ABC):
         """What must come before its instructions, if it looks its results up."""
         return [self.finish.table.fill(self.layer)] if self.finish.table else []
 
-    def halves(self) -> list[Kernel]:
+    def halves(self) -> Sequence[Kernel]:
         """Two kernels that each read less and, run in turn on one strip, do its work."""
         return []
 

@@ -138,7 +138,7 @@ class Windowed(Kernel):
             )
         return [needed]
 
-    def halves(self) -> list[Kernel]:
+    def halves(self) -> list[Windowed]:
         splittable = [axis for axis in range(3) if self.weights.shape[1 + axis] > 1]
         if not splittable or (splittable[0] == CHANNELS and self.groups > 1):
             return []
@@ -179,6 +179,13 @@ class Windowed(Kernel):
     def cycles(self, box: Box, source: StridedView, target: StridedView) -> float:
         """Roughly what `emit` would take."""
         return least_cost(self._shape(box, source, target))
+
+    def packs_pixels(self, box: Box, source: StridedView, target: StridedView) -> bool:
+        """Whether `emit` would give a strip the channels of more than one pixel."""
+        if self._as_row:
+            views = source.transposed(), target.transposed()
+            return self._as_row.packs_pixels(box.transposed(), *views)
+        return self._plan(box, source, target).pack > 1
 
     def _plan(self, box: Box, source: StridedView, target: StridedView) -> StripPlan:
         shape = self._shape(box, source, target)

@@ -275,4 +275,4 @@ def patches_pay(shape: WindowShape) -> bool:
         least_cost(each)
         for each in (shape, copy._replace(packed_output=False), rest._replace(packed_input=False))
     )
-    return copying + multiplying < 0.85 * direct  # the copy also takes memory, and has to drain
+    return copying + multiplying < 0.92 * direct  # the copy also takes memory, and has to drain

@@ -16,6 +16,7 @@ from ..geometry import HEADROOM_BITS
 from ..instructions import Instruction
 from ..kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
 from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple, with_axis
+from ..windows import Windowed
 
 SIDES = ("left", "right")
 LONGEST_NEST = VECTOR.fields["outer_last"].highest + 1
@@ -122,7 +123,7 @@ class Fused(Kernel):
     place among the operator's inputs.
     """
 
-    producer: Kernel
+    producer: Windowed
     operator: Elementwise
     side: int
     is_half: bool = False
@@ -145,7 +146,11 @@ class Fused(Kernel):
         operands = [sources[-1], target] if self.side else [target, sources[-1]]
         geometry = self.geometry
         rows, columns, channels = box.pixel_piece(FUSED_PIXELS, geometry.pixels)
-        channels = channels if channels % geometry.cols else geometry.cols
+        first = Box(box.start, (rows, columns, channels))
+        if channels % geometry.cols == 0 or (
+            self._has_spare_time and not self.producer.packs_pixels(first, sources[0], target)
+        ):
+            channels = geometry.cols
         size = triple((rows, columns, channels))
         pieces = [box] if self.is_half else list(box.pieces(size))
         while self._is_worth_halving(last := pieces[-1]):
@@ -155,11 +160,16 @@ class Fused(Kernel):
             yield from self.producer.emit(piece, sources[:-1], target)
             yield from operator.emit(piece, operands, target)
 
+    @property
+    def _has_spare_time(self) -> bool:
+        """The multipliers take longer over a piece than the vector unit does."""
+        lanes = self.region.size[CHANNELS] * self.geometry.rows * self.geometry.pixels
+        return self.weight_count / lanes > 4
+
     def _is_worth_halving(self, piece: Box) -> bool:
-        """The multipliers take long enough over its second half to hide the add of the first."""
-        geometry, (rows, columns, _) = self.geometry, piece.size
-        passes = self.weight_count / (self.region.size[CHANNELS] * geometry.rows * geometry.pixels)
-        return not self.is_half and passes > 4 and rows // 2 * columns >= LAST_PIXELS
+        """The add of its first half would hide behind the second."""
+        rows, columns, _ = piece.size
+        return not self.is_half and self._has_spare_time and rows // 2 * columns >= LAST_PIXELS
 
     def halves(self) -> list[Kernel]:
         halves = self.producer.halves()
