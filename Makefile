@@ -1,6 +1,7 @@
 # make run        set up, then classify real digits on the RTL
 # make build      a bitstream for BOARD (ulx3s-85f or colorlight-i9) and MODEL; takes CALIBRATE, ARGS
 # make [test]     set up, then run the regression; takes SIM, TEST, SINCE, SEED, WAVES, JOBS, DATA
+# make ALL=1      the same with its longest tests, as in the gate
 # make lint       format, types, imports and RTL lint
 # make gate       all that a pull request must pass; STEPS picks a part
 # make accept     take the present cycles, area, clocks, tests and coverage as the gate's baselines
@@ -20,6 +21,8 @@ CALIBRATE ?= $(if $(filter examples/mnist_%,$(MODEL)),examples/mnist_500.npz)
 MUTANTS ?= 300
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+# Whoever chooses tests or asks for more of them also gets those in tb/long_tests.txt.
+QUICK = $(if $(TEST)$(SINCE)$(DATA)$(filter 1,$(ALL) $(NIGHTLY)),,-m "not long")
 
 # The tests start Python some 600 times, and each would compile all that it imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -34,7 +37,9 @@ test gate mutate: export OPENBLAS_NUM_THREADS = 1
 # After a change, its nearest benches come first and alone: a verdict on them takes seconds.
 test: setup
 	$(if $(SINCE),$(if $(TEST),,PART=nearest $(BIN)/pytest -q -ra))
-	$(if $(SINCE),$(if $(TEST),,PART=rest)) $(BIN)/pytest -q -ra -n $(JOBS) --dist worksteal --junitxml build/$(SIM).xml
+	$(if $(SINCE),$(if $(TEST),,PART=rest)) $(BIN)/pytest -q -ra -n $(JOBS) --dist worksteal $(QUICK) \
+	  --junitxml build/$(SIM).xml
+	$(if $(QUICK),@echo "The tests in tb/long_tests.txt were left out: make ALL=1 and make gate run them.")
 
 run: .venv/.package
 	$(BIN)/goldgate run examples/mnist_int8.onnx --inputs examples/mnist_500.npz --limit 100 \

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import zlib
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from goldgate.tools.sources import RTL
 TB = Path(__file__).parent
 DATA = os.environ.get("DATA")
 NIGHTLY = os.environ.get("NIGHTLY") == "1"
+LONG_TESTS = tuple(re.findall(r"(?m)^tb/.*", (TB / "long_tests.txt").read_text()))
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some tests import ONNX Runtime themselves
 
@@ -24,6 +26,7 @@ hypothesis_settings.load_profile("goldgate")
 
 def pytest_configure(config):
     """Make's variables are the defaults of the plug-in's options, and `tb.bench` reads both."""
+    config.addinivalue_line("markers", "long: listed in tb/long_tests.txt; `make` needs ALL=1")
     option, variables = config.option, os.environ
     option.rtl_sim = option.rtl_sim or variables.get("SIM") or "verilator"
     if option.rtl_seed is None:
@@ -34,6 +37,11 @@ def pytest_configure(config):
     variables.update(SIM=option.rtl_sim, SEED=str(option.rtl_seed), WAVES="1" * option.rtl_waves)
     config.pluginmanager.import_plugin("tb.diagnosis")
     config.pluginmanager.register(Selection(config))
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(LONG_TESTS):
+        item.add_marker("long")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,6 +1,7 @@
 """`make` and both installs, as a newcomer meets them."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,19 @@ def make_on_runner_tests(*settings):
 
 def test_a_name_that_matches_no_test_fails():
     assert make_on_runner_tests("TEST=misspelt") != 0
+
+
+@pytest.mark.parametrize("setting", ["SIM=icarus", "ALL=1", "NIGHTLY=1", "TEST=fifo", "SINCE=main"])
+def test_only_a_plain_make_leaves_out_the_long_tests(setting):
+    command = ["make", "--dry-run", "--assume-old=setup", setting]
+    printed = subprocess.check_output(command, cwd=ROOT, env=users_environment(), text=True)
+    assert ('-m "not long"' in printed) == (setting == "SIM=icarus")
+
+
+def test_each_long_test_still_has_its_file_and_its_name():
+    for listed in re.findall(r"(?m)^[^#\n].*", (ROOT / "tb/long_tests.txt").read_text()):
+        file, _, name = listed.partition("[")[0].partition("::")
+        assert f"\ndef {name}" in (ROOT / file).read_text(), listed
 
 
 def test_waves_leave_an_fst_with_its_layouts():
