@@ -3,8 +3,8 @@
 //
 // `shift` is 1 to 63: 31 minus the golden model's. Ties go up, or with `double_rounding` as in
 // TFLite Micro, which rounds at bit 31 and again, away from zero, at the last bit. The multiplier
-// may be negative only without `double_rounding`. Assertions check both rules for `valid` inputs,
-// unless the multiplier is zero. `gg_offset_clamp` adds the zero point and clamps.
+// may be negative only without `double_rounding`. A user asserts both rules with the macro of
+// gg_requantizer.svh. `gg_offset_clamp` adds the zero point and clamps.
 //
 // `result` follows the inputs by eight cycles with `enable` high; otherwise everything holds. A
 // register's suffix is its stage:
@@ -21,15 +21,12 @@
 
 `default_nettype none
 
-`include "gg_assert.svh"
-
 module gg_requantizer #(
     parameter int VALUE_W = 32,  // bits in `value`, 2 to 49
     parameter int RESULT_W = 32  // bits in `result`, 2 to 32
 ) (
     input  wire                        clk,
     input  wire                        enable,
-    input  wire                        valid,  // the result will be used
     input  wire  signed [ VALUE_W-1:0] value,
     input  wire  signed [        31:0] multiplier,
     input  wire         [         5:0] shift,
@@ -110,14 +107,6 @@ module gg_requantizer #(
       end
     end
   end
-
-  logic unused_in_synthesis;
-
-  assign unused_in_synthesis = valid;
-
-  `GG_ASSUME_NO_RESET(rescale_is_in_range,
-                      multiplier == '0 || (shift != '0 && !(double_rounding && multiplier[31])),
-                      clk, enable && valid)
 endmodule
 
 `default_nettype wire

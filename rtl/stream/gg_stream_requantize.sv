@@ -10,6 +10,8 @@
 
 `default_nettype none
 
+`include "gg_requantizer.svh"
+
 module gg_stream_requantize #(
     parameter int SUM_W = 20,  // bits in an input sum
     parameter int VALUE_W = 21,  // bits in a sum with its bias
@@ -105,7 +107,6 @@ module gg_stream_requantize #(
       logic signed [RESULT_W-1:0] result;
       logic signed [31:0] multiplier;
       logic [5:0] shift;
-      logic valid;  // only assertions read it
 
       assign rescaled = RESCALED_W'(result);
 
@@ -113,26 +114,26 @@ module gg_stream_requantize #(
         if (s_ready) {shift, multiplier} <= entries[lane*ENTRY_W+VALUE_W+:38];
       end
 
-      gg_delay_line #(1, FETCH + 1) to_valid (
-          .clk,
-          .enable(s_ready),
-          .data(s_valid),
-          .delayed(valid)
-      );
-
       gg_requantizer #(
           .VALUE_W (VALUE_W),
           .RESULT_W(RESULT_W)
       ) rescale (
           .clk,
           .enable(s_ready),
-          .valid,
           .value,
           .multiplier,
           .shift,
           .double_rounding(DOUBLE_ROUNDING),
           .result
       );
+
+`ifdef GG_ASSERTIONS
+      logic [FETCH:0] valids;  // the last is of the requantizer's inputs
+
+      always_ff @(posedge clk) if (s_ready) valids <= (FETCH + 1)'({valids, s_valid});
+`endif
+
+      `GG_ASSERT_RESCALE(s_ready && valids[FETCH], multiplier, shift, DOUBLE_ROUNDING)
     end else begin : g_shifted
       assign rescaled = RESCALED_W'(value >>> SHIFT);
     end

@@ -45,7 +45,7 @@ async def rescales_as_the_golden_model(dut):
         signed = np.array([-value if multiplier < 0 else value])
         expected = requantize(signed, rescale, 0, (-top, top - 1))[0]
         inputs = {"value": value, "multiplier": multiplier, "shift": shift}
-        return {**inputs, "double_rounding": double, "valid": 1}, expected
+        return {**inputs, "double_rounding": double}, expected
 
     ties = [
         case(value, 1 << 30, shift, double)

@@ -10,6 +10,7 @@
 `default_nettype none
 
 `include "gg_assert.svh"
+`include "gg_requantizer.svh"
 
 module gg_array_row_statistics
   import gg_array_isa_pkg::*;
@@ -95,7 +96,6 @@ module gg_array_row_statistics
   ) requantize (
       .clk,
       .enable(active),
-      .valid(occupied[0]),
       .value,
       .multiplier,
       .shift,
@@ -225,6 +225,7 @@ module gg_array_row_statistics
   `GG_ASSUME_STABLE(controls_hold, 1'b1, 1'b0,
                     {makes_gains, takes_root, iterates, rescale, gain_shift, last_row}, clk,
                     rst || !active)
+  `GG_ASSERT_RESCALE(active && occupied[0], multiplier, shift, 1'b0)
 endmodule
 
 `default_nettype wire

@@ -8,6 +8,8 @@
 
 `default_nettype none
 
+`include "gg_requantizer.svh"
+
 module gg_array_vector_lane
   import gg_array_isa_pkg::*;
   import gg_array_vector_pkg::*;
@@ -94,7 +96,6 @@ module gg_array_vector_lane
   ) requantize (
       .clk,
       .enable(busy),
-      .valid(uses_own_rescale),
       .value,
       .multiplier,
       .shift,
@@ -127,6 +128,12 @@ module gg_array_vector_lane
       .position(clamped),
       .result(entry)
   );
+
+  logic unused_in_synthesis;
+
+  assign unused_in_synthesis = uses_own_rescale;
+
+  `GG_ASSERT_RESCALE(uses_own_rescale, multiplier, shift, double_rounding)
 endmodule
 
 `default_nettype wire
