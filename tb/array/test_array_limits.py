@@ -63,9 +63,9 @@ def test_every_obstacle_is_listed_with_its_layer():
 @pytest.mark.parametrize("verb", [ENGINE.compile, ENGINE.estimate])
 def test_padding_too_far_for_a_coordinate_is_refused(verb):
     net = Network()
-    x = net.input((2, 256, 256))
+    x = net.max_pool(net.input((2, 256, 256)), 1)
     net.conv(x, 1, 1, stride=(8, 64), padding=(0, 63, 0, 0))
-    with pytest.raises(UnsupportedError, match=f"{net.layers[0].name}: .*its window reaches"):
+    with pytest.raises(UnsupportedError, match=f"{net.layers[1].name}: .*its window reaches"):
         verb(net.graph(), BUILDS["default"])
 
 

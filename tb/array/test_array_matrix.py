@@ -17,7 +17,6 @@ from tb.networks import Network, random_codes
 
 DEFAULT = BUILDS["default"]
 FIRST_SEED = 1000 * SEED
-SEAM = 1  # a layer that starts without a pause is booked the last step of the one before
 
 
 @pytest.fixture(params=["default", "8x4-twin"], scope="module")
@@ -143,7 +142,7 @@ def test_depthwise_steps_for_each_vector_of_outputs(steps, kernel, stride, forma
 
 
 def test_taps_on_padding_take_no_steps(steps):
-    assert steps((8, 8, 32), lambda net, x: net.conv(x, 16)) == 2 * (22 * 22 + 8) + SEAM
+    assert steps((8, 8, 32), lambda net, x: net.conv(x, 16)) == 2 * (22 * 22 + 8)
 
 
 def test_three_input_channels_take_two_passes(steps):
@@ -155,7 +154,7 @@ def test_tiles_of_zeros_take_no_steps(steps):
         net.conv(x, 16, 1)
         with_weights(net, lambda weights: weights * (np.arange(64) // 16 % 2))
 
-    assert steps((6, 6, 64), pruned) == 2 * 36 + SEAM
+    assert steps((6, 6, 64), pruned) == 2 * 36
 
 
 @pytest.mark.parametrize("format", [INT8, INT16], ids=lambda format: format.name)

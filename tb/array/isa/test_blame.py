@@ -48,14 +48,14 @@ def in_instructions(opcode, layer, change):
     """A compiler that calls `change` on some of its instructions, just before it encodes them."""
 
     def plant(monkeypatch):
-        def assemble(instructions, original=compiler.assemble):
+        def encode_all(instructions, original=compiler.encode_all):
             instructions = deepcopy(instructions)  # the estimate keeps the right ones
             for each in instructions:
                 if each.opcode == opcode and layer in (None, each.layer):
                     change(each)
             return original(instructions)
 
-        monkeypatch.setattr(compiler, "assemble", assemble)
+        monkeypatch.setattr(compiler, "encode_all", encode_all)
 
     return plant
 

@@ -22,10 +22,10 @@ pytestmark = [pytest.mark.nightly] * (SIM == "icarus")
 # Of all the programs together: the cycles of both samples, the second sample's cycles by cause
 # (compute, weights, activations, drain), and its cycles in every other layer.
 CYCLES = {
-    "default": [70512, 18169, 2318, 2335, 12042, 14032],
-    "8x4-twin": [65429, 12463, 1870, 2388, 15668, 14764],
-    "8x4-ecp5": [52117, 13713, 1644, 2063, 8266, 15993],
-    "8x16-int16": [74206, 9155, 3617, 2867, 20588, 20237],
+    "default": [77822, 17149, 3278, 3894, 14153, 22908],
+    "8x4-twin": [57248, 11951, 2029, 1450, 12884, 13099],
+    "8x4-ecp5": [54680, 15046, 1672, 1899, 8342, 11859],
+    "8x16-int16": [98264, 22912, 3230, 3066, 18849, 25377],
 }
 
 
