@@ -29,6 +29,7 @@ _REPORTS = (
 # The message of gg_assert.svh. It has the line, which Icarus miscounts inside a macro.
 _OF_A_MACRO = re.compile(r"\S+\.(?P<name>\w+) is false, at (?P<file>.+):(?P<line>\d+)")
 _LABEL = re.compile(r"(\w+)\s*:\s*(?:assert|assume)\b")
+_TURNED_OFF = "`define GG_NO_ASSERTIONS\n"
 _MACROS = "gg_assert.svh"
 _HARNESS = "harness."
 
@@ -86,10 +87,15 @@ class AssertionWatch:
 def without_assertions(design: Design) -> Design:
     """The same hardware, for a simulator that is up to a third faster."""
     files = {
-        label: f"`define GG_NO_ASSERTIONS\n{text}" if PurePath(label).name == _MACROS else text
+        label: _TURNED_OFF + text if PurePath(label).name == _MACROS else text
         for label, text in design.files().items()
     }
     return replace(design, generated=files, roots=())
+
+
+def has_assertions(design: Design) -> bool:
+    """False for a design that `without_assertions` gave."""
+    return not any(text.startswith(_TURNED_OFF) for text in design.generated.values())
 
 
 def first_failed_assertion(

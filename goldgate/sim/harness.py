@@ -12,7 +12,10 @@ from . import sdram
 HDL = Path(__file__).with_name("hdl")
 HARNESS_ROOTS = (HDL, RTL)  # the harnesses include the AXI macros
 PERIOD_NS = 10
-PUBLIC = ("clk", "reset_asked", "await_stream", "wake", "register_*", "memory_*", "stream_*")
+PUBLIC = (
+    *("clk", "reset_asked", "await_stream", "run_until", "wake"),
+    *("register_*", "memory_*", "stream_*"),
+)
 CHANNELS = ("m0_axi reads", "m1_axi reads", "m0_axi writes", "m1_axi writes")
 
 _PORT = re.compile(r"clk|rst|irq|(?:s_axil|m[01]_axi|[sm]_axis)_[a-z]+")
@@ -27,8 +30,13 @@ def stream_bytes(design: Design) -> tuple[int, int] | None:
     return bits["s_axis_tdata"] // 8, bits["m_axis_tdata"] // 8
 
 
-def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> Design:
-    """The harness with `design` inside it as `dut`. Ports are joined by name."""
+def in_harness(
+    design: Design, stream_bytes: tuple[int, int] | None = None, runs_ahead: bool = False
+) -> Design:
+    """The harness with `design` inside it as `dut`. Ports are joined by name.
+
+    `runs_ahead` is faster, for a design that ignores the time: see `hdl/harness_clock.sv`.
+    """
     empty = Design("harness", generated={"harness_dut.svh": ""}, roots=HARNESS_ROOTS)
     nets = [name for name in empty.signals().nets if _PORT.fullmatch(name)]
     ports = [port.name for port in design.ports() if port.name in nets]
@@ -43,6 +51,7 @@ def in_harness(design: Design, stream_bytes: tuple[int, int] | None = None) -> D
             "HAS_MEMORY": any(re.match(r"m\d_axi_", name) for name in ports),
             "IN_BYTES": in_bytes,
             "OUT_BYTES": out_bytes,
+            "RUNS_AHEAD": runs_ahead,
         },
         {**design.generated, "harness_dut.svh": "\n".join(lines) + "\n"},
         (*design.roots, *HARNESS_ROOTS),

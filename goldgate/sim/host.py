@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import FallingEdge, First, Timer
+from cocotb.triggers import FallingEdge, ReadWrite, Timer
 
 from goldgate.engines.bus import HardwareError
 
 from .harness import CHANNELS, PERIOD_NS, bursts_in_flight
 
+_REASONS = 0b011  # the bits of `wake` that tell of the hardware, and not of the cycle count
 _RESPONSES = {1: "EXOKAY on", 2: "SLVERR on", 3: "DECERR on", 4: "no answer to"}
 _RULES = {
     1: "a burst is longer than 16 beats",
@@ -31,6 +32,7 @@ class HarnessHost:
     def __init__(self, dut: Any) -> None:
         self.dut = dut
         dut.reset_asked.value = 1
+        dut.run_until.value = 0
         for idle in (dut.register_asked, dut.memory_command, dut.stream_start, dut.await_stream):
             idle.value = 0
 
@@ -73,15 +75,17 @@ class HarnessHost:
         dut, start = self.dut, current_cycle()
         dut.await_stream.value = await_stream
         await FallingEdge(dut.clk)
-        if not self._is_awake():
-            await First(dut.wake.value_change, Timer(cycles * PERIOD_NS, "ns"))
-            await FallingEdge(dut.clk)
+        if not int(dut.wake.value) & _REASONS:
+            dut.run_until.value = current_cycle() + cycles
+            await dut.wake.value_change
+            await ReadWrite()  # the clock falls in this time step, and must not be awaited again
+            dut.run_until.value = 0
         if violation := int(dut.memory_violation.value):
             raise HardwareError(
                 f"{CHANNELS[violation >> 3]}: {_RULES[violation & 7]}, at address "
                 f"{int(dut.memory_violation_address.value):#x} in cycle {current_cycle() - 1}"
             )
-        return self._is_awake(), current_cycle() - start
+        return bool(int(dut.wake.value) & _REASONS), current_cycle() - start
 
     async def in_flight(self) -> list[str]:
         """Lines on the bursts that the memory model has not finished."""
@@ -93,9 +97,6 @@ class HarnessHost:
             sent, back = self.dut.stream_frames_sent.value, self.dut.stream_frames_received.value
             lines.append(f"streams: {int(sent)} frames sent, {int(back)} results received")
         return lines
-
-    def _is_awake(self) -> bool:
-        return "1" in str(self.dut.wake.value)
 
     async def _access(self, address: int, value: int | None, what: str) -> None:
         dut = self.dut

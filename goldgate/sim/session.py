@@ -19,7 +19,7 @@ from goldgate.tools.sources import Design
 
 from . import sdram
 from .allocator import BASE, CAPACITY, Allocator, whole_pages
-from .assertions import AssertionWatch
+from .assertions import AssertionWatch, has_assertions
 from .harness import PERIOD_NS, PUBLIC, in_harness
 from .remote import Remote
 
@@ -211,8 +211,13 @@ def build_harness(
     on_build: Callable[[], object] = lambda: None,
 ) -> Build:
     """Build the design inside the harness that gives it a clock, memory and streams."""
-    harness = in_harness(design, stream_bytes)
-    return build(harness, simulator, waves=waves, public=PUBLIC, on_build=on_build)
+    # Waves, the report of a failed assertion and the SDRAM's model all need each cycle's own time.
+    needs_time = waves or has_assertions(design) or sdram.capacity_bytes(design)
+    runs_ahead = simulator == "verilator" and not needs_time
+    harness = in_harness(design, stream_bytes, runs_ahead)
+    return build(
+        harness, simulator, waves=waves, public=PUBLIC, varying_delays=True, on_build=on_build
+    )
 
 
 def _check_written(directory: Path, whole: bool) -> None:

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-// A harness's clock, reset and AXI-Lite master. For simulation only.
+// A harness's reset and AXI-Lite master. For simulation only.
 //
-// They are here and not in Python, because a clock or a bus model that cocotb works costs more than
-// a small design does. `rst` is a register, or Verilator evaluates its logic at every step.
+// They are here and not in Python, because a bus model that cocotb works costs more than a small
+// design does. `rst` is a register, or Verilator evaluates its logic at every step.
 // An access starts when `register_asked` toggles, and `register_answered` follows when it is over.
 
 `default_nettype none
 
 /* verilator lint_off PROCASSINIT */  // it runs through every reset
 module host_port (
-    output bit   clk = 0,
+    input  wire  clk,
     output bit   rst = 1,
     input  wire  reset_asked,
 
@@ -45,8 +45,6 @@ module host_port (
   int waited = 0;
 
   assign {s_axil_wstrb, s_axil_bready, s_axil_rready} = '1;
-
-  initial forever #5 clk = !clk;
 
   always @(posedge clk) begin
     rst <= reset_asked;

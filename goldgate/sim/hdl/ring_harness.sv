@@ -18,7 +18,8 @@ module ring_harness #(
     input  wire  reset_asked,
     input  wire  await_stream,  // there are no streams, so this and the next are ignored
     input  wire  stream_start,
-    output logic [1:0] wake,  // as in `harness`
+    input  wire  [63:0] run_until,
+    output logic [ 2:0] wake,  // see `harness_clock`
 
     input  wire         register_asked,
     input  wire         register_writes,
@@ -56,8 +57,16 @@ module ring_harness #(
   logic irq;
   wire unused_streams = await_stream || stream_start;
 
-  host_port host (
+  harness_clock clock (
       .clk(clk),
+      .cycle,
+      .run_until,
+      .reasons({memory_violation != 0, irq}),
+      .wake(wake)
+  );
+
+  host_port host (
+      .clk,
       .rst(rst),
       .reset_asked,
       .register_asked,
@@ -98,7 +107,6 @@ module ring_harness #(
       .pulled
   );
 
-  assign wake = {memory_violation != 0, irq};
   assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_bvalid, s_axil_arready,
       s_axil_rdata, s_axil_rresp, s_axil_rvalid, memory_in_flight, memory_violation,
       memory_violation_address} = answers[32'(board)];

@@ -5,13 +5,12 @@ module _script_player;
 
   bit clk, reset_asked, await_stream, stream_start;
   bit register_asked, register_writes, register_answered;
-  bit [1:0] wake;
-  bit [2:0] memory_command;
+  bit [2:0] wake, memory_command;
   bit [31:0] a, b;
   int script, operation;
 
   `include "played.svh"
-      .clk, .reset_asked, .await_stream, .wake, .memory_command, .stream_start,
+      .clk, .reset_asked, .await_stream, .run_until('1), .wake, .memory_command, .stream_start,
       .register_asked, .register_writes, .register_answered,
       .register_address(a), .register_written(b), .memory_word(a), .memory_words(b)
   );
@@ -29,8 +28,7 @@ module _script_player;
       #10 {memory_command, stream_start} = '0;
       while (register_asked != register_answered) #10;
       if (operation inside {WAIT, STREAM}) begin
-        wait (wake != 0);
-        #5;
+        #10 wait (wake != 0);
       end
     end
     $display("cycles %0d", played.cycle);

@@ -12,6 +12,7 @@ import pytest
 
 from goldgate.engines.bus import HardwareError
 from goldgate.errors import InputError, ToolError
+from goldgate.sim.assertions import without_assertions
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.session import HangError, Session
 from goldgate.tools.sources import RTL, Design
@@ -21,8 +22,9 @@ from tb.host.sim.copy_engine import copy
 BUS_ERROR = 1 << 31
 
 
-def open_session(max_burst=16, **options):
+def open_session(max_burst=16, assertions=True, **options):
     design = Design("copy_soc", {"MAX_BURST": max_burst}, roots=(RTL, Path(__file__).parent))
+    design = design if assertions else without_assertions(design)
     return Session(design, SIM, stream_bytes=(3, 3), **options)
 
 
@@ -72,6 +74,28 @@ def test_session():
         assert 0 < sum(heard) < bus.cycle
         assert copy(bus, bus.allocate(8), 0x100, 8) >= BUS_ERROR
     assert not bus.alive
+
+
+def test_a_clock_that_runs_ahead_of_the_time_counts_the_same_cycles():
+    """Waits of every length end at each place in a burst, on an interrupt and on their limit."""
+
+    def cycles_seen(assertions):
+        with open_session(assertions=assertions) as bus:
+            runs_ahead = bus.build.design.parameters["RUNS_AHEAD"]
+            assert runs_ahead == (SIM == "verilator" and not assertions)
+            copies_and_echoes(bus)
+            seen, memory = [bus.cycle, *bus.stream_cycles], bus.allocate(4096)
+            for words in range(1, count(70)):
+                seen += [copy(bus, memory, memory + 2048, 8 * words), bus.cycle]
+                seen.append(bus.written_at(memory + 2048, 1)[0])
+            bus.reset()
+            for limit in range(1, count(70)):
+                with pytest.raises(HangError):
+                    bus.wait_for_interrupt(limit)
+                seen.append(bus.cycle)
+            return seen
+
+    assert cycles_seen(assertions=False) == cycles_seen(assertions=True)
 
 
 def test_memory_grows_and_keeps_its_contents():
