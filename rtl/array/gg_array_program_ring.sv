@@ -53,7 +53,7 @@ module gg_array_program_ring #(
   logic [ADDRESS_W-1:0] kept_index, read_address;  // `kept_index` stops at KEPT
   logic [RING_W-1:0] ring_index;
   logic [1:0] write_enable;
-  logic [3:0] chunk;
+  logic [3:0] chunk, fetched_words;
   logic wanted, planned, ends, fetches, word_arrives, reads_ring, has_kept, reuses, was_keeping;
   logic [ADDRESS_W+RING_W-1:0] place, saved_place, body_place;
 
@@ -122,7 +122,9 @@ module gg_array_program_ring #(
     end
     if (beat_valid) write_beat <= &write_beat ? $bits(write_beat)'(2 * KEPT) : write_beat + 1'b1;
 
-    room <= room + COUNT_W'(read && reads_ring && !keeps) - COUNT_W'(fetches ? chunk : '0);
+    // A cycle late is in time, because nothing is `planned` just after a fetch.
+    fetched_words <= fetches ? chunk : '0;
+    room <= room + COUNT_W'(read && reads_ring && !keeps) - COUNT_W'(fetched_words);
     if (word_arrives != (read && !reuses)) begin
       waiting <= word_arrives ? waiting + 1'b1 : waiting - 1'b1;
     end
@@ -147,7 +149,7 @@ module gg_array_program_ring #(
       wanted <= !(resident && fits);
       has_kept <= resident;
       write_beat <= resident ? $bits(write_beat)'(2 * KEPT) : '0;
-      {planned, waiting, kept_index, ring_index, was_keeping} <= '0;
+      {planned, fetched_words, waiting, kept_index, ring_index, was_keeping} <= '0;
     end
   end
 

@@ -42,20 +42,19 @@ module gg_array_store_unit
   localparam int BEAT_W = BYTES > 8 ? OFFSET_W - 3 : 1;
   localparam int DEPTH = 8;
 
-  // Counts are less one, so that the top bits say whether the row goes on.
+  // Counts are less one, so that the top bits count the vectors after this one.
   logic [TRANSFER_ROW_BYTES_WIDTH-1:0] row_end, bytes_left;
   logic [TRANSFER_ROWS_WIDTH-1:0] rows_left;
   logic [OFFSET_W-1:0] last_byte;
   logic [BEAT_W-1:0] beat, last_beat, arriving_last_beat;
   logic [$clog2(DEPTH+1)-1:0] reserved, unused_count;
   logic [LANES*DATA_W-1:0] vector;
-  logic reading, reads, ends_row, ends, arriving_ends, vector_ends, leaves, sent;
+  logic reading, reads, ends, arriving_ends, vector_ends, leaves, sent;
   logic [MEMORY_LATENCY-1:0] recent_reads;
-  logic has_room;
+  logic has_room, ends_row, has_short_rows;  // a short row is one vector
 
   assign read = reading && !reserved[$clog2(DEPTH)];
   assign reads = read && granted;
-  assign ends_row = bytes_left >> OFFSET_W == '0;
   assign ends = ends_row && rows_left == TRANSFER_ROWS_WIDTH'(1);
   assign last_byte = ends_row ? bytes_left[OFFSET_W-1:0] : '1;
 
@@ -92,11 +91,13 @@ module gg_array_store_unit
       reading <= 1'b1;
       row_end <= row_bytes - 1'b1;
       bytes_left <= row_bytes - 1'b1;
+      {ends_row, has_short_rows} <= {2{row_bytes <= TRANSFER_ROW_BYTES_WIDTH'(BYTES)}};
       rows_left <= rows;
       address <= local_address;
     end else if (reads) begin
       address <= address + (LOCAL_W'(last_byte) >> (DATA_W / 16)) + 1'b1;
       bytes_left <= ends_row ? row_end : bytes_left - TRANSFER_ROW_BYTES_WIDTH'(BYTES);
+      ends_row <= ends_row ? has_short_rows : bytes_left >> OFFSET_W == 1;
       if (ends_row) rows_left <= rows_left - 1'b1;
       if (ends) reading <= 1'b0;
     end
