@@ -128,7 +128,8 @@ def _refuse_oversized(target: Target) -> None:
 def _route_settings(board: Ecp5Board, seed: int, target: Target) -> RouteSettings:
     device, pins = board.device, pin_constraints(board)
     settings = RouteSettings(device, board.package, board.speed_grade, pins, device.clock_mhz, seed)
-    return replace(settings, long_wires=target.estimate.area.lut >= _LUTS_WITH_LONG_WIRES)
+    long_wires = target.estimate.area.lut >= _LUTS_WITH_LONG_WIRES
+    return replace(settings, long_wires=long_wires, own_placer=True)
 
 
 def _pack(routed: Route, board: Ecp5Board, max_mhz: float | None) -> tuple[bytes, float]:

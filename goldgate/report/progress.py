@@ -50,7 +50,7 @@ class Progress:
             self._bar.stop()
 
     def stage(self, description: str, total: float | None = None, unit: str = "cycles") -> None:
-        """Begin a new bar, in place of the last."""
+        """Begin a new bar, in place of the last. With no `unit` it shows no rate."""
         self._bar.remove_task(self._task)
         self._task = self._bar.add_task(description, total=total, rate="")
         self._unit, self._logged = unit, time.monotonic()
@@ -65,11 +65,11 @@ class Progress:
         """Count `amount` more units as done. Any thread may call this."""
         with self._lock:
             task = self._bar.tasks[0]
-            rate = f"{task.speed:,.0f} {self._unit}/s" if task.speed else ""
+            rate = f"{task.speed:,.0f} {self._unit}/s" if task.speed and self._unit else ""
             total = task.total and max(task.total, task.completed + amount + 1)
             self._bar.update(self._task, advance=amount, total=total, rate=rate)
             if not self._live and time.monotonic() - self._logged > _LOG_SECONDS:
                 self._logged = time.monotonic()
-                left = f"about {task.time_remaining or 0:.0f} s left"
-                line = f"{task.description}: {task.percentage:.0f}%, {rate}, {left}"
-                print(line, file=sys.stderr, flush=True)
+                left = task.time_remaining and f"about {task.time_remaining:.0f} s left"
+                parts = f"{task.description}: {task.percentage:.0f}%", rate, left
+                print(", ".join(part for part in parts if part), file=sys.stderr, flush=True)

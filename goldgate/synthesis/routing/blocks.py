@@ -1,4 +1,4 @@
-"""Routes one module between registers, to time it in seconds instead of a whole design's hour."""
+"""Routes one module between registers, to time it in seconds and not in a whole design."""
 
 from __future__ import annotations
 

@@ -53,8 +53,6 @@ class LogReader:
         self._last_lines.append(line.rstrip())
         if line.startswith("ERROR: "):
             self._errors.append(line.removeprefix("ERROR: ").strip())
-        elif line.startswith("Info: Device utilisation"):
-            self._progress.announce(f"Placing {self._top}")
         elif (step := _PLACER_ITERATION.match(line)) and int(step[1]) > _STALLED_ITERATIONS:
             raise PlacerStalledError(f"the placement of {self._top} does not converge. {_SMALLER}")
         elif arcs := _ARCS.match(line):

@@ -1,0 +1,100 @@
+"""goldgate's placer between nextpnr's packer and its router, which checks every site."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from goldgate.errors import InputError
+from goldgate.synthesis import placement
+from goldgate.synthesis.routing import RouteSettings, route, router
+from goldgate.synthesis.routing.blocks import between_registers
+from goldgate.targets.devices import ECP5_25F
+from goldgate.tools.sources import Design
+
+# Block RAMs, a LUT RAM, carry chains, multipliers with several enables, and both clock edges.
+DESIGN = between_registers(Design("registered_blocks", roots=(Path(__file__).parents[1],)))
+LPF = """LOCATE COMP "clk" SITE "G2";
+LOCATE COMP "serial_in" SITE "M1";
+LOCATE COMP "serial_out" SITE "L4";
+FREQUENCY PORT "clk" 80 MHZ;
+"""
+BY_NEXTPNR = RouteSettings(ECP5_25F, lpf=LPF)
+BY_GOLDGATE = replace(BY_NEXTPNR, own_placer=True)
+
+
+def module_of(routed):
+    [module] = json.loads((routed.directory / router.ROUTED_FILE).read_text())["modules"].values()
+    return module
+
+
+def settings_in(routed):
+    """What the bitstream sets, less the router's part: wires, and the order of a LUT's inputs."""
+    found, tile = set(), ""
+    for line in (routed.directory / router.CONFIGURATION_FILE).read_text().splitlines():
+        if line.startswith((".tile", ".bram_init")):
+            tile = line
+        elif line and not re.match(
+            r"arc:|word: SLICE.\.K.\.INIT|enum: (SLICE.\.[A-D].|LSR|CLK)", line
+        ):
+            found.add((tile, line))
+    return found
+
+
+@pytest.fixture
+def uncached(monkeypatch, tmp_path):
+    return lambda: monkeypatch.setattr(router, "entry_path", lambda *_: tmp_path / "route")
+
+
+def test_it_routes_at_least_as_fast_as_nextpnrs_placement_and_keeps_the_constraint():
+    ours, theirs = route(DESIGN, BY_GOLDGATE), route(DESIGN, BY_NEXTPNR)
+    assert (ours.area.ff, ours.clocks[0].required_mhz) == (theirs.area.ff, 80)
+    assert ours.mhz > max(80, 0.9 * theirs.mhz)
+
+
+def test_with_the_same_sites_the_bitstream_has_the_same_settings(monkeypatch, uncached):
+    """Two runs of nextpnr must lose nothing, such as the constants on a hard block's pins."""
+    theirs, progress = route(DESIGN, BY_NEXTPNR), Mock()
+    cells = module_of(theirs)["cells"]
+
+    def copy_sites(module, *_):
+        for name, cell in module["cells"].items():
+            if "NEXTPNR_BEL" not in cell["attributes"]:
+                cell["attributes"]["BEL"] = cells[name]["attributes"]["NEXTPNR_BEL"]
+
+    uncached()
+    monkeypatch.setattr(placement, "place", copy_sites)
+    ours = settings_in(route(DESIGN, BY_GOLDGATE, progress))
+    assert ours == settings_in(theirs)
+    assert any(line.startswith("enum: CIB.") for _, line in ours)
+    assert [call.args[0].split()[0] for call in progress.stage.call_args_list] == [
+        "Placing",
+        "Routing",
+    ]
+
+
+def test_the_router_swaps_only_those_inputs_of_a_lut_that_its_mode_allows():
+    module = module_of(route(DESIGN, BY_GOLDGATE))
+    modes = {
+        c["attributes"]["NEXTPNR_BEL"]: c["parameters"].get("MODE")
+        for c in module["cells"].values()
+    }
+    wires = ";".join(net["attributes"].get("ROUTING", "") for net in module["netnames"].values())
+    swaps = {}
+    for tile, source, lut, pin in re.findall(
+        r"(X\d+/Y\d+)/0_0_([A-D])(\d)->0_0_([A-D])\d_SLICE", wires
+    ):
+        mode = modes[f"{tile}/SLICE{'ABCD'[int(lut) // 2]}.K{int(lut) % 2}"]
+        swaps.setdefault(mode, set()).add("".join(sorted({source, pin})))
+    assert swaps["DPRAM"] | swaps["RAMW_BLOCK"] == {*"ABCD"}
+    assert swaps["CCU2"] <= {*"ABCD", "AB", "CD"}
+    assert "AD" in swaps[None]
+
+
+def test_a_pin_with_no_site_is_named(uncached):
+    uncached()
+    with pytest.raises(InputError, match=r"(clk|serial_\w+).* has no site.*constrain every pin"):
+        route(DESIGN, replace(BY_GOLDGATE, lpf=""))
