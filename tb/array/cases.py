@@ -7,14 +7,13 @@ import numpy as np
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.scoreboard import assert_matches
-from goldgate.targets.devices import ECP5_25F, ECP5_85F
+from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F
 from tb.diagnosis import diagnosed
 from tb.networks import Network, random_codes
 from tb.random_graphs import OPERATORS, WIDE_STEPS, random_graph
 
 # Memories so small that every kind of tiling, spilling and refetching happens on tiny layers.
 CRAMPED = {"ACTIVATION_DEPTH": 1024, "SUM_DEPTH": 16, "PROGRAM_DEPTH": 64}
-LARGEST_ON_85F = {"ROWS": 16, "COLS": 16, "RESIDENT": 1, "ACTIVATION_DEPTH": 1 << 17}
 BUILDS = {
     "default": ENGINE.configure(),
     "8x4-twin": ENGINE.configure(
@@ -34,7 +33,7 @@ BUILDS = {
     "int16": ENGINE.configure(format=INT16),
     "16x16-int16": ENGINE.configure("default", format=INT16),
     "ecp5-85f": ENGINE.configure(platform=ECP5_85F),
-    "16x16-ecp5": ENGINE.configure(overrides=LARGEST_ON_85F, platform=ECP5_85F),
+    "ecp5-45f": ENGINE.configure(platform=ECP5_45F),
     "8x8-ecp5-mixed": ENGINE.configure(
         "default",
         CRAMPED | {"ROWS": 8, "COLS": 8, "PIXELS": 2, "ACTIVATION_DEPTH": 2048},

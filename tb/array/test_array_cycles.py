@@ -9,7 +9,7 @@ from goldgate.sim.sdram import on_sdram
 from goldgate.sim.session import Session
 from goldgate.targets.boards import COLORLIGHT_I9, ULX3S_85F
 from tb.array import zoo
-from tb.array.cases import BUILDS, LARGEST_ON_85F, check
+from tb.array.cases import BUILDS, check
 from tb.array.public import MODELS, compare_with_tflite_micro, measure
 from tb.bench import SIM
 
@@ -54,8 +54,16 @@ def test_the_estimate_is_within_3_percent_on_a_boards_sdram(data_dir, board):
     assert estimated == pytest.approx(counted, rel=0.03)
 
 
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_the_ulx3s_meets_its_targets_at_the_full_clock(data_dir, model):
+    """By the estimate, which the test above compares with the RTL."""
+    graph = quantize(read_model(model.path(data_dir))).graph
+    cycles = ENGINE.estimate(graph, ENGINE.configure(platform=ULX3S_85F)).latency
+    assert ULX3S_85F.device.milliseconds(cycles) <= model.ecp5_target_ms
+
+
 def test_on_an_sdram_weights_become_resident_until_the_program_fits():
-    graph, sizes = zoo.resnet(1, (16, 32), 16), LARGEST_ON_85F | {"PROGRAM_DEPTH": 512}
+    graph, sizes = zoo.resnet(1, (16, 32), 16), {"PROGRAM_DEPTH": 512}
     on_board = ENGINE.compile(graph, ENGINE.configure(None, sizes, platform=ULX3S_85F))
     on_chip = ENGINE.compile(graph, ENGINE.configure(None, sizes, platform=ULX3S_85F.device))
     assert 256 < len(on_board.code) // WORD_BYTES <= 512 < len(on_chip.code) // WORD_BYTES

@@ -82,8 +82,7 @@ _POWERS_OF_TWO = {
 # An ECP5 has slower logic and fewer multipliers, and its boards have slower memory.
 _ON_ECP5 = {"TWIN_DSPS": 0, "PIPELINED": 1, "RING_DIVISOR": 16, "LOAD_PORTS": 1}
 _ECP5_ARRAYS = {
-    # A 16 x 16 fits the 85F, but this is the largest that has been seen to route.
-    ECP5_85F: ("ecp5-85f", {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16}),
+    ECP5_85F: ("ecp5-85f", {"RESIDENT": 1, "ACTIVATION_DEPTH": 1 << 17}),
     ECP5_45F: (
         "ecp5-45f",
         {"ROWS": 8, "COLS": 8, "ACTIVATION_DEPTH": 1 << 16, "PROGRAM_DEPTH": 2048},

@@ -1,10 +1,10 @@
 """The MLPerf Tiny models on the ULX3S 85F: simulated cycles at the clock of one routed bitstream.
 
-Then come the cycles of two larger arrays, which fit but have not routed, and the digit reader. The
-first run routes two board designs, which is slow. Later ones find them in the cache.
+Then comes the digit reader. The first run routes two board designs, which is slow. Later ones find
+them in the cache.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,19 +18,15 @@ from goldgate.sim.session import Session
 from goldgate.targets.boards import ULX3S_85F
 from scripts.benchmarks import table
 from scripts.benchmarks.engines import stream_ecp5
-from tb.array.cases import LARGEST_ON_85F
 from tb.array.public import MODELS, measure
 
 NEEDS_DATA = True
 UART_BITS_FOR_A_BYTE = 10
-UNROUTED = {"16 x 8": LARGEST_ON_85F | {"COLS": 8}, "16 x 16": LARGEST_ON_85F}
 
 
-def simulated(
-    graphs: Sequence[Graph], parameters: Mapping[str, int], mhz: float
-) -> Iterator[tuple[Program, int, int]]:
+def simulated(graphs: Sequence[Graph], mhz: float) -> Iterator[tuple[Program, int, int]]:
     """Each model's program, and the cycles of its first sample and of a later one."""
-    config = ENGINE.configure(overrides=parameters, platform=ULX3S_85F)
+    config = ENGINE.configure(platform=ULX3S_85F)
     with Session(on_sdram(ENGINE.design(config), ULX3S_85F.sdram, mhz)) as bus:
         for graph in graphs:
             cold, later = measure(bus, config, graph)
@@ -47,7 +43,7 @@ def routed_array(model_file: Path, graphs: Sequence[Graph]) -> str:
     with TemporaryDirectory() as folder:
         built = goldgate.build(model_file, board="ulx3s-85f", out=Path(folder, "bundle"))
     mhz, times, transfers = built.clock_mhz, [], []
-    for model, (program, cold, later) in zip(MODELS, simulated(graphs, {}, mhz), strict=True):
+    for model, (program, cold, later) in zip(MODELS, simulated(graphs, mhz), strict=True):
         milliseconds = (f"{cycles / mhz / 1000:.3f}" for cycles in (later, cold))
         error = f"{program.cycles / later - 1:+.1%}"
         times.append([model.name, *milliseconds, model.ecp5_target_ms, later, cold, error])
@@ -67,15 +63,6 @@ def routed_array(model_file: Path, graphs: Sequence[Graph]) -> str:
     )
 
 
-def unrouted_arrays(graphs: Sequence[Graph]) -> str:
-    rows = [
-        [name, *(later for _, _, later in simulated(graphs, sizes, ULX3S_85F.device.clock_mhz))]
-        for name, sizes in UNROUTED.items()
-    ]
-    return table(["Not routed, cycles", *(model.name for model in MODELS)], rows)
-
-
 def main(data: Path) -> str:
     graphs = [quantize(read_model(model.path(data))).graph for model in MODELS]
-    pages = routed_array(MODELS[0].path(data), graphs), unrouted_arrays(graphs), stream_ecp5.main()
-    return "\n\n".join(pages)
+    return f"{routed_array(MODELS[0].path(data), graphs)}\n\n{stream_ecp5.main()}"
