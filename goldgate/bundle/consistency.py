@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from goldgate import golden
-from goldgate.engines.engine import Engine
 from goldgate.engines.firmware import Firmware, SampleLayout
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.golden.partition import partition
@@ -16,7 +14,7 @@ from goldgate.golden.partition import partition
 from .contents import Contents
 
 
-def check_graph(contents: Contents, engine: Engine[Any]) -> None:
+def check_graph(contents: Contents) -> None:
     """The golden model must take the known samples, and give the known answers."""
     graph = golden.verify(contents.graph)
     results = partition(graph).results

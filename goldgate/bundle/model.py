@@ -94,7 +94,7 @@ class Bundle:
             values = {k: here if v == THIS_BUNDLE else v for k, v in stored.parameters.items()}
             format = stored.graph.hardware_format
             config = engine.configure(stored.config, values, format, None, board)
-            check_graph(stored, engine)
+            check_graph(stored)
             if stored.outdated:
                 return cls._recompiled(stored, engine, config)
             program = engine.restore(stored.graph, config, stored.program, folder)
@@ -121,7 +121,12 @@ class Bundle:
             f"The bundle's {stored.outdated}, so its stored graph was compiled again. The outputs "
             "are the same, but the cycles may differ from those of the bundle's own hardware."
         )
-        contents = replace(bundle.contents, forecast=stored.forecast)
+        contents = replace(
+            bundle.contents,
+            forecast=stored.forecast,
+            pixel_max=stored.pixel_max,
+            trained=stored.trained,
+        )
         return replace(bundle, contents=contents, notes=[note])
 
     def on_hardware(self, name: str | None, overrides: Mapping[str, Value]) -> Bundle:

@@ -22,12 +22,12 @@ from goldgate.golden.graph import Graph, Integers
 from goldgate.golden.ops.scan import with_every_state
 from goldgate.golden.partition import partition
 from goldgate.runs.job import Job
-from goldgate.runs.measure import Failure, Rows
+from goldgate.runs.measure import Failure
 from goldgate.runs.output import BLAMED_PROGRAM_FILE
 from goldgate.runs.worker import run_driver
 from goldgate.sim.scoreboard import Difference, first_difference
 
-from .locate import renumbered
+from .locate import failed_sample, histories, take_rows
 
 
 @dataclass(frozen=True)
@@ -85,16 +85,14 @@ def blame(job: Job, inputs: Sequence[Integers], failure: Failure) -> Blame | Non
     """The cause of a failed run, or None on an engine with no instruction model."""
     if (model := job.engine.instruction_model) is None:
         return None
-    cause = renumbered(failure)
-    sample = cause.sample if isinstance(cause, Difference) else failure.rows[0]
+    sample = failed_sample(failure)
     # A program can spoil its constants for the samples after its first.
     twice = [codes[[sample] * (1 if job.graph.states else 2)] for codes in inputs]
     if found := check_compiler(job.engine, job.config, job.graph, job.program, twice):
         difference = found.difference and replace(found.difference, sample=sample)
         return replace(found, difference=difference)
-    histories: list[list[Rows]] = [[[sample]], [[0], failure.rows]]
-    for history in histories:
-        batches = [[codes[list(rows)] for codes in inputs] for rows in history]
+    for history in histories(failure):
+        batches = [take_rows(inputs, rows) for rows in history]
         if suspect := _first_wrong_effect(job, model, batches):
             return Blame("rtl", job.program, suspect)
     return Blame("rtl", job.program, None)

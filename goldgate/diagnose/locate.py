@@ -36,10 +36,8 @@ class LocatedFailure:
 def locate(job: Job, inputs: Sequence[Integers], failure: Failure) -> LocatedFailure:
     """The first layer, element and cycle at which the job goes wrong on a fresh simulator."""
     cause = renumbered(failure)
-    suspect = cause.sample if isinstance(cause, Difference) else failure.rows[0]
-    histories: list[list[Rows]] = [[[suspect]], [[0], failure.rows]]
     for variant in _variants(job, cause):
-        for history in histories:
+        for history in histories(failure):
             finding = _attempt(variant, inputs, history)
             if finding and _explains(finding.cause, cause):
                 return _narrow(job, inputs, history, finding)
@@ -107,7 +105,7 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Locat
             replay = Replay.of(job, str(error), recorder.calls, **moment)
             return LocatedFailure(error, replay.cycle, replay)
         end = session.cycle
-    found = first_difference(job.graph, _take(inputs, history[-1]), batch.outputs)
+    found = first_difference(job.graph, take_rows(inputs, history[-1]), batch.outputs)
     if found is None:
         return None
     index = found.index
@@ -134,11 +132,23 @@ def _attempt(job: Job, inputs: Sequence[Integers], history: list[Rows]) -> Locat
 
 def _drive(job: Job, bus: Bus, inputs: Sequence[Integers], history: list[Rows]) -> BatchResult:
     driver = job.engine.driver(bus, job.program)
-    return [run_driver(driver, _take(inputs, rows)) for rows in history][-1]
+    return [run_driver(driver, take_rows(inputs, rows)) for rows in history][-1]
 
 
-def _take(inputs: Sequence[Integers], rows: Rows) -> list[Integers]:
+def take_rows(inputs: Sequence[Integers], rows: Rows) -> list[Integers]:
+    """The samples of one batch."""
     return [codes[list(rows)] for codes in inputs]
+
+
+def failed_sample(failure: Failure) -> int:
+    """The sample that was wrong or, after a fault, the first of its batch."""
+    cause = failure.cause
+    return failure.rows[cause.sample if isinstance(cause, Difference) else 0]
+
+
+def histories(failure: Failure) -> list[list[Rows]]:
+    """Runs of batches that may repeat a failure: its sample alone, then its batch after another."""
+    return [[[failed_sample(failure)]], [[0], failure.rows]]
 
 
 def renumbered(failure: Failure) -> Difference | HardwareError:

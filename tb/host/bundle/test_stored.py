@@ -94,6 +94,15 @@ def test_a_program_for_another_instruction_set_is_compiled_again(bundles, copy, 
         Accelerator(folder)
 
 
+def test_a_bundle_that_is_compiled_again_reads_samples_as_before(copy):
+    columns = {"names": ["depth", "kind"], "classes": ["rock", "sand"]}
+    seal(folder := copy("array"), pixel_max=[255], trained_on=columns)
+    before = Bundle.read(folder).contents
+    seal(folder, instruction_set=0)
+    after = Bundle.read(folder).contents
+    assert before.trained and (after.pixel_max, after.trained) == ([255], before.trained)
+
+
 def test_new_weights_suit_hardware_that_was_built_from_a_version_1_stages_file(tmp_path):
     """The driver loads a program only if it has the signature that the hardware reports."""
     old = Bundle.read(VERSION_1 / "stream").program
