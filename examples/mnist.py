@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from fitting import fit, predict
 from torch import Tensor, nn
 
-from goldgate.apps.fitting import fit, predict
 from goldgate.data import InputSpec, Samples, fit_samples, read_samples
 from goldgate.errors import InputError
 

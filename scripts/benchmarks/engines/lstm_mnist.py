@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from goldgate.apps.fitting import fit
+from examples.fitting import fit
 from goldgate.data import read_samples
 from goldgate.flows.run import run
 from scripts.benchmarks import mnist, table

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from goldgate.apps.fitting import fit
+from examples.fitting import fit
 from goldgate.data import read_samples
 from goldgate.flows.run import run
 from scripts.benchmarks import mnist, table

@@ -1,4 +1,4 @@
-"""The shared training loop."""
+"""The training loop of the examples and benchmarks."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ HEIGHTS = POINTS @ [[2.0], [-1.0]]
 def trained(seed, heights=HEIGHTS):
     import torch
 
-    from goldgate.apps.fitting import fit, predict
+    from examples.fitting import fit, predict
 
     torch.manual_seed(0)
     model = torch.nn.Linear(2, 1)
