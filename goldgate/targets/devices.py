@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 
 from .area import Area
-from .families import CELLS, ECP5, SERIES_7, ULTRASCALE_PLUS, Cells
+from .families import CELLS, ECP5, SERIES_7, ULTRASCALE_PLUS, FamilyCells
 from .names import find_named
 
 _BRAM36_BYTES = 36 * 1024 // 8
@@ -22,7 +22,7 @@ class Device:
     usable_luts: float = 0.85  # a fuller device is unlikely to route
 
     @property
-    def cells(self) -> Cells:
+    def cells(self) -> FamilyCells:
         """What its family's LUTs, multipliers and block RAMs are."""
         return CELLS[self.family]
 

@@ -12,7 +12,7 @@ ECP5 = "ecp5"
 
 
 @dataclass(frozen=True)
-class Cells:
+class FamilyCells:
     """The cells of one family that `Area` counts."""
 
     multiplier_bits: tuple[int, int]  # of its signed operands, the wider first
@@ -27,7 +27,9 @@ class Cells:
 
 _XILINX_NAMES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram36": "BRAM36"}
 CELLS = {
-    SERIES_7: Cells((25, 18), _XILINX_NAMES, 1),
-    ULTRASCALE_PLUS: Cells((27, 18), _XILINX_NAMES, 1),
-    ECP5: Cells((18, 18), {"lut": "LUT4", "ff": "FF", "dsp": "MULT18", "bram36": "DP16KD"}, 2),
+    SERIES_7: FamilyCells((25, 18), _XILINX_NAMES, 1),
+    ULTRASCALE_PLUS: FamilyCells((27, 18), _XILINX_NAMES, 1),
+    ECP5: FamilyCells(
+        (18, 18), {"lut": "LUT4", "ff": "FF", "dsp": "MULT18", "bram36": "DP16KD"}, 2
+    ),
 }

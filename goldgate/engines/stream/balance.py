@@ -11,7 +11,7 @@ from itertools import product
 from goldgate.errors import UnsupportedError
 
 from .blocks import Block
-from .fabric import Fabric
+from .fabric import StreamFabric
 from .layout import BeatLayout, ceil_div
 from .lowering import ELSEWHERE
 from .pipeline import Pipeline
@@ -23,7 +23,7 @@ _LONGEST_INTERVAL = 1 << 31
 
 
 def assemble(
-    fabric: Fabric,
+    fabric: StreamFabric,
     blocks: Sequence[Block],
     widths: Sequence[Widths],
     source: BeatLayout,
@@ -43,7 +43,7 @@ class Balancer:
 
     def __init__(
         self,
-        fabric: Fabric,
+        fabric: StreamFabric,
         blocks: Sequence[Block],
         widths: Sequence[Widths],
         source: BeatLayout,

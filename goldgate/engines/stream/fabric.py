@@ -14,7 +14,7 @@ LUT_RAM_ROWS = 64  # the deepest FIFO that is not in block RAM
 
 
 @dataclass(frozen=True)
-class Fabric:
+class StreamFabric:
     """What the planner must know of a family.
 
     With `slow_routing`, no enable can reach a whole layer within a cycle. The stages then run
@@ -81,7 +81,7 @@ class Fabric:
         return self.multipliers(bits, 32)
 
 
-XILINX = Fabric(
+XILINX = StreamFabric(
     family=SERIES_7,
     dsp_adders=True,
     shift_register_luts=True,
@@ -97,7 +97,7 @@ XILINX = Fabric(
 FABRICS = {
     SERIES_7: XILINX,
     ULTRASCALE_PLUS: replace(XILINX, family=ULTRASCALE_PLUS),
-    ECP5: Fabric(
+    ECP5: StreamFabric(
         family=ECP5,
         dsp_adders=False,
         shift_register_luts=False,

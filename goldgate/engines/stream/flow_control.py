@@ -7,7 +7,7 @@ import numpy as np
 from goldgate.golden.graph import Wide
 
 from . import stages, timing
-from .fabric import Fabric
+from .fabric import StreamFabric
 from .stages import PipelineStage
 
 _SPARE_DEPTH = 4
@@ -20,7 +20,7 @@ class Backpressure:
     `arrivals` has the cycle of each beat after the stages so far, as frames x beats.
     """
 
-    def __init__(self, fabric: Fabric, bits: int, arrivals: Wide) -> None:
+    def __init__(self, fabric: StreamFabric, bits: int, arrivals: Wide) -> None:
         self.fabric, self.bits, self.arrivals = fabric, bits, arrivals
 
     def add(self, stage: PipelineStage) -> list[PipelineStage]:
@@ -47,7 +47,7 @@ class GatedFlow(Backpressure):
     instead, because it stalls only its input.
     """
 
-    def __init__(self, fabric: Fabric, bits: int, arrivals: Wide) -> None:
+    def __init__(self, fabric: StreamFabric, bits: int, arrivals: Wide) -> None:
         super().__init__(fabric, bits, arrivals)
         self.gated = False
         self.fastest, self.latency = arrivals, 0

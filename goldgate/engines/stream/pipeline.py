@@ -11,7 +11,7 @@ import numpy as np
 from goldgate.golden.graph import Wide
 from goldgate.targets.area import Area
 
-from .fabric import Fabric
+from .fabric import StreamFabric
 from .flow_control import Backpressure, GatedFlow
 from .layout import BeatLayout
 from .sections import Section
@@ -29,7 +29,7 @@ class Pipeline:
     sections: tuple[Section, ...]
 
     @property
-    def fabric(self) -> Fabric:
+    def fabric(self) -> StreamFabric:
         return self.sections[0].fabric
 
     @property

@@ -13,7 +13,7 @@ from goldgate.targets.area import Area
 
 from . import stages, tables
 from .blocks import POINT, Block
-from .fabric import Fabric
+from .fabric import StreamFabric
 from .layout import BeatLayout, ceil_div
 from .stages import PipelineStage, TableMaker
 from .widths import Widths
@@ -43,7 +43,7 @@ class Section:
 
     def __init__(
         self,
-        fabric: Fabric,
+        fabric: StreamFabric,
         block: Block,
         widths: Widths,
         source: BeatLayout,

@@ -14,7 +14,7 @@ from goldgate.targets.area import Area
 
 from . import tables, timing
 from .blocks import POINT, Block
-from .fabric import LUT_RAM_ROWS, Fabric
+from .fabric import LUT_RAM_ROWS, StreamFabric
 from .layout import BeatLayout, Scan, ceil_div, levels
 from .program import MemoryTable
 from .widths import Widths
@@ -43,14 +43,14 @@ class PipelineStage:
     multipliers: int = 0
 
 
-def fifo(fabric: Fabric, bits: int, depth: int) -> PipelineStage:
+def fifo(fabric: StreamFabric, bits: int, depth: int) -> PipelineStage:
     """A queue of `depth` beats."""
     latency, parameters = 1 + (depth > LUT_RAM_ROWS), {"WIDTH": bits, "DEPTH": depth}
     area = replace(fabric.memory(bits, depth), ff=0) + Area(lut=6 * levels(depth), ff=20)
     return PipelineStage("fifo", parameters, bits, 0, area, timing.delay(latency), latency)
 
 
-def buffer(fabric: Fabric, bits: int, depth: int, margin: int) -> PipelineStage:
+def buffer(fabric: StreamFabric, bits: int, depth: int, margin: int) -> PipelineStage:
     """A queue that closes the gate before it when only `margin` of its words are free."""
     latency = 4 if depth > LUT_RAM_ROWS else 2
     parameters = {"WIDTH": bits, "DEPTH": depth, "MARGIN": margin}
@@ -88,7 +88,9 @@ def append(source: BeatLayout, codes: tuple[int, ...]) -> tuple[PipelineStage, B
     return stage, out
 
 
-def split(fabric: Fabric, source: BeatLayout, out: BeatLayout) -> tuple[PipelineStage, BeatLayout]:
+def split(
+    fabric: StreamFabric, source: BeatLayout, out: BeatLayout
+) -> tuple[PipelineStage, BeatLayout]:
     """To fewer lanes, or from whole pixels to fewer of them."""
     fields, record = (out.pixels, out.groups) if out.lanes < source.lanes else (1, out.columns)
     pieces = source.values // out.values
@@ -106,7 +108,7 @@ def split(fabric: Fabric, source: BeatLayout, out: BeatLayout) -> tuple[Pipeline
 
 
 def window(
-    fabric: Fabric,
+    fabric: StreamFabric,
     source: BeatLayout,
     shape: Window,
     out: BeatLayout,
@@ -155,7 +157,7 @@ def window(
 
 
 def conv(
-    fabric: Fabric,
+    fabric: StreamFabric,
     block: Block,
     widths: Widths,
     source: BeatLayout,
@@ -233,7 +235,12 @@ def _chain_length(terms: int, columns: int, packing: int) -> int:
 
 
 def accumulator(
-    fabric: Fabric, bits: int, out: BeatLayout, positions: int, parts: int, maximum: bool = False
+    fabric: StreamFabric,
+    bits: int,
+    out: BeatLayout,
+    positions: int,
+    parts: int,
+    maximum: bool = False,
 ) -> PipelineStage:
     """The sum, or the maximum, over `parts` beats in a row and over `positions` pixels."""
     parameters = {
@@ -275,7 +282,7 @@ def pool(bits: int, taps: int, out: BeatLayout, maximum: bool) -> PipelineStage:
 
 
 def requantize(
-    fabric: Fabric, block: Block, widths: Widths, source: BeatLayout
+    fabric: StreamFabric, block: Block, widths: Widths, source: BeatLayout
 ) -> tuple[PipelineStage, BeatLayout]:
     """Bias, rescale and clamp, from sums to codes."""
     out, scaled = replace(source, bits=widths.code), widths.shift is None
@@ -312,7 +319,7 @@ def requantize(
     return stage, out
 
 
-def lookup(fabric: Fabric, table: Wide, layout: BeatLayout) -> PipelineStage:
+def lookup(fabric: StreamFabric, table: Wide, layout: BeatLayout) -> PipelineStage:
     """An activation table: one for all channels, or one for each."""
     channels = layout.groups * layout.lanes if len(table) > 1 else 1
     parameters = {

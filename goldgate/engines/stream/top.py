@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .fabric import Fabric
+from .fabric import StreamFabric
 from .program import MemoryTable
 from .stages import PipelineStage
 
@@ -39,7 +39,7 @@ def _stream(port: str, net: str) -> dict[str, str]:
 class TopWriter:
     """Names are made here and never taken from the model, so none of its text reaches the HDL."""
 
-    fabric: Fabric
+    fabric: StreamFabric
     tables: list[MemoryTable] = field(default_factory=list)
     _nets: dict[str, int] = field(default_factory=dict)
     _instances: list[str] = field(default_factory=list)
