@@ -70,6 +70,16 @@ def test_quads_are_exact_and_faster(bus, name):
     assert ENGINE.estimate(graph, DEFAULT).latency < ENGINE.estimate(graph, without).latency
 
 
+@pytest.mark.nightly
+@pytest.mark.parametrize("sizes", [{"ROWS": 32}, {"MIXED": 0, "MATMUL": 0}], ids=["tall", "plain"])
+def test_quads_on_other_arrays(sizes):
+    config = ENGINE.configure(overrides=sizes)
+    with Session(ENGINE.design(config), SIM) as session:
+        for name in CASES:
+            assert reads_quads(ENGINE.compile(graph := graph_of(name), config)), name
+            check(session, config, graph)
+
+
 def test_a_depthwise_layer_of_stride_2_takes_one_pass(bus):
     net = Network()
     layer = net.depthwise(expanded(net, (32, 32, 8), 32), stride=2)

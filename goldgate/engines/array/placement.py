@@ -27,8 +27,8 @@ class Claim(NamedTuple):
     lifetime: Lifetime
 
 
-class Order(Enum):
-    """In which buffers choose their addresses."""
+class Precedence(Enum):
+    """The order in which buffers choose their addresses."""
 
     LARGEST_FIRST = auto()
     HEMMED_FIRST = auto()  # those that are alive beside staging room, as they have less choice
@@ -87,7 +87,7 @@ def _loads(kernel: Kernel, on_chip: set[Buffer]) -> bool:
 
 
 def _fill_chip(
-    kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool, order: Order
+    kernels: Sequence[Kernel], geometry: Geometry, spill_largest: bool, order: Precedence
 ) -> int:
     """Each buffer that spills takes staging room, which may spill others.
 
@@ -105,11 +105,11 @@ def _fill_chip(
             for step, kernel in enumerate(kernels)
             if not stays.issuperset(_buffers(kernel))
         ]
-        ordered, claim = staying, _claim_an_end if order is Order.IN_TIME else _claim
-        if order is Order.HEMMED_FIRST:
+        ordered, claim = staying, _claim_an_end if order is Precedence.IN_TIME else _claim
+        if order is Precedence.HEMMED_FIRST:
             staging = {step for each in claims for step in each.lifetime}
             ordered = sorted(staying, key=lambda each: staging.isdisjoint(steps[each]))
-        elif order is Order.IN_TIME:
+        elif order is Precedence.IN_TIME:
             ordered = sorted(staying, key=lambda each: (lifetimes[each][0], each.is_scratch))
         for buffer in ordered:
             buffer.local = claim(claims, buffer.size, lifetimes[buffer], depth)
@@ -132,7 +132,7 @@ def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> int:
     Returns the elements that have none.
     """
     tried = []
-    for rule in (*product((True, False), list(Order)[:2]), (True, Order.IN_TIME)):
+    for rule in (*product((True, False), list(Precedence)[:2]), (True, Precedence.IN_TIME)):
         if not (spilled := _fill_chip(kernels, geometry, *rule)):
             return 0
         tried.append((spilled, rule))
