@@ -76,7 +76,8 @@ def test_quads_on_other_arrays(sizes):
     config = ENGINE.configure(overrides=sizes)
     with Session(ENGINE.design(config), SIM) as session:
         for name in CASES:
-            assert reads_quads(ENGINE.compile(graph := graph_of(name), config)), name
+            graph = graph_of(name)
+            assert reads_quads(ENGINE.compile(graph, config)), name
             check(session, config, graph)
 
 
