@@ -19,7 +19,7 @@ from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.golden.partition import partition
 from goldgate.runs.estimates import Stored
 from goldgate.targets.boards import DEFAULT_BOARD, Ecp5Board, board_named
-from goldgate.tools.sources import Design
+from goldgate.tools.sources import ADDED_PARAMETERS, Design
 
 from . import firmware
 from .consistency import check_graph, check_program
@@ -92,6 +92,9 @@ class Bundle:
             [engine] = registry.engines(stored.engine, board)
             here = "" if stored.outdated else str(folder)  # its hardware is then outdated too
             values = {k: here if v == THIS_BUNDLE else v for k, v in stored.parameters.items()}
+            if not stored.outdated:
+                known = engine.configurations.get(stored.config, {})
+                values = {k: v for k, v in ADDED_PARAMETERS.items() if k in known} | values
             format = stored.graph.hardware_format
             config = engine.configure(stored.config, values, format, None, board)
             check_graph(stored)

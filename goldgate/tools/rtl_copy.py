@@ -9,8 +9,9 @@ from typing import Any
 
 from goldgate.errors import InputError
 
+from . import hdl
 from .file_set import read_text
-from .sources import RTL, Design, files_under
+from .sources import ADDED_PARAMETERS, RTL, Design, files_under
 
 PREFIX = "gg_"
 
@@ -35,7 +36,21 @@ def from_copy(design: Design, rtl: Path | None) -> Design:
                 f"{path} would not be used, as goldgate's modules and files now start with "
                 f"{PREFIX}: convert the copy with `python -m goldgate.tools.prefix_rtl {folders}`"
             )
-    return changed
+    top = copy.get(f"{design.top}.sv")
+    return _without_added_parameters(changed, top) if top else changed
+
+
+def _without_added_parameters(design: Design, top: Path) -> Design:
+    """A copy of the top may be older than a parameter, and then has only its earlier value."""
+    given, names = design.parameters, hdl.outline(read_text(top)).uses
+    lacking = {k: v for k, v in ADDED_PARAMETERS.items() if k in given and k not in names}
+    if others := [name for name, earlier in lacking.items() if given[name] != earlier]:
+        options = " ".join(f"--param {name}={lacking[name]}" for name in others)
+        raise InputError(
+            f"{top} is from an earlier goldgate, and has no {' or '.join(others)}: give {options}, "
+            f"or make your changes again in a copy of {RTL}"
+        )
+    return replace(design, parameters={k: v for k, v in given.items() if k not in lacking})
 
 
 def describe_copy(design: Design, rtl: Path | None) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from .clock_names import is_any_clock
 from .file_set import HEADER_SUFFIXES, SOURCE_SUFFIXES, VHDL_SUFFIXES, FileSet, is_hdl, read_text
 
 RTL = Path(str(files("goldgate") / "rtl")).resolve()
+# A stored bundle or a copy of the RTL may be older than these. Each value gives its hardware.
+ADDED_PARAMETERS = {"QUADS": 0, "LOAD_PORTS": 1}
 
 _SUFFIXES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, *VHDL_SUFFIXES, ".hex", ".mem")
 

@@ -103,6 +103,14 @@ def test_a_bundle_that_is_compiled_again_reads_samples_as_before(copy):
     assert before.trained and (after.pixel_max, after.trained) == ([255], before.trained)
 
 
+def test_a_bundle_from_before_a_parameter_keeps_its_hardware(copy):
+    values = Bundle.read(folder := copy("array")).contents.parameters
+    earlier = {"QUADS": 0, "LOAD_PORTS": 1}
+    assert not earlier.items() & values.items()
+    seal(folder, parameters={name: values[name] for name in values.keys() - earlier.keys()})
+    assert Bundle.read(folder).config.values == values | earlier
+
+
 def test_new_weights_suit_hardware_that_was_built_from_a_version_1_stages_file(tmp_path):
     """The driver loads a program only if it has the signature that the hardware reports."""
     old = Bundle.read(VERSION_1 / "stream").program

@@ -58,6 +58,15 @@ def test_a_whole_copy_shows_what_was_changed(tmp_path):
     assert len(found["used"]) == len(Design("gg_fifo").files())
 
 
+def test_a_copy_from_before_a_parameter_is_built_without_it_or_refused(tmp_path):
+    stage({"gg_array_soc.sv": "module gg_array_soc #(ROWS = 4) (); endmodule"}, tmp_path)
+    earlier = Design("gg_array_soc", {"ROWS": 8, "QUADS": 0, "LOAD_PORTS": 1})
+    assert from_copy(earlier, tmp_path).parameters == {"ROWS": 8}
+    assert from_copy(earlier, RTL).parameters == earlier.parameters
+    with pytest.raises(InputError, match="give --param QUADS=0 --param LOAD_PORTS=1"):
+        VERBS["run"](tmp_path)
+
+
 def test_a_copy_with_the_old_names_is_converted(tmp_path):
     old = """module fifo import link_pkg::*; (input link);  // a fifo
       ram #(.WIDTH(link_pkg::W)) ram (.fifo(link));
