@@ -139,7 +139,7 @@ def write_script(calls: list[Call], beat_bytes: int, folder: Path) -> None:
 def with_no_python(
     harness: Design, ports: str, calls: list[Call], cycles: int, folder: Path
 ) -> float:
-    """`verilator --binary` at the optimization of goldgate's own builds."""
+    """Stock `verilator --binary`, at the optimization level of goldgate's own builds."""
     parameters = overrides(harness.parameters)
     design = replace(
         harness,
