@@ -29,7 +29,6 @@ from .sources import Design
 WAVES_FILE = "waves.fst"
 
 _MAKEFILE = Path(__file__).with_name("verilator.mk")
-_SIGNED_HEADER = Path(__file__).with_name("signed.h")
 _MAKE = ["make", "-s", "-C", "obj", "-f", "Vtop.mk", "-f", "../goldgate.mk"]
 _MAKE += ["CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1", "VM_TIMING=1"]
 _VERILATE = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "-Mdir", "../obj", "-O3"]
@@ -192,11 +191,7 @@ def _verilator(
         flags += coverage.FLAGS
         files = coverage.instrument(files, points)
     toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]
-    toolchain += [
-        version("cocotb"),
-        coverage.TOGGLES_HEADER.read_text(),
-        _SIGNED_HEADER.read_text(),
-    ]
+    toolchain += [version("cocotb"), coverage.TOGGLES_HEADER.read_text()]
     arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
     arguments += ["--no-sched-zero-delay"] * (varying_delays or waves)  # the recorder's varies
     arguments += [*(_LENIENT if files.origin else ()), *coverage.arguments(files), *extra_args]
@@ -208,7 +203,6 @@ def _verilator(
         (scratch / "cocotb").symlink_to(cocotb_config.libs_dir)
         (scratch / "main").symlink_to(cocotb_config.share_dir / "lib" / "verilator")
         shutil.copy(coverage.TOGGLES_HEADER, scratch)
-        shutil.copy(_SIGNED_HEADER, scratch)
         _compile([*flags, *more], sources, scratch, doing)
 
     def compile_runtime(entry: Path) -> None:

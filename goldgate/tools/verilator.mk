@@ -10,7 +10,6 @@ runtime: libruntime.a runtime.h.gch/fast runtime.h.gch/slow
 runtime.h:
 	printf '#include "%s.h"\n' verilated verilated_vpi verilated_dpi verilated_syms \
 	  verilated_timing $(if $(filter 1,$(VM_TRACE_FST)),verilated_fst_c) > $@
-	cat ../signed.h >> $@
 runtime.h.gch/fast runtime.h.gch/slow: runtime.h
 	mkdir -p $(@D)
 	$(GOLDGATE_COMPILE) $(if $(filter fast,$(@F)),$(OPT_FAST)) -x c++-header $< -o $@
