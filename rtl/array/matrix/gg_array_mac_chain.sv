@@ -38,8 +38,9 @@ module gg_array_mac_chain
     end
 
     for (genvar k = 0; k < CHAIN; k++) begin : g_position
-      logic signed [7:0] next_even, next_odd, even, odd;
-      logic signed [24:0] pair;
+      logic signed [7:0] next_even, next_odd;
+      // Extended when they are loaded, which is seldom. Synthesis keeps one copy of each sign.
+      logic signed [24:0] even, odd, pair;
       logic signed [32:0] unused_product;
       logic signed [47:0] carried, partial;
 
@@ -54,14 +55,14 @@ module gg_array_mac_chain
 
       always_ff @(posedge clk) begin
         if (swap[k]) begin
-          even <= next_even;
-          odd <= next_odd;
+          even <= 25'(next_even);
+          odd <= 25'(next_odd) <<< 16;
           held_odd[8*k+:8] <= next_odd;
         end
       end
 
       // The DSP's pre-adder. Yosys 0.69 maps it wrongly if two grids share a register after it.
-      assign pair = (25'(odd) <<< 16) + 25'(even);
+      assign pair = odd + even;
 
       gg_mac #(
           .A_W  (25),
