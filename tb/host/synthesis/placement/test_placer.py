@@ -6,14 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
+import cocotb
 import pytest
+from cocotb.clock import Clock
+from cocotb.triggers import FallingEdge
 
 from goldgate.errors import InputError
 from goldgate.synthesis import placement
-from goldgate.synthesis.routing import RouteSettings, route, router
+from goldgate.synthesis.routing import RouteSettings, route, routed_level, router
 from goldgate.synthesis.routing.blocks import between_registers
 from goldgate.targets.devices import ECP5_25F
 from goldgate.tools.sources import Design
+from tb.bench import rng
 
 # Block RAMs, a LUT RAM, carry chains, multipliers with several enables, and both clock edges.
 DESIGN = between_registers(Design("registered_blocks", roots=(Path(__file__).parents[1],)))
@@ -22,8 +26,20 @@ LOCATE COMP "serial_in" SITE "M1";
 LOCATE COMP "serial_out" SITE "L4";
 FREQUENCY PORT "clk" 80 MHZ;
 """
+CYCLES = 500  # enough for every output to pass through the signature
 BY_NEXTPNR = RouteSettings(ECP5_25F, lpf=LPF)
 BY_GOLDGATE = replace(BY_NEXTPNR, own_placer=True)
+
+
+@cocotb.test()
+async def records_its_output(dut):
+    dut.serial_in.value, bits = 0, []
+    Clock(dut.clk, 10, "ns").start(start_high=False)
+    for bit in rng().integers(2, size=CYCLES).tolist():
+        await FallingEdge(dut.clk)
+        dut.serial_in.value = bit
+        bits.append(str(dut.serial_out.value))
+    Path("bits.txt").write_text("".join(bits))
 
 
 def module_of(routed):
@@ -53,6 +69,16 @@ def test_it_routes_at_least_as_fast_as_nextpnrs_placement_and_keeps_the_constrai
     ours, theirs = route(DESIGN, BY_GOLDGATE), route(DESIGN, BY_NEXTPNR)
     assert (ours.area.ff, ours.clocks[0].required_mhz) == (theirs.area.ff, 80)
     assert ours.mhz > max(80, 0.9 * theirs.mhz)
+
+
+def test_its_routed_netlist_computes_the_same(bench):
+    ours, theirs = (
+        (
+            bench(routed_level(DESIGN, route(DESIGN, how)), simulator="icarus") / "bits.txt"
+        ).read_text()
+        for how in (BY_GOLDGATE, BY_NEXTPNR)
+    )
+    assert ours == theirs and min(ours.count("0"), ours.count("1")) > CYCLES / 5
 
 
 def test_with_the_same_sites_the_bitstream_has_the_same_settings(monkeypatch, uncached):
