@@ -7,6 +7,7 @@ the bitstream encodes them rightly.
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -45,10 +46,23 @@ def packed_level(design: Design, device: Device) -> Design:
 
 def _as_design(design: Design, directory: Path, device: Device) -> Design:
     [module] = json.loads((directory / ROUTED_FILE).read_text())["modules"].values()
+    module["ports"] = module["ports"] or _ports_by_name(module, design)
     if not any(cell["type"] == "TRELLIS_IO" for cell in module["cells"].values()):
         _restore_constant_outputs(module, design, device)
     text = "\n".join([*_module(design.top, module), _MODELS.read_text()])
     return Design(design.top, generated={f"{design.top}.sv": text}, roots=())
+
+
+def _ports_by_name(module: dict[str, Any], design: Design) -> dict[str, Any]:
+    """nextpnr lists no ports for a netlist that it has read a second time, but keeps their nets."""
+    ports = {}
+    for port in design.ports():
+        pattern = re.compile(rf"{re.escape(port.name)}(?:\[(\d+)\])?")
+        named = filter(None, map(pattern.fullmatch, module["netnames"]))
+        in_order = sorted(named, key=lambda name: int(name[1] or 0))
+        bits = [bit for name in in_order for bit in module["netnames"][name[0]]["bits"]]
+        ports[port.name] = {"direction": port.direction, "bits": bits}
+    return ports
 
 
 def _restore_constant_outputs(module: dict[str, Any], design: Design, device: Device) -> None:
