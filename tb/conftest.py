@@ -65,6 +65,11 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+def pytest_unconfigure():
+    """Frozen objects are never freed, and pyslang would list its own as leaks at exit."""
+    gc.unfreeze()
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of public models and data sets. A test that takes it runs only with DATA=."""
