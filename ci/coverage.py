@@ -27,6 +27,15 @@ def planned(by_module: dict[str, plans.Plan]) -> Iterator[CoverPoint]:
             yield CoverPoint("functional", file, 0, plans.label(description))
 
 
+def _source_of(point: CoverPoint) -> str:
+    """Its line, or all of the macro's call if the line continues one."""
+    lines = source_lines(point.file)[: point.line]
+    start = max((n for n, line in enumerate(lines) if line.lstrip().startswith("`GG_")), default=0)
+    call = "".join(lines[start:-1])
+    is_open = call.lstrip().startswith("`GG_") and call.count("(") > call.count(")")
+    return call * is_open + lines[-1]
+
+
 def exclusion(point: CoverPoint, by_module: dict[str, plans.Plan]) -> tuple[str, str, str] | None:
     """The module, the pattern and the reason, if a plan excludes the point."""
     for module in (Path(point.file).stem, "*"):
@@ -37,7 +46,7 @@ def exclusion(point: CoverPoint, by_module: dict[str, plans.Plan]) -> tuple[str,
                     return module, pattern, reason
         elif plan and point.kind != "functional":
             for text, reason in plan.exclude_lines.items():
-                if text in source_lines(point.file)[point.line - 1]:
+                if text in _source_of(point):
                     return module, text, reason
     return None
 

@@ -33,7 +33,6 @@
 // The body of an assertion's block. Verilator keeps names that start with _ out of waves and
 // coverage. A failure is reported once, until the next reset. `when` is a test of its own, because a
 // simulator may evaluate both sides of an `||`.
-// The check's branches are not the design's, so coverage does not count them.
 `ifdef FORMAL
 `define GG_CHECK_WHEN(kind, when, condition, clock, reset) \
     always_comb if (!(reset)) kind : assert (!(when) || (condition));
@@ -41,7 +40,6 @@
 `define GG_CHECK_WHEN(kind, when, condition, clock, reset) \
     bit _armed; \
     always @(posedge clock) begin \
-      /* verilator coverage_block_off */ \
       if (reset) _armed <= 1'b1; \
       else if (when) begin \
         if ((|(condition)) === 1'b0) begin \
