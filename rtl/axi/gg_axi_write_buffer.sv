@@ -34,8 +34,10 @@ module gg_axi_write_buffer #(
   localparam int COUNT_W = $clog2(DEPTH + 1);
 
   logic [COUNT_W-1:0] whole_bursts, unused_count;  // those whose AW has not left
-  logic waiting;
+  logic waiting, has_room;
 
+  // A slave may take W before AW, so the data can run ahead until the count is full.
+  assign s_wready  = has_room && whole_bursts != '1;
   assign m_awvalid = waiting && whole_bursts != '0;
 
   gg_skid_buffer #(
@@ -58,8 +60,8 @@ module gg_axi_write_buffer #(
       .clk,
       .rst,
       .s_data ({s_wlast, s_w}),
-      .s_valid(s_wvalid),
-      .s_ready(s_wready),
+      .s_valid(s_wvalid && s_wready),
+      .s_ready(has_room),
       .m_data ({m_wlast, m_w}),
       .m_valid(m_wvalid),
       .m_ready(m_wready),

@@ -7,7 +7,7 @@ import cocotb
 
 from tb.player import chance, follow
 
-MAX_BURST, READ_DEPTH = 4, 10
+MAX_BURST, READ_DEPTH, MOST_BURSTS_AHEAD = 4, 10, 15
 
 
 def reads():
@@ -36,12 +36,14 @@ def reads():
 def writes():
     addresses, beats, whole_bursts = deque(), deque(), 0
     taking = random.choice([0.2, 0.9])
+    addressing, ending = random.choice([(0.3, 0.4), (0.05, 0.9)])  # W may run far ahead of AW
     while True:
-        address, beat = random.getrandbits(8), (random.getrandbits(8), chance(0.4))
-        inputs = {"s_aw": address, "s_awvalid": chance(0.3), "m_awready": chance(0.6)}
+        address, beat = random.getrandbits(8), (random.getrandbits(8), chance(ending))
+        inputs = {"s_aw": address, "s_awvalid": chance(addressing), "m_awready": chance(0.6)}
         inputs |= {"s_w": beat[0], "s_wlast": beat[1], "m_wready": chance(taking)}
-        inputs["s_wvalid"] = whole_bursts < MAX_BURST and chance(0.6)
-        outputs = {"s_awready": len(addresses) < 2, "s_wready": len(beats) < 2 * MAX_BURST}
+        inputs["s_wvalid"] = chance(0.6)
+        has_room = len(beats) < 2 * MAX_BURST and whole_bursts < MOST_BURSTS_AHEAD
+        outputs = {"s_awready": len(addresses) < 2, "s_wready": has_room}
         outputs |= {"m_awvalid": bool(addresses and whole_bursts), "m_wvalid": bool(beats)}
         outputs |= {"m_aw": addresses[0]} if outputs["m_awvalid"] else {}
         yield inputs, outputs | ({"m_w": beats[0][0], "m_wlast": beats[0][1]} if beats else {})
