@@ -54,7 +54,7 @@ module gg_register_bank #(
   logic [8*2**MAP_W-1:0] words;
   logic is_mapped;
 
-  assign is_mapped = int'(read_address) < 2 ** MAP_W;
+  assign is_mapped = signed'({32'd0, read_address}) < 2 ** MAP_W;
 
   always_comb begin
     words = others;
