@@ -68,7 +68,8 @@ module gg_sdram_controller #(
   localparam int TURNAROUND_CYCLES = CAS_LATENCY + WORDS + 1;
   localparam int PAUSE_W = 16;
 
-  if (RFC_CYCLES > PAUSE_W || RAS_CYCLES > PAUSE_W) begin : g_illegal_timing
+  if (RFC_CYCLES > PAUSE_W || RAS_CYCLES > PAUSE_W || RP_CYCLES > PAUSE_W || RCD_CYCLES > PAUSE_W
+      || WORDS - 1 + WR_CYCLES > PAUSE_W || TURNAROUND_CYCLES > PAUSE_W) begin : g_illegal_timing
     $error("gg_sdram_controller: no delay may be over 16 cycles");
   end
 
