@@ -17,7 +17,7 @@
 //   7      that shifted by 0 to 7 more, with one extra low bit to round by
 //   8      `result`: rounded by that bit, or saturated
 //
-// Stages 1 to 5 are `gg_wide_multiplier`: four DSPs, or two for a narrow VALUE_W.
+// Stages 1 to 5 are `gg_wide_multiplier`: two, four or six DSPs, by VALUE_W and the FPGA family.
 
 `default_nettype none
 
