@@ -7,7 +7,7 @@ a number format of its own. The operators are in `ops/`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, Literal
@@ -167,6 +167,16 @@ def with_inner_layers(layers: Iterable[Layer]) -> list[Layer]:
     return [each for layer in layers for each in (layer, *layer.inner_layers)]
 
 
+def layers_behind(layers: Sequence[Layer], tensors: Iterable[Tensor]) -> list[Layer]:
+    """Those of the layers that the tensors depend on, in the same order."""
+    needed, found = set(tensors), []
+    for layer in reversed(layers):
+        if layer.output in needed:
+            needed.update(layer.inputs)
+            found.append(layer)
+    return found[::-1]
+
+
 @stored("carried", "before after")
 @dataclass(frozen=True, eq=False)
 class Carried:
@@ -246,9 +256,4 @@ class Graph:
 
     def layers_behind(self, tensors: Iterable[Tensor]) -> list[Layer]:
         """The layers that these tensors depend on, in the graph's order."""
-        needed, found = set(tensors), []
-        for layer in reversed(self.layers):
-            if layer.output in needed:
-                needed.update(layer.inputs)
-                found.append(layer)
-        return found[::-1]
+        return layers_behind(self.layers, tensors)

@@ -15,10 +15,8 @@ _MOST_ELEMENTS = 1 << 28
 def verify(graph: Graph) -> Graph:
     """The graph itself. Raises `GraphError` for the first contradiction in it."""
     verify_wiring(graph.inputs, graph.outputs, graph.layers)
-    for tensor in {
-        *graph.tensors,
-        *(t for x in with_inner_layers(graph.layers) for t in x.tensors),
-    }:
+    used = (tensor for layer in with_inner_layers(graph.layers) for tensor in layer.tensors)
+    for tensor in {*graph.tensors, *used}:
         _verify_tensor(tensor)
     for layer in graph.layers:
         layer.check()

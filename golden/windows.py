@@ -53,14 +53,19 @@ class Window:
         """Whether the kernel's taps are exactly the pixels of an input of this size."""
         return self.kernel == self.span == (height, width) and not any(self.padding)
 
+    def taps_along(self, axis: int, height: int, width: int) -> Wide:
+        """For each output row (axis 0) or column, how many taps along it fall on the input."""
+        size, spacing = (height, width)[axis], self.dilation[axis]
+        count = self.positions(height, width)[axis]
+        starts = np.arange(count) * self.stride[axis] - self.padding[2 * axis]
+        first = np.maximum(-(starts // spacing), 0)
+        last = np.minimum((size - 1 - starts) // spacing, self.kernel[axis] - 1)
+        counts: Wide = np.maximum(last - first + 1, 0)
+        return counts
+
     def taps_inside(self, height: int, width: int) -> Wide:
-        """For each output row and column, how many taps fall on the input and not on padding."""
-        inside = []
-        for axis, count in enumerate(self.positions(height, width)):
-            corners = np.arange(count) * self.stride[axis] - self.padding[2 * axis]
-            places = corners[:, None] + np.arange(self.kernel[axis]) * self.dilation[axis]
-            inside.append(((places >= 0) & (places < (height, width)[axis])).sum(axis=1))
-        counts: Wide = np.outer(*inside)
+        """For each output pixel, how many taps fall on the input and not on padding."""
+        counts: Wide = np.outer(*(self.taps_along(axis, height, width) for axis in (0, 1)))
         return counts
 
 

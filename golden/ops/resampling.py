@@ -95,9 +95,8 @@ class Resample(Layer):
         self.require(self.output.shape[2] == self.source.shape[2], "keep its input's channels")
         for axis, taps in enumerate((self.rows, self.columns)):
             count, room = self.output.shape[axis], self.source.shape[axis]
-            shaped = taps.weights.ndim == 2 and taps.starts.shape == (len(taps.weights),) == (
-                count,
-            )
+            weights = taps.weights
+            shaped = weights.ndim == 2 and taps.starts.shape == weights.shape[:1] == (count,)
             self.require(shaped, "have taps for each output row and column")
             inside = 0 <= taps.starts.min() <= taps.starts.max() <= room - taps.weights.shape[1]
             self.require(inside, "stay inside its input")

@@ -45,7 +45,7 @@ class ModelOutline:
         return list(dict.fromkeys(tensor for name in names for tensor in known[name]))
 
     def _refused(self, reasons: Sequence[str]) -> set[str]:
-        """The layers that the first engine's reasons name. None if one is about the whole model."""
+        """The layers that the first engine's reasons name. Empty if one names no layer."""
         names, refused = {operation.name for operation in self.operations}, set()
         matches = [_REASON.match(reason) for reason in reasons]
         for match in matches:

@@ -23,7 +23,6 @@ from .quantization.encoding import Encoding
 from .views import TensorView
 
 Reals = NDArray[np.floating[Any]]
-Scale = Encoding  # as a file fixes it
 Limits = tuple[float, float]
 UNLIMITED: Limits = (-inf, inf)
 
@@ -53,7 +52,7 @@ class FloatGraph:
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     layers: tuple[Layer, ...]
-    scales: dict[str, Scale] = field(default_factory=dict)  # by tensor name
+    scales: dict[str, Encoding] = field(default_factory=dict)  # by tensor name
     origins: dict[str, TensorView] = field(default_factory=dict)  # where each source tensor went
     notes: tuple[str, ...] = ()
     exact: bool = False  # an int8 TFLite file: every rounding in it has to stay
@@ -80,3 +79,10 @@ class FloatGraph:
         for port in self.outputs:
             readers[port.tensor].append(port)
         return readers
+
+
+def outside_inputs(steps: list[Layer]) -> list[Tensor]:
+    """The tensors that these float layers read and do not make themselves."""
+    made = {layer.output for layer in steps}
+    read = dict.fromkeys(tensor for layer in steps for tensor in layer.inputs)
+    return [tensor for tensor in read if tensor not in made and not isinstance(tensor, Constant)]

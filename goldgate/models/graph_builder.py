@@ -17,7 +17,8 @@ from goldgate.golden.graph import INT16, INT16X8, Layer, Port, Tensor, with_inne
 from goldgate.golden.ops.movement import Reshape, Transpose
 
 from .axis_groups import AxisGroups
-from .float_graph import Constant, FloatGraph, Scale
+from .float_graph import Constant, FloatGraph
+from .quantization.encoding import Encoding
 from .refusal import Refusal, checked_axis, finite, require
 from .views import (
     Index,
@@ -69,6 +70,11 @@ def broadcast_shape(*operands: Operand) -> tuple[int, ...]:
         raise Refusal(f"shapes {' and '.join(map(str, shapes))} do not broadcast") from None
 
 
+def reshaped(operand: Operand, shape: Sequence[int]) -> Operand:
+    """A view or a constant under another shape."""
+    return operand.reshaped(shape) if isinstance(operand, TensorView) else operand.reshape(shape)
+
+
 def _unique(name: str, taken: set[str]) -> str:
     candidates = (f"{name}.{number}" if number else name for number in count())
     found = next(candidate for candidate in candidates if candidate not in taken)
@@ -84,7 +90,7 @@ class GraphBuilder:
         self.inputs: list[Port] = []
         self.outputs: list[Port] = []
         self.layers: list[Layer] = []
-        self.scales: dict[str, Scale] = {}
+        self.scales: dict[str, Encoding] = {}
         self.origins: dict[str, TensorView] = {}
         self.notes: list[str] = []
         self.reasons: list[str] = []
@@ -134,7 +140,7 @@ class GraphBuilder:
         return output
 
     def constant(
-        self, values: NDArray[Any], scale: Scale | None = None, most: int = LARGEST_TENSOR
+        self, values: NDArray[Any], scale: Encoding | None = None, most: int = LARGEST_TENSOR
     ) -> Constant:
         """A constant of height x width x channels. `scale` is the file's, if it has one."""
         blank = self.tensor(values.shape, ".constant", most)
@@ -242,7 +248,7 @@ class GraphBuilder:
         )
         return min(allowed, key=cost)
 
-    def placed(self, operand: Operand, layout: Layout, scale: Scale | None = None) -> Tensor:
+    def placed(self, operand: Operand, layout: Layout, scale: Encoding | None = None) -> Tensor:
         """A tensor that holds the operand in this layout. `scale` is the file's for a constant."""
         if not isinstance(operand, TensorView):
             return self.constant(in_layout(operand, layout), scale)
@@ -265,13 +271,13 @@ class GraphBuilder:
         layer_type: type[Layer],
         left: Operand,
         right: Operand,
-        constant_scale: Scale | None = None,
+        constant_scale: Encoding | None = None,
         **fields: Any,
     ) -> TensorView:
         """Adds a layer of two operands, which broadcast as in NumPy."""
         shape = broadcast_shape(left, right)
         rank = len(shape)
-        operands = [_with_rank(operand, rank) for operand in (left, right)]
+        operands = [reshaped(x, (1,) * (rank - len(x.shape)) + x.shape) for x in (left, right)]
         views = self.views_among(operands)
         check_size(shape)
         lead = views[0]
@@ -341,8 +347,7 @@ class GraphBuilder:
         self.name = name
         if any(port.tensor is view.tensor for port in self.inputs):
             view = TensorView(self._moved(Reshape, view.tensor, view.tensor.shape), view.index)
-        steps = [int(view.index.take(-1, axis).flat[0]) for axis in range(len(view.shape))]
-        axes = sorted(range(len(steps)), key=lambda axis: -steps[axis])
+        axes = view.stored_order()
         if not in_order(view.index.transpose(axes)):
             view, axes = self.flattened(view), sorted(axes)
         self.outputs.append(Port(name, view.tensor, view.shape, tuple(axes), dtype))
@@ -363,11 +368,6 @@ class GraphBuilder:
 
 def _inverse(axes: Sequence[int]) -> list[int]:
     return [axes.index(axis) for axis in range(len(axes))]
-
-
-def _with_rank(operand: Operand, rank: int) -> Operand:
-    shape = (1,) * (rank - len(operand.shape)) + operand.shape
-    return operand.reshaped(shape) if isinstance(operand, TensorView) else operand.reshape(shape)
 
 
 def _beside(view: TensorView, values: NDArray[Any]) -> NDArray[Any]:

@@ -100,6 +100,7 @@ def from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[st
     from .onnx import cut, recurrent_batch
     from .onnx import file as onnx_file
     from .onnx import importer as onnx_import
+    from .onnx.probe import Probe
     from .onnx.standard_form import standard_form
 
     onnx_file.validate(model, name)
@@ -120,9 +121,8 @@ def from_onnx(model: Any, name: str, shapes: Shapes | None, outputs: Sequence[st
         )
 
     with (outline := cut.outline(model)).offering_a_cut():
-        probe = (recurrent_batch.recurrent_probe if recurrent else onnx_file.Probe)(
-            model, name, shapes
-        )
+        probing = recurrent_batch.recurrent_probe if recurrent else Probe
+        probe = probing(model, name, shapes)
         return _in_both_forms(read, "LSTM" in kinds)
 
 

@@ -35,7 +35,7 @@ def pixel_max(graph: FloatGraph, port: Port) -> int | None:
         assert layer
         tensor = layer.output
     steps = 65535 if port.dtype == "int16" else 255
-    return 255 if steps * graph.scales[tensor.name][0] > RAW_SPAN * gain else 1
+    return 255 if steps * graph.scales[tensor.name].scale > RAW_SPAN * gain else 1
 
 
 def _gain_after(layer: Layer | None, graph: FloatGraph) -> float:

@@ -23,7 +23,7 @@ from goldgate.golden.ops.elementwise import Lookup
 from goldgate.golden.ops.softmax import ArgMax
 from goldgate.golden.ports import channels_scaled, channels_unscaled, to_tensor_layout
 
-from .float_graph import Constant, FloatGraph, Reals
+from .float_graph import FloatGraph, Reals, outside_inputs
 from .ops.conv import FloatConv
 from .ops.registry import selects
 from .quantization.encoding import CODE_FORMATS, Encoding, code_offset
@@ -188,7 +188,7 @@ class _Comparison:
             if rounded.name in self.model.scales:
                 found, wanted = (x.clip(*self._code_range(rounded)) for x in (found, wanted))
                 steps = 1.5 if self.framework.integer_kernels else 0.5
-                allowed += steps * self.model.scales[rounded.name][0]
+                allowed += steps * self.model.scales[rounded.name].scale
             error = _largest_error(found, wanted)
             if not error <= allowed:
                 self.difference = self._name(tensor), f"{error:.3g} where values reach {peak:.3g}"
@@ -255,13 +255,6 @@ class _Comparison:
             self.difference = self._name(tensor), f"{steps} step{'s' * (steps > 1)}"
         self.values += wanted.size * self.model.exact  # or the float graph has counted them
         self.largest_steps = max(self.largest_steps or 0, steps)
-
-
-def outside_inputs(steps: list[Layer]) -> list[Tensor]:
-    """The tensors that these float layers read and do not make themselves."""
-    made = {layer.output for layer in steps}
-    read = dict.fromkeys(tensor for layer in steps for tensor in layer.inputs)
-    return [tensor for tensor in read if tensor not in made and not isinstance(tensor, Constant)]
 
 
 def _compare(

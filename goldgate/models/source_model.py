@@ -81,9 +81,8 @@ class Source:
         return not self.float_graph.exact
 
     def needs_calibration(self, format: Format | None = None) -> bool:
-        return (format or self.float_graph.format).fraction_bits is None and unscaled(
-            self.float_graph
-        )
+        has_own_steps = (format or self.float_graph.format).fraction_bits is not None
+        return not has_own_steps and _lacks_scales(self.float_graph)
 
     def reals(self, samples: Samples) -> list[Reals]:
         """The samples as the float graph takes them."""
@@ -136,7 +135,7 @@ class Source:
         return [values(port) for port in self.inputs]
 
 
-def unscaled(model: FloatGraph) -> bool:
+def _lacks_scales(model: FloatGraph) -> bool:
     """Whether some tensor's scale is neither in the file nor that of its layer's input."""
     known = {*model.scales, *(port.tensor.name for port in model.inputs if port.kind == "indices")}
     for layer in model.layers:

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 
 from ..ops.resizing.adaptive_pool import ADAPTIVE_POOL, adaptive_taps
-from .file import REARRANGING, Probe
+from .probe import REARRANGING, Probe
 from .session import OnnxSession, model_of
 
 _ARITHMETIC = ("Where", "Add", "Mul", "Div", "ReduceSum", "ReduceMean")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..graph_builder import WHOLE_TYPES
-from .file import Probe
+from .probe import Probe
 
 
 def across_the_batch(probe: Probe) -> set[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import onnx
 
 from ..cut import ModelOutline, OutlineNode
-from .file import Probe
+from .file import name_of
 
 
 def outline(model: onnx.ModelProto) -> ModelOutline:
@@ -18,7 +18,7 @@ def outline(model: onnx.ModelProto) -> ModelOutline:
     for node in graph.node:
         reads = [name for name in node.input if name in computed]
         if reads and node.op_type not in ("Shape", "Size"):
-            operations.append(OutlineNode(Probe.name_of(node), reads, [*filter(None, node.output)]))
+            operations.append(OutlineNode(name_of(node), reads, [*filter(None, node.output)]))
             computed.update(operations[-1].makes)
     return ModelOutline(operations, inputs, [value.name for value in graph.output])
 

@@ -13,8 +13,9 @@ from goldgate.errors import InputError
 from goldgate.golden.graph import Layer, Tensor
 from goldgate.golden.windows import Window
 
-from ..float_graph import UNLIMITED, Constant, Limited, Reals, Scale
+from ..float_graph import UNLIMITED, Constant, Limited, Reals
 from ..ops.registry import float_form
+from ..quantization.encoding import Encoding
 from .session import FEWEST_FED_WEIGHTS, OnnxSession, RuntimeFailure, model_of
 
 _TO_NHWC, _TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
@@ -26,7 +27,7 @@ class FloatWriter:
 
     AXES = (2, 3, 1)  # where height, width and channels are
 
-    def __init__(self, scales: Mapping[str, Scale], prefix: str = "") -> None:
+    def __init__(self, scales: Mapping[str, Encoding], prefix: str = "") -> None:
         self._prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
@@ -115,7 +116,7 @@ class FloatRunner:
         inputs: Sequence[Tensor],
         steps: Sequence[Layer],
         wanted: Sequence[Tensor],
-        scales: Mapping[str, Scale],
+        scales: Mapping[str, Encoding],
     ) -> None:
         out = FloatWriter(scales)
         self._inputs = [f"input{number}" for number in range(len(inputs))]

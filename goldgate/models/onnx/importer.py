@@ -17,9 +17,10 @@ from ..refusal import ACROSS_THE_BATCH, Refusal, no_such_operator, require
 from ..views import TensorView
 from .adaptive_pools import with_adaptive_pools
 from .batch import across_the_batch
-from .file import CODE_TYPES, Probe
+from .file import name_of
 from .masks import with_finite_masks
 from .node import OnnxNode
+from .probe import CODE_TYPES, Probe
 from .qdq import place_roundings
 
 
@@ -84,7 +85,7 @@ def import_onnx(probe: Probe, channels_first: bool, whole_lstms: bool = False) -
     for proto in with_adaptive_pools(probe):
         if probe.varying.intersection(proto.output):
             node = OnnxNode(proto, probe, builder, views)
-            with builder.operator(probe.name_of(proto), node.kind):
+            with builder.operator(name_of(proto), node.kind):
                 views |= _apply(node, mixed)
             for name in set(proto.output) - views.keys():
                 if isinstance(values := probe.values.get(name), np.ndarray):  # not a sequence

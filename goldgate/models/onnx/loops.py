@@ -1,4 +1,4 @@
-"""Unrolls an ONNX `Loop` or `Scan` of a fixed length. `ops/recurrent/rolling.py` makes the loop."""
+"""Unrolls an ONNX `Loop` or `Scan` of a fixed length. `rewrites/rolling.py` makes the loop."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onnx import helper
 
 from ..ops.mask import MASKED
-from .file import REARRANGING, Probe
+from .probe import REARRANGING, Probe
 
 # By operator, the inputs through which a mask can pass on its way to the softmax.
 _CARRIERS = {
@@ -31,9 +31,8 @@ class _Rewrite:
         return name
 
     def _is_huge(self, name: str) -> bool:
-        if name in self.probe.varying or not isinstance(
-            values := self.values.get(name), np.ndarray
-        ):
+        values = self.values.get(name)
+        if name in self.probe.varying or not isinstance(values, np.ndarray):
             return False
         return values.dtype.kind == "f" and bool((values <= MASKED).any())
 

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from goldgate.golden.graph import Layer
 
-from ..float_graph import Reals, Scale
+from ..float_graph import Reals
 from ..graph_builder import GraphBuilder, Operand
-from ..quantization.encoding import code_offset
+from ..quantization.encoding import Encoding, code_offset
 from ..refusal import ACROSS_THE_BATCH, Refusal, checked_axis, require
 from ..views import TensorView
-from .file import CODE_TYPES, REARRANGING, Probe, kind_of
+from .file import kind_of
+from .probe import CODE_TYPES, REARRANGING, Probe
 from .session import OnnxSession, model_of
 
 
@@ -144,7 +145,7 @@ class OnnxNode:
         model = model_of([self.proto], shapes, self.proto.output, constants, opset)
         return OnnxSession(model).run({name: values})[self.proto.output[0]]
 
-    def scale_of(self, node: onnx.NodeProto) -> Scale | None:
+    def scale_of(self, node: onnx.NodeProto) -> Encoding | None:
         """That of a QuantizeLinear or DequantizeLinear, with unsigned codes made signed.
 
         None if it has several.
@@ -162,16 +163,16 @@ class OnnxNode:
         zero_points = rest[0] if rest else np.zeros(1)
         if len(scales) != 1 or len(zero_points) != 1:
             return None
-        return Scale.of_codes(dtype, float(scales[0]), int(zero_points[0]))
+        return Encoding.of_codes(dtype, float(scales[0]), int(zero_points[0]))
 
     @property
-    def output_scale(self) -> Scale | None:
+    def output_scale(self) -> Encoding | None:
         """The scale to which the result is rounded, if only a QuantizeLinear reads it."""
         readers = self.probe.readers[self.proto.output[0]]
         if len(readers) != 1 or readers[0].op_type != "QuantizeLinear":
             return None
         scale = self.scale_of(readers[0])
-        return scale if scale and scale[0] > 0 else None
+        return scale if scale and scale.scale > 0 else None
 
     @property
     def changes_scale(self) -> bool:
@@ -185,7 +186,7 @@ class OnnxNode:
         computed = self.probe.varying.intersection(self.proto.input)
         return any(self.probe.type_of(name) in CODE_TYPES for name in computed)
 
-    def codes_scale(self) -> Scale:
+    def codes_scale(self) -> Encoding:
         """The scale of the codes that the node reads."""
         views = [self.view(i) for i in range(len(self.proto.input)) if self.varies(i)]
         scales = {self.builder.scales.get(view.tensor.name) for view in views}
@@ -219,12 +220,12 @@ class OnnxNode:
         """Whether the model holds a constant input quantized, in any way."""
         return bool(self._dequantization(position))
 
-    def _constant_scale(self, position: int) -> Scale | None:
+    def _constant_scale(self, position: int) -> Encoding | None:
         path = self._dequantization(position)
         if not path or self.probe.type_of(path[0].input[0]) not in CODE_TYPES:
             return None
         scale = self.scale_of(path[0])
-        return scale if scale and 0 < scale[0] < np.inf else None
+        return scale if scale and 0 < scale.scale < np.inf else None
 
     def stored_constant(self, position: int) -> StoredConstant | None:
         """The integers behind a constant input, if they have one scale or one along an axis."""

@@ -12,16 +12,17 @@ from dataclasses import replace
 
 from goldgate.golden.graph import Layer, Tensor
 
-from ..float_graph import Constant, FloatGraph, Scale
+from ..float_graph import Constant, FloatGraph
 from ..ops.clip import FloatClip
 from ..ops.quantize import Requantize
 from ..ops.registry import commutes_with_rounding
+from ..quantization.encoding import Encoding
 
 
-def _scales_from_readers(model: FloatGraph) -> dict[str, Scale]:
+def _scales_from_readers(model: FloatGraph) -> dict[str, Encoding]:
     """The file's scales, and one for each tensor that all its readers would round alike."""
     scales = dict(model.scales)
-    wanted: dict[Tensor, set[Scale | None]] = defaultdict(set)
+    wanted: dict[Tensor, set[Encoding | None]] = defaultdict(set)
     for port in model.outputs:
         wanted[port.tensor].add(None)
 
@@ -52,7 +53,7 @@ def place_roundings(model: FloatGraph) -> FloatGraph:
     same: dict[Tensor, Tensor] = {}  # the output of each layer that vanishes, and its input
     kept: list[Layer] = []
 
-    def rounded(tensor: Tensor, scale: Scale, reader: Layer) -> Tensor:
+    def rounded(tensor: Tensor, scale: Encoding, reader: Layer) -> Tensor:
         if isinstance(tensor, Constant) or scales.get(tensor.name) == scale:
             return tensor
         copy = replace(tensor, name=f"{reader.name} input {len(kept)}")

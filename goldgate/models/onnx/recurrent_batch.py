@@ -17,7 +17,8 @@ from onnx import helper, numpy_helper
 from goldgate.errors import UnsupportedError
 
 from ..sample_shapes import Shapes
-from .file import Probe
+from .file import name_of
+from .probe import Probe
 
 TIME_MAJOR_NOTE = "The model takes steps x batch x features; each sample is steps x features."
 
@@ -173,7 +174,7 @@ def _for_one_sample(probe: Probe) -> onnx.ModelProto:
                     values, axis = probe.values[name], int(position != _LENGTHS)
                     if (values != values.take([0], axis)).any():
                         reason = "each sample of its batch has a start or a length of its own"
-                        layer = f"{probe.name_of(node)} ({node.op_type})"
+                        layer = f"{name_of(node)} ({node.op_type})"
                         raise UnsupportedError([f"{layer}: {reason}"])
                     fix(node, position, values.take([0], axis))
     _set_nodes(graph, probe.nodes)

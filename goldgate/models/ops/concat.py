@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from goldgate.golden.ops.movement import Concat
 
 from ..axis_groups import AxisGroups
-from ..float_graph import UNLIMITED, Constant, Scale
+from ..float_graph import UNLIMITED, Constant
 from ..graph_builder import GraphBuilder, Operand
+from ..quantization.encoding import Encoding
 from ..refusal import checked_axis, require
 from ..views import TensorView, shape_in
 from .int16_functions import requantized
@@ -26,7 +27,7 @@ shares_scale(Concat, Sharing.SELECTS)
 
 
 def concat(
-    builder: GraphBuilder, parts: Sequence[Operand], axis: int, scale: Scale | None = None
+    builder: GraphBuilder, parts: Sequence[Operand], axis: int, scale: Encoding | None = None
 ) -> TensorView:
     """Adds the layer. `scale` is that of the constants among the parts, if the file fixes it."""
     parts = [part for part in parts if 0 not in part.shape]

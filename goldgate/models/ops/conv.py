@@ -17,10 +17,10 @@ from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.movement import Upsample
 from goldgate.golden.windows import Window, taps
 
-from ..float_graph import UNLIMITED, Limited, Limits, Reals, Scale
+from ..float_graph import UNLIMITED, Limited, Limits, Reals
 from ..graph_builder import GraphBuilder, check_size
 from ..quantization import thresholds
-from ..quantization.encoding import code_offset
+from ..quantization.encoding import Encoding, code_offset
 from ..quantization.integer_constants import as_int64, clamp, shifted_rows
 from ..refusal import finite, require
 from ..views import TensorView, in_order, interleaved, separated
@@ -95,7 +95,7 @@ class Filters(NamedTuple):
         return self._replace(weights=weights)
 
 
-def _files_scale(builder: GraphBuilder, tensor: Tensor) -> Scale | None:
+def _files_scale(builder: GraphBuilder, tensor: Tensor) -> Encoding | None:
     """The file's scale for a tensor, or for the one whose codes were pooled or moved into it."""
     for layer in reversed(builder.layers):
         if layer.output is tensor and tensor.name not in builder.scales and keeps_codes(layer):
@@ -109,10 +109,8 @@ def _with_room_for(bias: Reals, stored: StoredWeights, input_scale: float) -> St
     With 4-bit weights and a float bias, those steps are so coarse that outputs would differ. With
     fewer bits they are too coarse even for the two roundings of the rescale.
     """
-    steps, largest = (
-        bias / (input_scale * stored.scales),
-        int(np.abs(stored.codes.astype(int)).max()),
-    )
+    steps = bias / (input_scale * stored.scales)
+    largest = int(np.abs(stored.codes.astype(int)).max())
     if np.abs(steps - np.rint(steps)).max() < 0.01 and largest > _THREE_BITS:
         return stored
     room = INT8.highest // max(int(stored.codes.max()), -1 - int(stored.codes.min()), 1)
@@ -162,10 +160,8 @@ def add_conv(
     if scales is not None:
         if not INT8.holds(weights):
             source, window, weights = _in_int8_parts(builder, source, window, weights)
-        stored, weights = (
-            StoredWeights(weights.astype(np.int8), scales, bias_codes),
-            (weights.T * scales).T,
-        )
+        stored = StoredWeights(weights.astype(np.int8), scales, bias_codes)
+        weights = (weights.T * scales).T
         if bias_codes is None and (known := _files_scale(builder, source)):
             stored = _with_room_for(bias, stored, known.scale)
     return builder.add(
@@ -250,6 +246,7 @@ def integer_conv(
     """
     scales = np.broadcast_to(np.asarray(weight_scales, np.float64), len(weights))
     ratios = source.scale * scales / output.scale
+    rescale = double_rescale if rounds_twice or source.format == INT8 else single_rescale
     return Conv(
         name=name,
         inputs=(source,),
@@ -258,9 +255,7 @@ def integer_conv(
         groups=source.shape[2] // weights.shape[3],
         weights=weights,
         bias=bias,
-        rescale=(double_rescale if rounds_twice or source.format == INT8 else single_rescale)(
-            ratios
-        ),
+        rescale=rescale(ratios),
         clamp=clamp(output, limits),
         weight_scales=tuple(scales.tolist()),
     )
@@ -291,7 +286,7 @@ def _mean_sums(layer: FloatConv, weights: Reals, mean_input: Reals) -> Reals:
 
 def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals, Integers] | None:
     """The file's own weights and their scales, with the biases in their steps if those fit."""
-    if (stored := layer.stored) is None or not to.format.holds(stored.codes):
+    if (stored := layer.stored) is None or not to.weight_format.holds(stored.codes):
         return None
     if stored.bias is not None:
         return stored.codes, stored.scales, stored.bias
@@ -299,10 +294,8 @@ def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals,
     with np.errstate(divide="ignore", invalid="ignore"):
         bias = np.nan_to_num(layer.bias / (source.scale * stored.scales))
     if np.abs(np.rint(bias)).max() < 2 ** (source.format.accumulator_bits - 1):
-        ratio, spaced = (
-            source.scale / output.scale,
-            not (stored.codes % thresholds.SUM_SPACING).any(),
-        )
+        ratio = source.scale / output.scale
+        spaced = not (stored.codes % thresholds.SUM_SPACING).any()
         if spaced and output.format == INT8 and ratio * stored.scales.min() > _SMALLEST_RATIO[8]:
             low, high = (code - output.zero_point for code in clamp(output, layer.limits))
             return stored.codes, *thresholds.fitted(bias, stored.scales, ratio, (low, high))
@@ -314,7 +307,7 @@ def _stored_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals,
 def _rounded_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals, Integers]:
     """Weights, their scales and biases, from the real ones."""
     source, output = to.tensor(layer.source), to.tensor(layer.output)
-    scales = _weight_scales(layer, to.format, source, output)
+    scales = _weight_scales(layer, to.weight_format, source, output)
     divisors = np.where(scales == 0, 1, scales)
     weights = to.rounded.get(layer, layer.weights) / divisors.reshape(-1, 1, 1, 1)
     np.rint(weights, out=weights)
@@ -323,7 +316,9 @@ def _rounded_parameters(layer: FloatConv, to: Lowering) -> tuple[Integers, Reals
         seen = (to.codes[source.name].mean(axis=0) - source.zero_point) * source.scale
         wanted = _mean_sums(layer, layer.weights, to.means[source.name])
         bias = bias + wanted - _mean_sums(layer, weights, seen) * scales
-    codes = weights.clip(to.format.lowest, to.format.highest, out=weights).astype(to.format.dtype)
+    codes = weights.clip(to.weight_format.lowest, to.weight_format.highest, out=weights).astype(
+        to.weight_format.dtype
+    )
     return codes, scales, as_int64(bias / (source.scale * divisors))
 
 
@@ -349,11 +344,11 @@ def _quantized(layer: FloatConv, to: Lowering) -> Layer:
         to.tensor(layer.output),
         name=layer.name,
         window=layer.window,
-        weights=weights.astype(to.format.dtype, order="C"),
+        weights=weights.astype(to.weight_format.dtype, order="C"),
         weight_scales=scales,
         bias=bias.astype(np.int64),
         limits=layer.limits,
-        rounds_twice=bool(layer.stored and layer.stored.rounds_twice and to.format == INT8),
+        rounds_twice=bool(layer.stored and layer.stored.rounds_twice and to.weight_format == INT8),
     )
 
 
@@ -420,7 +415,7 @@ def tflite_filters(node: TfliteNode, axis: int, *, dense: bool = False) -> Filte
     bias = node.data(2).ravel() if biased else np.zeros(count, bias_types[0])
     require(len(bias) == count, f"it has {len(bias)} biases for {count} output channels")
     scales = np.broadcast_to(scales, count)
-    return Filters(codes, bias * (source_scale[0] * scales), scales, bias)
+    return Filters(codes, bias * (source_scale.scale * scales), scales, bias)
 
 
 @tflite_import("CONV_2D", depthwise=False)

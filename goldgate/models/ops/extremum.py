@@ -9,8 +9,8 @@ import numpy as np
 
 from goldgate.golden.ops.elementwise import Extremum
 
-from ..float_graph import Scale
 from ..graph_builder import GraphBuilder, Operand
+from ..quantization.encoding import Encoding
 from ..views import TensorView
 from .clip import clip
 from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
@@ -30,7 +30,7 @@ def extremum(
     other: Operand,
     *,
     smallest: bool,
-    constant_scale: Scale | None = None,
+    constant_scale: Encoding | None = None,
 ) -> TensorView:
     """Adds the layer, or a clip, which the layer before it can take over."""
     if not isinstance(other, TensorView) and len(values := np.unique(other)) == 1:

@@ -11,9 +11,9 @@ from goldgate.golden.graph import INT16
 from goldgate.golden.ops.elementwise import SigmoidOrTanh
 from goldgate.golden.windows import Window
 
-from ..float_graph import UNLIMITED, Limits, Scale
+from ..float_graph import UNLIMITED, Limits
 from ..graph_builder import GraphBuilder
-from ..quantization.encoding import ACTIVATED_GATE
+from ..quantization.encoding import ACTIVATED_GATE, Encoding
 from ..refusal import require
 from ..views import TensorView
 from .add import FloatAdd
@@ -31,24 +31,24 @@ def _float_form(layer: SigmoidOrTanh, out: FloatWriter, x: str) -> str:
 
 
 def requantized(
-    builder: GraphBuilder, view: TensorView, scale: Scale, ratio: float, limits: Limits = UNLIMITED
+    builder: GraphBuilder,
+    view: TensorView,
+    scale: Encoding,
+    ratio: float,
+    limits: Limits = UNLIMITED,
 ) -> TensorView:
     """The view's codes, less their zero point, times `ratio`, as codes of `scale`."""
     channels, own = view.tensor.shape[2], builder.scales[view.tensor.name]
-    steps, zeros = (
-        np.full(channels, abs(ratio) * scale.scale / own.scale),
-        np.zeros(channels, np.int32),
-    )
-    filters = Filters(
-        np.full((channels, 1, 1, 1), -1 if ratio < 0 else 1, np.int8), None, steps, zeros
-    )
+    signs = np.full((channels, 1, 1, 1), -1 if ratio < 0 else 1, np.int8)
+    steps = np.full(channels, abs(ratio) * scale.scale / own.scale)
+    filters = Filters(signs, scales=steps, bias_codes=np.zeros(channels, np.int32))
     output = add_conv(builder, view.tensor, Window((1, 1)), filters, limits)
     builder.scales[output.name] = scale
     return TensorView(output, view.index)
 
 
 def int16_function(
-    node: TfliteNode, function: str, alpha: float, source: Scale, output: Scale
+    node: TfliteNode, function: str, alpha: float, source: Encoding, output: Encoding
 ) -> TensorView:
     """One of `lookup.TABLES`, with an int16 input or output."""
     builder, view = node.builder, node.source

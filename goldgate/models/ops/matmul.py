@@ -14,7 +14,6 @@ from goldgate.golden.fixed_point import double_rescale, single_rescale
 from goldgate.golden.graph import INT8, Format, Layer, Tensor
 from goldgate.golden.ops.matmul import MatMul, join_heads, matrix_shape, split_heads
 
-from ..float_graph import Scale
 from ..graph_builder import GraphBuilder, Operand
 from ..quantization.encoding import Dictated, Encoding
 from ..quantization.integer_constants import clamp
@@ -85,7 +84,7 @@ def _height_in_place(stack: Operand) -> int | None:
     return next((h for h in heights if in_order(join_heads(stack.index[None], h))), None)
 
 
-def _held(builder: GraphBuilder, stack: Operand, scale: Scale | None) -> Tensor:
+def _held(builder: GraphBuilder, stack: Operand, scale: Encoding | None) -> Tensor:
     if not isinstance(stack, TensorView):
         return builder.constant(stack, scale)
     height = _height_in_place(stack) or stack.shape[0]
@@ -93,7 +92,7 @@ def _held(builder: GraphBuilder, stack: Operand, scale: Scale | None) -> Tensor:
 
 
 def matmul(
-    builder: GraphBuilder, left: Operand, right: Operand, constant_scale: Scale | None = None
+    builder: GraphBuilder, left: Operand, right: Operand, constant_scale: Encoding | None = None
 ) -> TensorView:
     """`left @ right`, for operands of two axes or more. The others broadcast as in NumPy."""
     rank = max(len(left.shape), len(right.shape))

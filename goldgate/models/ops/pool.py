@@ -41,7 +41,6 @@ from .windows import (
     onnx_result,
     onnx_window,
     reduced,
-    taps_inside,
     tflite_window,
     window_output,
 )
@@ -69,7 +68,7 @@ def _sharing(layer: FloatPool) -> Sharing:
 
 def _pooled_shape(source: Tensor, window: Window) -> Shape:
     shape = window_output(window, source, source.shape[2])
-    inside = all(taps_inside(window, source, axis).all() for axis in (0, 1))
+    inside = all(window.taps_along(axis, *source.shape[:2]).all() for axis in (0, 1))
     require(inside, "one of its windows is wholly in the padding")
     return shape
 
@@ -95,7 +94,7 @@ def _covers(window: Window, source: Tensor) -> bool:
 def _bands(source: Tensor, window: Window, axis: int) -> list[tuple[range, Pair, int]]:
     """The input positions, padding and tap count of each run of windows with equally many taps."""
     bands, start = [], -window.padding[2 * axis]
-    for taps, run in groupby(taps_inside(window, source, axis).tolist()):
+    for taps, run in groupby(window.taps_along(axis, *source.shape[:2]).tolist()):
         advance = len(list(run)) * window.stride[axis]
         stop = start + advance - window.stride[axis] + window.kernel[axis]
         inside = range(max(start, 0), min(stop, source.shape[axis]))

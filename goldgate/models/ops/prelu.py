@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..float_graph import Reals, Scale
+from ..float_graph import Reals
 from ..graph_builder import GraphBuilder
+from ..quantization.encoding import Encoding
 from ..views import TensorView
 from .add import FloatAdd
 from .clip import clip
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def prelu(
-    builder: GraphBuilder, view: TensorView, slopes: Reals, output_scale: Scale | None = None
+    builder: GraphBuilder, view: TensorView, slopes: Reals, output_scale: Encoding | None = None
 ) -> TensorView:
     """`output_scale` is the one to which a quantized model rounds the result."""
     if len(np.unique(slopes)) == 1:

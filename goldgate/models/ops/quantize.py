@@ -11,7 +11,7 @@ import numpy as np
 from goldgate.golden.graph import INT8, Layer
 from goldgate.golden.windows import Window
 
-from ..float_graph import Scale
+from ..quantization.encoding import Encoding
 from ..refusal import Refusal, require
 from ..views import TensorView
 from .conv import integer_conv
@@ -39,7 +39,7 @@ class Requantize(Function):
 def _quantized(layer: Requantize, to: Lowering) -> Layer:
     """A table of straight segments would round the corners where 16-bit codes saturate."""
     source, output = to.tensor(layer.source), to.tensor(layer.output)
-    if source.format == INT8 or to.format != INT8:
+    if source.format == INT8 or to.weight_format != INT8:
         return quantization_rule.dispatch(Function)(layer, to)
     channels = source.shape[2]
     return integer_conv(
@@ -54,7 +54,7 @@ def _quantized(layer: Requantize, to: Lowering) -> Layer:
     )
 
 
-def read_as(node: OnnxNode, scale: Scale) -> TensorView:
+def read_as(node: OnnxNode, scale: Encoding) -> TensorView:
     """The codes of input 0 as real values."""
     known = node.builder.scales.setdefault(node.source.tensor.name, scale)
     require(known == scale, "it reads codes with another scale than they were made with")
@@ -68,7 +68,7 @@ def _from_onnx(node: OnnxNode) -> TensorView:
     scale = node.scale_of(node.proto)
     if scale is None:
         raise Refusal("it has a scale for each channel, and an activation may have only one")
-    require(0 < scale[0] < math.inf, f"its scale of {scale[0]} is not a positive number")
+    require(0 < scale.scale < math.inf, f"its scale of {scale.scale} is not a positive number")
     if node.kind == "DequantizeLinear":
         return read_as(node, scale)
     view = node.builder.each(Requantize, node.source)

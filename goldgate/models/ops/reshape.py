@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from goldgate.golden.ops.movement import Reshape
 
-from ..float_graph import Scale
 from ..graph_builder import GraphBuilder
+from ..quantization.encoding import Encoding
 from ..refusal import require
 from ..views import TensorView
 from .registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 shares_scale(Reshape, Sharing.SELECTS)
 
 
-def relabelled(builder: GraphBuilder, view: TensorView, scale: Scale | None) -> TensorView:
+def relabelled(builder: GraphBuilder, view: TensorView, scale: Encoding | None) -> TensorView:
     """The same codes under the scale that a file gives them, if it gives one."""
     if scale and builder.scales.get(view.tensor.name) != scale:
         view = builder.each(Reshape, view)

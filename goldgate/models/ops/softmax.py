@@ -105,7 +105,8 @@ def _require_fixed_scale(node: TfliteNode, *, log: bool) -> None:
         step, zero_point = (INT16_SCALE, 0) if wide else (INT16_SCALE / 2, INT16.lowest)
         wanted = replace(wanted, scale=step, zero_point=zero_point)
     if scale and (
-        scale[1] != wanted.zero_point or abs(scale[0] / wanted.scale - 1) > SCALE_TOLERANCE
+        scale.zero_point != wanted.zero_point
+        or abs(scale.scale / wanted.scale - 1) > SCALE_TOLERANCE
     ):
         raise Refusal(f"its output must have scale {wanted.scale}, zero point {wanted.zero_point}")
 

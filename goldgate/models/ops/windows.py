@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from goldgate.golden.graph import Pair, Shape, Tensor
 from goldgate.golden.windows import Window
@@ -36,16 +35,6 @@ def window_output(window: Window, source: Tensor, channels: int) -> Shape:
 def _check_steps(window: Window) -> None:
     smallest = min(*window.kernel, *window.stride, *window.dilation)
     require(smallest > 0, "its kernel, stride and dilation must be positive")
-
-
-def taps_inside(window: Window, source: Tensor, axis: int) -> NDArray[np.int64]:
-    """For each output row or column, how many of the window's taps fall inside the image."""
-    count, spacing = window.positions(*source.shape[:2])[axis], window.dilation[axis]
-    starts = np.arange(count) * window.stride[axis] - window.padding[2 * axis]
-    first = np.maximum(-(starts // spacing), 0)
-    last = np.minimum((source.shape[axis] - 1 - starts) // spacing, window.kernel[axis] - 1)
-    counts: NDArray[np.int64] = np.maximum(last - first + 1, 0)
-    return counts
 
 
 def reduced(

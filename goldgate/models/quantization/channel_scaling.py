@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -163,8 +164,28 @@ def _choose(
     _, size = reaches(centred=False)
     added = region.added_channels(numbers)
     offset[added[1]], reach[added[1]] = 0, size[added[1]]  # a sum has its first term's offset
-    enough = np.full_like(reach, whole / 2)  # a reach that no reader would want any finer
-    worth_while = False
+    enough = _reach_for_readers(region, numbers, _Channels(reach, size, whole), shown)
+    if enough is None:
+        return None
+    reach = np.maximum(equalized(reach, added, np.maximum), equalized(enough, added, np.minimum))
+    rewrite = _levelled(region, numbers, found, offset, reach)
+    return rewrite if np.array_equal(*rewrite.gain[added]) else None
+
+
+class _Channels(NamedTuple):
+    """The extent of each channel of a region."""
+
+    reach: Reals  # from its offset
+    size: Reals  # from zero
+    whole: float  # the range of all of them together
+
+
+def _reach_for_readers(
+    region: ChannelRegion, numbers: Numbers, channels: _Channels, shown: set[Tensor]
+) -> Reals | None:
+    """For each channel, a reach that no reader would want any finer. None if none gains much."""
+    reach, size, whole = channels
+    enough, worth_while = np.full_like(reach, whole / 2), False
     for sink in region.sinks:
         if isinstance(sink, Port):
             own = np.unique(numbers[sink.tensor])
@@ -174,8 +195,8 @@ def _choose(
             worth_while |= bool((2 * reach[own] * _NARROW_OUTPUT < whole).any())
         elif _undoes_in_weights(sink, region):
             weight = _sensitivity(sink, numbers[sink.inputs[0]], reach, sink.output in shown)
-            channels = len(reach) if region.by_element else sink.inputs[0].shape[2]
-            typical = np.linalg.norm(weight * reach) / math.sqrt(channels)
+            count = len(reach) if region.by_element else sink.inputs[0].shape[2]
+            typical = np.linalg.norm(weight * reach) / math.sqrt(count)
             if 1e-20 < typical < 1e20:
                 enough = np.minimum(enough, _NEGLIGIBLE * typical / (weight + 1e-30))
                 spans = (whole, 2 * _HEADROOM * np.maximum(reach, enough))
@@ -185,11 +206,7 @@ def _choose(
             for own in (np.unique(numbers[t]) for t in region.tensors.intersection(sink.inputs)):
                 enough[own] = np.minimum(enough[own], size[own].max() or whole / 2)
                 worth_while |= bool(0 < size[own].max() * _SMALL_SLICE < size.max())
-    if not worth_while:
-        return None
-    reach = np.maximum(equalized(reach, added, np.maximum), equalized(enough, added, np.minimum))
-    rewrite = _levelled(region, numbers, found, offset, reach)
-    return rewrite if np.array_equal(*rewrite.gain[added]) else None
+    return enough if worth_while else None
 
 
 def equalized(values: Reals, pairs: Wide, pick: np.ufunc) -> Reals:

@@ -39,8 +39,7 @@ class Lowering:
     _tensors: dict[Tensor, Tensor] = field(default_factory=dict)
 
     @property
-    def format(self) -> Format:
-        """That of the weights."""
+    def weight_format(self) -> Format:
         return self.scheme.weight_format
 
     def tensor(self, real: Tensor) -> Tensor:
@@ -61,12 +60,12 @@ class Lowering:
 
     def require_fit(self, name: str, what: str, values: Reals) -> None:
         """Qm.n has no scale to stretch, and a parameter is never clipped."""
-        if (fraction := self.format.fraction_bits) is not None:
+        if (fraction := self.weight_format.fraction_bits) is not None:
             codes = (round(float(end) * 2**fraction) for end in (values.min(), values.max()))
-            if (needed := signed_bits(*codes)) > self.format.bits:
+            if (needed := signed_bits(*codes)) > self.weight_format.bits:
                 self.reasons.append(
                     f"{name}: a {what} of {np.abs(values).max():.4g} does not fit "
-                    f"{self.format.name}; use {Format(needed, fraction).name} or int16"
+                    f"{self.weight_format.name}; use {Format(needed, fraction).name} or int16"
                 )
 
     def graph(self, model: FloatGraph) -> Graph:
@@ -88,7 +87,7 @@ class Lowering:
         if reasons := self.reasons or overflows(self.made):
             raise UnsupportedError(reasons)
         formats = {tensor.format for x in with_inner_layers(self.made) for tensor in x.tensors}
-        mixed = self.format == INT8 and INT16 in formats
+        mixed = self.weight_format == INT8 and INT16 in formats
         return verify(Graph(inputs, outputs, tuple(self.made), mixed))
 
     def _port(self, port: Port, model: FloatGraph) -> Port:

@@ -17,10 +17,9 @@ from goldgate.golden.graph import Graph, Integers, Tensor
 from goldgate.golden.noise import decibels
 from goldgate.golden.ops.softmax import ArgMax
 
-from ..float_graph import Reals
+from ..float_graph import Reals, outside_inputs
 from ..model import Model
 from ..ops.lstm import FinalCells
-from ..source_check import outside_inputs
 from ..source_model import Samples
 from .output_parts import JudgedOutput, Part, judged_outputs, samples_are_unlike
 
@@ -46,9 +45,7 @@ class Quality:
     output_snr_db: float  # of the first output, whole
     weakest: Part  # among all outputs and their parts
     output_steps: int  # the largest error in any output, rounded up
-    first_output: tuple[
-        Reals, Reals
-    ]  # the integer graph's and the model's; for a class, its scores
+    first_output: tuple[Reals, Reals]  # the integer graph's, the model's; for a class, its scores
 
     @property
     def noisiest(self) -> LayerQuality | None:

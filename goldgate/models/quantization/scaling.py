@@ -248,10 +248,8 @@ class Scaling:
         leader = self._group(layer.output)
         own = scales[leader]
         if isinstance(layer, FloatConv) and self._has_one_origin(layer.output):
-            source, wanted = (
-                scales[self._group(layer.source)],
-                max(map(abs, self._ranges[leader][0])),
-            )
+            source = scales[self._group(layer.source)]
+            wanted = max(map(abs, self._ranges[leader][0]))
             free = layer.limits == UNLIMITED and self._needs_no_zero(layer.output)
             return bounded_output(layer, source, wanted, self.scheme, may_centre=free)
         adjustable = leader in self._ranges or layer.output in self._dictated

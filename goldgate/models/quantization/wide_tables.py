@@ -32,10 +32,8 @@ def wide_tables(
     """One or two tables that compute `function` from the input of `layer` to its output."""
     (source,), output = layer.inputs, layer.output
     format, dropped = source.format, source.format.bits - output.format.bits
-    tolerance, share = (
-        _TOLERANCE * 2**dropped,
-        _SHARE_OF_BEND * (scheme.weight_format.bits < format.bits),
-    )
+    tolerance = _TOLERANCE * 2**dropped
+    share = _SHARE_OF_BEND if scheme.weight_format.bits < format.bits else 0.0
     # A narrower output is the high part of the interpolated code, so half a step rounds it.
     scale = output.scale / 2**dropped
     zero_point = (output.zero_point << dropped) + (1 << dropped >> 1)

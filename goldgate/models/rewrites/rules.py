@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from goldgate.golden.graph import Layer, Tensor
+from goldgate.golden.graph import Layer, Tensor, layers_behind
 
 from ..float_graph import FloatGraph
 
@@ -36,12 +36,8 @@ class Links:
 
 def without_unread(model: FloatGraph) -> FloatGraph:
     """The graph with only the layers that its outputs need."""
-    wanted, kept = {port.tensor for port in model.outputs}, []
-    for layer in reversed(model.layers):
-        if layer.output in wanted:
-            wanted.update(layer.inputs)
-            kept.append(layer)
-    return replace(model, layers=tuple(reversed(kept)))
+    results = [port.tensor for port in model.outputs]
+    return replace(model, layers=tuple(layers_behind(model.layers, results)))
 
 
 def rewritten(model: FloatGraph, *rules: Callable[[Layer, Links], Edit | None]) -> FloatGraph:

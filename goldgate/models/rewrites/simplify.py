@@ -5,9 +5,7 @@ from __future__ import annotations
 from goldgate.golden.ops.movement import Reshape, Transpose
 
 from ..float_graph import FloatGraph
-from ..ops.recurrent.rolling import with_one_loop
 from ..ops.rows.inner_softmax import with_inner_softmaxes
-from ..ops.rows.written_out import with_normalizations
 from .affine import affine_as_conv, affine_before_move, affine_into_maker, affine_into_reader
 from .functions import after_softmax, compare_as_gather, formula
 from .movement import (
@@ -18,6 +16,8 @@ from .movement import (
     slice_into_conv,
     upsamples_as_one,
 )
+from .normalizations import with_normalizations
+from .rolling import with_one_loop
 from .rules import rewritten, without_unread
 from .sequences import gain_into_product, last_step_only, mask_before_softmax, steps_as_one
 

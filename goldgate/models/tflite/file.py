@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from goldgate.errors import InputError
 
-from ..float_graph import UNLIMITED, Limits, Scale
+from ..float_graph import UNLIMITED, Limits
 from ..graph_builder import check_model_size
+from ..quantization.encoding import Encoding
 from .sparse import densified
 
 IDENTIFIER = b"TFL3"
@@ -70,12 +71,12 @@ class FileTensor:
         return -1 in self.signature
 
     @property
-    def scale(self) -> Scale | None:
+    def scale(self) -> Encoding | None:
         """That of a tensor of codes."""
         if self.dtype not in CODE_TYPES or not len(self.scales):
             return None
         zero_point = int(self.zero_points[0]) if len(self.zero_points) else 0
-        return Scale.of_codes(self.dtype, float(self.scales[0]), zero_point)
+        return Encoding.of_codes(self.dtype, float(self.scales[0]), zero_point)
 
 
 @dataclass
@@ -102,6 +103,11 @@ class File:
     inputs: list[int] = field(default_factory=list)
     outputs: list[int] = field(default_factory=list)
     subgraphs: list[File] = field(default_factory=list)  # the others, which a WHILE calls
+
+    @property
+    def quantized(self) -> bool:
+        """Whether it fixes the scale of any tensor that it computes."""
+        return any(tensor.scale for tensor in self.tensors if tensor.data is None)
 
 
 def _listed(vector: NDArray[Any] | None) -> list[Any]:

@@ -107,7 +107,7 @@ def _apply(node: TfliteNode) -> None:
     results = [result] if isinstance(result, TensorView) else result
     for index, tensor, view in zip(operator.outputs, node.outputs, results, strict=False):
         view = _in_stated_shape(node, view, tensor)
-        masks = tensor.dtype == "bool" and node.quantized
+        masks = tensor.dtype == "bool" and node.file.quantized
         if scale := MASK_SCALE if masks else tensor.scale:
             if view.tensor not in made and builder.scales.get(view.tensor.name) != scale:
                 view = builder.each(Reshape, view)  # the same codes under another scale
@@ -134,7 +134,7 @@ def import_tflite(
     if builder.reasons:
         raise UnsupportedError(builder.reasons)
 
-    exact = any(tensor.scale for tensor in file.tensors if tensor.data is None)
+    exact = file.quantized
     for index in file.inputs:
         if exact and file.tensors[index].dtype == "bool":
             builder.scales[views[index].tensor.name] = MASK_SCALE
@@ -161,8 +161,6 @@ def import_tflite(
             builder.output(name, view, tensor.dtype if kept else "float32")
     builder.origins = {str(index): view for index, view in views.items() if index < own_tensors}
     model = builder.finish(exact=exact)
-    inputs, outputs = (
-        with_scalings(model.inputs, at_inputs),
-        with_scalings(model.outputs, at_outputs),
-    )
+    inputs = with_scalings(model.inputs, at_inputs)
+    outputs = with_scalings(model.outputs, at_outputs)
     return replace(model, inputs=inputs, outputs=outputs)

@@ -1,7 +1,7 @@
 """Unrolls a WHILE of a fixed length, as Keras writes for a recurrent layer.
 
 Its counters are worked out here, and so is the list in which it collects each step's result.
-`ops/recurrent/rolling.py` then makes a loop of the steps.
+`rewrites/rolling.py` then makes a loop of the steps.
 """
 
 from __future__ import annotations

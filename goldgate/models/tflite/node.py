@@ -11,25 +11,23 @@ from numpy.typing import NDArray
 
 from goldgate.golden.graph import Layer
 
-from ..float_graph import Limits, Reals, Scale
+from ..float_graph import Limits, Reals
 from ..graph_builder import WHOLE_TYPES, GraphBuilder, Operand
-from ..quantization.encoding import code_offset
+from ..quantization.encoding import Encoding, code_offset
 from ..refusal import ACROSS_THE_BATCH, Refusal, checked_axis, require
 from ..views import TensorView
 from .file import ACTIVATIONS, CODE_TYPES, File, FileOperator, FileTensor, names_of
 from .sizes import computed_sizes, slices_of
 
 
-def checked_scale(tensor: FileTensor) -> Scale | None:
+def checked_scale(tensor: FileTensor) -> Encoding | None:
     """The one scale and zero point of a tensor of codes. None for any other type."""
     if tensor.dtype not in CODE_TYPES:
         return None
     single = len(set(tensor.scales)) <= 1 and len(set(tensor.zero_points)) <= 1
     require(single, f"tensor {tensor.name!r} has a scale for each channel; only weights may")
     scale = tensor.scale
-    usable = (
-        scale and 0 < scale[0] < inf and scale.format.lowest <= scale[1] <= scale.format.highest
-    )
+    usable = scale and 0 < scale.scale < inf and scale.format.holds(scale.zero_point)
     require(usable, f"tensor {tensor.name!r} has no usable scale and zero point")
     return scale
 
@@ -57,7 +55,7 @@ class TfliteNode:
         return self.outputs[0]
 
     @property
-    def output_scale(self) -> Scale | None:
+    def output_scale(self) -> Encoding | None:
         return checked_scale(self.output)
 
     @property
@@ -71,11 +69,6 @@ class TfliteNode:
         code: int = self.option("FusedActivationFunction")
         require(code < len(ACTIVATIONS), f"its fused activation {name} is not a ReLU or a clip")
         return ACTIVATIONS[code]
-
-    @property
-    def quantized(self) -> bool:
-        """Whether the file fixes the scale of any tensor that it computes."""
-        return any(tensor.scale for tensor in self.file.tensors if tensor.data is None)
 
     def with_inputs(self, *positions: int) -> TfliteNode:
         """The same operator with these of its inputs, in this order."""
@@ -101,7 +94,7 @@ class TfliteNode:
         require(self.has(position), f"its input {position} is missing")
         return self.file.tensors[self.operator.inputs[position]]
 
-    def scale(self, position: int) -> Scale | None:
+    def scale(self, position: int) -> Encoding | None:
         """That of a quantized input."""
         return checked_scale(self.tensor(position))
 
@@ -172,9 +165,9 @@ class TfliteNode:
         """An input that the operator computes with, whether or not it is a constant."""
         return self.view(position) if self.varies(position) else self.reals(position)
 
-    def as_codes(self, position: int, scale: Scale | None) -> Reals:
+    def as_codes(self, position: int, scale: Encoding | None) -> Reals:
         """A constant that the operator reads as codes of `scale`, whatever the file says of it."""
-        step, zero_point, _ = scale or Scale(1.0, 0)
+        step, zero_point, _ = scale or Encoding(1.0, 0)
         zero_point += code_offset(self.tensor(position).dtype)
         return np.asarray((self.data(position).astype(np.float64) - zero_point) * step)
 

@@ -14,7 +14,7 @@ import numpy as np
 from goldgate.golden.ops.resampling import LARGEST_TOTAL, Taps, fit_one_pass
 from goldgate.golden.ops.softmax import LOG_SCALE, WIDE_LOG_STEP
 
-from ..float_graph import Scale
+from ..quantization.encoding import Encoding
 from .file import File, FileOperator
 
 _WIDE_LOG_SOFTMAX = ["LOG_SOFTMAX", "REDUCE_MAX", "REDUCE_MAX", "SUB", "QUANTIZE", "ADD"]
@@ -28,9 +28,9 @@ def _wide_log_softmax(file: File, run: list[FileOperator]) -> FileOperator | Non
     scores, made = run[0].inputs[0], [each.outputs[0] for each in run]
     logs, top, best, below, rescaled, _ = made
     own = file.tensors[scores].scale
-    if own is None or not own[0] > WIDE_LOG_STEP:
+    if own is None or not own.scale > WIDE_LOG_STEP:
         return None
-    wide = own[0], LOG_SCALE[1]
+    wide = own.scale, LOG_SCALE[1]
     reads = [each.inputs[: 1 + (each.kind in ("SUB", "ADD"))] for each in run]
     axes = [file.tensors[each.inputs[-1]].data for each in run[1:3]]
     last = [len(file.tensors[scores].shape) - 1]
@@ -86,7 +86,7 @@ def _resample(file: File, run: list[FileOperator]) -> FileOperator | None:
     totals = np.outer(rows.totals, columns.totals)[None, ..., None]
     constants = (file.tensors[run[at].inputs[1]].data for at in (4, 8, 9))
     found = (
-        [file.tensors[run[at].outputs[0]].scale for at in (0, 10)] == [Scale(1.0, 0)] * 2
+        [file.tensors[run[at].outputs[0]].scale for at in (0, 10)] == [Encoding(1.0, 0)] * 2
         and [run[at].option("Axis") for at in (2, 6)] == [0, 1]
         and all(map(np.array_equal, constants, ([1], [2], totals)))  # type: ignore[arg-type]
         and min(rows.totals.min(), columns.totals.min()) > 0

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from goldgate.golden.fixed_point import quantize, shift_rescale, single_rescale
-from goldgate.golden.graph import INT8, INT16, Carried, Layer, Tensor
+from goldgate.golden.graph import INT8, INT16, Carried, Layer, Tensor, layers_behind
 from goldgate.golden.ops.elementwise import Add, SigmoidOrTanh
 from goldgate.golden.ops.scan import ScanLoop
 
@@ -171,11 +171,7 @@ class _IntegerCell:
         cell, output = self._cell, self._outer.tensor(layer.output)
         result = self._golden(layer.result, Encoding.of(output))
         self._update_states()
-        needed, body = {result, *(state.after for state in self._states)}, []
-        for part in reversed(self._to.made):
-            if part.output in needed:
-                needed.update(part.inputs)
-                body.append(part)
+        body = layers_behind(self._to.made, [result, *(state.after for state in self._states)])
         sequences = [self._outer.tensor(self._given[each]) for each in cell.slices]
         return ScanLoop(
             name=layer.name,
@@ -185,7 +181,7 @@ class _IntegerCell:
             reverse=cell.reverse,
             slices=tuple(map(self._golden, cell.slices)),
             states=tuple(self._states),
-            body=tuple(reversed(body)),
+            body=tuple(body),
             result=result,
         )
 

@@ -17,7 +17,7 @@ from goldgate.golden.ops import normalization
 from goldgate.golden.ops.normalization import TOTAL_BITS, UNIT_GAIN, Normalize
 
 from ...float_graph import UNLIMITED, Limited, Limits, Reals
-from ...graph_builder import GraphBuilder, Operand
+from ...graph_builder import GraphBuilder, Operand, reshaped
 from ...quantization.integer_constants import as_int64, clamp
 from ...refusal import finite, require
 from ...views import Index, TensorView, factors, in_order, without_repeats
@@ -240,12 +240,7 @@ def _from_group_norm(node: OnnxNode) -> TensorView:
     groups = node.attribute("num_groups", channels)
     node.settled("stash_type")
     grouped = view.reshaped((batch, groups, channels // groups, -1))
-    gains, offsets = (
-        values.reshaped((groups, -1, 1))
-        if isinstance(values, TensorView)
-        else values.reshape(groups, -1, 1)
-        for values in node.operands[1:]
-    )
+    gains, offsets = (reshaped(values, (groups, -1, 1)) for values in node.operands[1:])
     return normalized(
         node.builder,
         grouped,
@@ -266,7 +261,7 @@ def _from_lp_norm(node: OnnxNode) -> TensorView:
 
 @onnx_import("ReduceL2")
 def _from_length(node: OnnxNode) -> TensorView:
-    """Where a row is then divided by it, written_out.py makes one layer of the whole."""
+    """Where a row is then divided by it, `rewrites/normalizations.py` makes one layer of both."""
     builder, axes = node.builder, onnx_reduced_axes(node)
     squares = builder.elementwise(FloatMultiply, node.source, node.source)
     total = summed(builder, squares, axes) if axes else squares

@@ -10,8 +10,8 @@ import numpy as np
 
 from goldgate.golden.graph import Wide
 
-from ...float_graph import Scale
-from ...graph_builder import GraphBuilder, Operand
+from ...graph_builder import GraphBuilder, Operand, reshaped
+from ...quantization.encoding import Encoding
 from ...refusal import require
 from ...views import TensorView
 from ..concat import concat
@@ -23,23 +23,21 @@ if TYPE_CHECKING:
     from ...tflite.node import TfliteNode
 
 
-def _reshaped(operand: Operand, shape: Sequence[int]) -> Operand:
-    return operand.reshaped(shape) if isinstance(operand, TensorView) else operand.reshape(shape)
-
-
 def _taken(builder: GraphBuilder, operand: Operand, axis: int, kept: Sequence[int]) -> Operand:
     if isinstance(operand, TensorView):
         return take(builder, operand, {axis: kept})
     return operand.take(kept, axis)
 
 
-def _joined(builder: GraphBuilder, parts: list[Operand], axis: int, scale: Scale | None) -> Operand:
+def _joined(
+    builder: GraphBuilder, parts: list[Operand], axis: int, scale: Encoding | None
+) -> Operand:
     if any(isinstance(part, TensorView) for part in parts):
         return concat(builder, parts, axis, scale)
     return np.concatenate([np.asarray(part) for part in parts], axis)
 
 
-def _as_view(builder: GraphBuilder, result: Operand, scale: Scale | None = None) -> TensorView:
+def _as_view(builder: GraphBuilder, result: Operand, scale: Encoding | None = None) -> TensorView:
     """Constants may have replaced every computed value."""
     if isinstance(result, TensorView):
         return result
@@ -51,7 +49,7 @@ def assign(
     whole: Operand,
     picks: Mapping[int, Sequence[int]],
     values: Operand,
-    scale: Scale | None = None,
+    scale: Encoding | None = None,
 ) -> Operand:
     """`whole` with `values` at the given positions along each axis. `scale` is as in `concat`."""
     picks = {a: kept for a, kept in picks.items() if list(kept) != [*range(whole.shape[a])]}
@@ -78,9 +76,9 @@ def _scatter(builder: GraphBuilder, whole: Operand, places: Wide, values: Operan
     if prod(shape) == len(places) and np.array_equal(
         np.ravel_multi_index(np.ix_(*picks.values()), whole.shape).ravel(), places
     ):
-        return assign(builder, whole, picks, _reshaped(values, shape))
-    flat = assign(builder, _reshaped(whole, [-1]), {0: places.tolist()}, _reshaped(values, [-1]))
-    return _reshaped(flat, whole.shape)
+        return assign(builder, whole, picks, reshaped(values, shape))
+    flat = assign(builder, reshaped(whole, [-1]), {0: places.tolist()}, reshaped(values, [-1]))
+    return reshaped(flat, whole.shape)
 
 
 @onnx_import("ScatterND", "ScatterElements")

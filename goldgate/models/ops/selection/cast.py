@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...float_graph import Scale
 from ...graph_builder import Operand
-from ...quantization.encoding import CODE_FORMATS
+from ...quantization.encoding import CODE_FORMATS, Encoding
 from ...refusal import require
 from ...views import TensorView
 from ..function import Function
@@ -54,12 +53,12 @@ def _from_onnx(node: OnnxNode) -> Operand:
     node.settled("to", "saturate", "round_mode")
     before, after = (node.probe.type_of(x[0]) for x in (node.proto.input, node.proto.output))
     if before in CODE_FORMATS and after in _FLOATS:
-        return read_as(node, Scale.of_codes(before, 1.0, 0))
+        return read_as(node, Encoding.of_codes(before, 1.0, 0))
     comparer = Comparer(node.builder, None) if before in _FLOATS else Comparer(node.builder)
     return cast(comparer, node.source, before, after)
 
 
 @tflite_import("CAST")
 def _from_tflite(node: TfliteNode) -> TensorView:
-    comparer = Comparer(node.builder, None, node.quantized)
+    comparer = Comparer(node.builder, None, node.file.quantized)
     return cast(comparer, node.source, node.tensor(0).dtype, node.output.dtype)

@@ -11,7 +11,6 @@ from goldgate.golden.fixed_point import double_rescale
 from goldgate.golden.graph import Layer, Tensor
 from goldgate.golden.ops.comparison import Compare
 
-from ...float_graph import Scale
 from ...graph_builder import GraphBuilder, Operand
 from ...quantization.encoding import Dictated, Encoding
 from ...quantization.integer_constants import clamp, tensor_for_range
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
     from ...tflite.export import Exporter
     from ...tflite.node import TfliteNode
 
-MASK_SCALE = Scale(1.0, 0)  # in a file that fixes every scale
+MASK_SCALE = Encoding(1.0, 0)  # in a file that fixes every scale
 WHOLE_NUMBERS = 1.0
 _LEFT_SHIFT = 8
 _TFLITE_RESOLUTION = 2.0**-_LEFT_SHIFT
@@ -57,7 +56,7 @@ class Comparer:
     builder: GraphBuilder
     resolution: float | None = WHOLE_NUMBERS
     quantized: bool = False
-    constant_scale: Scale | None = None
+    constant_scale: Encoding | None = None
 
     def greater(self, left: Operand, right: Operand, or_equal: bool = False) -> TensorView:
         """The mask of `left > right`."""
@@ -167,19 +166,19 @@ def as_numbers(operand: Operand) -> Operand:
 @tflite_import("LOGICAL_OR", relation="Or")
 def _from_tflite(node: TfliteNode, relation: str) -> TensorView:
     """TFLite Micro compares int8 codes at a resolution of 1 / 256, whatever their scales."""
-    comparer = Comparer(node.builder, quantized=node.quantized).logic
+    comparer = Comparer(node.builder, quantized=node.file.quantized).logic
     if node.scale(0):
         scale = next((node.scale(i) for i in (0, 1) if not node.varies(i)), None)
         resolution = _TFLITE_RESOLUTION if node.tensor(0).dtype != "int16" else None
         comparer = Comparer(node.builder, resolution, True, scale)
     elif node.tensor(0).dtype == "float32":
-        comparer = Comparer(node.builder, None, node.quantized)
+        comparer = Comparer(node.builder, None, node.file.quantized)
     return comparer.relation(relation, *(as_numbers(node.operand(i)) for i in (0, 1)))
 
 
 @tflite_import("LOGICAL_NOT")
 def _from_tflite_not(node: TfliteNode) -> Operand:
-    return Comparer(node.builder, quantized=node.quantized).negated(node.source)
+    return Comparer(node.builder, quantized=node.file.quantized).negated(node.source)
 
 
 @tflite_export.register(Compare)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.golden.graph import Graph, Layer, Port, Tensor, Wide
+from goldgate.golden.graph import Layer, Port, Tensor, Wide, layers_behind
 from goldgate.golden.ops.elementwise import Lookup
 from goldgate.golden.ops.gather import Gather
 
-from ...float_graph import Constant, Scale
+from ...float_graph import Constant
 from ...graph_builder import MOST_WEIGHTS, GraphBuilder, Operand, check_size
-from ...quantization.encoding import CODE_FORMATS, code_offset
+from ...quantization.encoding import CODE_FORMATS, Encoding, code_offset
 from ...refusal import Refusal, checked_axis, require
 from ...views import TensorView
 from ..registry import Sharing, float_form, onnx_import, shares_scale, tflite_export, tflite_import
@@ -42,7 +42,7 @@ def traced_indices(
     """
     from ...onnx.float_runner import FloatRunner
 
-    steps = Graph((), (), tuple(layers)).layers_behind([view.tensor])
+    steps = layers_behind(layers, [view.tensor])
     read = {view.tensor, *(tensor for layer in steps for tensor in layer.inputs)}
     ports = [port for port in inputs if port.tensor in read]
     computed = "its indices are computed; they must be constants, or the values of one input"
@@ -67,7 +67,7 @@ def gather(
     table: Operand,
     indices: TensorView,
     axis: int,
-    scale: Scale | None = None,
+    scale: Encoding | None = None,
 ) -> TensorView:
     """As `numpy.take`. `scale` is the one that the file gives a constant table."""
     before, rows, after = table.shape[:axis], table.shape[axis], table.shape[axis + 1 :]
@@ -122,7 +122,7 @@ def _float_form(layer: Gather, out: FloatWriter, table: str, indices: str) -> st
     return out.node("Transpose", found, perm=(0, 3, 1, 2))
 
 
-def _onnx_table(node: OnnxNode) -> tuple[Operand, Scale | None]:
+def _onnx_table(node: OnnxNode) -> tuple[Operand, Encoding | None]:
     """A QDQ model gathers a constant's codes, and dequantizes only those."""
     table, dtype = node.operand(0), node.probe.type_of(node.proto.input[0])
     if isinstance(table, TensorView) or dtype not in CODE_FORMATS:

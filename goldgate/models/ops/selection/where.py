@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...float_graph import Scale
 from ...graph_builder import GraphBuilder, Operand, broadcast_shape
+from ...quantization.encoding import Encoding
 from ...refusal import require
 from ...views import TensorView
 from ..add import FloatAdd
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 _HUGE = 1e30
 
 
-def _product(builder: GraphBuilder, mask: Operand, values: Operand, scale: Scale | None) -> Operand:
+def _product(
+    builder: GraphBuilder, mask: Operand, values: Operand, scale: Encoding | None
+) -> Operand:
     if not isinstance(values, TensorView):
         if not values.any():
             return values
@@ -39,7 +41,7 @@ def where(
     mask: Operand,
     chosen: Operand,
     other: Operand,
-    scale: Scale | None = None,
+    scale: Encoding | None = None,
 ) -> TensorView:
     """`chosen` where the mask is 1, else `other`. With the `scale` of both, nothing is rounded."""
     shape = broadcast_shape(mask, chosen, other)

@@ -19,15 +19,15 @@ from numpy.typing import NDArray
 from goldgate.golden.graph import Layer, Tensor
 from goldgate.golden.ops.movement import Reshape, Transpose, Upsample
 
-from ...float_graph import UNLIMITED, Constant, FloatGraph, Reals
-from ...views import without_repeats
-from ..add import FloatAdd
-from ..clip import FloatClip
-from ..function import Function
-from ..mean import FloatMean, FloatSum
-from ..multiply import FloatMultiply
-from ..power import Power
-from .normalize import FloatNormalize
+from ..float_graph import UNLIMITED, Constant, FloatGraph, Reals
+from ..ops.add import FloatAdd
+from ..ops.clip import FloatClip
+from ..ops.function import Function
+from ..ops.mean import FloatMean, FloatSum
+from ..ops.multiply import FloatMultiply
+from ..ops.power import Power
+from ..ops.rows.normalize import FloatNormalize
+from ..views import without_repeats
 
 _MOVES = Reshape | Transpose | Upsample
 _FOLLOWED = _MOVES | FloatAdd | FloatMultiply | FloatMean | FloatSum | FloatClip | Function

@@ -18,21 +18,21 @@ from itertools import chain
 import numpy as np
 
 from goldgate.errors import InputError
-from goldgate.golden.graph import GraphError, Layer, Tensor
+from goldgate.golden.graph import GraphError, Layer, Tensor, layers_behind
 from goldgate.golden.ops.movement import Concat, Move, Reshape, Slice
 
-from ...float_graph import UNLIMITED, Constant, FloatGraph
-from ...graph_builder import GraphBuilder, Operand
-from ...refusal import Refusal, require
-from ...views import TensorView
-from ..add import FloatAdd
-from ..clip import FloatClip
-from ..conv import FloatConv
-from ..function import Function
-from ..multiply import FloatMultiply
-from ..slice import take
-from .cell_builder import CellBuilder
-from .terms import Joined, Term
+from ..float_graph import UNLIMITED, Constant, FloatGraph
+from ..graph_builder import GraphBuilder, Operand
+from ..ops.add import FloatAdd
+from ..ops.clip import FloatClip
+from ..ops.conv import FloatConv
+from ..ops.function import Function
+from ..ops.multiply import FloatMultiply
+from ..ops.recurrent.cell_builder import CellBuilder
+from ..ops.recurrent.terms import Joined, Term
+from ..ops.slice import take
+from ..refusal import Refusal, require
+from ..views import TensorView
 
 Step = dict[Tensor, Tensor]  # for tensors of the pattern, those that take their place in one step
 
@@ -69,14 +69,6 @@ class _Index:
         """What a layer with the same operation makes of these inputs, if the graph has one."""
         return self._by_work.get((self.operation(like), *map(_key, inputs)))
 
-    def behind(self, tensor: Tensor) -> set[Tensor]:
-        """The tensor and all that it depends on."""
-        found = {tensor}
-        for layer in reversed(self.model.layers):
-            if layer.output in found:
-                found.update(layer.inputs)
-        return found
-
     def cuts(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Pairs of tensors that may be one state at two neighbouring steps."""
         groups = defaultdict(list)
@@ -100,8 +92,9 @@ class _Pattern:
     """The layers that lead from one state to the next. A `Refusal` means that they are no step."""
 
     def __init__(self, index: _Index, earlier: Tensor, later: Tensor) -> None:
-        self._index, own = index, index.behind(later) - index.behind(earlier)
-        self._layers = [layer for layer in index.model.layers if layer.output in own]
+        self._index, layers = index, index.model.layers
+        past = set(layers_behind(layers, [earlier]))
+        self._layers = [layer for layer in layers_behind(layers, [later]) if layer not in past]
         self._made = {layer.output for layer in self._layers}
         read = dict.fromkeys(t for layer in self._layers for t in layer.variables)
         require(earlier in read, "it does not recur")
@@ -179,7 +172,7 @@ class _Pattern:
 
         Exporters fold the zeros away, so that step's layers are not the pattern's.
         """
-        from ...onnx.float_runner import FloatRunner
+        from ..onnx.float_runner import FloatRunner
 
         model = self._index.model
         zeros = {
