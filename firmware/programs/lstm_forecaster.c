@@ -8,7 +8,7 @@ static void print_forecast(const tensor_t *tensor, const int32_t *codes) {
   console_text("forecast");
   for (uint32_t index = 0; index < tensor->count && index < MOST_SHOWN; index++) {
     console_text(" ");
-    console_real(tensor->scale * ((double)codes[index] - tensor->zero_point));
+    console_real(tensor_value(tensor, codes, index));
   }
   if (tensor->count > MOST_SHOWN) console_text(" ...");
   console_end_line();

@@ -105,6 +105,17 @@ def test_the_forecaster_prints_each_forecast(bundles, boards):
     assert 100 < int(cycles.split()[0]) < 2000
 
 
+def test_the_forecaster_undoes_the_scale_of_each_channel(bundles, boards, tmp_path):
+    plain = bundles("lstm")[0]
+    graph, codes = plain.contents.graph, plain.contents.samples
+    scaling = np.float32([100]), np.float32([0.25])
+    output = replace(graph.outputs[0], dtype="float32", channel_scaling=scaling)
+    bundle = cases.bundle_of("lstm", cases.LSTM, replace(graph, outputs=(output,)), codes)
+    _, (_, *forecasts, _, _) = run_quietly(bundle, tmp_path / "bundle", boards("lstm"))
+    expected = scores_of(plain)[:, 0] * output.tensor.scale / 0.25 + 100
+    assert [float(line.split()[1]) for line in forecasts] == pytest.approx(expected, rel=1e-6)
+
+
 def test_random_graphs_on_the_array(boards, tmp_path):
     for seed in range(100 * SEED, 100 * SEED + count(2, icarus=1)):
         graph = random_graph(seed, INT8, steps=1 + seed % 4)
