@@ -44,7 +44,7 @@ MISTAKES = {
     ),
     "crashing_simulator": (
         *("regression", "test_queues.py::test_skid", "rtl/common/gg_skid_buffer.sv", "endmodule"),
-        'final $c("std::abort();");\nendmodule',
+        'final $system("kill -ABRT $PPID");\nendmodule',
         "the simulator ended with status -6",
     ),
     "no_tests": (

@@ -104,12 +104,12 @@ class BuiltDesign:
             texts[label] = with_mutants(texts[label], [m for m in mutants if m.file == file])
         return replace(self.design, listed=replace(self._file_set, texts=texts))
 
-    def with_switched_mutants(self, mutants: Mapping[int, Mutant], *value: str) -> Design:
-        """The design with all of these in it, each behind a switch. `value` is for `switches`."""
+    def with_switched_mutants(self, mutants: Mapping[int, Mutant]) -> Design:
+        """The design with all of these in it, each behind a switch."""
         own = {number: m for number, m in mutants.items() if m.file in self.files.values()}
         if not own:
             return self.design
-        texts = {SWITCH_FILE: switches(own, *value), **self._file_set.texts}
+        texts = {SWITCH_FILE: switches(own), **self._file_set.texts}
         for label, file in self.files.items():
             in_file = [(number, mutant) for number, mutant in own.items() if mutant.file == file]
             texts[label] = with_switched_mutants(texts[label], in_file)
@@ -118,7 +118,7 @@ class BuiltDesign:
 
     def illegal(self, mutants: Mapping[int, Mutant]) -> set[Mutant]:
         """Those that do not compile, as where a constant is needed or an operand is a `real`."""
-        switched = self.with_switched_mutants(mutants, "0")  # slang does not know Verilator's $c1
+        switched = self.with_switched_mutants(mutants)
         if switched is self.design:
             return set()
         before, after = (self._elaborate(each).error_lines() for each in (self.design, switched))

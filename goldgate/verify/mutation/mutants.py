@@ -1,6 +1,6 @@
 """The places where the RTL can be changed by one small mistake, and RTL that holds many of these.
 
-Under Verilator each mutant has a switch that the environment sets, so one build serves all.
+Under Verilator each mutant has a switch that a plusarg sets, so one build serves all.
 """
 
 from __future__ import annotations
@@ -12,8 +12,7 @@ from typing import Any
 from goldgate.tools import hdl
 
 SWITCH_FILE = "gg_mutation_pkg.sv"
-_VARIABLE = "GOLDGATE_MUTANT_{}"
-_IS_SET = f'$c1("std::getenv(\\"{_VARIABLE}\\") != nullptr")'
+_PLUSARG = "gg_mutant_{}_on"  # $test$plusargs matches a prefix, so the number must not be last
 _QUIET = "".join(
     f"/* verilator lint_off {warning} */ "
     for warning in ("WIDTH", "UNSIGNED", "CMPCONST", "SELRANGE", "UNUSED", "UNOPTFLAT")
@@ -103,15 +102,17 @@ def with_mutants(text: str, mutants: Iterable[Mutant]) -> str:
     return hdl.splice(text, sorted(edits))
 
 
-def switches(numbers: Iterable[int], value: str = _IS_SET) -> str:
-    """The text of `SWITCH_FILE`. `value` is each switch's expression, with {} for its number."""
-    declarations = (f"  bit on_{number} = {value.format(number)};\n" for number in numbers)
+def switches(numbers: Iterable[int]) -> str:
+    """The text of `SWITCH_FILE`."""
+    declarations = (
+        f'  bit on_{n} = $test$plusargs("{_PLUSARG.format(n)}") != 0;\n' for n in numbers
+    )
     return f"package gg_mutation_pkg;\n{''.join(declarations)}endpackage\n"
 
 
-def environment_for(numbers: Iterable[int]) -> dict[str, str]:
-    """The variables that switch on the mutants with these numbers."""
-    return {_VARIABLE.format(number): "1" for number in numbers}
+def plusargs_for(numbers: Iterable[int]) -> list[str]:
+    """What switches on the mutants with these numbers."""
+    return [f"+{_PLUSARG.format(number)}" for number in numbers]
 
 
 def with_switched_mutants(text: str, mutants: Iterable[tuple[int, Mutant]]) -> str:

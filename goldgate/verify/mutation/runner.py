@@ -8,7 +8,7 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from goldgate.tools.sources import Design
 
 from . import forks
 from .designs import BuiltDesign
-from .mutants import environment_for
+from .mutants import plusargs_for
 from .records import DrawRecords
 
 _SURVEY_SECONDS = 3600
@@ -71,7 +71,7 @@ class TestRunner:
                 found[name]["fails"] = why
 
         def body(scratch: Path) -> None:
-            self._prepare(scratch, note, ())
+            self._prepare(scratch, note)
             self._on_failure = note_end
             for name, following in zip_longest(names, names[1:]):
                 found[name] = {"designs": [], "simulates": False}
@@ -98,7 +98,7 @@ class TestRunner:
             return result
 
         def body(scratch: Path) -> None:
-            self._prepare(scratch, build_and_note, ())
+            self._prepare(scratch, build_and_note)
             self._on_failure = lambda name, why: found[name].update(fails=why)
             for name, following in zip_longest(names, names[1:]):
                 earlier = [key for test in found.values() for key in test["designs"]]
@@ -120,7 +120,8 @@ class TestRunner:
             built: BuiltDesign, build: Callable[[Design], simulators.Build]
         ) -> simulators.Build:
             met.update(built.files.values())
-            return build(built.with_choice(mutants, numbers))
+            simulator = build(built.with_choice(mutants, numbers))
+            return replace(simulator, command=(*simulator.command, *plusargs_for(numbers)))
 
         with tempfile.NamedTemporaryFile("r") as note:
 
@@ -129,7 +130,7 @@ class TestRunner:
                 os._exit(1)
 
             def body(scratch: Path) -> None:
-                self._prepare(scratch, build_mutated, numbers)
+                self._prepare(scratch, build_mutated)
                 self._on_failure = stop
                 for name, following in zip_longest(names, names[1:]):
                     Path(note.name).write_text(json.dumps([name, "it ran out of time"]))
@@ -152,11 +153,11 @@ class TestRunner:
         self._records.write("designs", key := digest(stored), stored)
         return [key]
 
-    def _prepare(self, scratch: Path, builder: Builder, numbers: Iterable[int]) -> None:
+    def _prepare(self, scratch: Path, builder: Builder) -> None:
         simulators.around_build = lambda design, simulator, build: builder(
             BuiltDesign(design, simulator, self.targets), build
         )
-        os.environ.update(environment_for(numbers), COCOTB_MAX_FAILURES="1")
+        os.environ["COCOTB_MAX_FAILURES"] = "1"
         self._config.option.rtl_out = str(scratch)
 
     def _run(self, name: str, following: str | None) -> None:

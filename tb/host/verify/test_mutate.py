@@ -13,6 +13,7 @@ from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
 from goldgate.verify.mutation.designs import BuiltDesign
 from goldgate.verify.mutation.equivalence import is_equivalent
+from goldgate.verify.mutation.mutants import plusargs_for
 from tb.host.verify.adder_project import ADDER, BENCH
 
 
@@ -21,9 +22,9 @@ def built(text, **parameters):
     return BuiltDesign(design, "icarus", {text: "top.sv"})
 
 
-def printed_by(design):
+def printed_by(design, *plusargs):
     vvp, *_, image, _ = build(design, "icarus").command
-    return int(subprocess.check_output([vvp, image]))
+    return int(subprocess.check_output([vvp, image, *plusargs]))
 
 
 def test_mutants_leave_constants_and_macros_alone_and_each_is_one_change():
@@ -44,8 +45,8 @@ def test_mutants_leave_constants_and_macros_alone_and_each_is_one_change():
         (6, r"((a + 0) - \b.c ) - ({N - 1{a[N-1]}})"),
     ]
     assert [printed_by(design.with_mutants([mutant])) for mutant in mutants.values()] == [4, 0]
-    for chosen, value in enumerate([6, 4, 0]):
-        assert printed_by(design.with_switched_mutants(mutants, f"{{}} == {chosen}")) == value
+    switched = design.with_switched_mutants(mutants)
+    assert [printed_by(switched, *plusargs_for([chosen])) for chosen in (12, 1, 2)] == [6, 4, 0]
 
 
 def test_a_mutant_that_would_not_compile_is_found():
