@@ -4,7 +4,8 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from goldgate.tools.hdl import outline
@@ -27,13 +28,15 @@ def planned(by_module: dict[str, plans.Plan]) -> Iterator[CoverPoint]:
             yield CoverPoint("functional", file, 0, plans.label(description))
 
 
-def _source_of(point: CoverPoint) -> str:
-    """Its line, or all of the macro's call if the line continues one."""
-    lines = source_lines(point.file)[: point.line]
-    start = max((n for n, line in enumerate(lines) if line.lstrip().startswith("`GG_")), default=0)
-    call = "".join(lines[start:-1])
-    is_open = call.lstrip().startswith("`GG_") and call.count("(") > call.count(")")
-    return call * is_open + lines[-1]
+@cache
+def _statements(file: str) -> list[str]:
+    """Each line of a file. One that continues a macro's call has the call's start before it."""
+    statements, call = [], ""
+    for line in source_lines(file):
+        statements.append(text := call + line)
+        is_open = text.lstrip().startswith("`GG_") and text.count("(") > text.count(")")
+        call = text if is_open else ""
+    return statements
 
 
 def exclusion(point: CoverPoint, by_module: dict[str, plans.Plan]) -> tuple[str, str, str] | None:
@@ -46,7 +49,7 @@ def exclusion(point: CoverPoint, by_module: dict[str, plans.Plan]) -> tuple[str,
                     return module, pattern, reason
         elif plan and point.kind != "functional":
             for text, reason in plan.exclude_lines.items():
-                if text in _source_of(point):
+                if text in _statements(point.file)[point.line - 1]:
                     return module, text, reason
     return None
 
@@ -83,20 +86,46 @@ def of_changed_lines(points: Counts, changed: Mapping[str, set[int]]) -> str:
     return f"\n{table}" if rows else "\nNo statement of the RTL has changed.\n"
 
 
+def unsimulated(points: Counts) -> list[str]:
+    """The files of the modules that have no point."""
+    files = {path.relative_to(RTL.parent).as_posix(): path for path in RTL.rglob("*.sv")}
+    others = sorted(files.keys() - {point.file for point in points})
+    return [file for file in others if outline(files[file].read_text()).modules]
+
+
+def judge(points: Counts, is_one_block: bool) -> tuple[str, list[str]]:
+    """The table of the figures, and the faults. A block by itself must meet the targets."""
+    reached = scores(points)
+    figures = {k: reached[k].percent for k in TARGETS if reached[k].total or not is_one_block}
+    accepted = {} if is_one_block else baseline.accepted("coverage", figures)
+    rows, faults = [], []
+    for kind, percent in figures.items():
+        target = TARGETS[kind]
+        least = target if is_one_block else floor(kind, accepted.get(kind))
+        aim = f"{target:g}%, {'met' if percent >= target else '**not met**'}" if target else ""
+        shown = "none" if least is None else f"{least:g}%"
+        rows.append([kind, "{:,} of {:,}".format(*reached[kind]), f"{percent}%", aim, shown])
+        if least is not None and percent < least:
+            faults.append(f"{kind} coverage is {percent}%, below {least:g}%")
+    return report.table(["Kind", "Hit", "Share", "Target", "Floor"], rows), faults
+
+
+def exclusions_table(excluded: Iterable[tuple[str, str, str]]) -> str:
+    """How many points each exclusion took out."""
+    rows = (
+        [module, f"`{what}`".replace("|", r"\|"), count, reason]
+        for (module, what, reason), count in sorted(Counter(excluded).items())
+    )
+    return report.table(["Module", "What", "Points", "Reason"], rows)
+
+
 def main() -> int:
     by_module, points = plans.read(), merge(plans.COUNTS.glob("*.dat"))
     points = {point: count for point, count in points.items() if point.file.startswith("rtl/")}
     if not points:
         return report.conclude("coverage", "", ["there are no counts: run the regression's step"])
     block = module_named(os.environ.get("TEST", ""))  # it is then judged by itself
-    simulated = {point.file for point in points}
-    faults = [
-        f"no test simulates {file}"
-        for path in sorted(RTL.rglob("*.sv"))
-        if (file := path.relative_to(RTL.parent).as_posix()) not in simulated
-        and block in (None, file)
-        and outline(path.read_text()).modules
-    ]
+    missing = [f"no test simulates {file}" for file in unsimulated(points) if block in (None, file)]
     points = dict.fromkeys(planned(by_module), 0) | points
     points = {point: count for point, count in points.items() if block in (None, point.file)}
     excluded = {point: found for point in points if (found := exclusion(point, by_module))}
@@ -104,32 +133,12 @@ def main() -> int:
     (report.OUT / "holes.txt").write_text(holes(points))
     (report.OUT / "coverage").mkdir(exist_ok=True)
     write_reports(points, report.OUT / "coverage")
-    reached = scores(points)
-    figures = {kind: reached[kind].percent for kind in TARGETS if reached[kind].total or not block}
-    accepted, rows = {} if block else baseline.accepted("coverage", figures), []
-    for kind in figures:
-        target = TARGETS[kind]
-        least = target if block else floor(kind, accepted.get(kind))
-        aim = (
-            f"{target:g}%, {'met' if figures[kind] >= target else '**not met**'}" if target else ""
-        )
-        shown = "none" if least is None else f"{least:g}%"
-        rows.append([kind, "{:,} of {:,}".format(*reached[kind]), f"{figures[kind]}%", aim, shown])
-        if least is not None and figures[kind] < least:
-            faults.append(f"{kind} coverage is {figures[kind]}%, below {least:g}%")
-    markdown = report.table(["Kind", "Hit", "Share", "Target", "Floor"], rows)
+    markdown, faults = judge(points, is_one_block=block is not None)
     if base := os.environ.get("BASE"):
         markdown += of_changed_lines(points, changes.changed_lines(base))
     markdown += "\nWhat was missed is in `build/gate/holes.txt` and `build/gate/coverage/`. "
-    markdown += "Left out of the figures:\n\n"
-    markdown += report.table(
-        ["Module", "What", "Points", "Reason"],
-        (
-            [module, f"`{what}`".replace("|", r"\|"), count, reason]
-            for (module, what, reason), count in sorted(Counter(excluded.values()).items())
-        ),
-    )
-    return report.conclude("coverage", markdown, faults)
+    markdown += f"Left out of the figures:\n\n{exclusions_table(excluded.values())}"
+    return report.conclude("coverage", markdown, [*missing, *faults])
 
 
 if __name__ == "__main__":

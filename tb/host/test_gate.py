@@ -11,6 +11,7 @@ from ci import baseline, coverage, crossings, formal, regression, steps
 from ci.lint_rtl import blanket_waivers
 from ci.plans import Plan
 from goldgate.tools.sources import RTL, Design
+from goldgate.verify.coverage.counts import CoverPoint
 from tb.bench import start
 
 
@@ -92,6 +93,15 @@ def test_coverage_is_merged_over_runs_and_instances(tmp_path):
     for pattern, excluded in (("s_data", 1), (r"s_data\[1\]", 1), ("data", 0), ("s_dat", 0)):
         plans = {"gg_fifo": Plan(exclude_toggles={pattern: "a reason"})}
         assert sum(bool(coverage.exclusion(point, plans)) for point in points) == excluded
+
+
+def test_an_excluded_macro_takes_out_every_line_of_its_call(tmp_path):
+    lines = ["if (a) b <= 1;", "`GG_ASSERT(one, a)", "if (c) d <= (1", "  + 2);"]
+    lines += ["  `GG_ASSERT(three,", "      (a || b)", "      && c)", "if (e) f <= 1;"]
+    (source := tmp_path / "block.sv").write_text("\n".join(lines))
+    plans = {"*": Plan(exclude_lines={"`GG_ASS": "a reason"})}
+    points = [CoverPoint("branch", str(source), line, "if") for line in range(1, len(lines) + 1)]
+    assert [point.line for point in points if coverage.exclusion(point, plans)] == [2, 5, 6, 7]
 
 
 def test_a_target_once_met_is_the_floor():
