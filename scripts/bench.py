@@ -1,7 +1,8 @@
 """Runs the benchmarks. Each is a module under `benchmarks/` with `main(data) -> str`.
 
 `data` is the folder that DATA names, or None. The string is Markdown, which is printed and kept in
-build/bench/. A module that sets `NEEDS_DATA = True` runs only with DATA.
+build/bench/. A module that sets `NEEDS_DATA = True` runs only with DATA. One that raises
+`NotReadyError` is left out, and the others still run.
 """
 
 import argparse
@@ -9,6 +10,8 @@ import os
 import sys
 from importlib import import_module
 from pathlib import Path
+
+from .benchmarks import NotReadyError
 
 FOLDER = Path(__file__).with_name("benchmarks")
 
@@ -24,18 +27,21 @@ def main() -> int:
     data = Path(os.environ["DATA"]).absolute() if os.environ.get("DATA") else None
     out = Path("build/bench")
     out.mkdir(parents=True, exist_ok=True)
-    left_out = []
+    left_out = {}
     for name in names:
         benchmark = import_module(".".join(["scripts.benchmarks", *paths[name].parent.parts, name]))
-        if data is None and getattr(benchmark, "NEEDS_DATA", False):
-            left_out.append(name)
+        try:
+            if data is None and getattr(benchmark, "NEEDS_DATA", False):
+                raise NotReadyError("it needs DATA=<folder>")
+            page = f"## {name}\n\n{benchmark.main(data)}\n"
+        except NotReadyError as reason:
+            left_out[name] = reason
             continue
-        page = f"## {name}\n\n{benchmark.main(data)}\n"
         print(page, flush=True)
         (out / f"{name}.md").write_text(page)
-    if left_out:
-        print(f"Not run, for want of DATA=<folder>: {', '.join(left_out)}", file=sys.stderr)
-    return int(left_out == names)
+    for name, why in left_out.items():
+        print(f"{name} was not run: {why}", file=sys.stderr)
+    return int(left_out.keys() == set(names))
 
 
 if __name__ == "__main__":

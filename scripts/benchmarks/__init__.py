@@ -5,6 +5,12 @@ from pathlib import Path
 
 from ci import report
 
+EXAMPLES = report.ROOT / "examples"
+
+
+class NotReadyError(Exception):
+    """A benchmark lacks what it measures. The message says how to get that."""
+
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A Markdown table. Whole numbers get separators."""

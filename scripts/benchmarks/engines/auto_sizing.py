@@ -12,11 +12,10 @@ from torch import nn
 
 import goldgate
 from goldgate.targets.devices import device_named
-from scripts.benchmarks import table
+from scripts.benchmarks import EXAMPLES, table
 from scripts.benchmarks.engines.lstm import LastStep
 
 NEEDS_DATA = True
-EXAMPLES = Path(__file__).parents[3] / "examples"
 _SHORT_RUN_MS = 0.5  # Icarus ends such a run before Verilator has built its simulator
 
 

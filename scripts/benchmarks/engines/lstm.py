@@ -31,7 +31,7 @@ class LastStep(torch.nn.Module):
 
 
 def cycles(name: str) -> list[list[object]]:
-    config, rows = ENGINE.configure(name), []
+    config, rows = ENGINE.configure(name), list[list[object]]()
     with Session(ENGINE.design(config)) as bus:
         for features, units, layers, steps, outputs in SHAPES:
             torch.manual_seed(0)
@@ -49,7 +49,7 @@ def cycles(name: str) -> list[list[object]]:
             rows.append(
                 [name, shape, steps, cold.cycles, alone.cycles, batch.cycles, f"{busy:.0%}"]
             )
-    return [list(row) for row in rows]
+    return rows
 
 
 def area(name: str) -> list[object]:

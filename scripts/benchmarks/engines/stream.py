@@ -5,10 +5,9 @@ from time import perf_counter
 
 import goldgate
 from goldgate.data import read_samples
-from scripts.benchmarks import mnist, table
+from scripts.benchmarks import EXAMPLES, mnist, table
 
 NEEDS_DATA = True
-EXAMPLES = Path(__file__).parents[3] / "examples"
 CASES = {
     "accurate": ("int8", "int8", "default"),
     "minimal, flatten": ("minimal_flatten", "q23.8", "default"),

@@ -9,8 +9,8 @@ from goldgate.sim.harness import stream_bytes
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
 from goldgate.synthesis import Synthesis, gate_level, synthesize
-from scripts.benchmarks import table
-from scripts.benchmarks.engines.stream import CASES, EXAMPLES
+from scripts.benchmarks import EXAMPLES, table
+from scripts.benchmarks.engines.stream import CASES
 
 DIGITS = EXAMPLES / "mnist_500.npz"
 NETLIST_IMAGES = 2

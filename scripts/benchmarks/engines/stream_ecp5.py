@@ -8,8 +8,7 @@ from tempfile import TemporaryDirectory
 
 import goldgate
 from goldgate.targets.boards import ULX3S_85F
-from scripts.benchmarks import table
-from scripts.benchmarks.engines.stream import EXAMPLES
+from scripts.benchmarks import EXAMPLES, table
 
 MODEL, DIGITS = EXAMPLES / "mnist_minimal_flatten.onnx", EXAMPLES / "mnist_500.npz"
 SIMULATED_DIGITS = 4

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import goldgate
-from scripts.benchmarks import table
-from scripts.benchmarks.engines.stream import EXAMPLES
+from scripts.benchmarks import EXAMPLES, table
 
 
 def main(data: Path | None) -> str:

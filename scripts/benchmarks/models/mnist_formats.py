@@ -4,10 +4,10 @@ from pathlib import Path
 
 import goldgate
 from goldgate.data import read_samples
-from scripts.benchmarks import mnist, table
+from scripts.benchmarks import EXAMPLES, mnist, table
 
 NEEDS_DATA = True
-MODEL = Path(__file__).parents[3] / "examples" / "mnist_int8.onnx"
+MODEL = EXAMPLES / "mnist_int8.onnx"
 
 
 def main(data: Path) -> str:

@@ -10,12 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from scripts.benchmarks import table
+from scripts.benchmarks import EXAMPLES, table
 from scripts.benchmarks._imagenet import NETWORKS, SIDE, crops, pretrained
 from tb.host.models.onnx_files import exported
 from tb.host.models.peer import METHODS, side_by_side
-
-EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def _cases(scratch: Path) -> Iterator[tuple[str, Path, Any, Any]]:

@@ -17,6 +17,7 @@ from uuid import uuid4
 
 from goldgate.tools.programs import require
 from scripts.benchmarks import table
+from tb.host.environment import users_environment
 
 TUTORIAL = Path(__file__).parents[3] / "docs/tutorials/own-block.md"
 STAGES = (1, 256)
@@ -64,11 +65,10 @@ def timed(folder: Path, variables: Mapping[str, str], status: int = 0) -> tuple[
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    kept = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "SIM", "WAVES")}
-    kept["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    environment = users_environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **variables)
     command = [sys.executable, "-m", "pytest", "-q"]
     wall, used = time.perf_counter(), cpu()
-    done = subprocess.run(command, cwd=folder, env=kept | {**variables}, capture_output=True)
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
     assert done.returncode == status, done.stdout.decode()
     assert not status or b"assert [" in done.stdout, done.stdout.decode()
     return time.perf_counter() - wall, cpu() - used

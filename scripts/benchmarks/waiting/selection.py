@@ -5,14 +5,13 @@ It needs the records of a full run of `make` and of `make mutate`, on this tree.
 
 import os
 import statistics
-import sys
 from pathlib import Path
 
 from ci import report
 from ci.selection import choose
 from ci.selection.plugin import records_for
 from goldgate.verify.mutation.records import DrawRecords
-from scripts.benchmarks import table
+from scripts.benchmarks import NotReadyError, table
 
 MUTANTS = 100
 
@@ -20,12 +19,12 @@ MUTANTS = 100
 def main(data: Path | None) -> str:
     draws = sorted((report.ROOT / "build/mutate").glob("seed-*"), key=os.path.getmtime)
     if not draws:
-        sys.exit("there are no mutants to choose tests for: run `make mutate` first")
+        raise NotReadyError("there are no mutants to choose tests for: run `make mutate` first")
     verdicts = sorted(DrawRecords(draws[-1]).read_all("verdicts"), key=lambda each: each["number"])
     killed = [verdict for verdict in verdicts if verdict["outcome"] == "killed"][:MUTANTS]
     records = records_for(1)
     if stale := [file for file in choose.test_files() if records.ids(file) is None]:
-        sys.exit(f"{stale[0]} has changed since the last full run: run `make` first")
+        raise NotReadyError(f"{stale[0]} has changed since the last full run: run `make` first")
     tests = [test for file in choose.test_files() for test in records.ids(file) or ()]
     seconds = {test: record.seconds for test in tests if (record := records.last(test))}
     found, shares = 0, []
