@@ -24,18 +24,26 @@ hypothesis_settings.register_profile("goldgate", derandomize=not NIGHTLY, deadli
 hypothesis_settings.load_profile("goldgate")
 
 
+def pytest_addoption(pluginmanager):
+    """Make's variables are the defaults of the plug-in's options, and `tb.bench` reads both.
+
+    This is the only hook that runs before a folder's conftest.py, which may import `tb.bench`.
+    """
+    given, variables = pluginmanager.get_plugin("pytestconfig").known_args_namespace, os.environ
+    variables["SIM"] = given.rtl_sim or variables.get("SIM") or "verilator"
+    seed = (variables.get("SEED") or 1) if given.rtl_seed is None else given.rtl_seed
+    variables["SEED"] = str(seed)
+    variables["WAVES"] = "1" * (given.rtl_waves or variables.get("WAVES") == "1")
+    pluginmanager.import_plugin("tb.diagnosis")
+
+
 def pytest_configure(config):
-    """Make's variables are the defaults of the plug-in's options, and `tb.bench` reads both."""
     config.addinivalue_line("markers", "long: listed in tb/long_tests.txt; `make` needs ALL=1")
     option, variables = config.option, os.environ
-    option.rtl_sim = option.rtl_sim or variables.get("SIM") or "verilator"
-    if option.rtl_seed is None:
-        option.rtl_seed = int(variables.get("SEED") or 1)
-    option.rtl_waves = option.rtl_waves or variables.get("WAVES") == "1"
+    option.rtl_sim, option.rtl_seed = variables["SIM"], int(variables["SEED"])
+    option.rtl_waves = variables["WAVES"] == "1"
     option.rtl_out = option.rtl_out or str(TB.parent / (variables.get("BENCH_FOLDER") or "build"))
     option.rtl_timeout = option.rtl_timeout or (7200 if NIGHTLY else None)
-    variables.update(SIM=option.rtl_sim, SEED=str(option.rtl_seed), WAVES="1" * option.rtl_waves)
-    config.pluginmanager.import_plugin("tb.diagnosis")
     config.pluginmanager.register(Selection(config))
 
 

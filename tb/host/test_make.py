@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from goldgate.diagnose.waves import Waves
+from scripts import bench as benchmarks
 from tb.bench import NIGHTLY, SIM
 from tb.host.environment import users_environment
 
@@ -33,6 +34,34 @@ def test_only_a_plain_make_leaves_out_the_long_tests(setting):
     command = ["make", "--dry-run", "--assume-old=setup", setting]
     printed = subprocess.check_output(command, cwd=ROOT, env=users_environment(), text=True)
     assert ('-m "not long"' in printed) == (setting == "SIM=icarus")
+
+
+def test_options_reach_a_folder_whose_conftest_imports_the_benches():
+    options = [
+        "--rtl-sim",
+        "icarus",
+        "--rtl-seed=7",
+        "tb/firmware",
+        "--fixtures",
+        "--ignore-glob=*",
+    ]
+    program = "import pytest; pytest.main(); from tb import bench; print(bench.SIM, bench.SEED)"
+    command = [sys.executable, "-c", program, *options]
+    done = subprocess.run(
+        command, cwd=ROOT, env=users_environment(), capture_output=True, text=True
+    )
+    assert done.stdout.endswith("icarus 7\n")
+    assert "PytestAssertRewriteWarning" not in done.stdout + done.stderr
+
+
+def test_a_benchmark_that_is_not_ready_leaves_the_others_to_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("ci.report.ROOT", tmp_path)
+    monkeypatch.setattr("scripts.benchmarks.engines.board.main", lambda data: "its figures")
+    monkeypatch.setattr("sys.argv", ["bench", "selection", "board"])
+    assert benchmarks.main() == 0
+    printed = capsys.readouterr()
+    assert "its figures" in printed.out and "selection was not run: " in printed.err
 
 
 def test_each_long_test_still_has_its_file_and_its_name():
