@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.errors import InputError
-from goldgate.tools.file_lists import PathNames, find_sources
+from goldgate.tools.file_lists import PathNames, each_name, find_sources
 from goldgate.tools.sources import Design
 from goldgate.tools.user_design import read_design
 from goldgate.tools.vhdl import VhdlDesign
@@ -57,6 +57,4 @@ class SourceList:
 
 
 def _texts(names: PathNames) -> list[str]:
-    return [
-        os.fspath(name) for name in ([names] if isinstance(names, str | os.PathLike) else names)
-    ]
+    return [os.fspath(name) for name in each_name(names)]

@@ -12,6 +12,8 @@ _CHANNELS = ("aw_channel", "w_channel", "b_channel", "ar_channel", "r_channel")
 
 def pauses(rng: random.Random, share: float = 0.3) -> Iterator[bool]:
     """True on about `share` of cycles: singly, in long runs, and for stretches not at all."""
+    if not 0 <= share <= 1:
+        raise ValueError(f"share is a fraction of the cycles, from 0 to 1, and not {share}")
     while True:
         length = rng.randint(1, 40)
         kind = rng.random()

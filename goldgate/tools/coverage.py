@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
+from goldgate.errors import InputError
+
 from .file_set import SOURCES_FOLDER, FileSet, read_text
 from .sources import RTL
 
@@ -55,5 +57,12 @@ def arguments(files: FileSet) -> list[str]:
 
 def plusargs() -> list[str]:
     """What makes a Verilator simulation write its counts."""
-    counts = folder()
-    return [f"+verilator+coverage+file+{counts / uuid4().hex}.dat"] if counts else []
+    if (counts := folder()) is None:
+        return []
+    file = counts / f"{uuid4().hex}.dat"
+    try:  # Verilator hangs at its end if it cannot write the file
+        counts.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    except OSError as error:
+        raise InputError(f"cannot write in {counts}: {error.strerror}. Change {VARIABLE}") from None
+    return [f"+verilator+coverage+file+{file}"]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -109,12 +110,12 @@ class Design:
 
     def literals(self) -> dict[str, str]:
         """The parameters as Verilog constants."""
-        return {name: _literal(value) for name, value in sorted(self.parameters.items())}
+        return _literals(self.parameters)
 
 
 def overrides(parameters: Mapping[str, int | str]) -> str:
     """Parameters as an instance lists them, such as `.DEPTH(16), .WIDTH(8)`."""
-    return ", ".join(f".{name}({_literal(value)})" for name, value in sorted(parameters.items()))
+    return ", ".join(f".{name}({text})" for name, text in _literals(parameters).items())
 
 
 def files_under(root: Path) -> Iterator[Path]:
@@ -131,9 +132,32 @@ def files_under(root: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def _literal(value: int | str) -> str:
+def _literals(parameters: Mapping[str, object]) -> dict[str, str]:
+    return {name: _literal(name, parameters[name]) for name in sorted(parameters)}
+
+
+def _literal(name: str, value: object) -> str:
     if isinstance(value, bool):
         return f"1'b{value:d}"
-    if isinstance(value, str):
-        return value if re.fullmatch(r"\d+'s?[bdh][\da-fA-F_]+", value) else f'"{value}"'
-    return str(value) if value < 2**31 else f"{int(value).bit_length()}'h{value:x}"
+    if isinstance(value, Integral):
+        return _integer_literal(int(value))
+    if isinstance(value, Real):
+        return repr(float(value))
+    if not isinstance(value, str):
+        raise InputError(f"the parameter {name} is {value!r}: give a number or a string")
+    if re.search(r'["\n]|\\$', value):  # each would end the constant, or hide its end
+        raise InputError(
+            f"the parameter {name} has a quotation mark, a line break or a final backslash: "
+            "give the plain text, which goldgate quotes"
+        )
+    return value if re.fullmatch(r"\d+'s?[bdh][\da-fA-F_]+", value) else f'"{value}"'
+
+
+def _integer_literal(value: int) -> str:
+    """A constant with no size has 32 bits and a sign."""
+    if -(2**31) <= value < 2**31:
+        return str(value)
+    if value > 0:
+        return f"{value.bit_length()}'h{value:x}"
+    bits = value.bit_length() + 1
+    return f"{bits}'sh{value % 2**bits:x}"

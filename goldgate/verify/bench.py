@@ -62,8 +62,8 @@ class Bench:
         module: str | None = None,
         settings: Mapping[str, Any] | None = None,
         simulator: str | None = None,
-        plusargs: Sequence[str] = (),
-        build_args: Sequence[str] = (),
+        plusargs: str | Sequence[str] = (),
+        build_args: str | Sequence[str] = (),
         internals: bool = False,
         netlist: bool = False,
     ) -> Path:
@@ -75,6 +75,7 @@ class Bench:
         self._calls += 1
         self._failure = None
         try:
+            _check_arguments(parameters, tests)
             listed = None
             design: Design | VhdlDesign
             if isinstance(top, Design):
@@ -94,8 +95,8 @@ class Bench:
                 seed=self._seed,
                 tests=tests,
                 settings={**design.parameters, **(settings or {})},
-                plusargs=list(plusargs),
-                build_args=list(build_args),
+                plusargs=_words(plusargs),
+                build_args=_words(build_args),
                 variables={name: os.environ.get(name, "") for name in self.recorded_variables},
                 internals=internals,
                 timeout_s=self._options.rtl_timeout or BenchRun.timeout_s,
@@ -183,6 +184,19 @@ def output_directory(item: pytest.Item, simulator: str, call: int = 1) -> Path:
     if not re.fullmatch(r"[a-z0-9_.-]*", case) or len(item.nodeid) >= _LONGEST_NAME:
         name += f".{zlib.crc32(item.nodeid.encode()):08x}"
     return folder / simulator / (name if call == 1 else f"{name}+{call}")
+
+
+def _check_arguments(parameters: object, tests: str) -> None:
+    if isinstance(parameters, str | list | os.PathLike):
+        raise InputError("bench takes a dict of parameters after the top: give files as sources=")
+    try:
+        re.compile(tests)
+    except re.error as error:
+        raise InputError(f"tests={tests!r} is no regular expression: {error}") from None
+
+
+def _words(options: str | Sequence[str]) -> list[str]:
+    return shlex.split(options) if isinstance(options, str) else list(options)
 
 
 def _file_of_top(design: Design | VhdlDesign, outcome: BenchOutcome) -> str:

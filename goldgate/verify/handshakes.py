@@ -20,6 +20,8 @@ from goldgate.sim.rules import Payload
 from goldgate.sim.stalls import pauses
 from goldgate.sim.top import SetupError, Signal, Top, top_of
 
+from .words import whole
+
 
 class HandshakeMonitor:
     """Records each transfer's `fields` and cycle, and checks the handshake as `start` does.
@@ -32,12 +34,13 @@ class HandshakeMonitor:
     ) -> None:
         self.transfers: list[tuple[int, ...]] = []
         self.cycles: list[int] = []
+        fields = [fields] if isinstance(fields, str) else fields
         cocotb.start_soon(self._run(top_of(dut), prefix, fields, excused))
 
     @property
     def gapless(self) -> bool:
-        """Whether there was a transfer in every cycle from the first to the last."""
-        return self.cycles[-1] - self.cycles[0] + 1 == len(self.cycles)
+        """Whether there were transfers, and one in every cycle from the first to the last."""
+        return bool(self.cycles) and self.cycles[-1] - self.cycles[0] + 1 == len(self.cycles)
 
     async def _run(self, top: Top, prefix: str, fields: Sequence[str], excused: Signal) -> None:
         def record(payload: Payload) -> None:
@@ -66,6 +69,7 @@ async def send(
     """
     top = top_of(dut)
     channel = _channel(top, prefix)
+    _require_input(top, channel.valid, instead="receive")
     edge, gaps = _edge(top, channel), pauses(random.Random(random.random()), share)
     valid, signals = top.signals[channel.valid], dict[str, Any]()
     for item in items:
@@ -75,7 +79,7 @@ async def send(
         for field, value in (item if isinstance(item, Mapping) else {"data": item}).items():
             if field not in signals:
                 signals[field] = top.signals[_channel(top, prefix, [field]).fields[field]]
-            signals[field].value = int(value)
+            signals[field].value = whole(value)
         valid.value = 1
         await edge
         while channel.ready and not top.signals[channel.ready].value:
@@ -89,6 +93,7 @@ async def receive(
     """Accept `count` transfers, with backpressure in about `share` of cycles, and give `field`."""
     top = top_of(dut)
     channel = _channel(top, prefix, [field])
+    _require_input(top, channel.ready, instead="send")
     edge, stalls = _edge(top, channel), pauses(random.Random(random.random()), share)
     valid, value = top.signals[channel.valid], top.signals[channel.fields[field]]
     ready = top.signals[channel.ready] if channel.ready else None
@@ -118,27 +123,44 @@ async def until(dut: Any, condition: Callable[[], object], limit: int, clk: Sign
 
 def _channel(top: Top, prefix: str, fields: Sequence[str] = ()) -> Channel:
     """The channel with just these fields."""
-    wanted = prefix.lower()
-    for channel in [*top.named_channels, *top.channels()]:
-        names = (
-            channel.label,
-            channel.valid[: -len("valid")],
-            channel.name == "t" and channel.port,
-        )
-        if wanted in (name.lower() for name in names if name is not False):
-            break
-    else:  # it may be inside the top
+    channel = _find_channel(top, prefix)
+    signals = {}
+    for field in fields:
         try:
-            valid, ready = top.names([f"{prefix}valid", f"{prefix}ready"])
+            signals[field] = channel.fields.get(field) or top.names(_stem(channel) + field)[0]
         except SetupError:
-            known = ", ".join(each.label for each in [*top.named_channels, *top.channels()])
-            raise SetupError(
-                f"{top.name} has no channel {prefix}: it has {known or 'none'}"
-            ) from None
-        channel = Channel(prefix.rstrip("_"), "", valid, ready, {})
-    stem = channel.valid[: -len("valid")]
-    signals = {field: channel.fields.get(field) or top.names(stem + field)[0] for field in fields}
+            known = ", ".join(channel.fields) or "none"
+            raise SetupError(f"{channel.label} has no field {field}: it has {known}") from None
     return replace(channel, fields=signals)
+
+
+def _find_channel(top: Top, prefix: str) -> Channel:
+    channels = [*top.named_channels, *top.channels()]
+    for channel in channels:
+        names = [channel.label, _stem(channel)]
+        if channel.name == "t":
+            names += [channel.port, f"{channel.port}_"]
+        if prefix.lower() in map(str.lower, names):
+            return channel
+    try:  # it may be inside the top
+        valid, ready = top.names([f"{prefix}valid", f"{prefix}ready"])
+    except SetupError:
+        known = ", ".join(channel.label for channel in channels) or "none"
+        raise SetupError(f"{top.name} has no channel {prefix}: it has {known}") from None
+    return Channel(prefix.rstrip("_"), "", valid, ready, {})
+
+
+def _stem(channel: Channel) -> str:
+    return channel.valid[: -len("valid")]
+
+
+def _require_input(top: Top, signal: str | None, instead: str) -> None:
+    """A simulator lets a test overwrite an output, and says nothing."""
+    if signal and top.directions.get(signal) == "output":
+        raise SetupError(
+            f"{signal} is an output of {top.name}: use {instead} for this channel, "
+            "or a HandshakeMonitor to record it"
+        )
 
 
 def _edge(top: Top, channel: Channel) -> RisingEdge:

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import os
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import ArrayLike
+if TYPE_CHECKING:  # a bench that only drives handshakes starts sooner without NumPy
+    from numpy.typing import ArrayLike
+
+
+def whole(value: Any) -> int:
+    """As `int`, but a fraction is an error."""
+    if isinstance(value, Real) and value % 1 != 0:
+        raise ValueError(f"{value} is not a whole number: round or quantize it first")
+    return int(value)
 
 
 def pack(lanes: ArrayLike, bits: int) -> int:
     """One word from whole numbers, each cut to `bits` bits of two's complement."""
+    import numpy as np
+
     values = np.array(lanes, object).flat  # NumPy's own types cannot hold every 64-bit lane
-    return sum(int(lane) % 2**bits << index * bits for index, lane in enumerate(values))
+    return sum(whole(lane) % 2**bits << index * bits for index, lane in enumerate(values))
 
 
 def unpack(word: Any, bits: int, lanes: int, signed: bool = True) -> list[int]:
@@ -32,6 +42,8 @@ def write_memh(path: str | os.PathLike[str], values: ArrayLike, bits: int, lanes
 
     The last line is filled with zeros. A value that needs more than `bits` bits is an error.
     """
+    import numpy as np
+
     flat = np.asarray(values).ravel()
     if flat.dtype.kind not in "biu":
         raise ValueError(f"an image holds whole numbers, not {flat.dtype}: quantize them first")

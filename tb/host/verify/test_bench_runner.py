@@ -1,11 +1,15 @@
 """The runner passes a bench only if tests ran, all passed, and the simulator ended well."""
 
 import os
+from pathlib import Path
 
 import cocotb
 import pytest
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, Timer
 
+from goldgate.errors import InputError
+from goldgate.tools import coverage
+from goldgate.tools.sources import Design
 from tb.bench import SIM, settings, start
 
 
@@ -65,3 +69,51 @@ def test_a_good_bench_passes_and_starts_from_unknown_state(bench):
 def test_a_bad_bench_fails_with_its_cause(bench, tests, message):
     with pytest.raises(pytest.fail.Exception, match=message):
         bench("echo_register", {"STEP": 3}, tests=tests)
+
+
+SHOWS = """module shows #(parameter longint WIDE = 0, parameter real RATE = 0.0) (input a);
+  initial $display("%0d %0.0f %0d %0d", WIDE, RATE, `FAST, $test$plusargs("loud"));
+endmodule
+"""
+
+
+@cocotb.test()
+async def waits(dut):
+    await Timer(1, "ns")
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+def test_numbers_of_any_size_and_options_in_one_string_reach_the_design(bench, capsys, simulator):
+    bench(
+        Design("shows", {"WIDE": -(2**40), "RATE": 5e9}, {"shows.sv": SHOWS}),
+        tests="waits",
+        simulator=simulator,
+        build_args="-DSLOW=0 -DFAST=7",
+        plusargs="+loud",
+    )
+    assert f"{-(2**40)} 5000000000 7 1" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"parameters": {"STEP": None}}, "the parameter STEP is None: give a number or a string"),
+        ({"parameters": {"STEP": '"up"'}}, "the parameter STEP has a quotation mark"),
+        ({"parameters": ["echo_register.sv"]}, "give files as sources="),
+        ({"tests": "*step"}, "is no regular expression"),
+    ],
+)
+def test_a_bad_argument_is_named(bench, arguments, message):
+    with pytest.raises(pytest.fail.Exception, match=message):
+        bench("echo_register", simulator="icarus", **arguments)
+
+
+def test_a_missing_folder_for_coverage_is_made(tmp_path, monkeypatch):
+    """Verilator hangs at its end if it cannot write its counts."""
+    monkeypatch.setenv(coverage.VARIABLE, str(tmp_path / "new"))
+    [argument] = coverage.plusargs()
+    assert Path(argument.removeprefix("+verilator+coverage+file+")).is_file()
+    (tmp_path / "file").touch()
+    monkeypatch.setenv(coverage.VARIABLE, str(tmp_path / "file"))
+    with pytest.raises(InputError, match="GOLDGATE_COVERAGE"):
+        coverage.plusargs()

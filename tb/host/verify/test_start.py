@@ -189,6 +189,40 @@ async def misspells_a_rule(dut):
     await start(dut, waived={"s": "4k"})
 
 
+@cocotb.test(timeout_time=1, timeout_unit="us")
+async def misspells_a_field(dut):
+    await send(dut, "s_", [{"tdata": 1}])
+
+
+@cocotb.test(timeout_time=1, timeout_unit="us")
+async def sends_to_an_output(dut):
+    await send(dut, "m_", [1])
+
+
+@cocotb.test(timeout_time=1, timeout_unit="us")
+async def receives_from_an_input(dut):
+    await receive(dut, "s_", 1)
+
+
+@cocotb.test(timeout_time=1, timeout_unit="us")
+async def sends_a_fraction(dut):
+    await send(dut, "s_", [1.5], share=0)
+
+
+@cocotb.test(timeout_time=1, timeout_unit="us")
+async def gives_a_percentage(dut):
+    await send(dut, "s_", [1], share=30)
+
+
+@cocotb.test(timeout_time=20, timeout_unit="us")
+async def stream_is_named_in_any_way(dut):
+    leaving = HandshakeMonitor(dut, "m_", "data")
+    await start(dut)
+    assert not leaving.gapless
+    await gather(send(dut, "s_", [2.0]), receive(dut, "m_t", 1))
+    assert leaving.gapless and leaving.transfers[0][0] % 2**16 == 2
+
+
 @cocotb.test()
 async def stays_in_reset(dut):
     await start(dut, period_ns={"m_clk": 33})
@@ -272,6 +306,11 @@ FAILURES = {
         "ends_with_a_wrong_part_of_a_sample": "expected 1, got 9",
         "misspells_a_domain": "domains= names m_axis, but the ports of two_domains are m, s",
         "misspells_a_rule": "there is no rule '4k'",
+        "misspells_a_field": "s has no field tdata: it has data",
+        "sends_to_an_output": "m_valid is an output of two_domains: use receive",
+        "receives_from_an_input": "s_ready is an output of two_domains: use send",
+        "sends_a_fraction": "1.5 is not a whole number",
+        "gives_a_percentage": "from 0 to 1, and not 30",
         "stays_in_reset": "s, s_axis: nothing was checked, because the design never left reset",
         "is_watched_in_reset": "never left reset: see s_aresetn (active low)",
         "is_watched_without_a_clock": "the clock s_aclk never rose",
