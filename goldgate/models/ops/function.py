@@ -28,13 +28,20 @@ if TYPE_CHECKING:
 
 
 WIDEST_TABLE = 16  # bits
+_AT_A_POLE = 1e24  # beyond any tensor's codes, and still a float32 when counted in their steps
 # By their ONNX names, with their attributes.
 FUNCTIONS = {
     "Abs": (),
+    "Acos": (),
+    "Acosh": (),
+    "Asin": (),
+    "Asinh": (),
     "Atan": (),
+    "Atanh": (),
     "Ceil": (),
     "Celu": ("alpha",),
     "Cos": (),
+    "Cosh": (),
     "Elu": ("alpha",),
     "Erf": (),
     "Exp": (),
@@ -50,8 +57,10 @@ FUNCTIONS = {
     "Sigmoid": (),
     "Sign": (),
     "Sin": (),
+    "Sinh": (),
     "Softplus": (),
     "Softsign": (),
+    "Tan": (),
     "Tanh": (),
     "ThresholdedRelu": ("alpha",),
 }
@@ -136,7 +145,7 @@ def _quantized(layer: Layer, to: Lowering) -> Layer:
         return layer
 
     def function(points: Reals) -> Reals:
-        return np.nan_to_num(evaluate(layer, points))
+        return np.nan_to_num(evaluate(layer, points)).clip(-_AT_A_POLE, _AT_A_POLE)
 
     if format.bits > INT8.bits:
         *stretch, last = wide_tables(

@@ -35,6 +35,7 @@ from .encoding import INDEX, Encoding, Scheme
 from .integer_constants import tensor_for_range
 
 _WORTH_SHARING = 0.5  # ratio of ranges, below which a joined input read elsewhere keeps its own
+_MOST_SPANS = 2  # of a table's calibrated output, that its values count for
 
 
 class Scaling:
@@ -186,7 +187,10 @@ class Scaling:
             return low, high
         points = np.linspace(low, high, 4097)
         values = np.nan_to_num(evaluate(readers[0], points), posinf=0, neginf=0)
-        unseen = np.ptp(values) * 2.0 ** -(format.bits + 2)
+        # Near a pole, as of 1 / x at zero, the function goes far beyond what its output holds.
+        result = self.found[readers[0].output.name]
+        span = min(float(np.ptp(values)), _MOST_SPANS * headroom * (result.high - result.low))
+        unseen = span * 2.0 ** -(format.bits + 2)
         first, last = (
             max(int((np.abs(side - side[0]) > unseen).argmax()) - 1, 0)
             for side in (values, values[::-1])
