@@ -193,8 +193,9 @@ class _Comparison:
             if not error <= allowed:
                 self.difference = self._name(tensor), f"{error:.3g} where values reach {peak:.3g}"
                 return
+            size = max(peak, cancellation / self.framework.tolerance)  # a sum may cancel to zero
             self.values += wanted.size
-            self.largest_error = max(self.largest_error, error / (peak or 1))
+            self.largest_error = max(self.largest_error, error / (size or 1))
 
     def _keeps_the_files_numbers(self, layer: Layer) -> bool:
         """Whether goldgate rounded none of the layer's constants itself, other than a fine bias."""

@@ -59,8 +59,12 @@ def _apply(node: OnnxNode, mixed: set[str]) -> dict[str, TensorView]:
 
 def _add_outputs(builder: GraphBuilder, probe: Probe, views: dict[str, TensorView]) -> None:
     classes = {layer.output for layer in builder.layers if isinstance(layer, ArgMax)}
+    others = ",".join(name for name in probe.outputs if name in probe.varying)
+    remedy = f"leave it out with --outputs {others}" if others else "export the model again"
+    constant = f"it does not depend on the inputs; {remedy}"
     for name in probe.outputs:
         with builder.operator(name, "output"):
+            require(name in probe.varying or name in views, constant)
             require(name in views, "no supported operator computes it from the inputs")
             view, dtype = views[name], probe.type_of(name)
             require(dtype != "uint16", "it holds uint16 codes; end it with a DequantizeLinear")

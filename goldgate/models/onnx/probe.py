@@ -102,6 +102,7 @@ class Probe:
     def __init__(self, model: onnx.ModelProto, name: str, shapes: Shapes | None) -> None:
         self.name = name
         self.notes: list[str] = []
+        self._empty: set[str] = set()
         self.model = onnx.inliner.inline_local_functions(model) if model.functions else model
         graph = self.model.graph
         self.opset = opset_of(model)
@@ -115,6 +116,7 @@ class Probe:
             self._unroll_loops()
             self._spell_out_padding()
             self._run_once()
+            self._fold_empty_slices()
         except (RuntimeFailure, CycleError, onnx.shape_inference.InferenceError) as error:
             self._refuse_unknown(self.nodes)
             raise InputError(f"ONNX Runtime cannot run {name}: {error}") from error
@@ -177,7 +179,7 @@ class Probe:
             for name in _reads(node):
                 self.readers[name].append(node)
             if node.op_type not in ("Shape", "Size") and self.varying.intersection(_reads(node)):
-                self.varying.update(filter(None, node.output))
+                self.varying.update({*node.output} - {""} - self._empty)
         self.quantized = any(
             node.op_type == "QuantizeLinear" and self.varying.intersection(node.output)
             for node in self.nodes
@@ -325,6 +327,17 @@ class Probe:
         for tensor in stored:
             if tensor.name not in weights:
                 self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
+
+    def _fold_empty_slices(self) -> None:
+        """A roll by zero joins a tensor to a slice of nothing, which is the same for any sample."""
+        self._empty = {
+            node.output[0]
+            for node in self.nodes
+            if kind_of(node) == "Slice"
+            and self.varying.isdisjoint(node.input[1:])
+            and not np.size(self.values.get(node.output[0], 0))
+        }
+        self.set_nodes(self.nodes)
 
     def _check_scale_counts(self, ranked: set[str]) -> None:
         """ONNX Runtime aborts the process at too few scales, unless it knows the rank early."""

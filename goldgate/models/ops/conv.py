@@ -33,7 +33,15 @@ from .registry import (
     tflite_export,
     tflite_import,
 )
-from .windows import as_pair, onnx_image, onnx_result, onnx_window, tflite_window, window_output
+from .windows import (
+    as_pair,
+    each_image,
+    onnx_image,
+    onnx_result,
+    onnx_window,
+    tflite_window,
+    window_output,
+)
 
 if TYPE_CHECKING:
     from ..onnx.float_runner import FloatWriter
@@ -184,8 +192,12 @@ def conv(
     limits: Limits = UNLIMITED,
 ) -> TensorView:
     """`view` is NHWC and the weights are OHWI."""
+
+    def convolved(image: TensorView) -> TensorView:
+        return TensorView.of(add_conv(builder, builder.image(image), window, filters, limits))
+
     if len(view.shape) != 4 or view.shape[0] == 1 or window.stride != (1, 1):
-        return TensorView.of(add_conv(builder, builder.image(view), window, filters, limits))
+        return each_image(builder, view, convolved)
     # TensorFlow writes a dilated convolution as a plain one on interleaved images.
     count = view.shape[0]
     blocks = [(rows, count // rows) for rows in range(1, count + 1) if count % rows == 0]

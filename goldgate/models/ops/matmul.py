@@ -214,7 +214,10 @@ def _from_einsum(node: OnnxNode) -> TensorView:
     labels, result = _einsum_labels(equation, [len(operand.shape) for operand in operands])
     plain = len(labels) <= 2 and all(len(set(each)) == len(each) for each in labels)
     paired = all(c in result or "".join(labels).count(c) == 2 for each in labels for c in each)
-    require(plain and paired, f"{equation!r} is no transpose and no product of two tensors")
+    require(
+        plain and paired,
+        f"{equation!r} is no transpose and no product of two tensors; write it as several steps",
+    )
     if len(labels) == 1:
         return builder.transpose(node.source, [labels[0].index(c) for c in result])
     sides = [0, 1] if node.varies(0) else [1, 0]

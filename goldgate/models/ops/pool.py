@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -20,6 +21,7 @@ from ..refusal import Refusal, require
 from ..views import TensorView
 from .concat import concat
 from .conv import window_sums
+from .int16_functions import requantized
 from .mean import mean
 from .multiply import scaled
 from .pad import pad
@@ -35,6 +37,7 @@ from .registry import (
 from .slice import take
 from .windows import (
     as_pair,
+    each_image,
     onnx_image,
     onnx_reduced_axes,
     onnx_reduction,
@@ -141,31 +144,41 @@ def _quantized(layer: FloatPool, to: Lowering) -> Layer:
     return layer_type(**to.tensors_of(layer), window=layer.window, clamp=limits)
 
 
+def _reaching(window: Window, counts: Pair, size: Sequence[int]) -> Window:
+    """With the padding at the end that gives so many outputs, as ONNX's ceil_mode may add."""
+    top, _, left, _ = window.padding
+    sides = zip(counts, window.stride, window.span, (top, left), size, strict=True)
+    bottom, right = (
+        max((count - 1) * stride + span - before - length, 0)
+        for count, stride, span, before, length in sides
+    )
+    return replace(window, padding=(top, bottom, left, right))
+
+
 @onnx_import("MaxPool", average=False)
 @onnx_import("AveragePool", average=True)
 def _from_onnx(node: OnnxNode, average: bool) -> TensorView:
-    builder, image = node.builder, onnx_image(node)
-    window = onnx_window(node, image, node.attribute("kernel_shape"))
+    builder, images = node.builder, onnx_image(node)
+    stated = onnx_window(node, images, node.attribute("kernel_shape"))
     node.settled("ceil_mode", "storage_order")
-    if average and window.dilation != (1, 1):
-        raise Refusal("an average pool with dilation is not supported")
-    if average and node.attribute("count_include_pad"):
-        image = pad(builder, image, [(0, 0), window.padding[:2], window.padding[2:], (0, 0)])
-        window = replace(window, padding=(0, 0, 0, 0))
-    # What ceil_mode adds at the end is never counted.
-    top, _, left, _ = window.padding
-    counts = as_pair(node.shape()[2:], 1)
-    sides = zip(counts, window.stride, window.span, (top, left), image.shape[1:3], strict=True)
-    bottom, right = (
-        max((count - 1) * stride + span - before - size, 0)
-        for count, stride, span, before, size in sides
-    )
-    source, window = builder.image(image), replace(window, padding=(top, bottom, left, right))
-    if average and _covers(window, source):
-        return onnx_result(node, TensorView.of(mean(builder, source, window)))
-    if average and node.changes_scale:
-        return onnx_result(node, _rescaled_average(builder, source, window))
-    return onnx_result(node, TensorView.of(pool(builder, source, window, average=average)))
+    if average and stated.dilation != (1, 1):
+        raise Refusal("an average pool with dilation is not supported; use a depthwise convolution")
+    counts_padding = average and node.attribute("count_include_pad")
+
+    def pooled(image: TensorView) -> TensorView:
+        window = stated
+        if counts_padding:  # but never what ceil_mode adds
+            image = pad(builder, image, [(0, 0), window.padding[:2], window.padding[2:], (0, 0)])
+            window = replace(window, padding=(0, 0, 0, 0))
+        source = builder.image(image)
+        window = _reaching(window, as_pair(node.shape()[2:], 1), source.shape[:2])
+        if average and _covers(window, source):
+            return TensorView.of(mean(builder, source, window))
+        if average and node.changes_scale:
+            return _rescaled_average(builder, source, window)
+        return TensorView.of(pool(builder, source, window, average=average))
+
+    return onnx_result(node, each_image(builder, images, pooled))
 
 
 @onnx_import("GlobalMaxPool", "ReduceMax")
@@ -173,27 +186,47 @@ def _from_reduce_max(node: OnnxNode) -> TensorView:
     return onnx_reduction(node, partial(pool, node.builder))
 
 
+def _smallest(builder: GraphBuilder, view: TensorView, axes: Collection[int]) -> TensorView:
+    largest = reduced(builder, scaled(builder, view, -1.0), axes, partial(pool, builder))
+    return scaled(builder, largest, -1.0)
+
+
 @onnx_import("ReduceMin")
 def _from_reduce_min(node: OnnxNode) -> TensorView:
-    builder, axes = node.builder, onnx_reduced_axes(node)
-    largest = reduced(builder, scaled(builder, node.source, -1.0), axes, partial(pool, builder))
-    return scaled(builder, largest, -1.0).reshaped(node.shape())
+    return _smallest(node.builder, node.source, onnx_reduced_axes(node)).reshaped(node.shape())
 
 
 @tflite_import("MAX_POOL_2D", average=False)
 @tflite_import("AVERAGE_POOL_2D", average=True)
 def _from_tflite(node: TfliteNode, average: bool) -> TensorView:
-    builder, source = node.builder, node.builder.image(node.source)
+    builder = node.builder
     window = tflite_window(node, (node.option("FilterHeight"), node.option("FilterWidth")))
-    if average and _covers(window, source) and not node.scale(0):
-        return TensorView.of(mean(builder, source, window, node.limits))
-    return TensorView.of(pool(builder, source, window, average=average, limits=node.limits))
+
+    def pooled(image: TensorView) -> TensorView:
+        source = builder.image(image)
+        if average and _covers(window, source) and not node.scale(0):
+            return TensorView.of(mean(builder, source, window, node.limits))
+        return TensorView.of(pool(builder, source, window, average=average, limits=node.limits))
+
+    return each_image(builder, node.source, pooled)
 
 
-@tflite_import("REDUCE_MAX")
+@tflite_import("REDUCE_MAX", "REDUCE_ANY")
 def _from_tflite_reduce_max(node: TfliteNode) -> TensorView:
     axes = {node.axis(axis) for axis in node.integers(1)}
     return reduced(node.builder, node.source, axes, partial(pool, node.builder))
+
+
+@tflite_import("REDUCE_MIN")
+def _from_tflite_reduce_min(node: TfliteNode) -> TensorView:
+    builder, axes = node.builder, {node.axis(axis) for axis in node.integers(1)}
+    if not (own := node.scale(0)):
+        return _smallest(builder, node.source, axes)
+    mirrored = own._replace(zero_point=-1 - own.zero_point)  # every code's negative has a code here
+    negated, known = requantized(builder, node.source, mirrored, -1.0), len(builder.layers)
+    largest = reduced(builder, negated, axes, partial(pool, builder))
+    builder.scales |= {layer.output.name: mirrored for layer in builder.layers[known:]}
+    return requantized(builder, largest, own, -1.0)
 
 
 def _tap_positions(layer: MaxPool | AveragePool, axis: int) -> list[list[int]]:

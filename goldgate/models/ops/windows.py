@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from goldgate.golden.graph import Pair, Shape, Tensor
+from goldgate.golden.ops.movement import Concat
 from goldgate.golden.windows import Window
 
 from ..graph_builder import GraphBuilder, check_size
 from ..refusal import require
 from ..views import TensorView, shape_in
+from .slice import take
 
 if TYPE_CHECKING:
     from ..onnx.node import OnnxNode
     from ..tflite.node import TfliteNode
+
+_MOST_IMAGES = 1024  # in one sample, each of which gets layers of its own
 
 
 def window_output(window: Window, source: Tensor, channels: int) -> Shape:
@@ -35,6 +39,38 @@ def window_output(window: Window, source: Tensor, channels: int) -> Shape:
 def _check_steps(window: Window) -> None:
     smallest = min(*window.kernel, *window.stride, *window.dilation)
     require(smallest > 0, "its kernel, stride and dilation must be positive")
+
+
+def each_image(
+    builder: GraphBuilder, images: TensorView, apply: Callable[[TensorView], TensorView]
+) -> TensorView:
+    """`apply` to each NHWC image of one sample, such as the frames of a clip."""
+    if len(images.shape) != 4 or images.shape[0] == 1:
+        return apply(images)
+    count, height, width, channels = images.shape
+    require(count <= _MOST_IMAGES, f"one sample has {count:,} images; use a shorter clip")
+    stack, results = images.reshaped((1, -1, width, channels)), []
+    for top in range(0, count * height, height):
+        image = take_keeping_scale(builder, stack, {1: range(top, top + height)})
+        results.append(builder.image(apply(image)))
+    return TensorView.of(joined(builder, results, 0), (count, *results[0].shape))
+
+
+def take_keeping_scale(
+    builder: GraphBuilder, image: TensorView, picks: Mapping[int, Sequence[int]]
+) -> TensorView:
+    """A part of an NHWC image, under the scale that the file gives the whole."""
+    part = builder.image(take(builder, image, picks))
+    if scale := builder.scales.get(image.tensor.name):
+        builder.scales[part.name] = scale
+    return TensorView.of(part)
+
+
+def joined(builder: GraphBuilder, parts: Sequence[Tensor], axis: int) -> Tensor:
+    """One or more tensors, concatenated as they are stored."""
+    shape = list(parts[0].shape)
+    shape[axis] = sum(part.shape[axis] for part in parts)
+    return builder.add(Concat, parts, shape, ".join", axis=axis) if parts[1:] else parts[0]
 
 
 def reduced(
@@ -82,7 +118,11 @@ def as_pair(values: Sequence[int], first: int) -> Pair:
 def onnx_image(node: OnnxNode) -> TensorView:
     """The NCHW or NCL input, as NHWC."""
     shape = node.source.shape
-    require(len(shape) in (3, 4), f"it is {len(shape) - 2}-D, and only 1-D and 2-D are supported")
+    require(
+        len(shape) in (3, 4),
+        f"it is {len(shape) - 2}-D, and only 1-D and 2-D are supported; "
+        "fold the depth into the batch or the channels",
+    )
     planes = node.source.reshaped((*shape[:2], *as_pair(shape[2:], 1)))
     return node.builder.transpose(planes, (0, 2, 3, 1))
 

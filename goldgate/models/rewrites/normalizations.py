@@ -20,14 +20,15 @@ from goldgate.golden.graph import Layer, Tensor
 from goldgate.golden.ops.movement import Reshape, Transpose, Upsample
 
 from ..float_graph import UNLIMITED, Constant, FloatGraph, Reals
+from ..graph_builder import GraphBuilder
 from ..ops.add import FloatAdd
 from ..ops.clip import FloatClip
 from ..ops.function import Function
 from ..ops.mean import FloatMean, FloatSum
 from ..ops.multiply import FloatMultiply
 from ..ops.power import Power
-from ..ops.rows.normalize import FloatNormalize
-from ..views import without_repeats
+from ..ops.rows.normalize import FloatNormalize, as_channels, from_channels
+from ..views import Index, factors, in_order, without_repeats
 
 _MOVES = Reshape | Transpose | Upsample
 _FOLLOWED = _MOVES | FloatAdd | FloatMultiply | FloatMean | FloatSum | FloatClip | Function
@@ -68,24 +69,26 @@ class _Polynomial:
 
 def _collected(pairs: Iterable[tuple[str, Reals]]) -> Terms:
     terms: Terms = {}
-    for factors, values in pairs:
-        term = "".join(sorted(factors)).replace("aa", "xx")
+    for letters, values in pairs:
+        term = "".join(sorted(letters)).replace("aa", "xx")
         terms[term] = terms.get(term, 0.0) + values
     _need(all(len(term) <= 2 for term in terms))
     return {term: values for term, values in terms.items() if values.any()}
 
 
 class _Search:
-    """Follows the layers that depend on one tensor alone. Rows must be runs of its values."""
+    """Follows the layers that depend on one tensor alone. The first mean or sum shows its rows."""
 
     def __init__(self, source: Tensor) -> None:
-        self.source, self.length = source, 0
+        self.source = source
+        self.rows: Index | None = None  # the source's positions in each
+        self._row_of = np.zeros(source.size, np.intp)
         self.deviation: tuple[bool, float] | None = None  # whether it is centred, and epsilon
         places = np.arange(source.size, dtype=np.int32).reshape(source.shape)
         self.known = {source: _Polynomial({"x": np.ones((1, 1, 1))}, places)}
 
     def follow(self, layer: Layer) -> _Polynomial:
-        _need(isinstance(layer, FloatClip) or getattr(layer, "limits", UNLIMITED) == UNLIMITED)
+        """The layer's output, before its limits."""
         first, *others = (
             _Polynomial({"": t.values.reshape(t.shape)})
             if isinstance(t, Constant)
@@ -99,7 +102,7 @@ class _Search:
         if isinstance(layer, Power):
             return self._power(layer, first)
         if isinstance(layer, FloatClip):
-            return self._floored(layer, first)
+            return first
         if isinstance(layer, Function):
             _need(layer.operator == "Abs" and first.terms.keys() == {"x"})
             return replace(first, terms={"a": np.abs(first.terms["x"])})
@@ -120,8 +123,9 @@ class _Search:
         )
         places = np.broadcast_to(first.places, layer.output.shape)  # type: ignore[arg-type]
         for other in rest:
-            unit = 1 if other.has_input else self.length
-            _need((places // unit == np.asarray(other.places) // unit).all())
+            ours, theirs = places, np.asarray(other.places)
+            same = ours == theirs if other.has_input else self._row_of[ours] == self._row_of[theirs]
+            _need(same.all())
         if isinstance(layer, FloatAdd):
             negated = (
                 (t, -values if layer.subtract else values) for t, values in right.terms.items()
@@ -134,12 +138,13 @@ class _Search:
         assert value.places is not None
         length = layer.source.size // layer.output.size
         axes = tuple(axis for axis in (0, 1) if layer.output.shape[axis] == 1)
-        first = value.places.min(axes, keepdims=True)
-        _need(value.has_input and self.length in (0, length))
-        _need(np.array_equal(np.sort(value.places, None), np.arange(self.source.size)))
-        _need((value.places // length == first // length).all())
-        _need(all("a" not in term for term in value.terms))
-        self.length, factor = length, length if isinstance(layer, FloatSum) else 1
+        rows = np.sort(np.moveaxis(value.places, axes, range(-len(axes), 0)).reshape(-1, length))
+        rows = rows[rows[:, 0].argsort()]
+        _need(value.has_input and all("a" not in term for term in value.terms))
+        _need(np.array_equal(np.sort(rows, None), np.arange(self.source.size)))
+        _need(factors(rows) is not None if self.rows is None else np.array_equal(rows, self.rows))
+        self.rows, self._row_of[rows] = rows, np.arange(len(rows))[:, None]
+        factor = length if isinstance(layer, FloatSum) else 1
         pairs = (
             (
                 term.replace("xx", "q").replace("x", "m"),
@@ -147,7 +152,7 @@ class _Search:
             )
             for term in value.terms
         )
-        return _Polynomial(_collected(pairs), first)
+        return _Polynomial(_collected(pairs), value.places.min(axes, keepdims=True))
 
     def _power(self, layer: Power, value: _Polynomial) -> _Polynomial:
         if layer.exponent == 2:
@@ -166,8 +171,11 @@ class _Search:
         term = "s" if layer.exponent > 0 else "r"
         return replace(value, terms={term: np.full((1, 1, 1), gain**layer.exponent)})
 
-    def _floored(self, layer: FloatClip, value: _Polynomial) -> _Polynomial:
-        low, high = layer.limits
+    def limited(self, layer: Layer, value: _Polynomial) -> _Polynomial:
+        """After the layer's limits, which may be a floor under a variance or a deviation."""
+        if (limits := getattr(layer, "limits", UNLIMITED)) == UNLIMITED:
+            return value
+        low, high = limits
         _need(high == inf and low >= 0)
         if value.terms.keys() == {"s"} and self.deviation:
             _need(low**2 <= _NEGLIGIBLE and value.number("s") > 0)
@@ -177,46 +185,36 @@ class _Search:
         _need(low <= _NEGLIGIBLE and value.number("q") > 0)
         return replace(value, terms=value.terms | {"": np.full((1, 1, 1), value.number("") + low)})
 
-    def layers(self, last: Layer) -> list[Layer]:
+    def layers(self, last: Layer, value: _Polynomial) -> list[Layer]:
         """Those that compute the same as all the layers up to this one."""
-        value, length = self.known[last.output], self.length
+        rows = self.rows
         _need(self.deviation and "rx" in value.terms and value.terms.keys() <= {"rx", "mr", ""})
-        _need(np.array_equal(np.ravel(value.places), np.arange(self.source.size)))  # type: ignore[arg-type]
-        assert self.deviation
+        assert self.deviation and rows is not None and value.places is not None
+        _need(value.places.size == rows.size and in_order(value.places))
         (centred, epsilon), zero = self.deviation, np.zeros(1)
         gains, of_means, offsets = (
-            without_repeats(
-                np.broadcast_to(value.terms.get(term, zero), last.output.shape).reshape(-1, length)
-            )
-            for term in ("rx", "mr", "")
+            without_repeats(np.broadcast_to(values, last.output.shape).ravel()[rows])
+            for values in (value.terms.get(term, zero) for term in ("rx", "mr", ""))
         )
         _need(len(gains) == len(offsets) == 1 and np.allclose(of_means, -gains * centred, 1e-6, 0))
-        rows = (
-            (*self.source.shape[:2], length)
-            if self.source.shape[2] == length
-            else (1, self.source.size // length, length)
-        )
-        source, output = (
-            each if each.shape == rows else Tensor(f"{last.output.name} {name}", rows, 1.0)
-            for each, name in ((self.source, "rows"), (last.output, "normalized"))
-        )
+        builder = GraphBuilder()
+        builder.name = f"{last.output.name} rows"
+        source = as_channels(builder, self.source, rows)
         layer = FloatNormalize(
             name=last.name,
             inputs=(source,),
-            output=output,
+            output=builder.tensor(source.shape),
             function="LayerNorm" if centred else "RMSNorm",
             centred=centred,
             epsilon=epsilon,
             gains=gains[0],
             offsets=offsets[0],
+            limits=getattr(last, "limits", UNLIMITED),
         )
-        before = Reshape(name=source.name, inputs=(self.source,), output=source)
-        after = Reshape(name=output.name, inputs=(output,), output=last.output)
-        return [
-            *[before] * (source is not self.source),
-            layer,
-            *[after] * (output is not last.output),
-        ]
+        builder.layers.append(layer)
+        from_channels(builder, layer.output, rows, last.output.shape)
+        *layers, final = builder.layers
+        return [*layers, replace(final, output=last.output)]
 
 
 def _sources(
@@ -246,9 +244,11 @@ def _replacement(
         if any(tensor is not source and tensor.name in fixed for tensor in layer.variables):
             continue  # the file rounds there
         with suppress(_NoNormalization):
-            search.known[layer.output] = search.follow(layer)
-            if root.output in search.known:
-                found[layer] = search.layers(layer)
+            value = search.follow(layer)
+            if root.output in search.known and not isinstance(layer, FloatClip):
+                with suppress(_NoNormalization):
+                    found[layer] = search.layers(layer, value)
+            search.known[layer.output] = search.limited(layer, value)
     return found
 
 

@@ -274,7 +274,7 @@ def _term(layer: Layer, terms: dict[Tensor, Term]) -> Term:
         require(layer.window.covers(*layer.source.shape[:2]), "it has a convolution")
         return (inputs[0].weighted(layer.weights.reshape(size, -1)) + layer.bias).clipped(limits)
     if isinstance(layer, Function):
-        return inputs[0].function(layer.operator, **layer.attributes)
+        return inputs[0].applied(layer)
     if isinstance(layer, FloatClip):
         return inputs[0].clipped(limits)
     require(isinstance(layer, Move) and len(inputs) == len(layer.inputs), f"it has a {layer.kind}")

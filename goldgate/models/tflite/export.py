@@ -23,6 +23,7 @@ from ..quantization.integer_constants import clamp
 from .file import ACTIVATIONS, File, FileOperator, FileTensor, write
 
 _MOST_JOINED = 10  # inputs of TFLite Micro's CONCATENATION
+_MOST_TRANSPOSED = 5  # axes of its TRANSPOSE
 
 
 class Exporter:
@@ -123,7 +124,17 @@ class Exporter:
         moved = [axis for axis in order if self.shape(x)[axis] > 1]
         if moved == sorted(moved):
             return self.reshaped(x, shape)
-        return self.operator("TRANSPOSE", [x, self.integers(order)], shape)
+        if len(order) <= _MOST_TRANSPOSED:
+            return self.operator("TRANSPOSE", [x, self.integers(order)], shape)
+        if len(moved) > _MOST_TRANSPOSED:
+            raise InputError(
+                f"{self._name} has {len(moved)} axes, and TFLite Micro transposes "
+                f"{_MOST_TRANSPOSED}; flatten some of them in the model"
+            )
+        sizes, kept = self.shape(x), sorted(moved)  # the batch and other axes of size 1 go
+        x = self.reshaped(x, [sizes[axis] for axis in kept])
+        inputs = [x, self.integers([kept.index(axis) for axis in moved])]
+        return self.reshaped(self.operator("TRANSPOSE", inputs, [sizes[a] for a in moved]), shape)
 
     def _in_float(self, kind: str, x: int, port: Port, values: ArrayLike) -> int:
         """An operator between a sample and constants in the layout of the port's tensor."""

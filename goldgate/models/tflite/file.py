@@ -29,7 +29,8 @@ _MOST_AXES = 32
 _NUMERIC = {"float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool"}
 _SHARED_OPTIONS = {
     **dict.fromkeys(("MAX_POOL_2D", "AVERAGE_POOL_2D"), "POOL_2D"),
-    **dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "REDUCER"),
+    **dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN"), "REDUCER"),
+    **dict.fromkeys(("REDUCE_PROD", "REDUCE_ANY"), "REDUCER"),
 }
 
 

@@ -8,8 +8,9 @@ import os
 import sys
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
+from dataclasses import fields, is_dataclass
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -31,10 +32,19 @@ _CAPTURED_OPSET = 22  # the first that infers the right sizes after a ceil_mode 
 
 
 def _tensors(result: Any) -> list[torch.Tensor]:
+    """Those in a module's result, however they are packed. Anything else in it is left out."""
     if isinstance(result, torch.Tensor):
         return [result]
+    if is_dataclass(result) and not isinstance(result, Mapping):
+        result = [getattr(result, field.name) for field in fields(result)]
     parts = result.values() if isinstance(result, Mapping) else result
-    return [tensor for part in parts if part is not None for tensor in _tensors(part)]
+    is_packed = isinstance(result, Mapping | list | tuple)
+    return [tensor for part in parts for tensor in _tensors(part)] if is_packed else []
+
+
+def _unpacked(module: torch.nn.Module, inputs: object, result: Any) -> Any:
+    """A forward hook that leaves a result in a form which both exporters take."""
+    return result if isinstance(result, torch.Tensor) else tuple(_tensors(result))
 
 
 def _first_line(error: BaseException) -> str:
@@ -110,11 +120,13 @@ class TorchModel:
             example = [torch.zeros(batch, *shape, dtype=dtype) for shape, dtype in pairs]
             try:
                 with self._evaluating(), torch.no_grad():
-                    first = _tensors(self._module(*example))[0]
+                    results = _tensors(self._module(*example))
             except Exception as error:
                 errors.append(error)
             else:
-                if batch == 1 or batch in first.shape[:2]:
+                if not results:
+                    raise InputError(f"{self._name} returns no tensor; return its scores as one")
+                if batch == 1 or batch in results[0].shape[:2]:
                     return tuple(tensor[:1] for tensor in example)
         raise InputError(
             f"{self._name} does not run on samples of shape "
@@ -148,13 +160,18 @@ class TorchModel:
     def export(self) -> onnx.ModelProto:
         """By tracing, which takes milliseconds; by `torch.export`, in seconds, where that fails."""
         errors: list[Exception] = []
-        with self._evaluating(), _silenced():
+        with self._evaluating(), _silenced(), ExitStack() as hooks:
+            if not isinstance(self._module, torch.jit.ScriptModule):  # which takes no hooks
+                hooks.enter_context(self._module.register_forward_hook(_unpacked))
             for way in (self._traced, self._captured):
                 try:
                     return way()
                 except Exception as error:
                     errors.append(error)
-        reason = f"PyTorch cannot export {self._name}: {_first_line(errors[0])}"
+        reason = (
+            f"PyTorch cannot export {self._name}: {_first_line(errors[0]).rstrip('.')}; write that "
+            "step in another way, or name a submodule before it in `outputs`"
+        )
         raise UnsupportedError([reason]) from errors[-1]
 
     def run(self, samples: Samples) -> FrameworkResults:

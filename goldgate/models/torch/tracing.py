@@ -59,6 +59,14 @@ def _window_maxima(image: Tensor, axis: int, taps: RealTaps) -> Tensor:
     return (functional.max_pool2d if kernel[1:] else functional.max_pool1d)(taken, kernel)
 
 
+def _unfolded(values: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    """`Tensor.unfold`, whose export has its axes in the wrong order for a negative dimension."""
+    axis = dimension % values.ndim
+    places = np.arange(0, _sizes(values)[axis] - int(size) + 1, int(step))[:, None] + range(size)
+    index: Any = (*[slice(None)] * axis, torch.tensor(places.tolist()))
+    return values[index].movedim(axis + 1, values.ndim)
+
+
 def _uneven_sizes(name: str, args: Sequence[Any], options: Any) -> list[int | None] | None:
     """The output sizes of an adaptive pool, unless they divide the input's."""
     if not (match := re.fullmatch(r"adaptive_(?:avg|max)_pool([12])d", name)):
@@ -137,6 +145,8 @@ class _Substitutes(torch.overrides.TorchFunctionMode):
         whole_sequence = func is torch.lstm and not isinstance(args[1], Tensor)
         if whole_sequence and _sizes(args[1][0]) != _sizes(args[1][1]):
             return _projected_lstm(*args)
+        if func is Tensor.unfold:
+            return _unfolded(*args, **options)
         if getattr(func, "__self__", None) is Tensor.mT:
             return args[0].transpose(-2, -1)
         result = func(*args, **options)

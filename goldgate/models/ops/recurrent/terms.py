@@ -51,6 +51,12 @@ class Term:
         """An ONNX operator of one value."""
         return Applied(self.size, self, Function, {"operator": operator, "attributes": attributes})
 
+    def applied(self, layer: Function) -> Term:
+        """The function that a layer computes, with whatever fields its own class adds."""
+        wiring = ("name", "inputs", "output")
+        settings = {name: value for name, value in vars(layer).items() if name not in wiring}
+        return Applied(self.size, self, type(layer), settings)
+
     def clipped(self, limits: Limits) -> Term:
         """Kept between two values."""
         unchanged = limits == UNLIMITED

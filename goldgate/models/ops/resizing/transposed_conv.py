@@ -6,6 +6,7 @@ inserted. Joining the phases along the channels and then along the width puts th
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldgate.golden.graph import Pair, Tensor
-from goldgate.golden.ops.movement import Concat
 from goldgate.golden.windows import Window
 
 from ...float_graph import UNLIMITED, Limits
@@ -23,7 +23,15 @@ from ...views import TensorView
 from ..conv import Filters, add_conv, onnx_filters, tflite_filters
 from ..registry import onnx_import, tflite_import
 from ..slice import take
-from ..windows import as_pair, onnx_image, onnx_result, tflite_window
+from ..windows import (
+    as_pair,
+    each_image,
+    joined,
+    onnx_image,
+    onnx_result,
+    take_keeping_scale,
+    tflite_window,
+)
 
 if TYPE_CHECKING:
     from ...onnx.node import OnnxNode
@@ -71,12 +79,6 @@ def _filters_of(filters: Filters, rows: _Phase, columns: list[_Phase]) -> Filter
     return Filters(weights, *others)
 
 
-def _joined(builder: GraphBuilder, parts: list[Tensor], axis: int) -> Tensor:
-    shape = list(parts[0].shape)
-    shape[axis] = sum(part.shape[axis] for part in parts)
-    return builder.add(Concat, parts, shape, ".join", axis=axis) if parts[1:] else parts[0]
-
-
 def transposed_conv(
     builder: GraphBuilder,
     view: TensorView,
@@ -98,9 +100,7 @@ def transposed_conv(
 
     def convolved(rows: _Phase, columns: list[_Phase]) -> Tensor:
         picks = {1: rows.inputs, 2: columns[0].inputs}
-        part = builder.image(take(builder, TensorView.of(source), picks))
-        if source.name in builder.scales:
-            builder.scales[part.name] = builder.scales[source.name]
+        part = take_keeping_scale(builder, TensorView.of(source), picks).tensor
         own = _filters_of(filters, rows, columns)
         kernel = own.weights.shape[1], own.weights.shape[2]
         dilation = rows.dilation, columns[0].dilation
@@ -108,10 +108,10 @@ def transposed_conv(
         return add_conv(builder, part, plain, own, limits)
 
     strips = [
-        _joined(builder, [convolved(rows, columns) for columns in together], 2)
+        joined(builder, [convolved(rows, columns) for columns in together], 2)
         for rows in row_phases
     ]
-    whole = _joined(builder, strips, 1)
+    whole = joined(builder, strips, 1)
     image = TensorView.of(whole).reshaped((1, whole.shape[0] * len(strips), -1, channels))
     return take(builder, image, {1: range(size[0]), 2: range(size[1])})
 
@@ -139,7 +139,8 @@ def _from_onnx(node: OnnxNode) -> TensorView:
     filters = onnx_filters(node, 1, arrange)
     filters = filters._replace(bias=node.constant(2) if node.has(2) else None)
     window = Window(window.kernel, stride, dilation, (before[0], 0, before[1], 0))
-    return onnx_result(node, transposed_conv(node.builder, image, window, size, filters))
+    apply = partial(transposed_conv, node.builder, window=window, size=size, filters=filters)
+    return onnx_result(node, each_image(node.builder, image, apply))
 
 
 @tflite_import("TRANSPOSE_CONV")
@@ -152,4 +153,7 @@ def _from_tflite(node: TfliteNode) -> TensorView:
     size = shape[1], shape[2]
     window = tflite_window(plain, (rows, columns), size=size)
     filters = tflite_filters(plain, 0)
-    return transposed_conv(node.builder, plain.source, window, size, filters, node.limits)
+    apply = partial(
+        transposed_conv, node.builder, window=window, size=size, filters=filters, limits=node.limits
+    )
+    return each_image(node.builder, plain.source, apply)

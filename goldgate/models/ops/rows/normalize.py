@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from goldgate.golden.fixed_point import Rescale, double_rescale
-from goldgate.golden.graph import Layer, Tensor
+from goldgate.golden.graph import Layer, Shape, Tensor
 from goldgate.golden.ops import normalization
 from goldgate.golden.ops.normalization import TOTAL_BITS, UNIT_GAIN, Normalize
 
@@ -62,6 +62,19 @@ def _rows(view: TensorView, axes: Collection[int]) -> Index:
     return rows
 
 
+def as_channels(builder: GraphBuilder, tensor: Tensor, rows: Index) -> Tensor:
+    """A tensor with a pixel for each of these rows of positions."""
+    stays = in_order(rows) and rows.shape[1] == tensor.shape[2]
+    shape = tensor.shape if stays else (1, *rows.shape)
+    return builder.arranged(TensorView(tensor, rows.reshape(shape)))
+
+
+def from_channels(builder: GraphBuilder, tensor: Tensor, rows: Index, shape: Shape) -> Tensor:
+    """The reverse of `as_channels`, for a tensor that had this shape."""
+    back = np.argsort(rows, axis=None).astype(np.int32).reshape(shape)
+    return builder.arranged(TensorView(tensor, back))
+
+
 def normalized(
     builder: GraphBuilder,
     view: TensorView,
@@ -81,10 +94,7 @@ def normalized(
     if factors(_rows(view, axes)) is None:
         view = builder.flattened(view)
     rows, tensor = _rows(view, axes), view.tensor
-    stays = in_order(rows) and rows.shape[1] == tensor.shape[2]
-    source = builder.arranged(
-        TensorView(tensor, rows.reshape(tensor.shape if stays else (1, *rows.shape)))
-    )
+    source = as_channels(builder, tensor, rows)
 
     def along_a_row(values: Operand | float) -> Reals | None:
         if isinstance(values, TensorView):
@@ -108,8 +118,7 @@ def normalized(
         offsets=np.zeros(1) if own_offsets is None else own_offsets,
     )
     # The data goes back to the input's layout, where a gain for each channel can be folded.
-    back = np.argsort(rows, axis=None).astype(np.int32).reshape(tensor.shape)
-    result = TensorView(builder.arranged(TensorView(output, back)), view.index)
+    result = TensorView(from_channels(builder, output, rows, tensor.shape), view.index)
     for layer_type, own, values in (
         (FloatMultiply, own_gains, gains),
         (FloatAdd, own_offsets, offsets),

@@ -52,6 +52,11 @@ def over_channels(x):
     return centred / torch.sqrt(centred.pow(2).mean(1, keepdim=True) + 1e-6) * GAINS[:, None, None]
 
 
+def over_each_map(x):
+    centred = x - x.mean((2, 3), keepdim=True)
+    return centred * torch.rsqrt(centred.pow(2).mean((2, 3), keepdim=True) + 1e-5)
+
+
 # Each follows a linear layer over the last axis, and is a single layer of the integer graph.
 OF_ROWS = {
     "layer": lambda: trained(nn.LayerNorm(6)),
@@ -73,6 +78,8 @@ OF_IMAGES = {
     "over the channels": lambda: Apply(over_channels),
     "L2 over the channels": lambda: Apply(functional.normalize),
     "layer, over the width": lambda: trained(nn.LayerNorm(4)),
+    "RMS, over the width": lambda: trained(nn.RMSNorm(4)),
+    "instance, written out": lambda: Apply(over_each_map),
 }
 
 
@@ -97,6 +104,26 @@ def test_a_normalization_of_an_image(name):
     for format in LEAST_DB if name == "group" else ("int16",):
         found = kinds(check(module, normal(3, 5, 4), format))
         assert [kind for kind in found if kind != "Transpose"] == ["Conv", "Normalize", "Conv"]
+
+
+@pytest.mark.parametrize("last_activation", [0, 1], ids=["plain", "ReLU"])
+def test_a_normalization_whose_floor_under_the_variance_is_fused(last_activation, tmp_path):
+    """As Keras 3 writes it, and as TFLite's converter then fuses its `maximum(variance, 0)`."""
+    s, whole, row = Sketch("float32"), (1, 5, 8), (1, 5, 1)
+
+    def mean(x):
+        return s.add("MEAN", [x, s.integers([2])], row, KeepDims=True)
+
+    x = s.input(*whole)
+    centred = s.add("SUB", [x, mean(x)], whole)
+    moments = mean(s.add("SQUARE", [centred], whole)), s.add("SQUARE", [mean(centred)], row)
+    variance = s.add("SUB", moments, row, FusedActivationFunction=1)
+    padded = s.add("ADD", [variance, s.tensor((), data=np.array(1e-3))], row)
+    factors = centred, s.add("RSQRT", [padded], row)
+    s.add("MUL", factors, whole, FusedActivationFunction=last_activation)
+    model = load(tmp_path, s.content())
+    assert kinds(model) == ["Normalize"]
+    assert model.agreement.values
 
 
 def test_what_only_resembles_a_normalization_keeps_its_layers():

@@ -15,6 +15,7 @@ from goldgate.golden.ops.scan import ScanLoop
 from goldgate.models import Source, quantize
 from goldgate.models.rewrites.simplify import simplify
 from goldgate.models.tflite.importer import import_tflite
+from scripts.generate_operators import Apply
 from tb.host.models.onnx_files import Sketch, snr
 from tb.host.models.sequence.checks import FILES, kinds, on_the_array
 from tb.host.models.tflite_files import Sketch as TfliteSketch
@@ -37,6 +38,20 @@ def test_pytorch(name):
     if "cell" in name:  # every step is in the loop, even the first, and none is copied
         assert [loop.steps for loop in loops(graph)] == [samples.shape[1]]
         assert set(kinds(graph)) <= {"Linear", "Lookup", "Loop", "Reshape"}
+
+
+def test_a_cell_that_takes_a_root_and_divides():
+    def run(layer, x):
+        hidden = x.new_zeros(len(x), UNITS)
+        for step in x.unbind(1):
+            total = layer(torch.cat([step, hidden], 1))
+            hidden = total / torch.sqrt(1 + total * total)
+        return hidden
+
+    torch.manual_seed(0)
+    module = Apply(run, nn.Linear(FEATURES + UNITS, UNITS))
+    (loop,) = loops(on_the_array(module, normal(STEPS, FEATURES), floor_db=30))
+    assert loop.steps == STEPS
 
 
 def test_only_the_state_is_multiplied_inside_the_loop():
