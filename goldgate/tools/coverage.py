@@ -16,10 +16,10 @@ from .file_set import SOURCES_FOLDER, FileSet, read_text
 from .sources import RTL
 
 VARIABLE = "GOLDGATE_COVERAGE"
-TOGGLES_HEADER = Path(__file__).with_name("toggles.h")
-_AFTER_START = TOGGLES_HEADER.with_name("toggles_after_start.h")
 FLAGS = ["--coverage-line", "--coverage-toggle", "--coverage-user"]
-FLAGS += ["--compiler-include", f"../{TOGGLES_HEADER.name}"]
+
+_HEADER = Path(__file__).with_name("toggles.h")
+_HEADER_LABEL = "goldgate_toggles.h"  # among the sources, so that it is a part of a build's name
 
 
 def folder() -> Path | None:
@@ -34,7 +34,7 @@ def instrument(files: FileSet, points: Path) -> FileSet:
     A user's files count under their absolute paths, and goldgate's RTL under its labels. A
     testbench, a netlist or a changed copy of goldgate's RTL does not count.
     """
-    texts = {}
+    texts = {_HEADER_LABEL: _HEADER.read_text()}
     for label, text in files.texts.items():
         own, covers = RTL.parent / label, points / f"{Path(label).stem}.svh"
         if files.origin:
@@ -44,15 +44,13 @@ def instrument(files: FileSet, points: Path) -> FileSet:
         elif covers.exists():
             text = text.replace("\nendmodule", f"\n{covers.read_text()}endmodule")
         texts[label] = text
-    if files.origin:
-        texts[_AFTER_START.name] = _AFTER_START.read_text()
     return replace(files, texts=texts)
 
 
 def arguments(files: FileSet) -> list[str]:
-    """What Verilator needs for these files beside `FLAGS`, if `instrument` gave them."""
-    needed = _AFTER_START.name in files.texts
-    return ["--compiler-include", f"../{SOURCES_FOLDER}/{_AFTER_START.name}"] if needed else []
+    """What Verilator needs for these files beside `FLAGS`."""
+    header = ["--compiler-include", f"../{SOURCES_FOLDER}/{_HEADER_LABEL}"]
+    return [*header, "-CFLAGS", "-DIGNORE_TIME_0"] if files.origin else header
 
 
 def plusargs() -> list[str]:

@@ -12,6 +12,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -29,7 +30,7 @@ from .sources import Design
 WAVES_FILE = "waves.fst"
 
 _MAKEFILE = Path(__file__).with_name("verilator.mk")
-_MAKE = ["make", "-s", "-C", "obj", "-f", "Vtop.mk", "-f", "../goldgate.mk"]
+_MAKE = ["make", "-s", "-j2", "-C", "obj", "-f", "Vtop.mk", "-f", "../goldgate.mk"]
 _MAKE += ["CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1", "VM_TIMING=1"]
 _VERILATE = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "-Mdir", "../obj", "-O3"]
 _VERILATE += ["--timescale", "1ns/1ps", "--x-assign", "fast", "--x-initial", "unique"]
@@ -187,46 +188,46 @@ def _verilator(
         if prefix := verilator.prefix:
             flags += ["-CFLAGS", f"-I{prefix}/include"]
             flags += ["-LDFLAGS", f"-L{prefix}/lib -Wl,-rpath,{prefix}/lib"]
-    if (points := coverage.folder()) and (files.origin or not waves):  # our replays do not count
-        flags += coverage.FLAGS
-        files = coverage.instrument(files, points)
-    toolchain = [flags, _MAKE, _MAKEFILE.read_text(), verilator.version, require("g++").version]
-    toolchain += [version("cocotb"), coverage.TOGGLES_HEADER.read_text()]
     arguments = _verilator_top(design) + (["--public-flat-rw"] if public is None else [])
     arguments += ["--no-sched-zero-delay"] * (varying_delays or waves)  # the recorder's varies
-    arguments += [*(_LENIENT if files.origin else ()), *coverage.arguments(files), *extra_args]
+    arguments += [*(_LENIENT if files.origin else ()), *extra_args]
+    if (points := coverage.folder()) and (files.origin or not waves):  # our replays do not count
+        flags += coverage.FLAGS
+        arguments += coverage.arguments(files)
+        files = coverage.instrument(files, points)
     rules = "".join(f'public_flat_rw -module "{design.top}" -var "{p}"\n' for p in public or ())
-
-    def verilate(scratch: Path, more: list[str], sources: FileSet, doing: str) -> None:
-        require("make")
-        shutil.copy(_MAKEFILE, scratch / "goldgate.mk")
-        (scratch / "cocotb").symlink_to(cocotb_config.libs_dir)
-        (scratch / "main").symlink_to(cocotb_config.share_dir / "lib" / "verilator")
-        shutil.copy(coverage.TOGGLES_HEADER, scratch)
-        _compile([*flags, *more], sources, scratch, doing)
-
-    def compile_runtime(entry: Path) -> None:
-        doing = "building Verilator's runtime"
-        probe = "module probe (input a /*verilator public_flat_rw*/);\ninitial #1;\nendmodule\n"
-        with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
-            scratch = Path(name)
-            verilate(scratch, [], FileSet.by_suffix({"probe.sv": probe}), doing)
-            run([*_MAKE, "-j2", "runtime"], scratch, doing)
-            for product in ("libruntime.a", "runtime.h", "runtime.h.gch"):
-                shutil.move(scratch / "obj" / product, entry)
+    toolchain = [flags, _MAKE, _MAKEFILE.read_text()]
+    toolchain += [verilator.version, require("g++").version, version("cocotb")]
 
     def compile_in(scratch: Path) -> Path:
         doing = f"building {design.top} with Verilator"
         (scratch / "public.vlt").write_text(f"`verilator_config\n{rules}")
-        verilate(scratch, [*arguments, "../public.vlt"], files, doing)
-        runtime = cached(entry_path("builds", "runtime", toolchain), compile_runtime)
+        _verilate([*flags, *arguments, "../public.vlt"], files, scratch, doing)
+        runtime = cached(entry_path("builds", "runtime", toolchain), partial(_make_runtime, flags))
         (scratch / "runtime").symlink_to(runtime)
-        run(
-            [*_MAKE, "-j2", "COCOTB_MAIN=../main", "RUNTIME=../runtime", "simulator"],
-            scratch,
-            doing,
-        )
+        run([*_MAKE, "COCOTB_MAIN=../main", "RUNTIME=../runtime", "simulator"], scratch, doing)
         return scratch / "obj" / "simulator"
 
     key = [toolchain, arguments, rules, files.arguments(), files.compiled()]
     return (str(_cached_build(design.top, key, compile_in, on_build)),)
+
+
+def _verilate(command: Sequence[str], files: FileSet, scratch: Path, doing: str) -> None:
+    """Leave all that `_MAKE` needs in `scratch`."""
+    require("make")
+    shutil.copy(_MAKEFILE, scratch / "goldgate.mk")
+    (scratch / "cocotb").symlink_to(cocotb_config.libs_dir)
+    (scratch / "main").symlink_to(cocotb_config.share_dir / "lib" / "verilator")
+    _compile(command, files, scratch, doing)
+
+
+def _make_runtime(command: Sequence[str], entry: Path) -> None:
+    """Verilator's library and precompiled headers, which serve every design with these flags."""
+    doing = "building Verilator's runtime"
+    probe = "module probe (input a /*verilator public_flat_rw*/);\ninitial #1;\nendmodule\n"
+    with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
+        scratch = Path(name)
+        _verilate(command, FileSet.by_suffix({"probe.sv": probe}), scratch, doing)
+        run([*_MAKE, "runtime"], scratch, doing)
+        for product in ("libruntime.a", "runtime.h", "runtime.h.gch"):
+            shutil.move(scratch / "obj" / product, entry)

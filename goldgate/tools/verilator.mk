@@ -15,15 +15,9 @@ runtime.h.gch/fast runtime.h.gch/slow: runtime.h
 	$(GOLDGATE_COMPILE) $(if $(filter fast,$(@F)),$(OPT_FAST)) -x c++-header $< -o $@
 libruntime.a: $(VK_GLOBAL_OBJS) | runtime.h
 
-# A processor may take a load for dependent on an earlier store to another byte of the same word.
-# With each narrow signal in a word of its own, the array simulates up to a fifth faster.
-aligned:
-	perl -pi -e 's|^( +)([CS]Data/\*\d+:\d+\*/ \w+;)|$$1alignas(4) $$2|' Vtop_*.h
-	touch $@
-
-fast.cpp: aligned
+fast.cpp:
 	printf '#include "%s.cpp"\n' $(VM_FAST) verilator > $@
-slow.cpp: aligned
+slow.cpp:
 	printf '#include "%s.cpp"\n' $(VM_SLOW) > $@
 fast.o: fast.cpp
 	$(GOLDGATE_COMPILE) $(OPT_FAST) -I$(COCOTB_MAIN) -include $(RUNTIME)/runtime.h -c $< -o $@

@@ -41,7 +41,7 @@ Counts = dict[CoverPoint, int]
 
 
 def merge(files: Iterable[Path]) -> Counts:
-    """How often each point was hit. For a toggle, the count says only whether it was.
+    """How often each point was hit.
 
     A line counts as often as the rarest block of statements on it ran.
     """

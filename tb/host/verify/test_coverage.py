@@ -42,3 +42,29 @@ def test_another_simulator_or_a_users_file_in_the_way_is_refused(project):
     assert "needs Verilator" in run_pytest("--rtl-coverage", "--rtl-sim=icarus")[1]
     assert "change --rtl-coverage-out" in run_pytest("--rtl-coverage")[1]
     assert Path("rtl_coverage/index.html").read_text() == "mine"
+
+
+WIDE = """module wide (input clk, output reg [95:0] bits = 0, output [31:0] constant);
+  assign constant = 32'h0f0f_0f0f;
+  always @(posedge clk) bits <= bits ^ {32'h0, 32'h2, 32'h1};
+endmodule
+"""
+TICKS = """import cocotb
+from goldgate.verify import start
+
+@cocotb.test()
+async def ticks(dut):
+    await start(dut, watch=False)
+
+def test_wide(bench):
+    bench("wide")
+"""
+
+
+def test_only_the_bits_that_moved_count_as_toggled(project):
+    """Verilator by itself also counts bits 32, 64 and 65, and half of the constant's."""
+    project({"wide.sv": WIDE, "test_wide.py": TICKS})
+    status, printed = run_pytest("--rtl-coverage")
+    assert status == 0, printed
+    toggles = json.loads(Path("rtl_coverage/report.json").read_text())["toggle"]
+    assert (toggles["hit"], toggles["total"]) == (2 * 3, 2 * (1 + 96 + 32))
