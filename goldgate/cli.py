@@ -43,11 +43,13 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="goldgate", description=_summary(), epilog=_STATUSES)
     verbs = top.add_subparsers(dest="verb", required=True, metavar="COMMAND")
 
-    def verb(name: str, summary: str, out: str | None = "out") -> argparse.ArgumentParser:
+    def verb(
+        name: str, summary: str, out: str | None = "out", usual_out: str = ""
+    ) -> argparse.ArgumentParser:
         command = verbs.add_parser(
             name, help=summary, description=summary, argument_default=argparse.SUPPRESS
         )
-        where = "folder for report.json and the rest" + (f" (default: {out})" if out else "")
+        where = _usual("folder for report.json and the rest", out or usual_out)
         command.add_argument("--out", metavar="DIR", default=out, help=where)
         return command
 
@@ -76,14 +78,14 @@ def parser() -> argparse.ArgumentParser:
     _route_options(build)
 
     sweep = verb("sweep", "accuracy on the RTL against fraction bits, as a table and a plot")
-    _model_options(sweep)
+    _model_options(sweep, with_format=False)
     _hardware_options(sweep)
     _sweep_options(sweep)
 
     forecast = verb("forecast", "train a forecaster on a series and run it on the RTL")
     _series_options(forecast)
     _min_snr_option(forecast)
-    _hardware_options(forecast, sized=False)
+    _lstm_options(forecast)
     _simulation_options(forecast)
 
     _training_options(verb("train", "train a perceptron on linked simulated boards"))
@@ -101,13 +103,15 @@ def parser() -> argparse.ArgumentParser:
 
     _mutation_options(verb("mutate", "make small mistakes in your Verilog, to test its benches"))
 
-    debug = verb("debug", "replay a failure with waves", out=None)
+    debug = verb("debug", "replay a failure with waves", None, "debug, in the run's folder")
     debug.add_argument("run", metavar="DIR", help="the --out folder of the run that failed")
-    debug.add_argument("--window", type=int, metavar="CYCLES", help="how many to record before it")
+    debug.add_argument(
+        "--window", type=int, metavar="CYCLES", help="how many to record before the failure"
+    )
     debug.add_argument("--no-view", dest="view", action="store_false", help="open no viewer")
     debug.set_defaults(view=True)
 
-    doctor = verb("doctor", "say which tools were found", out=None)
+    doctor = verb("doctor", "say which tools were found", None, "none")
     doctor.add_argument("--install", action="store_true", help="fetch those that are missing")
     return top
 
@@ -133,7 +137,9 @@ def _summary() -> str:
     return (goldgate.__doc__ or "").splitlines()[0]
 
 
-def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> None:
+def _model_options(
+    command: argparse.ArgumentParser, optional: bool = False, with_format: bool = True
+) -> None:
     add = command.add_argument_group("model and data").add_argument
     add("model", metavar="MODEL", nargs="*" if optional else None, help="an .onnx or .tflite file")
     add("--inputs", metavar="FILE", help=".npy, .npz, IDX, a table or a folder of images")
@@ -147,7 +153,8 @@ def _model_options(command: argparse.ArgumentParser, optional: bool = False) -> 
     add("--pixel-max", type=int, choices=(1, 255), help="what the model takes for a white pixel")
     add("--mean", type=_numbers, metavar="M[,M..]", help="subtract this, after scaling to 0..1")
     add("--std", type=_numbers, metavar="S[,S..]", help="then divide by this")
-    add("--format", metavar="int8|16x8|int16|qM.N", help="one for all layers (default: as needed)")
+    if with_format:
+        add("--format", metavar="int8|16x8|int16|qM.N", help=_usual("for all layers", "as needed"))
 
 
 def _table_options(add: Callable[..., object], labelled: bool) -> None:
@@ -158,7 +165,7 @@ def _table_options(add: Callable[..., object], labelled: bool) -> None:
         "--decimal",
         choices=(".", ","),
         metavar="MARK",
-        help=". or , in CSV; the other groups thousands",
+        help="the decimal mark in CSV: . or ,",
     )
 
 
@@ -188,10 +195,9 @@ def _sweep_options(command: argparse.ArgumentParser) -> None:
         "--bits",
         type=int,
         metavar="N",
-        help=_usual("in a word, with the sign", defaults.SWEEP_BITS),
+        help=_usual("bits in a word, with the sign", defaults.SWEEP_BITS),
     )
-    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
-    add("--jobs", type=int, metavar="N", help="simulators at once (default: one for each core)")
+    _simulator_options(add)
 
 
 def _series_options(command: argparse.ArgumentParser) -> None:
@@ -248,9 +254,17 @@ def _training_options(command: argparse.ArgumentParser) -> None:
         "--epochs",
         type=int,
         metavar="E",
-        help=_usual("in all", f"enough for {defaults.TRAIN_STEPS} steps"),
+        help=_usual(
+            "passes over the data, with any resumed ones",
+            f"enough for {defaults.TRAIN_STEPS} steps",
+        ),
     )
-    add("--batch", type=int, metavar="B", help=_usual("over all the boards", defaults.TRAIN_BATCH))
+    add(
+        "--batch",
+        type=int,
+        metavar="B",
+        help=_usual("samples in a step, over all boards", defaults.TRAIN_BATCH),
+    )
     add(
         "--lr",
         type=float,
@@ -271,20 +285,27 @@ def _training_options(command: argparse.ArgumentParser) -> None:
     add("--bit-error-rate", type=float, metavar="P", help="on every cable, up to 1e-3 (default: 0)")
     add("--clock-ppm", type=float, metavar="PPM", help="between neighbours' word clocks")
     _param_option(add)
-    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
+    _simulator_options(add, several=False)
     _rtl_option(command)
 
 
-def _hardware_options(command: argparse.ArgumentParser, sized: bool = True) -> None:
+def _lstm_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("hardware").add_argument
-    add("--engine", metavar="NAME", help="array, lstm or stream (default: the first that can)")
-    named = "one of the engine's named configurations"
-    add("--config", metavar="NAME", help=named + ", or auto: the fastest that fits" * sized)
-    if sized:
-        devices, boards = (", ".join(map(option_value, x.values())) for x in (DEVICES, BOARDS))
-        add("--device", metavar="NAME", help=f"the FPGA to fit: {devices} (default: the first)")
-        add("--board", metavar="NAME", help=f"an FPGA with its memory: {boards}")
-        add("--target-ms", type=float, metavar="T", help="choose the smallest hardware so fast")
+    add("--engine", metavar="NAME", help="lstm, the only one that runs a forecaster")
+    add("--config", metavar="NAME", help="one of its named configurations")
+    _param_option(add)
+
+
+def _hardware_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("hardware").add_argument
+    devices, boards = (", ".join(map(option_value, x.values())) for x in (DEVICES, BOARDS))
+    add("--engine", metavar="NAME", help=_usual("array, lstm or stream", "the first that can"))
+    add("--config", metavar="NAME", help="a named configuration, or auto: the fastest that fits")
+    add("--device", metavar="NAME", help=_usual(f"the FPGA to fit: {devices}", "the first"))
+    add("--board", metavar="NAME", help=f"an FPGA with its memory: {boards}")
+    add(
+        "--target-ms", type=float, metavar="T", help="the smallest hardware that takes T ms or less"
+    )
     _param_option(add)
     add(
         "--dsp",
@@ -303,14 +324,19 @@ def _param_option(add: Callable[..., object]) -> None:
         type=_assignment,
         action="append",
         metavar="NAME=VALUE",
-        help="change one parameter of it; may be repeated",
+        help="set one parameter of the hardware; may be repeated",
     )
+
+
+def _simulator_options(add: Callable[..., object], several: bool = True) -> None:
+    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
+    if several:
+        add("--jobs", type=int, metavar="N", help=_usual("simulators at once", "one for each core"))
 
 
 def _simulation_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("simulation").add_argument
-    add("--sim", choices=defaults.SIMULATORS, help=_usual("the simulator", defaults.SIMULATOR))
-    add("--jobs", type=int, metavar="N", help="simulators at once (default: one for each core)")
+    _simulator_options(add)
     add("--cluster", metavar="ADDRESS", help="run them on this Dask scheduler's workers")
     add("--waves", action="store_true", help="record the first sample as an FST")
     _rtl_option(command)

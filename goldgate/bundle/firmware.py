@@ -56,7 +56,7 @@ def model_files(
         "inputs": _side(inputs, firmware.inputs, samples),
         "outputs": _side(results, firmware.outputs, answers),
         "known_samples": len(samples[0]),
-        "answer": Array("int32_t", np.zeros(sum(a.size for a in answers), int), writable=True),
+        "answer": Array.zeros("int32_t", sum(codes.size for codes in answers)),
     }
     fields = {"model": Struct("model_t", model), **firmware.fields}
     text = define(f"{firmware.driver}.h", f"{firmware.driver}_program", fields)
@@ -67,9 +67,6 @@ def model_files(
 
 
 def _forecast_fields(frame: ForecastFrame) -> Fields:
-    def room(kind: str, count: int) -> Array:
-        return Array(kind, np.zeros(count, int), writable=True)
-
     (window, columns), predicted = frame.shape, len(frame.drifts)
     numbers = ("units", "centres", "level_gains", "drifts")
     return {
@@ -79,12 +76,12 @@ def _forecast_fields(frame: ForecastFrame) -> Fields:
         "predicted": predicted,
         "horizon": frame.horizon,
         **{key: Array("double", np.array(getattr(frame, key))) for key in numbers},
-        "row": room("double", columns),
-        "history": room("double", window * columns),
-        "trial": room("double", window * columns),
-        "forecasts": room("double", frame.horizon),
-        "codes": room("int32_t", window * columns),
-        "results": room("int32_t", predicted),
+        "row": Array.zeros("double", columns),
+        "history": Array.zeros("double", window * columns),
+        "trial": Array.zeros("double", window * columns),
+        "forecasts": Array.zeros("double", frame.horizon),
+        "codes": Array.zeros("int32_t", window * columns),
+        "results": Array.zeros("int32_t", predicted),
     }
 
 

@@ -31,21 +31,17 @@ def write_training(
     rows = np.concatenate([np.hstack([batch.inputs, batch.targets]) for batch in batches])
     samples, order = np.unique(rows, axis=0, return_inverse=True)
     flat = flatten(weights)
-
-    def room(count: int) -> Array:
-        return Array("int32_t", np.zeros(count, int), writable=True)
-
     network = {
         "sizes": Array("uint32_t", sizes),
         "layers": len(weights),
         "relu": int(functions.relu),
         "head": int(functions.head),
         "weights": Array("int32_t", flat, writable=True),
-        "sums": room(len(flat)),
-        "velocities": room(len(flat)),
+        "sums": Array.zeros("int32_t", len(flat)),
+        "velocities": Array.zeros("int32_t", len(flat)),
         "weight_count": len(flat),
-        "values": room(sum(sizes)),
-        "deltas": room(sum(sizes)),
+        "values": Array.zeros("int32_t", sum(sizes)),
+        "deltas": Array.zeros("int32_t", sum(sizes)),
         "tanh_knots": Array("uint16_t", activation.knots()),
         "exponentials": Array("uint16_t", mlp.exponential_tables().ravel()),
     }
@@ -84,9 +80,5 @@ def _check(sizes: list[int], weights: mlp.Weights, batches: Sequence[Batch], boa
     codes = [(layer, mlp.WEIGHT) for layer in weights]
     codes += [(values, mlp.ACTIVATION) for b in batches for values in (b.inputs, b.targets)]
     for values, format in codes:
-        if (
-            values.dtype.kind != "i"
-            or values.min() < format.lowest
-            or values.max() > format.highest
-        ):
+        if values.dtype.kind != "i" or not format.holds(values):
             raise InputError(f"weights and samples are whole codes, and one is no {format.name}")

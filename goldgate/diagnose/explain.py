@@ -78,7 +78,7 @@ def explain(
     progress.announce("The run failed: finding where")
     blamed = blame(job, codes, failure)
     if blamed and blamed.culprit == "compiler":
-        found = _described(LocatedFailure(blamed.difference or renumbered(failure)))
+        found = described(LocatedFailure(blamed.difference or renumbered(failure)))
     else:
         found = _explain_rtl(job, codes, failure, progress, out, waves)
     if blamed:
@@ -86,7 +86,8 @@ def explain(
     return found
 
 
-def _described(finding: LocatedFailure) -> Explanation:
+def described(finding: LocatedFailure) -> Explanation:
+    """The report's `mismatch` or `fault`."""
     cause = finding.cause
     details: dict[str, Any] = {"message": str(cause), "cycle": finding.cycle}
     if isinstance(cause, Difference):
@@ -109,7 +110,7 @@ def _explain_rtl(
     waves: bool,
 ) -> Explanation:
     finding = locate(job, codes, failure)
-    found, cause = _described(finding), finding.cause
+    found, cause = described(finding), finding.cause
     [details] = found.report.values()
     if isinstance(cause, Difference):
         if out and waves:

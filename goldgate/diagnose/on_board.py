@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from goldgate import golden
@@ -13,8 +12,9 @@ from goldgate.runs.job import Job
 from goldgate.runs.measure import BatchPlan, Failure, measure
 from goldgate.runs.on_board import BoardRunner, check_hardware
 from goldgate.runs.target import Target
-from goldgate.sim.scoreboard import Difference
 
+from .explain import described
+from .locate import LocatedFailure, renumbered
 from .simulate import Simulation, measurement_report
 
 _NEXT_STEP = (
@@ -52,16 +52,8 @@ def run_on_board(
 
 
 def _failure_report(failure: Failure) -> dict[str, Any]:
-    if isinstance(failure.cause, Difference):
-        found = replace(failure.cause, sample=failure.rows[failure.cause.sample])
-        mismatch = {
-            "message": str(found),
-            "layer": found.layer,
-            "sample": found.sample,
-            "index": found.index,
-            "expected": found.expected[found.index],
-            "actual": found.actual[found.index],
-        }
-        verdict = f"The board differs from the golden model in layer {found.layer}"
-        return {"mismatch": mismatch, "verdicts": {"rtl": verdict}}
-    return {"fault": {"message": str(failure.cause)}, "verdicts": {"rtl": "The board failed"}}
+    entries = described(LocatedFailure(renumbered(failure))).report
+    verdict = "The board failed"
+    if "mismatch" in entries:
+        verdict = f"The board differs from the golden model in layer {entries['mismatch']['layer']}"
+    return entries | {"verdicts": {"rtl": verdict}}

@@ -11,12 +11,12 @@ from typing import Any
 
 from goldgate.errors import InputError
 from goldgate.golden.schema import BY_TYPE, stored
+from goldgate.runs.output import REPLAY_FILE
 from goldgate.sim.bench_run import plain_json
 
 from . import version_1
 from .waves import Waves
 
-REPLAY_FILE = "replay.json"
 CYCLES_AFTER = 50
 _FORMAT_VERSION = 2
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-_LISTS = ("mean", "std", "hidden", "features")
+from goldgate.runs.option_rules import flag
+
+_LISTS = ("mean", "std", "hidden", "features", "outputs", "state", "resize")
 
 
 def command_line(verb: str, arguments: Mapping[str, Any]) -> str | None:
@@ -19,19 +22,22 @@ def command_line(verb: str, arguments: Mapping[str, Any]) -> str | None:
         return None
     words = ["goldgate", verb, os.fspath(subject)]
     for name, value in options:
-        flag = f"--{name.replace('_', '-')}"
         if name == "header" and value is not None:
             value = "yes" if value else "no"
         if value is None or value is False:
             continue
         if value is True:
-            words.append(flag)
+            words.append(flag(name))
         elif name == "params":
             words += [word for key, v in value.items() for word in ("--param", f"{key}={v}")]
         elif name in _LISTS:
-            words.append(f"{flag}={','.join(map(str, np.ravel(value)))}")
-        elif isinstance(value, str | int | float | os.PathLike):
-            words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+            words.append(f"{flag(name)}={','.join(map(str, np.ravel(value)))}")
+        elif isinstance(value, str | Real | os.PathLike):
+            words += (
+                [f"{flag(name)}={value}"]
+                if str(value).startswith("-")
+                else [flag(name), str(value)]
+            )
         else:
             return None
     return shlex.join(words)

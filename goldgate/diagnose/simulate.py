@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldgate import defaults, golden
-from goldgate.errors import InputError
 from goldgate.golden.graph import Integers
 from goldgate.report.progress import Progress
 from goldgate.report.verdicts import compiler_is_wrong
+from goldgate.report.wording import counted
 from goldgate.runs.job import Job
 from goldgate.runs.measure import BatchPlan, Measurement, measure
 from goldgate.runs.output import published
@@ -54,10 +54,6 @@ def simulate(
     out: Path | None = None,
 ) -> Simulation:
     """A failure's replay and waves go to `out`, as do the first sample's with `waves`."""
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs is {jobs}: it must be at least 1")
-    if waves and out is None:
-        raise InputError("waves need a folder: give `out`")
     graph, codes, engine, config = target.graph, target.codes, target.engine, target.config
     progress.stage("Compiling")
     job = Job.compile(engine, config, graph, sim, rtl, stored=target.stored)
@@ -125,7 +121,7 @@ def measurement_report(
             row |= {"split": split, "bottleneck": max(split, key=split.__getitem__)}
     values = sum(codes.size for codes in measured.outputs.values())
     verdict = f"Bit-exact: the {source} equals the golden model on all {values:,} output values"
-    verdict += f" of {measured.samples:,} sample{'s' * (measured.samples != 1)}"
+    verdict += f" of {counted(measured.samples, 'sample')}"
     return {
         **target.describe(),
         "bit_exact": measured.failure is None,

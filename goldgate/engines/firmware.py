@@ -21,6 +21,11 @@ class Array:
     items: Sequence[Any] | NDArray[Any]
     writable: bool = False
 
+    @classmethod
+    def zeros(cls, type: str, count: int) -> Array:
+        """Room that the firmware writes in."""
+        return cls(type, np.zeros(count, int), writable=True)
+
 
 @dataclass(frozen=True)
 class DmaBuffer:

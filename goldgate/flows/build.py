@@ -28,7 +28,7 @@ from goldgate.tools.nextpnr import require_nextpnr
 from goldgate.tools.programs import require
 
 from .bundling import staged_bundle
-from .prepare import Options, platform_of
+from .options import Options, platform_of
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource

@@ -18,7 +18,8 @@ from goldgate.errors import CompilerError, InputError
 from goldgate.runs.output import Folder, OutputFolder
 
 from .faithfulness import add_faithfulness
-from .prepare import Options, Prepared, prepare
+from .options import Options
+from .prepare import Prepared, prepare
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -77,8 +78,10 @@ def staged_bundle(
 
     A model that is not faithful leaves an earlier bundle as it is, with its own report.
     """
-    if inputs is None and options.get("calibrate") is not None and options.get("labels") is None:
-        inputs = options["calibrate"]
+    if out is None:
+        raise InputError("a bundle needs a folder: give `out`")
+    if inputs is None and options.get("labels") is None:
+        inputs = options.get("calibrate")
     output = bundle_folder.staging(out, [model, inputs, *options.values()], extra_files)
     with output as folder:
         prepared = prepare(model, inputs, may_widen=may_widen, **options)

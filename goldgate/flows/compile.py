@@ -12,7 +12,7 @@ from goldgate.targets.boards import BOARDS, DEFAULT_BOARD, Board
 from goldgate.targets.names import option_value
 
 from .bundling import staged_bundle
-from .prepare import Options, platform_of
+from .options import Options, check_options, platform_of
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -36,6 +36,7 @@ def compile(
     graph as model.tflite. If the result is not `faithful`, only the report is written, and not
     even that if `out` holds an earlier bundle, which stays as it is with its own report.
     """
+    check_options(inputs, options, out=out)
     platform = platform_of(options)
     if not isinstance(platform, Board) and platform != DEFAULT_BOARD.device:
         raise InputError(

@@ -10,12 +10,19 @@ from typing import Any
 from goldgate.diagnose import layouts
 from goldgate.diagnose.bench_replay import BenchReplay
 from goldgate.diagnose.explain import record
-from goldgate.diagnose.recording import REPLAY_FILE, load
+from goldgate.diagnose.recording import load
 from goldgate.diagnose.replay import Replay
-from goldgate.errors import InputError
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
-from goldgate.runs.output import DEBUG_FOLDER, REPORT_FILE, WAVE_FILES, Folder, OutputFolder
+from goldgate.runs.option_rules import COUNT, PATH, check_values
+from goldgate.runs.output import (
+    DEBUG_FOLDER,
+    REPLAY_FILE,
+    REPORT_FILE,
+    WAVE_FILES,
+    Folder,
+    OutputFolder,
+)
 
 
 def debug(
@@ -25,8 +32,7 @@ def debug(
 
     The waves and their layouts go to `out`, by default a folder `debug` inside `run`.
     """
-    if window is not None and window < 1:
-        raise InputError(f"--window is {window}: it must be at least 1")
+    check_values({"run": run, "window": window, "out": out}, run=PATH, window=COUNT)
     replay = load(Path(run), (Replay, BenchReplay))
     replay = replace(replay, window=window or replay.window)
     out = Path(run, DEBUG_FOLDER) if out is None else Path(out)

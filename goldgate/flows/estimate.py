@@ -10,15 +10,14 @@ from goldgate.defaults import GOAL_SNR_DB
 from goldgate.engines.engine import Config
 from goldgate.errors import InputError
 from goldgate.report.result import Result
-from goldgate.runs.output import PAGE_FILES, REPORT_FILE, Folder, output_folder
+from goldgate.runs.output import REPORT_FILE, SWEEP_FILES, SWEEP_PLOT_FILE, Folder, output_folder
 from goldgate.runs.target import Target
 
-from .prepare import Options, prepare
+from .options import Options, check_options
+from .prepare import prepare
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
-
-_PLOT = "sweep.png"
 
 
 def estimate(
@@ -35,11 +34,11 @@ def estimate(
 
     A `torch.nn.Module` needs `inputs` for their shape. `sweep` adds the engine's other sizes.
     """
+    check_options(inputs, options, out=out)
     if inputs is None:
         options.setdefault("limit", 1)
-    with output_folder(
-        out, (*PAGE_FILES, _PLOT) if sweep else (REPORT_FILE,), [model, inputs, *options.values()]
-    ) as folder:
+    names = SWEEP_FILES if sweep else (REPORT_FILE,)
+    with output_folder(out, names, [model, inputs, *options.values()]) as folder:
         sampled = inputs is not None or options.get("calibrate") is not None
         prepared = prepare(model, inputs, may_widen=sampled, **options)
         target = prepared.target
@@ -54,11 +53,8 @@ def estimate(
             **target.fit(),
             "notes": [*map(str, filter(None, [prepared.model.widening])), *target.notes],
         }
-        if (
-            prepared.calibrated_on_noise
-            and prepared.model.misses(GOAL_SNR_DB)
-            and not options.get("format")
-        ):
+        noisy = prepared.calibrated_on_noise and prepared.model.misses(GOAL_SNR_DB)
+        if noisy and not options.get("format"):
             report["notes"].append("With samples, some layers may be widened: give --calibrate.")
         if sweep:
             report["sweep"] = [_row(target, each) for each in target.engine.sweep(target.config)]
@@ -66,14 +62,12 @@ def estimate(
         if sweep and folder:
             from goldgate.report.sweep import write_sizes
 
-            write_sizes(result.report, folder / _PLOT)
+            write_sizes(result.report, folder / SWEEP_PLOT_FILE)
         return result
 
 
 def _row(target: Target, config: Config) -> dict[str, Any]:
-    changed = [f"{k}={v}" for k, v in config.values.items() if v != target.config.values.get(k)]
-    name = " ".join(changed) if changed and config.name == target.config.name else config.name
-    row = {"name": name, "parameters": dict(config.values), "fits": False}
+    row = {"name": config.name, "parameters": dict(config.values), "fits": False}
     try:
         if reasons := target.engine.refusals(target.graph, config):
             return row | {"verdict": reasons[0]}

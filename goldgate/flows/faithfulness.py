@@ -10,6 +10,7 @@ from goldgate.golden.noise import Clipping, spoilt_samples
 from goldgate.models.quantization.quality import first_loss
 from goldgate.models.source_check import Agreement, compare
 from goldgate.report.verdicts import Judgement, add_judgements, snr_floor
+from goldgate.report.wording import counted
 
 from .accuracy import top1_agreement
 from .open_bundle import Opened
@@ -50,7 +51,7 @@ def add_faithfulness(report: dict[str, Any], prepared: Prepared | Opened) -> Non
 def _judge_bundle(report: dict[str, Any], opened: Opened, floor: float) -> list[Clipping]:
     clipping = clipping_of(opened)
     clipped = sum(each.clipped for each in clipping)
-    headline = f"{_counted(clipped, 'input value')} clipped, but not badly"
+    headline = f"{counted(clipped, 'input value')} clipped, but not badly"
     headline = headline if clipped else "No input clipped"
     add_judgements(
         report,
@@ -112,10 +113,6 @@ def _judge_model(report: dict[str, Any], prepared: Prepared, floor: float) -> li
     return measured.clipping
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _as_sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
@@ -136,7 +133,7 @@ def _badly_clipped(clipping: Sequence[Clipping], floor: float, remedy: str) -> J
     """Judges by the inputs alone, for a range that was fixed before the run."""
     if not len(spoilt := spoilt_samples(clipping, floor)):
         return None
-    samples = _counted(len(spoilt), "sample")
+    samples = counted(len(spoilt), "sample")
     return Judgement(
         headline=f"Inputs clipped badly in {samples}",
         sentence=f"Clipping takes {samples} below the floor of {floor:g} dB.",
@@ -158,12 +155,12 @@ def _headline(measured: Measured, lost_in: str | None, top1: float | None) -> st
 
 def _sentence(measured: Measured, reference: str, top1: float | None) -> str:
     quality, weakest = measured.quality, measured.worst.quality.weakest
-    count = _counted(quality.samples, "sample")
+    count = counted(quality.samples, "sample")
     text = f"The output is {quality.output_snr_db:.1f} dB from {reference} on {count}"
     if not quality.output_steps:
         text = f"The outputs equal those of {reference} on {count}"
     elif measured.prepared.model.source.quantized:
-        text += f", and at most {_counted(quality.output_steps, 'step')} away"
+        text += f", and at most {counted(quality.output_steps, 'step')} away"
     if weakest.snr_db < quality.output_snr_db - (ONE_BIT_DB if measured.passed else 0.1):
         where = " on the clipped samples" * bool(measured.spoilt)
         text += f", but {weakest.name} has {weakest.snr_db:.1f} dB{where}"

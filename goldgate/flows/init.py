@@ -8,6 +8,7 @@ from pathlib import Path
 
 from goldgate.errors import InputError
 from goldgate.report.result import Result
+from goldgate.runs.option_rules import TEXT, check_values
 from goldgate.runs.output import REPORT_FILE, Folder, output_folder
 from goldgate.tools.file_lists import Defines, PathNames, each_name, find_sources, macros_of
 from goldgate.tools.file_set import stage
@@ -33,6 +34,7 @@ def init(
 
         goldgate.init(["core.v", "lib"], top="core").bench
     """
+    check_values({"top": top, "params": params, "out": out}, top=TEXT)
     given = {"sources": sources, "includes": includes, "images": images}
     paths = {key: list(each_name(names)) for key, names in given.items()}
     macros = macros_of(defines)

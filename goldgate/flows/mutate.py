@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import tempfile
 from pathlib import Path
@@ -10,6 +9,8 @@ from pathlib import Path
 from goldgate import defaults
 from goldgate.errors import InputError
 from goldgate.report.result import Result
+from goldgate.runs.cores import usable_cores
+from goldgate.runs.option_rules import COUNT, TEXT, check_values
 from goldgate.runs.output import Folder, output_folder
 from goldgate.tools.file_lists import PathNames, each_name, find_sources
 from goldgate.tools.file_set import shortest_path
@@ -37,19 +38,18 @@ def mutate(
         for mutant in goldgate.mutate("rtl/core.v", tests="tests").survivors:
             print(mutant["file"], mutant["line"], mutant["change"])
     """
-    for name, value in (("count", count), ("jobs", jobs)):
-        if value is not None and value < 1:
-            raise InputError(f"--{name} is {value}: it must be at least 1")
+    given = {"count": count, "jobs": jobs, "pytest_args": pytest_args, "out": out}
+    check_values(given, count=COUNT, pytest_args=TEXT)
     paths = find_sources(sources).verilog_paths()
     texts = {shortest_path(path): read_source(path) for path in paths}
-    arguments = [*map(str, each_name(tests)), *shlex.split(pytest_args)]
+    arguments = [*map(str, each_name(tests)), *_words(pytest_args)]
     arguments += [f"--rtl-sim={sim}"] if sim else []
     with (
         output_folder(out, inputs=paths) as folder,
         tempfile.TemporaryDirectory(prefix="goldgate-") as scratch,
     ):
         records = DrawRecords(Path(scratch))
-        draw.begin(records, texts, count, seed, jobs or os.cpu_count() or 1)
+        draw.begin(records, texts, count, seed, jobs or usable_cores())
         draw.run_trials(records, arguments, Path.cwd())
         report = draw.summarize(records)
         if len(report["not_simulated"]) == len(texts):
@@ -59,3 +59,12 @@ def mutate(
         if not report["drawn"]:
             raise InputError(f"there is no logic to change in {', '.join(texts)}: name other files")
         return Result.of("mutate", report, folder)
+
+
+def _words(pytest_args: str) -> list[str]:
+    try:
+        return shlex.split(pytest_args)
+    except ValueError as error:
+        raise InputError(
+            f"--pytest-args cannot be split into words ({error}): write it as in a shell"
+        ) from None

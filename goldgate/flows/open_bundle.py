@@ -17,7 +17,7 @@ from goldgate.runs.target import Target
 from goldgate.targets.boards import DEFAULT_BOARD, board_named
 from goldgate.tools.rtl_copy import PREFIX
 
-from .prepare import Options, check_options, is_auto
+from .options import Options, check_options, is_auto
 
 if TYPE_CHECKING:
     from goldgate.bundle.contents import BitstreamRecord

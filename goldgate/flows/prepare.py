@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -13,13 +11,12 @@ from goldgate import data
 from goldgate.defaults import GOAL_SNR_DB
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines import registry
-from goldgate.engines.engine import Platform, Value
 from goldgate.errors import InputError
 from goldgate.golden.execute import carry_states
 from goldgate.golden.forecast_frame import ForecastRun
-from goldgate.golden.graph import INT16X8, Format
+from goldgate.golden.graph import INT16X8
 from goldgate.golden.ports import decode
-from goldgate.models import Model, Source, parse_format, streaming
+from goldgate.models import Model, Source, streaming
 from goldgate.models.float_graph import FloatGraph
 from goldgate.models.model import widened
 from goldgate.models.ops.lstm import has_lstm
@@ -27,11 +24,11 @@ from goldgate.models.ops.recurrent.scan import FloatScan
 from goldgate.models.quantization.detection import goal_for_scores
 from goldgate.report.verdicts import snr_floor
 from goldgate.runs.features import LeftOutError
-from goldgate.runs.loading import DataOptions, Loaded, check_data_options, load
-from goldgate.runs.sizing import AUTO, Sizing
+from goldgate.runs.loading import Loaded, load
+from goldgate.runs.sizing import Sizing
 from goldgate.runs.target import Target, value_range
-from goldgate.targets.boards import board_named
-from goldgate.targets.devices import device_named
+
+from .options import Options, check_options, format_of, is_auto, platform_of
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -39,19 +36,6 @@ if TYPE_CHECKING:
 
 _ARRAY_MACS, _ARRAY_LOOP_MACS = 256, 64  # in a cycle, at best; a step's weights serve one vector
 _STEP_CYCLES = 150  # of the array's vector unit, for the smallest LSTM
-
-
-class Options(DataOptions, total=False):
-    """What every verb that takes a model also takes. Each is the command's option of that name."""
-
-    format: str | None
-    min_snr: float | None
-    engine: str | None
-    config: str | None
-    params: Mapping[str, Value] | None
-    device: str | None
-    board: str | None
-    target_ms: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,25 +63,6 @@ class Prepared:
     def describe(self) -> dict[str, Any]:
         widening = {"widening": asdict(self.model.widening)} if self.model.widening else {}
         return {"model": self.model.source.name, **self.target.describe(), **widening}
-
-
-def is_auto(options: Options) -> bool:
-    """Whether goldgate is to choose the hardware's size."""
-    return options.get("config") == AUTO or options.get("target_ms") is not None
-
-
-def platform_of(options: Options) -> Platform:
-    """The board that the options name, or else the device."""
-    device = device_named(options.get("device"))
-    if (name := options.get("board")) is None:
-        return device
-    board = board_named(name)
-    if options.get("device") is not None and device != board.device:
-        raise InputError(
-            f"the {board.name} has the {board.device.name}, not the {device.name}: "
-            "leave out --device"
-        )
-    return board
 
 
 def _target(loaded: Loaded, model: Model, options: Options, sized: bool = False) -> Target:
@@ -190,7 +155,7 @@ def _fewest_cycles(looped: FloatGraph) -> float:
 
 def _prepare_form(loaded: Loaded, options: Options, may_widen: bool) -> Prepared:
     source, given, calibration = loaded.source, loaded.given, loaded.calibration
-    format, samples = _format(options), loaded.samples
+    format, samples = format_of(options), loaded.samples
     goal_db = max(GOAL_SNR_DB, snr_floor(options.get("min_snr")))
     if loaded.feedback and not (format or source.quantized):
         format = INT16X8  # a state's errors add up, and one frame's cycles go on its weights anyway
@@ -206,6 +171,9 @@ def _prepare_form(loaded: Loaded, options: Options, may_widen: bool) -> Prepared
         target = _target(loaded, model, options) if model.widening else target
     if is_auto(options):
         target = _target(loaded, model, options, sized=True)
+    elif not target.fit()["fits"]:
+        advice = f"--config auto looks for hardware that fits the {target.config.device.name}."
+        target = replace(target, notes=[*target.notes, advice])
 
     on_noise = not (given or calibration) and source.needs_calibration(format)
     notes = [f"Inputs: {note}." for note in given.notes] if given else []
@@ -221,25 +189,10 @@ def _prepare_form(loaded: Loaded, options: Options, may_widen: bool) -> Prepared
         notes.append("The scales were calibrated on random samples: give --calibrate.")
     elif calibration and not source.needs_calibration(format):
         notes.append("--calibrate was not needed for the scales: none here depends on samples.")
+    elif loaded.forecast and options.get("calibrate") is not None:
+        notes.append("--calibrate was not needed for the scales: a forecaster has its own.")
     notes += [*model.notes, *([str(model.widening)] if model.widening else []), *target.notes]
     return Prepared(loaded, options, model, target, samples, on_noise, notes, may_widen)
-
-
-def check_options(inputs: data.Source | None, options: Options) -> None:
-    """Refuses what is wrong whatever the model is."""
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    check_data_options(inputs, options)
-    _format(options)
-    snr_floor(options.get("min_snr"))
-    platform = platform_of(options)
-    if engine := options.get("engine"):
-        registry.hardware(engine, platform)
-    if (target_ms := options.get("target_ms")) is not None:
-        if not 0 < target_ms < math.inf:
-            raise InputError(f"--target-ms is {target_ms}: give a positive time, such as 0.5")
-        if options.get("config") not in (None, AUTO):
-            raise InputError("--target-ms chooses the hardware: leave --config out, or give auto")
 
 
 def prepare(
@@ -255,10 +208,8 @@ def prepare(
         return prepare_loaded(load(model, inputs, options), options, may_widen)
     except LeftOutError as error:
         arguments = {"model": model, "inputs": inputs, **options, "params": error.params}
+        if inputs is None:  # it then counts random samples, which `build` does not run
+            arguments.pop("limit", None)
         if options.get("board") and (line := command_line("build", arguments)):
             error.remedy = line
         raise
-
-
-def _format(options: Options) -> Format | None:
-    return parse_format(name) if (name := options.get("format")) else None

@@ -24,7 +24,8 @@ from goldgate.models.source_model import Samples
 from goldgate.runs.loading import Loaded
 
 from .open_bundle import Opened
-from .prepare import Options, Prepared, prepare_loaded
+from .options import Options
+from .prepare import Prepared, prepare_loaded
 
 MOST_SAMPLES = 256
 MUCH_SATURATION = 0.01

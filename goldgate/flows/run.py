@@ -23,7 +23,8 @@ from goldgate.runs.output import RUN_FILES, Folder, output_folder
 from .accuracy import meaning_of
 from .faithfulness import add_faithfulness
 from .open_bundle import Opened, open_bundle
-from .prepare import Options, Prepared, prepare
+from .options import Options, check_options
+from .prepare import Prepared, prepare
 from .scores import Task, scores, task_of
 
 if TYPE_CHECKING:
@@ -54,11 +55,11 @@ def run(
     Without `out`, nothing is written. Bad input raises `InputError`. RTL that differs does not,
     and nor do outputs that are not faithful to the model.
     """
-    sources = [model, inputs, *options.values()]
-    simulator = {"sim": sim != defaults.SIMULATOR, "rtl": rtl, "jobs": jobs, "cluster": cluster}
+    simulator = {"rtl": rtl, "jobs": jobs, "cluster": cluster, "waves": waves}
+    check_options(inputs, options, sim=sim, port=port, out=out, **simulator)
     with (
-        _connect(port, simulator | {"waves": waves}) as bus,
-        output_folder(out, RUN_FILES, sources) as folder,
+        _connect(port, {"sim": sim != defaults.SIMULATOR, **simulator}) as bus,
+        output_folder(out, RUN_FILES, [model, inputs, *options.values()]) as folder,
         Progress() as progress,
     ):
         progress.stage("Reading the model")
@@ -85,17 +86,8 @@ def run(
                 waves=waves,
                 out=folder,
             )
-        ports = prepared.target.graph.outputs if simulation.values else ()
-        outputs = {p.name: golden.decode(p, simulation.values[p.tensor.name]) for p in ports}
-        if prepared.forecast and outputs:
-            outputs = prepared.forecast.outputs(*outputs.values())
-        report = {**prepared.describe(), **simulation.report, **prepared.target.fit()}
-        report["notes"] = [*prepared.notes, *simulation.report.get("notes", ())]
-        report["random_inputs"] = prepared.given is None and isinstance(prepared, Prepared)
-        if report["random_inputs"]:
-            report["notes"].append(
-                "The samples are random, so there is no accuracy: give --inputs."
-            )
+        outputs = _outputs(prepared, simulation)
+        report = _describe(prepared, simulation)
         progress.stage("Comparing with the model")
         add_faithfulness(report, prepared)
         if not report["bit_exact"] or "blame" in report:
@@ -110,8 +102,7 @@ def run(
                     "the fault is in that program: compile the model again."
                 )
         elif task and prepared.given and prepared.given.labels is not None:
-            codes = simulation.values[ports[0].tensor.name]
-            _add_scores(report, task, prepared, prepared.given, codes)
+            _add_scores(report, task, prepared, prepared.given, simulation)
         progress.stage("Writing the report")
         result = Result.of("run", report, folder, outputs)
         if folder:
@@ -142,15 +133,34 @@ def _with_hardware_of(bus: SerialBus | None, options: Options) -> Options:
     }
 
 
+def _outputs(prepared: Prepared | Opened, simulation: Simulation) -> dict[str, NDArray[Any]]:
+    """By name, in the model's own types and layouts. There are none if no sample finished."""
+    if not simulation.values:
+        return {}
+    ports = prepared.target.graph.outputs
+    outputs = {p.name: golden.decode(p, simulation.values[p.tensor.name]) for p in ports}
+    return prepared.forecast.outputs(*outputs.values()) if prepared.forecast else outputs
+
+
+def _describe(prepared: Prepared | Opened, simulation: Simulation) -> dict[str, Any]:
+    report = {**prepared.describe(), **simulation.report, **prepared.target.fit()}
+    report["notes"] = [*prepared.notes, *simulation.report.get("notes", ())]
+    report["random_inputs"] = prepared.given is None and isinstance(prepared, Prepared)
+    if report["random_inputs"]:
+        report["notes"].append("The samples are random, so there is no accuracy: give --inputs.")
+    return report
+
+
 def _add_scores(
     report: dict[str, Any],
     task: Task,
     prepared: Prepared | Opened,
     given: data.Samples,
-    codes: NDArray[Any],
+    simulation: Simulation,
 ) -> None:
     graph = prepared.target.graph
     port, meaning = graph.outputs[0], meaning_of(graph)
+    codes = simulation.values[port.tensor.name]
     rtl = golden.decode(port if meaning == "class" else replace(port, dtype="float32"), codes)
     outputs = {"golden": rtl, "rtl": rtl}  # they were just shown to be equal
     if isinstance(prepared, Prepared) and prepared.model.source.has_float:

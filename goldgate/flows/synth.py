@@ -13,9 +13,10 @@ from goldgate.engines import registry
 from goldgate.engines.engine import Hardware, device_of
 from goldgate.errors import InputError
 from goldgate.golden.graph import INT8
-from goldgate.models import parse_format
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
+from goldgate.runs.loading import DataOptions
+from goldgate.runs.option_rules import flag, without_none
 from goldgate.runs.output import Folder, output_folder
 from goldgate.runs.target import describe_hardware
 from goldgate.synthesis import synthesize
@@ -25,7 +26,8 @@ from goldgate.tools.rtl_copy import describe_copy, from_copy
 from goldgate.tools.sources import Design
 from goldgate.tools.user_design import check_parameters, read_design
 
-from .prepare import Options, is_auto, platform_of, prepare
+from .options import Options, check_options, format_of, is_auto, platform_of
+from .prepare import prepare
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
@@ -51,12 +53,13 @@ def synth(
 
         goldgate.synth(["core.v", "lib"], top="core", params={"DEPTH": 16}).lut
     """
+    check_options(inputs, options, rtl=rtl, out=out)
     device = device_of(platform_of(options))
     given = list(model) if isinstance(model, list | tuple) else [] if model is None else [model]
     if top:
         unrelated = {"inputs": inputs, "rtl": rtl, **options, "params": None, "device": None}
-        if name := next((name for name, value in unrelated.items() if value is not None), None):
-            raise InputError(f"--{name} does not go with --top, which takes your own Verilog")
+        if option := _first_given(unrelated):
+            raise InputError(f"{option} does not go with --top, which takes your own Verilog")
         sources = find_sources(cast(PathNames, given), includes, defines, images)
         design = check_parameters(read_design(top, sources, options.get("params")))
         subject = {"parameters": design.parameters, "sources": design.file_set().paths()}
@@ -85,17 +88,24 @@ def synth(
         return Result.of("synth", report, folder)
 
 
+def _first_given(options: dict[str, Any]) -> str | None:
+    return next(map(flag, without_none(options)), None)
+
+
 def _engine_design(
     model: Any, inputs: data.Source | None, rtl: Path | None, options: Options
 ) -> tuple[Design, dict[str, Any]]:
     """The design, and what the report says of it."""
     hardware: Hardware[Any]
     platform = platform_of(options)
-    if model is None and is_auto(options):
-        raise InputError("--config auto and --target-ms choose hardware for a model: give one")
     if model is None:
+        if is_auto(options):
+            raise InputError("--config auto and --target-ms choose hardware for a model: give one")
+        of_data = {name: options.get(name) for name in DataOptions.__annotations__}
+        if option := _first_given({"inputs": inputs, **of_data}):
+            raise InputError(f"there is no model: give one, or leave out {option}")
         hardware, program = registry.hardware(options.get("engine"), platform), None
-        format = parse_format(name) if (name := options.get("format")) else INT8
+        format = format_of(options) or INT8
         config = hardware.configure(
             options.get("config"), options.get("params"), format, None, platform
         )

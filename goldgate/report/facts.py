@@ -8,6 +8,16 @@ from .tables import Report, device_of
 from .verdicts import compiler_is_wrong
 
 _MOST_UNCHANGED = 5  # of --rtl's files that are named; report.json has them all
+_SCORED = {"float": "float", "golden": "golden", "rtl": "RTL"}
+_SCORES = {
+    "accuracy": ("Accuracy", ".2%"),
+    "rmse": ("RMSE", ".5g"),
+    "iou": ("Mean IoU", ".2%"),
+    "pixel_accuracy": ("Pixels right", ".2%"),
+    "f1": ("F1", ".2%"),
+    "label_accuracy": ("Labels right", ".2%"),
+    "exact_match": ("All labels right", ".2%"),
+}
 
 
 def rtl_copy_facts(files: Report | None) -> list[tuple[str, str]]:
@@ -134,15 +144,14 @@ def judged_facts(report: Report) -> list[tuple[str, str]]:
     return [*facts, ("Remedy", remedy)] if remedy else facts
 
 
-SCORES = {
-    "accuracy": ("Accuracy", ".2%"),
-    "rmse": ("RMSE", ".5g"),
-    "iou": ("Mean IoU", ".2%"),
-    "pixel_accuracy": ("Pixels right", ".2%"),
-    "f1": ("F1", ".2%"),
-    "label_accuracy": ("Labels right", ".2%"),
-    "exact_match": ("All labels right", ".2%"),
-}
+def score_facts(report: Report) -> list[tuple[str, str]]:
+    """A line for each score that a run's labels gave."""
+    facts = []
+    for key, (label, style) in _SCORES.items():
+        if found := report.get(key):
+            known = {name: found[by] for by, name in _SCORED.items() if found.get(by) is not None}
+            facts.append((label, ", ".join(f"{name} {x:{style}}" for name, x in known.items())))
+    return facts
 
 
 def source_facts(report: Report) -> list[tuple[str, str]]:

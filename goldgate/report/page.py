@@ -7,14 +7,15 @@ import io
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import jinja2
 from matplotlib.figure import Figure
 
+from goldgate.runs.output import PAGE_FILE
+
 from .tables import Report
 from .views import view
-
-PAGE_FILE = "report.html"
 
 
 def write_page(report: Report, figures: Mapping[str, Figure | None], out: Path) -> None:
@@ -26,9 +27,14 @@ def write_page(report: Report, figures: Mapping[str, Figure | None], out: Path) 
     (out / PAGE_FILE).write_text(page, encoding="utf-8", errors="replace")
 
 
-def _svg(figure: Figure) -> str:
-    buffer = io.BytesIO()
+def save_figure(figure: Figure, file: Path | BinaryIO, **options: Any) -> None:
+    """With no warning for the characters of a user's names that the font lacks."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer, format="svg")
+        figure.savefig(file, **options)
+
+
+def _svg(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    save_figure(figure, buffer, format="svg")
     return base64.b64encode(buffer.getvalue()).decode()

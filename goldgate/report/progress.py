@@ -14,10 +14,13 @@ _LOG_SECONDS = 20
 
 
 class Progress:
-    """
-    with Progress() as progress:
-        progress.stage("Simulating", total=expected_cycles)
-        progress.advance(cycles)
+    """One stage at a time.
+
+        with Progress() as progress:
+            progress.stage("Simulating", total=expected_cycles)
+            progress.advance(cycles)
+
+    Nothing of it stays on a terminal afterwards.
     """
 
     def __init__(self) -> None:

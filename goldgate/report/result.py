@@ -52,7 +52,10 @@ class Result:
     def __getattr__(self, key: str) -> Any:
         if key in self.__dict__.get("report", ()):
             return self.report[key]
-        raise AttributeError(key)
+        raise AttributeError(f"this result's report has no {key!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.report]
 
     @property
     def outputs(self) -> NDArray[Any] | None:

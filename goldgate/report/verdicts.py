@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from goldgate.defaults import MIN_SNR_DB
-from goldgate.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,8 +22,6 @@ class Judgement:
 
 def snr_floor(min_snr: float | None) -> float:
     """The value of --min-snr, or its default."""
-    if min_snr is not None and not math.isfinite(min_snr):
-        raise InputError(f"--min-snr is {min_snr}: give a number of decibels, such as 20")
     return MIN_SNR_DB if min_snr is None else float(min_snr)
 
 

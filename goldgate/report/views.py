@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .facts import (
-    SCORES,
     blame_facts,
     failure_facts,
     fit_headline,
@@ -19,6 +18,7 @@ from .facts import (
     judged_facts,
     model_facts,
     rtl_copy_facts,
+    score_facts,
     source_facts,
     standstill_facts,
     time_text,
@@ -33,6 +33,7 @@ from .tables import (
     layer_table,
 )
 from .verdicts import compiler_is_wrong, headlines
+from .wording import counted
 
 TRAINING_PHASES = {
     "forward": "forward",
@@ -68,16 +69,11 @@ def view(report: Report) -> View:
 
 
 def _run(report: Report) -> View:
-    facts = judged_facts(report)
-    names = {"float": "float", "golden": "golden", "rtl": "RTL"}
-    for key, (label, style) in SCORES.items():
-        if report["command"] == "run" and (found := report.get(key)):
-            scores = [
-                f"{name} {found[by]:{style}}"
-                for by, name in names.items()
-                if found.get(by) is not None
-            ]
-            facts.append((label, ", ".join(scores)))
+    return _simulation(report, score_facts(report))
+
+
+def _simulation(report: Report, scores: list[tuple[str, str]]) -> View:
+    facts = [*judged_facts(report), *scores]
     cycles = {name: count for name, count in report["cycles"].items() if count is not None}
     if cycles:
         facts.append(("Cycles", ", ".join(f"{name} {count:,}" for name, count in cycles.items())))
@@ -95,7 +91,7 @@ def _run(report: Report) -> View:
 
 
 def _forecast(report: Report) -> View:
-    shown, errors = _run(report), report["rmse"]
+    shown, errors = _simulation(report, []), report["rmse"]
     names = {"float": "model, float", "rtl": "model, RTL", "linear": "linear fit"}
     rows = [
         {"name": name, "rmse": errors[key], "share": errors[key] / (errors["persistence"] or 1)}
@@ -203,7 +199,7 @@ def _train(report: Report) -> View:
     facts.append(("Simulated", f"{sim['cycles']:,} cycles in {sim['seconds']:.1f} s"))
     facts += [("Wrote", name) for name in report.get("files", ())]
     steps = f"{report['steps'] - report['first_step']:,} steps"
-    verdict = f"{steps} on {boards} board{'s' * (boards > 1)} match the golden model bit for bit"
+    verdict = f"{steps} on {counted(boards, 'board')} match the golden model bit for bit"
     return View(verdict, True, facts, tables)
 
 

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate.engines import registry
 from goldgate.errors import InputError
 from goldgate.golden.forecast_frame import ForecastFrame
 from goldgate.models import Source
 from goldgate.models.model_files import from_onnx
 from goldgate.models.onnx.trained_columns import FORECAST_KEY, own_model
 from goldgate.models.quantization.encoding import RECURRENT
+from goldgate.targets.boards import board_named
 
 _SPANNING_SAMPLES = 256
 _MARGIN = 1.25  # as no samples are the worst case for every sum
@@ -48,6 +50,12 @@ def check_forecaster_options(options: Mapping[str, Any]) -> None:
             raise InputError(f"a forecaster takes whole windows in their own units: drop --{name}")
     if (engine := options.get("engine")) not in (None, "lstm"):
         raise InputError(f"a forecaster runs on the LSTM engine: leave out --engine {engine}")
+    board = options.get("board") and board_named(options["board"])
+    if board and "lstm" not in registry.names(board):
+        raise InputError(
+            f"a forecaster runs on the LSTM engine, which the {board.name} does not take: leave "
+            "out --board"
+        )
 
 
 def spanning_samples(frame: ForecastFrame) -> NDArray[np.float32]:

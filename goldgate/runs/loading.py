@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from goldgate.golden.forecast_frame import FRAMED_NOTE, ForecastFrame, ForecastR
 from goldgate.golden.graph import Format
 from goldgate.models import Model, Source, quantize, read_model, streaming
 from goldgate.models.onnx.trained_columns import read_metadata
+from goldgate.models.other_files import refuse_saved_model
 from goldgate.models.pixel_range import RAW_SPAN
 from goldgate.tools.digest import remembered
 
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 RANDOM_SAMPLES = 8
 _LARGEST_REMEMBERED = 32 << 20  # bytes of a model file
 _EXTERNAL_DATA = b"location"  # the key under which ONNX names a file of weights
+_BUNDLE_FILE = "bundle.json"
 
 Made = TypeVar("Made")
 
@@ -86,23 +89,13 @@ class Loaded:
         return ends + ([_arrays(self.pixel_range)] if self.pixel_range else [])
 
 
-def check_data_options(inputs: data.Source | None, options: DataOptions) -> None:
-    """Refuses what is wrong whatever the model is."""
-    if inputs is None and options.get("labels") is not None:
-        raise InputError("labels need samples: give --inputs too")
-    if (limit := options.get("limit")) is not None and limit < 1:
-        raise InputError(f"the limit is {limit}: it must be at least 1")
-    if options.get("pixel_max") not in (None, 1, 255):
-        raise InputError(f"--pixel-max is {options['pixel_max']}: it must be 1 or 255")
-
-
 def read_inputs(
     inputs: data.Source, options: DataOptions, trained: data.TrainedColumns | None
 ) -> data.Samples:
-    """The samples and their labels, as they are stored. `options` come from `with_size`."""
+    """The samples and their labels, as they are stored. A bare --resize must be settled."""
     table: dict[str, Any] = {name: options.get(name) for name in ("label", "header", "decimal")}
     labels, limit = options.get("labels"), options.get("limit")
-    size = picture_size(options.get("resize"), tuple)
+    size = picture_size(options.get("resize"))
     samples = data.read_samples(inputs, labels, limit, trained=trained, size=size, **table)
     if not (size and samples.pictures):
         return samples
@@ -110,7 +103,7 @@ def read_inputs(
     return replace(samples, notes=(*samples.notes, note))
 
 
-def with_size(model: ModelSource, options: DataOptions) -> DataOptions:
+def _with_size(model: ModelSource, options: DataOptions) -> DataOptions:
     """The options, with a height and a width for a bare --resize."""
 
     def input_shape() -> tuple[int, ...]:
@@ -125,6 +118,21 @@ def with_size(model: ModelSource, options: DataOptions) -> DataOptions:
     return options | {"resize": picture_size(options.get("resize"), input_shape)}
 
 
+def refuse_folder(model: ModelSource) -> None:
+    """Raises `InputError` for a folder, or a bundle's bundle.json, in a model file's place."""
+    if not isinstance(model, str | os.PathLike):
+        return
+    folder = Path(model).parent if Path(model).name == _BUNDLE_FILE else Path(model)
+    if (folder / _BUNDLE_FILE).is_file():
+        raise InputError(
+            f"{folder} is a bundle: give the model file that it was made from, or run the bundle "
+            f"with {shlex.join(['goldgate', 'run', str(folder)])}"
+        )
+    if Path(model).is_dir():
+        refuse_saved_model(folder)
+        raise InputError(f"{folder} is a folder: give an .onnx or .tflite file")
+
+
 def trained_columns(model: ModelSource) -> data.TrainedColumns | None:
     """What a model from `goldgate train` remembers of its data."""
     return data.TrainedColumns(*noted) if (noted := read_metadata(model)) else None
@@ -132,10 +140,10 @@ def trained_columns(model: ModelSource) -> data.TrainedColumns | None:
 
 def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -> Loaded:
     """With no inputs, the samples are seeded random ones."""
-    check_data_options(inputs, options)
+    refuse_folder(model)
     if forecaster := read_forecaster(model):
         return _load_forecaster(Path(str(model)).name, *forecaster, inputs, options)
-    options = with_size(model, options)
+    options = _with_size(model, options)
     limit, calibrate = options.get("limit"), options.get("calibrate")
     trained = trained_columns(model)
     raw = None if inputs is None else read_inputs(inputs, options, trained)
@@ -146,17 +154,9 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
     if raw and raw_calibration and not trained:  # whose columns are taken by name
         _check_column_order(raw, raw_calibration)
     example = raw or raw_calibration
-    shapes = example and [values.shape[1:] for values in example.inputs.values()]
-    outputs = _output_names(options)
-    content = _content_key(model, outputs)
-    masks = [n for n, x in enumerate(_arrays(example) if example else ()) if x.dtype == bool]
-    source = _once(
-        content, shapes, lambda: read_model(model, shapes or None, masks=masks, outputs=outputs)
-    )
-    ports = zip(
-        source.inputs, _pixel_maxima(source, raw_calibration or raw, trained, options), strict=True
-    )
-    specs = [data.InputSpec.of(port, white) for port, white in ports]
+    source, key = _import(model, example, _output_names(options))
+    whites = _pixel_maxima(source, raw_calibration or raw, trained, options)
+    specs = [data.InputSpec.of(*pair) for pair in zip(source.inputs, whites, strict=True)]
     mean, std = options.get("mean"), options.get("std")
 
     def fitted(samples: data.Samples | None) -> data.Samples | None:
@@ -170,12 +170,24 @@ def load(model: ModelSource, inputs: data.Source | None, options: DataOptions) -
     normalized = mean is not None or std is not None
     pixels = normalized and (example is None or _arrays(example)[0].dtype == np.uint8)
     pixel_range = fitted(_black_and_white(specs)) if pixels else None
-    key = [content, shapes] if content else None
     samples = _arrays(given) if given else source.random_samples(limit or RANDOM_SAMPLES)
     if feedback and not given:
         samples = streaming.rolled_forward(source, samples, feedback)
-    parts = given, calibration, same, pixel_range, samples, specs, trained, feedback
-    return Loaded(source, key, *parts)
+    return Loaded(
+        source, key, given, calibration, same, pixel_range, samples, specs, trained, feedback
+    )
+
+
+def _import(
+    model: ModelSource, example: data.Samples | None, outputs: list[str]
+) -> tuple[Source, object]:
+    """The model for samples like `example`, and its `Loaded.key`."""
+    arrays = _arrays(example) if example else []
+    shapes = [values.shape[1:] for values in arrays] or None
+    masks = [number for number, values in enumerate(arrays) if values.dtype == bool]
+    content = _content_key(model, outputs)
+    source = _once(content, shapes, lambda: read_model(model, shapes, masks=masks, outputs=outputs))
+    return source, content and [content, shapes]
 
 
 def _load_forecaster(

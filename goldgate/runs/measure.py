@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -19,6 +17,7 @@ from goldgate.golden.graph import Integers
 from goldgate.sim.scoreboard import Difference
 
 from .cluster import Cluster
+from .cores import usable_cores
 from .job import Job
 from .resume import FinishedBatches
 from .worker import Outcome, run_batches
@@ -79,9 +78,8 @@ class BatchPlan:
         parts = np.array_split(np.arange(count), -(-count // max(size, 1)))
         chunks: list[Rows] = [range(part[0], part[-1] + 1) for part in parts] if count > 1 else []
         opening: list[Rows] = [[0], [min(1, count - 1)]]
-        pairs = (
-            job.engine.largest_batch > 1 and not job.graph.states
-        )  # a frame cannot follow itself
+        # A stream's frame cannot follow itself.
+        pairs = job.engine.largest_batch > 1 and not job.graph.states
         if count == 1 and estimate.latency <= _PAIR_CYCLES and pairs:
             opening.append([0, 0])
         cycles = sum(estimate.latency + (len(r) - 1) * interval for r in [*opening, *chunks])
@@ -184,12 +182,8 @@ def _outcomes(
             stack.enter_context(contextlib.closing(Cluster(cluster, job))) if cluster else None
         )
         # Threads are enough: each waits on a simulator, which is a process of its own.
-        pool = ThreadPoolExecutor(jobs or (_CLUSTER_TASKS if workers else _cores()))
+        pool = ThreadPoolExecutor(jobs or (_CLUSTER_TASKS if workers else usable_cores()))
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(stopping.set)
         for outcomes in pool.map(perform, range(len(tasks))):
             yield from outcomes
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

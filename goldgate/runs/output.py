@@ -25,12 +25,15 @@ from .unrecorded import RESULTS, Owner, recognize
 
 Folder = str | os.PathLike[str]
 
-REPORT_FILE = "report.json"
-PAGE_FILES = (REPORT_FILE, "report.html")
+REPORT_FILE, PAGE_FILE, SWEEP_PLOT_FILE = "report.json", "report.html", "sweep.png"
+PAGE_FILES = (REPORT_FILE, PAGE_FILE)
+SWEEP_FILES = (*PAGE_FILES, SWEEP_PLOT_FILE)
+REPLAY_FILE, BLAMED_PROGRAM_FILE = "replay.json", "blamed_program.txt"
 WAVE_FILES = ("waves.fst", "waves.gtkw", "waves.sucl", "axi.log")
-BLAMED_PROGRAM_FILE = "blamed_program.txt"
-FAILURE_FILES = ("replay.json", "smallest.tflite", "smallest.npz", BLAMED_PROGRAM_FILE, *WAVE_FILES)
+FAILURE_FILES = (REPLAY_FILE, "smallest.tflite", "smallest.npz", BLAMED_PROGRAM_FILE, *WAVE_FILES)
 RUN_FILES = (*PAGE_FILES, "outputs.npy", "outputs.npz", *FAILURE_FILES)
+MODEL_FILE, HELD_OUT_FILE = "model.onnx", "held_out.npz"  # of `train` and `forecast`
+CHECKPOINT_FILE, EARLIER_CHECKPOINT_FILE = "checkpoint.npz", "checkpoint.old.npz"
 DEBUG_FOLDER = "debug"
 
 _RECORD, _STAGING = ".goldgate.json", ".goldgate-unfinished"

@@ -14,12 +14,17 @@ _COLOURS = 3
 
 
 def picture_size(
-    resize: Resize, input_shape: Callable[[], Sequence[int]]
+    resize: Resize, input_shape: Callable[[], Sequence[int]] | None = None
 ) -> tuple[int, int] | None:
-    """The height and the width, or None if pictures stay as they are."""
+    """The height and the width, or None if pictures stay as they are.
+
+    `input_shape` is that of the model's input, if there is a model. A bare --resize needs it.
+    """
     if not resize:
         return None
     if resize is True:
+        if input_shape is None:
+            raise InputError("--resize needs a height and a width here, such as 28x28")
         return _size_of(tuple(input_shape()))
     text = "x".join(map(str, resize)) if isinstance(resize, tuple | list) else str(resize)
     match = re.fullmatch(r"([1-9]\d{0,4})[x,]([1-9]\d{0,4})", text.strip().lower())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from goldgate.golden.graph import Integers
 from goldgate.sim.scoreboard import Difference, first_difference
 from goldgate.sim.session import Session
 
+from .cores import usable_cores
 from .job import Job
 
 
@@ -126,5 +126,5 @@ def _take(job: Job) -> _Worker:
 def _give_back(worker: _Worker) -> None:
     with _lock:
         _idle.append(worker)
-        if len(_idle) > (os.cpu_count() or 1):
+        if len(_idle) > usable_cores():
             _idle.pop(0).session.close()

@@ -22,11 +22,14 @@ from goldgate.report.progress import Progress
 from goldgate.report.result import Result
 from goldgate.report.verdicts import snr_floor
 from goldgate.runs.forecaster import network_source, spanning_samples
+from goldgate.runs.option_rules import without_none
+from goldgate.runs.output import MODEL_FILE
 from goldgate.runs.target import Target
+from goldgate.tools.rtl_copy import describe_copy
 
 from .baselines import baselines
 from .faithfulness import add_faithfulness
-from .folder import MODEL_FILE, ForecastFolder, write_model
+from .folder import ForecastFolder, write_model
 from .options import ForecastOptions
 from .training import REACH, Forecaster, untrained, with_trained_lstm
 from .windows import Windows, split
@@ -41,12 +44,12 @@ def forecast(series: str | os.PathLike[str] | ArrayLike, **options: Any) -> Resu
     `options` are the command's, as `ForecastOptions` lists them. `outputs` has a row of `horizon`
     predictions for each window of the later part.
     """
-    given = ForecastOptions(**options)
+    given = ForecastOptions(**without_none(options))
     reading = {"time": given.time, "header": given.header, "decimal": given.decimal}
     found = read_series(series, given.column, given.ignore_time, given.features, **reading)
     training, later = split(found, given.window, given.horizon)
     model = untrained(found.columns, training, given.horizon, given.hidden, given.seed)
-    fit = _Runner.of(model, given).target([later.past[:1]]).fit()  # refuses sizes before training
+    fit = _Runner.of(model, given).checked_fit(later.past[:1])  # before the training
 
     output = nullcontext() if given.out is None else ForecastFolder(given.out, series)
     with output as folder, Progress() as progress:
@@ -111,6 +114,12 @@ class _Runner:
             self.model.graph, codes, options.engine, options.config, options.params
         )
 
+    def checked_fit(self, windows: Reals) -> dict[str, Any]:
+        """The report's entries on area. It refuses sizes and an --rtl that cannot run."""
+        target = self.target([windows])
+        describe_copy(target.engine.design(target.config), self.options.rtl_folder)
+        return target.fit()
+
     def in_float(self, windows: Reals) -> Reals:
         return self.frame.roll(lambda x: self.model.source.run_float([x])[0], windows)
 
@@ -134,7 +143,7 @@ class _Runner:
             self.target(inputs),
             progress,
             sim=options.sim,
-            rtl=None if options.rtl is None else Path(options.rtl),
+            rtl=options.rtl_folder,
             jobs=options.jobs,
             cluster=options.cluster,
             waves=waves,

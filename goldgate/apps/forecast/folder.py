@@ -9,15 +9,22 @@ import onnx
 
 from goldgate.golden.forecast_frame import ForecastFrame
 from goldgate.models.onnx.forecaster import framed
-from goldgate.runs.output import RUN_FILES, Folder, OutputFolder
+from goldgate.runs.output import (
+    CHECKPOINT_FILE,
+    EARLIER_CHECKPOINT_FILE,
+    HELD_OUT_FILE,
+    MODEL_FILE,
+    RUN_FILES,
+    Folder,
+    OutputFolder,
+)
 from goldgate.runs.unrecorded import RESULTS, TRAINING
 
 from .training import REACH
 from .windows import Windows
 
-MODEL_FILE, _HELD_OUT_FILE = "model.onnx", "held_out.npz"
-_FILES = {*RUN_FILES, "forecast.csv", "forecast.png", MODEL_FILE, _HELD_OUT_FILE} - {"outputs.npz"}
-_CHECKPOINTS = ("checkpoint.npz", "checkpoint.old.npz")
+_FILES = {*RUN_FILES, "forecast.csv", "forecast.png", MODEL_FILE, HELD_OUT_FILE} - {"outputs.npz"}
+_CHECKPOINTS = (CHECKPOINT_FILE, EARLIER_CHECKPOINT_FILE)
 _HARMLESS = 0.01  # of a usual movement
 
 
@@ -29,7 +36,7 @@ class ForecastFolder(OutputFolder):
         self._published.update(_CHECKPOINTS)  # as if they were this run's, so they are not stale
 
     def _group(self, name: str) -> str:
-        return TRAINING if name in (MODEL_FILE, _HELD_OUT_FILE, *_CHECKPOINTS) else RESULTS
+        return TRAINING if name in (MODEL_FILE, HELD_OUT_FILE, *_CHECKPOINTS) else RESULTS
 
 
 def write_model(
@@ -43,9 +50,9 @@ def write_model(
     x, y = (
         a.astype(np.float32 if fits else np.float64) for a in (later.past, later.future[:, 0, :1])
     )
-    np.savez(folder / _HELD_OUT_FILE, x=x, y=y)
+    np.savez(folder / HELD_OUT_FILE, x=x, y=y)
     note = (
-        f"{_HELD_OUT_FILE} holds float64, as float32 would blur the changes. goldgate and the "
+        f"{HELD_OUT_FILE} holds float64, as float32 would blur the changes. goldgate and the "
         f"firmware keep that precision, but another runtime of {MODEL_FILE} does not."
     )
-    return [folder / MODEL_FILE, folder / _HELD_OUT_FILE], [] if fits else [note]
+    return [folder / MODEL_FILE, folder / HELD_OUT_FILE], [] if fits else [note]

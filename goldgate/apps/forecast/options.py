@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from goldgate import defaults
 from goldgate.engines.engine import Value
-from goldgate.errors import InputError
 from goldgate.golden.forecast_frame import LONGEST
-from goldgate.report.verdicts import snr_floor
 from goldgate.runs.forecaster import check_forecaster_options
+from goldgate.runs.option_rules import SEED, check_values, whole_number
 from goldgate.runs.output import Folder
 
-_LIMITS = {
-    "window": (2, LONGEST),
-    "horizon": (1, LONGEST),
-    "hidden": (1, 512),
-    "seed": (0, 2**32 - 1),
+_RULES = {
+    "window": whole_number(2, LONGEST),
+    "horizon": whole_number(1, LONGEST),
+    "hidden": whole_number(1, 512),
+    "seed": SEED,
 }
 
 
@@ -47,8 +47,9 @@ class ForecastOptions:
     out: Folder | None = None
 
     def __post_init__(self) -> None:
-        for name, (lowest, highest) in _LIMITS.items():
-            if not lowest <= (value := getattr(self, name)) <= highest:
-                raise InputError(f"--{name} is {value}: it must be from {lowest} to {highest:,}")
-        snr_floor(self.min_snr)
+        check_values(vars(self), **_RULES)
         check_forecaster_options(vars(self))
+
+    @property
+    def rtl_folder(self) -> Path | None:
+        return None if self.rtl is None else Path(self.rtl)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,8 +11,9 @@ from matplotlib.figure import Figure
 from goldgate.data.series import Reals, Series
 from goldgate.golden.graph import Wide
 from goldgate.report import figures
-from goldgate.report.page import write_page
+from goldgate.report.page import save_figure, write_page
 from goldgate.report.tables import Report
+from goldgate.report.wording import counted
 
 _CLOSE_UP = 120  # predictions
 _MOST_POINTS = 4000
@@ -39,9 +39,7 @@ def write_forecast(
 
     last = {name: predictions[name][:, -1] for name in _STYLES if name in predictions}
     plot = _plot(series.name, truth, places[:, -1], last, report["horizon"])
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        plot.savefig(out / "forecast.png", dpi=110)
+    save_figure(plot, out / "forecast.png", dpi=110)
     write_page(report, {**failure, "Forecast": plot, "Timeline": figures.timeline(report)}, out)
 
 
@@ -61,7 +59,7 @@ def _plot(
         for line, label, colour, style, width in lines:
             axes.plot(shown, line[shown], style, color=colour, linewidth=width, label=label)
         axes.set_ylabel(figures.literal(name[:40]))
-    whole.set_title(f"Predicted {horizon} step{'s' * (horizon > 1)} ahead, after training")
+    whole.set_title(f"Predicted {counted(horizon, 'step')} ahead, after training")
     whole.legend(loc="upper left", ncols=3)
     close.set_xlabel("position in the series")
     return figure

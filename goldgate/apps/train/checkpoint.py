@@ -15,11 +15,11 @@ from goldgate import defaults
 from goldgate.data.trained import TrainedColumns
 from goldgate.errors import InputError
 from goldgate.golden.graph import Wide
+from goldgate.runs.output import CHECKPOINT_FILE
 
-from .dataset import TABLE_RULES
-from .recipe import Reals, Recipe
+from .dataset import TABLE_RULES, Reals
+from .recipe import Recipe
 
-CHECKPOINT_FILE = "checkpoint.npz"
 FORMAT_VERSION = 2
 _LAYERS = ("weights", "float_weights", "velocities", "float_velocities")
 

@@ -8,11 +8,12 @@ import zipfile
 from dataclasses import dataclass, replace
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from goldgate import defaults
 from goldgate.data import arrays, images
 from goldgate.data import labels as labelling
 from goldgate.data.files import first_bytes, open_data
@@ -23,7 +24,9 @@ from goldgate.errors import InputError
 
 from .categories import choose_columns
 
-CLASSIFICATION, REGRESSION = "classification", "regression"
+Reals = NDArray[np.float64]
+
+CLASSIFICATION, REGRESSION = defaults.TRAIN_TASKS
 _CLASS_NUMBERS = 100  # whole labels below this are their own class numbers
 _FEW_VALUES = 20  # so many different whole numbers are classes, and more fractions a quantity
 _SPLITS = ("x_train", "y_train", "x_test", "y_test")  # as Keras stores its data sets
@@ -38,7 +41,7 @@ class Labelled:
     """`labels` are class numbers or, if there are no `classes`, a row of quantities for each."""
 
     name: str
-    features: NDArray[np.float64]
+    features: Reals
     labels: NDArray[Any]
     classes: tuple[str, ...]
     columns: tuple[str, ...]  # the features' names, then the label's
@@ -78,12 +81,11 @@ def read_labelled(
     named = isinstance(source, str | os.PathLike)
     name = str(source) if named else "the arrays"
     path = Path(name) if named else None
-    if isinstance(source, tuple) and len(source) == 2 and labels is None:
-        found = _Found(*source)
-    elif isinstance(source, str) and source == "xor":
-        found = _Found([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
-    elif isinstance(source, str) and source == "digits":
-        found = _digits()
+    is_pair = isinstance(source, tuple) and len(source) == 2
+    if is_pair or (isinstance(source, str) and source in _BUILT_IN):
+        if labels is not None or label is not None:
+            raise InputError(f"the labels come with {name}: leave out --labels and --label")
+        found = _Found(*cast(Any, source)) if is_pair else _BUILT_IN[name]()
     elif path and not path.exists():
         raise InputError(f"there is no file {path}: give xor, digits, a data file or a folder")
     elif path and not (path.is_dir() or images.is_picture(path) or arrays.holds_arrays(path)):
@@ -94,11 +96,15 @@ def read_labelled(
         samples = read_samples(source, labels, label=label, size=size, **csv)
         if samples.labels is None or len(samples.inputs) > 1:
             remedy = "give one array of features, and its labels with --labels or as the array 'y'"
-            raise InputError(f"{name} lacks labels: {remedy}")
+            raise InputError(f"there are no labels, or several inputs, in {name}: {remedy}")
         in_folders = samples.pictures and labels is None
         classes = samples.classes if samples.classes or in_folders else None
         found = _Found(next(iter(samples.inputs.values())), samples.labels, classes=classes)
     return _settle(name, found, task, known)
+
+
+def _xor() -> _Found:
+    return _Found([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
 
 
 def _digits() -> _Found:
@@ -106,6 +112,9 @@ def _digits() -> _Found:
     file = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
     rows = np.loadtxt(str(file), np.int64, delimiter=",")
     return _Found(rows[:, :-1], rows[:, -1])
+
+
+_BUILT_IN = {"xor": _xor, "digits": _digits}
 
 
 def _from_table(

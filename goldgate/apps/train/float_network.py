@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from torch.nn import functional
 
 from goldgate.golden.mlp import RELU_CEILING, TANH_AND_SIGMOID, Functions, Head
 
-Floats = NDArray[np.float64]
+from .dataset import Reals
 
 
 class FloatNetwork:
@@ -19,19 +19,19 @@ class FloatNetwork:
 
     def __init__(
         self,
-        weights: Sequence[Floats],
+        weights: Sequence[Reals],
         functions: Functions = TANH_AND_SIGMOID,
-        velocities: Sequence[Floats] = (),
+        velocities: Sequence[Reals] = (),
     ) -> None:
         self._layers = [torch.tensor(layer, requires_grad=True) for layer in weights]
         self._functions = functions
         self.velocities = list(velocities) or [np.zeros(layer.shape) for layer in weights]
 
     @property
-    def weights(self) -> list[Floats]:
+    def weights(self) -> list[Reals]:
         return [layer.detach().numpy().copy() for layer in self._layers]
 
-    def predict(self, inputs: Floats) -> Floats:
+    def predict(self, inputs: Reals) -> Reals:
         """The outputs for these inputs, with no training."""
         with torch.no_grad():
             sums, head = self._sums(inputs), self._functions.head
@@ -40,7 +40,7 @@ class FloatNetwork:
             return sums.numpy()
 
     def step(
-        self, inputs: Floats, targets: ArrayLike, learning_rate: float, momentum: float = 0.0
+        self, inputs: Reals, targets: ArrayLike, learning_rate: float, momentum: float = 0.0
     ) -> float:
         """Gives the loss before the step, averaged over the batch."""
         loss = self._loss(self._sums(inputs), torch.as_tensor(targets).double()) / len(inputs)
@@ -64,7 +64,7 @@ class FloatNetwork:
                 return functional.huber_loss(sums, targets, reduction="sum")
         return (sums.sigmoid() - targets).square().sum() / 2
 
-    def _sums(self, inputs: Floats) -> torch.Tensor:
+    def _sums(self, inputs: Reals) -> torch.Tensor:
         values = torch.as_tensor(inputs)
         for layer in self._layers:
             sums = functional.linear(values, layer[:, :-1], layer[:, -1])

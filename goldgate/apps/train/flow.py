@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,16 @@ from goldgate.data.samples import Source
 from goldgate.data.trained import TrainedColumns
 from goldgate.diagnose.reproduce import command_line
 from goldgate.engines.bus import HardwareError
+from goldgate.engines.engine import Config
 from goldgate.engines.mlp.driver import Ring
 from goldgate.engines.mlp.engine import ENGINE
-from goldgate.engines.mlp.program import flatten
+from goldgate.engines.mlp.program import Program, flatten
 from goldgate.errors import InputError, ToolError
 from goldgate.golden import mlp
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
+from goldgate.report.wording import counted
+from goldgate.runs.option_rules import without_none
 from goldgate.runs.resizing import picture_size
 from goldgate.sim.ring import RingSession, timeout_for
 
@@ -51,49 +55,17 @@ def train(data: Source, **options: Any) -> Result:
     The options are the command's, as in `TrainOptions`. With `resume`, `epochs` counts those
     already done, and defaults to what that run was asked for. Without `out`, nothing is written.
     """
-    return _train(data, TrainOptions(**options))
-
-
-def _train(data: Source, options: TrainOptions) -> Result:
-    boards, resume, sim = options.boards, options.resume, options.sim
-    config = ENGINE.configure(None, options.params)
-    earlier = None if resume is None else Checkpoint.load(Path(resume))
-    start = None if options.start is None else read_start(Path(options.start))
-    plan = _resumed_plan(data, options, earlier) if earlier else _new_plan(data, options, start)
-    recipe = plan.recipe
-    program = ENGINE.compile(plan.sizes, config, recipe.functions)
-    state = earlier or _first_state(plan, start)
-    layers = (*state.weights, *state.float_weights, *state.velocities, *state.float_velocities)
-    if [layer.shape for layer in layers] not in (2 * program.shapes, 4 * program.shapes):
-        raise InputError(f"the weights in {resume} do not suit its network: train again")
-    state.recipe, state.epochs = recipe, options.epochs or state.epochs
-    first_step, end_step = state.steps, state.epochs * plan.steps_an_epoch
-    if first_step >= end_step:
-        done = first_step // plan.steps_an_epoch
-        raise InputError(f"{resume} already has {done:,} epochs: give more with --epochs")
+    given = TrainOptions(**without_none(options))
+    config = ENGINE.configure(None, given.params)
+    plan, program, state = _starting_point(data, given, config)
     if find_spec("torch") is None:
         raise ToolError('train compares with PyTorch: in a clone, run pip install ".[torch]"')
-    rtl = None if options.rtl is None else Path(options.rtl)
-    bench = SimulatedBoards(ENGINE.design(config), boards, sim, options.clock_ppm, rtl)
-    report: dict[str, Any] = {
-        "data": plan.data.name,
-        "classes": plan.data.classes,
-        "samples": {"training": len(plan.training), "held_out": len(plan.held_out)},
-        "layers": plan.sizes,
-        **asdict(recipe),
-        "task": recipe.task,
-        "loss_function": recipe.loss,
-        "epochs": state.epochs,
-        "first_step": first_step,
-        "boards": boards,
-        "parameters": config.values,
-        "bit_error_rate": options.bit_error_rate,
-        "clock_ppm": options.clock_ppm,
-        **bench.rtl_files,
-        "notes": [*plan.data.notes, *_notes(plan, options.batch)],
-    }
-    inputs = [data, options.labels, options.start]
-    output = None if options.out is None else TrainingFolder(options.out, inputs, resume)
+    rtl = None if given.rtl is None else Path(given.rtl)
+    bench = SimulatedBoards(ENGINE.design(config), given.boards, given.sim, given.clock_ppm, rtl)
+    report = _description(plan, state, given, config) | bench.rtl_files
+    end_step = state.epochs * plan.steps_an_epoch
+    inputs = [data, given.labels, given.start]
+    output = None if given.out is None else TrainingFolder(given.out, inputs, given.resume)
     with output or nullcontext() as folder, Progress() as progress:
 
         def after_job(steps: int) -> None:
@@ -101,19 +73,18 @@ def _train(data: Source, options: TrainOptions) -> Result:
                 output.keep(state)
             progress.advance(steps)
 
-        def on_build() -> None:
-            progress.announce(f"Building {boards} board{'s' * (boards > 1)} for {sim}, once")
-
-        with bench.session(on_build, fast=True) as session:
-            session.set_faults(error_rate=options.bit_error_rate, seed=plan.recipe.seed)
-            progress.stage("Training", end_step - first_step, "steps")
+        building = f"Building {counted(given.boards, 'board')} for {given.sim}, once"
+        with bench.session(partial(progress.announce, building), fast=True) as session:
+            session.set_faults(error_rate=given.bit_error_rate, seed=plan.recipe.seed)
+            progress.stage("Training", end_step - state.steps, "steps")
             run, began = TrainingRun(plan, program, state), time.perf_counter()
             report |= _outcome(run, session, end_step, after_job)
             seconds = time.perf_counter() - began
-            report["sim"] = {"simulator": sim, "cycles": session.cycle, "seconds": seconds}
+            report["sim"] = {"simulator": given.sim, "cycles": session.cycle, "seconds": seconds}
         figures = explain(report, run, bench, progress, folder) if run.under_way else {}
         if not report["bit_exact"]:
-            chosen = replace(options, batch=recipe.batch, lr=recipe.lr, seed=recipe.seed)
+            recipe = plan.recipe
+            chosen = replace(given, batch=recipe.batch, lr=recipe.lr, seed=recipe.seed)
             report["reproduce"] = command_line("train", {"data": data} | vars(chosen))
         report |= {"steps": state.steps, "loss": _epoch_losses(plan, state)}
         if folder and report["bit_exact"]:
@@ -126,6 +97,47 @@ def _train(data: Source, options: TrainOptions) -> Result:
         return result
 
 
+def _starting_point(
+    data: Source, options: TrainOptions, config: Config
+) -> tuple[TrainingPlan, Program, Checkpoint]:
+    """From seeded weights, the model of --start, or the checkpoint of --resume."""
+    resume = options.resume
+    earlier = None if resume is None else Checkpoint.load(Path(resume))
+    start = None if options.start is None else read_start(Path(options.start))
+    plan = _resumed_plan(data, options, earlier) if earlier else _new_plan(data, options, start)
+    program = ENGINE.compile(plan.sizes, config, plan.recipe.functions)
+    state = earlier or _first_state(plan, start)
+    layers = (*state.weights, *state.float_weights, *state.velocities, *state.float_velocities)
+    if [layer.shape for layer in layers] not in (2 * program.shapes, 4 * program.shapes):
+        raise InputError(f"the weights in {resume} do not suit its network: train again")
+    state.recipe, state.epochs = plan.recipe, int(options.epochs or state.epochs)
+    if (done := state.steps // plan.steps_an_epoch) >= state.epochs:
+        raise InputError(f"{resume} already has {done:,} epochs: give more with --epochs")
+    return plan, program, state
+
+
+def _description(
+    plan: TrainingPlan, state: Checkpoint, options: TrainOptions, config: Config
+) -> dict[str, Any]:
+    """The report's entries that are known before the training."""
+    return {
+        "data": plan.data.name,
+        "classes": plan.data.classes,
+        "samples": {"training": len(plan.training), "held_out": len(plan.held_out)},
+        "layers": plan.sizes,
+        **asdict(plan.recipe),
+        "task": plan.recipe.task,
+        "loss_function": plan.recipe.loss,
+        "epochs": state.epochs,
+        "first_step": state.steps,
+        "boards": options.boards,
+        "parameters": config.values,
+        "bit_error_rate": options.bit_error_rate,
+        "clock_ppm": options.clock_ppm,
+        "notes": [*plan.data.notes, *_notes(plan, options.batch)],
+    }
+
+
 def _read(
     data: Source,
     options: TrainOptions,
@@ -134,7 +146,7 @@ def _read(
     table_rules: int = TABLE_RULES,
 ) -> Labelled:
     reading = {name: getattr(options, name) for name in ("label", "labels", "header", "decimal")}
-    size = picture_size(options.resize, tuple)
+    size = picture_size(options.resize)
     return read_labelled(
         data, task=task, known=known, size=size, table_rules=table_rules, **reading
     )

@@ -9,15 +9,24 @@ from pathlib import Path
 
 import numpy as np
 
-from goldgate.runs.output import PAGE_FILES, WAVE_FILES, Folder, OutputFolder
+from goldgate.runs.output import (
+    CHECKPOINT_FILE,
+    EARLIER_CHECKPOINT_FILE,
+    HELD_OUT_FILE,
+    MODEL_FILE,
+    PAGE_FILES,
+    REPLAY_FILE,
+    WAVE_FILES,
+    Folder,
+    OutputFolder,
+)
 from goldgate.runs.unrecorded import TRAINING
 
-from .checkpoint import CHECKPOINT_FILE, Checkpoint
+from .checkpoint import Checkpoint
 from .recipe import TrainingPlan
 
-_MODEL_FILE, _HELD_OUT_FILE, _EARLIER_FILE = "model.onnx", "held_out.npz", "checkpoint.old.npz"
-_TRAINED_FILES = (_MODEL_FILE, _HELD_OUT_FILE, CHECKPOINT_FILE)
-_FILES = (*PAGE_FILES, *WAVE_FILES, "replay.json", *_TRAINED_FILES, _EARLIER_FILE)
+_TRAINED_FILES = (MODEL_FILE, HELD_OUT_FILE, CHECKPOINT_FILE)
+_FILES = (*PAGE_FILES, *WAVE_FILES, REPLAY_FILE, *_TRAINED_FILES, EARLIER_CHECKPOINT_FILE)
 
 
 class TrainingFolder(OutputFolder):
@@ -43,9 +52,9 @@ class TrainingFolder(OutputFolder):
         self._saved_steps = state.steps
 
     def publish(self) -> None:
-        earlier = [self.path / name for name in (CHECKPOINT_FILE, _EARLIER_FILE)]
+        earlier = [self.path / name for name in (CHECKPOINT_FILE, EARLIER_CHECKPOINT_FILE)]
         if not self._saved_steps and (latest := next(filter(Path.exists, earlier), None)):
-            shutil.copyfile(latest, self.staging / _EARLIER_FILE)
+            shutil.copyfile(latest, self.staging / EARLIER_CHECKPOINT_FILE)
             if self._in_place and not (self.staging / CHECKPOINT_FILE).exists():
                 shutil.copyfile(latest, self.staging / CHECKPOINT_FILE)  # no step matched
         super().publish()
@@ -55,9 +64,9 @@ def write_model(plan: TrainingPlan, state: Checkpoint, folder: Path) -> list[Pat
     """Write the model, the held-out rows and the last checkpoint, and give their paths."""
     from .export import to_onnx
 
-    (folder / _MODEL_FILE).write_bytes(to_onnx(plan, state.weights).SerializeToString())
+    (folder / MODEL_FILE).write_bytes(to_onnx(plan, state.weights).SerializeToString())
     features, labels = plan.data.features[plan.scored], plan.data.labels[plan.scored]
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
-    np.savez(folder / _HELD_OUT_FILE, x=features.astype(np.float32), y=labels)
+    np.savez(folder / HELD_OUT_FILE, x=features.astype(np.float32), y=labels)
     state.save(folder / CHECKPOINT_FILE)
     return [folder / name for name in _TRAINED_FILES]

@@ -11,22 +11,24 @@ from goldgate.engines.engine import Value
 from goldgate.engines.mlp.engine import MOST_BOARDS
 from goldgate.errors import InputError
 from goldgate.golden import mlp
+from goldgate.runs.option_rules import COUNT, PATH, SEED, check_values, number, one_of, whole_number
 from goldgate.runs.output import Folder
 
 HIGHEST_ERROR_RATE = 1e-3
 _LARGEST_PPM = 10_000
-_RANGES = {
-    "boards": (1, MOST_BOARDS),
-    "lr": (mlp.LOWEST_RATE, mlp.HIGHEST_RATE),
-    "momentum": (0, mlp.HIGHEST_MOMENTUM),
-    "seed": (0, 2**32 - 1),
-    "bit_error_rate": (0, HIGHEST_ERROR_RATE),
-    "clock_ppm": (-_LARGEST_PPM, _LARGEST_PPM),
-}
-_CHOICES = {
-    "task": defaults.TRAIN_TASKS,
-    "activation": defaults.TRAIN_ACTIVATIONS,
-    "loss": defaults.TRAIN_LOSSES,
+_RULES = {
+    "boards": whole_number(1, MOST_BOARDS),
+    "lr": number(mlp.LOWEST_RATE, mlp.HIGHEST_RATE),
+    "momentum": number(0, mlp.HIGHEST_MOMENTUM),
+    "seed": SEED,
+    "bit_error_rate": number(0, HIGHEST_ERROR_RATE),
+    "clock_ppm": number(-_LARGEST_PPM, _LARGEST_PPM),
+    "hidden": COUNT.or_several(),
+    "task": one_of(*defaults.TRAIN_TASKS),
+    "activation": one_of(*defaults.TRAIN_ACTIVATIONS),
+    "loss": one_of(*defaults.TRAIN_LOSSES),
+    **dict.fromkeys(("epochs", "batch", "hold_out"), COUNT),
+    **dict.fromkeys(("start", "resume"), PATH),
 }
 
 
@@ -60,19 +62,6 @@ class TrainOptions:
     out: Folder | None = None
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
-                raise InputError(f"{flag(name)} must be {low:,} to {high:,}, not {value}")
-        for name in ("epochs", "hold_out"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise InputError(f"{flag(name)} must be at least 1, not {value}")
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise InputError(f"{flag(name)} must be {' or '.join(choices)}, not {value!r}")
+        check_values(vars(self), **_RULES)
         if self.start is not None and self.resume is not None:
             raise InputError("a checkpoint has its own weights: leave --start out to resume")
-
-
-def flag(name: str) -> str:
-    """An option's name on the command line."""
-    return f"--{name.replace('_', '-')}"

@@ -11,7 +11,6 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from goldgate import defaults
 from goldgate.engines.mlp.driver import Batch
@@ -19,12 +18,11 @@ from goldgate.errors import InputError
 from goldgate.golden import mlp
 from goldgate.golden.fixed_point import quantize
 from goldgate.golden.graph import Wide
+from goldgate.runs.option_rules import flag
 
-from .dataset import CLASSIFICATION, REGRESSION, Labelled
-from .options import TrainOptions, flag
+from .dataset import CLASSIFICATION, REGRESSION, Labelled, Reals
+from .options import TrainOptions
 from .start import StartModel
-
-Reals = NDArray[np.float64]
 
 _FEWEST_TO_SPLIT = 10
 _FEATURES_AT_FULL_SCALE = 64
@@ -73,7 +71,7 @@ def choose_recipe(data: Labelled, options: TrainOptions, start: StartModel | Non
     if (training := rows - _held(rows, hold_out)) < 1:
         raise InputError(f"--hold-out must be below the {rows:,} samples of {data.name}")
     asked = defaults.TRAIN_BATCH if options.batch is None else options.batch
-    if not 1 <= (batch := min(asked, training)) <= mlp.LARGEST_BATCH:
+    if (batch := min(asked, training)) > mlp.LARGEST_BATCH:
         raise InputError(f"--batch must be 1 to {mlp.LARGEST_BATCH:,}, not {asked:,}")
     hidden = defaults.TRAIN_HIDDEN if options.hidden is None else options.hidden
     activation, outputs = options.activation or defaults.TRAIN_ACTIVATION, None
@@ -85,27 +83,30 @@ def choose_recipe(data: Labelled, options: TrainOptions, start: StartModel | Non
     head = _head(data, options.loss, start)
     momentum = defaults.TRAIN_MOMENTUM if options.momentum is None else options.momentum
     units = tuple(np.ravel(hidden).tolist())
-    if (lr := options.lr) is None:
-        lr = defaults.TRAIN_RATES[head]
-        if head == "linear":  # stability sets the limit, which falls as the last layer widens
-            lr *= (1 + momentum) * defaults.TRAIN_HIDDEN / max((defaults.TRAIN_HIDDEN, *units[-1:]))
-        else:
-            lr *= round(1 - momentum, 9)
-        lr *= defaults.TRAIN_START_SHARE if start else 1
+    lr = options.lr
+    if lr is None:
+        lr = _usual_rate(head, momentum, units) * (defaults.TRAIN_START_SHARE if start else 1)
         if batch < training:  # a small batch is noisy, unless it is all the data
             lr *= min(1, sqrt(batch / defaults.TRAIN_BATCH))
-    seed = defaults.SEED if options.seed is None else options.seed
     return Recipe(
-        units,
-        int(batch),
-        float(lr),
-        int(seed),
-        activation,
-        head,
-        float(momentum),
-        hold_out,
-        outputs,
+        hidden=units,
+        batch=int(batch),
+        lr=float(lr),
+        seed=int(defaults.SEED if options.seed is None else options.seed),
+        activation=activation,
+        head=head,
+        momentum=float(momentum),
+        hold_out=hold_out and int(hold_out),
+        start_outputs=outputs,
     )
+
+
+def _usual_rate(head: str, momentum: float, units: tuple[int, ...]) -> float:
+    rate = defaults.TRAIN_RATES[head]
+    if head == "linear":  # stability sets the limit, which falls as the last layer widens
+        widest = max((defaults.TRAIN_HIDDEN, *units[-1:]))
+        return rate * ((1 + momentum) * defaults.TRAIN_HIDDEN / widest)
+    return rate * round(1 - momentum, 9)
 
 
 def _head(data: Labelled, loss: str | None, start: StartModel | None) -> str:

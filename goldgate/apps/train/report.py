@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from goldgate.report.page import write_page
 from goldgate.report.tables import Report
 from goldgate.report.views import TRAINING_PHASES
+from goldgate.report.wording import counted
 
 
 def write_training_page(report: Report, figures: Mapping[str, Figure | None], out: Path) -> None:
@@ -43,7 +44,7 @@ def _cycles(report: Report) -> Figure | None:
     if report["boards"] > 1:
         axes.barh("1 board", cycles["step_on_one_board"], color="lightgrey")
     for phase, count in cycles["phases"].items():
-        name = f"{report['boards']} board{'s' * (report['boards'] > 1)}"
+        name = counted(report["boards"], "board")
         axes.barh(name, count, left=left, label=TRAINING_PHASES[phase])
         left += count
     axes.invert_yaxis()

@@ -16,8 +16,9 @@ from goldgate.golden import mlp
 from goldgate.golden.graph import Wide
 
 from .checkpoint import Checkpoint
+from .dataset import Reals
 from .diagnosis import difference
-from .recipe import Reals, TrainingPlan
+from .recipe import TrainingPlan
 from .scores import loss_of, score_entries
 
 _JOB_PRODUCTS = 1 << 23  # samples times weights: a few seconds of simulation between checkpoints

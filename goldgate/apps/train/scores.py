@@ -9,7 +9,8 @@ import numpy as np
 
 from goldgate.golden import mlp
 
-from .recipe import Reals, TrainingPlan
+from .dataset import Reals
+from .recipe import TrainingPlan
 
 
 def score(plan: TrainingPlan, outputs: Reals) -> float:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from goldgate.data.trained import TrainedColumns
 from goldgate.errors import InputError
@@ -16,12 +15,11 @@ from goldgate.golden import mlp
 from goldgate.golden.fixed_point import saturate
 from goldgate.golden.graph import Layer, Wide
 
-from .dataset import CLASSIFICATION, REGRESSION, Labelled
+from .dataset import CLASSIFICATION, REGRESSION, Labelled, Reals
 
 if TYPE_CHECKING:
     from .recipe import TrainingPlan
 
-Reals = NDArray[np.float64]
 _RELU_PEAK = 3.0  # leaves a unit room to grow before it saturates
 _WEIGHT_LIMIT = 2.0 ** (mlp.WEIGHT.bits - 1 - mlp.WEIGHT_FRACTION_BITS)
 _SHAPE = "fully connected layers, with either ReLU or tanh after each hidden one"
@@ -100,8 +98,9 @@ def read_start(path: Path) -> StartModel:
     from goldgate.golden.ops.movement import Reshape
     from goldgate.models import read_model
     from goldgate.models.ops.conv import FloatConv
-    from goldgate.runs.loading import trained_columns
+    from goldgate.runs.loading import refuse_folder, trained_columns
 
+    refuse_folder(path)
     graph = read_model(path).float_graph
 
     def refuse(cause: str) -> InputError:

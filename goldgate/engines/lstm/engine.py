@@ -55,13 +55,7 @@ class LstmEngine(Engine[Program]):
         return compile_graph(graph, config["BANKS"], config["WEIGHT_DEPTH"], expose)
 
     def estimate(self, graph: Graph, config: Config) -> Estimate:
-        program = self.compile(graph, config)
-        layers = _by_layer(program, lambda job: job.layer_cycles)
-        latency = sum(job.cycles for job in program.passes)
-        if len(program.images) > 1:  # each must be loaded again for every batch
-            latency += sum(image.cycles for image in program.images)
-        interval = sum(job.interval for job in program.passes)
-        return Estimate(latency, layers, _area(config), interval, macs=_macs(program))
+        return _estimate(self.compile(graph, config), config)
 
     def macs_per_cycle(self, config: Config, program: Program) -> int:
         return 64 * config["BANKS"]
@@ -76,17 +70,26 @@ class LstmEngine(Engine[Program]):
         results: Sequence[Tensor],
         samples: Sequence[Integers],
     ) -> Deployment[Program]:
-        latency = sum(job.cycles for job in program.passes)
-        interval = sum(job.interval for job in program.passes)
         depth = max(program.weight_depth, config["WEIGHT_DEPTH"])  # a deeper RAM holds it too
         return Deployment(
             program=program,
             stored=program,
             parameters=config.values,
             required={"BANKS": program.banks, "WEIGHT_DEPTH": depth},
-            estimate=Estimate(latency, {}, _area(config), interval, macs=_macs(program)),
+            estimate=_estimate(program, config),
             firmware=firmware(program, results),
         )
+
+
+def _estimate(program: Program, config: Config) -> Estimate:
+    latency = sum(job.cycles for job in program.passes)
+    if len(program.images) > 1:  # each must be loaded again for every batch
+        latency += sum(image.cycles for image in program.images)
+    interval = sum(job.interval for job in program.passes)
+    layers = _by_layer(program, lambda job: job.layer_cycles)
+    # A pass stops at the last step that is read: for a backward direction, maybe its first.
+    macs = _by_layer(program, lambda job: job.layer_macs)
+    return Estimate(latency, layers, _area(config), interval, macs=macs)
 
 
 def _by_layer(program: Program, by_stage: Callable[[Pass], Sequence[int]]) -> Counter[str]:
@@ -95,11 +98,6 @@ def _by_layer(program: Program, by_stage: Callable[[Pass], Sequence[int]]) -> Co
         for layer, count in zip(job.layers, by_stage(job), strict=False):
             totals[layer] += count
     return totals
-
-
-def _macs(program: Program) -> Counter[str]:
-    """A pass stops at the last step that is read: for a backward direction, maybe its first."""
-    return _by_layer(program, lambda job: job.layer_macs)
 
 
 def _area(config: Config) -> Area:

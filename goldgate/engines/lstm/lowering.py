@@ -131,16 +131,10 @@ def _stage(
     total = bias.astype(object) + (zero << bits)
     if (total % (1 << shift)).any():
         raise _Mismatch("its biases are finer than the LSTM engine's")
-    if (
-        not -(1 << BIAS_BITS - 1)
-        <= (total >> shift).min()
-        <= (total >> shift).max()
-        < (1 << BIAS_BITS - 1)
-    ):
+    shifted, limit = total >> shift, 1 << BIAS_BITS - 1
+    if shifted.min() < -limit or shifted.max() >= limit:
         raise too_large
-    return Stage(
-        layer.name, kind, weights, shift.astype(np.int64), (total >> shift).astype(np.int64)
-    )
+    return Stage(layer.name, kind, weights, shift.astype(np.int64), shifted.astype(np.int64))
 
 
 @singledispatch

@@ -1,7 +1,7 @@
 """The engine's feedback mode, as a layer. Needs numpy alone: it ships to boards.
 
-No importer makes this layer. An application that predicts several steps ahead builds it from a
-graph's ordinary layers, and its golden function is made of theirs.
+No importer makes this layer, and `forecast` feeds back through the host. It is built from a graph's
+ordinary layers, and its golden function is made of theirs.
 """
 
 from __future__ import annotations

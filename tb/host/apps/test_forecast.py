@@ -166,7 +166,7 @@ def test_a_shorter_horizon_is_advised_if_its_steps_pass():
     [
         (np.arange(20.0), {}, "has 20 values, and a window of 12 with a horizon of 1 needs 29"),
         (np.ones(100), {}, "never changes"),
-        (np.arange(100.0), {"window": 0}, "--window is 0"),
+        (np.arange(100.0), {"window": 0}, "--window must be a whole number from 2"),
         (np.arange(100.0), {"hidden": 400}, "weights after padding"),
         (np.where(np.arange(99) % 9, np.arange(99), np.nan), {}, "the gaps in 'series' leave 0"),
         (np.arange(100.0), {"features": "a"}, "give the series as a file"),

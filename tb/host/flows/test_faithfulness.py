@@ -353,7 +353,7 @@ def test_compile_says_whether_the_hardware_fits(command):
 
 
 def test_a_floor_must_be_a_number():
-    with pytest.raises(InputError, match="--min-snr is nan"):
+    with pytest.raises(InputError, match="--min-snr must be a number of decibels"):
         judged(adder(), uniform(4, 2), min_snr=float("nan"))
 
 

@@ -76,6 +76,13 @@ def test_estimate_gives_milliseconds_and_plots_a_sweep(tmp_path, capsys):
     assert (tmp_path / "sweep.png").stat().st_size and (tmp_path / "report.html").exists()
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_sweep_keeps_the_configurations_names_beside_changed_hardware(tmp_path):
+    params = {"ROWS": 4, "COLS": 4, "MIXED": 0, "MATMUL": 0, "SUM_DEPTH": 64, "PROGRAM_DEPTH": 64}
+    rows = estimate(sweep=True, params=params, out=tmp_path)["sweep"]
+    assert {"small", "default", "large", "4x4"} <= {row["name"] for row in rows}
+
+
 @pytest.mark.parametrize("device", DEVICES.values(), ids=DEVICES)
 def test_auto_fits_every_device(device):
     report = estimate(config="auto", engine="array", device=device.name)
