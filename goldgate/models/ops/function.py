@@ -33,7 +33,6 @@ _AT_A_POLE = 1e24  # beyond any tensor's codes, and still a float32 when counted
 FUNCTIONS = {
     "Abs": (),
     "Acos": (),
-    "Acosh": (),
     "Asin": (),
     "Asinh": (),
     "Atan": (),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -150,17 +150,22 @@ def _encodings(layer: FloatMatMul, scaling: Scaling) -> Dictated:
     return Dictated(inputs={1: Encoding(scale, 0, INT8)})
 
 
+def _product_step(left: Tensor, right: Tensor) -> float:
+    """TFLite Micro multiplies the two scales in float32."""
+    return float(np.float32(left.scale * right.scale))
+
+
 @quantization_rule.register(FloatMatMul)
 def _quantized(layer: FloatMatMul, to: Lowering) -> Layer:
     left, right, output = map(to.tensor, (*layer.inputs, layer.output))
-    step = float(np.float32(left.scale * right.scale))  # TFLite Micro multiplies these in float32
+    step = float(np.float32(layer.gain * _product_step(left, right)))  # which a file can hold
     rescale = double_rescale if left.format == INT8 else single_rescale
     return MatMul(
         **to.tensors_of(layer),
         heads=layer.heads,
         right_heads=layer.right_heads,
         transposed=layer.transposed,
-        rescale=rescale(layer.gain * step / output.scale),
+        rescale=rescale(step / output.scale),
         clamp=clamp(output),
     )
 
@@ -273,6 +278,11 @@ def _to_tflite(layer: MatMul, out: Exporter, *inputs: int) -> int:
             apart, (1, layer.right_heads, heads // layer.right_heads, rows, columns)
         )
 
+    ratio = np.ldexp(layer.rescale.multiplier, layer.rescale.shift - 31).item()
+    step = float(np.float32(ratio * layer.output.scale))
+    if step != _product_step(*layer.inputs):  # the operator has no gain, so the scales carry it
+        sides = zip(inputs, layer.inputs, (step, 1.0), strict=True)
+        inputs = tuple(out.with_scale(x, replace(own, scale=scale)) for x, own, scale in sides)
     stacks = list(map(stacked, inputs, layer.inputs, (layer.heads, layer.right_heads)))
     height, (rows, columns) = layer.output.shape[0], matrix_shape(layer.output.shape, layer.heads)
     product = out.operator("BATCH_MATMUL", stacks, layer.output, AdjY=layer.transposed)

@@ -80,7 +80,10 @@ def dictated_encodings(layer: Layer, scaling: Any) -> Dictated:
 @singledispatch
 def tflite_export(layer: Layer, out: Any, *inputs: int) -> int:
     """Writes a golden layer to an `Exporter`, and gives the number of the tensor that it makes."""
-    raise UnsupportedError([f"{layer.name}: TFLite has no equal of {type(layer).__name__}"])
+    reason = f"TFLite has no equal of {type(layer).__name__}"
+    raise UnsupportedError(
+        [f"{layer.name}: {reason}; leave out --tflite, or end the model before it"]
+    )
 
 
 class Sharing(IntEnum):

@@ -94,7 +94,8 @@ class _LayerNoise:
             low, high = dequantize(ends, tensor.scale, tensor.zero_point)
             if tensor.name in self.model.trimmed:
                 wanted = wanted.clip(low, high)
-            outside = (wanted < low - tensor.scale) | (wanted > high + tensor.scale)
+            with np.errstate(over="ignore"):  # a file may scale a mask to the ends of float32
+                outside = (wanted < low - tensor.scale) | (wanted > high + tensor.scale)
             errors = rounded[tensor.name] - wanted
             powers = (np.square(x, dtype=np.float64).sum() for x in (errors, wanted))
             self.sums[tensor.name] += np.array([*powers, np.count_nonzero(outside), wanted.size])

@@ -47,6 +47,14 @@ def test_a_movement(name):
     check_module(nn.Sequential(nn.Conv2d(2, 3, 1), Apply(OF_IMAGES[name])), normal(2, 6, 8))
 
 
+def test_the_tflite_export_keeps_the_gain_of_a_product():
+    def scores(layer, x):
+        return layer(x) @ x.transpose(1, 2) / 6**0.5
+
+    model = check_module(Apply(scores, nn.Linear(6, 6)), normal(5, 6))
+    assert model.graph.layers[-1].kind == "MatMul"
+
+
 ON_EACH_FRAME = {
     "strided convolution": lambda: nn.Sequential(nn.Conv2d(2, 4, 3, 2, 1), nn.ReLU()),
     "transposed convolution": lambda: nn.ConvTranspose2d(2, 3, 3, 2),
