@@ -43,8 +43,13 @@ class HardBlocks:
                 chosen = self._mended(chosen, chosen[block], distances)
         return self._sites[chosen]
 
+    def are_legal_at(self, sites: Floats) -> bool:
+        """Whether every DSP block has lines enough. `sites_near` may find no such sites."""
+        chosen = (sites[:, None] == self._sites).all(axis=2).argmax(axis=1)
+        return all(self._is_legal(chosen, site) for site in chosen)
+
     def _mended(self, chosen: Indices, faulty_site: int, distances: Floats) -> Indices:
-        """After the cheapest swap of two sites that leaves this site's DSP block legal."""
+        """After the cheapest swap of two sites that leaves this site's DSP block legal, if any."""
         sharing = self._sharing(chosen, faulty_site)
         own = distances[np.arange(len(chosen)), chosen]
         costs = distances[sharing] - own[sharing, None]

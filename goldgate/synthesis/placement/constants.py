@@ -19,9 +19,9 @@ _REGION = 8  # tiles on a side
 _SHARED_PIN = re.compile(r"(CE|RST)\d")  # the multipliers of a DSP block must agree on these nets
 
 
-def split_constants(design: PackedDesign, positions: Floats) -> Floats:
-    """Adds LUTs at the end of the design's module, and gives their positions."""
-    cells, added = design.module["cells"], []
+def split_constants(design: PackedDesign, positions: Floats) -> dict[str, Floats]:
+    """Adds LUTs to the design's module, and gives the position of each by its name."""
+    cells, added = design.module["cells"], {}
     new_nets = itertools.count(max((*design.drivers, *design.loads), default=0) + 1)
     originals = {connections(cells[n], "output")["F"]: n for n in CONSTANTS if n in cells}
     regions = defaultdict(list)
@@ -34,9 +34,10 @@ def split_constants(design: PackedDesign, positions: Floats) -> Floats:
                 regions[originals[net], *position // _REGION].append((cell, pin, position))
     for (original, *_), loads in regions.items():
         net = next(new_nets)
-        cells[f"{original}_{net}"] = lut = copy.deepcopy(cells[original])
+        name = f"{original}_{net}"
+        cells[name] = lut = copy.deepcopy(cells[original])
         lut["connections"]["F"] = [net]
         for cell, pin, _ in loads:
             cell["connections"][pin] = [net]
-        added.append(np.mean([position for *_, position in loads], axis=0))
-    return np.reshape(added, (-1, 2))
+        added[name] = np.mean([position for *_, position in loads], axis=0)
+    return added

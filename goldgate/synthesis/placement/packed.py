@@ -46,6 +46,27 @@ class Cells(NamedTuple):
     inversions: Indices  # of a clock, and of a reset or a write enable: a tile has one way of each
     is_write_port: NDArray[np.bool_]  # of a LUT RAM, which leaves no room for a flip-flop
 
+    @classmethod
+    def unrelated(cls, kinds: Indices) -> Cells:
+        """Each is a unit of its own, and may share a tile with any other."""
+        count = len(kinds)
+        return cls(
+            kind=kinds,
+            unit=np.arange(count),
+            tile_offset=np.zeros(count, int),
+            rigid_slot=np.full(count, NONE),
+            tile_controls=np.zeros(count, int),
+            slice_controls=np.zeros(count, int),
+            inversions=np.full(count, NONE),
+            is_write_port=np.zeros(count, bool),
+        )
+
+    def with_luts(self, count: int) -> Cells:
+        """These cells, and after them so many plain LUTs."""
+        luts = Cells.unrelated(np.full(count, LUT))
+        luts.unit[:] += self.unit.max() + 1
+        return Cells._make(map(np.concatenate, zip(self, luts, strict=True)))
+
 
 class PackedDesign:
     """Cells are numbered in the order of `names`. A LUT RAM's write port counts as its LUT."""
@@ -95,16 +116,8 @@ class PackedDesign:
         return locations
 
     def _describe(self, found: list[Cell]) -> Cells:
-        cells = Cells(
-            kind=np.array([_kind(cell) for cell in found]),
-            unit=np.arange(len(found)),
-            tile_offset=np.zeros(len(found), int),
-            rigid_slot=np.full(len(found), NONE),
-            tile_controls=np.zeros(len(found), int),
-            slice_controls=np.zeros(len(found), int),
-            inversions=np.array([_inversions(cell) for cell in found]),
-            is_write_port=np.zeros(len(found), bool),
-        )
+        cells = Cells.unrelated(np.array([_kind(cell) for cell in found]))
+        cells.inversions[:] = [_inversions(cell) for cell in found]
         for number in np.flatnonzero(cells.kind == LUT):
             self._join_rigid_unit(cells, int(number), found)
         controls: dict[object, int] = {}

@@ -36,6 +36,8 @@ class Spread(NamedTuple):
 
     positions: Floats
     urgency: Floats
+    has_converged: bool  # the cells are spread evenly enough to find slots nearby
+    blocks_are_legal: bool
 
 
 class Spreader:
@@ -97,7 +99,8 @@ class Spreader:
         points = self._points(np.where(self._stiffness > 0, sites, descent.position))
         urgency = np.zeros(self._cells)
         np.add.at(urgency, timing.links, timing.weights[:, None])
-        return Spread(points[: self._cells], urgency)
+        are_legal = all(blocks.are_legal_at(sites[blocks.units]) for blocks in self._blocks)
+        return Spread(points[: self._cells], urgency, overflow < _DONE_BELOW, are_legal)
 
     def _net_weights(self, nets: Nets) -> Floats:
         """The sum at each object."""

@@ -23,8 +23,8 @@ class Nets:
     @classmethod
     def of(cls, nets: list[list[int]], cells: int) -> Nets:
         """A large net weighs more, because its wire is longer than its half-perimeter."""
-        sizes = np.array([len(net) for net in nets])
-        members = _rows(np.concatenate(nets), sizes, cells)
+        sizes = np.array([len(net) for net in nets], int)
+        members = _rows(np.array([cell for net in nets for cell in net], int), sizes, cells)
         return cls(members, np.maximum(1, 0.35 * np.sqrt(sizes) + 0.38))
 
     def with_pairs(self, pairs: Indices, weights: Floats) -> Nets:

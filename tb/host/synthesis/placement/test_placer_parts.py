@@ -8,8 +8,8 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from goldgate.errors import InputError
-from goldgate.synthesis.placement import Fabric, place
+from goldgate.errors import InputError, ToolError
+from goldgate.synthesis.placement import Fabric, place, spreading
 from goldgate.synthesis.placement.blocks import HardBlocks
 from goldgate.synthesis.placement.packed import MULTIPLIER, PackedDesign
 from goldgate.synthesis.placement.timing import TimingGraph, wire_delay
@@ -58,11 +58,20 @@ def registers_of_every_kind(random, count):
     return cells
 
 
-def test_each_cell_gets_a_site_of_its_own_that_keeps_the_slices_rules():
-    cells = registers_of_every_kind(np.random.default_rng(1), 300)
-    for n in range(20):
-        carries = {"FCI": 9000 + n if n else 0, "FCO": 9001 + n if n < 19 else 0}
+def carry_chain(length):
+    cells = {}
+    for n in range(length):
+        carries = {"FCI": 9000 + n if n else 0, "FCO": 9001 + n if n < length - 1 else 0}
         cells[f"carry{n}"] = cell("TRELLIS_COMB", {"MODE": "CCU2"}, A=100 + 10 * n, **carries)
+    return cells
+
+
+def luts_in_series(count):
+    return {f"lut{n}": cell("TRELLIS_COMB", A=10 + n, F=11 + n) for n in range(count)}
+
+
+def test_each_cell_gets_a_site_of_its_own_that_keeps_the_slices_rules():
+    cells = registers_of_every_kind(np.random.default_rng(1), 300) | carry_chain(20)
     place({"cells": cells}, fabric(10, 8), 100, seed=1)
     sites = sites_of(cells)
     assert len(set(sites.values())) == len(cells)
@@ -94,10 +103,42 @@ def test_a_mesh_is_laid_out_flat_and_the_seed_repeats_it():
     assert placed(1) == sites != placed(2)
 
 
-def test_a_design_with_too_many_resets_for_the_tiles_is_refused():
-    cells = {n: cell("TRELLIS_FF", CLK=CLOCK, LSR=100 + n, M=10 + n, Q=11 + n) for n in range(20)}
-    with pytest.raises(InputError, match="does not fit: some of its cells find no slice"):
-        place({"cells": {str(n): each for n, each in cells.items()}}, fabric(4, 4), 100, seed=1)
+@pytest.mark.parametrize(
+    "cells",
+    [luts_in_series(1), luts_in_series(12 * 2 * 8), carry_chain(12 * 8)],
+    ids=["no nets", "every LUT", "a whole row"],
+)
+def test_the_least_and_the_most_that_fit_are_placed(cells):
+    place({"cells": cells}, fabric(12, 2), 1, seed=1)
+    assert len(set(sites_of(cells).values())) == len(cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (luts_in_series(193), "it needs 193 LUT4, and the device has 192"),
+        ({n: cell("DP16KD") for n in "ab"}, "it needs 2 DP16KD, and the device has 1"),
+        ({n: cell("MULT18X18D") for n in "abcdefghi"}, "it needs 9 MULT18X18D"),
+        (carry_chain(97), "a carry chain is longer than a row"),
+        (
+            {f"m{n}": cell("MULT18X18D", CE0=10 + n, CE1=20 + n) for n in range(5)},
+            "its multipliers have more clocks, enables or resets",
+        ),
+        (
+            {f"f{n}": cell("TRELLIS_FF", LSR=100 + n, M=10 + n, Q=11 + n) for n in range(25)},
+            "some of its cells find no slice",
+        ),
+    ],
+)
+def test_a_design_that_does_not_fit_is_refused(cells, cause):
+    with pytest.raises(InputError, match=f"does not fit: {cause}.*Choose smaller hardware"):
+        place({"cells": cells}, fabric(12, 2), 100, seed=1)
+
+
+def test_a_placement_that_does_not_converge_is_not_routed(monkeypatch):
+    monkeypatch.setattr(spreading, "_MOST_STEPS", 20)
+    with pytest.raises(ToolError, match=r"does not converge.*another seed"):
+        place({"cells": luts_in_series(100)}, fabric(12, 8), 100, seed=1)
 
 
 def test_a_dsp_block_gets_at_most_four_enables():
