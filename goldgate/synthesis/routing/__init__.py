@@ -3,14 +3,14 @@
 from .bitstream import write_bitstream
 from .blocks import route_block
 from .log import RouteProgress
-from .routed_netlist import packed_level, routed_level
-from .router import Route, RouteSettings, route
+from .nextpnr import RouteSettings
+from .routed_netlist import routed_level
+from .router import Route, route
 
 __all__ = [
     "Route",
     "RouteProgress",
     "RouteSettings",
-    "packed_level",
     "route",
     "route_block",
     "routed_level",

@@ -17,7 +17,8 @@ from goldgate.targets.pll import Pll, pll_for
 from goldgate.tools.nextpnr import nextpnr_command
 from goldgate.tools.programs import run
 
-from .router import CONFIGURATION_FILE, LOG_FILE, Route
+from .nextpnr import CONFIGURATION_FILE, LOG_FILE
+from .router import Route
 
 # A design with a PLL must work from this share of its clock up to all of it. An SDRAM's delays,
 # for example, are counted for the full clock, and its refresh is timed by the oscillator.

@@ -9,7 +9,8 @@ from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F
 from goldgate.tools.sources import Design, overrides
 
 from ..yosys import synthesize
-from .router import Route, RouteSettings, route
+from .nextpnr import RouteSettings
+from .router import Route, route
 
 # Three pins serve any number of ports. Each stimulus bit also depends on itself, or synthesis
 # would merge the next bit of the chain with a register of the module that samples this one.

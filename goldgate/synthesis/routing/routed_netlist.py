@@ -7,20 +7,19 @@ the bitstream encodes them rightly.
 from __future__ import annotations
 
 import json
-import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from goldgate.errors import ToolError
-from goldgate.targets.devices import Device
 from goldgate.tools.sources import Design
 
 from ..netlist import Cell
 from ..yosys import NETLIST_FILE, synthesize
-from .router import ROUTED_FILE, Route, pack_cells
+from .nextpnr import ROUTED_FILE, RouteSettings
+from .ports import restore_ports
+from .router import Route
 
 _MODELS = Path(__file__).with_name("ecp5_cell_models.sv")
 _LOW, _HIGH = "1'b0", "1'b1"
@@ -34,40 +33,20 @@ _WRITE_PORT = {
 
 def routed_level(design: Design, routed: Route) -> Design:
     """A design with the top and the ports of `design`, made of the cells of its route."""
-    return _as_design(design, routed.directory, routed.settings.device)
-
-
-def packed_level(design: Design, device: Device) -> Design:
-    """As `routed_level`, with the cells packed but not placed: that takes only seconds."""
-    with tempfile.TemporaryDirectory(prefix="goldgate-") as name:
-        pack_cells(design, device, Path(name))
-        return _as_design(design, Path(name), device)
-
-
-def _as_design(design: Design, directory: Path, device: Device) -> Design:
-    [module] = json.loads((directory / ROUTED_FILE).read_text())["modules"].values()
-    module["ports"] = module["ports"] or _ports_by_name(module, design)
-    if not any(cell["type"] == "TRELLIS_IO" for cell in module["cells"].values()):
-        _restore_constant_outputs(module, design, device)
+    [module] = json.loads((routed.directory / ROUTED_FILE).read_text())["modules"].values()
+    if routed.settings.own_placer:
+        restore_ports(module, routed.directory)
+    if routed.settings.out_of_context:
+        _restore_constant_outputs(module, design, routed.settings)
     text = "\n".join([*_module(design.top, module), _MODELS.read_text()])
     return Design(design.top, generated={f"{design.top}.sv": text}, roots=())
 
 
-def _ports_by_name(module: dict[str, Any], design: Design) -> dict[str, Any]:
-    """nextpnr lists no ports for a netlist that it has read a second time, but keeps their nets."""
-    ports = {}
-    for port in design.ports():
-        pattern = re.compile(rf"{re.escape(port.name)}(?:\[(\d+)\])?")
-        named = filter(None, map(pattern.fullmatch, module["netnames"]))
-        in_order = sorted(named, key=lambda name: int(name[1] or 0))
-        bits = [bit for name in in_order for bit in module["netnames"][name[0]]["bits"]]
-        ports[port.name] = {"direction": port.direction, "bits": bits}
-    return ports
-
-
-def _restore_constant_outputs(module: dict[str, Any], design: Design, device: Device) -> None:
+def _restore_constant_outputs(
+    module: dict[str, Any], design: Design, settings: RouteSettings
+) -> None:
     """Out of context, nextpnr leaves an output open if synthesis found that it is a constant."""
-    directory = synthesize(design, device=device).directory
+    directory = synthesize(design, device=settings.device, long_wires=settings.long_wires).directory
     ports = json.loads((directory / NETLIST_FILE).read_text())["modules"][design.top]["ports"]
     for name, port in ports.items():
         for index, bit in enumerate(port["bits"]):

@@ -9,11 +9,11 @@ from unittest.mock import Mock
 import cocotb
 import pytest
 from cocotb.clock import Clock
-from cocotb.triggers import FallingEdge
+from cocotb.triggers import FallingEdge, RisingEdge
 
 from goldgate.errors import InputError
 from goldgate.synthesis import placement
-from goldgate.synthesis.routing import RouteSettings, route, routed_level, router
+from goldgate.synthesis.routing import RouteSettings, nextpnr, route, routed_level, router
 from goldgate.synthesis.routing.blocks import between_registers
 from goldgate.targets.devices import ECP5_25F
 from goldgate.tools.sources import Design
@@ -29,6 +29,13 @@ FREQUENCY PORT "clk" 80 MHZ;
 CYCLES = 500  # enough for every output to pass through the signature
 BY_NEXTPNR = RouteSettings(ECP5_25F, lpf=LPF)
 BY_GOLDGATE = replace(BY_NEXTPNR, own_placer=True)
+ODD_PORTS = """module odd_ports (
+    input wire clk, unused, input wire [3:0] a,
+    output logic [3:0] square, output wire [1:0] constant, output wire passed, twice);
+  assign {constant, passed, twice} = {2'b10, a[1], square[2]};
+  always_ff @(posedge clk) square <= a * a + 4'd3;
+endmodule
+"""
 
 
 @cocotb.test()
@@ -42,15 +49,26 @@ async def records_its_output(dut):
     Path("bits.txt").write_text("".join(bits))
 
 
+@cocotb.test()
+async def has_its_odd_ports(dut):
+    Clock(dut.clk, 10, "ns").start(start_high=False)
+    for a in range(16):
+        dut.a.value, square = a, (a * a + 3) % 16
+        await RisingEdge(dut.clk)
+        await FallingEdge(dut.clk)
+        outputs = [int(port.value) for port in (dut.square, dut.constant, dut.passed, dut.twice)]
+        assert outputs == [square, 0b10, a >> 1 & 1, square >> 2 & 1]
+
+
 def module_of(routed):
-    [module] = json.loads((routed.directory / router.ROUTED_FILE).read_text())["modules"].values()
+    [module] = json.loads((routed.directory / nextpnr.ROUTED_FILE).read_text())["modules"].values()
     return module
 
 
 def settings_in(routed):
     """What the bitstream sets, less the router's part: wires, and the order of a LUT's inputs."""
     found, tile = set(), ""
-    for line in (routed.directory / router.CONFIGURATION_FILE).read_text().splitlines():
+    for line in (routed.directory / nextpnr.CONFIGURATION_FILE).read_text().splitlines():
         if line.startswith((".tile", ".bram_init")):
             tile = line
         elif line and not re.match(
@@ -72,13 +90,18 @@ def test_it_routes_at_least_as_fast_as_nextpnrs_placement_and_keeps_the_constrai
 
 
 def test_its_routed_netlist_computes_the_same(bench):
-    ours, theirs = (
-        (
-            bench(routed_level(DESIGN, route(DESIGN, how)), simulator="icarus") / "bits.txt"
-        ).read_text()
-        for how in (BY_GOLDGATE, BY_NEXTPNR)
-    )
+    def output(settings):
+        netlist = routed_level(DESIGN, route(DESIGN, settings))
+        return (bench(netlist, simulator="icarus", tests="records") / "bits.txt").read_text()
+
+    ours, theirs = output(BY_GOLDGATE), output(BY_NEXTPNR)
     assert ours == theirs and min(ours.count("0"), ours.count("1")) > CYCLES / 5
+
+
+def test_out_of_context_it_keeps_every_kind_of_port(bench):
+    design = Design("odd_ports", generated={"odd_ports.sv": ODD_PORTS})
+    routed = route(design, RouteSettings(ECP5_25F, out_of_context=True, own_placer=True))
+    bench(routed_level(design, routed), simulator="icarus", tests="odd_ports")
 
 
 def test_with_the_same_sites_the_bitstream_has_the_same_settings(monkeypatch, uncached):

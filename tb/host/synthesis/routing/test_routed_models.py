@@ -1,4 +1,4 @@
-"""A small model runs bit for bit on each engine's ECP5 netlist, through the usual driver."""
+"""A small model runs bit for bit on each engine's routed netlist, through the usual driver."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from goldgate.engines.stream.engine import ENGINE as STREAM
 from goldgate.sim.harness import stream_bytes
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.sim.session import Session
-from goldgate.synthesis.routing import RouteSettings, packed_level, route, routed_level
+from goldgate.synthesis.routing import RouteSettings, route, routed_level
 from goldgate.targets.devices import ECP5_25F, ECP5_45F
 from tb.array.cases import BUILDS, check
 from tb.networks import Network, random_codes
@@ -29,10 +29,12 @@ def test_the_streaming_cnn_behind_its_pins():
 
 
 def test_the_array():
-    """Packed and not routed: even so small an array has over 20,000 LUTs."""
+    """By the steps that `build` takes for a large array. It has more ports than a chip has pins."""
     config, net = BUILDS["8x4-ecp5"], Network(1)
     x = net.conv(net.input((3, 3, 8)), 4, (1, 2))
     y = net.add(x, net.depthwise(x, (1, 2)))
     graph = net.graph(y, net.lookup(net.max_pool(x)))
-    with Session(packed_level(ARRAY.design(config), ECP5_45F), "icarus") as bus:
+    design = ARRAY.design(config)
+    settings = RouteSettings(ECP5_45F, out_of_context=True, long_wires=True, own_placer=True)
+    with Session(routed_level(design, route(design, settings)), "icarus") as bus:
         check(bus, config, graph, 1)

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from goldgate.errors import InputError, ToolError
-from goldgate.synthesis.routing import RouteSettings, route, route_block, router
+from goldgate.synthesis.routing import RouteSettings, nextpnr, route, route_block, router
 from goldgate.targets.area import Area
 from goldgate.targets.devices import ECP5_25F, ZYNQ_7020
 from goldgate.tools.sources import Design
@@ -31,7 +31,7 @@ def stand_in(monkeypatch, tmp_path):
 
     def replace_with(code):
         command = [sys.executable, "-c", f"import os, shutil, sys, time\n{code}"]
-        monkeypatch.setattr(router, "nextpnr_command", lambda _: command)
+        monkeypatch.setattr(nextpnr, "nextpnr_command", lambda _: command)
 
     return replace_with
 
@@ -118,12 +118,13 @@ def test_another_placer_takes_over_from_one_that_does_not_converge(request):
 
 def test_an_interrupt_ends_the_router_and_caches_nothing(stand_in, tmp_path):
     stand_in(
-        "open('pid', 'w').write(str(os.getpid()))\n"
+        "open('pid', 'w').write(str(os.getpid())); open('routed.json', 'w')\n"
         "print('Info: Routing 900 arcs.', flush=True); time.sleep(600)"
     )
     with pytest.raises(KeyboardInterrupt):
         route(DESIGN, SETTINGS, Mock(stage=Mock(side_effect=KeyboardInterrupt)))
     assert not psutil.pid_exists(int((tmp_path / "route/pid").read_text()))
+    assert not list((tmp_path / "route").glob("*.json"))
     stand_in("sys.exit('ERROR: it ran again')")
     with pytest.raises(ToolError, match="it ran again"):
         route(DESIGN, SETTINGS)
