@@ -10,7 +10,7 @@ from cocotb.triggers import FallingEdge, RisingEdge, Timer
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster
 from cocotbext.uart import UartSink, UartSource
 
-from tb.bench import settings, stall, start
+from tb.bench import settings, stall, start, within
 
 RX, TX, STATUS, CONTROL = 0x0, 0x4, 0x8, 0xC
 RX_VALID, RX_FULL, TX_EMPTY, TX_FULL, ENABLED, OVERRUN, FRAME_ERROR = (1 << n for n in range(7))
@@ -49,7 +49,7 @@ class Port:
         return data
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def both_directions_at_once(dut):
     port, sent, heard = await Port.begin(dut, stalls=False), b"\x55\x00", b"\xff\xa3"
     assert await port.read(STATUS) == TX_EMPTY
@@ -59,7 +59,7 @@ async def both_directions_at_once(dut):
     assert (await port.drain(), port.sink.read_nowait()) == (heard, sent)
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def each_fifo_holds_sixteen(dut):
     port, data = await Port.begin(dut), random.randbytes(18)
     port.source.write_nowait(data)
@@ -74,7 +74,7 @@ async def each_fifo_holds_sixteen(dut):
     assert (await port.drain(), await port.read(RX)) == (data[:16], 0)
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def a_sender_may_be_three_percent_off(dut):
     port = await Port.begin(dut)
     for share in (0.97, 1.03):
@@ -84,7 +84,7 @@ async def a_sender_may_be_three_percent_off(dut):
         assert await port.drain() == data
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def a_glitch_is_ignored_and_a_break_is_an_error(dut):
     port = await Port.begin(dut)
     for low_bits, error in ((0.3, 0), (15, FRAME_ERROR)):
@@ -96,7 +96,7 @@ async def a_glitch_is_ignored_and_a_break_is_an_error(dut):
         assert (await port.drain(), await port.read(STATUS)) == (b"k", TX_EMPTY)
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def control_empties_the_fifos_and_enables_the_interrupt(dut):
     port, pulses = await Port.begin(dut), []
 
@@ -119,7 +119,7 @@ async def control_empties_the_fifos_and_enables_the_interrupt(dut):
     assert (len(pulses), port.sink.read_nowait(), await port.drain()) == (2, b"x!", b"bc")
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def only_the_right_byte_of_the_right_register_acts(dut):
     port = await Port.begin(dut)
     await port.hear(b"a")
@@ -138,7 +138,7 @@ async def only_the_right_byte_of_the_right_register_acts(dut):
     assert port.sink.read_nowait() == b"xy"
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@within(1000)
 async def bits_have_their_exact_length_and_are_sampled_in_the_middle(dut):
     port = await Port.begin(dut)
     start_bit = cocotb.start_soon(FallingEdge(dut.tx))

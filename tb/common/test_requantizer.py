@@ -1,12 +1,11 @@
 """The requantizer lane and its clamp against the golden rescale."""
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.triggers import FallingEdge
 
 from goldgate.golden.fixed_point import Rescale, requantize
-from tb.bench import count, rng, settings, start
+from tb.bench import count, rng, settings, start, within
 
 
 def any_magnitude(random, bits):
@@ -35,7 +34,7 @@ async def check_pipeline(dut, output, latency, cases):
         await FallingEdge(dut.clk)
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@within(10_000)
 async def rescales_as_the_golden_model(dut):
     random, top = rng(), 1 << (settings()["RESULT_W"] - 1)
 
@@ -65,7 +64,7 @@ async def rescales_as_the_golden_model(dut):
     await check_pipeline(dut, dut.result, 8, cases)
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@within(10_000)
 async def clamps_after_the_zero_point(dut):
     random, cases = rng(), []
     for _ in range(count(2000)):

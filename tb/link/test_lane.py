@@ -53,8 +53,9 @@ class Lane:
                     frame = b""
 
 
-def some_frames():
-    return [random.randbytes(n) for n in [*range(18), *random.choices(range(200), k=count(20))]]
+def some_frames(longer):
+    """One of each length up to two blocks and an octet, and so many of any length."""
+    return [random.randbytes(n) for n in [*range(18), *random.choices(range(200), k=longer)]]
 
 
 @within(20)
@@ -62,7 +63,7 @@ def some_frames():
 async def carries_frames_of_every_length_both_ways(dut, rx_period_ps):
     lane = await Lane(dut).start(rx_period_ps=rx_period_ps)
     await lane.up()
-    inward, outward = some_frames(), some_frames()
+    inward, outward = some_frames(count(20)), some_frames(count(20))
     for frame in inward:
         blocks = line.blocks_of(frame)
         blocks.insert(random.randrange(len(blocks)), random.choice([line.IDLE, line.COMPENSATION]))
@@ -154,7 +155,7 @@ async def loops_back_with_no_receive_clock_and_keeps_compensating(dut):
     await lane.up()
     await ClockCycles(lane.clk, 5050)  # so that the frames meet the clock compensation
     before = lane.monitor.idles[line.COMPENSATION]
-    frames = some_frames() * 2
+    frames = some_frames(count(20, nightly=20)) * 2  # which end before the next one
     await lane.send(frames)
     await ClockCycles(lane.clk, 100)
     assert (lane.received, lane.sent) == (frames, [])

@@ -2,7 +2,6 @@
 
 import itertools
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.clock import Clock
@@ -22,7 +21,7 @@ from goldgate.golden import mlp
 from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.synthesis import gate_level, synthesize
 from goldgate.verify import until
-from tb.bench import count, rng, settings, start
+from tb.bench import count, rng, settings, start, within
 from tb.link.line import Peer
 from tb.mlp import cases
 
@@ -46,7 +45,7 @@ async def begin(dut, with_peer=False, **stalls):
     return bus, Peer(dut, "right_") if with_peer else None
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def trains_alone_in_parts_that_fit_its_memories(dut):
     bus, _ = await begin(dut)
     generator = rng()
@@ -63,7 +62,7 @@ async def trains_alone_in_parts_that_fit_its_memories(dut):
     await bus.drive(work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def every_kind_of_progress_holds_off_a_time_limit_shorter_than_its_phase(dut):
     bus, _ = await begin(dut, stall_share=0)
     generator, program = rng(), compiled((24, 16, 8))
@@ -72,7 +71,7 @@ async def every_kind_of_progress_holds_off_a_time_limit_shorter_than_its_phase(d
     await bus.drive(lambda: cases.train_and_check(Ring([bus], program, 100), weights, batches))
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def its_gradients_cross_the_line_and_the_peers_are_added(dut):
     bus, peer = await begin(dut, with_peer=True)
     generator, program = rng(), compiled((9, 5, 2))
@@ -107,7 +106,7 @@ async def its_gradients_cross_the_line_and_the_peers_are_added(dut):
         cases.assert_equal(found, step.weights, "weights")
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def a_job_lasts_until_its_own_words_have_left(dut):
     bus, peer = await begin(dut, with_peer=True)
     peer.limit = 0
@@ -139,7 +138,7 @@ async def a_job_lasts_until_its_own_words_have_left(dut):
     await until(dut, lambda: peer.messages == [program.pack_weights(weights)], 1000)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def a_fast_peer_does_not_overwrite_the_inbox(dut):
     bus, peer = await begin(dut, with_peer=True)
     own, early = rng().integers(-(2**31), 2**31, (2, 3, 13))
@@ -189,7 +188,7 @@ def inserted(at, **fields):
     return lambda commands: commands[: 16 * at] + beat + commands[16 * at :]
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def the_fields_of_other_commands_are_ignored(dut):
     bus, _ = await begin(dut)
     program = compiled((2, 3, 1))
@@ -211,7 +210,7 @@ async def the_fields_of_other_commands_are_ignored(dut):
     await bus.drive(work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def every_fault_gives_its_status_and_the_next_job_is_right(dut):
     bus, _ = await begin(dut)
     program = compiled((2, 3, 1))
@@ -269,7 +268,7 @@ async def every_fault_gives_its_status_and_the_next_job_is_right(dut):
     await bus.drive(work)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def a_memory_that_never_answers_still_gives_an_interrupt(dut):
     bus, _ = await begin(dut)
     bus.models["m0_axi_ar"].r_channel.set_pause_generator(itertools.repeat(True))
@@ -278,7 +277,7 @@ async def a_memory_that_never_answers_still_gives_an_interrupt(dut):
         await bus.drive(lambda: ring.infer(np.zeros((1, 2), int)))
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def registers_keep_their_values_and_gaps_in_the_map_give_decerr(dut):
     bus, _ = await begin(dut)
     master = bus.registers.master

@@ -1,10 +1,11 @@
 """Away from the ECP5, the PLL's clocks are its oscillator. tb/board/test_pins.py has the ECP5's."""
 
-import cocotb
 from cocotb.triggers import Timer
 
+from tb.bench import within
 
-@cocotb.test(timeout_time=10, timeout_unit="us")
+
+@within(10)
 async def the_reset_lasts_from_power_up_until_16_cycles_after_the_lock(dut):
     resets = []
     for level in [0, 1] * 40:

@@ -13,12 +13,12 @@ from goldgate.sim.host import current_cycle
 from goldgate.sim.sdram import SDRAM_HDL, model_parameters
 from goldgate.targets.sdram import M12L64322A, MT48LC16M16
 from goldgate.tools.sources import overrides
-from tb.bench import count, settings, stall
+from tb.bench import count, settings, stall, within
 from tb.ports import begin, drive, reset
 
 USED_BYTES = 1 << 16
 ROW_BYTES = 1024
-bounded_test = cocotb.test(timeout_time=count(400, icarus=400), timeout_unit="us")
+bounded_test = within(400)
 
 
 class Ports:

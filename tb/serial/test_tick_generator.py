@@ -7,12 +7,12 @@ from cocotb.clock import Clock
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import FallingEdge, RisingEdge
 
-from tb.bench import settings
+from tb.bench import settings, within
 
 OSCILLATOR_NS = 40
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(2000)
 @cocotb.parametrize(clock_ns=[10, 13.6, 26])
 async def each_tick_is_one_cycle_and_on_time(dut, clock_ns):
     Clock(dut.oscillator, OSCILLATOR_NS, "ns").start()

@@ -18,7 +18,7 @@ from goldgate.engines.registers.serial_registers import (
     OUTCOME_MALFORMED,
     OUTCOME_NO_ANSWER,
 )
-from tb.bench import count
+from tb.bench import count, within
 from tb.ports import begin, drive, reset
 
 BAUD = 12_500_000  # a tick in every cycle
@@ -26,7 +26,7 @@ BYTE_NS = 800
 TIMEOUT_W = 11
 FAILS, SILENT, SLOW = 0xBAD0_0000, 0xDEAD_0000, 0x5100_0000
 REJECTION = b""
-bounded_test = cocotb.test(timeout_time=count(4, icarus=4), timeout_unit="ms")
+bounded_test = within(4000)
 
 
 def reading(address, words=1):

@@ -15,7 +15,7 @@ from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.targets.devices import DEFAULT_DEVICE, ECP5_45F
 from goldgate.tools.simulators import lint
-from tb.bench import count, rng, settings, start
+from tb.bench import count, rng, settings, start, within
 from tb.networks import Network, random_codes
 from tb.soc.camera import Camera
 from tb.stream.chains import Q23_8, compiled, reset, with_layer
@@ -73,7 +73,7 @@ def assert_read(read, codes, graph=GRAPH):
     assert (read.scores.tolist(), read.winner) == (scores.tolist(), scores.argmax())
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def plays_the_rom_with_the_camera_clock_stopped(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     before = await bus.drive(driver.read_out)
@@ -90,7 +90,7 @@ async def plays_the_rom_with_the_camera_clock_stopped(dut):
     assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 @cocotb.parametrize(pixel_ns=[41.0, 7.0])
 async def reads_the_camera(dut, pixel_ns):
     bus, camera, driver = await attach(dut, pixel_ns)
@@ -104,7 +104,7 @@ async def reads_the_camera(dut, pixel_ns):
         assert dut.irq.value == 0
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def flags_a_camera_frame_that_is_cut_off(dut):
     bus, camera, driver = await attach(dut)
     frames = rng().integers(256, size=(2, *SENSOR))
@@ -117,7 +117,7 @@ async def flags_a_camera_frame_that_is_cut_off(dut):
     assert_read(read, scaled_down(frames)[1])
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def joins_the_camera_only_at_the_start_of_a_frame(dut):
     bus, camera, driver = await attach(dut)
     frames = rng().integers(256, size=(2, *SENSOR))
@@ -129,7 +129,7 @@ async def joins_the_camera_only_at_the_start_of_a_frame(dut):
     assert_read(await bus.drive(lambda: driver.wait(CYCLES)), scaled_down(frames)[1])
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(20_000)
 async def never_mixes_two_frames_in_a_read_out(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     codes = rng().integers(ONE + 1, size=(count(150, icarus=30), HEIGHT, WIDTH, 1), dtype=np.int32)
@@ -146,7 +146,7 @@ async def never_mixes_two_frames_in_a_read_out(dut):
     assert await bus.registers.read(registers.NEWEST_CLASS.address) == read.winner
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def clamps_the_input_to_its_declared_range(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     codes = random_codes(GRAPH, 2)[0]
@@ -155,7 +155,7 @@ async def clamps_the_input_to_its_declared_range(dut):
     assert_matches(GRAPH, [codes.clip(0, ONE)], batch.outputs)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def picks_the_first_of_equal_negative_scores(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     bias = -ONE * rng().integers(4, 200, CLASSES)
@@ -167,7 +167,7 @@ async def picks_the_first_of_equal_negative_scores(dut):
     assert (read.winner, read.scores.max()) == (17, -3)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def loads_other_weights_and_keeps_them_through_a_reset(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     graph = network(2)
@@ -180,7 +180,7 @@ async def loads_other_weights_and_keeps_them_through_a_reset(dut):
         await bus.drive(lambda: driver.load(compiled(network(2, classes=10), **OPTIONS)))
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(20_000)
 @cocotb.parametrize(source=[ReaderSource.STREAM, ReaderSource.ROM, ReaderSource.CAMERA])
 async def runs_again_after_a_reset_in_a_frame(dut, source):
     bus, camera, driver = await attach(dut, 7.0 if source == ReaderSource.CAMERA else None)
@@ -213,7 +213,7 @@ async def runs_again_after_a_reset_in_a_frame(dut, source):
         await reset(bus)
 
 
-@cocotb.test(timeout_time=5, timeout_unit="ms")
+@within(5000)
 async def restores_its_weights_after_a_reset_in_a_load(dut):
     bus, _, driver = await attach(dut, pixel_ns=None)
     other, writes, write = built().refit(network(2)), iter(range(60)), bus.write

@@ -1,13 +1,12 @@
 """The camera port alone: what happens when the network falls behind, and a whole VGA frame."""
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 
 from goldgate.verify import HandshakeMonitor
-from tb.bench import rng, settings, start
+from tb.bench import rng, settings, start, within
 from tb.soc.camera import Camera
 
 SAME_CODES = {"codes.mem": "".join(f"{code:02x}\n" for code in range(256))}
@@ -40,7 +39,7 @@ def frames_of(seen):
     return [part.tolist() for part in np.split(data, np.flatnonzero(last) + 1)[:-1]]
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(2000)
 async def ends_a_frame_short_when_it_overflows(dut):
     camera, pictures, wanted, seen = await attach(dut, 3)
     dut.m_ready.value = 0
@@ -56,7 +55,7 @@ async def ends_a_frame_short_when_it_overflows(dut):
     assert whole == wanted[2]
 
 
-@cocotb.test(timeout_time=50, timeout_unit="ms")
+@within(50_000)
 async def scales_a_vga_frame(dut):
     line = 2 * 784
     blanking = {"sync": 4 * line, "before_frame": 18 * line, "after_line": 2 * 144}

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cocotb
 import numpy as np
 import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
@@ -14,7 +13,7 @@ from goldgate.sim.protocol_bus import ProtocolBus
 from goldgate.sim.scoreboard import assert_matches
 from goldgate.targets.devices import DEFAULT_DEVICE, DEVICES, ECP5_85F
 from goldgate.tools.simulators import lint
-from tb.bench import SEED, SIM, count, rng, settings, start
+from tb.bench import SEED, SIM, count, rng, settings, start, within
 from tb.networks import Network, random_codes
 from tb.random_graphs import seeds_of
 from tb.stream.chains import FORMATS, compiled, measure, random_chain, reset
@@ -31,7 +30,7 @@ async def attach(dut):
     return graph, bus, await bus.drive(lambda: ENGINE.driver(bus, program))
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(20_000)
 async def matches_the_golden_model_under_stalls(dut):
     graph, bus, driver = await attach(dut)
     codes = [random_codes(graph, 3, SEED, extremes=True)[0][[0, 1, 0, 2][: count(4, 3, 4)]]]
@@ -42,7 +41,7 @@ async def matches_the_golden_model_under_stalls(dut):
         assert (read.scores.tolist(), read.winner) == (scores.tolist(), scores.argmax())
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(20_000)
 async def recovers_from_a_frame_of_the_wrong_length(dut):
     graph, bus, driver = await attach(dut)
     program, codes = driver.program, random_codes(graph, 1, SEED)
@@ -61,7 +60,7 @@ async def recovers_from_a_frame_of_the_wrong_length(dut):
         await bus.registers.write(registers.STATUS.address, status)
 
 
-@cocotb.test(timeout_time=20, timeout_unit="ms")
+@within(20_000)
 async def runs_again_after_a_reset_with_every_stage_at_work(dut):
     graph, bus, driver = await attach(dut)
     program, codes = driver.program, random_codes(graph, 3, SEED)[0]

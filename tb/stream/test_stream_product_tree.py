@@ -2,14 +2,13 @@
 
 import random
 
-import cocotb
 import pytest
 from cocotb.triggers import FallingEdge
 
 from goldgate.engines.stream.fabric import FABRICS
 from goldgate.engines.stream.layout import levels
 from goldgate.targets.families import ECP5
-from tb.bench import count, settings, start
+from tb.bench import count, settings, start, within
 
 
 def operands(terms, bits):
@@ -22,7 +21,7 @@ def word(values, bits):
     return sum(value % (1 << bits) << (index * bits) for index, value in enumerate(values))
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(2000)
 async def sums_the_products(dut):
     terms, data_bits, weight_bits = (settings()[name] for name in ("TERMS", "DATA_W", "WEIGHT_W"))
     latency = 2 + levels(terms * FABRICS[ECP5].multipliers(data_bits, weight_bits))

@@ -11,7 +11,7 @@ from goldgate.engines.stream.layout import BeatLayout
 from goldgate.golden.windows import Window, taps
 from goldgate.targets.families import ECP5, SERIES_7
 from goldgate.verify import HandshakeMonitor, send, until
-from tb.bench import count, rng, settings, start
+from tb.bench import count, rng, settings, start, within
 
 FILL = 0x5A
 # Height, width, channels, pixels a beat, lanes; windows a beat; the window.
@@ -71,12 +71,12 @@ async def check(dut, frames, feed, stall_share):
     return seen.cycles
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(2000)
 async def gives_the_golden_taps_under_stalls(dut):
     await check(dut, count(20, icarus=4), lambda beats: send(dut, "s_", beats), 0.3)
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(2000)
 @cocotb.parametrize(spacing=[2, 12, 16, 17])
 async def finishes_behind_a_slow_producer(dut, spacing):
     async def feed(beats):
@@ -87,7 +87,7 @@ async def finishes_behind_a_slow_producer(dut, spacing):
     await check(dut, 2, feed, 0)
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
+@within(2000)
 async def leaves_no_gap_between_frames(dut):
     source, _, out = parts(settings()["case"])
     cycles = await check(dut, 4, lambda beats: send(dut, "s_", beats, share=0), 0)

@@ -3,10 +3,9 @@
 import random
 from collections import deque
 
-import cocotb
 import pytest
 
-from tb.bench import count, settings, start
+from tb.bench import count, settings, start, within
 from tb.player import chance
 from tb.ports import drive, tick
 
@@ -35,7 +34,7 @@ async def exchange(dut, cycles, ready_share):
     return waits, most
 
 
-@cocotb.test(timeout_time=100, timeout_unit="us")
+@within(100)
 async def fills_up_and_loses_nothing(dut):
     depth = settings()["DEPTH"]
     cycles = 4 * depth * count(6, icarus=2)
@@ -43,7 +42,7 @@ async def fills_up_and_loses_nothing(dut):
     assert most >= depth and len(waits) > cycles // 3
 
 
-@cocotb.test(timeout_time=100, timeout_unit="us")
+@within(100)
 async def passes_a_beat_in_every_cycle(dut):
     latency = 4 if settings()["DEPTH"] > 64 else 2
     waits, _ = await exchange(dut, 40, lambda _: 1)
