@@ -88,6 +88,24 @@ def _until_reset(script, most, tried):
     return steps
 
 
+async def check_pipeline(dut, latency, cases):
+    """Each case is inputs, and the outputs that follow them by `latency` cycles with `enable` high.
+
+    While `enable` is low the inputs are random, and the outputs must hold.
+    """
+    given, due = zip(*cases, strict=True)
+
+    def steps():
+        for inputs, outputs in zip(given + ({},) * latency, ({},) * latency + due, strict=True):
+            while chance(0.2):
+                yield {"enable": 0}, outputs
+            yield inputs | {"enable": 1}, outputs
+
+    player = Player(dut, given[0])
+    await player.start({"enable": 0})
+    await player.play(steps())
+
+
 class Timeline:
     """A script that is written out of order, cycle by cycle, for a block with fixed latencies.
 

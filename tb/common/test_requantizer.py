@@ -1,11 +1,12 @@
 """The requantizer lane and its clamp against the golden rescale."""
 
+import cocotb
 import numpy as np
 import pytest
-from cocotb.triggers import FallingEdge
 
 from goldgate.golden.fixed_point import Rescale, requantize
-from tb.bench import count, rng, settings, start, within
+from tb.bench import count, rng, settings
+from tb.player import check_pipeline
 
 
 def any_magnitude(random, bits):
@@ -16,25 +17,7 @@ def any_magnitude(random, bits):
     return int(random.integers(-top, top)) >> int(random.integers(bits))
 
 
-async def check_pipeline(dut, output, latency, cases):
-    """Each case is (inputs by port name, expected output). `enable` drops at random."""
-    random = rng()
-    await start(dut, watch=False)
-    await FallingEdge(dut.clk)
-    for index, (inputs, _) in enumerate(cases + cases[:latency]):
-        dut.enable.value = 0
-        while random.random() < 0.2:
-            await FallingEdge(dut.clk)
-        if index >= latency:
-            given, expected = cases[index - latency]
-            assert output.value.to_signed() == expected, given
-        dut.enable.value = 1
-        for name, value in inputs.items():
-            dut[name].value = value
-        await FallingEdge(dut.clk)
-
-
-@within(10_000)
+@cocotb.test()
 async def rescales_as_the_golden_model(dut):
     random, top = rng(), 1 << (settings()["RESULT_W"] - 1)
 
@@ -44,7 +27,7 @@ async def rescales_as_the_golden_model(dut):
         signed = np.array([-value if multiplier < 0 else value])
         expected = requantize(signed, rescale, 0, (-top, top - 1))[0]
         inputs = {"value": value, "multiplier": multiplier, "shift": shift}
-        return {**inputs, "double_rounding": double}, expected
+        return {**inputs, "double_rounding": double}, {"result": expected}
 
     ties = [
         case(value, 1 << 30, shift, double)
@@ -61,10 +44,10 @@ async def rescales_as_the_golden_model(dut):
         multiplier = multiplier & 0x7FFF_FFFF if double else multiplier
         value = any_magnitude(random, settings()["VALUE_W"])
         cases.append(case(value, multiplier, int(random.integers(1, 64)), double))
-    await check_pipeline(dut, dut.result, 8, cases)
+    await check_pipeline(dut, 8, cases)
 
 
-@within(10_000)
+@cocotb.test()
 async def clamps_after_the_zero_point(dut):
     random, cases = rng(), []
     for _ in range(count(2000)):
@@ -72,8 +55,8 @@ async def clamps_after_the_zero_point(dut):
         lowest, highest = sorted(ends)
         value = any_magnitude(random, int(random.choice([10, 32])))
         inputs = {"value": value, "zero_point": zero_point, "lowest": lowest, "highest": highest}
-        cases.append((inputs, min(max(value + zero_point, lowest), highest)))
-    await check_pipeline(dut, dut.code, 2, cases)
+        cases.append((inputs, {"code": min(max(value + zero_point, lowest), highest)}))
+    await check_pipeline(dut, 2, cases)
 
 
 @pytest.mark.parametrize(("value_bits", "result_bits"), [(32, 32), (48, 32), (32, 9), (25, 9)])

@@ -4,9 +4,9 @@ import random
 
 import cocotb
 import pytest
-from cocotb.triggers import FallingEdge
 
-from tb.bench import count, settings, start
+from tb.bench import count, settings
+from tb.player import check_pipeline
 
 LATENCY = 5
 
@@ -18,18 +18,13 @@ def operand(bits):
 
 @cocotb.test()
 async def multiplies_and_adds(dut):
-    await start(dut, watch=False)
-    dut.enable.value = 1
-    expected, addend = [], 0
+    cases, addend = [], 0
     for _ in range(count(1000, icarus=300)):
-        await FallingEdge(dut.clk)
-        if len(expected) == LATENCY:
-            assert dut.product.value.to_signed() == expected.pop(0)
-        dut.a.value = a = operand(settings()["A_W"])
-        dut.b.value = b = operand(32)
-        dut.addend.value = addend  # of the operands before these
-        addend = random.choice([0, 1 << 30, -1 << 30])
-        expected.append(a * b + addend)
+        a, b = operand(settings()["A_W"]), operand(32)
+        inputs = {"a": a, "b": b, "addend": addend}  # it comes a cycle after its operands
+        addend = random.choice([0, 1 << 30, -1 << 30, operand(31)])
+        cases.append((inputs, {"product": a * b + addend}))
+    await check_pipeline(dut, LATENCY, [*cases, ({"addend": addend}, {})])
 
 
 @pytest.mark.parametrize("bits", [19, 49])

@@ -2,13 +2,15 @@
 
 import random
 
+import cocotb
 import pytest
-from cocotb.triggers import FallingEdge
 
 from goldgate.engines.stream.fabric import FABRICS
 from goldgate.engines.stream.layout import levels
 from goldgate.targets.families import ECP5
-from tb.bench import count, settings, start, within
+from goldgate.verify import pack
+from tb.bench import count, settings
+from tb.player import check_pipeline
 
 
 def operands(terms, bits):
@@ -17,27 +19,17 @@ def operands(terms, bits):
     return [random.choice([*extremes, random.randrange(-half, half)]) for _ in range(terms)]
 
 
-def word(values, bits):
-    return sum(value % (1 << bits) << (index * bits) for index, value in enumerate(values))
-
-
-@within(2000)
+@cocotb.test()
 async def sums_the_products(dut):
     terms, data_bits, weight_bits = (settings()[name] for name in ("TERMS", "DATA_W", "WEIGHT_W"))
     latency = 2 + levels(terms * FABRICS[ECP5].multipliers(data_bits, weight_bits))
-    sums = []
-    await start(dut, watch=False)
+    cases = []
     for _ in range(count(600)):
-        await FallingEdge(dut.clk)
-        dut.enable.value = 0
-        while random.random() < 0.2:
-            await FallingEdge(dut.clk)
-        if len(sums) >= latency:
-            assert dut.sum.value == word([sums[-latency]], settings()["SUM_W"])
         values, weights = operands(terms, data_bits), operands(terms, weight_bits)
-        sums.append(sum(value * weight for value, weight in zip(values, weights, strict=True)))
-        dut.enable.value = 1
-        dut["values"].value, dut.weights.value = word(values, data_bits), word(weights, weight_bits)
+        total = sum(value * weight for value, weight in zip(values, weights, strict=True))
+        inputs = {"values": pack(values, data_bits), "weights": pack(weights, weight_bits)}
+        cases.append((inputs, {"sum": total}))
+    await check_pipeline(dut, latency, cases)
 
 
 @pytest.mark.parametrize(

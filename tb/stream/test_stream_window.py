@@ -10,7 +10,7 @@ from goldgate.engines.stream.fabric import FABRICS
 from goldgate.engines.stream.layout import BeatLayout
 from goldgate.golden.windows import Window, taps
 from goldgate.targets.families import ECP5, SERIES_7
-from goldgate.verify import HandshakeMonitor, send, until
+from goldgate.verify import HandshakeMonitor, pack, send, until
 from tb.bench import count, rng, settings, start, within
 
 FILL = 0x5A
@@ -36,10 +36,6 @@ def stage(name):
     return stages.window(FABRICS[ECP5 if name in ON_AN_ECP5 else SERIES_7], *parts(name), FILL)
 
 
-def word(values):
-    return int.from_bytes(values.astype(np.uint8).tobytes(), "little")
-
-
 async def check(dut, frames, feed, stall_share):
     source, window, out = parts(settings()["case"])
     images = rng().integers(256, size=(frames, source.height, source.width, source.channels))
@@ -60,14 +56,14 @@ async def check(dut, frames, feed, stall_share):
     cocotb.start_soon(consume())
     seen = HandshakeMonitor(dut, "m_", ["data"])
     beats = images.reshape(frames, -1)[:, source.slots()].reshape(-1, source.values)
-    await feed([{"data": word(beat)} for beat in beats])
+    await feed([pack(beat, 8) for beat in beats])
     await until(dut, lambda: len(seen.transfers) == len(windows), 2000)
     await ClockCycles(dut.clk, 60)
     assert len(seen.transfers) == len(windows)
     for index, ((data,), wanted, mask) in enumerate(
         zip(seen.transfers, windows, real, strict=True)
     ):
-        assert data & word(255 * mask) == word(wanted * mask), f"window beat {index}"
+        assert data & pack(255 * mask, 8) == pack(wanted * mask, 8), f"window beat {index}"
     return seen.cycles
 
 
