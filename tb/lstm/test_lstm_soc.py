@@ -16,6 +16,7 @@ from goldgate.sim.scoreboard import assert_matches
 from goldgate.synthesis import gate_level, synthesize
 from tb.bench import NIGHTLY, SEED, SIM, count, settings, start, within
 from tb.lstm.networks import Network, forecaster, random_network
+from tb.ports import reset
 
 
 def compiled(graph):
@@ -167,9 +168,7 @@ async def recovers_from_a_stop_in_the_middle(dut, how):
             await bus.registers.write(registers.CONTROL.address, registers.CONTROL.pack(cancel=1))
             await bus.drive(lambda: bus.wait_for_interrupt(200))
         else:
-            dut.rst.value = 1
-            await ClockCycles(dut.clk, 2)
-            dut.rst.value = 0
+            await reset(dut)
             await ClockCycles(dut.clk, 1)
         status = await bus.registers.read(registers.STATUS.address)
         assert status == registers.STATUS.pack(done=how == "cancel")

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // `gg_axi_sdram` and a model of its chip, with each AXI4 port under a name of its own.
 
 `default_nettype none

@@ -22,14 +22,14 @@ bounded_test = within(400)
 
 
 class Ports:
-    def __init__(self, dut):
+    def __init__(self, dut, max_burst=16):
         self.dut = dut
         self.readers = [
-            AxiMasterRead(AxiReadBus.from_prefix(dut, name), dut.clk, dut.rst, max_burst_len=16)
-            for name in ("a_axi", "b_axi")
+            AxiMasterRead(bus, dut.clk, dut.rst, max_burst_len=max_burst)
+            for bus in (AxiReadBus.from_prefix(dut, name) for name in ("a_axi", "b_axi"))
         ]
         bus = AxiWriteBus.from_prefix(dut, "b_axi")
-        self.writer = AxiMasterWrite(bus, dut.clk, dut.rst, max_burst_len=16)
+        self.writer = AxiMasterWrite(bus, dut.clk, dut.rst, max_burst_len=max_burst)
 
     async def start(self, wait=True):
         await begin(self.dut, host_request=0, host_write=0, host_address=0, host_write_data=0)
@@ -100,6 +100,13 @@ async def every_port_at_once_sees_what_was_last_written(dut):
 
     # Across a row, and across a page into another row of the same bank.
     await gather(patch_and_read(0, ROW_BYTES - 203), patch_and_read(1, 8192 - 99), host_words())
+
+
+@bounded_test
+async def takes_the_longest_bursts_of_axi4(dut):
+    ports, data = await Ports(dut, max_burst=256).start(), random.randbytes(256 * 8)
+    await ports.write(ROW_BYTES + 8, data)
+    assert await ports.read(0, ROW_BYTES + 8, len(data)) == data
 
 
 @bounded_test

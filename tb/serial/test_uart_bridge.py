@@ -2,7 +2,6 @@
 
 import random
 import struct
-from itertools import count as counter
 
 import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge, Timer
@@ -22,7 +21,7 @@ from tb.bench import count, within
 from tb.ports import begin, drive, reset
 
 BAUD = 12_500_000  # a tick in every cycle
-BYTE_NS = 800
+BYTE_NS, BYTE_CYCLES = 800, 80
 TIMEOUT_W = 11
 FAILS, SILENT, SLOW = 0xBAD0_0000, 0xDEAD_0000, 0x5100_0000
 REJECTION = b""
@@ -39,6 +38,11 @@ def writing(address, *words):
 
 def reply(sequence, words=(), outcome=OUTCOME_DONE):
     return struct.pack(f"<B{len(words)}IB", sequence ^ 0xFF, *words, outcome)
+
+
+def word_at(address, index):
+    """A command's addresses wrap within their 4 KiB."""
+    return address & ~0xFFF | (address + 4 * index) & 0xFFF
 
 
 def awkward_word():
@@ -111,15 +115,22 @@ async def carries_out_each_command_once_however_often_it_is_sent(dut):
     for sequence in random.sample(range(256), count(12, icarus=3)):
         commands, expected = b"", []
         for _ in range(random.randrange(4)):
-            address, writes = awkward_word() & ~0x803, random.random() < 0.5
+            address, writes = awkward_word() & ~3, random.random() < 0.5
             words = [awkward_word() for _ in range(random.randint(1, 3))]
             commands += writing(address, *words) if writes else reading(address, len(words))
-            expected += [(writes, address + 4 * n, writes and w) for n, w in enumerate(words)]
+            expected += [(writes, word_at(address, n), writes and w) for n, w in enumerate(words)]
         answer = await line.ask(sequence, commands)
         assert [(w, address, w and word) for w, address, word in line.accesses] == expected
         assert answer == reply(sequence, line.words_read())
         assert await line.ask(sequence, commands) == answer and not line.accesses
     assert await line.drain() == []
+
+
+@bounded_test
+async def addresses_carry_up_to_4_kib_and_no_further(dut):
+    line = await Line(dut).start()
+    await line.ask(1, writing(0x57FC, 1, 2) + reading(0x5FFC, 2))
+    assert [address for _, address, _ in line.accesses] == [0x57FC, 0x5800, 0x5FFC, 0x5000]
 
 
 @bounded_test
@@ -162,9 +173,8 @@ async def noise_and_a_break_leave_it_working(dut):
 
 @bounded_test
 async def a_fault_ends_the_request_and_is_reported(dut):
-    line, sequences = await Line(dut).start(), counter()
-    after = writing(0x44, 1)
-    for commands, accesses, outcome in [
+    line, after = await Line(dut).start(), writing(0x44, 1)
+    requests = [
         (reading(FAILS, 2) + after, 1, OUTCOME_BAD_ADDRESS),
         (writing(FAILS, 1) + after, 1, OUTCOME_BAD_ADDRESS),
         (reading(SILENT) + after, 1, OUTCOME_NO_ANSWER),
@@ -173,8 +183,8 @@ async def a_fault_ends_the_request_and_is_reported(dut):
         (after[:4], 0, OUTCOME_MALFORMED),
         (after[:-1], 0, OUTCOME_MALFORMED),
         (writing(0x44, 1, 2)[:-4], 1, OUTCOME_MALFORMED),
-    ]:
-        sequence = next(sequences)
+    ]
+    for sequence, (commands, accesses, outcome) in enumerate(requests):
         assert await line.ask(sequence, commands) == reply(sequence, outcome=outcome)
         assert len(line.accesses) == accesses
 
@@ -220,12 +230,13 @@ async def tolerates_a_host_whose_rate_is_off(dut, error):
 async def a_reset_at_any_time_forgets_the_last_request(dut):
     line = await Line(dut).start()
     frame = encode(b"\x07" + writing(0, 1))
-    for _ in range(count(12, icarus=2)):
+    for trial in range(count(18, icarus=3)):
         await line.source.write(frame)
-        await line.source.wait()
-        await ClockCycles(
-            dut.clk, random.choice([random.randrange(1, 80), random.randrange(1, 700)])
-        )
+        if trial % 3 == 2:  # in the request, after its sequence number
+            await ClockCycles(dut.clk, random.randrange(3 * BYTE_CYCLES, len(frame) * BYTE_CYCLES))
+        else:
+            await line.source.wait()
+            await ClockCycles(dut.clk, random.randrange(1, random.choice([80, 700])))
         await reset(dut)
         await line.drain()
         line.accesses.clear()

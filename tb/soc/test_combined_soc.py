@@ -17,8 +17,9 @@ from goldgate.synthesis import gate_level, synthesize
 from goldgate.tools.sources import Design
 from goldgate.verify import until
 from tb import networks
-from tb.bench import SEED, count, start, within
+from tb.bench import SEED, SIM, count, start, within
 from tb.lstm import networks as recurrent
+from tb.ports import reset
 
 
 class Share:
@@ -116,15 +117,13 @@ async def a_reset_in_the_middle_of_a_transfer_is_followed_by_a_correct_run(dut):
         await until(dut, lambda: array.waiting, 1000)
         await ClockCycles(dut.clk, random.randrange(count(500)))
         await until(dut, lambda moving=moving: moving.value, 1000)
-        dut.rst.value = 1
-        await ClockCycles(dut.clk, 2)
-        dut.rst.value = 0
+        await reset(dut)
         await gather(*jobs)
         await gather(array.check(*array_job(SEED, 1)), lstm.check(*lstm_job(SEED, 2)))
 
 
 def test_combined_soc(bench):
-    bench("gg_combined_soc", tests="at_once|" + "stalls_its|" * count(1, icarus=0) + "reset")
+    bench("gg_combined_soc", tests="at_once|reset" if SIM == "icarus" else "")
 
 
 @pytest.mark.nightly

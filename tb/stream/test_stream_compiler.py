@@ -299,4 +299,4 @@ def test_pictures_become_rom_images():
 
 def test_no_text_of_the_model_reaches_the_hdl():
     graph = with_layer(classifier(), 0, name='x"); $system("ls')
-    assert "$system" not in compiled(graph).top
+    assert not any("$system" in text for text in compiled(graph).design.files().values())

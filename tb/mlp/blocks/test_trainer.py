@@ -191,6 +191,11 @@ async def one_cycle_of_reset_ends_a_job_at_any_point(dut):
         quiet = "m_axis_tvalid own_valid sum_ready illegal"
         await cut_short(dut, work, cycles, {"s_axis_tvalid": 0}, quiet, 16)
         assert not (dut.active.value or dut.exchanging.value)
+    board.results.transfers.clear()
+    await send(dut, "s_axis_t", board.beats)
+    results = board.job.results(await board.finish())
+    [expected] = cases.golden_steps(board.weights, [batch])
+    cases.assert_equal(results.outputs, [expected.outputs], "outputs")
 
 
 def test_trainer(bench):
