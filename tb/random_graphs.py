@@ -20,7 +20,7 @@ def _pick(net, choices):
     return choices[net.rng.integers(len(choices))]
 
 
-def _window(net, x, dilated=True):
+def random_window(net, x, dilated=True):
     """Options for a window that fits `x` and always has a tap inside it."""
     while True:
         kernel = tuple(_pick(net, [1, 2, 3, 3, 4, 5]) for _ in "yx")
@@ -38,7 +38,7 @@ def _window(net, x, dilated=True):
 
 def _grouped(net, x):
     groups = _pick(net, [g for g in range(1, x.shape[2] + 1) if x.shape[2] % g == 0][:4])
-    return net.conv(x, groups * _between(net, 1, 6), groups=groups, **_window(net, x))
+    return net.conv(x, groups * _between(net, 1, 6), groups=groups, **random_window(net, x))
 
 
 def _operands(net, x):
@@ -145,14 +145,14 @@ def _loop(net, x):
 # These have no TFLite form, or need more than the smaller builds have, so they must be asked for.
 SEQUENCE_STEPS = {"loop": _loop, "product": _product}
 STEPS = {
-    "conv": lambda net, x: net.conv(x, _between(net, 1, 36), **_window(net, x)),
+    "conv": lambda net, x: net.conv(x, _between(net, 1, 36), **random_window(net, x)),
     "depthwise": lambda net, x: net.depthwise(
-        x, multiplier=_pick(net, [1, 1, 2, 3]), **_window(net, x)
+        x, multiplier=_pick(net, [1, 1, 2, 3]), **random_window(net, x)
     ),
     "grouped": _grouped,
     "dense": lambda net, x: net.dense(x, _between(net, 1, 40), _chance(net)),
-    "max_pool": lambda net, x: net.max_pool(x, **_window(net, x)),
-    "average_pool": lambda net, x: net.average_pool(x, **_window(net, x, dilated=False)),
+    "max_pool": lambda net, x: net.max_pool(x, **random_window(net, x)),
+    "average_pool": lambda net, x: net.average_pool(x, **random_window(net, x, dilated=False)),
     "mean": lambda net, x: net.mean(x, _pick(net, [(0, 1), (0, 1), (0,), (1,)])),
     "add": lambda net, x: net.add(*_operands(net, x), _chance(net, 0.3), _chance(net)),
     "multiply": lambda net, x: net.multiply(*_operands(net, x), _chance(net, 0.2)),

@@ -3,6 +3,7 @@
 import random
 from dataclasses import asdict, dataclass
 
+import pytest
 from cocotb.triggers import ClockCycles
 
 from goldgate.verify import send, until
@@ -14,6 +15,14 @@ BAD_PAGE = 0xF000  # the memories answer SLVERR from here on
 BURST_FIELDS = ("addr", "len", "size", "burst", "id")
 
 bounded_test = within(150)
+at_both_sizes = pytest.mark.parametrize(
+    ("parameters", "tests"),
+    [
+        ({"MAX_BURST": 16, "MAX_OUTSTANDING": 8}, ""),
+        ({"MAX_BURST": 4, "MAX_OUTSTANDING": 3, "LENGTH_W": 14, "ROWS_W": 6}, "random|limit"),
+    ],
+    ids=["default", "small"],
+)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from itertools import cycle, product
 
 import cocotb
 import numpy as np
-import pytest
 from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 from cocotbext.axi import AxiRamRead, AxiReadBus, AxiStreamBus, AxiStreamSink
 
@@ -204,13 +203,6 @@ async def keeps_to_its_limit_of_open_bursts(dut):
     assert len(reader.requests.cycles) == settings()["MAX_OUTSTANDING"]
 
 
-@pytest.mark.parametrize(
-    ("parameters", "tests"),
-    [
-        ({"MAX_BURST": 16, "MAX_OUTSTANDING": 8}, ""),
-        ({"MAX_BURST": 4, "MAX_OUTSTANDING": 3, "LENGTH_W": 14, "ROWS_W": 6}, "random|limit"),
-    ],
-    ids=["default", "small"],
-)
+@dma.at_both_sizes
 def test_axi_dma_read(bench, parameters, tests):
     bench("gg_axi_dma_read", parameters, tests=tests)

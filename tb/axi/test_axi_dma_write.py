@@ -3,7 +3,6 @@
 import random
 
 import cocotb
-import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiRamWrite, AxiStreamBus, AxiStreamFrame, AxiStreamSource, AxiWriteBus
 
@@ -221,13 +220,6 @@ async def a_reset_of_one_cycle_forgets_everything(dut):
         await writer.check([Command(random.randrange(16), 20)])
 
 
-@pytest.mark.parametrize(
-    ("parameters", "tests"),
-    [
-        ({"MAX_BURST": 16, "MAX_OUTSTANDING": 8}, ""),
-        ({"MAX_BURST": 4, "MAX_OUTSTANDING": 3, "LENGTH_W": 14, "ROWS_W": 6}, "random|limit"),
-    ],
-    ids=["default", "small"],
-)
+@dma.at_both_sizes
 def test_axi_dma_write(bench, parameters, tests):
     bench("gg_axi_dma_write", parameters, tests=tests)

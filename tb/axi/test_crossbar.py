@@ -44,7 +44,9 @@ async def begin(dut, share=0.3):
     kind, bus, master, memory = ("axi", axi.AxiBus, axi.AxiMaster, axi.AxiRam)
     if settings()["lite"]:
         kind, bus, master, memory = ("axil", axi.AxiLiteBus, axi.AxiLiteMaster, axi.AxiLiteRam)
-    masters = [master(bus.from_prefix(dut, f"s{m}_{kind}"), dut.clk, dut.rst) for m in range(2)]
+    masters = [
+        master(bus.from_prefix(dut, f"s{m}_{kind}"), dut.clk, dut.rst) for m in range(MASTERS)
+    ]
     memories = [
         memory(bus.from_prefix(dut, f"m{s}_{kind}"), dut.clk, dut.rst, size=WINDOW)
         for s in range(len(BASES))

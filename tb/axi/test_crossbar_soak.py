@@ -7,6 +7,7 @@ import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge, with_timeout
 
 from tb.bench import count, start
+from tb.ports import reset
 
 SCATTERED, STRAIGHT, CROWDED = range(3)
 REQUESTERS = 8  # each master reads and writes
@@ -16,9 +17,7 @@ async def restart(dut, transactions, aim, len_mask=0, stalls=False):
     dut.seed.value = random.getrandbits(32)
     dut.quota.value = transactions // REQUESTERS
     dut.aim.value, dut.len_mask.value, dut.stalls.value = aim, len_mask, stalls
-    dut.rst.value = 1
-    await ClockCycles(dut.clk, 1)
-    dut.rst.value = 0
+    await reset(dut)
 
 
 async def run(dut, transactions, *traffic, **options):

@@ -12,7 +12,8 @@ from cocotb.triggers import ClockCycles, RisingEdge, Timer
 from goldgate.errors import ToolError
 from goldgate.tools.simulators import lint
 from goldgate.tools.sources import Design
-from tb.bench import count, pauses, settings
+from tb.bench import count, settings
+from tb.ports import bounded_test, willing
 
 PERIODS = [(10_000, 6_400), (6_400, 6_402), (3_000, 23_000), (23_000, 3_000)]
 
@@ -24,7 +25,7 @@ class Side:
         self.port = lambda signal: getattr(dut, f"{name}_{signal}")
         self.clock = Clock(self.port("clk"), period, "ps")
         self.sent = self.received = 0
-        self.gaps, self.stalls = (pauses(random.Random(random.random()), stalls) for _ in "io")
+        self.sends, self.takes = willing(stalls), willing(stalls)
         self.port("s_valid").value = self.port("m_ready").value = 0
         self.clock.start(start_high=False)
         cocotb.start_soon(self.run())
@@ -45,8 +46,8 @@ class Side:
                     assert int(m_data.value) == self.received & 0xFFFF
                     self.received += 1
             s_data.value = self.sent & 0xFFFF
-            s_valid.value = not next(self.gaps)
-            m_ready.value = not next(self.stalls)
+            s_valid.value = next(self.sends)
+            m_ready.value = next(self.takes)
 
 
 async def start(dut, periods, stalls=0.0):
@@ -58,21 +59,25 @@ async def start(dut, periods, stalls=0.0):
     return near, far
 
 
-@cocotb.test()
+async def pulse_reset(dut):
+    dut.rst.value = 1
+    await RisingEdge(dut.near_clk)
+    dut.rst.value = 0
+
+
+@bounded_test
 @cocotb.parametrize(periods=PERIODS)
 async def keeps_order_under_stalls_and_short_resets(dut, periods):
     near, far = await start(dut, periods, stalls=0.4)
     for _ in range(count(10)):
         for wait in (random.randint(1, 12), 100):
-            dut.rst.value = 1
-            await RisingEdge(dut.near_clk)
-            dut.rst.value = 0
+            await pulse_reset(dut)
             await ClockCycles(dut.near_clk, wait * max(periods) // periods[0])
     await Timer(200 * max(periods), "ps")
     assert min(near.received, far.received) > 30
 
 
-@cocotb.test()
+@bounded_test
 @cocotb.parametrize(periods=PERIODS)
 async def moves_a_word_in_every_cycle_of_the_slower_clock(dut, periods):
     sides = await start(dut, periods)
@@ -82,22 +87,20 @@ async def moves_a_word_in_every_cycle_of_the_slower_clock(dut, periods):
     assert all(side.received - earlier >= 99 for side, earlier in zip(sides, before, strict=True))
 
 
-@cocotb.test()
+@bounded_test
 async def holds_one_word_more_than_its_depth(dut):
     near, far = await start(dut, PERIODS[0])
-    far.stalls = itertools.repeat(True)
+    far.takes = itertools.repeat(False)
     await ClockCycles(dut.near_clk, 60)
     assert near.sent == settings()["DEPTH"] + 1
 
 
-@cocotb.test()
+@bounded_test
 async def stays_in_reset_while_the_far_clock_is_stopped(dut):
     near, far = await start(dut, PERIODS[0])
     await ClockCycles(dut.near_clk, 40)
     far.clock.stop()
-    dut.rst.value = 1
-    await RisingEdge(dut.near_clk)
-    dut.rst.value = 0
+    await pulse_reset(dut)
     await ClockCycles(dut.near_clk, 40)
     assert dut.near_rst.value
     assert not dut.near_s_ready.value and not dut.near_m_valid.value
@@ -106,15 +109,13 @@ async def stays_in_reset_while_the_far_clock_is_stopped(dut):
     assert min(near.received, far.received) > 30
 
 
-@cocotb.test()
+@bounded_test
 @cocotb.parametrize(periods=PERIODS[:2])
 async def a_second_reset_reaches_the_far_side_whenever_it_comes(dut, periods):
     await start(dut, periods)
     for gap in range(1, 16):
         for wait in (gap, 1):
-            dut.rst.value = 1
-            await RisingEdge(dut.near_clk)
-            dut.rst.value = 0
+            await pulse_reset(dut)
             await ClockCycles(dut.near_clk, wait)
         far_was_reset = False
         while dut.near_rst.value:
@@ -123,7 +124,7 @@ async def a_second_reset_reaches_the_far_side_whenever_it_comes(dut, periods):
         assert far_was_reset and not dut.far_rst.value, gap
 
 
-@cocotb.test()
+@bounded_test
 @cocotb.parametrize(periods=PERIODS)
 async def the_near_reset_covers_the_far_one_and_a_long_reset_holds_both(dut, periods):
     await start(dut, periods)

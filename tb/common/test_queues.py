@@ -11,6 +11,7 @@ from goldgate.errors import ToolError
 from goldgate.tools.simulators import build
 from goldgate.tools.sources import Design
 from tb.bench import SIM, count, settings, start
+from tb.ports import reset
 
 WIDTH = 12
 
@@ -60,9 +61,7 @@ async def passes_a_word_every_cycle(dut):
 @cocotb.test()
 async def reset_empties_it(dut):
     await exercise(dut, 80, 1, 0, await begin(dut))
-    dut.rst.value = 1
-    await RisingEdge(dut.clk)
-    dut.rst.value = 0
+    await reset(dut)
     assert await exercise(dut, 50, 1, 0.5, deque())
 
 

@@ -23,9 +23,7 @@ from goldgate.targets.boards import PYNQ_Z2
 from tb.bench import rng
 from tb.board import cases
 from tb.board.processor import Processor
-from tb.firmware.building import Console
-from tb.firmware.test_programs import Watching
-from tb.firmware.test_training import Alone
+from tb.firmware.buses import Alone, Console, Watching
 from tb.mlp import cases as training
 
 RAM_BYTES, LINE = 1 << 20, 32

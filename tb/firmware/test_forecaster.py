@@ -8,31 +8,16 @@ import pytest
 
 import goldgate
 from goldgate.cli import main
-from goldgate.engines.registers import uart_registers
 from tb.bench import SIM, rng
 from tb.board.processor import Processor, serve
-from tb.firmware.building import UART, Console, for_host
+from tb.firmware.building import for_host
+from tb.firmware.buses import Terminal
 
 ROWS, WINDOW, HORIZON, LIVE = (200, 4, 3, 9) if SIM == "verilator" else (50, 2, 2, 5)
 STAND_INS = Path(__file__).parents[1] / "host/bundle/stand_ins"
 ON_PYNQ = """from goldgate.bundle.runner import Accelerator
 with Accelerator("board", loaded=True) as board:
     print(board.run("window.npy")[0, 0], board.forecast("window.npy")[0].tolist())"""
-
-
-class Terminal(Console):
-    """Also types. A NUL stands for an overrun."""
-
-    def __init__(self, bus, typed):
-        super().__init__(bus)
-        self.typed = bytearray(typed.encode())
-
-    def read(self, address):
-        if address == UART + uart_registers.RECEIVE.address:
-            return self.typed.pop(0)
-        if address == UART + uart_registers.STATUS.address and self.typed:
-            return uart_registers.STATUS.pack(rx_valid=1, overrun=int(self.typed[0] == 0))
-        return super().read(address)
 
 
 def pump():

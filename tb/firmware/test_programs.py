@@ -11,17 +11,16 @@ import pytest
 
 from goldgate import golden
 from goldgate.engines import registry
-from goldgate.engines.registers import array_registers, lstm_registers, reader_registers
-from goldgate.engines.registers.reader_registers import ReaderSource
+from goldgate.engines.registers import array_registers, lstm_registers
 from goldgate.golden.execute import carry_states
 from goldgate.golden.graph import INT8, INT16, Carried, Format
-from goldgate.targets.boards import PYNQ_Z2
 from tb.array.cases import BUILDS
 from tb.bench import SEED, count, rng
 from tb.board import cases
 from tb.board.processor import Processor, serve
 from tb.board.rig import BoardSession
-from tb.firmware.building import Console, for_host
+from tb.firmware.building import for_host
+from tb.firmware.buses import Altered, Console, Watching
 from tb.lstm.networks import Network as Recurrent
 from tb.lstm.networks import random_network
 from tb.networks import Network, random_codes
@@ -51,24 +50,15 @@ def scores_of(bundle, codes=None):
     return scores.reshape(len(scores), -1)
 
 
-class Watching(Processor):
-    """Shows the camera a frame whenever the firmware waits for one, and then presses a key."""
+def with_program(bundle, program):
+    deployment = bundle.engine.deploy(bundle.config, program, bundle.results, ())
+    return replace(bundle, deployment=deployment)
 
-    def __init__(self, session, frames=()):
-        super().__init__(session)
-        self.frames, self.polls, self.watches = list(frames), 0, False
 
-    def write(self, address, value):
-        if address == PYNQ_Z2.engine_base + reader_registers.CONTROL.address:
-            self.watches = value == ReaderSource.CAMERA
-        super().write(address, value)
-
-    def read(self, address):
-        if self.watches and address == PYNQ_Z2.engine_base + reader_registers.FRAMES.address:
-            self.polls += 1
-            if self.polls % 6 == 0:
-                self.show(self.frames.pop(0)) if self.frames else self.press(b"q")
-        return super().read(address)
+def without_camera(program):
+    """So that its firmware does not wait for a key."""
+    config = replace(program.plan.config, values={**program.plan.config.values, "CAMERA": 0})
+    return replace(program, plan=replace(program.plan, config=config))
 
 
 def test_the_digit_reader_prints_the_class_of_samples_rom_and_camera(bundles, boards):
@@ -168,17 +158,6 @@ def test_the_reader_takes_new_weights_for_built_hardware(bundles, boards, tmp_pa
         assert (status, lines[-2]) == (0, f"rom: {scores_of(bundle)[1].argmax()}")
 
 
-def with_program(bundle, program):
-    deployment = bundle.engine.deploy(bundle.config, program, bundle.results, ())
-    return replace(bundle, deployment=deployment)
-
-
-def without_camera(program):
-    """So that its firmware does not wait for a key."""
-    config = replace(program.plan.config, values={**program.plan.config.values, "CAMERA": 0})
-    return replace(program, plan=replace(program.plan, config=config))
-
-
 def test_a_wrong_answer_is_named(bundles, boards, tmp_path):
     bundle = bundles("array")[0]
     name = bundle.results[1].name
@@ -189,19 +168,6 @@ def test_a_wrong_answer_is_named(bundles, boards, tmp_path):
     status, lines = run_quietly(wrong, tmp_path, boards("array"))
     assert lines[-2] == f"sample 2, {name[:-1]}?[3]: expected {right ^ 1}, got {right}"
     assert status != 0 and "differ from the known answers" in lines[-1]
-
-
-class Altered(Processor):
-    """Some bits of one register read inverted."""
-
-    def __init__(self, session, register, bits):
-        super().__init__(session)
-        self.address, self.bits = PYNQ_Z2.engine_base + register.address, bits
-
-    def read(self, address):
-        return self.session.read(address - PYNQ_Z2.engine_base) ^ self.bits * (
-            address == self.address
-        )
 
 
 def test_the_array_prints_all_of_its_cycle_counter(bundles, boards):

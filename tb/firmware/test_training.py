@@ -14,7 +14,8 @@ from goldgate.golden import mlp
 from goldgate.sim.ring import RingSession
 from tb.bench import SEED, SIM, count, rng
 from tb.board.processor import serve
-from tb.firmware.building import Console, for_host
+from tb.firmware.building import for_host
+from tb.firmware.buses import Alone, Console
 from tb.mlp import cases
 
 
@@ -63,16 +64,6 @@ def test_a_peer_that_never_starts_is_reported(tmp_path):
         with pytest.raises(NodeError, match="sent nothing"):
             Node(session.buses[0]).check()
     assert status > 0 and "a peer is missing" in console.text
-
-
-class Alone:
-    """One node's registers, as far as a board with no peers reads them."""
-
-    def read(self, address):
-        return mailbox.registers.IDENTITY.reset if address == 0x8003_0000 else 0
-
-    def write(self, address, value):
-        pass
 
 
 @pytest.mark.parametrize(("scale", "rate"), [(0.5, 0.001), (16, mlp.HIGHEST_RATE)])

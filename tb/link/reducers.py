@@ -1,14 +1,12 @@
 """Works `all_reduce_bench`, for its tests and for the link's benchmark."""
 
-import random
-
 import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
-from goldgate.sim.stalls import pauses
 from goldgate.verify import until
 from tb.link.cables import Cables
+from tb.ports import willing
 
 
 class Reducers:
@@ -39,12 +37,12 @@ class Reducers:
         beats = np.asarray(values, "<i4").reshape(self.boards, -1, 4)
         total = beats.shape[1]
         sent, results = [0] * self.boards, [[] for _ in boards]
-        gaps = [pauses(random.Random(random.random()), stalls) for _ in range(2 * self.boards)]
+        senders, takers = ([willing(stalls) for _ in boards] for _ in range(2))
         valid = 0
         for cycle in range(1, 3000 + 100 * total):
             now = [min(done, total - 1) for done in sent]
-            valid |= sum((sent[b] < total and not next(gaps[b])) << b for b in boards)
-            ready = sum((not next(gaps[~b])) << b for b in boards)
+            valid |= sum((sent[b] < total and next(senders[b])) << b for b in boards)
+            ready = sum(next(takers[b]) << b for b in boards)
             dut.s_data.value = int.from_bytes(beats[list(boards), now].tobytes(), "little")
             dut.s_last.value = sum((now[b] == total - 1 or b == early_end) << b for b in boards)
             dut.s_valid.value, dut.m_ready.value = valid, ready

@@ -45,12 +45,7 @@ class Network:
 
     def add(self, kind, inputs, steps, features, format=INT16, **fields):
         name = f"{kind.__name__.lower()}{len(self.layers)}"
-        output = Tensor(
-            name,
-            (1, steps, features),
-            2.0**-15,
-            format=format,
-        )
+        output = Tensor(name, (1, steps, features), 2.0**-15, format=format)
         self.layers.append(kind(name=name, inputs=tuple(inputs), output=output, **fields))
         return output
 

@@ -18,8 +18,6 @@ from tb.lstm.networks import Network
 
 CONFIG = ENGINE.configure("small", {"WEIGHT_DEPTH": 64})
 STEPS, FEATURES, OUTPUTS, SEQUENCES = 3, 5, 6, 6
-
-
 GATES = {"input": sigmoid, "forget": sigmoid, "cell": tanh, "output": sigmoid}
 DONE = registers.STATUS.pack(done=1)
 

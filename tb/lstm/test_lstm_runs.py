@@ -25,8 +25,12 @@ def bus():
         yield session
 
 
+def driver_for(bus, graph, config=DEFAULT, expose=()):
+    return ENGINE.driver(bus, ENGINE.compile(graph, config, expose))
+
+
 def check(bus, graph, codes, config=DEFAULT, expose=()):
-    driver = ENGINE.driver(bus, ENGINE.compile(graph, config, expose))
+    driver = driver_for(bus, graph, config, expose)
     with diagnosed(ENGINE, config, graph, codes), closing(driver):
         batch = driver.run(codes)
         assert_matches(graph, codes, batch.outputs)
@@ -42,7 +46,7 @@ def test_random_networks(bus):
 def test_twenty_forecasts_and_one_meet_their_cycle_targets(bus):
     net = forecaster(SEED)
     graph, codes = net.graph(), net.samples(20)
-    with closing(ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT))) as driver:
+    with closing(driver_for(bus, graph)) as driver:
         cold, alone = (driver.run([codes[0][:1]]) for _ in range(2))
         one_set = driver.run([codes[0][:4]])
         began = bus.cycle
@@ -63,7 +67,7 @@ def test_only_the_steps_that_run_count_as_busy_multipliers(bus, step, steps_run)
     net.linear(net.step(net.lstm(net.input(20, 8), units, (False, True)), step), 2)
     graph, codes = net.graph(), net.samples(1)
     target = Target.choose(graph, codes, "lstm")
-    with closing(ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT))) as driver:
+    with closing(driver_for(bus, graph)) as driver:
         _, warm = (driver.run(codes) for _ in range(2))
     macs = target.describe()["macs"]
     assert macs == steps_run * 4 * units * (8 + units) + 2 * 2 * units
@@ -75,7 +79,7 @@ def test_the_estimate_is_close(bus):
     for seed in range(count(12, icarus=1)):
         net, graph = random_network([SEED, seed], largest=40 if SIM == "verilator" else 5)
         estimate = ENGINE.estimate(graph, DEFAULT)
-        with closing(ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT))) as driver:
+        with closing(driver_for(bus, graph)) as driver:
             _, alone = (driver.run(net.samples(1)) for _ in range(2))
             many = driver.run(net.samples(64))
         assert estimate.latency == pytest.approx(alone.cycles, rel=0.03, abs=3)
@@ -122,7 +126,7 @@ def test_the_state_carries_across_calls(bus):
     whole, part = network(9), network(3).graph()
     (codes,) = whole.samples(3)
     (expected,) = golden.run(whole.graph(), [codes]).values()
-    with closing(ENGINE.driver(bus, ENGINE.compile(part, DEFAULT))) as driver:
+    with closing(driver_for(bus, part)) as driver:
         for start in (0, 3, 6):
             batch = driver.run([codes[:, :, start : start + 3]], carry_state=start > 0)
             np.testing.assert_array_equal(
@@ -143,7 +147,7 @@ def test_feedback_at_its_limits(bus, feedback):
 def test_two_drivers_take_turns_and_a_gives_a_again(bus):
     nets = [forecaster(SEED, 3, count(33, icarus=9, nightly=33)), forecaster(SEED, 2, 1)]
     graphs, codes = [net.graph() for net in nets], [net.samples(2) for net in nets]
-    drivers = [ENGINE.driver(bus, ENGINE.compile(graph, DEFAULT)) for graph in graphs]
+    drivers = [driver_for(bus, graph) for graph in graphs]
     for turn in (0, 1, 0):
         assert_matches(graphs[turn], codes[turn], drivers[turn].run(codes[turn]).outputs)
     for driver in drivers:

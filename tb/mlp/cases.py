@@ -31,10 +31,8 @@ def random_batch(rng, program, samples, learning_rate=2.0, scale=1.0, momentum=0
     inputs = rng.integers(-limit, limit, (samples, program.sizes[0]))
     targets = rng.integers(0, 2, (samples, program.sizes[-1])) * mlp.ONE
     if program.head == mlp.Head.SOFTMAX:
-        targets = np.eye(program.sizes[-1], dtype=int)[
-            rng.integers(program.sizes[-1], size=samples)
-        ]
-        targets *= mlp.ONE
+        classes = program.sizes[-1]
+        targets = np.eye(classes, dtype=int)[rng.integers(classes, size=samples)] * mlp.ONE
     return batch_of(inputs, targets, learning_rate, momentum)
 
 

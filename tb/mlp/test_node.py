@@ -24,6 +24,7 @@ from goldgate.verify import until
 from tb.bench import count, rng, settings, start, within
 from tb.link.line import Peer
 from tb.mlp import cases
+from tb.mlp.beats import as_beats, as_bytes
 
 SMALL = {"TILES": 32, "ACTIVATIONS": 32, "DELTAS": 16}
 TIMEOUT = 500
@@ -45,13 +46,23 @@ async def begin(dut, with_peer=False, **stalls):
     return bus, Peer(dut, "right_") if with_peer else None
 
 
+def launch(bus, job, **place):
+    """Start a job on a node whose peer is on its right."""
+    node = Node(bus)
+    node.place(has_right=1, **place)
+    node.await_link(RIGHT)
+    node.prepare(job)
+    node.start()
+    return node
+
+
 @within(5000)
 async def trains_alone_in_parts_that_fit_its_memories(dut):
     bus, _ = await begin(dut)
     generator = rng()
 
     def work():
-        for sizes in [(9, 12, 3), (16, 8), (3, 2, 9, 4, 10), (24, 1, 17)][: count(4, 1, 4)]:
+        for sizes in [(9, 12, 3), (16, 8), (3, 2, 9, 4, 10), (24, 1, 17)][: count(4, icarus=1)]:
             program = compiled(sizes)
             ring, weights = Ring([bus], program), cases.random_weights(generator, program)
             batches = [cases.random_batch(generator, program, n) for n in (11, 1)]
@@ -84,15 +95,7 @@ async def its_gradients_cross_the_line_and_the_peers_are_added(dut):
         job.step(batch.inputs[:4], batch.targets[:4], batch.multiplier, batch.shift)
         job.store()
 
-    def launch():
-        node = Node(bus)
-        node.place(has_right=1)
-        node.await_link(RIGHT)
-        node.prepare(job)
-        node.start()
-        return node
-
-    node = await bus.drive(launch)
+    node = await bus.drive(lambda: launch(bus, job))
     for batch, before in zip(batches, [weights, *(step.weights for step in steps)], strict=False):
         ours, theirs = (
             program.pack_weights(mlp.gradients(before, batch.inputs[own], batch.targets[own])[0])
@@ -116,15 +119,7 @@ async def a_job_lasts_until_its_own_words_have_left(dut):
     job.load(weights)
     job.broadcast()
 
-    def launch():
-        node = Node(bus)
-        node.place(has_right=1, root=1)
-        node.await_link(RIGHT)
-        node.prepare(job)
-        node.start()
-        return node
-
-    node = await bus.drive(launch)
+    node = await bus.drive(lambda: launch(bus, job, root=1))
     await ClockCycles(dut.clk, 1500)
     for beats in range(276, 0, -23):
         await peer.driver.send(peer.frame(bytes(16 * 23), ends_message=beats == 23))
@@ -146,6 +141,10 @@ async def a_fast_peer_does_not_overwrite_the_inbox(dut):
     def beats(words):
         return np.append(words, [0] * 3).astype("<i4").tobytes()
 
+    @resume
+    async def idle(cycles):
+        await ClockCycles(dut.clk, cycles)
+
     def connect():
         box = mailbox.Mailbox(bus, 0, 2)
         assert not box.channel_up
@@ -156,7 +155,7 @@ async def a_fast_peer_does_not_overwrite_the_inbox(dut):
     def work():
         for words, expected in zip(own, early, strict=True):
             box.post(words)
-            resume(idle)(dut, 60)  # a slow reader, while the peer's next words are there
+            idle(60)  # a slow reader, while the peer's next words are there
             assert (box.collect() == expected).all()
 
     box = await bus.drive(connect)
@@ -164,10 +163,6 @@ async def a_fast_peer_does_not_overwrite_the_inbox(dut):
         await peer.driver.send(peer.frame(beats(words)))
     await bus.drive(work)
     assert peer.messages == [beats(words) for words in own]
-
-
-async def idle(dut, cycles):
-    await ClockCycles(dut.clk, cycles)
 
 
 class Tampered(NodeJob):
@@ -184,7 +179,7 @@ class Tampered(NodeJob):
 
 
 def inserted(at, **fields):
-    beat = COMMAND.pack(**fields).to_bytes(16, "little")
+    beat = as_bytes([COMMAND.pack(**fields)])
     return lambda commands: commands[: 16 * at] + beat + commands[16 * at :]
 
 
@@ -196,10 +191,10 @@ async def the_fields_of_other_commands_are_ignored(dut):
     of_a_step = COMMAND.pack(carry=1, keep=1, samples=3, multiplier=9, shift=1)
 
     def littered(commands):
-        beats = [int.from_bytes(commands[at:][:16], "little") for at in range(0, len(commands), 16)]
+        beats = as_beats(commands)
         for at in (0, 1, 2, -2, -1):  # the layers, the load, the store and the finish
             beats[at] |= of_a_step
-        return b"".join(beat.to_bytes(16, "little") for beat in beats)
+        return as_bytes(beats)
 
     def work():
         node = Node(bus, timeout=TIMEOUT)
@@ -230,7 +225,7 @@ async def every_fault_gives_its_status_and_the_next_job_is_right(dut):
     def work():
         node = Node(bus, timeout=TIMEOUT)
 
-        def fails(fault, before_start=int, after_start=int, **tampering):
+        def fails(fault, before_start=lambda: None, after_start=lambda: None, **tampering):
             node.prepare(Tampered(program, weights, **tampering))
             before_start()
             node.start()
@@ -253,7 +248,7 @@ async def every_fault_gives_its_status_and_the_next_job_is_right(dut):
         def truncated(commands):
             return commands[:-40]
 
-        for change in illegal[: count(9, 2, 9)]:
+        for change in illegal[: count(9, icarus=2)]:
             fails(Fault.BAD_PROGRAM, change=change)
         for extra in (16, -16):
             fails(Fault.BAD_PROGRAM, extra=extra)

@@ -55,6 +55,21 @@ def is_busy(bus):
     return STATUS.unpack(bus.read(BASE + STATUS.address))["busy"]
 
 
+def reset(session, boards, cycles=2):
+    session.hold_in_reset(boards)
+    session.idle(cycles)
+    session.hold_in_reset([])
+
+
+def connected(session, **options):
+    """Each board's mailbox."""
+    boards = len(session.buses)
+    boxes = [mailbox.Mailbox(bus, at, boards, **options) for at, bus in enumerate(session.buses)]
+    for box in boxes:
+        box.connect()
+    return boxes
+
+
 def has_learnt_xor(weights):
     return (np.abs(mlp.forward(weights, XOR_INPUTS)[-1] - XOR_TARGETS) < mlp.ONE / 5).all()
 
@@ -67,7 +82,7 @@ def test_xor_on_two_boards_is_exact_after_every_step(sessions, path, gently):
         pairs = [slice(0, 2), slice(2, 4)] * count(4, icarus=1)
         batches = [cases.batch_of(XOR_INPUTS[own], XOR_TARGETS[own], 0.001) for own in pairs]
     else:
-        batches = [cases.batch_of(XOR_INPUTS, XOR_TARGETS, 4.0)] * count(80, 3, nightly=200)
+        batches = [cases.batch_of(XOR_INPUTS, XOR_TARGETS, 4.0)] * count(80, icarus=3, nightly=200)
     steps = cases.golden_steps(weights, batches)
     if path == "fabric":
         cases.train_and_check(Ring(buses, XOR), weights, batches)
@@ -90,7 +105,7 @@ def test_processors_can_average_q13_parameters(sessions):
     assert (first == second).all() and np.abs(first - flatten(together)).max() <= 2**10 + 1
 
 
-@pytest.mark.parametrize("boards", [2, 3][: count(2, 1, 2)])
+@pytest.mark.parametrize("boards", [2, 3][: count(2, icarus=1)])
 def test_the_mailboxes_gather_in_chunks(sessions, boards):
     boxes = [mailbox.Mailbox(bus, at, boards) for at, bus in enumerate(sessions(boards).buses)]
     size = mailbox.WORDS + 6 if (boards, SIM) == (2, "verilator") else 5
@@ -103,9 +118,7 @@ def test_the_mailboxes_gather_in_chunks(sessions, boards):
     ("lengths", "fault"), [((5, 0), Fault.TIMEOUT), ((4, 5), Fault.MISMATCH)], ids=str
 )
 def test_a_failed_mail_says_why_and_the_next_is_right(sessions, lengths, fault):
-    boxes = [mailbox.Mailbox(bus, at, 2, 700) for at, bus in enumerate(sessions(2).buses)]
-    for box in boxes:
-        box.connect()
+    boxes = connected(sessions(2), timeout=700)
     for box, length in zip(boxes, lengths, strict=True):
         if length:
             box.post(np.arange(length))
@@ -148,14 +161,13 @@ def test_random_networks_are_exact(sessions):
         sizes = generator.choice([1, 3, 4, 5, 7, 8, 9, 16, 21], generator.integers(2, 6))
         program = ENGINE.compile(sizes.tolist(), CONFIG, functions)
         weight_scale, input_scale = generator.choice([0.5, 3, 16]), generator.choice([1, 4])
-        batches = [
-            cases.random_batch(
-                generator, program, generator.integers(1, 12), rate, input_scale, keep
+        rates, momenta = 10 ** generator.uniform(-6, 2, 2), generator.random(2) * 0.999
+        batches = []
+        for rate, momentum in zip(rates, momenta, strict=True):
+            size = generator.integers(1, 12)
+            batches.append(
+                cases.random_batch(generator, program, size, rate, input_scale, momentum)
             )
-            for rate, keep in zip(
-                10 ** generator.uniform(-6, 2, 2), generator.random(2) * 0.999, strict=True
-            )
-        ]
         weights = cases.random_weights(generator, program, weight_scale)
         cases.train_and_check(Ring(buses, program), weights, batches)
 
@@ -200,7 +212,8 @@ class Training:
         generator = rng()
         self.weights = cases.random_weights(generator, SMALL)
         self.batches = [
-            cases.random_batch(generator, SMALL, 5, 0.1, momentum=0.9) for _ in range(count(12, 3))
+            cases.random_batch(generator, SMALL, 5, 0.1, momentum=0.9)
+            for _ in range(count(12, icarus=3))
         ]
         self.ring = Ring(buses, SMALL, timeout)
         self.start()
@@ -231,7 +244,7 @@ def test_faults_on_the_line_leave_the_weights_unchanged(sessions, harm, cycles):
 
 
 @LONG_ON_ICARUS
-@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)][: count(3, 1, 3)], ids=str)
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)][: count(3, icarus=1)], ids=str)
 def test_boards_leave_reset_in_any_order(sessions, order):
     session = sessions(3)
     for released in range(4):
@@ -256,27 +269,20 @@ def test_a_dead_cable_times_out_and_the_ring_then_runs_without_it(sessions):
 def test_the_reset_of_one_board_fails_the_step_on_all_and_the_next_run_is_right(sessions):
     session = sessions(3)
     training = Training(session.buses)
-    session.hold_in_reset([2])
-    session.idle(5)
-    session.hold_in_reset([])
+    reset(session, [2], cycles=5)
     for node in training.ring.nodes[:2]:
         with pytest.raises(NodeError, match="a peer was reset"):
             node.finish(0)
     Training(session.buses).check()
 
 
-def reset(session, boards):
-    session.hold_in_reset(boards)
-    session.idle(2)
-    session.hold_in_reset([])
-
-
-@pytest.mark.parametrize("boards", [[0], [1], [0, 1]][: count(3, 1, 3)], ids=str)
+@pytest.mark.parametrize("boards", [[0], [1], [0, 1]][: count(3, icarus=1)], ids=str)
 def test_a_reset_in_the_middle_of_a_job_is_followed_by_a_right_run(sessions, boards):
     """From the first read of the program to the last steps. The same driver goes on."""
     session = sessions(2)
     training = Training(session.buses)
-    for cycles in np.geomspace(10, count(1500, 400, 1500), count(6, icarus=1)) + rng().integers(30):
+    latest = count(1500, icarus=400, nightly=1500)
+    for cycles in np.geomspace(10, latest, count(6, icarus=1)) + rng().integers(30):
         session.idle(int(cycles))
         assert all(is_busy(bus) for bus in session.buses)
         reset(session, boards)
@@ -285,17 +291,11 @@ def test_a_reset_in_the_middle_of_a_job_is_followed_by_a_right_run(sessions, boa
         training.start()
 
 
-@pytest.mark.parametrize("boards", [[0], [0, 1]][: count(2, 1, 2)], ids=str)
+@pytest.mark.parametrize("boards", [[0], [0, 1]][: count(2, icarus=1)], ids=str)
 def test_a_reset_in_the_middle_of_a_mail_is_followed_by_a_right_one(sessions, boards):
     session, generator = sessions(2), rng()
 
-    def connected():
-        boxes = [mailbox.Mailbox(bus, at, 2) for at, bus in enumerate(session.buses)]
-        for box in boxes:
-            box.connect()
-        return boxes
-
-    boxes = connected()
+    boxes = connected(session)
     for box in reversed(boxes):  # so that the second board has only a part of the first's words
         box.post(generator.integers(-99, 99, 60))
     assert all(is_busy(bus) for bus in session.buses)
@@ -305,7 +305,7 @@ def test_a_reset_in_the_middle_of_a_mail_is_followed_by_a_right_one(sessions, bo
         with pytest.raises(NodeError, match="a peer was reset"):
             boxes[1].collect()
     words = generator.integers(-(2**31), 2**31, (2, 9))
-    assert (mailbox.gather(connected(), list(words))[0] == words).all()
+    assert (mailbox.gather(connected(session), list(words))[0] == words).all()
 
 
 @LONG_ON_ICARUS

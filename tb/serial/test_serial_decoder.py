@@ -11,6 +11,7 @@ from goldgate.engines.registers import serial_registers as own
 from goldgate.engines.registers.serial_registers import BOARD_BASE, MEMORY_BASE, SERIAL_BASE
 from tb.bench import count, stall
 from tb.ports import begin, bounded_test, drive, reset, tick
+from tb.serial.accesses import access
 
 PARAMETERS = {"BOARD_ID": 0xB0A2_D123, "ENGINE_ID": 0xE461_4E45, "MEMORY_ADDRESS_W": 23}
 REFUSED = 0xFFC  # by the engine
@@ -37,23 +38,6 @@ async def attach(dut):
     stall(slave.write_if.aw_channel, slave.write_if.w_channel, slave.read_if.ar_channel)
     await begin(dut, **dict.fromkeys(INPUTS.split(), 0))
     return engine
-
-
-async def access(dut, address, value=None):
-    """Gives the word or "failed", and which of the two strobes came."""
-    drive(dut, address=address, write=value is not None, write_data=value or 0)
-    await ClockCycles(dut.clk, 3)
-    await tick(dut, request=1)
-    strobes = []
-    while True:
-        await tick(
-            dut, request=0, memory_done=strobes == ["memory_request"] and random.random() < 0.4
-        )
-        strobes += [name for name in ("mover_write", "memory_request") if dut[name].value]
-        if dut.done.value:
-            word = "failed" if dut.failed.value else value is None and int(dut.read_word.value)
-            await tick(dut, memory_done=0)
-            return word, strobes
 
 
 @bounded_test

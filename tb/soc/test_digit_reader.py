@@ -18,7 +18,8 @@ from goldgate.tools.simulators import lint
 from tb.bench import count, rng, settings, start, within
 from tb.networks import Network, random_codes
 from tb.soc.camera import Camera
-from tb.stream.chains import Q23_8, compiled, reset, with_layer
+from tb.stream.chains import Q23_8, with_layer
+from tb.stream.programs import compiled, reset
 
 HEIGHT, WIDTH, CLASSES, SCALE = 5, 6, 36, 2
 SENSOR = (13, 17)
@@ -68,6 +69,10 @@ async def attach(dut, pixel_ns=41.0):
     return bus, camera, await bus.drive(lambda: ENGINE.driver(bus, built()))
 
 
+async def run_the_pictures(bus, driver, graph=GRAPH):
+    assert_matches(graph, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
+
+
 def assert_read(read, codes, graph=GRAPH):
     (scores,) = scores_of(codes[None], graph)
     assert (read.scores.tolist(), read.winner) == (scores.tolist(), scores.argmax())
@@ -87,7 +92,7 @@ async def plays_the_rom_with_the_camera_clock_stopped(dut):
         await bus.drive(driver.play)
     assert dut.irq.value == 0
     assert bus.models["m_axis_t"].empty()
-    assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
+    await run_the_pictures(bus, driver)
 
 
 @within(5000)
@@ -175,7 +180,7 @@ async def loads_other_weights_and_keeps_them_through_a_reset(dut):
     await bus.drive(lambda: driver.load(program))
     await reset(bus)
     assert await bus.registers.read(registers.WEIGHTS.address) == program.checksum
-    assert_matches(graph, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
+    await run_the_pictures(bus, driver, graph)
     with pytest.raises(HardwareError, match="need other stages"):
         await bus.drive(lambda: driver.load(compiled(network(2, classes=10), **OPTIONS)))
 
@@ -209,7 +214,7 @@ async def runs_again_after_a_reset_in_a_frame(dut, source):
             await ClockCycles(dut.clk, 300)
             assert await bus.registers.read(registers.FRAMES.address) == len(PICTURES)
             assert_read(await bus.drive(driver.read_out), PICTURES[-1])
-        assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
+        await run_the_pictures(bus, driver)
         await reset(bus)
 
 
@@ -229,7 +234,7 @@ async def restores_its_weights_after_a_reset_in_a_load(dut):
     bus.write = write
     await reset(bus)
     assert await bus.registers.read(registers.WEIGHTS.address) == 0
-    assert_matches(GRAPH, [PICTURES], (await bus.drive(lambda: driver.run([PICTURES]))).outputs)
+    await run_the_pictures(bus, driver)
 
 
 @pytest.mark.parametrize("device", PROGRAMS)

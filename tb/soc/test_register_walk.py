@@ -15,7 +15,7 @@ from goldgate.synthesis.yosys import elaborate
 from goldgate.tools.sources import RTL, Design
 from scripts.generate_registers import entries, read_map
 from tb.bench import rng, settings, start
-from tb.serial.test_serial_decoder import access
+from tb.serial.accesses import access
 
 WORD = 2**32 - 1
 

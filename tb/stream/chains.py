@@ -1,65 +1,35 @@
-"""Seeded chains of every stage, and what the streaming engine's benches share."""
+"""Seeded integer graphs for the streaming engine, which takes only chains of layers."""
 
 from dataclasses import replace
 
 import numpy as np
-from cocotb.triggers import RisingEdge
 
-from goldgate.engines.stream.engine import ENGINE
 from goldgate.golden.graph import INT8, INT16, Format
-from goldgate.sim.harness import stream_bytes
-from goldgate.sim.scoreboard import assert_matches
-from goldgate.sim.session import Session
-from goldgate.targets.devices import DEFAULT_DEVICE
-from tb.bench import SIM
-from tb.diagnosis import diagnosed
 from tb.networks import Network
-from tb.random_graphs import STEPS, _window
+from tb.random_graphs import STEPS, random_window
 
 Q23_8 = Format(32, 8)
 FORMATS = (INT8, Q23_8, INT8, INT16, INT8, Format(16, 10))
-
-
-def compiled(graph, device=DEFAULT_DEVICE, **parameters):
-    if graph.input_format.fraction_bits is not None:
-        parameters.setdefault("INPUT_RANGE", "-4:4")
-    return ENGINE.compile(
-        graph, ENGINE.configure(None, parameters, graph.input_format, None, device)
-    )
-
-
-def session(program, simulator=SIM):
-    return Session(program.design, simulator, stream_bytes=stream_bytes(program.design))
-
-
-def measure(graph, program, codes, simulator=SIM):
-    """Checks every output, and gives the latency and the interval that the RTL counted."""
-    case = diagnosed(ENGINE, program.plan.config, graph, codes, simulator)
-    with case, session(program, simulator) as bus:
-        driver = ENGINE.driver(bus, program)
-        alone = driver.run([codes[0][:1]])
-        batch = driver.run(codes)
-        ends = bus.stream_cycles.reshape(len(codes[0]), -1)[:, -1]
-        assert_matches(graph, [codes[0][:1]], alone.outputs)
-        assert_matches(graph, codes, batch.outputs)
-    assert ends[-1] - ends[0] == batch.cycles - batch.first_result_cycles
-    return alone.cycles, int(ends[-2] - ends[-3])
-
-
-async def reset(bus):
-    """For one cycle. Frames that had yet to be sent, or read, are forgotten."""
-    bus.dut.rst.value = 1
-    await RisingEdge(bus.dut.clk)
-    bus.models["s_axis_t"].clear()
-    bus.models["m_axis_t"].clear()
-    bus.dut.rst.value = 0
-    await RisingEdge(bus.dut.clk)
 
 
 def with_layer(graph, index, **fields):
     layers = list(graph.layers)
     layers[index] = replace(layers[index], **fields)
     return replace(graph, layers=tuple(layers))
+
+
+def classifier(seed=0, padding="valid", **options):
+    net = Network(seed, **options)
+    x = net.max_pool(net.conv(net.input((12, 12, 1)), 6, padding="valid", relu=True))
+    return net.graph(net.dense(net.conv(x, 8, padding=padding, relu=True), 10))
+
+
+def deep(layers):
+    net = Network(1)
+    x = net.input((8, 8, 8))
+    for _ in range(layers):
+        x = net.conv(x, 8, relu=True)
+    return net.graph()
 
 
 def _padded(net, x):
@@ -87,7 +57,7 @@ def _step(net, x):
         p=[0.25, 0.1, 0.15, 0.05, 0.22, 0.1, 0.05, 0.08],
     )
     if kind == "conv":
-        return net.conv(x, int(net.rng.integers(1, 9)), **_window(net, x))
+        return net.conv(x, int(net.rng.integers(1, 9)), **random_window(net, x))
     if kind == "pointwise":
         return net.conv(x, int(net.rng.integers(1, 9)), 1, relu=net.rng.random() < 0.5)
     return _padded(net, x) if kind == "pad" else STEPS[kind](net, x)

@@ -16,7 +16,8 @@ from goldgate.tools.simulators import lint
 from tb.bench import SEED, SIM, count, rng, settings, start, within
 from tb.networks import Network, random_codes
 from tb.random_graphs import seeds_of
-from tb.stream.chains import FORMATS, compiled, measure, random_chain, reset
+from tb.stream.chains import FORMATS, random_chain
+from tb.stream.programs import compiled, measure, reset
 
 # Icarus builds at once, so it takes more chains than Verilator, whichever SIM is chosen.
 CHAINS = [seed - seed % len(FORMATS) + n for n, seed in enumerate(seeds_of(SEED, 200))]
@@ -33,7 +34,7 @@ async def attach(dut):
 @within(20_000)
 async def matches_the_golden_model_under_stalls(dut):
     graph, bus, driver = await attach(dut)
-    codes = [random_codes(graph, 3, SEED, extremes=True)[0][[0, 1, 0, 2][: count(4, 3, 4)]]]
+    codes = [random_codes(graph, 3, SEED, extremes=True)[0][[0, 1, 0, 2][: count(4, icarus=3)]]]
     assert_matches(graph, codes, (await bus.drive(lambda: driver.run(codes))).outputs)
     if driver.program.classes:
         scores = golden.run(graph, codes)[graph.outputs[0].tensor.name][-1].ravel()

@@ -14,13 +14,8 @@ from goldgate.golden.graph import INT8, INT16
 from goldgate.runs.target import Target
 from goldgate.tools.simulators import lint
 from tb.networks import Network, random_codes
-from tb.stream.chains import Q23_8, compiled, measure, with_layer
-
-
-def classifier(seed=0, padding="valid", **options):
-    net = Network(seed, **options)
-    x = net.max_pool(net.conv(net.input((12, 12, 1)), 6, padding="valid", relu=True))
-    return net.graph(net.dense(net.conv(x, 8, padding=padding, relu=True), 10))
+from tb.stream.chains import Q23_8, classifier, deep, with_layer
+from tb.stream.programs import built_in, compiled, deployed, measure
 
 
 def refusals(graph, **parameters):
@@ -99,14 +94,6 @@ def test_hardware_that_is_too_large_is_noted():
 
 def test_a_block_rams_depth_is_rounded_up_to_a_power_of_two():
     assert [memory(72, rows).bram36 for rows in (512, 1024, 1025, 1536, 2048)] == [1, 2, 4, 4, 4]
-
-
-def deep(layers):
-    net = Network(1)
-    x = net.input((8, 8, 8))
-    for _ in range(layers):
-        x = net.conv(x, 8, relu=True)
-    return net.graph()
 
 
 def test_a_deep_pipeline_has_the_plan_that_timing_every_trial_whole_gives():
@@ -220,16 +207,6 @@ def test_other_weights_are_refitted_or_refused_with_the_cause():
     ]:
         with pytest.raises(UnsupportedError, match=cause):
             compiled(hardware).refit(other)
-
-
-def deployed(program, codes):
-    return ENGINE.deploy(program.plan.config, program, [], codes)
-
-
-def built_in(folder, program, codes):
-    for name, content in deployed(program, codes).files.items():
-        (folder / name).write_bytes(content)
-    return folder / "stages.json"
 
 
 def test_built_hardware_takes_other_weights_over_the_bus(tmp_path):

@@ -10,8 +10,8 @@ from goldgate.golden.graph import INT8
 from goldgate.targets.devices import DEVICES, ECP5_25F, ECP5_45F, ECP5_85F, ZYNQ_7020
 from goldgate.tools.simulators import lint
 from tb.networks import Network, random_codes
-from tb.stream.chains import compiled, measure
-from tb.stream.test_stream_compiler import built_in, classifier, deep
+from tb.stream.chains import classifier, deep
+from tb.stream.programs import built_in, compiled, measure
 
 
 def estimated(graph, device, **parameters):

@@ -11,7 +11,8 @@ from tb.array.cases import BUILDS
 from tb.bench import SIM, rng
 from tb.board import cases
 from tb.board.processor import Processor, serve
-from tb.firmware.building import Console, for_host
+from tb.firmware.building import for_host
+from tb.firmware.buses import Console
 from tb.host.bundle.test_runner import run
 from tb.networks import Network
 

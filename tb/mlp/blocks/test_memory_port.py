@@ -9,13 +9,10 @@ from cocotbext.axi import AxiBus, AxiRam
 
 from goldgate.verify import HandshakeMonitor, receive, send, until
 from tb.bench import stall, start
+from tb.mlp.beats import as_bytes
 from tb.ports import bounded_test, drive, tick
 
 PROGRAM, RESULTS, BEATS = 0x1000, 0x3000, 21
-
-
-def as_bytes(beats):
-    return b"".join(beat.to_bytes(16, "little") for beat in beats)
 
 
 async def attach(dut, stall_share=0.3):

@@ -12,6 +12,7 @@ from goldgate.golden import mlp
 from goldgate.verify import HandshakeMonitor, send, until
 from tb.bench import count, rng
 from tb.mlp import cases
+from tb.mlp.beats import as_beats, as_bytes
 from tb.ports import begin, bounded_test, cut_short, drive
 
 SIZES = {"TILES": 16, "ACTIVATIONS": 256, "DELTAS": 128}
@@ -63,13 +64,12 @@ class Surroundings:
 
     @property
     def beats(self):
-        data = self.job.commands
-        return [int.from_bytes(data[at : at + 16], "little") for at in range(0, len(data), 16)]
+        return as_beats(self.job.commands)
 
     async def finish(self):
         transfers = self.results.transfers
         await until(self.dut, lambda: transfers and transfers[-1][1], 3000)
-        data = b"".join(beat.to_bytes(16, "little") for beat, _ in transfers)
+        data = as_bytes(beat for beat, _ in transfers)
         assert len(data) == self.job.result_bytes
         return data
 

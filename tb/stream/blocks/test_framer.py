@@ -41,4 +41,5 @@ async def fills_short_frames_and_cuts_long_ones(dut):
 
 
 def test_framer(bench):
-    bench("gg_stream_framer", {"BEATS": BEATS, "LANES": LANES, "ELEMENT_W": 6, "DATA_W": DATA_W})
+    widths = {"ELEMENT_W": ELEMENT_W, "DATA_W": DATA_W}
+    bench("gg_stream_framer", {"BEATS": BEATS, "LANES": LANES} | widths)

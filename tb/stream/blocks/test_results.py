@@ -1,4 +1,4 @@
-"""A result's last beat waits for its frame's verdict, and only a intact frame is published."""
+"""A result's last beat waits for its frame's verdict, and only an intact frame is published."""
 
 import random
 

@@ -11,7 +11,7 @@ from goldgate.synthesis.routing import RouteSettings, route, routed_level
 from goldgate.targets.devices import ECP5_25F, ECP5_45F
 from tb.array.cases import BUILDS, check
 from tb.networks import Network, random_codes
-from tb.stream.chains import compiled
+from tb.stream.programs import compiled
 
 pytestmark = pytest.mark.nightly
 
