@@ -180,6 +180,14 @@ CORNERS = {
         net.input((45, 3, 1)), 40, (10, 3), (2, 1), "valid"
     ),
     "pixel packs that few strips straddle": lambda net: net.conv(net.input((5, 14, 9)), 40),
+    "a packed tail that ends inside a pack": lambda net: net.lookup(
+        net.conv(net.input((2, 45, 10)), 18, (1, 7))
+    ),
+    "a packed tail under an add": lambda net: net.add(
+        x := net.input((49, 1, 17)), net.conv(x, 17, (9, 1))
+    ),
+    "segments on padding": lambda net: net.conv(net.input((1, 26, 21)), 5, (1, 13), (1, 2)),
+    "stacked rows with a stride": lambda net: net.conv(net.input((41, 7, 1)), 3, (11, 5), (2, 3)),
     "large average": lambda net: net.average_pool(net.input((17, 17, 6)), 17),
     "long sequence": lambda net: net.max_pool(net.conv(net.input((1, 1100, 2)), 3, (1, 5)), (1, 2)),
     "any resize": _any_resize,

@@ -145,6 +145,16 @@ def test_taps_on_padding_take_no_steps(steps):
     assert steps((8, 8, 32), lambda net, x: net.conv(x, 16)) == 2 * (22 * 22 + 8)
 
 
+def test_segments_of_a_run_that_are_all_padding_take_no_steps(steps):
+    """Nine taps of 24 channels make 14 segments, in place of 18 passes."""
+    assert steps((1, 20, 24), lambda net, x: net.conv(x, 16, (1, 9))) < 0.95 * 14 * 20
+
+
+def test_a_tall_kernel_of_stride_2_stacks_the_rows_of_each_phase(steps):
+    taken = steps((60, 20, 1), lambda net, x: net.conv(x, 16, (6, 5), 2))
+    assert taken == 2 * (30 + 2) * 10
+
+
 def test_three_input_channels_take_two_passes(steps):
     assert steps((16, 16, 3), lambda net, x: net.conv(x, 16)) == 2 * 18 * 16
 

@@ -107,6 +107,31 @@ def test_late_weights_are_loaded_into_memory_that_early_maps_have_left(bus, monk
     assert later < ENGINE.estimate(graph, DEFAULT).latency - 3000
 
 
+def test_late_weights_fill_nearly_all_of_the_memory():
+    net = Network(SEED)
+    x = net.conv(net.conv(net.input((20, 20, 16)), 64), 64, 3, 4)
+    graph = net.graph(net.dense(net.mean(net.conv(net.conv(x, 64), 1280, 1)), 400))
+    stored = sum(len(data) for _, data in ENGINE.compile(graph, DEFAULT).constants)
+    assert stored > 0.9 * DEFAULT["ACTIVATION_DEPTH"]
+
+
+def test_a_strip_with_more_weights_than_the_memory_has_some_of_them_on_chip(bus):
+    net = Network(SEED)
+    layer = net.dense(x := net.conv(net.input((18, 18, 2)), 64, 1), 12)
+    counted = measure(bus, DEFAULT, net.graph())[1].layers[layer.name]
+    assert x.size * 16 > DEFAULT["ACTIVATION_DEPTH"]
+    assert counted["cycles"] < 0.5 * x.size  # its tiles take a cycle for each input to fetch
+
+
+def test_passes_over_one_pixel_get_their_tiles_ahead_though_the_ring_has_them(bus):
+    net = Network(SEED)
+    x = net.conv(net.input((64, 62, 1)), 64, 1)  # it leaves no memory for resident tiles
+    x = net.conv(net.conv(net.max_pool(x, 8), 128), 128)
+    layer = net.dense(net.mean(x), 256)
+    counted = measure(bus, DEFAULT, net.graph())[1].layers[layer.name]
+    assert counted["cycles"] < 7 * 128 * 256 / 256
+
+
 def test_the_first_sample_computes_while_its_resident_weights_arrive(bus):
     graph = zoo.lenet()
     program = ENGINE.compile(graph, DEFAULT)

@@ -76,6 +76,11 @@ class Geometry:
         """Elements of the activation memory that hold one code of this many bits."""
         return -(-bits // self.data_bits)
 
+    def code_range(self, width: int) -> tuple[int, int]:
+        """The lowest and highest code that this many elements hold."""
+        half = 1 << self.data_bits * width - 1
+        return -half, half - 1
+
     @property
     def diagonal(self) -> int:
         """Lanes that one tile can pass straight through."""

@@ -39,7 +39,8 @@ from .product import Product, head_operands
 from .recurrence import can_overwrite, every_step, sharing_a_loop, with_operands
 from .resampling import ResampleKernel
 from .transposes import TransposeKernel, blocks_pay, identity
-from .vector.elementwise import COPY_FIELDS, SIDES, Elementwise, Fused, add_fields, multiply_fields
+from .vector.elementwise import COPY_FIELDS, SIDES, Elementwise, add_fields, multiply_fields
+from .vector.fused import Fused
 from .vector.rows import NO_CLAMP, RowKernel, RowPass, normalization_passes, softmax_passes
 from .vector.tables import SEGMENTS, VectorTable, lookup_table
 from .views import CHANNELS, COLUMNS, ROWS, Box, Buffer, Operand, StridedView, triple, with_axis

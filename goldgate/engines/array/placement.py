@@ -140,7 +140,10 @@ def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> int:
 
 
 def joined_on_chip(kernels: Sequence[Kernel], geometry: Geometry, join: Join) -> Sequence[Kernel]:
-    """As `joined_pairs`, for pairs that stay on chip. None is joined if more would then spill."""
+    """As `joined_pairs`, for pairs that stay on chip.
+
+    None is joined if a buffer would then leave the chip: an earlier join may rely on it.
+    """
 
     def is_on_chip(kernel: Kernel) -> bool:
         return all(buffer.local is not None for buffer in _buffers(kernel))
@@ -150,11 +153,12 @@ def joined_on_chip(kernels: Sequence[Kernel], geometry: Geometry, join: Join) ->
 
     if len(joined_pairs(kernels, join)) == len(kernels):
         return kernels
-    spilled = place_on_chip(kernels, geometry)
+    place_on_chip(kernels, geometry)
+    on_chip = [buffer for buffer in _lifetimes(kernels) if buffer.local is not None]
     joined = joined_pairs(kernels, join_on_chip)
-    if len(joined) == len(kernels) or place_on_chip(joined, geometry) > spilled:
-        return kernels
-    return joined if all(map(is_on_chip, set(joined).difference(kernels))) else kernels
+    if len(joined) < len(kernels):
+        place_on_chip(joined, geometry)
+    return joined if all(buffer.local is not None for buffer in on_chip) else kernels
 
 
 def place(

@@ -18,7 +18,8 @@ from .instructions import Instruction
 from .kernel import Finish, Kernel
 from .matrix.scratch import ThroughScratch
 from .placement import place_on_chip, staging_size
-from .vector.elementwise import Elementwise, Fused
+from .vector.elementwise import Elementwise
+from .vector.fused import Fused
 from .views import COLUMNS, ROWS, Box, Buffer, Operand, StridedView, even_piece
 from .windows import Windowed
 

@@ -18,6 +18,7 @@ from .views import CHANNELS, COLUMNS, ROWS, Box, Operand, even_piece, triple, wi
 
 EARLY_PIXELS = 128  # in a tile whose input is still arriving: few enough to start soon
 FEWEST_EARLY_PIXELS = 16
+EARLY_BANDS = 6  # the first band is at most this part of a map
 SMALL_INPUT_BYTES = 1024  # it arrives sooner than further tiles and their weights would take
 MOST_PARTS = 8  # of a window, unless fewer do not fit
 TILE_CYCLES = 60
@@ -128,7 +129,7 @@ def _growing(kernel: Kernel, largest: Shape, input_bytes: int) -> Iterator[Box]:
     axis = ROWS if region.size[ROWS] > 1 else COLUMNS
     pixels = EARLY_PIXELS
     if kernel.weight_count < input_bytes:  # a further band then costs little
-        pixels = min(pixels, max(prod(region.size[:CHANNELS]) // 4, FEWEST_EARLY_PIXELS))
+        pixels = min(pixels, max(prod(region.size[:CHANNELS]) // EARLY_BANDS, FEWEST_EARLY_PIXELS))
     first = Box.whole(largest).pixel_piece(pixels * geometry.pixels, geometry.pixels)[axis]
     spare = kernel.least_cycles(region) / (input_bytes / 8) - 1
     done = 0

@@ -123,6 +123,18 @@ def resident_cycles(steps: int, geometry: Geometry) -> int:
     return fetch_starts + geometry.tile_lines + geometry.pipelined
 
 
+def matrix_cycles(instruction: Instruction, geometry: Geometry) -> int:
+    """For which an instruction keeps the matrix unit, if it waits for nothing."""
+    fields = instruction.fields
+    if instruction.opcode != Opcode.MATRIX:
+        return 0
+    each = pass_steps(instruction)
+    if not fields.get("one_tile"):
+        resident = fields.get("tile_source")
+        each = resident_cycles(each, geometry) if resident else max(each, geometry.tile_cycles())
+    return each * _turns(instruction, *_PASS_LOOPS)
+
+
 def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, int]:
     """The cycles in which a vector instruction reads its operands, and those that follow."""
     kind, vectors = instruction.fields["kind"], _turns(instruction, *_PIXEL_LOOPS)

@@ -62,6 +62,14 @@ class Box(NamedTuple):
         """The same box with another range along one axis."""
         return Box(with_axis(self.start, axis, start), with_axis(self.size, axis, size))
 
+    def first_channels(self, count: int) -> Box:
+        """Only that many of its channels, from the first."""
+        return self.along(CHANNELS, self.start[CHANNELS], count)
+
+    def last_channels(self, count: int) -> Box:
+        """Only that many of its channels, up to the last."""
+        return self.along(CHANNELS, self.span(CHANNELS).stop - count, count)
+
     def transposed(self) -> Box:
         """With rows and columns swapped."""
         return Box(_swapped(self.start), _swapped(self.size))
@@ -111,8 +119,9 @@ class StridedView:
     def packed(cls, box: Box, address: int = 0, width: int = 1) -> StridedView:
         """Just this box, with no gaps, from `address`."""
         _, columns, channels = box.size
-        view = cls(0, columns * channels * width, channels * width, width)
-        return view.moved(address - view.at(box.start))
+        return cls(address, columns * channels * width, channels * width, width).starting_at(
+            box.start
+        )
 
     @property
     def strides(self) -> Shape:
@@ -127,6 +136,14 @@ class StridedView:
     def moved(self, elements: int) -> StridedView:
         """The same layout, that many elements further on."""
         return StridedView(self.origin + elements, self.row_stride, self.pixel_stride, self.width)
+
+    def seen_from(self, index: Shape) -> StridedView:
+        """The same elements, with this one as (0, 0, 0)."""
+        return replace(self, origin=self.at(index))
+
+    def starting_at(self, index: Shape) -> StridedView:
+        """The inverse of `seen_from`: what was (0, 0, 0) gets this index."""
+        return self.moved(self.origin - self.at(index))
 
     def transposed(self) -> StridedView:
         """The same elements with rows and columns swapped."""
@@ -234,4 +251,4 @@ class Operand:
 
     def part(self, box: Box) -> Operand:
         """A box of the tensor, in the same buffer."""
-        return Operand(self.buffer, box.size, replace(self.view, origin=self.view.at(box.start)))
+        return Operand(self.buffer, box.size, self.view.seen_from(box.start))

@@ -17,8 +17,9 @@ from .geometry import LOW_BYTE
 from .instructions import Instruction
 from .kernel import Finish, Kernel, nest_fields
 from .matrix import tiles
-from .matrix.plans import StripPlan, WindowShape, fastest_plan, least_cost, plain_plan
+from .matrix.plans import StripPlan, WindowShape, fastest_plan, least_cost, plain_plan, tail_columns
 from .matrix.strips import Reach, Strip
+from .vector.elementwise import EXACT_ADD, on_views
 from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, QuadView, StridedView, triple, with_axis
 
 LONGEST_KERNEL = MATRIX.fields["kernel_row_last"].highest + 1
@@ -187,6 +188,44 @@ class Windowed(Kernel):
             return self._as_row.packs_pixels(box.transposed(), *views)
         return self._plan(box, source, target).pack > 1
 
+    def packed_tail(self, box: Box, source: StridedView, target: StridedView) -> int:
+        """The channels after the box's last full strip, if `emit_tail` is faster with them."""
+        if self._as_row and not isinstance(target, QuadView):
+            views = source.transposed(), target.transposed()
+            return self._as_row.packed_tail(box.transposed(), *views)
+        is_whole = self.groups == 1 and self.opens and self.closes
+        pays = is_whole and tail_columns(self._shape(box, source, target))
+        return box.size[CHANNELS] % self.geometry.cols if pays else 0
+
+    def emit_tail(
+        self, box: Box, source: StridedView, target: StridedView
+    ) -> Iterator[Instruction]:
+        """Those channels alone, with several pixels in a strip. It must come before the others.
+
+        A strip is written with no gaps, so the tails of a row first go to the end of that row of
+        the box. The vector unit then spreads them, and never overtakes the ones still to be read.
+        """
+        if self._as_row:
+            views = source.transposed(), target.transposed()
+            yield from self._as_row.emit_tail(box.transposed(), *views)
+            return
+        (height, width, channels), (needed,) = box.size, self.needs(box)
+        tail, columns = (
+            channels % self.geometry.cols,
+            tail_columns(self._shape(box, source, target)),
+        )
+        packs = Box(box.last_channels(tail).start, (height, columns, tail))
+        first = target.at(box.start) + (width * channels - columns * tail) * target.width
+        packed = replace(target, origin=first, pixel_stride=tail * target.width)
+        # Columns past the box read nothing that it does not need.
+        image = replace(self.inputs[0], shape=triple(np.add(needed.start, needed.size)))
+        yield from replace(self, inputs=(image,)).emit(
+            packs, [source], packed.starting_at(packs.start)
+        )
+        spread = target.seen_from(packs.start)
+        copy = EXACT_ADD | {"right_multiplier": 0}  # every build has an add
+        yield from on_views(self, (height, width, tail), [packed, packed], spread, copy)
+
     def _plan(self, box: Box, source: StridedView, target: StridedView) -> StripPlan:
         shape = self._shape(box, source, target)
         if self.opens and self.closes:
@@ -201,6 +240,10 @@ class Windowed(Kernel):
             yield from self._as_row.emit(
                 box.transposed(), [source.transposed()], target.transposed()
             )
+            return
+        if tail := self.packed_tail(box, source, target):
+            yield from self.emit_tail(box, source, target)
+            yield from self.emit(box.first_channels(channels - tail), sources, target)
             return
         plan = self._plan(box, source, target)
         packs, rest = divmod(width, plan.pack)
@@ -239,7 +282,7 @@ class Windowed(Kernel):
             weights, first = self._ungrouped(weights, channels, depth), depth.start
             arranged, run = tiles.dense_tiles(weights, pixels, plan, window, shape)
         start = int(pixels[0]) * window.stride[COLUMNS], first
-        return Strip(geometry, plan, arranged, run, start, self.pad, self.maximum)
+        return Strip(geometry, plan, arranged, run, weights.shape[3], start, self.pad, self.maximum)
 
     def _ungrouped(self, weights: Integers, channels: Wide, depth: range) -> Integers:
         """With zeros for the input channels in `depth` that belong to other groups."""

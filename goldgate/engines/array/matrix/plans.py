@@ -17,6 +17,8 @@ from ..geometry import CHAIN, FETCH_CYCLES, LINE_STEPS, STACK, Geometry
 from ..views import CHANNELS, COLUMNS, ROWS, even_piece
 
 INSTRUCTION_CYCLES = 10  # the vector unit's pause between two instructions
+SPREAD_CYCLES = 3  # for each pixel whose channels the vector unit moves out of a pack
+SPREAD_LATENCY = 60
 TAPS_AHEAD = 2  # of a sliding window, after the step at which its sum starts
 
 
@@ -185,18 +187,25 @@ def _with_segments(plan: StripPlan, runs: Sequence[int], length: int) -> StripPl
     return replace(plan, segments=max(segments), used_share=fmean(segments) / max(segments))
 
 
+def _stacked(window: Window) -> AxisPasses:
+    """Passes down the rows, with a kernel row in each step of a stack. A stride has its phases."""
+    step, span = window.stride[ROWS], window.span[ROWS]
+    taps = even_piece(-(-span // step), STACK) if window.dilation[ROWS] == 1 else 1
+    firsts = range(0, span, taps * step)
+    offsets = (first + phase for first in firsts for phase in range(min(step, span - first)))
+    return AxisPasses(tuple(offsets), step, taps, taps - 1)
+
+
 def _dense_plans(shape: WindowShape) -> Iterator[StripPlan]:
     geometry, window = shape.geometry, shape.window
     yield (plain := plain_plan(shape))
-    in_turn = window.stride[ROWS] == window.dilation[ROWS] == 1
-    taps = even_piece(window.kernel[ROWS], STACK) if in_turn and shape.code_width == 1 else 1
-    stacked = AxisPasses(tuple(range(0, window.kernel[ROWS], taps)), 1, taps, taps - 1)
+    stacked = _stacked(window)
     for pack in _pack_sizes(shape, geometry.cols, True) if shape.packed_input else ():
         runs = _runs(shape, pack)
         across = AxisPasses((0,), window.stride[COLUMNS] * pack)
         folded = StripPlan(geometry.cols, (plain.walks[ROWS], across), pack=pack, folded=True)
         yield _with_segments(folded, runs, geometry.rows // shape.code_width)
-        if taps > 1:
+        if stacked.taps > 1 and shape.code_width == 1:
             folded = replace(folded, walks=(stacked, across), mode="stacked", inner_axis=ROWS)
             yield _with_segments(folded, runs, geometry.rows // STACK)
 
@@ -257,6 +266,27 @@ def least_cost(shape: WindowShape) -> float:
     return _fastest(shape)[1]
 
 
+@lru_cache(maxsize=1024)
+def tail_columns(shape: WindowShape) -> int:
+    """If the channels after the last full strip are faster in packs, the columns of those. Else 0.
+
+    They are a whole number of packs, so they may be more than the box has.
+    """
+    lanes, window, (height, width, channels) = shape.geometry.cols, shape.window, shape.size
+    strips, tail = divmod(channels, lanes)
+    shares_inputs = shape.depth and window.span[COLUMNS] > window.stride[COLUMNS]
+    if not (strips and tail and shares_inputs and shape.packed_input and shape.packed_output):
+        return 0
+    columns = width + -width % (lanes // tail)
+    full = least_cost(shape._replace(size=(height, width, strips * lanes), packed_output=False))
+    packed = least_cost(shape._replace(size=(height, columns, tail)))
+    # The vector unit spreads the packs while the multipliers fill its queue with full strips.
+    spreading = SPREAD_CYCLES * height * width + SPREAD_LATENCY
+    hiding = full * min(shape.geometry.sum_depth / (strips * height * width), 1) / 2
+    exposed = max(spreading - hiding, spreading / 8)
+    return columns if full + packed + exposed < least_cost(shape) else 0
+
+
 def patches_pay(shape: WindowShape) -> bool:
     """Kernel rows are so short that it is faster to copy each window into one run (im2col)."""
     geometry, window, (height, width, _) = shape.geometry, shape.window, shape.size
@@ -275,4 +305,4 @@ def patches_pay(shape: WindowShape) -> bool:
         least_cost(each)
         for each in (shape, copy._replace(packed_output=False), rest._replace(packed_input=False))
     )
-    return copying + multiplying < 0.92 * direct  # the copy also takes memory, and has to drain
+    return copying + multiplying < 0.95 * direct  # the copy also takes memory, and has to drain

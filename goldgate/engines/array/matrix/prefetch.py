@@ -6,8 +6,10 @@ activation memory, and the layers before them leave the external memory idle for
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -18,13 +20,12 @@ from goldgate.targets.sdram import Sdram
 
 from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import resident_cycles, sdram_beat_rate, tile_count, tile_steps
+from ..timing import matrix_cycles, resident_cycles, sdram_beat_rate, tile_count, tile_steps
 from .stored_tiles import (
     StoredLines,
     TileStore,
     has_tiles,
     line_cycles,
-    matrix_cycles,
     resident_elements,
     word_cycles,
 )
@@ -43,6 +44,7 @@ class _FreeMemory:
     def __init__(self, instructions: Sequence[Instruction], geometry: Geometry) -> None:
         self._block = max(geometry.activation_depth // BLOCKS, geometry.line_elements)
         self._last_uses = np.full(geometry.activation_depth // self._block, -1)
+        self._taken = 0  # the first block of the last range that was taken
         uses = {
             footprint: len(instructions) if each.fields.get("tile_source") else index
             for index, each in enumerate(instructions)
@@ -54,15 +56,22 @@ class _FreeMemory:
     def _blocks(self, start: int, stop: int) -> np.ndarray:
         return self._last_uses[start // self._block : -(-stop // self._block)]
 
-    def earliest(self, size: int) -> tuple[int, int] | None:
-        """The address of the range that is free soonest, and its last instruction."""
+    def places(self, size: int) -> Iterator[tuple[int, int]]:
+        """Addresses for that many elements, best first, each with its last instruction.
+
+        Tiles fill the memory from the top with no gaps, as the last maps are at the bottom.
+        Failing that, they take the range that is free soonest.
+        """
         if (count := -(-size // self._block)) > len(self._last_uses):
-            return None
+            return
         last_uses = sliding_window_view(self._last_uses, count).max(axis=1)
-        return int(last_uses.argmin()) * self._block, int(last_uses.min())
+        for first in (self._taken - count, len(last_uses) - 1, int(last_uses.argmin())):
+            if first >= 0:
+                yield first * self._block, int(last_uses[first])
 
     def take(self, address: int, size: int, user: int) -> None:
         self._blocks(address, address + size)[:] = user
+        self._taken = address // self._block
 
 
 class _IdleTime:
@@ -98,45 +107,89 @@ def _loads(lines: StoredLines, stretches: Sequence[tuple[int, float]]) -> Iterat
             yield place, lines.part(start, stop).load()
 
 
-def _is_faster_resident(instruction: Instruction, geometry: Geometry, per_word: float) -> bool:
-    fetching = len(instruction.payload) / WORD_BYTES * per_word / tile_count(instruction, geometry)
-    return resident_cycles(tile_steps(instruction), geometry) < fetching
+class _Prefetcher:
+    """Finds memory and idle time for instructions' tiles, and keeps the `loads` that bring them."""
+
+    def __init__(
+        self, instructions: Sequence[Instruction], store: TileStore, sdram: Sdram | None
+    ) -> None:
+        self._instructions, self._store, self._sdram = instructions, store, sdram
+        self.idle = _IdleTime(len(instructions))
+        self.loads: dict[int, list[Instruction]] = defaultdict(list)  # by what they precede
+        # Loads keep their order, so a new one must not hold up one of the tensors'.
+        self._tensor_loads = [at for at, each in enumerate(instructions) if _loaded_bytes(each)]
+
+    @cached_property
+    def _free(self) -> _FreeMemory:
+        return _FreeMemory(self._instructions, self._store.geometry)
+
+    def try_to_move(self, index: int) -> None:
+        """Load this instruction's tiles ahead, if there is room and time."""
+        user, geometry = self._instructions[index], self._store.geometry
+        size, earlier = resident_elements(user, geometry), bisect(self._tensor_loads, index)
+        last_load = self._tensor_loads[earlier - 1] if earlier else -1
+        needed = size / geometry.line_elements * line_cycles(geometry, self._sdram)
+        for address, last_use in self._free.places(size):
+            if stretches := self.idle.take(needed, max(last_use, last_load) + 1, index):
+                self._free.take(address, size, index)
+                for place, load in _loads(self._store.add([[user]], address), stretches):
+                    self.loads[place].append(load)
+                return
+
+
+def _loaded_bytes(instruction: Instruction) -> int:
+    """In a sample after the first."""
+    fields = instruction.fields
+    is_load = instruction.opcode == Opcode.LOAD and not fields.get("lasting")
+    return fields["rows"] * fields["row_bytes"] if is_load else 0
+
+
+def _cycles_if_resident(instruction: Instruction, geometry: Geometry) -> int:
+    return tile_count(instruction, geometry) * resident_cycles(tile_steps(instruction), geometry)
+
+
+def _has_short_passes(instruction: Instruction, geometry: Geometry) -> bool:
+    """They wait for their tiles even from the ring, and resident ones would be worth a load."""
+    if not has_tiles(instruction) or instruction.fields["results"] >= geometry.tile_cycles():
+        return False
+    gain = matrix_cycles(instruction, geometry) - _cycles_if_resident(instruction, geometry)
+    return gain > LEAST_WAIT
 
 
 def prefetch_tiles(
     instructions: list[Instruction], store: TileStore, sdram: Sdram | None = None
 ) -> None:
-    """Follows the fetch roughly, and moves the tiles of each instruction that would wait for it."""
+    """Follows the fetch roughly, and moves the tiles of each instruction that would wait for it.
+
+    Memory and time that are left then go to the passes that are shorter with resident tiles.
+    """
     geometry = store.geometry
     words = sum(each.words for each in instructions)
     if words < geometry.program_depth or any(each.turn is not None for each in instructions):
         return
     kept, per_word = geometry.program_depth - geometry.ring_words, word_cycles(sdram)
     per_byte = 1 / 8 / (sdram_beat_rate(sdram) if sdram else 1)
-    loads: dict[int, list[Instruction]] = defaultdict(list)  # by the instruction that they precede
-    idle, free, last_load = _IdleTime(len(instructions)), None, -1
-    fetched, dispatched = float(kept), 0
+    prefetcher, fetched, dispatched = _Prefetcher(instructions, store, sdram), float(kept), 0
+    short = []
 
     for index, each in enumerate(instructions):
-        wait = (dispatched + each.words - fetched) * per_word - matrix_cycles(each, geometry)
-        if wait > LEAST_WAIT and has_tiles(each) and _is_faster_resident(each, geometry, per_word):
-            free = free or _FreeMemory(instructions, geometry)
-            size = resident_elements(each, geometry)
-            address, last_use = free.earliest(size) or (0, index)
-            needed = size / geometry.line_elements * line_cycles(geometry, sdram)
-            if stretches := idle.take(needed, max(last_use, last_load) + 1, index):
-                free.take(address, size, index)
-                for place, load in _loads(store.add([[each]], address), stretches):
-                    loads[place].append(load)
-        fields, cycles = each.fields, matrix_cycles(each, geometry)
-        if each.opcode == Opcode.LOAD and not fields.get("lasting"):
-            last_load = index
-            fetched -= fields["rows"] * fields["row_bytes"] * per_byte / per_word
+        cycles = matrix_cycles(each, geometry)
+        if (dispatched + each.words - fetched) * per_word - cycles > LEAST_WAIT and has_tiles(each):
+            if _cycles_if_resident(each, geometry) < len(each.payload) / WORD_BYTES * per_word:
+                prefetcher.try_to_move(index)
+                cycles = matrix_cycles(each, geometry)
+        elif _has_short_passes(each, geometry):
+            short.append(index)
+        fetched -= _loaded_bytes(each) * per_byte / per_word
         dispatched += each.words
         room = max(dispatched, kept) + geometry.ring_words - fetched
         fetched = max(fetched + min(cycles / per_word, room), dispatched)
+        fields = each.fields
         if fields.get("opens") and fields["closes"] and cycles < FEWEST_PASSES * fields["results"]:
-            idle.no_loads[index] = True
+            prefetcher.idle.no_loads[index] = True
         else:
-            idle.cycles[index] = max(cycles - room * per_word, 0)
+            prefetcher.idle.cycles[index] = max(cycles - room * per_word, 0)
+    for index in short:
+        prefetcher.try_to_move(index)
+    loads = prefetcher.loads
     instructions[:] = [x for at, each in enumerate(instructions) for x in (*loads[at], each)]

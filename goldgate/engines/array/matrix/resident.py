@@ -18,13 +18,12 @@ from goldgate.targets.sdram import Sdram
 
 from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import resident_cycles, tile_count, tile_steps
+from ..timing import matrix_cycles, resident_cycles, tile_count, tile_steps
 from .stored_tiles import (
     Tiles,
     TileStore,
     has_tiles,
     line_cycles,
-    matrix_cycles,
     resident_elements,
     tiles_of,
     word_cycles,
@@ -47,12 +46,13 @@ def _free_range(instructions: Sequence[Instruction], geometry: Geometry) -> rang
 
 def _gain(instruction: Instruction, geometry: Geometry, streamed: bool, sdram: Sdram | None) -> int:
     """Cycles that the instruction saves with resident tiles."""
-    (_, *form, _), steps = tiles_of(instruction), tile_steps(instruction)
-    words, now = geometry.tile_words(*form), geometry.tile_cycles(*form)
-    if streamed and sdram:
-        now = round(words * word_cycles(sdram))
-    elif steps >= geometry.tile_cycles():
+    steps, from_sdram = tile_steps(instruction), streamed and sdram
+    if steps >= geometry.tile_cycles() and not from_sdram:
         return 0
+    _, *form, _ = tiles_of(instruction)
+    words, now = geometry.tile_words(*form), geometry.tile_cycles(*form)
+    if from_sdram:
+        now = round(words * word_cycles(sdram))
     elif streamed:
         now = max(now, round(words * word_cycles(None)))
     return tile_count(instruction, geometry) * (max(now, steps) - resident_cycles(steps, geometry))

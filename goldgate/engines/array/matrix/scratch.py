@@ -24,6 +24,7 @@ from .plans import quad_taps
 ROOM_SHARES = (1 / 16, 1 / 6)  # of the activation memory: the least and most for a scratch buffer
 ROOM_IN_TILES = 1 << 15  # with less, stripes are better where the maps around it spill too
 FEWEST_ROWS = 8  # of outputs in a piece, where the map has them: pieces compute shared rows twice
+MOST_STRIPS = 8  # in a piece, unless each piece has to fill the table twice
 PIECE_CYCLES = 50  # for which the second layer waits for the first one's results
 TABLE_CYCLES = 270
 EARLY_PIECES = 4  # about so many more are made while the input arrives
@@ -70,6 +71,15 @@ class ThroughScratch(Kernel):
         rows, columns, _ = (min(each, FEWEST_ROWS) for each in self.region.size)
         return self._strip_elements(rows, columns) <= self.room
 
+    def _most_strips(self, channels: int) -> int:
+        """In a piece. More would only take memory from the weights that are loaded ahead."""
+        strips = -(-channels // self.lanes)
+        return strips if self._swaps_tables else min(strips, MOST_STRIPS)
+
+    @property
+    def _swaps_tables(self) -> bool:
+        return bool(self.producer.finish.table and self.reader.finish.table)
+
     def _piece_size(self, size: Shape) -> Shape:
         """Of the outputs whose inputs the scratch buffer holds at once."""
         pixels = self.room // (self.lanes * self.producer.output.width)
@@ -77,12 +87,13 @@ class ThroughScratch(Kernel):
         columns = even_piece(size[COLUMNS], self._most_outputs(COLUMNS, widest))
         tallest = pixels // self._extent(COLUMNS, columns)
         rows = even_piece(size[ROWS], self._most_outputs(ROWS, tallest))
-        strips = self.room // self._strip_elements(rows, columns)
+        fitting = self.room // self._strip_elements(rows, columns)
+        strips = min(fitting, self._most_strips(size[CHANNELS]))
         return rows, columns, even_piece(size[CHANNELS], strips * self.lanes, self.lanes)
 
     def needs(self, box: Box) -> list[Box]:
         rows, columns, channels = box.size
-        elements = self._strip_elements(rows, columns) * -(-channels // self.lanes)
+        elements = self._strip_elements(rows, columns) * self._most_strips(channels)
         scratch = Box.whole((1, 1, min(elements, self.room) + self.geometry.line_elements))
         return [*self.producer.needs(*self.reader.needs(box)), scratch]
 
@@ -123,9 +134,8 @@ class ThroughScratch(Kernel):
             for piece in pieces
             for strip, between, view in self._strips(piece, 0)
         )
-        tables = bool(producer.finish.table and reader.finish.table)
         changes = len(pieces) - 1 + EARLY_PIECES * source.buffer.is_given
-        return working + changes * (PIECE_CYCLES + 2 * TABLE_CYCLES * tables)
+        return working + changes * (PIECE_CYCLES + 2 * TABLE_CYCLES * self._swaps_tables)
 
     def fits_staging(self) -> bool:
         """It cannot split its windows, so a tile of some pixels must fit as it is."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,9 @@ from goldgate.targets.sdram import Sdram
 
 from ..geometry import FETCH_CYCLES, WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import pass_steps, resident_cycles, sdram_beat_rate, tile_count
+from ..timing import sdram_beat_rate, tile_count
 from ..views import Buffer, Footprint
 from .tiles import expanded
-
-PASS_LOOPS = ("segment_last", "kernel_column_last", "kernel_row_last")
 
 Tiles = tuple[bytes, bool, bool, bool]  # a payload, and the fields in FORM
 FORM = ("wide", "nibbles", "high_nibbles")
@@ -49,18 +46,6 @@ def line_cycles(geometry: Geometry, sdram: Sdram | None) -> float:
     """For the load of one line of tiles."""
     beats = geometry.line_elements * geometry.element_bytes / 8
     return beats / (sdram_beat_rate(sdram) if sdram else geometry.load_ports)
-
-
-def matrix_cycles(instruction: Instruction, geometry: Geometry) -> int:
-    """For which an instruction keeps the matrix unit, if it waits for nothing."""
-    fields = instruction.fields
-    if instruction.opcode != Opcode.MATRIX:
-        return 0
-    each = pass_steps(instruction)
-    if not fields.get("one_tile"):
-        resident = fields.get("tile_source")
-        each = resident_cycles(each, geometry) if resident else max(each, geometry.tile_cycles())
-    return each * prod(fields.get(name, 0) + 1 for name in PASS_LOOPS)
 
 
 class StoredLines(NamedTuple):

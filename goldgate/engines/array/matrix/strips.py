@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goldgate.golden.graph import Integers, Pair, Wide
 
@@ -16,6 +18,9 @@ from ..views import COLUMNS, ROWS, StridedView
 from .plans import StripPlan
 from .sweeps import Area, Sweep, plan_sweeps
 from .tiles import Payload, payload
+
+PARTS_IN_MEMORY = 8  # of a long strip over few pixels, so many fill the activation memory
+FEWEST_TILES = 32  # in such a part
 
 
 class Reach(NamedTuple):
@@ -44,11 +49,13 @@ class Strip:
     plan: StripPlan
     tiles: Integers  # row pass, column pass, segment, then a tile
     run: int  # codes that the segments cover
+    depth: int  # codes of each pixel in a folded run
     first: Pair  # the input column in its pack's window, and the channel, at which its reads start
     pad: int
     maximum: bool
     eager: bool = False  # its first instruction leaves out the last segment, so it can start sooner
     _sweeps: dict[object, list[tuple[Sweep, Payload]]] = field(default_factory=dict)
+    _payloads: dict[object, Payload] = field(default_factory=dict)
 
     @property
     def _wide(self) -> bool:
@@ -60,41 +67,62 @@ class Strip:
         return not self.maximum and (self._wide or self.pad != 0)
 
     @cached_property
+    def _used(self) -> NDArray[np.bool_]:
+        """For each pass, whether it has a weight that is not zero."""
+        tiles = self.tiles[:1, :1] if self.plan.one_tile else self.tiles
+        return np.broadcast_to(tiles.any(axis=(3, 4)), self.tiles.shape[:3])
+
+    @cached_property
     def _totals(self) -> Wide:
         """Of each tile's columns."""
         totals: Wide = np.einsum("...rc->...c", self.tiles, dtype=np.int64)
         return totals
 
+    def _inside(self, axis: int, reach: Reach) -> tuple[range, ...]:
+        """For each pass along an axis, the outputs for which it reads more than padding."""
+        plan, outputs, walk = self.plan, range(reach.outputs), self.plan.walks[axis]
+        taps = [(offset, offset) for offset in walk.offsets]  # the first and last of each pass
+        if plan.folded and axis == COLUMNS:
+            length, reach = self.tiles.shape[3], reach._replace(pack=1)
+            ends = np.minimum(np.arange(self.tiles.shape[2] + 1) * length, self.run)
+            pixels = self.first[0] + np.stack([ends[:-1], ends[1:] - 1], axis=1) // self.depth
+            taps = pixels.tolist()
+        if plan.mode != "plain" or plan.shared:
+            return (outputs,) * len(taps)
+        return tuple(
+            outputs[reach.before(last, walk.step) : reach.until(first, walk.step)]
+            for first, last in taps
+        )
+
     def sweeps(self, reaches: tuple[Reach, Reach]) -> list[tuple[Sweep, Payload]]:
         """Its instructions for a chunk, with their weights."""
-        plan, whole = self.plan, _whole(reaches)
-        inside = tuple(
-            tuple(
-                outputs[reach.before(offset, walk.step) : reach.until(offset, walk.step)]
-                if plan.mode == "plain" and not plan.shared and not (plan.folded and axis)
-                else outputs
-                for offset in walk.offsets
-            )
-            for axis, (walk, reach, outputs) in enumerate(
-                zip(plan.walks, reaches, whole, strict=True)
-            )
-        )
-        if (inside, whole) not in self._sweeps:
-            tiles = self.tiles[:1, :1] if plan.one_tile else self.tiles
-            used = np.broadcast_to(tiles.any(axis=(3, 4)), self.tiles.shape[:3])
-            offsets = [walk.offsets for walk in plan.walks]
-            shortest = self.geometry.tile_cycles(self._wide) + 2
-            sweeps = plan_sweeps(used, offsets, inside, whole, shortest)
-            if self.eager and len(segments := sweeps[0].passes[2]) > 1:
-                sweeps[:1] = (sweeps[0].along(2, part) for part in (segments[:-1], segments[-1:]))
-            self._sweeps[inside, whole] = [
-                (sweep, payload(self._tiles(sweep), self.geometry)) for sweep in sweeps
-            ]
-        return self._sweeps[inside, whole]
+        if reaches not in self._sweeps:
+            self._sweeps[reaches] = [(each, self._payload(each)) for each in self._planned(reaches)]
+        return self._sweeps[reaches]
 
-    def _tiles(self, sweep: Sweep) -> Integers:
-        tiles = self.tiles[:1, :1] if self.plan.one_tile else sweep.of(self.tiles)
-        return tiles.reshape(-1, *tiles.shape[3:])
+    def _planned(self, reaches: tuple[Reach, Reach]) -> list[Sweep]:
+        plan, geometry, whole = self.plan, self.geometry, _whole(reaches)
+        used, offsets = self._used, [walk.offsets for walk in plan.walks]
+        if plan.folded:  # its segments are its passes along the columns
+            used, offsets[COLUMNS] = used.swapaxes(1, 2), tuple(range(used.shape[2]))
+        inside = [self._inside(axis, reach) for axis, reach in enumerate(reaches)]
+        sweeps = plan_sweeps(used, offsets, inside, whole, geometry.tile_cycles(self._wide))
+        if plan.folded:
+            sweeps = [each.along(1, range(1)).along(2, each.passes[1]) for each in sweeps]
+        waits_for_tiles = not plan.one_tile and prod(map(len, whole)) < geometry.tile_cycles()
+        if geometry.resident and waits_for_tiles:  # tiles become resident by whole instructions
+            most = geometry.activation_depth // PARTS_IN_MEMORY // (geometry.rows * geometry.cols)
+            sweeps = [part for each in sweeps for part in each.parts(max(most, FEWEST_TILES))]
+        if self.eager and len(segments := sweeps[0].passes[2]) > 1:
+            sweeps[:1] = (sweeps[0].along(2, part) for part in (segments[:-1], segments[-1:]))
+        return sweeps
+
+    def _payload(self, sweep: Sweep) -> Payload:
+        if sweep.passes not in self._payloads:
+            tiles = self.tiles[:1, :1] if self.plan.one_tile else sweep.of(self.tiles)
+            flat = tiles.reshape(-1, *tiles.shape[3:])
+            self._payloads[sweep.passes] = payload(flat, self.geometry)
+        return self._payloads[sweep.passes]
 
     def skipped_weights(self, reaches: tuple[Reach, Reach]) -> Wide | None:
         """Each column's total of the weights for which the pad code counts as zero, if any."""

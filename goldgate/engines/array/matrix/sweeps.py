@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from goldgate.engines.registers.array_isa import MATRIX
 
 from ..geometry import CHAIN
+from ..views import even_piece
 
 WIDEST_BORDER = MATRIX.fields["sum_skip"].highest
 INSTRUCTION_WORDS = 2
+WORTH_WHILE = 0.985  # of the cycles with every tap: more instructions take longer to compile
 
 Area = tuple[range, range]  # rows and columns among the outputs of a chunk
 
@@ -38,6 +40,16 @@ class Sweep(NamedTuple):
     def along(self, axis: int, passes: range) -> Sweep:
         """The same with another range of passes along one axis."""
         return self._replace(passes=(*self.passes[:axis], passes, *self.passes[axis + 1 :]))
+
+    def parts(self, most: int) -> Iterator[Sweep]:
+        """The same passes in order, with at most that many in each part."""
+        if self.size <= most:
+            yield self
+            return
+        axis, passes = next(each for each in enumerate(self.passes) if len(each[1]) > 1)
+        length = even_piece(len(passes), most * len(passes) // self.size)
+        for first in range(0, len(passes), length):
+            yield from self.along(axis, passes[first : first + length]).parts(most)
 
 
 def _pixels(area: Area) -> int:
@@ -129,6 +141,11 @@ def _sweeps(
     """Most strips of a layer have the same."""
     used = np.frombuffer(used_bytes, bool).reshape(shape)
     entire = [[size if each else each for each in axis] for axis, size in zip(inside, whole)]  # noqa: B905
+    # A pass that leaves out one pixel spends that step on the zero point.
+    inside = [
+        [size if each and (len(size) - len(each)) * len(other) <= 1 else each for each in axis]
+        for axis, size, other in zip(inside, whole, whole[::-1], strict=True)
+    ]
     plain = _cover(used, offsets, entire) or [Sweep((range(1),) * 3, whole)]
     clipped = _cover(used, offsets, inside) if entire != list(map(list, inside)) else []
     if (
@@ -140,10 +157,11 @@ def _sweeps(
     first, last = _take_whole_pass(clipped, whole), _take_whole_pass(clipped, whole)
     clipped = [first, *clipped, last]
 
-    def cycles(sweeps: list[Sweep]) -> int:
-        return sum(
-            2 * INSTRUCTION_WORDS + count * max(_pixels(area) + (area != whole), shortest)
-            for count, area in ((sweep.size, sweep.area) for sweep in sweeps)
+    def cycles(sweep: Sweep) -> int:
+        """Its first tile follows its own words, which may also have to be fetched."""
+        steps = _pixels(sweep.area) + (sweep.area != whole)
+        return (
+            1 + max(steps, shortest + INSTRUCTION_WORDS) + (sweep.size - 1) * max(steps, shortest)
         )
 
-    return clipped if cycles(clipped) < 0.99 * cycles(plain) else plain
+    return clipped if sum(map(cycles, clipped)) < WORTH_WHILE * sum(map(cycles, plain)) else plain

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldgate.engines.registers.array_isa import VECTOR, Headroom, VectorKind
 from goldgate.golden.fixed_point import Rescale, shift_rescale
+from goldgate.golden.graph import Shape
 from goldgate.golden.ops.elementwise import Add, Multiply
 
 from ..geometry import HEADROOM_BITS
 from ..instructions import Instruction
-from ..kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
-from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, triple, with_axis
-from ..windows import Windowed
+from ..kernel import Finish, Kernel, Loop, loop_nests, nest_fields, nest_footprint
+from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView
 
 SIDES = ("left", "right")
 LONGEST_NEST = VECTOR.fields["outer_last"].highest + 1
-FUSED_PIXELS = 128
-LAST_PIXELS = 32  # the add of the last piece has nothing to hide behind
 
 
 def operand_rescale(side: str, rescale: Rescale, surplus: int = 0) -> dict[str, int]:
@@ -47,6 +45,9 @@ def multiply_fields(layer: Multiply) -> dict[str, int]:
 
 
 COPY_FIELDS = {"kind": int(VectorKind.RESCALE), **operand_rescale("left", shift_rescale(0))}
+_UNSCALED = operand_rescale("left", shift_rescale(0)) | operand_rescale("right", shift_rescale(0))
+EXACT_ADD = _UNSCALED | {"kind": int(VectorKind.ADD)}
+EXACT_SUBTRACT = _UNSCALED | {"kind": int(VectorKind.SUBTRACT)}
 
 
 def _broadcast(operand: Operand, box: Box) -> Box:
@@ -115,62 +116,25 @@ class Elementwise(Kernel):
         )
 
 
-@dataclass(eq=False, kw_only=True)
-class Fused(Kernel):
-    """A producer, and an elementwise operator applied in place to each piece that it writes.
+def on_views(
+    like: Kernel,
+    size: Shape,
+    sources: Sequence[StridedView],
+    target: StridedView,
+    fields: Mapping[str, int],
+    finish: Finish | None = None,
+) -> Iterator[Instruction]:
+    """An operator for the layer of `like`, on boxes of this size at the views' origins.
 
-    The inputs are the producer's and then the operator's other one. `side` is the producer's
-    place among the operator's inputs.
+    With no `finish`, its results are left as they are.
     """
-
-    producer: Windowed
-    operator: Elementwise
-    side: int
-    is_half: bool = False
-
-    @property
-    def weight_count(self) -> int:
-        return self.producer.weight_count
-
-    @property
-    def fits_loops(self) -> bool:
-        return self.producer.fits_loops
-
-    def needs(self, box: Box) -> list[Box]:
-        return [*self.producer.needs(box), self.operator.needs(box)[1 - self.side]]
-
-    def emit(
-        self, box: Box, sources: Sequence[StridedView], target: StridedView
-    ) -> Iterator[Instruction]:
-        operator = replace(self.operator, finish=self.finish)
-        operands = [sources[-1], target] if self.side else [target, sources[-1]]
-        geometry = self.geometry
-        rows, columns, channels = box.pixel_piece(FUSED_PIXELS, geometry.pixels)
-        first = Box(box.start, (rows, columns, channels))
-        if channels % geometry.cols == 0 or (
-            self._has_spare_time and not self.producer.packs_pixels(first, sources[0], target)
-        ):
-            channels = geometry.cols
-        size = triple((rows, columns, channels))
-        pieces = [box] if self.is_half else list(box.pieces(size))
-        while self._is_worth_halving(last := pieces[-1]):
-            half = last.size[ROWS] // 2
-            pieces[-1:] = last.pieces(with_axis(last.size, ROWS, last.size[ROWS] - half))
-        for piece in pieces:
-            yield from self.producer.emit(piece, sources[:-1], target)
-            yield from operator.emit(piece, operands, target)
-
-    @property
-    def _has_spare_time(self) -> bool:
-        """The multipliers take longer over a piece than the vector unit does."""
-        lanes = self.region.size[CHANNELS] * self.geometry.rows * self.geometry.pixels
-        return self.weight_count / lanes > 4
-
-    def _is_worth_halving(self, piece: Box) -> bool:
-        """The add of its first half would hide behind the second."""
-        rows, columns, _ = piece.size
-        return not self.is_half and self._has_spare_time and rows // 2 * columns >= LAST_PIXELS
-
-    def halves(self) -> list[Kernel]:
-        halves = self.producer.halves()
-        return [halves[0], replace(self, producer=halves[1], is_half=True)] if halves else []
+    operand = Operand(like.output.buffer, size, target)  # only its shape is used
+    return Elementwise(
+        geometry=like.geometry,
+        layer=like.layer,
+        inputs=(operand,) * len(sources),
+        output=operand,
+        region=Box.whole(size),
+        finish=finish or Finish(like.geometry.code_range(target.width)),
+        fields=fields,
+    ).emit(Box.whole(size), sources, target)

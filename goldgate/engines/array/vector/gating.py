@@ -15,7 +15,8 @@ from ..instructions import Instruction
 from ..kernel import Kernel
 from ..views import CHANNELS, Box, StridedView
 from ..windows import Windowed
-from .elementwise import Elementwise, Fused
+from .elementwise import Elementwise
+from .fused import Fused
 
 FEWEST_PIXELS = 28  # in a piece, as each needs all the weights again
 MOST_PIECES = 6  # the first has nothing to hide behind

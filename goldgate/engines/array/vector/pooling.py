@@ -11,22 +11,15 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, starmap
 from math import prod
 
-from goldgate.engines.registers.array_isa import VectorKind
-from goldgate.golden.fixed_point import shift_rescale
-from goldgate.golden.graph import Shape
-
 from ..instructions import Instruction
 from ..kernel import Finish, Kernel
-from ..views import CHANNELS, COLUMNS, ROWS, Box, Operand, StridedView, even_piece, with_axis
+from ..views import CHANNELS, COLUMNS, ROWS, Box, StridedView, even_piece, with_axis
 from ..windows import Windowed
-from .elementwise import SIDES, Elementwise, operand_rescale
+from .elementwise import EXACT_ADD, EXACT_SUBTRACT, on_views
 
 VECTOR_CYCLES = 6  # for the larger of two vectors
 STEP_CYCLES = 100  # for the two instructions of that, which wait for the results before them
 FEWEST_PIXELS = 16  # of the convolution in one piece, as each pass needs a new tile
-
-_EXACT = operand_rescale(SIDES[0], shift_rescale(0)) | operand_rescale(SIDES[1], shift_rescale(0))
-_ADD, _SUBTRACT = (_EXACT | {"kind": int(kind)} for kind in (VectorKind.ADD, VectorKind.SUBTRACT))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -87,41 +80,21 @@ class PooledConv(Kernel):
     ) -> Iterator[Instruction]:
         """First down the rows and then along them, each time into the place of the first tap."""
         (box,), kernel = self.pool.needs(piece), self.pool.window.kernel
-        view, steps = replace(between, origin=between.at(box.start)), []
+        view, steps = between.seen_from(box.start), []
         size = box.size
         for axis, name in ((ROWS, "row_stride"), (COLUMNS, "pixel_stride")):
             unit, size = view.strides[axis], with_axis(size, axis, piece.size[axis])
             view = replace(view, **{name: unit * kernel[axis]})
             steps += [(size, view, view.moved(tap * unit)) for tap in range(1, kernel[axis])]
-        highest = (1 << self.geometry.data_bits * between.width - 1) - 1
-        whole = Finish((-highest - 1, highest))
-        excess = replace(whole, bias=1, zero_point=-highest - 1)
+        codes = self.geometry.code_range(between.width)
+        excess = Finish(codes, bias=1, zero_point=codes[0])
+        add = EXACT_ADD | {"right_zero_point": excess.zero_point}
         for number, (size, first, other) in enumerate(steps, 1):
-            result, finish = first, whole
+            result, finish = first, None
             if number == len(steps):
-                result, finish = replace(target, origin=target.at(piece.start)), self.pool.finish
-            yield from self._elementwise(size, [other, first], other, excess, _SUBTRACT)
-            fields = _ADD | {"right_zero_point": excess.zero_point}
-            yield from self._elementwise(size, [first, other], result, finish, fields)
-
-    def _elementwise(
-        self,
-        size: Shape,
-        sources: Sequence[StridedView],
-        target: StridedView,
-        finish: Finish,
-        fields: dict[str, int],
-    ) -> Iterator[Instruction]:
-        operand = Operand(self.output.buffer, size, target)  # only its shape is used
-        return Elementwise(
-            geometry=self.geometry,
-            layer=self.pool.layer,
-            inputs=(operand, operand),
-            output=operand,
-            region=Box.whole(size),
-            finish=finish,
-            fields=fields,
-        ).emit(Box.whole(size), sources, target)
+                result, finish = target.seen_from(piece.start), self.pool.finish
+            yield from on_views(self.pool, size, [other, first], other, EXACT_SUBTRACT, excess)
+            yield from on_views(self.pool, size, [first, other], result, add, finish)
 
 
 def hidden_pool(conv: Kernel, pool: Kernel) -> PooledConv | None:
