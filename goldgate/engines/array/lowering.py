@@ -443,7 +443,8 @@ class ArrayLowering:
         mode, rescale = TableMode[layer.function.upper()], layer.input_rescale
         table = VectorTable.of_knots(int16_tanh_knots(), mode)
         reach, producer = layer.last_position, self._table_producer(layer)
-        factor = whole_ratio(rescale)
+        # A resampling kernel gives each run of outputs a rescale of its own.
+        factor = None if isinstance(producer, ResampleKernel) else whole_ratio(rescale)
         if producer and factor and whole_ratio(producer.finish.rescale) == 1:
             # Nothing is rounded, so the producer can scale its own results and their limits.
             low, high = np.clip(np.multiply(producer.finish.clamp, factor), -reach, reach).tolist()

@@ -1,13 +1,17 @@
 """Compiled programs have no hazard, and give the golden values in the interpreter."""
 
+from dataclasses import replace
+from itertools import product
+
 import pytest
 
 from goldgate.engines.array.engine import ENGINE
+from goldgate.golden.graph import INT8, INT16
 from goldgate.sim.scoreboard import assert_matches
 from tb.array.cases import BUILDS, CORNERS, corner, random_layer, random_network
 from tb.array.zoo import resnet
 from tb.bench import SEED
-from tb.networks import random_codes
+from tb.networks import Network, random_codes
 
 SEEDS = range(1000 * SEED, 1000 * SEED + 14)
 every_build = pytest.mark.parametrize("config", BUILDS.values(), ids=BUILDS)
@@ -38,6 +42,34 @@ def test_corners(config):
     for name in CORNERS:
         print(name)
         check(config, corner(name, config.format))
+
+
+def test_padding_counts_in_a_strip_that_has_more_groups_than_the_first():
+    for size, kernel in product([(6, 6), (1, 1), (1, 9)], [(1, 2), (2, 1), (2, 2)]):
+        net = Network(SEED)
+        net.conv(net.input((*size, 32), zero_point=37), 48, kernel, groups=2)
+        check(BUILDS["default"], net.graph())
+
+
+SCALE_KEEPERS = {
+    "bilinear": lambda net, x: net.bilinear(x, (8, 10)),
+    "adaptive pool": lambda net, x: net.adaptive_pool(x, (3, 2)),
+    "average pool": lambda net, x: net.average_pool(x),
+    "max pool": lambda net, x: net.max_pool(x),
+    "upsample": lambda net, x: net.upsample(x),
+    "extremum": lambda net, x: net.extremum(x, net.clip(x, (-1, 1))),
+}
+
+
+@pytest.mark.parametrize("function", ["sigmoid", "tanh"])
+def test_an_int16_function_whose_rescale_is_a_whole_number(function):
+    """The layer before it may then apply that rescale in place of its own."""
+    for name, add_layer in SCALE_KEEPERS.items():
+        print(name)
+        net = Network(SEED, INT16, weight_format=INT8)
+        net.inputs[-1] = x = replace(net.input((4, 5, 3)), scale=2**-12)
+        net.sigmoid_or_tanh(add_layer(net, x), function)
+        check(BUILDS["default"], net.graph())
 
 
 def test_resnet_8():

@@ -128,9 +128,8 @@ class Strip:
         """Each column's total of the weights for which the pad code counts as zero, if any."""
         sweeps = [sweep for sweep, _ in self.sweeps(reaches)]
         plain = [sweep for sweep in sweeps if sweep.area == _whole(reaches)]
-        if not self._padding_counts or (
-            self.plan.mode != "plain" or sum(sweep.size for sweep in plain) == self.plan.passes
-        ):
+        makes_every_pass = sum(sweep.size for sweep in plain) == self._used.size
+        if makes_every_pass or not self._padding_counts or self.plan.mode != "plain":
             return None
         skipped: Wide = self._totals.sum(axis=(0, 1, 2))
         for sweep in plain:
