@@ -21,7 +21,7 @@ from .geometry import Geometry
 from .hazards import add_waits
 from .kernel import Kernel, joined_pairs
 from .loops import rolled
-from .lowering import ArrayLowering
+from .lowering import lower
 from .matrix.phases import pool_in_phases
 from .matrix.prefetch import prefetch_tiles
 from .matrix.resident import keep_resident
@@ -60,7 +60,7 @@ class Compilation:
         kept = [*expose, *(state.after for state in graph.states)]
         self.graph = graph = prune(graph, kept)
         graph = pool_in_phases(fold_moves(graph, geometry, kept), geometry, kept)
-        self._lowered = lowered = ArrayLowering(graph, geometry, expose)
+        self._lowered = lowered = lower(graph, geometry, expose)
         kernels: Sequence[Kernel] = joined_pairs(lowered.kernels, through_scratch)
         kernels = in_stripes(kernels, geometry)
         for join in (hidden_pool, hidden_gate):

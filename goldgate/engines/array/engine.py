@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,23 +11,12 @@ from goldgate.engines.engine import Config, Deployment, Engine, Estimate, Value
 from goldgate.errors import InputError
 from goldgate.golden.graph import (
     INT8,
-    INT16,
     Format,
     Graph,
     Integers,
     Layer,
     Tensor,
-    with_inner_layers,
 )
-from goldgate.golden.ops.convolution import Conv
-from goldgate.golden.ops.gather import Gather
-from goldgate.golden.ops.matmul import MatMul
-from goldgate.golden.ops.normalization import Normalize
-from goldgate.golden.ops.pooling import AveragePool
-from goldgate.golden.ops.scan import ScanLoop
-from goldgate.golden.ops.softmax import Softmax
-from goldgate.golden.partition import partition
-from goldgate.golden.verifier import overflows
 from goldgate.targets.devices import ECP5_25F, ECP5_45F, ECP5_85F, Device
 from goldgate.targets.families import ECP5
 from goldgate.tools.sources import Design
@@ -38,14 +27,9 @@ from .driver import ArrayDriver
 from .firmware import firmware
 from .geometry import SMALLEST_RING, Geometry
 from .isa.model import ArrayModel
-from .lowering import ArrayLowering
+from .limits import refusals
+from .lowering import runs
 from .program import Program
-from .recurrence import LONGEST_SEQUENCE
-
-MOST_WEIGHTS = 1 << 26
-MOST_MACS = 1 << 35  # for one sample
-LARGEST_TENSOR = 1 << 25  # elements
-LARGEST_AVERAGE_BITS = 27  # of a window's sum, below which the reciprocal divides exactly
 
 _DEFAULT = {
     "ROWS": 16,
@@ -129,50 +113,6 @@ def _multipliers(config: Config) -> dict[str, int]:
     return {"PRODUCTS_PER_DSP": 1, "LUT_PRODUCTS": in_luts}
 
 
-def _layer_refusals(layer: Layer, geometry: Geometry, format: Format) -> Iterator[str]:
-    formats = {tensor.format for tensor in (*layer.inputs, layer.output)}
-    if isinstance(layer, Gather):  # the load unit reads its indices
-        formats = {layer.output.format}
-    needs_wide_codes = INT16 in formats or isinstance(layer, Softmax | Normalize)
-    allowed = {format, INT16, INT8 if geometry.mixed else format}
-    if not ArrayLowering.handles(layer):
-        yield (
-            f"the array has no {layer.kind}; end the model before it, or choose another engine "
-            "with --engine"
-        )
-    elif needs_wide_codes and geometry.code_bits == 8:
-        yield (
-            "int16 values, softmax and normalization need an array with MIXED=1, 8 ROWS or more "
-            "and 32 COLS or fewer; use --config default"
-        )
-    elif isinstance(layer, MatMul) and not (geometry.matmul and layer.inputs[1].format == INT8):
-        yield (
-            "a product of two computed tensors needs an array with MATMUL=1, and int8 on its "
-            "right; use --config default, with --format int8 or 16x8"
-        )
-    elif isinstance(layer, ScanLoop) and layer.steps > LONGEST_SEQUENCE:
-        yield (
-            f"it has {layer.steps:,} steps, and the array's limit is {LONGEST_SEQUENCE:,}; run the "
-            "sequence in parts, with its state as an input and an output and --state"
-        )
-    elif others := formats - allowed:
-        yield f"it has {others.pop().name} values, and the array runs every layer in {format.name}"
-    for tensor in (*layer.inputs, layer.output):
-        if tensor.size > LARGEST_TENSOR:
-            yield (
-                f"tensor {tensor.name} has {tensor.size:,} elements, and the array's limit is "
-                f"{LARGEST_TENSOR:,}; use a smaller input"
-            )
-    if isinstance(layer, AveragePool):
-        taps = layer.window.kernel[0] * layer.window.kernel[1]
-        bits = geometry.data_bits * geometry.width(layer.source.format.bits)
-        if taps > (most := 1 << (LARGEST_AVERAGE_BITS + 1 - bits)):
-            yield f"it averages {taps:,} codes, and the limit is {most:,}; pool in two steps"
-    rescale = getattr(layer, "rescale", None)
-    if rescale is not None and rescale.shift.max() > 30:
-        yield "its output scale is over 2^30 times finer than its sums'; quantize the model again"
-
-
 class ArrayEngine(Engine[Program]):
     name = "array"
     instruction_model = ArrayModel()
@@ -222,31 +162,13 @@ class ArrayEngine(Engine[Program]):
         return Design("gg_array_soc", {**config.values, **derived})
 
     def runs(self, layer: Layer) -> bool:
-        return ArrayLowering.handles(layer)
+        return runs(layer)
 
     def mixes_formats(self, config: Config) -> bool:
         return bool(geometry_of(config).mixed)
 
     def refusals(self, graph: Graph, config: Config) -> list[str]:
-        geometry, computed = geometry_of(config), partition(graph).on_engine
-        found = (
-            f"{layer.name}: {reason}"
-            for layer in computed
-            for part in with_inner_layers([layer])
-            for reason in _layer_refusals(part, geometry, graph.input_format)
-        )
-        reasons = list(dict.fromkeys(found))
-        weights = sum(layer.weights.size for layer in computed if isinstance(layer, Conv))
-        for count, most, what in (
-            (weights, MOST_WEIGHTS, "weights"),
-            (graph.macs, MOST_MACS, "MACs"),
-        ):
-            if count > most:
-                reasons.append(
-                    f"the model has {count:,} {what}, and the array's limit is {most:,}; "
-                    "use a smaller model or input"
-                )
-        return reasons or overflows(computed, geometry.sum_bits)
+        return refusals(graph, geometry_of(config))
 
     def compile(self, graph: Graph, config: Config, expose: Sequence[Tensor] = ()) -> Program:
         geometry = geometry_of(config)

@@ -15,7 +15,7 @@ from goldgate.engines.array.assembler import drop_unchanged_parameters
 from goldgate.engines.array.geometry import ROW_DEPTH
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.kernel import nest_fields
-from goldgate.engines.array.lowering import ArrayLowering
+from goldgate.engines.array.lowering import lower
 from goldgate.engines.array.views import CHANNELS, Box, StridedView
 from goldgate.engines.registers.array_isa import Opcode, VectorKind
 from goldgate.golden.fixed_point import double_rescale
@@ -45,7 +45,7 @@ class Work:
         self.instructions, self.sums = [], deque()
         graph = net.graph(*outputs)
         inputs = random_codes(graph, 1, random.getrandbits(32), net.extremes)
-        tensors, lowered = golden.trace(graph, inputs), ArrayLowering(graph, self.array)
+        tensors, lowered = golden.trace(graph, inputs), lower(graph, self.array)
         operands = lowered.inputs | lowered.outputs
         starts = random.sample(range(0, 2**LOCAL_BITS, 4096), len(operands))
         views, self.expected = {}, self.memory.elements.copy()
