@@ -58,10 +58,19 @@ class KernelBuilder:
     def close(self) -> None:
         """After the last layer: choose the `outputs`, and keep the states for the next sample."""
         self.outputs = {tensor.name: self._returned(tensor) for tensor in self._results}
-        for state in self._carried:
+        values = [self._next_value(state.after) for state in self._carried]
+        for state, value in zip(self._carried, values, strict=True):
             kept = self.fresh(state.before)
             kept.buffer.overwrites = self.states[state.before.name].buffer
-            self.vector_copy(state.after.name, self.operand(state.after), kept)
+            self.vector_copy(state.after.name, value, kept)
+
+    def _next_value(self, after: Tensor) -> Operand:
+        """One that is the present value of a state is copied before any state is overwritten."""
+        source = self.operand(after)
+        if all(source.buffer is not state.buffer for state in self.states.values()):
+            return source
+        self.vector_copy(after.name, source, copy := self.fresh(after))
+        return copy
 
     def _at_zero(self, tensor: Tensor) -> Operand:
         """A constant of real zeros, for a state to start from."""

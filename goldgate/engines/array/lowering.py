@@ -423,7 +423,10 @@ def _upsample(layer: Upsample, out: KernelBuilder) -> None:
 
 @_lower.register
 def _reshape(layer: Reshape, out: KernelBuilder) -> None:
-    out.operands[layer.output.name] = out.operand(layer.inputs[0]).reshaped(layer.output.shape)
+    if out.looping and not out.private_producer(layer.source):
+        out.pick(layer)  # a state's next value must have a buffer of its own
+    else:
+        out.operands[layer.output.name] = out.operand(layer.source).reshaped(layer.output.shape)
 
 
 @_lower.register

@@ -5,8 +5,9 @@ from itertools import product
 
 import pytest
 
+from goldgate import golden
 from goldgate.engines.array.engine import ENGINE
-from goldgate.golden.graph import INT8, INT16
+from goldgate.golden.graph import INT8, INT16, Carried
 from goldgate.sim.scoreboard import assert_matches
 from tb.array.cases import BUILDS, CORNERS, corner, random_layer, random_network
 from tb.array.zoo import resnet
@@ -70,6 +71,33 @@ def test_an_int16_function_whose_rescale_is_a_whole_number(function):
         net.inputs[-1] = x = replace(net.input((4, 5, 3)), scale=2**-12)
         net.sigmoid_or_tanh(add_layer(net, x), function)
         check(BUILDS["default"], net.graph())
+
+
+@pytest.mark.parametrize("delayed", ["step", "state", "sum"])
+def test_a_loop_whose_next_state_is_a_reshape(delayed):
+    net = Network(SEED)
+
+    def cell(step, first, second):
+        total = net.add(step, net.add(first, second))
+        return total, net.reshape({"step": step, "state": first, "sum": total}[delayed], step.shape)
+
+    net.loop(net.input((1, 5, 6)), [net.constant((1, 1, 6)) for _ in range(2)], cell)
+    check(BUILDS["default"], net.graph())
+
+
+@pytest.mark.parametrize("size", [6, 900], ids=["on chip", "spilled"])
+def test_a_kept_state_that_takes_the_last_value_of_another(size):
+    net = Network(SEED)
+    x, newer, older = (net.input((1, 1, size)) for _ in range(3))
+    states = Carried(newer, net.add(x, older)), Carried(older, net.reshape(newer, newer.shape))
+    graph = replace(net.graph(*(state.after for state in states)), states=states)
+    codes = random_codes(graph, 3)
+    for frame in range(2):
+        values = golden.trace(graph, codes)
+        for given, state in zip(codes[1:], states, strict=True):
+            given[frame + 1] = values[state.after.name][frame]
+    program = ENGINE.compile(graph, BUILDS["4x4"])
+    assert_matches(graph, codes, ENGINE.instruction_model.run(program, codes))
 
 
 def test_resnet_8():
