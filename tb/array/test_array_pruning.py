@@ -7,7 +7,7 @@ import pytest
 
 from goldgate import golden
 from goldgate.engines.array.engine import ENGINE
-from goldgate.engines.array.pruning import prune
+from goldgate.engines.array.rewrites.pruning import prune
 from goldgate.golden.ops.convolution import Conv
 from goldgate.sim.session import Session
 from tb.array.cases import BUILDS, check

@@ -16,20 +16,20 @@ from .assembler import (
     mark_layers,
     split_halves,
 )
-from .folding import fold_moves
 from .geometry import Geometry
 from .hazards import add_waits
 from .kernel import Kernel, joined_pairs
 from .loops import rolled
 from .lowering import lower
-from .matrix.phases import pool_in_phases
 from .matrix.prefetch import prefetch_tiles
 from .matrix.resident import keep_resident
 from .matrix.scratch import through_scratch
 from .matrix.stored_tiles import TileStore
 from .placement import joined_on_chip, place
 from .program import Place, Program
-from .pruning import prune
+from .rewrites.folding import fold_moves
+from .rewrites.phases import pool_in_phases
+from .rewrites.pruning import prune
 from .schedule import schedule
 from .stripes import in_stripes
 from .timing import Timing, predict

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,9 @@ from goldgate.golden.ops.elementwise import Binary, Clip, Lookup
 from goldgate.golden.ops.movement import Pad, Upsample
 from goldgate.golden.ops.pooling import Mean, Pool
 
+from .filters import mixes_channels, with_filters
+
 _APART = (Pool, Mean, Binary, Clip, Lookup, Pad, Upsample, Conv)
-_UNIT_RESCALE = (1 << 30, 1)  # the multiplier and the shift that leave a sum as it is
 
 Mask = NDArray[np.bool_]
 
@@ -53,10 +53,6 @@ def prune(graph: Graph, whole: Collection[Tensor] = ()) -> Graph:
             return graph
 
 
-def _mixes(layer: Layer | None) -> TypeGuard[Conv]:
-    return type(layer) is Conv and layer.groups == 1
-
-
 def _keeps_apart(layer: Layer) -> bool:
     channels = layer.output.shape[2]
     if isinstance(layer, Conv) and (type(layer) is not Conv or not 1 < layer.groups == channels):
@@ -83,18 +79,18 @@ def _spans(graph: Graph) -> Iterator[_Span]:
                     if near and _keeps_apart(near):
                         waiting += [*near.inputs, near.output]
         ends = [x for t in members for x in (makers.get(t), *readers[t])]
-        if members and all(_mixes(x) or (x and _keeps_apart(x)) for x in ends):
+        if members and all(mixes_channels(x) or (x and _keeps_apart(x)) for x in ends):
             yield from filter(None, [_span_of(graph, [tensor.name for tensor in members])])
 
 
 def _span_of(graph: Graph, names: Collection[str]) -> _Span | None:
     made = [layer for layer in graph.layers if layer.output.name in names]
-    makers = [layer for layer in made if _mixes(layer)]
-    readers = [x for x in graph.layers if _mixes(x) and x.source.name in names]
+    makers = [layer for layer in made if mixes_channels(layer)]
+    readers = [x for x in graph.layers if mixes_channels(x) and x.source.name in names]
     filters = [layer for layer in made if isinstance(layer, Conv)]
     has_zeros = not all(layer.weights.any(axis=(1, 2, 3)).all() for layer in filters)
     has_zeros |= not all(layer.weights.any(axis=(0, 1, 2)).all() for layer in readers)
-    carriers = [layer for layer in made if not _mixes(layer)]
+    carriers = [layer for layer in made if not mixes_channels(layer)]
     return _Span(makers, carriers, readers) if has_zeros and readers else None
 
 
@@ -145,7 +141,7 @@ def _pruned(graph: Graph, span: _Span) -> Graph:
             extra = stand_ins[1].get(layer) if stand_ins else None
             new = _reading_fewer(layer, varies, constants[layer.source][1], extra)
         if isinstance(new, Conv) and layer.output in narrowed:
-            new = _with_filters(new, keep, stand_ins[0] if stand_ins else [])
+            new = with_filters(new, keep, stand_ins[0] if stand_ins else [])
         if new is not layer or layer.output in narrowed:
             inputs = tuple(narrowed.get(tensor, tensor) for tensor in layer.inputs)
             new = replace(new, inputs=inputs, output=narrowed.get(layer.output, layer.output))
@@ -187,21 +183,3 @@ def _reading_fewer(layer: Conv, keep: Mask, codes: Wide, stand_ins: Wide | None)
     offsets = (codes - layer.source.zero_point)[~keep]
     folded = layer.weights[..., ~keep].sum(axis=(1, 2), dtype=np.int64) @ offsets
     return replace(layer, weights=weights, bias=layer.bias + folded)
-
-
-def _with_filters(layer: Conv, keep: Wide, offsets: list[int]) -> Conv:
-    """The filters in `keep`, then one with no weights for each constant offset."""
-
-    def chosen(values: NDArray[Any], added: object) -> NDArray[Any]:
-        own = np.broadcast_to(values, (len(layer.weights), *values.shape[1:]))[keep]
-        return np.concatenate([own, np.full((len(offsets), *own.shape[1:]), added, own.dtype)])
-
-    multiplier, shift = map(chosen, (layer.rescale.multiplier, layer.rescale.shift), _UNIT_RESCALE)
-    return replace(
-        layer,
-        groups=len(keep) if layer.groups > 1 else 1,
-        weights=chosen(layer.weights, 0),
-        bias=chosen(layer.bias, offsets),
-        rescale=replace(layer.rescale, multiplier=multiplier, shift=shift),
-        weight_scales=(),
-    )

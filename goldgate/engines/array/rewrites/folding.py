@@ -20,7 +20,8 @@ from goldgate.golden.ops.convolution import Conv
 from goldgate.golden.ops.movement import Concat, Reshape, Slice, Transpose
 from goldgate.golden.windows import Window
 
-from .geometry import Geometry
+from ..geometry import Geometry
+from .filters import mixes_channels, with_filters
 
 MOST_ELEMENTS = 1 << 22  # of a tensor whose positions are followed
 MOST_CHANNELS = 1 << 12  # that a matrix of zeros and ones picks from
@@ -88,21 +89,6 @@ def _picking(name: str, source: Tensor, channels: Integers, output: Tensor) -> L
     )
 
 
-def _with_filters(layer: Conv, filters: Integers, output: Tensor) -> Conv:
-    multiplier, shift = (
-        np.take(values, filters, mode="wrap")
-        for values in (layer.rescale.multiplier, layer.rescale.shift)
-    )
-    return replace(
-        layer,
-        output=output,
-        weights=layer.weights[filters],
-        bias=layer.bias[filters],
-        rescale=replace(layer.rescale, multiplier=multiplier, shift=shift),
-        weight_scales=(),
-    )
-
-
 def _scattered(
     last: Layer, source: Tensor, parts: Integers, maker: Conv | None, geometry: Geometry
 ) -> Iterator[Layer]:
@@ -111,14 +97,14 @@ def _scattered(
     planes, rows, length = parts.shape
     if maker and length % geometry.cols and length < depth:  # apart, they would leave columns idle
         source = _like(output, "ordered", source.shape)
-        yield _with_filters(maker, parts.ravel(), source)
+        yield replace(with_filters(maker, parts.ravel()), output=source)
         maker, parts = None, np.arange(depth).reshape(parts.shape)
     joined = []
     for plane in range(planes):
         pieces = [_like(output, f"part {plane} {n}", (height, width, length)) for n in range(rows)]
         for channels, piece in zip(parts[plane], pieces, strict=True):
             yield (
-                _with_filters(maker, channels, piece)
+                replace(with_filters(maker, channels), output=piece)
                 if maker
                 else _picking(name, source, channels, piece)
             )
@@ -151,10 +137,6 @@ def _reading_source(layer: Conv, source: Tensor, channels: Integers, geometry: G
     return replace(layer, inputs=(source,), weights=weights)
 
 
-def _mixes(layer: Layer | None) -> Conv | None:
-    return layer if type(layer) is Conv and layer.groups == 1 else None
-
-
 def _follows(layer: Layer) -> bool:
     if type(layer) not in (Reshape, Slice, Transpose):
         return False
@@ -168,7 +150,7 @@ def fold_moves(graph: Graph, geometry: Geometry, whole: Collection[Tensor] = ())
     kept = [*whole, *(port.tensor for port in graph.outputs)]
     uses = Counter([*kept, *(tensor for layer in graph.layers for tensor in layer.inputs)])
     moved_on = Counter(layer.source for layer in graph.layers if _follows(layer))
-    makers = {layer.output: layer for layer in graph.layers}
+    makers = {layer.output: layer for layer in graph.layers if mixes_channels(layer)}
     origins: dict[Tensor, _Origin] = {}
     layers: list[Layer] = []
     for layer in graph.layers:
@@ -185,10 +167,10 @@ def fold_moves(graph: Graph, geometry: Geometry, whole: Collection[Tensor] = ())
                 before.private and uses[source] == 1,
             )
             if origin.transposed and uses[layer.output] > moved_on[layer.output]:
-                maker = _mixes(makers.get(origin.source)) if origin.private else None
+                maker = makers.get(origin.source) if origin.private else None
                 if (channels := origin.channels) is not None:
                     made = [
-                        _with_filters(maker, channels, layer.output)
+                        replace(with_filters(maker, channels), output=layer.output)
                         if maker
                         else _picking(layer.name, origin.source, channels, layer.output)
                     ]
@@ -196,10 +178,10 @@ def fold_moves(graph: Graph, geometry: Geometry, whole: Collection[Tensor] = ())
                         del origins[layer.output]
                 elif (parts := origin.parts) is not None:
                     made = list(_scattered(layer, origin.source, parts, maker, geometry))
-        elif (conv := _mixes(layer)) and conv.source in origins:
-            origin = origins[conv.source]
+        elif mixes_channels(layer) and layer.source in origins:
+            origin = origins[layer.source]
             if (channels := origin.channels) is not None:
-                made = [_reading_source(conv, origin.source, channels, geometry)]
+                made = [_reading_source(layer, origin.source, channels, geometry)]
         layers += made
     graph = replace(graph, layers=tuple(layers))
     return replace(graph, layers=tuple(graph.layers_behind(kept)))

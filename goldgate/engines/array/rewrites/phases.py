@@ -17,8 +17,8 @@ from goldgate.golden.ops.movement import Concat
 from goldgate.golden.ops.pooling import MaxPool, Pool
 
 from ..geometry import Geometry
+from ..matrix.plans import WindowShape, least_cost, patches_pay
 from ..views import CHANNELS, COLUMNS, ROWS, with_axis
-from .plans import WindowShape, least_cost, patches_pay
 
 WORTH_WHILE = 0.97  # of the cost without phases
 
