@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.engines.array import assembler
+from goldgate.engines.array import marks
 from goldgate.engines.array.compiler import Compilation
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.registers.array_isa import Opcode, Region
@@ -55,7 +55,7 @@ def test_maps_too_large_for_the_chip_never_leave_it(bus, format, stride):
 
 
 def test_stripes_leave_sets_of_counters_for_the_layers_after_them(bus, monkeypatch):
-    monkeypatch.setattr(assembler, "COUNTED_LAYERS", 4)
+    monkeypatch.setattr(marks, "COUNTED_LAYERS", 4)
     net = Network()
     first = net.conv(net.input((55, 53, 8)), 96, 1)
     pooled = net.max_pool(net.conv(net.depthwise(first), 8, 1), 8)

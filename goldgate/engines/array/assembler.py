@@ -10,7 +10,6 @@ import numpy as np
 
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Opcode
-from goldgate.engines.registers.array_registers import LAYER
 from goldgate.errors import UnsupportedError
 
 from .geometry import WORD_BYTES
@@ -18,7 +17,6 @@ from .instructions import Instruction
 from .vector.tables import is_fill
 
 HEADER_BITS = max(field.lsb + field.width for field in isa.HEADER.fields.values())
-COUNTED_LAYERS = LAYER.fields["value"].highest + 1
 MOST_WORDS = (1 << 24) - 1
 FARTHEST = isa.MATRIX.fields["inner_start"].highest
 WAITS = ("after_matrix", "after_vector", "after_load", "after_store")
@@ -29,58 +27,6 @@ RECORDS = {
     Opcode.LOOP: isa.LOOP,
     Opcode.STEP: isa.STEP,
 }
-
-
-def _is_elementwise(instruction: Instruction) -> bool:
-    return instruction.opcode == Opcode.VECTOR and bool(instruction.reads)
-
-
-def mark_layers(instructions: Sequence[Instruction]) -> tuple[list[Instruction], list[str]]:
-    """Mark where each layer starts, and name the stretches between the marks.
-
-    Marks pass through the matrix unit, so a layer of the vector unit's gets an empty matrix
-    instruction. A fused one starts after its producer's last pass: only those cycles are its own.
-    """
-    last_passes = {each.layer: each for each in instructions if each.opcode == Opcode.MATRIX}
-    marked: list[Instruction] = []
-    names: list[str] = []
-    vectors, producing = 0, False
-    for instruction in instructions:
-        is_matrix = instruction.opcode == Opcode.MATRIX
-        begins = is_matrix or (_is_elementwise(instruction) and not producing)
-        if begins and instruction.layer not in names[-1:]:
-            if is_matrix:
-                instruction.mark = bool(names)
-            elif names:
-                waits = [0, vectors, 0, 0]
-                marked.append(
-                    Instruction(
-                        Opcode.MATRIX, instruction.layer, {"skip": 1}, waits=waits, mark=True
-                    )
-                )
-            names.append(instruction.layer)
-        if is_matrix:
-            producing = instruction is not last_passes[instruction.layer]
-        vectors += instruction.opcode == Opcode.VECTOR
-        marked.append(instruction)
-    return marked, names
-
-
-def assign_counters(instructions: Sequence[Instruction], names: Sequence[str]) -> list[str]:
-    """Choose the marks that start a set of the hardware's counters, and name the sets.
-
-    If there are too few sets, layers that take turns in stripes are counted as the first of them.
-    Any layers that still have no set share the last.
-    """
-    if len(names) <= COUNTED_LAYERS:
-        return list(names)
-    last_turns = {name: index for index, name in enumerate(names)}
-    counted, shared_until = [names[0]], last_turns[names[0]]
-    for index, marked in enumerate((each for each in instructions if each.mark), 1):
-        marked.counted = index > shared_until and len(counted) < COUNTED_LAYERS
-        counted += [names[index]] * marked.counted
-        shared_until = max(shared_until, last_turns[names[index]])
-    return counted
 
 
 def drop_unchanged_parameters(instructions: Sequence[Instruction]) -> None:

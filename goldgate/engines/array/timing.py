@@ -15,8 +15,17 @@ from math import inf
 from goldgate.engines.registers.array_isa import Opcode, TableMode, TileSource, VectorKind
 from goldgate.targets.sdram import Sdram
 
+from .costs import (
+    fetch_delay,
+    pass_count,
+    pass_steps,
+    pixel_count,
+    sdram_beat_rate,
+    tile_count,
+    tile_form,
+)
 from .events import SLACK, Flow, Process, Wait, run
-from .geometry import CHAIN, WORD_BYTES, Geometry
+from .geometry import CHAIN, Geometry
 from .instructions import UNITS, Instruction
 from .loops import unrolled
 from .vector.tables import is_fill
@@ -48,15 +57,11 @@ PIPELINED_TRANSFER = 3
 PIPELINED_LEAD = 3  # words by which the matrix unit's queue lets the sequencer run ahead
 PIPELINED_STEP_PAUSE = 2  # after a `step` instruction
 
-SDRAM_BUSY = 0.97  # the share of its cycles that refreshes and changes of row leave
 SDRAM_LOAD_LATENCY = 28
 SDRAM_STORE_LATENCY = 14
 
 VECTOR_QUEUE_WORDS = 64  # and half as many in a pipelined build
 TRANSFER_QUEUE = 16
-
-_PIXEL_LOOPS = "inner_last", "outer_last"
-_PASS_LOOPS = "segment_last", "kernel_column_last", "kernel_row_last"
 
 
 @dataclass(frozen=True)
@@ -67,39 +72,11 @@ class Timing:
     layers: Mapping[str, int]
 
 
-def _turns(instruction: Instruction, *loops: str) -> int:
-    """Of these nested loops, which are named by the fields that hold their last turns."""
-    turns = 1
-    for loop in loops:
-        turns *= instruction.fields.get(loop, 0) + 1
-    return turns
-
-
-def _form(instruction: Instruction) -> tuple[bool, bool]:
-    return bool(instruction.fields.get("wide")), bool(instruction.fields.get("nibbles"))
-
-
-def pass_steps(instruction: Instruction) -> int:
-    """The steps in each pass of a matrix instruction."""
-    return _turns(instruction, *_PIXEL_LOOPS) + instruction.fields.get("centred", 0)
-
-
-def tile_steps(instruction: Instruction) -> int:
-    """The steps that a matrix instruction makes with each of its tiles."""
-    passes = _turns(instruction, *_PASS_LOOPS)
-    return pass_steps(instruction) * (passes if instruction.fields.get("one_tile") else 1)
-
-
 def _steps_to_first_sum(instruction: Instruction) -> int:
     lead, outer_lead, centred = (
         instruction.fields.get(name, 0) for name in ("lead", "outer_lead", "centred")
     )
-    return centred + outer_lead * _turns(instruction, "inner_last") + lead
-
-
-def tile_count(instruction: Instruction, geometry: Geometry) -> int:
-    """The tiles in a matrix instruction's payload."""
-    return len(instruction.payload) // WORD_BYTES // geometry.tile_words(*_form(instruction))
+    return centred + outer_lead * (instruction.fields.get("inner_last", 0) + 1) + lead
 
 
 def _fetch_reads(source: int, wide: bool, geometry: Geometry) -> int:
@@ -107,37 +84,9 @@ def _fetch_reads(source: int, wide: bool, geometry: Geometry) -> int:
     return reads[source - TileSource.RESIDENT]
 
 
-def _fetch_delay(source: int, geometry: Geometry) -> int:
-    """The fewest cycles from the start of a pass to the fetch of the next tile."""
-    return 1 if source == TileSource.RESIDENT and geometry.tile_lines >= CHAIN else CHAIN - 1
-
-
-def sdram_beat_rate(sdram: Sdram) -> float:
-    """Beats of 8 bytes in each cycle, for all the array's ports together."""
-    return SDRAM_BUSY * sdram.word_bytes / 8
-
-
-def resident_cycles(steps: int, geometry: Geometry) -> int:
-    """From one pass to the next, if their tiles are resident."""
-    fetch_starts = max(steps, _fetch_delay(TileSource.RESIDENT, geometry))
-    return fetch_starts + geometry.tile_lines + geometry.pipelined
-
-
-def matrix_cycles(instruction: Instruction, geometry: Geometry) -> int:
-    """For which an instruction keeps the matrix unit, if it waits for nothing."""
-    fields = instruction.fields
-    if instruction.opcode != Opcode.MATRIX:
-        return 0
-    each = pass_steps(instruction)
-    if not fields.get("one_tile"):
-        resident = fields.get("tile_source")
-        each = resident_cycles(each, geometry) if resident else max(each, geometry.tile_cycles())
-    return each * _turns(instruction, *_PASS_LOOPS)
-
-
 def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, int]:
     """The cycles in which a vector instruction reads its operands, and those that follow."""
-    kind, vectors = instruction.fields["kind"], _turns(instruction, *_PIXEL_LOOPS)
+    kind, vectors = instruction.fields["kind"], pixel_count(instruction)
     rest = READ_TO_RESULT[geometry.code_bits]
     rest += PIPELINED_READ_TO_RESULT * geometry.pipelined
     rest += THROUGH_TABLE * (kind in (VectorKind.SOFTMAX, VectorKind.ROW_LOOKUPS))
@@ -146,7 +95,7 @@ def _operand_cycles(instruction: Instruction, geometry: Geometry) -> tuple[int, 
     rest += ROW_TO_OFFSET + geometry.cols.bit_length()
     rest += ROW_TABLE * (kind in (VectorKind.ROW_SQUARES, VectorKind.ROW_LOOKUPS))
     if kind == VectorKind.ROW_LOOKUPS and instruction.fields["table_mode"] == TableMode.DIRECT:
-        behind = max(NEWTON_LAPS - _turns(instruction, "inner_last"), 0)
+        behind = max(NEWTON_LAPS - (instruction.fields.get("inner_last", 0) + 1), 0)
         rest += (NEWTON_LAPS - 1) * LAP_CYCLES + behind * instruction.fields["outer_last"]
     return vectors, rest
 
@@ -283,7 +232,7 @@ class _Model:
 
     def tiles(self, instruction: Instruction) -> Process:
         """Only the first and the last tile are followed: the rest keep the passes' pace."""
-        geometry, form = self.geometry, _form(instruction)
+        geometry, form = self.geometry, tile_form(instruction)
         words, count = geometry.tile_words(*form), tile_count(instruction, geometry)
         pieces, shortest = geometry.tile_words(any(form)), geometry.tile_cycles(*form)
         period = max(pass_steps(instruction) + self.pipelined, shortest)
@@ -303,11 +252,11 @@ class _Model:
     def until_last_pass(self, instruction: Instruction) -> Process:
         """Leaves the last pass's tile ready to be swapped in, unless it is in the grid already."""
         geometry, fields, steps = self.geometry, instruction.fields, pass_steps(instruction)
-        later = _turns(instruction, *_PASS_LOOPS) - 1
+        later = pass_count(instruction) - 1
         with_one_tile = max(steps, CHAIN if fields["results"] > 1 else 1) + self.pipelined
         if source := fields.get("tile_source"):
-            reads = _fetch_reads(source, _form(instruction)[0], geometry)
-            delay = _fetch_delay(source, geometry)
+            reads = _fetch_reads(source, tile_form(instruction)[0], geometry)
+            delay = fetch_delay(source, geometry)
             with_fetch = max(steps, delay) + reads + self.pipelined
             period = with_one_tile if fields.get("one_tile") else with_fetch
             yield self.clock, max(self.now, self.swapped_at + delay) + reads + later * period
@@ -318,7 +267,7 @@ class _Model:
             if fields.get("one_tile"):
                 yield self.after(later * with_one_tile)
             else:
-                shortest = geometry.tile_cycles(*_form(instruction))
+                shortest = geometry.tile_cycles(*tile_form(instruction))
                 yield self.after(later * max(steps + self.pipelined, shortest))
                 yield from self.next_tile()
 
@@ -339,7 +288,7 @@ class _Model:
                 yield self.after(2)
             if not fields.get("skip"):
                 steps = pass_steps(instruction)
-                passes = _turns(instruction, *_PASS_LOOPS)
+                passes = pass_count(instruction)
                 yield from self.until_last_pass(instruction)
                 if fields["closes"]:
                     reserved += fields["results"]
@@ -372,7 +321,7 @@ class _Model:
             if self.pipelined:
                 yield self.clock, arrived + PIPELINED_VECTOR_QUEUE
             kind = instruction.fields.get("kind", VectorKind.SUMS)
-            vectors = _turns(instruction, *_PIXEL_LOOPS)
+            vectors = pixel_count(instruction)
             yield self.after(2 if is_fill(instruction) else instruction.words)
             self.vector_words -= instruction.words
             yield from self.waits(instruction)

@@ -18,16 +18,22 @@ from numpy.lib.stride_tricks import sliding_window_view
 from goldgate.engines.registers.array_isa import Opcode
 from goldgate.targets.sdram import Sdram
 
+from ..costs import (
+    line_cycles,
+    matrix_cycles,
+    resident_cycles,
+    sdram_beat_rate,
+    tile_count,
+    tile_steps,
+    word_cycles,
+)
 from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import matrix_cycles, resident_cycles, sdram_beat_rate, tile_count, tile_steps
 from .stored_tiles import (
     StoredLines,
     TileStore,
     has_tiles,
-    line_cycles,
     resident_elements,
-    word_cycles,
 )
 
 BLOCKS = 1024  # in which the activation memory's use is followed

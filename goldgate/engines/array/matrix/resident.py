@@ -16,17 +16,15 @@ import numpy as np
 from goldgate.engines.registers.array_isa import Opcode
 from goldgate.targets.sdram import Sdram
 
+from ..costs import line_cycles, matrix_cycles, resident_cycles, tile_count, tile_steps, word_cycles
 from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import matrix_cycles, resident_cycles, tile_count, tile_steps
 from .stored_tiles import (
     Tiles,
     TileStore,
     has_tiles,
-    line_cycles,
     resident_elements,
     tiles_of,
-    word_cycles,
 )
 
 LEAST_GAIN = 64  # cycles: the load that finds the tiles in place takes some too

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from goldgate.engines.registers.array_isa import TILE_FETCH, Opcode, Region, TileSource
-from goldgate.targets.sdram import Sdram
 
-from ..geometry import FETCH_CYCLES, WORD_BYTES, Geometry
+from ..costs import tile_count
+from ..geometry import WORD_BYTES, Geometry
 from ..instructions import Instruction
-from ..timing import sdram_beat_rate, tile_count
 from ..views import Buffer, Footprint
 from .tiles import expanded
 
@@ -35,17 +34,6 @@ def tiles_of(instruction: Instruction) -> Tiles:
 def resident_elements(instruction: Instruction, geometry: Geometry) -> int:
     """The activation memory that its tiles would take."""
     return tile_count(instruction, geometry) * geometry.tile_lines * geometry.line_elements
-
-
-def word_cycles(sdram: Sdram | None) -> float:
-    """For the fetch of one word of the program."""
-    return WORD_BYTES / 8 / sdram_beat_rate(sdram) if sdram else FETCH_CYCLES
-
-
-def line_cycles(geometry: Geometry, sdram: Sdram | None) -> float:
-    """For the load of one line of tiles."""
-    beats = geometry.line_elements * geometry.element_bytes / 8
-    return beats / (sdram_beat_rate(sdram) if sdram else geometry.load_ports)
 
 
 class StoredLines(NamedTuple):
