@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -42,6 +44,16 @@ class Bus(Protocol):
         Both lengths are whole beats, and the first byte is a beat's lowest. Raises
         `HardwareError` after `cycles`, or if a result has another length.
         """
+
+
+@contextmanager
+def allocated(bus: Bus, size: int) -> Iterator[int]:
+    """The address of that many bytes, which are released at the end of the block."""
+    address = bus.allocate(size)
+    try:
+        yield address
+    finally:
+        bus.release(address)
 
 
 @dataclass(frozen=True)

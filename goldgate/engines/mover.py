@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
-
 import numpy as np
 
-from .bus import Bus, HardwareError
+from .bus import Bus, HardwareError, allocated
 from .control import ControlPort
 from .registers import board_registers as registers
 
@@ -35,11 +33,7 @@ def move(bus: Bus, data: bytes, frame_bytes: int, result_bytes: int, cycles: int
     size = frames * result_bytes // out_bytes * slot_bytes(out_bytes)
     control = control_port(bus)
     control.cancel()
-    with ExitStack() as buffers:
-        source = bus.allocate(slots.size)
-        buffers.callback(bus.release, source)
-        destination = bus.allocate(size)
-        buffers.callback(bus.release, destination)
+    with allocated(bus, slots.size) as source, allocated(bus, size) as destination:
         bus.store(source, slots.tobytes())
         for register, value in (
             (registers.FRAMES, frames),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from math import prod
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.engines.bus import BatchResult, Bus, HardwareError
+from goldgate.engines.bus import BatchResult, Bus, HardwareError, allocated
 from goldgate.engines.control import ControlPort
 from goldgate.engines.registers import array_registers as registers
 from goldgate.engines.registers.array_registers import CONTROL, STATUS, Fault
@@ -135,11 +134,10 @@ class ArrayDriver:
         frames, states = split_states(program, inputs)
         self._store_work(states)
         records = input_records(program, frames)
-        with ExitStack() as buffers:
-            input_address = bus.allocate(records.size)
-            buffers.callback(bus.release, input_address)
-            output_address = bus.allocate(samples * program.output_bytes)
-            buffers.callback(bus.release, output_address)
+        with (
+            allocated(bus, records.size) as input_address,
+            allocated(bus, samples * program.output_bytes) as output_address,
+        ):
             bus.store(input_address, records.tobytes())
             with self._control.cancelled_on_failure():
                 self.start(samples, input_address, output_address)

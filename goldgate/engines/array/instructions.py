@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import prod
 
-from goldgate.engines.registers.array_isa import Opcode, Region
+from goldgate.engines.registers.array_isa import MATRIX, Opcode, Region
 
 from .geometry import WORD_BYTES
 from .views import Footprint
 
 UNITS = (Opcode.MATRIX, Opcode.VECTOR, Opcode.LOAD, Opcode.STORE)
+NO_LIMIT = MATRIX.fields["row_limit"].highest  # for a matrix instruction that meets no padding
 
 
 @dataclass(eq=False)

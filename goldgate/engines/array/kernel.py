@@ -19,7 +19,7 @@ from goldgate.golden.graph import Pair, Wide
 from .geometry import RESCALE_BYTES, Geometry
 from .instructions import Instruction, whole_words
 from .vector.tables import VectorTable
-from .views import CHANNELS, Box, Footprint, Operand, StridedView
+from .views import CHANNELS, Box, Buffer, Footprint, Operand, StridedView
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +125,11 @@ class Kernel(ABC):
     turn: int | None = None  # of the loop that it is a part of
 
     @property
+    def buffers(self) -> list[Buffer]:
+        """Of its inputs and its output."""
+        return [operand.buffer for operand in (*self.inputs, self.output)]
+
+    @property
     def weight_count(self) -> int:
         """Weights that each box of pixels streams in again."""
         return 0
@@ -181,7 +186,7 @@ Join = Callable[[Kernel, Kernel], Kernel | None]
 
 def joined_pairs(kernels: Sequence[Kernel], join: Join) -> list[Kernel]:
     """With what `join` makes, if anything, of each kernel and the next, if only that reads it."""
-    uses = Counter(each.buffer for kernel in kernels for each in (*kernel.inputs, kernel.output))
+    uses = Counter(buffer for kernel in kernels for buffer in kernel.buffers)
     joined: list[Kernel] = []
     for kernel in kernels:
         between = joined[-1].output if joined else None

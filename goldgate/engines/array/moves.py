@@ -9,16 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goldgate.engines.registers.array_isa import MATRIX, Opcode
+from goldgate.engines.registers.array_isa import Opcode
 from goldgate.golden.graph import Shape, Wide
 
 from .geometry import LOW_BYTE
-from .instructions import Instruction
+from .instructions import NO_LIMIT, Instruction
 from .kernel import Kernel, Loop, loop_nests, nest_fields, nest_footprint
 from .matrix.tiles import payload
 from .views import CHANNELS, Box, StridedView, triple
-
-NO_LIMIT = MATRIX.fields["row_limit"].highest
 
 
 class Run(NamedTuple):

@@ -40,14 +40,10 @@ def staging_size(geometry: Geometry) -> int:
     return geometry.activation_depth // 4
 
 
-def _buffers(kernel: Kernel) -> list[Buffer]:
-    return [operand.buffer for operand in (*kernel.inputs, kernel.output)]
-
-
 def _lifetimes(kernels: Sequence[Kernel]) -> dict[Buffer, Lifetime]:
     lifetimes: dict[Buffer, Lifetime] = {}
     for step, kernel in enumerate(kernels):
-        for buffer in _buffers(kernel):
+        for buffer in kernel.buffers:
             first = step - buffer.is_given  # its load runs during the kernel before
             lifetimes[buffer] = lifetimes.get(buffer, (first, step))[0], step
     return lifetimes
@@ -103,7 +99,7 @@ def _fill_chip(
         claims = [
             Claim(depth - 2 * staging_size(geometry), depth, (step - _loads(kernel, stays), step))
             for step, kernel in enumerate(kernels)
-            if not stays.issuperset(_buffers(kernel))
+            if not stays.issuperset(kernel.buffers)
         ]
         ordered, claim = staying, _claim_an_end if order is Precedence.IN_TIME else _claim
         if order is Precedence.HEMMED_FIRST:
@@ -126,17 +122,14 @@ def _fill_chip(
         staying = [buffer for buffer in staying if buffer not in spilled]
 
 
-def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> int:
-    """Give a `local` address to the buffers that stay on chip, by the rule that spills least.
-
-    Returns the elements that have none.
-    """
-    tried = []
-    for rule in (*product((True, False), list(Precedence)[:2]), (True, Precedence.IN_TIME)):
+def place_on_chip(kernels: Sequence[Kernel], geometry: Geometry) -> None:
+    """Give a `local` address to the buffers that stay on chip, by the rule that spills least."""
+    tried, by_size = [], (Precedence.LARGEST_FIRST, Precedence.HEMMED_FIRST)
+    for rule in (*product((True, False), by_size), (True, Precedence.IN_TIME)):
         if not (spilled := _fill_chip(kernels, geometry, *rule)):
-            return 0
+            return
         tried.append((spilled, rule))
-    return _fill_chip(kernels, geometry, *min(tried, key=itemgetter(0))[1])
+    _fill_chip(kernels, geometry, *min(tried, key=itemgetter(0))[1])
 
 
 def joined_on_chip(kernels: Sequence[Kernel], geometry: Geometry, join: Join) -> Sequence[Kernel]:
@@ -146,7 +139,7 @@ def joined_on_chip(kernels: Sequence[Kernel], geometry: Geometry, join: Join) ->
     """
 
     def is_on_chip(kernel: Kernel) -> bool:
-        return all(buffer.local is not None for buffer in _buffers(kernel))
+        return all(buffer.local is not None for buffer in kernel.buffers)
 
     def join_on_chip(first: Kernel, second: Kernel) -> Kernel | None:
         return join(first, second) if is_on_chip(first) and is_on_chip(second) else None

@@ -7,16 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from goldgate.engines.registers.array_isa import MATRIX, TILE_FETCH, Opcode, TileSource
+from goldgate.engines.registers.array_isa import TILE_FETCH, Opcode, TileSource
 from goldgate.golden.graph import Pair
 from goldgate.golden.ops.matmul import matrix_shape
 
 from .geometry import WORD_BYTES
-from .instructions import Instruction
+from .instructions import NO_LIMIT, Instruction
 from .kernel import Kernel, nest_fields
 from .views import CHANNELS, COLUMNS, ROWS, Box, Footprint, Operand, StridedView, even_piece
-
-NO_LIMIT = MATRIX.fields["row_limit"].highest
 
 
 def _head(operand: Operand, heads: int, number: int) -> Operand:

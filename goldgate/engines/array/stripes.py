@@ -138,7 +138,7 @@ def in_stripes(kernels: Sequence[Kernel], geometry: Geometry) -> list[Kernel]:
 
 
 def _chained(kernels: Sequence[Kernel]) -> list[Kernel]:
-    uses = Counter(each.buffer for kernel in kernels for each in (*kernel.inputs, kernel.output))
+    uses = Counter(buffer for kernel in kernels for buffer in kernel.buffers)
 
     def is_link(operand: Operand, first: Kernel, second: Kernel) -> bool:
         buffer = operand.buffer

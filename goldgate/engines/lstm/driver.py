@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bus import BatchResult, Bus, HardwareError
+from ..bus import BatchResult, Bus, HardwareError, allocated
 from ..control import ControlPort
 from ..registers import lstm_registers as registers
 from .program import Pass, Program
@@ -62,10 +62,9 @@ class LstmDriver:
             )
         records = self._records(inputs)
         result_bytes = 2 * count * program.result_size
-        given, results = bus.allocate(records.nbytes), bus.allocate(result_bytes)
         cycles = first_cycles = self._kept_sequences = 0
         layers: Counter[str] = Counter()
-        try:
+        with allocated(bus, records.nbytes) as given, allocated(bus, result_bytes) as results:
             bus.store(given, records.tobytes())
             for job in program.passes:
                 cycles += self._load(job.image)
@@ -76,9 +75,6 @@ class LstmDriver:
                 for stage, layer in enumerate(job.layers, job.job["first_stage"]):
                     layers[layer] += bus.read(registers.STAGE_CYCLES.at(stage))
             values = np.frombuffer(bus.load(results, result_bytes), "<i2").reshape(count, -1)
-        finally:
-            bus.release(results)
-            bus.release(given)
         if program.keeps_state and count <= 1 << program.passes[0].job["slots_log2"]:
             self._kept_sequences = count
         return BatchResult(
