@@ -203,17 +203,16 @@ class Windowed(Kernel):
         """Those channels alone, with several pixels in a strip. It must come before the others.
 
         A strip is written with no gaps, so the tails of a row first go to the end of that row of
-        the box. The vector unit then spreads them, and never overtakes the ones still to be read.
+        the box. The vector unit then spreads them, and never overtakes the ones still to be read:
+        the columns that fill the last pack take less room than one pixel's full strips.
         """
         if self._as_row:
             views = source.transposed(), target.transposed()
             yield from self._as_row.emit_tail(box.transposed(), *views)
             return
         (height, width, channels), (needed,) = box.size, self.needs(box)
-        tail, columns = (
-            channels % self.geometry.cols,
-            tail_columns(self._shape(box, source, target)),
-        )
+        tail = channels % self.geometry.cols
+        columns = tail_columns(self._shape(box, source, target))
         packs = Box(box.last_channels(tail).start, (height, columns, tail))
         first = target.at(box.start) + (width * channels - columns * tail) * target.width
         packed = replace(target, origin=first, pixel_stride=tail * target.width)
