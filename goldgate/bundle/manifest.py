@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.errors import InputError
+from goldgate.runs.unrecorded import BUNDLE_FILE, seal
 
-FILE = "bundle.json"
+FILE = BUNDLE_FILE
 FORMAT_VERSION = 2
 REMEDY = "copy the bundle again, or compile the model into an empty folder"
 
@@ -35,7 +36,7 @@ class Manifest:
     def as_json(self) -> bytes:
         """The file's content, with a checksum of its own."""
         body = {"format_version": self.version, **self.description, "files": dict(self.files)}
-        return json.dumps(body | {"checksum": _seal(body)}, indent=2).encode() + b"\n"
+        return json.dumps(body | {"checksum": seal(body)}, indent=2).encode() + b"\n"
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -53,7 +54,7 @@ class Manifest:
                     f"{path} has format version {version!r}, and this goldgate reads 1 to "
                     f"{FORMAT_VERSION}: install a later goldgate, or compile the model again"
                 )
-            if body.pop("checksum") != _seal(body):
+            if body.pop("checksum") != seal(body):
                 raise ValueError("its checksum differs")
             files = dict(body.pop("files"))
             if not all(map(_OWN_PATH.fullmatch, files)):
@@ -80,7 +81,3 @@ def damaged(path: Path, error: Exception) -> InputError:
     """The error for a file of a bundle that cannot be used, with its cause and the remedy."""
     cause = f"it lacks {error}" if isinstance(error, KeyError) else error
     return InputError(f"{path} is damaged ({cause}): {REMEDY}")
-
-
-def _seal(body: Mapping[str, Any]) -> str:
-    return checksum(json.dumps(body, sort_keys=True).encode())

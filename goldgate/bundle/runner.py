@@ -184,7 +184,7 @@ def main(folder: Path) -> int:
         "--out", type=Path, metavar="FILE", default="outputs.npy", help="for the first output"
     )
     parser.add_argument("--loaded", action="store_true", help="use what is in the FPGA already")
-    floor = "exit 4 if clipping takes a sample below this signal-to-noise ratio (default: 10)"
+    floor = "exit 4 if clipping takes a sample below this SNR (default: %(default)g)"
     parser.add_argument("--min-snr", type=float, metavar="DB", default=MIN_SNR_DB, help=floor)
     parser.add_argument("--label", metavar="NAME", help="a CSV column of labels, to leave out")
     parser.add_argument("--header", choices=("yes", "no"), help="whether a row names the columns")

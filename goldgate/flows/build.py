@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import shlex
 import tempfile
 from dataclasses import asdict, replace
@@ -12,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from goldgate import data, defaults
 from goldgate.board.design import board_design, board_pll
-from goldgate.bundle import manifest
 from goldgate.bundle.contents import BITSTREAM_FILE, BitstreamRecord
 from goldgate.bundle.hardware import pin_constraints
 from goldgate.errors import InputError
 from goldgate.report.progress import Progress
 from goldgate.report.result import Result
+from goldgate.runs.option_rules import at_least, check_values, whole_number
 from goldgate.runs.output import Folder
 from goldgate.runs.target import Target
 from goldgate.synthesis.routing import Route, RouteSettings, route, write_bitstream
@@ -28,14 +27,14 @@ from goldgate.tools.nextpnr import require_nextpnr
 from goldgate.tools.programs import require
 
 from .bundling import staged_bundle
-from .options import Options, platform_of
+from .options import Options, check_options, platform_of
 
 if TYPE_CHECKING:
     from goldgate.runs.loading import ModelSource
 
 _LOGIC_ESTIMATE_ERROR = 1.1  # within it, synthesis decides whether a design fits
 _LUTS_WITH_LONG_WIRES = 20_000  # a smaller design is placed compactly
-_LARGEST_SEED = 2**31 - 1
+_SEEDS = whole_number(1, 2**31 - 1)
 
 
 def build(
@@ -56,10 +55,10 @@ def build(
     route. Routes are cached, and the array's does not depend on the model. As with `compile`, a
     result that is not `faithful` writes only a report.
     """
+    check_options(inputs, options, out=out)
     board = _board(options)
-    _check_route_options(board, seed, max_mhz)
-    if isinstance(model, str | os.PathLike) and Path(model, manifest.FILE).is_file():
-        raise InputError(f"{model} is a bundle: give build the model file that it was made from")
+    clocks = at_least(board.device.clock_mhz * SLOWEST_SHARE, "the slowest clock of a board")
+    check_values({"seed": seed, "max_mhz": max_mhz}, seed=_SEEDS, max_mhz=clocks)
     with Progress() as progress:
         progress.stage("Compiling the model")
         with staged_bundle(model, inputs, out, options, [BITSTREAM_FILE]) as staged:
@@ -99,17 +98,6 @@ def _board(options: Options) -> Ecp5Board:
         f"no open tool routes for the {platform.name}: goldgate compile writes its bundle, with a "
         f"script for Vivado. To build here, give --board {names}"
     )
-
-
-def _check_route_options(board: Ecp5Board, seed: int, max_mhz: float | None) -> None:
-    if seed not in range(1, _LARGEST_SEED + 1):
-        raise InputError(f"--seed is {seed}: give a whole number from 1 to {_LARGEST_SEED}")
-    slowest = board.device.clock_mhz * SLOWEST_SHARE
-    if max_mhz is not None and not max_mhz >= slowest:
-        raise InputError(
-            f"--max-mhz is {max_mhz:g}: give {slowest:g} or more, which is the slowest clock that "
-            "the board's design works at"
-        )
 
 
 def _refuse_oversized(target: Target) -> None:

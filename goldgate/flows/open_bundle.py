@@ -13,7 +13,7 @@ from goldgate.golden.forecast_frame import ForecastRun
 from goldgate.runs.forecaster import check_forecaster_options
 from goldgate.runs.loading import read_inputs
 from goldgate.runs.resizing import picture_size
-from goldgate.runs.target import Target
+from goldgate.runs.target import Target, format_name
 from goldgate.targets.boards import DEFAULT_BOARD, board_named
 from goldgate.tools.rtl_copy import PREFIX
 
@@ -42,8 +42,13 @@ class Opened:
         return {"model": self.name, "bundle": self.folder, **self.target.describe(), **clock}
 
 
-def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Options]) -> Opened:
-    """Reads the bundle and the samples. Refuses options that would need another compilation."""
+def open_bundle(
+    folder: Path, inputs: data.Source | None, *, stock_rtl: bool = True, **options: Unpack[Options]
+) -> Opened:
+    """Reads the bundle and the samples. Refuses options that would need another compilation.
+
+    `stock_rtl` says that goldgate's own RTL will run it, and not a board or the user's copy.
+    """
     # Imported here, so that the run of a model file does not wait for them.
     from goldgate.bundle.model import Bundle
 
@@ -53,11 +58,7 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     bundle = Bundle.read(folder)
     notes = list(bundle.notes)
     _refuse_changes(bundle, options)
-    own_rtl = bundle.hardware_files().items()
-    if (folder / "hardware").is_dir() and any(
-        not (folder / name).exists() or (folder / name).read_bytes() != text
-        for name, text in own_rtl
-    ):
+    if stock_rtl and _has_other_hardware(folder, bundle):
         notes.append(_other_hardware(folder / "hardware"))
     if options.get("config") or options.get("params"):
         bundle = bundle.on_hardware(options.get("config"), options.get("params") or {})
@@ -81,6 +82,13 @@ def open_bundle(folder: Path, inputs: data.Source | None, **options: Unpack[Opti
     )
 
 
+def _has_other_hardware(folder: Path, bundle: Bundle) -> bool:
+    return (folder / "hardware").is_dir() and any(
+        not (folder / name).exists() or (folder / name).read_bytes() != text
+        for name, text in bundle.hardware_files().items()
+    )
+
+
 def _other_hardware(hardware: Path) -> str:
     remedy = f"give --rtl {hardware}"
     if not any(hardware.rglob(f"{PREFIX}*.sv")):  # it has the names of 0.1.0
@@ -94,7 +102,7 @@ def _other_hardware(hardware: Path) -> str:
 def _refuse_changes(bundle: Bundle, options: Options) -> None:
     if bundle.contents.forecast:
         check_forecaster_options(options)
-    fixed = {"engine": bundle.engine.name, "format": bundle.config.format.name}
+    fixed = {"engine": bundle.engine.name, "format": format_name(bundle.contents.graph)}
     for name, own in fixed.items():
         if (asked := options.get(name)) and str(asked).lower() != own:
             raise InputError(

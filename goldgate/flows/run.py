@@ -66,7 +66,7 @@ def run(
         prepared: Prepared | Opened
         if isinstance(model, str | os.PathLike) and Path(model).is_dir():
             refuse_saved_model(Path(model))
-            prepared = open_bundle(Path(model), inputs, **options)
+            prepared = open_bundle(Path(model), inputs, stock_rtl=not (bus or rtl), **options)
         else:
             prepared = prepare(model, inputs, **_with_hardware_of(bus, options))
         task = task_of(prepared)

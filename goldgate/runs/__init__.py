@@ -1,1 +1,1 @@
-"""A data set over simulators: jobs, workers, a cluster, and resuming."""
+"""A data set over simulators or a board: loading, sizing, jobs, workers and the output folder."""

@@ -18,7 +18,7 @@ from goldgate.models import Source
 from goldgate.models.model_files import from_onnx
 from goldgate.models.onnx.trained_columns import FORECAST_KEY, own_model
 from goldgate.models.quantization.encoding import RECURRENT
-from goldgate.targets.boards import board_named
+from goldgate.targets.boards import DEFAULT_BOARD, board_named
 
 _SPANNING_SAMPLES = 256
 _MARGIN = 1.25  # as no samples are the worst case for every sum
@@ -48,14 +48,14 @@ def check_forecaster_options(options: Mapping[str, Any]) -> None:
     for name in ("mean", "std", "outputs", "state"):
         if options.get(name) is not None:
             raise InputError(f"a forecaster takes whole windows in their own units: drop --{name}")
-    if (engine := options.get("engine")) not in (None, "lstm"):
-        raise InputError(f"a forecaster runs on the LSTM engine: leave out --engine {engine}")
     board = options.get("board") and board_named(options["board"])
     if board and "lstm" not in registry.names(board):
         raise InputError(
-            f"a forecaster runs on the LSTM engine, which the {board.name} does not take: leave "
-            "out --board"
+            f"a forecaster runs on the LSTM engine, which the {board.name} does not take: "
+            f"simulate it with no board, or compile it for a {DEFAULT_BOARD.name}"
         )
+    if (engine := options.get("engine")) not in (None, "lstm"):
+        raise InputError(f"a forecaster runs on the LSTM engine: leave out --engine {engine}")
 
 
 def spanning_samples(frame: ForecastFrame) -> NDArray[np.float32]:

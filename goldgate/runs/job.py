@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from goldgate.defaults import SIMULATOR
 from goldgate.engines.engine import Config, Engine, Estimate
 from goldgate.golden import verify
 from goldgate.golden.graph import Graph, Tensor
@@ -44,7 +45,7 @@ class Job:
         engine: Engine[Any],
         config: Config,
         graph: Graph,
-        simulator: str = "verilator",
+        simulator: str = SIMULATOR,
         rtl: Path | None = None,
         expose: Sequence[Tensor] = (),
         stored: Stored | None = None,

@@ -27,6 +27,7 @@ from goldgate.tools.digest import remembered
 
 from .forecaster import check_forecaster_options, network_source, read_forecaster, spanning_samples
 from .resizing import Resize, picture_size
+from .unrecorded import BUNDLE_FILE
 
 if TYPE_CHECKING:
     import torch
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 RANDOM_SAMPLES = 8
 _LARGEST_REMEMBERED = 32 << 20  # bytes of a model file
 _EXTERNAL_DATA = b"location"  # the key under which ONNX names a file of weights
-_BUNDLE_FILE = "bundle.json"
 
 Made = TypeVar("Made")
 
@@ -122,8 +122,8 @@ def refuse_folder(model: ModelSource) -> None:
     """Raises `InputError` for a folder, or a bundle's bundle.json, in a model file's place."""
     if not isinstance(model, str | os.PathLike):
         return
-    folder = Path(model).parent if Path(model).name == _BUNDLE_FILE else Path(model)
-    if (folder / _BUNDLE_FILE).is_file():
+    folder = Path(model).parent if Path(model).name == BUNDLE_FILE else Path(model)
+    if (folder / BUNDLE_FILE).is_file():
         raise InputError(
             f"{folder} is a bundle: give the model file that it was made from, or run the bundle "
             f"with {shlex.join(['goldgate', 'run', str(folder)])}"

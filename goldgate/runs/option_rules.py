@@ -51,6 +51,11 @@ def number(lowest: float, highest: float) -> Rule:
     )
 
 
+def at_least(lowest: float, meaning: str) -> Rule:
+    """`meaning` says what the limit is."""
+    return Rule(f"at least {lowest:g} ({meaning})", lambda x: isinstance(x, Real) and x >= lowest)
+
+
 def one_of(*choices: object) -> Rule:
     """For numbers and names."""
     return Rule(" or ".join(map(str, choices)), lambda x: np.isscalar(x) and x in choices)

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from goldgate.errors import InputError
 
-from .unrecorded import RESULTS, Owner, recognize
+from .unrecorded import BUNDLE_FILE, RESULTS, Owner, recognize
 
 Folder = str | os.PathLike[str]
 
@@ -37,7 +37,7 @@ CHECKPOINT_FILE, EARLIER_CHECKPOINT_FILE = "checkpoint.npz", "checkpoint.old.npz
 DEBUG_FOLDER = "debug"
 
 _RECORD, _STAGING = ".goldgate.json", ".goldgate-unfinished"
-_WRITTEN_LAST = ("bundle.json", REPORT_FILE)  # each says that the files it describes are there
+_WRITTEN_LAST = (BUNDLE_FILE, REPORT_FILE)  # each says that the files it describes are there
 _MOST_NAMED = 5
 
 

@@ -104,10 +104,7 @@ class Target:
     def describe(self) -> dict[str, Any]:
         """The report's entries on the hardware, the format and the multiplications."""
         entries = describe_hardware(self.engine, self.config)
-        if self.graph.mixed:
-            narrow = any(self.graph.format_of(layer) == INT8 for layer in self.graph.layers)
-            entries["format"] = "mixed" if narrow else INT16X8.name
-        return {**entries, "macs": sum(self.macs().values())}
+        return entries | {"format": format_name(self.graph), "macs": sum(self.macs().values())}
 
     def layer_rows(self, cycles: Mapping[str, int]) -> list[dict[str, Any]]:
         """The report's entry for each layer."""
@@ -124,6 +121,14 @@ class Target:
             }
             for layer, macs in self.macs().items()
         ]
+
+
+def format_name(graph: Graph) -> str:
+    """As --format takes it, or "mixed" if only some layers are wide."""
+    if not graph.mixed:
+        return graph.hardware_format.name
+    narrow = any(graph.format_of(layer) == INT8 for layer in graph.layers)
+    return "mixed" if narrow else INT16X8.name
 
 
 def _check_memory(config: Config, needed: int) -> None:

@@ -12,9 +12,10 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 RESULTS, BUNDLE, TRAINING = "results", "bundle", "training"
+BUNDLE_FILE = "bundle.json"
 
 
 class Owner(NamedTuple):
@@ -71,6 +72,11 @@ def recognize(
     return {**(recorded or {}), **_bundle(folder, checksum), **found}
 
 
+def seal(body: Mapping[str, Any]) -> str:
+    """The checksum that a bundle.json has of its other entries."""
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+
+
 def _reported_files(folder: Path, known: Mapping[str, str]) -> dict[str, str]:
     reports = {
         name: m[1] for name, start in _REPORTS.items() if (m := _match(folder / name, start))
@@ -95,12 +101,11 @@ def _reported_files(folder: Path, known: Mapping[str, str]) -> dict[str, str]:
 
 def _bundle(folder: Path, checksum: Callable[[Path], str]) -> dict[str, Owner]:
     """A bundle lists its own files, under a checksum of the list."""
-    path = folder / "bundle.json"
+    path = folder / BUNDLE_FILE
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         if _match(path, rb'\{\s*"format_version"'):
             body = json.loads(path.read_bytes())
-            seal = body.pop("checksum")
-            if seal == hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest():
+            if body.pop("checksum") == seal(body):
                 files = body["files"] | {path.name: checksum(path)}
                 return {name: Owner(BUNDLE, [each]) for name, each in files.items()}
     return {}

@@ -12,6 +12,7 @@ from goldgate.bundle.manifest import FILE, Manifest
 from goldgate.bundle.model import Bundle
 from goldgate.cli import main
 from goldgate.engines import registry
+from goldgate.errors import InputError
 from goldgate.flows.open_bundle import open_bundle
 from goldgate.golden.graph import Format
 from tb.bench import SIM
@@ -63,6 +64,7 @@ def test_hardware_with_the_old_names_must_be_converted_before_it_is_simulated(co
     (folder / "hardware/pins.xdc").write_text("another version's")
     seal(folder)
     assert f"give --rtl {folder}" in open_bundle(folder, None).notes[0]
+    assert not any("--rtl" in note for note in open_bundle(folder, None, stock_rtl=False).notes)
     shutil.rmtree(folder / "hardware/rtl")
     seal(folder, files=[name for name in Manifest.read(folder).files if "/rtl/" not in name])
     assert "run python -m goldgate.tools.prefix_rtl" in open_bundle(folder, None).notes[0]
@@ -94,6 +96,14 @@ def test_samples_are_clamped_to_the_built_range(tmp_path):
 def test_options_that_do_not_suit_the_bundle_exit_2(bundles, tmp_path, capsys, words, cause):
     assert main(["run", str(bundles("array")[1]), "--out", str(tmp_path / "out"), *words]) == 2
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_bundle_has_the_format_that_it_was_compiled_with(tmp_path):
+    model = EXAMPLES / "mnist_minimal_average.onnx"
+    goldgate.compile(model, DIGITS, limit=2, format="16x8", out=tmp_path)
+    assert open_bundle(tmp_path, None, format="16x8").describe()["format"] == "16x8"
+    with pytest.raises(InputError, match="format is 16x8, not int8"):
+        open_bundle(tmp_path, None, format="int8")
 
 
 def test_a_parameter_that_the_program_does_not_depend_on_may_change(bundles):

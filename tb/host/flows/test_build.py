@@ -146,9 +146,12 @@ def test_a_model_that_is_not_faithful_is_not_routed(router, tmp_path):
         ({"board": "pynq-z2"}, "goldgate compile writes its bundle"),
         ({"device": "ecp5-45f"}, "has the ECP5 85F, not the ECP5 45F"),
         ({"engine": "lstm"}, "choose from array, stream"),
-        ({"seed": 0}, "--seed is 0"),
-        ({"max_mhz": 10}, "give 50 or more"),
-        ({"max_mhz": float("nan")}, "give 50 or more"),
+        ({"seed": 0}, "--seed must be a whole number from 1"),
+        ({"seed": 1.0}, "--seed must be a whole number from 1"),
+        ({"board": 85}, "--board must be text"),
+        ({"max_mhz": "60"}, "--max-mhz must be at least 50"),
+        ({"max_mhz": 10}, "--max-mhz must be at least 50"),
+        ({"max_mhz": float("nan")}, "--max-mhz must be at least 50"),
         ({"params": {"ROWS": 64, "COLS": 64}}, "the ECP5 85F has .*--config auto"),
         ({"params": {"ACTIVATION_DEPTH": 2**19}}, "has 208 DP16KD"),
     ],
@@ -181,7 +184,7 @@ def test_compile_writes_the_same_bundle_without_the_bitstream(router, tmp_path):
     assert Bundle.read(tmp_path / "compiled").contents.bitstream is None
     with pytest.raises(InputError, match="is for the ULX3S 85F, not the Colorlight i9"):
         goldgate.run(tmp_path / "compiled", board="colorlight-i9")
-    with pytest.raises(InputError, match="is a bundle: give build the model file"):
+    with pytest.raises(InputError, match="is a bundle: give the model file"):
         build(tmp_path / "again", tmp_path / "compiled")
 
 

@@ -101,8 +101,9 @@ def test_hardware_that_does_not_fit_comes_with_a_remedy():
 
 def test_a_forecaster_names_the_options_that_it_has_no_use_for(tmp_path):
     goldgate.forecast(SERIES, hidden=4, window=4, sim=SIM, out=tmp_path)
-    with pytest.raises(InputError, match="which the ULX3S 85F does not take: leave out --board"):
-        goldgate.estimate(tmp_path / "model.onnx", board="ulx3s-85f")
+    for engine in (None, "array"):  # as --port fills it in
+        with pytest.raises(InputError, match="ULX3S 85F does not take: simulate it with no board"):
+            goldgate.estimate(tmp_path / "model.onnx", board="ulx3s-85f", engine=engine)
     notes = prepare(tmp_path / "model.onnx", None, calibrate=tmp_path / "held_out.npz").notes
     assert any("--calibrate was not needed" in note for note in notes)
 
