@@ -100,6 +100,11 @@ class Tensor:
     def is_constant(self) -> bool:
         return self.data is not None
 
+    @property
+    def largest_centred(self) -> int:
+        """The largest size that a code less the zero point can have."""
+        return max(self.format.highest - self.zero_point, self.zero_point - self.format.lowest)
+
 
 @stored("layer", "name inputs output")
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -70,10 +70,7 @@ class Multiply(Binary):
     @cached_property
     def dropped_bits(self) -> int:
         """Rounded off the product first: 1 where int16 zero points let it outgrow 32 bits."""
-        reach = prod(
-            max(t.format.highest - t.zero_point, t.zero_point - t.format.lowest)
-            for t in self.inputs
-        )
+        reach = prod(tensor.largest_centred for tensor in self.inputs)
         return int(reach >= 1 << 31 and all(t.format == INT16 for t in self.inputs))
 
     @cached_property

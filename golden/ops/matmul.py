@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..fixed_point import signed_bits
-from ..graph import Integers, Pair, Shape, Tensor
+from ..graph import Integers, Pair, Shape
 from ..schema import stored
 from .output_stage import Requantized
 
@@ -37,10 +37,6 @@ def join_heads(matrices: NDArray[Any], height: int) -> NDArray[Any]:
     count, _, rows, columns = matrices.shape
     beside = matrices.reshape(count, height, -1, rows, columns).swapaxes(2, 3)
     return beside.reshape(count, height, rows, -1)
-
-
-def _span(tensor: Tensor) -> int:
-    return max(tensor.format.highest - tensor.zero_point, tensor.zero_point - tensor.format.lowest)
 
 
 @stored("mat_mul", "heads right_heads transposed rescale clamp")
@@ -95,5 +91,5 @@ class MatMul(Requantized):
 
     @property
     def accumulator_bits(self) -> int:
-        largest = self.depth * _span(self.inputs[0]) * _span(self.inputs[1])
+        largest = self.depth * self.inputs[0].largest_centred * self.inputs[1].largest_centred
         return signed_bits(-largest, largest)

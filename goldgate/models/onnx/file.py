@@ -8,7 +8,6 @@ from math import prod
 from pathlib import Path
 
 import onnx
-import onnx.inliner
 from google.protobuf.message import DecodeError, Message
 
 from goldgate.errors import InputError

@@ -126,6 +126,14 @@ def _encodings(layer: Function, scaling: Scaling) -> Dictated:
     return Dictated()
 
 
+def _continued(points: Reals, values: Reals) -> Reals:
+    """Rounding can take an input out of a function's domain, so each NaN follows its neighbours."""
+    if (undefined := np.isnan(values)).all():
+        return np.zeros_like(values)
+    values[undefined] = np.interp(points[undefined], points[~undefined], values[~undefined])
+    return values
+
+
 @quantization_rule.register(Function)
 @quantization_rule.register(Formula)
 def _quantized(layer: Layer, to: Lowering) -> Layer:
@@ -144,7 +152,7 @@ def _quantized(layer: Layer, to: Lowering) -> Layer:
         return layer
 
     def function(points: Reals) -> Reals:
-        return np.nan_to_num(evaluate(layer, points)).clip(-_AT_A_POLE, _AT_A_POLE)
+        return _continued(points, evaluate(layer, points).clip(-_AT_A_POLE, _AT_A_POLE))
 
     if format.bits > INT8.bits:
         *stretch, last = wide_tables(

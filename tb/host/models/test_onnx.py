@@ -176,7 +176,7 @@ def dilated_with_same_padding(s):
 
 def nodes_out_of_order(s):
     x = s.add("Relu", s.add("MatMul", s.input(1, 4), s.random(4, 3)))
-    s.add("Asin", x)
+    s.add("Hardmax", x)
     s.add("Identity", x)
     s.nodes[:2] = s.nodes[1::-1]
     return ["Conv"]

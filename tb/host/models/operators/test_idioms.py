@@ -34,6 +34,14 @@ def test_a_pole_does_not_cut_off_the_range_of_a_table(name, format, least_db):
     check_module(module, normal(7), format=format, least_db=least_db, exported=False)
 
 
+@pytest.mark.parametrize("function", [torch.acos, torch.asin])
+@pytest.mark.parametrize("format", ["int8", "int16"])
+def test_an_input_that_is_rounded_out_of_a_functions_domain(function, format):
+    """Both are infinitely steep at 1, where most of these inputs are, so no table is close."""
+    module = nn.Sequential(nn.Linear(7, 16), nn.Hardtanh(), Apply(function))
+    check_module(module, 3 * normal(7), format=format, least_db=20)
+
+
 OF_IMAGES = {
     "a roll by zero": lambda x: torch.roll(x, (1, 0), (2, 3)),
     "a slice of nothing": lambda x: torch.cat([-x[..., :8], 2 * x[..., 8:]], -1),
