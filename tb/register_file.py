@@ -31,6 +31,12 @@ def written(access, register):
     return register.unpack(access["write_data"] if hits else 0)
 
 
+def merged(word, access):
+    """`word` with the bytes that a write's strobes select."""
+    lanes = sum(255 << 8 * lane for lane in range(4) if access["write_strobes"] >> lane & 1)
+    return word & ~lanes | access["write_data"] & lanes
+
+
 class RegisterFile:
     """The words that software can write, and the reads that answer a cycle later and then hold."""
 
@@ -45,9 +51,8 @@ class RegisterFile:
 
     def store(self, access):
         if access["write_enable"] and access["write_address"] in self.words:
-            lanes = sum(255 << 8 * lane for lane in range(4) if access["write_strobes"] >> lane & 1)
-            old = self.words[access["write_address"]]
-            self.words[access["write_address"]] = old & ~lanes | access["write_data"] & lanes
+            address = access["write_address"]
+            self.words[address] = merged(self.words[address], access)
 
     def any_read(self):
         return {"read_enable": chance(0.8), "read_address": random.choice(self._readable)}

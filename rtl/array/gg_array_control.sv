@@ -92,7 +92,8 @@ module gg_array_control
 
   always_ff @(posedge clk) begin
     if (write_enable && write_address == 12'(LAYER_ADDRESS)) begin
-      layer <= LAYER_VALUE_WIDTH'(write_data);
+      if (write_strobes[0]) layer[7:0] <= write_data[7:0];
+      if (write_strobes[1]) layer[LAYER_VALUE_WIDTH-1:8] <= write_data[LAYER_VALUE_WIDTH-1:8];
     end
     program_high <= program_low + {4'b0000, program_words, 4'b0000};
     program_fits <= program_words <= 24'(PROGRAM_DEPTH);

@@ -57,7 +57,8 @@ module gg_axil_gpio #(
           if (write_address == 9'(CHANNEL_DATA_ADDRESS + at / 4 * CHANNEL_DATA_STRIDE)) begin
             written[8*at+:8] <= write_data[8*(at%4)+:8];
           end
-          if (write_address == 9'(CHANNEL_DIRECTION_ADDRESS + at / 4 * CHANNEL_DATA_STRIDE)) begin
+          if (write_address == 9'(CHANNEL_DIRECTION_ADDRESS + at / 4 * CHANNEL_DIRECTION_STRIDE))
+          begin
             wanted_input[8*at+:8] <= write_data[8*(at%4)+:8];
           end
         end

@@ -8,7 +8,7 @@ from goldgate.engines.registers import array_registers as registers
 from goldgate.engines.registers.array_registers import CONTROL, Fault
 from goldgate.verify import pack
 from tb.player import chance, follow
-from tb.register_file import RegisterFile, any_write, near_miss, write, written
+from tb.register_file import RegisterFile, any_write, merged, near_miss, write, written
 
 SIZES = {"ROWS": 8, "COLS": 4, "DATA_W": 16, "PIXELS": 2}
 DEPTHS = {"ACTIVATION_DEPTH": 2**12, "SUM_DEPTH": 2**5, "PROGRAM_DEPTH": 2**6}
@@ -39,7 +39,7 @@ class Control:
         yield inputs, outputs | (self._job() if self.phase == "running" else {})
         self.file.read(inputs, FIXED | self._counters())
         if inputs["write_enable"] and inputs["write_address"] == registers.LAYER.address:
-            self.layer = registers.LAYER.unpack(inputs["write_data"])["value"]
+            self.layer = registers.LAYER.unpack(merged(self.layer, inputs))["value"]
         self._advance(inputs, written(inputs, CONTROL))
 
     def _job(self):
