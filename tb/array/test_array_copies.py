@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.engines.array import marks
+from goldgate.engines.array.assembly import marks
 from goldgate.engines.array.compiler import Compilation
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.registers.array_isa import Opcode, Region

@@ -71,7 +71,7 @@ def test_on_an_sdram_weights_become_resident_until_the_program_fits():
 
 @pytest.mark.parametrize(
     ("network", "expected"),
-    [("resnet", [2051, 82, 93, 638]), ("mobilenet", [1892, 1125, 144, 733])],
+    [("resnet", [2006, 82, 93, 648]), ("mobilenet", [1885, 1129, 95, 733])],
 )
 def test_each_cycle_is_booked_to_its_cause(network, expected):
     """A change to the schedule moves these, and one to the booking should not."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from goldgate.engines.array.assembler import assemble
+from goldgate.engines.array.assembly.assembler import assemble
+from goldgate.engines.array.assembly.hazards import add_waits
+from goldgate.engines.array.assembly.loops import longest_body, rolled
 from goldgate.engines.array.engine import ENGINE, geometry_of
-from goldgate.engines.array.hazards import add_waits
 from goldgate.engines.array.instructions import transfers
-from goldgate.engines.array.loops import longest_body, rolled
 from goldgate.engines.array.program import Place, Program
 from goldgate.engines.array.timing import predict
 from goldgate.engines.array.views import Footprint

@@ -9,13 +9,13 @@ from goldgate.engines.registers.array_isa import Region
 from goldgate.golden.graph import Graph, Tensor
 from goldgate.targets.sdram import Sdram
 
-from .assembler import drop_unchanged_parameters, encode_all, split_halves
+from .assembly.assembler import drop_unchanged_parameters, encode_all, split_halves
+from .assembly.hazards import add_waits
+from .assembly.loops import rolled
+from .assembly.marks import assign_counters, mark_layers
 from .geometry import Geometry
-from .hazards import add_waits
 from .kernel import Kernel, joined_pairs
-from .loops import rolled
 from .lowering import lower
-from .marks import assign_counters, mark_layers
 from .matrix.prefetch import prefetch_tiles
 from .matrix.resident import keep_resident
 from .matrix.scratch import through_scratch

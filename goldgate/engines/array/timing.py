@@ -15,6 +15,7 @@ from math import inf
 from goldgate.engines.registers.array_isa import Opcode, TableMode, TileSource, VectorKind
 from goldgate.targets.sdram import Sdram
 
+from .assembly.loops import unrolled
 from .costs import (
     fetch_delay,
     pass_count,
@@ -27,7 +28,6 @@ from .costs import (
 from .events import SLACK, Flow, Process, Wait, run
 from .geometry import CHAIN, Geometry
 from .instructions import UNITS, Instruction
-from .loops import unrolled
 from .vector.tables import is_fill
 
 # Latencies of the RTL and of the memory model, in cycles.

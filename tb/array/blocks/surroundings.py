@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from goldgate.engines.array.assembler import encode
+from goldgate.engines.array.assembly.assembler import encode
 from goldgate.engines.array.geometry import WORD_BYTES, Geometry
 from goldgate.engines.registers import array_isa as isa
 from goldgate.golden.graph import INT8, INT16

@@ -6,9 +6,9 @@ from collections import deque
 import cocotb
 from cocotb.triggers import ClockCycles
 
-from goldgate.engines.array.assembler import HEADER_BITS, RECORDS, WAITS
+from goldgate.engines.array.assembly.assembler import HEADER_BITS, RECORDS, WAITS
+from goldgate.engines.array.assembly.loops import STEPPED
 from goldgate.engines.array.instructions import UNITS
-from goldgate.engines.array.loops import STEPPED
 from goldgate.engines.registers.array_isa import HEADER, LOOP, STEP, TRANSFER, Opcode
 from goldgate.verify import pack
 from tb.array.blocks.surroundings import COUNT_BITS, random_fields

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from goldgate import golden
-from goldgate.engines.array.assembler import drop_unchanged_parameters
+from goldgate.engines.array.assembly.assembler import drop_unchanged_parameters
 from goldgate.engines.array.geometry import ROW_DEPTH
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.kernel import nest_fields

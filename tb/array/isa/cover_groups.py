@@ -4,7 +4,7 @@ from itertools import pairwise, permutations, product
 
 from cocotb_coverage.coverage import CoverCross, CoverPoint, coverage_db, coverage_section
 
-from goldgate.engines.array.assembler import WAITS
+from goldgate.engines.array.assembly.assembler import WAITS
 from goldgate.engines.array.geometry import CHAIN
 from goldgate.engines.array.instructions import UNITS
 from goldgate.engines.registers.array_isa import Opcode, Region, TableMode, TileSource, VectorKind

@@ -9,7 +9,8 @@ from copy import deepcopy
 
 import numpy as np
 
-from goldgate.engines.array.assembler import RECORDS, assemble
+from goldgate.engines.array.assembly.assembler import RECORDS, assemble
+from goldgate.engines.array.assembly.loops import STEPPED, rolled
 from goldgate.engines.array.geometry import CHAIN, HEADROOM_BITS, LINE_STEPS, STACK, WORD_BYTES
 from goldgate.engines.array.instructions import UNITS, Instruction, whole_words
 from goldgate.engines.array.isa import interpreter, vector
@@ -17,7 +18,6 @@ from goldgate.engines.array.isa.decode import ProgramError, decode, require
 from goldgate.engines.array.isa.hazards import HazardCheck
 from goldgate.engines.array.isa.machine import ON_CHIP, Machine, Observer
 from goldgate.engines.array.kernel import Finish
-from goldgate.engines.array.loops import STEPPED, rolled
 from goldgate.engines.array.matrix.tiles import payload
 from goldgate.engines.array.program import Place, Program
 from goldgate.engines.registers import array_isa as isa

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from goldgate.engines.array.assembler import assemble
+from goldgate.engines.array.assembly.assembler import assemble
+from goldgate.engines.array.assembly.loops import rolled
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.array.instructions import UNITS, Instruction
 from goldgate.engines.array.isa import trace
-from goldgate.engines.array.loops import rolled
 from goldgate.engines.instruction_model import IllegalProgramError
 from goldgate.engines.registers.array_isa import Opcode, Region, VectorKind
 from tb.array.cases import BUILDS

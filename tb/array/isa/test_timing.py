@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from goldgate.engines.array.assembler import assemble
+from goldgate.engines.array.assembly.assembler import assemble
+from goldgate.engines.array.assembly.loops import LOOP_WORDS
 from goldgate.engines.array.driver import SPLIT
 from goldgate.engines.array.engine import ENGINE, geometry_of
 from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.engines.array.instructions import Instruction
-from goldgate.engines.array.loops import LOOP_WORDS
 from goldgate.engines.registers.array_isa import Opcode
 from goldgate.engines.registers.array_registers import WATCHDOG_CYCLES
 from goldgate.sim.session import Session

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from goldgate.engines.array.assembler import HEADER_BITS, RECORDS, join_halves
+from goldgate.engines.array.assembly.assembler import HEADER_BITS, RECORDS, join_halves
 from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Opcode

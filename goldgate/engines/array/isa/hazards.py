@@ -11,7 +11,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from goldgate.engines.array.assembler import WAITS
+from goldgate.engines.array.assembly.assembler import WAITS
 from goldgate.engines.array.instructions import UNITS
 from goldgate.engines.registers.array_isa import Opcode
 from goldgate.golden.graph import Wide

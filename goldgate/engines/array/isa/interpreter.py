@@ -12,10 +12,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from goldgate.engines.array.assembler import RECORDS, WAITS
+from goldgate.engines.array.assembly.assembler import RECORDS, WAITS
+from goldgate.engines.array.assembly.loops import LOOP_WORDS, MOST_STEPS, STEPPED
 from goldgate.engines.array.driver import input_records, output_tensors, split_states
 from goldgate.engines.array.geometry import WORD_BYTES
-from goldgate.engines.array.loops import LOOP_WORDS, MOST_STEPS, STEPPED
 from goldgate.engines.array.program import Program
 from goldgate.engines.registers.array_isa import STEP, TRANSFER, Opcode, Region
 

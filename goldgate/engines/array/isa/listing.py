@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from goldgate.engines.array.assembler import RECORDS, WAITS
+from goldgate.engines.array.assembly.assembler import RECORDS, WAITS
 from goldgate.engines.array.geometry import WORD_BYTES
 from goldgate.engines.array.program import Program
 from goldgate.engines.registers import array_isa as isa

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from goldgate.engines.array.assembler import (
+from goldgate.engines.array.assembly.assembler import (
     HEADER_BITS,
     WAITS,
     assemble,

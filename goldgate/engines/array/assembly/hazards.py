@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from goldgate.engines.registers.array_isa import Opcode, Region
 
-from .geometry import Geometry
-from .instructions import UNITS, Instruction
-from .views import Footprint
+from ..geometry import Geometry
+from ..instructions import UNITS, Instruction
+from ..views import Footprint
 
 BLOCK_BYTES = 64  # external memory is followed in blocks
 

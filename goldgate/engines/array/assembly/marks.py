@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from goldgate.engines.registers.array_isa import Opcode
 from goldgate.engines.registers.array_registers import LAYER
 
-from .instructions import Instruction
+from ..instructions import Instruction
 
 COUNTED_LAYERS = LAYER.fields["value"].highest + 1
 

@@ -12,9 +12,9 @@ from goldgate.engines.registers import array_isa as isa
 from goldgate.engines.registers.array_isa import Opcode
 from goldgate.errors import UnsupportedError
 
-from .geometry import WORD_BYTES
-from .instructions import Instruction
-from .vector.tables import is_fill
+from ..geometry import WORD_BYTES
+from ..instructions import Instruction
+from ..vector.tables import is_fill
 
 HEADER_BITS = max(field.lsb + field.width for field in isa.HEADER.fields.values())
 MOST_WORDS = (1 << 24) - 1

@@ -16,8 +16,8 @@ import numpy as np
 from goldgate.engines.registers.array_isa import HEADER, LOOP, STEP, Opcode
 from goldgate.golden.graph import Wide
 
-from .geometry import WORD_BYTES, Geometry
-from .instructions import UNITS, Instruction
+from ..geometry import WORD_BYTES, Geometry
+from ..instructions import UNITS, Instruction
 
 _TRANSFER_ADDRESSES = ("offset", "local_address", "index_address")
 # The fields that a step's first, second and third move.

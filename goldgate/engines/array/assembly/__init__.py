@@ -1,0 +1,1 @@
+"""From scheduled instructions to a program: waits, loops, marks, and the words themselves."""
