@@ -10,9 +10,8 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import errors as errors
-
 if TYPE_CHECKING:
+    from . import errors as errors
     from .apps.forecast.flow import forecast
     from .apps.train.flow import train
     from .flows.build import build
@@ -49,6 +48,8 @@ _APPS = ("forecast", "train")
 
 
 def __getattr__(name: str) -> Any:
+    if name == "errors":
+        return import_module("goldgate.errors")
     if name not in __all__:
         raise AttributeError(f"module 'goldgate' has no attribute {name!r}")
     module = f"apps.{name}.flow" if name in _APPS else f"flows.{name}"

@@ -107,12 +107,14 @@ def test_late_weights_are_loaded_into_memory_that_early_maps_have_left(bus, monk
     assert later < ENGINE.estimate(graph, DEFAULT).latency - 3000
 
 
-def test_late_weights_fill_nearly_all_of_the_memory():
+def test_late_weights_fill_the_memory_beside_the_last_map():
     net = Network(SEED)
     x = net.conv(net.conv(net.input((20, 20, 16)), 64), 64, 3, 4)
-    graph = net.graph(net.dense(net.mean(net.conv(net.conv(x, 64), 1280, 1)), 400))
+    last_map = net.conv(net.conv(x, 64), 1280, 1)
+    graph = net.graph(net.dense(net.mean(last_map), 400))
     stored = sum(len(data) for _, data in ENGINE.compile(graph, DEFAULT).constants)
-    assert stored > 0.9 * DEFAULT["ACTIVATION_DEPTH"]
+    strip = 1280 * DEFAULT["COLS"]
+    assert DEFAULT["ACTIVATION_DEPTH"] - last_map.size - stored < strip
 
 
 def test_a_strip_with_more_weights_than_the_memory_has_some_of_them_on_chip(bus):
@@ -126,8 +128,8 @@ def test_a_strip_with_more_weights_than_the_memory_has_some_of_them_on_chip(bus)
 def test_passes_over_one_pixel_get_their_tiles_ahead_though_the_ring_has_them(bus):
     net = Network(SEED)
     x = net.conv(net.input((64, 62, 1)), 64, 1)  # it leaves no memory for resident tiles
-    x = net.conv(net.conv(net.max_pool(x, 8), 128), 128)
-    layer = net.dense(net.mean(x), 256)
+    x = net.conv(net.conv(net.max_pool(x, 8), 64), 256)
+    layer = net.dense(net.mean(x), 128)
     counted = measure(bus, DEFAULT, net.graph())[1].layers[layer.name]
     assert counted["cycles"] < 7 * 128 * 256 / 256
 

@@ -98,10 +98,10 @@ def relu_after_the_pool(s):
 
 def every_function(s):
     s.opset, x = 20, s.input(1, 8)
-    names = sorted(FUNCTIONS.keys() - {"Log"})
-    s.add(
-        "Concat", *(s.add(name, x) for name in names), s.add("Pow", x, 2.0), s.add("Neg", x), axis=1
-    )
+    fraction = s.add("Clip", x, 0.1, 0.9)
+    bounded = ("Acos", "Asin", "Atanh", "Log", "Tan")  # undefined or infinite somewhere
+    each = [s.add(name, fraction if name in bounded else x) for name in FUNCTIONS]
+    s.add("Concat", *each, s.add("Pow", x, 2.0), s.add("Neg", x), axis=1)
 
 
 def swish(s):
