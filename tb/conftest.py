@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import signal
 import zlib
 from pathlib import Path
 
@@ -19,6 +20,8 @@ NIGHTLY = os.environ.get("NIGHTLY") == "1"
 LONG_TESTS = tuple(re.findall(r"(?m)^tb/.*", (TB / "long_tests.txt").read_text()))
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some tests import ONNX Runtime themselves
+# A shell's background job starts with Ctrl-C ignored, and some tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 hypothesis_settings.register_profile("goldgate", derandomize=not NIGHTLY, deadline=None)
 hypothesis_settings.load_profile("goldgate")

@@ -53,7 +53,9 @@ def number(lowest: float, highest: float) -> Rule:
 
 def at_least(lowest: float, meaning: str) -> Rule:
     """`meaning` says what the limit is."""
-    return Rule(f"at least {lowest:g} ({meaning})", lambda x: isinstance(x, Real) and x >= lowest)
+    return Rule(
+        f"at least {lowest:g} ({meaning})", lambda x: isinstance(x, Real) and float(x) >= lowest
+    )
 
 
 def one_of(*choices: object) -> Rule:

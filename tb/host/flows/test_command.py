@@ -119,9 +119,9 @@ def test_engines_that_are_equally_near_all_give_their_reasons(monkeypatch):
 
 def test_every_unsupported_operator_is_listed(command):
     nodes = [
-        helper.make_node("Asin", ["x"], ["a"], name="wobble"),
+        helper.make_node("Hardmax", ["x"], ["a"], name="wobble"),
         helper.make_node("Relu", ["a"], ["b"]),
-        helper.make_node("Acos", ["b"], ["y"], name="bend"),
+        helper.make_node("Shrink", ["b"], ["y"], name="bend"),
     ]
     x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 4]) for name in "xy")
     graph = helper.make_graph(nodes, "odd", [x], [y])
@@ -131,7 +131,7 @@ def test_every_unsupported_operator_is_listed(command):
     )
     status, printed = command("run", "my.onnx")
     assert status == 2
-    assert all(word in printed for word in ("wobble", "Asin", "bend", "Acos")), printed
+    assert all(word in printed for word in ("wobble", "Hardmax", "bend", "Shrink")), printed
 
 
 @pytest.mark.parametrize(
