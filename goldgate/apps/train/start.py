@@ -115,8 +115,8 @@ def read_start(path: Path) -> StartModel:
         if layer.inputs != (tensor,):
             raise refuse(f"{layer.name} does not follow the layer before it")
         tensor, function = layer.output, _function_of(layer)
-        if isinstance(layer, FloatConv) and layer.weights[0].size == np.prod(layer.source.shape):
-            if np.prod(tensor.shape) != len(layer.weights):
+        if isinstance(layer, FloatConv):
+            if layer.groups > 1 or not layer.window.covers(*layer.source.shape[:2]):
                 raise refuse(f"{layer.name} is a convolution")
             layers.append(np.column_stack([layer.weights.reshape(len(layer.bias), -1), layer.bias]))
             functions.append(function)
@@ -153,6 +153,7 @@ def _function_of(layer: Layer) -> tuple[str | None, float]:
     if isinstance(layer, FloatClip | FloatConv):
         low, high = layer.limits
         return (None if layer.limits == UNLIMITED else "relu" if low == 0 else "a clip"), high
-    if isinstance(layer, Softmax | LogSoftmax) and getattr(layer, "beta", 1) == 1:
-        return "softmax", inf
+    if isinstance(layer, Softmax | LogSoftmax):
+        over_all_outputs = layer.output.shape[:2] == (1, 1)
+        return ("softmax" if over_all_outputs and getattr(layer, "beta", 1) == 1 else None), inf
     return (layer.operator.lower() if isinstance(layer, Function) else None), inf

@@ -17,6 +17,7 @@ from goldgate.errors import InputError
 from goldgate.golden import mlp
 from tb.bench import SIM
 from tb.host.apps.test_train import command, plan_of
+from tb.host.models.onnx_files import Sketch
 from tb.mlp.cases import LONG_ON_ICARUS
 
 
@@ -177,3 +178,20 @@ def test_a_start_that_does_not_suit_is_refused(tmp_path, sizes, functions, scale
     model = write_perceptron(tmp_path / "m.onnx", sizes, functions, scale)
     with pytest.raises(InputError, match=message):
         goldgate.train("xor", start=model, **options)
+
+
+def test_a_start_whose_relu_is_a_convolutions_is_refused(tmp_path):
+    s = Sketch()
+    row = s.add("Reshape", s.add("MatMul", s.input(None, 2), s.random(2, 4)), [-1, 1, 4])
+    filtered = s.add("Relu", s.add("Conv", row, s.random(1, 1, 3), pads=[1, 1]))
+    s.add("MatMul", s.add("Flatten", filtered), s.random(4, 1))
+    with pytest.raises(InputError, match="is a convolution"):
+        read_start(s.save(tmp_path))
+
+
+def test_a_start_with_several_softmaxes_is_refused(tmp_path):
+    s = Sketch()
+    logits = s.add("MatMul", s.input(None, 2), s.random(2, 6))
+    s.add("Softmax", s.add("Reshape", logits, [-1, 2, 3]), axis=-1)
+    with pytest.raises(InputError, match=r"softmax\w* is something else"):
+        read_start(s.save(tmp_path))
