@@ -39,6 +39,8 @@ class Windows:
             ages.append(np.linspace(0, 1, len(starts[-1]), endpoint=False))
             offset, left_out = offset + count, left_out + len(own) - len(starts[-1])
         whole, stretches = np.concatenate(starts), np.empty((0, length, rows.shape[1]))
+        if max(map(len, starts)) == 1:  # training must set some aside, so later runs count as newer
+            ages = [np.linspace(0, 1, len(whole), endpoint=False)]
         if len(whole):
             stretches = sliding_window_view(rows, length, axis=0).swapaxes(1, 2)[whole]
         past, future = np.hsplit(stretches, [window])

@@ -105,6 +105,13 @@ def test_windows_that_touch_a_gap_are_left_out_and_counted(tmp_path):
     assert table[:, 3] == pytest.approx(table[:, 2], abs=0.5)
 
 
+def test_devices_that_each_give_one_training_window_are_enough(tmp_path):
+    rows = (f"{n // 8},{n % 8},{value}\n" for n, value in enumerate(degrading(80)))
+    (path := tmp_path / "devices.csv").write_text("device,t,v\n" + "".join(rows))
+    result = goldgate.forecast(path, column="v", window=4, hidden=2, sim=SIM)
+    assert (result.training_windows, result.samples, result.exit_status) == (10, 30, 0)
+
+
 def test_the_model_gives_the_commands_forecasts_in_any_runtime(tmp_path):
     series, out = degrading(LENGTH), tmp_path / "out"
     series[-3:] -= 300
