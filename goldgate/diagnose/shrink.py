@@ -112,9 +112,13 @@ def smallest_on_rtl(
 
 
 def ending_at(graph: Graph, last: Layer) -> Graph:
-    """The layers that `last` depends on, and itself, with its output as the graph's."""
+    """The layers that `last` depends on, and itself, with its output as the graph's.
+
+    A state whose next value they do not make becomes an ordinary input.
+    """
     kept = graph.layers_behind([last.output])
-    return replace(graph, outputs=(_port(last.output),), layers=tuple(kept))
+    part = replace(graph, outputs=(_port(last.output),), layers=tuple(kept))
+    return replace(part, states=tuple(s for s in graph.states if s.after in part.tensors))
 
 
 def _port(tensor: Tensor) -> Port:

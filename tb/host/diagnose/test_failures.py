@@ -11,10 +11,14 @@ import pytest
 
 import goldgate
 from goldgate import golden
-from goldgate.diagnose.shrink import LayerCase, shrink
+from goldgate.diagnose.blame import check_compiler
+from goldgate.diagnose.shrink import LayerCase, ending_at, shrink
 from goldgate.diagnose.simulate import simulate
 from goldgate.diagnose.waves import PERIOD_PS, Waves
+from goldgate.engines.array.engine import ENGINE as ARRAY
 from goldgate.errors import InputError
+from goldgate.golden.execute import carry_states
+from goldgate.golden.graph import Carried
 from goldgate.report import figures
 from goldgate.report.page import write_page
 from goldgate.report.progress import Progress
@@ -133,3 +137,15 @@ def test_shrinking_keeps_only_what_the_fault_needs(kind):
 
     smallest = shrink(LayerCase(graph.layers[0], [codes]), fails)
     assert str(smallest).endswith("3x3 from 2x3x1 to 1x1x1")
+
+
+@pytest.mark.parametrize(("last", "states"), [(0, 0), (1, 1)])
+def test_a_streaming_graph_can_end_before_or_after_its_state_is_made(last, states):
+    net = Network()
+    frame, state = net.input((1, 1, 4)), net.input((1, 1, 4))
+    after = net.add(net.dense(frame, 4), state)
+    graph = replace(net.graph(net.dense(after, 3)), states=(Carried(state, after),))
+    part, config = golden.verify(ending_at(graph, graph.layers[last])), ARRAY.configure()
+    assert len(part.states) == states
+    codes = carry_states(graph, random_codes(graph, 3)[:1])
+    assert not check_compiler(ARRAY, config, part, ARRAY.compile(part, config), codes)
