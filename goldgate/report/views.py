@@ -78,12 +78,13 @@ def _simulation(report: Report, scores: list[tuple[str, str]]) -> View:
     if cycles:
         facts.append(("Cycles", ", ".join(f"{name} {count:,}" for name, count in cycles.items())))
     if latency := cycles.get("latency"):
-        use = report["macs"] / report["macs_per_cycle"] / latency
-        multipliers = f"{use:.0%} of {report['macs_per_cycle']} multipliers busy"
         mhz = report.get("clock_mhz", device_of(report).clock_mhz)
         clock = "at the bitstream's" if "clock_mhz" in report else "if clocked at"
-        time = f"{latency / mhz / 1000:.3g} ms {clock} {mhz:.4g} MHz"
-        facts.append(("Latency", f"{time}, {multipliers}"))
+        text = f"{latency / mhz / 1000:.3g} ms {clock} {mhz:.4g} MHz"
+        if multipliers := report["macs_per_cycle"]:  # a pipeline of pools has none
+            use = report["macs"] / multipliers / latency
+            text += f", {use:.0%} of {multipliers} multipliers busy"
+        facts.append(("Latency", text))
     facts += [*source_facts(report), *failure_facts(report)]
     good = report["bit_exact"] and "blame" not in report
     parts = [*headlines(report), (report["verdicts"]["rtl"], good)]

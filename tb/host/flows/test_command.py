@@ -247,6 +247,14 @@ def test_one_int8_output_is_scored_as_two_classes(tmp_path, squashed):
     assert any("logit" in note for note in result.report["notes"]) != squashed
 
 
+def test_hardware_with_no_multiplier_is_reported(command):
+    net = Network()
+    Path("pool.tflite").write_bytes(export_tflite(net.graph(net.max_pool(net.input((4, 4, 1))))))
+    status, printed = command("run", "pool.tflite", "--engine", "stream", "--sim", "icarus")
+    assert (status, report()["macs_per_cycle"]) == (0, 0)
+    assert "Latency" in printed and "multipliers" not in printed
+
+
 def test_a_logit_is_cut_at_zero_whatever_its_range_and_a_regression_is_not_scored():
     logits = np.array([[0.1], [0.9], [0.3]])
     assert class_scores({"rtl": logits}, np.array([1, 1, 1]), "logit")["accuracy"] == {"rtl": 1}
