@@ -77,12 +77,12 @@ def class_scores(
         {"sample": sample, "label": labels[sample], "read": read[sample]}
         for sample in np.flatnonzero(read != labels)[:_MOST_MISREAD]
     ]
-    if labels.min() < 0 or labels.max() >= count:
+    if labels.max() >= count:
         entries["notes"].append(
             f"The labels run from {labels.min()} to {labels.max()}, but the model's classes from 0 "
             f"to {count - 1}: those outside count as wrong."
         )
-    elif count <= _LARGEST_CONFUSION:
+    elif count <= _LARGEST_CONFUSION and min(labels.min(), read.min()) >= 0:
         entries["confusion"] = np.bincount(labels * count + read, minlength=count**2).reshape(
             count, -1
         )

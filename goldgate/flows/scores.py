@@ -38,6 +38,8 @@ def task_of(prepared: Prepared | Opened) -> Task | None:
     if labels.ndim == 1 and labels.dtype == np.int64:
         counts = not output and meaning == "logit" and labels.max() > 1 and not given.classes
         return "regression" if counts else "classes"
+    if labels.ndim == 1 and np.isin(labels, graph.outputs[0].classes).all():  # such as -1 and 1
+        return "classes"
     if own == output or (prod(own) == prod(output) and 1 in (len(own), len(output))):
         if whole and (meaning == "class" or (len(output) > 1 and _has_two_levels(labels))):
             return "masks"
@@ -63,7 +65,7 @@ def scores(
 ) -> dict[str, Any]:
     """The report's entries. `outputs` has "rtl", and any others to set beside it."""
     if task == "classes":
-        return {"task": task, **class_scores(outputs, labels, meaning)}
+        return {"task": task, **class_scores(outputs, labels.astype(np.int64), meaning)}
     found = {name: _SCORERS[task](values, labels, meaning) for name, values in outputs.items()}
     entries = {key: {name: found[name][key] for name in found} for key in found["rtl"]}
     shapes = squeezed(outputs["rtl"].shape[1:]), squeezed(labels.shape[1:])

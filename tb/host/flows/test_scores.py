@@ -12,6 +12,7 @@ from goldgate.errors import InputError
 from goldgate.flows.scores import scores
 from goldgate.runs.loading import load
 from tb.bench import SIM, rng
+from tb.host.models.onnx_files import Sketch
 
 
 def model(path, operator, shape, weights, *more):
@@ -55,6 +56,20 @@ def test_quantities_and_several_labels_from_a_table(tmp_path, capsys):
 def test_labels_that_do_not_suit_the_output_are_refused(tmp_path, labels, message):
     with pytest.raises(InputError, match=message):
         goldgate.run(model(tmp_path, "MatMul", (3,), np.eye(3)), np.eye(2, 3), labels=labels)
+
+
+@pytest.mark.parametrize(("labels", "accuracy"), [([-1, 1, -1, -1], 0.75), ([1, 1, 1, 1], 0.5)])
+def test_a_model_whose_own_classes_are_negative_is_scored(tmp_path, labels, accuracy):
+    s = Sketch()
+    fitted = {"coefficients": [1.0, -1.0], "intercepts": [0.0], "classlabels_ints": [-1, 1]}
+    fitted |= {"post_transform": "LOGISTIC", "domain": "ai.onnx.ml"}
+    outputs = s.add("LinearClassifier", s.input(None, 2), outputs=2, **fitted)
+    samples = np.array([[0, 1], [1, 0], [0, 2], [2, 0]], np.float32)
+    result = goldgate.run(s.save(tmp_path, *outputs), samples, labels=labels, sim=SIM)
+    assert result.outputs.ravel().tolist() == [-1, 1, -1, 1]
+    assert result.accuracy["rtl"] == result.accuracy["float"] == accuracy
+    assert "confusion" not in result.report, "its rows and columns count from class 0"
+    assert not any("count as wrong" in note for note in result.notes)
 
 
 def test_folders_of_pictures_and_masks_in_other_sizes(tmp_path):
