@@ -179,6 +179,20 @@ def test_a_folder_of_the_first_release_is_reused(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "verb", "start"),
+    [
+        ("replay.json", "run", '{"version": 2, "kind": "replay.session"'),
+        ("sweep.png", "estimate", "\x89PNG Matplotlib"),
+    ],
+)
+def test_a_copy_of_a_folder_without_its_record_is_reused(tmp_path, name, verb, start):
+    put(tmp_path, {name: start})
+    first_release_folder(tmp_path, verb)
+    command(tmp_path, {name: "new"})
+    assert visible(tmp_path)[name] == "new"
+
+
+@pytest.mark.parametrize(
     ("name", "verb", "change"),
     [
         ("outputs.npy", "estimate", lambda path: None),
