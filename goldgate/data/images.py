@@ -45,7 +45,8 @@ def find_pictures(folder: Path) -> dict[str, list[Path]]:
 
 def find_masks(folder: Path, pictures: Sequence[str]) -> list[Path]:
     """For each picture, the one in `folder` with the same name, whatever its suffix."""
-    masks = {path.relative_to(folder).with_suffix(""): path for path in folder.rglob("*")}
+    found = filter(is_picture, sorted(folder.rglob("*")))
+    masks = {path.relative_to(folder).with_suffix(""): path for path in found}
     for name in (name for name in pictures if Path(name).with_suffix("") not in masks):
         raise InputError(f"{folder} has no mask for {name}: give each mask its picture's name")
     return [masks[Path(name).with_suffix("")] for name in pictures]
@@ -68,9 +69,7 @@ def _read_frames(path: Path, size: Size, masks: bool) -> list[NDArray[np.uint8]]
 
     def pixels(frame: Any) -> Any:  # a mask holds class numbers, which must not be blended
         if masks:
-            return np.atleast_3d(
-                frame.resize(size[::-1], Image.Resampling.NEAREST) if size else frame
-            )
+            return _classes(frame.resize(size[::-1], Image.Resampling.NEAREST) if size else frame)
         if not size:
             return _pixels(frame)
         picture: Any = Image.fromarray(own if (own := _pixels(frame)).shape[2] > 1 else own[..., 0])
@@ -88,6 +87,16 @@ def _read_frames(path: Path, size: Size, masks: bool) -> list[NDArray[np.uint8]]
                 return [pixels(ImageOps.exif_transpose(frame)) for frame in frames]
     except (*damaged, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(f"cannot read the picture {path}: {error}") from error
+
+
+def _classes(mask: Any) -> NDArray[Any]:
+    """Grey levels or palette indices, in one channel. A mask in colours keeps its three."""
+    if len(mask.getbands()) == 1:
+        return np.atleast_3d(mask)
+    colour, alpha = np.dsplit(np.asarray(mask.convert("RGBA")), [3])
+    if np.ptp(alpha):
+        raise ValueError("it is partly transparent. Give a mask's classes as grey levels")
+    return colour[..., :1] if (colour == colour[..., :1]).all() else colour
 
 
 def _pixels(image: Any) -> NDArray[np.uint8]:

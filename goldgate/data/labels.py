@@ -94,7 +94,14 @@ def _find_rows(table: CsvTable, keys: Keys, labels: list[str]) -> tuple[str | No
         found = [next((rows[s] for s in _spellings(key) if s in rows), ()) for key in wanted]
         uses = Counter(chain(*found))
         lost = [k for k, at in zip(wanted, found, strict=True) if sum(uses[n] for n in at) != 1]
-        if not lost and wanted and (certain or not isinstance(keys, CsvTable)):
+        if wanted and not lost:
+            # A first column of numbers with no name may be ids, or only count one file's rows.
+            if isinstance(keys, CsvTable) and not certain and table.cells[name].dtype.kind in "iuf":
+                raise InputError(
+                    f"the first columns of {keys.path} and {table.path} have the same numbers in "
+                    "different orders. Name both 'id' to pair the rows by them, or remove that of "
+                    "the labels to go by order"
+                )
             return name, [min(each) for each in found]
         if certain or (any(found) and name in {*table.names} - {*table.numeric_names}):
             raise InputError(f"{table.path} must have one row whose '{name}' is {lost[0]}")

@@ -289,6 +289,47 @@ def test_labels_go_by_the_ids_of_a_table(csv):
         read_samples(np.zeros((3, 1)), labels)
 
 
+@pytest.mark.parametrize("headers", [("", ""), (",a,b", ",label")])
+def test_labels_go_by_a_column_of_names_that_has_no_name_itself(csv, headers):
+    inputs = csv(headers[0], ["ann,1.5,2", "bob,3.5,4", "cy,5.5,6"])
+    labels = csv(headers[1], ["cy,2", "ann,0", "bob,1"], "labels.csv")
+    assert read_samples(inputs, labels).labels.tolist() == [0, 1, 2]
+
+
+def test_the_same_row_numbers_in_two_orders_are_refused(csv):
+    inputs = csv(",a", ["2,0.5", "0,1.5", "1,2.5"])
+    labels = csv(",label", ["0,1", "1,2", "2,0"], "labels.csv")
+    with pytest.raises(InputError, match="Name both 'id'"):
+        read_samples(inputs, labels)
+
+
+@pytest.fixture
+def masked(tmp_path):
+    """A folder of two pictures, and an empty one for their masks."""
+    save_pictures(tmp_path, ["pictures"] * 2, PIXELS[:2])
+    (tmp_path / "masks").mkdir()
+    return tmp_path / "pictures", tmp_path / "masks"
+
+
+@pytest.mark.parametrize("modes", [("L", "RGB"), ("RGB", "RGBA"), ("LA", "LA")])
+def test_a_masks_grey_level_is_its_class_however_it_is_stored(masked, modes):
+    for number, mode in enumerate(modes):
+        Image.fromarray(PIXELS[number]).convert(mode).save(masked[1] / f"{number}.png")
+    assert np.array_equal(read_samples(*masked).labels, PIXELS[:2, ..., None])
+
+
+def test_masks_are_pictures_and_hide_nothing_in_their_alpha_channel(masked):
+    for number in range(2):
+        for suffix in ("json", "txt", "xml"):
+            (masked[1] / f"{number}.{suffix}").write_text("left by a labelling tool")
+    with pytest.raises(InputError, match=r"no mask for 0\.PNG"):
+        read_samples(*masked)
+    for number in range(2):
+        Image.fromarray(np.dstack(PIXELS[:2])).save(masked[1] / f"{number}.png")
+    with pytest.raises(InputError, match="partly transparent"):
+        read_samples(*masked)
+
+
 @pytest.mark.parametrize(("ink", "mode"), [(0, "RGBA"), (0, "LA"), (255, "RGBA")])
 def test_ink_that_is_only_in_the_alpha_channel_is_seen(tmp_path, ink, mode):
     layers = [np.full_like(PIXELS[0], ink)] * (len(mode) - 1) + [PIXELS[0]]
