@@ -30,13 +30,13 @@ def _wide_log_softmax(file: File, run: list[FileOperator]) -> FileOperator | Non
     own = file.tensors[scores].scale
     if own is None or not own.scale > WIDE_LOG_STEP:
         return None
-    wide = own.scale, LOG_SCALE[1]
+    fixed, wide = Encoding(*LOG_SCALE), Encoding(own.scale, LOG_SCALE[1])
     reads = [each.inputs[: 1 + (each.kind in ("SUB", "ADD"))] for each in run]
     axes = [file.tensors[each.inputs[-1]].data for each in run[1:3]]
     last = [len(file.tensors[scores].shape) - 1]
     found = (
         reads == [[scores], [scores], [logs], [scores, top], [best], [below, rescaled]]
-        and [file.tensors[x].scale for x in made] == [LOG_SCALE, own, LOG_SCALE, *[wide] * 3]
+        and [file.tensors[x].scale for x in made] == [fixed, own, fixed, *[wide] * 3]
         and all(axis is not None and axis.tolist() == last for axis in axes)
         and all(each.options.get("KeepDims") for each in run[1:3])
         and not any(each.options.get("FusedActivationFunction") for each in run)

@@ -99,7 +99,8 @@ def test_a_log_softmax_of_wide_scores_reaches_below_minus_16_and_comes_back(tmp_
         graph = graph_of(LogSoftmax(name="y", inputs=(source,), output=output))
         codes = rng.integers(-128, 128, (1, *shape), np.int8)
         content = assert_export_matches(graph, [codes], 1 << 19)
-        assert_import_matches(load(tmp_path, content), content, [codes])
+        assert_import_matches(model := load(tmp_path, content), content, [codes])
+        assert [layer.kind for layer in model.graph.layers] == ["LogSoftmax"]
         scores = codes * np.float64(step)
         wanted = (scores - np.logaddexp.reduce(scores, -1, keepdims=True)).clip(-255 * step)
         found = (golden.run(graph, [codes])["y"] - 127.0) * step
