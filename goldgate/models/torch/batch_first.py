@@ -40,17 +40,24 @@ def with_batch_first(module: nn.Module, shapes: Shapes | None) -> nn.Module:
     def watch(layer: Any, arguments: tuple[Any, ...]) -> None:
         seen.extend(x.shape[0 if layer.batch_first else 1] for x in arguments[:1])
 
-    like = next(module.parameters())
+    like, others = next(module.parameters()), len(sizes) - 1
+    # An embedding before the layers takes integers: at the first input, or at all of them.
+    reals, tokens = (like.dtype,), (torch.int64,)
+    types = dict.fromkeys(
+        [reals + reals * others, tokens + reals * others, tokens + tokens * others]
+    )
     with ExitStack() as stack, torch.no_grad():
         for part in module.modules():  # a run in training mode would change batch norms
             stack.callback(setattr, part, "training", part.training)
         module.eval()
         for layer in layers:
             stack.enter_context(layer.register_forward_pre_hook(watch))
-        for axes in product((0, 1), repeat=len(sizes)):
+        for dtypes, axes in product(types, product((0, 1), repeat=len(sizes))):
             seen.clear()
+            pairs = zip(sizes, dtypes, strict=True)
+            inputs = (like.new_zeros(batch, *shape, dtype=dtype) for shape, dtype in pairs)
             with suppress(Exception):  # the user's code, on inputs that may not suit it
-                BatchFirst(module, axes)(*(like.new_zeros(batch, *shape) for shape in sizes))
+                BatchFirst(module, axes)(*inputs)
                 if set(seen) == {batch}:
                     return BatchFirst(module, axes) if any(axes) else module
     return module

@@ -12,7 +12,7 @@ from torch import nn
 from goldgate.errors import UnsupportedError
 from goldgate.flows.prepare import prepare
 from goldgate.golden.ops.scan import ScanLoop
-from goldgate.models import Source, quantize
+from goldgate.models import Source, quantize, read_model
 from goldgate.models.rewrites.simplify import simplify
 from goldgate.models.tflite.importer import import_tflite
 from scripts.generate_operators import Apply
@@ -64,6 +64,21 @@ def test_only_the_state_is_multiplied_inside_the_loop():
 def test_wider_formats_are_closer(format):
     torch.manual_seed(0)
     on_the_array(*RECURRENT["gru"](), floor_db={"16x8": 43, "int16": 65}[format], format=format)
+
+
+@pytest.mark.parametrize("kind", ["gru", "encoder"])
+def test_tokens_may_have_their_steps_first(kind):
+    torch.manual_seed(0)
+    layer = nn.GRU(8, 4) if kind == "gru" else nn.TransformerEncoderLayer(8, 2, 16)
+
+    def body(s, tokens):
+        steps = s.layer(s.embed(tokens))
+        return (steps[0] if kind == "gru" else steps)[-1]
+
+    module = Net(body, embed=nn.Embedding(20, 8), layer=layer).eval()
+    tokens = np.random.default_rng(0).integers(20, size=(3, 5))
+    (found,) = read_model(module, [(5,)]).run_float([tokens.astype(np.float32)])
+    np.testing.assert_allclose(found, module(torch.tensor(tokens).T).detach(), atol=1e-5)
 
 
 def test_a_slow_gru_loses_no_small_update():
