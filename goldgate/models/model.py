@@ -23,7 +23,7 @@ from .quantization.lowering import Lowering
 from .sampling import spread
 from .source_check import Agreement, check
 from .source_model import Samples, Source
-from .streaming import with_states_in_use
+from .streaming import possible_states, with_states_in_use
 
 if TYPE_CHECKING:
     from .quantization.quantizer import Attempt
@@ -172,7 +172,7 @@ def _rounded(source: Source, scheme: Scheme, calibration: Samples | None, goal_d
         used = spread(calibration, calibration_count(source.float_graph))
         counted = f"{len(used[0]):,} of {len(calibration[0]):,}"
         used = used if scheme.like_gates else with_states_in_use(source, used)
-        source, found = calibrate(source, used)
+        source, found = calibrate(source, used, possible_states(source.float_graph, calibration))
         notes.append(f"Calibrated on {counted} samples.")
         if scheme.weight_format == INT8:
             return _model_of(best_attempt(source, scheme, used, found, goal_db), notes)

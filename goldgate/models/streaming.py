@@ -13,18 +13,23 @@ from numpy.typing import NDArray
 from goldgate.errors import InputError
 from goldgate.golden import verify
 from goldgate.golden.graph import Carried, Graph, Layer, Port, Tensor
+from goldgate.golden.ops.movement import Reshape
 from goldgate.golden.ports import to_sample_layout, to_tensor_layout
+from goldgate.golden.windows import Window
 
-from .float_graph import FloatGraph
+from .float_graph import FloatGraph, Reals
 from .graph_builder import GraphBuilder
+from .ops.conv import integer_conv
 from .ops.recurrent.integer_cell import rescaled
 from .quantization.encoding import Encoding
+from .quantization.integer_constants import as_int64
 from .source_model import Samples, Source
-from .views import TensorView
+from .views import TensorView, without_repeats
 
 Feedback = Mapping[int, int]  # for each input that is a state, the output that gives its next value
 
 _FRAMES_FOR_A_RANGE = 256
+_UNIT_WEIGHT = 64  # a large code gives the bias beside it steps far finer than the input's
 
 
 def _sizes(port: Port) -> list[int]:
@@ -115,20 +120,69 @@ def with_states_in_use(source: Source, samples: Samples) -> list[NDArray[Any]]:
     return list(samples)
 
 
+def possible_states(model: FloatGraph, samples: Samples) -> list[Tensor]:
+    """The inputs that have samples as `rolled_forward` leaves a state's: zero, and then not."""
+    return [
+        port.tensor
+        for port, values in zip(model.inputs, samples, strict=True)
+        if model.inputs[1:] and not values[0].any() and values.any() and _candidates(model, port)
+    ]
+
+
+def _scaling_of(port: Port) -> Reals:
+    """The offset and the gain of each element of the port's tensor, as two samples."""
+    pair = port.channel_scaling or (0.0, 1.0)
+    return np.stack([np.broadcast_to(x, port.tensor.shape) for x in pair], dtype=np.float64)
+
+
+def _affine(source: Tensor, output: Tensor, gain: Reals, offset: Reals) -> list[Layer]:
+    """Layers for `gain * x + offset`. If those vary by position, each element becomes a channel."""
+    if without_repeats(np.stack([gain, offset])).shape[1:3] != (1, 1):
+        flat = 1, 1, source.size
+        first = replace(source, name=f"{output.name} flat input", shape=flat)
+        last = replace(output, name=f"{output.name} flat", shape=flat)
+        return [
+            Reshape(name=first.name, inputs=(source,), output=first),
+            *_affine(first, last, gain.reshape(flat), offset.reshape(flat)),
+            Reshape(name=output.name, inputs=(last,), output=output),
+        ]
+    scales = np.abs(gain[0, 0]) / _UNIT_WEIGHT
+    layer = integer_conv(
+        source,
+        output,
+        name=output.name,
+        window=Window((1, 1)),
+        weights=(np.sign(gain[0, 0]) * _UNIT_WEIGHT).astype(np.int8).reshape(-1, 1, 1, 1),
+        weight_scales=scales,
+        bias=as_int64(offset[0, 0] / (source.scale * scales)),
+    )
+    return [layer]
+
+
 def _as_input(made: Port, given: Port) -> list[Layer]:
-    """The layers that bring an output to the layout and the encoding of an input."""
+    """The layers that bring an output to an input's layout, encoding and scale for each channel."""
     builder = GraphBuilder()
     builder.name = f"{given.name} next"
     positions = to_sample_layout(made, TensorView.of(made.tensor).index)
-    builder.arranged(TensorView(made.tensor, to_tensor_layout(given, positions)[0]))
+    view = TensorView(made.tensor, to_tensor_layout(given, positions)[0])
+    builder.arranged(view)
     layers: list[Layer] = []
     tensor = made.tensor
     for move in builder.layers:
         output = replace(tensor, name=move.output.name, shape=move.output.shape)
         layers.append(replace(move, inputs=(tensor,), output=output))
         tensor = output
-    if Encoding.of(tensor) != Encoding.of(given.tensor):
-        layers.append(rescaled(tensor, replace(given.tensor, name=f"{given.name} kept")))
+    kept = replace(given.tensor, name=f"{given.name} kept")
+    (offset, gain), (wanted_offset, wanted_gain) = view.read(_scaling_of(made)), _scaling_of(given)
+    if wanted_offset.any():  # the hardware starts a state at its zero point
+        raise InputError(
+            f"the state {given.name!r} has an offset for each channel, so it cannot start at zero; "
+            "give the float model"
+        )
+    if offset.any() or (gain != wanted_gain).any():
+        layers += _affine(tensor, kept, wanted_gain / gain, wanted_gain * offset)
+    elif Encoding.of(tensor) != Encoding.of(kept):
+        layers.append(rescaled(tensor, kept))
     return layers
 
 

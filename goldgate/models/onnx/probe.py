@@ -170,7 +170,7 @@ class Probe:
 
     def set_nodes(self, nodes: Iterable[onnx.NodeProto]) -> None:
         """Takes those of the nodes that the outputs need, and finds out which tensors vary."""
-        self.nodes: list[onnx.NodeProto] = []
+        self.nodes: list[onnx.NodeProto] = []  # which the error for a cycle still reads
         self.varying = set(self.shapes)
         self.nodes = _needed(nodes, self.outputs)
         self.makers = {name: node for node in self.nodes for name in node.output if name}

@@ -8,7 +8,7 @@ or in a layer's weights. They are undone where it is read: in weights, or by the
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -37,12 +37,17 @@ _NEGLIGIBLE = 0.25  # of the typical channel's effect: below it, finer steps onl
 Numbers = Mapping[Tensor, Wide]  # see ChannelRegion.channel_numbers
 
 
-def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Statistics]]:
-    """The same function with its channels scaled where that helps, and each tensor's range."""
+def calibrate(
+    source: Source, samples: Samples, uncentred: Collection[Tensor] = ()
+) -> tuple[Source, dict[str, Statistics]]:
+    """The same function with its channels scaled where that helps, and each tensor's range.
+
+    The `uncentred` tensors get no offset, so their zero point still stands for zero.
+    """
     found = extents(source, samples)
     if source.float_graph.scales:
         return source, found
-    model, ranges = _scale_channels(source.float_graph, found, source.reals(samples))
+    model, ranges = _scale_channels(source.float_graph, found, source.reals(samples), uncentred)
     if model is source.float_graph:
         return source, found
     source = replace(source, float_graph=model, unscaled=source)
@@ -55,7 +60,10 @@ def calibrate(source: Source, samples: Samples) -> tuple[Source, dict[str, Stati
 
 
 def _scale_channels(
-    model: FloatGraph, found: Mapping[str, Statistics], inputs: Sequence[Reals]
+    model: FloatGraph,
+    found: Mapping[str, Statistics],
+    inputs: Sequence[Reals],
+    uncentred: Collection[Tensor],
 ) -> tuple[FloatGraph, dict[str, Range]]:
     """With the range, headroom included, to which each scaled source was brought."""
     given = {port.tensor: values for port, values in zip(model.inputs, inputs, strict=True)}
@@ -68,8 +76,11 @@ def _scale_channels(
             if region.tensors & settled:
                 continue
             settled |= region.tensors
-            rewrite = _choose(region, found, len(inputs[0]), shown)
-            if rewrite := rewrite or _choose_by_element(region, given, shown):
+            may_centre = len(inputs[0]) >= _FEWEST_TO_CENTRE and region.tensors.isdisjoint(
+                uncentred
+            )
+            rewrite = _choose(region, found, may_centre, shown)
+            if rewrite := rewrite or _choose_by_element(region, given, may_centre, shown):
                 model = rewrite.of(model)
                 free = [t for t, maker in region.sources.items() if takes_a_gain_per_channel(maker)]
                 ranges |= {tensor.name: rewrite.range for tensor in free}
@@ -138,7 +149,7 @@ def _sensitivity(sink: Layer, numbers: Wide, reach: Reals, each_filter: bool) ->
 
 
 def _choose(
-    region: ChannelRegion, found: Mapping[str, Statistics], samples: int, shown: set[Tensor]
+    region: ChannelRegion, found: Mapping[str, Statistics], may_centre: bool, shown: set[Tensor]
 ) -> Rewrite | None:
     """The channels' offsets and gains, if some reader is much the better for them.
 
@@ -160,7 +171,7 @@ def _choose(
         each = [_reaches(maker, seen, centred) for maker, seen in zip(makers, known, strict=True)]
         return [np.concatenate(parts) for parts in zip(*each, strict=True)]
 
-    offset, reach = reaches(samples >= _FEWEST_TO_CENTRE and region.carries_offsets and not padded)
+    offset, reach = reaches(may_centre and region.carries_offsets and not padded)
     _, size = reaches(centred=False)
     added = region.added_channels(numbers)
     offset[added[1]], reach[added[1]] = 0, size[added[1]]  # a sum has its first term's offset
@@ -217,7 +228,7 @@ def equalized(values: Reals, pairs: Wide, pick: np.ufunc) -> Reals:
 
 
 def _choose_by_element(
-    region: ChannelRegion, given: Mapping[Tensor, Reals], shown: set[Tensor]
+    region: ChannelRegion, given: Mapping[Tensor, Reals], may_centre: bool, shown: set[Tensor]
 ) -> Rewrite | None:
     """For an input that only dense layers read, whose units may change along any of its axes."""
     tensor, *others = region.tensors
@@ -226,7 +237,7 @@ def _choose_by_element(
         return None
     seen = Statistics()
     seen.observe(tensor.name, given[tensor].reshape(-1, 1, 1, tensor.size))
-    return _choose(replace(region, by_element=True), {tensor.name: seen}, len(given[tensor]), shown)
+    return _choose(replace(region, by_element=True), {tensor.name: seen}, may_centre, shown)
 
 
 def _levelled(

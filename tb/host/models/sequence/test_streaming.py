@@ -9,6 +9,7 @@ from goldgate import golden
 from goldgate.engines.array.engine import ENGINE
 from goldgate.errors import InputError
 from goldgate.flows.prepare import prepare
+from goldgate.models.streaming import with_kept_states
 from tb.host.models.onnx_files import snr
 from tb.sequence_networks import STREAMING, Net, normal, streamed
 
@@ -29,6 +30,42 @@ def test_a_stream_follows_pytorch(name):
     states = [f"input_{number}" for number in range(1, len(inputs))]
     found, wanted = outputs_of(prepare(module, inputs, state=states)), streamed(module, inputs)
     assert snr(found.reshape(wanted.shape), wanted) > 33
+
+
+def in_unlike_units(shape):
+    """A linear cell whose state has two values near 100 in size, and two near 0.01."""
+    torch.manual_seed(0)
+    units = torch.tensor([100, 100, 0.01, 0.01])
+    given, kept, head = nn.Linear(3, 4), nn.Linear(4, 4, bias=False), nn.Linear(4, 2)
+    with torch.no_grad():
+        given.weight *= units[:, None]
+        given.bias *= units
+        kept.weight *= units[:, None] / units
+        head.weight /= units
+
+    def frame(s, x, state):
+        state = s.given(x) + s.kept(state.flatten(1))
+        return s.head(state), state.reshape(-1, *shape)
+
+    inputs = {"x0": normal(3, count=64), "x1": np.zeros((64, *shape), np.float32)}
+    return Net(frame, given=given, kept=kept, head=head), inputs
+
+
+@pytest.mark.parametrize("shape", [(4,), (2, 2)], ids=str)
+@pytest.mark.parametrize(("format", "floor_db"), [(None, 33), ("int8", 25), ("int16", 55)])
+def test_a_state_may_have_a_scale_for_each_value(shape, format, floor_db):
+    module, inputs = in_unlike_units(shape)
+    prepared = prepare(module, inputs, state="input_1", format=format)
+    assert prepared.target.graph.inputs[1].channel_scaling
+    assert snr(outputs_of(prepared), streamed(module, inputs)) > floor_db
+
+
+def test_a_state_whose_zero_has_no_fixed_code_is_refused():
+    module, inputs = in_unlike_units((4,))
+    graph = prepare(module, inputs).model.graph
+    assert graph.inputs[1].channel_scaling[0].any()
+    with pytest.raises(InputError, match="cannot start at zero"):
+        with_kept_states(graph, {1: 1})
 
 
 @pytest.fixture
