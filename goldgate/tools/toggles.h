@@ -9,7 +9,10 @@ countToggles(int width, uint32_t* counts, QData now, QData before) {
 #ifdef IGNORE_TIME_0
     if (VL_TIME_Q() == 0) return;
 #endif
-    if (now != before) VL_COV_TOGGLE_CHG_ST_Q(width, counts, now, before);
+    for (QData changed = (now ^ before) & VL_MASK_Q(width); changed; changed &= changed - 1) {
+        const int bit = __builtin_ctzll(changed);
+        ++counts[2 * bit + (now >> bit & 1)];
+    }
 }
 
 static void __attribute__((noinline))

@@ -15,7 +15,7 @@ from goldgate.tools.sources import RTL
 
 KINDS = ("line", "branch", "toggle", "functional")
 
-_RECORD = re.compile(rb"^C '(.*?)(?:\x01h\x02[^\n]*)?' (\d+)\n", re.MULTILINE)
+_INSTANCE_FIELD = b"\x01h\x02"  # the last of a point's fields
 
 
 class CoverPoint(NamedTuple):
@@ -40,18 +40,27 @@ class Score(NamedTuple):
 Counts = dict[CoverPoint, int]
 
 
+def _totals(files: Iterable[Path]) -> dict[bytes, int]:
+    """By each point's fields, from lines of the form C 'FIELDS' COUNT. There can be gigabytes."""
+    totals: dict[bytes, int] = {}
+    for path in files:
+        with path.open("rb") as lines:
+            for line in lines:
+                fields, _, count = line.rpartition(b"' ")
+                if fields and count.endswith(b"\n"):  # a killed simulator leaves part of a line
+                    key = fields.partition(_INSTANCE_FIELD)[0]
+                    totals[key] = totals.get(key, 0) + int(count)
+    return totals
+
+
 def merge(files: Iterable[Path]) -> Counts:
     """How often each point was hit.
 
     A line counts as often as the rarest block of statements on it ran.
     """
-    totals: Counter[bytes] = Counter()
-    for path in files:
-        for key, count in _RECORD.findall(path.read_bytes()):
-            totals[key] += int(count)
     points: Counter[CoverPoint] = Counter()
     spans = {}
-    for key, count in totals.items():
+    for key, count in _totals(files).items():
         fields = dict(pair.split("\x02") for pair in key.decode(errors="replace").split("\x01")[1:])
         kind, file, line, name = fields["t"], unquote(fields["f"]), int(fields["l"]), fields["o"]
         if not (file.startswith(("rtl/", "/")) and source_lines(file)):
