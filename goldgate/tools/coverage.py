@@ -17,6 +17,8 @@ from .sources import RTL
 
 VARIABLE = "GOLDGATE_COVERAGE"
 FLAGS = ["--coverage-line", "--coverage-toggle", "--coverage-user"]
+# Inlined with all their counters, the equal boards of a ring would take twice as long to compile.
+FLAGS += ["--inline-mult", "2000"]
 
 _HEADER = Path(__file__).with_name("toggles.h")
 _HEADER_LABEL = "goldgate_toggles.h"  # among the sources, so that it is a part of a build's name
