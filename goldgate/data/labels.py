@@ -168,6 +168,7 @@ def places_among(names: NDArray[Any], known: Sequence[str]) -> NDArray[np.int64]
 def _plain(name: str) -> str:
     """What all spellings of a name share. Single letters differ by case, as in an alphabet."""
     plain = unicodedata.normalize("NFKC", name).strip().rstrip(".") or name
+    plain = re.sub(r"^0+(?=\d+$)", "", plain)
     return plain.casefold() if len(plain) > 1 else plain
 
 

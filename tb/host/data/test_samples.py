@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from goldgate.data import InputSpec, fit_samples, read_samples
+from goldgate.data.labels import class_numbers
 from goldgate.errors import InputError
 from goldgate.runs.output import output_folder
 
@@ -372,3 +373,8 @@ def test_a_limit_does_not_change_a_samples_scale(tmp_path, last):
         for limit in (None, 2):
             first = fit_samples(read_samples(source, limit=limit), [GREY]).inputs["image"].flat[0]
             assert first == np.float32(1) / (255 if last == 255 else 1)
+
+
+def test_a_class_number_with_leading_zeros_is_that_class():
+    numbers, _ = class_numbers(np.array(["02", "00", "10"]), "folders", ("0", "1", "2", "10"))
+    assert numbers.tolist() == [2, 0, 3]
