@@ -12,7 +12,7 @@ from goldgate.targets.area import Area
 
 Cell = dict[str, Any]
 
-_CLOCK_PINS = {"C", "CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK", "WCK", "CLK0", "CLKA", "CLKB"}
+_CLOCK_PINS = {"CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK", "WCK", "CLK0", "CLKA", "CLKB"}
 _MEMORIES = ("RAM", "DP16KD", "TRELLIS_DPR")
 _BLOCK_DEPTH = 2
 COPY_SUFFIX = "$copy"  # in the name of a flip-flop that duplicates another
@@ -95,6 +95,6 @@ class Netlist:
 
 def _bits(cell: Cell, direction: str) -> Iterator[int]:
     for pin, bits in cell["connections"].items():
-        is_clock = pin in _CLOCK_PINS and cell["type"] != "LUT4"  # an ECP5 LUT has a data pin C
+        is_clock = pin in _CLOCK_PINS or (pin == "C" and cell["type"].startswith("FD"))
         if cell["port_directions"][pin] == direction and not is_clock:
             yield from (bit for bit in bits if isinstance(bit, int))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import re
 import shutil
@@ -124,6 +125,8 @@ def _synthesized(
 
     key: list[object] = [
         require("yosys").version,
+        scripts.primitives,
+        scripts.slang_flags,
         scripts.synthesis,
         scripts.timing,
         design.top,
@@ -132,7 +135,7 @@ def _synthesized(
     key += [_READ, _LENIENT, files.origin is None]
     key += [device.family, files.arguments(), files.texts, files.images]
     key += [Path(ecp5_registers.__file__).read_text()] * is_ecp5
-    key += [Path(ecp5_fanout.__file__).read_text()] * long_wires
+    key += [Path(inspect.getfile(each)).read_text() for each in (ecp5_fanout, Netlist)] * long_wires
     return cached(entry_path("syntheses", design.top, key), make)
 
 

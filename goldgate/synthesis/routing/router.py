@@ -25,6 +25,7 @@ from .placers import place_and_route
 from .timing import RoutedClock, read_clocks
 
 _PLACEMENT = Path(__file__).parents[1] / "placement"
+_RUNNERS = [Path(__file__).with_name(name) for name in ("nextpnr.py", "placers.py")]
 _SOURCE_LINES = re.compile(rb'"src": "[^"]*"')
 
 
@@ -87,14 +88,14 @@ def route(design: Design, settings: RouteSettings, progress: RouteProgress | Non
 def _cache_key(netlist: Path, settings: RouteSettings) -> list[object]:
     """An edit to a comment, in the RTL or in the placer, costs no route."""
     cells = digest(_SOURCE_LINES.sub(b"", netlist.read_bytes()))
-    placer = sorted(_PLACEMENT.glob("*.py")) if settings.own_placer else []
+    own_placer = sorted(_PLACEMENT.glob("*.py")) if settings.own_placer else []
     return [
         require_nextpnr().version,
         cells,
         common_arguments(settings),
         settings.seed,
         settings.lpf,
-        *(ast.unparse(ast.parse(path.read_bytes())) for path in placer),
+        *(ast.unparse(ast.parse(path.read_bytes())) for path in [*_RUNNERS, *own_placer]),
     ]
 
 

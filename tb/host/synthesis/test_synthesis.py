@@ -9,6 +9,7 @@ from cocotb.triggers import FallingEdge
 
 from goldgate.errors import ToolError
 from goldgate.synthesis import synthesize
+from goldgate.synthesis.netlist import Netlist
 from goldgate.synthesis.routing import RouteSettings, route, routed_level
 from goldgate.targets.area import Area
 from goldgate.targets.devices import ECP5_25F, KRIA_KV260
@@ -103,3 +104,13 @@ def test_each_family_counts_its_own_cells(device, least_luts):
 def test_a_product_register_that_yosys_would_miscompile_is_refused():
     with pytest.raises(ToolError, match="has no driver"):
         synthesize(Design("wide_product", roots=(Path(__file__).parent,)))
+
+
+def test_a_pin_named_c_is_a_clock_only_on_a_flip_flop():
+    cells = {
+        kind: {"type": kind, "connections": {"C": [bit]}, "port_directions": {"C": "input"}}
+        for bit, kind in enumerate(("FDRE", "DSP48E1", "LUT4"))
+    }
+    names = {kind: {"hide_name": 0, "bits": [bit]} for bit, kind in enumerate(cells)}
+    found = Netlist({"cells": cells, "netnames": names}, set(), {}).fan_outs(3)
+    assert {each["net"] for each in found} == {"DSP48E1", "LUT4"}
