@@ -37,21 +37,37 @@ def routed_level(design: Design, routed: Route) -> Design:
     if routed.settings.own_placer:
         restore_ports(module, routed.directory)
     if routed.settings.out_of_context:
-        _restore_constant_outputs(module, design, routed.settings)
+        synthesized = _synthesized_module(design, routed.settings)
+        _restore_constant_outputs(module, synthesized)
+        _restore_registered_inputs(module, synthesized)
     text = "\n".join([*_module(design.top, module), _MODELS.read_text()])
     return Design(design.top, generated={f"{design.top}.sv": text}, roots=())
 
 
-def _restore_constant_outputs(
-    module: dict[str, Any], design: Design, settings: RouteSettings
-) -> None:
-    """Out of context, nextpnr leaves an output open if synthesis found that it is a constant."""
+def _synthesized_module(design: Design, settings: RouteSettings) -> Any:
     directory = synthesize(design, device=settings.device, long_wires=settings.long_wires).directory
-    ports = json.loads((directory / NETLIST_FILE).read_text())["modules"][design.top]["ports"]
-    for name, port in ports.items():
+    return json.loads((directory / NETLIST_FILE).read_text())["modules"][design.top]
+
+
+def _restore_constant_outputs(module: dict[str, Any], synthesized: dict[str, Any]) -> None:
+    """Out of context, nextpnr leaves an output open if synthesis found that it is a constant."""
+    for name, port in synthesized["ports"].items():
         for index, bit in enumerate(port["bits"]):
             if isinstance(bit, str):
                 module["ports"][name]["bits"][index] = _HIGH if bit == "1" else _LOW
+
+
+def _restore_registered_inputs(module: dict[str, Any], synthesized: dict[str, Any]) -> None:
+    """Out of context an input has no driver, so a second packing takes it off a flip-flop."""
+    inputs = {
+        bit: routed_bit
+        for name, port in synthesized["ports"].items()
+        if port["direction"] == "input"
+        for bit, routed_bit in zip(port["bits"], module["ports"][name]["bits"], strict=True)
+    }
+    for name, cell in synthesized["cells"].items():
+        if cell["type"] == "TRELLIS_FF" and (bit := cell["connections"]["DI"][0]) in inputs:
+            module["cells"][name]["connections"]["M"] = [inputs[bit]]
 
 
 class _RoutedCell:
