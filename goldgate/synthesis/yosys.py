@@ -17,12 +17,13 @@ from goldgate.targets.area import Area
 from goldgate.targets.devices import DEFAULT_DEVICE, Device
 from goldgate.targets.families import ECP5, SERIES_7
 from goldgate.tools.cache import cached, drop_unused, entry_path
+from goldgate.tools.file_set import FileSet
 from goldgate.tools.programs import last_lines, require, run
 from goldgate.tools.sources import Design
 
 from . import ecp5_fanout, ecp5_registers
 from .netlist import Netlist
-from .yosys_scripts import ECP5_SYNTHESIS_FOR_LONG_WIRES, SCRIPTS
+from .yosys_scripts import ECP5_SYNTHESIS_FOR_LONG_WIRES, SCRIPTS, YosysScripts
 
 NETLIST_FILE = "netlist.json"
 
@@ -92,13 +93,36 @@ def _improve_for_ecp5(directory: Path, top: str, device: Device, long_wires: boo
     (directory / NETLIST_FILE).write_text(json.dumps(netlist))
 
 
-def _synthesized(
-    design: Design, on_start: Callable[[], object], device: Device, long_wires: bool
-) -> Path:
+def _inputs(design: Design, device: Device, long_wires: bool) -> tuple[YosysScripts, FileSet]:
     scripts, files = SCRIPTS[device.family], design.file_set()
     if long_wires:
         scripts = replace(scripts, synthesis=ECP5_SYNTHESIS_FOR_LONG_WIRES)
-    files = replace(files, defines={**scripts.defines, **files.defines})
+    return scripts, replace(files, defines={**scripts.defines, **files.defines})
+
+
+def cache_key(design: Design, device: Device, long_wires: bool = False) -> list[object]:
+    """All that the netlist depends on."""
+    scripts, files = _inputs(design, device, long_wires)
+    key: list[object] = [
+        require("yosys").version,
+        scripts.primitives,
+        scripts.slang_flags,
+        scripts.synthesis,
+        scripts.timing,
+        design.top,
+        design.literals(),
+    ]
+    key += [_READ, _LENIENT, files.origin is None]
+    key += [device.family, files.arguments(), files.texts, files.images]
+    key += [Path(ecp5_registers.__file__).read_text()] * (device.family == ECP5)
+    key += [Path(inspect.getfile(each)).read_text() for each in (ecp5_fanout, Netlist)] * long_wires
+    return key
+
+
+def _synthesized(
+    design: Design, on_start: Callable[[], object], device: Device, long_wires: bool
+) -> Path:
+    scripts, files = _inputs(design, device, long_wires)
     fields = {"top": design.top, "netlist": NETLIST_FILE, "family": device.family}
     fields["strictness"] = "" if files.origin else "-assert"
     is_ecp5 = device.family == ECP5
@@ -123,20 +147,7 @@ def _synthesized(
             for product in _PRODUCTS:
                 shutil.move(scratch / product, entry)
 
-    key: list[object] = [
-        require("yosys").version,
-        scripts.primitives,
-        scripts.slang_flags,
-        scripts.synthesis,
-        scripts.timing,
-        design.top,
-        design.literals(),
-    ]
-    key += [_READ, _LENIENT, files.origin is None]
-    key += [device.family, files.arguments(), files.texts, files.images]
-    key += [Path(ecp5_registers.__file__).read_text()] * is_ecp5
-    key += [Path(inspect.getfile(each)).read_text() for each in (ecp5_fanout, Netlist)] * long_wires
-    return cached(entry_path("syntheses", design.top, key), make)
+    return cached(entry_path("syntheses", design.top, cache_key(design, device, long_wires)), make)
 
 
 def elaborate(

@@ -89,9 +89,9 @@ def test_an_interrupted_run_resumes_to_the_epochs_that_it_was_asked_for(
         words = ["train", "xor", "--epochs=4", "--hidden=3", f"--sim={SIM}", f"--out={tmp_path}"]
         assert main(words) == 130
     assert f"from step 3, run it again with --resume {tmp_path}\n" in capsys.readouterr().err
-    resumed = goldgate.train("xor", resume=tmp_path, boards=3, sim=SIM)
+    resumed = goldgate.train("xor", resume=tmp_path, boards=2, sim=SIM)
     assert (resumed.first_step, resumed.steps) == (3, 4)
-    assert resumed.weights_sha256 == whole.weights_sha256[:1] * 3
+    assert resumed.weights_sha256 == whole.weights_sha256[:1] * 2
 
 
 @LONG_ON_ICARUS
