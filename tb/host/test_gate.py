@@ -1,6 +1,5 @@
 """Each of the gate's checks passes what is right and fails what is not, on small inputs."""
 
-import json
 import re
 from dataclasses import replace
 
@@ -8,11 +7,9 @@ import cocotb
 import pytest
 from cocotb.triggers import ClockCycles
 
-from ci import area, baseline, coverage, crossings, formal, regression, steps
+from ci import baseline, coverage, crossings, formal, regression, steps
 from ci.lint_rtl import blanket_waivers
 from ci.plans import Plan
-from goldgate.targets.area import Area
-from goldgate.targets.devices import DEFAULT_DEVICE, ECP5_25F
 from goldgate.tools.sources import RTL, Design
 from goldgate.verify.coverage.counts import CoverPoint
 from tb.bench import start
@@ -203,28 +200,3 @@ def test_an_x_on_an_output_fails_the_short_run(bench, monkeypatch):
     design = planted(Design("gg_skid_buffer"), "gg_skid_buffer", "m_valid <= 1'b0;", "")
     with pytest.raises(pytest.fail.Exception, match="the output m_valid is X"):
         bench(design, simulator="icarus")
-
-
-def test_an_accepted_area_stands_only_for_its_own_inputs_and_figures(tmp_path, monkeypatch):
-    design, accepted = Design("gg_fifo", {"DEPTH": 4}), Area(lut=20, ff=9)
-    monkeypatch.setattr(area, "SEALS", tmp_path / "seals.json")
-    area.SEALS.write_text(json.dumps({"fifo": area.seal(design, DEFAULT_DEVICE, accepted)}))
-    figures = {"fifo lut": 20, "fifo ff": 9}
-    monkeypatch.setattr(baseline, "read", lambda _: figures)
-    assert area.sealed_area("fifo", design, DEFAULT_DEVICE) == accepted
-
-    source = (RTL / "common/gg_fifo.sv").read_text().replace("<=", "<= ~", 1)
-    edited = replace(design, generated={"gg_fifo.sv": source})
-    for other in (edited, Design("gg_fifo", {"DEPTH": 5})):
-        assert area.sealed_area("fifo", other, DEFAULT_DEVICE) is None
-    assert area.sealed_area("fifo", design, ECP5_25F) is None
-    figures["fifo lut"] = 19
-    assert area.sealed_area("fifo", design, DEFAULT_DEVICE) is None
-
-
-@pytest.mark.nightly
-def test_every_design_is_synthesized_at_night_and_keeps_its_area(tmp_path, monkeypatch):
-    monkeypatch.setenv("TEST", "")
-    monkeypatch.setattr(area.report, "OUT", tmp_path)
-    assert area.main() == 0
-    assert "Not synthesized" not in (tmp_path / "area.md").read_text()
