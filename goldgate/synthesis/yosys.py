@@ -102,7 +102,12 @@ def _inputs(design: Design, device: Device, long_wires: bool) -> tuple[YosysScri
 
 def cache_key(design: Design, device: Device, long_wires: bool = False) -> list[object]:
     """All that the netlist depends on."""
-    scripts, files = _inputs(design, device, long_wires)
+    return _key(design, device, long_wires, *_inputs(design, device, long_wires))
+
+
+def _key(
+    design: Design, device: Device, long_wires: bool, scripts: YosysScripts, files: FileSet
+) -> list[object]:
     key: list[object] = [
         require("yosys").version,
         scripts.primitives,
@@ -147,7 +152,8 @@ def _synthesized(
             for product in _PRODUCTS:
                 shutil.move(scratch / product, entry)
 
-    return cached(entry_path("syntheses", design.top, cache_key(design, device, long_wires)), make)
+    key = _key(design, device, long_wires, scripts, files)
+    return cached(entry_path("syntheses", design.top, key), make)
 
 
 def elaborate(
